@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# etcd, the API server, the controller manager and the scheduler, as plain processes in the hub.
+
+# Clients with a kubeconfig use this second address of the hub, as they would use a load balancer.
+API_ALIAS=198.18.0.2
+API_SERVER=https://$API_ALIAS:6443
+
+new_key() { openssl genpkey -quiet -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out "$STATE/pki/$1.key"; }
+
+# As on some managed clusters, the certificate names the Service and not the server's own address.
+make_certificates() {
+  local pki=$STATE/pki
+  mkdir "$pki"
+  new_key ca
+  new_key apiserver
+  new_key accounts
+  openssl pkey -in "$pki/accounts.key" -pubout -out "$pki/accounts.pub"
+  openssl req -x509 -key "$pki/ca.key" -subj /CN=flushpoint-lab -days 30 -out "$pki/ca.crt"
+  openssl req -x509 -key "$pki/apiserver.key" -subj /CN=kube-apiserver -days 30 -CA "$pki/ca.crt" -CAkey "$pki/ca.key" \
+    -addext basicConstraints=CA:FALSE -addext extendedKeyUsage=serverAuth \
+    -addext "subjectAltName=DNS:kubernetes.default.svc,IP:198.19.0.1,IP:$API_ALIAS" -out "$pki/apiserver.crt"
+}
+
+# make_user FILE_NAME USER [GROUP]
+make_user() {
+  local token
+  token=$(openssl rand -hex 16)
+  echo "$token,$2,$2,${3:-}" >>"$STATE/pki/tokens.csv"
+  cat >"$STATE/pki/$1.kubeconfig" <<TEXT
+apiVersion: v1
+kind: Config
+current-context: lab
+clusters: [{name: lab, cluster: {server: "$API_SERVER", certificate-authority-data: "$(base64 -w0 "$STATE/pki/ca.crt")"}}]
+users: [{name: lab, user: {token: "$token"}}]
+contexts: [{name: lab, context: {cluster: lab, user: lab}}]
+TEXT
+}
+
+start_control_plane() {
+  local pki=$STATE/pki node
+  on hub ip address add "$API_ALIAS/24" dev lab0
+  make_certificates
+  make_user admin admin system:masters
+  make_user kube-proxy system:kube-proxy
+  for node in "${!NODE_NUMBER[@]}"; do make_user "$node" "system:node:$node" system:nodes; done
+
+  # The cluster is thrown away, so its data need not wait for a disk.
+  mkdir "$STATE/etcd"
+  on hub mount -t tmpfs -o mode=700 etcd "$STATE/etcd"
+  daemon hub etcd env "ETCD_UNSUPPORTED_ARCH=$(go_arch)" etcd --data-dir "$STATE/etcd" \
+    --listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379
+  daemon hub apiserver kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address "$HUB4" \
+    --tls-cert-file "$pki/apiserver.crt" --tls-private-key-file "$pki/apiserver.key" \
+    --token-auth-file "$pki/tokens.csv" --authorization-mode Node,RBAC \
+    --service-account-issuer https://kubernetes.default.svc --service-account-key-file "$pki/accounts.pub" \
+    --service-account-signing-key-file "$pki/accounts.key" --service-cluster-ip-range "$SERVICE_RANGES" \
+    --enable-admission-plugins NodeRestriction,OwnerReferencesPermissionEnforcement \
+    --allow-privileged --kubelet-preferred-address-types InternalIP
+  await 90 "the API server" in_hub kubectl get --raw /readyz
+  daemon hub controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false \
+    --secure-port 0 --root-ca-file "$pki/ca.crt" --service-account-private-key-file "$pki/accounts.key" \
+    --flex-volume-plugin-dir "$STATE/volume-plugins"
+  daemon hub scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0
+}

@@ -1,0 +1,62 @@
+package dev.flushpoint.api;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+
+/** A standard Kubernetes condition. */
+public record Condition(
+        @Required @JsonPropertyDescription("What the condition is about.")
+        String type,
+
+        @Required @JsonPropertyDescription("True, False or Unknown.")
+        Status status,
+
+        @Required @JsonPropertyDescription("Why, in one word that scripts can rely on.")
+        String reason,
+
+        @Required @JsonPropertyDescription("Why, for people.")
+        String message,
+
+        @JsonPropertyDescription("The generation that this condition describes.")
+        long observedGeneration,
+
+        @Required @JsonPropertyDescription("When the status last changed.")
+        String lastTransitionTime) {
+
+    /** The worst comes first. */
+    public enum Status {
+        False,
+        Unknown,
+        True;
+
+        public static Status of(boolean value) {
+            return value ? True : False;
+        }
+    }
+
+    /** What a condition says, without its bookkeeping. */
+    public record Claim(ConditionType type, Status status, String reason, String message) {
+        public Claim(ConditionType type, Status status, Reason reason, String message) {
+            this(type, status, reason.name(), message);
+        }
+
+        /** As a condition, keeping the transition time of an earlier one with the same status. */
+        public Condition after(List<Condition> earlier, long generation, Instant now) {
+            String since = find(earlier, type)
+                    .filter(condition -> condition.status() == status)
+                    .map(Condition::lastTransitionTime)
+                    .orElse(now.truncatedTo(ChronoUnit.SECONDS).toString());
+            return new Condition(type.name(), status, reason, message, generation, since);
+        }
+    }
+
+    public static Optional<Condition> find(List<Condition> conditions, ConditionType type) {
+        return conditions.stream()
+                .filter(condition -> condition.type.equals(type.name()))
+                .findFirst();
+    }
+}

@@ -1,0 +1,14 @@
+package dev.flushpoint.api;
+
+/** The conditions of an experiment, in the order of its story. */
+public enum ConditionType {
+    Accepted,
+    SteadyState,
+    Injected,
+    Recovered,
+    ObjectiveMet,
+    Restored,
+    Complete,
+    Ready,
+    Stalled
+}

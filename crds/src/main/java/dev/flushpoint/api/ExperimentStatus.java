@@ -1,0 +1,54 @@
+package dev.flushpoint.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** An experiment's status. {@code N} is one node's result. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record ExperimentStatus<N>(
+        @JsonPropertyDescription("The generation that this status describes; -1 until the operator has seen it.")
+        long observedGeneration,
+
+        @JsonPropertyDescription("Pending, Running, Restoring or Completed.") @Nullable
+        Phase phase,
+
+        @JsonPropertyDescription(
+                "How it ended. Failed is a finding about the cluster; Error means that Flushpoint failed.")
+        @Nullable
+        Verdict verdict,
+
+        @JsonPropertyDescription("The result, or what is happening now, in a few sentences.") @Nullable
+        String summary,
+
+        @JsonPropertyDescription("The story, step by step. Complete turns true on every ending.")
+        List<Condition> conditions,
+
+        @JsonPropertyDescription("The nodes that were picked.")
+        List<String> selected,
+
+        @JsonPropertyDescription("The picked nodes that were given their NodeRun. None is given a second one.")
+        List<String> ordered,
+
+        @JsonPropertyDescription("The 20 worst nodes, worst first. Each NodeRun has its node's detail and timeline.")
+        List<N> nodes) {
+
+    public ExperimentStatus {
+        conditions = requireNonNullElse(conditions, List.of());
+        selected = requireNonNullElse(selected, List.of());
+        ordered = requireNonNullElse(ordered, List.of());
+        nodes = requireNonNullElse(nodes, List.of());
+    }
+
+    public static <N> ExperimentStatus<N> unseen() {
+        return new ExperimentStatus<>(-1, null, null, null, List.of(), List.of(), List.of(), List.of());
+    }
+
+    public Optional<Condition> condition(ConditionType type) {
+        return Condition.find(conditions, type);
+    }
+}

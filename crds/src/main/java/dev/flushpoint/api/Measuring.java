@@ -1,0 +1,39 @@
+package dev.flushpoint.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** The fields that an experiment hands to each of its NodeRuns. */
+public interface Measuring {
+    @JsonPropertyDescription("The Service to probe. Default: the chart's echo Service.")
+    @Nullable
+    ServiceRef service();
+
+    @JsonPropertyDescription("How to probe it.")
+    @Nullable
+    ProbeSettings probes();
+
+    @DurationBetween(min = "100ms", max = "5m")
+    @JsonPropertyDescription("How long every probe must succeed before the fault. Default: 3s.")
+    @Nullable
+    String baseline();
+
+    @JsonPropertyDescription("Run the preflight and report the plan, but touch nothing.")
+    @Nullable
+    Boolean dryRun();
+
+    default ProbeSettings probesOrDefault() {
+        return requireNonNullElse(probes(), ProbeSettings.DEFAULTS);
+    }
+
+    default Duration baselineOrDefault() {
+        return Durations.parseOr(baseline(), Duration.ofSeconds(3));
+    }
+
+    default boolean onlyPlans() {
+        return Boolean.TRUE.equals(dryRun());
+    }
+}

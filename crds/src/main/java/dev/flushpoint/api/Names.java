@@ -1,0 +1,55 @@
+package dev.flushpoint.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.UUID;
+
+/** The API group, and the labels and annotations that the operator, the agent and the chart agree on. */
+public final class Names {
+    public static final String GROUP = "flushpoint.dev";
+    public static final String VERSION = "v1alpha1";
+    public static final String CATEGORY = "flushpoint";
+
+    /** A node takes faults only when this label is "true". */
+    public static final String ALLOW_FAULTS = GROUP + "/allow-faults";
+    /** On a NodeRun: its node, so that an agent watches only its own. */
+    public static final String NODE = GROUP + "/node";
+    /** On a NodeRun: its experiment. */
+    public static final String EXPERIMENT = GROUP + "/experiment";
+    /** On a NodeRun that may still hold its node. */
+    public static final String OPEN = GROUP + "/open";
+    /** Annotation on a NodeRun: stop now. Its value is the reason. */
+    public static final String ABORT = GROUP + "/abort";
+    /** On the chart's echo Service, whose backends also echo TCP and UDP. */
+    public static final String ECHO = GROUP + "/echo";
+    /** Keeps an experiment or a NodeRun until its nodes are restored. */
+    public static final String FINALIZER = GROUP + "/restore";
+
+    private static final int LABEL_LENGTH = 63;
+
+    private Names() {}
+
+    /** An object's name as a label value. Names may be longer than label values, so a long one ends in a hash. */
+    public static String labelValue(String name) {
+        return name.length() <= LABEL_LENGTH ? name : withHash(name, name);
+    }
+
+    /** A valid name of at most 63 characters that starts like {@code readable} and is as unique as {@code identity}. */
+    public static String withHash(String readable, String identity) {
+        String hash = UUID.nameUUIDFromBytes(identity.getBytes(UTF_8))
+                .toString()
+                .replace("-", "")
+                .substring(0, 10);
+        String start = readable.substring(0, Math.min(readable.length(), LABEL_LENGTH - hash.length() - 1));
+        return start.replace('.', '-') + "-" + hash;
+    }
+
+    public static boolean allowsFaults(HasMetadata resource) {
+        return "true".equals(resource.getMetadata().getLabels().get(ALLOW_FAULTS));
+    }
+
+    public static String notOptedIn(String node) {
+        return "%s has not opted in: run 'kubectl label node %s %s=true'.".formatted(node, node, ALLOW_FAULTS);
+    }
+}

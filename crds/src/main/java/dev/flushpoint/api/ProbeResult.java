@@ -1,0 +1,85 @@
+package dev.flushpoint.api;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import org.jspecify.annotations.Nullable;
+
+/** What one path's probes saw, from the start of the baseline to the end of the trial. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record ProbeResult(
+        @JsonPropertyDescription("The network namespace that the probes came from.")
+        From from,
+
+        @JsonPropertyDescription("What they were sent to. Backend, a pod's own address, is the control.")
+        To to,
+
+        @JsonPropertyDescription("New connections (NewTCP, HTTP), or one long-lived flow (HeldTCP, UDP).")
+        Flow flow,
+
+        @JsonPropertyDescription("The address family.") Family family,
+        @JsonPropertyDescription("Attempts made.") long sent,
+
+        @JsonPropertyDescription("Attempts that got no answer in time.")
+        long timeouts,
+
+        @JsonPropertyDescription("Attempts turned away by a reset or an ICMP error.")
+        long refused,
+
+        @JsonPropertyDescription("Attempts whose connection broke after it was made.")
+        long resets,
+
+        @JsonPropertyDescription("Attempts answered by something other than the Service's backends.")
+        long wrongResponder,
+
+        @JsonPropertyDescription("Attempts that a backend answered with no 2xx or 3xx status.")
+        long httpErrors,
+
+        @JsonPropertyDescription("From the first failure to the first success after the last failure.")
+        long outageMillis,
+
+        @JsonPropertyDescription("The median latency of successful attempts.") @Nullable
+        Long p50Micros,
+
+        @JsonPropertyDescription("The 99th percentile of that latency.") @Nullable
+        Long p99Micros) {
+
+    /** Where probes come from. */
+    public enum From {
+        Host,
+        Pod,
+        Witness
+    }
+
+    /** Where probes go. */
+    public enum To {
+        ClusterIP,
+        NodePort,
+        Backend
+    }
+
+    /** What a probe does. */
+    public enum Flow {
+        NewTCP,
+        HTTP,
+        HeldTCP,
+        UDP;
+
+        public boolean opensConnections() {
+            return this == NewTCP || this == HTTP;
+        }
+    }
+
+    public long failures() {
+        return timeouts + refused + resets + wrongResponder + httpErrors;
+    }
+
+    /** Whether this path makes new connections through the Service, which is what an objective is about. */
+    public boolean counts() {
+        return to != To.Backend && flow.opensConnections();
+    }
+
+    /** As in a sentence: {@code Pod to ClusterIP (NewTCP, IPv4)}. */
+    public String path() {
+        return "%s to %s (%s, %s)".formatted(from, to, flow, family);
+    }
+}

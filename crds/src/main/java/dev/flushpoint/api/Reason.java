@@ -1,0 +1,63 @@
+package dev.flushpoint.api;
+
+/** Every reason that a condition or an Event can carry, besides a verdict. docs/status.md explains each. */
+public enum Reason {
+    // Progress
+    Queued,
+    WaitingForAgent,
+    InProgress,
+    PreflightPassed,
+    BaselineHealthy,
+    FaultInjected,
+    Verifying,
+    Verified,
+    NothingTouched,
+    DryRun,
+
+    // Refusals
+    NodeNotFound,
+    NodeNotOptedIn,
+    NotEnoughNodes,
+    NoAgent,
+    OverLimit,
+    ObjectiveUnreachable,
+    ServiceNotFound,
+    PortNotFound,
+    ServiceNotProbeable,
+    ProbePodNotReady,
+    NoKubeProxy,
+    UnsupportedDataPlane,
+    SyncPeriodUnknown,
+    ProxyUnhealthy,
+    RulesOutOfSync,
+    WouldExposeService,
+    ConntrackUnavailable,
+    ConntrackTooFull,
+    JournalUnwritable,
+    BaselineUnhealthy,
+
+    // Results
+    SelfHealed,
+    RepairedByAgent,
+    RepairedByOther,
+    StillDown,
+    WithinObjective,
+    ObjectiveMissed,
+    NoEffect,
+    HealedByChance,
+    Disturbed,
+
+    // Aborts
+    AbortRequested,
+    Deleted,
+    AgentShutdown,
+    EarlierError,
+
+    // Errors
+    AgentFailed,
+    AgentRestarted,
+    AgentLost,
+    ResultLost,
+    RestoreFailed,
+    ApiUnreachable
+}

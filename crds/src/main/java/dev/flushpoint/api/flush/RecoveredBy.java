@@ -1,0 +1,8 @@
+package dev.flushpoint.api.flush;
+
+/** Who put the rules back. */
+public enum RecoveredBy {
+    KubeProxy,
+    Agent,
+    Unknown
+}

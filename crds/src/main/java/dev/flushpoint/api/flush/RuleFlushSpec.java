@@ -1,0 +1,24 @@
+package dev.flushpoint.api.flush;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.NodeChoice;
+import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.api.ServiceRef;
+import org.jspecify.annotations.Nullable;
+
+/** What to flush, where, and what counts as a timely recovery. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record RuleFlushSpec(
+        NodeChoice nodes,
+        FlushKind flush,
+        @Nullable String recoverWithin,
+        @Nullable String maxOutage,
+        @Nullable Integer trials,
+        @Nullable ServiceRef service,
+        @Nullable ProbeSettings probes,
+        @Nullable String baseline,
+        @Nullable Boolean dryRun,
+        @Nullable String ttlAfterFinished,
+        @Nullable Boolean abort)
+        implements ExperimentSpec, Flushing {}

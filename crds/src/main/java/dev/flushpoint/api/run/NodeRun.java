@@ -1,0 +1,42 @@
+package dev.flushpoint.api.run;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Reason;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Categories;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Version;
+import java.util.Optional;
+
+/** The order for one node, and what its agent measured. */
+@Group(Names.GROUP)
+@Version(Names.VERSION)
+@Categories(Names.CATEGORY)
+@JsonClassDescription("Internal: the operator's order to one node's agent, with that node's measurements and timeline.")
+@AdditionalPrinterColumn(name = "Node", jsonPath = ".spec.node")
+@AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(name = "Ending", jsonPath = ".status.ending.kind")
+@AdditionalPrinterColumn(name = "Restored", jsonPath = ".status.conditions[?(@.type==\"Restored\")].status")
+@AdditionalPrinterColumn(
+        name = "Age",
+        jsonPath = ".metadata.creationTimestamp",
+        type = AdditionalPrinterColumn.Type.DATE)
+public final class NodeRun extends CustomResource<NodeRunSpec, NodeRunStatus> {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    protected NodeRunStatus initStatus() {
+        return NodeRunStatus.UNCLAIMED;
+    }
+
+    /** Why the run must stop now, if it must. */
+    public Optional<Reason> abortReason() {
+        String requested = getMetadata().getAnnotations().get(Names.ABORT);
+        if (isMarkedForDeletion() || Reason.Deleted.name().equals(requested)) {
+            return Optional.of(Reason.Deleted);
+        }
+        return Optional.ofNullable(requested).map(_ -> Reason.AbortRequested);
+    }
+}

@@ -1,0 +1,98 @@
+package dev.flushpoint.cluster;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointPort;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The addresses at which the API server can be reached, and the one in use. */
+final class ApiAddresses {
+    private static final System.Logger LOG = System.getLogger(ApiAddresses.class.getName());
+
+    private final String configured;
+    private final Path memory;
+    private List<String> direct;
+    private int current;
+
+    /**
+     * @param configured the address that the pod was given, usually the ClusterIP; used when no other is known or works
+     * @param memory a file that keeps the addresses for a restart, when the ClusterIP may be gone
+     */
+    ApiAddresses(String configured, Path memory) {
+        this.configured = configured;
+        this.memory = memory;
+        this.direct = recall(memory);
+    }
+
+    private static List<String> recall(Path memory) {
+        try {
+            return Files.readAllLines(memory).stream()
+                    .filter(line -> line.matches("[0-9a-f.:\\[\\]]+:[0-9]{1,5}"))
+                    .toList();
+        } catch (IOException absent) {
+            return List.of();
+        }
+    }
+
+    /** The host and port to connect to now. */
+    synchronized String current() {
+        return current < direct.size() ? direct.get(current) : configured;
+    }
+
+    /** Moves on to the next address, unless another request that failed at the same one has done so. */
+    synchronized void failed(String address) {
+        if (address.equals(current())) {
+            current = (current + 1) % (direct.size() + 1);
+        }
+    }
+
+    /** Takes the endpoints of the kubernetes Service. */
+    synchronized void learn(List<EndpointSlice> slices) {
+        List<String> found =
+                slices.stream().flatMap(ApiAddresses::addresses).collect(Collectors.toCollection(ArrayList::new));
+        if (found.isEmpty()) {
+            return;
+        }
+        if (!Set.copyOf(found).equals(Set.copyOf(direct))) {
+            // Shuffled, so that thousands of agents do not all pick the first server.
+            Collections.shuffle(found);
+            direct = List.copyOf(found);
+            current = 0;
+            remember();
+        } else if (current == direct.size()) {
+            current = 0;
+        }
+    }
+
+    private static Stream<String> addresses(EndpointSlice slice) {
+        return requireNonNullElse(slice.getPorts(), List.<EndpointPort>of()).stream()
+                .filter(port -> "https".equals(port.getName()))
+                .flatMap(port -> requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream()
+                        .map(endpoint -> endpoint.getAddresses().getFirst())
+                        .map(ip -> (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + port.getPort()));
+    }
+
+    private void remember() {
+        try {
+            Path draft = memory.resolveSibling(memory.getFileName() + ".new");
+            Files.write(draft, direct);
+            Files.move(draft, memory, StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException e) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    "Could not keep the API server addresses for a restart: {0}",
+                    e.toString());
+        }
+    }
+}

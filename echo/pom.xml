@@ -1,0 +1,12 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.flushpoint</groupId>
+    <artifactId>flushpoint</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>flushpoint-echo</artifactId>
+  <description>The echo Service's backend, and the probe pod's idle process</description>
+</project>

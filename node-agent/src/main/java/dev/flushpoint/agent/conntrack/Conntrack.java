@@ -1,0 +1,96 @@
+package dev.flushpoint.agent.conntrack;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.agent.linux.Attributes;
+import dev.flushpoint.agent.linux.NetlinkMessage;
+import dev.flushpoint.agent.linux.NetlinkSocket;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.api.Family;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Reads and deletes entries. It never sends a delete without a tuple or a mark, which would flush the whole table. */
+public final class Conntrack implements AutoCloseable {
+    private static final int GET = 0x101;
+    private static final int DELETE = 0x102;
+    private static final int NFGENMSG = 4;
+
+    private final NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
+
+    /** The entries in this network namespace, and the kernel's limit on them. */
+    public record Usage(long entries, long limit) {}
+
+    public static Usage usage() {
+        return new Usage(setting("nf_conntrack_count"), setting("nf_conntrack_max"));
+    }
+
+    private static long setting(String name) {
+        // A sysctl gives its value only to a read from its start, which rules out readString's first, one-byte read.
+        try (BufferedReader reader = Files.newBufferedReader(Path.of("/proc/sys/net/netfilter", name))) {
+            return Long.parseLong(requireNonNullElse(reader.readLine(), ""));
+        } catch (IOException e) {
+            throw new SystemException("read " + name, e);
+        }
+    }
+
+    public Optional<TrackedFlow> find(Tuple original) {
+        List<TrackedFlow> found = new ArrayList<>(1);
+        about(original, GET, reply -> found.add(flow(reply)));
+        return found.stream().findFirst();
+    }
+
+    public void delete(Tuple original) {
+        about(original, DELETE, _ -> {});
+    }
+
+    /** Reads one family's whole table and deletes the default zone's entries that match. Returns how many. */
+    public int deleteIf(Family family, Predicate<TrackedFlow> doomed) {
+        AtomicInteger deleted = new AtomicInteger();
+        try (Conntrack deleter = new Conntrack()) {
+            socket.request(message(GET, NetlinkMessage.DUMP, family), reply -> {
+                TrackedFlow flow = flow(reply);
+                if (flow.zone() == 0 && doomed.test(flow)) {
+                    deleter.delete(flow.original());
+                    deleted.incrementAndGet();
+                }
+            });
+        }
+        return deleted.get();
+    }
+
+    private void about(Tuple original, int type, Consumer<ByteBuffer> replies) {
+        try {
+            socket.request(
+                    message(type, NetlinkMessage.ACK, original.family())
+                            .nest(TrackedFlow.CTA_TUPLE_ORIG, original::write),
+                    replies);
+        } catch (SystemException e) {
+            if (e.errno() != SystemException.ENOENT) {
+                throw e;
+            }
+        }
+    }
+
+    static NetlinkMessage message(int type, int flags, Family family) {
+        return new NetlinkMessage(type, flags, new byte[] {(byte) (family == Family.IPv4 ? 2 : 10), 0, 0, 0});
+    }
+
+    private static TrackedFlow flow(ByteBuffer reply) {
+        return TrackedFlow.read(new Attributes(reply.position(NFGENMSG)));
+    }
+
+    @Override
+    public void close() {
+        socket.close();
+    }
+}

@@ -1,0 +1,39 @@
+package dev.flushpoint.agent.dataplane;
+
+import java.util.List;
+
+/** A change to the kernel that has been worked out and not yet made. */
+public record Edit(List<Part> parts) {
+    public static final Edit NONE = new Edit(List.of());
+
+    /**
+     * One transaction.
+     *
+     * @param summary what it concerns, such as "12 rules in the IPv4 nat table"
+     */
+    public record Part(String summary, Runnable action) {}
+
+    public static Edit of(String summary, Runnable action) {
+        return new Edit(List.of(new Part(summary, action)));
+    }
+
+    public static Edit all(List<Edit> edits) {
+        return new Edit(edits.stream().flatMap(edit -> edit.parts.stream()).toList());
+    }
+
+    public static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : noun.endsWith("s") ? "es" : "s");
+    }
+
+    public boolean isEmpty() {
+        return parts.isEmpty();
+    }
+
+    public List<String> summaries() {
+        return parts.stream().map(Part::summary).toList();
+    }
+
+    public void apply() {
+        parts.forEach(part -> part.action().run());
+    }
+}

@@ -1,0 +1,32 @@
+package dev.flushpoint.agent.dataplane;
+
+import java.net.InetSocketAddress;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * What the API says about one frontend. Topology hints and traffic policies let kube-proxy choose among the backends,
+ * and how it chooses differs by version and mode, so the rules must lie between two bounds.
+ *
+ * @param required backends that the rules must lead to
+ * @param allowed backends that they may lead to
+ * @param optional whether the frontend may have no rules although it has backends
+ */
+public record Route(String service, Set<InetSocketAddress> required, Set<InetSocketAddress> allowed, boolean optional) {
+
+    /** What is wrong with rules that lead to these backends, if anything. */
+    Optional<String> fault(Set<InetSocketAddress> actual) {
+        if (actual.isEmpty()) {
+            return optional || allowed.isEmpty() ? Optional.empty() : Optional.of("has no rules");
+        }
+        return Stream.concat(
+                        actual.stream()
+                                .filter(backend -> !allowed.contains(backend))
+                                .map(backend -> "still leads to " + Frontend.format(backend)),
+                        required.stream()
+                                .filter(backend -> !actual.contains(backend))
+                                .map(backend -> "lacks backend " + Frontend.format(backend)))
+                .findFirst();
+    }
+}

@@ -1,0 +1,40 @@
+package dev.flushpoint.agent.dataplane;
+
+import java.util.Set;
+
+/** kube-proxy's state at one moment. Its edits touch nothing that is not kube-proxy's. */
+public interface Snapshot {
+    /** The dump, for the journal. */
+    String text();
+
+    /** Whether kube-proxy has any state here. */
+    boolean present();
+
+    ServiceTable table();
+
+    /** Removes what the scope covers. */
+    Edit flush(Scope scope);
+
+    /**
+     * Reads the kernel, and puts back what {@link #flush} removed and is still missing. It overwrites nothing that
+     * kube-proxy has written since, and revives nothing that kube-proxy has dropped.
+     */
+    Edit repair(Scope scope);
+
+    /** Reads the kernel, and moves hooks that kube-proxy made anew back to their places among other owners' rules. */
+    default Edit reorder() {
+        return Edit.NONE;
+    }
+
+    /** Whether the chains by which kube-proxy notices a firewall reload are missing. Only iptables mode has them. */
+    default boolean lacksCanaries() {
+        return false;
+    }
+
+    /**
+     * Removes something that carries no traffic, and whose loss leads kube-proxy to a full sync.
+     *
+     * @param lever the frontends of a Service that is about to change for this purpose
+     */
+    Edit provokeFullSync(Set<Frontend> lever);
+}

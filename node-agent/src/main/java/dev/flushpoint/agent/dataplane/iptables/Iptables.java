@@ -1,0 +1,69 @@
+package dev.flushpoint.agent.dataplane.iptables;
+
+import dev.flushpoint.agent.dataplane.Dataplane;
+import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.linux.Tools;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** kube-proxy's iptables rules for one family. */
+public record Iptables(Tools tools, Family family, ProxyInfo.Backend backend) implements Dataplane {
+    /** The mangle canary is the one that kube-proxy polls, so it goes last. */
+    static final List<String> TABLES = List.of("nat", "filter", "mangle");
+
+    /** The backend that these tools write to. */
+    public static ProxyInfo.Backend backendOf(Tools tools) {
+        return tools.run("iptables", "--version").contains("nf_tables")
+                ? ProxyInfo.Backend.nft
+                : ProxyInfo.Backend.legacy;
+    }
+
+    /** Whether a backend holds Service rules. False where its tool is missing. */
+    public static boolean holdsServices(Tools tools, ProxyInfo.Backend backend) {
+        try {
+            // Naming a table to the legacy tool would create it.
+            return (backend == ProxyInfo.Backend.nft
+                            || Files.readAllLines(Path.of("/proc/net/ip_tables_names"))
+                                    .contains("nat"))
+                    && tools.run("iptables-" + backend + "-save", "-t", "nat").contains("\n-A KUBE-SERVICES ");
+        } catch (IOException | SystemException unavailable) {
+            return false;
+        }
+    }
+
+    @Override
+    public Snapshot read() {
+        return load(dump());
+    }
+
+    @Override
+    public Snapshot load(String text) {
+        return new IptablesSnapshot(this, text);
+    }
+
+    String dump() {
+        return TABLES.stream()
+                .map(table -> tools.run(tool("save"), "-t", table))
+                .collect(Collectors.joining());
+    }
+
+    Edit edit(Table from, Table to) {
+        RestoreScript script = new RestoreScript(from, to);
+        return script.isEmpty()
+                ? Edit.NONE
+                : Edit.of(
+                        script.summary(family),
+                        () -> tools.run(List.of(tool("restore"), "--wait=5", "--noflush"), script.text(backend)));
+    }
+
+    private String tool(String verb) {
+        return (family == Family.IPv4 ? "iptables-" : "ip6tables-") + verb;
+    }
+}

@@ -1,0 +1,126 @@
+package dev.flushpoint.agent.dataplane.iptables;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.dataplane.Chains;
+import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.dataplane.UnreadableRules;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+/** The nat, filter and mangle tables at one moment. */
+final class IptablesSnapshot implements Snapshot {
+    private static final List<String> HOOKED = List.of("PREROUTING", "OUTPUT", "POSTROUTING");
+
+    private final Iptables iptables;
+    private final String text;
+    private final Map<String, Table> tables;
+
+    IptablesSnapshot(Iptables iptables, String text) {
+        this.iptables = iptables;
+        this.text = text;
+        this.tables = Table.parse(text);
+        if (!tables.keySet().containsAll(Iptables.TABLES)) {
+            throw new UnreadableRules(
+                    "the tables " + Iptables.TABLES, tables.keySet().toString());
+        }
+    }
+
+    private Table named(String name) {
+        return requireNonNull(tables.get(name));
+    }
+
+    @Override
+    public String text() {
+        return text;
+    }
+
+    @Override
+    public boolean present() {
+        return named("nat").chains().containsKey("KUBE-SERVICES");
+    }
+
+    @Override
+    public ServiceTable table() {
+        Table nat = named("nat");
+        Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
+        addRoutes(nat, "KUBE-SERVICES", false, routes);
+        if (nat.rules("KUBE-SERVICES").stream().anyMatch(rule -> rule.target().equals("KUBE-NODEPORTS"))) {
+            addRoutes(nat, "KUBE-NODEPORTS", true, routes);
+        }
+        List<String> missing = HOOKED.stream()
+                .filter(chain -> nat.rules(chain).stream()
+                        .noneMatch(rule -> Ownership.hook(nat, rule)
+                                && !nat.rules(rule.target()).isEmpty()))
+                .map(chain -> "nat " + chain)
+                .toList();
+        return new ServiceTable(iptables.family(), routes, missing);
+    }
+
+    private void addRoutes(
+            Table nat, String dispatch, boolean nodePorts, Map<Frontend, Set<InetSocketAddress>> routes) {
+        for (Rule rule : nat.rules(dispatch)) {
+            if (Ownership.perService(nat, rule.target())) {
+                Frontend frontend = rule.frontend(iptables.family(), nodePorts)
+                        .orElseThrow(() -> new UnreadableRules("a Service's port", rule.text()));
+                Chains.reachable(
+                                List.of(rule.target()),
+                                chain -> nat.rules(chain).stream().map(Rule::target))
+                        .stream()
+                        .flatMap(chain -> nat.rules(chain).stream())
+                        .flatMap(each -> each.option("--to-destination").stream())
+                        .forEach(backend -> routes.computeIfAbsent(frontend, _ -> new HashSet<>())
+                                .add(Frontend.backend(backend)));
+            }
+        }
+    }
+
+    @Override
+    public Edit flush(Scope scope) {
+        return eachTable(table -> iptables.edit(table, TableEdits.flushed(table, iptables.family(), scope)));
+    }
+
+    @Override
+    public Edit repair(Scope scope) {
+        return against((before, now) ->
+                TableEdits.repaired(before, TableEdits.flushed(before, iptables.family(), scope), now));
+    }
+
+    @Override
+    public Edit reorder() {
+        return against(TableEdits::reordered);
+    }
+
+    @Override
+    public boolean lacksCanaries() {
+        return tables.values().stream().anyMatch(table -> !table.chains().containsKey(Ownership.CANARY));
+    }
+
+    @Override
+    public Edit provokeFullSync(Set<Frontend> lever) {
+        return eachTable(table -> {
+            Table without = table.copy();
+            without.chains().remove(Ownership.CANARY);
+            return iptables.edit(table, without);
+        });
+    }
+
+    private Edit against(BiFunction<Table, Table, Table> merge) {
+        IptablesSnapshot now = new IptablesSnapshot(iptables, iptables.dump());
+        return now.eachTable(table -> iptables.edit(table, merge.apply(named(table.name()), table)));
+    }
+
+    private Edit eachTable(Function<Table, Edit> edit) {
+        return Edit.all(Iptables.TABLES.stream().map(this::named).map(edit).toList());
+    }
+}

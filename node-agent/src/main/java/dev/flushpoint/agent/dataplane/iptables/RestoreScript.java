@@ -1,0 +1,101 @@
+package dev.flushpoint.agent.dataplane.iptables;
+
+import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import java.util.List;
+
+/**
+ * The input for {@code iptables-restore --noflush} that turns one state of a table into another. It writes only
+ * kube-proxy's chains and hooks: a foreign rule that went through a dump could come back changed (kubernetes#112477).
+ */
+final class RestoreScript {
+    private static final int MANY_CHAINS = 200;
+
+    private final Table from;
+    private final Table to;
+    private final StringBuilder declarations = new StringBuilder();
+    private final StringBuilder commands = new StringBuilder();
+    private int written;
+    private long rules;
+    private long chains;
+
+    RestoreScript(Table from, Table to) {
+        this.from = from;
+        this.to = to;
+        to.chains().forEach((chain, wanted) -> {
+            if (Table.builtIn(chain)) {
+                moveHooks(chain);
+            } else if (!wanted.equals(from.chains().get(chain))) {
+                write(chain);
+            }
+        });
+        for (String chain : from.chains().keySet()) {
+            if (!to.chains().containsKey(chain)) {
+                write(chain);
+                commands.append("-X ").append(chain).append('\n');
+            }
+        }
+    }
+
+    /** Declaring a chain creates it or empties it. */
+    private void write(String chain) {
+        if (!Ownership.owned(from, chain)) {
+            throw new IllegalStateException("Refusing to write " + chain + ", which is not kube-proxy's");
+        }
+        declarations.append(':').append(chain).append(" - [0:0]\n");
+        to.rules(chain)
+                .forEach(rule -> commands.append("-A ")
+                        .append(chain)
+                        .append(' ')
+                        .append(rule.text())
+                        .append('\n'));
+        written++;
+        rules += Math.abs(to.rules(chain).size() - from.rules(chain).size());
+        chains += from.chains().containsKey(chain) == to.chains().containsKey(chain) ? 0 : 1;
+    }
+
+    private void moveHooks(String chain) {
+        List<Rule> wanted = to.rules(chain);
+        if (wanted.equals(from.rules(chain))) {
+            return;
+        }
+        for (Rule rule : from.rules(chain)) {
+            if (Ownership.hook(from, rule)) {
+                commands.append("-D ")
+                        .append(chain)
+                        .append(' ')
+                        .append(rule.text())
+                        .append('\n');
+            }
+        }
+        for (int i = 0; i < wanted.size(); i++) {
+            if (Ownership.hook(to, wanted.get(i))) {
+                commands.append("-I ")
+                        .append(chain)
+                        .append(' ')
+                        .append(i + 1)
+                        .append(' ')
+                        .append(wanted.get(i).text())
+                        .append('\n');
+            }
+        }
+        rules += Math.abs(wanted.size() - from.rules(chain).size());
+    }
+
+    boolean isEmpty() {
+        return declarations.isEmpty() && commands.isEmpty();
+    }
+
+    String summary(Family family) {
+        return Edit.count(rules, "rule") + (chains > 0 ? " and " + Edit.count(chains, "chain") : "") + " in the "
+                + family + " " + to.name() + " table";
+    }
+
+    String text(ProxyInfo.Backend backend) {
+        // A listing makes iptables-nft load the table once, instead of looking each chain up: ten times faster at
+        // scale.
+        String preload = backend == ProxyInfo.Backend.nft && written > MANY_CHAINS ? "-S\n" : "";
+        return "*" + to.name() + "\n" + preload + declarations + commands + "COMMIT\n";
+    }
+}

@@ -1,0 +1,135 @@
+package dev.flushpoint.agent.dataplane.iptables;
+
+import dev.flushpoint.agent.dataplane.Chains;
+import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.flush.FlushKind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** Works out what a table should hold after a flush or a repair. Nothing here touches the kernel. */
+final class TableEdits {
+    private TableEdits() {}
+
+    static Table flushed(Table before, Family family, Scope scope) {
+        Table after = before.copy();
+        boolean nat = before.name().equals("nat");
+        switch (scope.kind()) {
+            case Service -> {
+                if (nat) {
+                    removeRules(
+                            after,
+                            "KUBE-SERVICES",
+                            rule -> rule.frontend(family, false)
+                                    .filter(scope.frontends()::contains)
+                                    .isPresent());
+                    removeRules(
+                            after,
+                            "KUBE-NODEPORTS",
+                            rule -> rule.frontend(family, true)
+                                    .filter(scope.frontends()::contains)
+                                    .isPresent());
+                }
+            }
+            case Hooks -> removeHooks(after);
+            case Rules, Filter -> {
+                if (before.name().equals(scope.kind() == FlushKind.Rules ? "nat" : "filter")) {
+                    empty(after);
+                }
+            }
+            case Everything -> {
+                empty(after);
+                Set<String> stillUsed = after.chains().values().stream()
+                        .flatMap(List::stream)
+                        .map(Rule::target)
+                        .collect(Collectors.toSet());
+                after.chains().keySet().removeIf(chain -> Ownership.owned(after, chain) && !stillUsed.contains(chain));
+            }
+        }
+        return after;
+    }
+
+    private static void empty(Table table) {
+        removeHooks(table);
+        table.chains().replaceAll((chain, rules) -> Ownership.owned(table, chain) ? List.of() : rules);
+    }
+
+    private static void removeHooks(Table table) {
+        table.chains().keySet().stream()
+                .filter(Table::builtIn)
+                .toList()
+                .forEach(chain -> removeRules(table, chain, rule -> Ownership.hook(table, rule)));
+    }
+
+    private static void removeRules(Table table, String chain, Predicate<Rule> doomed) {
+        table.chains()
+                .computeIfPresent(
+                        chain,
+                        (_, rules) -> rules.stream().filter(doomed.negate()).toList());
+    }
+
+    /**
+     * A three-way merge of the table before the flush, as the flush left it, and now. The canaries stay away: kube-proxy
+     * must miss them, do its full sync and make them itself.
+     */
+    static Table repaired(Table before, Table left, Table now) {
+        Table wanted = now.copy();
+        List<String> shared = before.chains().keySet().stream()
+                .filter(chain -> Ownership.shared(before, chain))
+                .toList();
+        boolean rewritten = shared.stream()
+                .anyMatch(chain ->
+                        !now.rules(chain).isEmpty() && !now.rules(chain).equals(left.rules(chain)));
+        for (String chain : shared) {
+            if (!rewritten && !before.rules(chain).equals(left.rules(chain))) {
+                wanted.chains().put(chain, before.rules(chain));
+            }
+            wanted.chains().putIfAbsent(chain, before.rules(chain));
+        }
+        // Only chains that are still led to are refilled, which leaves out endpoints that kube-proxy has dropped.
+        Chains.reachable(shared, chain -> {
+            if (Ownership.perService(before, chain)
+                    && wanted.rules(chain).isEmpty()
+                    && !before.rules(chain).isEmpty()) {
+                wanted.chains().put(chain, before.rules(chain));
+            }
+            return wanted.rules(chain).stream().map(Rule::target).filter(target -> Ownership.owned(before, target));
+        });
+        for (String chain : before.chains().keySet()) {
+            if (Table.builtIn(chain)
+                    && before.rules(chain).stream()
+                            .anyMatch(rule -> Ownership.hook(before, rule)
+                                    && !now.rules(chain).contains(rule))) {
+                wanted.chains().put(chain, withHooksInPlace(before, now, chain));
+            }
+        }
+        return wanted;
+    }
+
+    /** kube-proxy puts a hook that it makes anew first, ahead of rules that other owners had placed before it. */
+    static Table reordered(Table before, Table now) {
+        Table wanted = now.copy();
+        wanted.chains()
+                .replaceAll((chain, rules) -> Table.builtIn(chain) ? withHooksInPlace(before, now, chain) : rules);
+        return wanted;
+    }
+
+    /** The chain as it is now, with each hook after the nearest rule that came before it and is still there. */
+    private static List<Rule> withHooksInPlace(Table before, Table now, String chain) {
+        List<Rule> rules = new ArrayList<>(now.rules(chain));
+        rules.removeIf(
+                rule -> Ownership.hook(before, rule) && before.rules(chain).contains(rule));
+        int next = 0;
+        for (Rule rule : before.rules(chain)) {
+            if (Ownership.hook(before, rule)) {
+                rules.add(next++, rule);
+            } else {
+                next += rules.subList(next, rules.size()).indexOf(rule) + 1;
+            }
+        }
+        return rules;
+    }
+}

@@ -1,0 +1,45 @@
+package dev.flushpoint.agent.dataplane.nftables;
+
+import dev.flushpoint.agent.dataplane.Dataplane;
+import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.linux.Tools;
+import dev.flushpoint.api.Family;
+import java.util.List;
+
+/** kube-proxy's nftables table for one family. No other table is ever listed or named (kubernetes#136786). */
+public record Nftables(Tools tools, Family family) implements Dataplane {
+    @Override
+    public Snapshot read() {
+        return load(dump());
+    }
+
+    @Override
+    public Snapshot load(String text) {
+        return new NftablesSnapshot(this, text);
+    }
+
+    /** Empty if there is no table. */
+    String dump() {
+        try {
+            return tools.run("nft", "--stateless", "list table " + table());
+        } catch (SystemException e) {
+            if (e.errno() == 0 && String.valueOf(e.getMessage()).contains("Error: No such file or directory")) {
+                return "";
+            }
+            throw e;
+        }
+    }
+
+    String table() {
+        return (family == Family.IPv4 ? "ip" : "ip6") + " kube-proxy";
+    }
+
+    /** One transaction. */
+    Edit edit(String what, String script) {
+        return script.isEmpty()
+                ? Edit.NONE
+                : Edit.of(what + " in table " + table(), () -> tools.run(List.of("nft", "-f", "-"), script));
+    }
+}

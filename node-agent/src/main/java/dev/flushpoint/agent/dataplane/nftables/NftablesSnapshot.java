@@ -1,0 +1,205 @@
+package dev.flushpoint.agent.dataplane.nftables;
+
+import com.google.common.base.Splitter;
+import dev.flushpoint.agent.dataplane.Chains;
+import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.dataplane.UnreadableRules;
+import dev.flushpoint.api.flush.FlushKind;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** kube-proxy's table at one moment. */
+final class NftablesSnapshot implements Snapshot {
+    private static final List<String> DISPATCH = List.of("service-ips", "service-nodeports");
+    private static final List<String> HOOKS = List.of("nat prerouting", "nat output", "nat postrouting");
+
+    private final Nftables nft;
+    private final String text;
+    private final NftTable table;
+
+    NftablesSnapshot(Nftables nft, String text) {
+        this.nft = nft;
+        this.text = text;
+        this.table = NftTable.parse(text);
+    }
+
+    /** One element of one map. */
+    private record Element(String map, String key, String text) {}
+
+    @Override
+    public String text() {
+        return text;
+    }
+
+    @Override
+    public boolean present() {
+        return !table.chains().isEmpty();
+    }
+
+    @Override
+    public ServiceTable table() {
+        Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
+        List<String> consulted = table.rules("services").stream()
+                .flatMap(NftTable::lookups)
+                .filter(DISPATCH::contains)
+                .toList();
+        for (Element element : elements(consulted).toList()) {
+            Frontend frontend = frontend(element);
+            Chains.reachable(NftTable.jumps(element.text()).toList(), chain -> table.targets(table.rules(chain)))
+                    .stream()
+                    .flatMap(chain -> table.rules(chain).stream())
+                    .filter(rule -> rule.matches(".*\\bdnat (ip6? )?to \\S+"))
+                    .forEach(rule -> routes.computeIfAbsent(frontend, _ -> new HashSet<>())
+                            .add(Frontend.backend(rule.substring(rule.lastIndexOf(' ') + 1))));
+        }
+        List<String> missing = HOOKS.stream()
+                .filter(hook -> table.baseChains(hook).stream()
+                        .allMatch(chain -> table.rules(chain).isEmpty()))
+                .toList();
+        return new ServiceTable(nft.family(), routes, missing);
+    }
+
+    private Stream<Element> elements(List<String> maps) {
+        return maps.stream()
+                .flatMap(map -> table.elements(map).entrySet().stream()
+                        .map(entry -> new Element(map, entry.getKey(), entry.getValue())));
+    }
+
+    private Frontend frontend(Element element) {
+        List<String> parts = Splitter.on(" . ").splitToList(element.key());
+        return switch (parts.size()) {
+            case 2 -> Frontend.parse(nft.family(), parts.get(0), null, parts.get(1));
+            case 3 -> Frontend.parse(nft.family(), parts.get(1), parts.get(0), parts.get(2));
+            default -> throw new UnreadableRules("a Service's address and port", element.key());
+        };
+    }
+
+    private List<Element> elementsOf(List<String> maps, Set<Frontend> frontends) {
+        return elements(maps)
+                .filter(element -> frontends.contains(frontend(element)))
+                .toList();
+    }
+
+    private List<String> chainsIn(Scope scope) {
+        return switch (scope.kind()) {
+            case Service -> List.of();
+            case Hooks -> table.baseChains("");
+            case Filter -> table.baseChains("filter");
+            case Rules, Everything -> List.copyOf(table.chains().keySet());
+        };
+    }
+
+    private String countRules(List<String> chains) {
+        return Edit.count(
+                chains.stream().mapToLong(chain -> table.rules(chain).size()).sum(), "rule");
+    }
+
+    private String whole() {
+        return countRules(List.copyOf(table.chains().keySet())) + " and "
+                + Edit.count(table.chains().size(), "chain");
+    }
+
+    @Override
+    public Edit flush(Scope scope) {
+        return switch (scope.kind()) {
+            case Service -> delete(elementsOf(DISPATCH, scope.frontends()));
+            case Hooks, Filter ->
+                nft.edit(
+                        countRules(chainsIn(scope)),
+                        script(chainsIn(scope).stream().map(chain -> command("flush chain", chain, ""))));
+            case Rules -> nft.edit(countRules(chainsIn(scope)), "flush table " + nft.table() + "\n");
+            case Everything -> nft.edit(whole(), "delete table " + nft.table() + "\n");
+        };
+    }
+
+    @Override
+    public Edit repair(Scope scope) {
+        NftTable now = NftTable.parse(nft.dump());
+        if (now.chains().isEmpty()) {
+            // Should kube-proxy make the table in this instant, replacing it beats doubling its rules: a resync
+            // follows.
+            return nft.edit(whole(), "add table %1$s\ndelete table %1$s\n".formatted(nft.table()) + text);
+        }
+        if (scope.kind() == FlushKind.Everything) {
+            // Only a full sync makes the table, and it does so in one transaction.
+            return Edit.NONE;
+        }
+        return Edit.all(List.of(
+                refill(Set.copyOf(chainsIn(scope)), now), putBack(elementsOf(DISPATCH, scope.frontends()), now)));
+    }
+
+    /** Only chains that are still led to are refilled, which leaves out endpoints that kube-proxy has dropped. */
+    private Edit refill(Set<String> emptied, NftTable now) {
+        List<String> refilled = new ArrayList<>();
+        Chains.reachable(now.baseChains(""), chain -> {
+            List<String> old = table.rules(chain);
+            boolean lost = emptied.contains(chain)
+                    && now.chains().containsKey(chain)
+                    && now.rules(chain).isEmpty()
+                    && !old.isEmpty();
+            if (lost && old.stream().allMatch(rule -> fits(rule, now))) {
+                refilled.add(chain);
+                return now.targets(old);
+            }
+            return now.targets(now.rules(chain));
+        });
+        return nft.edit(
+                countRules(refilled),
+                script(refilled.stream()
+                        .flatMap(chain -> Stream.concat(
+                                Stream.of(command("flush chain", chain, "")),
+                                table.rules(chain).stream().map(rule -> command("add rule", chain, rule))))));
+    }
+
+    private static boolean fits(String rule, NftTable now) {
+        return NftTable.jumps(rule).allMatch(now.chains()::containsKey)
+                && NftTable.lookups(rule).allMatch(now.sets()::containsKey);
+    }
+
+    private Edit putBack(List<Element> removed, NftTable now) {
+        List<Element> missing = removed.stream()
+                .filter(element -> !now.elements(element.map()).containsKey(element.key()))
+                .filter(element -> NftTable.jumps(element.text())
+                        .noneMatch(chain -> now.rules(chain).isEmpty()))
+                .toList();
+        return nft.edit(
+                Edit.count(missing.size(), "map element"),
+                script(missing.stream()
+                        .map(element -> command("add element", element.map(), "{ " + element.text() + " }"))));
+    }
+
+    /**
+     * There is no canary in this mode. When kube-proxy next deletes the lever's element and finds it gone, that sync
+     * fails as a whole, and the one after a failure is full.
+     */
+    @Override
+    public Edit provokeFullSync(Set<Frontend> lever) {
+        return delete(elementsOf(List.of("no-endpoint-services"), lever));
+    }
+
+    private Edit delete(List<Element> elements) {
+        return nft.edit(
+                Edit.count(elements.size(), "map element"),
+                script(elements.stream()
+                        .map(element -> command("delete element", element.map(), "{ " + element.key() + " }"))));
+    }
+
+    private String command(String verb, String object, String rest) {
+        return verb + " " + nft.table() + " " + object + " " + rest + "\n";
+    }
+
+    private static String script(Stream<String> commands) {
+        return commands.collect(Collectors.joining());
+    }
+}

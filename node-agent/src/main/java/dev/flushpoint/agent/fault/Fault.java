@@ -1,0 +1,23 @@
+package dev.flushpoint.agent.fault;
+
+import dev.flushpoint.api.run.NodeRunStatus;
+import java.time.Duration;
+
+/** One kind of fault on this node. Making one is its preflight, which throws a Refusal and touches nothing. */
+public interface Fault {
+    int trials();
+
+    /** The longest that one trial's fault may stay. The lifecycle restores at this point, whatever else happens. */
+    Duration hold();
+
+    /** How much to add to the next trial's baseline, which would otherwise end at this moment. */
+    default Duration stagger(long baselineEndNanos) {
+        return Duration.ZERO;
+    }
+
+    /** Records how to undo the next trial. It still touches nothing. */
+    Injection prepare();
+
+    /** The status, with this fault's plan and its finished trials. */
+    NodeRunStatus report(NodeRunStatus status);
+}

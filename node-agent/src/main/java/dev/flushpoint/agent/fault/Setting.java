@@ -1,0 +1,25 @@
+package dev.flushpoint.agent.fault;
+
+import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.LongFunction;
+
+/**
+ * What the preflight found, for a fault to start from.
+ *
+ * @param service the probed Service, as {@code namespace/name}
+ * @param changesSince the Services that have changed since a moment on the monotonic clock
+ * @param longestFault the limit for all trials together
+ */
+public record Setting(
+        String node,
+        ProxyFinder finder,
+        KubeProxy proxy,
+        Cluster cluster,
+        ApiTable api,
+        String service,
+        LongFunction<List<String>> changesSince,
+        Duration longestFault) {}

@@ -1,0 +1,113 @@
+package dev.flushpoint.agent.fault.flush;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.dataplane.Route;
+import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.fault.Fault;
+import dev.flushpoint.agent.fault.Injection;
+import dev.flushpoint.agent.fault.Setting;
+import dev.flushpoint.agent.proxy.HealingModel;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.flush.FlushPlan;
+import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.flush.FlushTrial;
+import dev.flushpoint.api.flush.Flushing;
+import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.run.NodeRunStatus;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Removes kube-proxy's rules, and waits for someone to put them back. */
+public final class FlushFault implements Fault {
+    private final Setting setting;
+    private final int trials;
+    private final Objective objective;
+    private final Scope scope;
+    private final Prediction prediction;
+    private final FlushPlan plan;
+    private final List<FlushTrial> finished = new ArrayList<>();
+    private @Nullable FlushInjection latest;
+
+    public FlushFault(Flushing order, Setting setting) {
+        KubeProxy proxy = setting.proxy();
+        this.setting = setting;
+        trials = order.trialsOrDefault();
+        objective = Objective.of(order, proxy.syncPeriod(), proxy.fullSyncTime(), setting.longestFault());
+        scope = new Scope(
+                order.flush(),
+                order.flush() == FlushKind.Service ? setting.api().frontendsOf(setting.service()) : Set.of());
+        prediction = HealingModel.predict(proxy.info(), setting.api().endpoints(), order.flush());
+        plan = plan(new FlushPreflight(setting, order.flush()).check().values());
+    }
+
+    private FlushPlan plan(Collection<Snapshot> snapshots) {
+        int services = (int) setting.api().routes().values().stream()
+                .filter(route -> !route.allowed().isEmpty())
+                .map(Route::service)
+                .distinct()
+                .count();
+        int hit = switch (scope.kind()) {
+            case Service -> 1;
+            case Filter -> 0;
+            case Rules, Everything, Hooks -> services;
+        };
+        return new FlushPlan(
+                snapshots.stream()
+                        .flatMap(snapshot -> snapshot.flush(scope).summaries().stream())
+                        .toList(),
+                hit,
+                services);
+    }
+
+    @Override
+    public int trials() {
+        return trials;
+    }
+
+    @Override
+    public Duration hold() {
+        return objective.maxOutage();
+    }
+
+    /** kube-proxy's timer starts anew when it heals, so evenly spaced waits from then spread the trials over its period. */
+    @Override
+    public Duration stagger(long baselineEndNanos) {
+        Optional<Duration> period = setting.proxy().syncPeriod();
+        if (latest == null || period.isEmpty() || finished.getLast().recoveredBy() != RecoveredBy.KubeProxy) {
+            return Duration.ZERO;
+        }
+        long offset = period.get().toNanos() * (2L * finished.size() - 1) / (2L * (trials - 1));
+        return Duration.ofNanos(Math.floorMod(
+                latest.rulesBackAt() + offset - baselineEndNanos, period.get().toNanos()));
+    }
+
+    @Override
+    public Injection prepare() {
+        if (!setting.proxy().process().alive()) {
+            throw new Refusal(
+                    Reason.ProxyUnhealthy,
+                    "kube-proxy has restarted since the preflight. Find out why, then run the experiment again.");
+        }
+        latest = new FlushInjection(setting, scope, objective, finished::add);
+        return latest;
+    }
+
+    @Override
+    public NodeRunStatus report(NodeRunStatus status) {
+        return status.with(new FlushReport(
+                prediction,
+                plan,
+                objective.recoverWithin().toMillis(),
+                objective.maxOutage().toMillis(),
+                List.copyOf(finished)));
+    }
+}

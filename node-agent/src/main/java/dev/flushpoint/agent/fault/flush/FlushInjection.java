@@ -1,0 +1,182 @@
+package dev.flushpoint.agent.fault.flush;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.fault.Injection;
+import dev.flushpoint.agent.fault.Restorer;
+import dev.flushpoint.agent.fault.Setting;
+import dev.flushpoint.agent.fault.Undo;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.flush.FlushTrial;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** One trial of a flush. */
+final class FlushInjection implements Injection {
+    private static final int CHANGES_KEPT = 5;
+    /** kube-proxy counts a sync, and makes its canaries, a moment after the rules are in the kernel. */
+    private static final Duration EVIDENCE_LAG = Duration.ofSeconds(2);
+
+    private final Setting setting;
+    private final Scope scope;
+    private final Objective objective;
+    private final Consumer<FlushTrial> report;
+    private final long preparedAt = System.nanoTime();
+    private final SyncStats before;
+    private final boolean syncsRegularly;
+    private final Edit flush;
+    private final FlushUndo undo;
+    private final FlushRestorer restorer;
+    private final RulesWatch watch;
+
+    private long injectedAt;
+    private long rulesBackAt;
+    private RecoveredBy recoveredBy = RecoveredBy.Unknown;
+    private RecoveryTrigger trigger = RecoveryTrigger.Unknown;
+    private List<String> changes = List.of();
+
+    FlushInjection(Setting setting, Scope scope, Objective objective, Consumer<FlushTrial> report) {
+        KubeProxy proxy = setting.proxy();
+        this.setting = setting;
+        this.scope = scope;
+        this.objective = objective;
+        this.report = report;
+        before = proxy.stats();
+        syncsRegularly = before.idleFor(Instant.now()).compareTo(proxy.timerTime()) <= 0;
+        Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.api());
+        Map<Family, String> dumps = new EnumMap<>(Family.class);
+        snapshots.forEach((family, snapshot) -> dumps.put(family, snapshot.text()));
+        flush = Edit.all(snapshots.values().stream()
+                .map(snapshot -> snapshot.flush(scope))
+                .toList());
+        undo = new FlushUndo(proxy.info().mode(), proxy.info().backend(), scope.kind(), scope.frontends(), dumps);
+        restorer = new FlushRestorer(undo, setting.finder(), setting.cluster(), proxy, before);
+        watch = new RulesWatch(snapshots.values(), scope);
+    }
+
+    @Override
+    public Undo undo() {
+        return undo;
+    }
+
+    @Override
+    public String inject() {
+        if (flush.isEmpty()) {
+            throw new IllegalStateException("the rules to flush were gone before the injection");
+        }
+        injectedAt = System.nanoTime();
+        flush.apply();
+        watch.start(objective.maxOutage());
+        return "Removed " + String.join(", ", flush.summaries()) + ".";
+    }
+
+    /** A flush that no probe has noticed by the objective has shown all that it can. */
+    @Override
+    public boolean over(Prober probes) {
+        return watch.backAt().isPresent()
+                || (!probes.noticed()
+                        && Poll.since(injectedAt)
+                                        .compareTo(objective.recoverWithin().plusSeconds(1))
+                                > 0);
+    }
+
+    @Override
+    public Restorer restorer() {
+        return restorer;
+    }
+
+    @Override
+    public String recovered(End end) {
+        watch.stop();
+        Optional<Duration> repair = restorer.repairTime();
+        rulesBackAt =
+                repair.isPresent() ? restorer.restoredAt() : watch.backAt().orElse(restorer.restoredAt());
+        if (repair.isPresent()) {
+            recoveredBy = RecoveredBy.Agent;
+            trigger = end == End.ABORT ? RecoveryTrigger.Abort : RecoveryTrigger.Deadline;
+            changes = changesSincePrepared();
+            return "The agent put the rules back in %s."
+                    .formatted(Durations.about(repair.get().toMillis()));
+        }
+        Evidence evidence = gather();
+        recoveredBy = evidence.by();
+        trigger = evidence.trigger();
+        return "The rules were back after %s (by: %s, trigger: %s)."
+                .formatted(Durations.about(rulesBackMillis()), recoveredBy, trigger);
+    }
+
+    private Evidence gather() {
+        KubeProxy proxy = setting.proxy();
+        Set<Family> families = undo.dumps().keySet();
+        Resync canaries = new Resync(proxy, setting.cluster(), families);
+        boolean tookCanaries =
+                scope.kind() == FlushKind.Everything && proxy.info().mode() == ProxyInfo.Mode.iptables;
+        try {
+            Poll.until(
+                    EVIDENCE_LAG.plus(proxy.fullSyncTime()),
+                    () -> proxy.stats().successesSince(before) > 0 && !canaries.canariesMissing());
+            boolean canariesReturned = tookCanaries && !canaries.canariesMissing();
+            SyncStats now = proxy.stats();
+            changes = changesSincePrepared();
+            return new Evidence(
+                    false,
+                    now.successesSince(before),
+                    families.size(),
+                    canariesReturned,
+                    now.promptedSince(before),
+                    !changes.isEmpty(),
+                    syncsRegularly);
+        } catch (SystemException e) {
+            return proxy.process().alive() ? Evidence.NONE : Evidence.RESTART;
+        }
+    }
+
+    /** A change that kube-proxy had queued before the injection counts too. */
+    private List<String> changesSincePrepared() {
+        long since = preparedAt
+                - (before.caughtUpWith(before)
+                        ? 0
+                        : setting.proxy().reactionTime().toNanos());
+        return setting.changesSince().apply(since).stream().limit(CHANGES_KEPT).toList();
+    }
+
+    long rulesBackAt() {
+        return rulesBackAt;
+    }
+
+    private long rulesBackMillis() {
+        return Duration.ofNanos(rulesBackAt - injectedAt).toMillis();
+    }
+
+    @Override
+    public void measured(Prober probes, boolean trafficReturned) {
+        report.accept(new FlushTrial(
+                probes.outageMillis(),
+                probes.uncertainMillis(),
+                probes.controlDownMillis(),
+                trafficReturned,
+                rulesBackMillis(),
+                restorer.repairTime().map(Duration::toMillis).orElse(null),
+                recoveredBy,
+                trigger,
+                changes,
+                probes.results()));
+    }
+}

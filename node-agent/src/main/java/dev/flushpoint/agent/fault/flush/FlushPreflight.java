@@ -1,0 +1,73 @@
+package dev.flushpoint.agent.fault.flush;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.dataplane.iptables.Iptables;
+import dev.flushpoint.agent.fault.Setting;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.flush.FlushKind;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Refuses a node on which a flush would be unsafe, or its result meaningless. */
+record FlushPreflight(Setting setting, FlushKind flush) {
+
+    /** Returns each family's rules. */
+    Map<Family, Snapshot> check() {
+        KubeProxy proxy = setting.proxy();
+        Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.api());
+        if (!proxy.catchUp()) {
+            throw new Refusal(
+                    Reason.ProxyUnhealthy,
+                    "%s has changes waiting that it has not written, so its syncs are failing or hanging. Read its log and mend that first."
+                            .formatted(proxy.info().describe()));
+        }
+        if (proxy.info().backend() != null
+                && Stream.of(ProxyInfo.Backend.values())
+                        .allMatch(backend -> Iptables.holdsServices(proxy.tools(), backend))) {
+            throw new Refusal(
+                    Reason.UnsupportedDataPlane,
+                    "Both iptables backends, nft and legacy, hold Service rules, so a flush of one would be hidden by the other. kube-proxy uses %s: remove the other's KUBE-SERVICES chain."
+                            .formatted(proxy.info().backend()));
+        }
+        Set<String> differences = snapshots.isEmpty()
+                ? Set.of("kube-proxy has no rules at all")
+                : new ReadBack(proxy, setting.cluster()).differences(snapshots.keySet());
+        if (!differences.isEmpty()) {
+            throw new Refusal(
+                    Reason.RulesOutOfSync,
+                    "The node's rules already differ from the API: %s. Restart kube-proxy on this node, then try again."
+                            .formatted(ReadBack.summarize(differences)));
+        }
+        if (proxy.info().mode() != ProxyInfo.Mode.iptables
+                && setting.api().frontendsOf(setting.cluster().lever()).isEmpty()) {
+            throw new Refusal(
+                    Reason.ServiceNotFound,
+                    "The Service %s is missing, and without it the agent could not make kube-proxy resync after the fault. Install the chart again."
+                            .formatted(setting.cluster().lever()));
+        }
+        if (exposes(proxy.info().mode(), flush) && !setting.api().firewalled().isEmpty()) {
+            throw new Refusal(
+                    Reason.WouldExposeService,
+                    "In %s mode this flush would stop enforcing loadBalancerSourceRanges while traffic still flows, and so open %s to everyone. Choose another flush."
+                            .formatted(
+                                    proxy.info().mode(),
+                                    setting.api().firewalled().stream().limit(3).collect(Collectors.joining(", "))));
+        }
+        return snapshots;
+    }
+
+    /** In iptables mode a source outside the ranges is never translated, so nothing reaches the backends. */
+    static boolean exposes(ProxyInfo.Mode mode, FlushKind flush) {
+        return switch (mode) {
+            case iptables -> false;
+            case nftables -> flush == FlushKind.Filter;
+            case ipvs -> flush == FlushKind.Filter || flush == FlushKind.Hooks;
+        };
+    }
+}

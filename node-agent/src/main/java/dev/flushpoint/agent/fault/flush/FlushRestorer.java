@@ -1,0 +1,186 @@
+package dev.flushpoint.agent.fault.flush;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.fault.Cluster;
+import dev.flushpoint.agent.fault.Restorer;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Undoes a flush: merges the journal's rules back, and then has kube-proxy correct whatever changed meanwhile. */
+final class FlushRestorer implements Restorer {
+    private static final int MERGES_BEFORE_RESYNC = 3;
+
+    private final FlushUndo undo;
+    private final ProxyFinder finder;
+    private final Cluster cluster;
+    private final @Nullable KubeProxy original;
+    private final @Nullable SyncStats before;
+
+    private @Nullable KubeProxy proxy;
+    private int failedMerges;
+    private @Nullable Duration repairTime;
+    private long restoredAt;
+    private boolean resynced;
+
+    /**
+     * @param original the kube-proxy of the injection, which stays its caller's to close; null after an agent restart
+     * @param before its figures before the injection; null after an agent restart
+     */
+    FlushRestorer(
+            FlushUndo undo,
+            ProxyFinder finder,
+            Cluster cluster,
+            @Nullable KubeProxy original,
+            @Nullable SyncStats before) {
+        this.undo = undo;
+        this.finder = finder;
+        this.cluster = cluster;
+        this.original = original;
+        this.proxy = original;
+        this.before = before;
+    }
+
+    /** How long the agent's own repair took. Empty if there was nothing left to repair. */
+    Optional<Duration> repairTime() {
+        return Optional.ofNullable(repairTime);
+    }
+
+    long restoredAt() {
+        return restoredAt;
+    }
+
+    @Override
+    public void putBack() {
+        KubeProxy owner = runningOrLast();
+        if (failedMerges >= MERGES_BEFORE_RESYNC) {
+            failedMerges = 0;
+            new Resync(owner, cluster, undo.dumps().keySet()).force();
+        }
+        failedMerges++;
+        long start = System.nanoTime();
+        List<Snapshot> snapshots = snapshots(owner);
+        for (Snapshot snapshot : snapshots) {
+            Edit repair = snapshot.repair(undo.scope());
+            if (!repair.isEmpty()) {
+                repair.apply();
+                repairTime = Poll.since(start);
+            }
+        }
+        restoredAt = System.nanoTime();
+        failedMerges = 0;
+        snapshots.forEach(snapshot -> StaleFlows.delete(snapshot.table()));
+    }
+
+    /** None if kube-proxy has come back in another mode, in which the old rules would be leftovers. */
+    private List<Snapshot> snapshots(KubeProxy owner) {
+        if (owner.info().mode() != undo.mode() || owner.info().backend() != undo.backend()) {
+            return List.of();
+        }
+        return new TreeMap<>(undo.dumps())
+                .entrySet().stream()
+                        .map(dump -> owner.dataplane(dump.getKey()).load(dump.getValue()))
+                        .toList();
+    }
+
+    @Override
+    public String verify(Consumer<String> progress) {
+        KubeProxy owner = running();
+        Set<Family> families =
+                undo.dumps().isEmpty() ? everyFamilyInUse(owner) : undo.dumps().keySet();
+        Resync resync = new Resync(owner, cluster, families);
+        ReadBack readBack = new ReadBack(owner, cluster);
+        if (resync.canariesMissing()) {
+            progress.accept("Waiting for the full sync with which kube-proxy answers its lost canaries.");
+            resync.awaitCanaries();
+            resynced = true;
+        }
+        if ((!resynced && mayBeStale(owner)) || !readBack.differences(families).isEmpty()) {
+            progress.accept("Forcing a full sync, because Services may have changed during the fault.");
+            resync.force();
+            resynced = true;
+            Set<String> differences = readBack.differences(families);
+            if (!differences.isEmpty()) {
+                throw new SystemException(
+                        "the kernel still differs from the API after a full sync: " + ReadBack.summarize(differences));
+            }
+        }
+        snapshots(owner).forEach(snapshot -> snapshot.reorder().apply());
+        awaitQuiet(owner);
+        return "The kernel's rules match the API" + (resynced ? ", after a full sync by kube-proxy." : ".");
+    }
+
+    private Set<Family> everyFamilyInUse(KubeProxy owner) {
+        ApiTable api = cluster.services();
+        Set<Family> present = ReadBack.snapshots(owner, api).keySet();
+        return Stream.of(Family.values())
+                .filter(family -> present.contains(family) || api.uses(family))
+                .collect(Collectors.toSet());
+    }
+
+    /** kube-proxy does not replay a change that it consumed during the fault, and the read-back covers only routes. */
+    private boolean mayBeStale(KubeProxy owner) {
+        return before == null
+                || (repairTime != null && (!isOriginal(owner) || owner.stats().promptedSince(before)));
+    }
+
+    /** A sync that this run left pending would heal the next run's fault. */
+    private void awaitQuiet(KubeProxy owner) {
+        if (!owner.catchUp()) {
+            throw new SystemException("kube-proxy's syncs are failing: read its log");
+        }
+        boolean failed = before != null && isOriginal(owner) && owner.stats().failures() > before.failures();
+        if (failed && undo.mode() == ProxyInfo.Mode.iptables) {
+            // The canary's sync runs beside the timer that retries a failed one, and does not cancel it.
+            Poll.sleep(owner.syncPeriod().orElse(Duration.ZERO).minus(Poll.since(restoredAt)));
+        }
+    }
+
+    private boolean isOriginal(KubeProxy owner) {
+        return original != null && original.process().equals(owner.process());
+    }
+
+    private KubeProxy running() {
+        if (proxy == null || !proxy.process().alive()) {
+            KubeProxy found = finder.find();
+            close();
+            proxy = found;
+        }
+        return proxy;
+    }
+
+    /** A dead kube-proxy's tools still work for as long as its file system is there. */
+    private KubeProxy runningOrLast() {
+        try {
+            return running();
+        } catch (Refusal none) {
+            if (proxy == null) {
+                throw none;
+            }
+            return proxy;
+        }
+    }
+
+    @Override
+    public void close() {
+        if (proxy != null && !isOriginal(proxy)) {
+            proxy.close();
+        }
+    }
+}

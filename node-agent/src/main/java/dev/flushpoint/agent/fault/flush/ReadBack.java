@@ -1,0 +1,63 @@
+package dev.flushpoint.agent.fault.flush;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.fault.Cluster;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.api.Family;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Compares the kernel with the API. */
+record ReadBack(KubeProxy proxy, Cluster cluster) {
+
+    /** The families in which kube-proxy has rules. One that no Service uses may lack even its tools. */
+    static Map<Family, Snapshot> snapshots(KubeProxy proxy, ApiTable api) {
+        Map<Family, Snapshot> found = new EnumMap<>(Family.class);
+        for (Family family : Family.values()) {
+            try {
+                Snapshot snapshot = proxy.dataplane(family).read();
+                if (snapshot.present()) {
+                    found.put(family, snapshot);
+                }
+            } catch (SystemException e) {
+                if (api.uses(family)) {
+                    throw e;
+                }
+            }
+        }
+        return found;
+    }
+
+    /** The differences that last. On a busy cluster some update is always in flight, but never the same one. */
+    Set<String> differences(Set<Family> families) {
+        Set<String> lasting = compare(families);
+        Poll.until(proxy.reactionTime(), () -> {
+            if (!lasting.isEmpty()) {
+                Poll.sleep(Duration.ofMillis(250));
+                lasting.retainAll(compare(families));
+            }
+            return lasting.isEmpty();
+        });
+        return lasting;
+    }
+
+    private Set<String> compare(Set<Family> families) {
+        ApiTable api = cluster.services();
+        return families.stream()
+                .flatMap(
+                        family -> api.differences(proxy.dataplane(family).read().table()).stream())
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    static String summarize(Set<String> differences) {
+        return differences.stream().limit(2).collect(Collectors.joining("; "))
+                + (differences.size() > 2 ? "; and " + (differences.size() - 2) + " more" : "");
+    }
+}

@@ -1,0 +1,92 @@
+package dev.flushpoint.agent.fault.flush;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.fault.Cluster;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+
+/** Makes kube-proxy do a full sync, and waits for it. kube-proxy has no signal or endpoint for this. */
+record Resync(KubeProxy proxy, Cluster cluster, Set<Family> families) {
+
+    void force() {
+        if (proxy.info().mode() == ProxyInfo.Mode.iptables) {
+            provoke(Set.of());
+            awaitCanaries();
+        } else {
+            pullLever();
+        }
+    }
+
+    boolean canariesMissing() {
+        return proxy.info().mode() == ProxyInfo.Mode.iptables
+                && families.stream()
+                        .anyMatch(family -> proxy.dataplane(family).read().lacksCanaries());
+    }
+
+    /** kube-proxy makes its canaries after the sync that their loss caused, so their return marks its end. */
+    void awaitCanaries() {
+        await(proxy.timerTime(), "make its canary chains again", () -> {
+            // Fails at once if kube-proxy has ended, instead of waiting for a process that is gone.
+            proxy.stats();
+            return !canariesMissing();
+        });
+    }
+
+    private void provoke(Set<Frontend> lever) {
+        families.forEach(
+                family -> proxy.dataplane(family).read().provokeFullSync(lever).apply());
+    }
+
+    /** Two changes to the lever: the first meets the missing element and fails, so the second is synced in full. */
+    private void pullLever() {
+        Set<Frontend> lever = cluster.services().frontendsOf(cluster.lever());
+        List<Family> moved = families.stream()
+                .filter(family -> lever.stream().anyMatch(frontend -> frontend.family() == family))
+                .toList();
+        if (moved.isEmpty()) {
+            throw new SystemException("the Service " + cluster.lever()
+                    + ", by which a full sync is forced, is missing: install the chart again");
+        }
+        moved.forEach(family -> cluster.setLever(family, false));
+        SyncStats start = proxy.stats();
+        provoke(lever);
+        try {
+            moved.forEach(family -> cluster.setLever(family, true));
+            await(
+                    proxy.reactionTime(),
+                    "sync after a Service change",
+                    () -> proxy.stats().attempts() >= start.attempts() + moved.size());
+        } finally {
+            moved.forEach(family -> cluster.setLever(family, false));
+        }
+        await(
+                proxy.reactionTime(),
+                "do a full sync",
+                () -> proxy.stats().fullAttempts() >= start.fullAttempts() + moved.size());
+        // The last change must not be left to arrive during the next fault.
+        await(
+                proxy.reactionTime(),
+                "follow a Service change",
+                () -> moved.stream()
+                        .allMatch(family -> Collections.disjoint(
+                                lever,
+                                proxy.dataplane(family).read().table().routes().keySet())));
+    }
+
+    private static void await(Duration patience, String what, BooleanSupplier done) {
+        if (!Poll.until(patience, done)) {
+            throw new SystemException(
+                    "kube-proxy did not %s within %s".formatted(what, Durations.about(patience.toMillis())));
+        }
+    }
+}

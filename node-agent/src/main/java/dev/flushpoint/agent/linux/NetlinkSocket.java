@@ -1,0 +1,87 @@
+package dev.flushpoint.agent.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.Consumer;
+
+/** A netlink socket. It stays in the network namespace of the thread that opened it. One thread uses it at a time. */
+public final class NetlinkSocket implements AutoCloseable {
+    public static final int NETFILTER = 12;
+
+    private static final int AF_NETLINK = 16;
+    private static final int SOCK_RAW = 3;
+    private static final int SOL_SOCKET = 1;
+    private static final int SO_RCVTIMEO = 20;
+    private static final int MSG_TRUNC = 0x20;
+    private static final int NLMSG_ERROR = 2;
+    private static final int NLMSG_DONE = 3;
+    private static final int BUFFER = 64 * 1024;
+
+    private final MemorySegment buffer = Arena.ofAuto().allocate(BUFFER, Long.BYTES);
+    private final int descriptor;
+    private int sequence;
+
+    public NetlinkSocket(int protocol) {
+        descriptor = Libc.SOCKET.call(AF_NETLINK, SOCK_RAW | Libc.O_CLOEXEC, protocol);
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment tenSeconds = arena.allocateFrom(JAVA_LONG, 10, 0);
+            Libc.SETSOCKOPT.call(descriptor, SOL_SOCKET, SO_RCVTIMEO, tenSeconds.address(), tenSeconds.byteSize());
+        }
+    }
+
+    /**
+     * Sends a request that has the ACK or the DUMP flag, and passes on each reply's payload, which is valid only
+     * during the call.
+     *
+     * @throws SystemException with the kernel's errno
+     */
+    public void request(NetlinkMessage message, Consumer<ByteBuffer> replies) {
+        ByteBuffer bytes = message.finish(++sequence);
+        int length = bytes.remaining();
+        buffer.asByteBuffer().put(bytes);
+        Libc.SEND.call(descriptor, buffer.address(), length, 0);
+        boolean done = false;
+        while (!done) {
+            int received = Libc.RECV.call(descriptor, buffer.address(), BUFFER, MSG_TRUNC);
+            if (received > BUFFER) {
+                throw new SystemException("a netlink reply of " + received + " bytes is too long");
+            }
+            done = deliver(buffer.asByteBuffer().limit(received), sequence, replies);
+        }
+    }
+
+    /** Passes on the replies in one datagram, and says whether it held the last. */
+    static boolean deliver(ByteBuffer datagram, int sequence, Consumer<ByteBuffer> replies) {
+        datagram.order(ByteOrder.nativeOrder());
+        for (int at = 0; at < datagram.limit(); ) {
+            int length = datagram.limit() - at < NetlinkMessage.HEADER ? 0 : datagram.getInt(at);
+            if (length < NetlinkMessage.HEADER + Integer.BYTES || length > datagram.limit() - at) {
+                throw new SystemException("a netlink message is cut short");
+            }
+            int type = datagram.getShort(at + 4);
+            ByteBuffer payload = datagram.slice(at + NetlinkMessage.HEADER, length - NetlinkMessage.HEADER)
+                    .order(ByteOrder.nativeOrder());
+            // Replies to a request that was given up on may still be queued.
+            if (datagram.getInt(at + 8) == sequence) {
+                if (type == NLMSG_ERROR || type == NLMSG_DONE) {
+                    if (payload.getInt(0) < 0) {
+                        throw new SystemException("netlink", -payload.getInt(0));
+                    }
+                    return true;
+                }
+                replies.accept(payload);
+            }
+            at += NetlinkMessage.align(length);
+        }
+        return false;
+    }
+
+    @Override
+    public void close() {
+        Libc.CLOSE.call(descriptor);
+    }
+}

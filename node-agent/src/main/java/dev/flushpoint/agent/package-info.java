@@ -1,0 +1,5 @@
+/** The node agent: carries out NodeRuns on its node, and always undoes them. */
+@NullMarked
+package dev.flushpoint.agent;
+
+import org.jspecify.annotations.NullMarked;

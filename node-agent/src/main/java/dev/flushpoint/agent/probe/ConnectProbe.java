@@ -1,0 +1,126 @@
+package dev.flushpoint.agent.probe;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.flushpoint.agent.conntrack.Tuple;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeSettings;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A new connection for each attempt, with an optional GET. It follows no redirect and reads only the status. */
+final class ConnectProbe implements Probe {
+    /** The kernel sends a second SYN after 1s. If that one got through, an attempt begun in the outage would succeed. */
+    private static final long ONE_SYN_NANOS = Duration.ofMillis(950).toNanos();
+
+    private static final String STATUS_FORM = "HTTP/1.1 200";
+
+    private final ProbePath path;
+    private final Sockets sockets;
+    private final long timeout;
+    private final @Nullable String httpPath;
+    private final Set<Connection> open = new LinkedHashSet<>();
+
+    ConnectProbe(ProbePath path, Sockets sockets, ProbeSettings settings) {
+        this.path = path;
+        this.sockets = sockets;
+        this.timeout = settings.timeoutOrDefault().toNanos();
+        this.httpPath = path.flow() == ProbeResult.Flow.HTTP ? settings.httpPath() : null;
+    }
+
+    @Override
+    public void start(Attempt attempt) throws IOException {
+        Connection connection = new Connection(attempt, sockets.openTcp(path));
+        open.add(connection);
+        connection.advance();
+    }
+
+    @Override
+    public void expire(long awakeNanos) {
+        for (Connection connection : List.copyOf(open)) {
+            long age = awakeNanos - connection.attempt.startAwake;
+            if (age >= timeout || (age >= ONE_SYN_NANOS && !connection.connected)) {
+                connection.end(Outcome.TIMEOUT);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        List.copyOf(open).forEach(connection -> connection.end(Outcome.TIMEOUT));
+    }
+
+    static Outcome judge(String statusLine) {
+        if (!statusLine.matches("HTTP/1\\.[01] \\d{3}")) {
+            return Outcome.WRONG_RESPONDER;
+        }
+        return statusLine.matches(".* [23]..") ? Outcome.SUCCESS : Outcome.HTTP_ERROR;
+    }
+
+    private final class Connection {
+        private final Attempt attempt;
+        private final SocketChannel channel;
+        private final ByteBuffer status = ByteBuffer.allocate(STATUS_FORM.length());
+        private @Nullable Tuple flow;
+        private boolean connected;
+
+        Connection(Attempt attempt, SocketChannel channel) {
+            this.attempt = attempt;
+            this.channel = channel;
+        }
+
+        void advance() {
+            try {
+                if (flow == null) {
+                    flow = sockets.connect(channel, path);
+                }
+                if (connected) {
+                    read();
+                } else if (channel.finishConnect()) {
+                    connected = true;
+                    greet(flow);
+                } else {
+                    sockets.on(channel, SelectionKey.OP_CONNECT, this::advance);
+                }
+            } catch (IOException e) {
+                end(connected ? Outcome.RESET : Outcome.REFUSED);
+            }
+        }
+
+        private void greet(Tuple made) throws IOException {
+            if (path.to() != ProbeResult.To.Backend
+                    && path.from() != ProbeResult.From.Witness
+                    && !sockets.translated(made)) {
+                end(Outcome.WRONG_RESPONDER);
+            } else if (httpPath == null) {
+                end(Outcome.SUCCESS);
+            } else {
+                channel.write(US_ASCII.encode("GET %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: flushpoint\r\n\r\n"
+                        .formatted(httpPath, Frontend.format(made.destination()))));
+                sockets.on(channel, SelectionKey.OP_READ, this::advance);
+            }
+        }
+
+        private void read() throws IOException {
+            if (channel.read(status) < 0) {
+                end(Outcome.RESET);
+            } else if (!status.hasRemaining()) {
+                end(judge(US_ASCII.decode(status.flip()).toString()));
+            }
+        }
+
+        void end(Outcome outcome) {
+            attempt.end(outcome);
+            open.remove(this);
+            sockets.discard(channel, flow);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package dev.flushpoint.agent.probe;
+
+import dev.flushpoint.agent.linux.NetworkNamespace;
+import dev.flushpoint.api.ProbeSettings;
+import java.io.IOException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Drives the paths of one network namespace from one thread. */
+final class ProbeLoop implements Runnable {
+    private static final long LONGEST_WAIT = Duration.ofMillis(20).toNanos();
+    /** A longer turn of the loop was a pause. It does not age the attempts, whose answers may be waiting unread. */
+    private static final long LONGEST_TURN = Duration.ofMillis(30).toNanos();
+
+    private final List<Track> tracks;
+    private final ProbeSettings settings;
+    private final @Nullable NetworkNamespace namespace;
+    private final long interval;
+    private final long timeout;
+
+    private volatile long stopAt;
+    private volatile @Nullable Exception failure;
+    private long awake;
+
+    private record Lane(Track track, Probe probe, Deque<Attempt> inFlight) {}
+
+    ProbeLoop(List<Track> tracks, ProbeSettings settings, @Nullable NetworkNamespace namespace, Duration lifetime) {
+        this.tracks = tracks;
+        this.settings = settings;
+        this.namespace = namespace;
+        this.interval = settings.intervalOrDefault().toNanos();
+        this.timeout = settings.timeoutOrDefault().toNanos();
+        this.stopAt = System.nanoTime() + lifetime.toNanos();
+    }
+
+    /** Starts no more attempts. Those in flight run to their end. */
+    void stop() {
+        stopAt = System.nanoTime();
+    }
+
+    Optional<Exception> failure() {
+        return Optional.ofNullable(failure);
+    }
+
+    @Override
+    public void run() {
+        try (Sockets sockets = new Sockets()) {
+            if (namespace != null) {
+                namespace.enter();
+            }
+            List<Lane> lanes = tracks.stream()
+                    .map(track -> new Lane(track, probe(track.path(), sockets), new ArrayDeque<>()))
+                    .toList();
+            try {
+                drive(lanes, sockets);
+            } finally {
+                lanes.forEach(lane -> lane.probe.close());
+            }
+        } catch (IOException | RuntimeException e) {
+            failure = e;
+        }
+    }
+
+    private Probe probe(ProbePath path, Sockets sockets) {
+        return switch (path.flow()) {
+            case NewTCP, HTTP -> new ConnectProbe(path, sockets, settings);
+            case HeldTCP -> new StreamProbe(path, sockets, settings);
+            case UDP -> new DatagramProbe(path, sockets);
+        };
+    }
+
+    private void drive(List<Lane> lanes, Sockets sockets) throws IOException {
+        long due = System.nanoTime();
+        long last = due;
+        while (last - stopAt < 0 || lanes.stream().anyMatch(lane -> !lane.inFlight.isEmpty())) {
+            if (last - due >= 0) {
+                for (Lane lane : last - stopAt < 0 ? lanes : List.<Lane>of()) {
+                    Attempt attempt = new Attempt(System.nanoTime(), awake);
+                    lane.inFlight.add(attempt);
+                    lane.probe.start(attempt);
+                }
+                // Turns that were missed in a pause are left out, not made up in a burst.
+                due += ((last - due) / interval + 1) * interval;
+            }
+            await(sockets.selector(), Math.min(due - System.nanoTime(), LONGEST_WAIT));
+            long now = System.nanoTime();
+            awake += Math.min(now - last, LONGEST_TURN);
+            last = now;
+            lanes.forEach(this::settle);
+            sockets.forgetFinished();
+        }
+    }
+
+    /** A selector waits in whole milliseconds, so the rest of a wait is slept. */
+    private static void await(Selector selector, long nanos) throws IOException {
+        Consumer<SelectionKey> handle = key -> ((Runnable) key.attachment()).run();
+        if (nanos >= 1_000_000) {
+            selector.select(handle, nanos / 1_000_000);
+        } else {
+            LockSupport.parkNanos(Math.min(nanos, 250_000));
+            selector.selectNow(handle);
+        }
+    }
+
+    private void settle(Lane lane) {
+        lane.probe.expire(awake);
+        for (Attempt attempt = lane.inFlight.peek(); attempt != null; attempt = lane.inFlight.peek()) {
+            if (awake - attempt.startAwake >= timeout) {
+                attempt.end(Outcome.TIMEOUT);
+            }
+            if (attempt.outcome == null) {
+                return;
+            }
+            lane.track.record(attempt.startNanos, attempt.outcome, attempt.latencyNanos);
+            lane.inFlight.remove();
+        }
+    }
+}

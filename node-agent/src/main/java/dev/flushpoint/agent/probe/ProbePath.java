@@ -1,0 +1,51 @@
+package dev.flushpoint.agent.probe;
+
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProbeResult;
+import java.net.ConnectException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolFamily;
+import java.net.StandardProtocolFamily;
+import java.util.function.Supplier;
+
+/**
+ * One path to probe.
+ *
+ * @param target asked for each attempt, because the control follows the Service's ready backends
+ */
+public record ProbePath(
+        ProbeResult.From from,
+        ProbeResult.To to,
+        ProbeResult.Flow flow,
+        Family family,
+        Supplier<InetSocketAddress> target) {
+
+    /** Anyone who can write an EndpointSlice picks addresses, so none may reach the node itself or a metadata service. */
+    public static boolean allowed(InetAddress address) {
+        return !(address.isLoopbackAddress()
+                || address.isLinkLocalAddress()
+                || address.isAnyLocalAddress()
+                || address.isMulticastAddress()
+                || (address instanceof Inet4Address && address.getAddress()[0] == 0));
+    }
+
+    /** The address for the next attempt. */
+    InetSocketAddress next() throws ConnectException {
+        InetSocketAddress address = target.get();
+        if (!allowed(address.getAddress())) {
+            throw new ConnectException(address + " may not be probed");
+        }
+        return address;
+    }
+
+    ProtocolFamily protocolFamily() {
+        return family == Family.IPv4 ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6;
+    }
+
+    /** Whether this path makes new connections through the Service. */
+    boolean counts() {
+        return to != ProbeResult.To.Backend && flow.opensConnections();
+    }
+}

@@ -1,0 +1,100 @@
+package dev.flushpoint.agent.probe;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.flushpoint.agent.linux.NetworkNamespace;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeSettings;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Probes a set of paths, from its creation until it is closed or its lifetime is over. */
+public final class Prober implements AutoCloseable {
+    private final List<Track> tracks;
+    private final Map<ProbeLoop, Thread> loops = new HashMap<>();
+
+    /** @param pod the namespace for the paths from a pod */
+    public Prober(List<ProbePath> paths, ProbeSettings settings, @Nullable NetworkNamespace pod, Duration lifetime) {
+        tracks = paths.stream()
+                .map(path -> new Track(path, settings.intervalOrDefault()))
+                .toList();
+        tracks.stream()
+                .collect(Collectors.groupingBy(track -> track.path().from() == ProbeResult.From.Pod))
+                .forEach((inPod, own) -> {
+                    ProbeLoop loop = new ProbeLoop(own, settings, inPod ? requireNonNull(pod) : null, lifetime);
+                    loops.put(
+                            loop,
+                            Thread.ofPlatform()
+                                    .name(inPod ? "probe-pod" : "probe-host")
+                                    .daemon()
+                                    .start(loop));
+                });
+    }
+
+    /** The most conntrack entries that probes on these paths hold at once. */
+    public static long entriesNeeded(List<ProbePath> paths, ProbeSettings settings) {
+        return paths.size() * (settings.timeoutOrDefault().dividedBy(settings.intervalOrDefault()) + 2);
+    }
+
+    /** Throws if the probes themselves have broken down, so that their silence is not read as a result. */
+    public void check() {
+        loops.keySet().stream()
+                .flatMap(loop -> loop.failure().stream())
+                .findFirst()
+                .ifPresent(cause -> {
+                    throw new IllegalStateException("the probes stopped: " + cause.getMessage(), cause);
+                });
+    }
+
+    public List<ProbeResult> results() {
+        return tracks.stream().map(Track::result).toList();
+    }
+
+    /** Whether any new connection through the Service has failed. */
+    public boolean noticed() {
+        return counted().anyMatch(Track::everFailed);
+    }
+
+    /** Whether new connections through the Service have worked on every path for this long, up to after that moment. */
+    public boolean upFor(Duration streak, long afterNanos) {
+        return counted().allMatch(track -> track.upFor(streak, afterNanos));
+    }
+
+    public long outageMillis() {
+        return counted().mapToLong(track -> track.result().outageMillis()).max().orElse(0);
+    }
+
+    /** How much longer the worst outage may have been, because the agent was paused. */
+    public long uncertainMillis() {
+        return counted()
+                        .mapToLong(track -> track.result().outageMillis() + track.uncertainMillis())
+                        .max()
+                        .orElse(0)
+                - outageMillis();
+    }
+
+    public long controlDownMillis() {
+        return tracks.stream()
+                .filter(track -> track.path().to() == ProbeResult.To.Backend)
+                .mapToLong(Track::downMillis)
+                .max()
+                .orElse(0);
+    }
+
+    private Stream<Track> counted() {
+        return tracks.stream().filter(track -> track.path().counts());
+    }
+
+    /** Waits for the attempts in flight, after which the results no longer change. */
+    @Override
+    public void close() {
+        loops.keySet().forEach(ProbeLoop::stop);
+        loops.values().forEach(Uninterruptibles::joinUninterruptibly);
+    }
+}

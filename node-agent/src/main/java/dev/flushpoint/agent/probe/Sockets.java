@@ -1,0 +1,121 @@
+package dev.flushpoint.agent.probe;
+
+import dev.flushpoint.agent.conntrack.Conntrack;
+import dev.flushpoint.agent.conntrack.TrackedFlow;
+import dev.flushpoint.agent.conntrack.Tuple;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Opens and closes one loop's sockets, and removes the conntrack entries that they leave. */
+final class Sockets implements AutoCloseable {
+    private static final int FIRST_PORT = 49_152;
+    private static final int PORTS = 16_384;
+
+    private final Selector selector = Selector.open();
+    private final Conntrack conntrack = new Conntrack();
+    private final List<Tuple> finished = new ArrayList<>();
+    private final Map<InetAddress, InetAddress> sources = new HashMap<>();
+    private int turn = new SplittableRandom().nextInt(PORTS);
+
+    /** Must be made on the host's network, whose conntrack table holds the Service's translation. */
+    Sockets() throws IOException {}
+
+    Selector selector() {
+        return selector;
+    }
+
+    SocketChannel openTcp(ProbePath path) throws IOException {
+        SocketChannel channel = SocketChannel.open(path.protocolFamily());
+        channel.configureBlocking(false);
+        // Closing with a reset leaves no TIME_WAIT socket, and no two-minute conntrack entry on the backend's node.
+        channel.setOption(StandardSocketOptions.SO_LINGER, 0);
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+        // Ports are taken in turn, since a random one could be the last attempt's, whose entry is still there.
+        for (int tries = 0; tries < PORTS; tries++) {
+            turn = (turn + 1) % PORTS;
+            try {
+                return channel.bind(new InetSocketAddress(FIRST_PORT + turn));
+            } catch (BindException taken) {
+                // Someone else has this one.
+            }
+        }
+        channel.close();
+        throw new BindException("no source port is free: raise spec.probes.interval");
+    }
+
+    /** Starts to connect, and returns the flow that the host will track. */
+    Tuple connect(SocketChannel channel, ProbePath path) throws IOException {
+        InetSocketAddress target = path.next();
+        InetSocketAddress source =
+                new InetSocketAddress(sourceFor(target, path), channel.socket().getLocalPort());
+        channel.connect(target);
+        return new Tuple(Tuple.TCP, source, target);
+    }
+
+    /** Java tells a connection's own address only once it is made. Connecting a UDP socket asks the same routes, and sends nothing. */
+    private InetAddress sourceFor(InetSocketAddress target, ProbePath path) throws IOException {
+        InetAddress source = sources.get(target.getAddress());
+        if (source == null) {
+            try (DatagramChannel route = DatagramChannel.open(path.protocolFamily())) {
+                source = route.connect(target).socket().getLocalAddress();
+            }
+            sources.put(target.getAddress(), source);
+        }
+        return source;
+    }
+
+    void on(SelectableChannel channel, int operations, Runnable ready) throws IOException {
+        channel.register(selector, operations, ready);
+    }
+
+    /** Whether the host sent this flow on to a backend. If it did not, whoever answered is not the Service. */
+    boolean translated(Tuple flow) {
+        return conntrack.find(flow).filter(TrackedFlow::translated).isPresent();
+    }
+
+    void discard(SelectableChannel channel, @Nullable Tuple flow) {
+        try {
+            channel.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        if (flow != null) {
+            finished.add(flow);
+        }
+    }
+
+    /**
+     * Deletes finished attempts' entries, so that the probes neither fill the table nor meet an untranslated entry when
+     * a port comes round again. It runs after a select, which is when a closed channel sends its reset.
+     */
+    void forgetFinished() throws IOException {
+        if (!finished.isEmpty()) {
+            List<Tuple> closed = List.copyOf(finished);
+            finished.clear();
+            selector.selectNow(key -> ((Runnable) key.attachment()).run());
+            closed.forEach(conntrack::delete);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (conntrack) {
+            selector.close();
+            finished.forEach(conntrack::delete);
+        }
+    }
+}

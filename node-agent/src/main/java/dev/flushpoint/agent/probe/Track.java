@@ -1,0 +1,107 @@
+package dev.flushpoint.agent.probe;
+
+import dev.flushpoint.api.ProbeResult;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
+import org.HdrHistogram.Histogram;
+
+/** The running account of one path. It takes attempts in the order of their start, and keeps no list of them. */
+public final class Track {
+    private static final long JITTER_NANOS = Duration.ofMillis(10).toNanos();
+
+    private final ProbePath path;
+    private final long interval;
+    private final Map<Outcome, Long> counts = new EnumMap<>(Outcome.class);
+    private final Histogram micros = new Histogram(2);
+
+    private long sent;
+    private long lastStart;
+    private boolean up;
+    private boolean everFailed;
+    private long upSince;
+    private long firstFailure;
+    private long lastFailure;
+    private long gapBefore;
+
+    Track(ProbePath path, Duration interval) {
+        this.path = path;
+        this.interval = interval.toNanos();
+    }
+
+    synchronized void record(long startNanos, Outcome outcome, long latencyNanos) {
+        counts.merge(outcome, 1L, Long::sum);
+        sent++;
+        if (outcome == Outcome.SUCCESS) {
+            micros.recordValue(latencyNanos / 1_000);
+            upSince = up ? upSince : startNanos;
+        } else {
+            if (!everFailed) {
+                firstFailure = startNanos;
+                gapBefore = up ? startNanos - lastStart : 0;
+            }
+            everFailed = true;
+            lastFailure = startNanos;
+        }
+        up = outcome == Outcome.SUCCESS;
+        lastStart = startNanos;
+    }
+
+    public ProbePath path() {
+        return path;
+    }
+
+    synchronized boolean everFailed() {
+        return everFailed;
+    }
+
+    /** Whether the latest attempts all succeeded for this long, and the last of them started after that moment. */
+    synchronized boolean upFor(Duration streak, long afterNanos) {
+        return up && lastStart - afterNanos >= 0 && lastStart - upSince >= streak.toNanos();
+    }
+
+    /** A gap between two attempts, less the time in which the agent was paused and so saw nothing. */
+    private long watched(long gap) {
+        return gap > interval + Math.max(interval, JITTER_NANOS) ? interval : gap;
+    }
+
+    private long gapAfter() {
+        return up ? upSince - lastFailure : interval;
+    }
+
+    /** How much longer than reported the outage may have been, because a pause hid its start or its end. */
+    synchronized long uncertainMillis() {
+        return everFailed ? millis(gapBefore - watched(gapBefore) + gapAfter() - watched(gapAfter())) : 0;
+    }
+
+    /** The failed attempts, as time. */
+    synchronized long downMillis() {
+        return millis((sent - count(Outcome.SUCCESS)) * interval);
+    }
+
+    public synchronized ProbeResult result() {
+        boolean anySuccess = count(Outcome.SUCCESS) > 0;
+        return new ProbeResult(
+                path.from(),
+                path.to(),
+                path.flow(),
+                path.family(),
+                sent,
+                count(Outcome.TIMEOUT),
+                count(Outcome.REFUSED),
+                count(Outcome.RESET),
+                count(Outcome.WRONG_RESPONDER),
+                count(Outcome.HTTP_ERROR),
+                everFailed ? millis(lastFailure - firstFailure + watched(gapAfter())) : 0,
+                anySuccess ? micros.getValueAtPercentile(50) : null,
+                anySuccess ? micros.getValueAtPercentile(99) : null);
+    }
+
+    private long count(Outcome outcome) {
+        return counts.getOrDefault(outcome, 0L);
+    }
+
+    private static long millis(long nanos) {
+        return Math.round(nanos / 1e6);
+    }
+}

@@ -1,0 +1,135 @@
+package dev.flushpoint.agent.proxy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.dataplane.Dataplane;
+import dev.flushpoint.agent.dataplane.iptables.Iptables;
+import dev.flushpoint.agent.dataplane.nftables.Nftables;
+import dev.flushpoint.agent.linux.BorrowedTools;
+import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.linux.Tools;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Reason;
+import java.time.Duration;
+import java.util.Optional;
+
+/** The kube-proxy process that runs on this node, and its tools. */
+public final class KubeProxy implements AutoCloseable {
+    /** Only bounds waits where the period is unknown. It is never reported, and no objective rests on it. */
+    private static final Duration GENEROUS_PERIOD = Duration.ofMinutes(1);
+
+    private final HostProcess process;
+    private final MetricsPort port;
+    private final BorrowedTools tools;
+    private final ProxyInfo info;
+    private final ProxyConfig config;
+    private final Duration fullSyncTime;
+
+    KubeProxy(HostProcess process, MetricsPort port, ProxyInfo.Mode mode, Optional<Duration> chartPeriod) {
+        this.process = process;
+        this.port = port;
+        config = config(port, mode);
+        SyncStats stats = port.get("/metrics", SyncStats::parse);
+
+        fullSyncTime = stats.fullSyncTime();
+        tools = new BorrowedTools(process);
+        try {
+            info = new ProxyInfo(
+                    mode,
+                    mode == ProxyInfo.Mode.nftables ? null : Iptables.backendOf(tools),
+                    stats.version().map(ProxyVersion::toString).orElse(null),
+                    config.syncPeriod()
+                            .or(() -> chartPeriod)
+                            .map(Durations::format)
+                            .orElse(null),
+                    config.syncPeriod().isPresent()
+                            ? ProxyInfo.Source.configz
+                            : chartPeriod.isPresent() ? ProxyInfo.Source.chart : ProxyInfo.Source.unknown);
+        } catch (RuntimeException e) {
+            tools.close();
+            throw e;
+        }
+    }
+
+    private static ProxyConfig config(MetricsPort port, ProxyInfo.Mode mode) {
+        try {
+            return ProxyConfig.parse(port.text("/configz"), mode);
+        } catch (SystemException | IllegalArgumentException unavailable) {
+            return ProxyConfig.UNKNOWN;
+        }
+    }
+
+    public ProxyInfo info() {
+        return info;
+    }
+
+    public HostProcess process() {
+        return process;
+    }
+
+    public Tools tools() {
+        return tools;
+    }
+
+    public Optional<Duration> syncPeriod() {
+        return Optional.ofNullable(info.syncPeriod()).map(Durations::parse);
+    }
+
+    public boolean servesNodePortsOnNodeAddress() {
+        return !config.nodePortsNarrowed();
+    }
+
+    public Duration fullSyncTime() {
+        return fullSyncTime;
+    }
+
+    /** How long a healthy kube-proxy may take to act on a change. */
+    public Duration reactionTime() {
+        return config.minSyncPeriod()
+                .orElse(Duration.ofSeconds(1))
+                .plus(fullSyncTime.multipliedBy(3))
+                .plusSeconds(3);
+    }
+
+    /** How long a healthy kube-proxy may take to act on its timer. It waits up to 5s for all canaries to be gone. */
+    public Duration timerTime() {
+        return syncPeriod().orElse(GENEROUS_PERIOD).plusSeconds(5).plus(reactionTime());
+    }
+
+    /** @throws SystemException if it does not answer */
+    public SyncStats stats() {
+        SyncStats stats = port.get("/metrics", SyncStats::parse);
+        // Once it has ended, whoever answers on its port is somebody else.
+        if (!process.alive()) {
+            throw new SystemException("kube-proxy (pid " + process.pid() + ") has ended");
+        }
+        return stats;
+    }
+
+    /** Waits until the changes that are queued now have been written. False if its syncs fail or hang. */
+    public boolean catchUp() {
+        SyncStats now = stats();
+        return Poll.until(reactionTime(), () -> stats().caughtUpWith(now));
+    }
+
+    public Dataplane dataplane(Family family) {
+        return switch (info.mode()) {
+            case iptables -> new Iptables(tools, family, requireNonNull(info.backend()));
+            case nftables -> new Nftables(tools, family);
+            case ipvs ->
+                throw new Refusal(
+                        Reason.UnsupportedDataPlane,
+                        "kube-proxy runs in IPVS mode, which Flushpoint cannot flush. Choose a node in iptables or nftables mode.");
+        };
+    }
+
+    @Override
+    public void close() {
+        tools.close();
+    }
+}

@@ -1,0 +1,49 @@
+package dev.flushpoint.agent.proxy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.linux.SystemException;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.net.HttpURLConnection;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.URI;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** kube-proxy's unauthenticated HTTP port on this host. */
+record MetricsPort(InetSocketAddress address) {
+    private static final int TIMEOUT_MILLIS = 2_000;
+
+    /** @throws SystemException if there is no 200 answer */
+    <T> T get(String path, Function<Stream<String>, T> reader) {
+        try {
+            HttpURLConnection connection = (HttpURLConnection) URI.create("http://" + Frontend.format(address) + path)
+                    .toURL()
+                    .openConnection(Proxy.NO_PROXY);
+            connection.setConnectTimeout(TIMEOUT_MILLIS);
+            connection.setReadTimeout(TIMEOUT_MILLIS);
+            connection.setInstanceFollowRedirects(false);
+            if (connection.getResponseCode() != HttpURLConnection.HTTP_OK) {
+                connection.disconnect();
+                throw new IOException("the status is not 200");
+            }
+            try (BufferedReader body = new BufferedReader(new InputStreamReader(connection.getInputStream(), UTF_8))) {
+                return reader.apply(body.lines());
+            } catch (UncheckedIOException e) {
+                throw e.getCause();
+            }
+        } catch (IOException e) {
+            throw new SystemException("GET " + path + " at " + Frontend.format(address), e);
+        }
+    }
+
+    String text(String path) {
+        return get(path, lines -> lines.collect(Collectors.joining("\n")));
+    }
+}

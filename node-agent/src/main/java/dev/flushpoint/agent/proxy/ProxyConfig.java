@@ -1,0 +1,60 @@
+package dev.flushpoint.agent.proxy;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.ProxyInfo;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What the agent needs from kube-proxy's /configz. A period is empty where the document does not give it.
+ *
+ * @param nodePortsNarrowed whether NodePorts are kept to ranges that may leave out the node's own address
+ */
+record ProxyConfig(Optional<Duration> syncPeriod, Optional<Duration> minSyncPeriod, boolean nodePortsNarrowed) {
+    static final ProxyConfig UNKNOWN = new ProxyConfig(Optional.empty(), Optional.empty(), false);
+
+    /**
+     * Reads all three shapes: by mode with Go's field names (through 1.30), at the top level (1.31 to 1.35), and by mode
+     * with the config file's names (from 1.36).
+     *
+     * @param mode from /proxyMode, since the document's own may be empty
+     * @throws IllegalArgumentException if this is not such a document
+     */
+    static ProxyConfig parse(String configz, ProxyInfo.Mode mode) {
+        JsonNode config;
+        try {
+            config = new ObjectMapper().readTree(configz).path("kubeproxy.config.k8s.io");
+        } catch (JsonProcessingException e) {
+            throw new IllegalArgumentException("/configz is not JSON", e);
+        }
+        if (!config.isObject()) {
+            throw new IllegalArgumentException("/configz has no kubeproxy.config.k8s.io");
+        }
+        JsonNode section = field(config, "syncPeriod").isMissingNode() ? field(config, mode.name()) : config;
+        // kube-proxy fills its defaults in before it serves this, so a 0s here is not the period in force.
+        return new ProxyConfig(
+                duration(field(section, "syncPeriod")).filter(Duration::isPositive),
+                duration(field(section, "minSyncPeriod")),
+                field(config, "nodePortAddresses")
+                        .valueStream()
+                        .anyMatch(
+                                range -> !Set.of("primary", "0.0.0.0/0", "::/0").contains(range.asText())));
+    }
+
+    private static JsonNode field(JsonNode object, String name) {
+        return object.properties().stream()
+                .filter(field -> field.getKey().equalsIgnoreCase(name))
+                .map(Map.Entry::getValue)
+                .findFirst()
+                .orElse(object.path(name));
+    }
+
+    private static Optional<Duration> duration(JsonNode value) {
+        return value.isMissingNode() ? Optional.empty() : Optional.of(Durations.parse(value.asText()));
+    }
+}

@@ -1,0 +1,65 @@
+package dev.flushpoint.agent.proxy;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.agent.linux.Listener;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Reason;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Finds kube-proxy. A port or a name only nominates a process. It is believed if it may already rewrite the host's
+ * rules, and a socket that it owns answers as kube-proxy's metrics port does.
+ *
+ * @param metricsPort where to look first
+ * @param chartPeriod the sync period to use where kube-proxy does not tell
+ */
+public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod) {
+    private static final int HEALTH_PORT = 10256;
+
+    /** @throws Refusal if there is none */
+    public KubeProxy find() {
+        List<Listener> listeners = Listener.all();
+        String problem = "";
+        for (HostProcess process : HostProcess.all()) {
+            for (Listener listener :
+                    process.administersHostNetwork() ? worthAsking(process, listeners) : List.<Listener>of()) {
+                try {
+                    MetricsPort port = new MetricsPort(listener.reachable());
+                    return new KubeProxy(
+                            process,
+                            port,
+                            ProxyInfo.Mode.valueOf(port.text("/proxyMode").strip()),
+                            chartPeriod);
+                } catch (SystemException | IllegalArgumentException e) {
+                    problem =
+                            " Process %d (%s) was asked: %s.".formatted(process.pid(), process.name(), e.getMessage());
+                }
+            }
+        }
+        throw new Refusal(
+                Reason.NoKubeProxy,
+                ("No kube-proxy was found: no root process with CAP_NET_ADMIN on the host serves /proxyMode on port %d."
+                                + "%s Check that kube-proxy runs on this node; if its metrics port has moved, set the chart's kubeProxy.metricsPort.")
+                        .formatted(metricsPort, problem));
+    }
+
+    /** A process that embeds kube-proxy serves much else, so only a lone kube-proxy is asked on every port. */
+    private List<Listener> worthAsking(HostProcess process, List<Listener> listeners) {
+        Set<Long> sockets = process.sockets();
+        boolean named = process.name().equals("kube-proxy");
+        return listeners.stream()
+                .filter(listener -> sockets.contains(listener.inode()))
+                .filter(listener -> listener.address().getPort() == metricsPort
+                        || (named && listener.address().getPort() != HEALTH_PORT))
+                .sorted(Comparator.comparing(
+                                (Listener listener) -> listener.address().getPort() != metricsPort)
+                        .thenComparingInt(listener -> listener.address().getPort()))
+                .toList();
+    }
+}

@@ -1,0 +1,211 @@
+package dev.flushpoint.agent.run;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.watch.ClusterServices;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.Ending;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.cluster.DirectClient;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.nio.channels.FileChannel;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Takes this node's NodeRuns, oldest first and one at a time. */
+@Singleton
+public final class Agent {
+    private static final Logger LOG = Logger.getLogger(Agent.class);
+    private static final Duration SHUTDOWN_PATIENCE = Duration.ofSeconds(20);
+
+    private final AgentConfig config;
+    private final MeterRegistry metrics;
+    private final DirectClient api;
+    private final StatusWriter writer;
+    private final Journal journal;
+    private final Preflight preflight;
+    private final Leftovers leftovers;
+    private final Semaphore news = new Semaphore(0);
+    /** Runs that this agent has taken. The informer may go on showing them as unfinished for a moment. */
+    private final Map<String, Stop> taken = new ConcurrentHashMap<>();
+
+    private volatile @Nullable SharedIndexInformer<NodeRun> runs;
+    private volatile boolean busy;
+    private volatile boolean closing;
+
+    Agent(AgentConfig config, MeterRegistry metrics) {
+        this.config = config;
+        this.metrics = metrics;
+        api = new DirectClient(
+                Config.autoConfigure(null), config.stateDir().resolve("api-servers"), new KubernetesSerialization());
+        writer = new StatusWriter(api.client());
+        journal = new Journal(config.stateDir());
+        ProxyFinder finder = new ProxyFinder(
+                config.proxyMetricsPort(), config.proxySyncPeriod().map(Durations::parse));
+        ClusterServices cluster = new ClusterServices(api.client(), config.node(), config.namespace(), config.lever());
+        preflight = new Preflight(config, api.client(), finder, cluster);
+        leftovers = new Leftovers(journal, undo -> undo.restorer(finder, cluster));
+    }
+
+    void start(@Observes StartupEvent event) {
+        writer.start();
+        // An agent whose worker has died would look alive and do nothing. The next one replays the journal.
+        Thread.ofPlatform()
+                .name("runs")
+                .daemon()
+                .uncaughtExceptionHandler((_, cause) -> {
+                    LOG.error("The agent cannot go on", cause);
+                    Runtime.getRuntime().halt(1);
+                })
+                .start(this::work);
+    }
+
+    void shutDown(@Observes ShutdownEvent event) {
+        closing = true;
+        taken.values().forEach(stop -> stop.request(Ending.aborted(Reason.AgentShutdown)));
+        Poll.until(SHUTDOWN_PATIENCE, () -> !busy);
+        writer.flush(Duration.ofSeconds(3));
+    }
+
+    boolean watching() {
+        SharedIndexInformer<NodeRun> informer = runs;
+        return informer != null && informer.isWatching();
+    }
+
+    private void work() {
+        // Two agents, of two releases or two installs, must never share a node.
+        try (FileChannel lock = FileChannel.open(
+                config.stateDir().resolve("agent.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            lock.lock();
+            leftovers.endFault();
+            SharedIndexInformer<NodeRun> informer = connect();
+            runs = informer;
+            List<NodeRun> claimed = unfinished(informer)
+                    .filter(run -> run.getStatus().phase() != Phase.Pending)
+                    .toList();
+            leftovers
+                    .finishJournal(claimed, writer)
+                    .ifPresent(run -> taken.put(run.getMetadata().getUid(), new Stop()));
+            while (!closing) {
+                unfinished(informer).findFirst().ifPresentOrElse(this::take, news::acquireUninterruptibly);
+            }
+        } catch (IOException e) {
+            throw new SystemException("lock " + config.stateDir(), e);
+        }
+    }
+
+    private SharedIndexInformer<NodeRun> connect() {
+        while (true) {
+            api.refresh();
+            try {
+                return api.client()
+                        .resources(NodeRun.class)
+                        .withLabel(Names.NODE, Names.labelValue(config.node()))
+                        .inform(new Orders());
+            } catch (KubernetesClientException e) {
+                LOG.warnf("Cannot watch NodeRuns yet: %s", e.getMessage());
+                leftovers.tryToEndFault();
+                Poll.sleep(Duration.ofSeconds(2));
+            }
+        }
+    }
+
+    private Stream<NodeRun> unfinished(SharedIndexInformer<NodeRun> informer) {
+        return informer.getStore().list().stream()
+                .filter(run -> run.getSpec().node().equals(config.node())
+                        && !run.getStatus().settled()
+                        && !taken.containsKey(run.getMetadata().getUid()))
+                .sorted(Comparator.comparing(run -> run.getMetadata().getCreationTimestamp()));
+    }
+
+    private void take(NodeRun seen) {
+        String uid = seen.getMetadata().getUid();
+        Stop stop = new Stop();
+        taken.put(uid, stop);
+        busy = true;
+        try {
+            api.refresh();
+            NodeRun run = api.client().resource(seen).get();
+            if (!closing
+                    && run != null
+                    && run.getMetadata().getUid().equals(uid)
+                    && !run.getStatus().settled()) {
+                carryOut(run, stop);
+            }
+        } catch (KubernetesClientException e) {
+            taken.remove(uid);
+            if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
+                LOG.warnf("%s: could not claim it: %s", seen.getMetadata().getName(), e.getMessage());
+                Poll.sleep(Duration.ofSeconds(1));
+            }
+        } finally {
+            busy = false;
+        }
+    }
+
+    /** A run is injected only by the agent that moved it out of Pending, and so at most once. */
+    private void carryOut(NodeRun run, Stop stop) {
+        boolean fresh = run.getStatus().phase() == Phase.Pending;
+        RunReport report = writer.reportOn(fresh ? writer.claim(run) : run);
+        if (fresh) {
+            run.abortReason().map(Ending::aborted).ifPresent(stop::request);
+            new Lifecycle(run, journal, report, stop).run(preflight);
+        } else {
+            leftovers.finishUnjournalled(report);
+        }
+        metrics.counter(
+                        "flushpoint.agent.runs",
+                        "ending",
+                        requireNonNull(report.status().ending()).kind().name())
+                .increment();
+    }
+
+    private final class Orders implements ResourceEventHandler<NodeRun> {
+        @Override
+        public void onAdd(NodeRun run) {
+            Stop stop = taken.get(run.getMetadata().getUid());
+            if (stop != null) {
+                run.abortReason().map(Ending::aborted).ifPresent(stop::request);
+            }
+            news.release();
+        }
+
+        @Override
+        public void onUpdate(NodeRun old, NodeRun run) {
+            onAdd(run);
+        }
+
+        @Override
+        public void onDelete(NodeRun run, boolean finalStateUnknown) {
+            Stop stop = taken.remove(run.getMetadata().getUid());
+            if (stop != null) {
+                stop.request(Ending.aborted(Reason.Deleted));
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package dev.flushpoint.agent.run;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.conntrack.Conntrack;
+import dev.flushpoint.agent.conntrack.Tuple;
+import dev.flushpoint.agent.fault.Fault;
+import dev.flushpoint.agent.fault.Setting;
+import dev.flushpoint.agent.fault.flush.FlushFault;
+import dev.flushpoint.agent.linux.NetworkNamespace;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.watch.ClusterServices;
+import dev.flushpoint.agent.watch.ServiceWatch;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeAddress;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** The checks that come before every kind of fault. The operator's guards are asked again: an order proves nothing. */
+record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder, ClusterServices cluster) {
+
+    /** @throws Refusal with the cause and the fix */
+    Prepared check(NodeRun run, Stop stop) {
+        Deque<Runnable> resources = new ArrayDeque<>();
+        try {
+            return check(run, stop, resources);
+        } catch (RuntimeException e) {
+            resources.forEach(Runnable::run);
+            throw e;
+        }
+    }
+
+    private Prepared check(NodeRun run, Stop stop, Deque<Runnable> resources) {
+        NodeRunSpec order = run.getSpec();
+        Node node = optedInNode();
+        KubeProxy proxy = finder.find();
+        resources.push(proxy::close);
+        ServiceWatch watch = cluster.watch(order.service());
+        resources.push(watch::close);
+        List<ProbePath> paths = watch.paths(order, proxy.servesNodePortsOnNodeAddress() ? addresses(node) : List.of());
+        checkConntrack(Prober.entriesNeeded(paths, order.probesOrDefault()));
+
+        Setting setting = new Setting(
+                config.node(),
+                finder,
+                proxy,
+                cluster,
+                watch.table(),
+                order.service().qualifiedName(),
+                watch::changesSince,
+                Durations.parse(config.maxFaultDuration()));
+        Fault fault = new FlushFault(requireNonNull(order.flush(), "the NodeRun names no fault"), setting);
+
+        NetworkNamespace pod = null;
+        if (!order.onlyPlans()) {
+            pod = config.podNetworkNamespace()
+                    .map(NetworkNamespace::new)
+                    .orElseGet(() -> new ProbePod(client, config.namespace(), run).await(stop));
+            resources.push(pod::close);
+        }
+        return new Prepared(fault, proxy, paths, pod, this::optedInNode, resources);
+    }
+
+    private Node optedInNode() {
+        Node node = client.nodes().withName(config.node()).get();
+        if (node == null) {
+            throw new Refusal(
+                    Reason.NodeNotFound,
+                    "The Node %s no longer exists. Choose one from 'kubectl get nodes'.".formatted(config.node()));
+        }
+        if (!Names.allowsFaults(node)) {
+            throw new Refusal(Reason.NodeNotOptedIn, Names.notOptedIn(config.node()));
+        }
+        return node;
+    }
+
+    private static List<InetAddress> addresses(Node node) {
+        return node.getStatus().getAddresses().stream()
+                .filter(address -> address.getType().equals("InternalIP"))
+                .map(NodeAddress::getAddress)
+                .map(InetAddress::ofLiteral)
+                .toList();
+    }
+
+    private static void checkConntrack(long needed) {
+        Conntrack.Usage usage;
+        try (Conntrack conntrack = new Conntrack()) {
+            InetSocketAddress nowhere = new InetSocketAddress(InetAddress.ofLiteral("192.0.2.1"), 9);
+            conntrack.find(new Tuple(Tuple.UDP, nowhere, nowhere));
+            usage = Conntrack.usage();
+        } catch (SystemException e) {
+            throw new Refusal(
+                    Reason.ConntrackUnavailable,
+                    "The conntrack table cannot be read (%s), and the probes need it. Load the nf_conntrack_netlink module on the node."
+                            .formatted(e.getMessage()));
+        }
+        if (usage.entries() + needed > usage.limit() * 9 / 10) {
+            throw new Refusal(
+                    Reason.ConntrackTooFull,
+                    "The conntrack table holds %d of %d entries, and the probes' %d would take it past 90%%. Raise spec.probes.interval, or choose a quieter node."
+                            .formatted(usage.entries(), usage.limit(), needed));
+        }
+    }
+}

@@ -1,0 +1,152 @@
+package dev.flushpoint.agent.watch;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.Route;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.ProbeResult.Flow;
+import dev.flushpoint.api.ProbeResult.From;
+import dev.flushpoint.api.ProbeResult.To;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.run.NodeRunSpec;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses the paths to a Service, or refuses one that cannot be probed. Every address comes from the Service itself.
+ *
+ * @param service null if kube-proxy serves none of that name
+ * @param control follows a port's backends, starting from one of them
+ */
+record ProbePlan(
+        NodeRunSpec order,
+        @Nullable Service service,
+        ApiTable api,
+        BiFunction<ServicePort, InetSocketAddress, Supplier<InetSocketAddress>> control) {
+
+    List<ProbePath> paths(List<InetAddress> nodePortAddresses) {
+        ServiceRef ref = order.service();
+        if (service == null) {
+            throw new Refusal(
+                    Reason.ServiceNotFound,
+                    "There is no Service %s that kube-proxy serves. Check spec.service against 'kubectl get services -n %s'."
+                            .formatted(ref.qualifiedName(), ref.namespace()));
+        }
+        if (ExpectedRoutes.clusterIps(service).isEmpty()) {
+            throw new Refusal(
+                    Reason.ServiceNotProbeable,
+                    "%s has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName."
+                            .formatted(ref.qualifiedName()));
+        }
+        ServicePort port = port(service.getSpec().getPorts(), ref);
+        List<ProbePath> paths = new ArrayList<>();
+        for (InetAddress clusterIp : ExpectedRoutes.clusterIps(service)) {
+            paths.addAll(toFamily(service, clusterIp, port, nodePortAddresses));
+        }
+        if (paths.isEmpty()) {
+            throw new Refusal(
+                    Reason.ServiceNotProbeable,
+                    "%s has no ready backend that %s may use. Wait for its pods to be Ready, or choose another Service."
+                            .formatted(ref.qualifiedName(), order.node()));
+        }
+        paths.stream()
+                .map(path -> path.target().get())
+                .filter(target -> !ProbePath.allowed(target.getAddress()))
+                .findFirst()
+                .ifPresent(target -> {
+                    throw new Refusal(
+                            Reason.ServiceNotProbeable,
+                            "%s leads to %s, and loopback, link-local and multicast addresses are never probed. Choose another Service."
+                                    .formatted(ref.qualifiedName(), Frontend.format(target)));
+                });
+        return paths;
+    }
+
+    private static ServicePort port(List<ServicePort> all, ServiceRef ref) {
+        List<ServicePort> tcp =
+                all.stream().filter(port -> port.getProtocol().equals("TCP")).toList();
+        if (tcp.isEmpty()) {
+            throw new Refusal(
+                    Reason.ServiceNotProbeable,
+                    "%s has no TCP port, and probes need one. Choose another Service.".formatted(ref.qualifiedName()));
+        }
+        String wanted = ref.port() == null ? null : ref.port().getValue().toString();
+        List<ServicePort> chosen = tcp.stream()
+                .filter(port -> wanted == null
+                        || wanted.equals(port.getName())
+                        || wanted.equals(port.getPort().toString()))
+                .toList();
+        if (chosen.size() != 1) {
+            throw new Refusal(
+                    Reason.PortNotFound,
+                    "%s has %s. Set spec.service.port to one of: %s."
+                            .formatted(
+                                    ref.qualifiedName(),
+                                    wanted == null ? "several TCP ports" : "no TCP port " + wanted,
+                                    tcp.stream()
+                                            .map(port -> port.getPort()
+                                                    + (port.getName() == null ? "" : " (" + port.getName() + ")"))
+                                            .collect(Collectors.joining(", "))));
+        }
+        return chosen.getFirst();
+    }
+
+    private List<ProbePath> toFamily(
+            Service target, InetAddress clusterIp, ServicePort port, List<InetAddress> nodePortAddresses) {
+        Family family = Family.of(clusterIp);
+        Route route = requireNonNull(
+                api.routes().get(new Frontend(family, Frontend.Protocol.TCP, clusterIp, port.getPort())));
+        if (route.allowed().isEmpty()) {
+            return List.of();
+        }
+        Flow flow = order.probesOrDefault().httpPath() == null ? Flow.NewTCP : Flow.HTTP;
+        List<ProbePath> paths = new ArrayList<>();
+        paths.add(path(From.Host, To.ClusterIP, flow, clusterIp, port.getPort()));
+        paths.add(path(From.Pod, To.ClusterIP, flow, clusterIp, port.getPort()));
+        if (port.getNodePort() != null
+                && !requireNonNull(
+                                api.routes().get(new Frontend(family, Frontend.Protocol.TCP, null, port.getNodePort())))
+                        .optional()) {
+            nodePortAddresses.stream()
+                    .filter(address -> Family.of(address) == family)
+                    .findFirst()
+                    .ifPresent(address -> paths.add(path(From.Pod, To.NodePort, flow, address, port.getNodePort())));
+        }
+        paths.add(new ProbePath(
+                From.Host,
+                To.Backend,
+                flow,
+                family,
+                control.apply(port, route.allowed().iterator().next())));
+        if (target.getMetadata().getLabels().containsKey(Names.ECHO)) {
+            target.getSpec().getPorts().stream()
+                    .filter(echo -> "tcp-echo".equals(echo.getName()) || "udp-echo".equals(echo.getName()))
+                    .forEach(echo -> paths.add(path(
+                            From.Pod,
+                            To.ClusterIP,
+                            echo.getProtocol().equals("TCP") ? Flow.HeldTCP : Flow.UDP,
+                            clusterIp,
+                            echo.getPort())));
+        }
+        return paths;
+    }
+
+    private static ProbePath path(From from, To to, Flow flow, InetAddress address, int port) {
+        InetSocketAddress target = new InetSocketAddress(address, port);
+        return new ProbePath(from, to, flow, Family.of(address), () -> target);
+    }
+}

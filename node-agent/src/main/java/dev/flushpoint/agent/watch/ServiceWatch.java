@@ -1,0 +1,144 @@
+package dev.flushpoint.agent.watch;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.fault.ApiUnreachable;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.run.NodeRunSpec;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.KubernetesResourceList;
+import io.fabric8.kubernetes.api.model.ListOptions;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.Watch;
+import io.fabric8.kubernetes.client.Watcher;
+import io.fabric8.kubernetes.client.WatcherException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** For the length of a run: which Services change, and where the probed one's backends are. */
+public final class ServiceWatch implements AutoCloseable {
+    private static final Logger LOG = Logger.getLogger(ServiceWatch.class);
+
+    private final String probed;
+    private final ApiTable table;
+    private final @Nullable Service service;
+    private final Map<String, EndpointSlice> probedSlices = new ConcurrentHashMap<>();
+    private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
+    private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+    private final List<Watch> watches = new ArrayList<>();
+
+    ServiceWatch(
+            KubernetesClient client,
+            String node,
+            ServiceRef probed,
+            KubernetesResourceList<Service> services,
+            KubernetesResourceList<EndpointSlice> slices) {
+        this.probed = probed.qualifiedName();
+        table = ExpectedRoutes.of(node, services.getItems(), slices.getItems());
+        service =
+                services.getItems().stream().filter(this::isProbed).findFirst().orElse(null);
+        slices.getItems().stream()
+                .filter(this::isProbed)
+                .forEach(slice -> probedSlices.put(slice.getMetadata().getName(), slice));
+        try {
+            follow(client, Service.class, services);
+            follow(client, EndpointSlice.class, slices);
+        } catch (KubernetesClientException e) {
+            watches.forEach(Watch::close);
+            throw new ApiUnreachable("watch Services", e);
+        }
+    }
+
+    private <T extends HasMetadata> void follow(
+            KubernetesClient client, Class<T> kind, KubernetesResourceList<T> from) {
+        ListOptions options = new ListOptionsBuilder()
+                .withResourceVersion(from.getMetadata().getResourceVersion())
+                .build();
+        watches.add(client.resources(kind)
+                .inAnyNamespace()
+                .withLabelSelector(ClusterServices.PROXIED)
+                .watch(options, new Watcher<T>() {
+                    @Override
+                    public void eventReceived(Action action, T object) {
+                        if (action == Action.ADDED || action == Action.MODIFIED || action == Action.DELETED) {
+                            changed(object, action == Action.DELETED);
+                        }
+                    }
+
+                    @Override
+                    public void onClose(WatcherException cause) {
+                        LOG.warnf(
+                                "Later Service changes will be missing from this run's report: %s", cause.getMessage());
+                    }
+                }));
+    }
+
+    private void changed(HasMetadata object, boolean deleted) {
+        changedAt.put(ExpectedRoutes.serviceOf(object), System.nanoTime());
+        if (object instanceof EndpointSlice slice && isProbed(slice)) {
+            probedSlices.compute(slice.getMetadata().getName(), (_, _) -> deleted ? null : slice);
+            listeners.forEach(Runnable::run);
+        }
+    }
+
+    private boolean isProbed(HasMetadata object) {
+        return ExpectedRoutes.serviceOf(object).equals(probed);
+    }
+
+    /** The routes when the watch began. */
+    public ApiTable table() {
+        return table;
+    }
+
+    /** The Services that have changed since a moment on the monotonic clock. */
+    public List<String> changesSince(long nanoTime) {
+        return changedAt.entrySet().stream()
+                .filter(change -> change.getValue() - nanoTime >= 0)
+                .sorted(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    /** The paths to probe. */
+    public List<ProbePath> paths(NodeRunSpec order, List<InetAddress> nodePortAddresses) {
+        return new ProbePlan(order, service, table, this::control).paths(nodePortAddresses);
+    }
+
+    /** One backend's own address. It moves on when that backend leaves, so that scaling is not taken for a disturbance. */
+    private Supplier<InetSocketAddress> control(ServicePort port, InetSocketAddress first) {
+        AtomicReference<InetSocketAddress> current = new AtomicReference<>(first);
+        Runnable choose = () -> {
+            Set<InetSocketAddress> usable =
+                    new Backends(probedSlices.values(), port, Family.of(first.getAddress())).anywhere();
+            current.updateAndGet(address -> usable.contains(address)
+                    ? address
+                    : usable.stream().findFirst().orElse(address));
+        };
+        listeners.add(choose);
+        choose.run();
+        return () -> requireNonNull(current.get());
+    }
+
+    @Override
+    public void close() {
+        watches.forEach(Watch::close);
+    }
+}

@@ -1,0 +1,32 @@
+package dev.flushpoint.operator;
+
+import io.smallrye.config.ConfigMapping;
+import io.smallrye.config.WithDefault;
+import java.nio.file.Path;
+
+/** The operator's settings. The chart sets them through the environment, and no spec can raise a limit. */
+@ConfigMapping(prefix = "flushpoint")
+public interface OperatorConfig {
+    /** Where the chart is installed. */
+    String namespace();
+
+    /** The longest fault, over all its trials. */
+    @WithDefault("5m")
+    String maxFaultDuration();
+
+    /** The most nodes under fault at once, across all kinds. */
+    @WithDefault("1")
+    int maxFaultedNodes();
+
+    /** The Service to probe when a spec names none. */
+    @WithDefault("flushpoint-echo")
+    String echoService();
+
+    /** The file that holds the probe pod's manifest. */
+    @WithDefault("/etc/flushpoint/probe-pod.yaml")
+    Path probePod();
+
+    /** Survives a restart of the container. */
+    @WithDefault("/tmp")
+    Path stateDir();
+}

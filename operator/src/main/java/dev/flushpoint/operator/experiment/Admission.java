@@ -1,0 +1,65 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.run.NodeRun;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Decides which nodes may go under fault now. The oldest experiment goes first. */
+final class Admission {
+    private Admission() {}
+
+    /** An experiment and the nodes that it still waits for. A dry run needs its node free, but no place in the limit. */
+    record Waiter(String uid, String name, String created, boolean dryRun, List<String> nodes) {}
+
+    /** @param reason why the remaining nodes wait */
+    record Decision(List<String> admitted, String reason) {}
+
+    /** @param open the NodeRuns that may still hold their nodes */
+    static Decision decide(Waiter asking, Collection<Waiter> others, List<NodeRun> open, int limit) {
+        List<NodeRun> holding =
+                open.stream().filter(run -> !run.getStatus().settled()).toList();
+        Set<String> busy =
+                holding.stream().map(run -> run.getSpec().node()).collect(Collectors.toCollection(HashSet::new));
+        long free = limit
+                - holding.stream().filter(run -> !run.getSpec().onlyPlans()).count();
+        Comparator<Waiter> byAge = Comparator.comparing(Waiter::created).thenComparing(Waiter::name);
+        List<Waiter> line = Stream.concat(
+                        others.stream()
+                                .filter(other -> byAge.compare(other, asking) < 0)
+                                .sorted(byAge),
+                        Stream.of(asking))
+                .toList();
+
+        List<String> admitted = new ArrayList<>();
+        for (Waiter waiter : line) {
+            admitted.clear();
+            for (String node : waiter.nodes()) {
+                if ((waiter.dryRun() || free > 0) && busy.add(node)) {
+                    admitted.add(node);
+                    free -= waiter.dryRun() ? 0 : 1;
+                }
+            }
+        }
+        return new Decision(admitted, reason(holding, limit));
+    }
+
+    private static String reason(List<NodeRun> holding, int limit) {
+        String held = holding.stream()
+                .map(run -> "%s is held by %s"
+                                .formatted(
+                                        run.getSpec().node(), run.getMetadata().getName())
+                        + (run.getStatus().phase() == Phase.Completed ? ", which has not restored it" : ""))
+                .sorted()
+                .limit(3)
+                .collect(Collectors.joining("; "));
+        return "A node takes one run at a time, and at most %d may be under fault at once (the chart's limits.maxFaultedNodes).%s"
+                .formatted(limit, held.isEmpty() ? "" : " " + held + ".");
+    }
+}

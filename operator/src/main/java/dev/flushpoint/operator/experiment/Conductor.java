@@ -1,0 +1,293 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.NodeChoice;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.run.Ending;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.cluster.DirectClient;
+import dev.flushpoint.operator.Conflicts;
+import dev.flushpoint.operator.OperatorConfig;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.IntOrString;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.javaoperatorsdk.operator.api.config.informer.InformerEventSourceConfiguration;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEventSource;
+import io.javaoperatorsdk.operator.processing.event.source.informer.Mappers;
+import jakarta.inject.Singleton;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+
+/** Moves any experiment one step on: reads the world, orders what may start, and writes the status once. */
+@Singleton
+public final class Conductor {
+    private static final Logger LOG = Logger.getLogger(Conductor.class);
+
+    private final DirectClient direct;
+    private final KubernetesClient client;
+    private final OperatorConfig config;
+    private final Slots slots;
+    private final Announcer announcer;
+    private final Clock clock;
+
+    Conductor(DirectClient direct, OperatorConfig config, Slots slots, Announcer announcer, Clock clock) {
+        this.direct = direct;
+        this.client = direct.client();
+        this.config = config;
+        this.slots = slots;
+        this.announcer = announcer;
+        this.clock = clock;
+    }
+
+    /** Wakes an experiment when one of its NodeRuns changes. */
+    public static <E extends HasMetadata> List<EventSource<?, E>> eventSources(
+            Class<E> type, EventSourceContext<E> context) {
+        return List.of(new InformerEventSource<>(
+                InformerEventSourceConfiguration.from(NodeRun.class, type)
+                        .withSecondaryToPrimaryMapper(Mappers.fromOwnerReferences(type, true))
+                        .build(),
+                context));
+    }
+
+    public <S extends ExperimentSpec, N, E extends Experiment<S, N>> UpdateControl<E> reconcile(
+            E experiment, ExperimentKind<S, N> kind, Context<E> context) {
+        if (context.isPrimaryResourceDeleted()) {
+            slots.leave(experiment.getMetadata().getUid());
+            return UpdateControl.noUpdate();
+        }
+        InformerEventSource<NodeRun, E> runs =
+                (InformerEventSource<NodeRun, E>) context.eventSourceRetriever().getEventSourceFor(NodeRun.class);
+        return Conflicts.reconcile(
+                () -> new Pass<>(client.getKubernetesSerialization().clone(experiment), kind, runs).run());
+    }
+
+    private final class Pass<S extends ExperimentSpec, N> {
+        private final ExperimentKind<S, N> kind;
+        private final InformerEventSource<NodeRun, ?> cache;
+        private final Instant now = clock.instant();
+        private final Orders<S> orders;
+        private Experiment<S, N> experiment;
+
+        Pass(Experiment<S, N> experiment, ExperimentKind<S, N> kind, InformerEventSource<NodeRun, ?> cache) {
+            this.experiment = experiment;
+            this.kind = kind;
+            this.cache = cache;
+            this.orders = new Orders<>(
+                    client,
+                    experiment,
+                    kind,
+                    new ServiceRef(config.namespace(), config.echoService(), new IntOrString("http")),
+                    now);
+        }
+
+        Optional<Duration> run() {
+            ExperimentStatus<N> old = experiment.getStatus();
+            if (old.phase() == Phase.Completed) {
+                write(revised(old));
+                return wrapUp();
+            }
+            Progress progress = old.selected().isEmpty() ? select() : advance(old.selected());
+            write(StatusComposer.compose(experiment, kind, progress, now));
+            if (progress.queued().isEmpty()) {
+                slots.leave(experiment.getMetadata().getUid());
+            }
+            return progress.queued().map(_ -> Slots.retry());
+        }
+
+        private Optional<Reason> stopReason() {
+            if (experiment.isMarkedForDeletion()) {
+                return Optional.of(Reason.Deleted);
+            }
+            return Boolean.TRUE.equals(experiment.getSpec().abort())
+                    ? Optional.of(Reason.AbortRequested)
+                    : Optional.empty();
+        }
+
+        /** The pick is stored before any node is ordered, so that a new leader cannot pick others. */
+        private Progress select() {
+            S spec = experiment.getSpec();
+            NodeSelection selection = stopReason()
+                    .map(Ending::aborted)
+                    .or(() -> kind.overLimit(spec, Durations.parse(config.maxFaultDuration()))
+                            .map(why -> Ending.of(Ending.Kind.Refused, Reason.OverLimit, why)))
+                    .<NodeSelection>map(NodeSelection.Refused::new)
+                    .orElseGet(() -> NodeSelection.of(
+                            spec.nodes(),
+                            candidates(spec.nodes()),
+                            experiment.getMetadata().getUid()));
+            return switch (selection) {
+                case NodeSelection.Refused(Ending ending) ->
+                    new Progress(List.of(), List.of(), List.of(orders.skipped("", ending)), Optional.empty());
+                case NodeSelection.Picked(List<String> nodes) ->
+                    new Progress(nodes, List.of(), List.of(), Optional.of("The nodes are picked."));
+            };
+        }
+
+        private List<Node> candidates(NodeChoice choice) {
+            List<String> names = choice.names();
+            if (names == null) {
+                return client.nodes().list().getItems();
+            }
+            return names.stream()
+                    .distinct()
+                    .filter(name -> name.matches("[a-z0-9]([-.a-z0-9]*[a-z0-9])?"))
+                    .map(name -> client.nodes().withName(name).get())
+                    .filter(Objects::nonNull)
+                    .toList();
+        }
+
+        private Progress advance(List<String> selected) {
+            Map<String, NodeRun> runs = existing(selected);
+            experiment.getStatus().ordered().forEach(node -> runs.computeIfAbsent(node, orders::lost));
+            List<String> waiting =
+                    selected.stream().filter(node -> !runs.containsKey(node)).toList();
+            stopReason().ifPresent(reason -> runs.values().forEach(run -> orders.abort(run, reason)));
+            Optional<Ending> giveUp = stopReason().map(Ending::aborted).or(() -> afterError(runs.values()));
+
+            Optional<String> queued = Optional.empty();
+            List<NodeRun> skipped = new ArrayList<>();
+            if (giveUp.isPresent()) {
+                // A run that was made just before a crash is in neither the status nor, perhaps, the cache.
+                waiting.forEach(node -> Optional.ofNullable(
+                                client.resource(orders.draft(node)).get())
+                        .ifPresentOrElse(
+                                run -> runs.put(node, run), () -> skipped.add(orders.skipped(node, giveUp.get()))));
+            } else if (!waiting.isEmpty()) {
+                Admission.Decision decision = slots.admit(
+                        waiter(waiting),
+                        cache.list()
+                                .filter(run -> run.getMetadata().getLabels().containsKey(Names.OPEN))
+                                .toList(),
+                        node -> runs.put(node, order(node)));
+                queued =
+                        decision.admitted().size() < waiting.size() ? Optional.of(decision.reason()) : Optional.empty();
+            }
+            return new Progress(
+                    selected,
+                    selected.stream().filter(runs::containsKey).toList(),
+                    Stream.concat(runs.values().stream(), skipped.stream()).toList(),
+                    queued);
+        }
+
+        private Map<String, NodeRun> existing(List<String> nodes) {
+            Map<String, NodeRun> runs = new LinkedHashMap<>();
+            nodes.forEach(node ->
+                    orders.find(node, name -> cache.get(new ResourceID(name))).ifPresent(run -> runs.put(node, run)));
+            return runs;
+        }
+
+        private static Optional<Ending> afterError(Collection<NodeRun> runs) {
+            return runs.stream()
+                    .filter(run -> run.getStatus().ending() != null
+                            && run.getStatus().ending().kind() == Ending.Kind.Error)
+                    .findFirst()
+                    .map(run -> Ending.of(
+                            Ending.Kind.Aborted,
+                            Reason.EarlierError,
+                            "Not started, because the run on %s ended in an Error."
+                                    .formatted(run.getSpec().node())));
+        }
+
+        private Admission.Waiter waiter(List<String> nodes) {
+            ObjectMeta metadata = experiment.getMetadata();
+            return new Admission.Waiter(
+                    metadata.getUid(),
+                    metadata.getName(),
+                    metadata.getCreationTimestamp(),
+                    experiment.getSpec().onlyPlans(),
+                    nodes);
+        }
+
+        /** The update adds the finalizer, and it fails if the experiment has changed since it was read. */
+        private NodeRun order(String node) {
+            direct.refresh();
+            experiment.addFinalizer(Names.FINALIZER);
+            experiment = client.resource(experiment).update();
+            LOG.infof("%s: ordering a run on %s", experiment.getMetadata().getName(), node);
+            return orders.create(node);
+        }
+
+        /** A result stands, unless a node was not known to be clean and its agent has since reported. */
+        private ExperimentStatus<N> revised(ExperimentStatus<N> old) {
+            if (old.condition(ConditionType.Restored)
+                    .filter(restored -> restored.status() == Condition.Status.True)
+                    .isEmpty()) {
+                Map<String, NodeRun> runs = existing(old.ordered());
+                if (runs.size() == old.ordered().size()) {
+                    afterError(runs.values())
+                            .ifPresent(ending -> old.selected()
+                                    .forEach(node -> runs.computeIfAbsent(node, _ -> orders.skipped(node, ending))));
+                    ExperimentStatus<N> fresh = StatusComposer.compose(
+                            experiment,
+                            kind,
+                            new Progress(old.selected(), old.ordered(), List.copyOf(runs.values()), Optional.empty()),
+                            now);
+                    if (fresh.phase() == Phase.Completed
+                            && runs.size() == old.selected().size()) {
+                        return fresh;
+                    }
+                }
+            }
+            return StatusComposer.observed(old, experiment.getMetadata().getGeneration());
+        }
+
+        private void write(ExperimentStatus<N> status) {
+            ExperimentStatus<N> old = experiment.getStatus();
+            if (!status.equals(old)) {
+                experiment.setStatus(status);
+                experiment = client.resource(experiment).updateStatus();
+                announcer.announce(experiment, old);
+            }
+        }
+
+        /** A finished experiment has no finalizer, so it can be deleted when the operator is gone. */
+        private Optional<Duration> wrapUp() {
+            if (experiment.removeFinalizer(Names.FINALIZER)) {
+                client.resource(experiment).update();
+            }
+            String ttl = experiment.getSpec().ttlAfterFinished();
+            if (ttl == null || experiment.isMarkedForDeletion()) {
+                return Optional.empty();
+            }
+            Instant ended = Instant.parse(experiment
+                    .getStatus()
+                    .condition(ConditionType.Complete)
+                    .orElseThrow()
+                    .lastTransitionTime());
+            Duration left = Duration.between(now, ended.plus(Durations.parse(ttl)));
+            if (left.isPositive()) {
+                return Optional.of(left);
+            }
+            LOG.infof(
+                    "%s: deleting it, %s after it finished",
+                    experiment.getMetadata().getName(), ttl);
+            client.resource(experiment).delete();
+            return Optional.empty();
+        }
+    }
+}

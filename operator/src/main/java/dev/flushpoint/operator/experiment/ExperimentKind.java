@@ -1,0 +1,26 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What the shared reconciler needs from a kind of experiment. {@code N} is one node's result. */
+public interface ExperimentKind<S extends ExperimentSpec, N> {
+    /** Why the spec asks for too long a fault, if it does. The agent checks again with what it knows of its node. */
+    Optional<String> overLimit(S spec, Duration longestFault);
+
+    NodeRunSpec order(S spec, String node, ServiceRef service);
+
+    /** What the measurements so far show. Empty until there are some. */
+    Optional<Finding> judge(NodeRun run);
+
+    /** What a dry run would do, as sentences. */
+    String plan(NodeRun run);
+
+    N result(NodeRun run, @Nullable Verdict verdict);
+}

@@ -1,0 +1,69 @@
+package dev.flushpoint.operator.experiment;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.NodeChoice;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.Ending;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.client.readiness.Readiness;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Picks an experiment's nodes. */
+sealed interface NodeSelection {
+    record Picked(List<String> nodes) implements NodeSelection {}
+
+    record Refused(Ending ending) implements NodeSelection {}
+
+    /** @param seed makes the pick from a selector differ between experiments, and stay the same within one */
+    static NodeSelection of(NodeChoice choice, List<Node> nodes, String seed) {
+        NodeChoice.Selector selector = choice.selector();
+        return selector == null
+                ? byName(requireNonNull(choice.names()), nodes)
+                : bySelector(selector, requireNonNullElse(choice.count(), 1), nodes, seed);
+    }
+
+    private static NodeSelection byName(List<String> names, List<Node> nodes) {
+        Map<String, Node> byName = nodes.stream()
+                .collect(Collectors.toMap(node -> node.getMetadata().getName(), node -> node));
+        for (String name : names) {
+            Node node = byName.get(name);
+            if (node == null) {
+                return refused(
+                        Reason.NodeNotFound,
+                        "There is no Node named '%s'. Choose one from 'kubectl get nodes'.".formatted(name));
+            }
+            if (!Names.allowsFaults(node)) {
+                return refused(Reason.NodeNotOptedIn, Names.notOptedIn(name));
+            }
+        }
+        return new Picked(names.stream().distinct().toList());
+    }
+
+    private static NodeSelection bySelector(NodeChoice.Selector selector, int count, List<Node> nodes, String seed) {
+        List<Node> matching = nodes.stream()
+                .filter(node -> selector.matches(node.getMetadata().getLabels()))
+                .toList();
+        List<String> eligible = matching.stream()
+                .filter(node -> Names.allowsFaults(node) && Readiness.isNodeReady(node))
+                .map(node -> node.getMetadata().getName())
+                .sorted(Comparator.comparing(name -> Names.withHash("", seed + name)))
+                .toList();
+        if (eligible.size() < count) {
+            return refused(
+                    Reason.NotEnoughNodes,
+                    "The selector matches %d nodes, of which %d are Ready and have opted in, but count is %d. Change the selector or count, or label nodes %s=true."
+                            .formatted(matching.size(), eligible.size(), count, Names.ALLOW_FAULTS));
+        }
+        return new Picked(eligible.subList(0, count));
+    }
+
+    private static NodeSelection refused(Reason reason, String message) {
+        return new Refused(Ending.of(Ending.Kind.Refused, reason, message));
+    }
+}

@@ -1,0 +1,115 @@
+package dev.flushpoint.operator.experiment;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.run.Ending;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunStatus;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One node's part of an experiment's status.
+ *
+ * @param verdict null until its run has completed
+ */
+record NodeStory(NodeRun run, @Nullable Verdict verdict, String summary, List<Condition.Claim> claims, long severity) {
+    /** Finished nodes come first, since a running one has nothing to show yet. */
+    static final Comparator<NodeStory> WORST_FIRST = Comparator.comparing((NodeStory story) -> story.verdict == null)
+            .thenComparing(story -> requireNonNullElse(story.verdict, Verdict.Planned))
+            .thenComparing(Comparator.comparingLong(NodeStory::severity).reversed())
+            .thenComparing(NodeStory::node);
+
+    static NodeStory of(NodeRun run, ExperimentKind<?, ?> kind) {
+        NodeRunStatus status = run.getStatus();
+        Optional<Finding> finding = kind.judge(run);
+        long severity = finding.map(Finding::severity).orElse(0L);
+        List<Condition.Claim> claims = new ArrayList<>();
+        for (ConditionType type : ConditionType.values()) {
+            status.condition(type)
+                    .ifPresent(own -> claims.add(new Condition.Claim(type, own.status(), own.reason(), own.message())));
+        }
+        Ending ending = status.ending();
+        if (status.phase() != Phase.Completed || ending == null) {
+            finding.ifPresent(found -> found.claims().stream()
+                    .filter(claim -> claim.status() == Condition.Status.False)
+                    .forEach(claims::add));
+            return new NodeStory(run, null, progress(run), claims, severity);
+        }
+        Verdict verdict = verdict(ending, finding, status);
+        boolean measured = finding.filter(found -> found.verdict() == verdict).isPresent();
+        finding.ifPresent(found -> found.claims().stream()
+                .filter(claim -> measured || claim.type() != ConditionType.ObjectiveMet)
+                .forEach(claims::add));
+        if (finding.isPresent() && !measured) {
+            claims.add(new Condition.Claim(
+                    ConditionType.ObjectiveMet, Condition.Status.Unknown, ending.reason(), ending.message()));
+        }
+        String told = switch (ending.kind()) {
+            case Planned -> kind.plan(run);
+            case Measured -> finding.map(Finding::summary).orElse("The agent reported no measurement.");
+            case Refused, Aborted, Error ->
+                measured ? finding.orElseThrow().summary() + " " + ending.message() : ending.message();
+        };
+        return new NodeStory(run, verdict, told + cleanliness(status, verdict), claims, severity);
+    }
+
+    private static Verdict verdict(Ending ending, Optional<Finding> finding, NodeRunStatus status) {
+        Verdict own = switch (ending.kind()) {
+            case Measured -> finding.map(Finding::verdict).orElse(Verdict.Error);
+            case Planned -> Verdict.Planned;
+            case Refused -> Verdict.Refused;
+            case Aborted -> Verdict.Aborted;
+            case Error -> Verdict.Error;
+        };
+        return status.settled()
+                ? Collections.min(List.of(own, finding.map(Finding::verdict).orElse(own)))
+                : Verdict.Error;
+    }
+
+    private static String cleanliness(NodeRunStatus status, Verdict verdict) {
+        Optional<Condition> restored = status.condition(ConditionType.Restored);
+        if (!status.settled()) {
+            return " " + restored.map(Condition::message).orElse("The node is not known to be clean.");
+        }
+        if (verdict != Verdict.Error && verdict != Verdict.Aborted) {
+            return "";
+        }
+        return restored.orElseThrow().reason().equals(Reason.NothingTouched.name())
+                ? " Nothing was touched."
+                : " The node is clean.";
+    }
+
+    private static String progress(NodeRun run) {
+        String node = run.getSpec().node();
+        NodeRunStatus status = run.getStatus();
+        Optional<Condition> restored = status.condition(ConditionType.Restored)
+                .filter(condition -> condition.status() != Condition.Status.True);
+        if (status.phase() == Phase.Pending) {
+            return "Waiting for the agent on " + node + ".";
+        }
+        return node + ": "
+                + restored.map(Condition::message)
+                        .orElse(
+                                status.condition(ConditionType.Accepted).isPresent()
+                                        ? "Probing the baseline."
+                                        : "Running the preflight.");
+    }
+
+    String node() {
+        return run.getSpec().node();
+    }
+
+    Optional<Condition.Claim> claim(ConditionType type) {
+        return claims.stream().filter(claim -> claim.type() == type).findFirst();
+    }
+}

@@ -1,0 +1,116 @@
+package dev.flushpoint.operator.experiment;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.run.Ending;
+import dev.flushpoint.api.run.NodeRun;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** One experiment's NodeRuns: finds them, makes them, and asks them to stop. */
+final class Orders<S extends ExperimentSpec> {
+    private final KubernetesClient client;
+    private final Experiment<S, ?> experiment;
+    private final ExperimentKind<S, ?> kind;
+    private final ServiceRef service;
+    private final Instant now;
+
+    Orders(
+            KubernetesClient client,
+            Experiment<S, ?> experiment,
+            ExperimentKind<S, ?> kind,
+            ServiceRef echo,
+            Instant now) {
+        this.client = client;
+        this.experiment = experiment;
+        this.kind = kind;
+        this.service = requireNonNullElse(experiment.getSpec().service(), echo);
+        this.now = now;
+    }
+
+    /** The name is fixed by the experiment's UID and the node, so a second order for the same node cannot be created. */
+    NodeRun draft(String node) {
+        ObjectMeta owner = experiment.getMetadata();
+        NodeRun run = new NodeRun();
+        run.setMetadata(new ObjectMetaBuilder()
+                .withName(Names.withHash(owner.getName() + "-" + node, owner.getUid() + node))
+                .addToLabels(Names.NODE, Names.labelValue(node))
+                .addToLabels(Names.EXPERIMENT, Names.labelValue(owner.getName()))
+                .addToLabels(Names.OPEN, "true")
+                .withFinalizers(Names.FINALIZER)
+                .withOwnerReferences(new OwnerReferenceBuilder()
+                        .withApiVersion(experiment.getApiVersion())
+                        .withKind(experiment.getKind())
+                        .withName(owner.getName())
+                        .withUid(owner.getUid())
+                        .withController(true)
+                        .build())
+                .build());
+        run.setSpec(kind.order(experiment.getSpec(), node, service));
+        return run;
+    }
+
+    /** A node's run. The cache may not show one yet that was just made, so for those the API server is asked. */
+    Optional<NodeRun> find(String node, Function<String, Optional<NodeRun>> cache) {
+        NodeRun draft = draft(node);
+        return cache.apply(draft.getMetadata().getName())
+                .or(() -> experiment.getStatus().ordered().contains(node)
+                        ? Optional.ofNullable(client.resource(draft).get())
+                        : Optional.empty());
+    }
+
+    NodeRun create(String node) {
+        return client.resource(draft(node)).create();
+    }
+
+    /** An annotation carries the request, since no controller writes to a spec. */
+    void abort(NodeRun run, Reason reason) {
+        if (run.getStatus().phase() != Phase.Completed && run.abortReason().isEmpty()) {
+            client.resource(run)
+                    .patch(
+                            PatchContext.of(PatchType.JSON_MERGE),
+                            "{\"metadata\":{\"annotations\":{\"%s\":\"%s\"}}}".formatted(Names.ABORT, reason));
+        }
+    }
+
+    /** Stands in for a node that ends without ever getting a run. */
+    NodeRun skipped(String node, Ending ending) {
+        NodeRun run = draft(node);
+        run.setStatus(run.getStatus().untouched(ending, now));
+        return run;
+    }
+
+    /** Stands in for a run that was removed by force. It is never made again: that would be a second fault. */
+    NodeRun lost(String node) {
+        NodeRun run = draft(node);
+        run.setStatus(run.getStatus()
+                .in(Phase.Completed)
+                .with(Ending.of(
+                        Ending.Kind.Error,
+                        Reason.ResultLost,
+                        "The NodeRun for %s was removed before its result was read.".formatted(node)))
+                .with(
+                        new Condition.Claim(
+                                ConditionType.Restored,
+                                Condition.Status.Unknown,
+                                Reason.ResultLost,
+                                "The agent restores when its NodeRun goes, but that was not observed: read its log."),
+                        now));
+        return run;
+    }
+}

@@ -1,0 +1,13 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.run.NodeRun;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Where an experiment's nodes stand.
+ *
+ * @param runs a NodeRun for each node that has one, and a stand-in for each that ended without one
+ * @param queued why nodes still wait, if any do
+ */
+record Progress(List<String> selected, List<String> ordered, List<NodeRun> runs, Optional<String> queued) {}

@@ -1,0 +1,80 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.OperatorConfig;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.inject.Singleton;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+/** The limit on nodes under fault, across all kinds. A NodeRun holds its place from its creation until it has settled. */
+@Singleton
+public final class Slots {
+    private static final Duration RETRY = Duration.ofSeconds(1);
+    /** A waiter that has stopped asking must not block the line. */
+    private static final Duration FORGET = Duration.ofSeconds(10);
+
+    private final KubernetesClient client;
+    private final int limit;
+    private final Clock clock;
+    private final Map<String, Asked> waiting = new ConcurrentHashMap<>();
+
+    private record Asked(Admission.Waiter waiter, Instant at) {}
+
+    Slots(KubernetesClient client, OperatorConfig config, Clock clock, MeterRegistry metrics) {
+        this.client = client;
+        this.limit = config.maxFaultedNodes();
+        this.clock = clock;
+        Gauge.builder("flushpoint.experiments.queued", waiting, Map::size)
+                .description("Experiments that wait for a node")
+                .register(metrics);
+    }
+
+    static Duration retry() {
+        return RETRY;
+    }
+
+    /**
+     * Calls {@code order} for each node that may start now. A cache can only say no: a yes rests on the API server's own
+     * list, read and acted on under one lock.
+     */
+    synchronized Admission.Decision admit(Admission.Waiter asking, List<NodeRun> cached, Consumer<String> order) {
+        Instant now = clock.instant();
+        waiting.values().removeIf(asked -> asked.at.plus(FORGET).isBefore(now));
+        waiting.remove(asking.uid());
+        List<Admission.Waiter> others =
+                waiting.values().stream().map(Asked::waiter).toList();
+        Admission.Decision decision = Admission.decide(asking, others, cached, limit);
+        if (!decision.admitted().isEmpty()) {
+            decision = Admission.decide(
+                    asking,
+                    others,
+                    client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems(),
+                    limit);
+        }
+        List<String> admitted = decision.admitted();
+        admitted.forEach(order);
+        List<String> rest =
+                asking.nodes().stream().filter(node -> !admitted.contains(node)).toList();
+        if (!rest.isEmpty()) {
+            waiting.put(
+                    asking.uid(),
+                    new Asked(
+                            new Admission.Waiter(asking.uid(), asking.name(), asking.created(), asking.dryRun(), rest),
+                            now));
+        }
+        return decision;
+    }
+
+    void leave(String uid) {
+        waiting.remove(uid);
+    }
+}

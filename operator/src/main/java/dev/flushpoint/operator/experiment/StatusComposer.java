@@ -1,0 +1,168 @@
+package dev.flushpoint.operator.experiment;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Claim;
+import dev.flushpoint.api.Condition.Status;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The one place that builds an experiment's status. It is a pure function of its arguments. */
+final class StatusComposer {
+    private static final int NODES_SHOWN = 20;
+    private static final List<ConditionType> STEPS = List.of(
+            ConditionType.Accepted,
+            ConditionType.SteadyState,
+            ConditionType.Injected,
+            ConditionType.Recovered,
+            ConditionType.ObjectiveMet,
+            ConditionType.Restored);
+
+    private final Progress progress;
+    private final List<NodeStory> stories;
+    private final boolean complete;
+
+    private StatusComposer(Progress progress, ExperimentKind<?, ?> kind) {
+        this.progress = progress;
+        stories = progress.runs().stream()
+                .map(run -> NodeStory.of(run, kind))
+                .sorted(NodeStory.WORST_FIRST)
+                .toList();
+        complete = progress.queued().isEmpty() && stories.stream().allMatch(story -> story.verdict() != null);
+    }
+
+    static <N> ExperimentStatus<N> compose(
+            Experiment<?, N> experiment, ExperimentKind<?, N> kind, Progress progress, Instant now) {
+        StatusComposer composer = new StatusComposer(progress, kind);
+        long generation = experiment.getMetadata().getGeneration();
+        Verdict verdict = composer.complete ? composer.stories.getFirst().verdict() : null;
+        String summary = composer.summary();
+        List<Condition> conditions = Stream.concat(
+                        STEPS.stream().flatMap(type -> composer.step(type).stream()),
+                        composer.outcome(verdict, summary))
+                .map(claim -> claim.after(experiment.getStatus().conditions(), generation, now))
+                .toList();
+        List<N> nodes = composer.stories.stream()
+                .filter(story -> progress.ordered().contains(story.node()))
+                .limit(NODES_SHOWN)
+                .map(story -> kind.result(story.run(), story.verdict()))
+                .toList();
+        return new ExperimentStatus<>(
+                generation,
+                composer.phase(),
+                verdict,
+                summary,
+                conditions,
+                progress.selected(),
+                progress.ordered(),
+                nodes);
+    }
+
+    /** A finished status, marked as describing a later generation. Only abort can have changed, and it comes too late. */
+    static <N> ExperimentStatus<N> observed(ExperimentStatus<N> status, long generation) {
+        List<Condition> conditions = status.conditions().stream()
+                .map(old -> new Condition(
+                        old.type(), old.status(), old.reason(), old.message(), generation, old.lastTransitionTime()))
+                .toList();
+        return new ExperimentStatus<>(
+                generation,
+                status.phase(),
+                status.verdict(),
+                status.summary(),
+                conditions,
+                status.selected(),
+                status.ordered(),
+                status.nodes());
+    }
+
+    private Phase phase() {
+        Set<Phase> phases =
+                stories.stream().map(story -> story.run().getStatus().phase()).collect(Collectors.toSet());
+        if (complete) {
+            return Phase.Completed;
+        }
+        if (phases.contains(Phase.Restoring) && !phases.contains(Phase.Running)) {
+            return Phase.Restoring;
+        }
+        return Set.of(Phase.Pending).containsAll(phases) ? Phase.Pending : Phase.Running;
+    }
+
+    private String summary() {
+        long done = stories.stream().filter(story -> story.verdict() != null).count();
+        if (!complete) {
+            String now = stories.stream()
+                    .filter(story -> story.verdict() == null)
+                    .findFirst()
+                    .map(NodeStory::summary)
+                    .orElseGet(() -> "Queued. " + progress.queued().orElseThrow());
+            return progress.selected().size() > 1
+                    ? "%d of %d nodes are done. %s"
+                            .formatted(done, progress.selected().size(), now)
+                    : now;
+        }
+        NodeStory worst = stories.getFirst();
+        if (stories.size() == 1) {
+            return worst.summary();
+        }
+        Map<Verdict, Long> counts = stories.stream()
+                .collect(Collectors.groupingBy(
+                        story -> requireNonNull(story.verdict()), TreeMap::new, Collectors.counting()));
+        return "%d nodes: %s. The worst is %s. %s"
+                .formatted(
+                        done,
+                        counts.entrySet().stream()
+                                .map(count -> count.getValue() + " " + count.getKey())
+                                .collect(Collectors.joining(", ")),
+                        worst.node(),
+                        worst.summary());
+    }
+
+    /** The worst node decides, except that one injection anywhere makes Injected true. */
+    private Optional<Claim> step(ConditionType type) {
+        Comparator<Claim> worstFirst = Comparator.comparing(Claim::status);
+        Optional<Claim> chosen = stories.stream()
+                .flatMap(story -> story.claim(type).map(claim -> naming(story, claim)).stream())
+                .min(type == ConditionType.Injected ? worstFirst.reversed() : worstFirst);
+        if (type == ConditionType.Accepted && chosen.isEmpty()) {
+            return Optional.of(new Claim(
+                    type, Status.Unknown, stories.isEmpty() ? Reason.Queued : Reason.WaitingForAgent, summary()));
+        }
+        boolean premature = !complete
+                && type.compareTo(ConditionType.Injected) > 0
+                && chosen.filter(claim -> claim.status() == Status.True).isPresent();
+        return premature
+                ? Optional.of(new Claim(type, Status.Unknown, Reason.InProgress, "More nodes or trials are to come."))
+                : chosen;
+    }
+
+    private Claim naming(NodeStory story, Claim claim) {
+        return stories.size() == 1 || claim.message().contains(story.node())
+                ? claim
+                : new Claim(claim.type(), claim.status(), claim.reason(), story.node() + ": " + claim.message());
+    }
+
+    /** Complete for kubectl wait; Ready and Stalled for kstatus. */
+    private Stream<Claim> outcome(@Nullable Verdict verdict, String summary) {
+        String reason =
+                verdict != null ? verdict.name() : (stories.isEmpty() ? Reason.Queued : Reason.InProgress).name();
+        return Stream.of(
+                new Claim(ConditionType.Complete, Status.of(verdict != null), reason, summary),
+                new Claim(ConditionType.Ready, Status.of(verdict != null && verdict.good()), reason, summary),
+                new Claim(ConditionType.Stalled, Status.of(verdict != null && !verdict.good()), reason, summary));
+    }
+}

@@ -1,0 +1,184 @@
+package dev.flushpoint.operator.flush;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition.Claim;
+import dev.flushpoint.api.Condition.Status;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushPlan;
+import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.flush.FlushResult;
+import dev.flushpoint.api.flush.FlushTrial;
+import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.api.run.NodeRun;
+import java.util.List;
+import java.util.StringJoiner;
+
+/** Puts a flush's plan and results into words. */
+final class FlushTale {
+    private final String node;
+    private final String service;
+    private final ProxyInfo proxy;
+    private final FlushReport report;
+
+    FlushTale(NodeRun run) {
+        node = run.getSpec().node();
+        service = run.getSpec().service().qualifiedName();
+        proxy = requireNonNull(run.getStatus().proxy());
+        report = requireNonNull(run.getStatus().flush());
+    }
+
+    String plan() {
+        FlushPlan plan = report.plan();
+        return "On %s this would remove %s. %d of %d Services would lose their route there. %s The agent would repair after %s. Nothing was touched."
+                .formatted(
+                        node,
+                        String.join(", ", plan.removes()),
+                        plan.servicesHit(),
+                        plan.services(),
+                        prediction("would"),
+                        Durations.about(report.maxOutageMillis()));
+    }
+
+    String summary(JudgedTrial worst, List<JudgedTrial> all) {
+        StringJoiner told = new StringJoiner(" ").add(outcome(worst));
+        if (worst.verdict() == Verdict.Failed
+                && worst.trial().recoveredBy() == RecoveredBy.Agent
+                && !contradictsPrediction(worst)) {
+            told.add(prediction("could"));
+        }
+        told.add(recovery(worst.trial()));
+        if (all.size() > 1) {
+            FlushResult.Trials spread = RuleFlush.spread(all);
+            told.add("Over %d trials the outage ran from %s to %s, with a median of %s."
+                    .formatted(
+                            spread.count(),
+                            Durations.about(spread.minMillis()),
+                            Durations.about(spread.maxMillis()),
+                            Durations.about(spread.medianMillis())));
+        }
+        if (all.stream().anyMatch(this::contradictsPrediction)) {
+            told.add("This contradicts the prediction (%s): %s"
+                    .formatted(report.prediction().heals(), report.prediction().why()));
+        }
+        return told.toString();
+    }
+
+    List<Claim> claims(JudgedTrial worst) {
+        FlushTrial trial = worst.trial();
+        Reason how = switch (trial.recoveredBy()) {
+            case KubeProxy -> Reason.SelfHealed;
+            case Agent -> Reason.RepairedByAgent;
+            case Unknown -> Reason.RepairedByOther;
+        };
+        Status met = switch (worst.verdict()) {
+            case Passed -> Status.True;
+            case Failed -> Status.False;
+            default -> Status.Unknown;
+        };
+        return List.of(
+                new Claim(
+                        ConditionType.Recovered,
+                        Status.of(trial.trafficReturned()),
+                        trial.trafficReturned() ? how : Reason.StillDown,
+                        recovery(trial)),
+                new Claim(ConditionType.ObjectiveMet, met, worst.reason(), outcome(worst)));
+    }
+
+    /** A change or a restart can heal anything at any time, so only kube-proxy's own doing, or its absence, counts. */
+    boolean contradictsPrediction(JudgedTrial judged) {
+        FlushTrial trial = judged.trial();
+        Prediction prediction = report.prediction();
+        return switch (prediction.heals()) {
+            case WithinSyncPeriod ->
+                trial.recoveryTrigger() == RecoveryTrigger.Deadline
+                        && prediction.within() != null
+                        && trial.rulesBackMillis()
+                                > Durations.parse(prediction.within()).toMillis() * 3 / 2;
+            case AtNextChange, AtFullSync, Never -> JudgedTrial.unprompted(trial);
+            case Unknown -> false;
+        };
+    }
+
+    private String outcome(JudgedTrial judged) {
+        FlushTrial trial = judged.trial();
+        String outage = Durations.about(trial.outageMillis());
+        String objective = "the objective of " + Durations.about(report.objectiveMillis())
+                + (proxy.syncPeriod() == null ? "" : " (sync period: " + proxy.syncPeriod() + ")");
+        String down = "%s was down on %s for %s".formatted(service, node, outage);
+        return switch (judged.reason()) {
+            case WithinObjective -> down + ", within " + objective + ".";
+            case ObjectiveMissed ->
+                (trial.recoveredBy() == RecoveredBy.Agent
+                                ? "%s was still down on %s after %s".formatted(service, node, outage)
+                                : down)
+                        + ", past " + objective + ".";
+            case NoEffect ->
+                "No probe of %s on %s noticed the flush, so it shows nothing about recovery.".formatted(service, node);
+            case HealedByChance -> down + ", but what healed it is not something to count on.";
+            case Disturbed -> "%s, but the measurement was disturbed: %s.".formatted(down, disturbance(trial));
+            default ->
+                trial.outageMillis() == 0
+                        ? "The fault on %s was cut short.".formatted(node)
+                        : down + " when the fault was cut short.";
+        };
+    }
+
+    private String disturbance(FlushTrial trial) {
+        if (JudgedTrial.controlFailed(trial)) {
+            return "a backend's own address failed too, for " + Durations.about(trial.controlDownMillis());
+        }
+        if (!trial.trafficReturned()) {
+            return "traffic did not return with the rules";
+        }
+        return trial.outageMillis() <= report.objectiveMillis()
+                        && trial.outageMillis() + trial.uncertainMillis() > report.objectiveMillis()
+                ? "the agent was paused for " + Durations.about(trial.uncertainMillis())
+                : "the failures did not follow the loss of the rules, or the agent was paused among them";
+    }
+
+    private String recovery(FlushTrial trial) {
+        String told = switch (trial.recoveredBy()) {
+            case Agent ->
+                "The agent restored the rules in %s."
+                        .formatted(Durations.about(requireNonNullElse(trial.repairMillis(), 0L)));
+            case Unknown -> "The rules came back, but nothing shows that kube-proxy wrote them.";
+            case KubeProxy ->
+                proxy.describe() + " rewrote the rules "
+                        + switch (trial.recoveryTrigger()) {
+                            case Canary -> "when it missed its canary chain.";
+                            case PeriodicSync -> "at its periodic sync.";
+                            case ServiceChange ->
+                                "after a change to " + String.join(", ", trial.serviceChanges()) + ".";
+                            case Restart -> "when it restarted.";
+                            case Deadline, Abort, Unknown -> "for a reason that could not be told.";
+                        };
+        };
+        return trial.trafficReturned() ? told : told + " Traffic did not return afterwards: check the backends.";
+    }
+
+    /** @param verb "would" for a plan, "could" for what the agent's repair cut short */
+    private String prediction(String verb) {
+        Prediction prediction = report.prediction();
+        String within = requireNonNullElse(prediction.within(), "its sync period");
+        String told = switch (prediction.heals()) {
+            case WithinSyncPeriod -> "%s repair this within %s".formatted(verb, within);
+            case AtNextChange ->
+                "waits for a Service change"
+                        + (prediction.within() == null ? ", however long that takes" : ", or for up to " + within);
+            case AtFullSync ->
+                verb.equals("would") ? "would need up to " + within : "could have needed up to " + within;
+            case Never -> "never repairs this by itself";
+            case Unknown -> "has no prediction";
+        };
+        return proxy.describe() + " " + told
+                + (prediction.extrapolated() ? " (extrapolated from older versions)." : ".");
+    }
+}

@@ -1,0 +1,73 @@
+package dev.flushpoint.operator.run;
+
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.Conflicts;
+import dev.flushpoint.operator.Events;
+import dev.flushpoint.operator.OperatorConfig;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Files;
+import org.jboss.logging.Logger;
+
+/** Starts and removes the sleeping pod whose network namespace gives a run the pod's view. */
+@Singleton
+public final class ProbePods {
+    private static final Logger LOG = Logger.getLogger(ProbePods.class);
+
+    private final KubernetesClient client;
+    private final String namespace;
+    private final Pod template;
+    private final Events events;
+
+    ProbePods(KubernetesClient client, OperatorConfig config, Events events) throws IOException {
+        this.client = client;
+        this.namespace = config.namespace();
+        this.template = client.getKubernetesSerialization().unmarshal(Files.readString(config.probePod()), Pod.class);
+        this.events = events;
+    }
+
+    /** If the pod cannot be made, the agent refuses the run, and its message points to this Event. */
+    void start(NodeRun run) {
+        ObjectMeta owner = run.getMetadata();
+        Pod pod = new PodBuilder(template)
+                .editOrNewMetadata()
+                .withNamespace(namespace)
+                .withName(owner.getName())
+                .withOwnerReferences(new OwnerReferenceBuilder()
+                        .withApiVersion(run.getApiVersion())
+                        .withKind(run.getKind())
+                        .withName(owner.getName())
+                        .withUid(owner.getUid())
+                        .build())
+                .endMetadata()
+                .editSpec()
+                .withNodeName(run.getSpec().node())
+                .endSpec()
+                .build();
+        try {
+            client.resource(pod).create();
+        } catch (KubernetesClientException e) {
+            if (!Conflicts.is(e)) {
+                LOG.warnf("%s: could not create the probe pod: %s", owner.getName(), e.getMessage());
+                events.on(
+                        run,
+                        new Events.Note("pod", true, Reason.ProbePodNotReady.name(), String.valueOf(e.getMessage())));
+            }
+        }
+    }
+
+    void remove(NodeRun run) {
+        client.pods()
+                .inNamespace(namespace)
+                .withName(run.getMetadata().getName())
+                .withGracePeriod(0)
+                .delete();
+    }
+}

@@ -1,0 +1,44 @@
+# Every target does its own set-up. Those that start the lab need root, and use sudo.
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: help demo test unit lint lab-test format crds images clean
+
+MODULES := crds cluster echo operator node-agent
+SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main)) scripts/images scripts/oci.sh
+IMAGES := target/images/agent.tar
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+demo: images ## Run two experiments on a throw-away cluster
+	@e2e/with-lab -- e2e/lab run -- e2e/demo
+
+test: lint unit images ## Run the linters, the unit tests and the lab tests
+	@e2e/with-lab -- $(MAKE) lab-test
+
+unit: ## Run the unit tests; needs no root
+	@scripts/mvn test
+
+lint: ## Check formatting, style, shell scripts and the chart
+	@scripts/lint
+
+lab-test: ## Run the lab tests on a running lab; TEST=AbortTest picks some
+	@scripts/mvn -Plab -pl e2e -am test -Dtest='$(or $(TEST:%=dev.flushpoint.e2e.%),dev.flushpoint.e2e.*Test)' -Dsurefire.failIfNoSpecifiedTests=false
+
+format: ## Format the Java code
+	@scripts/mvn --quiet spotless:apply
+
+crds: ## Write helm/crds from the Java types
+	@scripts/mvn --quiet -pl crds -am process-classes
+	@cp crds/target/crds/*.yml helm/crds/
+
+images: $(IMAGES) ## Build the OCI image archives in target/images
+	@:
+
+$(IMAGES): $(SOURCES)
+	@echo "==> Building with Maven; the first build downloads its dependencies" >&2
+	@scripts/mvn --quiet package -Dmaven.test.skip
+	@scripts/images
+
+clean: ## Remove what was built
+	@rm -rf target */target

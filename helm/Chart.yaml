@@ -1,0 +1,8 @@
+apiVersion: v2
+name: flushpoint
+description: Chaos experiments and diagnostics for kube-proxy's Service data plane
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.27.0-0"
+keywords: [chaos, kube-proxy, iptables, nftables, conntrack]

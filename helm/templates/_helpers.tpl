@@ -1,0 +1,77 @@
+{{/* Names are fixed: the resources are cluster-scoped and a node takes one agent, so a cluster has one release. */}}
+
+{{/* Takes a component's name. */}}
+{{- define "flushpoint.selector" -}}
+app.kubernetes.io/name: flushpoint
+app.kubernetes.io/component: {{ . }}
+{{- end }}
+
+{{/* Takes (list $ NAME COMPONENT), and ends with the labels so that more can follow. */}}
+{{- define "flushpoint.clusterMetadata" -}}
+name: {{ index . 1 }}
+labels:
+  {{- include "flushpoint.labels" (list (index . 0) (index . 2)) | nindent 2 }}
+{{- end }}
+
+{{/* The same, in the release's namespace. */}}
+{{- define "flushpoint.metadata" -}}
+namespace: {{ (index . 0).Release.Namespace | quote }}
+{{ include "flushpoint.clusterMetadata" . }}
+{{- end }}
+
+{{/* Takes (list $ COMPONENT). */}}
+{{- define "flushpoint.labels" -}}
+{{- $root := index . 0 -}}
+{{ include "flushpoint.selector" (index . 1) }}
+app.kubernetes.io/instance: {{ $root.Release.Name }}
+app.kubernetes.io/version: {{ $root.Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ $root.Release.Service }}
+{{- end }}
+
+{{/* Takes (list $ IMAGE). */}}
+{{- define "flushpoint.image" -}}
+{{- $root := index . 0 -}}
+{{- $registry := required "Set image.registry to where you pushed the images: docs/install.md has the commands." $root.Values.image.registry -}}
+image: "{{ $registry }}/flushpoint-{{ index . 1 }}:{{ $root.Values.image.tag | default $root.Chart.AppVersion }}"
+imagePullPolicy: {{ $root.Values.image.pullPolicy }}
+{{- end }}
+
+{{/* The part of a pod's spec that comes from values. Takes (list $ COMPONENT_VALUES). */}}
+{{- define "flushpoint.placement" -}}
+{{- $root := index . 0 -}}
+{{- $values := index . 1 -}}
+enableServiceLinks: false
+nodeSelector: {{ merge (dict "kubernetes.io/os" "linux") ($values.nodeSelector | default dict) | toJson }}
+{{- with $values.tolerations }}
+tolerations: {{ toJson . }}
+{{- end }}
+{{- with $values.affinity }}
+affinity: {{ toJson . }}
+{{- end }}
+{{- with $values.priorityClassName }}
+priorityClassName: {{ . }}
+{{- end }}
+{{- with $root.Values.image.pullSecrets }}
+imagePullSecrets:
+{{- range . }}
+- name: {{ . | quote }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Meets the restricted Pod Security Standard. */}}
+{{- define "flushpoint.unprivileged" -}}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  readOnlyRootFilesystem: true
+  allowPrivilegeEscalation: false
+  capabilities: {drop: [ALL]}
+  seccompProfile: {type: RuntimeDefault}
+{{- end }}
+
+{{/* Runs a class of the agent image's small jar. Takes the class's name. */}}
+{{- define "flushpoint.smallProgram" -}}
+command: [/opt/java/bin/java, -Xmx64m, -Xms4m, -XX:+UseSerialGC, -XX:TieredStopAtLevel=1, -XX:-UsePerfData, -cp, /opt/echo.jar, dev.flushpoint.echo.{{ . }}]
+{{- end }}

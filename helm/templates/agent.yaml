@@ -1,0 +1,54 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  {{- include "flushpoint.metadata" (list $ "flushpoint-agent" "agent") | nindent 2 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "flushpoint.selector" "agent" | nindent 6 }}
+  updateStrategy:
+    rollingUpdate: {maxUnavailable: 25%}
+  template:
+    metadata:
+      labels:
+        {{- include "flushpoint.labels" (list $ "agent") | nindent 8 }}
+    spec:
+      {{- include "flushpoint.placement" (list $ .Values.agent) | nindent 6 }}
+      serviceAccountName: flushpoint-agent
+      # The rules and the conntrack table are those of the host's network. kube-proxy and the probe pod are found among
+      # the host's processes, and entering their namespaces takes a privileged container.
+      hostNetwork: true
+      hostPID: true
+      dnsPolicy: Default
+      terminationGracePeriodSeconds: 30
+      containers:
+      - name: agent
+        {{- include "flushpoint.image" (list $ "agent") | nindent 8 }}
+        securityContext:
+          privileged: true
+          runAsUser: 0
+          readOnlyRootFilesystem: true
+        resources: {{ toJson .Values.agent.resources }}
+        env:
+        - {name: FLUSHPOINT_NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+        - {name: FLUSHPOINT_NAMESPACE, value: {{ .Release.Namespace | quote }}}
+        - {name: FLUSHPOINT_MAX_FAULT_DURATION, value: {{ .Values.limits.maxFaultDuration | quote }}}
+        - {name: FLUSHPOINT_PROXY_METRICS_PORT, value: {{ .Values.kubeProxy.metricsPort | quote }}}
+        {{- with .Values.kubeProxy.syncPeriod }}
+        - {name: FLUSHPOINT_PROXY_SYNC_PERIOD, value: {{ quote . }}}
+        {{- end }}
+        - {name: QUARKUS_HTTP_HOST, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}
+        - {name: QUARKUS_HTTP_PORT, value: {{ .Values.agent.port | quote }}}
+        ports:
+        - {name: metrics, containerPort: {{ .Values.agent.port }}}
+        # There is no liveness probe: a fault must never get the agent restarted.
+        readinessProbe:
+          httpGet: {path: /q/health/ready, port: metrics}
+          periodSeconds: 5
+          timeoutSeconds: 3
+        volumeMounts:
+        - {name: journal, mountPath: /run/flushpoint}
+        - {name: tmp, mountPath: /tmp}
+      volumes:
+      - {name: journal, hostPath: {path: /run/flushpoint, type: DirectoryOrCreate}}
+      - {name: tmp, emptyDir: {sizeLimit: 16Mi}}

@@ -1,0 +1,49 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "flushpoint.metadata" (list $ "flushpoint-echo" "echo") | nindent 2 }}
+spec:
+  replicas: {{ .Values.echo.replicas }}
+  selector:
+    matchLabels:
+      {{- include "flushpoint.selector" "echo" | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "flushpoint.labels" (list $ "echo") | nindent 8 }}
+    spec:
+      {{- include "flushpoint.placement" (list $ .Values.echo) | nindent 6 }}
+      automountServiceAccountToken: false
+      terminationGracePeriodSeconds: 10
+      containers:
+      - name: echo
+        {{- include "flushpoint.image" (list $ "agent") | nindent 8 }}
+        {{- include "flushpoint.smallProgram" "Echo" | nindent 8 }}
+        {{- include "flushpoint.unprivileged" . | nindent 8 }}
+        resources: {{ toJson .Values.echo.resources }}
+        env:
+        - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+        ports:
+        - {name: http, containerPort: 8080}
+        - {name: tcp-echo, containerPort: 7007}
+        - {name: udp-echo, containerPort: 7007, protocol: UDP}
+        # Only a startup probe: readiness that flapped would change the EndpointSlice, which can heal a flush.
+        startupProbe:
+          httpGet: {path: /, port: http}
+          periodSeconds: 1
+          failureThreshold: 60
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "flushpoint.metadata" (list $ "flushpoint-echo" "echo") | nindent 2 }}
+    flushpoint.dev/echo: "true"
+spec:
+  type: {{ .Values.echo.serviceType }}
+  ipFamilyPolicy: PreferDualStack
+  selector:
+    {{- include "flushpoint.selector" "echo" | nindent 4 }}
+  ports:
+  - {name: http, port: 80, targetPort: http}
+  - {name: tcp-echo, port: 7007, targetPort: tcp-echo}
+  - {name: udp-echo, port: 7008, targetPort: udp-echo, protocol: UDP}

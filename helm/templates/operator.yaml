@@ -1,0 +1,44 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "flushpoint.metadata" (list $ "flushpoint-operator" "operator") | nindent 2 }}
+spec:
+  replicas: {{ .Values.operator.replicas }}
+  selector:
+    matchLabels:
+      {{- include "flushpoint.selector" "operator" | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "flushpoint.labels" (list $ "operator") | nindent 8 }}
+      annotations:
+        checksum/probe-pod: {{ include (print .Template.BasePath "/probe-pod.yaml") . | sha256sum }}
+    spec:
+      {{- include "flushpoint.placement" (list $ .Values.operator) | nindent 6 }}
+      serviceAccountName: flushpoint-operator
+      containers:
+      - name: operator
+        {{- include "flushpoint.image" (list $ "operator") | nindent 8 }}
+        {{- include "flushpoint.unprivileged" . | nindent 8 }}
+        resources: {{ toJson .Values.operator.resources }}
+        env:
+        - {name: FLUSHPOINT_NAMESPACE, value: {{ .Release.Namespace | quote }}}
+        - {name: FLUSHPOINT_MAX_FAULT_DURATION, value: {{ .Values.limits.maxFaultDuration | quote }}}
+        - {name: FLUSHPOINT_MAX_FAULTED_NODES, value: {{ .Values.limits.maxFaultedNodes | quote }}}
+        ports:
+        - {name: metrics, containerPort: 8080}
+        startupProbe:
+          httpGet: {path: /q/health/live, port: metrics}
+          periodSeconds: 1
+          failureThreshold: 180
+        livenessProbe:
+          httpGet: {path: /q/health/live, port: metrics}
+          periodSeconds: 30
+          timeoutSeconds: 5
+          failureThreshold: 12
+        volumeMounts:
+        - {name: probe-pod, mountPath: /etc/flushpoint, readOnly: true}
+        - {name: tmp, mountPath: /tmp}
+      volumes:
+      - {name: probe-pod, configMap: {name: flushpoint-probe-pod}}
+      - {name: tmp, emptyDir: {sizeLimit: 16Mi}}

@@ -1,0 +1,58 @@
+image:
+  # Where you pushed the images that 'make images' builds, such as registry.example.com/sre.
+  registry: ""
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets in the release's namespace.
+  pullSecrets: []
+
+# No experiment can raise these.
+limits:
+  # The longest fault on one node, over all its trials.
+  maxFaultDuration: 5m
+  # The most nodes under fault at once, across all kinds. Other experiments queue.
+  maxFaultedNodes: 1
+
+kubeProxy:
+  # Where kube-proxy serves /proxyMode, /configz and /metrics on each node.
+  metricsPort: 10249
+  # Used only on nodes whose kube-proxy does not tell its own.
+  syncPeriod: ""
+
+operator:
+  replicas: 1
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  resources:
+    requests: {cpu: 20m, memory: 192Mi}
+    limits: {memory: 512Mi}
+
+agent:
+  # Health and metrics, on the node's own address.
+  port: 9797
+  nodeSelector: {}
+  tolerations: [{operator: Exists}]
+  affinity: {}
+  # An agent that is evicted cannot restore.
+  priorityClassName: system-node-critical
+  # There is no CPU limit, since throttling would blur the probes. The memory limit also covers the iptables and nft
+  # processes that a restore starts, which take hundreds of MB at thousands of Services.
+  resources:
+    requests: {cpu: 20m, memory: 128Mi}
+    limits: {memory: 1536Mi}
+
+# The Service that an experiment probes unless it names another.
+echo:
+  replicas: 2
+  # NodePort adds the NodePort path to the probes, and opens three ports on every node. ClusterIP opens none.
+  serviceType: NodePort
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  resources:
+    requests: {cpu: 10m, memory: 48Mi}
+    limits: {memory: 192Mi}

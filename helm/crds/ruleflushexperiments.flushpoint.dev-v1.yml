@@ -376,8 +376,8 @@ spec:
                       type: "integer"
                     outageMillis:
                       description: "From the first failure to the first success after\
-                        \ the last failure, for new connections on the worst path.\
-                        \ A lower bound when the agent repaired."
+                        \ the last failure, for new connections on the worst path\
+                        \ and trial. A lower bound when the agent repaired."
                       type: "integer"
                     plan:
                       description: "What the flush removes."

@@ -32,7 +32,7 @@ public record FlushResult(
         Long objectiveMillis,
 
         @JsonPropertyDescription(
-                "From the first failure to the first success after the last failure, for new connections on the worst path. A lower bound when the agent repaired.")
+                "From the first failure to the first success after the last failure, for new connections on the worst path and trial. A lower bound when the agent repaired.")
         @Nullable
         Long outageMillis,
 

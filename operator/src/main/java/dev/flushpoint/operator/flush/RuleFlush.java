@@ -82,7 +82,7 @@ public final class RuleFlush implements ExperimentKind<RuleFlushSpec, FlushResul
                 report.map(FlushReport::prediction).orElse(null),
                 report.map(FlushReport::plan).orElse(null),
                 report.map(FlushReport::objectiveMillis).orElse(null),
-                worst.map(FlushTrial::outageMillis).orElse(null),
+                trials.isEmpty() ? null : spread(trials).maxMillis(),
                 worst.map(FlushTrial::rulesBackMillis).orElse(null),
                 worst.map(FlushTrial::recoveredBy).orElse(null),
                 worst.map(FlushTrial::recoveryTrigger).orElse(null),

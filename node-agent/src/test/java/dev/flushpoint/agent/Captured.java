@@ -1,0 +1,32 @@
+package dev.flushpoint.agent;
+
+import dev.flushpoint.api.Family;
+import dev.flushpoint.agent.dataplane.Frontend;
+import java.io.IOException;
+import java.io.InputStream;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.util.List;
+import java.io.UncheckedIOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** Output of the real tools. */
+public final class Captured {
+    private Captured() {}
+
+    public static String text(String name) {
+        try (InputStream in = Captured.class.getResourceAsStream("/captured/" + name)) {
+            return new String(in.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static <T> List<T> objects(Class<T> kind) {
+        KubernetesSerialization json = new KubernetesSerialization();
+        return text("services.jsonl").lines().<Object>map(json::unmarshal).filter(kind::isInstance).map(kind::cast).toList();
+    }
+
+    public static Frontend tcp(String address, int port) {
+        return Frontend.parse(address != null && address.contains(":") ? Family.IPv6 : Family.IPv4, "tcp", address, Integer.toString(port));
+    }
+}

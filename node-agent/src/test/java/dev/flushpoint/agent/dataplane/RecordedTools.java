@@ -1,0 +1,30 @@
+package dev.flushpoint.agent.dataplane;
+
+import java.util.List;
+import dev.flushpoint.agent.linux.Tools;
+
+/** Answers reads with a captured dump, and keeps what would have been written. */
+public final class RecordedTools implements Tools {
+    private final String dump;
+    private final StringBuilder written = new StringBuilder();
+
+    public RecordedTools(String dump) {
+        this.dump = dump;
+    }
+
+    @Override
+    public String run(List<String> command, String input) {
+        written.append(input);
+        if (!command.getFirst().endsWith("-save")) {
+            return dump;
+        }
+        int start = dump.indexOf("*" + command.getLast());
+        return dump.substring(start, dump.indexOf("COMMIT\n", start) + "COMMIT\n".length());
+    }
+
+    public String script(Edit edit) {
+        written.setLength(0);
+        edit.apply();
+        return written.toString();
+    }
+}

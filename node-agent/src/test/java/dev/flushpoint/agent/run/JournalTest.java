@@ -1,0 +1,64 @@
+package dev.flushpoint.agent.run;
+
+import dev.flushpoint.agent.Captured;
+import dev.flushpoint.api.Family;
+import java.nio.file.Files;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.agent.fault.flush.FlushUndo;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.Map;
+import java.util.Optional;
+import java.nio.file.Path;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.agent.Refusal;
+import java.util.Set;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+class JournalTest {
+    private static final Journal.Entry ENTRY = new Journal.Entry(1, "run", "uid", 42, new FlushUndo(ProxyInfo.Mode.iptables, ProxyInfo.Backend.nft, FlushKind.Service, Set.of(Captured.tcp("2001:2::1", 80), Captured.tcp(null, 30080)), Map.of(Family.IPv6, "*nat\nCOMMIT\n")));
+
+    /** Every later release must open this. */
+    private static final String FORMAT_1 = """
+            {"format":1,"run":"run","uid":"uid","deadlineNanos":42,"undo":{"fault":"flush","mode":"iptables","backend":"nft",
+            "flush":"Service","frontends":[{"family":"IPv6","protocol":"TCP","address":"2001:2:0:0:0:0:0:1","port":80},
+            {"family":"IPv4","protocol":"TCP","address":null,"port":30080}],"dumps":{"IPv6":"*nat\\nCOMMIT\\n"}}}""";
+
+    @TempDir
+    Path folder;
+
+    private Optional<Journal.Entry> read(String text) throws IOException {
+        Files.writeString(folder.resolve("journal.json"), text);
+        return new Journal(folder).read();
+    }
+
+    @Test
+    void holdsAnEntryUntilItIsCleared() throws IOException {
+        Journal journal = new Journal(folder);
+        journal.write(ENTRY);
+        assertThat(journal.read()).contains(ENTRY);
+
+        journal.clear();
+        assertThat(folder).isEmptyDirectory();
+        assertThat(journal.read()).isEmpty();
+    }
+
+    @Test
+    void opensFormat1() throws IOException {
+        assertThat(read(FORMAT_1)).contains(ENTRY);
+    }
+
+    @Test
+    void aJournalThatIsTornAnywhereOrNewerIsAnError() {
+        IntStream.range(0, FORMAT_1.length()).forEach(length -> assertThatThrownBy(() -> read(FORMAT_1.substring(0, length))).isInstanceOf(IOException.class));
+        assertThatThrownBy(() -> read(FORMAT_1.replace("\"format\":1", "\"format\":2"))).hasMessageContaining("format 1");
+    }
+
+    @Test
+    void aJournalThatCannotBeWrittenRefusesTheRun() {
+        assertThatThrownBy(() -> new Journal(folder.resolve("missing")).write(ENTRY)).isInstanceOf(Refusal.class).hasMessageContaining("nothing was injected");
+    }
+}

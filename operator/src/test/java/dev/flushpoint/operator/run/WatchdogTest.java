@@ -1,0 +1,41 @@
+package dev.flushpoint.operator.run;
+
+import dev.flushpoint.api.run.Ending;
+import java.util.List;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunStatus;
+import java.util.Optional;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.operator.Runs;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class WatchdogTest {
+    private static Optional<NodeRunStatus> after(long seconds, NodeRun run, boolean nodeExists) {
+        return Watchdog.verdict(run, nodeExists, Runs.NOW.plusSeconds(seconds));
+    }
+
+    @Test
+    void anUnclaimedOrderIsWithdrawnAndFreesItsNode() {
+        assertThat(after(19, Runs.pending("a"), true)).isEmpty();
+        assertThat(after(20, Runs.pending("a"), true).orElseThrow()).matches(NodeRunStatus::settled).extracting(status -> status.ending().reason()).isEqualTo("NoAgent");
+    }
+
+    @Test
+    void anUnclaimedOrderIsAbortedAtOnce() {
+        NodeRun run = Runs.pending("a");
+        run.getMetadata().getAnnotations().put(Names.ABORT, "Deleted");
+
+        assertThat(after(0, run, true).orElseThrow().ending()).isEqualTo(Ending.aborted(Reason.Deleted));
+    }
+
+    @Test
+    void aSilentAgentIsAnErrorThatDoesNotFreeTheNode() {
+        assertThat(after(299, Runs.faulted("a"), true)).isEmpty();
+        assertThat(List.of(after(300, Runs.faulted("a"), true).orElseThrow(), after(0, Runs.faulted("a"), false).orElseThrow())).allSatisfy(status -> {
+            assertThat(status.ending().kind()).isEqualTo(Ending.Kind.Error);
+            assertThat(status.settled()).isFalse();
+        });
+    }
+}

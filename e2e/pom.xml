@@ -39,6 +39,9 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <jvm>${project.basedir}/bin/java</jvm>
+          <environmentVariables>
+            <TEST_JAVA_HOME>${java.home}</TEST_JAVA_HOME>
+          </environmentVariables>
         </configuration>
       </plugin>
       <plugin>

@@ -1,5 +1,9 @@
 package dev.flushpoint.operator;
 
+import jakarta.enterprise.context.ApplicationScoped;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+
 import dev.flushpoint.cluster.DirectClient;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -9,6 +13,10 @@ import io.javaoperatorsdk.operator.api.config.LeaderElectionConfigurationBuilder
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.time.Clock;
+
+import io.javaoperatorsdk.operator.Operator;
+import io.quarkiverse.operatorsdk.runtime.QuarkusConfigurationService;
+import jakarta.enterprise.inject.Instance;
 
 /** The beans that come from libraries. */
 @Singleton
@@ -36,9 +44,21 @@ public final class Wiring {
                 .build();
     }
 
-    @Produces
-    @Singleton
-    Clock clock() {
+    /**
+ * The reconcilers keep their own finalizers, so they must also see objects that are being deleted. The Quarkus extension
+ * drops the annotation that asks for this, so they are registered here.
+ */
+@Produces
+@ApplicationScoped
+Operator operator(QuarkusConfigurationService service, Instance<Reconciler<? extends HasMetadata>> reconcilers) {
+    Operator operator = new Operator(service);
+    reconcilers.forEach(reconciler -> operator.register(reconciler, settings -> settings.withTriggerReconcilerOnAllEvents(true)));
+    return operator;
+}
+
+@Produces
+@Singleton
+Clock clock() {
         return Clock.systemUTC();
     }
 }

@@ -26,7 +26,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
 /** Looks after a NodeRun from its creation until it has settled and its experiment has read the result. */
-@ControllerConfiguration(name = "noderun", generationAwareEventProcessing = false, triggerReconcilerOnAllEvents = true)
+@ControllerConfiguration(name = "noderun", generationAwareEventProcessing = false)
 public final class NodeRunReconciler implements Reconciler<NodeRun> {
     private static final Duration NODE_CHECK = Duration.ofSeconds(10);
     private static final Duration OWNER_CHECK = Duration.ofMillis(500);

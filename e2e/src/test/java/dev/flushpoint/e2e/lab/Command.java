@@ -1,0 +1,33 @@
+package dev.flushpoint.e2e.lab;
+
+import java.io.IOException;
+import java.util.List;
+import java.io.OutputStream;
+import java.util.concurrent.TimeUnit;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** A finished command. Its output holds both streams. */
+public record Command(List<String> words, int exitCode, String output) {
+    private static final int PATIENCE_SECONDS = 300;
+
+    public static Command run(List<String> words, String input) {
+        try {
+            Process process = new ProcessBuilder(words).redirectErrorStream(true).start();
+            process.onExit().orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).exceptionally(_ -> process.destroyForcibly());
+            try (OutputStream in = process.getOutputStream()) {
+                in.write(input.getBytes(UTF_8));
+            }
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+            return new Command(words, process.waitFor(), output);
+        } catch (IOException | InterruptedException e) {
+            throw new AssertionError("Could not run " + words, e);
+        }
+    }
+
+    /** Its output, once it is known to have succeeded. */
+    public String ok() {
+        assertThat(exitCode).as("%s, which said: %s", words, output).isZero();
+        return output;
+    }
+}

@@ -1,0 +1,117 @@
+package dev.flushpoint.e2e.lab;
+
+import io.fabric8.kubernetes.client.Config;
+import java.time.Duration;
+import java.io.File;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import java.util.List;
+import java.nio.file.Path;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.stream.Stream;
+import static java.util.Objects.requireNonNull;
+import static org.awaitility.Awaitility.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
+
+import org.awaitility.core.ThrowingRunnable;
+
+/** The running lab. The tests' JVM is in its hub. */
+public final class Lab {
+    public static final String IPTABLES = "worker-iptables";
+    public static final String NFTABLES = "worker-nftables";
+    public static final List<String> WORKERS = List.of(IPTABLES, NFTABLES);
+    public static final String NAMESPACE = "flushpoint";
+    public static final String ECHO = "flushpoint-echo";
+    public static final Duration SYNC_PERIOD = Duration.ofSeconds(5);
+
+    private static final String SCRIPT = requireNonNull(System.getenv("FLUSHPOINT_LAB"), "These tests need the lab: run 'make test', or 'make lab-test' beside a running one");
+    private static final String KUBECONFIG = System.getenv("KUBECONFIG");
+
+    public static final Path REPO = Path.of(SCRIPT).getParent().getParent();
+    public static final KubernetesClient API = new KubernetesClientBuilder().withConfig(Config.fromKubeconfig(new File(KUBECONFIG))).withHttpClientFactory(new JdkHttpClientFactory()).build();
+
+    private static boolean proxyReplaced;
+
+private Lab() {}
+
+    public static Command kubectl(String... words) {
+        return kubectlWith("", words);
+    }
+
+    public static Command kubectlWith(String input, String... words) {
+        return Command.run(join(List.of("kubectl", "--kubeconfig", KUBECONFIG), words), input);
+    }
+
+    public static Command apply(String yaml) {
+        return kubectlWith(yaml, "apply", "-f", "-");
+    }
+
+    /** Runs worker-nftables' kube-proxy with other options until the test ends. */
+public static void runProxy(String... options) {
+    proxyReplaced = true;
+    lab(join(List.of("proxy", NFTABLES), options).toArray(String[]::new)).ok();
+}
+
+static boolean proxyReplaced() {
+    return proxyReplaced;
+}
+
+static void runUsualProxy() {
+    if (proxyReplaced) {
+        runProxy();
+        proxyReplaced = false;
+    }
+}
+
+/** Runs e2e/lab. */
+    public static Command lab(String... words) {
+        return Command.run(join(List.of(SCRIPT), words), "");
+    }
+
+    /** The command line that runs something on a node, among its processes and with its /run. */
+    public static List<String> lineOn(String node, String... words) {
+        return join(List.of(SCRIPT, "exec", node, "--"), words);
+    }
+
+    public static Command on(String node, String... words) {
+        return Command.run(lineOn(node, words), "");
+    }
+
+    public static Command shell(String node, String script) {
+        return on(node, "bash", "-ec", script);
+    }
+
+    /** Signals the one process on a node whose command line matches. */
+    public static void signal(String node, String signal, String pattern) {
+        List<String> pids = on(node, "pgrep", "--full", pattern).ok().lines().toList();
+        assertThat(pids).as("processes on %s like %s", node, pattern).hasSize(1);
+        on(node, "kill", "-" + signal, pids.getFirst()).ok();
+    }
+
+    public static void signalAgent(String node, String signal) {
+        signal(node, signal, "^/opt/java/bin/java .*MaxRAMPercentage=40");
+    }
+
+    public static void signalOperator(String node, String signal) {
+        signal(node, signal, "^/opt/java/bin/java .*MaxRAMPercentage=60");
+    }
+
+    public static List<Pod> pods(String component) {
+        return API.pods().inNamespace(NAMESPACE).withLabel("app.kubernetes.io/component", component).list().getItems();
+    }
+
+    public static void awaitRollout(String workload) {
+        kubectl("-n", NAMESPACE, "rollout", "status", workload, "--timeout=120s").ok();
+    }
+
+    /** Waits for something that the cluster does in its own time. */
+    public static void eventually(ThrowingRunnable assertion) {
+        await().pollInSameThread().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(200)).atMost(Duration.ofSeconds(90)).untilAsserted(assertion);
+    }
+
+    private static List<String> join(List<String> start, String... rest) {
+        return Stream.concat(start.stream(), Stream.of(rest)).toList();
+    }
+}

@@ -1,17 +1,18 @@
 package dev.flushpoint.cluster;
 
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointBuilder;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSliceBuilder;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
 
 class ApiAddressesTest {
     private static final String CLUSTER_IP = "198.19.0.1:443";
@@ -20,8 +21,15 @@ class ApiAddressesTest {
     Path folder;
 
     private static List<EndpointSlice> servers(String... ips) {
-        return List.of(new EndpointSliceBuilder().addNewPort().withName("https").withPort(6443).endPort()
-                .withEndpoints(Stream.of(ips).map(ip -> new EndpointBuilder().withAddresses(ip).build()).toList()).build());
+        return List.of(new EndpointSliceBuilder()
+                .addNewPort()
+                .withName("https")
+                .withPort(6443)
+                .endPort()
+                .withEndpoints(Stream.of(ips)
+                        .map(ip -> new EndpointBuilder().withAddresses(ip).build())
+                        .toList())
+                .build());
     }
 
     private ApiAddresses addresses() {

@@ -1,13 +1,14 @@
 package dev.flushpoint.api;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DurationsTest {
     @ParameterizedTest
@@ -24,7 +25,11 @@ class DurationsTest {
 
     @Test
     void readsBackWhatItWrites() {
-        new Random(1).longs(500, 0, 100_000_000).mapToObj(Duration::ofMillis).forEach(duration -> assertThat(Durations.parse(Durations.format(duration))).isEqualTo(duration));
+        new Random(1)
+                .longs(500, 0, 100_000_000)
+                .mapToObj(Duration::ofMillis)
+                .forEach(duration ->
+                        assertThat(Durations.parse(Durations.format(duration))).isEqualTo(duration));
     }
 
     @ParameterizedTest

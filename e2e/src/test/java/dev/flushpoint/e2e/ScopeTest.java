@@ -1,32 +1,39 @@
 package dev.flushpoint.e2e;
 
-import dev.flushpoint.e2e.lab.CleanNodes;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.flushpoint.api.ConditionType;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.api.extension.ExtendWith;
-import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushPlan;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.fabric8.kubernetes.api.model.Pod;
-import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.e2e.lab.Services;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import dev.flushpoint.api.Verdict;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** What each flush breaks, and that restoring leaves the right rules. */
 @ExtendWith(CleanNodes.class)
 class ScopeTest {
     @ParameterizedTest
-    @CsvSource({"worker-iptables, Service, true", "worker-nftables, Service, true", "worker-iptables, Hooks, false", "worker-nftables, Hooks, false"})
+    @CsvSource({
+        "worker-iptables, Service, true",
+        "worker-nftables, Service, true",
+        "worker-iptables, Hooks, false",
+        "worker-nftables, Hooks, false"
+    })
     void serviceBreaksOneServiceAndHooksBreaksAll(String node, FlushKind kind, boolean bystanderWorks) {
         Services.createWorking("bystander", node);
-        Flush flush = Flush.start(node, kind, "recoverWithin: 1s, maxOutage: 4s").awaitInjected();
+        Flush flush =
+                Flush.start(node, kind, "recoverWithin: 1s, maxOutage: 4s").awaitInjected();
 
         assertThat(Services.answers(node, "bystander")).isEqualTo(bystanderWorks);
         assertThat(Services.answers(node, Lab.ECHO)).isFalse();
@@ -63,7 +70,8 @@ class ScopeTest {
             assertThat(flush.awaitResult(Verdict.Aborted).recoveredBy()).isEqualTo(RecoveredBy.Agent);
             Kernel kernel = Kernel.of(node);
             kernel.assertMatchesApi();
-            assertThat(kernel.iptables() + kernel.nftables()).doesNotContain(replaced.getStatus().getPodIP() + ":");
+            assertThat(kernel.iptables() + kernel.nftables())
+                    .doesNotContain(replaced.getStatus().getPodIP() + ":");
         } finally {
             Services.scaleEcho(2);
         }
@@ -73,15 +81,17 @@ class ScopeTest {
     @Test
     void aChangeThatKubeProxyCouldNotWriteIsInForceAfterwards() {
         Lab.runProxy("--sync-period", "10m");
-            Services.createWorking("moving", Lab.NFTABLES);
-            Flush flush = Flush.start(Lab.NFTABLES, FlushKind.Everything, Flush.LONG).awaitInjected();
-            Services.create("moving", 7007);
-            Lab.eventually(() -> assertThat(Lab.on(Lab.NFTABLES, "curl", "--silent", "http://127.0.0.1:10249/metrics").ok()).contains("nftables_sync_failures_total{ip_family=\"IPv4\"} 1"));
-            flush.abort();
+        Services.createWorking("moving", Lab.NFTABLES);
+        Flush flush =
+                Flush.start(Lab.NFTABLES, FlushKind.Everything, Flush.LONG).awaitInjected();
+        Services.create("moving", 7007);
+        Lab.eventually(() -> assertThat(Lab.on(Lab.NFTABLES, "curl", "--silent", "http://127.0.0.1:10249/metrics")
+                        .ok())
+                .contains("nftables_sync_failures_total{ip_family=\"IPv4\"} 1"));
+        flush.abort();
 
-            assertThat(flush.awaitResult(Verdict.Aborted).recoveredBy()).isEqualTo(RecoveredBy.Agent);
-            Kernel.of(Lab.NFTABLES).assertMatchesApi();
-        
+        assertThat(flush.awaitResult(Verdict.Aborted).recoveredBy()).isEqualTo(RecoveredBy.Agent);
+        Kernel.of(Lab.NFTABLES).assertMatchesApi();
     }
 
     @Test
@@ -96,6 +106,10 @@ class ScopeTest {
         flush.awaitVerdict(Verdict.Aborted);
 
         assertThat(Lab.shell(Lab.IPTABLES, entries).ok()).isEmpty();
-        assertThat(Lab.shell(Lab.IPTABLES, "conntrack -L -p tcp --orig-dst %s 2>/dev/null".formatted(ip)).ok().lines()).as("entries that the probes left").hasSizeLessThan(20);
+        assertThat(Lab.shell(Lab.IPTABLES, "conntrack -L -p tcp --orig-dst %s 2>/dev/null".formatted(ip))
+                        .ok()
+                        .lines())
+                .as("entries that the probes left")
+                .hasSizeLessThan(20);
     }
 }

@@ -1,15 +1,16 @@
 package dev.flushpoint.echo;
 
-import org.junit.jupiter.api.AfterEach;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
-import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class EchoTest {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
@@ -34,7 +35,9 @@ class EchoTest {
 
     @Test
     void namesItsPodOverHttp() throws IOException {
-        assertThat(exchange(echo.httpPort(), "GET /any HTTP/1.0\r\n\r\n")).startsWith("HTTP/1.1 200").endsWith("pod-1\n");
+        assertThat(exchange(echo.httpPort(), "GET /any HTTP/1.0\r\n\r\n"))
+                .startsWith("HTTP/1.1 200")
+                .endsWith("pod-1\n");
     }
 
     @Test

@@ -1,13 +1,14 @@
 package dev.flushpoint.agent;
 
-import dev.flushpoint.api.Family;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.api.Family;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
 import java.io.InputStream;
-import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import java.util.List;
 import java.io.UncheckedIOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.List;
 
 /** Output of the real tools. */
 public final class Captured {
@@ -23,10 +24,19 @@ public final class Captured {
 
     public static <T> List<T> objects(Class<T> kind) {
         KubernetesSerialization json = new KubernetesSerialization();
-        return text("services.jsonl").lines().<Object>map(json::unmarshal).filter(kind::isInstance).map(kind::cast).toList();
+        return text("services.jsonl")
+                .lines()
+                .<Object>map(json::unmarshal)
+                .filter(kind::isInstance)
+                .map(kind::cast)
+                .toList();
     }
 
     public static Frontend tcp(String address, int port) {
-        return Frontend.parse(address != null && address.contains(":") ? Family.IPv6 : Family.IPv4, "tcp", address, Integer.toString(port));
+        return Frontend.parse(
+                address != null && address.contains(":") ? Family.IPv6 : Family.IPv4,
+                "tcp",
+                address,
+                Integer.toString(port));
     }
 }

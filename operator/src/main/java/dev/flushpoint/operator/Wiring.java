@@ -1,26 +1,25 @@
 package dev.flushpoint.operator;
 
-import jakarta.enterprise.context.ApplicationScoped;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
-
 import dev.flushpoint.cluster.DirectClient;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.javaoperatorsdk.operator.Operator;
 import io.javaoperatorsdk.operator.api.config.LeaderElectionConfiguration;
 import io.javaoperatorsdk.operator.api.config.LeaderElectionConfigurationBuilder;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.quarkiverse.operatorsdk.runtime.QuarkusConfigurationService;
+import jakarta.enterprise.context.ApplicationScoped;
+import jakarta.enterprise.inject.Instance;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.time.Clock;
 
-import io.javaoperatorsdk.operator.Operator;
-import io.quarkiverse.operatorsdk.runtime.QuarkusConfigurationService;
-import jakarta.enterprise.inject.Instance;
-
 /** The beans that come from libraries. */
 @Singleton
 public final class Wiring {
+
     @Produces
     @Singleton
     DirectClient direct(OperatorConfig config, KubernetesSerialization serialization) {
@@ -44,21 +43,22 @@ public final class Wiring {
                 .build();
     }
 
-    /**
- * The reconcilers keep their own finalizers, so they must also see objects that are being deleted. The Quarkus extension
- * drops the annotation that asks for this, so they are registered here.
- */
-@Produces
-@ApplicationScoped
-Operator operator(QuarkusConfigurationService service, Instance<Reconciler<? extends HasMetadata>> reconcilers) {
-    Operator operator = new Operator(service);
-    reconcilers.forEach(reconciler -> operator.register(reconciler, settings -> settings.withTriggerReconcilerOnAllEvents(true)));
-    return operator;
-}
+    @Produces
+    @ApplicationScoped
+    Operator operator(QuarkusConfigurationService service, Instance<Reconciler<? extends HasMetadata>> reconcilers) {
+        Operator operator = new Operator(service);
+        reconcilers.forEach(reconciler -> register(operator, reconciler, service));
+        return operator;
+    }
 
-@Produces
-@Singleton
-Clock clock() {
+    private static <P extends HasMetadata> void register(
+            Operator operator, Reconciler<P> reconciler, QuarkusConfigurationService service) {
+        operator.register(reconciler, new EveryEvent<>(service.getConfigurationFor(reconciler), service));
+    }
+
+    @Produces
+    @Singleton
+    Clock clock() {
         return Clock.systemUTC();
     }
 }

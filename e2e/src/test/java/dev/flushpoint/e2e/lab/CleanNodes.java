@@ -1,13 +1,12 @@
 package dev.flushpoint.e2e.lab;
 
-import java.util.concurrent.atomic.AtomicReference;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThat;
-
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -24,30 +23,40 @@ public final class CleanNodes implements BeforeEachCallback, AfterEachCallback {
     @Override
     public void afterEach(ExtensionContext context) {
         try {
-  if (context.getExecutionException().isPresent()) {
-                System.err.println(Lab.kubectl("get", "flushpoint", "-o", "yaml").output());
+            if (context.getExecutionException().isPresent()) {
+                System.err.println(
+                        Lab.kubectl("get", "flushpoint", "-o", "yaml").output());
             } else {
                 Lab.WORKERS.forEach(this::assertClean);
             }
         } finally {
             Lab.kubectl("delete", "flushpoint", "--all", "--timeout=90s").ok();
-            Lab.API.services().inNamespace(Lab.NAMESPACE).withLabel(Services.LABEL).delete();
-Lab.runUsualProxy();
+            Lab.API
+                    .services()
+                    .inNamespace(Lab.NAMESPACE)
+                    .withLabel(Services.LABEL)
+                    .delete();
+            Lab.runUsualProxy();
         }
         Lab.eventually(() -> assertThat(Lab.pods("probe")).isEmpty());
     }
 
     /** kube-proxy may be a moment behind a test's last change. The wait is shorter than any of its timers. */
-private static Kernel settled(String node) {
-    AtomicReference<Kernel> seen = new AtomicReference<>();
-    await().pollInSameThread().pollDelay(Duration.ZERO).atMost(Duration.ofSeconds(4)).untilAsserted(() -> seen.updateAndGet(_ -> Kernel.of(node)).assertMatchesApi());
-    return seen.get();
-}
+    private static Kernel settled(String node) {
+        AtomicReference<Kernel> seen = new AtomicReference<>();
+        await().pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .atMost(Duration.ofSeconds(4))
+                .untilAsserted(() -> seen.updateAndGet(_ -> Kernel.of(node)).assertMatchesApi());
+        return seen.get();
+    }
 
-private void assertClean(String node) {
+    private void assertClean(String node) {
         Kernel now = settled(node);
-boolean sameProxy = !(Lab.proxyReplaced() && node.equals(Lab.NFTABLES));
-assertThat(now.foreign(sameProxy)).as("foreign rules on %s", node).containsExactlyElementsOf(before.get(node).foreign(sameProxy));
+        boolean sameProxy = !(Lab.proxyReplaced() && node.equals(Lab.NFTABLES));
+        assertThat(now.foreign(sameProxy))
+                .as("foreign rules on %s", node)
+                .containsExactlyElementsOf(before.get(node).foreign(sameProxy));
         assertThat(Services.answers(node, Lab.ECHO)).as("traffic from %s", node).isTrue();
         assertThat(Lab.on(node, "ls", "/run/flushpoint").ok()).doesNotContain("journal");
     }

@@ -1,11 +1,12 @@
 package dev.flushpoint.e2e.lab;
 
-import java.io.IOException;
-import java.util.List;
-import java.io.OutputStream;
-import java.util.concurrent.TimeUnit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** A finished command. Its output holds both streams. */
 public record Command(List<String> words, int exitCode, String output) {
@@ -13,8 +14,11 @@ public record Command(List<String> words, int exitCode, String output) {
 
     public static Command run(List<String> words, String input) {
         try {
-            Process process = new ProcessBuilder(words).redirectErrorStream(true).start();
-            process.onExit().orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).exceptionally(_ -> process.destroyForcibly());
+            Process process =
+                    new ProcessBuilder(words).redirectErrorStream(true).start();
+            process.onExit()
+                    .orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS)
+                    .exceptionally(_ -> process.destroyForcibly());
             try (OutputStream in = process.getOutputStream()) {
                 in.write(input.getBytes(UTF_8));
             }

@@ -1,20 +1,21 @@
 package dev.flushpoint.e2e.lab;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
-import java.util.List;
-import dev.flushpoint.api.Names;
-import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.api.run.NodeRun;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
-import dev.flushpoint.api.Verdict;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** A RuleFlushExperiment on the lab, driven with kubectl as a user would. */
 public record Flush(String name, String yaml) {
@@ -37,7 +38,8 @@ public record Flush(String name, String yaml) {
     }
 
     public static Flush start(String node, FlushKind kind, String... more) {
-        return of("nodes: {names: [%s]}, flush: %s, baseline: 500ms, %s".formatted(node, kind, String.join(", ", more))).apply();
+        return of("nodes: {names: [%s]}, flush: %s, baseline: 500ms, %s".formatted(node, kind, String.join(", ", more)))
+                .apply();
     }
 
     public Flush apply() {
@@ -58,14 +60,25 @@ public record Flush(String name, String yaml) {
     }
 
     public Flush awaitInjected() {
-        Lab.API.resources(RuleFlushExperiment.class).withName(name).waitUntilCondition(
-                experiment -> experiment.getStatus().condition(ConditionType.Injected).isPresent(), 90, TimeUnit.SECONDS);
-        assertThat(condition(ConditionType.Injected).status()).as(status().summary()).isEqualTo(Condition.Status.True);
+        Lab.API
+                .resources(RuleFlushExperiment.class)
+                .withName(name)
+                .waitUntilCondition(
+                        experiment -> experiment
+                                .getStatus()
+                                .condition(ConditionType.Injected)
+                                .isPresent(),
+                        90,
+                        TimeUnit.SECONDS);
+        assertThat(condition(ConditionType.Injected).status())
+                .as(status().summary())
+                .isEqualTo(Condition.Status.True);
         return this;
     }
 
     public ExperimentStatus<FlushResult> awaitComplete() {
-        Lab.kubectl("wait", "--for=condition=Complete", "rfe/" + name, "--timeout=240s").ok();
+        Lab.kubectl("wait", "--for=condition=Complete", "rfe/" + name, "--timeout=240s")
+                .ok();
         return status();
     }
 
@@ -73,7 +86,8 @@ public record Flush(String name, String yaml) {
         ExperimentStatus<FlushResult> status = awaitComplete();
         System.out.println(status.verdict() + ": " + status.summary());
         assertThat(status.verdict()).as(status.summary()).isEqualTo(verdict);
-        assertThat(status.condition(ConditionType.Restored).orElseThrow().status()).isEqualTo(Condition.Status.True);
+        assertThat(status.condition(ConditionType.Restored).orElseThrow().status())
+                .isEqualTo(Condition.Status.True);
         return status;
     }
 
@@ -83,16 +97,23 @@ public record Flush(String name, String yaml) {
     }
 
     public void abort() {
-        Lab.kubectl("patch", "rfe/" + name, "--type=merge", "-p", "{\"spec\":{\"abort\":true}}").ok();
+        Lab.kubectl("patch", "rfe/" + name, "--type=merge", "-p", "{\"spec\":{\"abort\":true}}")
+                .ok();
     }
 
     public List<NodeRun> runs() {
-        return Lab.API.resources(NodeRun.class).withLabel(Names.EXPERIMENT, name).list().getItems();
+        return Lab.API
+                .resources(NodeRun.class)
+                .withLabel(Names.EXPERIMENT, name)
+                .list()
+                .getItems();
     }
 
-    public static ProbeResult probe(FlushResult result, ProbeResult.From from, ProbeResult.To to, ProbeResult.Flow flow, Family family) {
+    public static ProbeResult probe(
+            FlushResult result, ProbeResult.From from, ProbeResult.To to, ProbeResult.Flow flow, Family family) {
         return result.probes().stream()
-                .filter(probe -> probe.from() == from && probe.to() == to && probe.flow() == flow && probe.family() == family)
+                .filter(probe ->
+                        probe.from() == from && probe.to() == to && probe.flow() == flow && probe.family() == family)
                 .findFirst()
                 .orElseThrow(() -> new AssertionError("no such path in " + result.probes()));
     }

@@ -1,22 +1,25 @@
 package dev.flushpoint.e2e.lab;
 
-import java.util.stream.Collectors;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import java.util.List;
-import java.util.Locale;
-import java.util.regex.Pattern;
-import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.ServicePort;
-import java.util.Set;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /** The tests' own reading of a node's rules. It shares no code with the agent. */
 public record Kernel(String node, String iptables, String nftables) {
-    private static final Pattern KUBE_PROXY = Pattern.compile("^(:|-A )KUBE-(SERVICES|EXTERNAL-SERVICES|NODEPORTS|FORWARD|POSTROUTING|MARK-MASQ|PROXY-|(SVC|SVL|SEP|EXT|FW)-)");
-    private static final Pattern HOOK_OR_HEADING = Pattern.compile("\"(kubernetes|kube-proxy) |KUBE-FIREWALL|^[*]|^COMMIT|^:[A-Z]+ ACCEPT");
-private static final Pattern BACKEND = Pattern.compile("(?:--to-destination|dnat to) (\\S+)");
+    private static final Pattern KUBE_PROXY = Pattern.compile(
+            "^(:|-A )KUBE-(SERVICES|EXTERNAL-SERVICES|NODEPORTS|FORWARD|POSTROUTING|MARK-MASQ|PROXY-|(SVC|SVL|SEP|EXT|FW)-)");
+    private static final Pattern HOOK_OR_HEADING =
+            Pattern.compile("\"(kubernetes|kube-proxy) |KUBE-FIREWALL|^[*]|^COMMIT|^:[A-Z]+ ACCEPT");
+    private static final Pattern BACKEND = Pattern.compile("(?:--to-destination|dnat to) (\\S+)");
     private static final Pattern JUMP = Pattern.compile("(?:-j|goto) ((?:KUBE-SEP|endpoint)-[^\\s,]+)");
 
     public static Kernel of(String node) {
@@ -29,29 +32,41 @@ private static final Pattern BACKEND = Pattern.compile("(?:--to-destination|dnat
     }
 
     /**
- * Everyone else's chains and rules.
- *
- * @param withHooks whether to keep kube-proxy's hooks and the tables' headings, so that the hooks' places count too
- */
-public List<String> foreign(boolean withHooks) {
+     * Everyone else's chains and rules.
+     *
+     * @param withHooks whether to keep kube-proxy's hooks and the tables' headings, so that the hooks' places count too
+     */
+    public List<String> foreign(boolean withHooks) {
         return Stream.concat(
-                        iptables.lines().filter(line -> !KUBE_PROXY.matcher(line).find()).filter(line -> withHooks || !HOOK_OR_HEADING.matcher(line).find()),
-                        nftables.replaceAll("(?ms)^table ip6? kube-proxy \\{.*?^}\n", "").lines())
+                        iptables.lines()
+                                .filter(line -> !KUBE_PROXY.matcher(line).find())
+                                .filter(line -> withHooks
+                                        || !HOOK_OR_HEADING.matcher(line).find()),
+                        nftables.replaceAll("(?ms)^table ip6? kube-proxy \\{.*?^}\n", "")
+                                .lines())
                 .toList();
     }
 
     /** Every line, in an order that does not depend on how kube-proxy walked its maps. */
     public List<String> everything() {
-        return (iptables + nftables).lines().flatMap(line -> Stream.of(line.split(","))).map(line -> line.replaceAll("elements = \\{| }$", "").strip()).sorted().toList();
+        return (iptables + nftables)
+                .lines()
+                .flatMap(line -> Stream.of(line.split(",")))
+                .map(line -> line.replaceAll("elements = \\{| }$", "").strip())
+                .sorted()
+                .toList();
     }
 
     /** Checks that each ClusterIP leads to exactly the API's ready endpoints. */
     public void assertMatchesApi() {
         for (Service service : Lab.API.services().inAnyNamespace().list().getItems()) {
-            List<EndpointSlice> slices = Services.slices(service.getMetadata().getNamespace(), service.getMetadata().getName());
+            List<EndpointSlice> slices = Services.slices(
+                    service.getMetadata().getNamespace(), service.getMetadata().getName());
             for (String ip : service.getSpec().getClusterIPs()) {
                 for (ServicePort port : service.getSpec().getPorts()) {
-                    assertThat(backends(ip, port)).as("%s:%d on %s", service.getMetadata().getName(), port.getPort(), node).isEqualTo(ready(slices, ip.contains(":"), port));
+                    assertThat(backends(ip, port))
+                            .as("%s:%d on %s", service.getMetadata().getName(), port.getPort(), node)
+                            .isEqualTo(ready(slices, ip.contains(":"), port));
                 }
             }
         }
@@ -59,20 +74,28 @@ public List<String> foreign(boolean withHooks) {
 
     private static Set<String> ready(List<EndpointSlice> slices, boolean six, ServicePort port) {
         return slices.stream()
-                .filter(slice -> slice.getAddressType().equals(six ? "IPv6" : "IPv4") && slice.getEndpoints() != null && slice.getPorts() != null)
+                .filter(slice -> slice.getAddressType().equals(six ? "IPv6" : "IPv4")
+                        && slice.getEndpoints() != null
+                        && slice.getPorts() != null)
                 .flatMap(slice -> slice.getPorts().stream()
                         .filter(own -> own.getName().equals(requireNonNullElse(port.getName(), "")))
                         .flatMap(own -> slice.getEndpoints().stream()
-                                .filter(endpoint -> endpoint.getConditions() == null || !Boolean.FALSE.equals(endpoint.getConditions().getReady()))
-                                .map(endpoint -> (six ? "[%s]:%d" : "%s:%d").formatted(endpoint.getAddresses().getFirst(), own.getPort()))))
+                                .filter(endpoint -> endpoint.getConditions() == null
+                                        || !Boolean.FALSE.equals(
+                                                endpoint.getConditions().getReady()))
+                                .map(endpoint -> (six ? "[%s]:%d" : "%s:%d")
+                                        .formatted(endpoint.getAddresses().getFirst(), own.getPort()))))
                 .collect(Collectors.toSet());
     }
 
     private Set<String> backends(String ip, ServicePort port) {
         String protocol = port.getProtocol().toLowerCase(Locale.ROOT);
         String address = Pattern.quote(ip);
-        Pattern dispatch = Pattern.compile("-A KUBE-SERVICES -d %1$s/\\d+ -p %2$s .*--dport %3$d -j (KUBE-SVC\\S+)|%1$s \\. %2$s \\. %3$d : goto (service-[^\\s,]+)".formatted(address, protocol, port.getPort()));
-        return dispatch.matcher(iptables + nftables).results()
+        Pattern dispatch = Pattern.compile(
+                "-A KUBE-SERVICES -d %1$s/\\d+ -p %2$s .*--dport %3$d -j (KUBE-SVC\\S+)|%1$s \\. %2$s \\. %3$d : goto (service-[^\\s,]+)"
+                        .formatted(address, protocol, port.getPort()));
+        return dispatch.matcher(iptables + nftables)
+                .results()
                 .flatMap(match -> find(JUMP, chain(requireNonNullElse(match.group(1), match.group(2)))))
                 .flatMap(endpoint -> find(BACKEND, chain(endpoint)))
                 .filter(backend -> backend.startsWith("[") == ip.contains(":"))
@@ -80,7 +103,10 @@ public List<String> foreign(boolean withHooks) {
     }
 
     private String chain(String name) {
-        return find(Pattern.compile("(-A %1$s .*|chain %1$s \\{(?s:.*?)\n\t})".formatted(Pattern.quote(name))), iptables + nftables).collect(Collectors.joining("\n"));
+        return find(
+                        Pattern.compile("(-A %1$s .*|chain %1$s \\{(?s:.*?)\n\t})".formatted(Pattern.quote(name))),
+                        iptables + nftables)
+                .collect(Collectors.joining("\n"));
     }
 
     private static Stream<String> find(Pattern pattern, String text) {

@@ -1,20 +1,19 @@
 package dev.flushpoint.e2e.lab;
 
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.Config;
-import java.time.Duration;
-import java.io.File;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
-import java.util.List;
-import java.nio.file.Path;
-import io.fabric8.kubernetes.api.model.Pod;
-import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
-
+import java.io.File;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 
 /** The running lab. The tests' JVM is in its hub. */
@@ -26,15 +25,20 @@ public final class Lab {
     public static final String ECHO = "flushpoint-echo";
     public static final Duration SYNC_PERIOD = Duration.ofSeconds(5);
 
-    private static final String SCRIPT = requireNonNull(System.getenv("FLUSHPOINT_LAB"), "These tests need the lab: run 'make test', or 'make lab-test' beside a running one");
+    private static final String SCRIPT = requireNonNull(
+            System.getenv("FLUSHPOINT_LAB"),
+            "These tests need the lab: run 'make test', or 'make lab-test' beside a running one");
     private static final String KUBECONFIG = System.getenv("KUBECONFIG");
 
     public static final Path REPO = Path.of(SCRIPT).getParent().getParent();
-    public static final KubernetesClient API = new KubernetesClientBuilder().withConfig(Config.fromKubeconfig(new File(KUBECONFIG))).withHttpClientFactory(new JdkHttpClientFactory()).build();
+    public static final KubernetesClient API = new KubernetesClientBuilder()
+            .withConfig(Config.fromKubeconfig(new File(KUBECONFIG)))
+            .withHttpClientFactory(new JdkHttpClientFactory())
+            .build();
 
     private static boolean proxyReplaced;
 
-private Lab() {}
+    private Lab() {}
 
     public static Command kubectl(String... words) {
         return kubectlWith("", words);
@@ -49,23 +53,23 @@ private Lab() {}
     }
 
     /** Runs worker-nftables' kube-proxy with other options until the test ends. */
-public static void runProxy(String... options) {
-    proxyReplaced = true;
-    lab(join(List.of("proxy", NFTABLES), options).toArray(String[]::new)).ok();
-}
-
-static boolean proxyReplaced() {
-    return proxyReplaced;
-}
-
-static void runUsualProxy() {
-    if (proxyReplaced) {
-        runProxy();
-        proxyReplaced = false;
+    public static void runProxy(String... options) {
+        proxyReplaced = true;
+        lab(join(List.of("proxy", NFTABLES), options).toArray(String[]::new)).ok();
     }
-}
 
-/** Runs e2e/lab. */
+    static boolean proxyReplaced() {
+        return proxyReplaced;
+    }
+
+    static void runUsualProxy() {
+        if (proxyReplaced) {
+            runProxy();
+            proxyReplaced = false;
+        }
+    }
+
+    /** Runs e2e/lab. */
     public static Command lab(String... words) {
         return Command.run(join(List.of(SCRIPT), words), "");
     }
@@ -99,16 +103,25 @@ static void runUsualProxy() {
     }
 
     public static List<Pod> pods(String component) {
-        return API.pods().inNamespace(NAMESPACE).withLabel("app.kubernetes.io/component", component).list().getItems();
+        return API.pods()
+                .inNamespace(NAMESPACE)
+                .withLabel("app.kubernetes.io/component", component)
+                .list()
+                .getItems();
     }
 
     public static void awaitRollout(String workload) {
-        kubectl("-n", NAMESPACE, "rollout", "status", workload, "--timeout=120s").ok();
+        kubectl("-n", NAMESPACE, "rollout", "status", workload, "--timeout=120s")
+                .ok();
     }
 
     /** Waits for something that the cluster does in its own time. */
     public static void eventually(ThrowingRunnable assertion) {
-        await().pollInSameThread().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(200)).atMost(Duration.ofSeconds(90)).untilAsserted(assertion);
+        await().pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(200))
+                .atMost(Duration.ofSeconds(90))
+                .untilAsserted(assertion);
     }
 
     private static List<String> join(List<String> start, String... rest) {

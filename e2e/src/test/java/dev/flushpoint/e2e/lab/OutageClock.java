@@ -1,18 +1,18 @@
 package dev.flushpoint.e2e.lab;
 
 import java.io.BufferedReader;
-import java.util.Collections;
-import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.util.NavigableMap;
 import java.net.Socket;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * A prober that shares nothing with the agent's: a blocking connect on a thread of its own for each attempt. It runs
@@ -32,7 +32,10 @@ public final class OutageClock {
     public static OutageClock start(String node, String ip) throws IOException {
         String java = ProcessHandle.current().info().command().orElseThrow();
         String classes = Lab.REPO.resolve("e2e/target/test-classes").toString();
-        OutageClock clock = new OutageClock(new ProcessBuilder(Lab.lineOn(node, java, "-XX:TieredStopAtLevel=1", "-cp", classes, OutageClock.class.getName(), ip)).redirectErrorStream(true).start());
+        OutageClock clock = new OutageClock(new ProcessBuilder(Lab.lineOn(
+                        node, java, "-XX:TieredStopAtLevel=1", "-cp", classes, OutageClock.class.getName(), ip))
+                .redirectErrorStream(true)
+                .start());
         if (!"ready".equals(clock.output.readLine())) {
             throw new IOException("the independent prober could not reach " + ip);
         }
@@ -56,8 +59,10 @@ public final class OutageClock {
                 threads.execute(() -> attempts.put(System.nanoTime(), connects(target, 500)));
             }
         }
-        List<Long> failures = attempts.keySet().stream().filter(time -> !attempts.get(time)).toList();
-        System.out.println(failures.isEmpty() ? 0 : (attempts.higherKey(failures.getLast()) - failures.getFirst()) / 1_000_000);
+        List<Long> failures =
+                attempts.keySet().stream().filter(time -> !attempts.get(time)).toList();
+        System.out.println(
+                failures.isEmpty() ? 0 : (attempts.higherKey(failures.getLast()) - failures.getFirst()) / 1_000_000);
     }
 
     private static boolean connects(InetSocketAddress target, int timeoutMillis) {

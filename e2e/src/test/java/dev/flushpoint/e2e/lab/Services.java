@@ -1,8 +1,9 @@
 package dev.flushpoint.e2e.lab;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.util.List;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Services for the tests, and plain traffic to them. Those that a test makes are removed after it. */
 public final class Services {
@@ -30,21 +31,48 @@ public final class Services {
     }
 
     public static String clusterIp(String name) {
-        return Lab.API.services().inNamespace(Lab.NAMESPACE).withName(name).get().getSpec().getClusterIP();
+        return Lab.API
+                .services()
+                .inNamespace(Lab.NAMESPACE)
+                .withName(name)
+                .get()
+                .getSpec()
+                .getClusterIP();
     }
 
     /** Whether an echo pod answers a GET from the node to the Service's ClusterIP. */
     public static boolean answers(String node, String name) {
-        return Lab.on(node, "curl", "--silent", "--connect-timeout", "0.7", "--max-time", "5", "http://" + clusterIp(name)).output().startsWith(Lab.ECHO);
+        return Lab.on(
+                        node,
+                        "curl",
+                        "--silent",
+                        "--connect-timeout",
+                        "0.7",
+                        "--max-time",
+                        "5",
+                        "http://" + clusterIp(name))
+                .output()
+                .startsWith(Lab.ECHO);
     }
 
     /** Scales the echo backends, and waits until the API lists exactly that many. */
     public static void scaleEcho(int replicas) {
-        Lab.kubectl("-n", Lab.NAMESPACE, "scale", "deployment", Lab.ECHO, "--replicas=" + replicas).ok();
-        Lab.eventually(() -> assertThat(slices(Lab.NAMESPACE, Lab.ECHO)).allSatisfy(slice -> assertThat(slice.getEndpoints()).hasSize(replicas).allMatch(endpoint -> endpoint.getConditions().getReady())));
+        Lab.kubectl("-n", Lab.NAMESPACE, "scale", "deployment", Lab.ECHO, "--replicas=" + replicas)
+                .ok();
+        Lab.eventually(() -> assertThat(slices(Lab.NAMESPACE, Lab.ECHO))
+                .allSatisfy(slice -> assertThat(slice.getEndpoints())
+                        .hasSize(replicas)
+                        .allMatch(endpoint -> endpoint.getConditions().getReady())));
     }
 
     static List<EndpointSlice> slices(String namespace, String name) {
-        return Lab.API.discovery().v1().endpointSlices().inNamespace(namespace).withLabel("kubernetes.io/service-name", name).list().getItems();
+        return Lab.API
+                .discovery()
+                .v1()
+                .endpointSlices()
+                .inNamespace(namespace)
+                .withLabel("kubernetes.io/service-name", name)
+                .list()
+                .getItems();
     }
 }

@@ -1,6 +1,8 @@
 package dev.flushpoint.agent.dataplane;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** A change to the kernel that has been worked out and not yet made. */
 public record Edit(List<Part> parts) {
@@ -15,6 +17,17 @@ public record Edit(List<Part> parts) {
 
     public static Edit of(String summary, Runnable action) {
         return new Edit(List.of(new Part(summary, action)));
+    }
+
+    /** An edit that needs a reading of the kernel. If that fails, so does the edit when it is applied, and no sooner. */
+    public static Edit deferringFailure(Supplier<Edit> edit) {
+        try {
+            return edit.get();
+        } catch (RuntimeException e) {
+            return of("rules that could not be read", () -> {
+                throw e;
+            });
+        }
     }
 
     public static Edit all(List<Edit> edits) {
@@ -35,5 +48,20 @@ public record Edit(List<Part> parts) {
 
     public void apply() {
         parts.forEach(part -> part.action().run());
+    }
+
+    /** For repairs, where one part's failure must not leave the others undone. It throws the first failure at the end. */
+    public void applyAllItCan() {
+        List<RuntimeException> failures = new ArrayList<>();
+        for (Part part : parts) {
+            try {
+                part.action().run();
+            } catch (RuntimeException e) {
+                failures.add(e);
+            }
+        }
+        if (!failures.isEmpty()) {
+            throw failures.getFirst();
+        }
     }
 }

@@ -21,7 +21,7 @@ import java.util.concurrent.TimeUnit;
  * corrupt its rules.
  *
  * <p>Those are another container's binaries, so they get no more than that process has: at most CAP_NET_ADMIN and
- * CAP_NET_RAW, none of the agent's files or environment, and no view of other processes. The file system is held open,
+ * CAP_NET_RAW, none of the agent's files or environment, and only its view of other processes. The file system is held open,
  * so the tools keep working for a while after their owner has died.
  */
 public final class BorrowedTools implements Tools, AutoCloseable {
@@ -40,7 +40,9 @@ public final class BorrowedTools implements Tools, AutoCloseable {
     private static final int STRUCT_SPACE = 256;
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
+    private final HostProcess owner;
     private final int mounts;
+    private final int processes;
     private final int root;
     private final long capabilities;
     private final String path;
@@ -49,7 +51,9 @@ public final class BorrowedTools implements Tools, AutoCloseable {
     public BorrowedTools(HostProcess owner) {
         capabilities = owner.capabilities() & (HostProcess.CAP_NET_ADMIN | CAP_NET_RAW);
         path = owner.environment("PATH").orElse("/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+        this.owner = owner;
         mounts = Libc.openToRead(owner.file("ns/mnt"));
+        processes = Libc.openToRead(owner.file("ns/pid"));
         root = Libc.openToRead(owner.file("root"));
         if (!owner.alive()) {
             close();
@@ -125,7 +129,13 @@ public final class BorrowedTools implements Tools, AutoCloseable {
     private void confine(Arena arena) {
         // The agent's own classes cannot be loaded from the other file system, so the one needed later is loaded now.
         requireNonNull(SystemException.class);
-        Libc.UNSHARE.call(CLONE_FS | CLONE_NEWIPC | CLONE_NEWPID);
+        // Some versions of nft need /proc/self, which only the owner's PID namespace has. That ends with the owner.
+        if (owner.alive()) {
+            Libc.SETNS.call(processes, CLONE_NEWPID);
+        } else {
+            Libc.UNSHARE.call(CLONE_NEWPID);
+        }
+        Libc.UNSHARE.call(CLONE_FS | CLONE_NEWIPC);
         Libc.SETNS.call(mounts, CLONE_NEWNS);
         Libc.FCHDIR.call(root);
         Libc.CHROOT.call(arena.allocateFrom(".").address());
@@ -155,7 +165,7 @@ public final class BorrowedTools implements Tools, AutoCloseable {
     }
 
     private int spawn(Arena arena, List<String> command, List<MemoryFile> streams) {
-        // A PID namespace dies with its first process, so the tool is looked for before anything is started.
+
         String program = locate(command.getFirst());
         MemorySegment pid = arena.allocate(JAVA_INT);
         long actions = arena.allocate(STRUCT_SPACE, Long.BYTES).address();
@@ -205,6 +215,7 @@ public final class BorrowedTools implements Tools, AutoCloseable {
         if (!closed) {
             closed = true;
             Libc.CLOSE.call(mounts);
+            Libc.CLOSE.call(processes);
             Libc.CLOSE.call(root);
         }
     }

@@ -13,6 +13,7 @@ import dev.flushpoint.api.run.Step;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
@@ -66,7 +67,7 @@ final class Restoration {
     }
 
     private String persist(Supplier<String> step) {
-        long start = System.nanoTime();
+        OptionalLong failingSince = OptionalLong.empty();
         for (Duration rest = FIRST_REST; ; rest = Collections.min(List.of(rest.multipliedBy(2), LONGEST_REST))) {
             try {
                 return step.get();
@@ -82,7 +83,8 @@ final class Restoration {
                         "The node is not known to be clean: %s. The agent keeps trying; docs/runbook.md has the manual steps."
                                 .formatted(String.valueOf(e.getMessage()).replaceFirst("\\.$", ""));
                 report.claim(ConditionType.Restored, Condition.Status.False, Reason.RestoreFailed, message);
-                if (Poll.since(start).compareTo(ALARM) > 0) {
+                failingSince = OptionalLong.of(failingSince.orElse(System.nanoTime()));
+                if (Poll.since(failingSince.getAsLong()).compareTo(ALARM) > 0) {
                     report.update(status -> status.with(Ending.of(
                                     Ending.Kind.Error,
                                     Reason.RestoreFailed,

@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.dataplane;
 
-import java.util.List;
 import dev.flushpoint.agent.linux.Tools;
+import java.util.List;
 
 /** Answers reads with a captured dump, and keeps what would have been written. */
 public final class RecordedTools implements Tools {
@@ -19,7 +19,11 @@ public final class RecordedTools implements Tools {
             return dump;
         }
         int start = dump.indexOf("*" + command.getLast());
-        return dump.substring(start, dump.indexOf("COMMIT\n", start) + "COMMIT\n".length());
+        return start < 0 ? "" : dump.substring(start, dump.indexOf("COMMIT\n", start) + "COMMIT\n".length());
+    }
+
+    public String written() {
+        return written.toString();
     }
 
     public String script(Edit edit) {

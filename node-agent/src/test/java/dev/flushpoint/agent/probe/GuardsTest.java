@@ -1,19 +1,38 @@
 package dev.flushpoint.agent.probe;
 
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.net.InetAddress;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class GuardsTest {
     @ParameterizedTest
-    @CsvSource({"198.19.0.1, true", "2001:2::1, true", "127.0.0.1, false", "127.8.8.8, false", "::1, false", "::ffff:127.0.0.1, false", "169.254.169.254, false", "fe80::1, false", "0.0.0.0, false", "0.1.2.3, false", "::, false", "224.0.0.1, false"})
+    @CsvSource({
+        "198.19.0.1, true",
+        "2001:2::1, true",
+        "127.0.0.1, false",
+        "127.8.8.8, false",
+        "::1, false",
+        "::ffff:127.0.0.1, false",
+        "169.254.169.254, false",
+        "fe80::1, false",
+        "0.0.0.0, false",
+        "0.1.2.3, false",
+        "::, false",
+        "224.0.0.1, false"
+    })
     void onlyOrdinaryAddressesMayBeProbed(String address, boolean allowed) {
         assertThat(ProbePath.allowed(InetAddress.ofLiteral(address))).isEqualTo(allowed);
     }
 
     @ParameterizedTest
-    @CsvSource({"HTTP/1.1 200, SUCCESS", "HTTP/1.0 302, SUCCESS", "HTTP/1.1 503, HTTP_ERROR", "SSH-2.0-Open, WRONG_RESPONDER"})
+    @CsvSource({
+        "HTTP/1.1 200, SUCCESS",
+        "HTTP/1.0 302, SUCCESS",
+        "HTTP/1.1 503, HTTP_ERROR",
+        "SSH-2.0-Open, WRONG_RESPONDER"
+    })
     void judgesAStatusLine(String line, Outcome outcome) {
         assertThat(ConnectProbe.judge(line)).isEqualTo(outcome);
     }

@@ -1,15 +1,18 @@
 package dev.flushpoint.agent.probe;
 
-import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeResult;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class TrackTest {
     private static final long MS = 1_000_000;
 
-    private final Track track = new Track(new ProbePath(ProbeResult.From.Host, ProbeResult.To.ClusterIP, ProbeResult.Flow.NewTCP, Family.IPv4, null), Duration.ofMillis(20));
+    private final Track track = new Track(
+            new ProbePath(ProbeResult.From.Host, ProbeResult.To.ClusterIP, ProbeResult.Flow.NewTCP, Family.IPv4, null),
+            Duration.ofMillis(20));
 
     private void attempts(long fromMillis, long beforeMillis, Outcome outcome) {
         for (long at = fromMillis; at < beforeMillis; at += 20) {
@@ -25,7 +28,14 @@ class TrackTest {
         attempts(240, 300, Outcome.REFUSED);
         attempts(300, 400, Outcome.SUCCESS);
 
-        assertThat(track.result()).extracting(ProbeResult::outageMillis, ProbeResult::sent, ProbeResult::timeouts, ProbeResult::refused, ProbeResult::p50Micros).containsExactly(200L, 20L, 5L, 3L, 200L);
+        assertThat(track.result())
+                .extracting(
+                        ProbeResult::outageMillis,
+                        ProbeResult::sent,
+                        ProbeResult::timeouts,
+                        ProbeResult::refused,
+                        ProbeResult::p50Micros)
+                .containsExactly(200L, 20L, 5L, 3L, 200L);
         assertThat(track.uncertainMillis()).isZero();
     }
 

@@ -1,18 +1,19 @@
 package dev.flushpoint.agent.proxy;
 
-import dev.flushpoint.agent.Captured;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.constraints.IntRange;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import net.jqwik.api.Property;
-import dev.flushpoint.api.ProxyInfo;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flushpoint.agent.Captured;
+import dev.flushpoint.api.ProxyInfo;
+import java.time.Duration;
+import java.util.Optional;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DiscoveryTest {
     private static Optional<Duration> period(String configz, ProxyInfo.Mode mode) {
@@ -32,10 +33,13 @@ class DiscoveryTest {
     /** This shape is written from kube-proxy's types, since 1.36 does not run on the lab. */
     @Test
     void readsTheShapeOf136() {
-        String configz = "{\"kubeproxy.config.k8s.io\":{\"mode\":\"\",\"iptables\":{\"syncPeriod\":\"0s\"},\"nftables\":{\"syncPeriod\":\"1m0s\"}}}";
+        String configz =
+                "{\"kubeproxy.config.k8s.io\":{\"mode\":\"\",\"iptables\":{\"syncPeriod\":\"0s\"},\"nftables\":{\"syncPeriod\":\"1m0s\"}}}";
 
         assertThat(period(configz, ProxyInfo.Mode.nftables)).contains(Duration.ofMinutes(1));
-        assertThat(period(configz, ProxyInfo.Mode.iptables)).as("0s is not a period").isEmpty();
+        assertThat(period(configz, ProxyInfo.Mode.iptables))
+                .as("0s is not a period")
+                .isEmpty();
         assertThat(period(configz, ProxyInfo.Mode.ipvs)).isEmpty();
     }
 
@@ -43,7 +47,9 @@ class DiscoveryTest {
     void aConfigzThatIsCutShortIsAnError(@ForAll @IntRange(max = 999) int thousandths) {
         String whole = Captured.text("configz-1.34.3.json").strip();
 
-        assertThatThrownBy(() -> period(whole.substring(0, whole.length() * thousandths / 1000), ProxyInfo.Mode.iptables)).isInstanceOf(IllegalArgumentException.class);
+        assertThatThrownBy(
+                        () -> period(whole.substring(0, whole.length() * thousandths / 1000), ProxyInfo.Mode.iptables))
+                .isInstanceOf(IllegalArgumentException.class);
     }
 
     @ParameterizedTest
@@ -60,7 +66,8 @@ class DiscoveryTest {
     @Test
     void aChangeThatWasQueuedAndNeverWrittenShows() {
         String metrics = Captured.text("metrics-1.34.3.txt");
-        SyncStats failing = stats(metrics.replaceFirst("(last_queued_timestamp_seconds\\{ip_family=\"IPv6\"}) .*", "$1 1.9e+09"));
+        SyncStats failing =
+                stats(metrics.replaceFirst("(last_queued_timestamp_seconds\\{ip_family=\"IPv6\"}) .*", "$1 1.9e+09"));
 
         assertThat(failing.caughtUpWith(failing)).isFalse();
         assertThat(failing.promptedSince(stats(metrics))).isTrue();
@@ -68,12 +75,14 @@ class DiscoveryTest {
 
     @Test
     void otherProgramsMetricsAreNotTakenForKubeProxys() {
-        assertThatThrownBy(() -> stats("kubernetes_build_info{git_version=\"v1.34.3\"} 1")).isInstanceOf(IllegalArgumentException.class);
+        assertThatThrownBy(() -> stats("kubernetes_build_info{git_version=\"v1.34.3\"} 1"))
+                .isInstanceOf(IllegalArgumentException.class);
     }
 
     @ParameterizedTest
     @CsvSource({"v1.31.4+k3s1, 1.31.4", "v1.30.0-minimal-eksbuild.3, 1.30.0", "v0.0.0-master+$Format:%H$,"})
     void dropsAVendorsSuffix(String reported, String version) {
-        assertThat(ProxyVersion.parse(reported).map(ProxyVersion::toString).orElse(null)).isEqualTo(version);
+        assertThat(ProxyVersion.parse(reported).map(ProxyVersion::toString).orElse(null))
+                .isEqualTo(version);
     }
 }

@@ -1,16 +1,18 @@
 package dev.flushpoint.agent.proxy;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.flushpoint.api.flush.FlushKind;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.flushpoint.api.flush.Prediction;
-import dev.flushpoint.api.ProxyInfo;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.flush.Prediction;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class HealingModelTest {
     private static Prediction predict(ProxyInfo.Mode mode, String version, int endpoints, FlushKind flush) {
-        return HealingModel.predict(new ProxyInfo(mode, null, version, "30s", ProxyInfo.Source.configz), endpoints, flush);
+        return HealingModel.predict(
+                new ProxyInfo(mode, null, version, "30s", ProxyInfo.Source.configz), endpoints, flush);
     }
 
     @ParameterizedTest
@@ -35,12 +37,22 @@ class HealingModelTest {
         "iptables, 1.24.0, 10, Rules, Unknown,",
         "iptables, , 10, Rules, Unknown,"
     })
-    void predictsAtEachBoundary(ProxyInfo.Mode mode, String version, int endpoints, FlushKind flush, Prediction.Heals heals, String within) {
-        assertThat(predict(mode, version, endpoints, flush)).extracting(Prediction::heals, Prediction::within, Prediction::extrapolated).containsExactly(heals, within, false);
+    void predictsAtEachBoundary(
+            ProxyInfo.Mode mode,
+            String version,
+            int endpoints,
+            FlushKind flush,
+            Prediction.Heals heals,
+            String within) {
+        assertThat(predict(mode, version, endpoints, flush))
+                .extracting(Prediction::heals, Prediction::within, Prediction::extrapolated)
+                .containsExactly(heals, within, false);
     }
 
     @Test
     void aNewerVersionIsExtrapolated() {
-        assertThat(predict(ProxyInfo.Mode.nftables, "1.37.0", 10, FlushKind.Rules).extrapolated()).isTrue();
+        assertThat(predict(ProxyInfo.Mode.nftables, "1.37.0", 10, FlushKind.Rules)
+                        .extrapolated())
+                .isTrue();
     }
 }

@@ -1,25 +1,36 @@
 package dev.flushpoint.agent.run;
 
-import dev.flushpoint.agent.Captured;
-import dev.flushpoint.api.Family;
-import java.nio.file.Files;
-import dev.flushpoint.api.flush.FlushKind;
-import dev.flushpoint.agent.fault.flush.FlushUndo;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.Map;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.agent.Refusal;
-import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.flushpoint.agent.Captured;
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.fault.flush.FlushUndo;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.flush.FlushKind;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 class JournalTest {
-    private static final Journal.Entry ENTRY = new Journal.Entry(1, "run", "uid", 42, new FlushUndo(ProxyInfo.Mode.iptables, ProxyInfo.Backend.nft, FlushKind.Service, Set.of(Captured.tcp("2001:2::1", 80), Captured.tcp(null, 30080)), Map.of(Family.IPv6, "*nat\nCOMMIT\n")));
+    private static final Journal.Entry ENTRY = new Journal.Entry(
+            1,
+            "run",
+            "uid",
+            42,
+            new FlushUndo(
+                    ProxyInfo.Mode.iptables,
+                    ProxyInfo.Backend.nft,
+                    FlushKind.Service,
+                    Set.of(Captured.tcp("2001:2::1", 80), Captured.tcp(null, 30080)),
+                    Map.of(Family.IPv6, "*nat\nCOMMIT\n")));
 
     /** Every later release must open this. */
     private static final String FORMAT_1 = """
@@ -47,18 +58,41 @@ class JournalTest {
     }
 
     @Test
+    void readsBackALargeClustersRules() throws IOException {
+        Journal.Entry large = new Journal.Entry(
+                1,
+                "run",
+                "uid",
+                42,
+                new FlushUndo(
+                        ProxyInfo.Mode.nftables,
+                        null,
+                        FlushKind.Rules,
+                        Set.of(),
+                        Map.of(Family.IPv4, "x".repeat(21_000_000))));
+        new Journal(folder).write(large);
+
+        assertThat(new Journal(folder).read().filter(large::equals).isPresent()).isTrue();
+    }
+
+    @Test
     void opensFormat1() throws IOException {
         assertThat(read(FORMAT_1)).contains(ENTRY);
     }
 
     @Test
     void aJournalThatIsTornAnywhereOrNewerIsAnError() {
-        IntStream.range(0, FORMAT_1.length()).forEach(length -> assertThatThrownBy(() -> read(FORMAT_1.substring(0, length))).isInstanceOf(IOException.class));
-        assertThatThrownBy(() -> read(FORMAT_1.replace("\"format\":1", "\"format\":2"))).hasMessageContaining("format 1");
+        IntStream.range(0, FORMAT_1.length())
+                .forEach(length -> assertThatThrownBy(() -> read(FORMAT_1.substring(0, length)))
+                        .isInstanceOf(IOException.class));
+        assertThatThrownBy(() -> read(FORMAT_1.replace("\"format\":1", "\"format\":2")))
+                .hasMessageContaining("format 1");
     }
 
     @Test
     void aJournalThatCannotBeWrittenRefusesTheRun() {
-        assertThatThrownBy(() -> new Journal(folder.resolve("missing")).write(ENTRY)).isInstanceOf(Refusal.class).hasMessageContaining("nothing was injected");
+        assertThatThrownBy(() -> new Journal(folder.resolve("missing")).write(ENTRY))
+                .isInstanceOf(Refusal.class)
+                .hasMessageContaining("nothing was injected");
     }
 }

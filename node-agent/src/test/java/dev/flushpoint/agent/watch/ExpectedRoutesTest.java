@@ -1,26 +1,27 @@
 package dev.flushpoint.agent.watch;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.flushpoint.agent.Captured;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
 import dev.flushpoint.agent.dataplane.Dataplane;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.iptables.Iptables;
+import dev.flushpoint.agent.dataplane.nftables.Nftables;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointBuilder;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import dev.flushpoint.api.Family;
-import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.iptables.Iptables;
 import java.util.List;
 import java.util.Locale;
-import dev.flushpoint.agent.dataplane.nftables.Nftables;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.flushpoint.api.ProxyInfo;
-import io.fabric8.kubernetes.api.model.Service;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The API's table against what real kube-proxy wrote for the same Services. */
 class ExpectedRoutesTest {
@@ -28,41 +29,67 @@ class ExpectedRoutesTest {
     private final List<EndpointSlice> slices = Captured.objects(EndpointSlice.class);
 
     private Set<String> differences(String mode, Family family, String dump) {
-        Dataplane dataplane = mode.equals("iptables") ? new Iptables(null, family, ProxyInfo.Backend.nft) : new Nftables(null, family);
-        return ExpectedRoutes.of("worker-" + mode, services, slices).differences(dataplane.load(Captured.text(mode + "-" + dump + ".txt")).table());
+        Dataplane dataplane = mode.equals("iptables")
+                ? new Iptables(null, family, ProxyInfo.Backend.nft)
+                : new Nftables(null, family);
+        return ExpectedRoutes.of("worker-" + mode, services, slices)
+                .differences(dataplane
+                        .load(Captured.text(mode + "-" + dump + ".txt"))
+                        .table());
     }
 
     private List<Endpoint> cart() {
-        return slices.stream().filter(slice -> slice.getMetadata().getName().equals("cart")).findFirst().orElseThrow().getEndpoints();
+        return slices.stream()
+                .filter(slice -> slice.getMetadata().getName().equals("cart"))
+                .findFirst()
+                .orElseThrow()
+                .getEndpoints();
     }
 
     private Set<String> cartBackends() {
-        return ExpectedRoutes.of("any", services, slices).routes().get(Captured.tcp("198.19.0.21", 80)).allowed().stream().map(Frontend::format).collect(Collectors.toSet());
+        return ExpectedRoutes.of("any", services, slices)
+                .routes()
+                .get(Captured.tcp("198.19.0.21", 80))
+                .allowed()
+                .stream()
+                .map(Frontend::format)
+                .collect(Collectors.toSet());
     }
 
     @ParameterizedTest
     @CsvSource({"iptables, IPv4", "iptables, IPv6", "nftables, IPv4", "nftables, IPv6"})
     void agreesWithKubeProxy(String mode, Family family) {
-        assertThat(differences(mode, family, family.name().toLowerCase(Locale.ROOT))).isEmpty();
+        assertThat(differences(mode, family, family.name().toLowerCase(Locale.ROOT)))
+                .isEmpty();
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"iptables", "nftables"})
     void namesStaleAndMissingBackendsAndLeftovers(String mode) {
         cart().removeFirst();
-        assertThat(differences(mode, Family.IPv4, "ipv4")).containsExactly("shop/cart at 198.19.0.21:80/TCP still leads to 198.18.210.60:8080");
+        assertThat(differences(mode, Family.IPv4, "ipv4"))
+                .containsExactly("shop/cart at 198.19.0.21:80/TCP still leads to 198.18.210.60:8080");
 
-        cart().addAll(List.of(new EndpointBuilder().withAddresses("198.18.210.60").build(), new EndpointBuilder().withAddresses("198.18.210.99").build()));
-        assertThat(differences(mode, Family.IPv4, "ipv4")).containsExactly("shop/cart at 198.19.0.21:80/TCP lacks backend 198.18.210.99:8080");
+        cart().addAll(List.of(
+                new EndpointBuilder().withAddresses("198.18.210.60").build(),
+                new EndpointBuilder().withAddresses("198.18.210.99").build()));
+        assertThat(differences(mode, Family.IPv4, "ipv4"))
+                .containsExactly("shop/cart at 198.19.0.21:80/TCP lacks backend 198.18.210.99:8080");
 
-        services.stream().filter(service -> service.getMetadata().getName().equals("cart")).forEach(service -> service.getSpec().setClusterIPs(List.of("None")));
-        assertThat(differences(mode, Family.IPv4, "ipv4")).containsExactly("198.19.0.21:80/TCP has rules but no Service");
+        services.stream()
+                .filter(service -> service.getMetadata().getName().equals("cart"))
+                .forEach(service -> service.getSpec().setClusterIPs(List.of("None")));
+        assertThat(differences(mode, Family.IPv4, "ipv4"))
+                .containsExactly("198.19.0.21:80/TCP has rules but no Service");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"iptables", "nftables"})
     void seesAFlush(String mode) {
-        assertThat(differences(mode, Family.IPv4, "ipv4-flushed-then-scaled")).contains("default/kubernetes at 198.19.0.1:443/TCP has no rules").filteredOn(line -> line.contains("hook")).hasSize(3);
+        assertThat(differences(mode, Family.IPv4, "ipv4-flushed-then-scaled"))
+                .contains("default/kubernetes at 198.19.0.1:443/TCP has no rules")
+                .filteredOn(line -> line.contains("hook"))
+                .hasSize(3);
     }
 
     @Test
@@ -76,7 +103,12 @@ class ExpectedRoutesTest {
 
     @Test
     void hintsLetKubeProxyUseFewerBackends() {
-        cart().add(new EndpointBuilder().withAddresses("198.18.210.99").withNewHints().addNewForZone("elsewhere").endHints().build());
+        cart().add(new EndpointBuilder()
+                .withAddresses("198.18.210.99")
+                .withNewHints()
+                .addNewForZone("elsewhere")
+                .endHints()
+                .build());
 
         assertThat(differences("iptables", Family.IPv4, "ipv4")).isEmpty();
     }

@@ -234,9 +234,7 @@ public final class Conductor {
 
         /** A result stands, unless a node was not known to be clean and its agent has since reported. */
         private ExperimentStatus<N> revised(ExperimentStatus<N> old) {
-            if (old.condition(ConditionType.Restored)
-                    .filter(restored -> restored.status() == Condition.Status.True)
-                    .isEmpty()) {
+            if (!restored(old)) {
                 Map<String, NodeRun> runs = existing(old.ordered());
                 if (runs.size() == old.ordered().size()) {
                     afterError(runs.values())
@@ -256,6 +254,12 @@ public final class Conductor {
             return StatusComposer.observed(old, experiment.getMetadata().getGeneration());
         }
 
+        private static boolean restored(ExperimentStatus<?> status) {
+            return status.condition(ConditionType.Restored)
+                    .filter(restored -> restored.status() == Condition.Status.True)
+                    .isPresent();
+        }
+
         private void write(ExperimentStatus<N> status) {
             ExperimentStatus<N> old = experiment.getStatus();
             if (!status.equals(old)) {
@@ -271,7 +275,8 @@ public final class Conductor {
                 client.resource(experiment).update();
             }
             String ttl = experiment.getSpec().ttlAfterFinished();
-            if (ttl == null || experiment.isMarkedForDeletion()) {
+            // Deleting it would free an unrestored node's place in the limit, which is for a person to decide.
+            if (ttl == null || experiment.isMarkedForDeletion() || !restored(experiment.getStatus())) {
                 return Optional.empty();
             }
             Instant ended = Instant.parse(experiment

@@ -1,5 +1,6 @@
 package dev.flushpoint.operator.experiment;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
@@ -107,6 +108,19 @@ record NodeStory(NodeRun run, @Nullable Verdict verdict, String summary, List<Co
 
     String node() {
         return run.getSpec().node();
+    }
+
+    /** Whether this node's silence keeps a condition from being true. One that was never touched has nothing to recover from. */
+    boolean owes(ConditionType type) {
+        boolean untouched = claim(ConditionType.Injected)
+                .filter(injected -> injected.status() == Condition.Status.False)
+                .isPresent();
+        return claim(type).isEmpty() && (type == ConditionType.ObjectiveMet || !untouched);
+    }
+
+    Condition.Claim silence(ConditionType type) {
+        Ending ending = requireNonNull(run.getStatus().ending());
+        return new Condition.Claim(type, Condition.Status.Unknown, ending.reason(), ending.message());
     }
 
     Optional<Condition.Claim> claim(ConditionType type) {

@@ -142,12 +142,19 @@ final class StatusComposer {
             return Optional.of(new Claim(
                     type, Status.Unknown, stories.isEmpty() ? Reason.Queued : Reason.WaitingForAgent, summary()));
         }
-        boolean premature = !complete
-                && type.compareTo(ConditionType.Injected) > 0
-                && chosen.filter(claim -> claim.status() == Status.True).isPresent();
-        return premature
-                ? Optional.of(new Claim(type, Status.Unknown, Reason.InProgress, "More nodes or trials are to come."))
-                : chosen;
+        if (type.compareTo(ConditionType.Injected) > 0
+                && chosen.filter(claim -> claim.status() == Status.True).isPresent()) {
+            if (!complete) {
+                return Optional.of(
+                        new Claim(type, Status.Unknown, Reason.InProgress, "More nodes or trials are to come."));
+            }
+            return stories.stream()
+                    .filter(story -> story.owes(type))
+                    .findFirst()
+                    .map(story -> naming(story, story.silence(type)))
+                    .or(() -> chosen);
+        }
+        return chosen;
     }
 
     private Claim naming(NodeStory story, Claim claim) {

@@ -20,15 +20,17 @@ record JudgedTrial(FlushTrial trial, Verdict verdict, Reason reason) {
         if (outage == 0) {
             return new JudgedTrial(trial, Verdict.Inconclusive, Reason.NoEffect);
         }
-        if (controlFailed(trial) || scattered(trial, interval)) {
+        // Traffic that stays down once the rules are back was not down for want of them.
+        boolean outlastedRules = !trial.trafficReturned()
+                || (outage > report.objectiveMillis()
+                        && trial.rulesBackMillis() + interval.toMillis() < report.objectiveMillis());
+        if (controlFailed(trial) || scattered(trial, interval) || outlastedRules) {
             return new JudgedTrial(trial, Verdict.Inconclusive, Reason.Disturbed);
         }
         if (outage > report.objectiveMillis()) {
             return new JudgedTrial(trial, Verdict.Failed, Reason.ObjectiveMissed);
         }
-        if (!trial.trafficReturned()
-                || outage + trial.uncertainMillis() > report.objectiveMillis()
-                || trial.recoveredBy() == RecoveredBy.Agent) {
+        if (outage + trial.uncertainMillis() > report.objectiveMillis() || trial.recoveredBy() == RecoveredBy.Agent) {
             return new JudgedTrial(trial, Verdict.Inconclusive, Reason.Disturbed);
         }
         return unprompted(trial)

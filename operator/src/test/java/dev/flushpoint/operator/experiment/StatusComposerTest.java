@@ -1,44 +1,53 @@
 package dev.flushpoint.operator.experiment;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.flushpoint.api.Condition;
-import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.ExperimentStatus;
-import dev.flushpoint.api.flush.FlushResult;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.NodeRunStatus;
-import java.util.Optional;
 import dev.flushpoint.api.Phase;
-import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushResult;
+import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
-import dev.flushpoint.operator.flush.RuleFlush;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.api.run.Ending;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.operator.Runs;
+import dev.flushpoint.operator.flush.RuleFlush;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import java.util.function.UnaryOperator;
-import dev.flushpoint.api.Verdict;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class StatusComposerTest {
     private final RuleFlushExperiment experiment = new RuleFlushExperiment();
 
     private static NodeRun passed(String node) {
-        return Runs.measured(node, Prediction.Heals.WithinSyncPeriod, Runs.trial(9_000, RecoveredBy.KubeProxy, RecoveryTrigger.Canary));
+        return Runs.measured(
+                node,
+                Prediction.Heals.WithinSyncPeriod,
+                Runs.trial(9_000, RecoveredBy.KubeProxy, RecoveryTrigger.Canary));
     }
 
     private static NodeRun failed(String node, long outage) {
-        return Runs.measured(node, Prediction.Heals.AtFullSync, Runs.trial(outage, RecoveredBy.Agent, RecoveryTrigger.Deadline));
+        return Runs.measured(
+                node, Prediction.Heals.AtFullSync, Runs.trial(outage, RecoveredBy.Agent, RecoveryTrigger.Deadline));
     }
 
     private ExperimentStatus<FlushResult> compose(String queued, Instant now, NodeRun... runs) {
         experiment.getMetadata().setGeneration(1L);
         List<String> nodes = Stream.of(runs).map(run -> run.getSpec().node()).toList();
-        return StatusComposer.compose(experiment, new RuleFlush(), new Progress(nodes, nodes, List.of(runs), Optional.ofNullable(queued)), now);
+        return StatusComposer.compose(
+                experiment,
+                new RuleFlush(),
+                new Progress(nodes, nodes, List.of(runs), Optional.ofNullable(queued)),
+                now);
     }
 
     private ExperimentStatus<FlushResult> compose(NodeRun... runs) {
@@ -46,7 +55,9 @@ class StatusComposerTest {
     }
 
     private static List<String> conditions(ExperimentStatus<?> status) {
-        return status.conditions().stream().map(condition -> condition.type() + "=" + condition.status()).toList();
+        return status.conditions().stream()
+                .map(condition -> condition.type() + "=" + condition.status())
+                .toList();
     }
 
     @Test
@@ -55,7 +66,14 @@ class StatusComposerTest {
 
         assertThat(status.phase()).isEqualTo(Phase.Running);
         assertThat(status.verdict()).isNull();
-        assertThat(conditions(status)).containsExactly("Accepted=True", "Injected=True", "Restored=False", "Complete=False", "Ready=False", "Stalled=False");
+        assertThat(conditions(status))
+                .containsExactly(
+                        "Accepted=True",
+                        "Injected=True",
+                        "Restored=False",
+                        "Complete=False",
+                        "Ready=False",
+                        "Stalled=False");
     }
 
     @Test
@@ -68,7 +86,9 @@ class StatusComposerTest {
 
     @Test
     void theTwentyWorstNodesAreListedWorstFirst() {
-        NodeRun[] runs = IntStream.range(0, 30).mapToObj(i -> i % 10 == 5 ? failed("n" + i, 40_000 + i) : passed("n" + i)).toArray(NodeRun[]::new);
+        NodeRun[] runs = IntStream.range(0, 30)
+                .mapToObj(i -> i % 10 == 5 ? failed("n" + i, 40_000 + i) : passed("n" + i))
+                .toArray(NodeRun[]::new);
 
         ExperimentStatus<FlushResult> status = compose(runs);
 
@@ -80,11 +100,21 @@ class StatusComposerTest {
 
     @Test
     void aNodeThatIsNotKnownToBeCleanIsAnErrorWhateverItMeasured() {
-        ExperimentStatus<FlushResult> status = compose(Runs.restored(passed("a"), Condition.Status.False, Reason.RestoreFailed));
+        ExperimentStatus<FlushResult> status =
+                compose(Runs.restored(passed("a"), Condition.Status.False, Reason.RestoreFailed));
 
         assertThat(status.verdict()).isEqualTo(Verdict.Error);
         assertThat(status.summary()).endsWith("Restored is False.");
         assertThat(conditions(status)).contains("ObjectiveMet=Unknown", "Restored=False");
+    }
+
+    @Test
+    void oneNodesPassSaysNothingForANodeThatWasLost() {
+        NodeRun lost = Runs.with(
+                Runs.faulted("b"),
+                status -> status.in(Phase.Completed).with(Ending.of(Ending.Kind.Error, Reason.AgentLost, "Lost.")));
+
+        assertThat(conditions(compose(passed("a"), lost))).contains("Recovered=Unknown", "ObjectiveMet=Unknown");
     }
 
     @Test

@@ -1,15 +1,16 @@
 package dev.flushpoint.operator.run;
 
-import dev.flushpoint.api.run.Ending;
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
-import java.util.Optional;
-import dev.flushpoint.api.Reason;
 import dev.flushpoint.operator.Runs;
+import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class WatchdogTest {
     private static Optional<NodeRunStatus> after(long seconds, NodeRun run, boolean nodeExists) {
@@ -19,7 +20,10 @@ class WatchdogTest {
     @Test
     void anUnclaimedOrderIsWithdrawnAndFreesItsNode() {
         assertThat(after(19, Runs.pending("a"), true)).isEmpty();
-        assertThat(after(20, Runs.pending("a"), true).orElseThrow()).matches(NodeRunStatus::settled).extracting(status -> status.ending().reason()).isEqualTo("NoAgent");
+        assertThat(after(20, Runs.pending("a"), true).orElseThrow())
+                .matches(NodeRunStatus::settled)
+                .extracting(status -> status.ending().reason())
+                .isEqualTo("NoAgent");
     }
 
     @Test
@@ -33,9 +37,12 @@ class WatchdogTest {
     @Test
     void aSilentAgentIsAnErrorThatDoesNotFreeTheNode() {
         assertThat(after(299, Runs.faulted("a"), true)).isEmpty();
-        assertThat(List.of(after(300, Runs.faulted("a"), true).orElseThrow(), after(0, Runs.faulted("a"), false).orElseThrow())).allSatisfy(status -> {
-            assertThat(status.ending().kind()).isEqualTo(Ending.Kind.Error);
-            assertThat(status.settled()).isFalse();
-        });
+        assertThat(List.of(
+                        after(300, Runs.faulted("a"), true).orElseThrow(),
+                        after(0, Runs.faulted("a"), false).orElseThrow()))
+                .allSatisfy(status -> {
+                    assertThat(status.ending().kind()).isEqualTo(Ending.Kind.Error);
+                    assertThat(status.settled()).isFalse();
+                });
     }
 }

@@ -3,6 +3,7 @@ package dev.flushpoint.agent.dataplane.iptables;
 import dev.flushpoint.agent.dataplane.Dataplane;
 import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.dataplane.UnreadableRules;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.linux.Tools;
 import dev.flushpoint.api.Family;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** kube-proxy's iptables rules for one family. */
@@ -40,7 +42,7 @@ public record Iptables(Tools tools, Family family, ProxyInfo.Backend backend) im
 
     @Override
     public Snapshot read() {
-        return load(dump());
+        return load(TABLES.stream().map(this::dump).collect(Collectors.joining()));
     }
 
     @Override
@@ -48,10 +50,14 @@ public record Iptables(Tools tools, Family family, ProxyInfo.Backend backend) im
         return new IptablesSnapshot(this, text);
     }
 
-    String dump() {
-        return TABLES.stream()
-                .map(table -> tools.run(tool("save"), "-t", table))
-                .collect(Collectors.joining());
+    private String dump(String table) {
+        return tools.run(tool("save"), "-t", table);
+    }
+
+    Table read(String table) {
+        String dump = dump(table);
+        return Optional.ofNullable(Table.parse(dump).get(table))
+                .orElseThrow(() -> new UnreadableRules("the " + table + " table", dump));
     }
 
     Edit edit(Table from, Table to) {

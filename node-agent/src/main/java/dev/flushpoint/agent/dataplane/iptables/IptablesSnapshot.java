@@ -15,8 +15,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** The nat, filter and mangle tables at one moment. */
 final class IptablesSnapshot implements Snapshot {
@@ -92,13 +92,15 @@ final class IptablesSnapshot implements Snapshot {
 
     @Override
     public Edit repair(Scope scope) {
-        return against((before, now) ->
-                TableEdits.repaired(before, TableEdits.flushed(before, iptables.family(), scope), now));
+        return eachTable(before -> {
+            Table left = TableEdits.flushed(before, iptables.family(), scope);
+            return left.equals(before) ? Edit.NONE : merge(before, now -> TableEdits.repaired(before, left, now));
+        });
     }
 
     @Override
     public Edit reorder() {
-        return against(TableEdits::reordered);
+        return eachTable(before -> merge(before, now -> TableEdits.reordered(before, now)));
     }
 
     @Override
@@ -115,9 +117,11 @@ final class IptablesSnapshot implements Snapshot {
         });
     }
 
-    private Edit against(BiFunction<Table, Table, Table> merge) {
-        IptablesSnapshot now = new IptablesSnapshot(iptables, iptables.dump());
-        return now.eachTable(table -> iptables.edit(table, merge.apply(named(table.name()), table)));
+    private Edit merge(Table before, UnaryOperator<Table> wanted) {
+        return Edit.deferringFailure(() -> {
+            Table now = iptables.read(before.name());
+            return iptables.edit(now, wanted.apply(now));
+        });
     }
 
     private Edit eachTable(Function<Table, Edit> edit) {

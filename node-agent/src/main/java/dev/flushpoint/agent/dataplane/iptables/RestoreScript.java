@@ -4,6 +4,7 @@ import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import java.util.List;
+import java.util.StringJoiner;
 
 /**
  * The input for {@code iptables-restore --noflush} that turns one state of a table into another. It writes only
@@ -88,8 +89,14 @@ final class RestoreScript {
     }
 
     String summary(Family family) {
-        return Edit.count(rules, "rule") + (chains > 0 ? " and " + Edit.count(chains, "chain") : "") + " in the "
-                + family + " " + to.name() + " table";
+        StringJoiner what = new StringJoiner(" and ");
+        if (rules > 0 || chains == 0) {
+            what.add(Edit.count(rules, "rule"));
+        }
+        if (chains > 0) {
+            what.add(Edit.count(chains, "chain"));
+        }
+        return what + " in the " + family + " " + to.name() + " table";
     }
 
     String text(ProxyInfo.Backend backend) {

@@ -117,19 +117,32 @@ final class TableEdits {
         return wanted;
     }
 
-    /** The chain as it is now, with each hook after the nearest rule that came before it and is still there. */
+    /**
+     * The chain as it is now, with each hook behind the rules that came before it. A hook that is there already stays
+     * where it is, so a rule that someone has put ahead of it since stays ahead.
+     */
     private static List<Rule> withHooksInPlace(Table before, Table now, String chain) {
+        List<Rule> old = before.rules(chain);
         List<Rule> rules = new ArrayList<>(now.rules(chain));
-        rules.removeIf(
-                rule -> Ownership.hook(before, rule) && before.rules(chain).contains(rule));
-        int next = 0;
-        for (Rule rule : before.rules(chain)) {
-            if (Ownership.hook(before, rule)) {
-                rules.add(next++, rule);
-            } else {
-                next += rules.subList(next, rules.size()).indexOf(rule) + 1;
+        for (int i = 0; i < old.size(); i++) {
+            Rule hook = old.get(i);
+            if (Ownership.hook(before, hook) && rules.indexOf(hook) < endOf(old.subList(0, i), rules)) {
+                rules.remove(hook);
+                int earliest = endOf(old.subList(0, i), rules);
+                rules.add(
+                        old.subList(i + 1, old.size()).stream()
+                                .mapToInt(rules::indexOf)
+                                .filter(at -> at >= earliest)
+                                .min()
+                                .orElse(earliest),
+                        hook);
             }
         }
         return rules;
+    }
+
+    /** The place just after the last of these rules that is still in the chain. */
+    private static int endOf(List<Rule> earlier, List<Rule> chain) {
+        return earlier.stream().mapToInt(chain::indexOf).max().orElse(-1) + 1;
     }
 }

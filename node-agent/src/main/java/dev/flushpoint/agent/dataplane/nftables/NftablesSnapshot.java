@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.dataplane.nftables;
 
 import com.google.common.base.Splitter;
+import com.google.common.net.HostAndPort;
 import dev.flushpoint.agent.dataplane.Chains;
 import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.agent.dataplane.Frontend;
@@ -16,6 +17,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -23,6 +27,9 @@ import java.util.stream.Stream;
 final class NftablesSnapshot implements Snapshot {
     private static final List<String> DISPATCH = List.of("service-ips", "service-nodeports");
     private static final List<String> HOOKS = List.of("nat prerouting", "nat output", "nat postrouting");
+
+    private static final Pattern DNAT = Pattern.compile("(?:^| )dnat [^\"]*?\\bto ([^\"]+?)(?: comment .*)?$");
+    private static final Pattern MAPPED_BACKEND = Pattern.compile("\\d+ : ([\\p{XDigit}.:]+) \\. (\\d{1,5})");
 
     private final Nftables nft;
     private final String text;
@@ -59,15 +66,31 @@ final class NftablesSnapshot implements Snapshot {
             Chains.reachable(NftTable.jumps(element.text()).toList(), chain -> table.targets(table.rules(chain)))
                     .stream()
                     .flatMap(chain -> table.rules(chain).stream())
-                    .filter(rule -> rule.matches(".*\\bdnat (ip6? )?to \\S+"))
-                    .forEach(rule -> routes.computeIfAbsent(frontend, _ -> new HashSet<>())
-                            .add(Frontend.backend(rule.substring(rule.lastIndexOf(' ') + 1))));
+                    .flatMap(NftablesSnapshot::backends)
+                    .forEach(backend -> routes.computeIfAbsent(frontend, _ -> new HashSet<>())
+                            .add(backend));
         }
         List<String> missing = HOOKS.stream()
                 .filter(hook -> table.baseChains(hook).stream()
                         .allMatch(chain -> table.rules(chain).isEmpty()))
                 .toList();
         return new ServiceTable(nft.family(), routes, missing);
+    }
+
+    /** Through 1.35 each backend has a chain that translates to it. From 1.36 one rule picks among them from a map. */
+    private static Stream<InetSocketAddress> backends(String rule) {
+        Matcher dnat = DNAT.matcher(rule);
+        if (!dnat.find()) {
+            return Stream.empty();
+        }
+        List<MatchResult> mapped =
+                MAPPED_BACKEND.matcher(dnat.group(1)).results().toList();
+        return mapped.isEmpty()
+                ? Stream.of(Frontend.backend(dnat.group(1)))
+                : mapped.stream()
+                        .map(match ->
+                                Frontend.backend(HostAndPort.fromParts(match.group(1), Integer.parseInt(match.group(2)))
+                                        .toString()));
     }
 
     private Stream<Element> elements(List<String> maps) {

@@ -31,6 +31,7 @@ import java.util.function.Consumer;
 /** One trial of a flush. */
 final class FlushInjection implements Injection {
     private static final int CHANGES_KEPT = 5;
+    private static final int ATTEMPTS = 3;
     /** kube-proxy counts a sync, and makes its canaries, a moment after the rules are in the kernel. */
     private static final Duration EVIDENCE_LAG = Duration.ofSeconds(2);
 
@@ -59,7 +60,9 @@ final class FlushInjection implements Injection {
         this.objective = objective;
         this.report = report;
         before = proxy.stats();
-        syncsRegularly = before.idleFor(Instant.now()).compareTo(proxy.timerTime()) <= 0;
+        // iptables mode has no periodic sync. An unprompted one there follows a canary that somebody else removed.
+        syncsRegularly = proxy.info().mode() != ProxyInfo.Mode.iptables
+                && before.idleFor(Instant.now()).compareTo(proxy.timerTime()) <= 0;
         Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.api());
         Map<Family, String> dumps = new EnumMap<>(Family.class);
         snapshots.forEach((family, snapshot) -> dumps.put(family, snapshot.text()));
@@ -82,9 +85,25 @@ final class FlushInjection implements Injection {
             throw new IllegalStateException("the rules to flush were gone before the injection");
         }
         injectedAt = System.nanoTime();
-        flush.apply();
+        apply(flush, ATTEMPTS);
         watch.start(objective.maxOutage());
         return "Removed " + String.join(", ", flush.summaries()) + ".";
+    }
+
+    /** A chain that kube-proxy has added since the snapshot can hold on to one that Everything deletes. */
+    private void apply(Edit edit, int attemptsLeft) {
+        try {
+            edit.apply();
+        } catch (SystemException e) {
+            if (scope.kind() != FlushKind.Everything || attemptsLeft == 1) {
+                throw e;
+            }
+            apply(
+                    Edit.all(ReadBack.snapshots(setting.proxy(), setting.api()).values().stream()
+                            .map(now -> now.flush(scope))
+                            .toList()),
+                    attemptsLeft - 1);
+        }
     }
 
     /** A flush that no probe has noticed by the objective has shown all that it can. */

@@ -69,19 +69,21 @@ final class FlushRestorer implements Restorer {
     @Override
     public void putBack() {
         KubeProxy owner = runningOrLast();
+        long start = System.nanoTime();
         if (failedMerges >= MERGES_BEFORE_RESYNC) {
             failedMerges = 0;
             new Resync(owner, cluster, undo.dumps().keySet()).force();
+            repairTime = Poll.since(start);
         }
         failedMerges++;
-        long start = System.nanoTime();
         List<Snapshot> snapshots = snapshots(owner);
-        for (Snapshot snapshot : snapshots) {
-            Edit repair = snapshot.repair(undo.scope());
-            if (!repair.isEmpty()) {
-                repair.apply();
-                repairTime = Poll.since(start);
-            }
+        Edit repair = Edit.all(snapshots.stream()
+                .map(snapshot -> Edit.deferringFailure(() -> snapshot.repair(undo.scope())))
+                .toList());
+        try {
+            repair.applyAllItCan();
+        } finally {
+            repairTime = repair.isEmpty() ? repairTime : Poll.since(start);
         }
         restoredAt = System.nanoTime();
         failedMerges = 0;
@@ -122,6 +124,11 @@ final class FlushRestorer implements Restorer {
             }
         }
         snapshots(owner).forEach(snapshot -> snapshot.reorder().apply());
+        if (resynced) {
+            // The sync may have brought Services that the journal does not know.
+            families.forEach(
+                    family -> StaleFlows.delete(owner.dataplane(family).read().table()));
+        }
         awaitQuiet(owner);
         return "The kernel's rules match the API" + (resynced ? ", after a full sync by kube-proxy." : ".");
     }

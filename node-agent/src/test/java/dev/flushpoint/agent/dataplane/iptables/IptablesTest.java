@@ -1,26 +1,30 @@
 package dev.flushpoint.agent.dataplane.iptables;
 
-import dev.flushpoint.agent.Captured;
-import org.junit.jupiter.params.provider.EnumSource;
-import dev.flushpoint.api.Family;
-import dev.flushpoint.api.flush.FlushKind;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.constraints.IntRange;
-import org.junit.jupiter.params.ParameterizedTest;
-import net.jqwik.api.Property;
-import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.agent.dataplane.RecordedTools;
-import dev.flushpoint.agent.dataplane.Scope;
-import java.util.Set;
-import dev.flushpoint.agent.dataplane.Snapshot;
-import org.junit.jupiter.api.Test;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.flushpoint.agent.Captured;
+import dev.flushpoint.agent.dataplane.RecordedTools;
+import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.dataplane.UnreadableRules;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.flush.FlushKind;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
 class IptablesTest {
     private static final String BEFORE = Captured.text("iptables-ipv4.txt");
-    private static final Scope WEB = new Scope(FlushKind.Service, Set.of(Captured.tcp("198.19.0.20", 80), Captured.tcp(null, 30080)));
+    private static final Scope WEB =
+            new Scope(FlushKind.Service, Set.of(Captured.tcp("198.19.0.20", 80), Captured.tcp(null, 30080)));
 
     private static Snapshot snapshot(RecordedTools tools) {
         return new Iptables(tools, Family.IPv4, ProxyInfo.Backend.nft).load(BEFORE);
@@ -38,17 +42,27 @@ class IptablesTest {
     @ParameterizedTest
     @EnumSource(FlushKind.class)
     void noFlushNamesAForeignChainOrRule(FlushKind kind) {
-        assertThat(flush(new Scope(kind, WEB.frontends()))).isNotEmpty().doesNotContain("KUBE-FIREWALL", "KUBELET", "HINT", "KUBE-ROUTER", "KUBE-POD-FW", "KUBE-HOSTPORTS", "CNI-MASQ");
+        assertThat(flush(new Scope(kind, WEB.frontends())))
+                .isNotEmpty()
+                .doesNotContain(
+                        "KUBE-FIREWALL", "KUBELET", "HINT", "KUBE-ROUTER", "KUBE-POD-FW", "KUBE-HOSTPORTS", "CNI-MASQ");
     }
 
     @Test
     void everythingEmptiesAChainThatAForeignRuleJumpsTo() {
-        assertThat(flush(Scope.of(FlushKind.Everything))).contains(":KUBE-MARK-MASQ ", "-X KUBE-SERVICES", "*mangle\n:KUBE-PROXY-CANARY - [0:0]\n-X KUBE-PROXY-CANARY").doesNotContain("-X KUBE-MARK-MASQ");
+        assertThat(flush(Scope.of(FlushKind.Everything)))
+                .contains(
+                        ":KUBE-MARK-MASQ ",
+                        "-X KUBE-SERVICES",
+                        "*mangle\n:KUBE-PROXY-CANARY - [0:0]\n-X KUBE-PROXY-CANARY")
+                .doesNotContain("-X KUBE-MARK-MASQ");
     }
 
     @Test
     void serviceKeepsEveryOtherDispatchRule() {
-        assertThat(flush(WEB)).doesNotContain("-d 198.19.0.20/32 -p tcp", "--dport 30080").contains("-d 198.19.0.20/32 -p udp", "-d 198.19.0.21/32", "--dport 30053");
+        assertThat(flush(WEB))
+                .doesNotContain("-d 198.19.0.20/32 -p tcp", "--dport 30080")
+                .contains("-d 198.19.0.20/32 -p udp", "-d 198.19.0.21/32", "--dport 30053");
     }
 
     @ParameterizedTest
@@ -62,7 +76,9 @@ class IptablesTest {
             }
 
             assertThat(TableEdits.repaired(before, left, left)).isEqualTo(expected);
-            assertThat(TableEdits.repaired(before, left, before)).as("a table that has healed").isEqualTo(before);
+            assertThat(TableEdits.repaired(before, left, before))
+                    .as("a table that has healed")
+                    .isEqualTo(before);
         }
     }
 
@@ -72,7 +88,9 @@ class IptablesTest {
 
         String script = tools.script(snapshot(tools).repair(Scope.of(FlushKind.Rules)));
 
-        assertThat(script).doesNotContain("198.18.210.60", "shop/cart", ":KUBE-SERVICES").contains("--to-destination 198.18.210.50:8080", "-I PREROUTING 2 ", "-I POSTROUTING 1 ");
+        assertThat(script)
+                .doesNotContain("198.18.210.60", "shop/cart", ":KUBE-SERVICES")
+                .contains("--to-destination 198.18.210.50:8080", "-I PREROUTING 2 ", "-I POSTROUTING 1 ");
     }
 
     @Test
@@ -83,24 +101,61 @@ class IptablesTest {
         Table reordered = TableEdits.reordered(nat(BEFORE), healed);
 
         assertThat(reordered).isEqualTo(nat(BEFORE));
-        assertThat(new RestoreScript(healed, reordered).text(ProxyInfo.Backend.nft).lines()).map(line -> line.replaceFirst(" -m .*", "")).containsExactly("*nat", "-D PREROUTING", "-I PREROUTING 2", "COMMIT");
+        assertThat(new RestoreScript(healed, reordered)
+                        .text(ProxyInfo.Backend.nft)
+                        .lines())
+                .map(line -> line.replaceFirst(" -m .*", ""))
+                .containsExactly("*nat", "-D PREROUTING", "-I PREROUTING 2", "COMMIT");
+    }
+
+    @Test
+    void aRuleThatWasPutFirstDuringTheRunStaysFirst() {
+        Table before = Table.parse(BEFORE).get("filter");
+        UnaryOperator<Table> banning = table -> {
+            Table changed = table.copy();
+            changed.chains()
+                    .compute(
+                            "INPUT",
+                            (_, rules) -> Stream.concat(Stream.of(new Rule("-s 192.0.2.1/32 -j DROP")), rules.stream())
+                                    .toList());
+            return changed;
+        };
+        Table left = TableEdits.flushed(before, Family.IPv4, Scope.of(FlushKind.Hooks));
+
+        assertThat(TableEdits.reordered(before, banning.apply(before))).isEqualTo(banning.apply(before));
+        assertThat(TableEdits.repaired(before, left, banning.apply(left))).isEqualTo(banning.apply(before));
+    }
+
+    @Test
+    void aTableThatHasBecomeUnreadableDoesNotKeepTheOthersBroken() {
+        RecordedTools tools = new RecordedTools(
+                "*nat\n:PREROUTING ACCEPT [0:0]\nCOMMIT\n*filter\n# Table `filter' is incompatible\nCOMMIT\n");
+
+        assertThatThrownBy(snapshot(tools).repair(Scope.of(FlushKind.Everything))::applyAllItCan)
+                .isInstanceOf(UnreadableRules.class);
+        assertThat(tools.written()).contains("-A KUBE-SERVICES -d 198.19.0.1/32");
     }
 
     @Test
     void aForeignJumpIntoKubeProxysChainIsNoHook() {
-        assertThat(Ownership.hook(nat(BEFORE), new Rule("-i tun0 -j KUBE-SERVICES"))).isFalse();
-        assertThat(Ownership.hook(nat(BEFORE), new Rule("-m comment --comment \"kubernetes \\\" -j KUBE-SERVICES x\" -j ACCEPT"))).isFalse();
+        assertThat(Ownership.hook(nat(BEFORE), new Rule("-i tun0 -j KUBE-SERVICES")))
+                .isFalse();
+        assertThat(Ownership.hook(
+                        nat(BEFORE), new Rule("-m comment --comment \"kubernetes \\\" -j KUBE-SERVICES x\" -j ACCEPT")))
+                .isFalse();
     }
 
     @Test
     void aTableThatIptablesCannotShowIsAnError() {
-        assertThatThrownBy(() -> Table.parse("# Table `nat' is incompatible, use 'nft' tool.\n")).isInstanceOf(UnreadableRules.class);
+        assertThatThrownBy(() -> Table.parse("# Table `nat' is incompatible, use 'nft' tool.\n"))
+                .isInstanceOf(UnreadableRules.class);
     }
 
     @Property(seed = "1")
     void aDumpThatIsCutShortIsAnError(@ForAll @IntRange(max = 999) int thousandths) {
         String cut = BEFORE.substring(0, (BEFORE.length() - 1) * thousandths / 1000);
 
-        assertThatThrownBy(() -> new Iptables(null, Family.IPv4, ProxyInfo.Backend.nft).load(cut)).isInstanceOf(UnreadableRules.class);
+        assertThatThrownBy(() -> new Iptables(null, Family.IPv4, ProxyInfo.Backend.nft).load(cut))
+                .isInstanceOf(UnreadableRules.class);
     }
 }

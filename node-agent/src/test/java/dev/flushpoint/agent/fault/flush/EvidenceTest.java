@@ -1,10 +1,11 @@
 package dev.flushpoint.agent.fault.flush;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class EvidenceTest {
     @ParameterizedTest
@@ -20,7 +21,17 @@ class EvidenceTest {
         "true,  0, false, false, false, false, KubeProxy, Restart",
         "false, 0, true,  false, true,  true,  Unknown,   Unknown"
     })
-    void namesOnlyWhatTheEvidenceShows(boolean restarted, long syncs, boolean canaries, boolean prompted, boolean changed, boolean regular, RecoveredBy by, RecoveryTrigger trigger) {
-        assertThat(new Evidence(restarted, syncs, 2, canaries, prompted, changed, regular)).extracting(Evidence::by, Evidence::trigger).containsExactly(by, trigger);
+    void namesOnlyWhatTheEvidenceShows(
+            boolean restarted,
+            long syncs,
+            boolean canaries,
+            boolean prompted,
+            boolean changed,
+            boolean regular,
+            RecoveredBy by,
+            RecoveryTrigger trigger) {
+        assertThat(new Evidence(restarted, syncs, 2, canaries, prompted, changed, regular))
+                .extracting(Evidence::by, Evidence::trigger)
+                .containsExactly(by, trigger);
     }
 }

@@ -1,15 +1,16 @@
 package dev.flushpoint.agent.fault.flush;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.flushpoint.agent.Captured;
-import org.junit.jupiter.params.provider.CsvSource;
+import dev.flushpoint.agent.conntrack.TrackedFlow;
+import dev.flushpoint.agent.conntrack.Tuple;
 import dev.flushpoint.agent.dataplane.Frontend;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Set;
-import dev.flushpoint.agent.conntrack.TrackedFlow;
-import dev.flushpoint.agent.conntrack.Tuple;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class StaleFlowsTest {
     @ParameterizedTest
@@ -23,8 +24,14 @@ class StaleFlowsTest {
     })
     void onlyUnansweredUntranslatedFlowsToAServiceGo(String asked, String replier, boolean answered, boolean stale) {
         InetSocketAddress client = Frontend.backend("198.18.211.2:40000");
-        TrackedFlow flow = new TrackedFlow(new Tuple(Tuple.TCP, client, Frontend.backend(asked)), new Tuple(Tuple.TCP, Frontend.backend(replier), client), 0, answered);
-        StaleFlows rule = new StaleFlows(Set.of(Captured.tcp("198.19.0.20", 80), Captured.tcp(null, 30080)), InetAddress.ofLiteral("198.18.0.11")::equals);
+        TrackedFlow flow = new TrackedFlow(
+                new Tuple(Tuple.TCP, client, Frontend.backend(asked)),
+                new Tuple(Tuple.TCP, Frontend.backend(replier), client),
+                0,
+                answered);
+        StaleFlows rule = new StaleFlows(
+                Set.of(Captured.tcp("198.19.0.20", 80), Captured.tcp(null, 30080)),
+                InetAddress.ofLiteral("198.18.0.11")::equals);
 
         assertThat(rule.test(flow)).isEqualTo(stale);
     }

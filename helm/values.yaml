@@ -49,6 +49,8 @@ echo:
   replicas: 2
   # NodePort adds the NodePort path to the probes, and opens three ports on every node. ClusterIP opens none.
   serviceType: NodePort
+  # A flush covers the address families of the Service that it probes.
+  ipFamilyPolicy: PreferDualStack
   nodeSelector: {}
   tolerations: []
   affinity: {}

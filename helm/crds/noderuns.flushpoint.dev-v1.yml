@@ -167,11 +167,35 @@ spec:
                 - "name"
                 - "namespace"
                 type: "object"
+              witness:
+                description: "An untouched node whose agent also probes: the ClusterIP,\
+                  \ to show that the damage is local, and the faulted node's NodePort,\
+                  \ as a load balancer would. It need not opt in."
+                maxLength: 253
+                minLength: 1
+                type: "string"
+              witnessOf:
+                description: "Set instead of a fault, on a run that only probes."
+                properties:
+                  node:
+                    description: "Its node, whose NodePort is probed."
+                    maxLength: 253
+                    type: "string"
+                  run:
+                    description: "The NodeRun that injects the fault."
+                    maxLength: 253
+                    type: "string"
+                required:
+                - "node"
+                - "run"
+                type: "object"
             required:
             - "node"
             - "service"
             type: "object"
             x-kubernetes-validations:
+            - message: "give one fault, or witnessOf"
+              rule: "[has(self.flush), has(self.witnessOf)].exists_one(given, given)"
             - fieldPath: ".baseline"
               message: "cannot be changed, because an experiment runs once: create\
                 \ a new one"
@@ -202,6 +226,16 @@ spec:
                 \ a new one"
               rule: "has(self.service) == has(oldSelf.service) && (!has(self.service)\
                 \ || self.service == oldSelf.service)"
+            - fieldPath: ".witness"
+              message: "cannot be changed, because an experiment runs once: create\
+                \ a new one"
+              rule: "has(self.witness) == has(oldSelf.witness) && (!has(self.witness)\
+                \ || self.witness == oldSelf.witness)"
+            - fieldPath: ".witnessOf"
+              message: "cannot be changed, because an experiment runs once: create\
+                \ a new one"
+              rule: "has(self.witnessOf) == has(oldSelf.witnessOf) && (!has(self.witnessOf)\
+                \ || self.witnessOf == oldSelf.witnessOf)"
           status:
             description: "What happened."
             properties:
@@ -478,6 +512,96 @@ spec:
                     description: "Its version, from its metrics."
                     type: "string"
                 type: "object"
+              sightings:
+                description: "What a witness saw of each trial."
+                items:
+                  properties:
+                    controlDownMillis:
+                      description: "For how long the control path failed."
+                      type: "integer"
+                    outageMillis:
+                      description: "The longest outage of new connections through\
+                        \ the faulted node."
+                      type: "integer"
+                    probes:
+                      description: "Each path's probes."
+                      items:
+                        properties:
+                          family:
+                            description: "The address family."
+                            enum:
+                            - "IPv4"
+                            - "IPv6"
+                            type: "string"
+                          flow:
+                            description: "New connections (NewTCP, HTTP), or one long-lived\
+                              \ flow (HeldTCP, UDP)."
+                            enum:
+                            - "HTTP"
+                            - "HeldTCP"
+                            - "NewTCP"
+                            - "UDP"
+                            type: "string"
+                          from:
+                            description: "The network namespace that the probes came\
+                              \ from."
+                            enum:
+                            - "Host"
+                            - "Pod"
+                            - "Witness"
+                            type: "string"
+                          httpErrors:
+                            description: "Attempts that a backend answered with no\
+                              \ 2xx or 3xx status."
+                            type: "integer"
+                          outageMillis:
+                            description: "From the first failure to the first success\
+                              \ after the last failure."
+                            type: "integer"
+                          p50Micros:
+                            description: "The median latency of successful attempts."
+                            type: "integer"
+                          p99Micros:
+                            description: "The 99th percentile of that latency."
+                            type: "integer"
+                          refused:
+                            description: "Attempts turned away by a reset or an ICMP\
+                              \ error."
+                            type: "integer"
+                          resets:
+                            description: "Attempts whose connection broke after it\
+                              \ was made."
+                            type: "integer"
+                          sent:
+                            description: "Attempts made."
+                            type: "integer"
+                          timeouts:
+                            description: "Attempts that got no answer in time."
+                            type: "integer"
+                          to:
+                            description: "What they were sent to. Backend, a pod's\
+                              \ own address, is the control."
+                            enum:
+                            - "Backend"
+                            - "ClusterIP"
+                            - "NodePort"
+                            type: "string"
+                          wrongResponder:
+                            description: "Attempts answered by something other than\
+                              \ the Service's backends."
+                            type: "integer"
+                        type: "object"
+                      type: "array"
+                    trafficReturned:
+                      description: "Whether every path through the faulted node worked\
+                        \ at the end."
+                      type: "boolean"
+                    uncertainMillis:
+                      description: "How much longer it may have been, because the\
+                        \ agent itself was paused."
+                      type: "integer"
+                  type: "object"
+                type: "array"
               timeline:
                 description: "What happened when."
                 items:

@@ -262,6 +262,13 @@ spec:
                     \ 30s or 1m30s"
                   rule: "self.matches('^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$')\
                     \ && duration(self) >= duration('0s') && duration(self) <= duration('87600h')"
+              witness:
+                description: "An untouched node whose agent also probes: the ClusterIP,\
+                  \ to show that the damage is local, and the faulted node's NodePort,\
+                  \ as a load balancer would. It need not opt in."
+                maxLength: 253
+                minLength: 1
+                type: "string"
             required:
             - "flush"
             - "nodes"
@@ -320,6 +327,11 @@ spec:
                 \ a new one"
               rule: "has(self.ttlAfterFinished) == has(oldSelf.ttlAfterFinished) &&\
                 \ (!has(self.ttlAfterFinished) || self.ttlAfterFinished == oldSelf.ttlAfterFinished)"
+            - fieldPath: ".witness"
+              message: "cannot be changed, because an experiment runs once: create\
+                \ a new one"
+              rule: "has(self.witness) == has(oldSelf.witness) && (!has(self.witness)\
+                \ || self.witness == oldSelf.witness)"
           status:
             default:
               observedGeneration: -1

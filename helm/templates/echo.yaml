@@ -40,7 +40,7 @@ metadata:
     flushpoint.dev/echo: "true"
 spec:
   type: {{ .Values.echo.serviceType }}
-  ipFamilyPolicy: PreferDualStack
+  ipFamilyPolicy: {{ .Values.echo.ipFamilyPolicy }}
   selector:
     {{- include "flushpoint.selector" "echo" | nindent 4 }}
   ports:

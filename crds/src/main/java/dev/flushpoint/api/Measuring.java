@@ -3,6 +3,7 @@ package dev.flushpoint.api;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Size;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,12 @@ public interface Measuring {
     @JsonPropertyDescription("Run the preflight and report the plan, but touch nothing.")
     @Nullable
     Boolean dryRun();
+
+    @Size(min = 1, max = 253)
+    @JsonPropertyDescription(
+            "An untouched node whose agent also probes: the ClusterIP, to show that the damage is local, and the faulted node's NodePort, as a load balancer would. It need not opt in.")
+    @Nullable
+    String witness();
 
     default ProbeSettings probesOrDefault() {
         return requireNonNullElse(probes(), ProbeSettings.DEFAULTS);

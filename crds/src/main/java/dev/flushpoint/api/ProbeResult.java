@@ -73,9 +73,13 @@ public record ProbeResult(
         return timeouts + refused + resets + wrongResponder + httpErrors;
     }
 
-    /** Whether this path makes new connections through the Service, which is what an objective is about. */
     public boolean counts() {
-        return to != To.Backend && flow.opensConnections();
+        return counts(from, to, flow);
+    }
+
+    /** Whether a path makes new connections through the faulted node's rules, which is what an objective is about. */
+    public static boolean counts(From from, To to, Flow flow) {
+        return flow.opensConnections() && (from == From.Witness ? to == To.NodePort : to != To.Backend);
     }
 
     /** As in a sentence: {@code Pod to ClusterIP (NewTCP, IPv4)}. */

@@ -25,6 +25,7 @@ public enum Reason {
     PortNotFound,
     ServiceNotProbeable,
     ProbePodNotReady,
+    WitnessUnavailable,
     NoKubeProxy,
     UnsupportedDataPlane,
     SyncPeriodUnknown,

@@ -44,7 +44,9 @@ public final class Runs {
                 null,
                 null,
                 null,
-                new FlushOrder(FlushKind.Rules, null, null, null)));
+                null,
+                new FlushOrder(FlushKind.Rules, null, null, null),
+                null));
         return run;
     }
 

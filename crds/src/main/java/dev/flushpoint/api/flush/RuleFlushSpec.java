@@ -19,6 +19,7 @@ public record RuleFlushSpec(
         @Nullable ProbeSettings probes,
         @Nullable String baseline,
         @Nullable Boolean dryRun,
+        @Nullable String witness,
         @Nullable String ttlAfterFinished,
         @Nullable Boolean abort)
         implements ExperimentSpec, Flushing {}

@@ -31,6 +31,12 @@ public final class NodeRun extends CustomResource<NodeRunSpec, NodeRunStatus> {
         return NodeRunStatus.UNCLAIMED;
     }
 
+    /** The name of this run's witness, should it have one. */
+    public String witnessName() {
+        return Names.withHash(
+                "witness-" + getMetadata().getName(), getMetadata().getUid());
+    }
+
     /** Why the run must stop now, if it must. */
     public Optional<Reason> abortReason() {
         String requested = getMetadata().getAnnotations().get(Names.ABORT);

@@ -1,5 +1,7 @@
 package dev.flushpoint.api.run;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.Measuring;
@@ -8,10 +10,14 @@ import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.flush.FlushOrder;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
 import org.jspecify.annotations.Nullable;
 
 /** The order for one node. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
+@ValidationRule(
+        value = "[has(self.flush), has(self.witnessOf)].exists_one(given, given)",
+        message = "give one fault, or witnessOf")
 public record NodeRunSpec(
         @Required @Size(min = 1, max = 253) @JsonPropertyDescription("The node.")
         String node,
@@ -20,7 +26,23 @@ public record NodeRunSpec(
         @Nullable ProbeSettings probes,
         @Nullable String baseline,
         @Nullable Boolean dryRun,
+        @Nullable String witness,
 
         @JsonPropertyDescription("The fault, for a RuleFlushExperiment.") @Nullable
-        FlushOrder flush)
-        implements Measuring {}
+        FlushOrder flush,
+
+        @JsonPropertyDescription("Set instead of a fault, on a run that only probes.") @Nullable
+        WitnessOrder witnessOf)
+        implements Measuring {
+
+    /** Whether the run takes a place in the limit on nodes under fault. */
+    public boolean injects() {
+        return witnessOf == null && !onlyPlans();
+    }
+
+    /** The order for this run's witness. */
+    public NodeRunSpec forWitness(String run) {
+        return new NodeRunSpec(
+                requireNonNull(witness), service, probes, baseline, null, null, null, new WitnessOrder(run, node));
+    }
+}

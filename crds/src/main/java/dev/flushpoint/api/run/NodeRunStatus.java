@@ -38,15 +38,19 @@ public record NodeRunStatus(
         ProxyInfo proxy,
 
         @JsonPropertyDescription("A flush's plan and measurements.") @Nullable
-        FlushReport flush) {
+        FlushReport flush,
+
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonPropertyDescription("What a witness saw of each trial.")
+        List<Sighting> sightings) {
 
     public static final NodeRunStatus UNCLAIMED =
-            new NodeRunStatus(Phase.Pending, null, 0, List.of(), List.of(), null, null);
+            new NodeRunStatus(Phase.Pending, null, 0, List.of(), List.of(), null, null, List.of());
 
     public NodeRunStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
         conditions = requireNonNullElse(conditions, List.of());
         timeline = requireNonNullElse(timeline, List.of());
+        sightings = requireNonNullElse(sightings, List.of());
     }
 
     public Optional<Condition> condition(ConditionType type) {
@@ -61,21 +65,37 @@ public record NodeRunStatus(
                         .isPresent();
     }
 
+    public long count(Step.Kind kind) {
+        return timeline.stream().filter(step -> step.kind() == kind).count();
+    }
+
+    public NodeRunStatus with(Sighting sighting) {
+        return new NodeRunStatus(
+                phase,
+                ending,
+                plannedMillis,
+                conditions,
+                timeline,
+                proxy,
+                flush,
+                Stream.concat(sightings.stream(), Stream.of(sighting)).toList());
+    }
+
     public NodeRunStatus in(Phase next) {
-        return new NodeRunStatus(next, ending, plannedMillis, conditions, timeline, proxy, flush);
+        return new NodeRunStatus(next, ending, plannedMillis, conditions, timeline, proxy, flush, sightings);
     }
 
     public NodeRunStatus with(Ending reached) {
-        return new NodeRunStatus(phase, reached, plannedMillis, conditions, timeline, proxy, flush);
+        return new NodeRunStatus(phase, reached, plannedMillis, conditions, timeline, proxy, flush, sightings);
     }
 
     public NodeRunStatus with(FlushReport report) {
-        return new NodeRunStatus(phase, ending, plannedMillis, conditions, timeline, proxy, report);
+        return new NodeRunStatus(phase, ending, plannedMillis, conditions, timeline, proxy, report, sightings);
     }
 
     public NodeRunStatus with(Step step) {
         List<Step> longer = Stream.concat(timeline.stream(), Stream.of(step)).toList();
-        return new NodeRunStatus(phase, ending, plannedMillis, conditions, longer, proxy, flush);
+        return new NodeRunStatus(phase, ending, plannedMillis, conditions, longer, proxy, flush, sightings);
     }
 
     public NodeRunStatus with(Condition.Claim claim, Instant now) {
@@ -86,11 +106,11 @@ public record NodeRunStatus(
                                         !other.type().equals(claim.type().name())),
                         Stream.of(claim.after(conditions, 1, now)))
                 .toList();
-        return new NodeRunStatus(phase, ending, plannedMillis, changed, timeline, proxy, flush);
+        return new NodeRunStatus(phase, ending, plannedMillis, changed, timeline, proxy, flush, sightings);
     }
 
-    public NodeRunStatus planned(Duration longest, ProxyInfo found) {
-        return new NodeRunStatus(phase, ending, longest.toMillis(), conditions, timeline, found, flush);
+    public NodeRunStatus planned(Duration longest, @Nullable ProxyInfo found) {
+        return new NodeRunStatus(phase, ending, longest.toMillis(), conditions, timeline, found, flush, sightings);
     }
 
     /** The end of a run that injected nothing. */

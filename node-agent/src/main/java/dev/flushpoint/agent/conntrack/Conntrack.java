@@ -82,7 +82,7 @@ public final class Conntrack implements AutoCloseable {
     }
 
     static NetlinkMessage message(int type, int flags, Family family) {
-        return new NetlinkMessage(type, flags, new byte[] {(byte) (family == Family.IPv4 ? 2 : 10), 0, 0, 0});
+        return new NetlinkMessage(type, flags, new byte[] {(byte) NetlinkMessage.code(family), 0, 0, 0});
     }
 
     private static TrackedFlow flow(ByteBuffer reply) {

@@ -7,9 +7,6 @@ public interface Snapshot {
     /** The dump, for the journal. */
     String text();
 
-    /** Whether kube-proxy has any state here. */
-    boolean present();
-
     ServiceTable table();
 
     /** Removes what the scope covers. */

@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.fault;
 
-import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.api.run.Sighting;
 
 /** One trial of a fault. The lifecycle calls these methods in the order in which they stand. */
 public interface Injection {
@@ -17,8 +17,12 @@ public interface Injection {
     /** Returns what was done, as a sentence. */
     String inject();
 
-    /** Whether there is nothing more to see. It must not block, or it would hold up the deadline. */
-    boolean over(Prober probes);
+    /**
+     * Whether there is nothing more to see. It must not block, or it would hold up the deadline.
+     *
+     * @param noticed false only if no probe has failed
+     */
+    boolean over(boolean noticed);
 
     Restorer restorer();
 
@@ -26,5 +30,5 @@ public interface Injection {
     String recovered(End end);
 
     /** Adds the trial to the fault's report. */
-    void measured(Prober probes, boolean trafficReturned);
+    void measured(Sighting sighting);
 }

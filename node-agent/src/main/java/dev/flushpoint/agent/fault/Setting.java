@@ -3,14 +3,17 @@ package dev.flushpoint.agent.fault;
 import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.api.Family;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.function.LongFunction;
 
 /**
  * What the preflight found, for a fault to start from.
  *
  * @param service the probed Service, as {@code namespace/name}
+ * @param families those in which it is probed
  * @param changesSince the Services that have changed since a moment on the monotonic clock
  * @param longestFault the limit for all trials together
  */
@@ -21,5 +24,6 @@ public record Setting(
         Cluster cluster,
         ApiTable api,
         String service,
+        Set<Family> families,
         LongFunction<List<String>> changesSince,
         Duration longestFault) {}

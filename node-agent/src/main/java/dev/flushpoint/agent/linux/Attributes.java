@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.linux;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
@@ -55,6 +57,19 @@ public final class Attributes {
 
     public int u8(int type) {
         return Byte.toUnsignedInt(value(type, 1).get(0));
+    }
+
+    public String string(int type) {
+        return new String(bytes(type), UTF_8).replace("\0", "");
+    }
+
+    public int u16(int type) {
+        return Short.toUnsignedInt(
+                value(type, 2).duplicate().order(ByteOrder.nativeOrder()).getShort(0));
+    }
+
+    public int u32(int type) {
+        return value(type, 4).duplicate().order(ByteOrder.nativeOrder()).getInt(0);
     }
 
     public int be16(int type) {

@@ -23,6 +23,7 @@ enum Libc {
     CHROOT,
     CLOSE,
     FCHDIR,
+    IF_NAMETOINDEX,
     KILL,
     MEMFD_CREATE,
     OPEN,

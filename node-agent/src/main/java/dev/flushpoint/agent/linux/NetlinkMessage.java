@@ -1,5 +1,8 @@
 package dev.flushpoint.agent.linux;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flushpoint.api.Family;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.Consumer;
@@ -31,6 +34,30 @@ public final class NetlinkMessage {
         buffer.putShort((short) (4 + value.length)).putShort((short) type).put(value);
         buffer.position(align(buffer.position()));
         return this;
+    }
+
+    /** The kernel's number for an address family. */
+    public static int code(Family family) {
+        return family == Family.IPv4 ? 2 : 10;
+    }
+
+    public NetlinkMessage string(int type, String value) {
+        return bytes(type, (value + '\0').getBytes(UTF_8));
+    }
+
+    public NetlinkMessage u16(int type, int value) {
+        return bytes(
+                type,
+                ByteBuffer.allocate(2)
+                        .order(ByteOrder.nativeOrder())
+                        .putShort((short) value)
+                        .array());
+    }
+
+    public NetlinkMessage u32(int type, int... values) {
+        ByteBuffer bytes = ByteBuffer.allocate(4 * values.length).order(ByteOrder.nativeOrder());
+        bytes.asIntBuffer().put(values);
+        return bytes(type, bytes.array());
     }
 
     public NetlinkMessage be16(int type, int value) {

@@ -10,7 +10,9 @@ import java.util.function.Consumer;
 
 /** A netlink socket. It stays in the network namespace of the thread that opened it. One thread uses it at a time. */
 public final class NetlinkSocket implements AutoCloseable {
+    public static final int ROUTE = 0;
     public static final int NETFILTER = 12;
+    public static final int GENERIC = 16;
 
     private static final int AF_NETLINK = 16;
     private static final int SOCK_RAW = 3;
@@ -51,6 +53,17 @@ public final class NetlinkSocket implements AutoCloseable {
                 throw new SystemException("a netlink reply of " + received + " bytes is too long");
             }
             done = deliver(buffer.asByteBuffer().limit(received), sequence, replies);
+        }
+    }
+
+    /** Makes a change. The one errno that says it was made already is no failure. */
+    public void change(NetlinkMessage message, int alreadyDone) {
+        try {
+            request(message, _ -> {});
+        } catch (SystemException e) {
+            if (e.errno() != alreadyDone) {
+                throw e;
+            }
         }
     }
 

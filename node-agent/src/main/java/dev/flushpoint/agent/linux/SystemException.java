@@ -5,7 +5,10 @@ import java.io.IOException;
 /** A system call or a tool failed. */
 public final class SystemException extends RuntimeException {
     public static final int ENOENT = 2;
+    public static final int ESRCH = 3;
     public static final int EINTR = 4;
+    public static final int EEXIST = 17;
+    public static final int EADDRNOTAVAIL = 99;
 
     private static final long serialVersionUID = 1L;
 

@@ -96,9 +96,7 @@ final class ConnectProbe implements Probe {
         }
 
         private void greet(Tuple made) throws IOException {
-            if (path.to() != ProbeResult.To.Backend
-                    && path.from() != ProbeResult.From.Witness
-                    && !sockets.translated(made)) {
+            if (path.translatedHere() && !sockets.translated(made)) {
                 end(Outcome.WRONG_RESPONDER);
             } else if (httpPath == null) {
                 end(Outcome.SUCCESS);

@@ -44,8 +44,12 @@ public record ProbePath(
         return family == Family.IPv4 ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6;
     }
 
-    /** Whether this path makes new connections through the Service. */
     boolean counts() {
-        return to != ProbeResult.To.Backend && flow.opensConnections();
+        return ProbeResult.counts(from, to, flow);
+    }
+
+    /** Whether it is this node that sends the path's connections on to a backend. */
+    boolean translatedHere() {
+        return to == ProbeResult.To.ClusterIP || (to == ProbeResult.To.NodePort && from != ProbeResult.From.Witness);
     }
 }

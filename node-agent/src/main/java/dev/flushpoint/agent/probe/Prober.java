@@ -66,6 +66,11 @@ public final class Prober implements AutoCloseable {
         return counted().allMatch(track -> track.upFor(streak, afterNanos));
     }
 
+    /** Whether the latest attempt on every path succeeded, and started after that moment. */
+    public boolean allUpAt(long nanoTime) {
+        return tracks.stream().allMatch(track -> track.upFor(Duration.ZERO, nanoTime));
+    }
+
     public long outageMillis() {
         return counted().mapToLong(track -> track.result().outageMillis()).max().orElse(0);
     }

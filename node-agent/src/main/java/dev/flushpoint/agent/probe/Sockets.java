@@ -14,9 +14,7 @@ import java.nio.channels.SelectableChannel;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +26,7 @@ final class Sockets implements AutoCloseable {
     private final Selector selector = Selector.open();
     private final Conntrack conntrack = new Conntrack();
     private final List<Tuple> finished = new ArrayList<>();
-    private final Map<InetAddress, InetAddress> sources = new HashMap<>();
+
     private int turn = new SplittableRandom().nextInt(PORTS);
 
     /** Must be made on the host's network, whose conntrack table holds the Service's translation. */
@@ -67,15 +65,10 @@ final class Sockets implements AutoCloseable {
     }
 
     /** Java tells a connection's own address only once it is made. Connecting a UDP socket asks the same routes, and sends nothing. */
-    private InetAddress sourceFor(InetSocketAddress target, ProbePath path) throws IOException {
-        InetAddress source = sources.get(target.getAddress());
-        if (source == null) {
-            try (DatagramChannel route = DatagramChannel.open(path.protocolFamily())) {
-                source = route.connect(target).socket().getLocalAddress();
-            }
-            sources.put(target.getAddress(), source);
+    private static InetAddress sourceFor(InetSocketAddress target, ProbePath path) throws IOException {
+        try (DatagramChannel route = DatagramChannel.open(path.protocolFamily())) {
+            return route.connect(target).socket().getLocalAddress();
         }
-        return source;
     }
 
     void on(SelectableChannel channel, int operations, Runnable ready) throws IOException {

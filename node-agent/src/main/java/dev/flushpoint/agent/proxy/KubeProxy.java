@@ -3,9 +3,9 @@ package dev.flushpoint.agent.proxy;
 import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.dataplane.Dataplane;
 import dev.flushpoint.agent.dataplane.iptables.Iptables;
+import dev.flushpoint.agent.dataplane.ipvs.Ipvs;
 import dev.flushpoint.agent.dataplane.nftables.Nftables;
 import dev.flushpoint.agent.linux.BorrowedTools;
 import dev.flushpoint.agent.linux.HostProcess;
@@ -14,7 +14,7 @@ import dev.flushpoint.agent.linux.Tools;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.api.Reason;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -80,8 +80,8 @@ public final class KubeProxy implements AutoCloseable {
         return Optional.ofNullable(info.syncPeriod()).map(Durations::parse);
     }
 
-    public boolean servesNodePortsOnNodeAddress() {
-        return !config.nodePortsNarrowed();
+    public boolean opensNodePortsOn(InetAddress address) {
+        return config.opensNodePortsOn(address);
     }
 
     public Duration fullSyncTime() {
@@ -121,10 +121,7 @@ public final class KubeProxy implements AutoCloseable {
         return switch (info.mode()) {
             case iptables -> new Iptables(tools, family, requireNonNull(info.backend()));
             case nftables -> new Nftables(tools, family);
-            case ipvs ->
-                throw new Refusal(
-                        Reason.UnsupportedDataPlane,
-                        "kube-proxy runs in IPVS mode, which Flushpoint cannot flush. Choose a node in iptables or nftables mode.");
+            case ipvs -> new Ipvs(new Iptables(tools, family, requireNonNull(info.backend())));
         };
     }
 

@@ -3,20 +3,24 @@ package dev.flushpoint.agent.proxy;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.base.Splitter;
+import com.google.common.net.InetAddresses;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProxyInfo;
+import java.net.Inet6Address;
+import java.net.InetAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * What the agent needs from kube-proxy's /configz. A period is empty where the document does not give it.
  *
- * @param nodePortsNarrowed whether NodePorts are kept to ranges that may leave out the node's own address
+ * @param nodePortRanges the ranges that NodePorts are kept to, if they are
  */
-record ProxyConfig(Optional<Duration> syncPeriod, Optional<Duration> minSyncPeriod, boolean nodePortsNarrowed) {
-    static final ProxyConfig UNKNOWN = new ProxyConfig(Optional.empty(), Optional.empty(), false);
+record ProxyConfig(Optional<Duration> syncPeriod, Optional<Duration> minSyncPeriod, List<String> nodePortRanges) {
+    static final ProxyConfig UNKNOWN = new ProxyConfig(Optional.empty(), Optional.empty(), List.of());
 
     /**
      * Reads all three shapes: by mode with Go's field names (through 1.30), at the top level (1.31 to 1.35), and by mode
@@ -42,8 +46,25 @@ record ProxyConfig(Optional<Duration> syncPeriod, Optional<Duration> minSyncPeri
                 duration(field(section, "minSyncPeriod")),
                 field(config, "nodePortAddresses")
                         .valueStream()
-                        .anyMatch(
-                                range -> !Set.of("primary", "0.0.0.0/0", "::/0").contains(range.asText())));
+                        .map(JsonNode::asText)
+                        .filter(range -> range.matches("[\\p{XDigit}.:]+/\\d{1,3}"))
+                        .toList());
+    }
+
+    /** A family for which no range is given has its NodePorts on every address. */
+    boolean opensNodePortsOn(InetAddress address) {
+        List<String> own = nodePortRanges.stream()
+                .filter(range -> range.contains(":") == (address instanceof Inet6Address))
+                .toList();
+        return own.isEmpty()
+                || own.stream().anyMatch(range -> {
+                    List<String> parts = Splitter.on('/').splitToList(range);
+                    int hostBits = address.getAddress().length * Byte.SIZE - Integer.parseInt(parts.getLast());
+                    return InetAddresses.toBigInteger(address)
+                                    .xor(InetAddresses.toBigInteger(InetAddress.ofLiteral(parts.getFirst())))
+                                    .bitLength()
+                            <= hostBits;
+                });
     }
 
     private static JsonNode field(JsonNode object, String name) {

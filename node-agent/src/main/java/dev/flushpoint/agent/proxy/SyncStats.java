@@ -2,6 +2,7 @@ package dev.flushpoint.agent.proxy;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Family;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -88,6 +89,11 @@ public record SyncStats(
     /** Whether a change was waiting at the earlier moment or has asked for a sync since. */
     public boolean promptedSince(SyncStats earlier) {
         return !earlier.caughtUpWith(earlier) || !lastQueued.equals(earlier.lastQueued);
+    }
+
+    /** Whether kube-proxy may be serving this family. Before 1.33 its metrics do not tell. */
+    public boolean covers(Family family) {
+        return lastSynced.keySet().stream().anyMatch(labels -> labels.isEmpty() || labels.contains(family.name()));
     }
 
     public long successesSince(SyncStats earlier) {

@@ -1,8 +1,10 @@
 package dev.flushpoint.agent.run;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.watch.ClusterServices;
@@ -12,6 +14,7 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.cluster.DirectClient;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -31,6 +34,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
@@ -174,7 +178,7 @@ public final class Agent {
         RunReport report = writer.reportOn(fresh ? writer.claim(run) : run);
         if (fresh) {
             run.abortReason().map(Ending::aborted).ifPresent(stop::request);
-            new Lifecycle(run, journal, report, stop).run(preflight);
+            report.complete(endingOf(run, report, stop));
         } else {
             leftovers.finishUnjournalled(report);
         }
@@ -183,6 +187,33 @@ public final class Agent {
                         "ending",
                         requireNonNull(report.status().ending()).kind().name())
                 .increment();
+    }
+
+    private Ending endingOf(NodeRun run, RunReport report, Stop stop) {
+        NodeRunSpec order = run.getSpec();
+        try {
+            if (order.witnessOf() != null) {
+                return new Witnessing(
+                                order,
+                                new Partner(api.client(), order.witnessOf().run()),
+                                report,
+                                stop)
+                        .carryOut(preflight);
+            }
+            Optional<Witness> witness = Optional.ofNullable(order.witness())
+                    .map(node -> new Witness(new Partner(api.client(), run.witnessName()), node));
+            return new Lifecycle(run, witness, journal, report, stop).carryOut(preflight);
+        } catch (Refusal refusal) {
+            return Ending.of(Ending.Kind.Refused, refusal.reason(), String.valueOf(refusal.getMessage()));
+        } catch (Stop.Requested requested) {
+            return stop.ending().orElseThrow();
+        } catch (RuntimeException e) {
+            LOG.errorf(e, "%s failed", run.getMetadata().getName());
+            return Ending.of(
+                    Ending.Kind.Error,
+                    Reason.AgentFailed,
+                    "The agent failed: %s.".formatted(requireNonNullElse(e.getMessage(), e.toString())));
+        }
     }
 
     private final class Orders implements ResourceEventHandler<NodeRun> {

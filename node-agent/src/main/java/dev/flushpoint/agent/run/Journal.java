@@ -1,9 +1,7 @@
 package dev.flushpoint.agent.run;
 
-import com.fasterxml.jackson.core.JsonFactoryBuilder;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.flushpoint.agent.LongJson;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.fault.Undo;
 import dev.flushpoint.agent.linux.SystemException;
@@ -18,16 +16,7 @@ import java.util.Optional;
 final class Journal {
     static final int FORMAT = 1;
 
-    /** A large cluster's dump is a longer string than Jackson reads by default. */
-    private static final ObjectMapper JSON = new ObjectMapper(new JsonFactoryBuilder()
-                    .streamReadConstraints(StreamReadConstraints.builder()
-                            .maxStringLength(Integer.MAX_VALUE)
-                            .build())
-                    .build())
-            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-            .enable(
-                    DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
-                    DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+    private static final ObjectMapper JSON = LongJson.mapper();
 
     private final Path file;
 

@@ -1,9 +1,6 @@
 package dev.flushpoint.agent.run;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.fault.Fault;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
@@ -16,87 +13,75 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.api.run.Sighting;
 import dev.flushpoint.api.run.Step;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
-import org.jboss.logging.Logger;
+import java.util.Optional;
 
-/** One run: preflight, then for each trial baseline, inject, observe, restore, verify and report. */
+/** One faulted node's run: preflight, then for each trial baseline, inject, observe, restore, verify and report. */
 final class Lifecycle {
-    private static final Logger LOG = Logger.getLogger(Lifecycle.class);
     private static final Duration TICK = Duration.ofMillis(5);
     /** The part of an injection's own duration that does not come out of the hold. */
     private static final Duration INJECTION_ALLOWANCE = Duration.ofSeconds(1);
 
     private final NodeRun run;
     private final NodeRunSpec order;
+    private final Optional<Witness> witness;
     private final Journal journal;
     private final RunReport report;
     private final Stop stop;
-    private final Duration timeout;
 
-    Lifecycle(NodeRun run, Journal journal, RunReport report, Stop stop) {
+    Lifecycle(NodeRun run, Optional<Witness> witness, Journal journal, RunReport report, Stop stop) {
         this.run = run;
         this.order = run.getSpec();
+        this.witness = witness;
         this.journal = journal;
         this.report = report;
         this.stop = stop;
-        this.timeout = order.probesOrDefault().timeoutOrDefault();
     }
 
-    /** Returns only when the node is clean. */
-    void run(Preflight preflight) {
+    /** Returns or throws only when the node is clean. */
+    Ending carryOut(Preflight preflight) {
         try (Prepared prepared = preflight.check(run, stop)) {
-            report.complete(carryOut(prepared));
-        } catch (Refusal refusal) {
-            report.complete(Ending.of(Ending.Kind.Refused, refusal.reason(), String.valueOf(refusal.getMessage())));
-        } catch (Stop.Requested requested) {
-            report.complete(stop.ending().orElseThrow());
-        } catch (RuntimeException e) {
-            LOG.errorf(e, "%s failed", run.getMetadata().getName());
-            report.complete(Ending.of(
-                    Ending.Kind.Error,
-                    Reason.AgentFailed,
-                    "The agent failed: %s.".formatted(requireNonNullElse(e.getMessage(), e.toString()))));
-        }
-    }
-
-    private Ending carryOut(Prepared prepared) {
-        Fault fault = prepared.fault();
-        String accepted = "%s passed the preflight, with %s."
-                .formatted(order.node(), prepared.proxy().info().describe());
-        report.update(status -> fault.report(status.planned(
-                longestTrial(prepared).multipliedBy(fault.trials()),
-                prepared.proxy().info())));
-        report.claim(ConditionType.Accepted, Condition.Status.True, Reason.PreflightPassed, accepted);
-        report.step(Step.Kind.Accepted, accepted);
-        if (order.onlyPlans()) {
-            return Ending.of(Ending.Kind.Planned, Reason.DryRun, "A dry run touches nothing.");
-        }
-        for (int trial = 0; trial < fault.trials() && report.status().ending() == null; trial++) {
-            report.update(status -> status.in(Phase.Running));
-            try (Prober probes =
-                    new Prober(prepared.paths(), order.probesOrDefault(), prepared.pod(), longestTrial(prepared))) {
-                trial(prepared, probes);
+            Fault fault = prepared.fault();
+            String accepted = "%s passed the preflight, with %s."
+                    .formatted(order.node(), prepared.proxy().info().describe());
+            report.update(status -> fault.report(status.planned(
+                    longestTrial(prepared).multipliedBy(fault.trials()),
+                    prepared.proxy().info())));
+            report.claim(ConditionType.Accepted, Condition.Status.True, Reason.PreflightPassed, accepted);
+            report.step(Step.Kind.Accepted, accepted);
+            if (order.onlyPlans()) {
+                return Ending.of(Ending.Kind.Planned, Reason.DryRun, "A dry run touches nothing.");
             }
+            for (int trial = 0; trial < fault.trials() && report.status().ending() == null; trial++) {
+                report.update(status -> status.in(Phase.Running));
+                try (Prober prober =
+                        new Prober(prepared.paths(), order.probesOrDefault(), prepared.pod(), longestTrial(prepared))) {
+                    trial(trial, prepared, new Probing(prober, order, report, stop));
+                }
+            }
+            return Ending.of(Ending.Kind.Measured, Reason.Verified, "Every trial ran.");
         }
-        return Ending.of(Ending.Kind.Measured, Reason.Verified, "Every trial ran.");
     }
 
-    /** Room for a stagger, and for two of kube-proxy's timers while verifying. */
+    /** Room for a stagger, for two of kube-proxy's timers while verifying, and for a witness to start. */
     private Duration longestTrial(Prepared prepared) {
         return order.baselineOrDefault()
                 .plus(prepared.fault().hold())
-                .plus(timeout.multipliedBy(4))
-                .plus(prepared.proxy().timerTime().multipliedBy(3));
+                .plus(order.probesOrDefault().timeoutOrDefault().multipliedBy(4))
+                .plus(prepared.proxy().timerTime().multipliedBy(3))
+                .plusMinutes(witness.isPresent() ? 1 : 0);
     }
 
-    private void trial(Prepared prepared, Prober probes) {
+    private void trial(int number, Prepared prepared, Probing probing) {
         Fault fault = prepared.fault();
-        baseline(prepared, probes);
+        long baselineEnd = System.nanoTime() + order.baselineOrDefault().toNanos();
+        probing.baseline(baselineEnd + fault.stagger(baselineEnd).toNanos());
+        witness.ifPresent(other -> other.awaitBaseline(number, probing::check));
+        prepared.recheck().run();
         Injection injection = fault.prepare();
-        checkBaseline(probes);
+        probing.check();
         long latest = System.nanoTime() + fault.hold().plus(INJECTION_ALLOWANCE).toNanos();
         journal.write(new Journal.Entry(
                 Journal.FORMAT, run.getMetadata().getName(), run.getMetadata().getUid(), latest, injection.undo()));
@@ -106,49 +91,17 @@ final class Lifecycle {
             try {
                 Injection.End end;
                 try {
-                    end = hold(injection, probes, fault.hold(), latest);
+                    end = hold(injection, probing.prober(), fault.hold(), latest);
                 } finally {
                     restoration.putBack();
                 }
                 long restoredAt = System.nanoTime();
                 report.step(Step.Kind.Recovered, injection.recovered(end));
-                injection.measured(probes, awaitTraffic(probes, restoration, restoredAt));
+                injection.measured(withWitness(number, awaitTraffic(probing, restoration, restoredAt)));
                 report.update(fault::report);
             } finally {
                 restoration.verify();
             }
-        }
-    }
-
-    private void baseline(Prepared prepared, Prober probes) {
-        long end = System.nanoTime() + order.baselineOrDefault().toNanos();
-        long staggered = end + prepared.fault().stagger(end).toNanos();
-        while (!probes.upFor(Duration.ZERO, staggered)) {
-            checkBaseline(probes);
-            Poll.sleep(TICK.multipliedBy(4));
-        }
-        prepared.recheck().run();
-        String healthy = "Every probe of %s succeeded for %s, on %d paths."
-                .formatted(
-                        order.service().qualifiedName(),
-                        Durations.format(order.baselineOrDefault()),
-                        prepared.paths().size());
-        report.claim(ConditionType.SteadyState, Condition.Status.True, Reason.BaselineHealthy, healthy);
-        report.step(Step.Kind.Baseline, healthy);
-    }
-
-    private void checkBaseline(Prober probes) {
-        stop.check();
-        probes.check();
-        try {
-            Baseline.check(probes.results(), order.service().qualifiedName());
-        } catch (Refusal unhealthy) {
-            report.claim(
-                    ConditionType.SteadyState,
-                    Condition.Status.False,
-                    unhealthy.reason(),
-                    String.valueOf(unhealthy.getMessage()));
-            throw unhealthy;
         }
     }
 
@@ -169,7 +122,8 @@ final class Lifecycle {
                 return Injection.End.ABORT;
             }
             probes.check();
-            if (injection.over(probes)) {
+            // What a witness sees is not known until afterwards, so it may be noticing.
+            if (injection.over(witness.isPresent() || probes.noticed())) {
                 return Injection.End.BY_ITSELF;
             }
             Poll.sleep(Duration.ofNanos(Math.min(TICK.toNanos(), deadline - System.nanoTime())));
@@ -178,20 +132,24 @@ final class Lifecycle {
     }
 
     /** Probes until traffic is steadily back. Restored rules can lead to backends that are gone, until kube-proxy syncs. */
-    private boolean awaitTraffic(Prober probes, Restoration restoration, long restoredAt) {
-        boolean returned = steadySince(probes, restoredAt);
+    private static Sighting awaitTraffic(Probing probing, Restoration restoration, long restoredAt) {
+        boolean returned = probing.steadySince(restoredAt);
         if (!returned) {
             restoration.verify();
-            returned = steadySince(probes, System.nanoTime());
+            returned = probing.steadySince(System.nanoTime());
         }
-        probes.close();
-        probes.check();
-        return returned;
+        return probing.finish(returned);
     }
 
-    private boolean steadySince(Prober probes, long nanoTime) {
-        Duration streak = Collections.max(
-                List.of(Duration.ofMillis(300), order.probesOrDefault().intervalOrDefault()));
-        return Poll.until(streak.plus(timeout).plusSeconds(2), () -> probes.upFor(streak, nanoTime));
+    private Sighting withWitness(int trial, Sighting own) {
+        return witness.map(other -> other.sighting(trial).map(own::and).orElseGet(() -> {
+                    report.end(Ending.of(
+                            Ending.Kind.Error,
+                            Reason.WitnessUnavailable,
+                            "The witness on %s did not report, so its paths are missing from the result."
+                                    .formatted(other.node())));
+                    return own;
+                }))
+                .orElse(own);
     }
 }

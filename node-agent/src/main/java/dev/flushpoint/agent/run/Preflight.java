@@ -12,6 +12,7 @@ import dev.flushpoint.agent.linux.NetworkNamespace;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.watch.ClusterServices;
@@ -29,6 +30,8 @@ import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
 
 /** The checks that come before every kind of fault. The operator's guards are asked again: an order proves nothing. */
 record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder, ClusterServices cluster) {
@@ -47,11 +50,13 @@ record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder
     private Prepared check(NodeRun run, Stop stop, Deque<Runnable> resources) {
         NodeRunSpec order = run.getSpec();
         Node node = optedInNode();
+        EbpfDataPlanes.refuse();
         KubeProxy proxy = finder.find();
         resources.push(proxy::close);
         ServiceWatch watch = cluster.watch(order.service());
         resources.push(watch::close);
-        List<ProbePath> paths = watch.paths(order, proxy.servesNodePortsOnNodeAddress() ? addresses(node) : List.of());
+        List<ProbePath> paths = watch.paths(
+                order, addresses(node).stream().filter(proxy::opensNodePortsOn).toList());
         checkConntrack(Prober.entriesNeeded(paths, order.probesOrDefault()));
 
         Setting setting = new Setting(
@@ -61,6 +66,7 @@ record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder
                 cluster,
                 watch.table(),
                 order.service().qualifiedName(),
+                paths.stream().map(ProbePath::family).collect(Collectors.toSet()),
                 watch::changesSince,
                 Durations.parse(config.maxFaultDuration()));
         Fault fault = new FlushFault(requireNonNull(order.flush(), "the NodeRun names no fault"), setting);
@@ -75,13 +81,22 @@ record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder
         return new Prepared(fault, proxy, paths, pod, this::optedInNode, resources);
     }
 
+    /** A witness only probes, so its node need not opt in. */
+    List<ProbePath> witnessPaths(ServiceWatch watch, NodeRunSpec order, String faulted) {
+        List<ProbePath> paths = watch.witnessPaths(order, faulted, addresses(node(faulted)));
+        checkConntrack(Prober.entriesNeeded(paths, order.probesOrDefault()));
+        return paths;
+    }
+
+    private Node node(String name) {
+        return Optional.ofNullable(client.nodes().withName(name).get())
+                .orElseThrow(() -> new Refusal(
+                        Reason.NodeNotFound,
+                        "The Node %s no longer exists. Choose one from 'kubectl get nodes'.".formatted(name)));
+    }
+
     private Node optedInNode() {
-        Node node = client.nodes().withName(config.node()).get();
-        if (node == null) {
-            throw new Refusal(
-                    Reason.NodeNotFound,
-                    "The Node %s no longer exists. Choose one from 'kubectl get nodes'.".formatted(config.node()));
-        }
+        Node node = node(config.node());
         if (!Names.allowsFaults(node)) {
             throw new Refusal(Reason.NodeNotOptedIn, Names.notOptedIn(config.node()));
         }

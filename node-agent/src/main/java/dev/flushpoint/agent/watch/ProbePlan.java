@@ -21,7 +21,9 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -76,6 +78,32 @@ record ProbePlan(
         return paths;
     }
 
+    /** @param hasLocalBackend whether the faulted node has one, without which a Local policy closes its NodePort */
+    List<ProbePath> witnessPaths(List<InetAddress> faultedAddresses, BiPredicate<ServicePort, Family> hasLocalBackend) {
+        List<ProbePath> paths = new ArrayList<>();
+        for (ProbePath own : paths(List.of()).stream()
+                .filter(path -> path.from() == From.Host && path.to() == To.ClusterIP)
+                .toList()) {
+            paths.add(new ProbePath(From.Witness, To.ClusterIP, own.flow(), own.family(), own.target()));
+            ServicePort port = port(requireNonNull(service).getSpec().getPorts(), order.service());
+            if (port.getNodePort() != null
+                    && (!"Local".equals(service.getSpec().getExternalTrafficPolicy())
+                            || hasLocalBackend.test(port, own.family()))) {
+                nodePort(From.Witness, own.flow(), faultedAddresses, own.family(), port)
+                        .ifPresent(paths::add);
+            }
+        }
+        return paths;
+    }
+
+    private static Optional<ProbePath> nodePort(
+            From from, Flow flow, List<InetAddress> addresses, Family family, ServicePort port) {
+        return addresses.stream()
+                .filter(address -> Family.of(address) == family && ProbePath.allowed(address))
+                .findFirst()
+                .map(address -> path(from, To.NodePort, flow, address, port.getNodePort()));
+    }
+
     private static ServicePort port(List<ServicePort> all, ServiceRef ref) {
         List<ServicePort> tcp =
                 all.stream().filter(port -> port.getProtocol().equals("TCP")).toList();
@@ -121,10 +149,7 @@ record ProbePlan(
                 && !requireNonNull(
                                 api.routes().get(new Frontend(family, Frontend.Protocol.TCP, null, port.getNodePort())))
                         .optional()) {
-            nodePortAddresses.stream()
-                    .filter(address -> Family.of(address) == family)
-                    .findFirst()
-                    .ifPresent(address -> paths.add(path(From.Pod, To.NodePort, flow, address, port.getNodePort())));
+            nodePort(From.Pod, flow, nodePortAddresses, family, port).ifPresent(paths::add);
         }
         paths.add(new ProbePath(
                 From.Host,

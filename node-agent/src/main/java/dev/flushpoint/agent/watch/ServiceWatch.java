@@ -122,6 +122,16 @@ public final class ServiceWatch implements AutoCloseable {
         return new ProbePlan(order, service, table, this::control).paths(nodePortAddresses);
     }
 
+    /** A witness's paths: the ClusterIP as this node has it, and the faulted node's NodePort as the outside world has it. */
+    public List<ProbePath> witnessPaths(NodeRunSpec order, String faulted, List<InetAddress> faultedAddresses) {
+        return new ProbePlan(order, service, table, this::control)
+                .witnessPaths(
+                        faultedAddresses,
+                        (port, family) -> !new Backends(probedSlices.values(), port, family)
+                                .on(faulted)
+                                .isEmpty());
+    }
+
     /** One backend's own address. It moves on when that backend leaves, so that scaling is not taken for a disturbance. */
     private Supplier<InetSocketAddress> control(ServicePort port, InetSocketAddress first) {
         AtomicReference<InetSocketAddress> current = new AtomicReference<>(first);

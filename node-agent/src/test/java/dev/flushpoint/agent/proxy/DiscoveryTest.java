@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.Captured;
 import dev.flushpoint.api.ProxyInfo;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Optional;
 import net.jqwik.api.ForAll;
@@ -41,6 +42,23 @@ class DiscoveryTest {
                 .as("0s is not a period")
                 .isEmpty();
         assertThat(period(configz, ProxyInfo.Mode.ipvs)).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "primary, 198.18.0.12, true",
+        "198.18.0.12/32, 198.18.0.12, true",
+        "198.18.0.8/30, 198.18.0.12, false",
+        "198.18.0.8/29, 198.18.0.12, true",
+        "198.18.0.12/32, 2001:2::12, true",
+        "2001:2:1::/48, 2001:2::12, false"
+    })
+    void knowsWhereNodePortsAreOpen(String range, String address, boolean open) {
+        String configz = Captured.text("configz-1.34.3.json")
+                .replace("\"NodePortAddresses\":null", "\"NodePortAddresses\":[\"" + range + "\"]");
+
+        assertThat(ProxyConfig.parse(configz, ProxyInfo.Mode.nftables).opensNodePortsOn(InetAddress.ofLiteral(address)))
+                .isEqualTo(open);
     }
 
     @Property(seed = "1")

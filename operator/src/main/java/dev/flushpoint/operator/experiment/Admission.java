@@ -27,8 +27,8 @@ final class Admission {
                 open.stream().filter(run -> !run.getStatus().settled()).toList();
         Set<String> busy =
                 holding.stream().map(run -> run.getSpec().node()).collect(Collectors.toCollection(HashSet::new));
-        long free = limit
-                - holding.stream().filter(run -> !run.getSpec().onlyPlans()).count();
+        long free =
+                limit - holding.stream().filter(run -> run.getSpec().injects()).count();
         Comparator<Waiter> byAge = Comparator.comparing(Waiter::created).thenComparing(Waiter::name);
         List<Waiter> line = Stream.concat(
                         others.stream()

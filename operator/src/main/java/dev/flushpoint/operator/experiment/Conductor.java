@@ -7,7 +7,6 @@ import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentSpec;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Names;
-import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.ServiceRef;
@@ -138,7 +137,8 @@ public final class Conductor {
                     .<NodeSelection>map(NodeSelection.Refused::new)
                     .orElseGet(() -> NodeSelection.of(
                             spec.nodes(),
-                            candidates(spec.nodes()),
+                            spec.witness(),
+                            candidates(spec),
                             experiment.getMetadata().getUid()));
             return switch (selection) {
                 case NodeSelection.Refused(Ending ending) ->
@@ -148,12 +148,12 @@ public final class Conductor {
             };
         }
 
-        private List<Node> candidates(NodeChoice choice) {
-            List<String> names = choice.names();
+        private List<Node> candidates(S spec) {
+            List<String> names = spec.nodes().names();
             if (names == null) {
                 return client.nodes().list().getItems();
             }
-            return names.stream()
+            return Stream.concat(names.stream(), Stream.ofNullable(spec.witness()))
                     .distinct()
                     .filter(name -> name.matches("[a-z0-9]([-.a-z0-9]*[a-z0-9])?"))
                     .map(name -> client.nodes().withName(name).get())

@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Picks an experiment's nodes. */
 sealed interface NodeSelection {
@@ -21,7 +22,22 @@ sealed interface NodeSelection {
     record Refused(Ending ending) implements NodeSelection {}
 
     /** @param seed makes the pick from a selector differ between experiments, and stay the same within one */
-    static NodeSelection of(NodeChoice choice, List<Node> nodes, String seed) {
+    static NodeSelection of(NodeChoice choice, @Nullable String witness, List<Node> all, String seed) {
+        List<Node> nodes = all.stream()
+                .filter(node -> !node.getMetadata().getName().equals(witness))
+                .toList();
+        if (witness != null && nodes.size() == all.size()) {
+            return refused(
+                    Reason.NodeNotFound,
+                    "There is no Node named '%s' to be the witness. Choose one from 'kubectl get nodes'."
+                            .formatted(witness));
+        }
+        if (witness != null && choice.names() != null && choice.names().contains(witness)) {
+            return refused(
+                    Reason.WitnessUnavailable,
+                    "%s cannot both take the fault and be the witness. Choose another node for spec.witness."
+                            .formatted(witness));
+        }
         NodeChoice.Selector selector = choice.selector();
         return selector == null
                 ? byName(requireNonNull(choice.names()), nodes)

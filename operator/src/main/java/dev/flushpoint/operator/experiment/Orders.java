@@ -12,9 +12,9 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.Owners;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
-import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -53,13 +53,7 @@ final class Orders<S extends ExperimentSpec> {
                 .addToLabels(Names.EXPERIMENT, Names.labelValue(owner.getName()))
                 .addToLabels(Names.OPEN, "true")
                 .withFinalizers(Names.FINALIZER)
-                .withOwnerReferences(new OwnerReferenceBuilder()
-                        .withApiVersion(experiment.getApiVersion())
-                        .withKind(experiment.getKind())
-                        .withName(owner.getName())
-                        .withUid(owner.getUid())
-                        .withController(true)
-                        .build())
+                .withOwnerReferences(Owners.of(experiment))
                 .build());
         run.setSpec(kind.order(experiment.getSpec(), node, service));
         return run;

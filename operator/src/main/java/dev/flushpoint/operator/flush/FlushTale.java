@@ -7,6 +7,7 @@ import dev.flushpoint.api.Condition.Claim;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
@@ -19,7 +20,11 @@ import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.run.NodeRun;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** Puts a flush's plan and results into words. */
 final class FlushTale {
@@ -53,8 +58,13 @@ final class FlushTale {
                 && worst.trial().recoveredBy() == RecoveredBy.Agent
                 && !contradictsPrediction(worst)) {
             told.add(prediction("could"));
+            if (proxy.mode() == ProxyInfo.Mode.ipvs) {
+                // IPVS is expected to heal, so the exception is worth naming.
+                told.add(report.prediction().why());
+            }
         }
         told.add(recovery(worst.trial()));
+        witnessed(worst.trial()).ifPresent(told::add);
         if (all.size() > 1) {
             FlushResult.Trials spread = RuleFlush.spread(all);
             told.add("Over %d trials the outage ran from %s to %s, with a median of %s."
@@ -129,6 +139,19 @@ final class FlushTale {
                         ? "The fault on %s was cut short.".formatted(node)
                         : down + " when the fault was cut short.";
         };
+    }
+
+    private Optional<String> witnessed(FlushTrial trial) {
+        Map<ProbeResult.To, Long> outages = trial.probes().stream()
+                .filter(probe -> probe.from() == ProbeResult.From.Witness)
+                .collect(Collectors.toMap(ProbeResult::to, ProbeResult::outageMillis, Math::max));
+        Function<Long, String> state = outage -> outage == 0 ? "stayed up" : "was down for " + Durations.about(outage);
+        return Optional.ofNullable(outages.get(ProbeResult.To.ClusterIP))
+                .map(clusterIp -> "From the witness, the ClusterIP " + state.apply(clusterIp)
+                        + Optional.ofNullable(outages.get(ProbeResult.To.NodePort))
+                                .map(nodePort -> " and the NodePort of " + node + " " + state.apply(nodePort))
+                                .orElse("")
+                        + ".");
     }
 
     private String disturbance(FlushTrial trial) {

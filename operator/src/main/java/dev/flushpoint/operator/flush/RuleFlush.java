@@ -36,7 +36,9 @@ public final class RuleFlush implements ExperimentKind<RuleFlushSpec, FlushResul
                 spec.probes(),
                 spec.baseline(),
                 spec.dryRun(),
-                new FlushOrder(spec.flush(), spec.recoverWithin(), spec.maxOutage(), spec.trials()));
+                spec.witness(),
+                new FlushOrder(spec.flush(), spec.recoverWithin(), spec.maxOutage(), spec.trials()),
+                null);
     }
 
     @Override

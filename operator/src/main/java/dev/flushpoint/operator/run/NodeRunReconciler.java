@@ -9,6 +9,8 @@ import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.Step;
 import dev.flushpoint.operator.Conflicts;
 import dev.flushpoint.operator.Events;
+import dev.flushpoint.operator.Owners;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -38,7 +40,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     /** By UID, what this leader has done for each open run. Doing it twice is harmless, only wasteful. */
     private final Map<String, Tended> open = new ConcurrentHashMap<>();
 
-    private record Tended(NodeRun run, boolean hasPod) {}
+    private record Tended(NodeRun run, boolean helped) {}
 
     NodeRunReconciler(KubernetesClient client, ProbePods pods, Events events, Clock clock, MeterRegistry metrics) {
         this.client = client;
@@ -49,7 +51,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                 metrics,
                 "flushpoint.nodes.held",
                 "Nodes that a run holds",
-                run -> !run.getStatus().settled() && !run.getSpec().onlyPlans());
+                run -> !run.getStatus().settled() && run.getSpec().injects());
         gauge(
                 metrics,
                 "flushpoint.nodes.unrestored",
@@ -84,14 +86,14 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         Map<String, String> labels =
                 Map.of(Names.NODE, Names.labelValue(run.getSpec().node()), Names.OPEN, "true");
         if (!run.getMetadata().getLabels().entrySet().containsAll(labels.entrySet())) {
-            // A NodeRun written by hand: its agent must see it, and it must count towards the limit.
+            // A witness, or a NodeRun written by hand: its agent must see it, and it must count towards the limit.
             run.getMetadata().getLabels().putAll(labels);
             client.resource(run).update();
             return Optional.empty();
         }
         boolean completed = run.getStatus().phase() == Phase.Completed;
         Optional<Tended> before = Optional.ofNullable(open.get(run.getMetadata().getUid()));
-        keepPod(run, before, !completed && !run.getSpec().onlyPlans());
+        keepHelpers(run, before, !completed && run.getSpec().injects());
         announce(
                 run,
                 before.map(tended -> tended.run.getStatus().timeline().size()).orElse(0));
@@ -108,10 +110,12 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                 NODE_CHECK, Duration.between(clock.instant(), Watchdog.due(run)).abs())));
     }
 
-    private void keepPod(NodeRun run, Optional<Tended> before, boolean wanted) {
-        if (before.filter(tended -> tended.hasPod == wanted).isEmpty()) {
+    /** A run's witness ends by itself when the run does, and is collected with it. */
+    private void keepHelpers(NodeRun run, Optional<Tended> before, boolean wanted) {
+        if (before.filter(tended -> tended.helped == wanted).isEmpty()) {
             if (wanted) {
                 pods.start(run);
+                startWitness(run);
             } else {
                 pods.remove(run);
             }
@@ -119,6 +123,21 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         open.put(
                 run.getMetadata().getUid(),
                 new Tended(client.getKubernetesSerialization().clone(run), wanted));
+    }
+
+    private void startWitness(NodeRun run) {
+        if (run.getSpec().witness() == null) {
+            return;
+        }
+        NodeRun witness = new NodeRun();
+        witness.setMetadata(new ObjectMetaBuilder()
+                .withName(run.witnessName())
+                .withOwnerReferences(Owners.of(run))
+                .build());
+        witness.setSpec(run.getSpec().forWitness(run.getMetadata().getName()));
+        if (client.resource(witness).get() == null) {
+            client.resource(witness).create();
+        }
     }
 
     private void announce(NodeRun run, int told) {

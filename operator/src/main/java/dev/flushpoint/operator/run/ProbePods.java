@@ -5,8 +5,8 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.Conflicts;
 import dev.flushpoint.operator.Events;
 import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.Owners;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -40,12 +40,7 @@ public final class ProbePods {
                 .editOrNewMetadata()
                 .withNamespace(namespace)
                 .withName(owner.getName())
-                .withOwnerReferences(new OwnerReferenceBuilder()
-                        .withApiVersion(run.getApiVersion())
-                        .withKind(run.getKind())
-                        .withName(owner.getName())
-                        .withUid(owner.getUid())
-                        .build())
+                .withOwnerReferences(Owners.of(run))
                 .endMetadata()
                 .editSpec()
                 .withNodeName(run.getSpec().node())

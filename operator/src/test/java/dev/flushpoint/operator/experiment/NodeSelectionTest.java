@@ -38,7 +38,7 @@ class NodeSelectionTest {
 
     private static NodeSelection pick(int count, String seed) {
         return NodeSelection.of(
-                new NodeChoice(null, new NodeChoice.Selector(Map.of("pool", "web"), null), count), NODES, seed);
+                new NodeChoice(null, new NodeChoice.Selector(Map.of("pool", "web"), null), count), null, NODES, seed);
     }
 
     @Test
@@ -50,8 +50,19 @@ class NodeSelectionTest {
 
     @Test
     void aNameGivenTwiceIsOneNode() {
-        assertThat(NodeSelection.of(new NodeChoice(List.of("a", "a"), null, null), NODES, ""))
+        assertThat(NodeSelection.of(new NodeChoice(List.of("a", "a"), null, null), null, NODES, ""))
                 .isEqualTo(new NodeSelection.Picked(List.of("a")));
+    }
+
+    @Test
+    void theWitnessMustExistAndIsNeverFaulted() {
+        NodeChoice named = new NodeChoice(List.of("a"), null, null);
+        NodeChoice selected = new NodeChoice(null, new NodeChoice.Selector(Map.of("pool", "web"), null), 1);
+
+        assertThat(NodeSelection.of(named, "a", NODES, "")).asString().contains("cannot both take the fault");
+        assertThat(NodeSelection.of(named, "nobody", NODES, "")).asString().contains("no Node named 'nobody'");
+        assertThat(IntStream.range(0, 10).mapToObj(seed -> NodeSelection.of(selected, "a", NODES, "seed" + seed)))
+                .containsOnly(new NodeSelection.Picked(List.of("b")));
     }
 
     @ParameterizedTest

@@ -46,11 +46,6 @@ final class IptablesSnapshot implements Snapshot {
     }
 
     @Override
-    public boolean present() {
-        return named("nat").chains().containsKey("KUBE-SERVICES");
-    }
-
-    @Override
     public ServiceTable table() {
         Table nat = named("nat");
         Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();

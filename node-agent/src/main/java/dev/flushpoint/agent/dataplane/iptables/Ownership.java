@@ -13,14 +13,25 @@ final class Ownership {
 
     private static final Pattern PER_SERVICE = Pattern.compile("KUBE-(SVC|SVL|EXT|XLB|FW|SEP)-[A-Z2-7]{16}");
     private static final Map<String, Set<String>> SHARED = Map.of(
-            "nat", Set.of("KUBE-SERVICES", "KUBE-NODEPORTS", "KUBE-POSTROUTING", "KUBE-MARK-MASQ"),
+            "nat",
+                    Set.of(
+                            "KUBE-SERVICES",
+                            "KUBE-NODEPORTS",
+                            "KUBE-POSTROUTING",
+                            "KUBE-MARK-MASQ",
+                            "KUBE-NODE-PORT",
+                            "KUBE-LOAD-BALANCER"),
             "filter",
                     Set.of(
                             "KUBE-SERVICES",
                             "KUBE-EXTERNAL-SERVICES",
                             "KUBE-NODEPORTS",
                             "KUBE-FORWARD",
-                            "KUBE-PROXY-FIREWALL"));
+                            "KUBE-PROXY-FIREWALL",
+                            "KUBE-NODE-PORT",
+                            "KUBE-SOURCE-RANGES-FIREWALL",
+                            "KUBE-IPVS-FILTER",
+                            "KUBE-IPVS-OUT-FILTER"));
 
     private Ownership() {}
 

@@ -50,11 +50,6 @@ final class NftablesSnapshot implements Snapshot {
     }
 
     @Override
-    public boolean present() {
-        return !table.chains().isEmpty();
-    }
-
-    @Override
     public ServiceTable table() {
         Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
         List<String> consulted = table.rules("services").stream()

@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +51,9 @@ public final class FlushFault implements Fault {
     }
 
     private FlushPlan plan(Collection<Snapshot> snapshots) {
-        int services = (int) setting.api().routes().values().stream()
+        int services = (int) setting.api().routes().entrySet().stream()
+                .filter(entry -> setting.families().contains(entry.getKey().family()))
+                .map(Map.Entry::getValue)
                 .filter(route -> !route.allowed().isEmpty())
                 .map(Route::service)
                 .distinct()

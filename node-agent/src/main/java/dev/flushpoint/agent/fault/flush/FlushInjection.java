@@ -9,7 +9,6 @@ import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.Setting;
 import dev.flushpoint.agent.fault.Undo;
 import dev.flushpoint.agent.linux.SystemException;
-import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.api.Durations;
@@ -19,6 +18,7 @@ import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.api.run.Sighting;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumMap;
@@ -63,7 +63,7 @@ final class FlushInjection implements Injection {
         // iptables mode has no periodic sync. An unprompted one there follows a canary that somebody else removed.
         syncsRegularly = proxy.info().mode() != ProxyInfo.Mode.iptables
                 && before.idleFor(Instant.now()).compareTo(proxy.timerTime()) <= 0;
-        Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.api());
+        Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.families());
         Map<Family, String> dumps = new EnumMap<>(Family.class);
         snapshots.forEach((family, snapshot) -> dumps.put(family, snapshot.text()));
         flush = Edit.all(snapshots.values().stream()
@@ -99,7 +99,7 @@ final class FlushInjection implements Injection {
                 throw e;
             }
             apply(
-                    Edit.all(ReadBack.snapshots(setting.proxy(), setting.api()).values().stream()
+                    Edit.all(ReadBack.snapshots(setting.proxy(), setting.families()).values().stream()
                             .map(now -> now.flush(scope))
                             .toList()),
                     attemptsLeft - 1);
@@ -108,9 +108,9 @@ final class FlushInjection implements Injection {
 
     /** A flush that no probe has noticed by the objective has shown all that it can. */
     @Override
-    public boolean over(Prober probes) {
+    public boolean over(boolean noticed) {
         return watch.backAt().isPresent()
-                || (!probes.noticed()
+                || (!noticed
                         && Poll.since(injectedAt)
                                         .compareTo(objective.recoverWithin().plusSeconds(1))
                                 > 0);
@@ -185,17 +185,17 @@ final class FlushInjection implements Injection {
     }
 
     @Override
-    public void measured(Prober probes, boolean trafficReturned) {
+    public void measured(Sighting seen) {
         report.accept(new FlushTrial(
-                probes.outageMillis(),
-                probes.uncertainMillis(),
-                probes.controlDownMillis(),
-                trafficReturned,
+                seen.outageMillis(),
+                seen.uncertainMillis(),
+                seen.controlDownMillis(),
+                seen.trafficReturned(),
                 rulesBackMillis(),
                 restorer.repairTime().map(Duration::toMillis).orElse(null),
                 recoveredBy,
                 trigger,
                 changes,
-                probes.results()));
+                seen.probes()));
     }
 }

@@ -20,7 +20,7 @@ record FlushPreflight(Setting setting, FlushKind flush) {
     /** Returns each family's rules. */
     Map<Family, Snapshot> check() {
         KubeProxy proxy = setting.proxy();
-        Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.api());
+        Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.families());
         if (!proxy.catchUp()) {
             throw new Refusal(
                     Reason.ProxyUnhealthy,
@@ -35,9 +35,7 @@ record FlushPreflight(Setting setting, FlushKind flush) {
                     "Both iptables backends, nft and legacy, hold Service rules, so a flush of one would be hidden by the other. kube-proxy uses %s: remove the other's KUBE-SERVICES chain."
                             .formatted(proxy.info().backend()));
         }
-        Set<String> differences = snapshots.isEmpty()
-                ? Set.of("kube-proxy has no rules at all")
-                : new ReadBack(proxy, setting.cluster()).differences(snapshots.keySet());
+        Set<String> differences = new ReadBack(proxy, setting.cluster()).differences(snapshots.keySet());
         if (!differences.isEmpty()) {
             throw new Refusal(
                     Reason.RulesOutOfSync,

@@ -135,9 +135,9 @@ final class FlushRestorer implements Restorer {
 
     private Set<Family> everyFamilyInUse(KubeProxy owner) {
         ApiTable api = cluster.services();
-        Set<Family> present = ReadBack.snapshots(owner, api).keySet();
+        SyncStats stats = owner.stats();
         return Stream.of(Family.values())
-                .filter(family -> present.contains(family) || api.uses(family))
+                .filter(family -> api.uses(family) && stats.covers(family))
                 .collect(Collectors.toSet());
     }
 

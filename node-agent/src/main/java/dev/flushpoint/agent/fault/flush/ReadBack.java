@@ -4,7 +4,6 @@ import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.fault.Cluster;
-import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.api.Family;
 import java.time.Duration;
@@ -17,21 +16,9 @@ import java.util.stream.Collectors;
 /** Compares the kernel with the API. */
 record ReadBack(KubeProxy proxy, Cluster cluster) {
 
-    /** The families in which kube-proxy has rules. One that no Service uses may lack even its tools. */
-    static Map<Family, Snapshot> snapshots(KubeProxy proxy, ApiTable api) {
+    static Map<Family, Snapshot> snapshots(KubeProxy proxy, Set<Family> families) {
         Map<Family, Snapshot> found = new EnumMap<>(Family.class);
-        for (Family family : Family.values()) {
-            try {
-                Snapshot snapshot = proxy.dataplane(family).read();
-                if (snapshot.present()) {
-                    found.put(family, snapshot);
-                }
-            } catch (SystemException e) {
-                if (api.uses(family)) {
-                    throw e;
-                }
-            }
-        }
+        families.forEach(family -> found.put(family, proxy.dataplane(family).read()));
         return found;
     }
 

@@ -1,0 +1,110 @@
+package dev.flushpoint.agent.dataplane.ipvs;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.flushpoint.agent.LongJson;
+import dev.flushpoint.agent.dataplane.Dataplane;
+import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.dataplane.UnreadableRules;
+import dev.flushpoint.agent.dataplane.iptables.Iptables;
+import dev.flushpoint.api.Family;
+import java.net.InetAddress;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** kube-proxy's state in IPVS mode, for one family. */
+public record Ipvs(Iptables iptables) implements Dataplane {
+    private static final ObjectMapper JSON = LongJson.mapper();
+
+    /** A snapshot's content. It is stored in the journal, so its JSON form is a format. */
+    record State(List<VirtualServer> servers, Set<InetAddress> addresses, IpSets sets, String iptables) {}
+
+    @Override
+    public Family family() {
+        return iptables.family();
+    }
+
+    @Override
+    public Snapshot read() {
+        IpSets sets = sets();
+        DummyInterface.Addresses addresses = dummy().read();
+        // A foreign server can have a NodePort's number, but kube-proxy opens those only on the node's own addresses.
+        Predicate<VirtualServer> owned = server -> sets.frontendOf(server.key())
+                .filter(frontend ->
+                        frontend.address() != null || addresses.own().contains(server.address()))
+                .isPresent();
+        try (IpvsSocket socket = new IpvsSocket(family())) {
+            return new IpvsSnapshot(
+                    this,
+                    new State(
+                            socket.list().stream()
+                                    .filter(owned)
+                                    .map(socket::withReals)
+                                    .toList(),
+                            addresses.bound(),
+                            sets,
+                            iptables.read().text()));
+        }
+    }
+
+    @Override
+    public Snapshot load(String text) {
+        try {
+            return new IpvsSnapshot(this, JSON.readValue(text, State.class));
+        } catch (JsonProcessingException e) {
+            throw new UnreadableRules("an IPVS snapshot", String.valueOf(e.getOriginalMessage()));
+        }
+    }
+
+    static String text(State state) {
+        try {
+            return JSON.writeValueAsString(state);
+        } catch (JsonProcessingException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    IpSets sets() {
+        return IpSets.read(iptables.tools(), family());
+    }
+
+    DummyInterface dummy() {
+        return new DummyInterface(family());
+    }
+
+    Set<Frontend> serverKeys() {
+        try (IpvsSocket socket = new IpvsSocket(family())) {
+            return socket.list().stream().map(VirtualServer::key).collect(Collectors.toSet());
+        }
+    }
+
+    Edit editServers(List<VirtualServer> servers, BiConsumer<IpvsSocket, VirtualServer> change) {
+        return servers.isEmpty()
+                ? Edit.NONE
+                : Edit.of(Edit.count(servers.size(), family() + " virtual server"), () -> {
+                    try (IpvsSocket socket = new IpvsSocket(family())) {
+                        servers.forEach(server -> change.accept(socket, server));
+                    }
+                });
+    }
+
+    Edit editAddresses(Collection<InetAddress> addresses, BiConsumer<DummyInterface, Collection<InetAddress>> change) {
+        return addresses.isEmpty()
+                ? Edit.NONE
+                : Edit.of(
+                        Edit.count(addresses.size(), family() + " address") + " on " + DummyInterface.NAME,
+                        () -> change.accept(dummy(), addresses));
+    }
+
+    Edit editSets(IpSets sets, String script) {
+        return Edit.of(
+                "the entries of " + Edit.count(sets.byName().size(), family() + " ipset"),
+                () -> iptables.tools().run(List.of("ipset", "restore", "-exist"), script));
+    }
+}

@@ -1,0 +1,129 @@
+package dev.flushpoint.agent.dataplane.ipvs;
+
+import com.google.common.base.Suppliers;
+import com.google.common.net.InetAddresses;
+import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.api.flush.FlushKind;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** IPVS mode's state at one moment. */
+final class IpvsSnapshot implements Snapshot {
+    private final Ipvs ipvs;
+    private final Ipvs.State state;
+    private final Snapshot rules;
+
+    IpvsSnapshot(Ipvs ipvs, Ipvs.State state) {
+        this.ipvs = ipvs;
+        this.state = state;
+        this.rules = ipvs.iptables().load(state.iptables());
+    }
+
+    @Override
+    public String text() {
+        return Ipvs.text(state);
+    }
+
+    @Override
+    public ServiceTable table() {
+        Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
+        Set<String> missing = new LinkedHashSet<>(rules.table().missingHooks());
+        for (VirtualServer server : state.servers()) {
+            server.reals().stream()
+                    .filter(real -> real.weight() > 0)
+                    .forEach(real -> routes.computeIfAbsent(frontend(server), _ -> new HashSet<>())
+                            .add(new InetSocketAddress(real.address(), real.port())));
+            if (state.sets().isClusterIp(server.key()) && !state.addresses().contains(server.address())) {
+                missing.add(InetAddresses.toAddrString(server.address()) + " on " + DummyInterface.NAME);
+            }
+        }
+        return new ServiceTable(ipvs.family(), routes, List.copyOf(missing));
+    }
+
+    private Frontend frontend(VirtualServer server) {
+        return state.sets().frontendOf(server.key()).orElseThrow();
+    }
+
+    private List<VirtualServer> serversIn(Scope scope) {
+        return state.servers().stream()
+                .filter(server ->
+                        scope.kind() != FlushKind.Service || scope.frontends().contains(frontend(server)))
+                .toList();
+    }
+
+    /** The servers go first and come back last, so that none is ever open without its source-range rules. */
+    @Override
+    public Edit flush(Scope scope) {
+        return switch (scope.kind()) {
+            case Hooks, Filter -> rules.flush(scope);
+            case Service, Rules -> ipvs.editServers(serversIn(scope), IpvsSocket::delete);
+            case Everything ->
+                Edit.all(List.of(
+                        ipvs.editServers(state.servers(), IpvsSocket::delete),
+                        ipvs.editAddresses(state.addresses(), DummyInterface::remove),
+                        rules.flush(scope),
+                        ipvs.editSets(state.sets(), state.sets().flushScript())));
+        };
+    }
+
+    @Override
+    public Edit repair(Scope scope) {
+        return switch (scope.kind()) {
+            case Hooks, Filter -> rules.repair(scope);
+            case Service, Rules -> addServers(scope, Suppliers.memoize(ipvs::sets));
+            case Everything -> repairEverything(scope);
+        };
+    }
+
+    private Edit repairEverything(Scope scope) {
+        IpSets now = ipvs.sets();
+        // Every sync fills all the sets, so an entry in any of them means that kube-proxy has written since.
+        boolean refill = now.entryCount() == 0 && state.sets().entryCount() > 0;
+        IpSets wanted = refill ? state.sets() : now;
+        Set<InetAddress> addresses = state.servers().stream()
+                .filter(server -> wanted.frontendOf(server.key()).isPresent())
+                .map(VirtualServer::address)
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+        addresses.retainAll(state.addresses());
+        addresses.removeAll(ipvs.dummy().read().bound());
+        return Edit.all(List.of(
+                refill ? ipvs.editSets(state.sets(), state.sets().restoreScript(now)) : Edit.NONE,
+                rules.repair(scope),
+                ipvs.editAddresses(addresses, DummyInterface::add),
+                addServers(scope, () -> wanted)));
+    }
+
+    /** A server that has left the sets belongs to a Service that kube-proxy has dropped. */
+    private Edit addServers(Scope scope, Supplier<IpSets> wanted) {
+        Set<Frontend> there = ipvs.serverKeys();
+        return ipvs.editServers(
+                serversIn(scope).stream()
+                        .filter(server -> !there.contains(server.key())
+                                && wanted.get().frontendOf(server.key()).isPresent())
+                        .toList(),
+                IpvsSocket::add);
+    }
+
+    @Override
+    public Edit reorder() {
+        return rules.reorder();
+    }
+
+    /** Every sync is a full one, so the lever's change is enough. */
+    @Override
+    public Edit provokeFullSync(Set<Frontend> lever) {
+        return Edit.NONE;
+    }
+}

@@ -1,0 +1,27 @@
+package dev.flushpoint.agent.proxy;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.linux.Interfaces;
+import dev.flushpoint.api.Reason;
+import java.util.Map;
+
+/** Data planes that translate ClusterIPs before netfilter sees them. Each is known by an interface that it makes. */
+public final class EbpfDataPlanes {
+    /** Cilium balances ClusterIP traffic from pods itself, even with kubeProxyReplacement off. */
+    private static final Map<String, String> BY_INTERFACE =
+            Map.of("cilium_host", "Cilium", "bpfin.cali", "Calico's eBPF data plane");
+
+    private EbpfDataPlanes() {}
+
+    /** @throws Refusal if one runs on this node */
+    public static void refuse() {
+        BY_INTERFACE.forEach((device, name) -> {
+            if (Interfaces.index(device).isPresent()) {
+                throw new Refusal(
+                        Reason.UnsupportedDataPlane,
+                        "%s serves ClusterIPs on this node (it has the interface %s), so kube-proxy's rules are not what carries the traffic. Choose a node where they are."
+                                .formatted(name, device));
+            }
+        });
+    }
+}

@@ -1,10 +1,12 @@
 # Every target does its own set-up. Those that start the lab need root, and use sudo.
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help demo test unit lint lab-test format crds images clean
+.PHONY: help demo test test-slow matrix unit lint lab-test format crds images clean
 
 MODULES := crds cluster echo operator node-agent
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main)) scripts/images scripts/oci.sh
+# The tests run inside the sealed lab, so what they switch to is fetched beforehand.
+PROXY_VERSIONS := 1.29.4 1.31.4 1.33.4
 IMAGES := target/images/agent.tar
 
 help: ## List the targets
@@ -16,13 +18,20 @@ demo: images ## Run two experiments on a throw-away cluster
 test: lint unit images ## Run the linters, the unit tests and the lab tests
 	@e2e/with-lab -- $(MAKE) lab-test
 
+test-slow: images ## Run the tests that need the IPVS machine
+	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST='slow.*Test'
+
+matrix: images ## Run every flush on each kube-proxy version and mode, and rewrite docs/healing.md
+	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST=Matrix
+
 unit: ## Run the unit tests; needs no root
 	@scripts/mvn test
 
 lint: ## Check formatting, style, shell scripts and the chart
 	@scripts/lint
 
-lab-test: ## Run the lab tests on a running lab; TEST=AbortTest picks some
+lab-test: ## Run the lab tests on a running lab; TEST=ScopeTest picks some
+	@e2e/lab fetch $(PROXY_VERSIONS)
 	@scripts/mvn -Plab -pl e2e -am test -Dtest='$(or $(TEST:%=dev.flushpoint.e2e.%),dev.flushpoint.e2e.*Test)' -Dsurefire.failIfNoSpecifiedTests=false
 
 format: ## Format the Java code

@@ -21,19 +21,24 @@ make_certificates() {
     -addext "subjectAltName=DNS:kubernetes.default.svc,IP:198.19.0.1,IP:$API_ALIAS" -out "$pki/apiserver.crt"
 }
 
+# kubeconfig TOKEN
+kubeconfig() {
+  cat <<TEXT
+apiVersion: v1
+kind: Config
+current-context: lab
+clusters: [{name: lab, cluster: {server: "$API_SERVER", certificate-authority-data: "$(base64 -w0 "$STATE/pki/ca.crt")"}}]
+users: [{name: lab, user: {token: "$1"}}]
+contexts: [{name: lab, context: {cluster: lab, user: lab}}]
+TEXT
+}
+
 # make_user FILE_NAME USER [GROUP]
 make_user() {
   local token
   token=$(openssl rand -hex 16)
   echo "$token,$2,$2,${3:-}" >>"$STATE/pki/tokens.csv"
-  cat >"$STATE/pki/$1.kubeconfig" <<TEXT
-apiVersion: v1
-kind: Config
-current-context: lab
-clusters: [{name: lab, cluster: {server: "$API_SERVER", certificate-authority-data: "$(base64 -w0 "$STATE/pki/ca.crt")"}}]
-users: [{name: lab, user: {token: "$token"}}]
-contexts: [{name: lab, context: {cluster: lab, user: lab}}]
-TEXT
+  kubeconfig "$token" >"$STATE/pki/$1.kubeconfig"
 }
 
 start_control_plane() {
@@ -42,7 +47,7 @@ start_control_plane() {
   make_certificates
   make_user admin admin system:masters
   make_user kube-proxy system:kube-proxy
-  for node in "${!NODE_NUMBER[@]}"; do make_user "$node" "system:node:$node" system:nodes; done
+  for node in "${NODES[@]}"; do make_user "$node" "system:node:$node" system:nodes; done
 
   # The cluster is thrown away, so its data need not wait for a disk.
   mkdir "$STATE/etcd"

@@ -1,4 +1,4 @@
-# kube-proxy on worker-iptables, laid out as kubeadm does it. e2e/lab fills in the @NAMES@.
+# kube-proxy on one node, laid out as kubeadm does it. e2e/lab fills in config.conf and the words between at signs.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: kube-proxy, namespace: kube-system}
@@ -11,17 +11,9 @@ subjects: [{kind: ServiceAccount, name: kube-proxy, namespace: kube-system}]
 ---
 apiVersion: v1
 kind: ConfigMap
-metadata: {name: kube-proxy, namespace: kube-system}
+metadata: {name: "@NAME@", namespace: kube-system}
 data:
   config.conf: |
-    apiVersion: kubeproxy.config.k8s.io/v1alpha1
-    kind: KubeProxyConfiguration
-    clientConnection: {kubeconfig: /var/lib/kube-proxy/kubeconfig.conf}
-    clusterCIDR: "@PODS@"
-    conntrack: {maxPerCore: 0}
-    iptables: {syncPeriod: @SYNC_PERIOD@, minSyncPeriod: 0s}
-    mode: ""
-    oomScoreAdj: 0
   kubeconfig.conf: |
     apiVersion: v1
     kind: Config
@@ -34,15 +26,15 @@ data:
 ---
 apiVersion: apps/v1
 kind: DaemonSet
-metadata: {name: kube-proxy, namespace: kube-system}
+metadata: {name: "@NAME@", namespace: kube-system}
 spec:
   selector:
-    matchLabels: {k8s-app: kube-proxy}
+    matchLabels: {k8s-app: kube-proxy, node: "@NODE@"}
   template:
     metadata:
-      labels: {k8s-app: kube-proxy}
+      labels: {k8s-app: kube-proxy, node: "@NODE@"}
     spec:
-      nodeSelector: {kubernetes.io/hostname: worker-iptables}
+      nodeSelector: {kubernetes.io/hostname: "@NODE@"}
       hostNetwork: true
       serviceAccountName: kube-proxy
       tolerations: [{operator: Exists}]
@@ -50,11 +42,11 @@ spec:
       - name: kube-proxy
         image: "@IMAGE@"
         imagePullPolicy: Never
-        command: [/usr/local/bin/kube-proxy, --config=/var/lib/kube-proxy/config.conf, --hostname-override=worker-iptables]
+        command: [/usr/local/bin/kube-proxy, --config=/var/lib/kube-proxy/config.conf, --hostname-override=@NODE@]
         securityContext: {privileged: true}
         volumeMounts:
         - {name: config, mountPath: /var/lib/kube-proxy}
         - {name: xtables-lock, mountPath: /run/xtables.lock}
       volumes:
-      - {name: config, configMap: {name: kube-proxy}}
+      - {name: config, configMap: {name: "@NAME@"}}
       - {name: xtables-lock, hostPath: {path: /run/xtables.lock, type: FileOrCreate}}

@@ -49,6 +49,10 @@ remove_container_cgroups() {
 
 on() {
   local pid
+  if [[ $1 == "$VM" ]]; then
+    vm_exec "${@:2}"
+    return
+  fi
   pid=$(machine_pid "$1") || die "$1 is not running: see $STATE/logs/$1.log"
   nsenter --target "$pid" --all "${@:2}"
 }
@@ -58,14 +62,23 @@ in_hub() { nsenter --target "$(machine_pid hub)" --net "$@"; }
 # daemon MACHINE NAME COMMAND...: the id in the pid file is the one that the machine itself sees.
 daemon() {
   # shellcheck disable=SC2016 # The inner shell expands $$, $0 and $@.
-  on "$1" setsid --fork sh -c 'echo $$ >"$0" && exec "$@"' "$STATE/logs/$1-$2.pid" "${@:3}" \
-    </dev/null >>"$STATE/logs/$1-$2.log" 2>&1
+  on "$1" setsid --fork sh -c 'echo $$ >"$0.pid" && exec "$@" </dev/null >>"$0.log" 2>&1' "$STATE/logs/$1-$2" "${@:3}" </dev/null
+}
+
+# stop_daemon MACHINE NAME
+stop_daemon() {
+  local file=$STATE/logs/$1-$2.pid pid
+  [[ -f $file ]] || return 0
+  pid=$(cat "$file")
+  on "$1" kill -KILL "$pid" </dev/null || true
+  await 20 "$2 on $1 to end" on "$1" test ! -e "/proc/$pid"
+  rm "$file"
 }
 
 # await SECONDS WHAT COMMAND...
 await() {
   local deadline=$((SECONDS + $1))
-  until "${@:3}" >/dev/null 2>&1; do
+  until "${@:3}" </dev/null >/dev/null 2>&1; do
     ((SECONDS < deadline)) || die "waited $1s for $2: see $STATE/logs"
     sleep 0.1
   done

@@ -4,13 +4,12 @@
 
 NODES=(control worker-iptables worker-nftables)
 WORKERS=(worker-iptables worker-nftables)
-declare -A NODE_NUMBER=([control]=10 [worker-iptables]=11 [worker-nftables]=12)
+declare -A NODE_NUMBER=([control]=10 [worker-iptables]=11 [worker-nftables]=12 [worker-ipvs]=13)
 
 HUB4=198.18.0.1
 HUB6=2001:2::1
 PODS4=198.18.128.0/17
 PODS6=2001:2:0:100::/56
-# shellcheck disable=SC2034 # Read by the control plane.
 SERVICE_RANGES=198.19.0.0/16,2001:2:0:ffff::/112
 
 node_ip4() { echo "198.18.0.${NODE_NUMBER[$1]}"; }
@@ -41,19 +40,27 @@ $(route_to_pods hub lab0)
 TEXT
 }
 
-connect_node() {
+enable_forwarding() {
   on "$1" sysctl -qew net.ipv4.ip_forward=1 net.ipv6.conf.all.forwarding=1 net.ipv6.conf.default.accept_dad=0 \
     net.ipv4.conf.all.send_redirects=0 net.ipv4.conf.default.send_redirects=0 \
     net.bridge.bridge-nf-call-iptables=1 net.bridge.bridge-nf-call-ip6tables=1
-  in_hub ip link add "node${NODE_NUMBER[$1]}" up master lab0 type veth peer name eth0 netns "$(machine_pid "$1")"
-  on "$1" ip -batch - <<TEXT
+}
+
+node_addresses() {
+  cat <<TEXT
 address add $(node_ip4 "$1")/24 dev eth0
-address add $(node_ip6 "$1")/64 dev eth0
+address add $(node_ip6 "$1")/64 dev eth0 nodad
 link set eth0 up
 route add default via $HUB4
 route add ::/0 via $HUB6
 $(route_to_pods "$1" eth0)
 TEXT
+}
+
+connect_node() {
+  enable_forwarding "$1"
+  in_hub ip link add "node${NODE_NUMBER[$1]}" up master lab0 type veth peer name eth0 netns "$(machine_pid "$1")"
+  node_addresses "$1" | on "$1" ip -batch -
 }
 
 # What CNIs leave on a node: KUBE- chains that are not kube-proxy's, rules ahead of its hooks, a jump into one of its

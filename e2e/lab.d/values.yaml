@@ -4,4 +4,6 @@ image:
 operator:
   nodeSelector: {kubernetes.io/hostname: control}
 echo:
+  # As on most clusters. The dual-stack tests make their own Service.
+  ipFamilyPolicy: SingleStack
   nodeSelector: {kubernetes.io/hostname: control}

@@ -38,7 +38,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class HealingTest {
     @Test
     void kubeProxyHealsEverythingOnIptablesThroughItsCanary() {
-        Flush flush = Flush.start(Lab.IPTABLES, FlushKind.Everything, "trials: 3");
+        Flush flush = Flush.start(Lab.IPTABLES, FlushKind.Everything, "trials: 3", Services.dualStackEcho());
 
         FlushResult result = flush.awaitResult(Verdict.Passed);
 
@@ -69,8 +69,9 @@ class HealingTest {
         "worker-nftables, Everything, AtNextChange"
     })
     void theAgentRepairsWhatKubeProxyDoesNot(String node, FlushKind kind, Prediction.Heals predicted) {
-        List<String> rules = Kernel.of(node).everything();
-        Flush flush = Flush.start(node, kind).awaitInjected();
+        String service = Services.dualStackEcho();
+        List<String> rules = Kernel.settled(node).everything();
+        Flush flush = Flush.start(node, kind, service).awaitInjected();
         assertThat(Services.answers(node, Lab.ECHO)).isFalse();
         assertThat(Lab.on(node, "curl", "--silent", "--fail", "http://127.0.0.1:10256/healthz")
                         .exitCode())
@@ -113,7 +114,7 @@ class HealingTest {
         Flush flush =
                 Flush.start(Lab.NFTABLES, FlushKind.Everything, Flush.LONG).awaitInjected();
 
-        Services.create("newcomer", "ipFamilyPolicy: RequireDualStack, ports: [{port: 80, targetPort: 8080}]");
+        Services.create("newcomer", 8080);
 
         FlushResult result = flush.awaitResult(Verdict.Inconclusive);
         assertThat(result.recoveredBy()).isEqualTo(RecoveredBy.KubeProxy);

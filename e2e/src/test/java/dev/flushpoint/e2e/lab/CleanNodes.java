@@ -1,12 +1,9 @@
 package dev.flushpoint.e2e.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -17,7 +14,7 @@ public final class CleanNodes implements BeforeEachCallback, AfterEachCallback {
 
     @Override
     public void beforeEach(ExtensionContext context) {
-        Lab.WORKERS.forEach(node -> before.put(node, settled(node)));
+        Lab.WORKERS.forEach(node -> before.put(node, Kernel.settled(node)));
     }
 
     @Override
@@ -41,18 +38,8 @@ public final class CleanNodes implements BeforeEachCallback, AfterEachCallback {
         Lab.eventually(() -> assertThat(Lab.pods("probe")).isEmpty());
     }
 
-    /** kube-proxy may be a moment behind a test's last change. The wait is shorter than any of its timers. */
-    private static Kernel settled(String node) {
-        AtomicReference<Kernel> seen = new AtomicReference<>();
-        await().pollInSameThread()
-                .pollDelay(Duration.ZERO)
-                .atMost(Duration.ofSeconds(4))
-                .untilAsserted(() -> seen.updateAndGet(_ -> Kernel.of(node)).assertMatchesApi());
-        return seen.get();
-    }
-
     private void assertClean(String node) {
-        Kernel now = settled(node);
+        Kernel now = Kernel.settled(node);
         boolean sameProxy = !(Lab.proxyReplaced() && node.equals(Lab.NFTABLES));
         assertThat(now.foreign(sameProxy))
                 .as("foreign rules on %s", node)

@@ -8,6 +8,7 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
@@ -94,6 +95,18 @@ public record Flush(String name, String yaml) {
     /** The worst node's result. */
     public FlushResult awaitResult(Verdict verdict) {
         return awaitVerdict(verdict).nodes().getFirst();
+    }
+
+    public void assertRefused(Reason reason, String... words) {
+        ExperimentStatus<FlushResult> status = awaitVerdict(Verdict.Refused);
+        assertThat(status.summary()).contains(words);
+        assertThat(status.conditions())
+                .filteredOn(condition -> condition.type().matches("Accepted|SteadyState")
+                        && condition.status() == Condition.Status.False)
+                .extracting(Condition::reason)
+                .containsExactly(reason.name());
+        assertThat(condition(ConditionType.Injected).status()).isEqualTo(Condition.Status.False);
+        assertThat(condition(ConditionType.Stalled).status()).isEqualTo(Condition.Status.True);
     }
 
     public void abort() {

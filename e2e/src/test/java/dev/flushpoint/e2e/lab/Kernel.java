@@ -2,13 +2,16 @@ package dev.flushpoint.e2e.lab;
 
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -29,6 +32,16 @@ public record Kernel(String node, String iptables, String nftables) {
                 nft list tables | grep -E ' (kube-proxy|host-firewall)$' | sort | while read -r table; do nft --stateless list $table; done
                 """).ok().split("@@@\n", -1);
         return new Kernel(node, parts[0].replaceAll("(?m)^#.*\n| \\[\\d+:\\d+]$", ""), parts[1]);
+    }
+
+    /** Once it matches the API. kube-proxy may be a moment behind a test's last change; the wait is shorter than its timers. */
+    public static Kernel settled(String node) {
+        AtomicReference<Kernel> seen = new AtomicReference<>();
+        await().pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .atMost(Duration.ofSeconds(4))
+                .untilAsserted(() -> seen.updateAndGet(_ -> of(node)).assertMatchesApi());
+        return seen.get();
     }
 
     /**

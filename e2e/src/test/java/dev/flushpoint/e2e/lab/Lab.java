@@ -20,10 +20,12 @@ import org.awaitility.core.ThrowingRunnable;
 public final class Lab {
     public static final String IPTABLES = "worker-iptables";
     public static final String NFTABLES = "worker-nftables";
+    /** Only on a lab that was started with --ipvs. */
+    public static final String IPVS = "worker-ipvs";
+
     public static final List<String> WORKERS = List.of(IPTABLES, NFTABLES);
     public static final String NAMESPACE = "flushpoint";
     public static final String ECHO = "flushpoint-echo";
-    public static final Duration SYNC_PERIOD = Duration.ofSeconds(5);
 
     private static final String SCRIPT = requireNonNull(
             System.getenv("FLUSHPOINT_LAB"),

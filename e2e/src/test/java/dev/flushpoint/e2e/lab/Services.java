@@ -2,6 +2,7 @@ package dev.flushpoint.e2e.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.Names;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.util.List;
 
@@ -10,6 +11,19 @@ public final class Services {
     static final String LABEL = "flushpoint.test/scratch";
 
     private Services() {}
+
+    /** A dual-stack copy of the echo Service. Returns the spec field that names it. */
+    public static String dualStackEcho() {
+        create(
+                "dual",
+                "type: NodePort, ipFamilyPolicy: RequireDualStack, ports: [{name: http, port: 80, targetPort: 8080}, {name: tcp-echo, port: 7007}, {name: udp-echo, port: 7008, targetPort: 7007, protocol: UDP}]");
+        Lab.kubectl("-n", Lab.NAMESPACE, "label", "service/dual", Names.ECHO + "=true")
+                .ok();
+        Lab.eventually(() -> assertThat(slices(Lab.NAMESPACE, "dual"))
+                .hasSize(2)
+                .allSatisfy(slice -> assertThat(slice.getEndpoints()).isNotEmpty()));
+        return "service: {namespace: flushpoint, name: dual, port: http}";
+    }
 
     /** A second Service in front of the echo pods. */
     public static void create(String name, int targetPort) {

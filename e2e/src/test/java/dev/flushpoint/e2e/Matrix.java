@@ -1,0 +1,171 @@
+package dev.flushpoint.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.flush.FlushResult;
+import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Services;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Runs every flush against real kube-proxy in each version and mode, and writes the table in docs/healing.md. Each run
+ * is left alone for two sync periods. If it is still broken, an unrelated Service is created and given time to heal it.
+ */
+class Matrix {
+    private static final List<String> VERSIONS = List.of("1.29.4", "1.31.4", "1.33.4", "1.34.3");
+    private static final Path PAGE = Lab.REPO.resolve("docs/healing.md");
+
+    private record Setup(String version, String mode, String backend) {
+        String node() {
+            return mode.equals("ipvs") ? Lab.IPVS : Lab.NFTABLES;
+        }
+
+        Duration period() {
+            return Duration.ofSeconds(mode.equals("ipvs") ? 6 : 2);
+        }
+
+        @Override
+        public String toString() {
+            return "%s | %s".formatted(mode.equals("iptables") ? mode + "-" + backend : mode, version);
+        }
+    }
+
+    private enum Observed {
+        BY_ITSELF,
+        AFTER_A_CHANGE,
+        NOT_HEALED
+    }
+
+    private final List<String> contradictions = new ArrayList<>();
+
+    @Test
+    void noObservationContradictsItsPrediction() throws IOException {
+        List<Setup> setups = new ArrayList<>();
+        VERSIONS.forEach(version -> setups.add(new Setup(version, "iptables", "nft")));
+        setups.add(new Setup(VERSIONS.getLast(), "iptables", "legacy"));
+        Stream.of("nftables", "ipvs")
+                .forEach(mode -> VERSIONS.forEach(version -> setups.add(new Setup(version, mode, "nft"))));
+
+        StringBuilder table = new StringBuilder("| Mode | kube-proxy | "
+                + Stream.of(FlushKind.values()).map(kind -> "`" + kind + "`").collect(Collectors.joining(" | "))
+                + " |\n");
+        table.append("|---".repeat(2 + FlushKind.values().length)).append("|\n");
+        for (Setup setup : setups) {
+            Lab.lab(
+                            "proxy",
+                            setup.node(),
+                            "--proxy-version",
+                            setup.version,
+                            "--mode",
+                            setup.mode,
+                            "--backend",
+                            setup.backend,
+                            "--sync-period",
+                            Durations.format(setup.period()))
+                    .ok();
+            String row = "| " + setup + " | "
+                    + Stream.of(FlushKind.values())
+                            .map(kind -> cell(setup, kind))
+                            .collect(Collectors.joining(" | ")) + " |\n";
+            System.out.print(row);
+            table.append(row);
+        }
+        Files.writeString(
+                PAGE,
+                Files.readString(PAGE)
+                        .replaceFirst(
+                                "(?s)(<!-- make matrix -->\n).*(<!-- end -->)",
+                                "$1" + Matcher.quoteReplacement(table.toString()) + "$2"));
+
+        assertThat(contradictions).isEmpty();
+    }
+
+    private String cell(Setup setup, FlushKind kind) {
+        Flush flush = Flush.start(setup.node(), kind, Flush.LONG, "probes: {interval: 50ms}")
+                .awaitInjected();
+        Observed observed = observe(flush, setup);
+        FlushResult result = flush.awaitComplete().nodes().getFirst();
+        assertThat(flush.condition(ConditionType.Restored).status())
+                .as(flush.status().summary())
+                .isEqualTo(Condition.Status.True);
+        Lab.kubectl("delete", "rfe", flush.name()).ok();
+        Lab.kubectl("-n", Lab.NAMESPACE, "delete", "service", "unrelated", "--ignore-not-found")
+                .ok();
+
+        Prediction prediction = result.prediction();
+        boolean agrees = switch (prediction.heals()) {
+            case WithinSyncPeriod ->
+                observed == Observed.BY_ITSELF
+                        && Set.of(RecoveryTrigger.Canary, RecoveryTrigger.PeriodicSync)
+                                .contains(result.recoveryTrigger());
+            case AtNextChange ->
+                observed == Observed.AFTER_A_CHANGE && result.recoveryTrigger() == RecoveryTrigger.ServiceChange;
+            case AtFullSync, Never -> observed == Observed.NOT_HEALED && result.recoveredBy() == RecoveredBy.Agent;
+            case Unknown -> false;
+        };
+        if (!agrees) {
+            contradictions.add("%s %s: predicted %s, observed %s (%s)"
+                    .formatted(setup, kind, prediction.heals(), observed, result.recoveryTrigger()));
+        }
+        return predicted(prediction) + "<br>" + (agrees ? "✓ " : "✗ ") + seen(observed, result);
+    }
+
+    private static Observed observe(Flush flush, Setup setup) {
+        if (recovers(flush, setup.period().multipliedBy(2).plusSeconds(1))) {
+            return Observed.BY_ITSELF;
+        }
+        Services.create("unrelated", 8080);
+        if (recovers(flush, setup.period().multipliedBy(2).plusSeconds(1))) {
+            return Observed.AFTER_A_CHANGE;
+        }
+        flush.abort();
+        return Observed.NOT_HEALED;
+    }
+
+    private static boolean recovers(Flush flush, Duration patience) {
+        long end = System.nanoTime() + patience.toNanos();
+        while (flush.status().phase() == Phase.Running && System.nanoTime() < end) {
+            LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
+        }
+        return flush.status().phase() != Phase.Running;
+    }
+
+    private static String predicted(Prediction prediction) {
+        return switch (prediction.heals()) {
+            case WithinSyncPeriod -> "**one period**";
+            case AtNextChange ->
+                "**next change**" + (prediction.within() == null ? "" : " or " + prediction.within() + "†");
+            case AtFullSync -> "**up to " + prediction.within() + "**†";
+            case Never -> "**never**†";
+            case Unknown -> "unknown";
+        };
+    }
+
+    private static String seen(Observed observed, FlushResult result) {
+        return switch (observed) {
+            case BY_ITSELF -> "healed in " + Durations.about(result.rulesBackMillis());
+            case AFTER_A_CHANGE -> "healed by the change";
+            case NOT_HEALED -> "not healed";
+        };
+    }
+}

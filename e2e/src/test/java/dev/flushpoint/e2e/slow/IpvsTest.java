@@ -1,0 +1,155 @@
+package dev.flushpoint.e2e.slow;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProbeResult.Flow;
+import dev.flushpoint.api.ProbeResult.From;
+import dev.flushpoint.api.ProbeResult.To;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.flush.FlushResult;
+import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Services;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** IPVS mode, on the lab's VM. */
+@ExtendWith(CleanNodes.class)
+class IpvsTest {
+    private static final String FOREIGN = "203.0.113.7:443";
+    private static final String SHORT = "recoverWithin: 2s, maxOutage: 5s";
+
+    private static String version = "";
+
+    @BeforeAll
+    static void addAForeignServer() {
+        Lab.shell(
+                        Lab.IPVS,
+                        "ipvsadm -D -t %1$s 2>/dev/null || true; ipvsadm -A -t %1$s -s wrr; ipvsadm -a -t %1$s -r 203.0.113.8:443 -m -w 3"
+                                .formatted(FOREIGN))
+                .ok();
+    }
+
+    private static void runProxy(String wanted) {
+        if (!wanted.equals(version)) {
+            Lab.lab("proxy", Lab.IPVS, "--proxy-version", wanted, "--sync-period", "10s")
+                    .ok();
+            version = wanted;
+        }
+    }
+
+    /** Servers with their schedulers, weights and persistence; sets; addresses; and rules. */
+    private static List<String> state() {
+        return Lab.shell(
+                        Lab.IPVS,
+                        "ipvsadm -Sn | sort; ipset save | sort; ip -brief address show kube-ipvs0 | tr ' ' '\\n' | sort; iptables -t nat -S; iptables -S; ip6tables -t nat -S; ip6tables -S")
+                .ok()
+                .lines()
+                .toList();
+    }
+
+    /** Waits for the VM's kube-proxy to have written the Services that a test has made. */
+    private static List<String> settledState() {
+        Lab.eventually(() -> {
+            List<String> times = Lab.shell(
+                            Lab.IPVS,
+                            "curl -s 127.0.0.1:10249/metrics | grep -E '^kubeproxy_sync_proxy_rules_last_(queued_)?timestamp' | cut -d' ' -f2")
+                    .ok()
+                    .lines()
+                    .toList();
+            assertThat(times).hasSize(4);
+            IntStream.range(0, 2)
+                    .forEach(family -> assertThat(Double.parseDouble(times.get(family + 2)))
+                            .isGreaterThan(Double.parseDouble(times.get(family))));
+        });
+        return state();
+    }
+
+    @Test
+    void aClearHealsAtThePeriodicSync() {
+        runProxy("1.33.4");
+
+        FlushResult result = Flush.start(Lab.IPVS, FlushKind.Rules).awaitResult(Verdict.Passed);
+
+        assertThat(result.proxy().mode()).isEqualTo(ProxyInfo.Mode.ipvs);
+        assertThat(result.recoveryTrigger()).isEqualTo(RecoveryTrigger.PeriodicSync);
+        assertThat(Flush.probe(result, From.Pod, To.ClusterIP, Flow.NewTCP, Family.IPv4)
+                        .refused())
+                .isPositive();
+        assertThat(Flush.probe(result, From.Pod, To.ClusterIP, Flow.HeldTCP, Family.IPv4)
+                        .resets())
+                .isPositive();
+    }
+
+    @Test
+    void theRegressionIsPredictedAndNamedAndAForeignServerStays() {
+        runProxy("1.34.3");
+        Flush flush = Flush.start(Lab.IPVS, FlushKind.Rules).awaitInjected();
+        assertThat(Lab.on(Lab.IPVS, "ipvsadm", "-Sn").ok())
+                .contains("-A -t " + FOREIGN + " -s wrr", "-w 3")
+                .doesNotContain("198.19.");
+
+        FlushResult result = flush.awaitResult(Verdict.Failed);
+
+        assertThat(result.prediction().heals()).isEqualTo(Prediction.Heals.AtNextChange);
+        assertThat(result.recoveredBy()).isEqualTo(RecoveredBy.Agent);
+        assertThat(flush.status().summary()).contains("kubernetes/kubernetes#135631");
+        assertThat(state()).contains("-A -t " + FOREIGN + " -s wrr");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Service, Failed", "Everything, Failed", "Hooks, Failed", "Filter, Inconclusive"})
+    void everyFlushIsRestoredExactly(FlushKind kind, Verdict verdict) {
+        runProxy("1.34.3");
+        Services.create(
+                "sticky",
+                "ipFamilyPolicy: RequireDualStack, sessionAffinity: ClientIP, type: NodePort, ports: [{port: 80, targetPort: 8080}]");
+        Lab.eventually(() -> assertThat(state())
+                .filteredOn(line -> line.endsWith("-s rr -p 10800") || line.contains("-s rr -p 10800 "))
+                .hasSizeGreaterThanOrEqualTo(4));
+        List<String> before = settledState();
+
+        FlushResult result = Flush.start(
+                        Lab.IPVS,
+                        kind,
+                        SHORT,
+                        "service: {namespace: flushpoint, name: sticky}, probes: {interval: 50ms}")
+                .awaitResult(verdict);
+
+        assertThat(result.recoveredBy()).isEqualTo(RecoveredBy.Agent);
+        assertThat(state()).containsExactlyElementsOf(before);
+    }
+
+    @Test
+    void aHostProcessThatAnswersInTheServicesPlaceIsAFailure() {
+        runProxy("1.34.3");
+        // The VM's SSH server listens on every address, so it answers a Service on port 22 once the virtual server is
+        // gone.
+        Services.create("shadowed", "ports: [{port: 22, targetPort: 8080}]");
+        Lab.eventually(
+                () -> assertThat(state()).anyMatch(line -> line.contains(Services.clusterIp("shadowed") + ":22 -r")));
+
+        FlushResult result = Flush.start(
+                        Lab.IPVS,
+                        FlushKind.Service,
+                        SHORT,
+                        "service: {namespace: flushpoint, name: shadowed}, probes: {interval: 250ms}")
+                .awaitResult(Verdict.Failed);
+
+        assertThat(Flush.probe(result, From.Pod, To.ClusterIP, Flow.NewTCP, Family.IPv4)
+                        .wrongResponder())
+                .isPositive();
+    }
+}

@@ -105,6 +105,56 @@ spec:
                 maxLength: 253
                 minLength: 1
                 type: "string"
+              pressure:
+                description: "The fault, for a ConntrackPressure."
+                properties:
+                  duration:
+                    description: "The hold, counted from reaching the level."
+                    maxLength: 253
+                    type: "string"
+                    x-kubernetes-validations:
+                    - message: "must be a duration from 1s to 24h, written like 500ms,\
+                        \ 30s or 1m30s"
+                      rule: "self.matches('^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$')\
+                        \ && duration(self) >= duration('1s') && duration(self) <=\
+                        \ duration('24h')"
+                  entries:
+                    description: "Pinned entries are like held connections, and the\
+                      \ kernel keeps them. Evictable ones are like a flood of one-way\
+                      \ packets, and make way for new connections. Default: Pinned."
+                    enum:
+                    - "Evictable"
+                    - "Pinned"
+                    type: "string"
+                  fillPercent:
+                    description: "The level, as a share of nf_conntrack_max, real\
+                      \ entries included. It is topped up and never lowered, so 90\
+                      \ asks whether a tenth of the table is enough for the node's\
+                      \ real traffic."
+                    maximum: 100.0
+                    minimum: 1.0
+                    type: "integer"
+                  maxFailedPercent:
+                    description: "The objective: the share of new connections that\
+                      \ may fail during the hold. Default: 0."
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: "integer"
+                  ramp:
+                    description: "Climb over this time, to see whether alerts fire\
+                      \ before packets drop. Default: 0s."
+                    maxLength: 253
+                    type: "string"
+                    x-kubernetes-validations:
+                    - message: "must be a duration from 0s to 24h, written like 500ms,\
+                        \ 30s or 1m30s"
+                      rule: "self.matches('^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$')\
+                        \ && duration(self) >= duration('0s') && duration(self) <=\
+                        \ duration('24h')"
+                required:
+                - "duration"
+                - "fillPercent"
+                type: "object"
               probes:
                 description: "How to probe it."
                 properties:
@@ -195,7 +245,8 @@ spec:
             type: "object"
             x-kubernetes-validations:
             - message: "give one fault, or witnessOf"
-              rule: "[has(self.flush), has(self.witnessOf)].exists_one(given, given)"
+              rule: "[has(self.flush), has(self.pressure), has(self.witnessOf)].exists_one(given,\
+                \ given)"
             - fieldPath: ".baseline"
               message: "cannot be changed, because an experiment runs once: create\
                 \ a new one"
@@ -216,6 +267,11 @@ spec:
                 \ a new one"
               rule: "has(self.node) == has(oldSelf.node) && (!has(self.node) || self.node\
                 \ == oldSelf.node)"
+            - fieldPath: ".pressure"
+              message: "cannot be changed, because an experiment runs once: create\
+                \ a new one"
+              rule: "has(self.pressure) == has(oldSelf.pressure) && (!has(self.pressure)\
+                \ || self.pressure == oldSelf.pressure)"
             - fieldPath: ".probes"
               message: "cannot be changed, because an experiment runs once: create\
                 \ a new one"
@@ -482,6 +538,202 @@ spec:
               plannedMillis:
                 description: "The longest that the agent expects the run to take."
                 type: "integer"
+              pressure:
+                description: "A pressure's plan and measurements."
+                properties:
+                  limit:
+                    description: "The node's nf_conntrack_max."
+                    type: "integer"
+                  sizing:
+                    description: "Today's headroom, the limit that kube-proxy's settings\
+                      \ give, and the cost of a larger one."
+                    type: "string"
+                  startEntries:
+                    description: "The entries at the preflight."
+                    type: "integer"
+                  targetEntries:
+                    description: "The level, in entries."
+                    type: "integer"
+                  trial:
+                    description: "The measurement."
+                    properties:
+                      after:
+                        description: "From the release until traffic was steady."
+                        properties:
+                          attempts:
+                            description: "New connections that the probes tried through\
+                              \ the Service."
+                            type: "integer"
+                          drops:
+                            description: "Packets that the kernel dropped for want\
+                              \ of an entry, anyone's."
+                            type: "integer"
+                          entries:
+                            description: "The kernel's count of entries at the end\
+                              \ of the period."
+                            type: "integer"
+                          evictions:
+                            description: "Entries that the kernel evicted to make\
+                              \ room."
+                            type: "integer"
+                          failed:
+                            description: "Those that failed."
+                            type: "integer"
+                          p50Micros:
+                            description: "The median latency of those that succeeded."
+                            type: "integer"
+                          p99Micros:
+                            description: "The 99th percentile of that latency."
+                            type: "integer"
+                        type: "object"
+                      before:
+                        description: "The baseline."
+                        properties:
+                          attempts:
+                            description: "New connections that the probes tried through\
+                              \ the Service."
+                            type: "integer"
+                          drops:
+                            description: "Packets that the kernel dropped for want\
+                              \ of an entry, anyone's."
+                            type: "integer"
+                          entries:
+                            description: "The kernel's count of entries at the end\
+                              \ of the period."
+                            type: "integer"
+                          evictions:
+                            description: "Entries that the kernel evicted to make\
+                              \ room."
+                            type: "integer"
+                          failed:
+                            description: "Those that failed."
+                            type: "integer"
+                          p50Micros:
+                            description: "The median latency of those that succeeded."
+                            type: "integer"
+                          p99Micros:
+                            description: "The 99th percentile of that latency."
+                            type: "integer"
+                        type: "object"
+                      during:
+                        description: "The hold, without the ramp."
+                        properties:
+                          attempts:
+                            description: "New connections that the probes tried through\
+                              \ the Service."
+                            type: "integer"
+                          drops:
+                            description: "Packets that the kernel dropped for want\
+                              \ of an entry, anyone's."
+                            type: "integer"
+                          entries:
+                            description: "The kernel's count of entries at the end\
+                              \ of the period."
+                            type: "integer"
+                          evictions:
+                            description: "Entries that the kernel evicted to make\
+                              \ room."
+                            type: "integer"
+                          failed:
+                            description: "Those that failed."
+                            type: "integer"
+                          p50Micros:
+                            description: "The median latency of those that succeeded."
+                            type: "integer"
+                          p99Micros:
+                            description: "The 99th percentile of that latency."
+                            type: "integer"
+                        type: "object"
+                      peakEntries:
+                        description: "The kernel's highest count of entries."
+                        type: "integer"
+                      probes:
+                        description: "Each path's probes."
+                        items:
+                          properties:
+                            family:
+                              description: "The address family."
+                              enum:
+                              - "IPv4"
+                              - "IPv6"
+                              type: "string"
+                            flow:
+                              description: "New connections (NewTCP, HTTP), or one\
+                                \ long-lived flow (HeldTCP, UDP)."
+                              enum:
+                              - "HTTP"
+                              - "HeldTCP"
+                              - "NewTCP"
+                              - "UDP"
+                              type: "string"
+                            from:
+                              description: "The network namespace that the probes\
+                                \ came from."
+                              enum:
+                              - "Host"
+                              - "Pod"
+                              - "Witness"
+                              type: "string"
+                            httpErrors:
+                              description: "Attempts that a backend answered with\
+                                \ no 2xx or 3xx status."
+                              type: "integer"
+                            outageMillis:
+                              description: "From the first failure to the first success\
+                                \ after the last failure."
+                              type: "integer"
+                            p50Micros:
+                              description: "The median latency of successful attempts."
+                              type: "integer"
+                            p99Micros:
+                              description: "The 99th percentile of that latency."
+                              type: "integer"
+                            refused:
+                              description: "Attempts turned away by a reset or an\
+                                \ ICMP error."
+                              type: "integer"
+                            resets:
+                              description: "Attempts whose connection broke after\
+                                \ it was made."
+                              type: "integer"
+                            sent:
+                              description: "Attempts made."
+                              type: "integer"
+                            timeouts:
+                              description: "Attempts that got no answer in time."
+                              type: "integer"
+                            to:
+                              description: "What they were sent to. Backend, a pod's\
+                                \ own address, is the control."
+                              enum:
+                              - "Backend"
+                              - "ClusterIP"
+                              - "NodePort"
+                              type: "string"
+                            wrongResponder:
+                              description: "Attempts answered by something other than\
+                                \ the Service's backends."
+                              type: "integer"
+                          type: "object"
+                        type: "array"
+                      reached:
+                        description: "Whether the table reached the level."
+                        type: "boolean"
+                      recoveryMillis:
+                        description: "From the release to the first success after\
+                          \ the last failure."
+                        type: "integer"
+                      trafficReturned:
+                        description: "Whether every path through the Service worked\
+                          \ at the end."
+                        type: "boolean"
+                    type: "object"
+                  warnings:
+                    description: "What else a full table would set off on this node."
+                    items:
+                      type: "string"
+                    type: "array"
+                type: "object"
               proxy:
                 description: "The kube-proxy that runs on the node."
                 properties:
@@ -612,6 +864,7 @@ spec:
                       - "Accepted"
                       - "Baseline"
                       - "Injected"
+                      - "Measured"
                       - "Recovered"
                       - "Restored"
                       type: "string"

@@ -27,18 +27,22 @@ metadata:
 rules:
 # update is for the finalizer, and delete for ttlAfterFinished.
 - apiGroups: [flushpoint.dev]
-  resources: [ruleflushexperiments]
+  resources: [ruleflushexperiments, conntrackpressures]
   verbs: [get, list, watch, update, delete]
 # delete is what the API server asks of whoever sets an owner.
 - apiGroups: [flushpoint.dev]
   resources: [noderuns]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [flushpoint.dev]
-  resources: [ruleflushexperiments/status, noderuns/status]
+  resources: [ruleflushexperiments/status, conntrackpressures/status, noderuns/status]
   verbs: [update]
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get, list]
+# For a pressure's dry run, which names the pods that their liveness probes would kill.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list]
 # Events about cluster-scoped objects live in the default namespace.
 - apiGroups: [""]
   resources: [events]

@@ -34,6 +34,8 @@ public enum Reason {
     WouldExposeService,
     ConntrackUnavailable,
     ConntrackTooFull,
+    TargetBelowUse,
+    NotEnoughMemory,
     JournalUnwritable,
     BaselineUnhealthy,
 
@@ -41,6 +43,7 @@ public enum Reason {
     SelfHealed,
     RepairedByAgent,
     RepairedByOther,
+    Released,
     StillDown,
     WithinObjective,
     ObjectiveMissed,

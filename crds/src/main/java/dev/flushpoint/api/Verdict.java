@@ -10,6 +10,11 @@ public enum Verdict {
     Passed,
     Planned;
 
+    /** The status of the ObjectiveMet condition after a measurement with this verdict. */
+    public Condition.Status objectiveMet() {
+        return this == Passed || this == Failed ? Condition.Status.of(this == Passed) : Condition.Status.Unknown;
+    }
+
     /** Whether a pipeline may go on after this ending. */
     public boolean good() {
         return this == Passed || this == Planned;

@@ -46,6 +46,7 @@ public final class Runs {
                 null,
                 null,
                 new FlushOrder(FlushKind.Rules, null, null, null),
+                null,
                 null));
         return run;
     }
@@ -90,6 +91,21 @@ public final class Runs {
                                         "Removed."),
                                 NOW));
         return restored(run, Condition.Status.False, Reason.FaultInjected);
+    }
+
+    public static NodeRun witnessed(String node, String witness) {
+        NodeRun run = faulted(node);
+        run.setSpec(new NodeRunSpec(
+                node,
+                run.getSpec().service(),
+                null,
+                null,
+                null,
+                witness,
+                run.getSpec().flush(),
+                null,
+                null));
+        return run;
     }
 
     public static NodeRun measured(String node, Prediction.Heals heals, FlushTrial... trials) {

@@ -8,6 +8,7 @@ import dev.flushpoint.api.Measuring;
 import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.flush.FlushOrder;
+import dev.flushpoint.api.pressure.PressureOrder;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** The order for one node. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
-        value = "[has(self.flush), has(self.witnessOf)].exists_one(given, given)",
+        value = "[has(self.flush), has(self.pressure), has(self.witnessOf)].exists_one(given, given)",
         message = "give one fault, or witnessOf")
 public record NodeRunSpec(
         @Required @Size(min = 1, max = 253) @JsonPropertyDescription("The node.")
@@ -31,9 +32,31 @@ public record NodeRunSpec(
         @JsonPropertyDescription("The fault, for a RuleFlushExperiment.") @Nullable
         FlushOrder flush,
 
+        @JsonPropertyDescription("The fault, for a ConntrackPressure.") @Nullable
+        PressureOrder pressure,
+
         @JsonPropertyDescription("Set instead of a fault, on a run that only probes.") @Nullable
         WitnessOrder witnessOf)
         implements Measuring {
+
+    /** An order with exactly one of the faults. */
+    public static NodeRunSpec of(
+            String node,
+            ServiceRef service,
+            Measuring common,
+            @Nullable FlushOrder flush,
+            @Nullable PressureOrder pressure) {
+        return new NodeRunSpec(
+                node,
+                service,
+                common.probes(),
+                common.baseline(),
+                common.dryRun(),
+                common.witness(),
+                flush,
+                pressure,
+                null);
+    }
 
     /** Whether the run takes a place in the limit on nodes under fault. */
     public boolean injects() {
@@ -43,6 +66,14 @@ public record NodeRunSpec(
     /** The order for this run's witness. */
     public NodeRunSpec forWitness(String run) {
         return new NodeRunSpec(
-                requireNonNull(witness), service, probes, baseline, null, null, null, new WitnessOrder(run, node));
+                requireNonNull(witness),
+                service,
+                probes,
+                baseline,
+                null,
+                null,
+                null,
+                null,
+                new WitnessOrder(run, node));
     }
 }

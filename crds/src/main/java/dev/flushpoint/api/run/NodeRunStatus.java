@@ -10,6 +10,7 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.pressure.PressureReport;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -40,11 +41,14 @@ public record NodeRunStatus(
         @JsonPropertyDescription("A flush's plan and measurements.") @Nullable
         FlushReport flush,
 
+        @JsonPropertyDescription("A pressure's plan and measurements.") @Nullable
+        PressureReport pressure,
+
         @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonPropertyDescription("What a witness saw of each trial.")
         List<Sighting> sightings) {
 
     public static final NodeRunStatus UNCLAIMED =
-            new NodeRunStatus(Phase.Pending, null, 0, List.of(), List.of(), null, null, List.of());
+            new NodeRunStatus(Phase.Pending, null, 0, List.of(), List.of(), null, null, null, List.of());
 
     public NodeRunStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
@@ -78,24 +82,31 @@ public record NodeRunStatus(
                 timeline,
                 proxy,
                 flush,
+                pressure,
                 Stream.concat(sightings.stream(), Stream.of(sighting)).toList());
     }
 
     public NodeRunStatus in(Phase next) {
-        return new NodeRunStatus(next, ending, plannedMillis, conditions, timeline, proxy, flush, sightings);
+        return new NodeRunStatus(next, ending, plannedMillis, conditions, timeline, proxy, flush, pressure, sightings);
     }
 
     public NodeRunStatus with(Ending reached) {
-        return new NodeRunStatus(phase, reached, plannedMillis, conditions, timeline, proxy, flush, sightings);
+        return new NodeRunStatus(
+                phase, reached, plannedMillis, conditions, timeline, proxy, flush, pressure, sightings);
     }
 
     public NodeRunStatus with(FlushReport report) {
-        return new NodeRunStatus(phase, ending, plannedMillis, conditions, timeline, proxy, report, sightings);
+        return new NodeRunStatus(
+                phase, ending, plannedMillis, conditions, timeline, proxy, report, pressure, sightings);
+    }
+
+    public NodeRunStatus with(PressureReport report) {
+        return new NodeRunStatus(phase, ending, plannedMillis, conditions, timeline, proxy, flush, report, sightings);
     }
 
     public NodeRunStatus with(Step step) {
         List<Step> longer = Stream.concat(timeline.stream(), Stream.of(step)).toList();
-        return new NodeRunStatus(phase, ending, plannedMillis, conditions, longer, proxy, flush, sightings);
+        return new NodeRunStatus(phase, ending, plannedMillis, conditions, longer, proxy, flush, pressure, sightings);
     }
 
     public NodeRunStatus with(Condition.Claim claim, Instant now) {
@@ -106,11 +117,12 @@ public record NodeRunStatus(
                                         !other.type().equals(claim.type().name())),
                         Stream.of(claim.after(conditions, 1, now)))
                 .toList();
-        return new NodeRunStatus(phase, ending, plannedMillis, changed, timeline, proxy, flush, sightings);
+        return new NodeRunStatus(phase, ending, plannedMillis, changed, timeline, proxy, flush, pressure, sightings);
     }
 
     public NodeRunStatus planned(Duration longest, @Nullable ProxyInfo found) {
-        return new NodeRunStatus(phase, ending, longest.toMillis(), conditions, timeline, found, flush, sightings);
+        return new NodeRunStatus(
+                phase, ending, longest.toMillis(), conditions, timeline, found, flush, pressure, sightings);
     }
 
     /** The end of a run that injected nothing. */

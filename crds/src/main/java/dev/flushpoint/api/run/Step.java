@@ -18,6 +18,7 @@ public record Step(
         Baseline,
         Injected,
         Recovered,
+        Measured,
 
         Restored
     }

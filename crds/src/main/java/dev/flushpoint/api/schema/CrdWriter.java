@@ -1,6 +1,7 @@
 package dev.flushpoint.api.schema;
 
 import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.api.pressure.ConntrackPressure;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.crdv2.generator.CRDGenerator;
 import io.fabric8.kubernetes.client.CustomResource;
@@ -12,7 +13,7 @@ import java.util.List;
 /** Writes each kind's CRD into the folder that is its argument. The generator's Maven plugin cannot post-process. */
 public final class CrdWriter {
     private static final List<Class<? extends CustomResource<?, ?>>> KINDS =
-            List.of(RuleFlushExperiment.class, NodeRun.class);
+            List.of(RuleFlushExperiment.class, ConntrackPressure.class, NodeRun.class);
 
     private CrdWriter() {}
 

@@ -16,11 +16,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** Reads and deletes entries. It never sends a delete without a tuple or a mark, which would flush the whole table. */
 public final class Conntrack implements AutoCloseable {
+    static final int CTA_MARK = 8;
+
+    private static final int CTA_MARK_MASK = 21;
+    private static final int CTA_STATS_DROP = 10;
+    private static final int CTA_STATS_EARLY_DROP = 11;
+    private static final int GET_STATS_CPU = 0x104;
     private static final int GET = 0x101;
     private static final int DELETE = 0x102;
     private static final int NFGENMSG = 4;
@@ -29,6 +36,30 @@ public final class Conntrack implements AutoCloseable {
 
     /** The entries in this network namespace, and the kernel's limit on them. */
     public record Usage(long entries, long limit) {}
+
+    /** The kernel's counts of packets dropped for want of an entry, and of entries evicted. They wrap at 32 bits. */
+    public record Losses(int drops, int evictions) {
+        public long dropsSince(Losses earlier) {
+            return Integer.toUnsignedLong(drops - earlier.drops);
+        }
+
+        public long evictionsSince(Losses earlier) {
+            return Integer.toUnsignedLong(evictions - earlier.evictions);
+        }
+    }
+
+    /** Through netlink, since not every kernel has /proc/net/stat/nf_conntrack. */
+    public static Losses losses() {
+        int[] sums = new int[2];
+        try (Conntrack conntrack = new Conntrack()) {
+            conntrack.socket.request(message(GET_STATS_CPU, NetlinkMessage.DUMP, Family.IPv4), reply -> {
+                Attributes cpu = new Attributes(reply.position(NFGENMSG));
+                sums[0] += (int) cpu.be32(CTA_STATS_DROP);
+                sums[1] += (int) cpu.be32(CTA_STATS_EARLY_DROP);
+            });
+        }
+        return new Losses(sums[0], sums[1]);
+    }
 
     public static Usage usage() {
         return new Usage(setting("nf_conntrack_count"), setting("nf_conntrack_max"));
@@ -66,6 +97,24 @@ public final class Conntrack implements AutoCloseable {
             });
         }
         return deleted.get();
+    }
+
+    /** Deletes the entries with exactly this mark. A delete by zone would be ignored by older kernels, and flush them all. */
+    public void deleteMarked(long mark) {
+        socket.request(marked(DELETE, NetlinkMessage.ACK, mark), _ -> {});
+    }
+
+    public long countMarked(long mark) {
+        AtomicLong count = new AtomicLong();
+        socket.request(marked(GET, NetlinkMessage.DUMP, mark), _ -> count.incrementAndGet());
+        return count.get();
+    }
+
+    private static NetlinkMessage marked(int type, int flags, long mark) {
+        if ((int) mark == 0) {
+            throw new IllegalArgumentException("mark 0 is every ordinary entry's");
+        }
+        return message(type, flags, Family.IPv4).be32(CTA_MARK, mark).be32(CTA_MARK_MASK, 0xffffffffL);
     }
 
     private void about(Tuple original, int type, Consumer<ByteBuffer> replies) {

@@ -23,6 +23,12 @@ public record Tuple(int protocol, InetSocketAddress source, InetSocketAddress de
         return Family.of(source.getAddress());
     }
 
+    /** The other direction, when nothing is translated. */
+    @SuppressWarnings("ArgumentSelectionDefectChecker")
+    Tuple reversed() {
+        return new Tuple(protocol, destination, source);
+    }
+
     void write(NetlinkMessage message) {
         int sourceType = family() == Family.IPv4 ? CTA_IP_V4_SRC : CTA_IP_V6_SRC;
         message.nest(

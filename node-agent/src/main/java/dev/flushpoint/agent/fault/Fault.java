@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.fault;
 
+import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.api.run.NodeRunStatus;
 import java.time.Duration;
 
@@ -16,7 +17,7 @@ public interface Fault {
     }
 
     /** Records how to undo the next trial. It still touches nothing. */
-    Injection prepare();
+    Injection prepare(Prober probes);
 
     /** The status, with this fault's plan and its finished trials. */
     NodeRunStatus report(NodeRunStatus status);

@@ -6,7 +6,9 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 
 /** A netlink socket. It stays in the network namespace of the thread that opened it. One thread uses it at a time. */
 public final class NetlinkSocket implements AutoCloseable {
@@ -19,6 +21,7 @@ public final class NetlinkSocket implements AutoCloseable {
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVTIMEO = 20;
     private static final int MSG_TRUNC = 0x20;
+    private static final int MSG_DONTWAIT = 0x40;
     private static final int NLMSG_ERROR = 2;
     private static final int NLMSG_DONE = 3;
     private static final int BUFFER = 64 * 1024;
@@ -64,6 +67,38 @@ public final class NetlinkSocket implements AutoCloseable {
             if (e.errno() != alreadyDone) {
                 throw e;
             }
+        }
+    }
+
+    /**
+     * Sends many requests that have no ACK flag in one call. The kernel handles them one by one before the call returns,
+     * and answers only those that fail.
+     *
+     * @param failures told each failed request's index
+     */
+    public void batch(int count, IntFunction<NetlinkMessage> requests, BiConsumer<Integer, SystemException> failures) {
+        int first = sequence + 1;
+        ByteBuffer bytes = buffer.asByteBuffer().order(ByteOrder.nativeOrder());
+        for (int i = 0; i < count; i++) {
+            bytes.put(requests.apply(i).finish(++sequence));
+        }
+        Libc.SEND.call(descriptor, buffer.address(), bytes.position(), 0);
+        while (receiveWaiting()) {
+            if (bytes.getShort(4) == NLMSG_ERROR) {
+                failures.accept(
+                        bytes.getInt(8) - first, new SystemException("netlink", -bytes.getInt(NetlinkMessage.HEADER)));
+            }
+        }
+    }
+
+    private boolean receiveWaiting() {
+        try {
+            return Libc.RECV.call(descriptor, buffer.address(), BUFFER, MSG_DONTWAIT) > 0;
+        } catch (SystemException e) {
+            if (e.errno() != SystemException.EAGAIN) {
+                throw e;
+            }
+            return false;
         }
     }
 

@@ -7,7 +7,11 @@ public final class SystemException extends RuntimeException {
     public static final int ENOENT = 2;
     public static final int ESRCH = 3;
     public static final int EINTR = 4;
+    public static final int EAGAIN = 11;
+    public static final int ENOMEM = 12;
     public static final int EEXIST = 17;
+    public static final int ENOSPC = 28;
+    public static final int ETIME = 62;
     public static final int EADDRNOTAVAIL = 99;
 
     private static final long serialVersionUID = 1L;

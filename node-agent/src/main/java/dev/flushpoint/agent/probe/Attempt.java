@@ -19,9 +19,13 @@ final class Attempt {
     }
 
     void end(Outcome reached) {
+        end(reached, System.nanoTime());
+    }
+
+    void end(Outcome reached, long atNanos) {
         if (outcome == null) {
             outcome = reached;
-            latencyNanos = System.nanoTime() - startNanos;
+            latencyNanos = atNanos - startNanos;
         }
     }
 }

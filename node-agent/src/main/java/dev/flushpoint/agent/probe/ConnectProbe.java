@@ -47,7 +47,9 @@ final class ConnectProbe implements Probe {
     public void expire(long awakeNanos) {
         for (Connection connection : List.copyOf(open)) {
             long age = awakeNanos - connection.attempt.startAwake;
-            if (age >= timeout || (age >= ONE_SYN_NANOS && !connection.connected)) {
+            if (connection.connected && !connection.greeted) {
+                connection.advance();
+            } else if (age >= timeout || (age >= ONE_SYN_NANOS && !connection.connected)) {
                 connection.end(Outcome.TIMEOUT);
             }
         }
@@ -71,6 +73,8 @@ final class ConnectProbe implements Probe {
         private final ByteBuffer status = ByteBuffer.allocate(STATUS_FORM.length());
         private @Nullable Tuple flow;
         private boolean connected;
+        private long connectedAt;
+        private boolean greeted;
 
         Connection(Attempt attempt, SocketChannel channel) {
             this.attempt = attempt;
@@ -82,11 +86,17 @@ final class ConnectProbe implements Probe {
                 if (flow == null) {
                     flow = sockets.connect(channel, path);
                 }
-                if (connected) {
+                if (greeted) {
                     read();
-                } else if (channel.finishConnect()) {
-                    connected = true;
+                } else if (connected) {
+                    greeted = true;
                     greet(flow);
+                } else if (channel.finishConnect()) {
+                    // Asking conntrack can block while the table is being flushed, so it waits until every path has
+                    // started.
+                    connected = true;
+                    connectedAt = System.nanoTime();
+                    sockets.on(channel, 0, this::advance);
                 } else {
                     sockets.on(channel, SelectionKey.OP_CONNECT, this::advance);
                 }
@@ -99,6 +109,7 @@ final class ConnectProbe implements Probe {
             if (path.translatedHere() && !sockets.translated(made)) {
                 end(Outcome.WRONG_RESPONDER);
             } else if (httpPath == null) {
+                attempt.end(Outcome.SUCCESS, connectedAt);
                 end(Outcome.SUCCESS);
             } else {
                 channel.write(US_ASCII.encode("GET %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: flushpoint\r\n\r\n"

@@ -7,7 +7,7 @@ interface Probe {
     /** @throws IOException if the agent itself cannot make a socket, which is no finding about the path */
     void start(Attempt attempt) throws IOException;
 
-    /** Ends attempts that have taken too long, as of this time on the waking clock. */
+    /** Does what was put off, and ends attempts that have taken too long, as of this time on the waking clock. */
     void expire(long awakeNanos);
 
     void close();

@@ -87,6 +87,7 @@ final class ProbeLoop implements Runnable {
                     lane.inFlight.add(attempt);
                     lane.probe.start(attempt);
                 }
+                lanes.forEach(this::settle);
                 // Turns that were missed in a pause are left out, not made up in a burst.
                 due += ((last - due) / interval + 1) * interval;
             }

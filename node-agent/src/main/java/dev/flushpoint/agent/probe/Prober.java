@@ -10,19 +10,27 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Probes a set of paths, from its creation until it is closed or its lifetime is over. */
 public final class Prober implements AutoCloseable {
+    private final NavigableMap<Long, Window> windows =
+            new ConcurrentSkipListMap<>(Map.of(Long.MIN_VALUE, new Window()));
     private final List<Track> tracks;
     private final Map<ProbeLoop, Thread> loops = new HashMap<>();
 
     /** @param pod the namespace for the paths from a pod */
     public Prober(List<ProbePath> paths, ProbeSettings settings, @Nullable NetworkNamespace pod, Duration lifetime) {
         tracks = paths.stream()
-                .map(path -> new Track(path, settings.intervalOrDefault()))
+                .map(path -> new Track(
+                        path,
+                        settings.intervalOrDefault(),
+                        start -> requireNonNull(windows.floorEntry(start)).getValue()))
                 .toList();
         tracks.stream()
                 .collect(Collectors.groupingBy(track -> track.path().from() == ProbeResult.From.Pod))
@@ -69,6 +77,23 @@ public final class Prober implements AutoCloseable {
     /** Whether the latest attempt on every path succeeded, and started after that moment. */
     public boolean allUpAt(long nanoTime) {
         return tracks.stream().allMatch(track -> track.upFor(Duration.ZERO, nanoTime));
+    }
+
+    /** The window that attempts count in now. */
+    public Window window() {
+        return requireNonNull(windows.lastEntry()).getValue();
+    }
+
+    /** Counts the attempts that start from now on in a window of their own. */
+    public Window newWindow() {
+        Window window = new Window();
+        windows.put(System.nanoTime(), window);
+        return window;
+    }
+
+    /** When the last path to recover did so. Empty if none failed. */
+    public OptionalLong upSince() {
+        return counted().flatMapToLong(track -> track.upSince().stream()).max();
     }
 
     public long outageMillis() {

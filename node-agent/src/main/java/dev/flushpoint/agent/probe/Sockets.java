@@ -16,6 +16,9 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Opens and closes one loop's sockets, and removes the conntrack entries that they leave. */
@@ -25,6 +28,12 @@ final class Sockets implements AutoCloseable {
 
     private final Selector selector = Selector.open();
     private final Conntrack conntrack = new Conntrack();
+    /** Deleting waits for the kernel's conntrack lock, which must not hold up the next attempts. */
+    private final ExecutorService deletions = Executors.newSingleThreadExecutor(
+            Thread.ofPlatform().name("probe-forget").daemon().factory());
+
+    private final Conntrack deleter = new Conntrack();
+    private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
     private final List<Tuple> finished = new ArrayList<>();
 
     private int turn = new SplittableRandom().nextInt(PORTS);
@@ -100,13 +109,27 @@ final class Sockets implements AutoCloseable {
             List<Tuple> closed = List.copyOf(finished);
             finished.clear();
             selector.selectNow(key -> ((Runnable) key.attachment()).run());
-            closed.forEach(conntrack::delete);
+            deletions.execute(() -> forget(closed));
+        }
+        RuntimeException cause = failure.get();
+        if (cause != null) {
+            throw new IOException("could not delete a probe's conntrack entry: " + cause.getMessage(), cause);
+        }
+    }
+
+    private void forget(List<Tuple> flows) {
+        try {
+            flows.forEach(deleter::delete);
+        } catch (RuntimeException e) {
+            failure.set(e);
         }
     }
 
     @Override
     public void close() throws IOException {
-        try (conntrack) {
+        try (conntrack;
+                deleter;
+                deletions) {
             selector.close();
             finished.forEach(conntrack::delete);
         }

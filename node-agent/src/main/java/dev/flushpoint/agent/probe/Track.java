@@ -4,6 +4,8 @@ import dev.flushpoint.api.ProbeResult;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.LongFunction;
 import org.HdrHistogram.Histogram;
 
 /** The running account of one path. It takes attempts in the order of their start, and keeps no list of them. */
@@ -12,6 +14,7 @@ public final class Track {
 
     private final ProbePath path;
     private final long interval;
+    private final LongFunction<Window> windowAt;
     private final Map<Outcome, Long> counts = new EnumMap<>(Outcome.class);
     private final Histogram micros = new Histogram(2);
 
@@ -24,7 +27,9 @@ public final class Track {
     private long lastFailure;
     private long gapBefore;
 
-    Track(ProbePath path, Duration interval) {
+    /** @param windowAt the window for an attempt that started at a given time */
+    Track(ProbePath path, Duration interval, LongFunction<Window> windowAt) {
+        this.windowAt = windowAt;
         this.path = path;
         this.interval = interval.toNanos();
     }
@@ -32,6 +37,9 @@ public final class Track {
     synchronized void record(long startNanos, Outcome outcome, long latencyNanos) {
         counts.merge(outcome, 1L, Long::sum);
         sent++;
+        if (path.counts()) {
+            windowAt.apply(startNanos).record(outcome, latencyNanos);
+        }
         if (outcome == Outcome.SUCCESS) {
             micros.recordValue(latencyNanos / 1_000);
             upSince = up ? upSince : startNanos;
@@ -53,6 +61,11 @@ public final class Track {
 
     synchronized boolean everFailed() {
         return everFailed;
+    }
+
+    /** The start of the first success after the last failure, if there have been both. */
+    synchronized OptionalLong upSince() {
+        return everFailed && up ? OptionalLong.of(upSince) : OptionalLong.empty();
     }
 
     /** Whether the latest attempts all succeeded for this long, and the last of them started after that moment. */

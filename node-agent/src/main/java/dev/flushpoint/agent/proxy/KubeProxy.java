@@ -9,6 +9,7 @@ import dev.flushpoint.agent.dataplane.ipvs.Ipvs;
 import dev.flushpoint.agent.dataplane.nftables.Nftables;
 import dev.flushpoint.agent.linux.BorrowedTools;
 import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.agent.linux.Machine;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.linux.Tools;
 import dev.flushpoint.api.Durations;
@@ -17,6 +18,7 @@ import dev.flushpoint.api.ProxyInfo;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** The kube-proxy process that runs on this node, and its tools. */
 public final class KubeProxy implements AutoCloseable {
@@ -82,6 +84,10 @@ public final class KubeProxy implements AutoCloseable {
 
     public boolean opensNodePortsOn(InetAddress address) {
         return config.opensNodePortsOn(address);
+    }
+
+    public OptionalLong conntrackLimit() {
+        return config.conntrackLimit(Machine.processors());
     }
 
     public Duration fullSyncTime() {

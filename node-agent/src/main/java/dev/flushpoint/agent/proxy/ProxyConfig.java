@@ -13,14 +13,21 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /**
  * What the agent needs from kube-proxy's /configz. A period is empty where the document does not give it.
  *
  * @param nodePortRanges the ranges that NodePorts are kept to, if they are
+ * @param conntrackPerCore 0 if kube-proxy leaves nf_conntrack_max alone
  */
-record ProxyConfig(Optional<Duration> syncPeriod, Optional<Duration> minSyncPeriod, List<String> nodePortRanges) {
-    static final ProxyConfig UNKNOWN = new ProxyConfig(Optional.empty(), Optional.empty(), List.of());
+record ProxyConfig(
+        Optional<Duration> syncPeriod,
+        Optional<Duration> minSyncPeriod,
+        List<String> nodePortRanges,
+        long conntrackPerCore,
+        long conntrackMin) {
+    static final ProxyConfig UNKNOWN = new ProxyConfig(Optional.empty(), Optional.empty(), List.of(), 0, 0);
 
     /**
      * Reads all three shapes: by mode with Go's field names (through 1.30), at the top level (1.31 to 1.35), and by mode
@@ -40,6 +47,7 @@ record ProxyConfig(Optional<Duration> syncPeriod, Optional<Duration> minSyncPeri
             throw new IllegalArgumentException("/configz has no kubeproxy.config.k8s.io");
         }
         JsonNode section = field(config, "syncPeriod").isMissingNode() ? field(config, mode.name()) : config;
+        JsonNode conntrack = field(field(config, "linux").isObject() ? field(config, "linux") : config, "conntrack");
         // kube-proxy fills its defaults in before it serves this, so a 0s here is not the period in force.
         return new ProxyConfig(
                 duration(field(section, "syncPeriod")).filter(Duration::isPositive),
@@ -48,7 +56,16 @@ record ProxyConfig(Optional<Duration> syncPeriod, Optional<Duration> minSyncPeri
                         .valueStream()
                         .map(JsonNode::asText)
                         .filter(range -> range.matches("[\\p{XDigit}.:]+/\\d{1,3}"))
-                        .toList());
+                        .toList(),
+                field(conntrack, "maxPerCore").asLong(),
+                field(conntrack, "min").asLong());
+    }
+
+    /** The nf_conntrack_max that kube-proxy sets when it starts. */
+    OptionalLong conntrackLimit(int processors) {
+        return conntrackPerCore > 0
+                ? OptionalLong.of(Math.max(conntrackPerCore * processors, conntrackMin))
+                : OptionalLong.empty();
     }
 
     /** A family for which no range is given has its NodePorts on every address. */

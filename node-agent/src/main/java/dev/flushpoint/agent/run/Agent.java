@@ -191,7 +191,7 @@ public final class Agent {
 
     private Ending endingOf(NodeRun run, RunReport report, Stop stop) {
         NodeRunSpec order = run.getSpec();
-        try {
+        try (AbortPoll _ = new AbortPoll(api.client(), run, stop)) {
             if (order.witnessOf() != null) {
                 return new Witnessing(
                                 order,

@@ -80,7 +80,7 @@ final class Lifecycle {
         probing.baseline(baselineEnd + fault.stagger(baselineEnd).toNanos());
         witness.ifPresent(other -> other.awaitBaseline(number, probing::check));
         prepared.recheck().run();
-        Injection injection = fault.prepare();
+        Injection injection = fault.prepare(probing.prober());
         probing.check();
         long latest = System.nanoTime() + fault.hold().plus(INJECTION_ALLOWANCE).toNanos();
         journal.write(new Journal.Entry(
@@ -97,7 +97,9 @@ final class Lifecycle {
                 }
                 long restoredAt = System.nanoTime();
                 report.step(Step.Kind.Recovered, injection.recovered(end));
-                injection.measured(withWitness(number, awaitTraffic(probing, restoration, restoredAt)));
+                Sighting own = awaitTraffic(probing, restoration, restoredAt);
+                report.step(Step.Kind.Measured, own.trafficReturned() ? "Traffic is back." : "Traffic is not back.");
+                injection.measured(withWitness(number, own));
                 report.update(fault::report);
             } finally {
                 restoration.verify();

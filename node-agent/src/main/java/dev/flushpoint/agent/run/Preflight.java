@@ -8,6 +8,7 @@ import dev.flushpoint.agent.conntrack.Tuple;
 import dev.flushpoint.agent.fault.Fault;
 import dev.flushpoint.agent.fault.Setting;
 import dev.flushpoint.agent.fault.flush.FlushFault;
+import dev.flushpoint.agent.fault.pressure.PressureFault;
 import dev.flushpoint.agent.linux.NetworkNamespace;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.probe.ProbePath;
@@ -69,7 +70,9 @@ record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder
                 paths.stream().map(ProbePath::family).collect(Collectors.toSet()),
                 watch::changesSince,
                 Durations.parse(config.maxFaultDuration()));
-        Fault fault = new FlushFault(requireNonNull(order.flush(), "the NodeRun names no fault"), setting);
+        Fault fault = order.flush() != null
+                ? new FlushFault(order.flush(), setting)
+                : new PressureFault(requireNonNull(order.pressure()), setting);
 
         NetworkNamespace pod = null;
         if (!order.onlyPlans()) {

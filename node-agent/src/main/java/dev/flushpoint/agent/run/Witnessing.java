@@ -18,6 +18,7 @@ import dev.flushpoint.api.run.WitnessOrder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** The run of an untouched node that probes while another is under fault. It changes nothing, so it has no journal. */
 final class Witnessing {
@@ -65,9 +66,8 @@ final class Witnessing {
                 return false;
             }
             probing.baseline(System.nanoTime());
-            if (target.await(longest, stop::check, seen -> seen.count(Step.Kind.Recovered) > trial)
-                    .filter(seen -> seen.count(Step.Kind.Recovered) > trial)
-                    .isEmpty()) {
+            Predicate<NodeRunStatus> measured = seen -> seen.count(Step.Kind.Measured) > trial;
+            if (target.await(longest, stop::check, measured).filter(measured).isEmpty()) {
                 return false;
             }
             Sighting sighting = probing.finish(probing.steadySince(System.nanoTime()));

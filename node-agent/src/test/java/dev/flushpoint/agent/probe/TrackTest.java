@@ -12,7 +12,8 @@ class TrackTest {
 
     private final Track track = new Track(
             new ProbePath(ProbeResult.From.Host, ProbeResult.To.ClusterIP, ProbeResult.Flow.NewTCP, Family.IPv4, null),
-            Duration.ofMillis(20));
+            Duration.ofMillis(20),
+            _ -> new Window());
 
     private void attempts(long fromMillis, long beforeMillis, Outcome outcome) {
         for (long at = fromMillis; at < beforeMillis; at += 20) {

@@ -61,6 +61,19 @@ class DiscoveryTest {
                 .isEqualTo(open);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"1.29.4", "1.34.3"})
+    void worksOutTheConntrackLimitThatKubeProxySets(String version) {
+        String configz = Captured.text("configz-" + version + ".json");
+        ProxyConfig scaling =
+                ProxyConfig.parse(configz.replace("\"MaxPerCore\":0", "\"MaxPerCore\":32768"), ProxyInfo.Mode.iptables);
+
+        assertThat(ProxyConfig.parse(configz, ProxyInfo.Mode.iptables).conntrackLimit(8))
+                .isEmpty();
+        assertThat(scaling.conntrackLimit(2)).hasValue(131_072);
+        assertThat(scaling.conntrackLimit(8)).hasValue(262_144);
+    }
+
     @Property(seed = "1")
     void aConfigzThatIsCutShortIsAnError(@ForAll @IntRange(max = 999) int thousandths) {
         String whole = Captured.text("configz-1.34.3.json").strip();

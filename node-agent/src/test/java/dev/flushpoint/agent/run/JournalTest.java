@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flushpoint.agent.Captured;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.fault.flush.FlushUndo;
+import dev.flushpoint.agent.fault.pressure.PressureUndo;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.flush.FlushKind;
@@ -78,6 +79,9 @@ class JournalTest {
     @Test
     void opensFormat1() throws IOException {
         assertThat(read(FORMAT_1)).contains(ENTRY);
+        assertThat(read(FORMAT_1.replaceFirst("(?s)\\{\"fault.*", "{\"fault\":\"pressure\",\"mark\":7}}"))
+                        .map(Journal.Entry::undo))
+                .contains(new PressureUndo(7));
     }
 
     @Test

@@ -4,19 +4,32 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.run.NodeRun;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which nodes may go under fault now. The oldest experiment goes first. */
 final class Admission {
     private Admission() {}
 
     /** An experiment and the nodes that it still waits for. A dry run needs its node free, but no place in the limit. */
-    record Waiter(String uid, String name, String created, boolean dryRun, List<String> nodes) {}
+    record Waiter(
+            String uid,
+            String name,
+            String created,
+            boolean dryRun,
+            @Nullable String witness,
+            List<String> nodes) {
+        /** The nodes whose agents a run on this one keeps busy. */
+        List<String> occupies(String node) {
+            return dryRun || witness == null ? List.of(node) : List.of(node, witness);
+        }
+    }
 
     /** @param reason why the remaining nodes wait */
     record Decision(List<String> admitted, String reason) {}
@@ -25,8 +38,12 @@ final class Admission {
     static Decision decide(Waiter asking, Collection<Waiter> others, List<NodeRun> open, int limit) {
         List<NodeRun> holding =
                 open.stream().filter(run -> !run.getStatus().settled()).toList();
-        Set<String> busy =
-                holding.stream().map(run -> run.getSpec().node()).collect(Collectors.toCollection(HashSet::new));
+        Set<String> busy = holding.stream()
+                .flatMap(run -> Stream.concat(
+                        Stream.of(run.getSpec().node()),
+                        Stream.ofNullable(
+                                run.getSpec().injects() ? run.getSpec().witness() : null)))
+                .collect(Collectors.toCollection(HashSet::new));
         long free =
                 limit - holding.stream().filter(run -> run.getSpec().injects()).count();
         Comparator<Waiter> byAge = Comparator.comparing(Waiter::created).thenComparing(Waiter::name);
@@ -41,7 +58,8 @@ final class Admission {
         for (Waiter waiter : line) {
             admitted.clear();
             for (String node : waiter.nodes()) {
-                if ((waiter.dryRun() || free > 0) && busy.add(node)) {
+                if ((waiter.dryRun() || free > 0) && Collections.disjoint(busy, waiter.occupies(node))) {
+                    busy.addAll(waiter.occupies(node));
                     admitted.add(node);
                     free -= waiter.dryRun() ? 0 : 1;
                 }

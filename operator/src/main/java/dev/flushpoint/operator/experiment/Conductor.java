@@ -47,6 +47,12 @@ import org.jboss.logging.Logger;
 public final class Conductor {
     private static final Logger LOG = Logger.getLogger(Conductor.class);
 
+    /**
+     * An unfinished experiment is read again this often. A place in the limit may have come free; and on a node whose
+     * conntrack table is full, a watch that has ended cannot connect again to bring an abort.
+     */
+    private static final Duration POLL = Duration.ofSeconds(1);
+
     private final DirectClient direct;
     private final KubernetesClient client;
     private final OperatorConfig config;
@@ -105,6 +111,13 @@ public final class Conductor {
         }
 
         Optional<Duration> run() {
+            if (experiment.hasFinalizer(Names.FINALIZER)) {
+                experiment = Optional.ofNullable(client.resource(experiment).get())
+                        .filter(live -> live.getMetadata()
+                                .getUid()
+                                .equals(experiment.getMetadata().getUid()))
+                        .orElse(experiment);
+            }
             ExperimentStatus<N> old = experiment.getStatus();
             if (old.phase() == Phase.Completed) {
                 write(revised(old));
@@ -115,7 +128,7 @@ public final class Conductor {
             if (progress.queued().isEmpty()) {
                 slots.leave(experiment.getMetadata().getUid());
             }
-            return progress.queued().map(_ -> Slots.retry());
+            return Optional.of(POLL);
         }
 
         private Optional<Reason> stopReason() {
@@ -220,6 +233,7 @@ public final class Conductor {
                     metadata.getName(),
                     metadata.getCreationTimestamp(),
                     experiment.getSpec().onlyPlans(),
+                    experiment.getSpec().witness(),
                     nodes);
         }
 

@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 /** The limit on nodes under fault, across all kinds. A NodeRun holds its place from its creation until it has settled. */
 @Singleton
 public final class Slots {
-    private static final Duration RETRY = Duration.ofSeconds(1);
+
     /** A waiter that has stopped asking must not block the line. */
     private static final Duration FORGET = Duration.ofSeconds(10);
 
@@ -36,10 +36,6 @@ public final class Slots {
         Gauge.builder("flushpoint.experiments.queued", waiting, Map::size)
                 .description("Experiments that wait for a node")
                 .register(metrics);
-    }
-
-    static Duration retry() {
-        return RETRY;
     }
 
     /**
@@ -68,7 +64,13 @@ public final class Slots {
             waiting.put(
                     asking.uid(),
                     new Asked(
-                            new Admission.Waiter(asking.uid(), asking.name(), asking.created(), asking.dryRun(), rest),
+                            new Admission.Waiter(
+                                    asking.uid(),
+                                    asking.name(),
+                                    asking.created(),
+                                    asking.dryRun(),
+                                    asking.witness(),
+                                    rest),
                             now));
         }
         return decision;

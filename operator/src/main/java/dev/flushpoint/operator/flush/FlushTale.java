@@ -88,18 +88,14 @@ final class FlushTale {
             case Agent -> Reason.RepairedByAgent;
             case Unknown -> Reason.RepairedByOther;
         };
-        Status met = switch (worst.verdict()) {
-            case Passed -> Status.True;
-            case Failed -> Status.False;
-            default -> Status.Unknown;
-        };
+
         return List.of(
                 new Claim(
                         ConditionType.Recovered,
                         Status.of(trial.trafficReturned()),
                         trial.trafficReturned() ? how : Reason.StillDown,
                         recovery(trial)),
-                new Claim(ConditionType.ObjectiveMet, met, worst.reason(), outcome(worst)));
+                new Claim(ConditionType.ObjectiveMet, worst.verdict().objectiveMet(), worst.reason(), outcome(worst)));
     }
 
     /** A change or a restart can heal anything at any time, so only kube-proxy's own doing, or its absence, counts. */
@@ -108,7 +104,8 @@ final class FlushTale {
         Prediction prediction = report.prediction();
         return switch (prediction.heals()) {
             case WithinSyncPeriod ->
-                trial.recoveryTrigger() == RecoveryTrigger.Deadline
+                (trial.recoveryTrigger() == RecoveryTrigger.Deadline
+                                || (JudgedTrial.unprompted(trial) && judged.verdict() == Verdict.Failed))
                         && prediction.within() != null
                         && trial.rulesBackMillis()
                                 > Durations.parse(prediction.within()).toMillis() * 3 / 2;

@@ -30,13 +30,10 @@ public final class RuleFlush implements ExperimentKind<RuleFlushSpec, FlushResul
 
     @Override
     public NodeRunSpec order(RuleFlushSpec spec, String node, ServiceRef service) {
-        return new NodeRunSpec(
+        return NodeRunSpec.of(
                 node,
                 service,
-                spec.probes(),
-                spec.baseline(),
-                spec.dryRun(),
-                spec.witness(),
+                spec,
                 new FlushOrder(spec.flush(), spec.recoverWithin(), spec.maxOutage(), spec.trials()),
                 null);
     }

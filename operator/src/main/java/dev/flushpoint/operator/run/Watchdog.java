@@ -38,8 +38,12 @@ final class Watchdog {
         String why = nodeExists
                 ? "The agent on %s stopped reporting.".formatted(node)
                 : "The Node %s was deleted during the run.".formatted(node);
+        Ending lost = Ending.of(Ending.Kind.Error, Reason.AgentLost, why);
+        if (!run.getSpec().injects()) {
+            return Optional.of(status.untouched(lost, now));
+        }
         return Optional.of(status.in(Phase.Completed)
-                .with(Ending.of(Ending.Kind.Error, Reason.AgentLost, why))
+                .with(lost)
                 .with(
                         new Condition.Claim(
                                 ConditionType.Restored,

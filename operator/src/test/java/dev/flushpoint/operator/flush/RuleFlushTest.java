@@ -90,6 +90,7 @@ class RuleFlushTest {
     @CsvSource({
         "WithinSyncPeriod, 60000, Agent, Deadline, true",
         "WithinSyncPeriod, 10000, Agent, Deadline, false",
+        "WithinSyncPeriod, 57000, KubeProxy, Canary, true",
         "Never, 10000, KubeProxy, PeriodicSync, true",
         "AtFullSync, 10000, KubeProxy, ServiceChange, false"
     })

@@ -3,6 +3,7 @@ package dev.flushpoint.operator.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
@@ -32,6 +33,14 @@ class WatchdogTest {
         run.getMetadata().getAnnotations().put(Names.ABORT, "Deleted");
 
         assertThat(after(0, run, true).orElseThrow().ending()).isEqualTo(Ending.aborted(Reason.Deleted));
+    }
+
+    @Test
+    void aLostWitnessLeavesNothingToRestore() {
+        NodeRun witness = Runs.with(Runs.pending("w"), status -> status.in(Phase.Running));
+        witness.setSpec(Runs.witnessed("a", "w").getSpec().forWitness("run-a"));
+
+        assertThat(after(120, witness, true).orElseThrow().settled()).isTrue();
     }
 
     @Test

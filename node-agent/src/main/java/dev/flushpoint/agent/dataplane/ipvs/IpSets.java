@@ -63,6 +63,10 @@ record IpSets(Map<String, IpSet> byName) {
         return byName.values().stream().mapToLong(set -> set.entries.size()).sum();
     }
 
+    boolean hasSourceRanges(Frontend server) {
+        return holds("LOAD-BALANCER-FW", server.family(), entry(server));
+    }
+
     boolean isClusterIp(Frontend server) {
         return holds("CLUSTER-IP", server.family(), entry(server));
     }

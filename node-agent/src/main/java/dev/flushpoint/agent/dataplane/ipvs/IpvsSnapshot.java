@@ -10,12 +10,14 @@ import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.api.flush.FlushKind;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -82,15 +84,20 @@ final class IpvsSnapshot implements Snapshot {
     public Edit repair(Scope scope) {
         return switch (scope.kind()) {
             case Hooks, Filter -> rules.repair(scope);
-            case Service, Rules -> addServers(scope, Suppliers.memoize(ipvs::sets));
+            case Service, Rules -> addServers(scope, Suppliers.memoize(ipvs::sets), _ -> true);
             case Everything -> repairEverything(scope);
         };
     }
 
     private Edit repairEverything(Scope scope) {
         IpSets now = ipvs.sets();
-        // Every sync fills all the sets, so an entry in any of them means that kube-proxy has written since.
-        boolean refill = now.entryCount() == 0 && state.sets().entryCount() > 0;
+        // A sync writes the servers before the sets, so while no server is back the sets are not kube-proxy's latest
+        // word.
+        boolean unsynced = now.entryCount() == 0
+                || Collections.disjoint(
+                        ipvs.serverKeys(),
+                        state.servers().stream().map(VirtualServer::key).toList());
+        boolean refill = unsynced && !now.equals(state.sets());
         IpSets wanted = refill ? state.sets() : now;
         Set<InetAddress> addresses = state.servers().stream()
                 .filter(server -> wanted.frontendOf(server.key()).isPresent())
@@ -98,19 +105,24 @@ final class IpvsSnapshot implements Snapshot {
                 .collect(Collectors.toCollection(LinkedHashSet::new));
         addresses.retainAll(state.addresses());
         addresses.removeAll(ipvs.dummy().read().bound());
-        return Edit.all(List.of(
+        // A server with source ranges comes back only if the rules that enforce them did.
+        Edit guarded = Edit.all(List.of(
                 refill ? ipvs.editSets(state.sets(), state.sets().restoreScript(now)) : Edit.NONE,
                 rules.repair(scope),
+                addServers(scope, () -> wanted, state.sets()::hasSourceRanges)));
+        return Edit.all(List.of(
+                guarded.isEmpty() ? Edit.NONE : Edit.of(String.join(", ", guarded.summaries()), guarded::apply),
                 ipvs.editAddresses(addresses, DummyInterface::add),
-                addServers(scope, () -> wanted)));
+                addServers(scope, () -> wanted, server -> !state.sets().hasSourceRanges(server))));
     }
 
     /** A server that has left the sets belongs to a Service that kube-proxy has dropped. */
-    private Edit addServers(Scope scope, Supplier<IpSets> wanted) {
+    private Edit addServers(Scope scope, Supplier<IpSets> wanted, Predicate<Frontend> which) {
         Set<Frontend> there = ipvs.serverKeys();
         return ipvs.editServers(
                 serversIn(scope).stream()
-                        .filter(server -> !there.contains(server.key())
+                        .filter(server -> which.test(server.key())
+                                && !there.contains(server.key())
                                 && wanted.get().frontendOf(server.key()).isPresent())
                         .toList(),
                 IpvsSocket::add);

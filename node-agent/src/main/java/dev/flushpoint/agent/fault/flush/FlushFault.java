@@ -7,6 +7,7 @@ import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.fault.Fault;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Setting;
+import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.api.Reason;
@@ -94,7 +95,7 @@ public final class FlushFault implements Fault {
     }
 
     @Override
-    public Injection prepare() {
+    public Injection prepare(Prober probes) {
         if (!setting.proxy().process().alive()) {
             throw new Refusal(
                     Reason.ProxyUnhealthy,

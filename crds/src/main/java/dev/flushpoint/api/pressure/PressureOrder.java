@@ -1,0 +1,14 @@
+package dev.flushpoint.api.pressure;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import org.jspecify.annotations.Nullable;
+
+/** The pressure in a NodeRun. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record PressureOrder(
+        int fillPercent,
+        String duration,
+        @Nullable String ramp,
+        @Nullable EntryKind entries,
+        @Nullable Integer maxFailedPercent)
+        implements Pressing {}

@@ -1,0 +1,26 @@
+package dev.flushpoint.api.pressure;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.NodeChoice;
+import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.api.ServiceRef;
+import org.jspecify.annotations.Nullable;
+
+/** How full to make the table, where, and for how long. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record PressureSpec(
+        NodeChoice nodes,
+        int fillPercent,
+        String duration,
+        @Nullable String ramp,
+        @Nullable EntryKind entries,
+        @Nullable Integer maxFailedPercent,
+        @Nullable ServiceRef service,
+        @Nullable ProbeSettings probes,
+        @Nullable String baseline,
+        @Nullable Boolean dryRun,
+        @Nullable String witness,
+        @Nullable String ttlAfterFinished,
+        @Nullable Boolean abort)
+        implements ExperimentSpec, Pressing {}

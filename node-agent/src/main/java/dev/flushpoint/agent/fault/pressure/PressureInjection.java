@@ -1,0 +1,128 @@
+package dev.flushpoint.agent.fault.pressure;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.conntrack.Conntrack;
+import dev.flushpoint.agent.conntrack.Filler;
+import dev.flushpoint.agent.fault.Injection;
+import dev.flushpoint.agent.fault.Restorer;
+import dev.flushpoint.agent.fault.Undo;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Window;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.pressure.Period;
+import dev.flushpoint.api.pressure.Pressing;
+import dev.flushpoint.api.pressure.PressureTrial;
+import dev.flushpoint.api.run.Sighting;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The one trial of a pressure, in four periods: the baseline, the climb, the hold and the time after. */
+final class PressureInjection implements Injection {
+    private final Pressing order;
+    private final long target;
+    private final Duration longest;
+    private final Prober probes;
+    private final Consumer<PressureTrial> report;
+    private final Level level;
+    private final PressureUndo undo = new PressureUndo(Filler.MARK);
+
+    private final Start baseline;
+    private @Nullable Start climb;
+    private volatile @Nullable Start hold;
+    private @Nullable Start release;
+
+    /** The start of a period, which is also the end of the one before it. */
+    private record Start(long nanoTime, long entries, Conntrack.Losses losses, Window window) {
+        Period until(Start end) {
+            return new Period(
+                    end.entries,
+                    end.losses.dropsSince(losses),
+                    end.losses.evictionsSince(losses),
+                    window.attempts(),
+                    window.failed(),
+                    window.micros(50),
+                    window.micros(99));
+        }
+    }
+
+    PressureInjection(
+            Pressing order,
+            long target,
+            Duration longest,
+            Prober probes,
+            Conntrack.Losses atPreflight,
+            Consumer<PressureTrial> report) {
+        this.order = order;
+        this.target = target;
+        this.longest = longest;
+        this.probes = probes;
+        this.report = report;
+        baseline = new Start(0, 0, atPreflight, probes.window());
+        level = new Level(order, target, () -> hold = now());
+    }
+
+    private Start now() {
+        return new Start(System.nanoTime(), Conntrack.usage().entries(), Conntrack.losses(), probes.newWindow());
+    }
+
+    @Override
+    public Undo undo() {
+        return undo;
+    }
+
+    @Override
+    public String inject() {
+        climb = now();
+        level.start(longest);
+        return "Filling the conntrack table to %d entries (%d%%) with %s ones%s, and holding it there for %s."
+                .formatted(
+                        target,
+                        order.fillPercent(),
+                        order.pins() ? "pinned" : "evictable",
+                        order.rampTime().isZero() ? "" : " over " + Durations.format(order.rampTime()),
+                        Durations.format(order.holdTime()));
+    }
+
+    @Override
+    public boolean over(boolean noticed) {
+        return level.over();
+    }
+
+    @Override
+    public Restorer restorer() {
+        return undo.restorer(() -> {
+            level.stop();
+            release = release == null ? now() : release;
+        });
+    }
+
+    @Override
+    public String recovered(End end) {
+        return "The agent removed its entries in %s."
+                .formatted(Durations.about(
+                        Poll.since(requireNonNull(release).nanoTime).toMillis()));
+    }
+
+    @Override
+    public void measured(Sighting seen) {
+        Start climbed = requireNonNull(climb);
+        Start released = requireNonNull(release);
+        long recovery = Math.max(
+                0,
+                Duration.ofNanos(probes.upSince().orElse(released.nanoTime) - released.nanoTime)
+                        .toMillis());
+        report.accept(new PressureTrial(
+                level.reached(),
+                level.peak(),
+                baseline.until(climbed),
+                requireNonNullElse(hold, climbed).until(released),
+                released.until(now()),
+                recovery,
+                seen.trafficReturned(),
+                seen.probes()));
+    }
+}

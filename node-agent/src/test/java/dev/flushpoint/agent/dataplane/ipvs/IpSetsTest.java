@@ -1,0 +1,42 @@
+package dev.flushpoint.agent.dataplane.ipvs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flushpoint.agent.Captured;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.UnreadableRules;
+import org.junit.jupiter.api.Test;
+
+class IpSetsTest {
+    private static final String SAVED = Captured.text("ipsets.txt");
+    private static final IpSets SETS = IpSets.parse(SAVED);
+
+    @Test
+    void tellsKubeProxysServersFromOthers() {
+        Frontend api = Captured.tcp("198.19.0.1", 443);
+        int nodePort = Integer.parseInt(
+                SETS.byName().get("KUBE-NODE-PORT-TCP").entries().iterator().next());
+
+        assertThat(SETS.frontendOf(api)).contains(api);
+        assertThat(SETS.frontendOf(Captured.tcp("198.18.0.13", nodePort))).contains(Captured.tcp(null, nodePort));
+        assertThat(SETS.frontendOf(Captured.tcp("198.19.0.1", 444))).isEmpty();
+        assertThat(SETS.frontendOf(Captured.tcp("203.0.113.7", 443))).isEmpty();
+    }
+
+    @Test
+    void restoringMakesOnlyTheSetsThatAreGone() {
+        assertThat(IpSets.parse(SETS.restoreScript(IpSets.parse("")))).isEqualTo(SETS);
+        assertThat(SETS.restoreScript(SETS).lines())
+                .hasSize((int) SETS.entryCount())
+                .allMatch(line -> line.startsWith("add KUBE-"));
+    }
+
+    @Test
+    void aLineThatIsCutOrOddIsAnError() {
+        assertThatThrownBy(() -> IpSets.parse(SAVED.substring(0, SAVED.length() - 2)))
+                .isInstanceOf(UnreadableRules.class);
+        assertThatThrownBy(() -> IpSets.parse("add KUBE-CLUSTER-IP 198.19.0.1,tcp:443\n"))
+                .isInstanceOf(UnreadableRules.class);
+    }
+}

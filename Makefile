@@ -1,7 +1,7 @@
 # Every target does its own set-up. Those that start the lab need root, and use sudo.
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help demo test test-slow matrix unit lint lab-test format crds images clean
+.PHONY: help demo test test-slow matrix bench unit lint lab-test format crds images clean
 
 MODULES := crds cluster echo operator node-agent
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main)) scripts/images scripts/oci.sh
@@ -23,6 +23,10 @@ test-slow: images ## Run the tests that need the IPVS machine
 
 matrix: images ## Run every flush on each kube-proxy version and mode, and rewrite docs/healing.md
 	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST=Matrix
+
+bench: images ## Time the conntrack fill beside the conntrack tool
+	@scripts/mvn --quiet -pl node-agent -am test-compile
+	@e2e/bench
 
 unit: ## Run the unit tests; needs no root
 	@scripts/mvn test

@@ -41,7 +41,7 @@ class Matrix {
         }
 
         Duration period() {
-            return Duration.ofSeconds(mode.equals("ipvs") ? 6 : 2);
+            return Duration.ofSeconds(mode.equals("ipvs") ? 8 : 2);
         }
 
         @Override

@@ -45,6 +45,7 @@ public final class CleanNodes implements BeforeEachCallback, AfterEachCallback {
                 .as("foreign rules on %s", node)
                 .containsExactlyElementsOf(before.get(node).foreign(sameProxy));
         assertThat(Services.answers(node, Lab.ECHO)).as("traffic from %s", node).isTrue();
+        assertThat(Pressure.fillerEntries(node)).isZero();
         assertThat(Lab.on(node, "ls", "/run/flushpoint").ok()).doesNotContain("journal");
     }
 }

@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -83,6 +84,21 @@ public final class Lab {
 
     public static Command on(String node, String... words) {
         return Command.run(lineOn(node, words), "");
+    }
+
+    /** Starts one of the tests' own classes on a node. It can use only the JDK. */
+    static Process startJava(String node, Class<?> main, String... arguments) throws IOException {
+        String java = ProcessHandle.current().info().command().orElseThrow();
+        List<String> line = lineOn(
+                node,
+                java,
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                REPO.resolve("e2e/target/test-classes").toString(),
+                main.getName());
+        return new ProcessBuilder(join(line, arguments))
+                .redirectErrorStream(true)
+                .start();
     }
 
     public static Command shell(String node, String script) {

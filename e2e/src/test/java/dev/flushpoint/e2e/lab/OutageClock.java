@@ -30,12 +30,7 @@ public final class OutageClock {
     }
 
     public static OutageClock start(String node, String ip) throws IOException {
-        String java = ProcessHandle.current().info().command().orElseThrow();
-        String classes = Lab.REPO.resolve("e2e/target/test-classes").toString();
-        OutageClock clock = new OutageClock(new ProcessBuilder(Lab.lineOn(
-                        node, java, "-XX:TieredStopAtLevel=1", "-cp", classes, OutageClock.class.getName(), ip))
-                .redirectErrorStream(true)
-                .start());
+        OutageClock clock = new OutageClock(Lab.startJava(node, OutageClock.class, ip));
         if (!"ready".equals(clock.output.readLine())) {
             throw new IOException("the independent prober could not reach " + ip);
         }

@@ -22,8 +22,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /** IPVS mode, on the lab's VM. */
 @ExtendWith(CleanNodes.class)
@@ -109,27 +107,25 @@ class IpvsTest {
         assertThat(state()).contains("-A -t " + FOREIGN + " -s wrr");
     }
 
-    @ParameterizedTest
-    @CsvSource({"Service, Failed", "Everything, Failed", "Hooks, Failed", "Filter, Inconclusive"})
-    void everyFlushIsRestoredExactly(FlushKind kind, Verdict verdict) {
+    @Test
+    void everyFlushIsRestoredExactly() {
         runProxy("1.34.3");
         Services.create(
                 "sticky",
                 "ipFamilyPolicy: RequireDualStack, sessionAffinity: ClientIP, type: NodePort, ports: [{port: 80, targetPort: 8080}]");
         Lab.eventually(() -> assertThat(state())
-                .filteredOn(line -> line.endsWith("-s rr -p 10800") || line.contains("-s rr -p 10800 "))
-                .hasSizeGreaterThanOrEqualTo(4));
+                .filteredOn(line -> line.contains("-s rr -p 10800"))
+                .hasSize(6));
         List<String> before = settledState();
 
-        FlushResult result = Flush.start(
-                        Lab.IPVS,
-                        kind,
-                        SHORT,
-                        "service: {namespace: flushpoint, name: sticky}, probes: {interval: 50ms}")
-                .awaitResult(verdict);
+        for (FlushKind kind : List.of(FlushKind.Service, FlushKind.Everything, FlushKind.Hooks, FlushKind.Filter)) {
+            Flush flush = Flush.start(Lab.IPVS, kind, SHORT, "service: {namespace: flushpoint, name: sticky}");
 
-        assertThat(result.recoveredBy()).isEqualTo(RecoveredBy.Agent);
-        assertThat(state()).containsExactlyElementsOf(before);
+            assertThat(flush.awaitResult(kind == FlushKind.Filter ? Verdict.Inconclusive : Verdict.Failed)
+                            .recoveredBy())
+                    .isEqualTo(RecoveredBy.Agent);
+            assertThat(state()).as("after %s", kind).containsExactlyElementsOf(before);
+        }
     }
 
     @Test

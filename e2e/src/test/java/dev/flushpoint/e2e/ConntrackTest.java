@@ -60,12 +60,12 @@ class ConntrackTest {
     @Test
     void aRampClimbsToALevelThatThenStays() throws InterruptedException {
         long level = Pressure.limit() * 80 / 100;
-        Pressure pressure = Pressure.start(Lab.IPTABLES, "fillPercent: 80, ramp: 4s, duration: 20s")
+        Pressure pressure = Pressure.start(Lab.IPTABLES, "fillPercent: 80, ramp: 4s, duration: 22s")
                 .awaitInjected();
         assertThat(Pressure.entries(Lab.IPTABLES)).isLessThan(level * 3 / 4);
         pressure.awaitLevel(Lab.IPTABLES, 80);
 
-        Thread.sleep(Duration.ofSeconds(15));
+        Thread.sleep(Duration.ofSeconds(14));
         assertThat(Pressure.fillerEntries(Lab.IPTABLES)).isCloseTo(level, within(level / 100));
 
         assertThat(pressure.awaitResult(Verdict.Passed).during().entries()).isCloseTo(level, within(level / 100));

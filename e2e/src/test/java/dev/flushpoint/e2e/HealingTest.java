@@ -38,7 +38,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class HealingTest {
     @Test
     void kubeProxyHealsEverythingOnIptablesThroughItsCanary() {
-        Flush flush = Flush.start(Lab.IPTABLES, FlushKind.Everything, "trials: 3", Services.dualStackEcho());
+        Flush flush = Flush.start(Lab.IPTABLES, FlushKind.Everything, "trials: 3");
 
         FlushResult result = flush.awaitResult(Verdict.Passed);
 

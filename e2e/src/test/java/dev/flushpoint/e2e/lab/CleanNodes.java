@@ -35,7 +35,18 @@ public final class CleanNodes implements BeforeEachCallback, AfterEachCallback {
                     .delete();
             Lab.runUsualProxy();
         }
-        Lab.eventually(() -> assertThat(Lab.pods("probe")).isEmpty());
+        Lab.eventually(() -> {
+            assertThat(Lab.pods("probe")).isEmpty();
+            assertThat(Lab.API
+                            .discovery()
+                            .v1()
+                            .endpointSlices()
+                            .inNamespace(Lab.NAMESPACE)
+                            .withLabel(Services.LABEL)
+                            .list()
+                            .getItems())
+                    .isEmpty();
+        });
     }
 
     private void assertClean(String node) {

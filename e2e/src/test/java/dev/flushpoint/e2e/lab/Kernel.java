@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The tests' own reading of a node's rules. It shares no code with the agent. */
@@ -40,8 +41,26 @@ public record Kernel(String node, String iptables, String nftables) {
         await().pollInSameThread()
                 .pollDelay(Duration.ZERO)
                 .atMost(Duration.ofSeconds(4))
-                .untilAsserted(() -> seen.updateAndGet(_ -> of(node)).assertMatchesApi());
+                .untilAsserted(() -> {
+                    assertNoSyncPending(node);
+                    seen.updateAndGet(_ -> of(node)).assertMatchesApi();
+                });
         return seen.get();
+    }
+
+    /** By kube-proxy's metrics, where they are at the usual address: when each family's last sync was asked for, and done. */
+    public static void assertNoSyncPending(String node) {
+        List<Double> times = Lab.on(node, "curl", "--silent", "http://127.0.0.1:10249/metrics")
+                .output()
+                .lines()
+                .filter(line -> line.matches("kubeproxy_sync_proxy_rules_last_(queued_)?timestamp.*"))
+                .map(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
+                .toList();
+        int families = times.size() / 2;
+        IntStream.range(0, families)
+                .forEach(family -> assertThat(times.get(families + family))
+                        .as("the last sync on %s", node)
+                        .isGreaterThan(times.get(family)));
     }
 
     /**

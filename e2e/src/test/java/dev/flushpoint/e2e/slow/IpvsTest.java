@@ -15,10 +15,10 @@ import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Services;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -56,23 +56,6 @@ class IpvsTest {
                 .ok()
                 .lines()
                 .toList();
-    }
-
-    /** Waits for the VM's kube-proxy to have written the Services that a test has made. */
-    private static List<String> settledState() {
-        Lab.eventually(() -> {
-            List<String> times = Lab.shell(
-                            Lab.IPVS,
-                            "curl -s 127.0.0.1:10249/metrics | grep -E '^kubeproxy_sync_proxy_rules_last_(queued_)?timestamp' | cut -d' ' -f2")
-                    .ok()
-                    .lines()
-                    .toList();
-            assertThat(times).hasSize(4);
-            IntStream.range(0, 2)
-                    .forEach(family -> assertThat(Double.parseDouble(times.get(family + 2)))
-                            .isGreaterThan(Double.parseDouble(times.get(family))));
-        });
-        return state();
     }
 
     @Test
@@ -116,7 +99,8 @@ class IpvsTest {
         Lab.eventually(() -> assertThat(state())
                 .filteredOn(line -> line.contains("-s rr -p 10800"))
                 .hasSize(6));
-        List<String> before = settledState();
+        Lab.eventually(() -> Kernel.assertNoSyncPending(Lab.IPVS));
+        List<String> before = state();
 
         for (FlushKind kind : List.of(FlushKind.Service, FlushKind.Everything, FlushKind.Hooks, FlushKind.Filter)) {
             Flush flush = Flush.start(Lab.IPVS, kind, SHORT, "service: {namespace: flushpoint, name: sticky}");

@@ -21,7 +21,9 @@ public final class NetlinkSocket implements AutoCloseable {
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVTIMEO = 20;
     private static final int MSG_TRUNC = 0x20;
-    private static final int MSG_DONTWAIT = 0x40;
+    private static final int TYPE_AT = 4;
+    private static final int FLAGS_AT = 6;
+    private static final int SEQUENCE_AT = 8;
     private static final int NLMSG_ERROR = 2;
     private static final int NLMSG_DONE = 3;
     private static final int BUFFER = 64 * 1024;
@@ -71,35 +73,30 @@ public final class NetlinkSocket implements AutoCloseable {
     }
 
     /**
-     * Sends many requests that have no ACK flag in one call. The kernel handles them one by one before the call returns,
-     * and answers only those that fail.
+     * Sends many requests that have no ACK flag in one call. The kernel handles them one by one and answers only those that
+     * fail, so the last is made to ask for an answer, which marks the end.
      *
      * @param failures told each failed request's index
      */
     public void batch(int count, IntFunction<NetlinkMessage> requests, BiConsumer<Integer, SystemException> failures) {
         int first = sequence + 1;
         ByteBuffer bytes = buffer.asByteBuffer().order(ByteOrder.nativeOrder());
+        int last = 0;
         for (int i = 0; i < count; i++) {
+            last = bytes.position();
             bytes.put(requests.apply(i).finish(++sequence));
         }
+        bytes.putShort(last + FLAGS_AT, (short) (bytes.getShort(last + FLAGS_AT) | NetlinkMessage.ACK));
         Libc.SEND.call(descriptor, buffer.address(), bytes.position(), 0);
-        while (receiveWaiting()) {
-            if (bytes.getShort(4) == NLMSG_ERROR) {
-                failures.accept(
-                        bytes.getInt(8) - first, new SystemException("netlink", -bytes.getInt(NetlinkMessage.HEADER)));
+        int index;
+        do {
+            Libc.RECV.call(descriptor, buffer.address(), BUFFER, 0);
+            index = bytes.getInt(SEQUENCE_AT) - first;
+            int errno = -bytes.getInt(NetlinkMessage.HEADER);
+            if (errno != 0 && index >= 0) {
+                failures.accept(index, new SystemException("netlink", errno));
             }
-        }
-    }
-
-    private boolean receiveWaiting() {
-        try {
-            return Libc.RECV.call(descriptor, buffer.address(), BUFFER, MSG_DONTWAIT) > 0;
-        } catch (SystemException e) {
-            if (e.errno() != SystemException.EAGAIN) {
-                throw e;
-            }
-            return false;
-        }
+        } while (index != count - 1);
     }
 
     /** Passes on the replies in one datagram, and says whether it held the last. */
@@ -110,11 +107,11 @@ public final class NetlinkSocket implements AutoCloseable {
             if (length < NetlinkMessage.HEADER + Integer.BYTES || length > datagram.limit() - at) {
                 throw new SystemException("a netlink message is cut short");
             }
-            int type = datagram.getShort(at + 4);
+            int type = datagram.getShort(at + TYPE_AT);
             ByteBuffer payload = datagram.slice(at + NetlinkMessage.HEADER, length - NetlinkMessage.HEADER)
                     .order(ByteOrder.nativeOrder());
             // Replies to a request that was given up on may still be queued.
-            if (datagram.getInt(at + 8) == sequence) {
+            if (datagram.getInt(at + SEQUENCE_AT) == sequence) {
                 if (type == NLMSG_ERROR || type == NLMSG_DONE) {
                     if (payload.getInt(0) < 0) {
                         throw new SystemException("netlink", -payload.getInt(0));

@@ -21,7 +21,7 @@ test: lint unit images ## Run the linters, the unit tests and the lab tests
 test-slow: images ## Run the tests that need the IPVS machine
 	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST='slow.*Test'
 
-matrix: images ## Run every flush on each kube-proxy version and mode, and rewrite docs/healing.md
+matrix: images ## Run every flush on each kube-proxy version and mode, and rewrite docs/healing.md; ROWS=ipvs picks some
 	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST=Matrix
 
 bench: images ## Time the conntrack fill beside the conntrack tool
@@ -36,7 +36,7 @@ lint: ## Check formatting, style, shell scripts and the chart
 
 lab-test: ## Run the lab tests on a running lab; TEST=ScopeTest picks some
 	@e2e/lab fetch $(PROXY_VERSIONS)
-	@scripts/mvn -Plab -pl e2e -am test -Dtest='$(or $(TEST:%=dev.flushpoint.e2e.%),dev.flushpoint.e2e.*Test)' -Dsurefire.failIfNoSpecifiedTests=false
+	@scripts/mvn -Plab -pl e2e -am test -Dtest='$(or $(TEST:%=dev.flushpoint.e2e.%),dev.flushpoint.e2e.*Test)' -Drows='$(ROWS)' -Dsurefire.failIfNoSpecifiedTests=false
 
 format: ## Format the Java code
 	@scripts/mvn --quiet spotless:apply

@@ -31,11 +31,11 @@ parse_proxy_options() {
 
 proxy_minor() { cut -d. -f2 <<<"$proxy_version"; }
 
-# kube-proxy has had an nftables mode since 1.29. With an older one, worker-nftables runs iptables too.
+# Before 1.29 there is no nftables mode, and recent kernels reject a rule of 1.29's. worker-nftables then runs iptables.
 mode_for() {
   if [[ -n $proxy_mode ]]; then
     echo "$proxy_mode"
-  elif [[ $1 == control || ($1 == worker-nftables && $(proxy_minor) -lt 29) ]]; then
+  elif [[ $1 == control || ($1 == worker-nftables && $(proxy_minor) -lt 30) ]]; then
     echo iptables
   else
     echo "${1#worker-}"

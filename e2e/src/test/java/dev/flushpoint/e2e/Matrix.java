@@ -22,8 +22,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -36,12 +37,20 @@ class Matrix {
     private static final Path PAGE = Lab.REPO.resolve("docs/healing.md");
 
     private record Setup(String version, String mode, String backend) {
+        /** Recent kernels reject a rule that 1.29's nftables mode writes, so it runs on the VM's older one. */
         String node() {
-            return mode.equals("ipvs") ? Lab.IPVS : Lab.NFTABLES;
+            return mode.equals("ipvs") || (mode.equals("nftables") && version.startsWith("1.29."))
+                    ? Lab.IPVS
+                    : Lab.NFTABLES;
         }
 
         Duration period() {
-            return Duration.ofSeconds(mode.equals("ipvs") ? 8 : 2);
+            return Duration.ofSeconds(node().equals(Lab.IPVS) ? 8 : 2);
+        }
+
+        /** Two periods, and room for a sync. The emulated node can take 15s over one in IPVS mode. */
+        Duration patience() {
+            return period().multipliedBy(2).plusSeconds(mode.equals("ipvs") ? 16 : 1);
         }
 
         @Override
@@ -66,11 +75,12 @@ class Matrix {
         Stream.of("nftables", "ipvs")
                 .forEach(mode -> VERSIONS.forEach(version -> setups.add(new Setup(version, mode, "nft"))));
 
-        StringBuilder table = new StringBuilder("| Mode | kube-proxy | "
-                + Stream.of(FlushKind.values()).map(kind -> "`" + kind + "`").collect(Collectors.joining(" | "))
-                + " |\n");
-        table.append("|---".repeat(2 + FlushKind.values().length)).append("|\n");
-        for (Setup setup : setups) {
+        Pattern wanted = Pattern.compile(System.getProperty("rows", ""));
+        List<Setup> chosen = setups.stream()
+                .filter(setup -> wanted.matcher(setup.toString()).find())
+                .toList();
+        assertThat(chosen).as("the rows like '%s'", wanted).isNotEmpty();
+        for (Setup setup : chosen) {
             Lab.lab(
                             "proxy",
                             setup.node(),
@@ -83,25 +93,31 @@ class Matrix {
                             "--sync-period",
                             Durations.format(setup.period()))
                     .ok();
-            String row = "| " + setup + " | "
-                    + Stream.of(FlushKind.values())
-                            .map(kind -> cell(setup, kind))
-                            .collect(Collectors.joining(" | ")) + " |\n";
-            System.out.print(row);
-            table.append(row);
+            write(
+                    setup,
+                    Stream.of(FlushKind.values()).map(kind -> cell(setup, kind)).collect(Collectors.joining(" | ")));
         }
-        Files.writeString(
-                PAGE,
-                Files.readString(PAGE)
-                        .replaceFirst(
-                                "(?s)(<!-- make matrix -->\n).*(<!-- end -->)",
-                                "$1" + Matcher.quoteReplacement(table.toString()) + "$2"));
 
         assertThat(contradictions).isEmpty();
     }
 
+    /** Replaces the setup's row of the page's first table, or adds it at that table's end. */
+    private static void write(Setup setup, String cells) throws IOException {
+        String start = "| " + setup + " | ";
+        List<String> lines = new ArrayList<>(Files.readAllLines(PAGE));
+        int at = IntStream.range(1, lines.size())
+                .filter(i -> lines.get(i).startsWith(start)
+                        || (lines.get(i).isEmpty() && lines.get(i - 1).startsWith("|")))
+                .findFirst()
+                .orElseThrow();
+        lines.removeIf(line -> line.startsWith(start));
+        lines.add(at, start + cells + " |");
+        Files.write(PAGE, lines);
+        System.out.println(lines.get(at));
+    }
+
     private String cell(Setup setup, FlushKind kind) {
-        Flush flush = Flush.start(setup.node(), kind, Flush.LONG, "probes: {interval: 50ms}")
+        Flush flush = Flush.start(setup.node(), kind, Flush.LONG, "probes: {interval: 200ms}")
                 .awaitInjected();
         Observed observed = observe(flush, setup);
         FlushResult result = flush.awaitComplete().nodes().getFirst();
@@ -131,11 +147,11 @@ class Matrix {
     }
 
     private static Observed observe(Flush flush, Setup setup) {
-        if (recovers(flush, setup.period().multipliedBy(2).plusSeconds(1))) {
+        if (recovers(flush, setup.patience())) {
             return Observed.BY_ITSELF;
         }
         Services.create("unrelated", 8080);
-        if (recovers(flush, setup.period().multipliedBy(2).plusSeconds(1))) {
+        if (recovers(flush, setup.patience())) {
             return Observed.AFTER_A_CHANGE;
         }
         flush.abort();

@@ -32,8 +32,6 @@ import java.util.function.Consumer;
 final class FlushInjection implements Injection {
     private static final int CHANGES_KEPT = 5;
     private static final int ATTEMPTS = 3;
-    /** kube-proxy counts a sync, and makes its canaries, a moment after the rules are in the kernel. */
-    private static final Duration EVIDENCE_LAG = Duration.ofSeconds(2);
 
     private final Setting setting;
     private final Scope scope;
@@ -148,8 +146,9 @@ final class FlushInjection implements Injection {
         boolean tookCanaries =
                 scope.kind() == FlushKind.Everything && proxy.info().mode() == ProxyInfo.Mode.iptables;
         try {
+            // kube-proxy counts a sync, and makes its canaries, only some time after the rules are in the kernel.
             Poll.until(
-                    EVIDENCE_LAG.plus(proxy.fullSyncTime()),
+                    proxy.reactionTime(),
                     () -> proxy.stats().successesSince(before) > 0 && !canaries.canariesMissing());
             boolean canariesReturned = tookCanaries && !canaries.canariesMissing();
             SyncStats now = proxy.stats();

@@ -57,6 +57,50 @@ spec:
                 description: "Set to true to stop and restore at once. The only field\
                   \ that can change, and only one way."
                 type: "boolean"
+              abortIfDown:
+                description: "Services whose ClusterIPs the faulted node also probes.\
+                  \ If one goes down, the agent ends the fault by itself."
+                items:
+                  properties:
+                    for:
+                      description: "How long every connection to it must fail. Default:\
+                        \ 2s."
+                      maxLength: 253
+                      type: "string"
+                      x-kubernetes-validations:
+                      - message: "must be a duration from 0s to 5m, written like 500ms,\
+                          \ 30s or 1m30s"
+                        rule: "self.matches('^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$')\
+                          \ && duration(self) >= duration('0s') && duration(self)\
+                          \ <= duration('5m')"
+                    name:
+                      description: "The Service's name."
+                      maxLength: 63
+                      minLength: 1
+                      type: "string"
+                    namespace:
+                      description: "The Service's namespace."
+                      maxLength: 63
+                      minLength: 1
+                      type: "string"
+                    port:
+                      anyOf:
+                      - type: "integer"
+                      - type: "string"
+                      description: "A TCP port, by number or name. Optional if the\
+                        \ Service has only one."
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: "must be a port number from 1 to 65535, or a port's\
+                          \ name"
+                        rule: "type(self) == int ? self >= 1 && self <= 65535 : size(self)\
+                          \ >= 1 && size(self) <= 63"
+                  required:
+                  - "name"
+                  - "namespace"
+                  type: "object"
+                maxItems: 8
+                type: "array"
               baseline:
                 description: "How long every probe must succeed before the fault.\
                   \ Default: 3s."
@@ -278,6 +322,11 @@ spec:
             - fieldPath: ".abort"
               message: "an abort cannot be taken back: create a new experiment"
               rule: "(has(self.abort) && self.abort) || !has(oldSelf.abort) || !oldSelf.abort"
+            - fieldPath: ".abortIfDown"
+              message: "cannot be changed, because an experiment runs once: create\
+                \ a new one"
+              rule: "has(self.abortIfDown) == has(oldSelf.abortIfDown) && (!has(self.abortIfDown)\
+                \ || self.abortIfDown == oldSelf.abortIfDown)"
             - fieldPath: ".baseline"
               message: "cannot be changed, because an experiment runs once: create\
                 \ a new one"

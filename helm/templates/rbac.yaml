@@ -98,6 +98,11 @@ rules:
 - apiGroups: [""]
   resources: [pods]
   verbs: [get]
+# The stop switch.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [flushpoint-stop]
+  verbs: [get]
 # To make kube-proxy sync.
 - apiGroups: [discovery.k8s.io]
   resources: [endpointslices]

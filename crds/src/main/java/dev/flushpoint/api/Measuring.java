@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Size;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The fields that an experiment hands to each of its NodeRuns. */
@@ -31,6 +32,16 @@ public interface Measuring {
             "An untouched node whose agent also probes: the ClusterIP, to show that the damage is local, and the faulted node's NodePort, as a load balancer would. It need not opt in.")
     @Nullable
     String witness();
+
+    @Size(max = 8)
+    @JsonPropertyDescription(
+            "Services whose ClusterIPs the faulted node also probes. If one goes down, the agent ends the fault by itself.")
+    @Nullable
+    List<GuardService> abortIfDown();
+
+    default List<GuardService> guards() {
+        return requireNonNullElse(abortIfDown(), List.of());
+    }
 
     default ProbeSettings probesOrDefault() {
         return requireNonNullElse(probes(), ProbeSettings.DEFAULTS);

@@ -19,6 +19,7 @@ public enum Reason {
     NodeNotOptedIn,
     NotEnoughNodes,
     NoAgent,
+    OrderTooOld,
     OverLimit,
     ObjectiveUnreachable,
     ServiceNotFound,
@@ -55,6 +56,8 @@ public enum Reason {
     AbortRequested,
     Deleted,
     AgentShutdown,
+    GuardDown,
+    Stopped,
     EarlierError,
 
     // Errors

@@ -17,12 +17,14 @@ public record ServiceRef(
         @Required @Size(min = 1, max = 63) @JsonPropertyDescription("The Service's name.")
         String name,
 
-        @ValidationRule(
-                value = "type(self) == int ? self >= 1 && self <= 65535 : size(self) >= 1 && size(self) <= 63",
-                message = "must be a port number from 1 to 65535, or a port's name")
+        @ValidationRule(value = PORT_RULE, message = PORT_MESSAGE)
         @JsonPropertyDescription("A TCP port, by number or name. Optional if the Service has only one.")
         @Nullable
         IntOrString port) {
+
+    static final String PORT_RULE =
+            "type(self) == int ? self >= 1 && self <= 65535 : size(self) >= 1 && size(self) <= 63";
+    static final String PORT_MESSAGE = "must be a port number from 1 to 65535, or a port's name";
 
     /** As people write it: {@code shop/web}. */
     public String qualifiedName() {

@@ -68,7 +68,7 @@ class StoppingTest {
 
     @Test
     void abortingEverythingRestoresAtOnceAndHoldsTheNodeUntilTheCanariesAreBack() {
-        Lab.runProxy("--mode", "iptables", "--sync-period", "15s");
+        Lab.runProxy("--mode", "iptables", "--sync-period", "20s");
         List<String> rules = Kernel.of(Lab.NFTABLES).everything();
         Flush flush =
                 Flush.start(Lab.NFTABLES, FlushKind.Everything, Flush.LONG).awaitInjected();
@@ -77,7 +77,8 @@ class StoppingTest {
 
         Lab.eventually(
                 () -> assertThat(Services.answers(Lab.NFTABLES, Lab.ECHO)).isTrue());
-        assertThat(flush.status().phase()).isEqualTo(Phase.Restoring);
+        Lab.eventually(() -> assertThat(flush.status().summary()).contains("lost canaries"));
+assertThat(flush.status().phase()).isEqualTo(Phase.Restoring);
         assertThat(flush.awaitResult(Verdict.Aborted).recoveredBy()).isEqualTo(RecoveredBy.Agent);
         assertThat(Kernel.of(Lab.NFTABLES).everything()).isEqualTo(rules);
     }

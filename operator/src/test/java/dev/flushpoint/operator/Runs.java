@@ -45,6 +45,7 @@ public final class Runs {
                 null,
                 null,
                 null,
+                null,
                 new FlushOrder(FlushKind.Rules, null, null, null),
                 null,
                 null));
@@ -102,6 +103,7 @@ public final class Runs {
                 null,
                 null,
                 witness,
+                null,
                 run.getSpec().flush(),
                 null,
                 null));

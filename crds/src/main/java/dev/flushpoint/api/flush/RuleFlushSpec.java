@@ -2,9 +2,11 @@ package dev.flushpoint.api.flush;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.api.ServiceRef;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What to flush, where, and what counts as a timely recovery. */
@@ -20,6 +22,7 @@ public record RuleFlushSpec(
         @Nullable String baseline,
         @Nullable Boolean dryRun,
         @Nullable String witness,
+        @Nullable List<GuardService> abortIfDown,
         @Nullable String ttlAfterFinished,
         @Nullable Boolean abort)
         implements ExperimentSpec, Flushing {}

@@ -2,9 +2,11 @@ package dev.flushpoint.api.pressure;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.api.ServiceRef;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** How full to make the table, where, and for how long. */
@@ -21,6 +23,7 @@ public record PressureSpec(
         @Nullable String baseline,
         @Nullable Boolean dryRun,
         @Nullable String witness,
+        @Nullable List<GuardService> abortIfDown,
         @Nullable String ttlAfterFinished,
         @Nullable Boolean abort)
         implements ExperimentSpec, Pressing {}

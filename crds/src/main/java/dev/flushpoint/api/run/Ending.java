@@ -32,6 +32,7 @@ public record Ending(
         String message = switch (reason) {
             case Deleted -> "Stopped because it was deleted.";
             case AgentShutdown -> "Stopped because the agent was shut down.";
+            case Stopped -> "Stopped by the cluster's stop switch.";
             default -> "Stopped by spec.abort.";
         };
         return of(Kind.Aborted, reason, message);

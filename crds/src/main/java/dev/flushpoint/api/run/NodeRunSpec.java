@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.Measuring;
 import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.api.ServiceRef;
@@ -12,6 +13,7 @@ import dev.flushpoint.api.pressure.PressureOrder;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The order for one node. */
@@ -28,6 +30,7 @@ public record NodeRunSpec(
         @Nullable String baseline,
         @Nullable Boolean dryRun,
         @Nullable String witness,
+        @Nullable List<GuardService> abortIfDown,
 
         @JsonPropertyDescription("The fault, for a RuleFlushExperiment.") @Nullable
         FlushOrder flush,
@@ -53,6 +56,7 @@ public record NodeRunSpec(
                 common.baseline(),
                 common.dryRun(),
                 common.witness(),
+                common.abortIfDown(),
                 flush,
                 pressure,
                 null);
@@ -70,6 +74,7 @@ public record NodeRunSpec(
                 service,
                 probes,
                 baseline,
+                null,
                 null,
                 null,
                 null,

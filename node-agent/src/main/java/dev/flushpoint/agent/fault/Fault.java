@@ -11,6 +11,9 @@ public interface Fault {
     /** The longest that one trial's fault may stay. The lifecycle restores at this point, whatever else happens. */
     Duration hold();
 
+    /** Whether the fault itself is meant to cut off this Service, given as {@code namespace/name}. */
+    boolean covers(String service);
+
     /** How much to add to the next trial's baseline, which would otherwise end at this moment. */
     default Duration stagger(long baselineEndNanos) {
         return Duration.ZERO;

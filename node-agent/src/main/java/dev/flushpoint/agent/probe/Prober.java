@@ -79,6 +79,11 @@ public final class Prober implements AutoCloseable {
         return tracks.stream().allMatch(track -> track.upFor(Duration.ZERO, nanoTime));
     }
 
+    /** Whether some path through the Service has been failing for this long. */
+    public boolean downFor(Duration streak) {
+        return counted().anyMatch(track -> track.downFor(streak));
+    }
+
     /** The window that attempts count in now. */
     public Window window() {
         return requireNonNull(windows.lastEntry()).getValue();

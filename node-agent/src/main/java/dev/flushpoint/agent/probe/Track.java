@@ -23,6 +23,7 @@ public final class Track {
     private boolean up;
     private boolean everFailed;
     private long upSince;
+    private long downSince;
     private long firstFailure;
     private long lastFailure;
     private long gapBefore;
@@ -48,6 +49,7 @@ public final class Track {
                 firstFailure = startNanos;
                 gapBefore = up ? startNanos - lastStart : 0;
             }
+            downSince = up || !everFailed ? startNanos : downSince;
             everFailed = true;
             lastFailure = startNanos;
         }
@@ -61,6 +63,11 @@ public final class Track {
 
     synchronized boolean everFailed() {
         return everFailed;
+    }
+
+    /** Whether the latest attempts have all failed, for this long. */
+    synchronized boolean downFor(Duration streak) {
+        return everFailed && !up && lastStart - downSince >= streak.toNanos();
     }
 
     /** The start of the first success after the last failure, if there have been both. */

@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jboss.logging.Logger;
 
 /**
- * Asks for a run's abort while it lasts, beside the watch. A watch that ends while the conntrack table is full cannot
+ * Asks for a run's abort while it lasts, beside the watch, and for the stop switch. A watch that ends while the conntrack table is full cannot
  * connect again, but these requests keep using, and keep alive, the connection that is already open.
  */
 final class AbortPoll implements AutoCloseable {
@@ -20,7 +20,7 @@ final class AbortPoll implements AutoCloseable {
 
     private volatile boolean closed;
 
-    AbortPoll(KubernetesClient client, NodeRun run, Stop stop) {
+    AbortPoll(KubernetesClient client, StopSwitch stopSwitch, NodeRun run, Stop stop) {
         Thread.ofPlatform().name("abort-poll").daemon().start(() -> {
             for (Poll.sleep(INTERVAL); !closed; Poll.sleep(INTERVAL)) {
                 try {
@@ -28,6 +28,9 @@ final class AbortPoll implements AutoCloseable {
                             .withName(run.getMetadata().getName())
                             .get();
                     (now == null ? Optional.of(Reason.Deleted) : now.abortReason())
+                            .or(() -> run.getSpec().injects() && stopSwitch.isOn()
+                                    ? Optional.of(Reason.Stopped)
+                                    : Optional.empty())
                             .map(Ending::aborted)
                             .ifPresent(stop::request);
                 } catch (KubernetesClientException e) {

@@ -173,9 +173,10 @@ public final class Agent {
     }
 
     /** A run is injected only by the agent that moved it out of Pending, and so at most once. */
-    private void carryOut(NodeRun run, Stop stop) {
-        boolean fresh = run.getStatus().phase() == Phase.Pending;
-        RunReport report = writer.reportOn(fresh ? writer.claim(run) : run);
+    private void carryOut(NodeRun found, Stop stop) {
+        boolean fresh = found.getStatus().phase() == Phase.Pending;
+        NodeRun run = fresh ? writer.claim(found) : found;
+        RunReport report = writer.reportOn(run);
         if (fresh) {
             run.abortReason().map(Ending::aborted).ifPresent(stop::request);
             report.complete(endingOf(run, report, stop));
@@ -191,7 +192,8 @@ public final class Agent {
 
     private Ending endingOf(NodeRun run, RunReport report, Stop stop) {
         NodeRunSpec order = run.getSpec();
-        try (AbortPoll _ = new AbortPoll(api.client(), run, stop)) {
+        try (AbortPoll _ = new AbortPoll(api.client(), new StopSwitch(api.client(), config.namespace()), run, stop)) {
+            OrderAge.check(run);
             if (order.witnessOf() != null) {
                 return new Witnessing(
                                 order,

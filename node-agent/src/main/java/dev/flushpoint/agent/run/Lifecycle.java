@@ -16,6 +16,7 @@ import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.Sighting;
 import dev.flushpoint.api.run.Step;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /** One faulted node's run: preflight, then for each trial baseline, inject, observe, restore, verify and report. */
@@ -45,7 +46,8 @@ final class Lifecycle {
         try (Prepared prepared = preflight.check(run, stop)) {
             Fault fault = prepared.fault();
             String accepted = "%s passed the preflight, with %s."
-                    .formatted(order.node(), prepared.proxy().info().describe());
+                            .formatted(order.node(), prepared.proxy().info().describe())
+                    + warning(fault);
             report.update(status -> fault.report(status.planned(
                     longestTrial(prepared).multipliedBy(fault.trials()),
                     prepared.proxy().info())));
@@ -56,13 +58,25 @@ final class Lifecycle {
             }
             for (int trial = 0; trial < fault.trials() && report.status().ending() == null; trial++) {
                 report.update(status -> status.in(Phase.Running));
-                try (Prober prober =
-                        new Prober(prepared.paths(), order.probesOrDefault(), prepared.pod(), longestTrial(prepared))) {
-                    trial(trial, prepared, new Probing(prober, order, report, stop));
+                try (Prober prober = new Prober(
+                                prepared.paths(), order.probesOrDefault(), prepared.pod(), longestTrial(prepared));
+                        Guards guards = new Guards(prepared.guardPaths(), longestTrial(prepared))) {
+                    trial(trial, prepared, new Probing(prober, order, report, stop), guards);
                 }
             }
             return Ending.of(Ending.Kind.Measured, Reason.Verified, "Every trial ran.");
         }
+    }
+
+    private String warning(Fault fault) {
+        List<String> covered = order.guards().stream()
+                .map(guard -> guard.ref().qualifiedName())
+                .filter(fault::covers)
+                .toList();
+        return covered.isEmpty()
+                ? ""
+                : " Warning: the fault itself cuts off the guard Service %s, which will end it early."
+                        .formatted(String.join(" and ", covered));
     }
 
     /** Room for a stagger, for two of kube-proxy's timers while verifying, and for a witness to start. */
@@ -74,11 +88,12 @@ final class Lifecycle {
                 .plusMinutes(witness.isPresent() ? 1 : 0);
     }
 
-    private void trial(int number, Prepared prepared, Probing probing) {
+    private void trial(int number, Prepared prepared, Probing probing, Guards guards) {
         Fault fault = prepared.fault();
         long baselineEnd = System.nanoTime() + order.baselineOrDefault().toNanos();
         probing.baseline(baselineEnd + fault.stagger(baselineEnd).toNanos());
         witness.ifPresent(other -> other.awaitBaseline(number, probing::check));
+        guards.requireUp();
         prepared.recheck().run();
         Injection injection = fault.prepare(probing.prober());
         probing.check();
@@ -91,7 +106,7 @@ final class Lifecycle {
             try {
                 Injection.End end;
                 try {
-                    end = hold(injection, probing.prober(), fault.hold(), latest);
+                    end = hold(injection, probing.prober(), guards, fault.hold(), latest);
                 } finally {
                     restoration.putBack();
                 }
@@ -108,7 +123,7 @@ final class Lifecycle {
     }
 
     /** Injects and observes. Nothing in here waits for the API server. */
-    private Injection.End hold(Injection injection, Prober probes, Duration hold, long latest) {
+    private Injection.End hold(Injection injection, Prober probes, Guards guards, Duration hold, long latest) {
         report.claim(
                 ConditionType.Restored,
                 Condition.Status.False,
@@ -119,6 +134,7 @@ final class Lifecycle {
         report.claim(ConditionType.Injected, Condition.Status.True, Reason.FaultInjected, done);
         report.step(Step.Kind.Injected, done);
         while (System.nanoTime() - deadline < 0) {
+            guards.tripped().ifPresent(stop::request);
             if (stop.ending().isPresent()) {
                 report.end(stop.ending().get());
                 return Injection.End.ABORT;

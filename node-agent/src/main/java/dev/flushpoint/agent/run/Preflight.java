@@ -19,6 +19,7 @@ import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.watch.ClusterServices;
 import dev.flushpoint.agent.watch.ServiceWatch;
 import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;
@@ -30,7 +31,9 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
@@ -51,13 +54,19 @@ record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder
     private Prepared check(NodeRun run, Stop stop, Deque<Runnable> resources) {
         NodeRunSpec order = run.getSpec();
         Node node = optedInNode();
+        StopSwitch stopSwitch = new StopSwitch(client, config.namespace());
+        if (order.injects()) {
+            stopSwitch.requireOff();
+        }
         EbpfDataPlanes.refuse();
         KubeProxy proxy = finder.find();
         resources.push(proxy::close);
-        ServiceWatch watch = cluster.watch(order.service());
+        ServiceWatch watch = cluster.watch(order);
         resources.push(watch::close);
         List<ProbePath> paths = watch.paths(
                 order, addresses(node).stream().filter(proxy::opensNodePortsOn).toList());
+        Map<GuardService, List<ProbePath>> guardPaths = new LinkedHashMap<>();
+        order.guards().forEach(guard -> guardPaths.put(guard, watch.guardPaths(guard.ref())));
         checkConntrack(Prober.entriesNeeded(paths, order.probesOrDefault()));
 
         Setting setting = new Setting(
@@ -81,7 +90,11 @@ record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder
                     .orElseGet(() -> new ProbePod(client, config.namespace(), run).await(stop));
             resources.push(pod::close);
         }
-        return new Prepared(fault, proxy, paths, pod, this::optedInNode, resources);
+        Runnable recheck = () -> {
+            optedInNode();
+            stopSwitch.requireOff();
+        };
+        return new Prepared(fault, proxy, paths, guardPaths, pod, recheck, resources);
     }
 
     /** A witness only probes, so its node need not opt in. */

@@ -4,8 +4,10 @@ import dev.flushpoint.agent.fault.Fault;
 import dev.flushpoint.agent.linux.NetworkNamespace;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.api.GuardService;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +21,7 @@ record Prepared(
         Fault fault,
         KubeProxy proxy,
         List<ProbePath> paths,
+        Map<GuardService, List<ProbePath>> guardPaths,
         @Nullable NetworkNamespace pod,
         Runnable recheck,
         Deque<Runnable> resources)

@@ -37,7 +37,7 @@ final class Witnessing {
     }
 
     Ending carryOut(Preflight preflight) {
-        try (ServiceWatch watch = preflight.cluster().watch(order.service())) {
+        try (ServiceWatch watch = preflight.cluster().watch(order)) {
             List<ProbePath> paths = preflight.witnessPaths(watch, order, watched.node());
             report.claim(
                     ConditionType.Accepted,

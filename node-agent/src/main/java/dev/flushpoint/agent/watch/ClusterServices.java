@@ -4,7 +4,7 @@ import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.fault.ApiUnreachable;
 import dev.flushpoint.agent.fault.Cluster;
 import dev.flushpoint.api.Family;
-import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.run.NodeRunSpec;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.Service;
@@ -44,8 +44,8 @@ public final class ClusterServices implements Cluster {
     }
 
     /** Starts to record changes from this moment on. */
-    public ServiceWatch watch(ServiceRef probed) {
-        return new ServiceWatch(client, node, probed, list(Service.class), list(EndpointSlice.class));
+    public ServiceWatch watch(NodeRunSpec order) {
+        return new ServiceWatch(client, order, list(Service.class), list(EndpointSlice.class));
     }
 
     private <T extends HasMetadata> KubernetesResourceList<T> list(Class<T> kind) {

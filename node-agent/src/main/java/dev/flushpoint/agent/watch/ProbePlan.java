@@ -14,7 +14,6 @@ import dev.flushpoint.api.ProbeResult.From;
 import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.ServiceRef;
-import dev.flushpoint.api.run.NodeRunSpec;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import java.net.InetAddress;
@@ -31,22 +30,25 @@ import org.jspecify.annotations.Nullable;
 /**
  * Chooses the paths to a Service, or refuses one that cannot be probed. Every address comes from the Service itself.
  *
+ * @param field the field of the spec that names the Service
  * @param service null if kube-proxy serves none of that name
  * @param control follows a port's backends, starting from one of them
  */
 record ProbePlan(
-        NodeRunSpec order,
+        ServiceRef ref,
+        String field,
+        Flow flow,
         @Nullable Service service,
         ApiTable api,
         BiFunction<ServicePort, InetSocketAddress, Supplier<InetSocketAddress>> control) {
 
     List<ProbePath> paths(List<InetAddress> nodePortAddresses) {
-        ServiceRef ref = order.service();
+
         if (service == null) {
             throw new Refusal(
                     Reason.ServiceNotFound,
-                    "There is no Service %s that kube-proxy serves. Check spec.service against 'kubectl get services -n %s'."
-                            .formatted(ref.qualifiedName(), ref.namespace()));
+                    "There is no Service %s that kube-proxy serves. Check %s against 'kubectl get services -n %s'."
+                            .formatted(ref.qualifiedName(), field, ref.namespace()));
         }
         if (ExpectedRoutes.clusterIps(service).isEmpty()) {
             throw new Refusal(
@@ -54,7 +56,7 @@ record ProbePlan(
                     "%s has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName."
                             .formatted(ref.qualifiedName()));
         }
-        ServicePort port = port(service.getSpec().getPorts(), ref);
+        ServicePort port = port(service.getSpec().getPorts());
         List<ProbePath> paths = new ArrayList<>();
         for (InetAddress clusterIp : ExpectedRoutes.clusterIps(service)) {
             paths.addAll(toFamily(service, clusterIp, port, nodePortAddresses));
@@ -62,8 +64,8 @@ record ProbePlan(
         if (paths.isEmpty()) {
             throw new Refusal(
                     Reason.ServiceNotProbeable,
-                    "%s has no ready backend that %s may use. Wait for its pods to be Ready, or choose another Service."
-                            .formatted(ref.qualifiedName(), order.node()));
+                    "%s has no ready backend that this node may use. Wait for its pods to be Ready, or choose another Service."
+                            .formatted(ref.qualifiedName()));
         }
         paths.stream()
                 .map(path -> path.target().get())
@@ -78,14 +80,19 @@ record ProbePlan(
         return paths;
     }
 
+    /** Only the paths from the host to the ClusterIPs. */
+    List<ProbePath> clusterIpPaths() {
+        return paths(List.of()).stream()
+                .filter(path -> path.from() == From.Host && path.to() == To.ClusterIP)
+                .toList();
+    }
+
     /** @param hasLocalBackend whether the faulted node has one, without which a Local policy closes its NodePort */
     List<ProbePath> witnessPaths(List<InetAddress> faultedAddresses, BiPredicate<ServicePort, Family> hasLocalBackend) {
         List<ProbePath> paths = new ArrayList<>();
-        for (ProbePath own : paths(List.of()).stream()
-                .filter(path -> path.from() == From.Host && path.to() == To.ClusterIP)
-                .toList()) {
+        for (ProbePath own : clusterIpPaths()) {
             paths.add(new ProbePath(From.Witness, To.ClusterIP, own.flow(), own.family(), own.target()));
-            ServicePort port = port(requireNonNull(service).getSpec().getPorts(), order.service());
+            ServicePort port = port(requireNonNull(service).getSpec().getPorts());
             if (port.getNodePort() != null
                     && (!"Local".equals(service.getSpec().getExternalTrafficPolicy())
                             || hasLocalBackend.test(port, own.family()))) {
@@ -104,7 +111,7 @@ record ProbePlan(
                 .map(address -> path(from, To.NodePort, flow, address, port.getNodePort()));
     }
 
-    private static ServicePort port(List<ServicePort> all, ServiceRef ref) {
+    private ServicePort port(List<ServicePort> all) {
         List<ServicePort> tcp =
                 all.stream().filter(port -> port.getProtocol().equals("TCP")).toList();
         if (tcp.isEmpty()) {
@@ -121,10 +128,11 @@ record ProbePlan(
         if (chosen.size() != 1) {
             throw new Refusal(
                     Reason.PortNotFound,
-                    "%s has %s. Set spec.service.port to one of: %s."
+                    "%s has %s. Set %s.port to one of: %s."
                             .formatted(
                                     ref.qualifiedName(),
                                     wanted == null ? "several TCP ports" : "no TCP port " + wanted,
+                                    field,
                                     tcp.stream()
                                             .map(port -> port.getPort()
                                                     + (port.getName() == null ? "" : " (" + port.getName() + ")"))
@@ -141,7 +149,7 @@ record ProbePlan(
         if (route.allowed().isEmpty()) {
             return List.of();
         }
-        Flow flow = order.probesOrDefault().httpPath() == null ? Flow.NewTCP : Flow.HTTP;
+
         List<ProbePath> paths = new ArrayList<>();
         paths.add(path(From.Host, To.ClusterIP, flow, clusterIp, port.getPort()));
         paths.add(path(From.Pod, To.ClusterIP, flow, clusterIp, port.getPort()));

@@ -6,6 +6,7 @@ import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.fault.ApiUnreachable;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.NodeRunSpec;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -30,8 +31,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
-import org.jspecify.annotations.Nullable;
 
 /** For the length of a run: which Services change, and where the probed one's backends are. */
 public final class ServiceWatch implements AutoCloseable {
@@ -39,7 +40,7 @@ public final class ServiceWatch implements AutoCloseable {
 
     private final String probed;
     private final ApiTable table;
-    private final @Nullable Service service;
+    private final Map<String, Service> named;
     private final Map<String, EndpointSlice> probedSlices = new ConcurrentHashMap<>();
     private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
@@ -47,14 +48,17 @@ public final class ServiceWatch implements AutoCloseable {
 
     ServiceWatch(
             KubernetesClient client,
-            String node,
-            ServiceRef probed,
+            NodeRunSpec order,
             KubernetesResourceList<Service> services,
             KubernetesResourceList<EndpointSlice> slices) {
-        this.probed = probed.qualifiedName();
-        table = ExpectedRoutes.of(node, services.getItems(), slices.getItems());
-        service =
-                services.getItems().stream().filter(this::isProbed).findFirst().orElse(null);
+        probed = order.service().qualifiedName();
+        table = ExpectedRoutes.of(order.node(), services.getItems(), slices.getItems());
+        Set<String> guards = order.guards().stream()
+                .map(guard -> guard.ref().qualifiedName())
+                .collect(Collectors.toSet());
+        named = services.getItems().stream()
+                .filter(service -> isProbed(service) || guards.contains(ExpectedRoutes.serviceOf(service)))
+                .collect(Collectors.toMap(ExpectedRoutes::serviceOf, service -> service));
         slices.getItems().stream()
                 .filter(this::isProbed)
                 .forEach(slice -> probedSlices.put(slice.getMetadata().getName(), slice));
@@ -119,12 +123,29 @@ public final class ServiceWatch implements AutoCloseable {
 
     /** The paths to probe. */
     public List<ProbePath> paths(NodeRunSpec order, List<InetAddress> nodePortAddresses) {
-        return new ProbePlan(order, service, table, this::control).paths(nodePortAddresses);
+        return plan(order).paths(nodePortAddresses);
+    }
+
+    public List<ProbePath> guardPaths(ServiceRef guard) {
+        return new ProbePlan(
+                        guard,
+                        "spec.abortIfDown[]",
+                        ProbeResult.Flow.NewTCP,
+                        named.get(guard.qualifiedName()),
+                        table,
+                        (_, backend) -> () -> backend)
+                .clusterIpPaths();
+    }
+
+    private ProbePlan plan(NodeRunSpec order) {
+        ProbeResult.Flow flow =
+                order.probesOrDefault().httpPath() == null ? ProbeResult.Flow.NewTCP : ProbeResult.Flow.HTTP;
+        return new ProbePlan(order.service(), "spec.service", flow, named.get(probed), table, this::control);
     }
 
     /** A witness's paths: the ClusterIP as this node has it, and the faulted node's NodePort as the outside world has it. */
     public List<ProbePath> witnessPaths(NodeRunSpec order, String faulted, List<InetAddress> faultedAddresses) {
-        return new ProbePlan(order, service, table, this::control)
+        return plan(order)
                 .witnessPaths(
                         faultedAddresses,
                         (port, family) -> !new Backends(probedSlices.values(), port, family)

@@ -51,6 +51,16 @@ class TrackTest {
     }
 
     @Test
+    void oneSuccessStartsTheTimeDownAnew() {
+        attempts(0, 200, Outcome.TIMEOUT);
+        attempts(200, 220, Outcome.SUCCESS);
+        attempts(220, 340, Outcome.REFUSED);
+
+        assertThat(track.downFor(Duration.ofMillis(100))).isTrue();
+        assertThat(track.downFor(Duration.ofMillis(101))).isFalse();
+    }
+
+    @Test
     void aPathIsUpOnlyAfterAStreakThatReachesTheMoment() {
         attempts(0, 100, Outcome.TIMEOUT);
         attempts(100, 300, Outcome.SUCCESS);

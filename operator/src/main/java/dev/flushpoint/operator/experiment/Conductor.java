@@ -214,16 +214,27 @@ public final class Conductor {
             return runs;
         }
 
+        /** After an Error or a guard Service's loss on one node, no other is started. */
         private static Optional<Ending> afterError(Collection<NodeRun> runs) {
             return runs.stream()
-                    .filter(run -> run.getStatus().ending() != null
-                            && run.getStatus().ending().kind() == Ending.Kind.Error)
-                    .findFirst()
-                    .map(run -> Ending.of(
+                    .flatMap(run -> Stream.ofNullable(run.getStatus().ending())
+                            .flatMap(ending -> spreading(ending, run.getSpec().node()).stream()))
+                    .findFirst();
+        }
+
+        private static Optional<Ending> spreading(Ending ending, String node) {
+            if (ending.kind() == Ending.Kind.Error) {
+                return Optional.of(Ending.of(
+                        Ending.Kind.Aborted,
+                        Reason.EarlierError,
+                        "Not started, because the run on %s ended in an Error.".formatted(node)));
+            }
+            return ending.reason().equals(Reason.GuardDown.name())
+                    ? Optional.of(Ending.of(
                             Ending.Kind.Aborted,
-                            Reason.EarlierError,
-                            "Not started, because the run on %s ended in an Error."
-                                    .formatted(run.getSpec().node())));
+                            Reason.GuardDown,
+                            "Not started, because a guard Service went down during the run on %s.".formatted(node)))
+                    : Optional.empty();
         }
 
         private Admission.Waiter waiter(List<String> nodes) {

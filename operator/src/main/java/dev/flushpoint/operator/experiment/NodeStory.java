@@ -48,10 +48,12 @@ record NodeStory(NodeRun run, @Nullable Verdict verdict, String summary, List<Co
         }
         Verdict verdict = verdict(ending, finding, status);
         boolean measured = finding.filter(found -> found.verdict() == verdict).isPresent();
+        // An abort's reason is known to the run's ending, and not to its measurements.
+        boolean judged = measured && verdict != Verdict.Aborted;
         finding.ifPresent(found -> found.claims().stream()
-                .filter(claim -> measured || claim.type() != ConditionType.ObjectiveMet)
+                .filter(claim -> judged || claim.type() != ConditionType.ObjectiveMet)
                 .forEach(claims::add));
-        if (finding.isPresent() && !measured) {
+        if (finding.isPresent() && !judged) {
             claims.add(new Condition.Claim(
                     ConditionType.ObjectiveMet, Condition.Status.Unknown, ending.reason(), ending.message()));
         }

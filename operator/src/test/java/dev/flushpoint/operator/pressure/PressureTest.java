@@ -32,6 +32,7 @@ class PressureTest {
                 null,
                 null,
                 null,
+                null,
                 new PressureOrder(100, "10s", null, null, allowedPercent),
                 null));
         List<ProbeResult> probes =

@@ -78,6 +78,11 @@ public final class FlushFault implements Fault {
     }
 
     @Override
+    public boolean covers(String service) {
+        return scope.kind() == FlushKind.Service ? service.equals(setting.service()) : scope.kind() != FlushKind.Filter;
+    }
+
+    @Override
     public Duration hold() {
         return objective.maxOutage();
     }

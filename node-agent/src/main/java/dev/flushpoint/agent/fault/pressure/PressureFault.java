@@ -60,6 +60,11 @@ public final class PressureFault implements Fault {
     }
 
     @Override
+    public boolean covers(String service) {
+        return order.pins() && order.fillPercent() == 100;
+    }
+
+    @Override
     public Duration hold() {
         return hold;
     }

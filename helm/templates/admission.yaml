@@ -1,0 +1,29 @@
+{{- if .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy" }}
+# All agents share one ServiceAccount, but each one's token names its node.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-agent-own-node" "agent") | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [flushpoint.dev], apiVersions: [v1alpha1], resources: [noderuns/status], operations: [UPDATE]}
+  matchConditions:
+  - name: agent
+    expression: request.userInfo.username == "system:serviceaccount:{{ .Release.Namespace }}:flushpoint-agent"
+  validations:
+  - expression: >-
+      has(request.userInfo.extra) && "authentication.kubernetes.io/node-name" in request.userInfo.extra
+      && oldObject.spec.node in request.userInfo.extra["authentication.kubernetes.io/node-name"]
+    message: an agent may write only its own node's NodeRuns
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-agent-own-node" "agent") | nindent 2 }}
+spec:
+  policyName: flushpoint-agent-own-node
+  validationActions: [Deny]
+{{- end }}

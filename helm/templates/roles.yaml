@@ -1,0 +1,22 @@
+# For people: bind one of these. Neither is aggregated, so that view, edit and admin gain no right to break a node.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-viewer" "roles") | nindent 2 }}
+rules:
+- apiGroups: [flushpoint.dev]
+  resources: [ruleflushexperiments, conntrackpressures, noderuns]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-experimenter" "roles") | nindent 2 }}
+rules:
+- apiGroups: [flushpoint.dev]
+  resources: [ruleflushexperiments, conntrackpressures]
+  verbs: [get, list, watch, create, update, patch, delete]
+# Writing a NodeRun would bypass the limit on nodes under fault.
+- apiGroups: [flushpoint.dev]
+  resources: [noderuns]
+  verbs: [get, list, watch]

@@ -48,7 +48,7 @@ class Matrix {
             return Duration.ofSeconds(node().equals(Lab.IPVS) ? 8 : 2);
         }
 
-        /** Two periods, and room for a sync. The emulated node can take 15s over one in IPVS mode. */
+        /** Two periods, and room for a sync. The emulated node can take up to 20s over one in IPVS mode. */
         Duration patience() {
             return period().multipliedBy(2).plusSeconds(mode.equals("ipvs") ? 16 : 1);
         }

@@ -65,7 +65,9 @@ evictionHard: {memory.available: 1Mi, nodefs.available: 1Mi, imagefs.available: 
 imageGCHighThresholdPercent: 100
 localStorageCapacityIsolation: false
 TEXT
-  daemon "$1" kubelet kubelet --config "$dir/kubelet.yaml" --kubeconfig "$STATE/pki/$1.kubeconfig" \
+  # As systemd would, start it again if it crashes.
+  # shellcheck disable=SC2016 # The inner shell expands $@.
+  daemon "$1" kubelet sh -c 'while :; do kubelet "$@"; sleep 1; done' kubelet --config "$dir/kubelet.yaml" --kubeconfig "$STATE/pki/$1.kubeconfig" \
     --node-ip "$(node_ip4 "$1"),$(node_ip6 "$1")" --housekeeping-interval 1m
 }
 

@@ -173,7 +173,7 @@ class ConntrackTest {
                     .pods()
                     .inNamespace(Lab.NAMESPACE)
                     .withName("jumpy")
-                    .withGracePeriod(0)
+                    .withGracePeriod(1)
                     .delete();
         }
     }

@@ -41,7 +41,16 @@ class OperatorTest {
         first.abort();
         first.awaitVerdict(Verdict.Aborted);
         second.awaitVerdict(Verdict.Failed);
-        Lab.eventually(() -> assertThat(events(second.name())).contains("Queued", "PreflightPassed", "BaselineHealthy", "FaultInjected", "RepairedByAgent", "ObjectiveMissed", "Verified", "Failed"));
+        Lab.eventually(() -> assertThat(events(second.name()))
+                .contains(
+                        "Queued",
+                        "PreflightPassed",
+                        "BaselineHealthy",
+                        "FaultInjected",
+                        "RepairedByAgent",
+                        "ObjectiveMissed",
+                        "Verified",
+                        "Failed"));
     }
 
     @Test

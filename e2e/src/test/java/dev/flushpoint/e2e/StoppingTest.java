@@ -78,7 +78,7 @@ class StoppingTest {
         Lab.eventually(
                 () -> assertThat(Services.answers(Lab.NFTABLES, Lab.ECHO)).isTrue());
         Lab.eventually(() -> assertThat(flush.status().summary()).contains("lost canaries"));
-assertThat(flush.status().phase()).isEqualTo(Phase.Restoring);
+        assertThat(flush.status().phase()).isEqualTo(Phase.Restoring);
         assertThat(flush.awaitResult(Verdict.Aborted).recoveredBy()).isEqualTo(RecoveredBy.Agent);
         assertThat(Kernel.of(Lab.NFTABLES).everything()).isEqualTo(rules);
     }

@@ -6,11 +6,14 @@ import dev.flushpoint.operator.Conflicts;
 import dev.flushpoint.operator.Events;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.Owners;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.PodResource;
+import io.fabric8.kubernetes.client.readiness.Readiness;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -58,11 +61,18 @@ public final class ProbePods {
         }
     }
 
+    /**
+     * Deleting a pod by force while it starts can crash kubelet 1.34.3, so that is kept for a node with no working kubelet,
+     * where the pod would otherwise stay Terminating.
+     */
     void remove(NodeRun run) {
-        client.pods()
-                .inNamespace(namespace)
-                .withName(run.getMetadata().getName())
-                .withGracePeriod(0)
-                .delete();
+        Node node = client.nodes().withName(run.getSpec().node()).get();
+        PodResource pod =
+                client.pods().inNamespace(namespace).withName(run.getMetadata().getName());
+        if (node != null && Readiness.isNodeReady(node)) {
+            pod.delete();
+        } else {
+            pod.withGracePeriod(0).delete();
+        }
     }
 }

@@ -1,7 +1,7 @@
 # Every target does its own set-up. Those that start the lab need root, and use sudo.
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help demo test test-slow matrix bench unit lint lab-test format crds images clean
+.PHONY: help demo test test-slow soak matrix bench unit lint lab-test format crds images clean
 
 MODULES := crds cluster echo operator node-agent
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main)) scripts/images scripts/oci.sh
@@ -18,8 +18,11 @@ demo: images ## Run two experiments on a throw-away cluster
 test: lint unit images ## Run the linters, the unit tests and the lab tests
 	@e2e/with-lab -- $(MAKE) lab-test
 
-test-slow: images ## Run the tests that need the IPVS machine
+test-slow: images ## Run the crash campaign and the tests that need the IPVS machine
 	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST='slow.*Test'
+
+soak: images ## Run random crash cases; CASES=100 and SEED=1 are the defaults
+	@e2e/with-lab -- $(MAKE) lab-test TEST=slow.Soak
 
 matrix: images ## Run every flush on each kube-proxy version and mode, and rewrite docs/healing.md; ROWS=ipvs picks some
 	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST=Matrix
@@ -36,7 +39,7 @@ lint: ## Check formatting, style, shell scripts and the chart
 
 lab-test: ## Run the lab tests on a running lab; TEST=ScopeTest picks some
 	@e2e/lab fetch $(PROXY_VERSIONS)
-	@scripts/mvn -Plab -pl e2e -am test -Dtest='$(or $(TEST:%=dev.flushpoint.e2e.%),dev.flushpoint.e2e.*Test)' -Drows='$(ROWS)' -Dsurefire.failIfNoSpecifiedTests=false
+	@scripts/mvn -Plab -pl e2e -am test -Dtest='$(or $(TEST:%=dev.flushpoint.e2e.%),dev.flushpoint.e2e.*Test)' -Drows='$(ROWS)' -Dcases='$(or $(CASES),100)' -Dseed='$(or $(SEED),1)' -Dsurefire.failIfNoSpecifiedTests=false
 
 format: ## Format the Java code
 	@scripts/mvn --quiet spotless:apply

@@ -7,6 +7,9 @@ image:
   # Names of Secrets in the release's namespace.
   pullSecrets: []
 
+# Refuse every experiment, and leave out the echo Service and the rights that only experiments need.
+diagnoseOnly: false
+
 # No experiment can raise these.
 limits:
   # The longest fault on one node, over all its trials.

@@ -64,6 +64,9 @@ volumePluginDir: /var/lib/kubelet/volume-plugins
 evictionHard: {memory.available: 1Mi, nodefs.available: 1Mi, imagefs.available: 1Mi}
 imageGCHighThresholdPercent: 100
 localStorageCapacityIsolation: false
+# The crash campaign kills the same containers over and over.
+featureGates: {KubeletCrashLoopBackOffMax: true}
+crashLoopBackOff: {maxContainerRestartPeriod: 1s}
 TEXT
   # As systemd would, start it again if it crashes.
   # shellcheck disable=SC2016 # The inner shell expands $@.

@@ -33,6 +33,8 @@ spec:
         - {name: FLUSHPOINT_NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
         - {name: FLUSHPOINT_NAMESPACE, value: {{ .Release.Namespace | quote }}}
         - {name: FLUSHPOINT_MAX_FAULT_DURATION, value: {{ .Values.limits.maxFaultDuration | quote }}}
+        - {name: FLUSHPOINT_MAX_FAULTED_NODES, value: {{ .Values.limits.maxFaultedNodes | quote }}}
+        - {name: FLUSHPOINT_DIAGNOSE_ONLY, value: {{ .Values.diagnoseOnly | default false | quote }}}
         - {name: FLUSHPOINT_PROXY_METRICS_PORT, value: {{ .Values.kubeProxy.metricsPort | quote }}}
         {{- with .Values.kubeProxy.syncPeriod }}
         - {name: FLUSHPOINT_PROXY_SYNC_PERIOD, value: {{ quote . }}}

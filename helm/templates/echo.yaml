@@ -1,3 +1,4 @@
+{{- if not .Values.diagnoseOnly }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -47,3 +48,4 @@ spec:
   - {name: http, port: 80, targetPort: http}
   - {name: tcp-echo, port: 7007, targetPort: tcp-echo}
   - {name: udp-echo, port: 7008, targetPort: udp-echo, protocol: UDP}
+{{- end }}

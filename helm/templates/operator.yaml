@@ -25,6 +25,7 @@ spec:
         - {name: FLUSHPOINT_NAMESPACE, value: {{ .Release.Namespace | quote }}}
         - {name: FLUSHPOINT_MAX_FAULT_DURATION, value: {{ .Values.limits.maxFaultDuration | quote }}}
         - {name: FLUSHPOINT_MAX_FAULTED_NODES, value: {{ .Values.limits.maxFaultedNodes | quote }}}
+        - {name: FLUSHPOINT_DIAGNOSE_ONLY, value: {{ .Values.diagnoseOnly | default false | quote }}}
         ports:
         - {name: metrics, containerPort: 8080}
         startupProbe:

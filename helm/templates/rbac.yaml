@@ -60,7 +60,7 @@ rules:
 # Probe pods.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [create, delete]
+  verbs: [{{ if not .Values.diagnoseOnly }}create, {{ end }}delete]
 # Leader election.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]

@@ -7,6 +7,7 @@ rules:
 - apiGroups: [flushpoint.dev]
   resources: [ruleflushexperiments, conntrackpressures, noderuns]
   verbs: [get, list, watch]
+{{- if not .Values.diagnoseOnly }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -20,3 +21,4 @@ rules:
 - apiGroups: [flushpoint.dev]
   resources: [noderuns]
   verbs: [get, list, watch]
+{{- end }}

@@ -54,6 +54,12 @@ public record Condition(
         }
     }
 
+    public static boolean holds(List<Condition> conditions, ConditionType type) {
+        return find(conditions, type)
+                .filter(condition -> condition.status == Status.True)
+                .isPresent();
+    }
+
     public static Optional<Condition> find(List<Condition> conditions, ConditionType type) {
         return conditions.stream()
                 .filter(condition -> condition.type.equals(type.name()))

@@ -3,6 +3,7 @@ package dev.flushpoint.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.Optional;
 import java.util.UUID;
 
 /** The API group, and the labels and annotations that the operator, the agent and the chart agree on. */
@@ -19,12 +20,15 @@ public final class Names {
     public static final String EXPERIMENT = GROUP + "/experiment";
     /** On a NodeRun that may still hold its node. */
     public static final String OPEN = GROUP + "/open";
-    /** Annotation on a NodeRun: stop now. Its value is the reason. */
+    /** Annotation on a NodeRun or an experiment: stop now. Its value is the reason. */
     public static final String ABORT = GROUP + "/abort";
     /** On the chart's echo Service, whose backends also echo TCP and UDP. */
     public static final String ECHO = GROUP + "/echo";
     /** Keeps an experiment or a NodeRun until its nodes are restored. */
     public static final String FINALIZER = GROUP + "/restore";
+
+    public static final String DIAGNOSE_ONLY =
+            "This install only diagnoses. To run experiments, upgrade the chart with diagnoseOnly=false.";
 
     private static final int LABEL_LENGTH = 63;
 
@@ -43,6 +47,16 @@ public final class Names {
                 .substring(0, 10);
         String start = readable.substring(0, Math.min(readable.length(), LABEL_LENGTH - hash.length() - 1));
         return start.replace('.', '-') + "-" + hash;
+    }
+
+    /** Why an experiment or a NodeRun must stop now, as far as its metadata tells. */
+    public static Optional<Reason> abortReason(HasMetadata resource) {
+        String requested = resource.getMetadata().getAnnotations().get(ABORT);
+        if (resource.isMarkedForDeletion() || Reason.Deleted.name().equals(requested)) {
+            return Optional.of(Reason.Deleted);
+        }
+        return Optional.ofNullable(requested)
+                .map(value -> value.equals(Reason.Uninstalled.name()) ? Reason.Uninstalled : Reason.AbortRequested);
     }
 
     public static boolean allowsFaults(HasMetadata resource) {

@@ -15,6 +15,7 @@ public enum Reason {
     DryRun,
 
     // Refusals
+    DiagnoseOnly,
     NodeNotFound,
     NodeNotOptedIn,
     NotEnoughNodes,
@@ -38,6 +39,7 @@ public enum Reason {
     TargetBelowUse,
     NotEnoughMemory,
     JournalUnwritable,
+    SwitchNotArmed,
     BaselineUnhealthy,
 
     // Results
@@ -58,6 +60,7 @@ public enum Reason {
     AgentShutdown,
     GuardDown,
     Stopped,
+    Uninstalled,
     EarlierError,
 
     // Errors

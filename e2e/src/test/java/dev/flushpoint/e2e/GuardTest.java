@@ -12,6 +12,7 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Command;
 import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.e2e.lab.HandWritten;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Pressure;
 import dev.flushpoint.e2e.lab.Services;
@@ -82,24 +83,18 @@ class GuardTest {
     @ParameterizedTest
     @CsvSource({"control, 10s, NodeNotOptedIn", "worker-iptables, 6m, OverLimit"})
     void theAgentRefusesAHandWrittenOrder(String node, String maxOutage, String reason) {
-        Lab.apply("""
-                apiVersion: flushpoint.dev/v1alpha1
-                kind: NodeRun
-                metadata: {name: by-hand}
-                spec: {node: %s, service: {namespace: flushpoint, name: flushpoint-echo, port: 80}, flush: {flush: Rules, maxOutage: %s}}
-                """.formatted(node, maxOutage)).ok();
-
-        Lab.kubectl("wait", "--for=jsonpath={.status.phase}=Completed", "noderun/by-hand", "--timeout=60s")
-                .ok();
-
-        assertThat(Lab.API
-                        .resources(NodeRun.class)
-                        .withName("by-hand")
-                        .get()
-                        .getStatus()
-                        .ending())
+        assertThat(HandWritten.endingOf(node, maxOutage))
                 .extracting(Ending::kind, Ending::reason)
                 .containsExactly(Ending.Kind.Refused, reason);
+    }
+
+    @Test
+    void theAgentRefusesAHandWrittenOrderPastTheLimitOnNodes() {
+        Flush running = Flush.start(Lab.IPTABLES, FlushKind.Service, Flush.LONG).awaitInjected();
+        assertThat(HandWritten.endingOf(Lab.NFTABLES, "20s").message())
+                .contains("limits.maxFaultedNodes", Lab.IPTABLES);
+        running.abort();
+        running.awaitVerdict(Verdict.Aborted);
     }
 
     @Test

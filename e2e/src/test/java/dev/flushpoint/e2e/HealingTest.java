@@ -27,6 +27,7 @@ import dev.flushpoint.e2e.lab.OutageClock;
 import dev.flushpoint.e2e.lab.Services;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -152,7 +153,7 @@ class HealingTest {
         FlushResult result = Flush.start(Lab.IPTABLES, FlushKind.Rules, Flush.SHORT, "probes: {interval: 50ms}")
                 .awaitResult(Verdict.Failed);
 
-        long independent = clock.stop();
+        long independent = Collections.max(clock.stop());
         long reported = Flush.probe(result, From.Host, To.ClusterIP, Flow.NewTCP, Family.IPv4)
                 .outageMillis();
         System.out.printf("reported %dms, independent %dms%n", reported, independent);

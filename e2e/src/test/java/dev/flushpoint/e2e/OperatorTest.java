@@ -11,7 +11,6 @@ import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.run.Step;
 import dev.flushpoint.e2e.lab.CleanNodes;
-import dev.flushpoint.e2e.lab.Command;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
 import io.fabric8.kubernetes.api.model.Event;
@@ -78,10 +77,10 @@ class OperatorTest {
                 () -> assertThat(Lab.kubectl("describe", "node", Lab.NFTABLES).ok())
                         .containsPattern("FaultInjected.*" + flush.name())
                         .containsPattern("FaultRestored.*" + flush.name()));
-        assertThat(scrape("operator", 8080))
+        assertThat(Lab.get(Lab.pods("operator").getFirst(), "/metrics"))
                 .containsPattern(
                         "flushpoint_experiments_total\\{kind=\"RuleFlushExperiment\",verdict=\"Failed\",?} [1-9]");
-        assertThat(scrape("agent", 9797)).contains("jvm_memory_used_bytes");
+        assertThat(Lab.get(Lab.agent(Lab.NFTABLES), "/metrics")).contains("jvm_memory_used_bytes");
     }
 
     @Test
@@ -105,22 +104,5 @@ class OperatorTest {
                 .stream()
                 .map(Event::getReason)
                 .toList();
-    }
-
-    private static String scrape(String component, int port) {
-        return Command.run(
-                        List.of(
-                                "curl",
-                                "--silent",
-                                "--fail",
-                                "http://%s:%d/metrics"
-                                        .formatted(
-                                                Lab.pods(component)
-                                                        .getFirst()
-                                                        .getStatus()
-                                                        .getPodIP(),
-                                                port)),
-                        "")
-                .ok();
     }
 }

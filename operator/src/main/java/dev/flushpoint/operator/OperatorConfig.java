@@ -18,6 +18,10 @@ public interface OperatorConfig {
     @WithDefault("1")
     int maxFaultedNodes();
 
+    /** Refuse every experiment. */
+    @WithDefault("false")
+    boolean diagnoseOnly();
+
     /** The Service to probe when a spec names none. */
     @WithDefault("flushpoint-echo")
     String echoService();

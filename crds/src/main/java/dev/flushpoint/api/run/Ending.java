@@ -33,6 +33,7 @@ public record Ending(
             case Deleted -> "Stopped because it was deleted.";
             case AgentShutdown -> "Stopped because the agent was shut down.";
             case Stopped -> "Stopped by the cluster's stop switch.";
+            case Uninstalled -> "Stopped because Flushpoint was uninstalled.";
             default -> "Stopped by spec.abort.";
         };
         return of(Kind.Aborted, reason, message);

@@ -39,10 +39,6 @@ public final class NodeRun extends CustomResource<NodeRunSpec, NodeRunStatus> {
 
     /** Why the run must stop now, if it must. */
     public Optional<Reason> abortReason() {
-        String requested = getMetadata().getAnnotations().get(Names.ABORT);
-        if (isMarkedForDeletion() || Reason.Deleted.name().equals(requested)) {
-            return Optional.of(Reason.Deleted);
-        }
-        return Optional.ofNullable(requested).map(_ -> Reason.AbortRequested);
+        return Names.abortReason(this);
     }
 }

@@ -63,10 +63,7 @@ public record NodeRunStatus(
 
     /** Whether the run is over and its node is free for another fault. */
     public boolean settled() {
-        return phase == Phase.Completed
-                && condition(ConditionType.Restored)
-                        .filter(restored -> restored.status() == Condition.Status.True)
-                        .isPresent();
+        return phase == Phase.Completed && Condition.holds(conditions, ConditionType.Restored);
     }
 
     public long count(Step.Kind kind) {

@@ -1,7 +1,6 @@
 package dev.flushpoint.api.schema;
 
-import dev.flushpoint.api.flush.RuleFlushExperiment;
-import dev.flushpoint.api.pressure.ConntrackPressure;
+import dev.flushpoint.api.Kinds;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.crdv2.generator.CRDGenerator;
 import io.fabric8.kubernetes.client.CustomResource;
@@ -9,11 +8,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Writes each kind's CRD into the folder that is its argument. The generator's Maven plugin cannot post-process. */
 public final class CrdWriter {
     private static final List<Class<? extends CustomResource<?, ?>>> KINDS =
-            List.of(RuleFlushExperiment.class, ConntrackPressure.class, NodeRun.class);
+            Stream.<Class<? extends CustomResource<?, ?>>>concat(Kinds.EXPERIMENTS.stream(), Stream.of(NodeRun.class))
+                    .toList();
 
     private CrdWriter() {}
 

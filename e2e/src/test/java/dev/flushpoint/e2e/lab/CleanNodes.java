@@ -58,5 +58,9 @@ public final class CleanNodes implements BeforeEachCallback, AfterEachCallback {
         assertThat(Services.answers(node, Lab.ECHO)).as("traffic from %s", node).isTrue();
         assertThat(Pressure.fillerEntries(node)).isZero();
         assertThat(Lab.on(node, "ls", "/run/flushpoint").ok()).doesNotContain("journal");
+        Lab.eventually(
+                () -> assertThat(Lab.on(node, "pgrep", "--full", Lab.SWITCH).output())
+                        .as("dead man's switches on %s", node)
+                        .isEmpty());
     }
 }

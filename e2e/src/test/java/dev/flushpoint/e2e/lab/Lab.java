@@ -28,6 +28,13 @@ public final class Lab {
     public static final String NAMESPACE = "flushpoint";
     public static final String ECHO = "flushpoint-echo";
 
+    /** Patterns for command lines. */
+    public static final String AGENT = "^/opt/java/bin/java .*MaxRAMPercentage=40";
+
+    public static final String OPERATOR = "^/opt/java/bin/java .*MaxRAMPercentage=60";
+    public static final String SWITCH = "^/opt/java/bin/java .*run.Standby";
+    public static final String KUBE_PROXY = "^[^ ]*/kube-proxy ";
+
     private static final String SCRIPT = requireNonNull(
             System.getenv("FLUSHPOINT_LAB"),
             "These tests need the lab: run 'make test', or 'make lab-test' beside a running one");
@@ -107,17 +114,27 @@ public final class Lab {
 
     /** Signals the one process on a node whose command line matches. */
     public static void signal(String node, String signal, String pattern) {
-        List<String> pids = on(node, "pgrep", "--full", pattern).ok().lines().toList();
+        kill(node, signal, pid(node, pattern));
+    }
+
+    /** The id of the one process on a node whose command line matches. */
+    public static String pid(String node, String pattern) {
+        List<String> pids =
+                on(node, "pgrep", "--full", pattern).output().lines().toList();
         assertThat(pids).as("processes on %s like %s", node, pattern).hasSize(1);
-        on(node, "kill", "-" + signal, pids.getFirst()).ok();
+        return pids.getFirst();
+    }
+
+    public static void kill(String node, String signal, String pid) {
+        on(node, "kill", "-" + signal, pid).ok();
     }
 
     public static void signalAgent(String node, String signal) {
-        signal(node, signal, "^/opt/java/bin/java .*MaxRAMPercentage=40");
+        signal(node, signal, AGENT);
     }
 
     public static void signalOperator(String node, String signal) {
-        signal(node, signal, "^/opt/java/bin/java .*MaxRAMPercentage=60");
+        signal(node, signal, OPERATOR);
     }
 
     public static List<Pod> pods(String component) {
@@ -126,6 +143,72 @@ public final class Lab {
                 .withLabel("app.kubernetes.io/component", component)
                 .list()
                 .getItems();
+    }
+
+    public static Pod agent(String node) {
+        return pods("agent").stream()
+                .filter(pod -> node.equals(pod.getSpec().getNodeName()))
+                .findFirst()
+                .orElseThrow(() -> new AssertionError("no agent on " + node));
+    }
+
+    public static void deleteAgent(String node) {
+        API.resource(agent(node)).delete();
+    }
+
+    /** Until each agent answers that it is ready, and the operator acts. A pod's own conditions lag behind a kill. */
+    public static void awaitProduct() {
+        eventually(() -> {
+            assertThat(pods("agent")).hasSize(WORKERS.size() + 1);
+            Stream.concat(pods("agent").stream(), pods("operator").stream()).forEach(pod -> {
+                assertThat(pod.isMarkedForDeletion()).isFalse();
+                get(pod, "/q/health/ready");
+            });
+        });
+    }
+
+    /** From the metrics port of an agent or the operator. */
+    public static String get(Pod pod, String path) {
+        assertThat(pod.getStatus().getPodIP()).isNotNull();
+        return Command.run(
+                        List.of(
+                                "curl",
+                                "--silent",
+                                "--fail",
+                                "--max-time",
+                                "5",
+                                "http://%s:%d%s"
+                                        .formatted(
+                                                pod.getStatus().getPodIP(),
+                                                pod.getSpec()
+                                                        .getContainers()
+                                                        .getFirst()
+                                                        .getPorts()
+                                                        .getFirst()
+                                                        .getContainerPort(),
+                                                path)),
+                        "")
+                .ok();
+    }
+
+    public static Command helm(String... words) {
+        return Command.run(join(List.of("helm", "--kubeconfig", KUBECONFIG, "--namespace", NAMESPACE), words), "");
+    }
+
+    /** Changes chart values, each given as {@code name=value}, and waits for the new pods. */
+    public static void upgrade(String... values) {
+        helm(
+                        "upgrade",
+                        "flushpoint",
+                        REPO.resolve("helm").toString(),
+                        "--reuse-values",
+                        "--force-conflicts",
+                        "--set",
+                        String.join(",", values))
+                .ok();
+        awaitRollout("daemonset/flushpoint-agent");
+        awaitRollout("deployment/flushpoint-operator");
+        awaitProduct();
     }
 
     public static void awaitRollout(String workload) {

@@ -56,15 +56,11 @@ public final class Services {
 
     /** Whether an echo pod answers a GET from the node to the Service's ClusterIP. */
     public static boolean answers(String node, String name) {
-        return Lab.on(
-                        node,
-                        "curl",
-                        "--silent",
-                        "--connect-timeout",
-                        "0.7",
-                        "--max-time",
-                        "5",
-                        "http://" + clusterIp(name))
+        return answersAt(node, clusterIp(name));
+    }
+
+    public static boolean answersAt(String node, String ip) {
+        return Lab.on(node, "curl", "--silent", "--connect-timeout", "0.7", "--max-time", "5", "http://" + ip)
                 .output()
                 .startsWith(Lab.ECHO);
     }

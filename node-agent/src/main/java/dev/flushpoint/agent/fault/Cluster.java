@@ -5,6 +5,28 @@ import dev.flushpoint.api.Family;
 
 /** What a fault asks of the API server. Each call throws {@link ApiUnreachable} if it cannot be answered. */
 public interface Cluster {
+    /** For a process that has no API client. */
+    Cluster OUT_OF_REACH = new Cluster() {
+        @Override
+        public ApiTable services() {
+            throw unreachable();
+        }
+
+        @Override
+        public String lever() {
+            throw unreachable();
+        }
+
+        @Override
+        public void setLever(Family family, boolean withEndpoint) {
+            throw unreachable();
+        }
+
+        private static ApiUnreachable unreachable() {
+            return new ApiUnreachable("ask the API server", new IllegalStateException("this process has no client"));
+        }
+    };
+
     /** Read anew on every call. */
     ApiTable services();
 

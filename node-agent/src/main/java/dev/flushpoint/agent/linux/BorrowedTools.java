@@ -1,8 +1,6 @@
 package dev.flushpoint.agent.linux;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
@@ -114,7 +112,7 @@ public final class BorrowedTools implements Tools, AutoCloseable {
             CompletableFuture<Boolean> ended) {
         try (Arena arena = Arena.ofConfined()) {
             confine(arena);
-            int pid = spawn(arena, command, streams);
+            int pid = Spawn.start(locate(command.getFirst()), command, List.of("PATH=" + path, "LC_ALL=C"), streams);
             started.complete(pid);
             // Left unreaped, so that the id stays the tool's for as long as the caller might kill it.
             Libc.WAITID.call(P_PID, pid, arena.allocate(STRUCT_SPACE).address(), WEXITED_WNOWAIT);
@@ -127,8 +125,9 @@ public final class BorrowedTools implements Tools, AutoCloseable {
     }
 
     private void confine(Arena arena) {
-        // The agent's own classes cannot be loaded from the other file system, so the one needed later is loaded now.
+        // The agent's own classes cannot be loaded from the other file system, so those needed later are loaded now.
         requireNonNull(SystemException.class);
+        requireNonNull(Spawn.class);
         // Some versions of nft need /proc/self, which only the owner's PID namespace has. That ends with the owner.
         if (owner.alive()) {
             Libc.SETNS.call(processes, CLONE_NEWPID);
@@ -164,35 +163,6 @@ public final class BorrowedTools implements Tools, AutoCloseable {
         }
     }
 
-    private int spawn(Arena arena, List<String> command, List<MemoryFile> streams) {
-
-        String program = locate(command.getFirst());
-        MemorySegment pid = arena.allocate(JAVA_INT);
-        long actions = arena.allocate(STRUCT_SPACE, Long.BYTES).address();
-        Libc.POSIX_SPAWN_FILE_ACTIONS_INIT.call(actions);
-        try {
-            for (int stream = 0; stream < streams.size(); stream++) {
-                Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.call(actions, streams.get(stream).descriptor, stream);
-            }
-            int error = Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCLOSEFROM_NP.call(actions, streams.size());
-            if (error == 0) {
-                error = Libc.POSIX_SPAWN.call(
-                        pid.address(),
-                        arena.allocateFrom(program).address(),
-                        actions,
-                        0,
-                        strings(arena, command),
-                        strings(arena, List.of("PATH=" + path, "LC_ALL=C")));
-            }
-            if (error != 0) {
-                throw new SystemException("posix_spawn", error);
-            }
-            return pid.get(JAVA_INT, 0);
-        } finally {
-            Libc.POSIX_SPAWN_FILE_ACTIONS_DESTROY.call(actions);
-        }
-    }
-
     private String locate(String tool) {
         for (String folder : path.split(":", -1)) {
             if (folder.startsWith("/") && Files.isExecutable(Path.of(folder, tool))) {
@@ -202,14 +172,6 @@ public final class BorrowedTools implements Tools, AutoCloseable {
         throw new SystemException(tool, SystemException.ENOENT);
     }
 
-    private static long strings(Arena arena, List<String> strings) {
-        MemorySegment pointers = arena.allocate(ADDRESS, strings.size() + 1L);
-        for (int i = 0; i < strings.size(); i++) {
-            pointers.setAtIndex(ADDRESS, i, arena.allocateFrom(strings.get(i)));
-        }
-        return pointers.address();
-    }
-
     @Override
     public synchronized void close() {
         if (!closed) {
@@ -217,33 +179,6 @@ public final class BorrowedTools implements Tools, AutoCloseable {
             Libc.CLOSE.call(mounts);
             Libc.CLOSE.call(processes);
             Libc.CLOSE.call(root);
-        }
-    }
-
-    /** A tool's input or output. Unlike a pipe it cannot fill up, and unlike a file it needs no disk. */
-    private static final class MemoryFile implements AutoCloseable {
-        private static final int MFD_CLOEXEC = 1;
-
-        private final int descriptor;
-
-        MemoryFile() {
-            try (Arena arena = Arena.ofConfined()) {
-                descriptor =
-                        Libc.MEMFD_CREATE.call(arena.allocateFrom("flushpoint").address(), MFD_CLOEXEC);
-            }
-        }
-
-        Path path() {
-            return Path.of("/proc/self/fd/" + descriptor);
-        }
-
-        String text() throws IOException {
-            return new String(Files.readAllBytes(path()), UTF_8);
-        }
-
-        @Override
-        public void close() {
-            Libc.CLOSE.call(descriptor);
         }
     }
 }

@@ -36,6 +36,7 @@ enum Libc {
     RECV,
     SEND,
     SETNS,
+    SETSID,
     SETSOCKOPT,
     SOCKET,
     STRERROR,

@@ -143,6 +143,9 @@ public final class Agent {
         return informer.getStore().list().stream()
                 .filter(run -> run.getSpec().node().equals(config.node())
                         && !run.getStatus().settled()
+                        // Other agents count a run towards the limit by this label, so none is claimed without it.
+                        && (run.getStatus().phase() != Phase.Pending
+                                || run.getMetadata().getLabels().containsKey(Names.OPEN))
                         && !taken.containsKey(run.getMetadata().getUid()))
                 .sorted(Comparator.comparing(run -> run.getMetadata().getCreationTimestamp()));
     }

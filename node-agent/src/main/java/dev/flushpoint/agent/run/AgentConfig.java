@@ -26,6 +26,13 @@ public interface AgentConfig {
     @WithDefault("5m")
     String maxFaultDuration();
 
+    @WithDefault("1")
+    int maxFaultedNodes();
+
+    /** Refuse every fault. */
+    @WithDefault("false")
+    boolean diagnoseOnly();
+
     @WithDefault("10249")
     int proxyMetricsPort();
 

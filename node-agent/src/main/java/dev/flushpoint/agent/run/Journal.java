@@ -2,14 +2,19 @@ package dev.flushpoint.agent.run;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.flushpoint.agent.LongJson;
+import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.fault.Undo;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.api.Reason;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
 import java.util.Optional;
 
 /** The record of the fault that is in place. It is written before an injection and removed once the node is verified. */
@@ -18,7 +23,11 @@ final class Journal {
 
     private static final ObjectMapper JSON = LongJson.mapper();
 
+    /** Longer than a restore of the largest cluster takes. Whoever holds the lock for longer is taken to be frozen. */
+    private static final Duration LOCK_PATIENCE = Duration.ofSeconds(45);
+
     private final Path file;
+    private final Path switchNote;
 
     /**
      * @param run the NodeRun's name
@@ -28,6 +37,7 @@ final class Journal {
 
     Journal(Path folder) {
         file = folder.resolve("journal.json");
+        switchNote = folder.resolve("switch-fired");
     }
 
     /** Either the whole entry is there afterwards, or none. */
@@ -57,9 +67,56 @@ final class Journal {
         return Optional.of(entry);
     }
 
+    /** Differs whenever the journal does. Empty if there is none. */
+    Optional<String> version() {
+        try {
+            BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
+            return Optional.of(attributes.fileKey() + " " + attributes.lastModifiedTime());
+        } catch (IOException absent) {
+            return Optional.empty();
+        }
+    }
+
+    /** Two processes that merged at the same time could both add a missing rule. Where no lock can be had, it goes on. */
+    synchronized void exclusively(Runnable restore) {
+        try (FileChannel lock = FileChannel.open(
+                file.resolveSibling("restore.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            Poll.until(LOCK_PATIENCE, () -> tryLock(lock));
+            restore.run();
+        } catch (IOException e) {
+            restore.run();
+        }
+    }
+
+    private static boolean tryLock(FileChannel channel) {
+        try {
+            return channel.tryLock() != null;
+        } catch (IOException unsupported) {
+            return true;
+        }
+    }
+
+    /** Leaves word that the dead man's switch has replayed this run's journal. */
+    void noteSwitch(String uid) {
+        try {
+            Files.writeString(switchNote, uid);
+        } catch (IOException diskFull) {
+            // Only a sentence of the report is lost.
+        }
+    }
+
+    boolean switchFired(String uid) {
+        try {
+            return Files.readString(switchNote).equals(uid);
+        } catch (IOException absent) {
+            return false;
+        }
+    }
+
     void clear() {
         try {
             Files.deleteIfExists(file);
+            Files.deleteIfExists(switchNote);
         } catch (IOException e) {
             throw new SystemException("remove " + file, e);
         }

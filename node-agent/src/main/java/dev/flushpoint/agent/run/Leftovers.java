@@ -23,7 +23,7 @@ final class Leftovers {
     private final Function<Undo, Restorer> restorers;
     private @Nullable Restorer restorer;
     private Journal.@Nullable Entry entry;
-    private String damage = "";
+    private String circumstances = "";
 
     Leftovers(Journal journal, Function<Undo, Restorer> restorers) {
         this.journal = journal;
@@ -35,9 +35,12 @@ final class Leftovers {
         try {
             entry = journal.read().orElse(null);
             restorer = entry == null ? null : restorers.apply(entry.undo());
+            if (entry != null && journal.switchFired(entry.uid())) {
+                circumstances = " The dead man's switch had ended the fault.";
+            }
         } catch (IOException e) {
             LOG.errorf("The journal is unreadable, so kube-proxy will be made to resync: %s", e.getMessage());
-            damage = " Its journal was unreadable, so kube-proxy was made to write all its rules again.";
+            circumstances = " Its journal was unreadable, so kube-proxy was made to write all its rules again.";
             restorer = restorers.apply(FlushUndo.UNKNOWN);
         }
         tryToEndFault();
@@ -46,7 +49,7 @@ final class Leftovers {
     void tryToEndFault() {
         try {
             if (restorer != null) {
-                restorer.putBack();
+                journal.exclusively(restorer::putBack);
             }
         } catch (RuntimeException e) {
             LOG.warnf("Could not end the journal's fault yet: %s", e.getMessage());
@@ -67,6 +70,7 @@ final class Leftovers {
                 run.map(writer::reportOn)
                         .orElseGet(() -> new RunReport("a deleted run", NodeRunStatus.UNCLAIMED, _ -> {})));
         restorer = null;
+        circumstances = "";
         return run;
     }
 
@@ -93,6 +97,6 @@ final class Leftovers {
         return Ending.of(
                 Ending.Kind.Error,
                 Reason.AgentRestarted,
-                "The agent restarted during the run, so the measurement is lost." + damage);
+                "The agent restarted during the run, so the measurement is lost." + circumstances);
     }
 }

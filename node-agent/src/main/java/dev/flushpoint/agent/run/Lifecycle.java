@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.run;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.fault.Fault;
 import dev.flushpoint.agent.fault.Injection;
@@ -93,6 +95,7 @@ final class Lifecycle {
         long baselineEnd = System.nanoTime() + order.baselineOrDefault().toNanos();
         probing.baseline(baselineEnd + fault.stagger(baselineEnd).toNanos());
         witness.ifPresent(other -> other.awaitBaseline(number, probing::check));
+        requireNonNull(prepared.deadMansSwitch()).requireArmed(probing::check);
         guards.requireUp();
         prepared.recheck().run();
         Injection injection = fault.prepare(probing.prober());

@@ -53,10 +53,17 @@ record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder
 
     private Prepared check(NodeRun run, Stop stop, Deque<Runnable> resources) {
         NodeRunSpec order = run.getSpec();
+        if (config.diagnoseOnly()) {
+            throw new Refusal(Reason.DiagnoseOnly, Names.DIAGNOSE_ONLY);
+        }
         Node node = optedInNode();
         StopSwitch stopSwitch = new StopSwitch(client, config.namespace());
         if (order.injects()) {
             stopSwitch.requireOff();
+            NodeLimit.check(
+                    run,
+                    client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems(),
+                    config.maxFaultedNodes());
         }
         EbpfDataPlanes.refuse();
         KubeProxy proxy = finder.find();
@@ -84,7 +91,10 @@ record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder
                 : new PressureFault(requireNonNull(order.pressure()), setting);
 
         NetworkNamespace pod = null;
+        DeadMansSwitch deadMansSwitch = null;
         if (!order.onlyPlans()) {
+            deadMansSwitch = new DeadMansSwitch(config, run.getMetadata().getUid());
+            resources.push(deadMansSwitch::close);
             pod = config.podNetworkNamespace()
                     .map(NetworkNamespace::new)
                     .orElseGet(() -> new ProbePod(client, config.namespace(), run).await(stop));
@@ -94,7 +104,7 @@ record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder
             optedInNode();
             stopSwitch.requireOff();
         };
-        return new Prepared(fault, proxy, paths, guardPaths, pod, recheck, resources);
+        return new Prepared(fault, proxy, paths, guardPaths, pod, deadMansSwitch, recheck, resources);
     }
 
     /** A witness only probes, so its node need not opt in. */

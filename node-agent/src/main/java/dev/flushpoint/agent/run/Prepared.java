@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * A run that has passed its preflight.
  *
  * @param pod the namespace to probe from as a pod; null in a dry run
+ * @param deadMansSwitch null in a dry run
  * @param recheck the guards that are asked again before each injection
  * @param resources closed when the run is over
  */
@@ -23,6 +24,7 @@ record Prepared(
         List<ProbePath> paths,
         Map<GuardService, List<ProbePath>> guardPaths,
         @Nullable NetworkNamespace pod,
+        @Nullable DeadMansSwitch deadMansSwitch,
         Runnable recheck,
         Deque<Runnable> resources)
         implements AutoCloseable {

@@ -41,7 +41,7 @@ final class Restoration {
     void putBack() {
         report.update(status -> status.phase() == Phase.Completed ? status : status.in(Phase.Restoring));
         persist(() -> {
-            restorer.putBack();
+            journal.exclusively(restorer::putBack);
             return "";
         });
         report.claim(

@@ -7,10 +7,13 @@ import dev.flushpoint.agent.Captured;
 import dev.flushpoint.api.ProxyInfo;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.StringLength;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -102,6 +105,16 @@ class DiscoveryTest {
 
         assertThat(failing.caughtUpWith(failing)).isFalse();
         assertThat(failing.promptedSince(stats(metrics))).isTrue();
+    }
+
+    @Property(seed = "1")
+    void linesThatAreNotSamplesChangeNothing(
+            @ForAll @StringLength(max = 40) String noise, @ForAll @IntRange(max = 50) int line) {
+        List<String> lines =
+                new ArrayList<>(Captured.text("metrics-1.34.3.txt").lines().toList());
+        SyncStats whole = SyncStats.parse(lines.stream());
+        lines.add(line, "kubeproxy_sync_proxy_rules_duration_seconds_count{" + noise + " x");
+        assertThat(SyncStats.parse(lines.stream())).isEqualTo(whole);
     }
 
     @Test

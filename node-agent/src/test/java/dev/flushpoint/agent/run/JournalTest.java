@@ -17,6 +17,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.CharRange;
+import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -91,6 +95,26 @@ class JournalTest {
                         .isInstanceOf(IOException.class));
         assertThatThrownBy(() -> read(FORMAT_1.replace("\"format\":1", "\"format\":2")))
                 .hasMessageContaining("format 1");
+    }
+
+    /** A changed digit or letter can make another valid journal. Anything else must be an error that the agent expects. */
+    @Property(seed = "1")
+    void aDamagedJournalIsReadWholeOrRejected(
+            @ForAll @IntRange(max = 999) int thousandths, @ForAll @CharRange(from = ' ', to = '~') char damage)
+            throws IOException {
+        folder = Files.createTempDirectory("journal");
+        StringBuilder text = new StringBuilder(FORMAT_1);
+        text.setCharAt(text.length() * thousandths / 1000, damage);
+        try {
+            assertThat(read(text.toString()).orElseThrow().undo())
+                    .isInstanceOfSatisfying(
+                            FlushUndo.class, undo -> assertThat(undo).hasNoNullFieldsOrPropertiesExcept("backend"));
+        } catch (IOException rejected) {
+            assertThat(text.toString()).isNotEqualTo(FORMAT_1);
+        } finally {
+            Files.delete(folder.resolve("journal.json"));
+            Files.delete(folder);
+        }
     }
 
     @Test

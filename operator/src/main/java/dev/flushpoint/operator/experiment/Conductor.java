@@ -132,12 +132,10 @@ public final class Conductor {
         }
 
         private Optional<Reason> stopReason() {
-            if (experiment.isMarkedForDeletion()) {
-                return Optional.of(Reason.Deleted);
-            }
-            return Boolean.TRUE.equals(experiment.getSpec().abort())
-                    ? Optional.of(Reason.AbortRequested)
-                    : Optional.empty();
+            return Names.abortReason(experiment)
+                    .or(() -> Boolean.TRUE.equals(experiment.getSpec().abort())
+                            ? Optional.of(Reason.AbortRequested)
+                            : Optional.empty());
         }
 
         /** The pick is stored before any node is ordered, so that a new leader cannot pick others. */
@@ -145,6 +143,9 @@ public final class Conductor {
             S spec = experiment.getSpec();
             NodeSelection selection = stopReason()
                     .map(Ending::aborted)
+                    .or(() -> config.diagnoseOnly()
+                            ? Optional.of(Ending.of(Ending.Kind.Refused, Reason.DiagnoseOnly, Names.DIAGNOSE_ONLY))
+                            : Optional.empty())
                     .or(() -> kind.overLimit(spec, Durations.parse(config.maxFaultDuration()))
                             .map(why -> Ending.of(Ending.Kind.Refused, Reason.OverLimit, why)))
                     .<NodeSelection>map(NodeSelection.Refused::new)
@@ -280,9 +281,7 @@ public final class Conductor {
         }
 
         private static boolean restored(ExperimentStatus<?> status) {
-            return status.condition(ConditionType.Restored)
-                    .filter(restored -> restored.status() == Condition.Status.True)
-                    .isPresent();
+            return Condition.holds(status.conditions(), ConditionType.Restored);
         }
 
         private void write(ExperimentStatus<N> status) {

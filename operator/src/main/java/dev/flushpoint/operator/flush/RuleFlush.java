@@ -40,11 +40,12 @@ public final class RuleFlush implements ExperimentKind<RuleFlushSpec, FlushResul
 
     @Override
     public Optional<Finding> judge(NodeRun run) {
-        return judged(run).stream().findFirst().map(worst -> {
+        List<JudgedTrial> trials = judged(run);
+        return trials.stream().findFirst().map(worst -> {
             FlushTale tale = new FlushTale(run);
             return new Finding(
                     worst.verdict(),
-                    tale.summary(worst, judged(run)),
+                    tale.summary(worst, trials),
                     tale.claims(worst),
                     worst.trial().outageMillis());
         });

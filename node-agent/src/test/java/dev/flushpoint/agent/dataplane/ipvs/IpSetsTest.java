@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flushpoint.agent.Captured;
 import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.UnreadableRules;
+import net.jqwik.api.Assume;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 
 class IpSetsTest {
@@ -38,5 +42,13 @@ class IpSetsTest {
                 .isInstanceOf(UnreadableRules.class);
         assertThatThrownBy(() -> IpSets.parse("add KUBE-CLUSTER-IP 198.19.0.1,tcp:443\n"))
                 .isInstanceOf(UnreadableRules.class);
+    }
+
+    /** The format has no end mark, so a cut between lines shows only in the tool's exit status. */
+    @Property(seed = "1")
+    void aDumpThatIsCutWithinALineIsAnError(@ForAll @IntRange(min = 1, max = 999) int thousandths) {
+        String cut = SAVED.substring(0, SAVED.length() * thousandths / 1000);
+        Assume.that(!cut.isEmpty() && !cut.endsWith("\n"));
+        assertThatThrownBy(() -> IpSets.parse(cut)).isInstanceOf(UnreadableRules.class);
     }
 }

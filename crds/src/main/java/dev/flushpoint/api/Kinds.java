@@ -1,0 +1,13 @@
+package dev.flushpoint.api;
+
+import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.api.pressure.ConntrackPressure;
+import java.util.List;
+
+/** The kinds of experiment. */
+public final class Kinds {
+    public static final List<Class<? extends Experiment<?, ?>>> EXPERIMENTS =
+            List.of(RuleFlushExperiment.class, ConntrackPressure.class);
+
+    private Kinds() {}
+}

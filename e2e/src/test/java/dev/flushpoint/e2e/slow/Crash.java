@@ -1,0 +1,134 @@
+package dev.flushpoint.e2e.slow;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.api.run.Step;
+import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.OutageClock;
+import dev.flushpoint.e2e.lab.Pressure;
+import dev.flushpoint.e2e.lab.Run;
+import dev.flushpoint.e2e.lab.Services;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+
+/** One case of the crash campaign: a fault, and a mishap some time after a moment of its run. */
+record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mishap) {
+    private static final Duration HOLD = Duration.ofSeconds(4);
+    private static final Duration OBJECTIVE = Duration.ofSeconds(3);
+
+    /** Shorter runs of failures are the test prober's own bad luck on a busy machine. */
+    private static final long LEAST_OUTAGE_MILLIS = 400;
+
+    enum Fault {
+        Service,
+        Rules,
+        Everything,
+        Hooks,
+        Pressure;
+
+        Run<?, ?> on(String node) {
+            return this == Pressure
+                    ? dev.flushpoint.e2e.lab.Pressure.of(node, "fillPercent: 100, duration: 3s")
+                    : Flush.of("nodes: {names: [%s]}, flush: %s, baseline: 1s, recoverWithin: %ds, maxOutage: %ds"
+                            .formatted(node, this, OBJECTIVE.toSeconds(), HOLD.toSeconds()));
+        }
+    }
+
+    enum Moment {
+        Ordered(_ -> true),
+        Baseline(status -> status.condition(ConditionType.Accepted).isPresent()),
+        Injected(status -> status.condition(ConditionType.Injected).isPresent()),
+        Restoring(status -> status.phase().compareTo(Phase.Restoring) >= 0);
+
+        private final Predicate<NodeRunStatus> reached;
+
+        Moment(Predicate<NodeRunStatus> reached) {
+            this.reached = reached;
+        }
+    }
+
+    static Crash random(RandomGenerator dice) {
+        Mishap mishap = Mishap.values()[dice.nextInt(Mishap.values().length)];
+        // Half of the cases strike while the fault is in place.
+        return new Crash(
+                mishap == Mishap.KUBE_PROXY_KILLED || dice.nextBoolean() ? Lab.IPTABLES : Lab.NFTABLES,
+                Fault.values()[dice.nextInt(Fault.values().length)],
+                dice.nextInt(3) == 0 ? Moment.Injected : Moment.values()[dice.nextInt(Moment.values().length)],
+                dice.nextInt(1_200),
+                mishap);
+    }
+
+    /** Runs the case and checks the invariants. {@link CleanNodes} then checks foreign state, and that all can be deleted. */
+    ExperimentStatus<?> check() throws Exception {
+        Lab.awaitProduct();
+        Run<?, ?> run = fault.on(node);
+        Scene scene = new Scene(node, run, HOLD);
+        try (OutageClock clock = OutageClock.start(node, Services.clusterIp(Lab.ECHO))) {
+            run.apply();
+            Lab.API
+                    .resources(NodeRun.class)
+                    .withLabel(Names.EXPERIMENT, run.name())
+                    .informOnCondition(runs -> runs.stream().anyMatch(each -> moment.reached.test(each.getStatus())))
+                    .get(90, TimeUnit.SECONDS);
+            Thread.sleep(delayMillis);
+            scene.startClock();
+            Runnable end = mishap.strike(scene);
+            try {
+                scene.awaitClean();
+            } finally {
+                end.run();
+            }
+            run.awaitComplete();
+            Lab.eventually(
+                    () -> assertThat(run.condition(ConditionType.Restored).status())
+                            .as(run.status().summary())
+                            .isEqualTo(Condition.Status.True));
+            scene.startClock();
+            scene.awaitClean();
+            ExperimentStatus<?> status = run.status();
+            List<Long> outages = clock.stop().stream()
+                    .filter(millis -> millis >= LEAST_OUTAGE_MILLIS)
+                    .toList();
+            System.out.printf("case %s: outages %s; %s: %s%n", this, outages, status.verdict(), status.summary());
+            assertHonest(run, status, outages);
+            return status;
+        } finally {
+            Lab.awaitProduct();
+        }
+    }
+
+    private void assertHonest(Run<?, ?> run, ExperimentStatus<?> status, List<Long> outages) {
+        long injections = run.runs().stream()
+                .mapToLong(each -> each.getStatus().count(Step.Kind.Injected))
+                .sum();
+        assertThat(injections).isLessThanOrEqualTo(1);
+        assertThat(outages)
+                .as("outages, as the test saw them")
+                .hasSizeLessThanOrEqualTo(1)
+                .allSatisfy(millis ->
+                        assertThat(millis).isLessThan(HOLD.plusSeconds(10).toMillis()));
+        if (status.verdict() == Verdict.Passed) {
+            // Only a lost canary makes this kube-proxy heal by itself, and a full table always fails.
+            assertThat(List.of(fault, node)).containsExactly(Fault.Everything, Lab.IPTABLES);
+            assertThat(injections).isOne();
+            assertThat(outages)
+                    .allSatisfy(millis -> assertThat(millis)
+                            .isLessThan(OBJECTIVE
+                                    .plus(OutageClock.INTERVAL.multipliedBy(3))
+                                    .toMillis()));
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package dev.flushpoint.e2e.slow;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.e2e.lab.CleanNodes;
+import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Random crash cases, which 'make soak' runs. The same seed gives the same cases. */
+@ExtendWith(CleanNodes.class)
+class Soak {
+    private static final int MOST = 10_000;
+
+    static Stream<Crash> cases() {
+        int count = Integer.parseInt(System.getProperty("cases"));
+        assertThat(count).as("CASES").isBetween(1, MOST);
+        RandomGenerator dice = new SplittableRandom(Long.parseLong(System.getProperty("seed")));
+        return Stream.generate(() -> Crash.random(dice)).limit(count);
+    }
+
+    @ParameterizedTest
+    @MethodSource("cases")
+    void theInvariantsHold(Crash crash) throws Exception {
+        crash.check();
+    }
+}

@@ -1,0 +1,32 @@
+# Ends every fault, and waits for the nodes to be read back, while the agents and their rights are still there.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  annotations:
+    helm.sh/hook: pre-delete
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+  {{- include "flushpoint.metadata" (list $ "flushpoint-uninstall" "uninstall") | nindent 2 }}
+spec:
+  backoffLimit: 0
+  activeDeadlineSeconds: 280
+  template:
+    metadata:
+      labels:
+        {{- include "flushpoint.labels" (list $ "uninstall") | nindent 8 }}
+        sidecar.istio.io/inject: "false"
+      annotations:
+        linkerd.io/inject: disabled
+    spec:
+      {{- include "flushpoint.placement" (list $ .Values.operator) | nindent 6 }}
+      serviceAccountName: flushpoint-operator
+      restartPolicy: Never
+      containers:
+      - name: drain
+        {{- include "flushpoint.image" (list $ "operator") | nindent 8 }}
+        command: [/opt/java/bin/java, -XX:MaxRAMPercentage=50, -XX:+UseSerialGC, -XX:TieredStopAtLevel=1, -XX:-UsePerfData, -cp, "/opt/app/app/*:/opt/app/lib/main/*:/opt/app/lib/boot/*", dev.flushpoint.operator.uninstall.Drain, {{ quote .Release.Namespace }}]
+        {{- include "flushpoint.unprivileged" . | nindent 8 }}
+        resources: {{ toJson .Values.operator.resources }}
+        volumeMounts:
+        - {name: tmp, mountPath: /tmp}
+      volumes:
+      - {name: tmp, emptyDir: {sizeLimit: 16Mi}}

@@ -1,0 +1,5 @@
+/** What must happen before Helm removes the operator and the agents. */
+@NullMarked
+package dev.flushpoint.operator.uninstall;
+
+import org.jspecify.annotations.NullMarked;

@@ -17,6 +17,21 @@ limits:
   # The most nodes under fault at once, across all kinds. Other experiments queue.
   maxFaultedNodes: 1
 
+watch:
+  # Each agent keeps its node's NodeDataplane. It follows every Service and EndpointSlice for that, as kube-proxy does.
+  enabled: true
+  # Put lost rules back at once, on every node that has an agent.
+  repair: false
+
+monitoring:
+  # These two need the Prometheus Operator's CRDs.
+  podMonitor: false
+  rules: false
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+  # For all three, such as the label by which your Prometheus picks them.
+  labels: {}
+
 kubeProxy:
   # Where kube-proxy serves /proxyMode, /configz and /metrics on each node.
   metricsPort: 10249

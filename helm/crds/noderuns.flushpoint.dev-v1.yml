@@ -135,6 +135,11 @@ spec:
                       rule: "self.matches('^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$')\
                         \ && duration(self) >= duration('1ms') && duration(self) <=\
                         \ duration('24h')"
+                  testRepair:
+                    description: "Let the agent's automatic repair act on this flush,\
+                      \ and judge that against the objective. It needs the chart's\
+                      \ watch.repair."
+                    type: "boolean"
                   trials:
                     description: "How often to repeat the fault, at varied offsets\
                       \ from kube-proxy's timer. Default: 1."
@@ -544,6 +549,7 @@ spec:
                           description: "What made them do it."
                           enum:
                           - "Abort"
+                          - "AutoRepair"
                           - "Canary"
                           - "Deadline"
                           - "PeriodicSync"

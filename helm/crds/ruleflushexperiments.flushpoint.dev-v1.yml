@@ -289,6 +289,10 @@ spec:
                 - "name"
                 - "namespace"
                 type: "object"
+              testRepair:
+                description: "Let the agent's automatic repair act on this flush,\
+                  \ and judge that against the objective. It needs the chart's watch.repair."
+                type: "boolean"
               trials:
                 description: "How often to repeat the fault, at varied offsets from\
                   \ kube-proxy's timer. Default: 1."
@@ -366,6 +370,11 @@ spec:
                 \ a new one"
               rule: "has(self.service) == has(oldSelf.service) && (!has(self.service)\
                 \ || self.service == oldSelf.service)"
+            - fieldPath: ".testRepair"
+              message: "cannot be changed, because an experiment runs once: create\
+                \ a new one"
+              rule: "has(self.testRepair) == has(oldSelf.testRepair) && (!has(self.testRepair)\
+                \ || self.testRepair == oldSelf.testRepair)"
             - fieldPath: ".trials"
               message: "cannot be changed, because an experiment runs once: create\
                 \ a new one"
@@ -592,6 +601,7 @@ spec:
                       description: "What made them do it."
                       enum:
                       - "Abort"
+                      - "AutoRepair"
                       - "Canary"
                       - "Deadline"
                       - "PeriodicSync"

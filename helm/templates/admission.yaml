@@ -9,14 +9,16 @@ spec:
   matchConstraints:
     resourceRules:
     - {apiGroups: [flushpoint.dev], apiVersions: [v1alpha1], resources: [noderuns/status], operations: [UPDATE]}
+    - {apiGroups: [flushpoint.dev], apiVersions: [v1alpha1], resources: [nodedataplanes, nodedataplanes/status], operations: [CREATE, UPDATE]}
   matchConditions:
   - name: agent
     expression: request.userInfo.username == "system:serviceaccount:{{ .Release.Namespace }}:flushpoint-agent"
   validations:
   - expression: >-
       has(request.userInfo.extra) && "authentication.kubernetes.io/node-name" in request.userInfo.extra
-      && oldObject.spec.node in request.userInfo.extra["authentication.kubernetes.io/node-name"]
-    message: an agent may write only its own node's NodeRuns
+      && (request.resource.resource == "noderuns" ? oldObject.spec.node : object.metadata.name)
+      in request.userInfo.extra["authentication.kubernetes.io/node-name"]
+    message: an agent may write only its own node's objects
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

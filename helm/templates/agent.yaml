@@ -31,6 +31,9 @@ spec:
         resources: {{ toJson .Values.agent.resources }}
         env:
         - {name: FLUSHPOINT_NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+        - {name: FLUSHPOINT_POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+        - {name: FLUSHPOINT_WATCH, value: {{ .Values.watch.enabled | quote }}}
+        - {name: FLUSHPOINT_REPAIR, value: {{ .Values.watch.repair | quote }}}
         - {name: FLUSHPOINT_NAMESPACE, value: {{ .Release.Namespace | quote }}}
         - {name: FLUSHPOINT_MAX_FAULT_DURATION, value: {{ .Values.limits.maxFaultDuration | quote }}}
         - {name: FLUSHPOINT_MAX_FAULTED_NODES, value: {{ .Values.limits.maxFaultedNodes | quote }}}

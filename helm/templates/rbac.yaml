@@ -34,8 +34,11 @@ rules:
   resources: [noderuns]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [flushpoint.dev]
-  resources: [ruleflushexperiments/status, conntrackpressures/status, noderuns/status]
+  resources: [ruleflushexperiments/status, conntrackpressures/status, noderuns/status, nodedataplanes/status]
   verbs: [update]
+- apiGroups: [flushpoint.dev]
+  resources: [nodedataplanes]
+  verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get, list]
@@ -57,10 +60,10 @@ kind: Role
 metadata:
   {{- include "flushpoint.metadata" (list $ "flushpoint-operator" "operator") | nindent 2 }}
 rules:
-# Probe pods.
+# Probe pods, and whether the agents are there.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [{{ if not .Values.diagnoseOnly }}create, {{ end }}delete]
+  verbs: [{{ if not .Values.diagnoseOnly }}create, {{ end }}get, list, watch, delete]
 # Leader election.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -75,7 +78,10 @@ rules:
   resources: [noderuns]
   verbs: [get, list, watch]
 - apiGroups: [flushpoint.dev]
-  resources: [noderuns/status]
+  resources: [nodedataplanes]
+  verbs: [get, list, watch, create]
+- apiGroups: [flushpoint.dev]
+  resources: [noderuns/status, nodedataplanes/status]
   verbs: [update]
 # To check the opt-in label itself.
 - apiGroups: [""]

@@ -5,7 +5,7 @@ metadata:
   {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-viewer" "roles") | nindent 2 }}
 rules:
 - apiGroups: [flushpoint.dev]
-  resources: [ruleflushexperiments, conntrackpressures, noderuns]
+  resources: [ruleflushexperiments, conntrackpressures, noderuns, nodedataplanes]
   verbs: [get, list, watch]
 {{- if not .Values.diagnoseOnly }}
 ---
@@ -17,8 +17,8 @@ rules:
 - apiGroups: [flushpoint.dev]
   resources: [ruleflushexperiments, conntrackpressures]
   verbs: [get, list, watch, create, update, patch, delete]
-# Writing a NodeRun would bypass the limit on nodes under fault.
+# Only the operator and the agents write these.
 - apiGroups: [flushpoint.dev]
-  resources: [noderuns]
+  resources: [noderuns, nodedataplanes]
   verbs: [get, list, watch]
 {{- end }}

@@ -1,6 +1,6 @@
 package dev.flushpoint.api;
 
-/** The conditions of an experiment, in the order of its story. */
+/** The conditions of an experiment, in the order of its story, and then those of a NodeDataplane. */
 public enum ConditionType {
     Accepted,
     SteadyState,
@@ -10,5 +10,9 @@ public enum ConditionType {
     Restored,
     Complete,
     Ready,
-    Stalled
+    Stalled,
+    RulesInSync,
+    RulesStable,
+    ProxyHealthy,
+    ConntrackHealthy
 }

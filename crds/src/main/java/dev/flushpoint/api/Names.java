@@ -24,6 +24,9 @@ public final class Names {
     public static final String ABORT = GROUP + "/abort";
     /** On the chart's echo Service, whose backends also echo TCP and UDP. */
     public static final String ECHO = GROUP + "/echo";
+    /** Annotation on a NodeDataplane: each new value asks for one reading of the whole conntrack table. */
+    public static final String CENSUS = GROUP + "/census";
+
     /** Keeps an experiment or a NodeRun until its nodes are restored. */
     public static final String FINALIZER = GROUP + "/restore";
 

@@ -40,6 +40,7 @@ public enum Reason {
     NotEnoughMemory,
     JournalUnwritable,
     SwitchNotArmed,
+    RepairIsOff,
     BaselineUnhealthy,
 
     // Results
@@ -69,5 +70,20 @@ public enum Reason {
     AgentLost,
     ResultLost,
     RestoreFailed,
-    ApiUnreachable
+    ApiUnreachable,
+
+    // A NodeDataplane, besides the causes of incidents
+    InSync,
+    Stable,
+    RepeatedLoss,
+    Healthy,
+    NotAnswering,
+    SyncsFailing,
+    NotFollowing,
+    ProxyGone,
+    NearlyFull,
+    Dropping,
+    NotApplicable,
+    NotChecked,
+    AgentAway
 }

@@ -40,7 +40,8 @@ public final class Wiring {
     LeaderElectionConfiguration leaderElection(OperatorConfig config) {
         return LeaderElectionConfigurationBuilder.aLeaderElectionConfiguration("flushpoint-operator")
                 .withLeaseNamespace(config.namespace())
-                .build();
+                // With build(), a leader that has lost its lease goes on reconciling. This makes it exit.
+                .buildForTest(true);
     }
 
     @Produces

@@ -46,7 +46,7 @@ public final class Runs {
                 null,
                 null,
                 null,
-                new FlushOrder(FlushKind.Rules, null, null, null),
+                new FlushOrder(FlushKind.Rules, null, null, null, null),
                 null,
                 null));
         return run;

@@ -9,4 +9,6 @@ public record FlushOrder(
         FlushKind flush,
         @Nullable String recoverWithin,
         @Nullable String maxOutage,
-        @Nullable Integer trials) implements Flushing {}
+        @Nullable Integer trials,
+        @Nullable Boolean testRepair)
+        implements Flushing {}

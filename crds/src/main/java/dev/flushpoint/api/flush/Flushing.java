@@ -37,6 +37,15 @@ public interface Flushing {
     @Nullable
     Integer trials();
 
+    @JsonPropertyDescription(
+            "Let the agent's automatic repair act on this flush, and judge that against the objective. It needs the chart's watch.repair.")
+    @Nullable
+    Boolean testRepair();
+
+    default boolean leavesRepairOn() {
+        return Boolean.TRUE.equals(testRepair());
+    }
+
     /** Why this maxOutage is too long for a limit that covers all trials together, if it is. */
     default Optional<String> overLimit(Duration maxOutage, Duration longestFault) {
         if (maxOutage.multipliedBy(trialsOrDefault()).compareTo(longestFault) <= 0) {

@@ -8,5 +8,6 @@ public enum RecoveryTrigger {
     Restart,
     Deadline,
     Abort,
+    AutoRepair,
     Unknown
 }

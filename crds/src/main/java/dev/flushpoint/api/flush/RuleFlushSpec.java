@@ -17,6 +17,7 @@ public record RuleFlushSpec(
         @Nullable String recoverWithin,
         @Nullable String maxOutage,
         @Nullable Integer trials,
+        @Nullable Boolean testRepair,
         @Nullable ServiceRef service,
         @Nullable ProbeSettings probes,
         @Nullable String baseline,

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonClassDescription;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
@@ -35,6 +36,14 @@ public final class NodeRun extends CustomResource<NodeRunSpec, NodeRunStatus> {
     public String witnessName() {
         return Names.withHash(
                 "witness-" + getMetadata().getName(), getMetadata().getUid());
+    }
+
+    /** Its experiment's name, or its own if it was written by hand. */
+    public String experimentName() {
+        return getMetadata().getOwnerReferences().stream()
+                .map(OwnerReference::getName)
+                .findFirst()
+                .orElse(getMetadata().getName());
     }
 
     /** Why the run must stop now, if it must. */

@@ -44,12 +44,16 @@ final class CrdFinisher implements CRDPostProcessor {
         CustomResourceDefinition crd = (CustomResourceDefinition) resource;
         for (CustomResourceDefinitionVersion version : crd.getSpec().getVersions()) {
             JSONSchemaProps root = version.getSchema().getOpenAPIV3Schema();
-            JSONSchemaProps spec = requireNonNull(root.getProperties().get("spec"));
+            JSONSchemaProps spec = root.getProperties().get("spec");
             JSONSchemaProps status = requireNonNull(root.getProperties().get("status"));
-            root.setRequired(List.of("spec"));
             root.setDescription(kind.getAnnotation(JsonClassDescription.class).value());
-            spec.setDescription("What to do. It cannot be edited.");
             status.setDescription("What happened.");
+            orderColumns(version);
+            if (spec == null) {
+                continue;
+            }
+            root.setRequired(List.of("spec"));
+            spec.setDescription("What to do. It cannot be edited.");
             if (Experiment.class.isAssignableFrom(kind)) {
                 spec.setDescription("What to do. Only abort can be edited.");
                 // Without this, kstatus takes an object that the operator has not seen for a finished one.
@@ -58,7 +62,6 @@ final class CrdFinisher implements CRDPostProcessor {
             boundDurations(spec, specType);
             tidy(spec);
             freeze(spec);
-            orderColumns(version);
         }
         return crd;
     }

@@ -1,6 +1,7 @@
 package dev.flushpoint.api.schema;
 
 import dev.flushpoint.api.Kinds;
+import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.crdv2.generator.CRDGenerator;
 import io.fabric8.kubernetes.client.CustomResource;
@@ -13,7 +14,8 @@ import java.util.stream.Stream;
 /** Writes each kind's CRD into the folder that is its argument. The generator's Maven plugin cannot post-process. */
 public final class CrdWriter {
     private static final List<Class<? extends CustomResource<?, ?>>> KINDS =
-            Stream.<Class<? extends CustomResource<?, ?>>>concat(Kinds.EXPERIMENTS.stream(), Stream.of(NodeRun.class))
+            Stream.<Class<? extends CustomResource<?, ?>>>concat(
+                            Kinds.EXPERIMENTS.stream(), Stream.of(NodeRun.class, NodeDataplane.class))
                     .toList();
 
     private CrdWriter() {}

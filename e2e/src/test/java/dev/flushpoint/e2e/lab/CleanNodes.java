@@ -2,8 +2,13 @@ package dev.flushpoint.e2e.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.Kinds;
+import dev.flushpoint.api.run.NodeRun;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -27,7 +32,14 @@ public final class CleanNodes implements BeforeEachCallback, AfterEachCallback {
                 Lab.WORKERS.forEach(this::assertClean);
             }
         } finally {
-            Lab.kubectl("delete", "flushpoint", "--all", "--timeout=90s").ok();
+            Lab.kubectl(
+                            "delete",
+                            Stream.concat(Kinds.EXPERIMENTS.stream(), Stream.of(NodeRun.class))
+                                    .map(HasMetadata::getPlural)
+                                    .collect(Collectors.joining(",")),
+                            "--all",
+                            "--timeout=90s")
+                    .ok();
             Lab.API
                     .services()
                     .inNamespace(Lab.NAMESPACE)

@@ -2,6 +2,7 @@ package dev.flushpoint.e2e.slow;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Verdict;
@@ -10,6 +11,8 @@ import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Watch;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,7 +41,8 @@ class CrashTest {
         "worker-iptables, Pressure,   Restoring, OPERATOR_KILLED"
     })
     void theInvariantsHold(String node, Crash.Fault fault, Crash.Moment moment, Mishap mishap) throws Exception {
-        new Crash(node, fault, moment, 0, mishap).check();
+        // A fill takes most of a second.
+        new Crash(node, fault, moment, moment == Crash.Moment.Injected ? 1_000 : 0, mishap).check();
     }
 
     @ParameterizedTest
@@ -48,6 +52,19 @@ class CrashTest {
                         .check()
                         .summary())
                 .contains("The dead man's switch had ended the fault", "The node is clean");
+    }
+
+    @Test
+    void aNodeWhoseAgentIsAwayIsNotCalledHealthy() {
+        Watch watch = new Watch(Lab.NFTABLES).awaitInSync();
+        Runnable end = Mishap.AGENT_GONE_FOR_GOOD.strike(new Scene(Lab.NFTABLES, null, Duration.ZERO));
+        try {
+            assertThat(watch.await(ConditionType.RulesInSync, "AgentAway").status())
+                    .isEqualTo(Condition.Status.Unknown);
+        } finally {
+            end.run();
+        }
+        watch.awaitInSync();
     }
 
     @Test

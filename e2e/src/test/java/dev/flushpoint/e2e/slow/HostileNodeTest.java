@@ -91,6 +91,8 @@ class HostileNodeTest {
             scene.awaitClean();
             assertThat(run.awaitComplete().verdict()).isNotEqualTo(Verdict.Passed);
             Lab.kubectl("delete", run.reference(), "--timeout=30s").ok();
+            Lab.eventually(
+                    () -> assertThat(Lab.kubectl("get", "nodedataplanes").ok()).doesNotContain(Lab.IPTABLES));
         } finally {
             // kubelet registers its Node only when it starts.
             Lab.signal(Lab.IPTABLES, "KILL", "^kubelet ");

@@ -2,6 +2,7 @@ package dev.flushpoint.e2e.slow;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeResult.Flow;
 import dev.flushpoint.api.ProbeResult.From;
@@ -13,11 +14,14 @@ import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Services;
+import dev.flushpoint.e2e.lab.Watch;
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -88,6 +92,22 @@ class IpvsTest {
         assertThat(result.recoveredBy()).isEqualTo(RecoveredBy.Agent);
         assertThat(flush.status().summary()).contains("kubernetes/kubernetes#135631");
         assertThat(state()).contains("-A -t " + FOREIGN + " -s wrr");
+    }
+
+    @Test
+    void aRealClearIsSeenByPolling() {
+        runProxy("1.34.3");
+        Watch watch = new Watch(Lab.IPVS).awaitInSync();
+        Instant start = Instant.now();
+        Lab.on(Lab.IPVS, "ipvsadm", "--clear").ok();
+        try {
+            assertThat(watch.incident(start).writer().whyUnknown()).contains("IPVS");
+            watch.await(ConditionType.RulesInSync, "RulesLost");
+        } finally {
+            addAForeignServer();
+            Services.create("nudge", 8080);
+        }
+        assertThat(watch.ended(start).endedBy()).isEqualTo(Incident.EndedBy.KubeProxy);
     }
 
     @Test

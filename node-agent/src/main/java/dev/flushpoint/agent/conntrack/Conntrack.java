@@ -15,7 +15,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -84,19 +83,20 @@ public final class Conntrack implements AutoCloseable {
         about(original, DELETE, _ -> {});
     }
 
-    /** Reads one family's whole table and deletes the default zone's entries that match. Returns how many. */
-    public int deleteIf(Family family, Predicate<TrackedFlow> doomed) {
-        AtomicInteger deleted = new AtomicInteger();
+    /** Streams one family's whole table. */
+    public void forEach(Family family, Consumer<TrackedFlow> flows) {
+        socket.request(message(GET, NetlinkMessage.DUMP, family), reply -> flows.accept(flow(reply)));
+    }
+
+    /** Reads one family's whole table and deletes the default zone's entries that match. */
+    public void deleteIf(Family family, Predicate<TrackedFlow> doomed) {
         try (Conntrack deleter = new Conntrack()) {
-            socket.request(message(GET, NetlinkMessage.DUMP, family), reply -> {
-                TrackedFlow flow = flow(reply);
+            forEach(family, flow -> {
                 if (flow.zone() == 0 && doomed.test(flow)) {
                     deleter.delete(flow.original());
-                    deleted.incrementAndGet();
                 }
             });
         }
-        return deleted.get();
     }
 
     /** Deletes the entries with exactly this mark. A delete by zone would be ignored by older kernels, and flush them all. */
@@ -118,16 +118,10 @@ public final class Conntrack implements AutoCloseable {
     }
 
     private void about(Tuple original, int type, Consumer<ByteBuffer> replies) {
-        try {
-            socket.request(
-                    message(type, NetlinkMessage.ACK, original.family())
-                            .nest(TrackedFlow.CTA_TUPLE_ORIG, original::write),
-                    replies);
-        } catch (SystemException e) {
-            if (e.errno() != SystemException.ENOENT) {
-                throw e;
-            }
-        }
+        socket.request(
+                message(type, NetlinkMessage.ACK, original.family()).nest(TrackedFlow.CTA_TUPLE_ORIG, original::write),
+                replies,
+                SystemException.ENOENT);
     }
 
     static NetlinkMessage message(int type, int flags, Family family) {

@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.dataplane;
 
 import dev.flushpoint.api.Family;
+import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,19 +27,32 @@ public record ApiTable(Map<Frontend, Route> routes, List<String> firewalled, int
                 .collect(Collectors.toSet());
     }
 
-    /** A sentence for each way in which the kernel differs. */
-    public Set<String> differences(ServiceTable kernel) {
-        Set<String> found = new LinkedHashSet<>();
-        kernel.missingHooks().forEach(hook -> found.add("the %s hook %s is missing".formatted(kernel.family(), hook)));
+    public Set<Difference> differences(ServiceTable kernel) {
+        Family family = kernel.family();
+        Set<Difference> found = new LinkedHashSet<>();
+        kernel.missingHooks()
+                .forEach(hook -> found.add(new Difference(
+                        Difference.Kind.HOOK,
+                        family,
+                        null,
+                        null,
+                        "the %s hook %s is missing".formatted(family, hook))));
         routes.forEach((frontend, route) -> {
-            if (frontend.family() == kernel.family()) {
-                route.fault(kernel.routes().getOrDefault(frontend, Set.of()))
-                        .ifPresent(fault -> found.add("%s at %s %s".formatted(route.service(), frontend, fault)));
+            if (frontend.family() == family) {
+                Set<InetSocketAddress> actual = kernel.routes().getOrDefault(frontend, Set.of());
+                route.fault(actual)
+                        .ifPresent(fault -> found.add(new Difference(
+                                actual.isEmpty() ? Difference.Kind.SERVICE : Difference.Kind.BACKEND,
+                                family,
+                                frontend,
+                                route.service(),
+                                route.service() + " at " + frontend + " " + fault)));
             }
         });
         kernel.routes().keySet().stream()
                 .filter(frontend -> !routes.containsKey(frontend))
-                .forEach(frontend -> found.add(frontend + " has rules but no Service"));
+                .forEach(frontend -> found.add(new Difference(
+                        Difference.Kind.ORPHAN, family, frontend, null, frontend + " has rules but no Service")));
         return found;
     }
 }

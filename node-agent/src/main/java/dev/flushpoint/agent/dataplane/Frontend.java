@@ -6,6 +6,7 @@ import dev.flushpoint.api.Family;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,17 @@ public record Frontend(
         } catch (IllegalArgumentException e) {
             throw new UnreadableRules("a Service address", protocol + " " + address + " " + port);
         }
+    }
+
+    /** The frontends that a packet to this address could be for, in kube-proxy's order. */
+    public static Stream<Frontend> candidates(int protocol, InetSocketAddress to, Predicate<InetAddress> local) {
+        Family family = Family.of(to.getAddress());
+        return Stream.of(Protocol.values())
+                .filter(each -> each.number == protocol)
+                .flatMap(each -> Stream.of(
+                        new Frontend(family, each, to.getAddress(), to.getPort()),
+                        new Frontend(family, each, null, to.getPort())))
+                .filter(frontend -> frontend.address != null || local.test(to.getAddress()));
     }
 
     /** From {@code 10.0.0.1:80} or {@code [fd00::1]:80}. */

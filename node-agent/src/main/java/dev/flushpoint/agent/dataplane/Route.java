@@ -17,6 +17,9 @@ public record Route(String service, Set<InetSocketAddress> required, Set<InetSoc
 
     /** What is wrong with rules that lead to these backends, if anything. */
     Optional<String> fault(Set<InetSocketAddress> actual) {
+        if (!actual.isEmpty() && actual.equals(allowed)) {
+            return Optional.empty();
+        }
         if (actual.isEmpty()) {
             return optional || allowed.isEmpty() ? Optional.empty() : Optional.of("has no rules");
         }

@@ -18,6 +18,14 @@ public interface Snapshot {
      */
     Edit repair(Scope scope);
 
+    /** Reads the kernel, and makes kube-proxy's state as it is here. Only for a snapshot that still matches the API. */
+    Edit restore();
+
+    /** Whether so much is gone that kube-proxy will notice: the canary that it polls, or its whole table. */
+    default boolean wiped() {
+        return false;
+    }
+
     /** Reads the kernel, and moves hooks that kube-proxy made anew back to their places among other owners' rules. */
     default Edit reorder() {
         return Edit.NONE;

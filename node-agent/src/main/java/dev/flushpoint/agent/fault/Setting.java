@@ -3,6 +3,7 @@ package dev.flushpoint.agent.fault;
 import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.api.Family;
 import java.time.Duration;
 import java.util.List;
@@ -26,4 +27,5 @@ public record Setting(
         String service,
         Set<Family> families,
         LongFunction<List<String>> changesSince,
-        Duration longestFault) {}
+        Duration longestFault,
+        Interlock interlock) {}

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 public record HostProcess(int pid, long startTime) {
     static final long CAP_NET_ADMIN = 1L << 12;
 
+    private static final String INITIAL_PID_NAMESPACE = "pid:[4026531836]";
     private static final Path PROC = Path.of("/proc");
     private static final Splitter WORDS = Splitter.onPattern("\\s+").omitEmptyStrings();
 
@@ -50,8 +51,27 @@ public record HostProcess(int pid, long startTime) {
         return read(file("comm")).strip();
     }
 
+    public Optional<HostProcess> parent() {
+        String parent = status("PPid:", 1);
+        return parent.isEmpty() ? Optional.empty() : of(Integer.parseInt(parent));
+    }
+
+    /** The id that it has in its own PID namespace. */
+    public boolean knowsItselfAs(int id) {
+        return read(file("status")).lines().anyMatch(line -> line.startsWith("NSpid:") && line.endsWith("\t" + id));
+    }
+
+    /** Whether the node is itself a container, as under kind, so that the kernel's process ids are not the node's. */
+    public static boolean nodeIsNested() {
+        return !link(PROC.resolve("self/ns/pid")).equals(INITIAL_PID_NAMESPACE);
+    }
+
+    public String cgroups() {
+        return read(file("cgroup"));
+    }
+
     public boolean inContainer(String containerId) {
-        return read(file("cgroup")).contains(containerId);
+        return cgroups().contains(containerId);
     }
 
     public boolean onHostNetwork() {

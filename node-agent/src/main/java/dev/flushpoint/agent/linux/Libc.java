@@ -19,10 +19,12 @@ import java.util.Locale;
  */
 @SuppressWarnings("ImmutableEnumChecker") // A function's address never changes.
 enum Libc {
+    BIND,
     CAPSET,
     CHROOT,
     CLOSE,
     FCHDIR,
+    GETSOCKOPT,
     IF_NAMETOINDEX,
     KILL,
     MEMFD_CREATE,

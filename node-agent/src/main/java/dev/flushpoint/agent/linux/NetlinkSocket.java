@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.linux;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.Arena;
@@ -20,10 +21,12 @@ public final class NetlinkSocket implements AutoCloseable {
     private static final int SOCK_RAW = 3;
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVTIMEO = 20;
+    private static final int SO_RCVBUFFORCE = 33;
     private static final int MSG_TRUNC = 0x20;
     private static final int TYPE_AT = 4;
     private static final int FLAGS_AT = 6;
     private static final int SEQUENCE_AT = 8;
+    private static final int SENDER_AT = 12;
     private static final int NLMSG_ERROR = 2;
     private static final int NLMSG_DONE = 3;
     private static final int BUFFER = 64 * 1024;
@@ -63,10 +66,14 @@ public final class NetlinkSocket implements AutoCloseable {
 
     /** Makes a change. The one errno that says it was made already is no failure. */
     public void change(NetlinkMessage message, int alreadyDone) {
+        request(message, _ -> {}, alreadyDone);
+    }
+
+    public void request(NetlinkMessage message, Consumer<ByteBuffer> replies, int harmlessErrno) {
         try {
-            request(message, _ -> {});
+            request(message, replies);
         } catch (SystemException e) {
-            if (e.errno() != alreadyDone) {
+            if (e.errno() != harmlessErrno) {
                 throw e;
             }
         }
@@ -99,17 +106,54 @@ public final class NetlinkSocket implements AutoCloseable {
         } while (index != count - 1);
     }
 
+    /** Receives a multicast group's messages. */
+    public interface Subscriber {
+        /** @param sender the port id of the socket whose request caused the message */
+        void message(int type, int sender, ByteBuffer payload);
+    }
+
+    /** @param backlogBytes the kernel takes only as much of it as is waiting to be read */
+    public void subscribe(int group, int backlogBytes) {
+        try (Arena arena = Arena.ofConfined()) {
+            Libc.SETSOCKOPT.call(
+                    descriptor,
+                    SOL_SOCKET,
+                    SO_RCVBUFFORCE,
+                    arena.allocateFrom(JAVA_INT, backlogBytes).address(),
+                    Integer.BYTES);
+            MemorySegment address = arena.allocateFrom(JAVA_INT, AF_NETLINK, 0, 1 << (group - 1));
+            Libc.BIND.call(descriptor, address.address(), address.byteSize());
+        }
+    }
+
+    /**
+     * Waits for one datagram, for ten seconds at most.
+     *
+     * @throws SystemException if messages were lost
+     */
+    public void receive(Subscriber subscriber) {
+        int received;
+        try {
+            received = Libc.RECV.call(descriptor, buffer.address(), BUFFER, 0);
+        } catch (SystemException e) {
+            if (e.errno() == SystemException.EAGAIN) {
+                return;
+            }
+            throw e;
+        }
+        ByteBuffer datagram = buffer.asByteBuffer().limit(received).order(ByteOrder.nativeOrder());
+        for (int at = 0; at < received; at += NetlinkMessage.align(datagram.getInt(at))) {
+            ByteBuffer payload = payload(datagram, at);
+            subscriber.message(datagram.getShort(at + TYPE_AT), datagram.getInt(at + SENDER_AT), payload);
+        }
+    }
+
     /** Passes on the replies in one datagram, and says whether it held the last. */
     static boolean deliver(ByteBuffer datagram, int sequence, Consumer<ByteBuffer> replies) {
         datagram.order(ByteOrder.nativeOrder());
-        for (int at = 0; at < datagram.limit(); ) {
-            int length = datagram.limit() - at < NetlinkMessage.HEADER ? 0 : datagram.getInt(at);
-            if (length < NetlinkMessage.HEADER + Integer.BYTES || length > datagram.limit() - at) {
-                throw new SystemException("a netlink message is cut short");
-            }
+        for (int at = 0; at < datagram.limit(); at += NetlinkMessage.align(datagram.getInt(at))) {
+            ByteBuffer payload = payload(datagram, at);
             int type = datagram.getShort(at + TYPE_AT);
-            ByteBuffer payload = datagram.slice(at + NetlinkMessage.HEADER, length - NetlinkMessage.HEADER)
-                    .order(ByteOrder.nativeOrder());
             // Replies to a request that was given up on may still be queued.
             if (datagram.getInt(at + SEQUENCE_AT) == sequence) {
                 if (type == NLMSG_ERROR || type == NLMSG_DONE) {
@@ -120,9 +164,17 @@ public final class NetlinkSocket implements AutoCloseable {
                 }
                 replies.accept(payload);
             }
-            at += NetlinkMessage.align(length);
         }
         return false;
+    }
+
+    private static ByteBuffer payload(ByteBuffer datagram, int at) {
+        int length = datagram.limit() - at < NetlinkMessage.HEADER ? 0 : datagram.getInt(at);
+        if (length < NetlinkMessage.HEADER + Integer.BYTES || length > datagram.limit() - at) {
+            throw new SystemException("a netlink message is cut short");
+        }
+        return datagram.slice(at + NetlinkMessage.HEADER, length - NetlinkMessage.HEADER)
+                .order(ByteOrder.nativeOrder());
     }
 
     @Override

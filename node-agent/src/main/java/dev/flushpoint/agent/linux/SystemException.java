@@ -8,6 +8,7 @@ public final class SystemException extends RuntimeException {
     public static final int ESRCH = 3;
     public static final int EINTR = 4;
 
+    public static final int EAGAIN = 11;
     public static final int ENOMEM = 12;
     public static final int EEXIST = 17;
     public static final int ENOSPC = 28;

@@ -9,6 +9,7 @@ import dev.flushpoint.agent.dataplane.ipvs.Ipvs;
 import dev.flushpoint.agent.dataplane.nftables.Nftables;
 import dev.flushpoint.agent.linux.BorrowedTools;
 import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.agent.linux.Interfaces;
 import dev.flushpoint.agent.linux.Machine;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.linux.Tools;
@@ -17,8 +18,11 @@ import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 
 /** The kube-proxy process that runs on this node, and its tools. */
 public final class KubeProxy implements AutoCloseable {
@@ -30,7 +34,7 @@ public final class KubeProxy implements AutoCloseable {
     private final BorrowedTools tools;
     private final ProxyInfo info;
     private final ProxyConfig config;
-    private final Duration fullSyncTime;
+    private volatile Duration fullSyncTime;
 
     KubeProxy(HostProcess process, MetricsPort port, ProxyInfo.Mode mode, Optional<Duration> chartPeriod) {
         this.process = process;
@@ -114,6 +118,7 @@ public final class KubeProxy implements AutoCloseable {
         if (!process.alive()) {
             throw new SystemException("kube-proxy (pid " + process.pid() + ") has ended");
         }
+        fullSyncTime = stats.fullSyncTime();
         return stats;
     }
 
@@ -121,6 +126,21 @@ public final class KubeProxy implements AutoCloseable {
     public boolean catchUp() {
         SyncStats now = stats();
         return Poll.until(reactionTime(), () -> stats().caughtUpWith(now));
+    }
+
+    /** Service rules that an earlier kube-proxy left in another mode or backend, where they may still take traffic. */
+    public List<String> leftovers() {
+        List<String> found = new ArrayList<>();
+        Stream.of(ProxyInfo.Backend.values())
+                .filter(backend -> backend != info.backend() && Iptables.holdsServices(tools, backend))
+                .forEach(backend -> found.add("iptables-" + backend + " holds a KUBE-SERVICES chain"));
+        if (info.mode() != ProxyInfo.Mode.nftables && new Nftables(tools, Family.IPv4).exists()) {
+            found.add("nftables holds a table ip kube-proxy");
+        }
+        if (info.mode() != ProxyInfo.Mode.ipvs && Interfaces.index("kube-ipvs0").isPresent()) {
+            found.add("the interface kube-ipvs0 exists");
+        }
+        return found;
     }
 
     public Dataplane dataplane(Family family) {

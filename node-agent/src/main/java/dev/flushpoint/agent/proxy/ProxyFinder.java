@@ -6,6 +6,7 @@ import dev.flushpoint.agent.linux.Listener;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -37,6 +38,13 @@ public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod) {
                             ProxyInfo.Mode.valueOf(port.text("/proxyMode").strip()),
                             chartPeriod);
                 } catch (SystemException | IllegalArgumentException e) {
+                    if (e.getCause() instanceof SocketTimeoutException
+                            && listener.address().getPort() == metricsPort) {
+                        throw new Refusal(
+                                Reason.ProxyUnhealthy,
+                                "Process %d (%s) holds kube-proxy's metrics port and does not answer. Check whether it is frozen, and restart it."
+                                        .formatted(process.pid(), process.name()));
+                    }
                     problem =
                             " Process %d (%s) was asked: %s.".formatted(process.pid(), process.name(), e.getMessage());
                 }

@@ -81,7 +81,7 @@ public record SyncStats(
 
     /** Whether every change that was waiting at the earlier moment has since been written to the kernel. */
     public boolean caughtUpWith(SyncStats earlier) {
-        return newestSync() > 0
+        return hasSynced()
                 && earlier.lastQueued.entrySet().stream()
                         .allMatch(queued -> lastSynced.getOrDefault(queued.getKey(), 0.0) >= queued.getValue());
     }
@@ -94,6 +94,10 @@ public record SyncStats(
     /** Whether kube-proxy may be serving this family. Before 1.33 its metrics do not tell. */
     public boolean covers(Family family) {
         return lastSynced.keySet().stream().anyMatch(labels -> labels.isEmpty() || labels.contains(family.name()));
+    }
+
+    public boolean hasSynced() {
+        return newestSync() > 0;
     }
 
     public long successesSince(SyncStats earlier) {

@@ -7,7 +7,9 @@ import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.agent.watch.ClusterServices;
+import dev.flushpoint.agent.watch.NodeWatch;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
@@ -54,6 +56,7 @@ public final class Agent {
     private final Journal journal;
     private final Preflight preflight;
     private final Leftovers leftovers;
+    private final Interlock interlock;
     private final Semaphore news = new Semaphore(0);
     /** Runs that this agent has taken. The informer may go on showing them as unfinished for a moment. */
     private final Map<String, Stop> taken = new ConcurrentHashMap<>();
@@ -72,7 +75,8 @@ public final class Agent {
         ProxyFinder finder = new ProxyFinder(
                 config.proxyMetricsPort(), config.proxySyncPeriod().map(Durations::parse));
         ClusterServices cluster = new ClusterServices(api.client(), config.node(), config.namespace(), config.lever());
-        preflight = new Preflight(config, api.client(), finder, cluster);
+        interlock = new Interlock(config.watch() && config.repair());
+        preflight = new Preflight(config, api.client(), finder, cluster, interlock);
         leftovers = new Leftovers(journal, undo -> undo.restorer(finder, cluster));
     }
 
@@ -112,9 +116,16 @@ public final class Agent {
             List<NodeRun> claimed = unfinished(informer)
                     .filter(run -> run.getStatus().phase() != Phase.Pending)
                     .toList();
-            leftovers
-                    .finishJournal(claimed, writer)
-                    .ifPresent(run -> taken.put(run.getMetadata().getUid(), new Stop()));
+            try (Interlock.Hold _ = interlock.hold(
+                    claimed.stream().findFirst().map(NodeRun::experimentName).orElse("of an earlier agent"), false)) {
+                if (config.watch()) {
+                    new NodeWatch(api.client(), config.node(), config.pod().orElse(null), metrics)
+                            .start(preflight.finder(), interlock, preflight.cluster());
+                }
+                leftovers
+                        .finishJournal(claimed, writer)
+                        .ifPresent(run -> taken.put(run.getMetadata().getUid(), new Stop()));
+            }
             while (!closing) {
                 unfinished(informer).findFirst().ifPresentOrElse(this::take, news::acquireUninterruptibly);
             }
@@ -207,7 +218,7 @@ public final class Agent {
             }
             Optional<Witness> witness = Optional.ofNullable(order.witness())
                     .map(node -> new Witness(new Partner(api.client(), run.witnessName()), node));
-            return new Lifecycle(run, witness, journal, report, stop).carryOut(preflight);
+            return new Lifecycle(run, witness, journal, interlock, report, stop).carryOut(preflight);
         } catch (Refusal refusal) {
             return Ending.of(Ending.Kind.Refused, refusal.reason(), String.valueOf(refusal.getMessage()));
         } catch (Stop.Requested requested) {

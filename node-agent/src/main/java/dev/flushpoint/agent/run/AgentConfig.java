@@ -33,6 +33,17 @@ public interface AgentConfig {
     @WithDefault("false")
     boolean diagnoseOnly();
 
+    /** The agent's own pod, if it has one. */
+    Optional<String> pod();
+
+    /** Keep the node's NodeDataplane. */
+    @WithDefault("true")
+    boolean watch();
+
+    /** Repair the losses that the watch finds. */
+    @WithDefault("false")
+    boolean repair();
+
     @WithDefault("10249")
     int proxyMetricsPort();
 

@@ -7,6 +7,7 @@ import dev.flushpoint.agent.fault.Fault;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Durations;
@@ -31,14 +32,17 @@ final class Lifecycle {
     private final NodeRunSpec order;
     private final Optional<Witness> witness;
     private final Journal journal;
+    private final Interlock interlock;
     private final RunReport report;
     private final Stop stop;
 
-    Lifecycle(NodeRun run, Optional<Witness> witness, Journal journal, RunReport report, Stop stop) {
+    Lifecycle(
+            NodeRun run, Optional<Witness> witness, Journal journal, Interlock interlock, RunReport report, Stop stop) {
         this.run = run;
         this.order = run.getSpec();
         this.witness = witness;
         this.journal = journal;
+        this.interlock = interlock;
         this.report = report;
         this.stop = stop;
     }
@@ -97,7 +101,14 @@ final class Lifecycle {
         witness.ifPresent(other -> other.awaitBaseline(number, probing::check));
         requireNonNull(prepared.deadMansSwitch()).requireArmed(probing::check);
         guards.requireUp();
-        prepared.recheck().run();
+        try (Interlock.Hold _ = interlock.hold(
+                run.experimentName(), order.flush() != null && order.flush().leavesRepairOn())) {
+            prepared.recheck().run();
+            injectAndRestore(number, fault, probing, guards);
+        }
+    }
+
+    private void injectAndRestore(int number, Fault fault, Probing probing, Guards guards) {
         Injection injection = fault.prepare(probing.prober());
         probing.check();
         long latest = System.nanoTime() + fault.hold().plus(INJECTION_ALLOWANCE).toNanos();

@@ -16,6 +16,7 @@ import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.agent.watch.ClusterServices;
 import dev.flushpoint.agent.watch.ServiceWatch;
 import dev.flushpoint.api.Durations;
@@ -38,7 +39,8 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The checks that come before every kind of fault. The operator's guards are asked again: an order proves nothing. */
-record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder, ClusterServices cluster) {
+record Preflight(
+        AgentConfig config, KubernetesClient client, ProxyFinder finder, ClusterServices cluster, Interlock interlock) {
 
     /** @throws Refusal with the cause and the fix */
     Prepared check(NodeRun run, Stop stop) {
@@ -85,7 +87,8 @@ record Preflight(AgentConfig config, KubernetesClient client, ProxyFinder finder
                 order.service().qualifiedName(),
                 paths.stream().map(ProbePath::family).collect(Collectors.toSet()),
                 watch::changesSince,
-                Durations.parse(config.maxFaultDuration()));
+                Durations.parse(config.maxFaultDuration()),
+                interlock);
         Fault fault = order.flush() != null
                 ? new FlushFault(order.flush(), setting)
                 : new PressureFault(requireNonNull(order.pressure()), setting);

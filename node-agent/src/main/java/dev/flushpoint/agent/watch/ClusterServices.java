@@ -5,8 +5,6 @@ import dev.flushpoint.agent.fault.ApiUnreachable;
 import dev.flushpoint.agent.fault.Cluster;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.run.NodeRunSpec;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -18,9 +16,6 @@ import java.util.Map;
 
 /** Reads the Services and EndpointSlices that kube-proxy reads, and moves the lever. */
 public final class ClusterServices implements Cluster {
-    /** kube-proxy's own filter. */
-    static final String PROXIED = "!service.kubernetes.io/headless,!service.kubernetes.io/service-proxy-name";
-
     /** Documentation addresses. Nothing connects to the lever, so nothing is ever sent to them. */
     private static final Map<Family, String> LEVER_ENDPOINTS =
             Map.of(Family.IPv4, "192.0.2.1", Family.IPv6, "2001:db8::1");
@@ -40,23 +35,14 @@ public final class ClusterServices implements Cluster {
     @Override
     public ApiTable services() {
         return ExpectedRoutes.of(
-                node, list(Service.class).getItems(), list(EndpointSlice.class).getItems());
+                node,
+                Listing.of(client, Service.class, Shape::of).items().values(),
+                Listing.of(client, EndpointSlice.class, Slice::of).items().values());
     }
 
     /** Starts to record changes from this moment on. */
     public ServiceWatch watch(NodeRunSpec order) {
-        return new ServiceWatch(client, order, list(Service.class), list(EndpointSlice.class));
-    }
-
-    private <T extends HasMetadata> KubernetesResourceList<T> list(Class<T> kind) {
-        try {
-            return client.resources(kind)
-                    .inAnyNamespace()
-                    .withLabelSelector(PROXIED)
-                    .list();
-        } catch (KubernetesClientException e) {
-            throw new ApiUnreachable("list " + HasMetadata.getPlural(kind), e);
-        }
+        return new ServiceWatch(client, order);
     }
 
     @Override

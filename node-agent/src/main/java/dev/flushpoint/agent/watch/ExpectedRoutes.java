@@ -1,21 +1,17 @@
 package dev.flushpoint.agent.watch;
 
 import com.google.common.collect.Sets;
-import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.Route;
 import dev.flushpoint.api.Family;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.LoadBalancerIngress;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.ServicePort;
-import io.fabric8.kubernetes.api.model.ServiceSpec;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -37,11 +33,10 @@ final class ExpectedRoutes {
         this.node = node;
     }
 
-    static ApiTable of(String node, List<Service> services, List<EndpointSlice> slices) {
-        Map<String, List<EndpointSlice>> byService =
-                slices.stream().collect(Collectors.groupingBy(ExpectedRoutes::serviceOf));
+    static ApiTable of(String node, Collection<Shape> services, Collection<Slice> slices) {
+        Map<String, List<Slice>> byService = slices.stream().collect(Collectors.groupingBy(Slice::service));
         ExpectedRoutes expected = new ExpectedRoutes(node);
-        services.forEach(service -> expected.add(service, byService.getOrDefault(serviceOf(service), List.of())));
+        services.forEach(service -> expected.add(service, byService.getOrDefault(service.name(), List.of())));
         return new ApiTable(
                 expected.routes,
                 expected.firewalled,
@@ -57,21 +52,12 @@ final class ExpectedRoutes {
                         : metadata.getLabels().get(SERVICE_NAME));
     }
 
-    /** None for a headless or an ExternalName Service. */
-    static List<InetAddress> clusterIps(Service service) {
-        return service.getSpec().getClusterIPs().stream()
-                .filter(InetAddresses::isInetAddress)
-                .map(InetAddress::ofLiteral)
-                .toList();
-    }
-
-    private void add(Service service, List<EndpointSlice> slices) {
-        ServiceSpec spec = service.getSpec();
-        if (!spec.getLoadBalancerSourceRanges().isEmpty() && !ingresses(service).isEmpty()) {
-            firewalled.add(serviceOf(service));
+    private void add(Shape service, List<Slice> slices) {
+        if (service.firewalled()) {
+            firewalled.add(service.name());
         }
-        for (InetAddress clusterIp : clusterIps(service)) {
-            for (ServicePort port : spec.getPorts()) {
+        for (InetAddress clusterIp : service.clusterIps()) {
+            for (Shape.Port port : service.ports()) {
                 Backends backends = new Backends(slices, port, Family.of(clusterIp));
                 endpoints.merge(Family.of(clusterIp), backends.count(), Integer::sum);
                 add(service, clusterIp, port, backends);
@@ -79,47 +65,26 @@ final class ExpectedRoutes {
         }
     }
 
-    private void add(Service service, InetAddress clusterIp, ServicePort port, Backends backends) {
-        ServiceSpec spec = service.getSpec();
-        String name = serviceOf(service);
+    private void add(Shape service, InetAddress clusterIp, Shape.Port port, Backends backends) {
+        String name = service.name();
         Family family = Family.of(clusterIp);
-        Frontend.Protocol protocol = Frontend.Protocol.valueOf(port.getProtocol());
         Set<InetSocketAddress> all = backends.anywhere();
-        Set<InetSocketAddress> local = backends.on(node);
+        Set<InetSocketAddress> local = service.localInside() || service.localOutside() ? backends.on(node) : Set.of();
         Route cluster = new Route(name, backends.hinted() ? Set.of() : all, all, false);
-        // Under a Local external policy, traffic from the node and its pods still goes to every backend, except on
-        // IPVS.
-        Route external = "Local".equals(spec.getExternalTrafficPolicy())
-                ? new Route(name, local, Sets.union(all, local), local.isEmpty())
-                : cluster;
-
-        put(
-                new Frontend(family, protocol, clusterIp, port.getPort()),
-                "Local".equals(spec.getInternalTrafficPolicy()) ? new Route(name, local, local, false) : cluster);
-        if (port.getNodePort() != null) {
-            put(new Frontend(family, protocol, null, port.getNodePort()), external);
-        }
-        BiConsumer<String, Route> outside = (ip, route) -> {
-            if (InetAddresses.isInetAddress(ip) && Family.of(InetAddress.ofLiteral(ip)) == family) {
-                put(new Frontend(family, protocol, InetAddress.ofLiteral(ip), port.getPort()), route);
+        // Under a Local external policy, the node's and its pods' traffic still goes to every backend, except on IPVS.
+        Route external =
+                service.localOutside() ? new Route(name, local, Sets.union(all, local), local.isEmpty()) : cluster;
+        BiConsumer<InetAddress, Route> at = (ip, route) -> {
+            if (Family.of(ip) == family) {
+                put(new Frontend(family, port.protocol(), ip, port.number()), route);
             }
         };
-        spec.getExternalIPs().forEach(ip -> outside.accept(ip, external));
-        // From 1.30, kube-proxy leaves alone the address of a load balancer that proxies.
-        ingresses(service)
-                .forEach(ingress -> outside.accept(
-                        ingress.getIp(),
-                        "Proxy".equals(ingress.getIpMode())
-                                ? new Route(name, Set.of(), external.allowed(), true)
-                                : external));
-    }
-
-    private static List<LoadBalancerIngress> ingresses(Service service) {
-        return service.getStatus() == null || service.getStatus().getLoadBalancer() == null
-                ? List.of()
-                : service.getStatus().getLoadBalancer().getIngress().stream()
-                        .filter(ingress -> ingress.getIp() != null)
-                        .toList();
+        at.accept(clusterIp, service.localInside() ? new Route(name, local, local, false) : cluster);
+        service.externalIps().forEach(ip -> at.accept(ip, external));
+        service.proxiedIps().forEach(ip -> at.accept(ip, new Route(name, Set.of(), external.allowed(), true)));
+        if (port.nodePort() != 0) {
+            put(new Frontend(family, port.protocol(), null, port.nodePort()), external);
+        }
     }
 
     /** Two Services can claim one external address, and either may win. */

@@ -50,7 +50,7 @@ record ProbePlan(
                     "There is no Service %s that kube-proxy serves. Check %s against 'kubectl get services -n %s'."
                             .formatted(ref.qualifiedName(), field, ref.namespace()));
         }
-        if (ExpectedRoutes.clusterIps(service).isEmpty()) {
+        if (Shape.of(service).clusterIps().isEmpty()) {
             throw new Refusal(
                     Reason.ServiceNotProbeable,
                     "%s has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName."
@@ -58,7 +58,7 @@ record ProbePlan(
         }
         ServicePort port = port(service.getSpec().getPorts());
         List<ProbePath> paths = new ArrayList<>();
-        for (InetAddress clusterIp : ExpectedRoutes.clusterIps(service)) {
+        for (InetAddress clusterIp : Shape.of(service).clusterIps()) {
             paths.addAll(toFamily(service, clusterIp, port, nodePortAddresses));
         }
         if (paths.isEmpty()) {

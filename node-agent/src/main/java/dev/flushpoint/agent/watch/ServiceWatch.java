@@ -2,6 +2,7 @@ package dev.flushpoint.agent.watch;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.fault.ApiUnreachable;
 import dev.flushpoint.agent.probe.ProbePath;
@@ -10,7 +11,6 @@ import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.NodeRunSpec;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Service;
@@ -21,9 +21,11 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.Watch;
 import io.fabric8.kubernetes.client.Watcher;
 import io.fabric8.kubernetes.client.WatcherException;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -40,28 +42,28 @@ public final class ServiceWatch implements AutoCloseable {
 
     private final String probed;
     private final ApiTable table;
-    private final Map<String, Service> named;
-    private final Map<String, EndpointSlice> probedSlices = new ConcurrentHashMap<>();
+    private final Map<String, Service> named = new HashMap<>();
+    private final Map<String, Slice> probedSlices = new ConcurrentHashMap<>();
     private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private final List<Watch> watches = new ArrayList<>();
 
-    ServiceWatch(
-            KubernetesClient client,
-            NodeRunSpec order,
-            KubernetesResourceList<Service> services,
-            KubernetesResourceList<EndpointSlice> slices) {
+    ServiceWatch(KubernetesClient client, NodeRunSpec order) {
         probed = order.service().qualifiedName();
-        table = ExpectedRoutes.of(order.node(), services.getItems(), slices.getItems());
         Set<String> guards = order.guards().stream()
                 .map(guard -> guard.ref().qualifiedName())
                 .collect(Collectors.toSet());
-        named = services.getItems().stream()
-                .filter(service -> isProbed(service) || guards.contains(ExpectedRoutes.serviceOf(service)))
-                .collect(Collectors.toMap(ExpectedRoutes::serviceOf, service -> service));
-        slices.getItems().stream()
-                .filter(this::isProbed)
-                .forEach(slice -> probedSlices.put(slice.getMetadata().getName(), slice));
+        Listing<Shape> services = Listing.of(client, Service.class, service -> {
+            if (isProbed(service) || guards.contains(ExpectedRoutes.serviceOf(service))) {
+                named.put(ExpectedRoutes.serviceOf(service), service);
+            }
+            return Shape.of(service);
+        });
+        Listing<Slice> slices = Listing.of(client, EndpointSlice.class, Slice::of);
+        table = ExpectedRoutes.of(
+                order.node(), services.items().values(), slices.items().values());
+        probedSlices.putAll(
+                Maps.filterValues(slices.items(), slice -> slice.service().equals(probed)));
         try {
             follow(client, Service.class, services);
             follow(client, EndpointSlice.class, slices);
@@ -71,14 +73,13 @@ public final class ServiceWatch implements AutoCloseable {
         }
     }
 
-    private <T extends HasMetadata> void follow(
-            KubernetesClient client, Class<T> kind, KubernetesResourceList<T> from) {
+    private <T extends HasMetadata> void follow(KubernetesClient client, Class<T> kind, Listing<?> from) {
         ListOptions options = new ListOptionsBuilder()
-                .withResourceVersion(from.getMetadata().getResourceVersion())
+                .withResourceVersion(from.resourceVersion())
                 .build();
         watches.add(client.resources(kind)
                 .inAnyNamespace()
-                .withLabelSelector(ClusterServices.PROXIED)
+                .withLabelSelector(Listing.PROXIED)
                 .watch(options, new Watcher<T>() {
                     @Override
                     public void eventReceived(Action action, T object) {
@@ -98,7 +99,7 @@ public final class ServiceWatch implements AutoCloseable {
     private void changed(HasMetadata object, boolean deleted) {
         changedAt.put(ExpectedRoutes.serviceOf(object), System.nanoTime());
         if (object instanceof EndpointSlice slice && isProbed(slice)) {
-            probedSlices.compute(slice.getMetadata().getName(), (_, _) -> deleted ? null : slice);
+            probedSlices.compute(Cache.metaNamespaceKeyFunc(slice), (_, _) -> deleted ? null : Slice.of(slice));
             listeners.forEach(Runnable::run);
         }
     }
@@ -148,7 +149,7 @@ public final class ServiceWatch implements AutoCloseable {
         return plan(order)
                 .witnessPaths(
                         faultedAddresses,
-                        (port, family) -> !new Backends(probedSlices.values(), port, family)
+                        (port, family) -> !new Backends(probedSlices.values(), Shape.Port.of(port), family)
                                 .on(faulted)
                                 .isEmpty());
     }
@@ -158,7 +159,7 @@ public final class ServiceWatch implements AutoCloseable {
         AtomicReference<InetSocketAddress> current = new AtomicReference<>(first);
         Runnable choose = () -> {
             Set<InetSocketAddress> usable =
-                    new Backends(probedSlices.values(), port, Family.of(first.getAddress())).anywhere();
+                    new Backends(probedSlices.values(), Shape.Port.of(port), Family.of(first.getAddress())).anywhere();
             current.updateAndGet(address -> usable.contains(address)
                     ? address
                     : usable.stream().findFirst().orElse(address));

@@ -3,7 +3,9 @@ package dev.flushpoint.agent.watch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.agent.Captured;
+import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.dataplane.Dataplane;
+import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.iptables.Iptables;
 import dev.flushpoint.agent.dataplane.nftables.Nftables;
@@ -32,10 +34,20 @@ class ExpectedRoutesTest {
         Dataplane dataplane = mode.equals("iptables")
                 ? new Iptables(null, family, ProxyInfo.Backend.nft)
                 : new Nftables(null, family);
-        return ExpectedRoutes.of("worker-" + mode, services, slices)
+        return expected("worker-" + mode)
                 .differences(dataplane
                         .load(Captured.text(mode + "-" + dump + ".txt"))
-                        .table());
+                        .table())
+                .stream()
+                .map(Difference::text)
+                .collect(Collectors.toSet());
+    }
+
+    private ApiTable expected(String node) {
+        return ExpectedRoutes.of(
+                node,
+                services.stream().map(Shape::of).toList(),
+                slices.stream().map(Slice::of).toList());
     }
 
     private List<Endpoint> cart() {
@@ -47,11 +59,7 @@ class ExpectedRoutesTest {
     }
 
     private Set<String> cartBackends() {
-        return ExpectedRoutes.of("any", services, slices)
-                .routes()
-                .get(Captured.tcp("198.19.0.21", 80))
-                .allowed()
-                .stream()
+        return expected("any").routes().get(Captured.tcp("198.19.0.21", 80)).allowed().stream()
                 .map(Frontend::format)
                 .collect(Collectors.toSet());
     }
@@ -88,7 +96,7 @@ class ExpectedRoutesTest {
     void seesAFlush(String mode) {
         assertThat(differences(mode, Family.IPv4, "ipv4-flushed-then-scaled"))
                 .contains("default/kubernetes at 198.19.0.1:443/TCP has no rules")
-                .filteredOn(line -> line.contains("hook"))
+                .filteredOn(line -> line.contains("hook nat"))
                 .hasSize(3);
     }
 

@@ -4,9 +4,11 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Kinds;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.operator.Events;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;
 import java.util.HashSet;
@@ -14,6 +16,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 
 /** Turns a change of status into Events, a log line and a metric. */
@@ -33,6 +36,13 @@ public final class Announcer {
     Announcer(Events events, MeterRegistry metrics) {
         this.events = events;
         this.metrics = metrics;
+        // A series that first appears at 1 shows no increase.
+        Kinds.EXPERIMENTS.forEach(
+                kind -> Stream.of(Verdict.values()).forEach(verdict -> ended(kind.getSimpleName(), verdict)));
+    }
+
+    private Counter ended(String kind, Verdict verdict) {
+        return metrics.counter("flushpoint.experiments", "kind", kind, "verdict", verdict.name());
     }
 
     void announce(Experiment<?, ?> experiment, ExperimentStatus<?> old) {
@@ -41,8 +51,7 @@ public final class Announcer {
         Verdict verdict = status.verdict();
         if (verdict != null && old.verdict() == null) {
             LOG.infof("%s: %s: %s", experiment.getMetadata().getName(), verdict, status.summary());
-            metrics.counter("flushpoint.experiments", "kind", experiment.getKind(), "verdict", verdict.name())
-                    .increment();
+            ended(experiment.getKind(), verdict).increment();
         }
     }
 

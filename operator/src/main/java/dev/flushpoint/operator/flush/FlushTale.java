@@ -167,8 +167,10 @@ final class FlushTale {
     private String recovery(FlushTrial trial) {
         String told = switch (trial.recoveredBy()) {
             case Agent ->
-                "The agent restored the rules in %s."
-                        .formatted(Durations.about(requireNonNullElse(trial.repairMillis(), 0L)));
+                trial.recoveryTrigger() == RecoveryTrigger.AutoRepair
+                        ? "The agent's automatic repair put the rules back."
+                        : "The agent restored the rules in %s."
+                                .formatted(Durations.about(requireNonNullElse(trial.repairMillis(), 0L)));
             case Unknown -> "The rules came back, but nothing shows that kube-proxy wrote them.";
             case KubeProxy ->
                 proxy.describe() + " rewrote the rules "
@@ -178,7 +180,7 @@ final class FlushTale {
                             case ServiceChange ->
                                 "after a change to " + String.join(", ", trial.serviceChanges()) + ".";
                             case Restart -> "when it restarted.";
-                            case Deadline, Abort, Unknown -> "for a reason that could not be told.";
+                            case Deadline, Abort, AutoRepair, Unknown -> "for a reason that could not be told.";
                         };
         };
         return trial.trafficReturned() ? told : told + " Traffic did not return afterwards: check the backends.";

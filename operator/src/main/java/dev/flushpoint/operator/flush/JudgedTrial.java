@@ -30,10 +30,13 @@ record JudgedTrial(FlushTrial trial, Verdict verdict, Reason reason) {
         if (outage > report.objectiveMillis()) {
             return new JudgedTrial(trial, Verdict.Failed, Reason.ObjectiveMissed);
         }
-        if (outage + trial.uncertainMillis() > report.objectiveMillis() || trial.recoveredBy() == RecoveredBy.Agent) {
+        // The automatic repair acts on a flush only when the experiment asks to test it.
+        boolean tested = trial.recoveryTrigger() == RecoveryTrigger.AutoRepair;
+        if (outage + trial.uncertainMillis() > report.objectiveMillis()
+                || (trial.recoveredBy() == RecoveredBy.Agent && !tested)) {
             return new JudgedTrial(trial, Verdict.Inconclusive, Reason.Disturbed);
         }
-        return unprompted(trial)
+        return tested || unprompted(trial)
                 ? new JudgedTrial(trial, Verdict.Passed, Reason.WithinObjective)
                 : new JudgedTrial(trial, Verdict.Inconclusive, Reason.HealedByChance);
     }

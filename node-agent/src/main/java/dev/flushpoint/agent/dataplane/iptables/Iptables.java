@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
@@ -25,6 +26,11 @@ public record Iptables(Tools tools, Family family, ProxyInfo.Backend backend) im
         return tools.run("iptables", "--version").contains("nf_tables")
                 ? ProxyInfo.Backend.nft
                 : ProxyInfo.Backend.legacy;
+    }
+
+    /** Whether a chain is kube-proxy's and carries traffic. */
+    public static boolean carriesServices(String table, String chain) {
+        return !chain.equals(Ownership.CANARY) && Ownership.owned(new Table(table, Map.of()), chain);
     }
 
     /** Whether a backend holds Service rules. False where its tool is missing. */

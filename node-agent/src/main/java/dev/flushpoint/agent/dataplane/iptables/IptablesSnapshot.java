@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** The nat, filter and mangle tables at one moment. */
 final class IptablesSnapshot implements Snapshot {
@@ -53,13 +54,17 @@ final class IptablesSnapshot implements Snapshot {
         if (nat.rules("KUBE-SERVICES").stream().anyMatch(rule -> rule.target().equals("KUBE-NODEPORTS"))) {
             addRoutes(nat, "KUBE-NODEPORTS", true, routes);
         }
-        List<String> missing = HOOKED.stream()
-                .filter(chain -> nat.rules(chain).stream()
-                        .noneMatch(rule -> Ownership.hook(nat, rule)
-                                && !nat.rules(rule.target()).isEmpty()))
-                .map(chain -> "nat " + chain)
-                .toList();
-        return new ServiceTable(iptables.family(), routes, missing);
+        Stream<String> missing =
+                Stream.concat(missingHooks(nat, HOOKED), missingHooks(named("filter"), List.of("FORWARD")));
+        return new ServiceTable(iptables.family(), routes, missing.toList());
+    }
+
+    private static Stream<String> missingHooks(Table table, List<String> chains) {
+        return chains.stream()
+                .filter(chain -> table.rules(chain).stream()
+                        .noneMatch(rule -> Ownership.hook(table, rule)
+                                && !table.rules(rule.target()).isEmpty()))
+                .map(chain -> table.name() + " " + chain);
     }
 
     private void addRoutes(
@@ -91,6 +96,16 @@ final class IptablesSnapshot implements Snapshot {
             Table left = TableEdits.flushed(before, iptables.family(), scope);
             return left.equals(before) ? Edit.NONE : merge(before, now -> TableEdits.repaired(before, left, now));
         });
+    }
+
+    @Override
+    public Edit restore() {
+        return eachTable(before -> merge(before, now -> TableEdits.restored(before, now)));
+    }
+
+    @Override
+    public boolean wiped() {
+        return !named("mangle").chains().containsKey(Ownership.CANARY);
     }
 
     @Override

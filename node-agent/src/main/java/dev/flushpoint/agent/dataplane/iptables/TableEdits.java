@@ -4,6 +4,7 @@ import dev.flushpoint.agent.dataplane.Chains;
 import dev.flushpoint.agent.dataplane.Scope;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.flush.FlushKind;
+import io.fabric8.kubernetes.api.model.Service;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -98,6 +99,21 @@ final class TableEdits {
             }
             return wanted.rules(chain).stream().map(Rule::target).filter(target -> Ownership.owned(before, target));
         });
+        return withLostHooks(before, now, wanted);
+    }
+
+    /** Every chain of kube-proxy's as it was, except the canary. */
+    static Table restored(Table before, Table now) {
+        Table wanted = now.copy();
+        before.chains().forEach((chain, rules) -> {
+            if (Ownership.owned(before, chain) && !chain.equals(Ownership.CANARY)) {
+                wanted.chains().put(chain, rules);
+            }
+        });
+        return withLostHooks(before, now, wanted);
+    }
+
+    private static Table withLostHooks(Table before, Table now, Table wanted) {
         for (String chain : before.chains().keySet()) {
             if (Table.builtIn(chain)
                     && before.rules(chain).stream()

@@ -1,13 +1,13 @@
 package dev.flushpoint.agent.dataplane.ipvs;
 
 import com.google.common.base.Suppliers;
-import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.Scope;
 import dev.flushpoint.agent.dataplane.ServiceTable;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.api.flush.FlushKind;
+import io.fabric8.kubernetes.api.model.Service;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Collections;
@@ -41,17 +41,16 @@ final class IpvsSnapshot implements Snapshot {
     @Override
     public ServiceTable table() {
         Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
-        Set<String> missing = new LinkedHashSet<>(rules.table().missingHooks());
         for (VirtualServer server : state.servers()) {
-            server.reals().stream()
-                    .filter(real -> real.weight() > 0)
-                    .forEach(real -> routes.computeIfAbsent(frontend(server), _ -> new HashSet<>())
-                            .add(new InetSocketAddress(real.address(), real.port())));
-            if (state.sets().isClusterIp(server.key()) && !state.addresses().contains(server.address())) {
-                missing.add(InetAddresses.toAddrString(server.address()) + " on " + DummyInterface.NAME);
+            // Without its address on the dummy interface, a pod's packets never reach a ClusterIP's server.
+            if (!state.sets().isClusterIp(server.key()) || state.addresses().contains(server.address())) {
+                server.reals().stream()
+                        .filter(real -> real.weight() > 0)
+                        .forEach(real -> routes.computeIfAbsent(frontend(server), _ -> new HashSet<>())
+                                .add(new InetSocketAddress(real.address(), real.port())));
             }
         }
-        return new ServiceTable(ipvs.family(), routes, List.copyOf(missing));
+        return new ServiceTable(ipvs.family(), routes, rules.table().missingHooks());
     }
 
     private Frontend frontend(VirtualServer server) {
@@ -126,6 +125,16 @@ final class IpvsSnapshot implements Snapshot {
                                 && wanted.get().frontendOf(server.key()).isPresent())
                         .toList(),
                 IpvsSocket::add);
+    }
+
+    /** In this order, no server is ever open without its source-range rules. */
+    @Override
+    public Edit restore() {
+        return Edit.all(List.of(
+                ipvs.editSets(state.sets(), state.sets().restoreScript(ipvs.sets())),
+                rules.restore(),
+                ipvs.editAddresses(state.addresses(), DummyInterface::add),
+                ipvs.editServers(state.servers(), IpvsSocket::add)));
     }
 
     @Override

@@ -20,6 +20,15 @@ public record Nftables(Tools tools, Family family) implements Dataplane {
         return new NftablesSnapshot(this, text);
     }
 
+    /** Whether kube-proxy's table is there. False where there is no nft. */
+    public boolean exists() {
+        try {
+            return !dump().isEmpty();
+        } catch (SystemException unavailable) {
+            return false;
+        }
+    }
+
     /** Empty if there is no table. */
     String dump() {
         try {

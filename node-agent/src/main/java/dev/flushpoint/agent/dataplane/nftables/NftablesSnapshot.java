@@ -10,6 +10,7 @@ import dev.flushpoint.agent.dataplane.ServiceTable;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.dataplane.UnreadableRules;
 import dev.flushpoint.api.flush.FlushKind;
+import io.fabric8.kubernetes.api.model.Service;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,7 +27,7 @@ import java.util.stream.Stream;
 /** kube-proxy's table at one moment. */
 final class NftablesSnapshot implements Snapshot {
     private static final List<String> DISPATCH = List.of("service-ips", "service-nodeports");
-    private static final List<String> HOOKS = List.of("nat prerouting", "nat output", "nat postrouting");
+    private static final List<String> HOOKS = List.of("nat prerouting", "nat output", "nat postrouting", "filter");
 
     private static final Pattern DNAT = Pattern.compile("(?:^| )dnat [^\"]*?\\bto ([^\"]+?)(?: comment .*)?$");
     private static final Pattern MAPPED_BACKEND = Pattern.compile("\\d+ : ([\\p{XDigit}.:]+) \\. (\\d{1,5})");
@@ -147,7 +148,7 @@ final class NftablesSnapshot implements Snapshot {
         if (now.chains().isEmpty()) {
             // Should kube-proxy make the table in this instant, replacing it beats doubling its rules: a resync
             // follows.
-            return nft.edit(whole(), "add table %1$s\ndelete table %1$s\n".formatted(nft.table()) + text);
+            return restore();
         }
         if (scope.kind() == FlushKind.Everything) {
             // Only a full sync makes the table, and it does so in one transaction.
@@ -155,6 +156,16 @@ final class NftablesSnapshot implements Snapshot {
         }
         return Edit.all(List.of(
                 refill(Set.copyOf(chainsIn(scope)), now), putBack(elementsOf(DISPATCH, scope.frontends()), now)));
+    }
+
+    @Override
+    public Edit restore() {
+        return nft.edit(whole(), "add table %1$s\ndelete table %1$s\n".formatted(nft.table()) + text);
+    }
+
+    @Override
+    public boolean wiped() {
+        return table.chains().isEmpty();
     }
 
     /** Only chains that are still led to are refilled, which leaves out endpoints that kube-proxy has dropped. */

@@ -19,6 +19,7 @@ import dev.flushpoint.api.flush.Flushing;
 import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.run.NodeRunStatus;
+import io.fabric8.kubernetes.api.model.Service;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -42,6 +43,11 @@ public final class FlushFault implements Fault {
     public FlushFault(Flushing order, Setting setting) {
         KubeProxy proxy = setting.proxy();
         this.setting = setting;
+        if (order.leavesRepairOn() && !setting.interlock().repairIsOn()) {
+            throw new Refusal(
+                    Reason.RepairIsOff,
+                    "There is no automatic repair to test. Set the chart's watch.repair, or leave spec.testRepair out.");
+        }
         trials = order.trialsOrDefault();
         objective = Objective.of(order, proxy.syncPeriod(), proxy.fullSyncTime(), setting.longestFault());
         scope = new Scope(

@@ -11,6 +11,7 @@ import dev.flushpoint.agent.fault.Undo;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.agent.repair.Resync;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
@@ -131,6 +132,11 @@ final class FlushInjection implements Injection {
             changes = changesSincePrepared();
             return "The agent put the rules back in %s."
                     .formatted(Durations.about(repair.get().toMillis()));
+        }
+        if (setting.interlock().repairedSince(injectedAt)) {
+            recoveredBy = RecoveredBy.Agent;
+            trigger = RecoveryTrigger.AutoRepair;
+            return "The automatic repair had the rules back after %s.".formatted(Durations.about(rulesBackMillis()));
         }
         Evidence evidence = gather();
         recoveredBy = evidence.by();

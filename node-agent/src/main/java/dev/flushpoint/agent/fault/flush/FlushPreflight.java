@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.dataplane.iptables.Iptables;
 import dev.flushpoint.agent.fault.Setting;
@@ -35,12 +36,12 @@ record FlushPreflight(Setting setting, FlushKind flush) {
                     "Both iptables backends, nft and legacy, hold Service rules, so a flush of one would be hidden by the other. kube-proxy uses %s: remove the other's KUBE-SERVICES chain."
                             .formatted(proxy.info().backend()));
         }
-        Set<String> differences = new ReadBack(proxy, setting.cluster()).differences(snapshots.keySet());
+        Set<Difference> differences = new ReadBack(proxy, setting.cluster()).differences(snapshots.keySet());
         if (!differences.isEmpty()) {
             throw new Refusal(
                     Reason.RulesOutOfSync,
                     "The node's rules already differ from the API: %s. Restart kube-proxy on this node, then try again."
-                            .formatted(ReadBack.summarize(differences)));
+                            .formatted(Difference.summarize(differences)));
         }
         if (proxy.info().mode() != ProxyInfo.Mode.iptables
                 && setting.api().frontendsOf(setting.cluster().lever()).isEmpty()) {

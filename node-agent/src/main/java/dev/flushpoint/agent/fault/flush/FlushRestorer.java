@@ -3,6 +3,7 @@ package dev.flushpoint.agent.fault.flush;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.fault.Cluster;
@@ -11,6 +12,8 @@ import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.agent.repair.Resync;
+import dev.flushpoint.agent.repair.StaleFlows;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import java.time.Duration;
@@ -117,10 +120,10 @@ final class FlushRestorer implements Restorer {
             progress.accept("Forcing a full sync, because Services may have changed during the fault.");
             resync.force();
             resynced = true;
-            Set<String> differences = readBack.differences(families);
+            Set<Difference> differences = readBack.differences(families);
             if (!differences.isEmpty()) {
-                throw new SystemException(
-                        "the kernel still differs from the API after a full sync: " + ReadBack.summarize(differences));
+                throw new SystemException("the kernel still differs from the API after a full sync: "
+                        + Difference.summarize(differences));
             }
         }
         snapshots(owner).forEach(snapshot -> snapshot.reorder().apply());

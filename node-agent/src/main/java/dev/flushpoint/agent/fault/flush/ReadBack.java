@@ -2,6 +2,7 @@ package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.fault.Cluster;
 import dev.flushpoint.agent.proxy.KubeProxy;
@@ -23,8 +24,8 @@ record ReadBack(KubeProxy proxy, Cluster cluster) {
     }
 
     /** The differences that last. On a busy cluster some update is always in flight, but never the same one. */
-    Set<String> differences(Set<Family> families) {
-        Set<String> lasting = compare(families);
+    Set<Difference> differences(Set<Family> families) {
+        Set<Difference> lasting = compare(families);
         Poll.until(proxy.reactionTime(), () -> {
             if (!lasting.isEmpty()) {
                 Poll.sleep(Duration.ofMillis(250));
@@ -35,16 +36,11 @@ record ReadBack(KubeProxy proxy, Cluster cluster) {
         return lasting;
     }
 
-    private Set<String> compare(Set<Family> families) {
+    private Set<Difference> compare(Set<Family> families) {
         ApiTable api = cluster.services();
         return families.stream()
                 .flatMap(
                         family -> api.differences(proxy.dataplane(family).read().table()).stream())
                 .collect(Collectors.toCollection(LinkedHashSet::new));
-    }
-
-    static String summarize(Set<String> differences) {
-        return differences.stream().limit(2).collect(Collectors.joining("; "))
-                + (differences.size() > 2 ? "; and " + (differences.size() - 2) + " more" : "");
     }
 }

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ObjectiveTest {
     private static Objective objective(String recoverWithin, String maxOutage, int trials, String period) {
         return Objective.of(
-                new FlushOrder(FlushKind.Rules, recoverWithin, maxOutage, trials),
+                new FlushOrder(FlushKind.Rules, recoverWithin, maxOutage, trials, null),
                 Optional.ofNullable(period).map(Durations::parse),
                 Duration.ofMillis(250),
                 Duration.ofMinutes(5));

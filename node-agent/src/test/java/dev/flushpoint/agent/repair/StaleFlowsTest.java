@@ -1,4 +1,4 @@
-package dev.flushpoint.agent.fault.flush;
+package dev.flushpoint.agent.repair;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -28,7 +28,8 @@ class StaleFlowsTest {
                 new Tuple(Tuple.TCP, client, Frontend.backend(asked)),
                 new Tuple(Tuple.TCP, Frontend.backend(replier), client),
                 0,
-                answered);
+                answered,
+                0);
         StaleFlows rule = new StaleFlows(
                 Set.of(Captured.tcp("198.19.0.20", 80), Captured.tcp(null, 30080)),
                 InetAddress.ofLiteral("198.18.0.11")::equals);

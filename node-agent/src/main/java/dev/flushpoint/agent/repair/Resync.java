@@ -1,4 +1,4 @@
-package dev.flushpoint.agent.fault.flush;
+package dev.flushpoint.agent.repair;
 
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.dataplane.Frontend;
@@ -16,9 +16,9 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 
 /** Makes kube-proxy do a full sync, and waits for it. kube-proxy has no signal or endpoint for this. */
-record Resync(KubeProxy proxy, Cluster cluster, Set<Family> families) {
+public record Resync(KubeProxy proxy, Cluster cluster, Set<Family> families) {
 
-    void force() {
+    public void force() {
         if (proxy.info().mode() == ProxyInfo.Mode.iptables) {
             provoke(Set.of());
             awaitCanaries();
@@ -27,14 +27,14 @@ record Resync(KubeProxy proxy, Cluster cluster, Set<Family> families) {
         }
     }
 
-    boolean canariesMissing() {
+    public boolean canariesMissing() {
         return proxy.info().mode() == ProxyInfo.Mode.iptables
                 && families.stream()
                         .anyMatch(family -> proxy.dataplane(family).read().lacksCanaries());
     }
 
     /** kube-proxy makes its canaries after the sync that their loss caused, so their return marks its end. */
-    void awaitCanaries() {
+    public void awaitCanaries() {
         await(proxy.timerTime(), "make its canary chains again", () -> {
             // Fails at once if kube-proxy has ended, instead of waiting for a process that is gone.
             proxy.stats();

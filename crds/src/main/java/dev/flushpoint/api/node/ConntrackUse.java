@@ -1,0 +1,29 @@
+package dev.flushpoint.api.node;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.Names;
+import org.jspecify.annotations.Nullable;
+
+/** How full a conntrack table is. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record ConntrackUse(
+        @JsonPropertyDescription("The kernel's count of entries.")
+        long entries,
+
+        @JsonPropertyDescription("nf_conntrack_max.") long limit,
+
+        @JsonPropertyDescription(
+                "Entries as a share of the limit. It is renewed when it has moved by 5 points; the metrics are exact.")
+        int usePercent,
+
+        @JsonPropertyDescription("Packets dropped for want of an entry in the last minute.")
+        long dropsPerMinute,
+
+        @JsonPropertyDescription("Entries evicted to make room in the last minute.")
+        long evictionsPerMinute,
+
+        @JsonPropertyDescription("What filled the table when its use last turned high, or when the annotation "
+                + Names.CENSUS + " last changed.")
+        @Nullable
+        Census census) {}

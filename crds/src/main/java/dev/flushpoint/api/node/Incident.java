@@ -1,0 +1,81 @@
+package dev.flushpoint.api.node;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.flush.Prediction;
+import java.util.List;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** A time in which a node's rules differed from the API. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record Incident(
+        @JsonPropertyDescription(
+                "RulesLost: something changed the kernel. ProxyStalled: the API changed and the kernel did not. LeftoverRules: another mode's or backend's rules are there.")
+        Cause cause,
+
+        @JsonPropertyDescription("When it was first seen, by the node's clock.")
+        String startedAt,
+
+        @JsonPropertyDescription("What differed.") String message,
+
+        @JsonPropertyDescription("How many Services it hit.")
+        int servicesHit,
+
+        @JsonPropertyDescription("The first 10 of them.") List<String> services,
+
+        @JsonPropertyDescription("When kube-proxy would repair it by itself.") @Nullable
+        Prediction prediction,
+
+        @JsonPropertyDescription("Who changed the rules.") @Nullable
+        Writer writer,
+
+        @JsonPropertyDescription("The Flushpoint experiment that caused it, if one did.") @Nullable
+        String experiment,
+
+        @JsonPropertyDescription("When the rules were seen to match again.") @Nullable
+        String endedAt,
+
+        @JsonPropertyDescription("What ended it.") @Nullable EndedBy endedBy) {
+    /** The kinds of incident. Each is also a reason of RulesInSync. */
+    public enum Cause {
+        RulesLost,
+        ProxyStalled,
+        LeftoverRules
+    }
+
+    /** What can end an incident. */
+    public enum EndedBy {
+        KubeProxy,
+        ProxyRestart,
+        Repair,
+        Experiment,
+        Unknown
+    }
+
+    public Incident ended(String time, EndedBy by) {
+        return new Incident(cause, startedAt, message, servicesHit, services, prediction, writer, experiment, time, by);
+    }
+
+    /** The whole story, for a condition or an Event. */
+    public String describe() {
+        StringJoiner told = new StringJoiner(" ").add(message);
+        if (experiment != null) {
+            told.add("This is the Flushpoint experiment " + experiment + ".");
+        } else if (writer != null) {
+            told.add(writer.describe());
+        }
+        if (prediction != null) {
+            told.add(
+                    switch (prediction.heals()) {
+                        case WithinSyncPeriod -> "kube-proxy will repair this within its sync period.";
+                        case AtNextChange -> "kube-proxy will repair this after the next Service change.";
+                        case AtFullSync ->
+                            "kube-proxy can take up to %s to repair this: restart it.".formatted(prediction.within());
+                        case Never -> "kube-proxy will not repair this by itself: restart it.";
+                        case Unknown -> "Restart kube-proxy to repair this.";
+                    });
+        }
+        return told.toString();
+    }
+}

@@ -1,0 +1,61 @@
+package dev.flushpoint.e2e.lab;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.api.node.NodeDataplane;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+
+/** A node's NodeDataplane. */
+public record Watch(String node) {
+    public DataplaneStatus status() {
+        NodeDataplane object =
+                Lab.API.resources(NodeDataplane.class).withName(node).get();
+        return object == null ? DataplaneStatus.EMPTY : object.getStatus();
+    }
+
+    public Condition await(ConditionType type, String reason) {
+        AtomicReference<Condition> seen = new AtomicReference<>();
+        Lab.eventually(
+                () -> assertThat(seen.updateAndGet(_ -> status().condition(type).orElse(null)))
+                        .as("%s on %s", type, node)
+                        .isNotNull()
+                        .extracting(Condition::reason)
+                        .isEqualTo(reason));
+        return seen.get();
+    }
+
+    public Watch awaitInSync() {
+        await(ConditionType.RulesInSync, "InSync");
+        return this;
+    }
+
+    public List<Incident> since(Instant time) {
+        return status().incidents().stream()
+                .filter(incident -> Instant.parse(incident.startedAt()).isAfter(time))
+                .toList();
+    }
+
+    /** The first incident since a moment. */
+    public Incident incident(Instant since) {
+        Lab.eventually(
+                () -> assertThat(since(since)).as("incidents on %s", node).isNotEmpty());
+        return since(since).getLast();
+    }
+
+    public Incident ended(Instant since) {
+        Lab.eventually(() -> assertThat(incident(since).endedBy()).isNotNull());
+        return incident(since);
+    }
+
+    /** What a script does, whose last command's process id is returned. */
+    public int script(String command) {
+        return Integer.parseInt(
+                Lab.shell(node, command + " & echo $!; wait $!").ok().strip());
+    }
+}

@@ -1,0 +1,40 @@
+{{- define "flushpoint.monitoringMetadata" -}}
+{{ include "flushpoint.metadata" (list . "flushpoint" "monitoring") }}
+{{- with .Values.monitoring.labels }}
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- if .Values.monitoring.podMonitor }}
+---
+# Pods are scraped at their own addresses, so a flush cannot hide its own alert.
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  {{- include "flushpoint.monitoringMetadata" . | nindent 2 }}
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: flushpoint}
+    matchExpressions: [{key: app.kubernetes.io/component, operator: In, values: [agent, operator]}]
+  podMetricsEndpoints:
+  - port: metrics
+    relabelings: [{sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: node}]
+{{- end }}
+{{- if .Values.monitoring.rules }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- include "flushpoint.monitoringMetadata" . | nindent 2 }}
+spec:
+  {{- .Files.Get "monitoring/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if .Values.monitoring.dashboard }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "flushpoint.monitoringMetadata" . | nindent 2 }}
+    grafana_dashboard: "1"
+data:
+  flushpoint.json: {{ .Files.Get "monitoring/dashboard.json" | quote }}
+{{- end }}

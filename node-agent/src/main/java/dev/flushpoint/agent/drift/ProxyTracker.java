@@ -1,0 +1,122 @@
+package dev.flushpoint.agent.drift;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.proxy.EbpfDataPlanes;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Reason;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps hold of the node's kube-proxy through its restarts, and judges its health. */
+final class ProxyTracker {
+    private final ProxyFinder finder;
+
+    private @Nullable KubeProxy proxy;
+    private @Nullable SyncStats stats;
+    private long statsAt;
+    private @Nullable Long missingSince;
+    private long searchedAt;
+    private boolean everSeen;
+    private boolean failing;
+    private Condition.Claim health = claim(Condition.Status.Unknown, Reason.NotChecked, "The agent is starting.");
+
+    ProxyTracker(ProxyFinder finder) {
+        this.finder = finder;
+    }
+
+    /** Looking reads every process, so it is done often only just after one has gone. */
+    Optional<KubeProxy> current() {
+        if (proxy != null && !proxy.process().alive()) {
+            proxy.close();
+            proxy = null;
+            stats = null;
+        }
+        if (proxy == null
+                && (missingSince == null
+                        || Poll.since(missingSince).toSeconds() < 60
+                        || Poll.since(searchedAt).toSeconds() >= 15)) {
+            search();
+        }
+        return Optional.ofNullable(proxy);
+    }
+
+    private void search() {
+        searchedAt = System.nanoTime();
+        missingSince = requireNonNullElse(missingSince, searchedAt);
+        try {
+            EbpfDataPlanes.refuse();
+            proxy = finder.find();
+            missingSince = null;
+            everSeen = true;
+            ask();
+        } catch (Refusal none) {
+            if (none.reason() == Reason.ProxyUnhealthy) {
+                health = claim(Condition.Status.False, Reason.NotAnswering, String.valueOf(none.getMessage()));
+            } else if (everSeen && none.reason() == Reason.NoKubeProxy) {
+                health = claim(
+                        Condition.Status.False,
+                        Reason.ProxyGone,
+                        "kube-proxy ran on this node and has ended, so its rules no longer follow the API. Find out why it does not start.");
+            } else {
+                health = claim(
+                        Condition.Status.Unknown,
+                        Reason.NotApplicable,
+                        none.reason() == Reason.NoKubeProxy
+                                ? "No kube-proxy runs on this node, or its metrics port is off."
+                                : "An eBPF data plane serves ClusterIPs on this node.");
+            }
+        }
+    }
+
+    /** Reads its metrics again. Empty if it does not answer. */
+    Optional<SyncStats> ask() {
+        KubeProxy asked = requireNonNull(proxy);
+        try {
+            SyncStats now = asked.stats();
+            failing = stats != null && !now.caughtUpWith(stats) && (failing || now.failures() > stats.failures());
+            stats = now;
+            health = failing
+                    ? claim(
+                            Condition.Status.False,
+                            Reason.SyncsFailing,
+                            "kube-proxy's syncs are failing: read its log.")
+                    : claim(Condition.Status.True, Reason.Healthy, "kube-proxy answers, and its syncs succeed.");
+            return Optional.of(now);
+        } catch (SystemException | IllegalArgumentException e) {
+            health = claim(
+                    Condition.Status.False,
+                    Reason.NotAnswering,
+                    "kube-proxy (pid %d) does not answer on its metrics port. Check whether it is frozen, or conntrack is full."
+                            .formatted(asked.process().pid()));
+            return Optional.empty();
+        } finally {
+            statsAt = System.nanoTime();
+        }
+    }
+
+    /** Its last answer, which is asked for again while that was a bad one, or it had yet to sync. */
+    Optional<SyncStats> lastStats() {
+        if ((health.status() != Condition.Status.True || stats == null || !stats.hasSynced())
+                && Poll.since(statsAt).toSeconds() >= 1) {
+            ask();
+        }
+        return Optional.ofNullable(stats).filter(SyncStats::hasSynced);
+    }
+
+    Condition.Claim health() {
+        return health;
+    }
+
+    private static Condition.Claim claim(Condition.Status status, Reason reason, String message) {
+        return new Condition.Claim(ConditionType.ProxyHealthy, status, reason, message);
+    }
+}

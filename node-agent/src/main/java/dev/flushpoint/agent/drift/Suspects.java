@@ -1,0 +1,115 @@
+package dev.flushpoint.agent.drift;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.dataplane.Difference;
+import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.node.Incident;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * Tells drift from updates in flight. kube-proxy and the agent each hear of a change in their own time, so the kernel can be
+ * behind the agent's copy of the API, or ahead of it.
+ */
+final class Suspects {
+    private static final int MOST_QUESTIONS = 2;
+
+    private Map<Difference, Suspect> suspects = Map.of();
+    private final Map<Family, ServiceTable> previous = new EnumMap<>(Family.class);
+    private long previousAt = System.nanoTime();
+
+    /**
+     * @param soundAt the start of the last reading without it
+     * @param seenAt the first reading with it
+     * @param kernelMoved whether it came with a change in the kernel; empty if it was there from the first reading
+     */
+    record Suspect(Difference difference, long soundAt, long seenAt, Optional<Boolean> kernelMoved, boolean proven) {
+        Suspect asProven() {
+            return new Suspect(difference, soundAt, seenAt, kernelMoved, true);
+        }
+
+        Incident.Cause cause() {
+            if (difference.kind() == Difference.Kind.LEFTOVER) {
+                return Incident.Cause.LeftoverRules;
+            }
+            return kernelMoved.orElse(true) ? Incident.Cause.RulesLost : Incident.Cause.ProxyStalled;
+        }
+    }
+
+    /** @param grace how long kube-proxy may take to write a change */
+    void update(Reading reading, ApiView api, Duration grace) {
+        Map<Difference, Suspect> next = new LinkedHashMap<>();
+        for (Difference difference : reading.differences()) {
+            Suspect known = suspects.get(difference);
+            next.put(
+                    difference,
+                    known != null
+                            ? known
+                            : new Suspect(
+                                    difference, previousAt, reading.endedAt(), moved(difference, reading), false));
+        }
+        Predicate<Suspect> quiet =
+                suspect -> suspect.difference.service() != null && api.quietFor(suspect.difference.service(), grace);
+        Predicate<Suspect> certain = suspect -> suspect.proven
+                || neverInFlight(suspect, reading)
+                || (api.following() && reading.endedAt() - suspect.seenAt >= 2 * grace.toNanos());
+        // One Service that is surely broken vouches for the other quiet ones, so that a flush costs at most a few
+        // requests.
+        boolean vouched = next.values().stream().anyMatch(suspect -> neverInFlight(suspect, reading))
+                || (api.following()
+                        && next.values().stream()
+                                .filter(certain.negate().and(quiet))
+                                .limit(MOST_QUESTIONS)
+                                .anyMatch(suspect -> api.confirms(requireNonNull(suspect.difference.service()))));
+        next.replaceAll((_, suspect) ->
+                certain.test(suspect) || (vouched && quiet.test(suspect)) ? suspect.asProven() : suspect);
+        suspects = next;
+        previous.putAll(reading.tables());
+        previousAt = reading.startedAt();
+    }
+
+    /** No update takes a hook away, or the rules of every Service at once. */
+    private boolean neverInFlight(Suspect suspect, Reading reading) {
+        ServiceTable now = reading.tables().get(suspect.difference.family());
+        ServiceTable before = previous.get(suspect.difference.family());
+        return suspect.kernelMoved.orElse(false)
+                && now != null
+                && before != null
+                && (suspect.difference.kind() == Difference.Kind.HOOK
+                        || (now.routes().isEmpty()
+                                && reading.tables().values().stream()
+                                        .allMatch(table -> table.routes().isEmpty())));
+    }
+
+    private Optional<Boolean> moved(Difference difference, Reading reading) {
+        ServiceTable before = previous.get(difference.family());
+        ServiceTable now = reading.tables().get(difference.family());
+        if (before == null || now == null) {
+            return Optional.empty();
+        }
+        return Optional.of(difference.frontend() == null
+                || !Objects.equals(
+                        before.routes().get(difference.frontend()), now.routes().get(difference.frontend())));
+    }
+
+    List<Suspect> proven() {
+        return suspects.values().stream().filter(Suspect::proven).toList();
+    }
+
+    boolean undecided() {
+        return suspects.values().stream().anyMatch(suspect -> !suspect.proven);
+    }
+
+    /** Whether nothing may have been taken from the kernel, which makes the reading a good dump. */
+    boolean nothingLost() {
+        return suspects.values().stream().noneMatch(suspect -> suspect.cause() == Incident.Cause.RulesLost);
+    }
+}

@@ -1,0 +1,43 @@
+package dev.flushpoint.agent.watch;
+
+import com.google.common.base.Strings;
+import dev.flushpoint.agent.fault.ApiUnreachable;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.KubernetesResourceList;
+import io.fabric8.kubernetes.api.model.ListMeta;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Function;
+
+/** The Services or EndpointSlices that kube-proxy reads, by {@code namespace/name}. Only one page is ever held whole. */
+record Listing<C>(Map<String, C> items, String resourceVersion) {
+    /** kube-proxy's own filter. */
+    static final String PROXIED = "!service.kubernetes.io/headless,!service.kubernetes.io/service-proxy-name";
+
+    static final long PAGE = 500;
+
+    static <T extends HasMetadata, C> Listing<C> of(KubernetesClient client, Class<T> kind, Function<T, C> compact) {
+        Map<String, C> items = new HashMap<>();
+        ListMeta last = new ListMeta();
+        try {
+            do {
+                KubernetesResourceList<T> page = client.resources(kind)
+                        .inAnyNamespace()
+                        .withLabelSelector(PROXIED)
+                        .list(new ListOptionsBuilder()
+                                .withLimit(PAGE)
+                                .withContinue(last.getContinue())
+                                .build());
+                page.getItems().forEach(item -> items.put(Cache.metaNamespaceKeyFunc(item), compact.apply(item)));
+                last = page.getMetadata();
+            } while (!Strings.isNullOrEmpty(last.getContinue()));
+        } catch (KubernetesClientException e) {
+            throw new ApiUnreachable("list " + HasMetadata.getPlural(kind), e);
+        }
+        return new Listing<>(items, last.getResourceVersion());
+    }
+}

@@ -1,0 +1,110 @@
+package dev.flushpoint.agent.drift;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.agent.Captured;
+import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.Route;
+import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.node.Incident;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class SuspectsTest {
+    private static final Duration GRACE = Duration.ofSeconds(4);
+    private static final Frontend WEB = Captured.tcp("198.19.0.20", 80);
+    private static final InetSocketAddress A = Frontend.backend("198.18.210.1:80");
+    private static final InetSocketAddress B = Frontend.backend("198.18.210.2:80");
+
+    private final Suspects suspects = new Suspects();
+    private boolean quiet = true;
+    private boolean confirms = true;
+    private boolean following = true;
+
+    private final ApiView api = new ApiView() {
+        @Override
+        public Optional<ApiTable> table() {
+            return Optional.empty();
+        }
+
+        @Override
+        public long version() {
+            return 0;
+        }
+
+        @Override
+        public boolean following() {
+            return following;
+        }
+
+        @Override
+        public boolean quietFor(String service, Duration time) {
+            return quiet;
+        }
+
+        @Override
+        public boolean confirms(String service) {
+            return confirms;
+        }
+    };
+
+    private List<Incident.Cause> at(
+            int second, Set<InetSocketAddress> wanted, Set<InetSocketAddress> kernel, String... missingHooks) {
+        ServiceTable table =
+                new ServiceTable(Family.IPv4, kernel.isEmpty() ? Map.of() : Map.of(WEB, kernel), List.of(missingHooks));
+        long time = Duration.ofSeconds(second).toNanos();
+        suspects.update(
+                new Reading(
+                        time,
+                        time,
+                        Map.of(Family.IPv4, table),
+                        new ApiTable(Map.of(WEB, new Route("shop/web", wanted, wanted, false)), List.of(), 2)
+                                .differences(table)),
+                api,
+                GRACE);
+        return suspects.proven().stream().map(Suspects.Suspect::cause).toList();
+    }
+
+    @BeforeEach
+    void startSound() {
+        assertThat(at(0, Set.of(A, B), Set.of(A, B))).isEmpty();
+    }
+
+    @Test
+    void aQuietServicesLossIsProvenAtOnce() {
+        assertThat(at(1, Set.of(A, B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
+    }
+
+    @Test
+    void aKernelAheadOfTheAgentsCopyIsNoLoss() {
+        confirms = false;
+        assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(at(2, Set.of(A), Set.of(A))).isEmpty();
+        assertThat(suspects.undecided()).isFalse();
+    }
+
+    @Test
+    void aChangeThatIsNeverWrittenIsAStallEvenWhileTheServiceKeepsChanging() {
+        quiet = false;
+        assertThat(at(1, Set.of(A), Set.of(A, B))).isEmpty();
+        assertThat(at(8, Set.of(A), Set.of(A, B))).isEmpty();
+        assertThat(at(9, Set.of(A), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
+    }
+
+    @Test
+    void withoutTheApiOnlyHooksAndTotalLossCount() {
+        following = false;
+        assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(at(60, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(at(61, Set.of(A, B), Set.of(A, B), "nat OUTPUT")).containsExactly(Incident.Cause.RulesLost);
+        assertThat(at(62, Set.of(A, B), Set.of())).containsExactly(Incident.Cause.RulesLost);
+    }
+}

@@ -1,0 +1,114 @@
+package dev.flushpoint.operator.node;
+
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.api.node.NodeDataplane;
+import dev.flushpoint.operator.Conflicts;
+import dev.flushpoint.operator.Events;
+import dev.flushpoint.operator.OperatorConfig;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.readiness.Readiness;
+import io.javaoperatorsdk.operator.api.config.informer.InformerEventSourceConfiguration;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
+import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEventSource;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+
+/** Turns a node's incidents into Events, and keeps a status from looking healthy when its agent is not there. */
+@ControllerConfiguration(name = "dataplane", generationAwareEventProcessing = false)
+public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
+    /** Room for an agent to start. */
+    private static final Duration UNREADY = Duration.ofSeconds(20);
+
+    private final KubernetesClient client;
+    private final String namespace;
+    private final Events events;
+    private final Clock clock;
+
+    /** By node, the keys of the Events that this leader has written. */
+    private final Map<String, Set<String>> told = new ConcurrentHashMap<>();
+
+    DataplaneReconciler(KubernetesClient client, OperatorConfig config, Events events, Clock clock) {
+        this.client = client;
+        this.namespace = config.namespace();
+        this.events = events;
+        this.clock = clock;
+    }
+
+    @Override
+    public List<EventSource<?, NodeDataplane>> prepareEventSources(EventSourceContext<NodeDataplane> context) {
+        return List.of(new InformerEventSource<>(
+                InformerEventSourceConfiguration.from(Pod.class, NodeDataplane.class)
+                        .withNamespaces(Set.of(namespace))
+                        .withLabelSelector("app.kubernetes.io/component=agent")
+                        .withSecondaryToPrimaryMapper(pod -> pod.getSpec().getNodeName() == null
+                                ? Set.of()
+                                : Set.of(new ResourceID(pod.getSpec().getNodeName())))
+                        .build(),
+                context));
+    }
+
+    @Override
+    public UpdateControl<NodeDataplane> reconcile(NodeDataplane dataplane, Context<NodeDataplane> context) {
+        String node = dataplane.getMetadata().getName();
+        if (context.isPrimaryResourceDeleted()) {
+            told.remove(node);
+            return UpdateControl.noUpdate();
+        }
+        List<Events.Note> notes = IncidentNotes.of(dataplane.getStatus(), clock.instant());
+        Set<String> before = told.getOrDefault(node, Set.of());
+        notes.stream().filter(note -> !before.contains(note.key())).forEach(note -> events.onNode(node, note));
+        told.put(node, notes.stream().map(Events.Note::key).collect(Collectors.toSet()));
+        return Conflicts.reconcile(() -> vouch(dataplane, context.getSecondaryResources(Pod.class)));
+    }
+
+    private Optional<Duration> vouch(NodeDataplane dataplane, Set<Pod> agents) {
+        DataplaneStatus status = dataplane.getStatus();
+        String name = status.agentPod();
+        if (name == null
+                || agents.stream()
+                        .anyMatch(pod -> pod.getMetadata().getName().equals(name) && Readiness.isPodReady(pod))) {
+            return Optional.empty();
+        }
+        DataplaneStatus unknown = status.unknown(
+                Reason.AgentAway,
+                "The agent %s/%s is gone or not Ready, so nothing is checked.".formatted(namespace, name),
+                clock.instant());
+        if (unknown.equals(status)) {
+            return Optional.empty();
+        }
+        // The cache may not show a new agent yet.
+        Pod pod = client.pods().inNamespace(namespace).withName(name).get();
+        if (pod != null
+                && (Readiness.isPodReady(pod) || unreadySince(pod).plus(UNREADY).isAfter(clock.instant()))) {
+            return Optional.of(UNREADY.dividedBy(2));
+        }
+        NodeDataplane changed = client.getKubernetesSerialization().clone(dataplane);
+        changed.setStatus(unknown);
+        client.resource(changed).updateStatus();
+        return Optional.empty();
+    }
+
+    private static Instant unreadySince(Pod pod) {
+        return Instant.parse(pod.getStatus().getConditions().stream()
+                .filter(condition -> condition.getType().equals("Ready"))
+                .map(PodCondition::getLastTransitionTime)
+                .findFirst()
+                .orElse(pod.getMetadata().getCreationTimestamp()));
+    }
+}

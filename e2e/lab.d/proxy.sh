@@ -7,11 +7,12 @@ FOREIGN_SERVERS=203.0.113.0/24
 
 parse_proxy_options() {
   proxy_version=$KUBERNETES_VERSION sync_period=5s proxy_mode='' proxy_backend=nft proxy_form=process
-  process_name=kube-proxy metrics_address=127.0.0.1:10249
+  process_name=kube-proxy metrics_address=127.0.0.1:10249 min_sync_period=1s
   while (($#)); do
     case $1 in
       --proxy-version) proxy_version=${2:-} ;;
       --sync-period) sync_period=${2:-} ;;
+      --min-sync-period) min_sync_period=${2:-} ;;
       --mode) proxy_mode=${2:-} ;;
       --backend) proxy_backend=${2:-} ;;
       --form) proxy_form=${2:-} ;;
@@ -97,7 +98,7 @@ start_proxy_pod() {
 }
 
 start_bare_proxy() {
-  local node=$1 mode tools flags=(--iptables-sync-period "$sync_period")
+  local node=$1 mode tools flags=(--iptables-sync-period "$sync_period" --iptables-min-sync-period "$min_sync_period")
   mode=$(mode_for "$node")
   # A new folder each time, since the VM caches what it has seen of the host's files.
   tools=$(mktemp -d "$STATE/nodes/$node/proxy-XXXXXX")

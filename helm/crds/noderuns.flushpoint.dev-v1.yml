@@ -154,6 +154,31 @@ spec:
                 maxLength: 253
                 minLength: 1
                 type: "string"
+              outage:
+                description: "The fault, for a ProxyOutageExperiment."
+                properties:
+                  action:
+                    description: "Pause stops kube-proxy's process and resumes it.\
+                      \ Kill ends it and times its return, and needs kube-proxy to\
+                      \ be a pod."
+                    enum:
+                    - "Kill"
+                    - "Pause"
+                    type: "string"
+                  duration:
+                    description: "How long a pause lasts, or how long to wait for\
+                      \ a killed kube-proxy. Default: 30s."
+                    maxLength: 253
+                    type: "string"
+                    x-kubernetes-validations:
+                    - message: "must be a duration from 2s to 24h, written like 500ms,\
+                        \ 30s or 1m30s"
+                      rule: "self.matches('^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$')\
+                        \ && duration(self) >= duration('2s') && duration(self) <=\
+                        \ duration('24h')"
+                required:
+                - "action"
+                type: "object"
               pressure:
                 description: "The fault, for a ConntrackPressure."
                 properties:
@@ -237,6 +262,30 @@ spec:
                         \ && duration(self) >= duration('10ms') && duration(self)\
                         \ <= duration('5s')"
                 type: "object"
+              rollout:
+                description: "What to observe, for a RolloutExperiment."
+                properties:
+                  action:
+                    description: "EvictOne evicts one Ready pod, within its disruption\
+                      \ budget. Restart does what 'kubectl rollout restart' does to\
+                      \ the Deployment."
+                    enum:
+                    - "EvictOne"
+                    - "Restart"
+                    type: "string"
+                  timeout:
+                    description: "The longest time to observe. Default: 2m."
+                    maxLength: 253
+                    type: "string"
+                    x-kubernetes-validations:
+                    - message: "must be a duration from 5s to 24h, written like 500ms,\
+                        \ 30s or 1m30s"
+                      rule: "self.matches('^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$')\
+                        \ && duration(self) >= duration('5s') && duration(self) <=\
+                        \ duration('24h')"
+                required:
+                - "action"
+                type: "object"
               service:
                 description: "The Service to probe. Default: the chart's echo Service."
                 properties:
@@ -294,8 +343,8 @@ spec:
             type: "object"
             x-kubernetes-validations:
             - message: "give one fault, or witnessOf"
-              rule: "[has(self.flush), has(self.pressure), has(self.witnessOf)].exists_one(given,\
-                \ given)"
+              rule: "[has(self.flush), has(self.pressure), has(self.outage), has(self.rollout),\
+                \  has(self.witnessOf)].exists_one(given, given)"
             - fieldPath: ".abortIfDown"
               message: "cannot be changed, because an experiment runs once: create\
                 \ a new one"
@@ -321,6 +370,11 @@ spec:
                 \ a new one"
               rule: "has(self.node) == has(oldSelf.node) && (!has(self.node) || self.node\
                 \ == oldSelf.node)"
+            - fieldPath: ".outage"
+              message: "cannot be changed, because an experiment runs once: create\
+                \ a new one"
+              rule: "has(self.outage) == has(oldSelf.outage) && (!has(self.outage)\
+                \ || self.outage == oldSelf.outage)"
             - fieldPath: ".pressure"
               message: "cannot be changed, because an experiment runs once: create\
                 \ a new one"
@@ -331,6 +385,11 @@ spec:
                 \ a new one"
               rule: "has(self.probes) == has(oldSelf.probes) && (!has(self.probes)\
                 \ || self.probes == oldSelf.probes)"
+            - fieldPath: ".rollout"
+              message: "cannot be changed, because an experiment runs once: create\
+                \ a new one"
+              rule: "has(self.rollout) == has(oldSelf.rollout) && (!has(self.rollout)\
+                \ || self.rollout == oldSelf.rollout)"
             - fieldPath: ".service"
               message: "cannot be changed, because an experiment runs once: create\
                 \ a new one"
@@ -481,10 +540,12 @@ spec:
                                 type: "string"
                               flow:
                                 description: "New connections (NewTCP, HTTP), or one\
-                                  \ long-lived flow (HeldTCP, UDP)."
+                                  \ long-lived flow (HeldTCP, UDP), or requests on\
+                                  \ kept-alive connections (KeepAlive)."
                                 enum:
                                 - "HTTP"
                                 - "HeldTCP"
+                                - "KeepAlive"
                                 - "NewTCP"
                                 - "UDP"
                                 type: "string"
@@ -581,6 +642,123 @@ spec:
                           type: "integer"
                       type: "object"
                     type: "array"
+                type: "object"
+              outage:
+                description: "An outage's measurements."
+                properties:
+                  catchUpMillis:
+                    description: "From kube-proxy's return until both changes were\
+                      \ in force."
+                    type: "integer"
+                  endpointStale:
+                    description: "Whether a Service whose endpoints changed was seen\
+                      \ to lead to the old ones until then."
+                    type: "boolean"
+                  existing:
+                    description: "What the probes of the existing Service saw."
+                    properties:
+                      controlDownMillis:
+                        description: "For how long the control path failed."
+                        type: "integer"
+                      outageMillis:
+                        description: "The longest outage of new connections through\
+                          \ the faulted node."
+                        type: "integer"
+                      probes:
+                        description: "Each path's probes."
+                        items:
+                          properties:
+                            family:
+                              description: "The address family."
+                              enum:
+                              - "IPv4"
+                              - "IPv6"
+                              type: "string"
+                            flow:
+                              description: "New connections (NewTCP, HTTP), or one\
+                                \ long-lived flow (HeldTCP, UDP), or requests on kept-alive\
+                                \ connections (KeepAlive)."
+                              enum:
+                              - "HTTP"
+                              - "HeldTCP"
+                              - "KeepAlive"
+                              - "NewTCP"
+                              - "UDP"
+                              type: "string"
+                            from:
+                              description: "The network namespace that the probes\
+                                \ came from."
+                              enum:
+                              - "Host"
+                              - "Pod"
+                              - "Witness"
+                              type: "string"
+                            httpErrors:
+                              description: "Attempts that a backend answered with\
+                                \ no 2xx or 3xx status."
+                              type: "integer"
+                            outageMillis:
+                              description: "From the first failure to the first success\
+                                \ after the last failure."
+                              type: "integer"
+                            p50Micros:
+                              description: "The median latency of successful attempts."
+                              type: "integer"
+                            p99Micros:
+                              description: "The 99th percentile of that latency."
+                              type: "integer"
+                            refused:
+                              description: "Attempts turned away by a reset or an\
+                                \ ICMP error."
+                              type: "integer"
+                            resets:
+                              description: "Attempts whose connection broke after\
+                                \ it was made."
+                              type: "integer"
+                            sent:
+                              description: "Attempts made."
+                              type: "integer"
+                            timeouts:
+                              description: "Attempts that got no answer in time."
+                              type: "integer"
+                            to:
+                              description: "What they were sent to. Backend, a pod's\
+                                \ own address, is the control."
+                              enum:
+                              - "Backend"
+                              - "ClusterIP"
+                              - "NodePort"
+                              type: "string"
+                            wrongResponder:
+                              description: "Attempts answered by something other than\
+                                \ the Service's backends."
+                              type: "integer"
+                          type: "object"
+                        type: "array"
+                      trafficReturned:
+                        description: "Whether every path through the faulted node\
+                          \ worked at the end."
+                        type: "boolean"
+                      uncertainMillis:
+                        description: "How much longer it may have been, because the\
+                          \ agent itself was paused."
+                        type: "integer"
+                    type: "object"
+                  healthSilentMillis:
+                    description: "For how long kube-proxy's health port gave no 200."
+                    type: "integer"
+                  newServiceUnreachable:
+                    description: "Whether a Service created during the outage was\
+                      \ seen to have no rules, and never to work, until kube-proxy\
+                      \ was back."
+                    type: "boolean"
+                  restartMillis:
+                    description: "From the injection until another kube-proxy process\
+                      \ answered."
+                    type: "integer"
+                  waitedMillis:
+                    description: "How long the agent waited for that."
+                    type: "integer"
                 type: "object"
               phase:
                 description: "Pending until an agent claims the run."
@@ -714,10 +892,12 @@ spec:
                               type: "string"
                             flow:
                               description: "New connections (NewTCP, HTTP), or one\
-                                \ long-lived flow (HeldTCP, UDP)."
+                                \ long-lived flow (HeldTCP, UDP), or requests on kept-alive\
+                                \ connections (KeepAlive)."
                               enum:
                               - "HTTP"
                               - "HeldTCP"
+                              - "KeepAlive"
                               - "NewTCP"
                               - "UDP"
                               type: "string"
@@ -819,6 +999,132 @@ spec:
                     description: "Its version, from its metrics."
                     type: "string"
                 type: "object"
+              rollout:
+                description: "A rollout's measurements."
+                properties:
+                  departures:
+                    description: "The pods that left, in order."
+                    items:
+                      properties:
+                        pod:
+                          description: "The pod."
+                          type: "string"
+                        ruleRemovedMillis:
+                          description: "From its EndpointSlice change until the node's\
+                            \ rules were seen not to lead to it."
+                          type: "integer"
+                        sliceChangedMillis:
+                          description: "From the first pod's EndpointSlice change\
+                            \ to this one's."
+                          type: "integer"
+                        stoppedAnsweringMillis:
+                          description: "From its EndpointSlice change until its own\
+                            \ address stopped answering. It can be negative."
+                          type: "integer"
+                      type: "object"
+                    type: "array"
+                  finished:
+                    description: "Whether the pods had left and were replaced before\
+                      \ the timeout."
+                    type: "boolean"
+                  firstFailureMillis:
+                    description: "From the first pod's EndpointSlice change to the\
+                      \ first failed new connection."
+                    type: "integer"
+                  minSyncPeriodMillis:
+                    description: "The minSyncPeriod of this node's kube-proxy."
+                    type: "integer"
+                  seen:
+                    description: "What the probes through the Service saw."
+                    properties:
+                      controlDownMillis:
+                        description: "For how long the control path failed."
+                        type: "integer"
+                      outageMillis:
+                        description: "The longest outage of new connections through\
+                          \ the faulted node."
+                        type: "integer"
+                      probes:
+                        description: "Each path's probes."
+                        items:
+                          properties:
+                            family:
+                              description: "The address family."
+                              enum:
+                              - "IPv4"
+                              - "IPv6"
+                              type: "string"
+                            flow:
+                              description: "New connections (NewTCP, HTTP), or one\
+                                \ long-lived flow (HeldTCP, UDP), or requests on kept-alive\
+                                \ connections (KeepAlive)."
+                              enum:
+                              - "HTTP"
+                              - "HeldTCP"
+                              - "KeepAlive"
+                              - "NewTCP"
+                              - "UDP"
+                              type: "string"
+                            from:
+                              description: "The network namespace that the probes\
+                                \ came from."
+                              enum:
+                              - "Host"
+                              - "Pod"
+                              - "Witness"
+                              type: "string"
+                            httpErrors:
+                              description: "Attempts that a backend answered with\
+                                \ no 2xx or 3xx status."
+                              type: "integer"
+                            outageMillis:
+                              description: "From the first failure to the first success\
+                                \ after the last failure."
+                              type: "integer"
+                            p50Micros:
+                              description: "The median latency of successful attempts."
+                              type: "integer"
+                            p99Micros:
+                              description: "The 99th percentile of that latency."
+                              type: "integer"
+                            refused:
+                              description: "Attempts turned away by a reset or an\
+                                \ ICMP error."
+                              type: "integer"
+                            resets:
+                              description: "Attempts whose connection broke after\
+                                \ it was made."
+                              type: "integer"
+                            sent:
+                              description: "Attempts made."
+                              type: "integer"
+                            timeouts:
+                              description: "Attempts that got no answer in time."
+                              type: "integer"
+                            to:
+                              description: "What they were sent to. Backend, a pod's\
+                                \ own address, is the control."
+                              enum:
+                              - "Backend"
+                              - "ClusterIP"
+                              - "NodePort"
+                              type: "string"
+                            wrongResponder:
+                              description: "Attempts answered by something other than\
+                                \ the Service's backends."
+                              type: "integer"
+                          type: "object"
+                        type: "array"
+                      trafficReturned:
+                        description: "Whether every path through the faulted node\
+                          \ worked at the end."
+                        type: "boolean"
+                      uncertainMillis:
+                        description: "How much longer it may have been, because the\
+                          \ agent itself was paused."
+                        type: "integer"
+                    type: "object"
+                type: "object"
               sightings:
                 description: "What a witness saw of each trial."
                 items:
@@ -842,10 +1148,12 @@ spec:
                             type: "string"
                           flow:
                             description: "New connections (NewTCP, HTTP), or one long-lived\
-                              \ flow (HeldTCP, UDP)."
+                              \ flow (HeldTCP, UDP), or requests on kept-alive connections\
+                              \ (KeepAlive)."
                             enum:
                             - "HTTP"
                             - "HeldTCP"
+                            - "KeepAlive"
                             - "NewTCP"
                             - "UDP"
                             type: "string"

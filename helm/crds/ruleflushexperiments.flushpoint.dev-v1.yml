@@ -503,10 +503,12 @@ spec:
                             type: "string"
                           flow:
                             description: "New connections (NewTCP, HTTP), or one long-lived\
-                              \ flow (HeldTCP, UDP)."
+                              \ flow (HeldTCP, UDP), or requests on kept-alive connections\
+                              \ (KeepAlive)."
                             enum:
                             - "HTTP"
                             - "HeldTCP"
+                            - "KeepAlive"
                             - "NewTCP"
                             - "UDP"
                             type: "string"

@@ -1,5 +1,9 @@
 {{/* Names are fixed: the resources are cluster-scoped and a node takes one agent, so a cluster has one release. */}}
 
+{{- define "flushpoint.experiments" -}}
+ruleflushexperiments, conntrackpressures, proxyoutageexperiments, rolloutexperiments
+{{- end }}
+
 {{/* Takes a component's name. */}}
 {{- define "flushpoint.selector" -}}
 app.kubernetes.io/name: flushpoint

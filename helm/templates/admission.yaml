@@ -28,4 +28,38 @@ metadata:
 spec:
   policyName: flushpoint-agent-own-node
   validationActions: [Deny]
+---
+# RBAC cannot say "only where the namespace is labelled", or "only this annotation".
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-operator-rollouts" "operator") | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], resources: [pods/eviction], operations: [CREATE]}
+    - {apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [UPDATE]}
+  matchConditions:
+  - name: operator
+    expression: request.userInfo.username == "system:serviceaccount:{{ .Release.Namespace }}:flushpoint-operator"
+  validations:
+  - expression: >-
+      "flushpoint.dev/allow-faults" in namespaceObject.metadata.labels && namespaceObject.metadata.labels["flushpoint.dev/allow-faults"] == "true"
+    message: the namespace is not labelled flushpoint.dev/allow-faults=true
+    reason: Forbidden
+  - expression: >-
+      request.resource.resource != "deployments"
+      || (dyn(object).spec.template.spec == dyn(oldObject).spec.template.spec && dyn(object).spec.replicas == dyn(oldObject).spec.replicas
+      && dyn(object).spec.template.metadata.labels == dyn(oldObject).spec.template.metadata.labels)
+    message: the operator may only restart a Deployment
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-operator-rollouts" "operator") | nindent 2 }}
+spec:
+  policyName: flushpoint-operator-rollouts
+  validationActions: [Deny]
 {{- end }}

@@ -27,14 +27,14 @@ metadata:
 rules:
 # update is for the finalizer, and delete for ttlAfterFinished.
 - apiGroups: [flushpoint.dev]
-  resources: [ruleflushexperiments, conntrackpressures]
+  resources: [{{ include "flushpoint.experiments" . }}]
   verbs: [get, list, watch, update, delete]
 # delete is what the API server asks of whoever sets an owner.
 - apiGroups: [flushpoint.dev]
   resources: [noderuns]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [flushpoint.dev]
-  resources: [ruleflushexperiments/status, conntrackpressures/status, noderuns/status, nodedataplanes/status]
+  resources: [ruleflushexperiments/status, conntrackpressures/status, proxyoutageexperiments/status, rolloutexperiments/status, noderuns/status, nodedataplanes/status]
   verbs: [update]
 - apiGroups: [flushpoint.dev]
   resources: [nodedataplanes]
@@ -42,18 +42,30 @@ rules:
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get, list]
-# For a pressure's dry run, which names the pods that their liveness probes would kill.
+# To read a workload: for a rollout, a diagnosis, and a pressure's dry run.
 - apiGroups: [""]
-  resources: [pods]
+  resources: [pods, services, namespaces]
+  verbs: [get, list, watch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
   verbs: [list]
+{{- if not .Values.diagnoseOnly }}
+# For a rollout. An admission policy holds both to namespaces that have opted in, and the patch to a restart.
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [get, patch]
+{{- end }}
 # Events about cluster-scoped objects live in the default namespace.
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
-# To learn the API servers' own addresses.
+# For a rollout and a diagnosis, and to learn the API servers' own addresses.
 - apiGroups: [discovery.k8s.io]
   resources: [endpointslices]
-  verbs: [list]
+  verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -64,6 +76,12 @@ rules:
 - apiGroups: [""]
   resources: [pods]
   verbs: [{{ if not .Values.diagnoseOnly }}create, {{ end }}get, list, watch, delete]
+{{- if not .Values.diagnoseOnly }}
+# An outage's scratch Services.
+- apiGroups: [""]
+  resources: [services]
+  verbs: [create, patch, delete]
+{{- end }}
 # Leader election.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]

@@ -5,7 +5,7 @@ metadata:
   {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-viewer" "roles") | nindent 2 }}
 rules:
 - apiGroups: [flushpoint.dev]
-  resources: [ruleflushexperiments, conntrackpressures, noderuns, nodedataplanes]
+  resources: [{{ include "flushpoint.experiments" . }}, noderuns, nodedataplanes]
   verbs: [get, list, watch]
 {{- if not .Values.diagnoseOnly }}
 ---
@@ -15,7 +15,7 @@ metadata:
   {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-experimenter" "roles") | nindent 2 }}
 rules:
 - apiGroups: [flushpoint.dev]
-  resources: [ruleflushexperiments, conntrackpressures]
+  resources: [{{ include "flushpoint.experiments" . }}]
   verbs: [get, list, watch, create, update, patch, delete]
 # Only the operator and the agents write these.
 - apiGroups: [flushpoint.dev]

@@ -24,6 +24,11 @@ public final class DirectClient implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger(DirectClient.class.getName());
     private static final int CONNECT_TIMEOUT_MILLIS = 3_000;
 
+    static {
+        // No new connection can be made while conntrack is full, so an idle one is kept for nearly the server's 90s.
+        System.setProperty("jdk.httpclient.keepalive.timeout", "80");
+    }
+
     private final ApiAddresses addresses;
     private final KubernetesClient client;
 

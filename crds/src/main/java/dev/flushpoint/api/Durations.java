@@ -2,6 +2,7 @@ package dev.flushpoint.api;
 
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +56,15 @@ public final class Durations {
         return (duration.toHours() > 0 ? duration.toHours() + "h" : "")
                 + (duration.toMinutesPart() > 0 ? duration.toMinutesPart() + "m" : "")
                 + (seconds.signum() > 0 ? seconds.toPlainString() + "s" : "");
+    }
+
+    /** Why a spec's field is too long for the chart's limit, if it is. */
+    public static Optional<String> overLimit(String field, Duration length, Duration longestFault) {
+        return length.compareTo(longestFault) <= 0
+                ? Optional.empty()
+                : Optional.of(
+                        "A %s of %s is past the limit of %s. Lower it, or raise the chart's limits.maxFaultDuration."
+                                .formatted(field, format(length), format(longestFault)));
     }
 
     /** For a sentence: from one second up, rounded to a tenth. */

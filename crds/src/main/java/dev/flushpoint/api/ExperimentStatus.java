@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.rollout.Moment;
+import dev.flushpoint.api.rollout.RolloutExperiment;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +37,39 @@ public record ExperimentStatus<N>(
         List<String> ordered,
 
         @JsonPropertyDescription("The 20 worst nodes, worst first. Each NodeRun has its node's detail and timeline.")
-        List<N> nodes) {
+        List<N> nodes,
+
+        @OnlyIn(RolloutExperiment.class)
+        @JsonPropertyDescription("Requests on new connections that failed, over all nodes.")
+        @Nullable
+        Long failedRequests,
+
+        @OnlyIn(RolloutExperiment.class)
+        @JsonPropertyDescription("The first pod's leaving, over the slowest nodes.")
+        @Nullable
+        List<Moment> timeline,
+
+        @OnlyIn(RolloutExperiment.class)
+        @JsonPropertyDescription("How long a pod should keep serving after its deletion.")
+        @Nullable
+        Long recommendedPreStopSeconds,
+
+        @OnlyIn(RolloutExperiment.class)
+        @JsonPropertyDescription(
+                "A strategic merge patch for the workload, with that sleep and a grace period to match.")
+        @Nullable
+        String recommendedPatch) {
+    public ExperimentStatus(
+            long observedGeneration,
+            @Nullable Phase phase,
+            @Nullable Verdict verdict,
+            @Nullable String summary,
+            List<Condition> conditions,
+            List<String> selected,
+            List<String> ordered,
+            List<N> nodes) {
+        this(observedGeneration, phase, verdict, summary, conditions, selected, ordered, nodes, null, null, null, null);
+    }
 
     public ExperimentStatus {
         conditions = requireNonNullElse(conditions, List.of());

@@ -18,6 +18,9 @@ public final class Names {
     public static final String NODE = GROUP + "/node";
     /** On a NodeRun: its experiment. */
     public static final String EXPERIMENT = GROUP + "/experiment";
+    /** On a NodeRun: its experiment's kind, so that each kind's reconciler caches only its own. */
+    public static final String KIND = GROUP + "/kind";
+
     /** On a NodeRun that may still hold its node. */
     public static final String OPEN = GROUP + "/open";
     /** Annotation on a NodeRun or an experiment: stop now. Its value is the reason. */
@@ -26,6 +29,9 @@ public final class Names {
     public static final String ECHO = GROUP + "/echo";
     /** Annotation on a NodeDataplane: each new value asks for one reading of the whole conntrack table. */
     public static final String CENSUS = GROUP + "/census";
+
+    /** Annotation on a rollout's NodeRuns: from the first pod's deletion to its EndpointSlice change, by the operator's clock. */
+    public static final String SLICE_LAG = GROUP + "/slice-lag-millis";
 
     /** Keeps an experiment or a NodeRun until its nodes are restored. */
     public static final String FINALIZER = GROUP + "/restore";
@@ -60,6 +66,11 @@ public final class Names {
         }
         return Optional.ofNullable(requested)
                 .map(value -> value.equals(Reason.Uninstalled.name()) ? Reason.Uninstalled : Reason.AbortRequested);
+    }
+
+    /** Whether it can be an object's name, and so be put in a request's path. */
+    public static boolean valid(String name) {
+        return name.matches("[a-z0-9]([-.a-z0-9]*[a-z0-9])?");
     }
 
     public static boolean allowsFaults(HasMetadata resource) {

@@ -13,7 +13,8 @@ public record ProbeResult(
         @JsonPropertyDescription("What they were sent to. Backend, a pod's own address, is the control.")
         To to,
 
-        @JsonPropertyDescription("New connections (NewTCP, HTTP), or one long-lived flow (HeldTCP, UDP).")
+        @JsonPropertyDescription(
+                "New connections (NewTCP, HTTP), or one long-lived flow (HeldTCP, UDP), or requests on kept-alive connections (KeepAlive).")
         Flow flow,
 
         @JsonPropertyDescription("The address family.") Family family,
@@ -62,7 +63,8 @@ public record ProbeResult(
         NewTCP,
         HTTP,
         HeldTCP,
-        UDP;
+        UDP,
+        KeepAlive;
 
         public boolean opensConnections() {
             return this == NewTCP || this == HTTP;

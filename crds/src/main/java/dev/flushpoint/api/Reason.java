@@ -41,6 +41,11 @@ public enum Reason {
     JournalUnwritable,
     SwitchNotArmed,
     RepairIsOff,
+    EmbeddedProxy,
+    NoRestarter,
+    NamespaceNotOptedIn,
+    NoWorkload,
+    DisruptionForbidden,
     BaselineUnhealthy,
 
     // Results
@@ -48,6 +53,8 @@ public enum Reason {
     RepairedByAgent,
     RepairedByOther,
     Released,
+    CaughtUp,
+    Replaced,
     StillDown,
     WithinObjective,
     ObjectiveMissed,

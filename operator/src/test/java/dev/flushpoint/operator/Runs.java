@@ -48,6 +48,8 @@ public final class Runs {
                 null,
                 new FlushOrder(FlushKind.Rules, null, null, null, null),
                 null,
+                null,
+                null,
                 null));
         return run;
     }
@@ -105,6 +107,8 @@ public final class Runs {
                 witness,
                 null,
                 run.getSpec().flush(),
+                null,
+                null,
                 null,
                 null));
         return run;

@@ -1,6 +1,7 @@
 package dev.flushpoint.api.flush;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.flushpoint.api.run.Order;
 import org.jspecify.annotations.Nullable;
 
 /** The flush in a NodeRun. */
@@ -11,4 +12,4 @@ public record FlushOrder(
         @Nullable String maxOutage,
         @Nullable Integer trials,
         @Nullable Boolean testRepair)
-        implements Flushing {}
+        implements Flushing, Order {}

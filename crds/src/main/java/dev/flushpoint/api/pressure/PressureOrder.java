@@ -1,6 +1,7 @@
 package dev.flushpoint.api.pressure;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.flushpoint.api.run.Order;
 import org.jspecify.annotations.Nullable;
 
 /** The pressure in a NodeRun. */
@@ -11,4 +12,4 @@ public record PressureOrder(
         @Nullable String ramp,
         @Nullable EntryKind entries,
         @Nullable Integer maxFailedPercent)
-        implements Pressing {}
+        implements Pressing, Order {}

@@ -9,7 +9,9 @@ import dev.flushpoint.api.Measuring;
 import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.flush.FlushOrder;
+import dev.flushpoint.api.outage.OutageOrder;
 import dev.flushpoint.api.pressure.PressureOrder;
+import dev.flushpoint.api.rollout.RolloutOrder;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
@@ -19,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 /** The order for one node. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
-        value = "[has(self.flush), has(self.pressure), has(self.witnessOf)].exists_one(given, given)",
+        value =
+                "[has(self.flush), has(self.pressure), has(self.outage), has(self.rollout),  has(self.witnessOf)].exists_one(given, given)",
         message = "give one fault, or witnessOf")
 public record NodeRunSpec(
         @Required @Size(min = 1, max = 253) @JsonPropertyDescription("The node.")
@@ -38,17 +41,17 @@ public record NodeRunSpec(
         @JsonPropertyDescription("The fault, for a ConntrackPressure.") @Nullable
         PressureOrder pressure,
 
+        @JsonPropertyDescription("The fault, for a ProxyOutageExperiment.") @Nullable
+        OutageOrder outage,
+
+        @JsonPropertyDescription("What to observe, for a RolloutExperiment.") @Nullable
+        RolloutOrder rollout,
+
         @JsonPropertyDescription("Set instead of a fault, on a run that only probes.") @Nullable
         WitnessOrder witnessOf)
         implements Measuring {
 
-    /** An order with exactly one of the faults. */
-    public static NodeRunSpec of(
-            String node,
-            ServiceRef service,
-            Measuring common,
-            @Nullable FlushOrder flush,
-            @Nullable PressureOrder pressure) {
+    public static NodeRunSpec of(String node, ServiceRef service, Measuring common, Order order) {
         return new NodeRunSpec(
                 node,
                 service,
@@ -57,13 +60,20 @@ public record NodeRunSpec(
                 common.dryRun(),
                 common.witness(),
                 common.abortIfDown(),
-                flush,
-                pressure,
+                order instanceof FlushOrder own ? own : null,
+                order instanceof PressureOrder own ? own : null,
+                order instanceof OutageOrder own ? own : null,
+                order instanceof RolloutOrder own ? own : null,
                 null);
     }
 
     /** Whether the run takes a place in the limit on nodes under fault. */
     public boolean injects() {
+        return disturbs() && rollout == null;
+    }
+
+    /** Whether the stop switch applies to it. */
+    public boolean disturbs() {
         return witnessOf == null && !onlyPlans();
     }
 
@@ -74,6 +84,8 @@ public record NodeRunSpec(
                 service,
                 probes,
                 baseline,
+                null,
+                null,
                 null,
                 null,
                 null,

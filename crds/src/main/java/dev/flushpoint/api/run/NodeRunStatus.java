@@ -10,11 +10,14 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.pressure.PressureReport;
+import dev.flushpoint.api.rollout.RolloutTrial;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,11 +47,17 @@ public record NodeRunStatus(
         @JsonPropertyDescription("A pressure's plan and measurements.") @Nullable
         PressureReport pressure,
 
+        @JsonPropertyDescription("An outage's measurements.") @Nullable
+        OutageTrial outage,
+
+        @JsonPropertyDescription("A rollout's measurements.") @Nullable
+        RolloutTrial rollout,
+
         @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonPropertyDescription("What a witness saw of each trial.")
         List<Sighting> sightings) {
 
     public static final NodeRunStatus UNCLAIMED =
-            new NodeRunStatus(Phase.Pending, null, 0, List.of(), List.of(), null, null, null, List.of());
+            new NodeRunStatus(Phase.Pending, null, 0, List.of(), List.of(), null, null, null, null, null, List.of());
 
     public NodeRunStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
@@ -71,55 +80,99 @@ public record NodeRunStatus(
     }
 
     public NodeRunStatus with(Sighting sighting) {
-        return new NodeRunStatus(
-                phase,
-                ending,
-                plannedMillis,
-                conditions,
-                timeline,
-                proxy,
-                flush,
-                pressure,
+        return edit(draft -> draft.sightings =
                 Stream.concat(sightings.stream(), Stream.of(sighting)).toList());
     }
 
     public NodeRunStatus in(Phase next) {
-        return new NodeRunStatus(next, ending, plannedMillis, conditions, timeline, proxy, flush, pressure, sightings);
+        return edit(draft -> draft.phase = next);
     }
 
     public NodeRunStatus with(Ending reached) {
-        return new NodeRunStatus(
-                phase, reached, plannedMillis, conditions, timeline, proxy, flush, pressure, sightings);
+        return edit(draft -> draft.ending = reached);
     }
 
     public NodeRunStatus with(FlushReport report) {
-        return new NodeRunStatus(
-                phase, ending, plannedMillis, conditions, timeline, proxy, report, pressure, sightings);
+        return edit(draft -> draft.flush = report);
     }
 
     public NodeRunStatus with(PressureReport report) {
-        return new NodeRunStatus(phase, ending, plannedMillis, conditions, timeline, proxy, flush, report, sightings);
+        return edit(draft -> draft.pressure = report);
+    }
+
+    public NodeRunStatus with(OutageTrial trial) {
+        return edit(draft -> draft.outage = trial);
+    }
+
+    public NodeRunStatus with(RolloutTrial trial) {
+        return edit(draft -> draft.rollout = trial);
     }
 
     public NodeRunStatus with(Step step) {
-        List<Step> longer = Stream.concat(timeline.stream(), Stream.of(step)).toList();
-        return new NodeRunStatus(phase, ending, plannedMillis, conditions, longer, proxy, flush, pressure, sightings);
+        return edit(draft -> draft.timeline =
+                Stream.concat(timeline.stream(), Stream.of(step)).toList());
     }
 
     public NodeRunStatus with(Condition.Claim claim, Instant now) {
         // A NodeRun's spec never changes, so its conditions all describe the first generation.
-        List<Condition> changed = Stream.concat(
+        return edit(draft -> draft.conditions = Stream.concat(
                         conditions.stream()
                                 .filter(other ->
                                         !other.type().equals(claim.type().name())),
                         Stream.of(claim.after(conditions, 1, now)))
-                .toList();
-        return new NodeRunStatus(phase, ending, plannedMillis, changed, timeline, proxy, flush, pressure, sightings);
+                .toList());
     }
 
     public NodeRunStatus planned(Duration longest, @Nullable ProxyInfo found) {
+        return edit(draft -> {
+            draft.plannedMillis = longest.toMillis();
+            draft.proxy = found;
+        });
+    }
+
+    private NodeRunStatus edit(Consumer<Draft> change) {
+        Draft draft = new Draft();
+        change.accept(draft);
         return new NodeRunStatus(
-                phase, ending, longest.toMillis(), conditions, timeline, found, flush, pressure, sightings);
+                draft.phase,
+                draft.ending,
+                draft.plannedMillis,
+                draft.conditions,
+                draft.timeline,
+                draft.proxy,
+                draft.flush,
+                draft.pressure,
+                draft.outage,
+                draft.rollout,
+                draft.sightings);
+    }
+
+    private final class Draft {
+        Phase phase = phase();
+
+        @Nullable
+        Ending ending = ending();
+
+        long plannedMillis = plannedMillis();
+        List<Condition> conditions = conditions();
+        List<Step> timeline = timeline();
+
+        @Nullable
+        ProxyInfo proxy = proxy();
+
+        @Nullable
+        FlushReport flush = flush();
+
+        @Nullable
+        PressureReport pressure = pressure();
+
+        @Nullable
+        OutageTrial outage = outage();
+
+        @Nullable
+        RolloutTrial rollout = rollout();
+
+        List<Sighting> sightings = sightings();
     }
 
     /** The end of a run that injected nothing. */

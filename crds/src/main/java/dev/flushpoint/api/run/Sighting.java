@@ -21,6 +21,21 @@ public record Sighting(
 
         @JsonPropertyDescription("Each path's probes.") List<ProbeResult> probes) {
 
+    /** The new connections through the Service that failed. */
+    public long failures() {
+        return probes.stream()
+                .filter(ProbeResult::counts)
+                .mapToLong(ProbeResult::failures)
+                .sum();
+    }
+
+    public long attempts() {
+        return probes.stream()
+                .filter(ProbeResult::counts)
+                .mapToLong(ProbeResult::sent)
+                .sum();
+    }
+
     /** The worse of two views. */
     public Sighting and(Sighting other) {
         long outage = Math.max(outageMillis, other.outageMillis);

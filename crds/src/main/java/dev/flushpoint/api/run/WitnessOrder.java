@@ -9,4 +9,5 @@ public record WitnessOrder(
         String run,
 
         @Required @JsonPropertyDescription("Its node, whose NodePort is probed.")
-        String node) {}
+        String node)
+        implements Order {}

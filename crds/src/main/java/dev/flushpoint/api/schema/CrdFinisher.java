@@ -8,6 +8,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.introspect.BeanPropertyDefinition;
 import dev.flushpoint.api.DurationBetween;
 import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.OnlyIn;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.crdv2.generator.CRDPostProcessor;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -55,6 +57,12 @@ final class CrdFinisher implements CRDPostProcessor {
             root.setRequired(List.of("spec"));
             spec.setDescription("What to do. It cannot be edited.");
             if (Experiment.class.isAssignableFrom(kind)) {
+                for (BeanPropertyDefinition property : properties(ExperimentStatus.class)) {
+                    OnlyIn only = property.getAccessor().getAnnotation(OnlyIn.class);
+                    if (only != null && only.value() != kind) {
+                        status.getProperties().remove(property.getName());
+                    }
+                }
                 spec.setDescription("What to do. Only abort can be edited.");
                 // Without this, kstatus takes an object that the operator has not seen for a finished one.
                 status.setDefault(new ObjectMapper().valueToTree(Map.of("observedGeneration", -1)));

@@ -41,7 +41,7 @@ public final class Churn {
                   terminationGracePeriodSeconds: 2
                   containers: [{name: idle, image: "flushpoint.test/pause:lab"}]
             """.transform(deployment ->
-                        "{apiVersion: v1, kind: Namespace, metadata: {name: churn}}\n---\n" + deployment))
+                        "---\n{apiVersion: v1, kind: Namespace, metadata: {name: churn}}\n---\n" + deployment))
                 .ok();
         int changes = 0;
         try {
@@ -71,7 +71,7 @@ public final class Churn {
     /** One past the last shape is a Service for another proxy. */
     private static void create(int shape) {
         Lab.apply(
-                        "{apiVersion: v1, kind: Service, metadata: {name: shape-%d, namespace: churn, labels: {%s}}, spec: {selector: {app: churn}, %s}}"
+                        "---\n{apiVersion: v1, kind: Service, metadata: {name: shape-%d, namespace: churn, labels: {%s}}, spec: {selector: {app: churn}, %s}}"
                                 .formatted(
                                         shape,
                                         shape == SHAPES.size() ? "service.kubernetes.io/service-proxy-name: other" : "",

@@ -79,6 +79,27 @@ public record Kernel(String node, String iptables, String nftables) {
                 .toList();
     }
 
+    /** Without the chains, rules and elements of the Services whose names match. */
+    public Kernel without(String services) {
+        Pattern named = Pattern.compile(services);
+        Set<String> chains = iptables.lines()
+                .filter(named.asPredicate())
+                .flatMap(line -> find(Pattern.compile("(KUBE-(?:SVC|SEP|EXT)-\\w+)"), line))
+                .collect(Collectors.toSet());
+        return new Kernel(
+                node,
+                iptables.lines()
+                        .filter(named.asPredicate()
+                                .negate()
+                                .and(line -> chains.stream().noneMatch(line::contains)))
+                        .collect(Collectors.joining("\n", "", "\n")),
+                nftables.replaceAll("(?ms)^\tchain \\S*(?:%s).*?^\t}\n\n?".formatted(services), "")
+                        .replaceAll("(?ms)^\t(set cluster-ips|map no-endpoint-services) .*?^\t}\n", "")
+                        .lines()
+                        .filter(named.asPredicate().negate())
+                        .collect(Collectors.joining("\n")));
+    }
+
     /** Every line, in an order that does not depend on how kube-proxy walked its maps. */
     public List<String> everything() {
         return (iptables + nftables)
@@ -94,7 +115,9 @@ public record Kernel(String node, String iptables, String nftables) {
         for (Service service : Lab.API.services().inAnyNamespace().list().getItems()) {
             List<EndpointSlice> slices = Services.slices(
                     service.getMetadata().getNamespace(), service.getMetadata().getName());
-            for (String ip : service.getSpec().getClusterIPs()) {
+            for (String ip : service.getSpec().getClusterIPs().stream()
+                    .filter(ip -> !ip.equals("None"))
+                    .toList()) {
                 for (ServicePort port : service.getSpec().getPorts()) {
                     assertThat(backends(ip, port))
                             .as("%s:%d on %s", service.getMetadata().getName(), port.getPort(), node)

@@ -212,7 +212,11 @@ public final class Lab {
     }
 
     public static void awaitRollout(String workload) {
-        kubectl("-n", NAMESPACE, "rollout", "status", workload, "--timeout=120s")
+        awaitRollout(NAMESPACE, workload);
+    }
+
+    public static void awaitRollout(String namespace, String workload) {
+        kubectl("-n", namespace, "rollout", "status", workload, "--timeout=120s")
                 .ok();
     }
 

@@ -14,10 +14,13 @@ import dev.flushpoint.api.run.Step;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Outage;
 import dev.flushpoint.e2e.lab.OutageClock;
 import dev.flushpoint.e2e.lab.Pressure;
+import dev.flushpoint.e2e.lab.Rollout;
 import dev.flushpoint.e2e.lab.Run;
 import dev.flushpoint.e2e.lab.Services;
+import dev.flushpoint.e2e.lab.Shop;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -37,9 +40,20 @@ record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mi
         Rules,
         Everything,
         Hooks,
-        Pressure;
+        Pressure,
+        Pause,
+        Evict;
 
+        /** An eviction's workload is made here, and removed by {@link Shop}. */
         Run<?, ?> on(String node) {
+            if (this == Pause) {
+                return new Outage(node, "action: Pause, duration: 4s");
+            }
+            if (this == Evict) {
+                Shop.app("web", 2);
+                Shop.optIn();
+                return new Rollout(node, "web", "action: EvictOne, timeout: 20s");
+            }
             return this == Pressure
                     ? dev.flushpoint.e2e.lab.Pressure.of(node, "fillPercent: 100, duration: 3s")
                     : Flush.of("nodes: {names: [%s]}, flush: %s, baseline: 1s, recoverWithin: %ds, maxOutage: %ds"
@@ -50,7 +64,12 @@ record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mi
     enum Moment {
         Ordered(_ -> true),
         Baseline(status -> status.condition(ConditionType.Accepted).isPresent()),
-        Injected(status -> status.condition(ConditionType.Injected).isPresent()),
+        // An observer has no Injected condition: the operator acts on its baseline.
+        Injected(status -> status.condition(ConditionType.Injected).isPresent()
+                || (status.flush() == null
+                        && status.pressure() == null
+                        && status.count(Step.Kind.Accepted) == 0
+                        && status.count(Step.Kind.Baseline) > 0)),
         Restoring(status -> status.phase().compareTo(Phase.Restoring) >= 0);
 
         private final Predicate<NodeRunStatus> reached;
@@ -76,6 +95,7 @@ record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mi
         Lab.awaitProduct();
         Run<?, ?> run = fault.on(node);
         Scene scene = new Scene(node, run, HOLD);
+        List<String> pods = Shop.pods();
         try (OutageClock clock = OutageClock.start(node, Services.clusterIp(Lab.ECHO))) {
             run.apply();
             Lab.API
@@ -104,6 +124,15 @@ record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mi
                     .toList();
             System.out.printf("case %s: outages %s; %s: %s%n", this, outages, status.verdict(), status.summary());
             assertHonest(run, status, outages);
+            long evicted =
+                    pods.stream().filter(Predicate.not(Shop.pods()::contains)).count();
+            assertThat(evicted)
+                    .as("evicted pods")
+                    .isLessThanOrEqualTo(
+                            Condition.holds(status.conditions(), ConditionType.Injected)
+                                            || !status.summary().contains("Nothing was touched")
+                                    ? 1
+                                    : 0);
             return status;
         } finally {
             Lab.awaitProduct();
@@ -120,7 +149,14 @@ record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mi
                 .hasSizeLessThanOrEqualTo(1)
                 .allSatisfy(millis ->
                         assertThat(millis).isLessThan(HOLD.plusSeconds(10).toMillis()));
-        if (status.verdict() == Verdict.Passed) {
+        if (fault == Fault.Pause || fault == Fault.Evict) {
+            assertThat(outages)
+                    .as("outages of a Service that the fault does not touch")
+                    .isEmpty();
+            assertThat(status.verdict() != Verdict.Passed
+                            || Condition.holds(status.conditions(), ConditionType.Injected))
+                    .isTrue();
+        } else if (status.verdict() == Verdict.Passed) {
             // Only a lost canary makes this kube-proxy heal by itself, and a full table always fails.
             assertThat(List.of(fault, node)).containsExactly(Fault.Everything, Lab.IPTABLES);
             assertThat(injections).isOne();

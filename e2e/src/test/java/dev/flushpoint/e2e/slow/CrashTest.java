@@ -11,6 +11,7 @@ import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Shop;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -20,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The crash campaign: the agent and the operator die in each phase of each kind of fault. */
-@ExtendWith(CleanNodes.class)
+@ExtendWith({CleanNodes.class, Shop.class})
 class CrashTest {
     @ParameterizedTest
     @CsvSource({
@@ -35,6 +36,11 @@ class CrashTest {
         "worker-nftables, Rules,      Injected,  AGENT_POD_DELETED",
         "worker-iptables, Pressure,   Injected,  AGENT_POD_DELETED",
         "worker-nftables, Pressure,   Injected,  AGENT_GONE_FOR_GOOD",
+        "worker-iptables, Pause,      Injected,  AGENT_KILLED",
+        "worker-nftables, Pause,      Injected,  AGENT_GONE_FOR_GOOD",
+        "worker-nftables, Pause,      Baseline,  OPERATOR_KILLED",
+        "worker-iptables, Evict,      Injected,  AGENT_KILLED",
+        "worker-nftables, Evict,      Baseline,  OPERATOR_KILLED",
         "worker-iptables, Service,    Ordered,   OPERATOR_KILLED",
         "worker-nftables, Pressure,   Baseline,  OPERATOR_LOSES_ITS_LEASE",
         "worker-nftables, Rules,      Injected,  OPERATOR_LOSES_ITS_LEASE",

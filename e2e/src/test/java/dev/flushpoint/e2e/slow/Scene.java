@@ -67,10 +67,8 @@ final class Scene {
                 });
     }
 
-    /** An agent changes the lever's rules while it forces a sync. */
+    /** Without the lever's, the scratch Services' and the shop's, which change in a run. Each sync is checked against the API after it. */
     private static List<String> lasting(Kernel kernel) {
-        return kernel.everything().stream()
-                .filter(line -> !line.contains("flushpoint-resync"))
-                .toList();
+        return kernel.without("flushpoint-(resync|new|changed)|shop/").everything();
     }
 }

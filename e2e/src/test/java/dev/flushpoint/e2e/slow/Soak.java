@@ -3,6 +3,7 @@ package dev.flushpoint.e2e.slow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.Shop;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
@@ -11,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random crash cases, which 'make soak' runs. The same seed gives the same cases. */
-@ExtendWith(CleanNodes.class)
+@ExtendWith({CleanNodes.class, Shop.class})
 class Soak {
     private static final int MOST = 10_000;
 

@@ -3,6 +3,7 @@ package dev.flushpoint.agent.fault;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.flushpoint.agent.fault.flush.FlushUndo;
+import dev.flushpoint.agent.fault.outage.OutageUndo;
 import dev.flushpoint.agent.fault.pressure.PressureUndo;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 
@@ -10,7 +11,8 @@ import dev.flushpoint.agent.proxy.ProxyFinder;
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "fault")
 @JsonSubTypes({
     @JsonSubTypes.Type(value = FlushUndo.class, name = "flush"),
-    @JsonSubTypes.Type(value = PressureUndo.class, name = "pressure")
+    @JsonSubTypes.Type(value = PressureUndo.class, name = "pressure"),
+    @JsonSubTypes.Type(value = OutageUndo.class, name = "outage")
 })
 public interface Undo {
     Restorer restorer(ProxyFinder finder, Cluster cluster);

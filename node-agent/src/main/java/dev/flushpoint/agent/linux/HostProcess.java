@@ -42,6 +42,24 @@ public record HostProcess(int pid, long startTime) {
         return of(pid).filter(this::equals).isPresent();
     }
 
+    /** The signals that the agent sends. */
+    public enum Signal {
+        KILL(9),
+        CONT(18),
+        STOP(19);
+
+        private final int number;
+
+        Signal(int number) {
+            this.number = number;
+        }
+    }
+
+    /** Returns false, and sends nothing, if the process has ended. */
+    public boolean signal(Signal signal) {
+        return alive() && Libc.KILL.call(pid, signal.number) == 0;
+    }
+
     public Path file(String name) {
         return PROC.resolve(pid + "/" + name);
     }

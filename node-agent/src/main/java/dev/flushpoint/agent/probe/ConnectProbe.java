@@ -60,6 +60,11 @@ final class ConnectProbe implements Probe {
         List.copyOf(open).forEach(connection -> connection.end(Outcome.TIMEOUT));
     }
 
+    static String request(String method, String httpPath, Tuple flow) {
+        return "%s %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: flushpoint\r\n\r\n"
+                .formatted(method, httpPath, Frontend.format(flow.destination()));
+    }
+
     static Outcome judge(String statusLine) {
         if (!statusLine.matches("HTTP/1\\.[01] \\d{3}")) {
             return Outcome.WRONG_RESPONDER;
@@ -112,8 +117,7 @@ final class ConnectProbe implements Probe {
                 attempt.end(Outcome.SUCCESS, connectedAt);
                 end(Outcome.SUCCESS);
             } else {
-                channel.write(US_ASCII.encode("GET %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: flushpoint\r\n\r\n"
-                        .formatted(httpPath, Frontend.format(made.destination()))));
+                channel.write(US_ASCII.encode(request("GET", httpPath, made)));
                 sockets.on(channel, SelectionKey.OP_READ, this::advance);
             }
         }

@@ -73,6 +73,7 @@ final class ProbeLoop implements Runnable {
         return switch (path.flow()) {
             case NewTCP, HTTP -> new ConnectProbe(path, sockets, settings);
             case HeldTCP -> new StreamProbe(path, sockets, settings);
+            case KeepAlive -> new KeepAliveProbe(path, sockets, settings);
             case UDP -> new DatagramProbe(path, sockets);
         };
     }

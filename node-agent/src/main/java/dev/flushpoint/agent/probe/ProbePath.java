@@ -44,7 +44,7 @@ public record ProbePath(
         return family == Family.IPv4 ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6;
     }
 
-    boolean counts() {
+    public boolean counts() {
         return ProbeResult.counts(from, to, flow);
     }
 

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -94,6 +95,14 @@ public final class Prober implements AutoCloseable {
         Window window = new Window();
         windows.put(System.nanoTime(), window);
         return window;
+    }
+
+    /** When the first attempt to fail on one of these paths started. */
+    public OptionalLong firstFailure(Predicate<ProbePath> paths) {
+        return tracks.stream()
+                .filter(track -> paths.test(track.path()))
+                .flatMapToLong(track -> track.firstFailure().stream())
+                .min();
     }
 
     /** When the last path to recover did so. Empty if none failed. */

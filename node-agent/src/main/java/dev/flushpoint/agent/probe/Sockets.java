@@ -15,6 +15,7 @@ import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -86,7 +87,14 @@ final class Sockets implements AutoCloseable {
 
     /** Whether the host sent this flow on to a backend. If it did not, whoever answered is not the Service. */
     boolean translated(Tuple flow) {
-        return conntrack.find(flow).filter(TrackedFlow::translated).isPresent();
+        return backend(flow).isPresent();
+    }
+
+    Optional<InetSocketAddress> backend(Tuple flow) {
+        return conntrack
+                .find(flow)
+                .filter(TrackedFlow::translated)
+                .map(tracked -> tracked.reply().source());
     }
 
     void discard(SelectableChannel channel, @Nullable Tuple flow) {

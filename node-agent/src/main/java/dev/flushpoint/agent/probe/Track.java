@@ -65,6 +65,10 @@ public final class Track {
         return everFailed;
     }
 
+    synchronized OptionalLong firstFailure() {
+        return everFailed ? OptionalLong.of(firstFailure) : OptionalLong.empty();
+    }
+
     /** Whether the latest attempts have all failed, for this long. */
     synchronized boolean downFor(Duration streak) {
         return everFailed && !up && lastStart - downSince >= streak.toNanos();

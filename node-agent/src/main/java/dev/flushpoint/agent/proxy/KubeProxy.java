@@ -10,6 +10,7 @@ import dev.flushpoint.agent.dataplane.nftables.Nftables;
 import dev.flushpoint.agent.linux.BorrowedTools;
 import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.linux.Interfaces;
+import dev.flushpoint.agent.linux.Listener;
 import dev.flushpoint.agent.linux.Machine;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.linux.Tools;
@@ -22,6 +23,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /** The kube-proxy process that runs on this node, and its tools. */
@@ -84,6 +87,21 @@ public final class KubeProxy implements AutoCloseable {
 
     public Optional<Duration> syncPeriod() {
         return Optional.ofNullable(info.syncPeriod()).map(Durations::parse);
+    }
+
+    public Optional<Duration> minSyncPeriod() {
+        return config.minSyncPeriod();
+    }
+
+    /** Asks the port that load balancers check, whichever kube-proxy holds it by then. Empty if this one has none. */
+    public Optional<BooleanSupplier> healthCheck(Duration timeout) {
+        Set<Long> sockets = process.sockets();
+        return Listener.all().stream()
+                .filter(listener ->
+                        sockets.contains(listener.inode()) && listener.address().getPort() == config.healthPort())
+                .findFirst()
+                .map(listener ->
+                        () -> new MetricsPort(listener.reachable(), (int) timeout.toMillis()).answers("/healthz"));
     }
 
     public boolean opensNodePortsOn(InetAddress address) {

@@ -17,8 +17,19 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** kube-proxy's unauthenticated HTTP port on this host. */
-record MetricsPort(InetSocketAddress address) {
-    private static final int TIMEOUT_MILLIS = 2_000;
+record MetricsPort(InetSocketAddress address, int timeoutMillis) {
+    MetricsPort(InetSocketAddress address) {
+        this(address, 2_000);
+    }
+
+    boolean answers(String path) {
+        try {
+            text(path);
+            return true;
+        } catch (SystemException e) {
+            return false;
+        }
+    }
 
     /** @throws SystemException if there is no 200 answer */
     <T> T get(String path, Function<Stream<String>, T> reader) {
@@ -26,8 +37,8 @@ record MetricsPort(InetSocketAddress address) {
             HttpURLConnection connection = (HttpURLConnection) URI.create("http://" + Frontend.format(address) + path)
                     .toURL()
                     .openConnection(Proxy.NO_PROXY);
-            connection.setConnectTimeout(TIMEOUT_MILLIS);
-            connection.setReadTimeout(TIMEOUT_MILLIS);
+            connection.setConnectTimeout(timeoutMillis);
+            connection.setReadTimeout(timeoutMillis);
             connection.setInstanceFollowRedirects(false);
             if (connection.getResponseCode() != HttpURLConnection.HTTP_OK) {
                 connection.disconnect();

@@ -1,10 +1,13 @@
 package dev.flushpoint.agent.proxy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Splitter;
 import com.google.common.net.InetAddresses;
+import com.google.common.primitives.Ints;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProxyInfo;
 import java.net.Inet6Address;
@@ -26,8 +29,11 @@ record ProxyConfig(
         Optional<Duration> minSyncPeriod,
         List<String> nodePortRanges,
         long conntrackPerCore,
-        long conntrackMin) {
-    static final ProxyConfig UNKNOWN = new ProxyConfig(Optional.empty(), Optional.empty(), List.of(), 0, 0);
+        long conntrackMin,
+        int healthPort) {
+    static final int HEALTH_PORT = 10256;
+    static final ProxyConfig UNKNOWN =
+            new ProxyConfig(Optional.empty(), Optional.empty(), List.of(), 0, 0, HEALTH_PORT);
 
     /**
      * Reads all three shapes: by mode with Go's field names (through 1.30), at the top level (1.31 to 1.35), and by mode
@@ -58,7 +64,11 @@ record ProxyConfig(
                         .filter(range -> range.matches("[\\p{XDigit}.:]+/\\d{1,3}"))
                         .toList(),
                 field(conntrack, "maxPerCore").asLong(),
-                field(conntrack, "min").asLong());
+                field(conntrack, "min").asLong(),
+                requireNonNullElse(
+                        Ints.tryParse(
+                                field(config, "healthzBindAddress").asText().replaceFirst(".*:", "")),
+                        HEALTH_PORT));
     }
 
     /** The nf_conntrack_max that kube-proxy sets when it starts. */

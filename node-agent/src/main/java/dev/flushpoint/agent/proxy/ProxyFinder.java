@@ -21,7 +21,6 @@ import java.util.Set;
  * @param chartPeriod the sync period to use where kube-proxy does not tell
  */
 public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod) {
-    private static final int HEALTH_PORT = 10256;
 
     /** @throws Refusal if there is none */
     public KubeProxy find() {
@@ -64,7 +63,7 @@ public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod) {
         return listeners.stream()
                 .filter(listener -> sockets.contains(listener.inode()))
                 .filter(listener -> listener.address().getPort() == metricsPort
-                        || (named && listener.address().getPort() != HEALTH_PORT))
+                        || (named && listener.address().getPort() != ProxyConfig.HEALTH_PORT))
                 .sorted(Comparator.comparing(
                                 (Listener listener) -> listener.address().getPort() != metricsPort)
                         .thenComparingInt(listener -> listener.address().getPort()))

@@ -28,7 +28,7 @@ final class AbortPoll implements AutoCloseable {
                             .withName(run.getMetadata().getName())
                             .get();
                     (now == null ? Optional.of(Reason.Deleted) : now.abortReason())
-                            .or(() -> run.getSpec().injects() && stopSwitch.isOn()
+                            .or(() -> run.getSpec().disturbs() && stopSwitch.isOn()
                                     ? Optional.of(Reason.Stopped)
                                     : Optional.empty())
                             .map(Ending::aborted)

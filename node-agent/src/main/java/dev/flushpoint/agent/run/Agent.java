@@ -216,6 +216,9 @@ public final class Agent {
                                 stop)
                         .carryOut(preflight);
             }
+            if (order.rollout() != null) {
+                return new Observing(order, report, stop).carryOut(preflight);
+            }
             Optional<Witness> witness = Optional.ofNullable(order.witness())
                     .map(node -> new Witness(new Partner(api.client(), run.witnessName()), node));
             return new Lifecycle(run, witness, journal, interlock, report, stop).carryOut(preflight);

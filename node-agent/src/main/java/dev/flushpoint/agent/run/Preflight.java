@@ -8,6 +8,7 @@ import dev.flushpoint.agent.conntrack.Tuple;
 import dev.flushpoint.agent.fault.Fault;
 import dev.flushpoint.agent.fault.Setting;
 import dev.flushpoint.agent.fault.flush.FlushFault;
+import dev.flushpoint.agent.fault.outage.OutageFault;
 import dev.flushpoint.agent.fault.pressure.PressureFault;
 import dev.flushpoint.agent.linux.NetworkNamespace;
 import dev.flushpoint.agent.linux.SystemException;
@@ -18,11 +19,13 @@ import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.agent.watch.ClusterServices;
+import dev.flushpoint.agent.watch.ScratchLookup;
 import dev.flushpoint.agent.watch.ServiceWatch;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.outage.ScratchNames;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import io.fabric8.kubernetes.api.model.Node;
@@ -32,7 +35,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -55,27 +57,22 @@ record Preflight(
 
     private Prepared check(NodeRun run, Stop stop, Deque<Runnable> resources) {
         NodeRunSpec order = run.getSpec();
-        if (config.diagnoseOnly()) {
-            throw new Refusal(Reason.DiagnoseOnly, Names.DIAGNOSE_ONLY);
-        }
+        requireAllowed(order);
         Node node = optedInNode();
-        StopSwitch stopSwitch = new StopSwitch(client, config.namespace());
         if (order.injects()) {
-            stopSwitch.requireOff();
             NodeLimit.check(
                     run,
                     client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems(),
                     config.maxFaultedNodes());
         }
-        EbpfDataPlanes.refuse();
+
         KubeProxy proxy = finder.find();
         resources.push(proxy::close);
         ServiceWatch watch = cluster.watch(order);
         resources.push(watch::close);
         List<ProbePath> paths = watch.paths(
                 order, addresses(node).stream().filter(proxy::opensNodePortsOn).toList());
-        Map<GuardService, List<ProbePath>> guardPaths = new LinkedHashMap<>();
-        order.guards().forEach(guard -> guardPaths.put(guard, watch.guardPaths(guard.ref())));
+        Map<GuardService, List<ProbePath>> guardPaths = watch.guardPaths(order);
         checkConntrack(Prober.entriesNeeded(paths, order.probesOrDefault()));
 
         Setting setting = new Setting(
@@ -89,10 +86,7 @@ record Preflight(
                 watch::changesSince,
                 Durations.parse(config.maxFaultDuration()),
                 interlock);
-        Fault fault = order.flush() != null
-                ? new FlushFault(order.flush(), setting)
-                : new PressureFault(requireNonNull(order.pressure()), setting);
-
+        Fault fault = fault(run, setting);
         NetworkNamespace pod = null;
         DeadMansSwitch deadMansSwitch = null;
         if (!order.onlyPlans()) {
@@ -105,9 +99,36 @@ record Preflight(
         }
         Runnable recheck = () -> {
             optedInNode();
-            stopSwitch.requireOff();
+            requireAllowed(order);
         };
         return new Prepared(fault, proxy, paths, guardPaths, pod, deadMansSwitch, recheck, resources);
+    }
+
+    private Fault fault(NodeRun run, Setting setting) {
+        NodeRunSpec order = run.getSpec();
+        if (order.outage() != null) {
+            return new OutageFault(
+                    order.outage(),
+                    setting,
+                    new ScratchLookup(
+                            client,
+                            config.namespace(),
+                            new ScratchNames(run.getMetadata().getUid())));
+        }
+        return order.flush() != null
+                ? new FlushFault(order.flush(), setting)
+                : new PressureFault(requireNonNull(order.pressure()), setting);
+    }
+
+    /** What holds for observers too. */
+    void requireAllowed(NodeRunSpec order) {
+        if (config.diagnoseOnly()) {
+            throw new Refusal(Reason.DiagnoseOnly, Names.DIAGNOSE_ONLY);
+        }
+        if (order.disturbs()) {
+            new StopSwitch(client, config.namespace()).requireOff();
+        }
+        EbpfDataPlanes.refuse();
     }
 
     /** A witness only probes, so its node need not opt in. */
@@ -140,7 +161,7 @@ record Preflight(
                 .toList();
     }
 
-    private static void checkConntrack(long needed) {
+    static void checkConntrack(long needed) {
         Conntrack.Usage usage;
         try (Conntrack conntrack = new Conntrack()) {
             InetSocketAddress nowhere = new InetSocketAddress(InetAddress.ofLiteral("192.0.2.1"), 9);

@@ -10,8 +10,11 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** The Services or EndpointSlices that kube-proxy reads, by {@code namespace/name}. Only one page is ever held whole. */
 record Listing<C>(Map<String, C> items, String resourceVersion) {
@@ -39,5 +42,33 @@ record Listing<C>(Map<String, C> items, String resourceVersion) {
             throw new ApiUnreachable("list " + HasMetadata.getPlural(kind), e);
         }
         return new Listing<>(items, last.getResourceVersion());
+    }
+
+    /** The Service of that name, if kube-proxy serves one. */
+    static List<Shape> services(KubernetesClient client, String namespace, String name) {
+        return client
+                .services()
+                .inNamespace(namespace)
+                .withLabelSelector(PROXIED)
+                .withField("metadata.name", name)
+                .list()
+                .getItems()
+                .stream()
+                .map(Shape::of)
+                .toList();
+    }
+
+    static Set<Slice> slices(KubernetesClient client, String namespace, String service) {
+        return client
+                .discovery()
+                .v1()
+                .endpointSlices()
+                .inNamespace(namespace)
+                .withLabel(ExpectedRoutes.SERVICE_NAME, service)
+                .list()
+                .getItems()
+                .stream()
+                .map(Slice::of)
+                .collect(Collectors.toSet());
     }
 }

@@ -82,6 +82,7 @@ public final class NodeWatch {
                             .map(ConntrackUse::census)
                             .orElse(null));
             Thread.ofPlatform().name("conntrack").daemon().start(() -> sampleForever(table));
+            Thread.startVirtualThread(this::keepConnectionOpen);
             Gauge.builder("flushpoint.services.without.endpoints", () -> mirror.withoutEndpoints(cluster.lever()))
                     .register(metrics);
             for (ConditionType type : EnumSet.range(ConditionType.RulesInSync, ConditionType.ConntrackHealthy)) {
@@ -105,6 +106,18 @@ public final class NodeWatch {
         if (!state.equals(rules)) {
             rules = state;
             news.release();
+        }
+    }
+
+    /** A full conntrack table could not be reported over a connection that has yet to be made. */
+    private void keepConnectionOpen() {
+        while (true) {
+            Poll.sleep(Duration.ofMinutes(1));
+            try {
+                client.raw("/version");
+            } catch (KubernetesClientException e) {
+                LOG.debug("The API server is out of reach", e);
+            }
         }
     }
 

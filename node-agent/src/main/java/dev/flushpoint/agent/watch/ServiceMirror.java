@@ -119,31 +119,11 @@ final class ServiceMirror implements ApiView {
         String namespace = service.substring(0, service.indexOf('/'));
         String name = service.substring(namespace.length() + 1);
         try {
-            List<Shape> shapes = client
-                    .services()
-                    .inNamespace(namespace)
-                    .withLabelSelector(Listing.PROXIED)
-                    .withField("metadata.name", name)
-                    .list()
-                    .getItems()
-                    .stream()
-                    .map(Shape::of)
-                    .toList();
-            Set<Slice> own = client
-                    .discovery()
-                    .v1()
-                    .endpointSlices()
-                    .inNamespace(namespace)
-                    .withLabel(ExpectedRoutes.SERVICE_NAME, name)
-                    .list()
-                    .getItems()
-                    .stream()
-                    .map(Slice::of)
-                    .collect(Collectors.toSet());
-            return shapes.contains(services.get(service))
-                    && own.equals(slices.values().stream()
-                            .filter(slice -> slice.service().equals(service))
-                            .collect(Collectors.toSet()));
+            return Listing.services(client, namespace, name).contains(services.get(service))
+                    && Listing.slices(client, namespace, name)
+                            .equals(slices.values().stream()
+                                    .filter(slice -> slice.service().equals(service))
+                                    .collect(Collectors.toSet()));
         } catch (KubernetesClientException unreachable) {
             return false;
         }

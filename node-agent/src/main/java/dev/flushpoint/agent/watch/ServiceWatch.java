@@ -7,6 +7,7 @@ import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.fault.ApiUnreachable;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.NodeRunSpec;
@@ -34,6 +35,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 
 /** For the length of a run: which Services change, and where the probed one's backends are. */
@@ -127,7 +129,27 @@ public final class ServiceWatch implements AutoCloseable {
         return plan(order).paths(nodePortAddresses);
     }
 
-    public List<ProbePath> guardPaths(ServiceRef guard) {
+    /** The ClusterIPs from the host, with kept-alive connections too where there is HTTP to send on them. */
+    public List<ProbePath> rolloutPaths(NodeRunSpec order) {
+        return plan(order).clusterIpPaths().stream()
+                .flatMap(path -> path.flow() != ProbeResult.Flow.HTTP
+                        ? Stream.of(path)
+                        : Stream.of(
+                                path,
+                                new ProbePath(
+                                        path.from(),
+                                        path.to(),
+                                        ProbeResult.Flow.KeepAlive,
+                                        path.family(),
+                                        path.target())))
+                .toList();
+    }
+
+    public Map<GuardService, List<ProbePath>> guardPaths(NodeRunSpec order) {
+        return Maps.toMap(order.guards(), guard -> guardPaths(guard.ref()));
+    }
+
+    private List<ProbePath> guardPaths(ServiceRef guard) {
         return new ProbePlan(
                         guard,
                         "spec.abortIfDown[]",

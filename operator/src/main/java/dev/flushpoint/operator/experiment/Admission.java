@@ -17,17 +17,23 @@ import org.jspecify.annotations.Nullable;
 final class Admission {
     private Admission() {}
 
-    /** An experiment and the nodes that it still waits for. A dry run needs its node free, but no place in the limit. */
+    /**
+     * An experiment and the nodes that it still waits for.
+     *
+     * @param harmless it needs its nodes free, but no place in the limit
+     * @param together it needs all its nodes at once
+     */
     record Waiter(
             String uid,
             String name,
             String created,
-            boolean dryRun,
+            boolean harmless,
+            boolean together,
             @Nullable String witness,
             List<String> nodes) {
         /** The nodes whose agents a run on this one keeps busy. */
         List<String> occupies(String node) {
-            return dryRun || witness == null ? List.of(node) : List.of(node, witness);
+            return harmless || witness == null ? List.of(node) : List.of(node, witness);
         }
     }
 
@@ -57,11 +63,15 @@ final class Admission {
         List<String> admitted = new ArrayList<>();
         for (Waiter waiter : line) {
             admitted.clear();
+            if (waiter.together() && !Collections.disjoint(busy, waiter.nodes())) {
+                // Its free nodes are kept for it, or later experiments could starve it.
+                busy.addAll(waiter.nodes());
+            }
             for (String node : waiter.nodes()) {
-                if ((waiter.dryRun() || free > 0) && Collections.disjoint(busy, waiter.occupies(node))) {
+                if ((waiter.harmless() || free > 0) && Collections.disjoint(busy, waiter.occupies(node))) {
                     busy.addAll(waiter.occupies(node));
                     admitted.add(node);
-                    free -= waiter.dryRun() ? 0 : 1;
+                    free -= waiter.harmless() ? 0 : 1;
                 }
             }
         }

@@ -15,19 +15,14 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cluster.DirectClient;
 import dev.flushpoint.operator.Conflicts;
 import dev.flushpoint.operator.OperatorConfig;
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.javaoperatorsdk.operator.api.config.informer.InformerEventSourceConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
-import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
-import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEventSource;
-import io.javaoperatorsdk.operator.processing.event.source.informer.Mappers;
 import jakarta.inject.Singleton;
 import java.time.Clock;
 import java.time.Duration;
@@ -69,17 +64,7 @@ public final class Conductor {
         this.clock = clock;
     }
 
-    /** Wakes an experiment when one of its NodeRuns changes. */
-    public static <E extends HasMetadata> List<EventSource<?, E>> eventSources(
-            Class<E> type, EventSourceContext<E> context) {
-        return List.of(new InformerEventSource<>(
-                InformerEventSourceConfiguration.from(NodeRun.class, type)
-                        .withSecondaryToPrimaryMapper(Mappers.fromOwnerReferences(type, true))
-                        .build(),
-                context));
-    }
-
-    public <S extends ExperimentSpec, N, E extends Experiment<S, N>> UpdateControl<E> reconcile(
+    <S extends ExperimentSpec, N, E extends Experiment<S, N>> UpdateControl<E> reconcile(
             E experiment, ExperimentKind<S, N> kind, Context<E> context) {
         if (context.isPrimaryResourceDeleted()) {
             slots.leave(experiment.getMetadata().getUid());
@@ -124,11 +109,33 @@ public final class Conductor {
                 return wrapUp();
             }
             Progress progress = old.selected().isEmpty() ? select() : advance(old.selected());
-            write(StatusComposer.compose(experiment, kind, progress, now));
+            ExperimentStatus<N> status = compose(
+                    kind.sharedFault().map(fault -> share(fault, progress)).orElse(progress));
+            write(
+                    status.phase() == Phase.Completed
+                            ? kind.conclude(experiment.getSpec(), status, progress.runs())
+                            : status);
             if (progress.queued().isEmpty()) {
                 slots.leave(experiment.getMetadata().getUid());
             }
             return Optional.of(POLL);
+        }
+
+        private ExperimentStatus<N> compose(Progress progress) {
+            return StatusComposer.compose(experiment, kind, progress, now);
+        }
+
+        private Progress share(SharedFault<S> fault, Progress progress) {
+            boolean stopped = stopReason().isPresent();
+            Cue cue = Cue.of(experiment.getStatus(), progress.runs());
+            if (!stopped && cue.due(progress)) {
+                write(compose(Cue.ATTEMPTED.retell(progress, false, now)));
+                cue = new Cue(Optional.of(fault.inject(experiment.getSpec(), progress.runs())));
+            }
+            if (cue.calledOff()) {
+                progress.runs().forEach(run -> orders.abort(run, Reason.AbortRequested));
+            }
+            return cue.retell(progress, stopped, now);
         }
 
         private Optional<Reason> stopReason() {
@@ -148,12 +155,14 @@ public final class Conductor {
                             : Optional.empty())
                     .or(() -> kind.overLimit(spec, Durations.parse(config.maxFaultDuration()))
                             .map(why -> Ending.of(Ending.Kind.Refused, Reason.OverLimit, why)))
+                    .or(() -> kind.sharedFault().flatMap(fault -> fault.refusal(spec)))
                     .<NodeSelection>map(NodeSelection.Refused::new)
                     .orElseGet(() -> NodeSelection.of(
                             spec.nodes(),
                             spec.witness(),
                             candidates(spec),
-                            experiment.getMetadata().getUid()));
+                            experiment.getMetadata().getUid(),
+                            kind.sharedFault().isPresent() ? _ -> true : Names::allowsFaults));
             return switch (selection) {
                 case NodeSelection.Refused(Ending ending) ->
                     new Progress(List.of(), List.of(), List.of(orders.skipped("", ending)), Optional.empty());
@@ -169,7 +178,7 @@ public final class Conductor {
             }
             return Stream.concat(names.stream(), Stream.ofNullable(spec.witness()))
                     .distinct()
-                    .filter(name -> name.matches("[a-z0-9]([-.a-z0-9]*[a-z0-9])?"))
+                    .filter(Names::valid)
                     .map(name -> client.nodes().withName(name).get())
                     .filter(Objects::nonNull)
                     .toList();
@@ -244,7 +253,8 @@ public final class Conductor {
                     metadata.getUid(),
                     metadata.getName(),
                     metadata.getCreationTimestamp(),
-                    experiment.getSpec().onlyPlans(),
+                    experiment.getSpec().onlyPlans() || kind.sharedFault().isPresent(),
+                    kind.sharedFault().isPresent(),
                     experiment.getSpec().witness(),
                     nodes);
         }
@@ -266,11 +276,8 @@ public final class Conductor {
                     afterError(runs.values())
                             .ifPresent(ending -> old.selected()
                                     .forEach(node -> runs.computeIfAbsent(node, _ -> orders.skipped(node, ending))));
-                    ExperimentStatus<N> fresh = StatusComposer.compose(
-                            experiment,
-                            kind,
-                            new Progress(old.selected(), old.ordered(), List.copyOf(runs.values()), Optional.empty()),
-                            now);
+                    ExperimentStatus<N> fresh = compose(
+                            new Progress(old.selected(), old.ordered(), List.copyOf(runs.values()), Optional.empty()));
                     if (fresh.phase() == Phase.Completed
                             && runs.size() == old.selected().size()) {
                         return fresh;

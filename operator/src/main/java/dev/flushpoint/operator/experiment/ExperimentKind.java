@@ -1,11 +1,13 @@
 package dev.flushpoint.operator.experiment;
 
 import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -23,4 +25,14 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
     String plan(NodeRun run);
 
     N result(NodeRun run, @Nullable Verdict verdict);
+
+    /** Present if the nodes only observe. They then need no opt-in, take no place in the limit, and start together. */
+    default Optional<SharedFault<S>> sharedFault() {
+        return Optional.empty();
+    }
+
+    /** Adds to a finished status what only all nodes together show. */
+    default ExperimentStatus<N> conclude(S spec, ExperimentStatus<N> status, List<NodeRun> runs) {
+        return status;
+    }
 }

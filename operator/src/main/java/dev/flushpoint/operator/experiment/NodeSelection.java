@@ -12,6 +12,7 @@ import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,8 @@ sealed interface NodeSelection {
     record Refused(Ending ending) implements NodeSelection {}
 
     /** @param seed makes the pick from a selector differ between experiments, and stay the same within one */
-    static NodeSelection of(NodeChoice choice, @Nullable String witness, List<Node> all, String seed) {
+    static NodeSelection of(
+            NodeChoice choice, @Nullable String witness, List<Node> all, String seed, Predicate<Node> optedIn) {
         List<Node> nodes = all.stream()
                 .filter(node -> !node.getMetadata().getName().equals(witness))
                 .toList();
@@ -40,11 +42,11 @@ sealed interface NodeSelection {
         }
         NodeChoice.Selector selector = choice.selector();
         return selector == null
-                ? byName(requireNonNull(choice.names()), nodes)
-                : bySelector(selector, requireNonNullElse(choice.count(), 1), nodes, seed);
+                ? byName(requireNonNull(choice.names()), nodes, optedIn)
+                : bySelector(selector, requireNonNullElse(choice.count(), 1), nodes, seed, optedIn);
     }
 
-    private static NodeSelection byName(List<String> names, List<Node> nodes) {
+    private static NodeSelection byName(List<String> names, List<Node> nodes, Predicate<Node> optedIn) {
         Map<String, Node> byName = nodes.stream()
                 .collect(Collectors.toMap(node -> node.getMetadata().getName(), node -> node));
         for (String name : names) {
@@ -54,19 +56,20 @@ sealed interface NodeSelection {
                         Reason.NodeNotFound,
                         "There is no Node named '%s'. Choose one from 'kubectl get nodes'.".formatted(name));
             }
-            if (!Names.allowsFaults(node)) {
+            if (!optedIn.test(node)) {
                 return refused(Reason.NodeNotOptedIn, Names.notOptedIn(name));
             }
         }
         return new Picked(names.stream().distinct().toList());
     }
 
-    private static NodeSelection bySelector(NodeChoice.Selector selector, int count, List<Node> nodes, String seed) {
+    private static NodeSelection bySelector(
+            NodeChoice.Selector selector, int count, List<Node> nodes, String seed, Predicate<Node> optedIn) {
         List<Node> matching = nodes.stream()
                 .filter(node -> selector.matches(node.getMetadata().getLabels()))
                 .toList();
         List<String> eligible = matching.stream()
-                .filter(node -> Names.allowsFaults(node) && Readiness.isNodeReady(node))
+                .filter(node -> optedIn.test(node) && Readiness.isNodeReady(node))
                 .map(node -> node.getMetadata().getName())
                 .sorted(Comparator.comparing(name -> Names.withHash("", seed + name)))
                 .toList();

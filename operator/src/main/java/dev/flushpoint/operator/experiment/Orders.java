@@ -51,6 +51,7 @@ final class Orders<S extends ExperimentSpec> {
                 .withName(Names.withHash(owner.getName() + "-" + node, owner.getUid() + node))
                 .addToLabels(Names.NODE, Names.labelValue(node))
                 .addToLabels(Names.EXPERIMENT, Names.labelValue(owner.getName()))
+                .addToLabels(Names.KIND, experiment.getKind())
                 .addToLabels(Names.OPEN, "true")
                 .withFinalizers(Names.FINALIZER)
                 .withOwnerReferences(Owners.of(experiment))

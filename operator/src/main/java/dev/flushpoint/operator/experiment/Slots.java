@@ -68,7 +68,8 @@ public final class Slots {
                                     asking.uid(),
                                     asking.name(),
                                     asking.created(),
-                                    asking.dryRun(),
+                                    asking.harmless(),
+                                    asking.together(),
                                     asking.witness(),
                                     rest),
                             now));

@@ -87,7 +87,11 @@ final class StatusComposer {
                 conditions,
                 status.selected(),
                 status.ordered(),
-                status.nodes());
+                status.nodes(),
+                status.failedRequests(),
+                status.timeline(),
+                status.recommendedPreStopSeconds(),
+                status.recommendedPatch());
     }
 
     private Phase phase() {

@@ -34,8 +34,7 @@ public final class RuleFlush implements ExperimentKind<RuleFlushSpec, FlushResul
                 node,
                 service,
                 spec,
-                new FlushOrder(spec.flush(), spec.recoverWithin(), spec.maxOutage(), spec.trials(), spec.testRepair()),
-                null);
+                new FlushOrder(spec.flush(), spec.recoverWithin(), spec.maxOutage(), spec.trials(), spec.testRepair()));
     }
 
     @Override

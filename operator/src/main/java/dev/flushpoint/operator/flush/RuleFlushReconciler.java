@@ -1,36 +1,18 @@
 package dev.flushpoint.operator.flush;
 
+import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.api.flush.RuleFlushSpec;
 import dev.flushpoint.operator.experiment.Conductor;
-import io.javaoperatorsdk.operator.api.reconciler.Context;
+import dev.flushpoint.operator.experiment.ExperimentReconciler;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
-import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
-import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
-import io.javaoperatorsdk.operator.processing.event.source.EventSource;
-import java.util.List;
 
 /** Hands RuleFlushExperiments to the shared reconciler. */
-@ControllerConfiguration(
-        name = "ruleflush",
-        generationAwareEventProcessing = false,
-        triggerReconcilerOnAllEvents = true)
-public final class RuleFlushReconciler implements Reconciler<RuleFlushExperiment> {
-    private final Conductor conductor;
-
+@ControllerConfiguration(name = "ruleflush", generationAwareEventProcessing = false)
+public final class RuleFlushReconciler extends ExperimentReconciler<RuleFlushSpec, FlushResult, RuleFlushExperiment>
+        implements Reconciler<RuleFlushExperiment> {
     RuleFlushReconciler(Conductor conductor) {
-        this.conductor = conductor;
-    }
-
-    @Override
-    public List<EventSource<?, RuleFlushExperiment>> prepareEventSources(
-            EventSourceContext<RuleFlushExperiment> context) {
-        return Conductor.eventSources(RuleFlushExperiment.class, context);
-    }
-
-    @Override
-    public UpdateControl<RuleFlushExperiment> reconcile(
-            RuleFlushExperiment experiment, Context<RuleFlushExperiment> context) {
-        return conductor.reconcile(experiment, new RuleFlush(), context);
+        super(conductor, RuleFlushExperiment.class, new RuleFlush());
     }
 }

@@ -42,7 +42,6 @@ public record Pressure(Function<String, List<Pod>> podsOn) implements Experiment
                 node,
                 service,
                 spec,
-                null,
                 new PressureOrder(
                         spec.fillPercent(), spec.duration(), spec.ramp(), spec.entries(), spec.maxFailedPercent()));
     }

@@ -14,9 +14,9 @@ import dev.flushpoint.api.pressure.Period;
 import dev.flushpoint.api.pressure.Pressing;
 import dev.flushpoint.api.pressure.PressureReport;
 import dev.flushpoint.api.pressure.PressureTrial;
-import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.experiment.Finding;
+import dev.flushpoint.operator.experiment.Ruling;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -29,8 +29,6 @@ final class PressureJudge {
     private final PressureTrial trial;
     private final Period during;
     private final int allowedPercent;
-
-    private record Ruling(Verdict verdict, Reason reason, String sentence) {}
 
     PressureJudge(NodeRun run, PressureTrial trial) {
         this.run = run;
@@ -45,7 +43,7 @@ final class PressureJudge {
         Ruling ruling = rule();
         String recovery = recovery();
         StringJoiner summary = new StringJoiner(" ")
-                .add(ruling.sentence)
+                .add(ruling.sentence())
                 .add("The kernel dropped %d packets and evicted %d entries."
                         .formatted(during.drops(), during.evictions()));
         if (!order.pins() && during.evictions() > 0) {
@@ -61,8 +59,8 @@ final class PressureJudge {
                         Status.of(trial.trafficReturned()),
                         trial.trafficReturned() ? Reason.Released : Reason.StillDown,
                         recovery),
-                new Claim(ConditionType.ObjectiveMet, ruling.verdict.objectiveMet(), ruling.reason, ruling.sentence));
-        return new Finding(ruling.verdict, summary.add(recovery).toString(), claims, during.failed());
+                ruling.claim());
+        return new Finding(ruling.verdict(), summary.add(recovery).toString(), claims, during.failed());
     }
 
     private Ruling rule() {
@@ -76,8 +74,7 @@ final class PressureJudge {
                         during.attempts(),
                         run.getSpec().service().qualifiedName());
         boolean missed = during.failed() * 100 > allowedPercent * during.attempts();
-        Ending ending = run.getStatus().ending();
-        if (ending != null && ending.kind() == Ending.Kind.Aborted) {
+        if (Ruling.cutShort(run)) {
             return new Ruling(Verdict.Aborted, Reason.AbortRequested, counted + " before it was cut short.");
         }
         if (!trial.reached()) {

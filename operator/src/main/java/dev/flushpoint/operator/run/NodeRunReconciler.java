@@ -9,6 +9,7 @@ import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.Step;
 import dev.flushpoint.operator.Conflicts;
 import dev.flushpoint.operator.Events;
+import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.Owners;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -35,6 +36,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
 
     private final KubernetesClient client;
     private final ProbePods pods;
+    private final ScratchServices scratch;
     private final Events events;
     private final Clock clock;
     /** By UID, what this leader has done for each open run. Doing it twice is harmless, only wasteful. */
@@ -42,9 +44,16 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
 
     private record Tended(NodeRun run, boolean helped) {}
 
-    NodeRunReconciler(KubernetesClient client, ProbePods pods, Events events, Clock clock, MeterRegistry metrics) {
+    NodeRunReconciler(
+            KubernetesClient client,
+            OperatorConfig config,
+            ProbePods pods,
+            Events events,
+            Clock clock,
+            MeterRegistry metrics) {
         this.client = client;
         this.pods = pods;
+        this.scratch = new ScratchServices(client, config.namespace());
         this.events = events;
         this.clock = clock;
         gauge(
@@ -93,6 +102,9 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         }
         boolean completed = run.getStatus().phase() == Phase.Completed;
         Optional<Tended> before = Optional.ofNullable(open.get(run.getMetadata().getUid()));
+        if (run.getSpec().outage() != null && run.getSpec().injects()) {
+            scratch.keep(run);
+        }
         keepHelpers(run, before, !completed && run.getSpec().injects());
         announce(
                 run,

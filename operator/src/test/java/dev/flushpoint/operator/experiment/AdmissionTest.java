@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 class AdmissionTest {
     private static Admission.Waiter waiter(String created, boolean dryRun, String... nodes) {
-        return new Admission.Waiter(created, created, created, dryRun, null, List.of(nodes));
+        return new Admission.Waiter(created, created, created, dryRun, false, null, List.of(nodes));
     }
 
     private static List<String> admitted(
@@ -42,7 +42,7 @@ class AdmissionTest {
 
     @Test
     void aWitnessServesOneNodeAtATimeAndIsNotFaultedMeanwhile() {
-        assertThat(admitted(new Admission.Waiter("1", "1", "1", false, "w", List.of("a", "b")), List.of(), 2))
+        assertThat(admitted(new Admission.Waiter("1", "1", "1", false, false, "w", List.of("a", "b")), List.of(), 2))
                 .containsExactly("a");
         assertThat(admitted(waiter("1", false, "w", "b"), List.of(), 3, Runs.witnessed("a", "w")))
                 .containsExactly("b");

@@ -38,7 +38,11 @@ class NodeSelectionTest {
 
     private static NodeSelection pick(int count, String seed) {
         return NodeSelection.of(
-                new NodeChoice(null, new NodeChoice.Selector(Map.of("pool", "web"), null), count), null, NODES, seed);
+                new NodeChoice(null, new NodeChoice.Selector(Map.of("pool", "web"), null), count),
+                null,
+                NODES,
+                seed,
+                Names::allowsFaults);
     }
 
     @Test
@@ -50,7 +54,8 @@ class NodeSelectionTest {
 
     @Test
     void aNameGivenTwiceIsOneNode() {
-        assertThat(NodeSelection.of(new NodeChoice(List.of("a", "a"), null, null), null, NODES, ""))
+        assertThat(NodeSelection.of(
+                        new NodeChoice(List.of("a", "a"), null, null), null, NODES, "", Names::allowsFaults))
                 .isEqualTo(new NodeSelection.Picked(List.of("a")));
     }
 
@@ -59,9 +64,14 @@ class NodeSelectionTest {
         NodeChoice named = new NodeChoice(List.of("a"), null, null);
         NodeChoice selected = new NodeChoice(null, new NodeChoice.Selector(Map.of("pool", "web"), null), 1);
 
-        assertThat(NodeSelection.of(named, "a", NODES, "")).asString().contains("cannot both take the fault");
-        assertThat(NodeSelection.of(named, "nobody", NODES, "")).asString().contains("no Node named 'nobody'");
-        assertThat(IntStream.range(0, 10).mapToObj(seed -> NodeSelection.of(selected, "a", NODES, "seed" + seed)))
+        assertThat(NodeSelection.of(named, "a", NODES, "", Names::allowsFaults))
+                .asString()
+                .contains("cannot both take the fault");
+        assertThat(NodeSelection.of(named, "nobody", NODES, "", Names::allowsFaults))
+                .asString()
+                .contains("no Node named 'nobody'");
+        assertThat(IntStream.range(0, 10)
+                        .mapToObj(seed -> NodeSelection.of(selected, "a", NODES, "seed" + seed, Names::allowsFaults)))
                 .containsOnly(new NodeSelection.Picked(List.of("b")));
     }
 

@@ -34,6 +34,8 @@ class PressureTest {
                 null,
                 null,
                 new PressureOrder(100, "10s", null, null, allowedPercent),
+                null,
+                null,
                 null));
         List<ProbeResult> probes =
                 Runs.trial(0, RecoveredBy.Agent, RecoveryTrigger.Deadline).probes();

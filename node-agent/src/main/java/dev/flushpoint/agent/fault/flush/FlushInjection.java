@@ -11,6 +11,7 @@ import dev.flushpoint.agent.fault.Undo;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.agent.repair.ReadBack;
 import dev.flushpoint.agent.repair.Resync;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Family;

@@ -1,17 +1,16 @@
 package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.dataplane.iptables.Iptables;
 import dev.flushpoint.agent.fault.Setting;
 import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.repair.ReadBack;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.FlushKind;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -22,12 +21,6 @@ record FlushPreflight(Setting setting, FlushKind flush) {
     Map<Family, Snapshot> check() {
         KubeProxy proxy = setting.proxy();
         Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.families());
-        if (!proxy.catchUp()) {
-            throw new Refusal(
-                    Reason.ProxyUnhealthy,
-                    "%s has changes waiting that it has not written, so its syncs are failing or hanging. Read its log and mend that first."
-                            .formatted(proxy.info().describe()));
-        }
         if (proxy.info().backend() != null
                 && Stream.of(ProxyInfo.Backend.values())
                         .allMatch(backend -> Iptables.holdsServices(proxy.tools(), backend))) {
@@ -36,13 +29,7 @@ record FlushPreflight(Setting setting, FlushKind flush) {
                     "Both iptables backends, nft and legacy, hold Service rules, so a flush of one would be hidden by the other. kube-proxy uses %s: remove the other's KUBE-SERVICES chain."
                             .formatted(proxy.info().backend()));
         }
-        Set<Difference> differences = new ReadBack(proxy, setting.cluster()).differences(snapshots.keySet());
-        if (!differences.isEmpty()) {
-            throw new Refusal(
-                    Reason.RulesOutOfSync,
-                    "The node's rules already differ from the API: %s. Restart kube-proxy on this node, then try again."
-                            .formatted(Difference.summarize(differences)));
-        }
+        new ReadBack(proxy, setting.cluster()).requireSound(snapshots.keySet());
         if (proxy.info().mode() != ProxyInfo.Mode.iptables
                 && setting.api().frontendsOf(setting.cluster().lever()).isEmpty()) {
             throw new Refusal(

@@ -12,6 +12,7 @@ import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.agent.repair.ReadBack;
 import dev.flushpoint.agent.repair.Resync;
 import dev.flushpoint.agent.repair.StaleFlows;
 import dev.flushpoint.api.Family;

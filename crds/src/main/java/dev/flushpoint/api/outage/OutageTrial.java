@@ -1,0 +1,34 @@
+package dev.flushpoint.api.outage;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.run.Sighting;
+import org.jspecify.annotations.Nullable;
+
+/** What the agent measured. A figure that it could not observe is absent. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record OutageTrial(
+        @JsonPropertyDescription(
+                "Whether a Service created during the outage was seen to have no rules, and never to work, until kube-proxy was back.")
+        @Nullable
+        Boolean newServiceUnreachable,
+
+        @JsonPropertyDescription(
+                "Whether a Service whose endpoints changed was seen to lead to the old ones until then.")
+        @Nullable
+        Boolean endpointStale,
+
+        @JsonPropertyDescription("From the injection until another kube-proxy process answered.") @Nullable
+        Long restartMillis,
+
+        @JsonPropertyDescription("From kube-proxy's return until both changes were in force.") @Nullable
+        Long catchUpMillis,
+
+        @JsonPropertyDescription("How long the agent waited for that.")
+        long waitedMillis,
+
+        @JsonPropertyDescription("For how long kube-proxy's health port gave no 200.") @Nullable
+        Long healthSilentMillis,
+
+        @JsonPropertyDescription("What the probes of the existing Service saw.")
+        Sighting existing) {}

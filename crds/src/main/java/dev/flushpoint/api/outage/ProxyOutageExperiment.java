@@ -1,0 +1,38 @@
+package dev.flushpoint.api.outage;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.Names;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.kubernetes.model.annotation.Categories;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.ShortNames;
+import io.fabric8.kubernetes.model.annotation.Version;
+
+/** Pauses or kills kube-proxy, and shows what stops and what does not. */
+@Group(Names.GROUP)
+@Version(Names.VERSION)
+@ShortNames("poe")
+@Categories(Names.CATEGORY)
+@JsonClassDescription(
+        "Pauses or kills a node's kube-proxy, shows what keeps working and what goes stale, and times the catch-up. It runs once, like a Job.")
+@AdditionalPrinterColumn(name = "Action", jsonPath = ".spec.action")
+@AdditionalPrinterColumn(name = "Node", jsonPath = ".status.nodes[0].name")
+@AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(name = "Verdict", jsonPath = ".status.verdict")
+@AdditionalPrinterColumn(
+        name = "Failed",
+        jsonPath = ".status.nodes[0].failed",
+        type = AdditionalPrinterColumn.Type.INTEGER)
+@AdditionalPrinterColumn(
+        name = "Catch-Up-ms",
+        jsonPath = ".status.nodes[0].catchUpMillis",
+        type = AdditionalPrinterColumn.Type.INTEGER)
+@AdditionalPrinterColumn(
+        name = "Age",
+        jsonPath = ".metadata.creationTimestamp",
+        type = AdditionalPrinterColumn.Type.DATE)
+@AdditionalPrinterColumn(name = "Summary", jsonPath = ".status.summary", priority = 1)
+public final class ProxyOutageExperiment extends Experiment<OutageSpec, OutageResult> {
+    private static final long serialVersionUID = 1L;
+}

@@ -1,0 +1,35 @@
+package dev.flushpoint.api.rollout;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.run.Sighting;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What one node saw of a rollout. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record RolloutTrial(
+        @JsonPropertyDescription("The minSyncPeriod of this node's kube-proxy.") @Nullable
+        Long minSyncPeriodMillis,
+
+        @JsonPropertyDescription("Whether the pods had left and were replaced before the timeout.")
+        boolean finished,
+
+        @JsonPropertyDescription("The pods that left, in order.")
+        List<Departure> departures,
+
+        @JsonPropertyDescription("From the first pod's EndpointSlice change to the first failed new connection.")
+        @Nullable
+        Long firstFailureMillis,
+
+        @JsonPropertyDescription("What the probes through the Service saw.")
+        Sighting seen) {
+    /** The longest that a rule outlasted its endpoint. */
+    public Optional<Long> propagation() {
+        return departures.stream()
+                .flatMap(departure -> Stream.ofNullable(departure.ruleRemovedMillis()))
+                .max(Long::compare);
+    }
+}

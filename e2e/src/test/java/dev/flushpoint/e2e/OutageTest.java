@@ -1,0 +1,69 @@
+package dev.flushpoint.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.outage.OutageResult;
+import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Outage;
+import dev.flushpoint.e2e.lab.Services;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@ExtendWith(CleanNodes.class)
+class OutageTest {
+    @ParameterizedTest
+    @ValueSource(strings = {Lab.IPTABLES, Lab.NFTABLES})
+    void aPauseStopsOnlyWhatChanges(String node) {
+        Outage outage = new Outage(node, "action: Pause, duration: 4s").apply().awaitInjected();
+        Lab.eventually(() -> assertThat(scratch()).hasSize(2));
+        String created = scratch().stream()
+                .filter(name -> name.startsWith("flushpoint-new"))
+                .findFirst()
+                .orElseThrow();
+        assertThat(Services.answers(node, created)).isFalse();
+
+        OutageResult result = outage.awaitResult(Verdict.Passed);
+        assertThat(result.probes()).isNotEmpty().allMatch(probe -> probe.failures() == 0);
+        assertThat(result)
+                .extracting(
+                        OutageResult::newServiceUnreachable, OutageResult::endpointStale, OutageResult::restartMillis)
+                .containsExactly(true, true, null);
+        assertThat(result.catchUpMillis()).isBetween(1L, 5_000L);
+        assertThat(result.healthSilentMillis()).isGreaterThanOrEqualTo(4_000);
+        Lab.eventually(() -> assertThat(scratch()).isEmpty());
+    }
+
+    private static List<String> scratch() {
+        return Lab.API
+                .services()
+                .inNamespace(Lab.NAMESPACE)
+                .withLabel("app.kubernetes.io/component", "scratch")
+                .list()
+                .getItems()
+                .stream()
+                .map(service -> service.getMetadata().getName())
+                .toList();
+    }
+
+    @Test
+    void aKilledPodsRestartIsTimed() {
+        String before = Lab.pid(Lab.IPTABLES, Lab.KUBE_PROXY);
+        OutageResult result = new Outage(Lab.IPTABLES, "action: Kill").apply().awaitResult(Verdict.Passed);
+        assertThat(result.restartMillis()).isPositive();
+        assertThat(result.healthSilentMillis()).isPositive();
+        assertThat(Lab.pid(Lab.IPTABLES, Lab.KUBE_PROXY)).isNotEqualTo(before);
+    }
+
+    @Test
+    void refusesWhatNothingWouldRestartAndWhatDoesOtherWork() {
+        new Outage(Lab.NFTABLES, "action: Kill").apply().assertRefused(Reason.NoRestarter, "Use Pause");
+        Lab.runProxy("--process-name", "k3s-agent");
+        new Outage(Lab.NFTABLES, "action: Pause").apply().assertRefused(Reason.EmbeddedProxy, "k3s-agent");
+    }
+}

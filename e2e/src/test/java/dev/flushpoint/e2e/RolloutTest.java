@@ -1,0 +1,151 @@
+package dev.flushpoint.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.rollout.RolloutResult;
+import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.Command;
+import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Rollout;
+import dev.flushpoint.e2e.lab.Services;
+import dev.flushpoint.e2e.lab.Shop;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith({CleanNodes.class, Shop.class})
+class RolloutTest {
+    @Test
+    void theRaceIsLostUntilTheRecommendedPatchIsApplied() {
+        Shop.app("web", 2);
+        Shop.optIn();
+        Lab.runProxy("--min-sync-period", "3s");
+        try (ScheduledExecutorService churn = Executors.newSingleThreadScheduledExecutor()) {
+            AtomicInteger port = new AtomicInteger(9000);
+            churn.scheduleWithFixedDelay(
+                    () -> Services.create("churning", port.incrementAndGet()), 0, 500, TimeUnit.MILLISECONDS);
+            String nodes = "control, " + Lab.NFTABLES;
+            String spec = "action: Restart, probes: {httpPath: /}";
+
+            ExperimentStatus<RolloutResult> failed =
+                    new Rollout(nodes, "web", spec).apply().awaitVerdict(Verdict.Failed);
+            failed.timeline().forEach(System.out::println);
+            RolloutResult slow = failed.nodes().stream()
+                    .filter(node -> node.name().equals(Lab.NFTABLES))
+                    .findFirst()
+                    .orElseThrow();
+            assertThat(slow.probes()).filteredOn(ProbeResult::counts).allMatch(probe -> probe.refused() > 0);
+            assertThat(slow.probes())
+                    .anyMatch(probe -> probe.flow() == ProbeResult.Flow.KeepAlive && probe.sent() > probe.failures());
+            assertThat(failed.recommendedPreStopSeconds() * 1_000).isGreaterThan(slow.propagationMillis() + 3_000);
+            assertThat(failed.timeline().toString())
+                    .contains(
+                            "was deleted",
+                            "EndpointSlice",
+                            "stopped answering",
+                            "gone from control",
+                            "gone from worker-nftables",
+                            "failed requests");
+
+            Command.run(
+                            List.of(
+                                    "sh",
+                                    "-c",
+                                    failed.summary().substring(failed.summary().indexOf("kubectl"))),
+                            "")
+                    .ok();
+            Lab.awaitRollout(Shop.NAMESPACE, "deployment/web");
+            Lab.eventually(() -> assertThat(
+                            Lab.API.pods().inNamespace(Shop.NAMESPACE).list().getItems())
+                    .hasSize(2));
+            // The unpatched pods' own race must be over before the baseline.
+            Lab.eventually(() -> IntStream.range(0, 12)
+                    .forEach(_ -> assertThat(Lab.on(
+                                            Lab.NFTABLES,
+                                            "curl",
+                                            "--silent",
+                                            "--max-time",
+                                            "1",
+                                            "http://" + Shop.clusterIp("web"))
+                                    .exitCode())
+                            .isZero()));
+            assertThat(new Rollout(nodes, "web", spec)
+                            .apply()
+                            .awaitVerdict(Verdict.Passed)
+                            .failedRequests())
+                    .isZero();
+        }
+    }
+
+    @Test
+    void oneEvictionWithinItsBudgetAndTheRefusals() {
+        Shop.app("web", 2);
+        Shop.service("manual", "ports: [{port: 80}]");
+        new Rollout(Lab.IPTABLES, "web", "action: EvictOne")
+                .apply()
+                .assertRefused(Reason.NamespaceNotOptedIn, "kubectl label namespace shop");
+        Shop.optIn();
+        new Rollout(Lab.IPTABLES, "manual", "action: EvictOne").apply().assertRefused(Reason.NoWorkload, "no selector");
+        budget(2, 0);
+        new Rollout(Lab.IPTABLES, "web", "action: EvictOne")
+                .apply()
+                .assertRefused(Reason.DisruptionForbidden, "disruption budget web");
+        budget(1, 1);
+        List<String> before = Shop.pods();
+        new Rollout(Lab.IPTABLES, "web", "action: EvictOne, dryRun: true")
+                .apply()
+                .awaitVerdict(Verdict.Planned);
+        new Rollout(
+                        "control, " + Lab.IPTABLES,
+                        "web",
+                        "action: EvictOne, abortIfDown: [{namespace: shop, name: absent}]")
+                .apply()
+                .assertRefused(Reason.ServiceNotFound, "shop/absent");
+        assertThat(Shop.pods()).isEqualTo(before);
+
+        ExperimentStatus<RolloutResult> status =
+                new Rollout(Lab.IPTABLES, "web", "action: EvictOne").apply().awaitComplete();
+        assertThat(status.verdict()).as(status.summary()).isIn(Verdict.Passed, Verdict.Failed);
+        assertThat(status.nodes().getFirst().propagationMillis()).isPositive();
+        Lab.eventually(() ->
+                assertThat(Shop.pods()).hasSize(2).contains(before.getLast()).doesNotContain(before.getFirst()));
+    }
+
+    @Test
+    void theOperatorCanDoNothingElseToAWorkload() {
+        Shop.deploy("web", 0, "");
+        Function<String, String> patch = change -> Lab.kubectl(
+                        "--as=system:serviceaccount:flushpoint:flushpoint-operator",
+                        "-n",
+                        Shop.NAMESPACE,
+                        "patch",
+                        "deployment/web",
+                        "-p",
+                        change)
+                .output();
+        assertThat(patch.apply("{\"metadata\":{\"annotations\":{\"a\":\"b\"}}}"))
+                .contains("is not labelled");
+        Shop.optIn();
+        Lab.eventually(() -> assertThat(patch.apply(
+                        "{\"spec\":{\"template\":{\"spec\":{\"hostPID\":true,\"shareProcessNamespace\":false}}}}"))
+                .contains("may only restart"));
+    }
+
+    private static void budget(int minAvailable, int allowed) {
+        Shop.apply(
+                "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: %d, selector: {matchLabels: {app: web}}}}"
+                        .formatted(minAvailable));
+        Lab.kubectl("-n", Shop.NAMESPACE, "wait", "pdb/web", "--for=jsonpath={.status.disruptionsAllowed}=" + allowed)
+                .ok();
+    }
+}

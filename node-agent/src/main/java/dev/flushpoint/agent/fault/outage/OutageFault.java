@@ -1,0 +1,87 @@
+package dev.flushpoint.agent.fault.outage;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.fault.Fault;
+import dev.flushpoint.agent.fault.Injection;
+import dev.flushpoint.agent.fault.Setting;
+import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.agent.linux.Origin;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.repair.ReadBack;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.outage.OutageAction;
+import dev.flushpoint.api.outage.OutageTrial;
+import dev.flushpoint.api.outage.Stopping;
+import dev.flushpoint.api.run.NodeRunStatus;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Pauses or kills kube-proxy. */
+public final class OutageFault implements Fault {
+    private static final Duration SCRATCH_PATIENCE = Duration.ofSeconds(30);
+
+    private final Stopping order;
+    private final Setting setting;
+    private final Scratch scratch;
+    private @Nullable OutageTrial trial;
+
+    public OutageFault(Stopping order, Setting setting, Scratch scratch) {
+        this.order = order;
+        this.setting = setting;
+        this.scratch = scratch;
+        HostProcess process = setting.proxy().process();
+        order.overLimit(setting.longestFault()).ifPresent(why -> {
+            throw new Refusal(Reason.OverLimit, why);
+        });
+        if (!process.name().equals("kube-proxy")) {
+            throw new Refusal(
+                    Reason.EmbeddedProxy,
+                    "kube-proxy is part of the process %s here, whose other work would stop with it. Choose a node where it runs alone."
+                            .formatted(process.name()));
+        }
+        if (order.action() == OutageAction.Kill && Origin.pod(process.cgroups()).isEmpty()) {
+            throw new Refusal(
+                    Reason.NoRestarter,
+                    "kube-proxy is not a pod on this node, so nothing is known to start it again. Use Pause.");
+        }
+        if (setting.proxy().syncPeriod().isEmpty()) {
+            throw new Refusal(
+                    Reason.SyncPeriodUnknown,
+                    "kube-proxy does not tell its sync period, which is the objective. Set the chart's kubeProxy.syncPeriod.");
+        }
+        new ReadBack(setting.proxy(), setting.cluster()).requireSound(setting.families());
+    }
+
+    @Override
+    public int trials() {
+        return 1;
+    }
+
+    @Override
+    public Duration hold() {
+        return order.length();
+    }
+
+    @Override
+    public boolean covers(String service) {
+        return false;
+    }
+
+    @Override
+    public Injection prepare(Prober probes) {
+        if (!Poll.until(
+                SCRATCH_PATIENCE,
+                () -> scratch.changed().filter(Changes::inForce).isPresent())) {
+            throw new Refusal(
+                    Reason.ServiceNotProbeable,
+                    "The scratch Service in front of the echo pods did not work from this node. Check that those pods are Ready, and read the operator's log.");
+        }
+        return new OutageInjection(order.action(), setting, new Changes(scratch), measured -> trial = measured);
+    }
+
+    @Override
+    public NodeRunStatus report(NodeRunStatus status) {
+        return trial == null ? status : status.with(trial);
+    }
+}

@@ -1,0 +1,158 @@
+package dev.flushpoint.agent.fault.outage;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.fault.Injection;
+import dev.flushpoint.agent.fault.Restorer;
+import dev.flushpoint.agent.fault.Setting;
+import dev.flushpoint.agent.fault.Undo;
+import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.api.outage.OutageAction;
+import dev.flushpoint.api.outage.OutageTrial;
+import dev.flushpoint.api.run.Sighting;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** The one trial of an outage. Its threads do all that can block, so that none of it holds up the deadline. */
+final class OutageInjection implements Injection {
+    private static final Logger LOG = Logger.getLogger(OutageInjection.class);
+    private static final Duration TICK = Duration.ofMillis(20);
+    private static final Duration HEALTH_TIMEOUT = Duration.ofMillis(250);
+
+    private final OutageAction action;
+    private final Setting setting;
+    private final HostProcess process;
+    private final Changes changes;
+    private final Consumer<OutageTrial> report;
+    private final OutageUndo undo;
+    private final Optional<BooleanSupplier> health;
+
+    private long injectedAt;
+    private long waitedMillis;
+    private volatile boolean stopped;
+    private volatile OptionalLong resumedAt = OptionalLong.empty();
+    private volatile OptionalLong restartedAt = OptionalLong.empty();
+    private volatile OptionalLong healthyAt = OptionalLong.empty();
+
+    OutageInjection(OutageAction action, Setting setting, Changes changes, Consumer<OutageTrial> report) {
+        this.action = action;
+        this.setting = setting;
+        this.changes = changes;
+        this.report = report;
+        process = setting.proxy().process();
+        undo = new OutageUndo(process.pid(), process.startTime(), setting.families());
+        health = setting.proxy().healthCheck(HEALTH_TIMEOUT).filter(BooleanSupplier::getAsBoolean);
+    }
+
+    @Override
+    public Undo undo() {
+        return undo;
+    }
+
+    @Override
+    public String inject() {
+        injectedAt = System.nanoTime();
+        if (!process.signal(action == OutageAction.Pause ? HostProcess.Signal.STOP : HostProcess.Signal.KILL)) {
+            throw new IllegalStateException("kube-proxy ended just before the injection");
+        }
+        repeat("scratch", () -> changes.look(() -> backAt().isEmpty()));
+        repeat("restart", this::lookForSuccessor);
+        health.ifPresent(check -> repeat("health", () -> {
+            if (healthyAt.isEmpty() && check.getAsBoolean()) {
+                healthyAt = OptionalLong.of(System.nanoTime());
+            }
+        }));
+        return "%s kube-proxy (pid %d).".formatted(action == OutageAction.Pause ? "Paused" : "Killed", process.pid());
+    }
+
+    private void repeat(String name, Runnable look) {
+        Thread.ofPlatform().name(name).daemon().start(() -> {
+            long longest =
+                    setting.longestFault().plus(setting.proxy().timerTime()).toNanos();
+            for (Poll.sleep(TICK); !stopped && System.nanoTime() - injectedAt < longest; Poll.sleep(TICK)) {
+                try {
+                    look.run();
+                } catch (RuntimeException e) {
+                    LOG.debug("Could not look; trying again", e);
+                }
+            }
+        });
+    }
+
+    /** A paused kube-proxy can be restarted too, by its liveness probe. */
+    private void lookForSuccessor() {
+        if (restartedAt.isEmpty() && !process.alive()) {
+            Poll.sleep(TICK.multipliedBy(4));
+            long now = System.nanoTime();
+            setting.finder().find().close();
+            restartedAt = OptionalLong.of(now);
+        }
+    }
+
+    private OptionalLong backAt() {
+        return restartedAt.isPresent() ? restartedAt : resumedAt;
+    }
+
+    @Override
+    public boolean over(boolean noticed) {
+        return restartedAt.isPresent();
+    }
+
+    @Override
+    public Restorer restorer() {
+        return undo.restorer(setting.finder(), setting.cluster(), () -> {
+            if (resumedAt.isEmpty() && process.alive()) {
+                resumedAt = OptionalLong.of(System.nanoTime());
+            }
+        });
+    }
+
+    @Override
+    public String recovered(End end) {
+        if (backAt().isPresent() && end != End.ABORT) {
+            Poll.until(
+                    setting.proxy().timerTime(),
+                    () -> changes.inForceAt().isPresent() && (health.isEmpty() || healthyAt.isPresent()));
+            waitedMillis = sinceBack(System.nanoTime()).orElse(0L);
+        }
+        stopped = true;
+        return restartedAt.isPresent()
+                ? "kube-proxy has restarted."
+                : resumedAt.isPresent() ? "The agent resumed kube-proxy." : "kube-proxy has not come back.";
+    }
+
+    /** A kube-proxy that was back before the changes were made is timed from those. */
+    private Optional<Long> sinceBack(long nanoTime) {
+        return backAt().isEmpty() || changes.knownAt().isEmpty()
+                ? Optional.empty()
+                : Optional.of(Math.max(
+                                0,
+                                nanoTime
+                                        - Math.max(
+                                                backAt().getAsLong(),
+                                                changes.knownAt().getAsLong()))
+                        / 1_000_000);
+    }
+
+    private @Nullable Long sinceInjection(OptionalLong time) {
+        return time.isPresent() ? (time.getAsLong() - injectedAt) / 1_000_000 : null;
+    }
+
+    @Override
+    public void measured(Sighting seen) {
+        report.accept(new OutageTrial(
+                changes.unreachable(),
+                changes.stale(),
+                sinceInjection(restartedAt),
+                changes.inForceAt().isPresent()
+                        ? sinceBack(changes.inForceAt().getAsLong()).orElse(null)
+                        : null,
+                waitedMillis,
+                sinceInjection(healthyAt),
+                seen));
+    }
+}

@@ -1,0 +1,123 @@
+package dev.flushpoint.agent.probe;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.conntrack.Tuple;
+import dev.flushpoint.api.ProbeSettings;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * HEAD requests over a pool of kept-alive connections, as a proxy in front of the Service makes them. A connection that the
+ * server closes while it is idle costs no request.
+ */
+final class KeepAliveProbe implements Probe {
+    /** Enough that a few backends each get one. */
+    private static final int POOL = 16;
+
+    private static final int LONGEST_HEAD = 16_384;
+
+    private final ProbePath path;
+    private final Sockets sockets;
+    private final long timeout;
+    private final String httpPath;
+    private final Deque<Connection> pool = new ArrayDeque<>();
+
+    KeepAliveProbe(ProbePath path, Sockets sockets, ProbeSettings settings) {
+        this.path = path;
+        this.sockets = sockets;
+        timeout = settings.timeoutOrDefault().toNanos();
+        httpPath = requireNonNull(settings.httpPath());
+    }
+
+    @Override
+    public void start(Attempt attempt) throws IOException {
+        Connection connection = pool.size() < POOL
+                ? null
+                : pool.stream().filter(each -> each.attempt == null).findFirst().orElse(null);
+        connection = connection != null ? connection : new Connection(sockets.openTcp(path));
+        pool.remove(connection);
+        pool.add(connection);
+        connection.attempt = attempt;
+        connection.sent = false;
+        connection.advance();
+    }
+
+    @Override
+    public void expire(long awakeNanos) {
+        pool.stream()
+                .filter(each -> each.attempt != null && awakeNanos - each.attempt.startAwake >= timeout)
+                .toList()
+                .forEach(each -> each.drop(Outcome.TIMEOUT));
+    }
+
+    @Override
+    public void close() {
+        List.copyOf(pool).forEach(each -> each.drop(Outcome.TIMEOUT));
+    }
+
+    private final class Connection {
+        private final SocketChannel channel;
+        private final ByteBuffer head = ByteBuffer.allocate(LONGEST_HEAD);
+        private @Nullable Tuple flow;
+        private @Nullable Attempt attempt;
+        private boolean connected;
+        private boolean sent;
+
+        Connection(SocketChannel channel) {
+            this.channel = channel;
+        }
+
+        void advance() {
+            try {
+                flow = flow != null ? flow : sockets.connect(channel, path);
+                connected = channel.finishConnect();
+                sockets.on(channel, connected ? SelectionKey.OP_READ : SelectionKey.OP_CONNECT, this::advance);
+                if (connected && !sent) {
+                    sent = true;
+                    channel.write(StandardCharsets.US_ASCII.encode(ConnectProbe.request("HEAD", httpPath, flow)));
+                } else if (connected) {
+                    read();
+                }
+            } catch (IOException e) {
+                drop(connected ? Outcome.RESET : Outcome.REFUSED);
+            }
+        }
+
+        /** A server that turns HEAD down has still answered. */
+        private void read() throws IOException {
+            if (channel.read(head) < 0 || attempt == null || !head.hasRemaining()) {
+                drop(Outcome.RESET);
+                return;
+            }
+            String text = new String(head.array(), 0, head.position(), StandardCharsets.ISO_8859_1);
+            if (text.contains("\r\n\r\n")) {
+                attempt.end(
+                        !text.startsWith("HTTP/1.")
+                                ? Outcome.WRONG_RESPONDER
+                                : text.matches("(?s)\\S+ 50[^1].*") ? Outcome.HTTP_ERROR : Outcome.SUCCESS);
+                attempt = null;
+                head.clear();
+                if (text.toLowerCase(Locale.ROOT).contains("\r\nconnection: close")) {
+                    drop(Outcome.SUCCESS);
+                }
+            }
+        }
+
+        void drop(Outcome outcome) {
+            if (attempt != null) {
+                attempt.end(outcome);
+            }
+            pool.remove(this);
+            sockets.discard(channel, flow);
+        }
+    }
+}

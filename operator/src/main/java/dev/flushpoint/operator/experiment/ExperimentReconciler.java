@@ -1,0 +1,41 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.run.NodeRun;
+import io.javaoperatorsdk.operator.api.config.informer.InformerEventSourceConfiguration;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEventSource;
+import io.javaoperatorsdk.operator.processing.event.source.informer.Mappers;
+import java.util.List;
+
+/** The methods of every experiment's reconciler. A subclass names the interface itself, since the framework reads its type from there. */
+public abstract class ExperimentReconciler<S extends ExperimentSpec, N, E extends Experiment<S, N>> {
+    private final Conductor conductor;
+    private final Class<E> type;
+    private final ExperimentKind<S, N> kind;
+
+    protected ExperimentReconciler(Conductor conductor, Class<E> type, ExperimentKind<S, N> kind) {
+        this.conductor = conductor;
+        this.type = type;
+        this.kind = kind;
+    }
+
+    /** Wakes an experiment when one of its NodeRuns changes. */
+    public List<EventSource<?, E>> prepareEventSources(EventSourceContext<E> context) {
+        return List.of(new InformerEventSource<>(
+                InformerEventSourceConfiguration.from(NodeRun.class, type)
+                        .withLabelSelector(Names.KIND + "=" + type.getSimpleName())
+                        .withSecondaryToPrimaryMapper(Mappers.fromOwnerReferences(type, true))
+                        .build(),
+                context));
+    }
+
+    public UpdateControl<E> reconcile(E experiment, Context<E> context) {
+        return conductor.reconcile(experiment, kind, context);
+    }
+}

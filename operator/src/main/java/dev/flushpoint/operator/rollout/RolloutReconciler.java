@@ -1,0 +1,19 @@
+package dev.flushpoint.operator.rollout;
+
+import dev.flushpoint.api.rollout.RolloutExperiment;
+import dev.flushpoint.api.rollout.RolloutResult;
+import dev.flushpoint.api.rollout.RolloutSpec;
+import dev.flushpoint.operator.experiment.Conductor;
+import dev.flushpoint.operator.experiment.ExperimentReconciler;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+
+/** Hands RolloutExperiments to the shared reconciler. */
+@ControllerConfiguration(name = "rollout", generationAwareEventProcessing = false)
+public final class RolloutReconciler extends ExperimentReconciler<RolloutSpec, RolloutResult, RolloutExperiment>
+        implements Reconciler<RolloutExperiment> {
+    RolloutReconciler(Conductor conductor, KubernetesClient client) {
+        super(conductor, RolloutExperiment.class, new Rollout(client));
+    }
+}

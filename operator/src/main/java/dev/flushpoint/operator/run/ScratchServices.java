@@ -1,0 +1,56 @@
+package dev.flushpoint.operator.run;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.outage.ScratchNames;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.Owners;
+import io.fabric8.kubernetes.api.model.ServiceBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.util.List;
+
+/** The Services by which an outage shows that a node no longer follows the API. The operator makes them, so that no agent needs the right to. */
+record ScratchServices(KubernetesClient client, String namespace) {
+    private static final int HTTP = 8080;
+    private static final int TCP_ECHO = 7007;
+
+    /** Brings them to where the run stands. */
+    void keep(NodeRun run) {
+        ScratchNames names = new ScratchNames(run.getMetadata().getUid());
+        if (run.getStatus().phase() == Phase.Completed) {
+            List.of(names.created(), names.changed())
+                    .forEach(name -> client.services()
+                            .inNamespace(namespace)
+                            .withName(name)
+                            .delete());
+        } else if (Condition.holds(run.getStatus().conditions(), ConditionType.Injected)) {
+            apply(run, names.changed(), TCP_ECHO);
+            apply(run, names.created(), HTTP);
+        } else {
+            apply(run, names.changed(), HTTP);
+        }
+    }
+
+    private void apply(NodeRun run, String name, int targetPort) {
+        client.resource(new ServiceBuilder()
+                        .withNewMetadata()
+                        .withNamespace(namespace)
+                        .withName(name)
+                        .withOwnerReferences(Owners.of(run))
+                        .addToLabels("app.kubernetes.io/name", "flushpoint")
+                        .addToLabels("app.kubernetes.io/component", "scratch")
+                        .endMetadata()
+                        .withNewSpec()
+                        .addToSelector("app.kubernetes.io/name", "flushpoint")
+                        .addToSelector("app.kubernetes.io/component", "echo")
+                        .addNewPort()
+                        .withPort(80)
+                        .withNewTargetPort(targetPort)
+                        .endPort()
+                        .endSpec()
+                        .build())
+                .forceConflicts()
+                .serverSideApply();
+    }
+}

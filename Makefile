@@ -1,7 +1,7 @@
 # Every target does its own set-up. Those that start the lab need root, and use sudo.
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help demo test test-slow soak matrix bench unit lint lab-test format crds images clean
+.PHONY: help demo test test-slow soak matrix bench unit lint lab-test format crds docs images clean
 
 MODULES := crds cluster echo operator node-agent
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main)) scripts/images scripts/oci.sh
@@ -47,6 +47,9 @@ format: ## Format the Java code
 crds: ## Write helm/crds from the Java types
 	@scripts/mvn --quiet -pl crds -am process-classes
 	@cp crds/target/crds/*.yml helm/crds/
+
+docs: crds ## Write the manual's generated pages
+	@scripts/mvn --quiet -pl operator -am test -Dtest='CatalogueTest,ReferenceTest' -DwriteDocs -Dsurefire.failIfNoSpecifiedTests=false
 
 images: $(IMAGES) ## Build the OCI image archives in target/images
 	@:

@@ -32,6 +32,11 @@ monitoring:
   # For all three, such as the label by which your Prometheus picks them.
   labels: {}
 
+# What a ServiceDiagnosis asks for a Service's name.
+dns:
+  service: kube-system/kube-dns
+  clusterDomain: cluster.local
+
 kubeProxy:
   # Where kube-proxy serves /proxyMode, /configz and /metrics on each node.
   metricsPort: 10249

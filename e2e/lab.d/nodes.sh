@@ -60,6 +60,8 @@ enforceNodeAllocatable: []
 failSwapOn: false
 oomScoreAdj: 0
 resolvConf: ""
+clusterDNS: [$DNS_IP]
+clusterDomain: cluster.local
 volumePluginDir: /var/lib/kubelet/volume-plugins
 evictionHard: {memory.available: 1Mi, nodefs.available: 1Mi, imagefs.available: 1Mi}
 imageGCHighThresholdPercent: 100
@@ -94,6 +96,7 @@ import_image() {
 
 build_pause_image() {
   install -D "$(find "$RUNTIME" -type f -path '*/bin/busybox')" "$STATE/images/pause/bin/sleep"
+  ln "$STATE"/images/pause/bin/{sleep,httpd}
   oci_archive "$STATE/images/pause.tar" "$PAUSE_IMAGE" "$STATE/images/pause" -- \
     --config.entrypoint /bin/sleep --config.cmd inf
 }

@@ -164,8 +164,8 @@ spec:
                     minItems: 1
                     type: "array"
                   selector:
-                    description: "Nodes by label. Only those that are Ready and have\
-                      \ opted in are picked."
+                    description: "Nodes by label. For a fault, only those that are\
+                      \ Ready and have opted in are picked."
                     properties:
                       matchExpressions:
                         description: "Requirements that a node must meet."
@@ -323,68 +323,55 @@ spec:
               message: "an abort cannot be taken back: create a new experiment"
               rule: "(has(self.abort) && self.abort) || !has(oldSelf.abort) || !oldSelf.abort"
             - fieldPath: ".abortIfDown"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.abortIfDown) == has(oldSelf.abortIfDown) && (!has(self.abortIfDown)\
                 \ || self.abortIfDown == oldSelf.abortIfDown)"
             - fieldPath: ".baseline"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.baseline) == has(oldSelf.baseline) && (!has(self.baseline)\
                 \ || self.baseline == oldSelf.baseline)"
             - fieldPath: ".dryRun"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.dryRun) == has(oldSelf.dryRun) && (!has(self.dryRun)\
                 \ || self.dryRun == oldSelf.dryRun)"
             - fieldPath: ".duration"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.duration) == has(oldSelf.duration) && (!has(self.duration)\
                 \ || self.duration == oldSelf.duration)"
             - fieldPath: ".entries"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.entries) == has(oldSelf.entries) && (!has(self.entries)\
                 \ || self.entries == oldSelf.entries)"
             - fieldPath: ".fillPercent"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.fillPercent) == has(oldSelf.fillPercent) && (!has(self.fillPercent)\
                 \ || self.fillPercent == oldSelf.fillPercent)"
             - fieldPath: ".maxFailedPercent"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.maxFailedPercent) == has(oldSelf.maxFailedPercent) &&\
                 \ (!has(self.maxFailedPercent) || self.maxFailedPercent == oldSelf.maxFailedPercent)"
             - fieldPath: ".nodes"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.nodes) == has(oldSelf.nodes) && (!has(self.nodes) ||\
                 \ self.nodes == oldSelf.nodes)"
             - fieldPath: ".probes"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.probes) == has(oldSelf.probes) && (!has(self.probes)\
                 \ || self.probes == oldSelf.probes)"
             - fieldPath: ".ramp"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.ramp) == has(oldSelf.ramp) && (!has(self.ramp) || self.ramp\
                 \ == oldSelf.ramp)"
             - fieldPath: ".service"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.service) == has(oldSelf.service) && (!has(self.service)\
                 \ || self.service == oldSelf.service)"
             - fieldPath: ".ttlAfterFinished"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.ttlAfterFinished) == has(oldSelf.ttlAfterFinished) &&\
                 \ (!has(self.ttlAfterFinished) || self.ttlAfterFinished == oldSelf.ttlAfterFinished)"
             - fieldPath: ".witness"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.witness) == has(oldSelf.witness) && (!has(self.witness)\
                 \ || self.witness == oldSelf.witness)"
           status:

@@ -51,9 +51,6 @@ spec:
         description: "One node's Service data plane, kept true by its agent: whether\
           \ the rules match the API, who removed them, and how full conntrack is."
         properties:
-          spec:
-            description: "What to do. It cannot be edited."
-            type: "object"
           status:
             description: "What happened."
             properties:
@@ -308,8 +305,6 @@ spec:
                     type: "string"
                 type: "object"
             type: "object"
-        required:
-        - "spec"
         type: "object"
     served: true
     storage: true

@@ -346,63 +346,51 @@ spec:
               rule: "[has(self.flush), has(self.pressure), has(self.outage), has(self.rollout),\
                 \  has(self.witnessOf)].exists_one(given, given)"
             - fieldPath: ".abortIfDown"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.abortIfDown) == has(oldSelf.abortIfDown) && (!has(self.abortIfDown)\
                 \ || self.abortIfDown == oldSelf.abortIfDown)"
             - fieldPath: ".baseline"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.baseline) == has(oldSelf.baseline) && (!has(self.baseline)\
                 \ || self.baseline == oldSelf.baseline)"
             - fieldPath: ".dryRun"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.dryRun) == has(oldSelf.dryRun) && (!has(self.dryRun)\
                 \ || self.dryRun == oldSelf.dryRun)"
             - fieldPath: ".flush"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.flush) == has(oldSelf.flush) && (!has(self.flush) ||\
                 \ self.flush == oldSelf.flush)"
             - fieldPath: ".node"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.node) == has(oldSelf.node) && (!has(self.node) || self.node\
                 \ == oldSelf.node)"
             - fieldPath: ".outage"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.outage) == has(oldSelf.outage) && (!has(self.outage)\
                 \ || self.outage == oldSelf.outage)"
             - fieldPath: ".pressure"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.pressure) == has(oldSelf.pressure) && (!has(self.pressure)\
                 \ || self.pressure == oldSelf.pressure)"
             - fieldPath: ".probes"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.probes) == has(oldSelf.probes) && (!has(self.probes)\
                 \ || self.probes == oldSelf.probes)"
             - fieldPath: ".rollout"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.rollout) == has(oldSelf.rollout) && (!has(self.rollout)\
                 \ || self.rollout == oldSelf.rollout)"
             - fieldPath: ".service"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.service) == has(oldSelf.service) && (!has(self.service)\
                 \ || self.service == oldSelf.service)"
             - fieldPath: ".witness"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.witness) == has(oldSelf.witness) && (!has(self.witness)\
                 \ || self.witness == oldSelf.witness)"
             - fieldPath: ".witnessOf"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.witnessOf) == has(oldSelf.witnessOf) && (!has(self.witnessOf)\
                 \ || self.witnessOf == oldSelf.witnessOf)"
           status:

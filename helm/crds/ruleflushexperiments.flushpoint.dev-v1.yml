@@ -158,8 +158,8 @@ spec:
                     minItems: 1
                     type: "array"
                   selector:
-                    description: "Nodes by label. Only those that are Ready and have\
-                      \ opted in are picked."
+                    description: "Nodes by label. For a fault, only those that are\
+                      \ Ready and have opted in are picked."
                     properties:
                       matchExpressions:
                         description: "Requirements that a node must meet."
@@ -326,68 +326,55 @@ spec:
               message: "an abort cannot be taken back: create a new experiment"
               rule: "(has(self.abort) && self.abort) || !has(oldSelf.abort) || !oldSelf.abort"
             - fieldPath: ".abortIfDown"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.abortIfDown) == has(oldSelf.abortIfDown) && (!has(self.abortIfDown)\
                 \ || self.abortIfDown == oldSelf.abortIfDown)"
             - fieldPath: ".baseline"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.baseline) == has(oldSelf.baseline) && (!has(self.baseline)\
                 \ || self.baseline == oldSelf.baseline)"
             - fieldPath: ".dryRun"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.dryRun) == has(oldSelf.dryRun) && (!has(self.dryRun)\
                 \ || self.dryRun == oldSelf.dryRun)"
             - fieldPath: ".flush"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.flush) == has(oldSelf.flush) && (!has(self.flush) ||\
                 \ self.flush == oldSelf.flush)"
             - fieldPath: ".maxOutage"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.maxOutage) == has(oldSelf.maxOutage) && (!has(self.maxOutage)\
                 \ || self.maxOutage == oldSelf.maxOutage)"
             - fieldPath: ".nodes"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.nodes) == has(oldSelf.nodes) && (!has(self.nodes) ||\
                 \ self.nodes == oldSelf.nodes)"
             - fieldPath: ".probes"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.probes) == has(oldSelf.probes) && (!has(self.probes)\
                 \ || self.probes == oldSelf.probes)"
             - fieldPath: ".recoverWithin"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.recoverWithin) == has(oldSelf.recoverWithin) && (!has(self.recoverWithin)\
                 \ || self.recoverWithin == oldSelf.recoverWithin)"
             - fieldPath: ".service"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.service) == has(oldSelf.service) && (!has(self.service)\
                 \ || self.service == oldSelf.service)"
             - fieldPath: ".testRepair"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.testRepair) == has(oldSelf.testRepair) && (!has(self.testRepair)\
                 \ || self.testRepair == oldSelf.testRepair)"
             - fieldPath: ".trials"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.trials) == has(oldSelf.trials) && (!has(self.trials)\
                 \ || self.trials == oldSelf.trials)"
             - fieldPath: ".ttlAfterFinished"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.ttlAfterFinished) == has(oldSelf.ttlAfterFinished) &&\
                 \ (!has(self.ttlAfterFinished) || self.ttlAfterFinished == oldSelf.ttlAfterFinished)"
             - fieldPath: ".witness"
-              message: "cannot be changed, because an experiment runs once: create\
-                \ a new one"
+              message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.witness) == has(oldSelf.witness) && (!has(self.witness)\
                 \ || self.witness == oldSelf.witness)"
           status:

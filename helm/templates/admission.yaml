@@ -8,7 +8,7 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-    - {apiGroups: [flushpoint.dev], apiVersions: [v1alpha1], resources: [noderuns/status], operations: [UPDATE]}
+    - {apiGroups: [flushpoint.dev], apiVersions: [v1alpha1], resources: [noderuns/status, nodeinspections/status], operations: [UPDATE]}
     - {apiGroups: [flushpoint.dev], apiVersions: [v1alpha1], resources: [nodedataplanes, nodedataplanes/status], operations: [CREATE, UPDATE]}
   matchConditions:
   - name: agent
@@ -16,7 +16,7 @@ spec:
   validations:
   - expression: >-
       has(request.userInfo.extra) && "authentication.kubernetes.io/node-name" in request.userInfo.extra
-      && (request.resource.resource == "noderuns" ? oldObject.spec.node : object.metadata.name)
+      && (request.resource.resource == "nodedataplanes" ? object.metadata.name : oldObject.spec.node)
       in request.userInfo.extra["authentication.kubernetes.io/node-name"]
     message: an agent may write only its own node's objects
     reason: Forbidden

@@ -26,6 +26,8 @@ spec:
         - {name: FLUSHPOINT_MAX_FAULT_DURATION, value: {{ .Values.limits.maxFaultDuration | quote }}}
         - {name: FLUSHPOINT_MAX_FAULTED_NODES, value: {{ .Values.limits.maxFaultedNodes | quote }}}
         - {name: FLUSHPOINT_DIAGNOSE_ONLY, value: {{ .Values.diagnoseOnly | default false | quote }}}
+        - {name: FLUSHPOINT_DNS_SERVICE, value: {{ .Values.dns.service | quote }}}
+        - {name: FLUSHPOINT_CLUSTER_DOMAIN, value: {{ .Values.dns.clusterDomain | quote }}}
         ports:
         - {name: metrics, containerPort: 8080}
         startupProbe:

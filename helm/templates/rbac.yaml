@@ -39,6 +39,18 @@ rules:
 - apiGroups: [flushpoint.dev]
   resources: [nodedataplanes]
   verbs: [get, list, watch]
+- apiGroups: [flushpoint.dev]
+  resources: [servicediagnoses, nodeinspections]
+  verbs: [get, list, watch, delete]
+- apiGroups: [flushpoint.dev]
+  resources: [nodeinspections]
+  verbs: [create, deletecollection]
+- apiGroups: [flushpoint.dev]
+  resources: [servicediagnoses/status]
+  verbs: [update]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies, ingresses, ingressclasses]
+  verbs: [list]
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get, list]
@@ -58,10 +70,10 @@ rules:
   resources: [deployments]
   verbs: [get, patch]
 {{- end }}
-# Events about cluster-scoped objects live in the default namespace.
+# Events about cluster-scoped objects live in the default namespace. A diagnosis reads its pods' Events.
 - apiGroups: [""]
   resources: [events]
-  verbs: [create]
+  verbs: [create, list]
 # For a rollout and a diagnosis, and to learn the API servers' own addresses.
 - apiGroups: [discovery.k8s.io]
   resources: [endpointslices]
@@ -93,13 +105,13 @@ metadata:
   {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-agent" "agent") | nindent 2 }}
 rules:
 - apiGroups: [flushpoint.dev]
-  resources: [noderuns]
+  resources: [noderuns, nodeinspections]
   verbs: [get, list, watch]
 - apiGroups: [flushpoint.dev]
   resources: [nodedataplanes]
   verbs: [get, list, watch, create]
 - apiGroups: [flushpoint.dev]
-  resources: [noderuns/status, nodedataplanes/status]
+  resources: [noderuns/status, nodeinspections/status, nodedataplanes/status]
   verbs: [update]
 # To check the opt-in label itself.
 - apiGroups: [""]

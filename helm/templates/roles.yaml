@@ -1,11 +1,22 @@
-# For people: bind one of these. Neither is aggregated, so that view, edit and admin gain no right to break a node.
+# A diagnosis changes nothing and tells only of its own namespace, so whoever may edit there may run one.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-diagnoser" "roles") | nindent 2 }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- apiGroups: [flushpoint.dev]
+  resources: [servicediagnoses]
+  verbs: [get, list, watch, create, update, patch, delete]
+---
+# These two are not aggregated, so that view, edit and admin gain no right to break a node.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-viewer" "roles") | nindent 2 }}
 rules:
 - apiGroups: [flushpoint.dev]
-  resources: [{{ include "flushpoint.experiments" . }}, noderuns, nodedataplanes]
+  resources: [{{ include "flushpoint.experiments" . }}, noderuns, nodedataplanes, servicediagnoses, nodeinspections]
   verbs: [get, list, watch]
 {{- if not .Values.diagnoseOnly }}
 ---

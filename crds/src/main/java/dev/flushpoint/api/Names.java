@@ -33,6 +33,12 @@ public final class Names {
     /** Annotation on a rollout's NodeRuns: from the first pod's deletion to its EndpointSlice change, by the operator's clock. */
     public static final String SLICE_LAG = GROUP + "/slice-lag-millis";
 
+    /** Annotation on a Service or a ServiceDiagnosis: the codes of findings to leave out, separated by commas. */
+    public static final String SILENCE = GROUP + "/silence";
+
+    /** On a NodeInspection: its diagnosis's UID. A cluster-scoped object cannot have a namespaced owner. */
+    public static final String DIAGNOSIS = GROUP + "/diagnosis";
+
     /** Keeps an experiment or a NodeRun until its nodes are restored. */
     public static final String FINALIZER = GROUP + "/restore";
 

@@ -19,7 +19,8 @@ public record NodeChoice(
         @Size(min = 1, max = MOST) @JsonPropertyDescription("Nodes by name.") @Nullable
         List<String> names,
 
-        @JsonPropertyDescription("Nodes by label. Only those that are Ready and have opted in are picked.") @Nullable
+        @JsonPropertyDescription("Nodes by label. For a fault, only those that are Ready and have opted in are picked.")
+        @Nullable
         Selector selector,
 
         @Min(1) @Max(MOST) @JsonPropertyDescription("How many of the selector's nodes to pick. Default: 1.") @Nullable

@@ -92,5 +92,9 @@ public enum Reason {
     Dropping,
     NotApplicable,
     NotChecked,
-    AgentAway
+    AgentAway,
+
+    // A ServiceDiagnosis
+    NothingBroken,
+    HopBroken
 }

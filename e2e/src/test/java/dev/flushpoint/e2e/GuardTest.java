@@ -147,6 +147,9 @@ class GuardTest {
 
         assertThat(roles)
                 .contains("flushpoint-viewer", "flushpoint-experimenter", "flushpoint-agent")
-                .doesNotContain("secrets", "pods/exec", "*", "aggregate-to");
+                .doesNotContain("secrets", "pods/exec", "*");
+        assertThat(Lab.kubectl("get", "clusterrole", "edit", "-o", "yaml").ok())
+                .contains("servicediagnoses")
+                .doesNotContain("experiments", "conntrackpressures", "noderuns", "nodeinspections");
     }
 }

@@ -30,6 +30,13 @@ public interface OperatorConfig {
     @WithDefault("/etc/flushpoint/probe-pod.yaml")
     Path probePod();
 
+    /** The cluster DNS's Service, as {@code namespace/name}. */
+    @WithDefault("kube-system/kube-dns")
+    String dnsService();
+
+    @WithDefault("cluster.local")
+    String clusterDomain();
+
     /** Survives a restart of the container. */
     @WithDefault("/tmp")
     Path stateDir();

@@ -10,6 +10,7 @@ import dev.flushpoint.api.DurationBetween;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.OnlyIn;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.crdv2.generator.CRDPostProcessor;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -46,12 +47,13 @@ final class CrdFinisher implements CRDPostProcessor {
         CustomResourceDefinition crd = (CustomResourceDefinition) resource;
         for (CustomResourceDefinitionVersion version : crd.getSpec().getVersions()) {
             JSONSchemaProps root = version.getSchema().getOpenAPIV3Schema();
-            JSONSchemaProps spec = root.getProperties().get("spec");
+            JSONSchemaProps spec = requireNonNull(root.getProperties().get("spec"));
             JSONSchemaProps status = requireNonNull(root.getProperties().get("status"));
             root.setDescription(kind.getAnnotation(JsonClassDescription.class).value());
             status.setDescription("What happened.");
             orderColumns(version);
-            if (spec == null) {
+            if (specType == Void.class) {
+                root.getProperties().remove("spec");
                 continue;
             }
             root.setRequired(List.of("spec"));
@@ -64,6 +66,8 @@ final class CrdFinisher implements CRDPostProcessor {
                     }
                 }
                 spec.setDescription("What to do. Only abort can be edited.");
+            }
+            if (Experiment.class.isAssignableFrom(kind) || kind == ServiceDiagnosis.class) {
                 // Without this, kstatus takes an object that the operator has not seen for a finished one.
                 status.setDefault(new ObjectMapper().valueToTree(Map.of("observedGeneration", -1)));
             }
@@ -134,7 +138,7 @@ final class CrdFinisher implements CRDPostProcessor {
                                             field,
                                             "has(self.%1$s) == has(oldSelf.%1$s) && (!has(self.%1$s) || self.%1$s == oldSelf.%1$s)"
                                                     .formatted(field),
-                                            "cannot be changed, because an experiment runs once: create a new one"));
+                                            "cannot be changed, because it runs once: create a new one"));
         }
     }
 

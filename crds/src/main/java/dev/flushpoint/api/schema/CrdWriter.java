@@ -1,6 +1,8 @@
 package dev.flushpoint.api.schema;
 
 import dev.flushpoint.api.Kinds;
+import dev.flushpoint.api.diagnosis.NodeInspection;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.crdv2.generator.CRDGenerator;
@@ -15,7 +17,8 @@ import java.util.stream.Stream;
 public final class CrdWriter {
     private static final List<Class<? extends CustomResource<?, ?>>> KINDS =
             Stream.<Class<? extends CustomResource<?, ?>>>concat(
-                            Kinds.EXPERIMENTS.stream(), Stream.of(NodeRun.class, NodeDataplane.class))
+                            Kinds.EXPERIMENTS.stream(),
+                            Stream.of(NodeRun.class, NodeDataplane.class, ServiceDiagnosis.class, NodeInspection.class))
                     .toList();
 
     private CrdWriter() {}

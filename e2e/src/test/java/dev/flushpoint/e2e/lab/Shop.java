@@ -96,7 +96,7 @@ public final class Shop implements AfterEachCallback {
                         "-n",
                         NAMESPACE,
                         "delete",
-                        "deployments,services,pods,endpointslices,poddisruptionbudgets,ingresses,networkpolicies",
+                        "deployments,services,pods,endpointslices,poddisruptionbudgets,ingresses,networkpolicies,servicediagnoses",
                         "--all")
                 .ok();
     }

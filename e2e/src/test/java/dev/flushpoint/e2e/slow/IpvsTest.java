@@ -9,6 +9,8 @@ import dev.flushpoint.api.ProbeResult.From;
 import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.Prediction;
@@ -16,10 +18,12 @@ import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.Diagnosis;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Services;
+import dev.flushpoint.e2e.lab.Shop;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Instant;
 import java.util.List;
@@ -108,6 +112,26 @@ class IpvsTest {
             Services.create("nudge", 8080);
         }
         assertThat(watch.ended(start).endedBy()).isEqualTo(Incident.EndedBy.KubeProxy);
+    }
+
+    @Test
+    @ExtendWith(Shop.class)
+    void aDiagnosisFollowsTheVirtualServer() {
+        runProxy("1.34.3");
+        Shop.app("web", 3);
+        Lab.eventually(() -> assertThat(state())
+                .filteredOn(line -> line.contains(Shop.clusterIp("web") + ":80 -r"))
+                .hasSize(3));
+        DiagnosisStatus status = Diagnosis.of("web", "nodes: {names: [%s]}".formatted(Lab.IPVS));
+        assertThat(status.paths())
+                .filteredOn(path -> path.node().equals(Lab.IPVS))
+                .singleElement()
+                .satisfies(path -> assertThat(path.backends())
+                        .extracting(PacketPath.Backend::share)
+                        .containsExactly("33.3%", "33.3%", "33.3%"));
+        assertThat(status.findings())
+                .extracting(DiagnosisStatus.Found::code)
+                .contains("KubeProxyHealingBug", "IpvsDeprecated");
     }
 
     @Test

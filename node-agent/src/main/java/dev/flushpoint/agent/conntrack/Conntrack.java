@@ -34,7 +34,11 @@ public final class Conntrack implements AutoCloseable {
     private final NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
 
     /** The entries in this network namespace, and the kernel's limit on them. */
-    public record Usage(long entries, long limit) {}
+    public record Usage(long entries, long limit) {
+        public int percent() {
+            return (int) (entries * 100 / Math.max(1, limit));
+        }
+    }
 
     /** The kernel's counts of packets dropped for want of an entry, and of entries evicted. They wrap at 32 bits. */
     public record Losses(int drops, int evictions) {

@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.dataplane;
 
 import dev.flushpoint.api.Family;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -14,7 +15,8 @@ import java.util.stream.Collectors;
  * @param firewalled the Services that have loadBalancerSourceRanges
  * @param endpoints the endpoint count of the larger family, summed by Service port as kube-proxy does
  */
-public record ApiTable(Map<Frontend, Route> routes, List<String> firewalled, int endpoints) {
+public record ApiTable(
+        Map<Frontend, Route> routes, Set<InetAddress> clusterIps, List<String> firewalled, int endpoints) {
 
     public boolean uses(Family family) {
         return routes.keySet().stream().anyMatch(frontend -> frontend.family() == family);

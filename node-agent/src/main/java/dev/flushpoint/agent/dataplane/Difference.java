@@ -27,6 +27,11 @@ public record Difference(
         LEFTOVER
     }
 
+    /** Without a nat hook, every Service of that family is cut off. */
+    public boolean cutsEveryService() {
+        return kind == Kind.HOOK && text.contains(" nat ");
+    }
+
     /** The first two, and how many more there are. */
     public static String summarize(Collection<Difference> differences) {
         return differences.stream()

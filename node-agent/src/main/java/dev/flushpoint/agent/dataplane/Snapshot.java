@@ -9,6 +9,9 @@ public interface Snapshot {
 
     ServiceTable table();
 
+    /** The way of a packet that arrives from a pod or from outside. It ends where the rules do. */
+    Trace trace(Frontend frontend);
+
     /** Removes what the scope covers. */
     Edit flush(Scope scope);
 

@@ -72,7 +72,7 @@ public final class ConntrackWatch {
             evictions.increment((double) now.evictionsSince(requireNonNullElse(latest, now)));
             latest = now;
             lastMinute.add(now);
-            int percent = (int) (usage.entries() * 100 / Math.max(1, usage.limit()));
+            int percent = usage.percent();
             high = percent >= (high ? HIGH - NOTABLE : HIGH);
             takeCensus(request);
             ConntrackUse use = new ConntrackUse(

@@ -51,12 +51,10 @@ record Damage(List<Suspects.Suspect> suspects, ApiTable api, boolean wiped) {
         return suspects.stream().anyMatch(suspect -> suspect.difference().kind() == kind);
     }
 
-    /** Without a nat hook, every Service of that family is cut off. */
     SortedSet<String> services() {
         Set<Family> unhooked = suspects.stream()
                 .map(Suspects.Suspect::difference)
-                .filter(difference -> difference.kind() == Difference.Kind.HOOK
-                        && difference.text().contains(" nat "))
+                .filter(Difference::cutsEveryService)
                 .map(Difference::family)
                 .collect(Collectors.toSet());
         return Stream.concat(

@@ -16,14 +16,20 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A listening TCP socket in the agent's network namespace. */
+/** A listening TCP socket, or a UDP socket that is not connected. */
 public record Listener(InetSocketAddress address, long inode) {
     private static final Pattern LISTENING = Pattern.compile(
-            "\\s*\\d+: (\\p{XDigit}{8}|\\p{XDigit}{32}):(\\p{XDigit}{4}) \\S+ 0A(?:\\s+\\S+){5}\\s+(\\d+) .*");
+            "\\s*\\d+: (\\p{XDigit}{8}|\\p{XDigit}{32}):(\\p{XDigit}{4}) 0+:0000 0[A7](?:\\s+\\S+){5}\\s+(\\d+) .*");
 
+    /** The TCP ones in the agent's network namespace. */
     public static List<Listener> all() {
+        return in(Path.of("/proc/net"), "tcp");
+    }
+
+    /** @param protocol tcp or udp */
+    public static List<Listener> in(Path net, String protocol) {
         List<Listener> found = new ArrayList<>();
-        for (String table : List.of("/proc/net/tcp", "/proc/net/tcp6")) {
+        for (String table : List.of(net + "/" + protocol, net + "/" + protocol + "6")) {
             try (Stream<String> lines = Files.lines(Path.of(table))) {
                 lines.forEach(line -> parse(line).ifPresent(found::add));
             } catch (NoSuchFileException familyDisabled) {

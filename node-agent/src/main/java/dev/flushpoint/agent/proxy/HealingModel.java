@@ -15,6 +15,7 @@ import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.Prediction;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -81,6 +82,12 @@ public final class HealingModel {
             return ProxyVersion.parse(from).orElseThrow().compareTo(version) <= 0
                     && version.compareTo(ProxyVersion.parse(before).orElseThrow()) < 0;
         }
+    }
+
+    /** Why this kube-proxy repairs flushed rules far later than other versions, if it does. */
+    public static Optional<String> knownBug(ProxyInfo proxy, int endpoints) {
+        return Optional.of(predict(proxy, endpoints, FlushKind.Rules).why())
+                .filter(Set.of(PARTIAL, TOO_LARGE, REGRESSION)::contains);
     }
 
     public static Prediction predict(ProxyInfo proxy, int endpoints, FlushKind flush) {

@@ -9,6 +9,7 @@ import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.agent.watch.ClusterServices;
+import dev.flushpoint.agent.watch.Inspections;
 import dev.flushpoint.agent.watch.NodeWatch;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Names;
@@ -113,6 +114,7 @@ public final class Agent {
             leftovers.endFault();
             SharedIndexInformer<NodeRun> informer = connect();
             runs = informer;
+            new Inspections(api.client(), config.node(), preflight.finder()).start();
             List<NodeRun> claimed = unfinished(informer)
                     .filter(run -> run.getStatus().phase() != Phase.Pending)
                     .toList();

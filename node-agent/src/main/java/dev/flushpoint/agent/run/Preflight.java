@@ -19,6 +19,7 @@ import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.agent.watch.ClusterServices;
+import dev.flushpoint.agent.watch.NodeAddresses;
 import dev.flushpoint.agent.watch.ScratchLookup;
 import dev.flushpoint.agent.watch.ServiceWatch;
 import dev.flushpoint.api.Durations;
@@ -29,7 +30,6 @@ import dev.flushpoint.api.outage.ScratchNames;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.NodeAddress;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -71,7 +71,8 @@ record Preflight(
         ServiceWatch watch = cluster.watch(order);
         resources.push(watch::close);
         List<ProbePath> paths = watch.paths(
-                order, addresses(node).stream().filter(proxy::opensNodePortsOn).toList());
+                order,
+                NodeAddresses.of(node).stream().filter(proxy::opensNodePortsOn).toList());
         Map<GuardService, List<ProbePath>> guardPaths = watch.guardPaths(order);
         checkConntrack(Prober.entriesNeeded(paths, order.probesOrDefault()));
 
@@ -133,7 +134,7 @@ record Preflight(
 
     /** A witness only probes, so its node need not opt in. */
     List<ProbePath> witnessPaths(ServiceWatch watch, NodeRunSpec order, String faulted) {
-        List<ProbePath> paths = watch.witnessPaths(order, faulted, addresses(node(faulted)));
+        List<ProbePath> paths = watch.witnessPaths(order, faulted, NodeAddresses.of(node(faulted)));
         checkConntrack(Prober.entriesNeeded(paths, order.probesOrDefault()));
         return paths;
     }
@@ -151,14 +152,6 @@ record Preflight(
             throw new Refusal(Reason.NodeNotOptedIn, Names.notOptedIn(config.node()));
         }
         return node;
-    }
-
-    private static List<InetAddress> addresses(Node node) {
-        return node.getStatus().getAddresses().stream()
-                .filter(address -> address.getType().equals("InternalIP"))
-                .map(NodeAddress::getAddress)
-                .map(InetAddress::ofLiteral)
-                .toList();
     }
 
     static void checkConntrack(long needed) {

@@ -39,6 +39,9 @@ final class ExpectedRoutes {
         services.forEach(service -> expected.add(service, byService.getOrDefault(service.name(), List.of())));
         return new ApiTable(
                 expected.routes,
+                services.stream()
+                        .flatMap(service -> service.clusterIps().stream())
+                        .collect(Collectors.toUnmodifiableSet()),
                 expected.firewalled,
                 expected.endpoints.values().stream().max(Integer::compare).orElse(0));
     }

@@ -66,7 +66,7 @@ class SuspectsTest {
                         time,
                         time,
                         Map.of(Family.IPv4, table),
-                        new ApiTable(Map.of(WEB, new Route("shop/web", wanted, wanted, false)), List.of(), 2)
+                        new ApiTable(Map.of(WEB, new Route("shop/web", wanted, wanted, false)), Set.of(), List.of(), 2)
                                 .differences(table)),
                 api,
                 GRACE);

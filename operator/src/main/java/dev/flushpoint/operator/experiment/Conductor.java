@@ -14,6 +14,7 @@ import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cluster.DirectClient;
 import dev.flushpoint.operator.Conflicts;
+import dev.flushpoint.operator.Expiry;
 import dev.flushpoint.operator.OperatorConfig;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.Node;
@@ -305,25 +306,16 @@ public final class Conductor {
             if (experiment.removeFinalizer(Names.FINALIZER)) {
                 client.resource(experiment).update();
             }
-            String ttl = experiment.getSpec().ttlAfterFinished();
+
             // Deleting it would free an unrestored node's place in the limit, which is for a person to decide.
-            if (ttl == null || experiment.isMarkedForDeletion() || !restored(experiment.getStatus())) {
-                return Optional.empty();
-            }
-            Instant ended = Instant.parse(experiment
-                    .getStatus()
-                    .condition(ConditionType.Complete)
-                    .orElseThrow()
-                    .lastTransitionTime());
-            Duration left = Duration.between(now, ended.plus(Durations.parse(ttl)));
-            if (left.isPositive()) {
-                return Optional.of(left);
-            }
-            LOG.infof(
-                    "%s: deleting it, %s after it finished",
-                    experiment.getMetadata().getName(), ttl);
-            client.resource(experiment).delete();
-            return Optional.empty();
+            return experiment.isMarkedForDeletion() || !restored(experiment.getStatus())
+                    ? Optional.empty()
+                    : Expiry.apply(
+                            client,
+                            experiment,
+                            experiment.getSpec().ttlAfterFinished(),
+                            experiment.getStatus().conditions(),
+                            now);
         }
     }
 }

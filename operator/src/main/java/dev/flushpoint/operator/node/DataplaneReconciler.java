@@ -39,11 +39,13 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     private final String namespace;
     private final Events events;
     private final Clock clock;
+    private final Dataplanes known;
 
     /** By node, the keys of the Events that this leader has written. */
     private final Map<String, Set<String>> told = new ConcurrentHashMap<>();
 
-    DataplaneReconciler(KubernetesClient client, OperatorConfig config, Events events, Clock clock) {
+    DataplaneReconciler(KubernetesClient client, OperatorConfig config, Events events, Clock clock, Dataplanes known) {
+        this.known = known;
         this.client = client;
         this.namespace = config.namespace();
         this.events = events;
@@ -68,8 +70,10 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
         String node = dataplane.getMetadata().getName();
         if (context.isPrimaryResourceDeleted()) {
             told.remove(node);
+            known.remove(node);
             return UpdateControl.noUpdate();
         }
+        known.put(node, dataplane.getStatus());
         List<Events.Note> notes = IncidentNotes.of(dataplane.getStatus(), clock.instant());
         Set<String> before = told.getOrDefault(node, Set.of());
         notes.stream().filter(note -> !before.contains(note.key())).forEach(note -> events.onNode(node, note));

@@ -8,6 +8,7 @@ import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.Scope;
 import dev.flushpoint.agent.dataplane.ServiceTable;
 import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.dataplane.Trace;
 import dev.flushpoint.agent.dataplane.UnreadableRules;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
@@ -83,6 +84,15 @@ final class IptablesSnapshot implements Snapshot {
                                 .add(Frontend.backend(backend)));
             }
         }
+    }
+
+    @Override
+    public Trace trace(Frontend frontend) {
+        NatWalk walk = new NatWalk(named("nat"), iptables.family(), new Trace());
+        if (walk.enter()) {
+            walk.follow(frontend);
+        }
+        return walk.trace();
     }
 
     @Override

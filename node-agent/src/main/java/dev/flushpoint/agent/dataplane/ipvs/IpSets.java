@@ -67,6 +67,13 @@ record IpSets(Map<String, IpSet> byName) {
         return holds("LOAD-BALANCER-FW", server.family(), entry(server));
     }
 
+    /** Whether it has a Local external policy. */
+    boolean keepsSource(Frontend server) {
+        return holds("NODE-PORT-LOCAL-" + server.protocol(), server.family(), Integer.toString(server.port()))
+                || Stream.of("EXTERNAL-IP-LOCAL", "LOAD-BALANCER-LOCAL")
+                        .anyMatch(set -> holds(set, server.family(), entry(server)));
+    }
+
     boolean isClusterIp(Frontend server) {
         return holds("CLUSTER-IP", server.family(), entry(server));
     }

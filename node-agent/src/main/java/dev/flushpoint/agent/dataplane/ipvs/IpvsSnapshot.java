@@ -6,6 +6,7 @@ import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.Scope;
 import dev.flushpoint.agent.dataplane.ServiceTable;
 import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.dataplane.Trace;
 import dev.flushpoint.api.flush.FlushKind;
 import io.fabric8.kubernetes.api.model.Service;
 import java.net.InetAddress;
@@ -16,6 +17,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -23,6 +25,8 @@ import java.util.stream.Collectors;
 
 /** IPVS mode's state at one moment. */
 final class IpvsSnapshot implements Snapshot {
+    private static final int PERSISTENT = 1;
+
     private final Ipvs ipvs;
     private final Ipvs.State state;
     private final Snapshot rules;
@@ -51,6 +55,39 @@ final class IpvsSnapshot implements Snapshot {
             }
         }
         return new ServiceTable(ipvs.family(), routes, rules.table().missingHooks());
+    }
+
+    /** The shares are the weights'. A scheduler other than round robin reaches them only on average. */
+    @Override
+    public Trace trace(Frontend frontend) {
+        Trace trace = new Trace();
+        Optional<VirtualServer> found = state.servers().stream()
+                .filter(server -> frontend(server).equals(frontend))
+                .findFirst();
+        trace.step("hook IPVS input");
+        trace.step(found.map(server -> "virtual server %s (%s)".formatted(server.key(), server.scheduler()))
+                .orElse("there is no virtual server for it"));
+        found.ifPresent(server -> {
+            double total = server.reals().stream()
+                    .mapToInt(VirtualServer.RealServer::weight)
+                    .sum();
+            server.reals().stream()
+                    .filter(real -> real.weight() > 0)
+                    .forEach(real ->
+                            trace.backend(new InetSocketAddress(real.address(), real.port()), real.weight() / total));
+            if ((server.flags() & PERSISTENT) != 0) {
+                trace.affinity();
+            }
+            if (state.sets().isClusterIp(server.key())) {
+                state.iptables()
+                        .lines()
+                        .filter(rule -> rule.contains("CLUSTER-IP dst,dst") && rule.endsWith("KUBE-MARK-MASQ"))
+                        .forEach(rule -> trace.masquerade(!rule.contains("! -")));
+            } else if (!state.sets().keepsSource(server.key())) {
+                trace.masquerade(true);
+            }
+        });
+        return trace;
     }
 
     private Frontend frontend(VirtualServer server) {

@@ -8,6 +8,7 @@ import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.Scope;
 import dev.flushpoint.agent.dataplane.ServiceTable;
 import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.dataplane.Trace;
 import dev.flushpoint.agent.dataplane.UnreadableRules;
 import dev.flushpoint.api.flush.FlushKind;
 import io.fabric8.kubernetes.api.model.Service;
@@ -17,6 +18,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -74,7 +76,7 @@ final class NftablesSnapshot implements Snapshot {
     }
 
     /** Through 1.35 each backend has a chain that translates to it. From 1.36 one rule picks among them from a map. */
-    private static Stream<InetSocketAddress> backends(String rule) {
+    static Stream<InetSocketAddress> backends(String rule) {
         Matcher dnat = DNAT.matcher(rule);
         if (!dnat.find()) {
             return Stream.empty();
@@ -87,6 +89,25 @@ final class NftablesSnapshot implements Snapshot {
                         .map(match ->
                                 Frontend.backend(HostAndPort.fromParts(match.group(1), Integer.parseInt(match.group(2)))
                                         .toString()));
+    }
+
+    @Override
+    public Trace trace(Frontend frontend) {
+        Trace trace = new Trace();
+        if (table.baseChains("nat prerouting").stream()
+                .allMatch(chain -> table.rules(chain).isEmpty())) {
+            trace.step("hook nat prerouting is missing");
+            return trace;
+        }
+        Optional<Element> element =
+                elementsOf(DISPATCH, Set.of(frontend)).stream().findFirst();
+        trace.step("hook nat prerouting");
+        trace.step("map " + DISPATCH.get(frontend.address() == null ? 1 : 0)
+                + (element.isEmpty() ? " has no element for it" : ""));
+        element.stream()
+                .flatMap(found -> NftTable.jumps(found.text()))
+                .forEach(chain -> new NftWalk(table, trace).walk(chain, 1));
+        return trace;
     }
 
     private Stream<Element> elements(List<String> maps) {

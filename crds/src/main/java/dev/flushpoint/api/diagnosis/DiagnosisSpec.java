@@ -1,0 +1,33 @@
+package dev.flushpoint.api.diagnosis;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.DurationBetween;
+import dev.flushpoint.api.NodeChoice;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
+import org.jspecify.annotations.Nullable;
+
+/** Which Service, and from where. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+@ValidationRule(
+        value =
+                "!has(self.nodes) || ((!has(self.nodes.names) || size(self.nodes.names) <= 20) && (!has(self.nodes.count) || self.nodes.count <= 20))",
+        message = "a diagnosis takes at most 20 nodes")
+public record DiagnosisSpec(
+        @Required @Size(min = 1, max = 63) @JsonPropertyDescription("A Service in this namespace.")
+        String service,
+
+        @JsonPropertyDescription(
+                "The nodes to look from, at most 20. They need not opt in. Default: a sample, with the nodes that are known to drift.")
+        @Nullable
+        NodeChoice nodes,
+
+        @JsonPropertyDescription("Ask no node, and run only the checks that need nothing but the API.") @Nullable
+        Boolean apiOnly,
+
+        @DurationBetween(min = "0s", max = "87600h")
+        @JsonPropertyDescription("Delete the diagnosis this long after it ends. By default it stays.")
+        @Nullable
+        String ttlAfterFinished) {}

@@ -1,0 +1,86 @@
+package dev.flushpoint.api.diagnosis;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Names;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the walk found. It tells nothing of other namespaces. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record DiagnosisStatus(
+        @JsonPropertyDescription("The generation that this status describes; -1 until the operator has seen it.")
+        long observedGeneration,
+
+        @JsonPropertyDescription("The result, in a few sentences.") @Nullable
+        String summary,
+
+        @JsonPropertyDescription(
+                "Complete turns true at the end. Ready is then true unless a hop is broken, and Stalled if one is.")
+        List<Condition> conditions,
+
+        @JsonPropertyDescription("The first hop with a finding of severity Error.") @Nullable
+        Hop firstBrokenHop,
+
+        @JsonPropertyDescription("Faults in the order of the walk, and then risks.")
+        List<Found> findings,
+
+        @JsonPropertyDescription("What could not be checked, and why.")
+        List<Skipped> notChecked,
+
+        @JsonPropertyDescription("The codes of findings that the annotation " + Names.SILENCE + " left out.")
+        List<String> silenced,
+
+        @JsonPropertyDescription("The nodes that were asked.")
+        List<String> nodes,
+
+        @JsonPropertyDescription("A packet's way through the real rules, on one node of each mode.")
+        List<PacketPath> paths) {
+    public DiagnosisStatus {
+        conditions = requireNonNullElse(conditions, List.of());
+        findings = requireNonNullElse(findings, List.of());
+        notChecked = requireNonNullElse(notChecked, List.of());
+        silenced = requireNonNullElse(silenced, List.of());
+        nodes = requireNonNullElse(nodes, List.of());
+        paths = requireNonNullElse(paths, List.of());
+    }
+
+    public static DiagnosisStatus pending(long generation, List<Condition> conditions, List<String> nodes) {
+        return new DiagnosisStatus(
+                generation, null, conditions, null, List.of(), List.of(), List.of(), nodes, List.of());
+    }
+
+    public boolean complete() {
+        return Condition.holds(conditions, ConditionType.Complete);
+    }
+
+    /** One finding. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record Found(
+            @JsonPropertyDescription("A stable name, which docs/findings.md lists.")
+            String code,
+
+            @JsonPropertyDescription("Error, Warning or Info.")
+            Severity severity,
+
+            @JsonPropertyDescription("The hop that it is about. A risk has none.") @Nullable
+            Hop hop,
+
+            @JsonPropertyDescription("What is wrong.") String message,
+            @JsonPropertyDescription("What was seen.") String evidence,
+            @JsonPropertyDescription("What to do.") String remedy) {}
+
+    /** A check, or a part of one, that did not run. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record Skipped(
+            @JsonPropertyDescription("The hop or the risk.") String check,
+
+            @JsonPropertyDescription("The node, if it is about one.") @Nullable
+            String node,
+
+            @JsonPropertyDescription("Why not.") String reason) {}
+}

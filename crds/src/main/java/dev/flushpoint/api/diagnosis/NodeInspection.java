@@ -1,0 +1,31 @@
+package dev.flushpoint.api.diagnosis;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Categories;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Version;
+
+/** A diagnosis's questions for one node, and its agent's answers. */
+@Group(Names.GROUP)
+@Version(Names.VERSION)
+@Categories(Names.CATEGORY)
+@JsonClassDescription(
+        "Internal: a ServiceDiagnosis's questions for one node's agent. It changes nothing, and is deleted once it has been read.")
+@AdditionalPrinterColumn(name = "Node", jsonPath = ".spec.node")
+@AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(
+        name = "Age",
+        jsonPath = ".metadata.creationTimestamp",
+        type = AdditionalPrinterColumn.Type.DATE)
+public final class NodeInspection extends CustomResource<Questions, Answers> {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    protected Answers initStatus() {
+        return Answers.in(Phase.Pending, null);
+    }
+}

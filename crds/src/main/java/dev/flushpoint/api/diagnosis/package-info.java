@@ -1,0 +1,5 @@
+/** ServiceDiagnosis, and the NodeInspections that it orders. */
+@NullMarked
+package dev.flushpoint.api.diagnosis;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,55 @@
+package dev.flushpoint.e2e.lab;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import dev.flushpoint.api.diagnosis.Severity;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** ServiceDiagnoses in the {@link Shop}. */
+public final class Diagnosis {
+    private static final AtomicInteger COUNT = new AtomicInteger();
+
+    private Diagnosis() {}
+
+    /** @param more further fields of the spec */
+    public static DiagnosisStatus of(String service, String... more) {
+        String name = "test-%d-%d".formatted(ProcessHandle.current().pid(), COUNT.incrementAndGet());
+        Shop.apply(
+                "{apiVersion: flushpoint.dev/v1alpha1, kind: ServiceDiagnosis, metadata: {name: %s}, spec: {service: %s, %s}}"
+                        .formatted(name, service, String.join(", ", more)));
+        DiagnosisStatus status = Lab.API
+                .resources(ServiceDiagnosis.class)
+                .inNamespace(Shop.NAMESPACE)
+                .withName(name)
+                .waitUntilCondition(diagnosis -> diagnosis.getStatus().complete(), 150, TimeUnit.SECONDS)
+                .getStatus();
+        System.out.println(status.summary());
+        assertThat(status.notChecked()).noneMatch(skipped -> skipped.reason().contains("failed"));
+        return status;
+    }
+
+    /** Checks that there is one Error, and returns it. */
+    public static DiagnosisStatus.Found broken(String service, Hop hop, String code) {
+        DiagnosisStatus status = of(service);
+        assertThat(status.findings())
+                .filteredOn(found -> found.severity() == Severity.Error)
+                .extracting(DiagnosisStatus.Found::code)
+                .as(status.toString())
+                .containsExactly(code);
+        assertThat(status.firstBrokenHop()).isEqualTo(hop);
+        return status.findings().stream()
+                .filter(found -> found.code().equals(code))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    public static DiagnosisStatus healthy(String service, String... more) {
+        DiagnosisStatus status = of(service, more);
+        assertThat(status.firstBrokenHop()).as(status.summary()).isNull();
+        return status;
+    }
+}

@@ -1,0 +1,8 @@
+# Walks the path to a Service, and names the first broken hop. Changes nothing. Put your own namespace and Service here.
+apiVersion: flushpoint.dev/v1alpha1
+kind: ServiceDiagnosis
+metadata:
+  name: diagnosis
+  namespace: flushpoint
+spec:
+  service: flushpoint-echo

@@ -1,0 +1,276 @@
+package dev.flushpoint.agent.inspect;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import com.google.common.net.InetAddresses;
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.conntrack.Conntrack;
+import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.Difference;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.Route;
+import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.agent.linux.Listener;
+import dev.flushpoint.agent.probe.Knock;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.agent.proxy.EbpfDataPlanes;
+import dev.flushpoint.agent.proxy.HealingModel;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.diagnosis.Answers;
+import dev.flushpoint.api.diagnosis.Questions;
+import dev.flushpoint.api.node.ConntrackUse;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One inspection. Its {@code api} gives the routes of the one Service. */
+public final class Inspector {
+    private static final Duration TIMEOUT = Duration.ofMillis(700);
+    private static final int TRIES = 2;
+    private static final int FRONTENDS = 12;
+
+    private final Questions questions;
+    private final ProxyFinder finder;
+    private final Supplier<ApiTable> api;
+    private final List<InetAddress> nodeAddresses;
+
+    /** By frontend, every backend that this node's kernel may send a connection to. */
+    private final Map<Frontend, Set<InetSocketAddress>> kernel = new HashMap<>();
+
+    private Predicate<InetAddress> opensNodePorts = _ -> true;
+
+    public Inspector(Questions questions, ProxyFinder finder, Supplier<ApiTable> api, List<InetAddress> nodeAddresses) {
+        this.questions = questions;
+        this.finder = finder;
+        this.api = api;
+        this.nodeAddresses = nodeAddresses;
+    }
+
+    public Answers answers() {
+        Conntrack.Losses before = Conntrack.losses();
+        Answers.Proxy proxy = proxy();
+        try (ExecutorService threads = Executors.newCachedThreadPool()) {
+            CompletableFuture<Optional<Answers.Lookup>> lookup =
+                    CompletableFuture.supplyAsync(() -> NameLookup.of(questions), threads);
+            List<Answers.Attempt> attempts =
+                    attempts().map(attempt -> CompletableFuture.supplyAsync(attempt, threads)).toList().stream()
+                            .map(CompletableFuture::join)
+                            .toList();
+            Conntrack.Usage usage = Conntrack.usage();
+            Conntrack.Losses after = Conntrack.losses();
+            return new Answers(
+                    Phase.Completed,
+                    null,
+                    new ConntrackUse(
+                            usage.entries(),
+                            usage.limit(),
+                            usage.percent(),
+                            after.dropsSince(before),
+                            after.evictionsSince(before),
+                            null),
+                    proxy,
+                    questions.targets().stream()
+                            .flatMap(target -> listening(target).stream())
+                            .toList(),
+                    attempts,
+                    lookup.join().orElse(null));
+        }
+    }
+
+    private Answers.Proxy proxy() {
+        try {
+            EbpfDataPlanes.refuse();
+            try (KubeProxy proxy = finder.find()) {
+                opensNodePorts = proxy::opensNodePortsOn;
+                return rules(proxy);
+            }
+        } catch (Refusal none) {
+            return new Answers.Proxy(
+                    null,
+                    none.reason() == Reason.ProxyUnhealthy
+                            ? "its process holds the metrics port and does not answer"
+                            : null,
+                    0,
+                    null,
+                    List.of(),
+                    List.of());
+        }
+    }
+
+    private Answers.Proxy rules(KubeProxy proxy) {
+        Map<Family, Snapshot> snapshots = new EnumMap<>(Family.class);
+        Set<Difference> lasting = compare(proxy, snapshots);
+        // In a rollout some update is always in flight, but never the same one. A lost hook is no update.
+        Poll.until(proxy.reactionTime(), () -> {
+            if (lasting.isEmpty()
+                    || lasting.stream().anyMatch(difference -> difference.kind() == Difference.Kind.HOOK)) {
+                return true;
+            }
+            lasting.retainAll(compare(proxy, snapshots));
+            return false;
+        });
+        SyncStats stats = proxy.stats();
+        ApiTable table = api.get();
+        return new Answers.Proxy(
+                proxy.info(),
+                !lasting.isEmpty() && !stats.caughtUpWith(stats) && !proxy.catchUp()
+                        ? "it has changes waiting that it does not write"
+                        : null,
+                proxy.fullSyncTime().toMillis(),
+                HealingModel.knownBug(proxy.info(), table.endpoints()).orElse(null),
+                lasting.stream().map(Difference::text).limit(FRONTENDS).toList(),
+                frontends(table)
+                        .filter(frontend -> snapshots.containsKey(frontend.family()))
+                        .map(frontend -> requireNonNull(snapshots.get(frontend.family()))
+                                .trace(frontend)
+                                .path(questions.node(), frontend))
+                        .toList());
+    }
+
+    /** Other Services' rules are nobody's business here. */
+    private Set<Difference> compare(KubeProxy proxy, Map<Family, Snapshot> snapshots) {
+        Set<Difference> found = new LinkedHashSet<>();
+        ApiTable table = api.get();
+        for (Family family : Family.values()) {
+            if (table.uses(family)) {
+                Snapshot snapshot = proxy.dataplane(family).read();
+                snapshots.put(family, snapshot);
+                ServiceTable rules = snapshot.table();
+                kernel.putAll(Maps.filterKeys(rules.routes(), table.routes()::containsKey));
+                table.differences(rules).stream()
+                        .filter(difference -> difference.service() != null || difference.cutsEveryService())
+                        .forEach(found::add);
+            }
+        }
+        return found;
+    }
+
+    private static Stream<Frontend> frontends(ApiTable table) {
+        return table.routes().keySet().stream()
+                .sorted(Comparator.comparing(Frontend::toString))
+                .limit(FRONTENDS);
+    }
+
+    private Stream<Supplier<Answers.Attempt>> attempts() {
+        ApiTable table = api.get();
+        List<Supplier<Answers.Attempt>> attempts = new ArrayList<>();
+        questions.targets().stream()
+                .filter(target -> target.protocol().equals("TCP"))
+                .forEach(target -> {
+                    InetSocketAddress address =
+                            new InetSocketAddress(InetAddress.ofLiteral(target.address()), target.port());
+                    attempts.add(() -> attempt(ProbeResult.To.Backend, address, target.pod(), Set.of(address)));
+                });
+        frontends(table).forEach(frontend -> {
+            Route route = requireNonNull(table.routes().get(frontend));
+            if (frontend.protocol() == Frontend.Protocol.TCP && !route.allowed().isEmpty() && !route.optional()) {
+                Set<InetSocketAddress> backends = Sets.union(route.allowed(), kernel.getOrDefault(frontend, Set.of()));
+                entrance(frontend, table)
+                        .ifPresent(ip -> attempts.add(() -> attempt(
+                                frontend.address() == null ? ProbeResult.To.NodePort : ProbeResult.To.ClusterIP,
+                                new InetSocketAddress(ip, frontend.port()),
+                                null,
+                                backends)));
+            }
+        });
+        return attempts.stream();
+    }
+
+    /** Whoever writes a Service picks its external addresses, so only those that the cluster gave it are tried. */
+    private Optional<InetAddress> entrance(Frontend frontend, ApiTable table) {
+        return frontend.address() != null
+                ? Optional.of(frontend.address()).filter(table.clusterIps()::contains)
+                : nodeAddresses.stream()
+                        .filter(opensNodePorts.and(address -> Family.of(address) == frontend.family()))
+                        .findFirst();
+    }
+
+    private Answers.Attempt attempt(
+            ProbeResult.To to, InetSocketAddress address, @Nullable String pod, Set<InetSocketAddress> backends) {
+        Answers.Outcome outcome = Answers.Outcome.Withheld;
+        for (int tries = 0;
+                tries < TRIES
+                        && outcome != Answers.Outcome.Connected
+                        && onlyOwnPods(backends, questions.podAddresses());
+                tries++) {
+            outcome = switch (Knock.at(address, TIMEOUT).answer()) {
+                case CONNECTED -> Answers.Outcome.Connected;
+                case REFUSED -> Answers.Outcome.Refused;
+                case TIMEOUT -> Answers.Outcome.TimedOut;
+            };
+        }
+        return new Answers.Attempt(to, Frontend.format(address), pod, outcome);
+    }
+
+    /** A hand-written EndpointSlice must not be able to aim the agent elsewhere. */
+    static boolean onlyOwnPods(Set<InetSocketAddress> backends, List<String> podAddresses) {
+        Set<InetAddress> own = podAddresses.stream()
+                .map(InetAddress::ofLiteral)
+                .filter(ProbePath::allowed)
+                .collect(Collectors.toSet());
+        return backends.stream().allMatch(backend -> own.contains(backend.getAddress()));
+    }
+
+    /** The sockets of a pod on the host's network are the whole node's, so only its target port is told. */
+    private static Optional<Answers.Listening> listening(Questions.Target target) {
+        String container = target.containerId();
+        if (container == null || !target.protocol().matches("TCP|UDP")) {
+            return Optional.empty();
+        }
+        return HostProcess.all().stream()
+                .filter(process -> process.inContainer(container))
+                .findFirst()
+                .flatMap(process -> {
+                    List<InetSocketAddress> sockets =
+                            Listener.in(process.file("net"), target.protocol().toLowerCase(Locale.ROOT)).stream()
+                                    .map(Listener::address)
+                                    .toList();
+                    return Optional.of(new Answers.Listening(
+                                    target,
+                                    sockets.stream()
+                                            .filter(socket -> socket.getPort() == target.port())
+                                            .map(socket -> InetAddresses.toAddrString(socket.getAddress()))
+                                            .distinct()
+                                            .toList(),
+                                    process.onHostNetwork()
+                                            ? List.of()
+                                            : sockets.stream()
+                                                    .map(InetSocketAddress::getPort)
+                                                    .filter(port -> port != target.port())
+                                                    .distinct()
+                                                    .sorted()
+                                                    .limit(10)
+                                                    .toList()))
+                            .filter(_ -> process.alive());
+                });
+    }
+}

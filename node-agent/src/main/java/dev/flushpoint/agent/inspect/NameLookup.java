@@ -1,0 +1,79 @@
+package dev.flushpoint.agent.inspect;
+
+import com.google.common.net.InetAddresses;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.api.diagnosis.Answers;
+import dev.flushpoint.api.diagnosis.Questions;
+import java.net.InetAddress;
+import java.util.Collections;
+import java.util.Hashtable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import javax.naming.NameNotFoundException;
+import javax.naming.NamingException;
+import javax.naming.directory.Attribute;
+import javax.naming.directory.DirContext;
+import javax.naming.directory.InitialDirContext;
+
+/** Asks the cluster DNS for a Service's name, at its ClusterIP and with no search path, cache or hosts file in between. */
+final class NameLookup {
+    private NameLookup() {}
+
+    static Optional<Answers.Lookup> of(Questions questions) {
+        return Optional.ofNullable(questions.dnsServer())
+                .map(InetAddress::ofLiteral)
+                .filter(ProbePath::allowed)
+                .map(server -> {
+                    Answers.Lookup own = ask(
+                            server,
+                            "%s.%s.svc.%s"
+                                    .formatted(
+                                            questions.service().name(),
+                                            questions.service().namespace(),
+                                            questions.domain()));
+                    return own.reply() != Answers.Reply.Found
+                                    && ask(server, "kubernetes.default.svc." + questions.domain())
+                                                    .reply()
+                                            == Answers.Reply.NotFound
+                            ? new Answers.Lookup(Answers.Reply.WrongDomain, List.of())
+                            : own;
+                });
+    }
+
+    @SuppressWarnings({"JdkObsolete", "BanJNDI"}) // Only DNS records are read, and no object is looked up.
+    private static Answers.Lookup ask(InetAddress server, String name) {
+        try {
+            DirContext dns = new InitialDirContext(new Hashtable<>(Map.of(
+                    DirContext.INITIAL_CONTEXT_FACTORY,
+                    "com.sun.jndi.dns.DnsContextFactory",
+                    DirContext.PROVIDER_URL,
+                    "dns://" + InetAddresses.toUriString(server),
+                    "com.sun.jndi.dns.timeout.initial",
+                    "400",
+                    "com.sun.jndi.dns.timeout.retries",
+                    "2")));
+            try {
+                // An ExternalName is asked for first, since its address would be looked up outside the cluster.
+                for (String type : List.of("CNAME", "A", "AAAA")) {
+                    Attribute records =
+                            dns.getAttributes(name, new String[] {type}).get(type);
+                    if (records != null) {
+                        return new Answers.Lookup(
+                                Answers.Reply.Found,
+                                Collections.list(records.getAll()).stream()
+                                        .map(String::valueOf)
+                                        .limit(5)
+                                        .toList());
+                    }
+                }
+                return new Answers.Lookup(Answers.Reply.NotFound, List.of());
+            } finally {
+                dns.close();
+            }
+        } catch (NamingException e) {
+            return new Answers.Lookup(
+                    e instanceof NameNotFoundException ? Answers.Reply.NotFound : Answers.Reply.NoAnswer, List.of());
+        }
+    }
+}

@@ -1,0 +1,214 @@
+package dev.flushpoint.operator.diagnosis;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.NodeChoice;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.diagnosis.Answers;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.NodeInspection;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.operator.Conflicts;
+import dev.flushpoint.operator.Expiry;
+import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.diagnosis.check.Scene;
+import dev.flushpoint.operator.node.Dataplanes;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Orders a diagnosis's inspections, waits for them, and walks the checks once. */
+@ControllerConfiguration(name = "diagnosis", generationAwareEventProcessing = false)
+public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
+    private static final Duration POLL = Duration.ofMillis(200);
+    private static final Duration CLAIM = Duration.ofSeconds(10);
+
+    /** A large cluster's rules take seconds to read, and a difference is read several times. */
+    private static final Duration ANSWER = Duration.ofMinutes(2);
+
+    private final KubernetesClient client;
+    private final OperatorConfig config;
+    private final Dataplanes dataplanes;
+    private final Clock clock;
+
+    DiagnosisReconciler(KubernetesClient client, OperatorConfig config, Dataplanes dataplanes, Clock clock) {
+        this.client = client;
+        this.config = config;
+        this.dataplanes = dataplanes;
+        this.clock = clock;
+    }
+
+    @Override
+    public UpdateControl<ServiceDiagnosis> reconcile(ServiceDiagnosis seen, Context<ServiceDiagnosis> context) {
+        if (context.isPrimaryResourceDeleted()) {
+            return UpdateControl.noUpdate();
+        }
+        ServiceDiagnosis diagnosis = client.getKubernetesSerialization().clone(seen);
+        return Conflicts.reconcile(() -> {
+            if (diagnosis.getStatus().complete()) {
+                return Expiry.apply(
+                        client,
+                        diagnosis,
+                        diagnosis.getSpec().ttlAfterFinished(),
+                        diagnosis.getStatus().conditions(),
+                        clock.instant());
+            }
+            return diagnosis.getStatus().nodes().isEmpty() ? begin(diagnosis) : collect(diagnosis);
+        });
+    }
+
+    private Scene scene(ServiceDiagnosis diagnosis, SortedMap<String, Answers> answers) {
+        Map<String, DataplaneStatus> watched = new HashMap<>(dataplanes.all());
+        watched.keySet().retainAll(diagnosis.getStatus().nodes());
+        return new SceneReader(
+                        client,
+                        diagnosis.getMetadata().getNamespace(),
+                        diagnosis.getSpec().service())
+                .read(answers, watched, clock.instant());
+    }
+
+    private Optional<Duration> begin(ServiceDiagnosis diagnosis) {
+        Scene scene = scene(diagnosis, new TreeMap<>());
+        Inquiry inquiry = new Inquiry(scene);
+        List<String> nodes =
+                scene.found() == null || Boolean.TRUE.equals(diagnosis.getSpec().apiOnly())
+                        ? List.of()
+                        : inquiry.nodes(
+                                Optional.ofNullable(diagnosis.getSpec().nodes()).map(this::chosen),
+                                dataplanes.all(),
+                                sample(diagnosis));
+        if (nodes.isEmpty()) {
+            return write(diagnosis, Walk.of(diagnosis, scene, Map.of()));
+        }
+        long generation = diagnosis.getMetadata().getGeneration();
+        diagnosis.setStatus(DiagnosisStatus.pending(
+                generation,
+                Stream.of(ConditionType.Complete, ConditionType.Ready)
+                        .map(type -> new Condition.Claim(
+                                        type,
+                                        Condition.Status.False,
+                                        Reason.InProgress,
+                                        "Asking %d nodes.".formatted(nodes.size()))
+                                .after(List.of(), generation, clock.instant()))
+                        .toList(),
+                nodes));
+        client.resource(diagnosis).updateStatus();
+        String dns = dnsServer().orElse(null);
+        for (String node : nodes) {
+            NodeInspection order = new NodeInspection();
+            order.setMetadata(new ObjectMetaBuilder()
+                    .withName(
+                            Names.withHash("inspection", diagnosis.getMetadata().getUid() + node))
+                    .addToLabels(Names.DIAGNOSIS, diagnosis.getMetadata().getUid())
+                    .addToLabels(Names.NODE, Names.labelValue(node))
+                    .build());
+            order.setSpec(inquiry.questions(node, dns, config.clusterDomain()));
+            if (Names.valid(node)) {
+                client.resource(order).create();
+            }
+        }
+        return Optional.of(POLL);
+    }
+
+    private List<String> chosen(NodeChoice choice) {
+        NodeChoice.Selector selector = choice.selector();
+        return selector == null
+                ? requireNonNull(choice.names())
+                : client.nodes().list().getItems().stream()
+                        .filter(node -> selector.matches(node.getMetadata().getLabels()))
+                        .map(Scene::nameOf)
+                        .limit(requireNonNullElse(choice.count(), 1))
+                        .toList();
+    }
+
+    /** Shuffled, so that a second diagnosis looks from other nodes. */
+    private List<String> sample(ServiceDiagnosis diagnosis) {
+        Stream<String> first = client
+                .nodes()
+                .withLabelNotIn("kubernetes.io/os", "windows")
+                .list(new ListOptionsBuilder().withLimit(10L).build())
+                .getItems()
+                .stream()
+                .map(Scene::nameOf);
+        return Stream.concat(dataplanes.all().keySet().stream(), first)
+                .distinct()
+                .collect(Collectors.toMap(
+                        node -> Names.withHash("", diagnosis.getMetadata().getUid() + node),
+                        node -> node,
+                        (one, _) -> one,
+                        TreeMap::new))
+                .values()
+                .stream()
+                .toList();
+    }
+
+    private Optional<String> dnsServer() {
+        String[] parts = config.dnsService().split("/", 2);
+        return Optional.ofNullable(client.services()
+                        .inNamespace(parts[0])
+                        .withName(parts[1])
+                        .get())
+                .map(service -> service.getSpec().getClusterIP())
+                .filter(ip -> !ip.equals("None"));
+    }
+
+    private Optional<Duration> collect(ServiceDiagnosis diagnosis) {
+        var orders = client.resources(NodeInspection.class)
+                .withLabel(Names.DIAGNOSIS, diagnosis.getMetadata().getUid());
+        Map<String, Answers> given = orders.list().getItems().stream()
+                .collect(Collectors.toMap(order -> order.getSpec().node(), NodeInspection::getStatus));
+        Duration waited = Duration.between(
+                Instant.parse(diagnosis.getStatus().conditions().getFirst().lastTransitionTime()), clock.instant());
+        if (given.values().stream()
+                .anyMatch(answers -> answers.phase() != Phase.Completed
+                        && waited.compareTo(answers.phase() == Phase.Pending ? CLAIM : ANSWER) < 0)) {
+            return Optional.of(POLL);
+        }
+        SortedMap<String, Answers> answered = new TreeMap<>();
+        Map<String, String> unheard = new TreeMap<>();
+        for (String node : diagnosis.getStatus().nodes()) {
+            Answers answers = given.getOrDefault(node, Answers.in(Phase.Pending, null));
+            if (answers.phase() == Phase.Completed && answers.failure() == null) {
+                answered.put(node, answers);
+            } else {
+                unheard.put(
+                        node,
+                        requireNonNullElse(
+                                answers.failure(),
+                                answers.phase() == Phase.Pending
+                                        ? "no agent took the order: check that the node exists and has one"
+                                        : "its agent did not finish in time"));
+            }
+        }
+        Optional<Duration> next = write(diagnosis, Walk.of(diagnosis, scene(diagnosis, answered), unheard));
+        orders.delete();
+        return next;
+    }
+
+    private Optional<Duration> write(ServiceDiagnosis diagnosis, DiagnosisStatus status) {
+        diagnosis.setStatus(status);
+        client.resource(diagnosis).updateStatus();
+        return Optional.empty();
+    }
+}

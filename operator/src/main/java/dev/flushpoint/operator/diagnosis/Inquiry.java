@@ -1,0 +1,100 @@
+package dev.flushpoint.operator.diagnosis;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.diagnosis.Questions;
+import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.operator.diagnosis.check.Scene;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodIP;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which nodes to ask, and what. It is a pure function of the scene. */
+record Inquiry(Scene scene) {
+    private static final int SAMPLE = 5;
+    private static final int SUSPECTS = 10;
+    private static final int PODS_PROBED = 3;
+
+    /** The Ready pods that the Service leads to. Without a selector, those are the ones that its EndpointSlices name. */
+    private List<Pod> backends() {
+        Set<String> listed = scene.endpoints()
+                .flatMap(endpoint -> endpoint.getAddresses().stream())
+                .collect(Collectors.toSet());
+        return scene.selects()
+                ? scene.selected()
+                : scene.pods().stream()
+                        .filter(pod -> listed.contains(pod.getStatus().getPodIP()))
+                        .toList();
+    }
+
+    private List<Pod> probed() {
+        return scene.ready().stream().limit(PODS_PROBED).toList();
+    }
+
+    /**
+     * The probed pods' own nodes are always asked, since only they can see what the pods listen on.
+     *
+     * @param chosen the spec's nodes, if it has any
+     * @param others where to take a sample from
+     */
+    List<String> nodes(Optional<List<String>> chosen, Map<String, DataplaneStatus> watched, List<String> others) {
+        Set<String> nodes = new LinkedHashSet<>(chosen.orElseGet(() -> watched.entrySet().stream()
+                .filter(node -> node.getValue().conditions().stream()
+                        .anyMatch(condition -> condition.status() == Condition.Status.False))
+                .sorted(Comparator.comparing(node -> node.getValue().incidents().stream()
+                        .limit(1)
+                        .noneMatch(incident -> incident.endedAt() == null)))
+                .map(Map.Entry::getKey)
+                .limit(SUSPECTS)
+                .toList()));
+        probed().forEach(pod -> nodes.add(pod.getSpec().getNodeName()));
+        if (chosen.isEmpty()) {
+            nodes.addAll(others.stream()
+                    .filter(node -> !nodes.contains(node))
+                    .limit(Math.max(1, SAMPLE - nodes.size()))
+                    .toList());
+        }
+        return List.copyOf(nodes);
+    }
+
+    Questions questions(String node, @Nullable String dnsServer, String domain) {
+        List<Questions.Target> targets = probed().stream()
+                .flatMap(pod -> scene.spec().getPorts().stream()
+                        .flatMap(port -> Scene.targetPort(port, pod).stream()
+                                .map(number -> new Questions.Target(
+                                        Scene.nameOf(pod),
+                                        pod.getStatus().getPodIP(),
+                                        number,
+                                        port.getProtocol(),
+                                        node.equals(pod.getSpec().getNodeName()) ? container(pod) : null))))
+                .distinct()
+                .limit(Questions.MOST_TARGETS)
+                .toList();
+        return new Questions(
+                node,
+                new ServiceRef(scene.namespace(), scene.name(), null),
+                backends().stream()
+                        .flatMap(pod -> pod.getStatus().getPodIPs().stream())
+                        .map(PodIP::getIp)
+                        .limit(Questions.MOST_PODS)
+                        .toList(),
+                targets,
+                dnsServer,
+                domain);
+    }
+
+    private static @Nullable String container(Pod pod) {
+        return pod.getStatus().getContainerStatuses().stream()
+                .filter(container -> container.getState().getRunning() != null)
+                .map(container -> container.getContainerID().replaceFirst(".*//", ""))
+                .findFirst()
+                .orElse(null);
+    }
+}

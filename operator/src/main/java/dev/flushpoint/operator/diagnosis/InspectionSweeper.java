@@ -1,0 +1,39 @@
+package dev.flushpoint.operator.diagnosis;
+
+import dev.flushpoint.api.diagnosis.NodeInspection;
+import dev.flushpoint.operator.Conflicts;
+import dev.flushpoint.operator.Expiry;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+
+/** Deletes the inspections of a diagnosis that went before it had read them. */
+@ControllerConfiguration(name = "inspection")
+public final class InspectionSweeper implements Reconciler<NodeInspection> {
+    private static final Duration LIFE = Duration.ofMinutes(5);
+
+    private final KubernetesClient client;
+    private final Clock clock;
+
+    InspectionSweeper(KubernetesClient client, Clock clock) {
+        this.client = client;
+        this.clock = clock;
+    }
+
+    @Override
+    public UpdateControl<NodeInspection> reconcile(NodeInspection order, Context<NodeInspection> context) {
+        return context.isPrimaryResourceDeleted()
+                ? UpdateControl.noUpdate()
+                : Conflicts.reconcile(() -> Expiry.at(
+                        client,
+                        order,
+                        Instant.parse(order.getMetadata().getCreationTimestamp())
+                                .plus(LIFE),
+                        clock.instant()));
+    }
+}

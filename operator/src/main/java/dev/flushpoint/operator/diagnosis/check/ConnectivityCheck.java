@@ -1,0 +1,91 @@
+package dev.flushpoint.operator.diagnosis.check;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.diagnosis.Answers;
+import dev.flushpoint.api.diagnosis.Hop;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Real connections from the nodes: to the pods' own addresses, and through the ClusterIP and the NodePort. */
+public final class ConnectivityCheck implements Check {
+    private static final Code POD = Code.error("PodUnreachable", "A node cannot connect to a Ready pod's own address.");
+    private static final Code SERVICE = Code.error(
+            "ServiceAddressUnreachable", "A node reaches the pods, but not through the ClusterIP or the NodePort.");
+
+    @Override
+    public Optional<Hop> hop() {
+        return Optional.of(Hop.Connectivity);
+    }
+
+    @Override
+    public Set<Hop> needs() {
+        return Set.of(Hop.Endpoints, Hop.TargetPort, Hop.Rules);
+    }
+
+    @Override
+    public boolean needsNodes() {
+        return true;
+    }
+
+    @Override
+    public List<Code> codes() {
+        return List.of(POD, SERVICE);
+    }
+
+    @Override
+    public void run(Scene scene, Report report) {
+        List<Answers.Attempt> all = scene.answers().values().stream()
+                .flatMap(answers -> answers.attempts().stream())
+                .toList();
+        if (all.stream().anyMatch(attempt -> attempt.outcome() == Answers.Outcome.Withheld)) {
+            report.skip(
+                    null,
+                    "the Service leads to addresses that are not pods of this namespace, and those are never probed");
+        }
+        if (!scene.external()
+                && scene.spec().getPorts().stream()
+                        .anyMatch(port -> !port.getProtocol().equals("TCP"))) {
+            report.skip(null, "only TCP ports are probed");
+        }
+        List<String> pods =
+                failures(scene, attempt -> attempt.to() == ProbeResult.To.Backend && scene.stillReady(attempt.pod()));
+        // A policy may keep the nodes out on purpose, and a pod that is leaving or starting loses requests for a
+        // moment.
+        boolean guarded = !NetworkPolicyCheck.guarding(scene).isEmpty();
+        boolean changing = scene.ready().size() < scene.selected().size()
+                || all.stream().anyMatch(attempt -> attempt.pod() != null && !scene.stillReady(attempt.pod()));
+        boolean someAnswer = all.stream()
+                .anyMatch(attempt -> attempt.pod() != null && attempt.outcome() == Answers.Outcome.Connected);
+        report.add(
+                POD.unless(guarded || (changing && someAnswer)),
+                pods,
+                guarded
+                        ? "A NetworkPolicy selects these pods, and may keep the nodes out on purpose."
+                        : "A refusal comes from the pod: check the application. A timeout is the pod network's: ask an administrator.");
+        if (pods.isEmpty()) {
+            report.add(
+                    SERVICE.unless(guarded || changing),
+                    failures(scene, attempt -> attempt.to() != ProbeResult.To.Backend),
+                    "Ask an administrator about the node's firewall and masquerade rules. status.paths shows the way of the packet.");
+        }
+    }
+
+    private static List<String> failures(Scene scene, Predicate<Answers.Attempt> which) {
+        return scene.answers().entrySet().stream()
+                .flatMap(node -> node.getValue().attempts().stream()
+                        .filter(which.and(attempt -> attempt.outcome() == Answers.Outcome.Refused
+                                || attempt.outcome() == Answers.Outcome.TimedOut))
+                        .map(attempt -> "%s to %s at %s: %s"
+                                .formatted(
+                                        node.getKey(),
+                                        requireNonNullElse(
+                                                attempt.pod(), attempt.to().name()),
+                                        attempt.address(),
+                                        attempt.outcome())))
+                .toList();
+    }
+}

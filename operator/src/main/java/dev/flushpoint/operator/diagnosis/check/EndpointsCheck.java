@@ -1,0 +1,50 @@
+package dev.flushpoint.operator.diagnosis.check;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.diagnosis.Hop;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The EndpointSlices have something that kube-proxy would use. */
+public final class EndpointsCheck implements Check {
+    private static final Code NONE =
+            Code.error("NoReadyEndpoints", "The Service's EndpointSlices hold no ready endpoint.");
+
+    @Override
+    public Optional<Hop> hop() {
+        return Optional.of(Hop.Endpoints);
+    }
+
+    @Override
+    public Set<Hop> needs() {
+        return Set.of(Hop.Readiness);
+    }
+
+    @Override
+    public List<Code> codes() {
+        return List.of(NONE);
+    }
+
+    @Override
+    public void run(Scene scene, Report report) {
+        List<EndpointConditions> all = scene.endpoints()
+                .map(endpoint -> requireNonNullElse(endpoint.getConditions(), new EndpointConditions()))
+                .toList();
+        if (!scene.external() && all.stream().allMatch(conditions -> Boolean.FALSE.equals(conditions.getReady()))) {
+            long serving = all.stream()
+                    .filter(conditions -> Boolean.TRUE.equals(conditions.getServing()))
+                    .count();
+            report.add(
+                    NONE.unless(serving > 0),
+                    "%d EndpointSlices hold %d endpoints, of which %d terminate and still serve"
+                            .formatted(scene.slices().size(), all.size(), serving),
+                    scene.selects()
+                            ? "The pods are Ready, so the EndpointSlice controller is behind, or they lack an address in the Service's family."
+                            : "Without a selector, write an EndpointSlice labelled kubernetes.io/service-name=%s."
+                                    .formatted(scene.name()));
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package dev.flushpoint.operator.diagnosis.check;
+
+import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.operator.Selectors;
+import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The policies that decide who may reach the backends. Whether a given client is let in is not known here. */
+public final class NetworkPolicyCheck implements Check {
+    private static final Code DENIES = Code.warning(
+            "NetworkPolicyAdmitsNobody", "NetworkPolicies select the backends, and none has an ingress rule.");
+    private static final Code SELECTS =
+            Code.info("NetworkPolicySelectsBackends", "NetworkPolicies limit who may reach the backends.");
+
+    @Override
+    public Optional<Hop> hop() {
+        return Optional.of(Hop.NetworkPolicy);
+    }
+
+    @Override
+    public Set<Hop> needs() {
+        return Set.of(Hop.Selector);
+    }
+
+    @Override
+    public List<Code> codes() {
+        return List.of(DENIES, SELECTS);
+    }
+
+    static List<NetworkPolicy> guarding(Scene scene) {
+        return scene.policies().stream()
+                .filter(policy -> policy.getSpec().getPolicyTypes().contains("Ingress")
+                        && scene.selected().stream()
+                                .anyMatch(pod -> Selectors.matches(
+                                        policy.getSpec().getPodSelector(),
+                                        pod.getMetadata().getLabels())))
+                .toList();
+    }
+
+    @Override
+    public void run(Scene scene, Report report) {
+        List<NetworkPolicy> policies = guarding(scene);
+        report.add(
+                policies.stream()
+                                .allMatch(
+                                        policy -> policy.getSpec().getIngress().isEmpty())
+                        ? DENIES
+                        : SELECTS,
+                policies.stream()
+                        .map(policy -> "%s has %d ingress rules"
+                                .formatted(
+                                        Scene.nameOf(policy),
+                                        policy.getSpec().getIngress().size()))
+                        .toList(),
+                "Check that a rule admits your clients at the targetPort, which is the port that a policy sees.");
+    }
+}

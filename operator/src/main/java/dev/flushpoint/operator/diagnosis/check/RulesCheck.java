@@ -1,0 +1,46 @@
+package dev.flushpoint.operator.diagnosis.check;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.diagnosis.Hop;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Each node's rules for the Service match the API. */
+public final class RulesCheck implements Check {
+    private static final Code DIFFER =
+            Code.error("RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");
+
+    @Override
+    public Optional<Hop> hop() {
+        return Optional.of(Hop.Rules);
+    }
+
+    @Override
+    public Set<Hop> needs() {
+        return Set.of(Hop.KubeProxy);
+    }
+
+    @Override
+    public boolean needsNodes() {
+        return true;
+    }
+
+    @Override
+    public List<Code> codes() {
+        return List.of(DIFFER);
+    }
+
+    @Override
+    public void run(Scene scene, Report report) {
+        report.add(
+                DIFFER,
+                scene.answers().entrySet().stream()
+                        .flatMap(node -> requireNonNull(node.getValue().proxy()).differences().stream()
+                                .limit(2)
+                                .map(text -> "on " + node.getKey() + " " + text))
+                        .toList(),
+                "Ask an administrator to restart kube-proxy on that node, since it may not repair this for hours. The node's NodeDataplane names what removed the rules.");
+    }
+}

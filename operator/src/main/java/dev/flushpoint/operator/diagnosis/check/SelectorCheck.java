@@ -1,0 +1,56 @@
+package dev.flushpoint.operator.diagnosis.check;
+
+import dev.flushpoint.api.diagnosis.Hop;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The selector matches some pod. */
+public final class SelectorCheck implements Check {
+    private static final Code NO_MATCH = Code.error("SelectorMatchesNoPod", "The Service's selector matches no pod.");
+
+    @Override
+    public Optional<Hop> hop() {
+        return Optional.of(Hop.Selector);
+    }
+
+    @Override
+    public List<Code> codes() {
+        return List.of(NO_MATCH);
+    }
+
+    @Override
+    public void run(Scene scene, Report report) {
+        if (!scene.selects() || !scene.selected().isEmpty()) {
+            return;
+        }
+        Map<String, String> selector = scene.spec().getSelector();
+        Optional<Pod> nearest = scene.pods().stream()
+                .filter(pod -> !pod.getMetadata().getLabels().isEmpty())
+                .min(Comparator.comparingInt(pod -> selector.entrySet().stream()
+                        .mapToInt(wanted -> Near.distance(wanted.toString(), closest(wanted, pod)))
+                        .sum()));
+        List<String> misses = nearest.stream()
+                .flatMap(pod -> selector.entrySet().stream()
+                        .filter(wanted -> !wanted.toString().equals(closest(wanted, pod)))
+                        .map(wanted -> "the selector has %s, and the nearest pod, %s, has %s"
+                                .formatted(wanted, Scene.nameOf(pod), closest(wanted, pod))))
+                .toList();
+        report.add(
+                NO_MATCH,
+                misses.isEmpty()
+                        ? List.of("the selector is %s, and no pod in the namespace has labels".formatted(selector))
+                        : misses,
+                "Correct the selector or the pods' labels. If both are right, find out why the workload has no pods.");
+    }
+
+    /** The pod's label that is most like the wanted one, as {@code key=value}. */
+    private static String closest(Map.Entry<String, String> wanted, Pod pod) {
+        return pod.getMetadata().getLabels().entrySet().stream()
+                .map(Object::toString)
+                .min(Comparator.comparingInt(label -> Near.distance(wanted.toString(), label)))
+                .orElseThrow();
+    }
+}

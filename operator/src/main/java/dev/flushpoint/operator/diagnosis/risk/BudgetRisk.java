@@ -1,0 +1,50 @@
+package dev.flushpoint.operator.diagnosis.risk;
+
+import dev.flushpoint.operator.Selectors;
+import dev.flushpoint.operator.diagnosis.check.Check;
+import dev.flushpoint.operator.diagnosis.check.Code;
+import dev.flushpoint.operator.diagnosis.check.Scene;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import java.util.List;
+
+/** A drain should take some of the pods, and be able to. */
+public final class BudgetRisk implements Check {
+    private static final Code NONE = Code.warning(
+            "NoDisruptionBudget", "No disruption budget covers the pods, so a drain can take them all at once.");
+    private static final Code BLOCKS =
+            Code.warning("BudgetBlocksDrains", "A disruption budget allows no eviction even with every pod healthy.");
+
+    @Override
+    public List<Code> codes() {
+        return List.of(NONE, BLOCKS);
+    }
+
+    @Override
+    public void run(Scene scene, Report report) {
+        List<PodDisruptionBudget> budgets = scene.budgets().stream()
+                .filter(budget -> scene.staying().stream()
+                        .anyMatch(pod -> Selectors.matches(
+                                budget.getSpec().getSelector(),
+                                pod.getMetadata().getLabels())))
+                .toList();
+        if (budgets.isEmpty() && scene.staying().size() > 1) {
+            report.add(
+                    NONE,
+                    "none selects its %d pods".formatted(scene.staying().size()),
+                    "Add a PodDisruptionBudget with maxUnavailable: 1.");
+        }
+        report.add(
+                BLOCKS,
+                budgets.stream()
+                        .filter(budget -> budget.getStatus().getExpectedPods() > 0
+                                && budget.getStatus().getDesiredHealthy()
+                                        >= budget.getStatus().getExpectedPods())
+                        .map(budget -> "%s wants %d of %d pods"
+                                .formatted(
+                                        Scene.nameOf(budget),
+                                        budget.getStatus().getDesiredHealthy(),
+                                        budget.getStatus().getExpectedPods()))
+                        .toList(),
+                "Add a replica, or use maxUnavailable: 1.");
+    }
+}

@@ -1,0 +1,66 @@
+package dev.flushpoint.operator.diagnosis.risk;
+
+import dev.flushpoint.operator.diagnosis.check.Check;
+import dev.flushpoint.operator.diagnosis.check.Code;
+import dev.flushpoint.operator.diagnosis.check.Scene;
+import io.fabric8.kubernetes.api.model.Lifecycle;
+import io.fabric8.kubernetes.api.model.LifecycleHandler;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.SleepAction;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A pod that ends before the nodes have dropped it loses requests at every rollout. */
+public final class ShutdownRisk implements Check {
+    private static final Code NO_PRESTOP =
+            Code.warning("NoPreStop", "The pods have no preStop hook, so they can end while nodes still send to them.");
+    private static final Code SHORT_GRACE =
+            Code.warning("GracePeriodTooShort", "The preStop sleep leaves the application no time to shut down.");
+    private static final Pattern SLEEP = Pattern.compile("\\bsleep (\\d{1,6})\\b");
+
+    @Override
+    public List<Code> codes() {
+        return List.of(NO_PRESTOP, SHORT_GRACE);
+    }
+
+    @Override
+    public void run(Scene scene, Report report) {
+        report.add(
+                NO_PRESTOP,
+                scene.templates().stream()
+                        .filter(pod -> hooks(pod).findAny().isEmpty())
+                        .map(pod -> "no container of %s has one".formatted(Scene.nameOf(pod)))
+                        .toList(),
+                "Add a preStop sleep, unless the application keeps serving for some seconds after SIGTERM. A RolloutExperiment measures how long it must be.");
+        report.add(
+                SHORT_GRACE,
+                scene.templates().stream()
+                        .flatMap(pod -> hooks(pod)
+                                .flatMap(ShutdownRisk::seconds)
+                                .filter(seconds -> seconds >= pod.getSpec().getTerminationGracePeriodSeconds() - 1)
+                                .map(seconds -> "%s sleeps %ds of its %ds"
+                                        .formatted(
+                                                Scene.nameOf(pod),
+                                                seconds,
+                                                pod.getSpec().getTerminationGracePeriodSeconds())))
+                        .toList(),
+                "Raise terminationGracePeriodSeconds to the sleep plus the application's own shutdown time.");
+    }
+
+    private static Stream<LifecycleHandler> hooks(Pod pod) {
+        return pod.getSpec().getContainers().stream()
+                .flatMap(
+                        container -> Optional.ofNullable(container.getLifecycle()).map(Lifecycle::getPreStop).stream());
+    }
+
+    private static Stream<Long> seconds(LifecycleHandler hook) {
+        if (hook.getExec() != null) {
+            return SLEEP.matcher(String.join(" ", hook.getExec().getCommand()))
+                    .results()
+                    .map(match -> Long.valueOf(match.group(1)));
+        }
+        return Stream.ofNullable(hook.getSleep()).map(SleepAction::getSeconds);
+    }
+}

@@ -1,0 +1,40 @@
+package dev.flushpoint.operator.diagnosis.risk;
+
+import dev.flushpoint.operator.diagnosis.check.Check;
+import dev.flushpoint.operator.diagnosis.check.Code;
+import dev.flushpoint.operator.diagnosis.check.Scene;
+import java.util.List;
+
+/** Either external traffic policy has a price. */
+public final class TrafficPolicyRisk implements Check {
+    private static final Code LOCAL = Code.info(
+            "ExternalTrafficLocal", "Outside traffic keeps its source address, and is dropped by nodes without a pod.");
+    private static final Code CLUSTER = Code.info(
+            "ExternalTrafficCluster",
+            "Outside traffic works through every node, but loses its source address and may take an extra hop.");
+
+    @Override
+    public List<Code> codes() {
+        return List.of(LOCAL, CLUSTER);
+    }
+
+    @Override
+    public void run(Scene scene, Report report) {
+        String policy = scene.spec().getExternalTrafficPolicy();
+        if ("Local".equals(policy)) {
+            report.add(
+                    LOCAL,
+                    "externalTrafficPolicy is Local, and %d nodes have a Ready pod"
+                            .formatted(scene.ready().stream()
+                                    .map(pod -> pod.getSpec().getNodeName())
+                                    .distinct()
+                                    .count()),
+                    "Make the load balancer use the health check port, and spread the pods evenly: each node gets the same share.");
+        } else if (policy != null) {
+            report.add(
+                    CLUSTER,
+                    "externalTrafficPolicy is Cluster",
+                    "Use Local if the application needs the client's address.");
+        }
+    }
+}

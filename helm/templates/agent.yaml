@@ -42,8 +42,8 @@ spec:
         {{- with .Values.kubeProxy.syncPeriod }}
         - {name: FLUSHPOINT_PROXY_SYNC_PERIOD, value: {{ quote . }}}
         {{- end }}
-        - {name: QUARKUS_HTTP_HOST, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}
-        - {name: QUARKUS_HTTP_PORT, value: {{ .Values.agent.port | quote }}}
+        - {name: FLUSHPOINT_HOST, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}
+        - {name: FLUSHPOINT_PORT, value: {{ .Values.agent.port | quote }}}
         ports:
         - {name: metrics, containerPort: {{ .Values.agent.port }}}
         # There is no liveness probe: a fault must never get the agent restarted.

@@ -31,6 +31,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.net.HttpURLConnection;
+import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
@@ -51,7 +52,8 @@ public final class Agent {
     private static final Duration SHUTDOWN_PATIENCE = Duration.ofSeconds(20);
 
     private final AgentConfig config;
-    private final MeterRegistry metrics;
+    private final StatusPort port = new StatusPort();
+    private final MeterRegistry metrics = port.metrics();
     private final DirectClient api;
     private final StatusWriter writer;
     private final Journal journal;
@@ -66,9 +68,8 @@ public final class Agent {
     private volatile boolean busy;
     private volatile boolean closing;
 
-    Agent(AgentConfig config, MeterRegistry metrics) {
+    Agent(AgentConfig config) {
         this.config = config;
-        this.metrics = metrics;
         api = new DirectClient(
                 Config.autoConfigure(null), config.stateDir().resolve("api-servers"), new KubernetesSerialization());
         writer = new StatusWriter(api.client());
@@ -83,6 +84,7 @@ public final class Agent {
 
     void start(@Observes StartupEvent event) {
         writer.start();
+        port.serve(new InetSocketAddress(config.host(), config.port()), this::watching);
         // An agent whose worker has died would look alive and do nothing. The next one replays the journal.
         Thread.ofPlatform()
                 .name("runs")
@@ -101,7 +103,7 @@ public final class Agent {
         writer.flush(Duration.ofSeconds(3));
     }
 
-    boolean watching() {
+    private boolean watching() {
         SharedIndexInformer<NodeRun> informer = runs;
         return informer != null && informer.isWatching();
     }

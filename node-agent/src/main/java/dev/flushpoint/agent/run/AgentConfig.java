@@ -44,6 +44,13 @@ public interface AgentConfig {
     @WithDefault("false")
     boolean repair();
 
+    /** Where health and metrics are served. */
+    @WithDefault("0.0.0.0")
+    String host();
+
+    @WithDefault("9797")
+    int port();
+
     @WithDefault("10249")
     int proxyMetricsPort();
 

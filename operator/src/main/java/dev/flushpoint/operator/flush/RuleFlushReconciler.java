@@ -1,5 +1,7 @@
 package dev.flushpoint.operator.flush;
 
+import jakarta.inject.Singleton;
+
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.api.flush.RuleFlushSpec;
@@ -9,6 +11,7 @@ import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 
 /** Hands RuleFlushExperiments to the shared reconciler. */
+@Singleton
 @ControllerConfiguration(name = "ruleflush", generationAwareEventProcessing = false)
 public final class RuleFlushReconciler extends ExperimentReconciler<RuleFlushSpec, FlushResult, RuleFlushExperiment>
         implements Reconciler<RuleFlushExperiment> {

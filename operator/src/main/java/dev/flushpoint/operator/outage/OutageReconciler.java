@@ -1,5 +1,7 @@
 package dev.flushpoint.operator.outage;
 
+import jakarta.inject.Singleton;
+
 import dev.flushpoint.api.outage.OutageResult;
 import dev.flushpoint.api.outage.OutageSpec;
 import dev.flushpoint.api.outage.ProxyOutageExperiment;
@@ -9,6 +11,7 @@ import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 
 /** Hands ProxyOutageExperiments to the shared reconciler. */
+@Singleton
 @ControllerConfiguration(name = "outage", generationAwareEventProcessing = false)
 public final class OutageReconciler extends ExperimentReconciler<OutageSpec, OutageResult, ProxyOutageExperiment>
         implements Reconciler<ProxyOutageExperiment> {

@@ -1,5 +1,7 @@
 package dev.flushpoint.operator.pressure;
 
+import jakarta.inject.Singleton;
+
 import dev.flushpoint.api.pressure.ConntrackPressure;
 import dev.flushpoint.api.pressure.PressureResult;
 import dev.flushpoint.api.pressure.PressureSpec;
@@ -10,6 +12,7 @@ import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 
 /** Hands ConntrackPressures to the shared reconciler. */
+@Singleton
 @ControllerConfiguration(name = "pressure", generationAwareEventProcessing = false)
 public final class PressureReconciler extends ExperimentReconciler<PressureSpec, PressureResult, ConntrackPressure>
         implements Reconciler<ConntrackPressure> {

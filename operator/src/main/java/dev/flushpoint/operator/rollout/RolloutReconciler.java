@@ -1,5 +1,7 @@
 package dev.flushpoint.operator.rollout;
 
+import jakarta.inject.Singleton;
+
 import dev.flushpoint.api.rollout.RolloutExperiment;
 import dev.flushpoint.api.rollout.RolloutResult;
 import dev.flushpoint.api.rollout.RolloutSpec;
@@ -10,6 +12,7 @@ import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 
 /** Hands RolloutExperiments to the shared reconciler. */
+@Singleton
 @ControllerConfiguration(name = "rollout", generationAwareEventProcessing = false)
 public final class RolloutReconciler extends ExperimentReconciler<RolloutSpec, RolloutResult, RolloutExperiment>
         implements Reconciler<RolloutExperiment> {

@@ -14,6 +14,7 @@
     <module>echo</module>
     <module>operator</module>
     <module>node-agent</module>
+    <module>cli</module>
     <module>e2e</module>
   </modules>
 

@@ -987,6 +987,37 @@ spec:
                     description: "Its version, from its metrics."
                     type: "string"
                 type: "object"
+              recordings:
+                description: "Each trial's probes over time. The last grows once a\
+                  \ second."
+                items:
+                  properties:
+                    cellMillis:
+                      description: "The length of a cell."
+                      type: "integer"
+                    conntrackPercent:
+                      description: "For a pressure, the table's use in each cell."
+                      items:
+                        type: "integer"
+                      type: "array"
+                    lanes:
+                      description: "A strip for each path."
+                      items:
+                        properties:
+                          cells:
+                            description: "A character a cell: every attempt succeeded\
+                              \ (.), failed (x), some did (+), or none was made (_)."
+                            type: "string"
+                          path:
+                            description: "The path, in words."
+                            type: "string"
+                        type: "object"
+                      type: "array"
+                    start:
+                      description: "When the first cell begins, by the node's clock."
+                      type: "string"
+                  type: "object"
+                type: "array"
               rollout:
                 description: "A rollout's measurements."
                 properties:

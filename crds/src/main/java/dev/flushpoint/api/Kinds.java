@@ -1,15 +1,27 @@
 package dev.flushpoint.api;
 
+import dev.flushpoint.api.diagnosis.NodeInspection;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.outage.ProxyOutageExperiment;
 import dev.flushpoint.api.pressure.ConntrackPressure;
 import dev.flushpoint.api.rollout.RolloutExperiment;
+import dev.flushpoint.api.run.NodeRun;
+import io.fabric8.kubernetes.client.CustomResource;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** The kinds of experiment. */
+/** Flushpoint's kinds. */
 public final class Kinds {
     public static final List<Class<? extends Experiment<?, ?>>> EXPERIMENTS = List.of(
             RuleFlushExperiment.class, ConntrackPressure.class, ProxyOutageExperiment.class, RolloutExperiment.class);
+
+    public static final List<Class<? extends CustomResource<?, ?>>> ALL =
+            Stream.<Class<? extends CustomResource<?, ?>>>concat(
+                            EXPERIMENTS.stream(),
+                            Stream.of(ServiceDiagnosis.class, NodeDataplane.class, NodeRun.class, NodeInspection.class))
+                    .toList();
 
     private Kinds() {}
 }

@@ -86,6 +86,10 @@ public record ProbeResult(
 
     /** As in a sentence: {@code Pod to ClusterIP (NewTCP, IPv4)}. */
     public String path() {
+        return path(from, to, flow, family);
+    }
+
+    public static String path(From from, To to, Flow flow, Family family) {
         return "%s to %s (%s, %s)".formatted(from, to, flow, family);
     }
 }

@@ -17,11 +17,13 @@ import io.fabric8.kubernetes.api.model.Event;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** The limit, several nodes, and what the operator tells the rest of the cluster. */
 @ExtendWith(CleanNodes.class)
+@Tag("portable")
 class OperatorTest {
     @Test
     void aSecondExperimentQueuesAndSaysSo() {

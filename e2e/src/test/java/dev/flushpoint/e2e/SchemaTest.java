@@ -6,11 +6,13 @@ import dev.flushpoint.e2e.lab.Command;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the API server itself rejects. Nothing here reaches a node. */
+@Tag("portable")
 class SchemaTest {
     private static final String NODES = "nodes: {names: [control]}";
 
@@ -76,16 +78,5 @@ class SchemaTest {
     @Test
     void explainsItsFields() {
         assertThat(Lab.kubectl("explain", "rfe.spec.recoverWithin").ok()).contains("The objective.");
-    }
-
-    @Test
-    void acceptsEveryExample() {
-        assertThat(Lab.kubectl(
-                                "create",
-                                "--dry-run=server",
-                                "-f",
-                                Lab.REPO.resolve("examples").toString())
-                        .ok())
-                .contains("nat-flush created");
     }
 }

@@ -54,16 +54,21 @@ public record NodeRunStatus(
         RolloutTrial rollout,
 
         @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonPropertyDescription("What a witness saw of each trial.")
-        List<Sighting> sightings) {
+        List<Sighting> sightings,
 
-    public static final NodeRunStatus UNCLAIMED =
-            new NodeRunStatus(Phase.Pending, null, 0, List.of(), List.of(), null, null, null, null, null, List.of());
+        @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        @JsonPropertyDescription("Each trial's probes over time. The last grows once a second.")
+        List<Recording> recordings) {
+
+    public static final NodeRunStatus UNCLAIMED = new NodeRunStatus(
+            Phase.Pending, null, 0, List.of(), List.of(), null, null, null, null, null, List.of(), List.of());
 
     public NodeRunStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
         conditions = requireNonNullElse(conditions, List.of());
         timeline = requireNonNullElse(timeline, List.of());
         sightings = requireNonNullElse(sightings, List.of());
+        recordings = requireNonNullElse(recordings, List.of());
     }
 
     public Optional<Condition> condition(ConditionType type) {
@@ -82,6 +87,13 @@ public record NodeRunStatus(
     public NodeRunStatus with(Sighting sighting) {
         return edit(draft -> draft.sightings =
                 Stream.concat(sightings.stream(), Stream.of(sighting)).toList());
+    }
+
+    /** @param trial counted from 0 */
+    public NodeRunStatus with(int trial, Recording recording) {
+        return edit(
+                draft -> draft.recordings = Stream.concat(recordings.stream().limit(trial), Stream.of(recording))
+                        .toList());
     }
 
     public NodeRunStatus in(Phase next) {
@@ -144,7 +156,8 @@ public record NodeRunStatus(
                 draft.pressure,
                 draft.outage,
                 draft.rollout,
-                draft.sightings);
+                draft.sightings,
+                draft.recordings);
     }
 
     private final class Draft {
@@ -173,6 +186,7 @@ public record NodeRunStatus(
         RolloutTrial rollout = rollout();
 
         List<Sighting> sightings = sightings();
+        List<Recording> recordings = recordings();
     }
 
     /** The end of a run that injected nothing. */

@@ -58,6 +58,11 @@ public final class Lab {
         return Command.run(join(List.of("kubectl", "--kubeconfig", KUBECONFIG), words), input);
     }
 
+    /** As kubectl runs it. KUBECONFIG, which it inherits, names the lab. */
+    public static Command plugin(String input, String... words) {
+        return Command.run(join(List.of("kubectl", "flushpoint"), words), input);
+    }
+
     public static Command apply(String yaml) {
         return kubectlWith(yaml, "apply", "-f", "-");
     }
@@ -171,7 +176,8 @@ public final class Lab {
     public static String get(Pod pod, String path) {
         assertThat(pod.getStatus().getPodIP()).isNotNull();
         return Command.run(
-                        List.of(
+                        lineOn(
+                                "control",
                                 "curl",
                                 "--silent",
                                 "--fail",

@@ -48,7 +48,7 @@ public final class Shop implements AfterEachCallback {
 
     /** A Deployment and a Service of that name, once they work. */
     public static void app(String name, int replicas) {
-        deploy(name, replicas, "readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}");
+        deploy(name, replicas, "readinessProbe: {httpGet: {port: 8080}, periodSeconds: 1, timeoutSeconds: 5}");
         service(name, "selector: {app: %s}, ports: [{port: 80, targetPort: 8080}]".formatted(name));
         awaitRollout(name);
     }

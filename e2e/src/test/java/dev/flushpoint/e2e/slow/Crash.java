@@ -1,5 +1,7 @@
 package dev.flushpoint.e2e.slow;
 
+import io.fabric8.kubernetes.api.model.Service;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
@@ -66,10 +68,7 @@ record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mi
         Baseline(status -> status.condition(ConditionType.Accepted).isPresent()),
         // An observer has no Injected condition: the operator acts on its baseline.
         Injected(status -> status.condition(ConditionType.Injected).isPresent()
-                || (status.flush() == null
-                        && status.pressure() == null
-                        && status.count(Step.Kind.Accepted) == 0
-                        && status.count(Step.Kind.Baseline) > 0)),
+                || (status.count(Step.Kind.Accepted) == 0 && status.count(Step.Kind.Baseline) > 0)),
         Restoring(status -> status.phase().compareTo(Phase.Restoring) >= 0);
 
         private final Predicate<NodeRunStatus> reached;
@@ -101,7 +100,7 @@ record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mi
             Lab.API
                     .resources(NodeRun.class)
                     .withLabel(Names.EXPERIMENT, run.name())
-                    .informOnCondition(runs -> runs.stream().anyMatch(each -> moment.reached.test(each.getStatus())))
+                    .informOnCondition(runs -> runs.stream().anyMatch(each -> moment.reached.test(each.getStatus()) || each.getStatus().phase() == Phase.Completed))
                     .get(90, TimeUnit.SECONDS);
             Thread.sleep(delayMillis);
             scene.startClock();

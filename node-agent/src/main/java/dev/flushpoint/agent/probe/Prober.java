@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.probe;
 
+import dev.flushpoint.api.run.Recording;
+
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -23,10 +25,12 @@ public final class Prober implements AutoCloseable {
     private final NavigableMap<Long, Window> windows =
             new ConcurrentSkipListMap<>(Map.of(Long.MIN_VALUE, new Window()));
     private final List<Track> tracks;
+    private final Duration interval;
     private final Map<ProbeLoop, Thread> loops = new HashMap<>();
 
     /** @param pod the namespace for the paths from a pod */
     public Prober(List<ProbePath> paths, ProbeSettings settings, @Nullable NetworkNamespace pod, Duration lifetime) {
+        interval = settings.intervalOrDefault();
         tracks = paths.stream()
                 .map(path -> new Track(
                         path,
@@ -64,6 +68,10 @@ public final class Prober implements AutoCloseable {
     public List<ProbeResult> results() {
         return tracks.stream().map(Track::result).toList();
     }
+
+    public int leastStepsACell() { return (int) Math.ceilDiv(interval.toNanos(), Strip.STEP.toNanos()); }
+
+    public List<Recording.Lane> lanes(int stepsACell) { return tracks.stream().map(track -> track.lane(stepsACell)).toList(); }
 
     /** Whether any new connection through the Service has failed. */
     public boolean noticed() {

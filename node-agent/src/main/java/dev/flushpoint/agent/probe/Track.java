@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.probe;
 
+import dev.flushpoint.api.run.Recording;
+
 import dev.flushpoint.api.ProbeResult;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -18,6 +20,7 @@ public final class Track {
     private final Map<Outcome, Long> counts = new EnumMap<>(Outcome.class);
     private final Histogram micros = new Histogram(2);
 
+    private final Strip strip = new Strip(System.nanoTime());
     private long sent;
     private long lastStart;
     private boolean up;
@@ -37,7 +40,7 @@ public final class Track {
 
     synchronized void record(long startNanos, Outcome outcome, long latencyNanos) {
         counts.merge(outcome, 1L, Long::sum);
-        sent++;
+        sent++; strip.record(startNanos, outcome == Outcome.SUCCESS);
         if (path.counts()) {
             windowAt.apply(startNanos).record(outcome, latencyNanos);
         }
@@ -55,6 +58,10 @@ public final class Track {
         }
         up = outcome == Outcome.SUCCESS;
         lastStart = startNanos;
+    }
+
+    Recording.Lane lane(int stepsACell) {
+        return new Recording.Lane(ProbeResult.path(path.from(), path.to(), path.flow(), path.family()), strip.cells(stepsACell));
     }
 
     public ProbePath path() {

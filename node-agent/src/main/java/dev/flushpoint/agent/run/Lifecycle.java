@@ -120,7 +120,7 @@ final class Lifecycle {
             try {
                 Injection.End end;
                 try {
-                    end = hold(injection, probing.prober(), guards, fault.hold(), latest);
+                    end = hold(injection, probing, guards, fault.hold(), latest);
                 } finally {
                     restoration.putBack();
                 }
@@ -137,7 +137,7 @@ final class Lifecycle {
     }
 
     /** Injects and observes. Nothing in here waits for the API server. */
-    private Injection.End hold(Injection injection, Prober probes, Guards guards, Duration hold, long latest) {
+    private Injection.End hold(Injection injection, Probing probing, Guards guards, Duration hold, long latest) {
         report.claim(
                 ConditionType.Restored,
                 Condition.Status.False,
@@ -153,9 +153,9 @@ final class Lifecycle {
                 report.end(stop.ending().get());
                 return Injection.End.ABORT;
             }
-            probes.check();
+            probing.prober().check(); probing.recorder().tick();
             // What a witness sees is not known until afterwards, so it may be noticing.
-            if (injection.over(witness.isPresent() || probes.noticed())) {
+            if (injection.over(witness.isPresent() || probing.prober().noticed())) {
                 return Injection.End.BY_ITSELF;
             }
             Poll.sleep(Duration.ofNanos(Math.min(TICK.toNanos(), deadline - System.nanoTime())));

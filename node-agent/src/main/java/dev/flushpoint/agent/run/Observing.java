@@ -76,7 +76,7 @@ record Observing(NodeRunSpec order, RunReport report, Stop stop) {
                 && !(leaving.finished(action) && leaving.allStopped())) {
             guards.tripped().ifPresent(stop::request);
             probing.prober().check();
-            leaving.look();
+            leaving.look(); probing.recorder().tick();
             Poll.sleep(TICK);
         }
         Sighting seen = probing.finish(probing.steadySince(System.nanoTime()));

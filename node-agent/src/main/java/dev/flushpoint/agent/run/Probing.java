@@ -15,13 +15,16 @@ import java.util.Collections;
 import java.util.List;
 
 /** One trial's probes, through the steps that a faulted node and its witness share. */
-record Probing(Prober prober, NodeRunSpec order, RunReport report, Stop stop) {
+record Probing(Prober prober, NodeRunSpec order, RunReport report, Stop stop, Recorder recorder) {
+    Probing(Prober prober, NodeRunSpec order, RunReport report, Stop stop) {
+        this(prober, order, report, stop, new Recorder(prober, report, order.pressure() != null));
+    }
+
 
     /** Waits until every path has worked up to this moment. */
     void baseline(long untilNanos) {
         while (!prober.allUpAt(untilNanos)) {
-            check();
-            Poll.sleep(Duration.ofMillis(20));
+            check(); recorder.tick(); Poll.sleep(Duration.ofMillis(20));
         }
         check();
         String healthy = "Every probe of %s succeeded, on %d paths."
@@ -51,11 +54,14 @@ record Probing(Prober prober, NodeRunSpec order, RunReport report, Stop stop) {
         ProbeSettings settings = order.probesOrDefault();
         Duration streak = Collections.max(List.of(Duration.ofMillis(300), settings.intervalOrDefault()));
         return Poll.until(
-                streak.plus(settings.timeoutOrDefault()).plusSeconds(2), () -> prober.upFor(streak, nanoTime));
+                streak.plus(settings.timeoutOrDefault()).plusSeconds(2), () -> {
+            recorder.tick();
+            return prober.upFor(streak, nanoTime);
+        });
     }
 
     Sighting finish(boolean trafficReturned) {
-        prober.close();
+        prober.close(); recorder.publish();
         prober.check();
         return new Sighting(
                 prober.outageMillis(),

@@ -1,0 +1,72 @@
+package dev.flushpoint.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.ConfigBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+/** kubectl's own flags, and the client that they stand for. */
+public final class Connection {
+    @Option(
+            names = "--kubeconfig",
+            paramLabel = "FILE",
+            scope = CommandLine.ScopeType.INHERIT,
+            description = "The kubeconfig file. Default: as kubectl finds it.")
+    private @Nullable Path kubeconfig;
+
+    @Option(
+            names = "--context",
+            paramLabel = "NAME",
+            scope = CommandLine.ScopeType.INHERIT,
+            description = "The kubeconfig's context.")
+    private @Nullable String context;
+
+    @Option(
+            names = {"-n", "--namespace"},
+            paramLabel = "NAME",
+            scope = CommandLine.ScopeType.INHERIT,
+            description = "The namespace of a Service. Default: the context's.")
+    private @Nullable String namespace;
+
+    public KubernetesClient open() throws IOException {
+        Config config = config();
+        if (context != null
+                && (config.getCurrentContext() == null
+                        || !context.equals(config.getCurrentContext().getName()))) {
+            throw new Problem(
+                    Exit.USAGE,
+                    "there is no context '%s'. Choose one from 'kubectl config get-contexts'.".formatted(context));
+        }
+        if (config.getCurrentContext() == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
+            throw new Problem(
+                    Exit.OTHER, "no cluster is configured. Set KUBECONFIG, or give --kubeconfig or --context.");
+        }
+        return new KubernetesClientBuilder()
+                .withHttpClientFactory(new JdkHttpClientFactory())
+                .withConfig(new ConfigBuilder(config)
+                        .withNamespace(
+                                requireNonNullElse(namespace, requireNonNullElse(config.getNamespace(), "default")))
+                        .withConnectionTimeout(5_000)
+                        .withRequestRetryBackoffLimit(1)
+                        .build())
+                .build();
+    }
+
+    private Config config() throws IOException {
+        try {
+            return kubeconfig == null
+                    ? Config.autoConfigure(context)
+                    : Config.fromKubeconfig(context, kubeconfig.toRealPath().toFile());
+        } catch (RuntimeException e) {
+            throw new Problem(Exit.USAGE, "the kubeconfig cannot be read. Check it with 'kubectl config view'.");
+        }
+    }
+}

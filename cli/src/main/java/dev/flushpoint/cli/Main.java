@@ -1,0 +1,109 @@
+package dev.flushpoint.cli;
+
+import dev.flushpoint.cli.command.AbortCommand;
+import dev.flushpoint.cli.command.DiagnoseCommand;
+import dev.flushpoint.cli.command.DoctorCommand;
+import dev.flushpoint.cli.command.FlushCommand;
+import dev.flushpoint.cli.command.NodesCommand;
+import dev.flushpoint.cli.command.PressureCommand;
+import dev.flushpoint.cli.command.ReportCommand;
+import dev.flushpoint.cli.command.RunCommand;
+import dev.flushpoint.cli.view.Terminal;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.logging.LogManager;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** The plugin. */
+@Command(
+        name = "kubectl flushpoint",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        versionProvider = Main.Release.class,
+        subcommands = {
+            RunCommand.class,
+            FlushCommand.class,
+            PressureCommand.class,
+            DiagnoseCommand.class,
+            NodesCommand.class,
+            AbortCommand.class,
+            ReportCommand.class,
+            DoctorCommand.class
+        },
+        description = "Break, watch and diagnose Kubernetes' Service data plane.",
+        footer = "%nExit codes: 0 Passed, Planned or healthy; 1 Failed or broken; 2 a usage error; 3 any other ending.")
+public final class Main {
+    @Mixin
+    private final Connection connection = new Connection();
+
+    public Connection connection() {
+        return connection;
+    }
+
+    public static void main(String[] arguments) {
+        System.setProperty("slf4j.internal.verbosity", "ERROR");
+        LogManager.getLogManager().reset();
+        CommandLine line = commandLine();
+        int code = arguments.length > 0 && arguments[0].equals("__complete")
+                ? complete(line, Arrays.copyOfRange(arguments, 1, arguments.length))
+                : line.execute(arguments);
+        System.out.flush();
+        // Exiting would wait for the hook that holds the process open after Ctrl-C.
+        Runtime.getRuntime().halt(code);
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((wrong, _) -> fail(new Problem(
+                        Exit.USAGE,
+                        "%s. See '%s --help'."
+                                .formatted(
+                                        String.valueOf(wrong.getMessage()).replaceFirst("^Error: ", ""),
+                                        wrong.getCommandLine().getCommandSpec().qualifiedName()))))
+                .setExecutionExceptionHandler((cause, _, _) -> fail(Problem.of(cause)));
+    }
+
+    private static int fail(Problem problem) {
+        System.err.println("error: " + Terminal.plain(String.valueOf(problem.getMessage())));
+        return problem.exit().code();
+    }
+
+    /** In the form that kubectl asks of plugins: a candidate a line, and then whether files may be offered. */
+    private static int complete(CommandLine line, String[] words) {
+        String[] typed = words.length == 0 ? new String[] {""} : words;
+        String last = typed[typed.length - 1];
+        CommandLine.Model.CommandSpec spec = Optional.ofNullable(
+                        typed.length > 1 ? line.getSubcommands().get(typed[0]) : null)
+                .orElse(line)
+                .getCommandSpec();
+        CommandLine.Model.OptionSpec option = typed.length > 1 && typed[typed.length - 2].startsWith("-")
+                ? spec.findOption(typed[typed.length - 2])
+                : null;
+        List<String> candidates = new ArrayList<>();
+        if (option != null && option.arity().min() > 0) {
+            Optional.ofNullable(option.completionCandidates()).ifPresent(values -> values.forEach(candidates::add));
+        } else {
+            candidates.addAll(
+                    last.startsWith("-")
+                            ? spec.optionsMap().keySet()
+                            : spec.subcommands().keySet());
+        }
+        candidates.stream().filter(candidate -> candidate.startsWith(last)).forEach(System.out::println);
+        System.out.println(option != null && option.type() == Path.class ? ":0" : ":4");
+        return 0;
+    }
+
+    static final class Release implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"kubectl flushpoint " + Main.class.getPackage().getImplementationVersion()};
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package dev.flushpoint.cli.command;
+
+import dev.flushpoint.api.NodeChoice;
+import dev.flushpoint.api.diagnosis.DiagnosisSpec;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.Follower;
+import dev.flushpoint.cli.Problem;
+import dev.flushpoint.cli.view.DiagnosisView;
+import dev.flushpoint.cli.view.Terminal;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Gatherers;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(name = "diagnose", description = "Walk the path to a Service, and name the first broken hop.")
+public final class DiagnoseCommand extends ClusterCommand {
+    private static final int AT_ONCE = 8;
+
+    @Mixin
+    private final Output output = new Output();
+
+    @Parameters(arity = "0..1", paramLabel = "SERVICE", description = "NAME, or NAMESPACE/NAME.")
+    private @Nullable String service;
+
+    @Option(
+            names = {"-A", "--all-namespaces"},
+            description = "List the findings of every Service, from the API alone.")
+    private boolean all;
+
+    @Option(
+            names = "--node",
+            paramLabel = "NODE",
+            split = ",",
+            description = "The nodes to look from. Default: a sample.")
+    private List<String> nodes = new ArrayList<>();
+
+    @Override
+    Exit run(KubernetesClient client) {
+        if (all == (service != null)) {
+            throw new Problem(Exit.USAGE, "give either a Service or -A.");
+        }
+        Terminal terminal = output.terminal();
+        List<ServiceDiagnosis> drafts = service != null
+                ? List.of(draft(service.replaceFirst("^(svc|services?)/", ""), client.getNamespace()))
+                : client
+                        .services()
+                        .inAnyNamespace()
+                        .withoutLabel("app.kubernetes.io/name", "flushpoint")
+                        .list()
+                        .getItems()
+                        .stream()
+                        .map(each -> draft(
+                                each.getMetadata().getName(), each.getMetadata().getNamespace()))
+                        .toList();
+        List<ServiceDiagnosis> done = drafts.stream()
+                .gather(Gatherers.mapConcurrent(AT_ONCE, draft -> {
+                    ServiceDiagnosis result = new Follower(client, terminal)
+                            .follow(client.resource(draft).create());
+                    client.resource(result).delete();
+                    return result;
+                }))
+                .toList();
+        if (output.forPeople() && all) {
+            terminal.table(Stream.concat(
+                            Stream.of(List.of("NAMESPACE", "SERVICE", "SEVERITY", "CODE", "EVIDENCE")),
+                            done.stream()
+                                    .flatMap(each -> each.getStatus().findings().stream()
+                                            .map(found -> List.of(
+                                                    each.getMetadata().getNamespace(),
+                                                    each.getSpec().service(),
+                                                    found.severity().name(),
+                                                    found.code(),
+                                                    found.evidence()))))
+                    .toList());
+            terminal.print("\nServices read: %d. No node was asked.".formatted(done.size()));
+        } else if (output.forPeople()) {
+            new DiagnosisView(terminal).print(done.getFirst().getStatus());
+            terminal.print(terminal.paint(
+                    Terminal.Ink.BOLD,
+                    String.valueOf(done.getFirst().getStatus().summary())));
+        }
+        output.print(done, all);
+        return done.stream().anyMatch(each -> each.getStatus().firstBrokenHop() != null) ? Exit.FAILED : Exit.GOOD;
+    }
+
+    /** The time to live covers a command that is interrupted. */
+    private ServiceDiagnosis draft(String reference, String namespace) {
+        int slash = reference.indexOf('/');
+        ServiceDiagnosis diagnosis = new ServiceDiagnosis();
+        diagnosis.setMetadata(new ObjectMetaBuilder()
+                .withGenerateName("diagnose-")
+                .withNamespace(slash < 0 ? namespace : reference.substring(0, slash))
+                .build());
+        diagnosis.setSpec(new DiagnosisSpec(
+                reference.substring(slash + 1),
+                nodes.isEmpty() ? null : new NodeChoice(nodes, null, null),
+                all,
+                "10m"));
+        return diagnosis;
+    }
+}

@@ -1,0 +1,242 @@
+package dev.flushpoint.cli.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Kinds;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.node.NodeDataplane;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.Problem;
+import dev.flushpoint.cli.view.Terminal;
+import io.fabric8.kubernetes.api.model.APIResource;
+import io.fabric8.kubernetes.api.model.apps.Deployment;
+import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReviewBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+
+@CommandLine.Command(name = "doctor", description = "Say whether this cluster is ready for Flushpoint, and why not.")
+public final class DoctorCommand extends ClusterCommand {
+    private static final String NAME = "app.kubernetes.io/name";
+
+    @Mixin
+    private final Output output = new Output();
+
+    /** Only "problem" and "unknown" make the cluster not ready. */
+    enum State {
+        ok,
+        note,
+        problem,
+        unknown
+    }
+
+    record Line(String check, State state, String detail) {}
+
+    private record Seen(State state, String detail) {
+        static Seen of(boolean good, String ifGood, State otherwise, String ifNot) {
+            return good ? new Seen(State.ok, ifGood) : new Seen(otherwise, ifNot);
+        }
+    }
+
+    @Override
+    Exit run(KubernetesClient client) {
+        List<Line> lines = new ArrayList<>(List.of(
+                new Line(
+                        "Cluster",
+                        State.ok,
+                        "Kubernetes " + client.getKubernetesVersion().getGitVersion()),
+                line("CRDs", () -> crds(client))));
+        if (lines.getLast().state == State.ok) {
+            lines.addAll(List.of(
+                    line("Operator", () -> operator(client)),
+                    line("Agents", () -> agents(client)),
+                    line("kube-proxy", () -> dataplanes(client)),
+                    line("Restores", () -> restores(client)),
+                    line("Opt-in", () -> optIn(client)),
+                    line("Permission", () -> permission(client))));
+        }
+        State worst = lines.stream().map(Line::state).anyMatch(State.problem::equals)
+                ? State.problem
+                : Collections.max(lines.stream().map(Line::state).toList());
+        if (output.forPeople()) {
+            Terminal terminal = output.terminal();
+            lines.forEach(line -> terminal.print("%-11s %s %s"
+                    .formatted(
+                            line.check,
+                            terminal.paint(
+                                    line.state == State.ok
+                                            ? Terminal.Ink.GREEN
+                                            : line.state == State.problem ? Terminal.Ink.RED : Terminal.Ink.YELLOW,
+                                    "%-8s".formatted(line.state)),
+                            Terminal.plain(line.detail))));
+            terminal.print(
+                    worst == State.problem
+                            ? "\nThis cluster is not ready."
+                            : worst == State.unknown
+                                    ? "\nNot everything could be checked."
+                                    : "\nThis cluster is ready.");
+        }
+        output.print(lines);
+        return worst == State.problem ? Exit.FAILED : worst == State.unknown ? Exit.OTHER : Exit.GOOD;
+    }
+
+    private static Line line(String check, Supplier<Seen> look) {
+        try {
+            Seen seen = look.get();
+            return new Line(check, seen.state, seen.detail);
+        } catch (KubernetesClientException e) {
+            return new Line(check, State.unknown, String.valueOf(Problem.of(e).getMessage()));
+        }
+    }
+
+    private static Seen crds(KubernetesClient client) {
+        Set<String> served = Optional.ofNullable(client.getApiResources(Names.GROUP + "/" + Names.VERSION)).stream()
+                .flatMap(list -> list.getResources().stream())
+                .map(APIResource::getKind)
+                .collect(Collectors.toSet());
+        List<String> missing = Kinds.ALL.stream()
+                .map(Class::getSimpleName)
+                .filter(kind -> !served.contains(kind))
+                .toList();
+        return Seen.of(
+                missing.isEmpty(),
+                "All are installed.",
+                State.problem,
+                served.isEmpty()
+                        ? "None is installed. Install the chart."
+                        : "%s missing. Apply crds.yaml.".formatted(missing));
+    }
+
+    private static Seen operator(KubernetesClient client) {
+        Optional<Deployment> found = client
+                .apps()
+                .deployments()
+                .inAnyNamespace()
+                .withLabel(NAME, "flushpoint")
+                .withLabel("app.kubernetes.io/component", "operator")
+                .list()
+                .getItems()
+                .stream()
+                .findFirst();
+        if (found.isEmpty()) {
+            return new Seen(State.problem, "It is not installed. Install the chart.");
+        }
+        String namespace = found.get().getMetadata().getNamespace();
+        if (requireNonNullElse(found.get().getStatus().getAvailableReplicas(), 0) == 0) {
+            return new Seen(
+                    State.problem,
+                    "No pod is available. See 'kubectl -n %s describe deployment flushpoint-operator'."
+                            .formatted(namespace));
+        }
+        return Seen.of(
+                client.configMaps()
+                                .inNamespace(namespace)
+                                .withName("flushpoint-stop")
+                                .get()
+                        == null,
+                "It runs in %s.".formatted(namespace),
+                State.problem,
+                "The stop switch is on. To allow faults, run 'kubectl -n %s delete configmap flushpoint-stop'."
+                        .formatted(namespace));
+    }
+
+    private static Seen agents(KubernetesClient client) {
+        return client.apps().daemonSets().inAnyNamespace().withLabel(NAME, "flushpoint").list().getItems().stream()
+                .findFirst()
+                .map(set -> {
+                    String count = "%d of %d are Ready."
+                            .formatted(
+                                    set.getStatus().getNumberReady(),
+                                    set.getStatus().getDesiredNumberScheduled());
+                    return Seen.of(
+                            set.getStatus().getNumberReady() > 0
+                                    && set.getStatus()
+                                            .getNumberReady()
+                                            .equals(set.getStatus().getDesiredNumberScheduled()),
+                            count,
+                            State.problem,
+                            count
+                                    + " Their namespace must admit privileged pods: see 'kubectl -n %s describe daemonset flushpoint-agent'."
+                                            .formatted(set.getMetadata().getNamespace()));
+                })
+                .orElse(new Seen(State.problem, "They are not installed. Install the chart."));
+    }
+
+    private static Seen dataplanes(KubernetesClient client) {
+        List<NodeDataplane> nodes = client.resources(NodeDataplane.class).list().getItems();
+        long sound = nodes.stream()
+                .filter(node -> Stream.of(ConditionType.RulesInSync, ConditionType.ProxyHealthy)
+                        .allMatch(type -> Condition.holds(node.getStatus().conditions(), type)))
+                .count();
+        String count = "It is healthy and in sync on %d of %d nodes.".formatted(sound, nodes.size());
+        return nodes.isEmpty()
+                ? new Seen(State.note, "No node is watched, so nothing is known of it.")
+                : Seen.of(
+                        sound == nodes.size(),
+                        count,
+                        sound == 0 ? State.problem : State.note,
+                        count + " See 'kubectl flushpoint nodes'.");
+    }
+
+    private static Seen restores(KubernetesClient client) {
+        List<String> nodes = client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems().stream()
+                .filter(run -> run.getStatus().phase() == Phase.Completed
+                        && !run.getStatus().settled())
+                .map(run -> run.getSpec().node())
+                .toList();
+        return Seen.of(
+                nodes.isEmpty(),
+                "No run has left a node unchecked.",
+                State.problem,
+                "%s not known to be clean. Follow docs/runbook.md.".formatted(nodes));
+    }
+
+    private static Seen optIn(KubernetesClient client) {
+        int count = client.nodes()
+                .withLabel(Names.ALLOW_FAULTS, "true")
+                .list()
+                .getItems()
+                .size();
+        return Seen.of(
+                count > 0,
+                "Nodes that take faults: %d.".formatted(count),
+                State.note,
+                "No node takes faults. For experiments, run 'kubectl label node NODE %s=true'."
+                        .formatted(Names.ALLOW_FAULTS));
+    }
+
+    private static Seen permission(KubernetesClient client) {
+        boolean allowed = client.authorization()
+                .v1()
+                .selfSubjectAccessReview()
+                .create(new SelfSubjectAccessReviewBuilder()
+                        .withNewSpec()
+                        .withNewResourceAttributes()
+                        .withGroup(Names.GROUP)
+                        .withResource("ruleflushexperiments")
+                        .withVerb("create")
+                        .endResourceAttributes()
+                        .endSpec()
+                        .build())
+                .getStatus()
+                .getAllowed();
+        return Seen.of(
+                allowed,
+                "You may run experiments.",
+                State.note,
+                "You may not run experiments. That takes the role flushpoint-experimenter.");
+    }
+}

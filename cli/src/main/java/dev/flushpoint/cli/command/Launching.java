@@ -1,0 +1,134 @@
+package dev.flushpoint.cli.command;
+
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Kinds;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.Experiments;
+import dev.flushpoint.cli.Follower;
+import dev.flushpoint.cli.Problem;
+import dev.flushpoint.cli.view.Junit;
+import dev.flushpoint.cli.view.Terminal;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.FieldValidateable;
+import io.fabric8.kubernetes.client.dsl.Resource;
+import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** A subcommand that creates resources one after another, and waits for each. */
+abstract class Launching extends ClusterCommand {
+    @Mixin
+    private final Output output = new Output();
+
+    @Option(names = "--junit", paramLabel = "FILE", description = "Also write the results as JUnit XML.")
+    private @Nullable Path junit;
+
+    abstract List<GenericKubernetesResource> manifests(String namespace) throws IOException;
+
+    @Override
+    final Exit run(KubernetesClient client) throws IOException {
+        List<GenericKubernetesResource> manifests = manifests(client.getNamespace());
+        // A mistake in the last document must not come to light after the first has broken a node.
+        manifests.forEach(manifest -> prepared(client, manifest)
+                .dryRun()
+                .fieldValidation(FieldValidateable.Validation.STRICT)
+                .create());
+        List<Junit.Case> cases = new ArrayList<>();
+        List<HasMetadata> results = new ArrayList<>();
+        write(cases);
+        Terminal terminal = output.terminal();
+        Follower follower = new Follower(client, terminal).catchingInterrupts();
+        Exit exit = Exit.GOOD;
+        for (GenericKubernetesResource manifest : manifests) {
+            if (follower.interrupted()) {
+                exit = Exit.OTHER;
+                break;
+            }
+            Instant start = Instant.now();
+            HasMetadata created = client.getKubernetesSerialization()
+                    .convertValue(prepared(client, manifest).create(), typeOf(manifest));
+            terminal.note(Experiments.reference(created) + " created");
+            HasMetadata result = created instanceof ServiceDiagnosis diagnosis
+                    ? follower.follow(diagnosis)
+                    : follower.follow((Experiment<?, ?>) created);
+            Junit.Case ended = caseOf(result, Duration.between(start, Instant.now()));
+            if (output.forPeople()) {
+                terminal.print(terminal.paint(
+                                ended.exit() == Exit.GOOD
+                                        ? Terminal.Ink.GREEN
+                                        : ended.exit() == Exit.FAILED ? Terminal.Ink.RED : Terminal.Ink.YELLOW,
+                                ended.outcome() + ":")
+                        + " " + Terminal.plain(ended.summary()));
+            }
+            cases.add(ended);
+            results.add(result);
+            write(cases);
+            exit = exit.or(ended.exit());
+        }
+        output.print(results, false);
+        return exit;
+    }
+
+    private void write(List<Junit.Case> cases) throws IOException {
+        if (junit != null) {
+            Files.writeString(junit, Junit.of(cases));
+        }
+    }
+
+    private static Junit.Case caseOf(HasMetadata result, Duration time) {
+        if (result instanceof ServiceDiagnosis diagnosis) {
+            boolean broken = diagnosis.getStatus().firstBrokenHop() != null;
+            return new Junit.Case(
+                    result.getKind(),
+                    result.getMetadata().getName(),
+                    broken ? Exit.FAILED : Exit.GOOD,
+                    (broken ? Reason.HopBroken : Reason.NothingBroken).name(),
+                    String.valueOf(diagnosis.getStatus().summary()),
+                    time);
+        }
+        ExperimentStatus<?> status = ((Experiment<?, ?>) result).getStatus();
+        return new Junit.Case(
+                result.getKind(),
+                result.getMetadata().getName(),
+                Exit.of(status.verdict()),
+                String.valueOf(status.verdict()),
+                String.valueOf(status.summary()),
+                time);
+    }
+
+    private static Class<? extends HasMetadata> typeOf(GenericKubernetesResource manifest) {
+        List<Class<? extends HasMetadata>> kinds = Stream.<Class<? extends HasMetadata>>concat(
+                        Kinds.EXPERIMENTS.stream(), Stream.of(ServiceDiagnosis.class))
+                .toList();
+        return kinds.stream()
+                .filter(kind -> kind.getSimpleName().equals(manifest.getKind()))
+                .findFirst()
+                .orElseThrow(() -> new Problem(
+                        Exit.USAGE,
+                        "the kind '%s' cannot be run. Write one of: %s."
+                                .formatted(
+                                        manifest.getKind(),
+                                        kinds.stream().map(Class::getSimpleName).collect(Collectors.joining(", ")))));
+    }
+
+    private static Resource<GenericKubernetesResource> prepared(
+            KubernetesClient client, GenericKubernetesResource manifest) {
+        return client.genericKubernetesResources(ResourceDefinitionContext.fromResourceType(typeOf(manifest)))
+                .resource(manifest);
+    }
+}

@@ -1,0 +1,53 @@
+package dev.flushpoint.cli.command;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.flushpoint.cli.view.Terminal;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.KubernetesListBuilder;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The -o flag. */
+final class Output {
+    enum Format {
+        json,
+        yaml
+    }
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FORMAT",
+            description = "Print the resources as json or yaml.")
+    private @Nullable Format format;
+
+    boolean forPeople() {
+        return format == null;
+    }
+
+    Terminal terminal() {
+        return new Terminal(forPeople());
+    }
+
+    /** One object alone, and any other number as a List, as kubectl does. */
+    void print(List<? extends HasMetadata> objects, boolean alwaysList) {
+        objects.forEach(object -> object.getMetadata().setManagedFields(List.of()));
+        print(
+                objects.size() == 1 && !alwaysList
+                        ? objects.getFirst()
+                        : new KubernetesListBuilder()
+                                .withItems(List.<HasMetadata>copyOf(objects))
+                                .build());
+    }
+
+    void print(Object value) {
+        KubernetesSerialization text = new KubernetesSerialization();
+        if (format != null) {
+            System.out.println(
+                    format == Format.yaml
+                            ? text.asYaml(value).stripTrailing()
+                            : text.convertValue(value, JsonNode.class).toPrettyString());
+        }
+    }
+}

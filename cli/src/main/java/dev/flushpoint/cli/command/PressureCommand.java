@@ -1,0 +1,40 @@
+package dev.flushpoint.cli.command;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.flushpoint.api.pressure.ConntrackPressure;
+import dev.flushpoint.api.pressure.EntryKind;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+@CommandLine.Command(name = "pressure", description = "Fill the conntrack table on nodes, and measure what breaks.")
+public final class PressureCommand extends Shortcut {
+    @Option(
+            names = "--fill-percent",
+            required = true,
+            paramLabel = "N",
+            description = "The level, as a share of the limit.")
+    private int fillPercent;
+
+    @Option(names = "--duration", required = true, paramLabel = "TIME", description = "How long to hold it.")
+    private String duration = "";
+
+    @Option(names = "--ramp", paramLabel = "TIME", description = "Climb over this time.")
+    private @Nullable String ramp;
+
+    @Option(names = "--entries", paramLabel = "KIND", description = "${COMPLETION-CANDIDATES}. Default: Pinned.")
+    private EntryKind entries = EntryKind.Pinned;
+
+    @Override
+    Class<?> kind() {
+        return ConntrackPressure.class;
+    }
+
+    @Override
+    void fill(ObjectNode spec) {
+        spec.put("fillPercent", fillPercent)
+                .put("duration", duration)
+                .put("ramp", ramp)
+                .put("entries", entries.name());
+    }
+}

@@ -1,0 +1,49 @@
+package dev.flushpoint.cli.command;
+
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.Experiments;
+import dev.flushpoint.cli.Problem;
+import dev.flushpoint.cli.view.HtmlReport;
+import dev.flushpoint.cli.view.MarkdownReport;
+import dev.flushpoint.cli.view.Report;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(name = "report", description = "Write an experiment's story as one page, for a postmortem.")
+public final class ReportCommand extends ClusterCommand {
+    private static final int NODES = 20;
+
+    @Parameters(paramLabel = "NAME", description = "An experiment's name, or KIND/NAME.")
+    private String name = "";
+
+    @Option(
+            names = {"-o", "--output"},
+            required = true,
+            paramLabel = "FILE",
+            description = "Ends in .html or .md.")
+    private Path file = Path.of("");
+
+    @Override
+    Exit run(KubernetesClient client) throws IOException {
+        String ending = file.toString().toLowerCase(Locale.ROOT).replaceFirst(".*\\.", "");
+        if (!ending.matches("html?|md|markdown")) {
+            throw new Problem(Exit.USAGE, "the file's ending picks the format. Name it like report.html or report.md.");
+        }
+        Experiments experiments = new Experiments(client);
+        Experiment<?, ?> experiment = experiments.named(name);
+        Report report = new Report(
+                experiment,
+                experiments.runs(experiment).stream().limit(NODES).toList(),
+                client.getKubernetesSerialization().asYaml(experiment.getSpec()).replaceFirst("^---\n", ""));
+        Files.writeString(file, ending.startsWith("htm") ? HtmlReport.of(report) : MarkdownReport.of(report));
+        System.out.println("Wrote " + file);
+        return Exit.GOOD;
+    }
+}

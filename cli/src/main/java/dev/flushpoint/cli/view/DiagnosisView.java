@@ -1,0 +1,70 @@
+package dev.flushpoint.cli.view;
+
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.PacketPath;
+import dev.flushpoint.api.diagnosis.Severity;
+import java.util.List;
+
+/** A diagnosis, for people. */
+public record DiagnosisView(Terminal terminal) {
+    public void print(DiagnosisStatus status) {
+        for (Hop hop : Hop.values()) {
+            List<DiagnosisStatus.Found> found =
+                    status.findings().stream().filter(each -> each.hop() == hop).toList();
+            List<String> skipped = status.notChecked().stream()
+                    .filter(each -> each.check().equals(hop.name()))
+                    .map(DiagnosisView::why)
+                    .toList();
+            boolean broken = found.stream().anyMatch(each -> each.severity() == Severity.Error);
+            terminal.print("%-14s %s"
+                    .formatted(
+                            hop,
+                            broken
+                                    ? terminal.paint(Terminal.Ink.RED, "BROKEN")
+                                    : !skipped.isEmpty()
+                                            ? terminal.paint(
+                                                    Terminal.Ink.FAINT, "not checked: " + String.join("; ", skipped))
+                                            : terminal.paint(Terminal.Ink.GREEN, "ok")));
+            found.forEach(this::print);
+        }
+        status.notChecked().stream()
+                .filter(each -> each.node() != null && each.check().equals("Node"))
+                .forEach(each -> terminal.print("%-14s %s"
+                        .formatted("Node", terminal.paint(Terminal.Ink.YELLOW, "not checked: " + why(each)))));
+        for (PacketPath path : status.paths()) {
+            terminal.print("\n"
+                    + terminal.paint(Terminal.Ink.BOLD, "The path to %s on %s".formatted(path.frontend(), path.node()))
+                    + " (affinity: %s; masqueraded: %s)".formatted(path.affinity() ? "on" : "off", path.masquerade()));
+            terminal.print("  " + Terminal.plain(String.join(" > ", path.steps())));
+            path.backends()
+                    .forEach(backend -> terminal.print(
+                            "  %6s  %s".formatted(Terminal.plain(backend.share()), Terminal.plain(backend.address()))));
+        }
+        List<DiagnosisStatus.Found> risks =
+                status.findings().stream().filter(each -> each.hop() == null).toList();
+        if (!risks.isEmpty()) {
+            terminal.print("\n" + terminal.paint(Terminal.Ink.BOLD, "Risks"));
+        }
+        risks.forEach(this::print);
+        terminal.print("");
+    }
+
+    private static String why(DiagnosisStatus.Skipped skipped) {
+        return (skipped.node() == null ? "" : "on " + skipped.node() + ", ") + skipped.reason();
+    }
+
+    private void print(DiagnosisStatus.Found found) {
+        Terminal.Ink ink = switch (found.severity()) {
+            case Error -> Terminal.Ink.RED;
+            case Warning -> Terminal.Ink.YELLOW;
+            case Info -> Terminal.Ink.FAINT;
+        };
+        terminal.print("  %s %s\n    Seen: %s\n    Fix:  %s"
+                .formatted(
+                        terminal.paint(ink, found.severity() + " " + found.code() + ":"),
+                        Terminal.plain(found.message()),
+                        Terminal.plain(found.evidence()),
+                        Terminal.plain(found.remedy())));
+    }
+}

@@ -1,0 +1,72 @@
+package dev.flushpoint.cli.view;
+
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** One page that needs no network, and whose policy forbids scripts. */
+public final class HtmlReport {
+    private static final String STYLE = """
+        body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 960px; margin: 2em auto; padding: 0 1em; }
+        h1 { font-size: 1.5em; } h2 { font-size: 1.1em; margin: 1.8em 0 .5em; }
+        h1 span { color: #fff; background: #667085; border-radius: 5px; padding: .1em .5em; margin-right: .4em; }
+        h1 .Passed, h1 .Planned { background: #1a7f5a; } h1 .Failed, h1 .Error { background: #c0362c; }
+        p, td { overflow-wrap: break-word; } pre { background: #f4f5f7; padding: 1em; overflow-x: auto; }
+        table { border-collapse: collapse; width: 100%; font-size: .88em; }
+        th, td { text-align: left; vertical-align: top; padding: .25em 1em .25em 0; border-bottom: 1px solid #e3e6eb; }
+        td:not(:last-child) { white-space: nowrap; }
+        svg text { font-size: 12px; fill: #1c2430; } svg line { stroke: #1c2430; stroke-dasharray: 3 2; }
+        circle { fill: #fff; stroke: #1c2430; stroke-width: 1.5; } .fill { fill: #9db7e8; }
+        .up { fill: #a9dcc4; color: #a9dcc4; } .down { fill: #c0362c; color: #c0362c; } .mixed { fill: #f0a63c; color: #f0a63c; } .idle { fill: #e3e6eb; }
+        .key { font-size: .85em; text-align: right; margin: 0 20px 1em; }
+        """;
+
+    private static final String KEY =
+            "<p class=\"key\"><b class=\"up\">&#9632;</b> works &ensp;<b class=\"mixed\">&#9632;</b> some fail &ensp;<b class=\"down\">&#9632;</b> all fail &ensp;&#9675; traffic back</p>\n";
+
+    private HtmlReport() {}
+
+    public static String of(Report report) {
+        StringBuilder body = new StringBuilder();
+        report.stories()
+                .forEach(story -> body.append("<h2>")
+                        .append(escape(story.title()))
+                        .append("</h2>\n")
+                        .append(Picture.of(story))
+                        .append(KEY)
+                        .append(story.probes().isEmpty() ? "" : table(story.table())));
+        report.tables()
+                .forEach((title, rows) ->
+                        body.append("<h2>").append(title).append("</h2>\n").append(table(rows)));
+        return """
+        <!DOCTYPE html>
+        <html lang="en">
+        <meta charset="utf-8">
+        <meta name="viewport" content="width=device-width">
+        <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+        <title>%1$s</title>
+        <style>%6$s</style>
+        <h1><span class="%2$s">%2$s</span>%1$s</h1>
+        <p>%3$s</p>
+        %4$s<h2>Spec</h2>
+        <pre>%5$s</pre>
+        </html>
+        """.formatted(
+                escape(report.title()), report.verdict(), escape(report.summary()), body, escape(report.spec()), STYLE);
+    }
+
+    private static String table(List<List<String>> rows) {
+        return IntStream.range(0, rows.size())
+                .mapToObj(row -> rows.get(row).stream()
+                        .map(cell -> "<%1$s>%2$s</%1$s>".formatted(row == 0 ? "th" : "td", escape(cell)))
+                        .collect(Collectors.joining("", "<tr>", "</tr>\n")))
+                .collect(Collectors.joining("", "<table>\n", "</table>\n"));
+    }
+
+    static String escape(String text) {
+        return text.replace("&", "&amp;")
+                .replace("<", "&lt;")
+                .replace(">", "&gt;")
+                .replace("\"", "&quot;");
+    }
+}

@@ -1,0 +1,78 @@
+package dev.flushpoint.cli.view;
+
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.Recording;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** A strip of probe results for each path. */
+public final class LiveView {
+    private static final int ROWS = 16;
+
+    private LiveView() {}
+
+    /** A node that is at work comes before those that are done. */
+    public static List<String> lines(List<NodeRun> runs, Terminal terminal) {
+        List<String> lines = new ArrayList<>();
+        for (NodeRun run : runs.stream()
+                .filter(each -> !each.getStatus().recordings().isEmpty())
+                .sorted(Comparator.comparing(each -> each.getStatus().phase() == Phase.Completed))
+                .toList()) {
+            Recording recording = run.getStatus().recordings().getLast();
+            if (!lines.isEmpty() && lines.size() + recording.lanes().size() >= ROWS) {
+                break;
+            }
+            int label = recording.lanes().stream()
+                    .mapToInt(lane -> lane.path().length())
+                    .max()
+                    .orElse(1);
+            int longest = recording.lanes().stream()
+                    .mapToInt(lane -> lane.cells().length())
+                    .max()
+                    .orElse(1);
+            int merged = Math.max(1, Math.ceilDiv(longest, Math.max(10, terminal.width() - label - 4)));
+            lines.add(terminal.paint(Terminal.Ink.BOLD, run.getSpec().node()) + "  "
+                    + terminal.paint(
+                            Terminal.Ink.FAINT,
+                            "%s a mark: . works, x fails".formatted(Durations.about(recording.cellMillis() * merged))));
+            recording
+                    .lanes()
+                    .forEach(lane -> lines.add(("  %-" + label + "s ").formatted(Terminal.plain(lane.path()))
+                            + paint(shrink(lane.cells(), merged), terminal)));
+        }
+        return lines;
+    }
+
+    /** Merges cells, and never hides a failure in doing so. */
+    static String shrink(String cells, int factor) {
+        StringBuilder fewer = new StringBuilder();
+        for (int at = 0; at < cells.length(); at += factor) {
+            String group = cells.substring(at, Math.min(cells.length(), at + factor))
+                    .replace(String.valueOf(Recording.IDLE), "");
+            fewer.append(
+                    group.isEmpty()
+                            ? Recording.IDLE
+                            : group.chars().distinct().count() == 1 ? group.charAt(0) : Recording.MIXED);
+        }
+        return fewer.toString();
+    }
+
+    private static String paint(String cells, Terminal terminal) {
+        return Picture.RUN
+                .matcher(cells)
+                .results()
+                .map(run -> terminal.paint(
+                        switch (run.group().charAt(0)) {
+                            case Recording.UP -> Terminal.Ink.GREEN;
+                            case Recording.DOWN -> Terminal.Ink.RED;
+                            case Recording.MIXED -> Terminal.Ink.YELLOW;
+                            default -> Terminal.Ink.FAINT;
+                        },
+                        run.group()))
+                .collect(Collectors.joining());
+    }
+}

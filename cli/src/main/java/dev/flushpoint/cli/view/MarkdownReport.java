@@ -1,0 +1,71 @@
+package dev.flushpoint.cli.view;
+
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.run.Recording;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Gatherers;
+import java.util.stream.Stream;
+
+/** The report for a wiki or a ticket. Its timelines are text. */
+public final class MarkdownReport {
+    private static final int CELLS = 80;
+    private static final int LABEL = 38;
+
+    private MarkdownReport() {}
+
+    public static String of(Report report) {
+        StringBuilder page = new StringBuilder(
+                "# %s: %s\n\n%s\n".formatted(report.verdict(), escape(report.title()), escape(report.summary())));
+        report.stories()
+                .forEach(story -> page.append("\n## %s\n\n%s%s"
+                        .formatted(
+                                escape(story.title()),
+                                block(picture(story)),
+                                story.probes().isEmpty() ? "" : "\n" + table(story.table()))));
+        report.tables().forEach((title, rows) -> page.append("\n## %s\n\n%s".formatted(title, table(rows))));
+        return page.append("\n## Spec\n\n").append(block(report.spec().lines())).toString();
+    }
+
+    private static Stream<String> picture(Story story) {
+        Recording recording = story.recording();
+        int merged = (int) Math.ceilDiv(story.lengthMillis(), recording.cellMillis() * CELLS);
+        long cell = recording.cellMillis() * merged;
+        String row = "%-" + LABEL + "s%s";
+        List<String> lines = new ArrayList<>();
+        story.marks()
+                .forEach(mark ->
+                        lines.add(" ".repeat(LABEL + (int) Math.max(0, mark.atMillis() / cell)) + "v " + mark.label()));
+        Optional.ofNullable(recording.conntrackPercent())
+                .ifPresent(percent -> lines.add(row.formatted(
+                        "Conntrack table, in tenths (F: full)",
+                        percent.stream()
+                                .gather(Gatherers.windowFixed(merged))
+                                .map(Collections::max)
+                                .map(most -> most >= 100 ? "F" : Integer.toString(most / 10))
+                                .collect(Collectors.joining()))));
+        recording.lanes().forEach(lane -> lines.add(row.formatted(lane.path(), LiveView.shrink(lane.cells(), merged))));
+        lines.add(row.formatted("", "%s a mark: . works, + some fail, x all fail".formatted(Durations.about(cell))));
+        return lines.stream();
+    }
+
+    /** An indented block has no end marker that its text could contain. */
+    private static String block(Stream<String> lines) {
+        return lines.map(line -> "    " + Terminal.plain(line) + "\n").collect(Collectors.joining());
+    }
+
+    private static String table(List<List<String>> rows) {
+        List<String> lines = new ArrayList<>(rows.stream()
+                .map(row -> row.stream().map(MarkdownReport::escape).collect(Collectors.joining(" | ", "| ", " |\n")))
+                .toList());
+        lines.add(1, "|---".repeat(rows.getFirst().size()) + "|\n");
+        return String.join("", lines);
+    }
+
+    static String escape(String text) {
+        return Terminal.plain(text).replaceAll("[\\\\`*_\\[\\]<>|#&~@]", "\\\\$0");
+    }
+}

@@ -1,0 +1,71 @@
+package dev.flushpoint.cli.view;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.run.NodeRun;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.stream.Stream;
+
+/**
+ * All that a report says, whatever its format.
+ *
+ * @param spec as YAML
+ */
+public record Report(Experiment<?, ?> experiment, List<NodeRun> runs, String spec) {
+    String title() {
+        return experiment.getKind() + " " + experiment.getMetadata().getName();
+    }
+
+    String verdict() {
+        return Optional.ofNullable(experiment.getStatus().verdict())
+                .map(Verdict::name)
+                .orElse("Not finished");
+    }
+
+    String summary() {
+        return requireNonNullElse(experiment.getStatus().summary(), "");
+    }
+
+    /** Each has its heading as its first row. */
+    SequencedMap<String, List<List<String>>> tables() {
+        SequencedMap<String, List<List<String>>> tables = new LinkedHashMap<>();
+        Optional.ofNullable(experiment.getStatus().timeline())
+                .ifPresent(moments -> tables.put(
+                        "The first pod to leave",
+                        rows(
+                                List.of("At", "Event"),
+                                moments.stream().map(moment -> List.of(moment.atMillis() + "ms", moment.event())))));
+        tables.put(
+                "Steps",
+                rows(
+                        List.of("Time", "Node", "Step", "Detail"),
+                        runs.stream()
+                                .flatMap(run -> run.getStatus().timeline().stream()
+                                        .map(step -> List.of(
+                                                step.time(),
+                                                run.getSpec().node(),
+                                                step.kind().name(),
+                                                step.message())))));
+        tables.put(
+                "Conditions",
+                rows(
+                        List.of("Type", "Status", "Reason"),
+                        experiment.getStatus().conditions().stream()
+                                .map(each -> List.of(each.type(), each.status().name(), each.reason()))));
+        tables.values().removeIf(rows -> rows.size() == 1);
+        return tables;
+    }
+
+    private static List<List<String>> rows(List<String> heading, Stream<List<String>> rows) {
+        return Stream.concat(Stream.of(heading), rows).toList();
+    }
+
+    List<Story> stories() {
+        return runs.stream().flatMap(run -> Story.of(run).stream()).toList();
+    }
+}

@@ -1,0 +1,103 @@
+package dev.flushpoint.cli.view;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.Console;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Standard output for results. Progress is redrawn in place on a terminal, and is otherwise a line a change on standard error. */
+public final class Terminal {
+    private static final String ESC = "\033[";
+
+    private final boolean live;
+    private final boolean colour;
+    private int drawn;
+    private String said = "";
+
+    /** The colours in use. */
+    public enum Ink {
+        RED(31),
+        GREEN(32),
+        YELLOW(33),
+        FAINT(2),
+        BOLD(1);
+
+        private final int code;
+
+        Ink(int code) {
+            this.code = code;
+        }
+    }
+
+    /** @param forPeople false when standard output carries JSON or YAML */
+    @SuppressWarnings("SystemConsoleNull") // From JDK 25 it is null again without a terminal.
+    public Terminal(boolean forPeople) {
+        Console console = System.console();
+        live = forPeople && console != null && console.isTerminal() && !"dumb".equals(System.getenv("TERM"));
+        colour = live && System.getenv("NO_COLOR") == null;
+    }
+
+    /** Text from the cluster must not be able to move the cursor. */
+    public static String plain(String text) {
+        return text.replaceAll("\\s*[\\p{Cc}\\p{Cf}]+\\s*", " ");
+    }
+
+    public String paint(Ink ink, String text) {
+        return colour ? ESC + ink.code + "m" + plain(text) + ESC + "0m" : plain(text);
+    }
+
+    public int width() {
+        String columns = requireNonNullElse(System.getenv("COLUMNS"), "");
+        return columns.matches("[1-9]\\d{1,3}") ? Integer.parseInt(columns) : 100;
+    }
+
+    public void print(String line) {
+        System.out.println(line);
+    }
+
+    public void note(String line) {
+        erase();
+        System.err.println(plain(line));
+    }
+
+    /** @param last whether the picture is to stay, without the summary, which the caller prints as the result */
+    public void progress(String summary, Supplier<List<String>> picture, boolean last) {
+        if (live) {
+            List<String> lines = new ArrayList<>(picture.get());
+            if (!last) {
+                lines.add(plain(summary));
+            }
+            erase();
+            // Without wrapping, a line that is too long still takes one row.
+            System.out.print(
+                    ESC + "?7l" + lines.stream().map(line -> line + "\n").collect(Collectors.joining()) + ESC + "?7h");
+            drawn = last ? 0 : lines.size();
+        } else if (!last && !summary.equals(said)) {
+            System.err.println(plain(summary));
+        }
+        said = summary;
+    }
+
+    private void erase() {
+        System.out.print(drawn == 0 ? "" : ESC + drawn + "F" + ESC + "J");
+        System.out.flush();
+        drawn = 0;
+    }
+
+    public void table(List<List<String>> rows) {
+        int[] widths = IntStream.range(0, rows.getFirst().size())
+                .map(column -> rows.stream()
+                        .mapToInt(row -> row.get(column).length())
+                        .max()
+                        .orElse(0))
+                .toArray();
+        rows.forEach(row -> print(IntStream.range(0, widths.length)
+                .mapToObj(column -> ("%-" + (widths[column] + 3) + "s").formatted(plain(row.get(column))))
+                .collect(Collectors.joining())
+                .stripTrailing()));
+    }
+}

@@ -1,0 +1,53 @@
+package dev.flushpoint.cli.view;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.api.run.Recording;
+import dev.flushpoint.api.run.Step;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ReportTest {
+    private static final String HOSTILE = "<script>[x](y)|\033[2J\n# ";
+
+    private static Report report() {
+        RuleFlushExperiment experiment = new RuleFlushExperiment();
+        experiment.getMetadata().setName("a");
+        experiment.setStatus(new ExperimentStatus<>(
+                1, Phase.Completed, Verdict.Failed, HOSTILE, List.of(), List.of(), List.of(), List.of()));
+        NodeRun run = new NodeRun();
+        run.setSpec(new NodeRunSpec(HOSTILE, null, null, null, null, null, null, null, null, null, null, null));
+        run.setStatus(NodeRunStatus.UNCLAIMED
+                .with(new Step(Step.Kind.Injected, "2026-01-01T00:00:00.200Z", HOSTILE))
+                .with(
+                        0,
+                        new Recording(
+                                "2026-01-01T00:00:00Z",
+                                100,
+                                List.of(new Recording.Lane(HOSTILE, "..xx+.")),
+                                List.of(0, 0, 100, 100, 0, 0))));
+        return new Report(experiment, List.of(run), HOSTILE);
+    }
+
+    @Test
+    void textFromTheClusterStaysText() {
+        assertThat(HtmlReport.of(report()))
+                .contains("&lt;script&gt;", "<circle", "class=\"fill\"")
+                .doesNotContain("<script", "http://", "https://");
+        assertThat(MarkdownReport.of(report()).lines().filter(line -> !line.startsWith("    ")))
+                .noneMatch(line -> line.contains("<script>") || line.contains("[x]") || line.contains("\033"));
+        assertThat(MarkdownReport.of(report())).contains("00FF00", "..xx+.");
+    }
+
+    @Test
+    void aNarrowStripHidesNoFailure() {
+        assertThat(LiveView.shrink("...x__xx_.", 2)).isEqualTo(".+_x.");
+    }
+}

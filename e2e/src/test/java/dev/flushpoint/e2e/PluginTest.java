@@ -1,0 +1,146 @@
+package dev.flushpoint.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.Command;
+import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Pressure;
+import dev.flushpoint.e2e.lab.Services;
+import dev.flushpoint.e2e.lab.Watch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+@Tag("portable")
+@ExtendWith(CleanNodes.class)
+class PluginTest {
+    @TempDir
+    Path folder;
+
+    private static String exits(int code, String line) {
+        return exits(code, "", line.split(" "));
+    }
+
+    private static String exits(int code, String input, String... words) {
+        Command run = Lab.plugin(input, words);
+        assertThat(run.exitCode()).as(run.output()).isEqualTo(code);
+        assertThat(run.output()).doesNotContain("\033", "\tat ");
+        return run.output();
+    }
+
+    @Test
+    void exitCodesFollowTheVerdictAndAReportTellsTheStory() {
+        assertThat(exits(0, "flush worker-iptables --dry-run -o yaml")).contains("verdict: \"Planned\"");
+        assertThat(exits(3, "pressure control --fill-percent 10 --duration 1s"))
+                .contains("Refused: control has not opted in");
+        assertThat(exits(2, "flush worker-iptables --max-outage soon"))
+                .hasLineCount(1)
+                .contains("spec.maxOutage");
+        assertThat(exits(2, "flush")).hasLineCount(1).contains("NODE");
+        exits(
+                1,
+                "flush worker-nftables --name told --recover-within 1s --max-outage 2s --service flushpoint/flushpoint-echo:http --junit "
+                        + folder.resolve("junit.xml"));
+        assertThat(folder.resolve("junit.xml")).content().contains("failures=\"1\"", "name=\"told\"", "was still down");
+        assertThat(exits(2, "flush worker-nftables --name told")).contains("already exists");
+        for (String ending : List.of("html", "md")) {
+            exits(0, "report told -o " + folder.resolve("report." + ending));
+            assertThat(folder.resolve("report." + ending))
+                    .content()
+                    .contains("Injected", "Sync period (5s)", "Rules back (Agent)", "Pod to NodePort");
+        }
+    }
+
+    @Test
+    void aMistypedFieldInAnyDocumentStopsThemAll() {
+        String good = Flush.of("nodes: {names: [worker-iptables]}, flush: Rules, dryRun: true")
+                .yaml();
+        String mistyped = Flush.of("nodes: {names: [worker-iptables]}, flush: Rules, dryrun: true")
+                .yaml();
+        assertThat(exits(2, good + "\n" + mistyped, "run", "-f", "-"))
+                .hasLineCount(1)
+                .contains("unknown field \"spec.dryrun\"");
+        assertThat(Lab.kubectl("get", "rfe", "-o", "name").ok()).isEmpty();
+        exits(0, "\uFEFF# saved on Windows\r\n" + good.replace("\n", "\r\n"), "run", "-f", "-");
+    }
+
+    @Test
+    void ctrlCAbortsAndWaitsForTheRestore() throws IOException, InterruptedException {
+        // A shell's background job ignores SIGINT, and its children would too.
+        Process plugin = new ProcessBuilder(
+                        "env",
+                        "--default-signal=INT",
+                        "kubectl",
+                        "flushpoint",
+                        "flush",
+                        Lab.NFTABLES,
+                        "--recover-within=100s",
+                        "--max-outage=2m")
+                .redirectErrorStream(true)
+                .start();
+        Lab.eventually(
+                () -> assertThat(Services.answers(Lab.NFTABLES, Lab.ECHO)).isFalse());
+        Command.run(List.of("kill", "-INT", Long.toString(plugin.pid())), "").ok();
+        assertThat(plugin.inputReader().readAllAsString()).contains("Aborted: ", "The node is clean");
+        assertThat(plugin.waitFor()).isEqualTo(3);
+        assertThat(Services.answers(Lab.NFTABLES, Lab.ECHO)).isTrue();
+    }
+
+    @Test
+    void theOtherCommands() {
+        Flush running = Flush.start(Lab.IPTABLES, FlushKind.Service, Flush.LONG).awaitInjected();
+        Pressure waiting = Pressure.start(Lab.NFTABLES, "fillPercent: 10, duration: 1s");
+        assertThat(exits(0, "abort --all")).contains(running.name() + ": Aborted", waiting.name() + ": Aborted");
+        new Watch(Lab.IPTABLES).awaitInSync();
+        assertThat(exits(0, "nodes")).containsPattern("worker-nftables +nftables");
+        assertThat(exits(0, "doctor")).contains("This cluster is ready");
+        assertThat(exits(0, "diagnose -n flushpoint flushpoint-echo"))
+                .containsPattern("Rules +ok")
+                .contains("50.0%");
+        assertThat(exits(1, "diagnose flushpoint/flushpoint-ecko")).contains("Did you mean flushpoint-echo");
+        assertThat(exits(0, "diagnose -A")).containsPattern("kube-dns +Warning +NoPreStop");
+        assertThat(Command.run(List.of("kubectl", "__complete", "flushpoint", "flush", "--flush", "E"), "")
+                        .ok())
+                .contains("Everything");
+    }
+
+    @Test
+    void troubleWithTheClusterIsOneLine() throws IOException {
+        String config = Lab.kubectl("config", "view", "--raw", "--minify").ok();
+        Path away = Files.writeString(
+                folder.resolve("away"), config.replaceFirst("server: .*", "server: https://127.0.0.1:1"));
+        assertThat(exits(3, "nodes --kubeconfig " + away)).hasLineCount(1).contains("cannot be reached");
+        String token = Lab.kubectl("create", "token", "default").ok().strip();
+        Path weak = Files.writeString(
+                folder.resolve("weak"), config.replaceFirst("(?s)\n  user:\n.*", "\n  user: {token: " + token + "}\n"));
+        assertThat(exits(3, "flush worker-iptables --kubeconfig " + weak))
+                .hasLineCount(1)
+                .contains("forbidden", "flushpoint-experimenter");
+        assertThat(exits(2, "nodes --context absent")).hasLineCount(1).contains("no context 'absent'");
+
+        Lab.kubectl("delete", "crd", "conntrackpressures.flushpoint.dev").ok();
+        try {
+            assertThat(exits(3, "pressure worker-iptables --fill-percent 10 --duration 1s"))
+                    .hasLineCount(1)
+                    .contains("CRDs are not in this cluster");
+            assertThat(exits(1, "doctor")).contains("ConntrackPressure", "not ready");
+        } finally {
+            Lab.kubectl(
+                            "apply",
+                            "--server-side",
+                            "--force-conflicts",
+                            "-f",
+                            Lab.REPO.resolve("helm/crds").toString())
+                    .ok();
+        }
+        exits(0, "pressure worker-iptables --fill-percent 10 --duration 1s --dry-run");
+    }
+}

@@ -1,0 +1,30 @@
+package dev.flushpoint.agent.probe;
+
+import java.util.BitSet;
+import java.time.Duration;
+import dev.flushpoint.api.run.Recording;
+
+/** When one path's attempts succeeded and failed, in steps of fixed length. */
+public final class Strip {
+    public static final Duration STEP = Duration.ofMillis(50);
+
+    private final long origin;
+    private final BitSet succeeded = new BitSet();
+    private final BitSet failed = new BitSet();
+
+    Strip(long originNanos) { origin = originNanos; }
+
+    synchronized void record(long startNanos, boolean success) {
+        (success ? succeeded : failed).set((int) (Math.max(0, startNanos - origin) / STEP.toNanos()));
+    }
+
+    synchronized String cells(int stepsACell) {
+        StringBuilder cells = new StringBuilder();
+        for (int step = 0; step < Math.max(succeeded.length(), failed.length()); step += stepsACell) {
+            boolean up = !succeeded.get(step, step + stepsACell).isEmpty();
+            boolean down = !failed.get(step, step + stepsACell).isEmpty();
+            cells.append(up ? (down ? Recording.MIXED : Recording.UP) : (down ? Recording.DOWN : Recording.IDLE));
+        }
+        return cells.toString();
+    }
+}

@@ -30,9 +30,9 @@ soak: images ## Run random crash cases; CASES=100 and SEED=1 are the defaults
 matrix: images ## Run every flush on each kube-proxy version and mode, and rewrite docs/healing.md; ROWS=ipvs picks some
 	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST=Matrix
 
-bench: images ## Time the conntrack fill beside the conntrack tool
+bench: images ## Print each figure beside its baseline; ONLY='latency scale' picks some
 	@scripts/mvn --quiet -pl node-agent -am test-compile
-	@e2e/bench
+	@e2e/bench $(ONLY)
 
 unit: ## Run the unit tests; needs no root
 	@scripts/mvn test

@@ -117,7 +117,7 @@ public final class Runs {
     public static NodeRun measured(String node, Prediction.Heals heals, FlushTrial... trials) {
         FlushReport report = new FlushReport(
                 new Prediction(heals, heals == Prediction.Heals.WithinSyncPeriod ? "30s" : "2h", "Because.", false),
-                new FlushPlan(List.of("9 rules"), 2, 2),
+                new FlushPlan(List.of("9 rules"), 2, 2, 100),
                 30_000,
                 60_000,
                 List.of(trials));

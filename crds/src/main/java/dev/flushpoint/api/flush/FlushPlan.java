@@ -12,4 +12,5 @@ public record FlushPlan(
         int servicesHit,
 
         @JsonPropertyDescription("How many Services have a route on this node.")
-        int services) {}
+        int services,
+    @JsonPropertyDescription("An estimate of how long the agent's repair takes, from the time to read the rules. The outage goes on for this long after maxOutage.") long repairMillis) {}

@@ -87,7 +87,7 @@ public final class OutageClock implements AutoCloseable {
         attempts.forEach((time, worked) -> System.out.println(time / 1_000_000 + " " + worked));
     }
 
-    private static boolean connects(InetSocketAddress target, int timeoutMillis) {
+    static boolean connects(InetSocketAddress target, int timeoutMillis) {
         try (Socket socket = new Socket()) {
             socket.setSoLinger(true, 0);
             socket.connect(target, timeoutMillis);

@@ -11,6 +11,9 @@ public interface Fault {
     /** The longest that one trial's fault may stay. The lifecycle restores at this point, whatever else happens. */
     Duration hold();
 
+    /** About how long ending the fault takes. */
+    default Duration repairTime() { return Duration.ZERO; }
+
     /** Whether the fault itself is meant to cut off this Service, given as {@code namespace/name}. */
     boolean covers(String service);
 

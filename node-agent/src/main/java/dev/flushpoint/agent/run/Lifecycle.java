@@ -88,7 +88,7 @@ final class Lifecycle {
     /** Room for a stagger, for two of kube-proxy's timers while verifying, and for a witness to start. */
     private Duration longestTrial(Prepared prepared) {
         return order.baselineOrDefault()
-                .plus(prepared.fault().hold())
+                .plus(prepared.fault().hold()).plus(prepared.fault().repairTime().multipliedBy(4))
                 .plus(order.probesOrDefault().timeoutOrDefault().multipliedBy(4))
                 .plus(prepared.proxy().timerTime().multipliedBy(3))
                 .plusMinutes(witness.isPresent() ? 1 : 0);
@@ -113,7 +113,7 @@ final class Lifecycle {
         probing.check();
         long latest = System.nanoTime() + fault.hold().plus(INJECTION_ALLOWANCE).toNanos();
         journal.write(new Journal.Entry(
-                Journal.FORMAT, run.getMetadata().getName(), run.getMetadata().getUid(), latest, injection.undo()));
+                Journal.FORMAT, run.getMetadata().getName(), run.getMetadata().getUid(), latest + fault.repairTime().toNanos(), injection.undo()));
 
         try (Restorer restorer = injection.restorer()) {
             Restoration restoration = new Restoration(restorer, journal, report);

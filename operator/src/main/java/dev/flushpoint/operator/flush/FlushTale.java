@@ -42,14 +42,14 @@ final class FlushTale {
 
     String plan() {
         FlushPlan plan = report.plan();
-        return "On %s this would remove %s. %d of %d Services would lose their route there. %s The agent would repair after %s. Nothing was touched."
+        return "On %s this would remove %s. %d of %d Services would lose their route there. %s The agent would repair after %s, which would take about %s. Nothing was touched."
                 .formatted(
                         node,
                         String.join(", ", plan.removes()),
                         plan.servicesHit(),
                         plan.services(),
                         prediction("would"),
-                        Durations.about(report.maxOutageMillis()));
+                        Durations.about(report.maxOutageMillis()), Durations.about(plan.repairMillis()));
     }
 
     String summary(JudgedTrial worst, List<JudgedTrial> all) {

@@ -1,5 +1,9 @@
 package dev.flushpoint.agent.fault.flush;
 
+import dev.flushpoint.api.Family;
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.repair.ReadBack;
+
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.dataplane.Route;
 import dev.flushpoint.agent.dataplane.Scope;
@@ -31,6 +35,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Removes kube-proxy's rules, and waits for someone to put them back. */
 public final class FlushFault implements Fault {
+    /** A repair reads what is left and writes it all. docs/benchmarks.md has both times. */
+    private static final int READINGS_A_REPAIR = 3;
+
     private final Setting setting;
     private final int trials;
     private final Objective objective;
@@ -49,15 +56,20 @@ public final class FlushFault implements Fault {
                     "There is no automatic repair to test. Set the chart's watch.repair, or leave spec.testRepair out.");
         }
         trials = order.trialsOrDefault();
-        objective = Objective.of(order, proxy.syncPeriod(), proxy.fullSyncTime(), setting.longestFault());
+        Objective asked = Objective.of(order, proxy.syncPeriod(), proxy.fullSyncTime(), setting.longestFault());
+        long start = System.nanoTime();
+        Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.families());
+        Duration repair = Poll.since(start).multipliedBy(READINGS_A_REPAIR);
+        new FlushPreflight(setting, order.flush()).check();
+        objective = asked.allowingFor(repair, setting.longestFault().dividedBy(trials));
         scope = new Scope(
                 order.flush(),
                 order.flush() == FlushKind.Service ? setting.api().frontendsOf(setting.service()) : Set.of());
         prediction = HealingModel.predict(proxy.info(), setting.api().endpoints(), order.flush());
-        plan = plan(new FlushPreflight(setting, order.flush()).check().values());
+        plan = plan(snapshots.values(), repair);
     }
 
-    private FlushPlan plan(Collection<Snapshot> snapshots) {
+    private FlushPlan plan(Collection<Snapshot> snapshots, Duration repair) {
         int services = (int) setting.api().routes().entrySet().stream()
                 .filter(entry -> setting.families().contains(entry.getKey().family()))
                 .map(Map.Entry::getValue)
@@ -74,8 +86,7 @@ public final class FlushFault implements Fault {
                 snapshots.stream()
                         .flatMap(snapshot -> snapshot.flush(scope).summaries().stream())
                         .toList(),
-                hit,
-                services);
+                hit, services, repair.toMillis());
     }
 
     @Override
@@ -87,6 +98,9 @@ public final class FlushFault implements Fault {
     public boolean covers(String service) {
         return scope.kind() == FlushKind.Service ? service.equals(setting.service()) : scope.kind() != FlushKind.Filter;
     }
+
+    @Override
+    public Duration repairTime() { return Duration.ofMillis(plan.repairMillis()); }
 
     @Override
     public Duration hold() {

@@ -17,10 +17,8 @@ import java.util.stream.Stream;
 /** Refuses a node on which a flush would be unsafe, or its result meaningless. */
 record FlushPreflight(Setting setting, FlushKind flush) {
 
-    /** Returns each family's rules. */
-    Map<Family, Snapshot> check() {
+    void check() {
         KubeProxy proxy = setting.proxy();
-        Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.families());
         if (proxy.info().backend() != null
                 && Stream.of(ProxyInfo.Backend.values())
                         .allMatch(backend -> Iptables.holdsServices(proxy.tools(), backend))) {
@@ -29,7 +27,7 @@ record FlushPreflight(Setting setting, FlushKind flush) {
                     "Both iptables backends, nft and legacy, hold Service rules, so a flush of one would be hidden by the other. kube-proxy uses %s: remove the other's KUBE-SERVICES chain."
                             .formatted(proxy.info().backend()));
         }
-        new ReadBack(proxy, setting.cluster()).requireSound(snapshots.keySet());
+        new ReadBack(proxy, setting.cluster()).requireSound(setting.families());
         if (proxy.info().mode() != ProxyInfo.Mode.iptables
                 && setting.api().frontendsOf(setting.cluster().lever()).isEmpty()) {
             throw new Refusal(
@@ -45,7 +43,7 @@ record FlushPreflight(Setting setting, FlushKind flush) {
                                     proxy.info().mode(),
                                     setting.api().firewalled().stream().limit(3).collect(Collectors.joining(", "))));
         }
-        return snapshots;
+        
     }
 
     /** In iptables mode a source outside the ranges is never translated, so nothing reaches the backends. */

@@ -40,4 +40,14 @@ record Objective(Duration recoverWithin, Duration maxOutage) {
         }
         return new Objective(objective, maxOutage);
     }
+
+    /** The limit covers the repair too, so one that would end past it starts earlier. */
+    Objective allowingFor(Duration repair, Duration longestTrial) {
+        Duration latest = longestTrial.minus(repair);
+        if (latest.compareTo(recoverWithin) <= 0) {
+            throw new Refusal(Reason.ObjectiveUnreachable, "A repair takes about %s on this node, which leaves no time past the objective of %s within the limit. Lower recoverWithin or trials, or raise the chart's limits.maxFaultDuration."
+                .formatted(Durations.about(repair.toMillis()), Durations.format(recoverWithin)));
+        }
+        return new Objective(recoverWithin, Collections.min(List.of(maxOutage, latest)));
+    }
 }

@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.fault.flush;
 
+import org.junit.jupiter.api.Test;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -46,5 +48,13 @@ class ObjectiveTest {
         assertThatThrownBy(() -> objective(recoverWithin, maxOutage, trials, period))
                 .isInstanceOfSatisfying(
                         Refusal.class, refusal -> assertThat(refusal.reason()).isEqualTo(reason));
+    }
+
+    @Test
+    void theLimitCoversTheRepair() {
+        Objective objective = new Objective(Duration.ofSeconds(30), Duration.ofSeconds(60));
+        assertThat(objective.allowingFor(Duration.ofSeconds(10), Duration.ofSeconds(300))).isEqualTo(objective);
+        assertThat(objective.allowingFor(Duration.ofSeconds(10), Duration.ofSeconds(60)).maxOutage()).hasSeconds(50);
+        assertThatThrownBy(() -> objective.allowingFor(Duration.ofSeconds(30), Duration.ofSeconds(60))).hasMessageContaining("A repair takes about 30s");
     }
 }

@@ -200,6 +200,7 @@ spec:
                       - "KubeProxy"
                       - "ProxyRestart"
                       - "Repair"
+                      - "Superseded"
                       - "Unknown"
                       type: "string"
                     experiment:

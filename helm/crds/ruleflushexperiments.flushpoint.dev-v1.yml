@@ -444,6 +444,11 @@ spec:
                           items:
                             type: "string"
                           type: "array"
+                        repairMillis:
+                          description: "An estimate of how long the agent's repair\
+                            \ takes, from the time to read the rules. The outage goes\
+                            \ on for this long after maxOutage."
+                          type: "integer"
                         services:
                           description: "How many Services have a route on this node."
                           type: "integer"

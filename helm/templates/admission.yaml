@@ -1,4 +1,4 @@
-{{- if .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy" }}
+{{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
 # All agents share one ServiceAccount, but each one's token names its node.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

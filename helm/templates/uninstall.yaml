@@ -18,6 +18,14 @@ spec:
         linkerd.io/inject: disabled
     spec:
       {{- include "flushpoint.placement" (list $ .Values.operator) | nindent 6 }}
+      {{- if not .Values.operator.affinity }}
+      # A new pod on a node under fault cannot reach the API server until the fault is over.
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - weight: 100
+            preference: {matchExpressions: [{key: flushpoint.dev/allow-faults, operator: NotIn, values: ["true"]}]}
+      {{- end }}
       serviceAccountName: flushpoint-operator
       restartPolicy: Never
       containers:

@@ -10,8 +10,11 @@ import dev.flushpoint.cli.view.DiagnosisView;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.net.HttpURLConnection;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -61,12 +64,8 @@ public final class DiagnoseCommand extends ClusterCommand {
                                 each.getMetadata().getName(), each.getMetadata().getNamespace()))
                         .toList();
         List<ServiceDiagnosis> done = drafts.stream()
-                .gather(Gatherers.mapConcurrent(AT_ONCE, draft -> {
-                    ServiceDiagnosis result = new Follower(client, terminal)
-                            .follow(client.resource(draft).create());
-                    client.resource(result).delete();
-                    return result;
-                }))
+                .gather(Gatherers.mapConcurrent(AT_ONCE, draft -> diagnose(client, draft, terminal)))
+                .flatMap(Optional::stream)
                 .toList();
         if (output.forPeople() && all) {
             terminal.table(Stream.concat(
@@ -88,7 +87,29 @@ public final class DiagnoseCommand extends ClusterCommand {
                     String.valueOf(done.getFirst().getStatus().summary())));
         }
         output.print(done, all);
-        return done.stream().anyMatch(each -> each.getStatus().firstBrokenHop() != null) ? Exit.FAILED : Exit.GOOD;
+        Exit found =
+                done.stream().anyMatch(each -> each.getStatus().firstBrokenHop() != null) ? Exit.FAILED : Exit.GOOD;
+        return done.size() < drafts.size() ? Exit.OTHER : found;
+    }
+
+    /** Among many, a Service that may not be diagnosed, as in a namespace that is being deleted, does not cost the others' results. */
+    private Optional<ServiceDiagnosis> diagnose(KubernetesClient client, ServiceDiagnosis draft, Terminal terminal) {
+        try {
+            ServiceDiagnosis result =
+                    new Follower(client, terminal).follow(client.resource(draft).create());
+            client.resource(result).delete();
+            return Optional.of(result);
+        } catch (KubernetesClientException e) {
+            if (!all || e.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
+                throw e;
+            }
+            terminal.note("%s/%s was not checked: %s"
+                    .formatted(
+                            draft.getMetadata().getNamespace(),
+                            draft.getSpec().service(),
+                            e.getStatus().getMessage()));
+            return Optional.empty();
+        }
     }
 
     /** The time to live covers a command that is interrupted. */

@@ -1,5 +1,7 @@
 package dev.flushpoint.cli.command;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Kinds;
@@ -50,16 +52,30 @@ abstract class Launching extends ClusterCommand {
                 .create());
         List<Junit.Case> cases = new ArrayList<>();
         List<HasMetadata> results = new ArrayList<>();
-        write(cases);
         Terminal terminal = output.terminal();
         Follower follower = new Follower(client, terminal).catchingInterrupts();
         Exit exit = Exit.GOOD;
         for (GenericKubernetesResource manifest : manifests) {
-            if (follower.interrupted()) {
+            // Whoever or whatever stopped one fault does not want the next.
+            if (follower.interrupted()
+                    || cases.stream().anyMatch(earlier -> earlier.outcome().matches("Aborted|Error"))) {
+                terminal.note("Not run: the remaining %d of %d documents."
+                        .formatted(manifests.size() - cases.size(), manifests.size()));
                 exit = Exit.OTHER;
                 break;
             }
             Instant start = Instant.now();
+            // The file must not look green if this one never comes to a result.
+            write(Stream.concat(
+                            cases.stream(),
+                            Stream.of(new Junit.Case(
+                                    manifest.getKind(),
+                                    requireNonNullElse(manifest.getMetadata().getName(), "generated"),
+                                    Exit.OTHER,
+                                    "NoResult",
+                                    "The command ended before there was a result.",
+                                    Duration.ZERO)))
+                    .toList());
             HasMetadata created = client.getKubernetesSerialization()
                     .convertValue(prepared(client, manifest).create(), typeOf(manifest));
             terminal.note(Experiments.reference(created) + " created");

@@ -13,4 +13,7 @@ public record FlushPlan(
 
         @JsonPropertyDescription("How many Services have a route on this node.")
         int services,
-    @JsonPropertyDescription("An estimate of how long the agent's repair takes, from the time to read the rules. The outage goes on for this long after maxOutage.") long repairMillis) {}
+
+        @JsonPropertyDescription(
+                "An estimate of how long the agent's repair takes, from the time to read the rules. The outage goes on for this long after maxOutage.")
+        long repairMillis) {}

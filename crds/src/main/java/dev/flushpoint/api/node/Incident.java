@@ -44,12 +44,13 @@ public record Incident(
         LeftoverRules
     }
 
-    /** What can end an incident. */
+    /** What can end an incident. Superseded: the next incident took over, and the rules still differ. */
     public enum EndedBy {
         KubeProxy,
         ProxyRestart,
         Repair,
         Experiment,
+        Superseded,
         Unknown
     }
 

@@ -1,18 +1,19 @@
 package dev.flushpoint.e2e.bench;
 
-import java.util.ArrayList;
-import java.time.Duration;
-import java.util.HashMap;
-import java.time.Instant;
-import dev.flushpoint.e2e.lab.Lab;
-import java.util.List;
-import dev.flushpoint.e2e.lab.LossClock;
-import java.util.Map;
-import dev.flushpoint.api.ProxyInfo;
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import dev.flushpoint.e2e.lab.Watch;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.LossClock;
+import dev.flushpoint.e2e.lab.Watch;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
 
 class DetectionBench {
     private static final int ROUNDS = 10;
@@ -21,18 +22,27 @@ class DetectionBench {
     /** Past the repair's back-off, and its resync. */
     private static final Duration BETWEEN = Duration.ofSeconds(6);
 
-    private static final Map<String, String> ANNOUNCED = new TreeMap<>(Map.of("control", "iptables -t nat -F", Lab.NFTABLES, "nft flush table ip kube-proxy"));
+    private static final Map<String, String> ANNOUNCED =
+            new TreeMap<>(Map.of("control", "iptables -t nat -F", Lab.NFTABLES, "nft flush table ip kube-proxy"));
 
     @Test
     void detectionAndRepair() {
         ANNOUNCED.forEach((node, command) -> {
-            Figures.print("'%s', with kube-proxy alone: %s", command, LossClock.run(node, command, PATIENCE).downMillis().map("back after %d ms"::formatted).orElse("not back after three sync periods"));
+            Figures.print(
+                    "'%s', with kube-proxy alone: %s",
+                    command,
+                    LossClock.run(node, command, PATIENCE)
+                            .downMillis()
+                            .map("back after %d ms"::formatted)
+                            .orElse("not back after three sync periods"));
             Lab.lab("proxy", node).ok();
         });
         Lab.upgrade("watch.repair=true");
         measure(ANNOUNCED, 250, "1000");
         Lab.runProxy("--mode", "iptables", "--backend", "legacy");
-        Lab.eventually(() -> assertThat(new Watch(Lab.NFTABLES).status().proxy()).extracting(ProxyInfo::backend).isEqualTo(ProxyInfo.Backend.legacy));
+        Lab.eventually(() -> assertThat(new Watch(Lab.NFTABLES).status().proxy())
+                .extracting(ProxyInfo::backend)
+                .isEqualTo(ProxyInfo.Backend.legacy));
         measure(Map.of(Lab.NFTABLES, "iptables-legacy -t nat -F"), 3_000, "none");
     }
 
@@ -44,10 +54,17 @@ class DetectionBench {
                 Watch watch = new Watch(node).awaitInSync();
                 Figures.rest(BETWEEN.dividedBy(commands.size()));
                 LossClock loss = LossClock.run(node, command, PATIENCE);
-                seen.computeIfAbsent(node, _ -> new ArrayList<>()).add(Duration.between(loss.start(), Instant.parse(watch.ended(loss.start()).startedAt())).toMillis());
-                back.computeIfAbsent(node, _ -> new ArrayList<>()).add(loss.downMillis().orElseThrow());
+                seen.computeIfAbsent(node, _ -> new ArrayList<>())
+                        .add(Duration.between(
+                                        loss.start(),
+                                        Instant.parse(watch.ended(loss.start()).startedAt()))
+                                .toMillis());
+                back.computeIfAbsent(node, _ -> new ArrayList<>())
+                        .add(loss.downMillis().orElseThrow());
             });
         }
-        commands.forEach((node, command) -> Figures.print("'%s', with the repair on: detected after %d ms (target: %d), traffic back after %d ms (target: %s)", command, Figures.median(seen.get(node)), target, Figures.median(back.get(node)), trafficTarget));
+        commands.forEach((node, command) -> Figures.print(
+                "'%s', with the repair on: detected after %d ms (target: %d), traffic back after %d ms (target: %s)",
+                command, Figures.median(seen.get(node)), target, Figures.median(back.get(node)), trafficTarget));
     }
 }

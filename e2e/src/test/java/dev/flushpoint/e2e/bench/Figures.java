@@ -1,14 +1,13 @@
 package dev.flushpoint.e2e.bench;
 
-import java.util.Collection;
-import java.time.Duration;
-import java.util.stream.Gatherers;
-import java.util.function.IntConsumer;
-import java.util.stream.IntStream;
 import dev.flushpoint.e2e.lab.Lab;
-import java.util.stream.LongStream;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.function.IntConsumer;
 import java.util.function.LongSupplier;
-
+import java.util.stream.Gatherers;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.awaitility.Awaitility;
 
 /** What the benchmarks measure with. They assert only that a measurement is valid, and never that it is good. */
@@ -18,11 +17,17 @@ final class Figures {
     private Figures() {}
 
     /** e2e/bench picks these lines out of Maven's. */
-    static void print(String form, Object... values) { System.out.println("FIGURE " + form.formatted(values)); }
+    static void print(String form, Object... values) {
+        System.out.println("FIGURE " + form.formatted(values));
+    }
 
-    static long median(Collection<Long> values) { return values.stream().sorted().toList().get(values.size() / 2); }
+    static long median(Collection<Long> values) {
+        return values.stream().sorted().toList().get(values.size() / 2);
+    }
 
-    static long median(int rounds, LongSupplier measure) { return median(LongStream.generate(measure).limit(rounds).boxed().toList()); }
+    static long median(int rounds, LongSupplier measure) {
+        return median(LongStream.generate(measure).limit(rounds).boxed().toList());
+    }
 
     static long millis(Runnable step) {
         long start = System.nanoTime();
@@ -30,28 +35,44 @@ final class Figures {
         return (System.nanoTime() - start) / 1_000_000;
     }
 
-    static void rest(Duration time) { Awaitility.await().pollDelay(time).atMost(time.plusSeconds(10)).until(() -> true); }
+    static void rest(Duration time) {
+        Awaitility.await().pollDelay(time).atMost(time.plusSeconds(10)).until(() -> true);
+    }
 
     static long residentMebibytes(String node, String process) {
-        return Long.parseLong(Lab.on(node, "ps", "-o", "rss=", Lab.pid(node, process)).ok().strip()) / 1024;
+        return Long.parseLong(Lab.on(node, "ps", "-o", "rss=", Lab.pid(node, process))
+                        .ok()
+                        .strip())
+                / 1024;
     }
 
     /** With that of the tools that it has run. */
     static double cpuSeconds(String node, String process) {
-        String[] stat = Lab.on(node, "cat", "/proc/" + Lab.pid(node, process) + "/stat").ok().split(" ");
-        return IntStream.rangeClosed(13, 16).mapToLong(field -> Long.parseLong(stat[field])).sum() / TICKS_A_SECOND;
+        String[] stat = Lab.on(node, "cat", "/proc/" + Lab.pid(node, process) + "/stat")
+                .ok()
+                .split(" ");
+        return IntStream.rangeClosed(13, 16)
+                        .mapToLong(field -> Long.parseLong(stat[field]))
+                        .sum()
+                / TICKS_A_SECOND;
     }
 
     /** The sum of the samples whose name and labels match. */
     static double metric(String page, String series) {
-        return page.lines().filter(line -> line.matches(series + " \\S+")).mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1))).sum();
+        return page.lines()
+                .filter(line -> line.matches(series + " \\S+"))
+                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
+                .sum();
     }
 
     /** Makes that many objects, several at a time. */
     static void times(int count, IntConsumer make) {
-        IntStream.range(0, count).boxed().gather(Gatherers.mapConcurrent(8, i -> {
-            make.accept(i);
-            return i;
-        })).forEach(_ -> {});
+        IntStream.range(0, count)
+                .boxed()
+                .gather(Gatherers.mapConcurrent(8, i -> {
+                    make.accept(i);
+                    return i;
+                }))
+                .forEach(_ -> {});
     }
 }

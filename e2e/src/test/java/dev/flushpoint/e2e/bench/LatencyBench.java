@@ -1,20 +1,20 @@
 package dev.flushpoint.e2e.bench;
 
-import java.util.ArrayList;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.api.run.Step;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Diagnosis;
-import java.time.Duration;
-import org.junit.jupiter.api.extension.ExtendWith;
 import dev.flushpoint.e2e.lab.Flush;
-import dev.flushpoint.api.flush.FlushKind;
-import java.time.Instant;
 import dev.flushpoint.e2e.lab.Lab;
-import java.util.List;
-import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.e2e.lab.Shop;
-import dev.flushpoint.api.run.Step;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import dev.flushpoint.api.Verdict;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith({CleanNodes.class, Shop.class})
 class LatencyBench {
@@ -26,21 +26,39 @@ class LatencyBench {
             List<Long> starts = new ArrayList<>();
             long repair = Figures.median(ROUNDS, () -> {
                 Instant applied = Instant.now();
-                Flush flush = Flush.of("nodes: {names: [%s]}, flush: Rules, recoverWithin: 200ms, maxOutage: 500ms".formatted(node)).apply();
+                Flush flush = Flush.of("nodes: {names: [%s]}, flush: Rules, recoverWithin: 200ms, maxOutage: 500ms"
+                                .formatted(node))
+                        .apply();
                 flush.awaitComplete();
                 NodeRunStatus run = flush.runs().getFirst().getStatus();
-                starts.add(Duration.between(applied, Instant.parse(run.timeline().stream().filter(step -> step.kind() == Step.Kind.Injected).findFirst().orElseThrow().time())).minusSeconds(3).toMillis());
+                starts.add(Duration.between(
+                                applied,
+                                Instant.parse(run.timeline().stream()
+                                        .filter(step -> step.kind() == Step.Kind.Injected)
+                                        .findFirst()
+                                        .orElseThrow()
+                                        .time()))
+                        .minusSeconds(3)
+                        .toMillis());
                 return run.flush().trials().getFirst().repairMillis();
             });
-            Figures.print("On %s: apply to injection, less the baseline, %d ms (target: 3000); the agent's repair of Rules %d ms (target: 250)", node, Figures.median(starts), repair);
+            Figures.print(
+                    "On %s: apply to injection, less the baseline, %d ms (target: 3000); the agent's repair of Rules %d ms (target: 250)",
+                    node, Figures.median(starts), repair);
         }
         Lab.runProxy("--mode", "iptables", "--sync-period", "30s");
-        Figures.print("kube-proxy's own heal after Everything, at a 30s period: %d ms", Flush.start(Lab.NFTABLES, FlushKind.Everything).awaitResult(Verdict.Passed).outageMillis());
+        Figures.print(
+                "kube-proxy's own heal after Everything, at a 30s period: %d ms",
+                Flush.start(Lab.NFTABLES, FlushKind.Everything)
+                        .awaitResult(Verdict.Passed)
+                        .outageMillis());
     }
 
     @Test
     void diagnosis() {
         Shop.app("web", 3);
-        Figures.print("A ServiceDiagnosis, from apply to Complete: %d ms (target: 5000)", Figures.median(ROUNDS, () -> Figures.millis(() -> Diagnosis.healthy("web"))));
+        Figures.print(
+                "A ServiceDiagnosis, from apply to Complete: %d ms (target: 5000)",
+                Figures.median(ROUNDS, () -> Figures.millis(() -> Diagnosis.healthy("web"))));
     }
 }

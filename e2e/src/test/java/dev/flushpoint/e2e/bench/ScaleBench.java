@@ -1,33 +1,39 @@
 package dev.flushpoint.e2e.bench;
 
-import java.time.Duration;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointBuilder;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSliceBuilder;
-import dev.flushpoint.e2e.lab.Flush;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
-import java.util.function.Function;
-import java.util.stream.IntStream;
+import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Watch;
+import io.fabric8.kubernetes.api.model.ServiceBuilder;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointBuilder;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSliceBuilder;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import io.fabric8.kubernetes.api.model.ServiceBuilder;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import dev.flushpoint.api.Verdict;
-import dev.flushpoint.e2e.lab.Watch;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** One node in each mode by turns, at two sizes. The other kube-proxies and agents are paused, since they share its processors. */
 class ScaleBench {
     private static final String NODE = Lab.NFTABLES;
     private static final Map<String, String> DUMPS = new TreeMap<>(Map.of(
-        "iptables", "for table in nat filter mangle; do iptables-save -t $table; ip6tables-save -t $table; done", "nftables", "nft list table ip kube-proxy; nft list table ip6 kube-proxy"));
+            "iptables",
+            "for table in nat filter mangle; do iptables-save -t $table; ip6tables-save -t $table; done",
+            "nftables",
+            "nft list table ip kube-proxy; nft list table ip6 kube-proxy"));
 
     @Test
     void fiveHundredAndFiveThousandServices() {
-        Stream.of("control", Lab.IPTABLES).forEach(node -> Stream.of(Lab.KUBE_PROXY, Lab.AGENT).forEach(process -> Lab.signal(node, "STOP", process)));
+        Stream.of("control", Lab.IPTABLES)
+                .forEach(node ->
+                        Stream.of(Lab.KUBE_PROXY, Lab.AGENT).forEach(process -> Lab.signal(node, "STOP", process)));
         int made = 0;
         for (int size : List.of(500, 5_000)) {
             Lab.runProxy("--mode", "none");
@@ -41,35 +47,87 @@ class ScaleBench {
     /** Nothing connects to these, so their endpoints need not exist. */
     private static void addService(int number) {
         String name = "scale-" + number;
-        Lab.API.resource(new ServiceBuilder().withNewMetadata().withNamespace("default").withName(name).endMetadata().withNewSpec().addNewPort().withPort(80).endPort().endSpec().build()).create();
-        Lab.API.resource(new EndpointSliceBuilder().withNewMetadata().withNamespace("default").withName(name).addToLabels("kubernetes.io/service-name", name).endMetadata().withAddressType("IPv4")
-            .addNewPort().withName("").withPort(8080).endPort()
-            .withEndpoints(IntStream.range(number * 5, number * 5 + 5).mapToObj(i -> new EndpointBuilder().withAddresses("198.18.%d.%d".formatted(20 + i / 250, 1 + i % 250)).build()).toList()).build()).create();
+        Lab.API
+                .resource(new ServiceBuilder()
+                        .withNewMetadata()
+                        .withNamespace("default")
+                        .withName(name)
+                        .endMetadata()
+                        .withNewSpec()
+                        .addNewPort()
+                        .withPort(80)
+                        .endPort()
+                        .endSpec()
+                        .build())
+                .create();
+        Lab.API
+                .resource(new EndpointSliceBuilder()
+                        .withNewMetadata()
+                        .withNamespace("default")
+                        .withName(name)
+                        .addToLabels("kubernetes.io/service-name", name)
+                        .endMetadata()
+                        .withAddressType("IPv4")
+                        .addNewPort()
+                        .withName("")
+                        .withPort(8080)
+                        .endPort()
+                        .withEndpoints(IntStream.range(number * 5, number * 5 + 5)
+                                .mapToObj(i -> new EndpointBuilder()
+                                        .withAddresses("198.18.%d.%d".formatted(20 + i / 250, 1 + i % 250))
+                                        .build())
+                                .toList())
+                        .build())
+                .create();
     }
 
     private static void measure(int size, String mode, String dump) {
         String about = "%d Services, %s: ".formatted(size, mode);
         Lab.runProxy("--mode", mode, "--sync-period", "30s");
-        double fullSync = Figures.metric(Lab.on(NODE, "curl", "--silent", "http://127.0.0.1:10249/metrics").ok(), "kubeproxy_sync_full_proxy_rules_duration_seconds_sum.*IPv4.*");
-        Lab.eventually(() -> assertThat(new Watch(NODE).status().proxy()).extracting(proxy -> proxy.mode().name()).isEqualTo(mode));
+        double fullSync = Figures.metric(
+                Lab.on(NODE, "curl", "--silent", "http://127.0.0.1:10249/metrics")
+                        .ok(),
+                "kubeproxy_sync_full_proxy_rules_duration_seconds_sum.*IPv4.*");
+        Lab.eventually(() -> assertThat(new Watch(NODE).status().proxy())
+                .extracting(proxy -> proxy.mode().name())
+                .isEqualTo(mode));
         new Watch(NODE).awaitInSync();
         long check = Figures.median(3, () -> check(mode));
-        Figures.print(about + "a drift check %d ms, the tool's dump %d ms (target at 5,000: twice that)", check, Figures.median(3, () -> Figures.millis(() -> Lab.shell(NODE, "{ " + dump + "; } >/dev/null").ok())));
+        Figures.print(
+                about + "a drift check %d ms, the tool's dump %d ms (target at 5,000: twice that)",
+                check,
+                Figures.median(
+                        3,
+                        () -> Figures.millis(() ->
+                                Lab.shell(NODE, "{ " + dump + "; } >/dev/null").ok())));
         Figures.rest(Duration.ofSeconds(size / 200));
-        Figures.print(about + "idle agent %d MiB, kube-proxy %d MiB (target at 5,000: 1.5 times that)", Figures.residentMebibytes(NODE, Lab.AGENT), Figures.residentMebibytes(NODE, Lab.KUBE_PROXY));
+        Figures.print(
+                about + "idle agent %d MiB, kube-proxy %d MiB (target at 5,000: 1.5 times that)",
+                Figures.residentMebibytes(NODE, Lab.AGENT),
+                Figures.residentMebibytes(NODE, Lab.KUBE_PROXY));
 
         Flush flush = Flush.start(NODE, FlushKind.Rules, "recoverWithin: 1s, maxOutage: 8s");
         FlushResult result = flush.awaitResult(Verdict.Failed);
-        Figures.print(about + "the repair %d ms (estimated: %d), kube-proxy's full sync %.0f ms (target at 5,000: %s)", flush.runs().getFirst().getStatus().flush().trials().getFirst().repairMillis(),
-            result.plan().repairMillis(), fullSync * 1_000, mode.equals("iptables") ? "a fifth of that" : "no slower");
+        Figures.print(
+                about + "the repair %d ms (estimated: %d), kube-proxy's full sync %.0f ms (target at 5,000: %s)",
+                flush.runs().getFirst().getStatus().flush().trials().getFirst().repairMillis(),
+                result.plan().repairMillis(),
+                fullSync * 1_000,
+                mode.equals("iptables") ? "a fifth of that" : "no slower");
     }
 
     /** A harmless write to kube-proxy's state makes the agent read it all. */
     private static long check(String mode) {
-        Function<String, Double> checks = part -> Figures.metric(Lab.get(Lab.agent(NODE), "/metrics"), "flushpoint_drift_check_seconds_" + part);
+        Function<String, Double> checks =
+                part -> Figures.metric(Lab.get(Lab.agent(NODE), "/metrics"), "flushpoint_drift_check_seconds_" + part);
         double count = checks.apply("count");
         double seconds = checks.apply("sum");
-        Lab.shell(NODE, mode.equals("iptables") ? "printf '*filter\\n-A KUBE-FORWARD -p 253 -j RETURN\\n-D KUBE-FORWARD -p 253 -j RETURN\\nCOMMIT\\n' | iptables-restore --noflush" : "nft 'add counter ip kube-proxy bench; delete counter ip kube-proxy bench'").ok();
+        Lab.shell(
+                        NODE,
+                        mode.equals("iptables")
+                                ? "printf '*filter\\n-A KUBE-FORWARD -p 253 -j RETURN\\n-D KUBE-FORWARD -p 253 -j RETURN\\nCOMMIT\\n' | iptables-restore --noflush"
+                                : "nft 'add counter ip kube-proxy bench; delete counter ip kube-proxy bench'")
+                .ok();
         Lab.eventually(() -> assertThat(checks.apply("count")).isGreaterThan(count));
         return Math.round((checks.apply("sum") - seconds) * 1_000 / (checks.apply("count") - count));
     }

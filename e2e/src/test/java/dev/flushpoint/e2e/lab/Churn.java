@@ -17,6 +17,7 @@ public final class Churn {
             "type: ExternalName, externalName: example.invalid",
             "type: NodePort, externalTrafficPolicy: Local, " + PORT,
             "internalTrafficPolicy: Local, " + PORT,
+            "type: NodePort, internalTrafficPolicy: Local, " + PORT,
             "sessionAffinity: ClientIP, " + PORT,
             "trafficDistribution: PreferSameNode, " + PORT,
             "ipFamilyPolicy: RequireDualStack, type: NodePort, " + PORT,

@@ -1,12 +1,12 @@
 package dev.flushpoint.e2e.lab;
 
-import java.time.Duration;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
-import java.io.UncheckedIOException;
 
 /**
  * Removes rules on a node, and times the traffic's return. Both happen in one process there.
@@ -16,8 +16,18 @@ import java.io.UncheckedIOException;
 public record LossClock(Instant start, Optional<Long> downMillis) {
     public static LossClock run(String node, String command, Duration patience) {
         try {
-            String[] said = Lab.startJava(node, LossClock.class, Services.clusterIp(Lab.ECHO), Long.toString(patience.toMillis()), command).inputReader().readAllAsString().strip().split(" ");
-            return new LossClock(Instant.parse(said[0]), Optional.of(Long.parseLong(said[1])).filter(millis -> millis >= 0));
+            String[] said = Lab.startJava(
+                            node,
+                            LossClock.class,
+                            Services.clusterIp(Lab.ECHO),
+                            Long.toString(patience.toMillis()),
+                            command)
+                    .inputReader()
+                    .readAllAsString()
+                    .strip()
+                    .split(" ");
+            return new LossClock(
+                    Instant.parse(said[0]), Optional.of(Long.parseLong(said[1])).filter(millis -> millis >= 0));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -26,15 +36,19 @@ public record LossClock(Instant start, Optional<Long> downMillis) {
     public static void main(String[] arguments) throws IOException, InterruptedException {
         InetSocketAddress target = new InetSocketAddress(InetAddress.ofLiteral(arguments[0]), 80);
         new ProcessBuilder("true").start().waitFor();
-        if (!OutageClock.connects(target, 2_000)) { throw new IllegalStateException("no traffic beforehand"); }
+        if (!OutageClock.connects(target, 2_000)) {
+            throw new IllegalStateException("no traffic beforehand");
+        }
         Instant start = Instant.now();
-        if (new ProcessBuilder(arguments[2].split(" ")).start().waitFor() != 0) { throw new IllegalStateException("the command failed"); }
+        if (new ProcessBuilder(arguments[2].split(" ")).start().waitFor() != 0) {
+            throw new IllegalStateException("the command failed");
+        }
         long down = -1;
         while (down < 0 && start.plusMillis(Long.parseLong(arguments[1])).isAfter(Instant.now())) {
-            down = OutageClock.connects(target, 20) ? Duration.between(start, Instant.now()).toMillis() : -1;
+            down = OutageClock.connects(target, 20)
+                    ? Duration.between(start, Instant.now()).toMillis()
+                    : -1;
         }
         System.out.println(start + " " + down);
     }
-
-    
 }

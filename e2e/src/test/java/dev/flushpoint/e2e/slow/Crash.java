@@ -1,7 +1,5 @@
 package dev.flushpoint.e2e.slow;
 
-import io.fabric8.kubernetes.api.model.Service;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
@@ -100,7 +98,9 @@ record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mi
             Lab.API
                     .resources(NodeRun.class)
                     .withLabel(Names.EXPERIMENT, run.name())
-                    .informOnCondition(runs -> runs.stream().anyMatch(each -> moment.reached.test(each.getStatus()) || each.getStatus().phase() == Phase.Completed))
+                    .informOnCondition(runs -> runs.stream()
+                            .anyMatch(each -> moment.reached.test(each.getStatus())
+                                    || each.getStatus().phase() == Phase.Completed))
                     .get(90, TimeUnit.SECONDS);
             Thread.sleep(delayMillis);
             scene.startClock();

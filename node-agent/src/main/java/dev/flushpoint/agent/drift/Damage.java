@@ -37,8 +37,13 @@ record Damage(List<Suspects.Suspect> suspects, ApiTable api, boolean wiped) {
         return suspects.stream().filter(suspect -> suspect.cause() == cause);
     }
 
+    /** The first of the worst. */
     Suspects.Suspect first() {
-        return causing().min(Comparator.comparingLong(Suspects.Suspect::seenAt)).orElseThrow();
+        return causing()
+                .min(Comparator.comparing((Suspects.Suspect suspect) ->
+                                suspect.difference().kind())
+                        .thenComparingLong(Suspects.Suspect::seenAt))
+                .orElseThrow();
     }
 
     Set<Family> families() {

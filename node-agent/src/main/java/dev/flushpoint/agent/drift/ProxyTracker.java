@@ -13,11 +13,15 @@ import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Reason;
+import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps hold of the node's kube-proxy through its restarts, and judges its health. */
 final class ProxyTracker {
+    /** Over twice what iptables mode takes at 5,000 Services. */
+    private static final Duration FIRST_SYNC = Duration.ofMinutes(3);
+
     private final ProxyFinder finder;
 
     private @Nullable KubeProxy proxy;
@@ -25,6 +29,7 @@ final class ProxyTracker {
     private long statsAt;
     private @Nullable Long missingSince;
     private long searchedAt;
+    private long foundAt;
     private boolean everSeen;
     private boolean failing;
     private Condition.Claim health = claim(Condition.Status.Unknown, Reason.NotChecked, "The agent is starting.");
@@ -57,6 +62,7 @@ final class ProxyTracker {
             proxy = finder.find();
             missingSince = null;
             everSeen = true;
+            foundAt = searchedAt;
             ask();
         } catch (Refusal none) {
             if (none.reason() == Reason.ProxyUnhealthy) {
@@ -90,6 +96,17 @@ final class ProxyTracker {
                             Reason.SyncsFailing,
                             "kube-proxy's syncs are failing: read its log.")
                     : claim(Condition.Status.True, Reason.Healthy, "kube-proxy answers, and its syncs succeed.");
+            if (!now.hasSynced()) {
+                health = Poll.since(foundAt).compareTo(FIRST_SYNC) < 0
+                        ? claim(
+                                Condition.Status.Unknown,
+                                Reason.NotChecked,
+                                "kube-proxy has yet to finish its first sync.")
+                        : claim(
+                                Condition.Status.False,
+                                Reason.SyncsFailing,
+                                "kube-proxy has never finished a sync. Read its log, and check its connection to the API server.");
+            }
             return Optional.of(now);
         } catch (SystemException | IllegalArgumentException e) {
             health = claim(

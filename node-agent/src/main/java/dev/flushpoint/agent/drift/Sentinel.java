@@ -2,6 +2,7 @@ package dev.flushpoint.agent.drift;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Snapshot;
@@ -69,6 +70,8 @@ public final class Sentinel {
     private List<String> leftovers = List.of();
     private String sizes = "";
     private long apiVersion;
+    private long pollAt = System.nanoTime();
+    private long followingAt = System.nanoTime();
 
     /** Why RulesInSync is Unknown, if it is. */
     private @Nullable String doubt = "The agent is starting.";
@@ -77,7 +80,7 @@ public final class Sentinel {
     public record State(@Nullable ProxyInfo proxy, List<Condition.Claim> claims, List<Incident> incidents) {}
 
     /** How things stood when the open incident began. */
-    private record Opening(long at, HostProcess proxy, SyncStats stats) {}
+    private record Opening(long at, HostProcess proxy, SyncStats stats, Difference.Kind worst) {}
 
     public Sentinel(
             ProxyFinder finder,
@@ -107,7 +110,7 @@ public final class Sentinel {
 
     public void start() {
         writes.start();
-        Thread.ofPlatform().name("sentinel").daemon().start(() -> {
+        Threads.vital("sentinel", () -> {
             while (true) {
                 Duration rest = TICK;
                 try {
@@ -142,9 +145,11 @@ public final class Sentinel {
             alarm.set(true);
         }
         SyncStats stats = proxy == null ? null : tracker.lastStats().orElse(null);
-        if (proxy == null || stats == null || (doubt != null && api.table().isEmpty())) {
+        followingAt = api.following() ? System.nanoTime() : followingAt;
+        if (proxy == null || stats == null || (doubt != null && !ready(stats))) {
             return TICK;
         }
+        poll(proxy.info());
         Pace.Need need = need(proxy);
         Duration wait = pace.waitFor(need, System.nanoTime());
         if (wait.isPositive()) {
@@ -154,17 +159,35 @@ public final class Sentinel {
         return TICK;
     }
 
-    private Pace.Need need(KubeProxy proxy) {
-        String now = (proxy.info().mode() == ProxyInfo.Mode.ipvs ? TableSizes.ipvs() : "")
-                + (proxy.info().backend() != ProxyInfo.Backend.legacy
-                        ? ""
-                        : Stream.of(Family.values())
-                                .map(family -> TableSizes.legacy(family, "nat") + TableSizes.legacy(family, "filter"))
-                                .collect(Collectors.joining()));
-        if (!now.equals(sizes)) {
-            sizes = now;
-            alarm.set(true);
+    /** Each family has its own first sync, and the one in use can be the later by a minute. */
+    private boolean ready(SyncStats stats) {
+        List<Family> used = api.table().stream()
+                .flatMap(table -> Stream.of(Family.values()).filter(table::uses))
+                .toList();
+        boolean ready = used.stream().anyMatch(stats::covers) && used.stream().noneMatch(stats::awaits);
+        if (!ready) {
+            tracker.ask();
         }
+        return ready;
+    }
+
+    private void poll(ProxyInfo proxy) {
+        long start = System.nanoTime();
+        if (start - pollAt >= 0) {
+            String now = (proxy.mode() == ProxyInfo.Mode.ipvs ? TableSizes.ipvs() : "")
+                    + (proxy.backend() != ProxyInfo.Backend.legacy
+                            ? ""
+                            : Stream.of(Family.values())
+                                    .map(family ->
+                                            TableSizes.legacy(family, "nat") + TableSizes.legacy(family, "filter"))
+                                    .collect(Collectors.joining()));
+            alarm.compareAndSet(false, !now.equals(sizes));
+            sizes = now;
+            pollAt = start + (System.nanoTime() - start) * 50;
+        }
+    }
+
+    private Pace.Need need(KubeProxy proxy) {
         boolean repairDue = damage != null
                 && damage.cause() == Incident.Cause.RulesLost
                 && repairer.due(damage.first().seenAt())
@@ -174,6 +197,10 @@ public final class Sentinel {
         }
         boolean deaf = !writes.listening() && proxy.info().backend() != ProxyInfo.Backend.legacy;
         boolean awaited = damage != null && damage.cause() != Incident.Cause.LeftoverRules;
+        if (interlock.experiment().isPresent()) {
+            // A reading takes time from the probes and from the repair.
+            return Pace.Need.ROUTINE;
+        }
         return deaf
                         || awaited
                         || doubt != null
@@ -229,7 +256,9 @@ public final class Sentinel {
     private void record(KubeProxy proxy, SyncStats before) {
         Damage found = damage;
         long now = System.nanoTime();
-        String experiment = interlock.experiment().orElse(null);
+        String experiment = found == null
+                ? null
+                : interlock.experimentCausing(found.cause()).orElse(null);
         if (found != null
                 && found.cause() == Incident.Cause.RulesLost
                 && repairer.due(found.first().seenAt())) {
@@ -241,8 +270,9 @@ public final class Sentinel {
         Optional<SyncStats> stats = tracker.ask();
         incidents
                 .open()
-                .filter(open -> found == null || open.cause() != found.cause())
-                .ifPresent(open -> incidents.end(Instant.now(), ender(open, proxy, stats)));
+                .filter(open -> found == null || supersedes(found, open))
+                .ifPresent(open -> incidents.end(
+                        Instant.now(), found == null ? ender(open, proxy, stats) : Incident.EndedBy.Superseded));
         if (found != null && incidents.open().isEmpty()) {
             Writer writer = found.cause() != Incident.Cause.RulesLost
                     ? null
@@ -255,9 +285,23 @@ public final class Sentinel {
                                     .isEmpty());
             boolean ours = experiment != null && (writer == null || writer.parentPid() == null);
             incidents.begin(found.incident(proxy.info(), ours ? null : writer, ours ? experiment : null));
-            opening = new Opening(now, proxy.process(), stats.orElse(before));
+            opening = new Opening(
+                    now,
+                    proxy.process(),
+                    stats.orElse(before),
+                    found.first().difference().kind());
             counter(found.cause(), ours).increment();
         }
+    }
+
+    /** Another cause, a worse loss, or one that has outlived the experiment that it was put down to. */
+    private boolean supersedes(Damage found, Incident open) {
+        return open.cause() != found.cause()
+                || (open.experiment() != null && interlock.experiment().isEmpty())
+                || (open.experiment() == null
+                        && opening != null
+                        && found.first().kernelMoved().orElse(false)
+                        && found.first().difference().kind().compareTo(opening.worst) < 0);
     }
 
     private Incident.EndedBy ender(Incident open, KubeProxy proxy, Optional<SyncStats> stats) {
@@ -322,6 +366,13 @@ public final class Sentinel {
                     Condition.Status.Unknown,
                     silent ? Reason.NotChecked : Reason.NotApplicable,
                     tracker.health().message());
+        }
+        if (doubt == null && Poll.since(followingAt).toSeconds() >= 30) {
+            return new Condition.Claim(
+                    ConditionType.RulesInSync,
+                    Condition.Status.Unknown,
+                    Reason.NotChecked,
+                    "The agent's watches of the API are down, so only a lost hook would be noticed.");
         }
         return doubt == null
                 ? new Condition.Claim(

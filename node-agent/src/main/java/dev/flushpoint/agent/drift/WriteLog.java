@@ -2,6 +2,7 @@ package dev.flushpoint.agent.drift;
 
 import com.google.common.collect.EvictingQueue;
 import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.dataplane.nftables.NftCommits;
 import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.linux.NetlinkSocket;
@@ -42,7 +43,7 @@ final class WriteLog {
         try {
             NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
             socket.subscribe(NftCommits.GROUP, BACKLOG_BYTES);
-            Thread.ofPlatform().name("nft-events").daemon().start(() -> listen(socket));
+            Threads.vital("nft-events", () -> listen(socket));
             listening = true;
         } catch (SystemException e) {
             LOG.warnf("There are no nftables notifications here: %s", e.getMessage());

@@ -12,7 +12,9 @@ public interface Fault {
     Duration hold();
 
     /** About how long ending the fault takes. */
-    default Duration repairTime() { return Duration.ZERO; }
+    default Duration repairTime() {
+        return Duration.ZERO;
+    }
 
     /** Whether the fault itself is meant to cut off this Service, given as {@code namespace/name}. */
     boolean covers(String service);
@@ -21,6 +23,9 @@ public interface Fault {
     default Duration stagger(long baselineEndNanos) {
         return Duration.ZERO;
     }
+
+    /** Waits for what others must set up. The guards are asked after it. */
+    default void awaitReady() {}
 
     /** Records how to undo the next trial. It still touches nothing. */
     Injection prepare(Prober probes);

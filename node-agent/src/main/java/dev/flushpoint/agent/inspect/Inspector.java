@@ -167,15 +167,24 @@ public final class Inspector {
                 ServiceTable rules = snapshot.table();
                 kernel.putAll(Maps.filterKeys(rules.routes(), table.routes()::containsKey));
                 table.differences(rules).stream()
-                        .filter(difference -> difference.service() != null || difference.cutsEveryService())
+                        .filter(difference -> difference.cutsEveryService()
+                                || difference.kind() == Difference.Kind.SERVICE
+                                || (difference.kind() == Difference.Kind.BACKEND
+                                        && assigned(requireNonNull(difference.frontend()), table)))
                         .forEach(found::add);
             }
         }
         return found;
     }
 
+    /** Whoever writes a Service picks its external addresses, and could pick another's. Only what the cluster gave it is followed. */
+    private static boolean assigned(Frontend frontend, ApiTable table) {
+        return frontend.address() == null || table.clusterIps().contains(frontend.address());
+    }
+
     private static Stream<Frontend> frontends(ApiTable table) {
         return table.routes().keySet().stream()
+                .filter(frontend -> assigned(frontend, table))
                 .sorted(Comparator.comparing(Frontend::toString))
                 .limit(FRONTENDS);
     }
@@ -194,7 +203,7 @@ public final class Inspector {
             Route route = requireNonNull(table.routes().get(frontend));
             if (frontend.protocol() == Frontend.Protocol.TCP && !route.allowed().isEmpty() && !route.optional()) {
                 Set<InetSocketAddress> backends = Sets.union(route.allowed(), kernel.getOrDefault(frontend, Set.of()));
-                entrance(frontend, table)
+                entrance(frontend)
                         .ifPresent(ip -> attempts.add(() -> attempt(
                                 frontend.address() == null ? ProbeResult.To.NodePort : ProbeResult.To.ClusterIP,
                                 new InetSocketAddress(ip, frontend.port()),
@@ -205,10 +214,9 @@ public final class Inspector {
         return attempts.stream();
     }
 
-    /** Whoever writes a Service picks its external addresses, so only those that the cluster gave it are tried. */
-    private Optional<InetAddress> entrance(Frontend frontend, ApiTable table) {
+    private Optional<InetAddress> entrance(Frontend frontend) {
         return frontend.address() != null
-                ? Optional.of(frontend.address()).filter(table.clusterIps()::contains)
+                ? Optional.of(frontend.address())
                 : nodeAddresses.stream()
                         .filter(opensNodePorts.and(address -> Family.of(address) == frontend.family()))
                         .findFirst();

@@ -3,6 +3,7 @@ package dev.flushpoint.agent.linux;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Splitter;
 import dev.flushpoint.api.Family;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -12,16 +13,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.stream.Stream;
 
-/** The sizes of the kernel's tables that announce no change. Each is one system call, however large the table. */
+/** Short digests of the kernel's tables that announce no change. None starts a tool. */
 public final class TableSizes {
     private static final int SOCK_RAW = 3;
     private static final int IPPROTO_RAW = 255;
     private static final int SOL_IPV6 = 41;
     private static final int IPT_SO_GET_INFO = 64;
     private static final int IPT_GETINFO_SIZE = 84;
-    private static final int IP_VS_SO_GET_INFO = 1153;
-    private static final int IP_VS_GETINFO_SIZE = 12;
 
     private TableSizes() {}
 
@@ -39,9 +39,19 @@ public final class TableSizes {
         return ask(family, IPT_SO_GET_INFO, Arrays.copyOf(table.getBytes(UTF_8), IPT_GETINFO_SIZE));
     }
 
-    /** The count of virtual servers. */
+    /** A hash of the virtual and real servers, without their connection counts. */
     public static String ipvs() {
-        return ask(Family.IPv4, IP_VS_SO_GET_INFO, new byte[IP_VS_GETINFO_SIZE]);
+        try (Stream<String> lines = Files.lines(Path.of("/proc/net/ip_vs"))) {
+            return Long.toString(lines.mapToLong(line -> Splitter.on(' ')
+                            .omitEmptyStrings()
+                            .splitToStream(line)
+                            .limit(4)
+                            .toList()
+                            .hashCode())
+                    .sum());
+        } catch (IOException e) {
+            throw new SystemException("read /proc/net/ip_vs", e);
+        }
     }
 
     private static String ask(Family family, int option, byte[] question) {

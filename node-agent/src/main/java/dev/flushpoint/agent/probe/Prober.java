@@ -1,13 +1,12 @@
 package dev.flushpoint.agent.probe;
 
-import dev.flushpoint.api.run.Recording;
-
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.linux.NetworkNamespace;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.api.run.Recording;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -69,9 +68,13 @@ public final class Prober implements AutoCloseable {
         return tracks.stream().map(Track::result).toList();
     }
 
-    public int leastStepsACell() { return (int) Math.ceilDiv(interval.toNanos(), Strip.STEP.toNanos()); }
+    public int leastStepsACell() {
+        return (int) Math.ceilDiv(interval.toNanos(), Strip.STEP.toNanos());
+    }
 
-    public List<Recording.Lane> lanes(int stepsACell) { return tracks.stream().map(track -> track.lane(stepsACell)).toList(); }
+    public List<Recording.Lane> lanes(int stepsACell) {
+        return tracks.stream().map(track -> track.lane(stepsACell)).toList();
+    }
 
     /** Whether any new connection through the Service has failed. */
     public boolean noticed() {

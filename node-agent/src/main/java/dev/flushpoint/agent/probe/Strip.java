@@ -1,8 +1,8 @@
 package dev.flushpoint.agent.probe;
 
-import java.util.BitSet;
-import java.time.Duration;
 import dev.flushpoint.api.run.Recording;
+import java.time.Duration;
+import java.util.BitSet;
 
 /** When one path's attempts succeeded and failed, in steps of fixed length. */
 public final class Strip {
@@ -12,7 +12,9 @@ public final class Strip {
     private final BitSet succeeded = new BitSet();
     private final BitSet failed = new BitSet();
 
-    Strip(long originNanos) { origin = originNanos; }
+    Strip(long originNanos) {
+        origin = originNanos;
+    }
 
     synchronized void record(long startNanos, boolean success) {
         (success ? succeeded : failed).set((int) (Math.max(0, startNanos - origin) / STEP.toNanos()));

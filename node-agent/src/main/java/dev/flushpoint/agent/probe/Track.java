@@ -1,8 +1,7 @@
 package dev.flushpoint.agent.probe;
 
-import dev.flushpoint.api.run.Recording;
-
 import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.run.Recording;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
@@ -40,7 +39,8 @@ public final class Track {
 
     synchronized void record(long startNanos, Outcome outcome, long latencyNanos) {
         counts.merge(outcome, 1L, Long::sum);
-        sent++; strip.record(startNanos, outcome == Outcome.SUCCESS);
+        sent++;
+        strip.record(startNanos, outcome == Outcome.SUCCESS);
         if (path.counts()) {
             windowAt.apply(startNanos).record(outcome, latencyNanos);
         }
@@ -61,7 +61,8 @@ public final class Track {
     }
 
     Recording.Lane lane(int stepsACell) {
-        return new Recording.Lane(ProbeResult.path(path.from(), path.to(), path.flow(), path.family()), strip.cells(stepsACell));
+        return new Recording.Lane(
+                ProbeResult.path(path.from(), path.to(), path.flow(), path.family()), strip.cells(stepsACell));
     }
 
     public ProbePath path() {

@@ -96,6 +96,11 @@ public record SyncStats(
         return lastSynced.keySet().stream().anyMatch(labels -> labels.isEmpty() || labels.contains(family.name()));
     }
 
+    /** Whether kube-proxy has been asked to sync this family, and has never succeeded. */
+    public boolean awaits(Family family) {
+        return !covers(family) && lastQueued.keySet().stream().anyMatch(labels -> labels.contains(family.name()));
+    }
+
     public boolean hasSynced() {
         return newestSync() > 0;
     }

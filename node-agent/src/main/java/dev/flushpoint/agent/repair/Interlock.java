@@ -1,10 +1,14 @@
 package dev.flushpoint.agent.repair;
 
 import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Threads;
+import dev.flushpoint.api.node.Incident;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps an experiment and the automatic repair out of each other's way. */
@@ -13,7 +17,9 @@ public final class Interlock {
 
     private final boolean repairIsOn;
     private final AtomicBoolean resyncing = new AtomicBoolean();
+    private final AtomicReference<@Nullable Runnable> owed = new AtomicReference<>();
     private volatile @Nullable String experiment;
+    private volatile Set<Incident.Cause> causes = Set.of();
     private boolean testsRepair;
     private OptionalLong repairedAt = OptionalLong.empty();
 
@@ -32,8 +38,9 @@ public final class Interlock {
     }
 
     /** Returns once no repair is under way, since its resync would heal the fault. */
-    public Hold hold(String name, boolean testingRepair) {
+    public Hold hold(String name, Set<Incident.Cause> mayCause, boolean testingRepair) {
         synchronized (this) {
+            causes = mayCause;
             experiment = name;
             testsRepair = testingRepair;
         }
@@ -44,6 +51,10 @@ public final class Interlock {
     /** The experiment whose fault may be in place. */
     public Optional<String> experiment() {
         return Optional.ofNullable(experiment);
+    }
+
+    public Optional<String> experimentCausing(Incident.Cause cause) {
+        return experiment().filter(_ -> causes.contains(cause));
     }
 
     /** It waits for a repair that is still writing. */
@@ -64,15 +75,25 @@ public final class Interlock {
         }
         putBack.run();
         repairedAt = OptionalLong.of(System.nanoTime());
-        if (!held && resyncing.compareAndSet(false, true)) {
-            Thread.ofPlatform().name("resync").daemon().start(() -> {
-                try {
-                    resync.run();
-                } finally {
-                    resyncing.set(false);
-                }
-            });
+        if (!held) {
+            owed.set(resync);
+            if (resyncing.compareAndSet(false, true)) {
+                Threads.vital("resync", this::resyncWhileOwed);
+            }
         }
         return true;
+    }
+
+    /** A repair that comes during a resync needs one of its own. */
+    private void resyncWhileOwed() {
+        for (Runnable next = nextOwed(); next != null; next = nextOwed()) {
+            next.run();
+        }
+    }
+
+    private synchronized @Nullable Runnable nextOwed() {
+        Runnable next = owed.getAndSet(null);
+        resyncing.set(next != null);
+        return next;
     }
 }

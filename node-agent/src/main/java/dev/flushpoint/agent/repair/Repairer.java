@@ -2,6 +2,7 @@ package dev.flushpoint.agent.repair;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.dataplane.Scope;
 import dev.flushpoint.agent.dataplane.ServiceTable;
@@ -13,14 +14,18 @@ import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.flush.FlushKind;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jboss.logging.Logger;
 
 /** The automatic repair: puts lost rules back from the last good dump, and has kube-proxy write them all again. */
 public final class Repairer {
     private static final Logger LOG = Logger.getLogger(Repairer.class);
+
+    private static final int RESYNC_TRIES = 4;
 
     private final Interlock interlock;
     private final Cluster cluster;
@@ -57,7 +62,7 @@ public final class Repairer {
                 () -> damaged.stream()
                         .filter(good::containsKey)
                         .forEach(family -> attempt("put the rules back", () -> putBack(proxy, api, family))),
-                () -> attempt("make kube-proxy resync", new Resync(proxy, cluster, damaged)::force));
+                () -> resync(new Resync(proxy, cluster, damaged)));
         if (acted) {
             backOff.repaired(lostAt, System.nanoTime());
             repairs.increment();
@@ -79,12 +84,25 @@ public final class Repairer {
         StaleFlows.delete(table);
     }
 
-    private void attempt(String what, Runnable step) {
+    /** Nodes that repair at the same time share one lever, and can undo each other's pull. */
+    private void resync(Resync resync) {
+        for (int tries = 1;
+                !attempt("make kube-proxy resync", resync::force)
+                        && tries < RESYNC_TRIES
+                        && resync.proxy().process().alive();
+                tries++) {
+            Poll.sleep(Duration.ofMillis(ThreadLocalRandom.current().nextLong(5_000L * tries)));
+        }
+    }
+
+    private boolean attempt(String what, Runnable step) {
         try {
             step.run();
+            return true;
         } catch (RuntimeException e) {
             failures.increment();
             LOG.warnf("The repair could not %s: %s", what, e.getMessage());
+            return false;
         }
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.Interlock;
@@ -85,15 +86,7 @@ public final class Agent {
     void start(@Observes StartupEvent event) {
         writer.start();
         port.serve(new InetSocketAddress(config.host(), config.port()), this::watching);
-        // An agent whose worker has died would look alive and do nothing. The next one replays the journal.
-        Thread.ofPlatform()
-                .name("runs")
-                .daemon()
-                .uncaughtExceptionHandler((_, cause) -> {
-                    LOG.error("The agent cannot go on", cause);
-                    Runtime.getRuntime().halt(1);
-                })
-                .start(this::work);
+        Threads.vital("runs", this::work);
     }
 
     void shutDown(@Observes ShutdownEvent event) {
@@ -120,8 +113,10 @@ public final class Agent {
             List<NodeRun> claimed = unfinished(informer)
                     .filter(run -> run.getStatus().phase() != Phase.Pending)
                     .toList();
-            try (Interlock.Hold _ = interlock.hold(
-                    claimed.stream().findFirst().map(NodeRun::experimentName).orElse("of an earlier agent"), false)) {
+            try (Interlock.Hold _ = claimed.stream()
+                    .findFirst()
+                    .map(run -> Lifecycle.hold(interlock, run))
+                    .orElse(() -> {})) {
                 if (config.watch()) {
                     new NodeWatch(api.client(), config.node(), config.pod().orElse(null), metrics)
                             .start(preflight.finder(), interlock, preflight.cluster());

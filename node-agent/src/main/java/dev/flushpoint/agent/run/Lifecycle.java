@@ -13,6 +13,8 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.flush.FlushOrder;
+import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
@@ -21,6 +23,7 @@ import dev.flushpoint.api.run.Step;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** One faulted node's run: preflight, then for each trial baseline, inject, observe, restore, verify and report. */
 final class Lifecycle {
@@ -88,7 +91,8 @@ final class Lifecycle {
     /** Room for a stagger, for two of kube-proxy's timers while verifying, and for a witness to start. */
     private Duration longestTrial(Prepared prepared) {
         return order.baselineOrDefault()
-                .plus(prepared.fault().hold()).plus(prepared.fault().repairTime().multipliedBy(4))
+                .plus(prepared.fault().hold())
+                .plus(prepared.fault().repairTime().multipliedBy(4))
                 .plus(order.probesOrDefault().timeoutOrDefault().multipliedBy(4))
                 .plus(prepared.proxy().timerTime().multipliedBy(3))
                 .plusMinutes(witness.isPresent() ? 1 : 0);
@@ -97,15 +101,24 @@ final class Lifecycle {
     private void trial(int number, Prepared prepared, Probing probing, Guards guards) {
         Fault fault = prepared.fault();
         long baselineEnd = System.nanoTime() + order.baselineOrDefault().toNanos();
-        probing.baseline(baselineEnd + fault.stagger(baselineEnd).toNanos());
+        probing.baseline(baselineEnd + fault.stagger(baselineEnd).toNanos(), () -> {});
         witness.ifPresent(other -> other.awaitBaseline(number, probing::check));
         requireNonNull(prepared.deadMansSwitch()).requireArmed(probing::check);
+        fault.awaitReady();
         guards.requireUp();
-        try (Interlock.Hold _ = interlock.hold(
-                run.experimentName(), order.flush() != null && order.flush().leavesRepairOn())) {
+        try (Interlock.Hold _ = hold(interlock, run)) {
             prepared.recheck().run();
             injectAndRestore(number, fault, probing, guards);
         }
+    }
+
+    /** Only the kind of incident that the fault can cause is put down to it. */
+    static Interlock.Hold hold(Interlock interlock, NodeRun run) {
+        FlushOrder flush = run.getSpec().flush();
+        Set<Incident.Cause> causes = flush != null
+                ? Set.of(Incident.Cause.RulesLost)
+                : run.getSpec().outage() != null ? Set.of(Incident.Cause.ProxyStalled) : Set.of();
+        return interlock.hold(run.experimentName(), causes, flush != null && flush.leavesRepairOn());
     }
 
     private void injectAndRestore(int number, Fault fault, Probing probing, Guards guards) {
@@ -113,7 +126,11 @@ final class Lifecycle {
         probing.check();
         long latest = System.nanoTime() + fault.hold().plus(INJECTION_ALLOWANCE).toNanos();
         journal.write(new Journal.Entry(
-                Journal.FORMAT, run.getMetadata().getName(), run.getMetadata().getUid(), latest + fault.repairTime().toNanos(), injection.undo()));
+                Journal.FORMAT,
+                run.getMetadata().getName(),
+                run.getMetadata().getUid(),
+                latest + fault.repairTime().toNanos(),
+                injection.undo()));
 
         try (Restorer restorer = injection.restorer()) {
             Restoration restoration = new Restoration(restorer, journal, report);
@@ -153,7 +170,8 @@ final class Lifecycle {
                 report.end(stop.ending().get());
                 return Injection.End.ABORT;
             }
-            probing.prober().check(); probing.recorder().tick();
+            probing.prober().check();
+            probing.recorder().tick();
             // What a witness sees is not known until afterwards, so it may be noticing.
             if (injection.over(witness.isPresent() || probing.prober().noticed())) {
                 return Injection.End.BY_ITSELF;

@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The run of a node that watches a rollout. The operator injects once every observer has its baseline; here there is nothing to undo. */
 record Observing(NodeRunSpec order, RunReport report, Stop stop) {
@@ -54,14 +55,14 @@ record Observing(NodeRunSpec order, RunReport report, Stop stop) {
             if (order.onlyPlans()) {
                 return Ending.of(Ending.Kind.Planned, Reason.DryRun, "A dry run touches nothing.");
             }
-            try (PodDepartures pods = new PodDepartures(
-                            preflight.client(),
-                            order.service(),
-                            requireNonNull(watch.table().routes().get(frontend)).allowed());
+            // Under topology hints a node uses only some of the pods, and can show nothing about the others.
+            Set<InetSocketAddress> routed =
+                    proxy.dataplane(frontend.family()).read().table().routes().getOrDefault(frontend, Set.of());
+            try (PodDepartures pods =
+                            new PodDepartures(preflight.client(), order.service(), frontend.family(), routed);
                     RolloutWatch leaving = new RolloutWatch(proxy, frontend, pods, order.probesOrDefault(), lifetime);
                     Prober prober = new Prober(paths, order.probesOrDefault(), null, lifetime);
                     Guards guards = new Guards(guardPaths, lifetime)) {
-                guards.requireUp();
                 observe(rollout.action(), length, leaving, new Probing(prober, order, report, stop), guards);
             }
         }
@@ -69,14 +70,15 @@ record Observing(NodeRunSpec order, RunReport report, Stop stop) {
     }
 
     private void observe(RolloutAction action, Duration length, RolloutWatch leaving, Probing probing, Guards guards) {
-        probing.baseline(System.nanoTime() + order.baselineOrDefault().toNanos());
+        probing.baseline(System.nanoTime() + order.baselineOrDefault().toNanos(), guards::requireUp);
         long start = System.nanoTime();
         while (Poll.since(start).compareTo(length) < 0
                 && stop.ending().isEmpty()
                 && !(leaving.finished(action) && leaving.allStopped())) {
             guards.tripped().ifPresent(stop::request);
             probing.prober().check();
-            leaving.look(); probing.recorder().tick();
+            leaving.look();
+            probing.recorder().tick();
             Poll.sleep(TICK);
         }
         Sighting seen = probing.finish(probing.steadySince(System.nanoTime()));

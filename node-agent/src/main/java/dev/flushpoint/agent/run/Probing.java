@@ -20,12 +20,14 @@ record Probing(Prober prober, NodeRunSpec order, RunReport report, Stop stop, Re
         this(prober, order, report, stop, new Recorder(prober, report, order.pressure() != null));
     }
 
-
-    /** Waits until every path has worked up to this moment. */
-    void baseline(long untilNanos) {
+    /** Waits until every path has worked up to this moment, and says so unless the last check throws. */
+    void baseline(long untilNanos, Runnable lastCheck) {
         while (!prober.allUpAt(untilNanos)) {
-            check(); recorder.tick(); Poll.sleep(Duration.ofMillis(20));
+            check();
+            recorder.tick();
+            Poll.sleep(Duration.ofMillis(20));
         }
+        lastCheck.run();
         check();
         String healthy = "Every probe of %s succeeded, on %d paths."
                 .formatted(order.service().qualifiedName(), prober.results().size());
@@ -53,15 +55,15 @@ record Probing(Prober prober, NodeRunSpec order, RunReport report, Stop stop, Re
     boolean steadySince(long nanoTime) {
         ProbeSettings settings = order.probesOrDefault();
         Duration streak = Collections.max(List.of(Duration.ofMillis(300), settings.intervalOrDefault()));
-        return Poll.until(
-                streak.plus(settings.timeoutOrDefault()).plusSeconds(2), () -> {
+        return Poll.until(streak.plus(settings.timeoutOrDefault()).plusSeconds(2), () -> {
             recorder.tick();
             return prober.upFor(streak, nanoTime);
         });
     }
 
     Sighting finish(boolean trafficReturned) {
-        prober.close(); recorder.publish();
+        prober.close();
+        recorder.publish();
         prober.check();
         return new Sighting(
                 prober.outageMillis(),

@@ -1,20 +1,21 @@
 package dev.flushpoint.agent.run;
 
-import java.time.temporal.ChronoUnit;
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.conntrack.Conntrack;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Strip;
+import dev.flushpoint.api.run.Recording;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.stream.IntStream;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.probe.Prober;
-import dev.flushpoint.api.run.Recording;
-import dev.flushpoint.agent.probe.Strip;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Puts a trial's probes into the run's status as they happen, for the live view and the report. */
 final class Recorder {
@@ -40,16 +41,22 @@ final class Recorder {
         levels = withConntrack ? new TreeMap<>(Map.of(0, Conntrack.usage().percent())) : null;
     }
 
-    private int step() { return (int) Poll.since(startNanos).dividedBy(Strip.STEP); }
+    private int step() {
+        return (int) Poll.since(startNanos).dividedBy(Strip.STEP);
+    }
 
     /** It never blocks, so it can be called while a fault is held. */
     void tick() {
         if (levels != null && step() > sampled) {
             sampled = step();
             int percent = Conntrack.usage().percent();
-            if (percent != requireNonNull(levels.lastEntry()).getValue()) { levels.put(sampled, percent); }
+            if (percent != requireNonNull(levels.lastEntry()).getValue()) {
+                levels.put(sampled, percent);
+            }
         }
-        if (Poll.since(publishedAt).compareTo(REST) >= 0) { publish(); }
+        if (Poll.since(publishedAt).compareTo(REST) >= 0) {
+            publish();
+        }
     }
 
     void publish() {
@@ -57,7 +64,13 @@ final class Recorder {
         // At least an interval, or cells would be idle. It doubles, so that a strip keeps its shape as it grows.
         int steps = Math.max(prober.leastStepsACell(), 2 * Integer.highestOneBit(step() / MOST_CELLS));
         NavigableMap<Integer, Integer> known = levels;
-        List<Integer> percent = known == null ? null : IntStream.rangeClosed(0, step() / steps).mapToObj(cell -> requireNonNull(known.floorEntry((cell + 1) * steps - 1)).getValue()).toList();
-        report.update(status -> status.with(trial, new Recording(start.toString(), Strip.STEP.toMillis() * steps, prober.lanes(steps), percent)));
+        List<Integer> percent = known == null
+                ? null
+                : IntStream.rangeClosed(0, step() / steps)
+                        .mapToObj(cell -> requireNonNull(known.floorEntry((cell + 1) * steps - 1))
+                                .getValue())
+                        .toList();
+        report.update(status -> status.with(
+                trial, new Recording(start.toString(), Strip.STEP.toMillis() * steps, prober.lanes(steps), percent)));
     }
 }

@@ -64,10 +64,9 @@ final class RolloutWatch implements AutoCloseable {
     /** A pod whose rule is gone can fail no new connection, so its end is waited for only to complete the timeline. */
     boolean finished(RolloutAction action) {
         Set<InetSocketAddress> left = pods.leftAt().keySet();
-        return left.size()
-                        >= (action == RolloutAction.EvictOne
-                                ? 1
-                                : pods.followed().size())
+        return !left.isEmpty()
+                && (action == RolloutAction.EvictOne
+                        || (pods.allLeft() && left.size() == pods.followed().size()))
                 && removedAt.keySet().containsAll(left)
                 && pods.backToStrength();
     }

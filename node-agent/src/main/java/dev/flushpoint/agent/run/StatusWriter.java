@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.run;
 
 import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Threads;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
@@ -28,7 +29,7 @@ final class StatusWriter {
     }
 
     void start() {
-        Thread.ofPlatform().name("status").daemon().start(this::deliverForever);
+        Threads.vital("status", this::deliverForever);
     }
 
     RunReport reportOn(NodeRun run) {

@@ -65,7 +65,7 @@ final class Witnessing {
             if (healthy.filter(seen -> seen.phase() != Phase.Completed).isEmpty()) {
                 return false;
             }
-            probing.baseline(System.nanoTime());
+            probing.baseline(System.nanoTime(), () -> {});
             Predicate<NodeRunStatus> measured = seen -> seen.count(Step.Kind.Measured) > trial;
             if (target.await(longest, stop::check, measured).filter(measured).isEmpty()) {
                 return false;

@@ -82,7 +82,14 @@ final class ExpectedRoutes {
                 put(new Frontend(family, port.protocol(), ip, port.number()), route);
             }
         };
-        at.accept(clusterIp, service.localInside() ? new Route(name, local, local, false) : cluster);
+        // With no local backend, IPVS falls back to the others if the port is also open to the outside.
+        boolean mayFallBack = local.isEmpty()
+                && (port.nodePort() != 0
+                        || !service.externalIps().isEmpty()
+                        || !service.proxiedIps().isEmpty());
+        at.accept(
+                clusterIp,
+                service.localInside() ? new Route(name, local, mayFallBack ? all : local, mayFallBack) : cluster);
         service.externalIps().forEach(ip -> at.accept(ip, external));
         service.proxiedIps().forEach(ip -> at.accept(ip, new Route(name, Set.of(), external.allowed(), true)));
         if (port.nodePort() != 0) {

@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.watch;
 
+import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.inspect.Inspector;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.api.Names;
@@ -11,16 +12,21 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.util.Comparator;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import org.jboss.logging.Logger;
 
-/** Takes this node's NodeInspections, one at a time and beside any experiment. */
+/** Claims this node's NodeInspections as they come, and answers them one at a time and beside any experiment. */
 public final class Inspections {
     private static final Logger LOG = Logger.getLogger(Inspections.class);
 
     private final KubernetesClient client;
     private final String node;
     private final ProxyFinder finder;
+    private final ExecutorService answering = Executors.newSingleThreadExecutor(
+            Thread.ofPlatform().name("inspector").daemon().factory());
     private final Semaphore news = new Semaphore(0);
 
     public Inspections(KubernetesClient client, String node, ProxyFinder finder) {
@@ -30,7 +36,7 @@ public final class Inspections {
     }
 
     public void start() {
-        Thread.ofPlatform().name("inspections").daemon().start(() -> {
+        Threads.vital("inspections", () -> {
             SharedIndexInformer<NodeInspection> orders = client.resources(NodeInspection.class)
                     .withLabel(Names.NODE, Names.labelValue(node))
                     .runnableInformer(0)
@@ -49,14 +55,23 @@ public final class Inspections {
     }
 
     private void take(NodeInspection seen) {
+        write(seen, Answers.in(Phase.Running, null))
+                .ifPresent(order -> answering.execute(() -> {
+                    // A diagnosis that has given up has deleted its orders.
+                    if (client.resource(order).get() != null) {
+                        write(order, answer(order.getSpec()));
+                    }
+                }));
+    }
+
+    private Optional<NodeInspection> write(NodeInspection seen, Answers answers) {
         try {
             NodeInspection order = client.getKubernetesSerialization().clone(seen);
-            order.setStatus(Answers.in(Phase.Running, null));
-            order = client.resource(order).updateStatus();
-            order.setStatus(answer(order.getSpec()));
-            client.resource(order).updateStatus();
+            order.setStatus(answers);
+            return Optional.of(client.resource(order).updateStatus());
         } catch (KubernetesClientException e) {
             LOG.debugf("%s was not answered: %s", seen.getMetadata().getName(), e.getMessage());
+            return Optional.empty();
         }
     }
 

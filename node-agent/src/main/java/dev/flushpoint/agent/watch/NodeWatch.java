@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.watch;
 
 import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.drift.ConntrackWatch;
 import dev.flushpoint.agent.drift.Sentinel;
 import dev.flushpoint.agent.fault.Cluster;
@@ -16,6 +17,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.ResourceNotFoundException;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.micrometer.core.instrument.Gauge;
@@ -61,7 +63,7 @@ public final class NodeWatch {
     }
 
     public void start(ProxyFinder finder, Interlock interlock, Cluster cluster) {
-        Thread.ofPlatform().name("dataplane").daemon().start(() -> {
+        Threads.vital("dataplane", () -> {
             mirror.start();
             SharedIndexInformer<NodeDataplane> own = client.resources(NodeDataplane.class)
                     .withName(node)
@@ -81,7 +83,7 @@ public final class NodeWatch {
                     Optional.ofNullable(status.conntrack())
                             .map(ConntrackUse::census)
                             .orElse(null));
-            Thread.ofPlatform().name("conntrack").daemon().start(() -> sampleForever(table));
+            Threads.vital("conntrack", () -> sampleForever(table));
             Thread.startVirtualThread(this::keepConnectionOpen);
             Gauge.builder("flushpoint.services.without.endpoints", () -> mirror.withoutEndpoints(cluster.lever()))
                     .register(metrics);
@@ -148,6 +150,9 @@ public final class NodeWatch {
                     LOG.warnf("Could not write the NodeDataplane: %s", e.getMessage());
                 }
                 Poll.sleep(e.getCode() == HttpURLConnection.HTTP_CONFLICT ? BETWEEN_WRITES : RETRY);
+                news.release();
+            } catch (ResourceNotFoundException nodeDeleted) {
+                Poll.sleep(RETRY);
                 news.release();
             }
         }

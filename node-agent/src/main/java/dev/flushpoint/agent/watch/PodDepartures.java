@@ -11,6 +11,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,14 +23,14 @@ import java.util.concurrent.ConcurrentHashMap;
 /** When the pods behind one Service port leave its EndpointSlices, by this node's monotonic clock. */
 public final class PodDepartures implements AutoCloseable {
     private final SharedIndexInformer<EndpointSlice> slices;
-    private final Set<InetSocketAddress> backends;
+    private final Family family;
     private final Map<InetSocketAddress, String> followed = new LinkedHashMap<>();
     private final Map<InetSocketAddress, Long> leftAt = new ConcurrentHashMap<>();
-    private final int readyAtStart;
+    private final Set<String> readyAtStart;
 
-    /** @param backends the port's, in one family */
-    public PodDepartures(KubernetesClient client, ServiceRef service, Set<InetSocketAddress> backends) {
-        this.backends = backends;
+    /** @param backends those to follow */
+    public PodDepartures(KubernetesClient client, ServiceRef service, Family family, Set<InetSocketAddress> backends) {
+        this.family = family;
         slices = client.discovery()
                 .v1()
                 .endpointSlices()
@@ -37,7 +38,7 @@ public final class PodDepartures implements AutoCloseable {
                 .withLabel(ExpectedRoutes.SERVICE_NAME, service.name())
                 .inform();
         SortedMap<String, InetAddress> ready = ready();
-        readyAtStart = ready.size();
+        readyAtStart = Set.copyOf(ready.keySet());
         ready.forEach((pod, address) -> backends.stream()
                 .filter(backend -> backend.getAddress().equals(address) && followed.size() < Rolling.PODS_FOLLOWED)
                 .findFirst()
@@ -46,7 +47,7 @@ public final class PodDepartures implements AutoCloseable {
     }
 
     private SortedMap<String, InetAddress> ready() {
-        Family family = Family.of(backends.iterator().next().getAddress());
+
         SortedMap<String, InetAddress> ready = new TreeMap<>();
         slices.getStore().list().stream()
                 .filter(slice -> slice.getAddressType().equals(family.name()))
@@ -80,7 +81,12 @@ public final class PodDepartures implements AutoCloseable {
     }
 
     public boolean backToStrength() {
-        return ready().size() >= readyAtStart;
+        return ready().size() >= readyAtStart.size();
+    }
+
+    /** Those that are not followed count too. */
+    public boolean allLeft() {
+        return Collections.disjoint(ready().keySet(), readyAtStart);
     }
 
     @Override

@@ -146,7 +146,7 @@ record ProbePlan(
         Family family = Family.of(clusterIp);
         Route route = requireNonNull(
                 api.routes().get(new Frontend(family, Frontend.Protocol.TCP, clusterIp, port.getPort())));
-        if (route.allowed().isEmpty()) {
+        if (route.allowed().isEmpty() || route.optional()) {
             return List.of();
         }
 

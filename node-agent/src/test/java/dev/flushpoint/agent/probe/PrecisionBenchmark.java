@@ -1,21 +1,21 @@
 package dev.flushpoint.agent.probe;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.time.Duration;
-import dev.flushpoint.api.Family;
+import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.dataplane.Frontend;
-import java.util.function.Function;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeSettings;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.api.ProbeResult;
-import dev.flushpoint.api.ProbeSettings;
-import java.net.ServerSocket;
-import java.net.Socket;
+import java.util.function.Function;
 
 /**
  * The agent's probes against outages that this program makes and times, by closing the one backend's socket. e2e/bench gives
@@ -54,7 +54,16 @@ public final class PrecisionBenchmark {
     }
 
     private static Prober prober(String interval, Duration lifetime) {
-        return new Prober(List.of(new ProbePath(ProbeResult.From.Host, ProbeResult.To.ClusterIP, ProbeResult.Flow.NewTCP, Family.IPv4, () -> SERVICE)), new ProbeSettings(interval, null, null), null, lifetime);
+        return new Prober(
+                List.of(new ProbePath(
+                        ProbeResult.From.Host,
+                        ProbeResult.To.ClusterIP,
+                        ProbeResult.Flow.NewTCP,
+                        Family.IPv4,
+                        () -> SERVICE)),
+                new ProbeSettings(interval, null, null),
+                null,
+                lifetime);
     }
 
     private static void quiet() {
@@ -63,7 +72,8 @@ public final class PrecisionBenchmark {
         prober.close();
         prober.check();
         ProbeResult result = prober.results().getFirst();
-        System.out.printf("False failures in 10 minutes: %d of %d attempts (target: 0)%n", result.failures(), result.sent());
+        System.out.printf(
+                "False failures in 10 minutes: %d of %d attempts (target: 0)%n", result.failures(), result.sent());
     }
 
     private static void outages() throws IOException {
@@ -71,7 +81,11 @@ public final class PrecisionBenchmark {
         for (int i = 0; i < OUTAGES; i++) {
             Prober usual = prober("20ms", Duration.ofSeconds(10));
             Prober fine = prober("1ms", Duration.ofSeconds(10));
-            Process curl = new ProcessBuilder("bash", "-c", "for _ in {1..10}; do curl --silent --max-time 0.05 --output /dev/null http://198.19.0.1; echo $?; read -rt 0.95; (($? > 128)) || break; done").start();
+            Process curl = new ProcessBuilder(
+                            "bash",
+                            "-c",
+                            "for _ in {1..10}; do curl --silent --max-time 0.05 --output /dev/null http://198.19.0.1; echo $?; read -rt 0.95; (($? > 128)) || break; done")
+                    .start();
             Poll.sleep(Duration.ofMillis(500 + 47L * i));
             backend.close();
             long start = System.nanoTime();
@@ -82,10 +96,26 @@ public final class PrecisionBenchmark {
             usual.close();
             fine.close();
             curl.getOutputStream().close();
-            Map.of("20ms", usual.outageMillis(), "1ms", fine.outageMillis(), "curl", 1_000 * curl.inputReader().lines().filter("7"::equals).count())
-                .forEach((name, millis) -> errors.computeIfAbsent(name, _ -> new ArrayList<>()).add(Math.abs(millis - real)));
+            Map.of(
+                            "20ms",
+                            usual.outageMillis(),
+                            "1ms",
+                            fine.outageMillis(),
+                            "curl",
+                            1_000
+                                    * curl.inputReader()
+                                            .lines()
+                                            .filter("7"::equals)
+                                            .count())
+                    .forEach((name, millis) ->
+                            errors.computeIfAbsent(name, _ -> new ArrayList<>()).add(Math.abs(millis - real)));
         }
-        Function<String, String> spread = name -> "worst %.1f ms, median %.1f ms".formatted(Collections.max(errors.get(name)), errors.get(name).stream().sorted().toList().get(OUTAGES / 2));
-        System.out.printf("Error of 20 outages at a 20ms interval: %s (target: 22 ms)%n  at a 1ms interval: %s (target: 5 ms)%n  by curl once a second: %s%n", spread.apply("20ms"), spread.apply("1ms"), spread.apply("curl"));
+        Function<String, String> spread = name -> "worst %.1f ms, median %.1f ms"
+                .formatted(
+                        Collections.max(errors.get(name)),
+                        errors.get(name).stream().sorted().toList().get(OUTAGES / 2));
+        System.out.printf(
+                "Error of 20 outages at a 20ms interval: %s (target: 22 ms)%n  at a 1ms interval: %s (target: 5 ms)%n  by curl once a second: %s%n",
+                spread.apply("20ms"), spread.apply("1ms"), spread.apply("curl"));
     }
 }

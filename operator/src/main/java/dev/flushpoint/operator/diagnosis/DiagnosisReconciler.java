@@ -113,7 +113,6 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                                 .after(List.of(), generation, clock.instant()))
                         .toList(),
                 nodes));
-        client.resource(diagnosis).updateStatus();
         String dns = dnsServer().orElse(null);
         for (String node : nodes) {
             NodeInspection order = new NodeInspection();
@@ -124,10 +123,11 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                     .addToLabels(Names.NODE, Names.labelValue(node))
                     .build());
             order.setSpec(inquiry.questions(node, dns, config.clusterDomain()));
-            if (Names.valid(node)) {
+            if (Names.valid(node) && client.resource(order).get() == null) {
                 client.resource(order).create();
             }
         }
+        client.resource(diagnosis).updateStatus();
         return Optional.of(POLL);
     }
 

@@ -1,19 +1,21 @@
 package dev.flushpoint.operator.diagnosis;
 
 import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.Questions;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.operator.diagnosis.check.Scene;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodIP;
+import java.net.InetAddress;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which nodes to ask, and what. It is a pure function of the scene. */
@@ -22,20 +24,20 @@ record Inquiry(Scene scene) {
     private static final int SUSPECTS = 10;
     private static final int PODS_PROBED = 3;
 
-    /** The Ready pods that the Service leads to. Without a selector, those are the ones that its EndpointSlices name. */
-    private List<Pod> backends() {
-        Set<String> listed = scene.endpoints()
-                .flatMap(endpoint -> endpoint.getAddresses().stream())
-                .collect(Collectors.toSet());
-        return scene.selects()
-                ? scene.selected()
-                : scene.pods().stream()
-                        .filter(pod -> listed.contains(pod.getStatus().getPodIP()))
-                        .toList();
+    /** The newest version is the likeliest to be broken, so each owner's oldest pod comes first, the newest owner's ahead. */
+    private List<Pod> probed() {
+        return Stream.concat(Scene.oneOfEachOwner(scene.ready()).reversed().stream(), scene.ready().stream())
+                .distinct()
+                .limit(PODS_PROBED)
+                .toList();
     }
 
-    private List<Pod> probed() {
-        return scene.ready().stream().limit(PODS_PROBED).toList();
+    private Stream<String> addresses(Pod pod) {
+        return pod.getStatus().getPodIPs().stream()
+                .map(PodIP::getIp)
+                .filter(ip -> scene.spec()
+                        .getIpFamilies()
+                        .contains(Family.of(InetAddress.ofLiteral(ip)).name()));
     }
 
     /**
@@ -68,19 +70,20 @@ record Inquiry(Scene scene) {
         List<Questions.Target> targets = probed().stream()
                 .flatMap(pod -> scene.spec().getPorts().stream()
                         .flatMap(port -> Scene.targetPort(port, pod).stream()
-                                .map(number -> new Questions.Target(
-                                        Scene.nameOf(pod),
-                                        pod.getStatus().getPodIP(),
-                                        number,
-                                        port.getProtocol(),
-                                        node.equals(pod.getSpec().getNodeName()) ? container(pod) : null))))
+                                .flatMap(number -> addresses(pod)
+                                        .map(ip -> new Questions.Target(
+                                                Scene.nameOf(pod),
+                                                ip,
+                                                number,
+                                                port.getProtocol(),
+                                                node.equals(pod.getSpec().getNodeName()) ? container(pod) : null)))))
                 .distinct()
                 .limit(Questions.MOST_TARGETS)
                 .toList();
         return new Questions(
                 node,
                 new ServiceRef(scene.namespace(), scene.name(), null),
-                backends().stream()
+                scene.backends().stream()
                         .flatMap(pod -> pod.getStatus().getPodIPs().stream())
                         .map(PodIP::getIp)
                         .limit(Questions.MOST_PODS)

@@ -139,12 +139,13 @@ final class Walk {
         if (evidence.isEmpty()) {
             return;
         }
-        if (code.severity() == Severity.Error) {
-            check.hop().ifPresent(hop -> blocked.put(hop, hop));
-        }
+
         if (silence.contains(code.name())) {
             silenced.add(code.name());
             return;
+        }
+        if (code.severity() == Severity.Error) {
+            check.hop().ifPresent(hop -> blocked.put(hop, hop));
         }
         findings.add(new DiagnosisStatus.Found(
                 code.name(),

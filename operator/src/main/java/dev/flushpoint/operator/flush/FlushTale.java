@@ -49,7 +49,8 @@ final class FlushTale {
                         plan.servicesHit(),
                         plan.services(),
                         prediction("would"),
-                        Durations.about(report.maxOutageMillis()), Durations.about(plan.repairMillis()));
+                        Durations.about(report.maxOutageMillis()),
+                        Durations.about(plan.repairMillis()));
     }
 
     String summary(JudgedTrial worst, List<JudgedTrial> all) {

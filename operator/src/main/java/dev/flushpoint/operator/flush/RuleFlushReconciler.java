@@ -1,7 +1,5 @@
 package dev.flushpoint.operator.flush;
 
-import jakarta.inject.Singleton;
-
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.api.flush.RuleFlushSpec;
@@ -9,6 +7,7 @@ import dev.flushpoint.operator.experiment.Conductor;
 import dev.flushpoint.operator.experiment.ExperimentReconciler;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import jakarta.inject.Singleton;
 
 /** Hands RuleFlushExperiments to the shared reconciler. */
 @Singleton

@@ -28,7 +28,10 @@ final class IncidentNotes {
                 notes.add(new Events.Note(
                         incident.startedAt(), true, incident.cause().name(), incident.describe()));
             }
-            if (incident.experiment() == null && incident.endedAt() != null && recent.test(incident.endedAt())) {
+            if (incident.experiment() == null
+                    && incident.endedAt() != null
+                    && incident.endedBy() != Incident.EndedBy.Superseded
+                    && recent.test(incident.endedAt())) {
                 notes.add(new Events.Note(
                         incident.startedAt() + " ended",
                         false,

@@ -1,7 +1,5 @@
 package dev.flushpoint.operator.outage;
 
-import jakarta.inject.Singleton;
-
 import dev.flushpoint.api.outage.OutageResult;
 import dev.flushpoint.api.outage.OutageSpec;
 import dev.flushpoint.api.outage.ProxyOutageExperiment;
@@ -9,6 +7,7 @@ import dev.flushpoint.operator.experiment.Conductor;
 import dev.flushpoint.operator.experiment.ExperimentReconciler;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import jakarta.inject.Singleton;
 
 /** Hands ProxyOutageExperiments to the shared reconciler. */
 @Singleton

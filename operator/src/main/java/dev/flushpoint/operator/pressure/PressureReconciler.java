@@ -1,7 +1,5 @@
 package dev.flushpoint.operator.pressure;
 
-import jakarta.inject.Singleton;
-
 import dev.flushpoint.api.pressure.ConntrackPressure;
 import dev.flushpoint.api.pressure.PressureResult;
 import dev.flushpoint.api.pressure.PressureSpec;
@@ -10,6 +8,7 @@ import dev.flushpoint.operator.experiment.ExperimentReconciler;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import jakarta.inject.Singleton;
 
 /** Hands ConntrackPressures to the shared reconciler. */
 @Singleton

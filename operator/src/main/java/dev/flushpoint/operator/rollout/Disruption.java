@@ -98,6 +98,12 @@ record Disruption(KubernetesClient client) implements SharedFault<RolloutSpec> {
                     "%s has no selector, so its pods cannot be told. Choose a Service that has one."
                             .formatted(ref.qualifiedName()));
         }
+        if ("ClientIP".equals(service.getSpec().getSessionAffinity())) {
+            throw new Refused(
+                    Reason.ServiceNotProbeable,
+                    "%s has session affinity, so a node's probes would all go to one pod and could miss the one that leaves. Put a Service without it in front of the same pods."
+                            .formatted(ref.qualifiedName()));
+        }
         if (workload.owner().isEmpty()) {
             throw new Refused(
                     Reason.NoWorkload,

@@ -5,9 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.api.model.Lifecycle;
 import io.fabric8.kubernetes.api.model.LifecycleHandler;
 import io.fabric8.kubernetes.api.model.PodSpec;
-import java.util.List;
+import io.fabric8.kubernetes.api.model.SleepAction;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The patch that keeps a workload's pods serving until every node has dropped them. */
 final class PreStopPatch {
@@ -17,19 +18,13 @@ final class PreStopPatch {
      * Each container gets the sleep, since a sidecar that ends early breaks requests too. The time for the application's own
      * shutdown stays as it was.
      *
-     * @return empty if a container has a preStop hook of another kind, which the patch would replace
+     * @return empty if a container has a preStop hook of another kind, which the patch would replace, or the sleep is long enough
      */
     static Optional<String> of(PodSpec pod, long seconds) {
-        List<LifecycleHandler> hooks = pod.getContainers().stream()
-                .flatMap(container -> Optional.ofNullable(container.getLifecycle()).map(Lifecycle::getPreStop).stream())
-                .toList();
-        if (hooks.stream().anyMatch(hook -> hook.getSleep() == null)) {
+        long slept = slept(pod);
+        if (slept >= seconds || hooks(pod).anyMatch(hook -> hook.getSleep() == null)) {
             return Optional.empty();
         }
-        long slept = hooks.stream()
-                .mapToLong(hook -> hook.getSleep().getSeconds())
-                .max()
-                .orElse(0);
         return Optional.of(
                 "{\"spec\":{\"template\":{\"spec\":{\"terminationGracePeriodSeconds\":%d,\"containers\":[%s]}}}}"
                         .formatted(
@@ -43,5 +38,19 @@ final class PreStopPatch {
                                                 "{\"name\":\"%s\",\"lifecycle\":{\"preStop\":{\"sleep\":{\"seconds\":%d}}}}"
                                                         .formatted(container.getName(), seconds))
                                         .collect(Collectors.joining(","))));
+    }
+
+    static long slept(PodSpec pod) {
+        return hooks(pod)
+                .flatMap(hook -> Stream.ofNullable(hook.getSleep()))
+                .mapToLong(SleepAction::getSeconds)
+                .max()
+                .orElse(0);
+    }
+
+    private static Stream<LifecycleHandler> hooks(PodSpec pod) {
+        return pod.getContainers().stream()
+                .flatMap(
+                        container -> Optional.ofNullable(container.getLifecycle()).map(Lifecycle::getPreStop).stream());
     }
 }

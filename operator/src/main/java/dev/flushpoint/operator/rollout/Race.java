@@ -48,6 +48,11 @@ record Race(Map<String, RolloutTrial> trials, Optional<Long> lag) {
 
     /** The measured time may have included no wait for minSyncPeriod, so a whole one is added. */
     Optional<Long> preStopSeconds() {
+        if (trials.values().stream()
+                .flatMap(trial -> trial.departures().stream())
+                .anyMatch(departure -> departure.ruleRemovedMillis() == null)) {
+            return Optional.empty();
+        }
         return trials.values().stream()
                 .flatMap(trial -> trial
                         .propagation()

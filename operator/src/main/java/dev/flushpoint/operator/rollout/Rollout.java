@@ -22,6 +22,8 @@ import dev.flushpoint.operator.experiment.ExperimentKind;
 import dev.flushpoint.operator.experiment.Finding;
 import dev.flushpoint.operator.experiment.Ruling;
 import dev.flushpoint.operator.experiment.SharedFault;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Duration;
 import java.util.List;
@@ -95,7 +97,10 @@ public record Rollout(KubernetesClient client) implements ExperimentKind<Rollout
         }
         if (trial.departures().isEmpty()) {
             return new Ruling(
-                    Verdict.Inconclusive, Reason.NoEffect, "No pod left %s before the timeout.".formatted(service));
+                    Verdict.Inconclusive,
+                    Reason.NoEffect,
+                    "No pod that %s sends to left %s before the timeout."
+                            .formatted(run.getSpec().node(), service));
         }
         if (seen.failures() > 0) {
             return new Ruling(Verdict.Failed, Reason.ObjectiveMissed, told);
@@ -144,36 +149,40 @@ public record Rollout(KubernetesClient client) implements ExperimentKind<Rollout
     public ExperimentStatus<RolloutResult> conclude(
             RolloutSpec spec, ExperimentStatus<RolloutResult> status, List<NodeRun> runs) {
         Race race = Race.of(runs);
-        if (race.preStopSeconds().isEmpty()) {
+        if (race.trials().isEmpty()) {
             return status;
         }
-        long seconds = race.preStopSeconds().get();
+        Optional<Long> seconds = race.preStopSeconds();
         Optional<Workload> workload = Optional.ofNullable(client.services()
                         .inNamespace(spec.service().namespace())
                         .withName(spec.service().name())
                         .get())
                 .map(service -> Workload.of(client, service));
-        Optional<String> patch = workload.flatMap(found -> found.pods().stream().findFirst())
-                .flatMap(pod -> PreStopPatch.of(pod.getSpec(), seconds));
-        String advice = status.verdict() != Verdict.Failed
-                ? ""
-                : " Let the pods serve for %ds after their deletion".formatted(seconds)
-                        + patch.flatMap(json -> workload.flatMap(Workload::owner)
-                                        .map(owner -> ": kubectl -n %s patch %s -p '%s'"
-                                                .formatted(spec.service().namespace(), owner, json)))
-                                .orElse(", with a preStop hook.");
+        Optional<PodSpec> pod =
+                workload.flatMap(found -> found.pods().stream().findFirst()).map(Pod::getSpec);
+        Optional<String> patch = seconds.flatMap(sleep -> pod.flatMap(own -> PreStopPatch.of(own, sleep)));
+        String advice = seconds.map(sleep -> pod.filter(own -> PreStopPatch.slept(own) >= sleep)
+                                .isPresent()
+                        ? " The pods' preStop sleep is long enough, so look for another cause, such as new pods that are Ready too early."
+                        : " Let the pods serve for %ds after their deletion".formatted(sleep)
+                                + patch.flatMap(json -> workload.flatMap(Workload::owner)
+                                                .map(owner -> ": kubectl -n %s patch %s -p '%s'"
+                                                        .formatted(
+                                                                spec.service().namespace(), owner, json)))
+                                        .orElse(", with a preStop hook."))
+                .orElse(" A node's rule was not seen to go at all, so no sleep can be recommended.");
         return new ExperimentStatus<>(
                 status.observedGeneration(),
                 status.phase(),
                 status.verdict(),
-                status.summary() + advice,
+                status.summary() + (status.verdict() == Verdict.Failed ? advice : ""),
                 status.conditions(),
                 status.selected(),
                 status.ordered(),
                 status.nodes(),
                 race.failures(),
                 race.timeline(),
-                seconds,
+                seconds.orElse(null),
                 patch.orElse(null));
     }
 }

@@ -1,7 +1,5 @@
 package dev.flushpoint.operator.rollout;
 
-import jakarta.inject.Singleton;
-
 import dev.flushpoint.api.rollout.RolloutExperiment;
 import dev.flushpoint.api.rollout.RolloutResult;
 import dev.flushpoint.api.rollout.RolloutSpec;
@@ -10,6 +8,7 @@ import dev.flushpoint.operator.experiment.ExperimentReconciler;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import jakarta.inject.Singleton;
 
 /** Hands RolloutExperiments to the shared reconciler. */
 @Singleton

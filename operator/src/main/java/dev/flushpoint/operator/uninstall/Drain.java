@@ -63,7 +63,7 @@ public final class Drain {
                 Instant now = Instant.now();
                 lastFault = unclean.isEmpty() ? lastFault : now;
                 if (open.isEmpty() || now.isAfter(giveUp) || now.isAfter(lastFault.plus(OPERATOR_PATIENCE))) {
-                    open.forEach(this::letGo);
+                    open.stream().filter(_ -> unclean.isEmpty()).forEach(this::letGo);
                     System.out.println(
                             unclean.isEmpty()
                                     ? "No fault is in place."

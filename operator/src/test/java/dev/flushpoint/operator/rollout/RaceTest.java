@@ -47,6 +47,7 @@ class RaceTest {
                 .build();
         assertThat(PreStopPatch.of(pod, 5).orElseThrow())
                 .contains("\"terminationGracePeriodSeconds\":23", "\"seconds\":5");
+        assertThat(PreStopPatch.of(pod, 2)).isEmpty();
         pod.getContainers()
                 .getFirst()
                 .getLifecycle()

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.dataplane.iptables;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableMap;
 import dev.flushpoint.agent.dataplane.Chains;
 import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.agent.dataplane.Frontend;
@@ -22,7 +23,11 @@ import java.util.stream.Stream;
 
 /** The nat, filter and mangle tables at one moment. */
 final class IptablesSnapshot implements Snapshot {
-    private static final List<String> HOOKED = List.of("PREROUTING", "OUTPUT", "POSTROUTING");
+    private static final Map<String, String> NAT_HOOKS = ImmutableMap.of(
+            "PREROUTING", "KUBE-SERVICES", "OUTPUT", "KUBE-SERVICES", "POSTROUTING", "KUBE-POSTROUTING");
+
+    /** The only one in the filter table that every version and mode has. */
+    private static final Map<String, String> FILTER_HOOKS = Map.of("FORWARD", "KUBE-FORWARD");
 
     private final Iptables iptables;
     private final String text;
@@ -56,16 +61,17 @@ final class IptablesSnapshot implements Snapshot {
             addRoutes(nat, "KUBE-NODEPORTS", true, routes);
         }
         Stream<String> missing =
-                Stream.concat(missingHooks(nat, HOOKED), missingHooks(named("filter"), List.of("FORWARD")));
+                Stream.concat(missingHooks(nat, NAT_HOOKS), missingHooks(named("filter"), FILTER_HOOKS));
         return new ServiceTable(iptables.family(), routes, missing.toList());
     }
 
-    private static Stream<String> missingHooks(Table table, List<String> chains) {
-        return chains.stream()
-                .filter(chain -> table.rules(chain).stream()
-                        .noneMatch(rule -> Ownership.hook(table, rule)
-                                && !table.rules(rule.target()).isEmpty()))
-                .map(chain -> table.name() + " " + chain);
+    private static Stream<String> missingHooks(Table table, Map<String, String> hooks) {
+        return hooks.entrySet().stream()
+                .filter(hook -> table.rules(hook.getValue()).isEmpty()
+                        || table.rules(hook.getKey()).stream()
+                                .noneMatch(rule -> Ownership.hook(table, rule)
+                                        && rule.target().equals(hook.getValue())))
+                .map(hook -> table.name() + " " + hook.getKey());
     }
 
     private void addRoutes(

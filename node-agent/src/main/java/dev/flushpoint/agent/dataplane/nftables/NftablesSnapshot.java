@@ -69,8 +69,9 @@ final class NftablesSnapshot implements Snapshot {
                             .add(backend));
         }
         List<String> missing = HOOKS.stream()
-                .filter(hook -> table.baseChains(hook).stream()
-                        .allMatch(chain -> table.rules(chain).isEmpty()))
+                .filter(hook -> table.baseChains(hook).isEmpty()
+                        || table.baseChains(hook).stream()
+                                .anyMatch(chain -> table.rules(chain).isEmpty()))
                 .toList();
         return new ServiceTable(nft.family(), routes, missing);
     }

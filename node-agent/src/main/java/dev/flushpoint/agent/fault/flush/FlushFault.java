@@ -1,9 +1,6 @@
 package dev.flushpoint.agent.fault.flush;
 
-import dev.flushpoint.api.Family;
 import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.repair.ReadBack;
-
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.dataplane.Route;
 import dev.flushpoint.agent.dataplane.Scope;
@@ -14,6 +11,8 @@ import dev.flushpoint.agent.fault.Setting;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.repair.ReadBack;
+import dev.flushpoint.api.Family;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushPlan;
@@ -86,7 +85,9 @@ public final class FlushFault implements Fault {
                 snapshots.stream()
                         .flatMap(snapshot -> snapshot.flush(scope).summaries().stream())
                         .toList(),
-                hit, services, repair.toMillis());
+                hit,
+                services,
+                repair.toMillis());
     }
 
     @Override
@@ -100,7 +101,9 @@ public final class FlushFault implements Fault {
     }
 
     @Override
-    public Duration repairTime() { return Duration.ofMillis(plan.repairMillis()); }
+    public Duration repairTime() {
+        return Duration.ofMillis(plan.repairMillis());
+    }
 
     @Override
     public Duration hold() {

@@ -1,16 +1,13 @@
 package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.dataplane.iptables.Iptables;
 import dev.flushpoint.agent.fault.Setting;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.repair.ReadBack;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.FlushKind;
-import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -43,7 +40,6 @@ record FlushPreflight(Setting setting, FlushKind flush) {
                                     proxy.info().mode(),
                                     setting.api().firewalled().stream().limit(3).collect(Collectors.joining(", "))));
         }
-        
     }
 
     /** In iptables mode a source outside the ranges is never translated, so nothing reaches the backends. */

@@ -45,8 +45,10 @@ record Objective(Duration recoverWithin, Duration maxOutage) {
     Objective allowingFor(Duration repair, Duration longestTrial) {
         Duration latest = longestTrial.minus(repair);
         if (latest.compareTo(recoverWithin) <= 0) {
-            throw new Refusal(Reason.ObjectiveUnreachable, "A repair takes about %s on this node, which leaves no time past the objective of %s within the limit. Lower recoverWithin or trials, or raise the chart's limits.maxFaultDuration."
-                .formatted(Durations.about(repair.toMillis()), Durations.format(recoverWithin)));
+            throw new Refusal(
+                    Reason.ObjectiveUnreachable,
+                    "A repair takes about %s on this node, which leaves no time past the objective of %s within the limit. Lower recoverWithin or trials, or raise the chart's limits.maxFaultDuration."
+                            .formatted(Durations.about(repair.toMillis()), Durations.format(recoverWithin)));
         }
         return new Objective(recoverWithin, Collections.min(List.of(maxOutage, latest)));
     }

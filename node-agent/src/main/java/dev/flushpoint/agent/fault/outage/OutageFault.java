@@ -69,7 +69,7 @@ public final class OutageFault implements Fault {
     }
 
     @Override
-    public Injection prepare(Prober probes) {
+    public void awaitReady() {
         if (!Poll.until(
                 SCRATCH_PATIENCE,
                 () -> scratch.changed().filter(Changes::inForce).isPresent())) {
@@ -77,6 +77,10 @@ public final class OutageFault implements Fault {
                     Reason.ServiceNotProbeable,
                     "The scratch Service in front of the echo pods did not work from this node. Check that those pods are Ready, and read the operator's log.");
         }
+    }
+
+    @Override
+    public Injection prepare(Prober probes) {
         return new OutageInjection(order.action(), setting, new Changes(scratch), measured -> trial = measured);
     }
 

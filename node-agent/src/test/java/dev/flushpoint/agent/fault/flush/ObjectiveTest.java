@@ -1,7 +1,5 @@
 package dev.flushpoint.agent.fault.flush;
 
-import org.junit.jupiter.api.Test;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,6 +10,7 @@ import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushOrder;
 import java.time.Duration;
 import java.util.Optional;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -53,8 +52,13 @@ class ObjectiveTest {
     @Test
     void theLimitCoversTheRepair() {
         Objective objective = new Objective(Duration.ofSeconds(30), Duration.ofSeconds(60));
-        assertThat(objective.allowingFor(Duration.ofSeconds(10), Duration.ofSeconds(300))).isEqualTo(objective);
-        assertThat(objective.allowingFor(Duration.ofSeconds(10), Duration.ofSeconds(60)).maxOutage()).hasSeconds(50);
-        assertThatThrownBy(() -> objective.allowingFor(Duration.ofSeconds(30), Duration.ofSeconds(60))).hasMessageContaining("A repair takes about 30s");
+        assertThat(objective.allowingFor(Duration.ofSeconds(10), Duration.ofSeconds(300)))
+                .isEqualTo(objective);
+        assertThat(objective
+                        .allowingFor(Duration.ofSeconds(10), Duration.ofSeconds(60))
+                        .maxOutage())
+                .hasSeconds(50);
+        assertThatThrownBy(() -> objective.allowingFor(Duration.ofSeconds(30), Duration.ofSeconds(60)))
+                .hasMessageContaining("A repair takes about 30s");
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.diagnosis.Answers;
 import dev.flushpoint.api.diagnosis.Hop;
+import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -14,7 +15,8 @@ import java.util.function.Predicate;
 public final class ConnectivityCheck implements Check {
     private static final Code POD = Code.error("PodUnreachable", "A node cannot connect to a Ready pod's own address.");
     private static final Code SERVICE = Code.error(
-            "ServiceAddressUnreachable", "A node reaches the pods, but not through the ClusterIP or the NodePort.");
+            "ServiceAddressUnreachable",
+            "A node cannot connect through the ClusterIP or the NodePort, although no pod was seen to fail.");
 
     @Override
     public Optional<Hop> hop() {
@@ -56,7 +58,7 @@ public final class ConnectivityCheck implements Check {
         // A policy may keep the nodes out on purpose, and a pod that is leaving or starting loses requests for a
         // moment.
         boolean guarded = !NetworkPolicyCheck.guarding(scene).isEmpty();
-        boolean changing = scene.ready().size() < scene.selected().size()
+        boolean changing = scene.backends().stream().anyMatch(Pod::isMarkedForDeletion)
                 || all.stream().anyMatch(attempt -> attempt.pod() != null && !scene.stillReady(attempt.pod()));
         boolean someAnswer = all.stream()
                 .anyMatch(attempt -> attempt.pod() != null && attempt.outcome() == Answers.Outcome.Connected);

@@ -54,11 +54,7 @@ public final class KubeProxyCheck implements Check {
                     .or(() -> !proxy.differences().isEmpty() && reason.equals(Reason.NotFollowing.name())
                             ? Optional.of("it no longer follows the API")
                             : Optional.empty());
-            boolean stale = !proxy.differences().isEmpty()
-                    || watched.incidents().stream()
-                            .limit(1)
-                            .anyMatch(incident -> incident.endedAt() == null
-                                    && incident.services().contains(scene.namespace() + "/" + scene.name()));
+            boolean stale = !proxy.differences().isEmpty() || scene.drifts(node);
             trouble.ifPresent(why -> evidence.add(
                     "on %s %s%s".formatted(node, why, stale ? ", and this Service's backends there are stale" : "")));
             if (trouble.isEmpty() && proxy.info() == null) {

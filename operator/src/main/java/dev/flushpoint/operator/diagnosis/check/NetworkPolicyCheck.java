@@ -32,7 +32,7 @@ public final class NetworkPolicyCheck implements Check {
     static List<NetworkPolicy> guarding(Scene scene) {
         return scene.policies().stream()
                 .filter(policy -> policy.getSpec().getPolicyTypes().contains("Ingress")
-                        && scene.selected().stream()
+                        && scene.backends().stream()
                                 .anyMatch(pod -> Selectors.matches(
                                         policy.getSpec().getPodSelector(),
                                         pod.getMetadata().getLabels())))

@@ -6,6 +6,7 @@ import dev.flushpoint.api.diagnosis.Hop;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Each node's rules for the Service match the API. */
 public final class RulesCheck implements Check {
@@ -34,13 +35,17 @@ public final class RulesCheck implements Check {
 
     @Override
     public void run(Scene scene, Report report) {
+        Stream<String> read = scene.answers().entrySet().stream()
+                .flatMap(node -> requireNonNull(node.getValue().proxy()).differences().stream()
+                        .limit(2)
+                        .map(text -> "on " + node.getKey() + " " + text));
+        Stream<String> reported = scene.watched().keySet().stream()
+                .filter(node -> !scene.answers().containsKey(node) && scene.drifts(node))
+                .sorted()
+                .map("%s did not answer, and last reported that they differ"::formatted);
         report.add(
                 DIFFER,
-                scene.answers().entrySet().stream()
-                        .flatMap(node -> requireNonNull(node.getValue().proxy()).differences().stream()
-                                .limit(2)
-                                .map(text -> "on " + node.getKey() + " " + text))
-                        .toList(),
+                Stream.concat(read, reported).toList(),
                 "Ask an administrator to restart kube-proxy on that node, since it may not repair this for hours. The node's NodeDataplane names what removed the rules.");
     }
 }

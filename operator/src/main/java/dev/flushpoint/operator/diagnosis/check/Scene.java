@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodIP;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import io.fabric8.kubernetes.api.model.ServiceSpec;
@@ -24,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -82,6 +84,28 @@ public record Scene(
                         .toList();
     }
 
+    /** Without a selector, the backends are the pods whose addresses the EndpointSlices list. */
+    public List<Pod> backends() {
+        Set<String> listed = endpoints()
+                .flatMap(endpoint -> endpoint.getAddresses().stream())
+                .collect(Collectors.toSet());
+        return selects()
+                ? selected()
+                : pods.stream()
+                        .filter(pod -> pod.getStatus().getPodIPs().stream()
+                                .map(PodIP::getIp)
+                                .anyMatch(listed::contains))
+                        .toList();
+    }
+
+    /** Whether a node's watch has an open incident that hits this Service. */
+    public boolean drifts(String node) {
+        return watched.getOrDefault(node, DataplaneStatus.EMPTY).incidents().stream()
+                .limit(1)
+                .anyMatch(incident ->
+                        incident.endedAt() == null && incident.services().contains(namespace + "/" + name));
+    }
+
     public List<Pod> staying() {
         return selected().stream().filter(pod -> !pod.isMarkedForDeletion()).toList();
     }
@@ -94,9 +118,13 @@ public record Scene(
         return slices.stream().flatMap(slice -> requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream());
     }
 
-    /** One pod for each distinct set of containers' owner, since replicas share their faults. */
+    /** One pod of each owner, since replicas share their faults. */
     public List<Pod> templates() {
-        return List.copyOf(staying().stream()
+        return oneOfEachOwner(staying());
+    }
+
+    public static List<Pod> oneOfEachOwner(List<Pod> pods) {
+        return List.copyOf(pods.stream()
                 .collect(Collectors.toMap(
                         pod -> pod.getMetadata().getOwnerReferences().stream()
                                 .map(OwnerReference::getUid)

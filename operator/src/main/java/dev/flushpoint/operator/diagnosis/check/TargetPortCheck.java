@@ -80,7 +80,7 @@ public final class TargetPortCheck implements Check {
         boolean loopback = closed.stream().anyMatch(each -> !each.addresses().isEmpty());
         report.add(
                 (loopback ? LOOPBACK : NOT_LISTENING).unless(closed.stream().allMatch(each -> starting(scene, each))),
-                closed.stream().map(TargetPortCheck::describe).toList(),
+                closed.stream().map(TargetPortCheck::describe).distinct().toList(),
                 loopback
                         ? "Make the application bind to 0.0.0.0 or ::."
                         : "Set the Service's targetPort to the port that the application listens on.");

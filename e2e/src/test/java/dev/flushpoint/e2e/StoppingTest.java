@@ -103,7 +103,7 @@ class StoppingTest {
         ExperimentStatus<FlushResult> status =
                 Flush.start(node, FlushKind.Everything, "dryRun: true").awaitVerdict(Verdict.Planned);
 
-        assertThat(status.summary()).contains("would remove", "2 of 2 Services");
+        assertThat(status.summary()).contains("would remove", "3 of 3 Services");
         assertThat(status.nodes().getFirst().prediction()).isNotNull();
         assertThat(status.condition(ConditionType.Ready).orElseThrow().status()).isEqualTo(Condition.Status.True);
         assertThat(rulesetGeneration(node)).isEqualTo(generation);

@@ -109,6 +109,7 @@ public final class Agent {
             leftovers.endFault();
             SharedIndexInformer<NodeRun> informer = connect();
             runs = informer;
+            HeapTrimmer.start(() -> busy);
             new Inspections(api.client(), config.node(), preflight.finder()).start();
             List<NodeRun> claimed = unfinished(informer)
                     .filter(run -> run.getStatus().phase() != Phase.Pending)

@@ -8,6 +8,20 @@ import java.util.Optional;
 record Rule(String text) {
     /** The word after a flag, unless the flag is negated or stands inside a quoted string. */
     Optional<String> option(String flag) {
+        // Nearly every rule of a large table is settled by one of these two, without being split into words.
+        int last = text.lastIndexOf(flag + " ");
+        if (last < 0) {
+            return Optional.empty();
+        }
+        int value = last + flag.length() + 1;
+        if (last > 1
+                && text.indexOf(flag + " ") == last
+                && text.charAt(last - 1) == ' '
+                && text.charAt(last - 2) != '!'
+                && text.indexOf('"', last) < 0
+                && !text.startsWith("--comment ", last - "--comment ".length())) {
+            return Optional.of(text.substring(value, endOfWord(value)));
+        }
         String previous = "";
         boolean wanted = false;
         for (int start = 0; start < text.length(); ) {

@@ -6,4 +6,6 @@ operator:
 echo:
   # As on most clusters. The dual-stack tests make their own Service.
   ipFamilyPolicy: SingleStack
+  # Every node shares the machine's processors with these pods.
+  resources: {requests: {cpu: 150m}}
   nodeSelector: {kubernetes.io/hostname: control}

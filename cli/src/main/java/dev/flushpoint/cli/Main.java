@@ -47,6 +47,7 @@ public final class Main {
 
     public static void main(String[] arguments) {
         System.setProperty("slf4j.internal.verbosity", "ERROR");
+        System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
         LogManager.getLogManager().reset();
         CommandLine line = commandLine();
         int code = arguments.length > 0 && arguments[0].equals("__complete")

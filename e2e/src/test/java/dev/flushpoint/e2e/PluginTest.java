@@ -101,6 +101,7 @@ class PluginTest {
         assertThat(exits(0, "abort --all")).contains(running.name() + ": Aborted", waiting.name() + ": Aborted");
         new Watch(Lab.IPTABLES).awaitInSync();
         assertThat(exits(0, "nodes")).containsPattern("worker-nftables +nftables");
+        assertThat(exits(0, "nodes -o json")).contains("\"kind\" : \"List\"", "RulesInSync");
         assertThat(exits(0, "doctor")).contains("This cluster is ready");
         assertThat(exits(0, "diagnose -n flushpoint flushpoint-echo"))
                 .containsPattern("Rules +ok")

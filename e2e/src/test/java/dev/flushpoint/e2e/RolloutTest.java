@@ -35,7 +35,7 @@ class RolloutTest {
             churn.scheduleWithFixedDelay(
                     () -> Services.create("churning", port.incrementAndGet()), 0, 500, TimeUnit.MILLISECONDS);
             String nodes = "control, " + Lab.NFTABLES;
-            String spec = "action: Restart, probes: {httpPath: /}";
+            String spec = "action: Restart, probes: {httpPath: /, timeout: 3s}";
 
             ExperimentStatus<RolloutResult> failed =
                     new Rollout(nodes, "web", spec).apply().awaitVerdict(Verdict.Failed);

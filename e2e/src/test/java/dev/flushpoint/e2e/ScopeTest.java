@@ -39,7 +39,7 @@ class ScopeTest {
         assertThat(Services.answers(node, Lab.ECHO)).isFalse();
 
         FlushPlan plan = flush.awaitResult(Verdict.Failed).plan();
-        assertThat(plan.servicesHit()).isEqualTo(bystanderWorks ? 1 : 3);
+        assertThat(plan.servicesHit()).isEqualTo(bystanderWorks ? 1 : 4);
         assertThat(Services.answers(node, "bystander")).isTrue();
     }
 

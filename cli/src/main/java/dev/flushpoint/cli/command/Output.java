@@ -1,5 +1,7 @@
 package dev.flushpoint.cli.command;
 
+import io.fabric8.kubernetes.api.model.KubernetesList;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -36,9 +38,7 @@ final class Output {
         print(
                 objects.size() == 1 && !alwaysList
                         ? objects.getFirst()
-                        : new KubernetesListBuilder()
-                                .withItems(List.<HasMetadata>copyOf(objects))
-                                .build());
+                        : new KubernetesList("v1", List.<HasMetadata>copyOf(objects), "List", null));
     }
 
     void print(Object value) {

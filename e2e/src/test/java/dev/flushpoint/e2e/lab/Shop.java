@@ -76,7 +76,8 @@ public final class Shop implements AfterEachCallback {
                 spec:
                   shareProcessNamespace: true
                   nodeSelector: {kubernetes.io/hostname: control}
-                  containers: [{name: app, image: "%3$s", %4$s}]
+                  # With no request, a busy lab would starve it, and its HTTP probes would time out.
+                  containers: [{name: app, image: "%3$s", resources: {requests: {cpu: 150m}}, %4$s}]
             """.formatted(name, replicas, image, container));
     }
 

@@ -21,8 +21,8 @@ demo: images ## Run two experiments on a throw-away cluster
 test: lint unit images ## Run the linters, the unit tests and the lab tests
 	@e2e/with-$(CLUSTER) -- $(MAKE) lab-test
 
-test-slow: images ## Run the crash campaign and the tests that need the IPVS machine
-	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST='slow.*Test'
+test-slow: images ## Run the crash campaign, the churn, the repair and IPVS; TEST=slow.IpvsTest picks some
+	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST='$(or $(TEST),slow.*Test)'
 
 soak: images ## Run random crash cases; CASES=100 and SEED=1 are the defaults
 	@e2e/with-lab -- $(MAKE) lab-test TEST=slow.Soak

@@ -1,11 +1,9 @@
 package dev.flushpoint.cli.command;
 
-import io.fabric8.kubernetes.api.model.KubernetesList;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.KubernetesListBuilder;
+import io.fabric8.kubernetes.api.model.KubernetesList;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

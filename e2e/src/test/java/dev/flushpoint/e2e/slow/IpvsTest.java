@@ -35,7 +35,10 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(CleanNodes.class)
 class IpvsTest {
     private static final String FOREIGN = "203.0.113.7:443";
-    private static final String SHORT = "recoverWithin: 2s, maxOutage: 5s";
+    /** At the usual interval the probes alone would take half of the emulated machine. */
+    private static final String GENTLE = "probes: {interval: 200ms, timeout: 2s}";
+
+    private static final String SHORT = "recoverWithin: 2s, maxOutage: 5s, " + GENTLE;
 
     private static String version = "";
 
@@ -70,7 +73,7 @@ class IpvsTest {
     void aClearHealsAtThePeriodicSync() {
         runProxy("1.33.4");
 
-        FlushResult result = Flush.start(Lab.IPVS, FlushKind.Rules).awaitResult(Verdict.Passed);
+        FlushResult result = Flush.start(Lab.IPVS, FlushKind.Rules, GENTLE).awaitResult(Verdict.Passed);
 
         assertThat(result.proxy().mode()).isEqualTo(ProxyInfo.Mode.ipvs);
         assertThat(result.recoveryTrigger()).isEqualTo(RecoveryTrigger.PeriodicSync);
@@ -85,7 +88,7 @@ class IpvsTest {
     @Test
     void theRegressionIsPredictedAndNamedAndAForeignServerStays() {
         runProxy("1.34.3");
-        Flush flush = Flush.start(Lab.IPVS, FlushKind.Rules).awaitInjected();
+        Flush flush = Flush.start(Lab.IPVS, FlushKind.Rules, GENTLE).awaitInjected();
         assertThat(Lab.on(Lab.IPVS, "ipvsadm", "-Sn").ok())
                 .contains("-A -t " + FOREIGN + " -s wrr", "-w 3")
                 .doesNotContain("198.19.");
@@ -166,10 +169,7 @@ class IpvsTest {
                 () -> assertThat(state()).anyMatch(line -> line.contains(Services.clusterIp("shadowed") + ":22 -r")));
 
         FlushResult result = Flush.start(
-                        Lab.IPVS,
-                        FlushKind.Service,
-                        SHORT,
-                        "service: {namespace: flushpoint, name: shadowed}, probes: {interval: 250ms}")
+                        Lab.IPVS, FlushKind.Service, SHORT, "service: {namespace: flushpoint, name: shadowed}")
                 .awaitResult(Verdict.Failed);
 
         assertThat(Flush.probe(result, From.Pod, To.ClusterIP, Flow.NewTCP, Family.IPv4)

@@ -18,7 +18,7 @@ final class DeadMansSwitch implements AutoCloseable {
 
     private final DetachedProcess process;
 
-    /** Starts the process, which gets ready while the baseline runs. */
+    /** Starts the process, which gets ready while the probe pod starts. */
     DeadMansSwitch(AgentConfig config, String runUid) {
         Path app = requireNonNull(
                 Path.of(System.getProperty("java.class.path")).toAbsolutePath().getParent());

@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.run;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.flushpoint.agent.LongJson;
 import dev.flushpoint.agent.Poll;
@@ -16,12 +18,15 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The record of the fault that is in place. It is written before an injection and removed once the node is verified. */
 final class Journal {
     static final int FORMAT = 1;
 
-    private static final ObjectMapper JSON = LongJson.mapper();
+    private static final Pattern HEAD = Pattern.compile("\"uid\":\"([^\"]*)\",\"deadlineNanos\":(-?\\d{1,19}),");
+    private static final int HEAD_BYTES = 1_024;
 
     /** Longer than a restore of the largest cluster takes. Whoever holds the lock for longer is taken to be frozen. */
     private static final Duration LOCK_PATIENCE = Duration.ofSeconds(45);
@@ -35,6 +40,17 @@ final class Journal {
      */
     record Entry(int format, String run, String uid, long deadlineNanos, Undo undo) {}
 
+    /** A journal that has been read and not parsed. Loading the parser takes processor time that the probes need. */
+    record Unparsed(String uid, long deadlineNanos, String text) {
+        Entry parse() throws IOException {
+            return Journal.parse(text.getBytes(UTF_8));
+        }
+    }
+
+    private static final class Json {
+        static final ObjectMapper MAPPER = LongJson.mapper();
+    }
+
     Journal(Path folder) {
         file = folder.resolve("journal.json");
         switchNote = folder.resolve("switch-fired");
@@ -44,7 +60,7 @@ final class Journal {
     void write(Entry entry) {
         Path draft = file.resolveSibling("journal.json.new");
         try {
-            JSON.writeValue(draft.toFile(), entry);
+            Json.MAPPER.writeValue(draft.toFile(), entry);
             Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
             draft.toFile().delete();
@@ -57,14 +73,28 @@ final class Journal {
 
     /** @throws IOException if there is a journal and it cannot be read */
     Optional<Entry> read() throws IOException {
+        return Files.notExists(file) ? Optional.empty() : Optional.of(parse(Files.readAllBytes(file)));
+    }
+
+    /** @throws IOException if there is a journal and its start cannot be read */
+    Optional<Unparsed> peek() throws IOException {
         if (Files.notExists(file)) {
             return Optional.empty();
         }
-        Entry entry = JSON.readValue(file.toFile(), Entry.class);
+        byte[] bytes = Files.readAllBytes(file);
+        Matcher head = HEAD.matcher(new String(bytes, 0, Math.min(bytes.length, HEAD_BYTES), UTF_8));
+        if (!head.find()) {
+            throw new IOException("it has no deadline");
+        }
+        return Optional.of(new Unparsed(head.group(1), Long.parseLong(head.group(2)), new String(bytes, UTF_8)));
+    }
+
+    private static Entry parse(byte[] bytes) throws IOException {
+        Entry entry = Json.MAPPER.readValue(bytes, Entry.class);
         if (entry == null || entry.format() != FORMAT) {
             throw new IOException("it is not in format " + FORMAT);
         }
-        return Optional.of(entry);
+        return entry;
     }
 
     /** Differs whenever the journal does. Empty if there is none. */

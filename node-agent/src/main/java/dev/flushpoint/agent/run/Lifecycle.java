@@ -116,7 +116,7 @@ final class Lifecycle {
     static Interlock.Hold hold(Interlock interlock, NodeRun run) {
         FlushOrder flush = run.getSpec().flush();
         Set<Incident.Cause> causes = flush != null
-                ? Set.of(Incident.Cause.RulesLost)
+                ? Set.of(Incident.Cause.RulesLost, Incident.Cause.ProxyStalled)
                 : run.getSpec().outage() != null ? Set.of(Incident.Cause.ProxyStalled) : Set.of();
         return interlock.hold(run.experimentName(), causes, flush != null && flush.leavesRepairOn());
     }

@@ -97,6 +97,8 @@ record Preflight(
                     .map(NetworkNamespace::new)
                     .orElseGet(() -> new ProbePod(client, config.namespace(), run).await(stop));
             resources.push(pod::close);
+            // Its start must not compete with the baseline.
+            deadMansSwitch.requireArmed(stop::check);
         }
         Runnable recheck = () -> {
             optedInNode();

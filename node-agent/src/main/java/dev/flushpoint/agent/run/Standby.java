@@ -7,6 +7,7 @@ import dev.flushpoint.agent.linux.DetachedProcess;
 import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -31,7 +32,7 @@ public final class Standby {
     private final HostProcess agent;
     private final String runUid;
     private Optional<String> version = Optional.empty();
-    private Optional<Journal.Entry> entry = Optional.empty();
+    private Optional<Journal.Unparsed> entry = Optional.empty();
     private boolean replayedEarly;
     private boolean replayedLate;
 
@@ -84,7 +85,15 @@ public final class Standby {
         }
         version = now;
         try {
-            entry = journal.read().filter(found -> found.uid().equals(runUid));
+            Optional<Journal.Unparsed> found =
+                    journal.peek().filter(read -> read.uid().equals(runUid));
+            if (found.isPresent()
+                    && entry.isPresent()
+                    && found.get().deadlineNanos() == entry.get().deadlineNanos()) {
+                // A trial's journal is written once, so this is damage.
+                return;
+            }
+            entry = found;
             replayedEarly = false;
             replayedLate = false;
         } catch (IOException damaged) {
@@ -105,9 +114,11 @@ public final class Standby {
         }
     }
 
-    private void putBack(Journal.Entry current) {
-        try (Restorer restorer = current.undo().restorer(finder, Cluster.OUT_OF_REACH)) {
+    private void putBack(Journal.Unparsed current) {
+        try (Restorer restorer = current.parse().undo().restorer(finder, Cluster.OUT_OF_REACH)) {
             restorer.putBack();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
         journal.noteSwitch(runUid);
     }

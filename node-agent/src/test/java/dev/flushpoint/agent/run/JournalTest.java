@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flushpoint.agent.Captured;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.fault.flush.FlushUndo;
+import dev.flushpoint.agent.fault.outage.OutageUndo;
 import dev.flushpoint.agent.fault.pressure.PressureUndo;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
@@ -122,5 +123,17 @@ class JournalTest {
         assertThatThrownBy(() -> new Journal(folder.resolve("missing")).write(ENTRY))
                 .isInstanceOf(Refusal.class)
                 .hasMessageContaining("nothing was injected");
+    }
+
+    @Test
+    void theSwitchFindsTheDeadlineWithoutParsing(@TempDir Path other) throws IOException {
+        Journal.Entry entry = new Journal.Entry(
+                Journal.FORMAT, "r".repeat(253), "uid", -5, new OutageUndo(7, 8, Set.of(Family.IPv4)));
+        new Journal(other).write(entry);
+        Journal.Unparsed peeked = new Journal(other).peek().orElseThrow();
+        assertThat(peeked)
+                .extracting(Journal.Unparsed::uid, Journal.Unparsed::deadlineNanos)
+                .containsExactly("uid", -5L);
+        assertThat(peeked.parse()).isEqualTo(entry);
     }
 }

@@ -102,7 +102,8 @@ record NodeStory(NodeRun run, @Nullable Verdict verdict, String summary, List<Co
         }
         return node + ": "
                 + restored.map(Condition::message)
-                        .or(() -> status.condition(ConditionType.Injected).map(injected -> run.getSpec().injects() ? "The trial is over." : injected.message()))
+                        .or(() -> status.condition(ConditionType.Injected)
+                                .map(injected -> run.getSpec().injects() ? "The trial is over." : injected.message()))
                         .orElse(
                                 status.condition(ConditionType.Accepted).isPresent()
                                         ? "Probing the baseline."

@@ -162,7 +162,9 @@ final class StatusComposer {
     }
 
     private Claim naming(NodeStory story, Claim claim) {
-        return stories.stream().allMatch(each -> each.claim(claim.type()).equals(Optional.of(claim))) || stories.size() == 1 || claim.message().contains(story.node())
+        return stories.stream().allMatch(each -> each.claim(claim.type()).equals(Optional.of(claim)))
+                        || stories.size() == 1
+                        || claim.message().contains(story.node())
                 ? claim
                 : new Claim(claim.type(), claim.status(), claim.reason(), story.node() + ": " + claim.message());
     }

@@ -50,13 +50,13 @@ class RolloutTest {
             assertThat(failed.recommendedPreStopSeconds() * 1_000).isGreaterThan(slow.propagationMillis() + 3_000);
             assertThat(failed.timeline().toString())
                     .contains(
-                            "was deleted",
                             "EndpointSlice",
                             "stopped answering",
                             "gone from control",
                             "gone from worker-nftables",
                             "failed requests");
 
+            boolean deletionTimed = failed.timeline().toString().contains("was deleted");
             Command.run(
                             List.of(
                                     "sh",
@@ -84,6 +84,7 @@ class RolloutTest {
                             .awaitVerdict(Verdict.Passed)
                             .failedRequests())
                     .isZero();
+            assertThat(deletionTimed).as("the timeline has the deletion").isTrue();
         }
     }
 

@@ -15,6 +15,8 @@ import jakarta.enterprise.inject.Instance;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.time.Clock;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** The beans that come from libraries. */
 @Singleton
@@ -38,6 +40,10 @@ public final class Wiring {
     @Produces
     @Singleton
     LeaderElectionConfiguration leaderElection(OperatorConfig config) {
+        // The exit starts on the elector's own thread, which the operator's shutdown then waits for.
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(() -> CompletableFuture.delayedExecutor(5, TimeUnit.SECONDS)
+                        .execute(() -> Runtime.getRuntime().halt(1))));
         return LeaderElectionConfigurationBuilder.aLeaderElectionConfiguration("flushpoint-operator")
                 .withLeaseNamespace(config.namespace())
                 // With build(), a leader that has lost its lease goes on reconciling. This makes it exit.

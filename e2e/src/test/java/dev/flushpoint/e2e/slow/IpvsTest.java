@@ -73,7 +73,8 @@ class IpvsTest {
     void aClearHealsAtThePeriodicSync() {
         runProxy("1.33.4");
 
-        FlushResult result = Flush.start(Lab.IPVS, FlushKind.Rules, GENTLE).awaitResult(Verdict.Passed);
+        FlushResult result = Flush.start(Lab.IPVS, FlushKind.Rules, "recoverWithin: 45s", GENTLE)
+                .awaitResult(Verdict.Passed);
 
         assertThat(result.proxy().mode()).isEqualTo(ProxyInfo.Mode.ipvs);
         assertThat(result.recoveryTrigger()).isEqualTo(RecoveryTrigger.PeriodicSync);
@@ -88,7 +89,8 @@ class IpvsTest {
     @Test
     void theRegressionIsPredictedAndNamedAndAForeignServerStays() {
         runProxy("1.34.3");
-        Flush flush = Flush.start(Lab.IPVS, FlushKind.Rules, GENTLE).awaitInjected();
+        Flush flush = Flush.start(Lab.IPVS, FlushKind.Rules, "recoverWithin: 15s", GENTLE)
+                .awaitInjected();
         assertThat(Lab.on(Lab.IPVS, "ipvsadm", "-Sn").ok())
                 .contains("-A -t " + FOREIGN + " -s wrr", "-w 3")
                 .doesNotContain("198.19.");
@@ -106,8 +108,12 @@ class IpvsTest {
         runProxy("1.34.3");
         Watch watch = new Watch(Lab.IPVS).awaitInSync();
         Instant start = Instant.now();
-        Lab.on(Lab.IPVS, "ipvsadm", "--clear").ok();
         try {
+            // A sync that an earlier test left pending can heal a clear before the emulated agent has read the kernel.
+            Lab.eventually(() -> {
+                Lab.on(Lab.IPVS, "ipvsadm", "--clear").ok();
+                assertThat(watch.since(start)).isNotEmpty();
+            });
             assertThat(watch.incident(start).writer().whyUnknown()).contains("IPVS");
             watch.await(ConditionType.RulesInSync, "RulesLost");
         } finally {

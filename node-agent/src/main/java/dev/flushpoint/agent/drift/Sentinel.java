@@ -183,7 +183,10 @@ public final class Sentinel {
                                     .collect(Collectors.joining()));
             alarm.compareAndSet(false, !now.equals(sizes));
             sizes = now;
-            pollAt = start + (System.nanoTime() - start) * 50;
+            pollAt = start
+                    + Math.min(
+                            (System.nanoTime() - start) * 50,
+                            Duration.ofSeconds(10).toNanos());
         }
     }
 

@@ -5,7 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.rollout.RolloutSpec;
 import dev.flushpoint.api.run.NodeRun;
+import io.fabric8.kubernetes.api.model.KubernetesResourceList;
+import io.fabric8.kubernetes.api.model.ListOptions;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSliceList;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.Watch;
@@ -14,9 +19,11 @@ import io.fabric8.kubernetes.client.WatcherException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -34,25 +41,33 @@ final class SliceLag {
                 workload.pods().stream().map(pod -> pod.getMetadata().getName()).collect(Collectors.toSet());
         CompletableFuture<Long> deleted = new CompletableFuture<>();
         CompletableFuture<Long> changed = new CompletableFuture<>();
-        Watch podWatch = client.pods()
-                .inNamespace(workload.namespace())
-                .withLabels(workload.selector())
-                .watch(when(
-                        deleted,
-                        pod -> pod.isMarkedForDeletion()
-                                && pods.contains(pod.getMetadata().getName())));
-        Watch sliceWatch = client.discovery()
+        Map<String, Long> ready = new ConcurrentHashMap<>();
+        // A pod that ends at once can leave its slice without ever being listed as terminating.
+        Predicate<EndpointSlice> shrank = slice -> {
+            long now = requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream()
+                    .filter(endpoint -> endpoint.getTargetRef() != null
+                            && pods.contains(endpoint.getTargetRef().getName())
+                            && Boolean.TRUE.equals(endpoint.getConditions().getReady()))
+                    .count();
+            return now < ready.merge(slice.getMetadata().getName(), now, Math::max);
+        };
+        var ownPods = client.pods().inNamespace(workload.namespace()).withLabels(workload.selector());
+        var ownSlices = client.discovery()
                 .v1()
                 .endpointSlices()
                 .inNamespace(workload.namespace())
-                .withLabel("kubernetes.io/service-name", spec.service().name())
-                .watch(when(
-                        changed,
-                        slice -> requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream()
-                                .anyMatch(endpoint -> endpoint.getTargetRef() != null
-                                        && pods.contains(endpoint.getTargetRef().getName())
-                                        && Boolean.TRUE.equals(
-                                                endpoint.getConditions().getTerminating()))));
+                .withLabel("kubernetes.io/service-name", spec.service().name());
+        EndpointSliceList before = ownSlices.list();
+        for (EndpointSlice slice : before.getItems()) {
+            var _ = shrank.test(slice);
+        }
+        Watch podWatch = ownPods.watch(
+                after(ownPods.list()),
+                when(
+                        deleted,
+                        pod -> pod.isMarkedForDeletion()
+                                && pods.contains(pod.getMetadata().getName())));
+        Watch sliceWatch = ownSlices.watch(after(before), when(changed, shrank));
         Thread.startVirtualThread(() -> {
             try (podWatch;
                     sliceWatch) {
@@ -72,11 +87,18 @@ final class SliceLag {
         });
     }
 
+    /** An API server on an older etcd rejects a watch that names no version. */
+    private static ListOptions after(KubernetesResourceList<?> list) {
+        return new ListOptionsBuilder()
+                .withResourceVersion(list.getMetadata().getResourceVersion())
+                .build();
+    }
+
     private static <T> Watcher<T> when(CompletableFuture<Long> time, Predicate<T> test) {
         return new Watcher<>() {
             @Override
             public void eventReceived(Action action, T object) {
-                if (action == Action.MODIFIED && test.test(object)) {
+                if (test.test(object)) {
                     time.complete(System.nanoTime());
                 }
             }

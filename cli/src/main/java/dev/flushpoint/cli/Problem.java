@@ -2,6 +2,7 @@ package dev.flushpoint.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Names;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.ConnectException;
 import java.nio.file.FileSystemException;
@@ -52,7 +53,9 @@ public final class Problem extends RuntimeException {
                 new Problem(
                         Exit.OTHER,
                         said
-                                + ". Ask an administrator for the role flushpoint-viewer, flushpoint-diagnoser or flushpoint-experimenter.");
+                                + (said.contains(Names.GROUP)
+                                        ? ". Ask an administrator for the role flushpoint-viewer, flushpoint-diagnoser or flushpoint-experimenter."
+                                        : ". Ask an administrator for that right, which Flushpoint's roles do not give."));
             case 404 ->
                 new Problem(
                         Exit.OTHER,

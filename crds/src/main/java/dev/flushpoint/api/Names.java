@@ -39,8 +39,17 @@ public final class Names {
     /** On a NodeInspection: its diagnosis's UID. A cluster-scoped object cannot have a namespaced owner. */
     public static final String DIAGNOSIS = GROUP + "/diagnosis";
 
+    /** Kubernetes' own label on an EndpointSlice: its Service. */
+    public static final String SERVICE_NAME = "kubernetes.io/service-name";
+
     /** Keeps an experiment or a NodeRun until its nodes are restored. */
     public static final String FINALIZER = GROUP + "/restore";
+
+    /** The chart's Service, which is probed when a spec names none. */
+    public static final String ECHO_SERVICE = "flushpoint-echo";
+
+    /** The ConfigMap whose existence stops every fault. */
+    public static final String STOP_SWITCH = "flushpoint-stop";
 
     public static final String DIAGNOSE_ONLY =
             "This install only diagnoses. To run experiments, upgrade the chart with diagnoseOnly=false.";

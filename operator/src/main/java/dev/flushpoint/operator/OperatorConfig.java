@@ -22,10 +22,6 @@ public interface OperatorConfig {
     @WithDefault("false")
     boolean diagnoseOnly();
 
-    /** The Service to probe when a spec names none. */
-    @WithDefault("flushpoint-echo")
-    String echoService();
-
     /** The file that holds the probe pod's manifest. */
     @WithDefault("/etc/flushpoint/probe-pod.yaml")
     Path probePod();

@@ -144,13 +144,13 @@ public final class DoctorCommand extends ClusterCommand {
         return Seen.of(
                 client.configMaps()
                                 .inNamespace(namespace)
-                                .withName("flushpoint-stop")
+                                .withName(Names.STOP_SWITCH)
                                 .get()
                         == null,
                 "It runs in %s.".formatted(namespace),
                 State.problem,
-                "The stop switch is on. To allow faults, run 'kubectl -n %s delete configmap flushpoint-stop'."
-                        .formatted(namespace));
+                "The stop switch is on. To allow faults, run 'kubectl -n %s delete configmap %s'."
+                        .formatted(namespace, Names.STOP_SWITCH));
     }
 
     private static Seen agents(KubernetesClient client) {

@@ -54,11 +54,6 @@ public interface Pressing {
 
     /** Why the ramp and the hold are too long together, if they are. */
     default Optional<String> overLimit(Duration longestFault) {
-        Duration length = rampTime().plus(holdTime());
-        return length.compareTo(longestFault) <= 0
-                ? Optional.empty()
-                : Optional.of(
-                        "A ramp and duration of %s in all is past the limit of %s. Lower them, or raise the chart's limits.maxFaultDuration."
-                                .formatted(Durations.format(length), Durations.format(longestFault)));
+        return Durations.overLimit("ramp plus duration", rampTime().plus(holdTime()), longestFault);
     }
 }

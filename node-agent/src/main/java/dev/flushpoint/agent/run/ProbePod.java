@@ -5,6 +5,7 @@ import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.linux.NetworkNamespace;
 import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Pods;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -48,12 +49,7 @@ record ProbePod(KubernetesClient client, String namespace, NodeRun run) {
     }
 
     private Optional<String> containerId(@Nullable Pod pod) {
-        return pod == null || !pod.hasOwnerReferenceFor(run)
-                ? Optional.empty()
-                : pod.getStatus().getContainerStatuses().stream()
-                        .filter(container -> container.getState().getRunning() != null)
-                        .map(container -> container.getContainerID().replaceFirst(".*//", ""))
-                        .findFirst();
+        return pod == null || !pod.hasOwnerReferenceFor(run) ? Optional.empty() : Pods.runningContainer(pod);
     }
 
     private static String trouble(@Nullable Pod pod) {

@@ -1,15 +1,19 @@
 package dev.flushpoint.agent.run;
 
 import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import io.fabric8.kubernetes.client.KubernetesClient;
 
 /** A ConfigMap whose existence stops every fault. Each agent reads it itself, so it works without the operator. */
 record StopSwitch(KubernetesClient client, String namespace) {
-    private static final String NAME = "flushpoint-stop";
 
     boolean isOn() {
-        return client.configMaps().inNamespace(namespace).withName(NAME).get() != null;
+        return client.configMaps()
+                        .inNamespace(namespace)
+                        .withName(Names.STOP_SWITCH)
+                        .get()
+                != null;
     }
 
     /** @throws Refusal if it is on */
@@ -18,7 +22,7 @@ record StopSwitch(KubernetesClient client, String namespace) {
             throw new Refusal(
                     Reason.Stopped,
                     "The stop switch is on. To allow faults again, run 'kubectl -n %s delete configmap %s'."
-                            .formatted(namespace, NAME));
+                            .formatted(namespace, Names.STOP_SWITCH));
         }
     }
 }

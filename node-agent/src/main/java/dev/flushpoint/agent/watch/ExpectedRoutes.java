@@ -5,6 +5,7 @@ import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.Route;
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Names;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Service;
@@ -22,7 +23,6 @@ import java.util.stream.Collectors;
 
 /** Works out the routes that kube-proxy should have written on one node. */
 final class ExpectedRoutes {
-    static final String SERVICE_NAME = "kubernetes.io/service-name";
 
     private final String node;
     private final Map<Frontend, Route> routes = new HashMap<>();
@@ -52,7 +52,7 @@ final class ExpectedRoutes {
         return metadata.getNamespace() + "/"
                 + (object instanceof Service
                         ? metadata.getName()
-                        : metadata.getLabels().get(SERVICE_NAME));
+                        : metadata.getLabels().get(Names.SERVICE_NAME));
     }
 
     private void add(Shape service, List<Slice> slices) {

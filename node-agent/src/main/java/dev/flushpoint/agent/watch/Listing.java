@@ -2,6 +2,7 @@ package dev.flushpoint.agent.watch;
 
 import com.google.common.base.Strings;
 import dev.flushpoint.agent.fault.ApiUnreachable;
+import dev.flushpoint.api.Names;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListMeta;
@@ -64,7 +65,7 @@ record Listing<C>(Map<String, C> items, String resourceVersion) {
                 .v1()
                 .endpointSlices()
                 .inNamespace(namespace)
-                .withLabel(ExpectedRoutes.SERVICE_NAME, service)
+                .withLabel(Names.SERVICE_NAME, service)
                 .list()
                 .getItems()
                 .stream()

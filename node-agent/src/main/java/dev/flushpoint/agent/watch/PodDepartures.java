@@ -3,6 +3,7 @@ package dev.flushpoint.agent.watch;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.rollout.Rolling;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
@@ -35,7 +36,7 @@ public final class PodDepartures implements AutoCloseable {
                 .v1()
                 .endpointSlices()
                 .inNamespace(service.namespace())
-                .withLabel(ExpectedRoutes.SERVICE_NAME, service.name())
+                .withLabel(Names.SERVICE_NAME, service.name())
                 .inform();
         SortedMap<String, InetAddress> ready = ready();
         readyAtStart = Set.copyOf(ready.keySet());

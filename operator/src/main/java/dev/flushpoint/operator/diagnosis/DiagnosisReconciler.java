@@ -16,6 +16,7 @@ import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.operator.Conflicts;
 import dev.flushpoint.operator.Expiry;
+import dev.flushpoint.operator.Nodes;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.diagnosis.check.Scene;
 import dev.flushpoint.operator.node.Dataplanes;
@@ -135,7 +136,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
         NodeChoice.Selector selector = choice.selector();
         return selector == null
                 ? requireNonNull(choice.names())
-                : client.nodes().list().getItems().stream()
+                : Nodes.all(client).stream()
                         .filter(node -> selector.matches(node.getMetadata().getLabels()))
                         .map(Scene::nameOf)
                         .limit(requireNonNullElse(choice.count(), 1))

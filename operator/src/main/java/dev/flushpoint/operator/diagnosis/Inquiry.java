@@ -2,6 +2,7 @@ package dev.flushpoint.operator.diagnosis;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Pods;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.Questions;
 import dev.flushpoint.api.node.DataplaneStatus;
@@ -76,7 +77,10 @@ record Inquiry(Scene scene) {
                                                 ip,
                                                 number,
                                                 port.getProtocol(),
-                                                node.equals(pod.getSpec().getNodeName()) ? container(pod) : null)))))
+                                                node.equals(pod.getSpec().getNodeName())
+                                                        ? Pods.runningContainer(pod)
+                                                                .orElse(null)
+                                                        : null)))))
                 .distinct()
                 .limit(Questions.MOST_TARGETS)
                 .toList();
@@ -91,13 +95,5 @@ record Inquiry(Scene scene) {
                 targets,
                 dnsServer,
                 domain);
-    }
-
-    private static @Nullable String container(Pod pod) {
-        return pod.getStatus().getContainerStatuses().stream()
-                .filter(container -> container.getState().getRunning() != null)
-                .map(container -> container.getContainerID().replaceFirst(".*//", ""))
-                .findFirst()
-                .orElse(null);
     }
 }

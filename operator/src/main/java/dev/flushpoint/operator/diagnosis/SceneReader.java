@@ -26,7 +26,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.stream.Stream;
 
-/** Reads what the checks need from one namespace. Every list is bounded. */
+/** Reads what the checks need from one namespace. Each list of a whole kind is bounded. */
 record SceneReader(KubernetesClient client, String namespace, String name) {
     private static final ListOptions BOUNDED =
             new ListOptionsBuilder().withLimit(500L).build();
@@ -62,14 +62,16 @@ record SceneReader(KubernetesClient client, String namespace, String name) {
                         .v1()
                         .endpointSlices()
                         .inNamespace(namespace)
-                        .withLabel("kubernetes.io/service-name", name)
+                        .withLabel(Names.SERVICE_NAME, name)
                         .list()
                         .getItems(),
                 this::warnings,
                 list(PodDisruptionBudget.class),
                 list(NetworkPolicy.class),
                 list(Ingress.class),
-                client.resources(IngressClass.class).list().getItems(),
+                client.resources(IngressClass.class)
+                        .list(new ListOptionsBuilder(BOUNDED).build())
+                        .getItems(),
                 answers,
                 watched,
                 now);

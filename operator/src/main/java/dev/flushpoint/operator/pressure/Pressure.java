@@ -2,6 +2,7 @@ package dev.flushpoint.operator.pressure;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.pressure.Period;
@@ -17,19 +18,27 @@ import dev.flushpoint.operator.experiment.Finding;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * ConntrackPressure, as the shared reconciler sees it.
- *
- * @param podsOn lists a node's pods; it is asked only for a dry run
- */
-public record Pressure(Function<String, List<Pod>> podsOn) implements ExperimentKind<PressureSpec, PressureResult> {
+/** ConntrackPressure, as the shared reconciler sees it. */
+public final class Pressure implements ExperimentKind<PressureSpec, PressureResult> {
     private static final int PODS_LISTED = 50;
     private static final int PODS_NAMED = 3;
+
+    private final Function<String, List<Pod>> podsOn;
+
+    /** By run. A plan is told again at every pass, until the experiment's last node is done. */
+    private final Map<String, List<String>> atRisk = new ConcurrentHashMap<>();
+
+    /** @param podsOn lists a node's pods; it is asked only for a dry run */
+    public Pressure(Function<String, List<Pod>> podsOn) {
+        this.podsOn = podsOn;
+    }
 
     @Override
     public Optional<String> overLimit(PressureSpec spec, Duration longestFault) {
@@ -77,9 +86,14 @@ public record Pressure(Function<String, List<Pod>> podsOn) implements Experiment
     }
 
     private List<String> podsAtRisk(NodeRun run) {
-        return LivenessRisk.within(
-                requireNonNull(run.getSpec().pressure()).holdTime(),
-                podsOn.apply(run.getSpec().node()));
+        if (atRisk.size() > 2 * NodeChoice.MOST) {
+            atRisk.clear();
+        }
+        return atRisk.computeIfAbsent(
+                run.getMetadata().getName(),
+                _ -> LivenessRisk.within(
+                        requireNonNull(run.getSpec().pressure()).holdTime(),
+                        podsOn.apply(run.getSpec().node())));
     }
 
     @Override

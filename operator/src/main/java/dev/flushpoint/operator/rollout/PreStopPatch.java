@@ -2,8 +2,7 @@ package dev.flushpoint.operator.rollout;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.fabric8.kubernetes.api.model.Lifecycle;
-import io.fabric8.kubernetes.api.model.LifecycleHandler;
+import dev.flushpoint.api.Pods;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.SleepAction;
 import java.util.Optional;
@@ -22,7 +21,7 @@ final class PreStopPatch {
      */
     static Optional<String> of(PodSpec pod, long seconds) {
         long slept = slept(pod);
-        if (slept >= seconds || hooks(pod).anyMatch(hook -> hook.getSleep() == null)) {
+        if (slept >= seconds || Pods.preStopHooks(pod).anyMatch(hook -> hook.getSleep() == null)) {
             return Optional.empty();
         }
         return Optional.of(
@@ -41,16 +40,10 @@ final class PreStopPatch {
     }
 
     static long slept(PodSpec pod) {
-        return hooks(pod)
+        return Pods.preStopHooks(pod)
                 .flatMap(hook -> Stream.ofNullable(hook.getSleep()))
                 .mapToLong(SleepAction::getSeconds)
                 .max()
                 .orElse(0);
-    }
-
-    private static Stream<LifecycleHandler> hooks(PodSpec pod) {
-        return pod.getContainers().stream()
-                .flatMap(
-                        container -> Optional.ofNullable(container.getLifecycle()).map(Lifecycle::getPreStop).stream());
     }
 }

@@ -56,7 +56,7 @@ final class SliceLag {
                 .v1()
                 .endpointSlices()
                 .inNamespace(workload.namespace())
-                .withLabel("kubernetes.io/service-name", spec.service().name());
+                .withLabel(Names.SERVICE_NAME, spec.service().name());
         EndpointSliceList before = ownSlices.list();
         for (EndpointSlice slice : before.getItems()) {
             var _ = shrank.test(slice);

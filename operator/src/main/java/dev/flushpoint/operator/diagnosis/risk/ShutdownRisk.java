@@ -1,14 +1,12 @@
 package dev.flushpoint.operator.diagnosis.risk;
 
+import dev.flushpoint.api.Pods;
 import dev.flushpoint.operator.diagnosis.check.Check;
 import dev.flushpoint.operator.diagnosis.check.Code;
 import dev.flushpoint.operator.diagnosis.check.Scene;
-import io.fabric8.kubernetes.api.model.Lifecycle;
 import io.fabric8.kubernetes.api.model.LifecycleHandler;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.SleepAction;
 import java.util.List;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -30,14 +28,15 @@ public final class ShutdownRisk implements Check {
         report.add(
                 NO_PRESTOP,
                 scene.templates().stream()
-                        .filter(pod -> hooks(pod).findAny().isEmpty())
+                        .filter(pod ->
+                                Pods.preStopHooks(pod.getSpec()).findAny().isEmpty())
                         .map(pod -> "no container of %s has one".formatted(Scene.nameOf(pod)))
                         .toList(),
                 "Add a preStop sleep, unless the application keeps serving for some seconds after SIGTERM. A RolloutExperiment measures how long it must be.");
         report.add(
                 SHORT_GRACE,
                 scene.templates().stream()
-                        .flatMap(pod -> hooks(pod)
+                        .flatMap(pod -> Pods.preStopHooks(pod.getSpec())
                                 .flatMap(ShutdownRisk::seconds)
                                 .filter(seconds -> seconds >= pod.getSpec().getTerminationGracePeriodSeconds() - 1)
                                 .map(seconds -> "%s sleeps %ds of its %ds"
@@ -47,12 +46,6 @@ public final class ShutdownRisk implements Check {
                                                 pod.getSpec().getTerminationGracePeriodSeconds())))
                         .toList(),
                 "Raise terminationGracePeriodSeconds to the sleep plus the application's own shutdown time.");
-    }
-
-    private static Stream<LifecycleHandler> hooks(Pod pod) {
-        return pod.getSpec().getContainers().stream()
-                .flatMap(
-                        container -> Optional.ofNullable(container.getLifecycle()).map(Lifecycle::getPreStop).stream());
     }
 
     private static Stream<Long> seconds(LifecycleHandler hook) {

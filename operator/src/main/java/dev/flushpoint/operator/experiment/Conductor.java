@@ -15,6 +15,7 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cluster.DirectClient;
 import dev.flushpoint.operator.Conflicts;
 import dev.flushpoint.operator.Expiry;
+import dev.flushpoint.operator.Nodes;
 import dev.flushpoint.operator.OperatorConfig;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.Node;
@@ -92,7 +93,7 @@ public final class Conductor {
                     client,
                     experiment,
                     kind,
-                    new ServiceRef(config.namespace(), config.echoService(), new IntOrString("http")),
+                    new ServiceRef(config.namespace(), Names.ECHO_SERVICE, new IntOrString("http")),
                     now);
         }
 
@@ -175,7 +176,7 @@ public final class Conductor {
         private List<Node> candidates(S spec) {
             List<String> names = spec.nodes().names();
             if (names == null) {
-                return client.nodes().list().getItems();
+                return Nodes.all(client);
             }
             return Stream.concat(names.stream(), Stream.ofNullable(spec.witness()))
                     .distinct()
@@ -303,6 +304,11 @@ public final class Conductor {
 
         /** A finished experiment has no finalizer, so it can be deleted when the operator is gone. */
         private Optional<Duration> wrapUp() {
+            experiment
+                    .getStatus()
+                    .ordered()
+                    .forEach(node -> cache.get(ResourceID.fromResource(orders.draft(node)))
+                            .ifPresent(orders::letGo));
             if (experiment.removeFinalizer(Names.FINALIZER)) {
                 client.resource(experiment).update();
             }

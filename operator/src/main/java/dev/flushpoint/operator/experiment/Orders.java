@@ -83,6 +83,16 @@ final class Orders<S extends ExperimentSpec> {
         }
     }
 
+    /** Lets a run that no longer holds its node be deleted, once its result has been read. */
+    void letGo(NodeRun cached) {
+        if (cached.hasFinalizer(Names.FINALIZER)
+                && !cached.getMetadata().getLabels().containsKey(Names.OPEN)) {
+            NodeRun run = client.getKubernetesSerialization().clone(cached);
+            run.removeFinalizer(Names.FINALIZER);
+            client.resource(run).update();
+        }
+    }
+
     /** Stands in for a node that ends without ever getting a run. */
     NodeRun skipped(String node, Ending ending) {
         NodeRun run = draft(node);

@@ -138,10 +138,12 @@ final class StatusComposer {
 
     /** The worst node decides, except that one injection anywhere makes Injected true. */
     private Optional<Claim> step(ConditionType type) {
-        Comparator<Claim> worstFirst = Comparator.comparing(Claim::status);
+        Comparator<NodeStory> worstFirst =
+                Comparator.comparing(story -> story.claim(type).orElseThrow().status());
         Optional<Claim> chosen = stories.stream()
-                .flatMap(story -> story.claim(type).map(claim -> naming(story, claim)).stream())
-                .min(type == ConditionType.Injected ? worstFirst.reversed() : worstFirst);
+                .filter(story -> story.claim(type).isPresent())
+                .min(type == ConditionType.Injected ? worstFirst.reversed() : worstFirst)
+                .map(story -> naming(story, story.claim(type).orElseThrow()));
         if (type == ConditionType.Accepted && chosen.isEmpty()) {
             return Optional.of(new Claim(
                     type, Status.Unknown, stories.isEmpty() ? Reason.Queued : Reason.WaitingForAgent, summary()));

@@ -85,7 +85,13 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                 && !run.getMetadata().getLabels().containsKey(Names.OPEN);
         if (context.isPrimaryResourceDeleted() || released) {
             open.remove(run.getMetadata().getUid());
-            return UpdateControl.noUpdate();
+            if (context.isPrimaryResourceDeleted()
+                    || !run.isMarkedForDeletion()
+                    || !run.hasFinalizer(Names.FINALIZER)) {
+                return UpdateControl.noUpdate();
+            }
+            return Conflicts.reconcile(
+                    () -> release(client.getKubernetesSerialization().clone(run)));
         }
         return Conflicts.reconcile(
                 () -> tend(client.getKubernetesSerialization().clone(run)));
@@ -184,13 +190,16 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         if (!run.getStatus().settled() && !run.isMarkedForDeletion() && nodeExists(run)) {
             return Optional.of(NODE_CHECK);
         }
-        if (ownerNeedsIt(run)) {
-            return Optional.of(run.isMarkedForDeletion() || run.getStatus().settled() ? OWNER_CHECK : NODE_CHECK);
+        boolean needed = ownerNeedsIt(run);
+        if (needed && !run.getStatus().settled()) {
+            return Optional.of(run.isMarkedForDeletion() ? OWNER_CHECK : NODE_CHECK);
         }
-        run.getMetadata().getLabels().remove(Names.OPEN);
-        run.removeFinalizer(Names.FINALIZER);
-        client.resource(run).update();
-        return Optional.empty();
+        // The finalizer keeps a result that is still needed. The experiment removes it when it ends.
+        boolean wasOpen = run.getMetadata().getLabels().remove(Names.OPEN) != null;
+        if ((!needed && run.removeFinalizer(Names.FINALIZER)) || wasOpen) {
+            client.resource(run).update();
+        }
+        return needed && run.isMarkedForDeletion() ? Optional.of(OWNER_CHECK) : Optional.empty();
     }
 
     private boolean ownerNeedsIt(NodeRun run) {

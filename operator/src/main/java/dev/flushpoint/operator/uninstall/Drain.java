@@ -92,7 +92,8 @@ public final class Drain {
         }
         list(NodeRun.class)
                 .filter(run -> run.getStatus().phase() != Phase.Completed
-                        || run.getMetadata().getLabels().containsKey(Names.OPEN))
+                        || run.getMetadata().getLabels().containsKey(Names.OPEN)
+                        || run.hasFinalizer(Names.FINALIZER))
                 .forEach(open::add);
         return open;
     }

@@ -37,12 +37,17 @@ final class Blame {
                             ? "no notification of the change was received"
                             : "it ended too soon to be told from kube-proxy's own tools");
         }
-        if (foreign.stream()
-                        .map(WriteLog.Write::parent)
-                        .filter(Objects::nonNull)
-                        .distinct()
-                        .count()
-                > 1) {
+        // One script may run several tools. Tools whose parents are unknown may be anybody's.
+        long parents = foreign.stream()
+                .map(WriteLog.Write::parent)
+                .filter(Objects::nonNull)
+                .distinct()
+                .count();
+        long commands = foreign.stream()
+                .map(write -> write.command().replace("ip6", "ip"))
+                .distinct()
+                .count();
+        if (parents > 1 || (commands > 1 && foreign.stream().anyMatch(write -> write.parent() == null))) {
             return Writer.unknown("several changed the rules at once: "
                     + foreign.stream()
                             .limit(3)

@@ -4,37 +4,30 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.dataplane.ApiTable;
-import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.fault.Cluster;
-import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.linux.TableSizes;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.agent.repair.Interlock;
+import dev.flushpoint.agent.repair.ReadBack;
 import dev.flushpoint.agent.repair.Repairer;
 import dev.flushpoint.api.Condition;
-import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.Incident;
-import dev.flushpoint.api.node.Writer;
-import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Collections;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -46,9 +39,6 @@ public final class Sentinel {
     private static final Logger LOG = Logger.getLogger(Sentinel.class);
     private static final Duration TICK = Duration.ofSeconds(1);
 
-    /** A reading can see a change a moment before its notification has been handled. */
-    private static final long NOTIFICATION_LAG = Duration.ofMillis(100).toNanos();
-
     private final ApiView api;
     private final Interlock interlock;
     private final Repairer repairer;
@@ -56,6 +46,7 @@ public final class Sentinel {
     private final Consumer<State> publish;
     private final ProxyTracker tracker;
     private final Incidents incidents;
+    private final Chronicler chronicler;
     private final Pace pace = new Pace();
     private final Semaphore wake = new Semaphore(0);
     private final AtomicBoolean alarm = new AtomicBoolean();
@@ -66,7 +57,7 @@ public final class Sentinel {
     private Suspects suspects = new Suspects();
     private @Nullable KubeProxy watched;
     private @Nullable Damage damage;
-    private @Nullable Opening opening;
+
     private List<String> leftovers = List.of();
     private String sizes = "";
     private long apiVersion;
@@ -78,9 +69,6 @@ public final class Sentinel {
 
     /** What the watch knows. */
     public record State(@Nullable ProxyInfo proxy, List<Condition.Claim> claims, List<Incident> incidents) {}
-
-    /** How things stood when the open incident began. */
-    private record Opening(long at, HostProcess proxy, SyncStats stats, Difference.Kind worst) {}
 
     public Sentinel(
             ProxyFinder finder,
@@ -98,14 +86,7 @@ public final class Sentinel {
         tracker = new ProxyTracker(finder);
         incidents = new Incidents(earlier);
         metrics.gauge("flushpoint.drift.services", servicesHit);
-        for (Incident.Cause cause : Incident.Cause.values()) {
-            List.of(true, false).forEach(experiment -> counter(cause, experiment));
-        }
-    }
-
-    private Counter counter(Incident.Cause cause, boolean experiment) {
-        return metrics.counter(
-                "flushpoint.incidents", "cause", cause.name(), "experiment", Boolean.toString(experiment));
+        chronicler = new Chronicler(incidents, tracker, writes, interlock, metrics);
     }
 
     public void start() {
@@ -191,11 +172,7 @@ public final class Sentinel {
     }
 
     private Pace.Need need(KubeProxy proxy) {
-        boolean repairDue = damage != null
-                && damage.cause() == Incident.Cause.RulesLost
-                && repairer.due(damage.first().seenAt())
-                && interlock.experiment().isEmpty();
-        if (alarm.get() || repairDue || (damage != null && proxyWrote.get())) {
+        if (alarm.get() || (repairDue() && interlock.experiment().isEmpty()) || (damage != null && proxyWrote.get())) {
             return Pace.Need.ALARM;
         }
         boolean deaf = !writes.listening() && proxy.info().backend() != ProxyInfo.Backend.legacy;
@@ -220,14 +197,11 @@ public final class Sentinel {
         apiVersion = api.version();
         long start = System.nanoTime();
         int known = suspects.proven().size();
-        Map<Family, Snapshot> snapshots = new EnumMap<>(Family.class);
+        Map<Family, Snapshot> snapshots;
         ApiTable table = api.table().orElseThrow();
         Reading reading;
         try {
-            Stream.of(Family.values())
-                    .filter(family -> table.uses(family) && before.covers(family))
-                    .forEach(family ->
-                            snapshots.put(family, proxy.dataplane(family).read()));
+            snapshots = ReadBack.snapshots(proxy, before.serving(table));
             reading = Reading.of(start, snapshots, table, leftovers);
             // A kube-proxy that says it is behind is given its whole period.
             suspects.update(reading, api, before.caughtUpWith(before) ? proxy.reactionTime() : proxy.timerTime());
@@ -247,142 +221,46 @@ public final class Sentinel {
         boolean unproven = damage == null && !suspects.nothingLost() && doubt != null;
         doubt = unproven ? "Some rules differ from the API, and may be on their way." : null;
         if (!unproven) {
-            record(proxy, before);
+            chronicler.record(damage, proxy, before, () -> repair(proxy));
         }
         if (need == Pace.Need.ROUTINE || (need == Pace.Need.ALARM && damage == null) || !leftovers.isEmpty()) {
-            List<String> found = proxy.leftovers();
+            List<String> found = proxy.leftovers(snapshots.keySet());
             proxyWrote.compareAndSet(false, !found.equals(leftovers));
             leftovers = found;
         }
     }
 
-    private void record(KubeProxy proxy, SyncStats before) {
+    private void repair(KubeProxy proxy) {
         Damage found = damage;
-        long now = System.nanoTime();
-        String experiment = found == null
-                ? null
-                : interlock.experimentCausing(found.cause()).orElse(null);
-        if (found != null
-                && found.cause() == Incident.Cause.RulesLost
-                && repairer.due(found.first().seenAt())) {
+        if (found != null && repairDue()) {
+            BooleanSupplier current = () -> found.services().stream().limit(1).anyMatch(api::confirms);
             alarm.compareAndSet(
                     false,
                     repairer.repair(
-                            proxy, found.api(), found.families(), found.first().seenAt()));
-        }
-        Optional<SyncStats> stats = tracker.ask();
-        incidents
-                .open()
-                .filter(open -> found == null || supersedes(found, open))
-                .ifPresent(open -> incidents.end(
-                        Instant.now(), found == null ? ender(open, proxy, stats) : Incident.EndedBy.Superseded));
-        if (found != null && incidents.open().isEmpty()) {
-            Writer writer = found.cause() != Incident.Cause.RulesLost
-                    ? null
-                    : Blame.of(
-                            proxy.info(),
-                            found.has(Difference.Kind.HOOK),
-                            writes.between(
-                                    found.first().soundAt(), found.first().seenAt() + NOTIFICATION_LAG),
-                            stats.filter(after -> after.attempts() == before.attempts() && after.caughtUpWith(after))
-                                    .isEmpty());
-            boolean ours = experiment != null && (writer == null || writer.parentPid() == null);
-            incidents.begin(found.incident(proxy.info(), ours ? null : writer, ours ? experiment : null));
-            opening = new Opening(
-                    now,
-                    proxy.process(),
-                    stats.orElse(before),
-                    found.first().difference().kind());
-            counter(found.cause(), ours).increment();
+                            proxy,
+                            found.api(),
+                            current,
+                            found.families(),
+                            found.first().seenAt()));
         }
     }
 
-    /** Another cause, a worse loss, or one that has outlived the experiment that it was put down to. */
-    private boolean supersedes(Damage found, Incident open) {
-        return open.cause() != found.cause()
-                || (open.experiment() != null && interlock.experiment().isEmpty())
-                || (open.experiment() == null
-                        && opening != null
-                        && found.first().kernelMoved().orElse(false)
-                        && found.first().difference().kind().compareTo(opening.worst) < 0);
-    }
-
-    private Incident.EndedBy ender(Incident open, KubeProxy proxy, Optional<SyncStats> stats) {
-        Opening start = opening;
-        if (start == null || open.cause() == Incident.Cause.LeftoverRules) {
-            return Incident.EndedBy.Unknown;
-        }
-        if (interlock.repairedSince(start.at)) {
-            return Incident.EndedBy.Repair;
-        }
-        if (open.experiment() != null) {
-            return Incident.EndedBy.Experiment;
-        }
-        if (!start.proxy.equals(proxy.process())) {
-            return Incident.EndedBy.ProxyRestart;
-        }
-        // kube-proxy counts a sync a moment after its rules are in the kernel.
-        boolean synced = stats.isPresent()
-                && Poll.until(
-                        TICK,
-                        () -> tracker.ask()
-                                .filter(now -> now.successesSince(start.stats) > 0)
-                                .isPresent());
-        return synced ? Incident.EndedBy.KubeProxy : Incident.EndedBy.Unknown;
+    private boolean repairDue() {
+        return damage != null
+                && damage.cause() == Incident.Cause.RulesLost
+                && repairer.due(damage.first().seenAt());
     }
 
     private State state() {
-        Condition.Claim health = tracker.health();
-        Optional<Incident> open = incidents.open().filter(_ -> watched != null && doubt == null);
-        if (health.status() == Condition.Status.True
-                && open.filter(incident -> incident.cause() == Incident.Cause.ProxyStalled)
-                        .isPresent()) {
-            health = new Condition.Claim(
-                    ConditionType.ProxyHealthy,
-                    Condition.Status.False,
-                    Reason.NotFollowing,
-                    "kube-proxy answers, but has not written changes that the API has. Check its connection to the API server.");
-        }
-        Condition.Claim rules = open.map(incident -> new Condition.Claim(
-                        ConditionType.RulesInSync,
-                        Condition.Status.False,
-                        incident.cause().name(),
-                        incident.describe()))
-                .orElseGet(this::withoutIncident);
-        Condition.Claim stable = incidents.stability(Instant.now());
         return new State(
                 watched == null ? null : watched.info(),
-                List.of(
-                        rules,
-                        rules.status() == Condition.Status.Unknown && stable.status() == Condition.Status.True
-                                ? new Condition.Claim(stable.type(), rules.status(), rules.reason(), rules.message())
-                                : stable,
-                        health),
+                new RuleClaims(
+                                watched != null,
+                                tracker.health(),
+                                incidents,
+                                doubt,
+                                Poll.since(followingAt).toSeconds() >= 30)
+                        .all(),
                 incidents.all());
-    }
-
-    private Condition.Claim withoutIncident() {
-        if (watched == null) {
-            boolean silent = tracker.health().reason().equals(Reason.NotAnswering.name());
-            return new Condition.Claim(
-                    ConditionType.RulesInSync,
-                    Condition.Status.Unknown,
-                    silent ? Reason.NotChecked : Reason.NotApplicable,
-                    tracker.health().message());
-        }
-        if (doubt == null && Poll.since(followingAt).toSeconds() >= 30) {
-            return new Condition.Claim(
-                    ConditionType.RulesInSync,
-                    Condition.Status.Unknown,
-                    Reason.NotChecked,
-                    "The agent's watches of the API are down, so only a lost hook would be noticed.");
-        }
-        return doubt == null
-                ? new Condition.Claim(
-                        ConditionType.RulesInSync,
-                        Condition.Status.True,
-                        Reason.InSync,
-                        "The kernel's Service rules match the API.")
-                : new Condition.Claim(ConditionType.RulesInSync, Condition.Status.Unknown, Reason.NotChecked, doubt);
     }
 }

@@ -3,11 +3,13 @@ package dev.flushpoint.agent.drift;
 import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.agent.dataplane.Difference;
+import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.ServiceTable;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.node.Incident;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,14 +49,21 @@ final class Suspects {
     /** @param grace how long kube-proxy may take to write a change */
     void update(Reading reading, ApiView api, Duration grace) {
         Map<Difference, Suspect> next = new LinkedHashMap<>();
+        Map<Frontend, Suspect> broken = new HashMap<>();
+        proven().stream()
+                .filter(suspect -> suspect.difference.frontend() != null)
+                .forEach(suspect -> broken.put(suspect.difference.frontend(), suspect));
         for (Difference difference : reading.differences()) {
-            Suspect known = suspects.get(difference);
+            Optional<Boolean> moved = moved(difference, reading);
+            // Rules that were wrong and have not been touched are still wrong, whatever the API has come to want of
+            // them.
+            Suspect known =
+                    suspects.getOrDefault(difference, moved.orElse(true) ? null : broken.get(difference.frontend()));
             next.put(
                     difference,
                     known != null
-                            ? known
-                            : new Suspect(
-                                    difference, previousAt, reading.endedAt(), moved(difference, reading), false));
+                            ? new Suspect(difference, known.soundAt, known.seenAt, known.kernelMoved, known.proven)
+                            : new Suspect(difference, previousAt, reading.endedAt(), moved, false));
         }
         Predicate<Suspect> quiet =
                 suspect -> suspect.difference.service() != null && api.quietFor(suspect.difference.service(), grace);

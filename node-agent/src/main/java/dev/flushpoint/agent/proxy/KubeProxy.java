@@ -147,18 +147,26 @@ public final class KubeProxy implements AutoCloseable {
     }
 
     /** Service rules that an earlier kube-proxy left in another mode or backend, where they may still take traffic. */
-    public List<String> leftovers() {
+    public List<String> leftovers(Set<Family> families) {
         List<String> found = new ArrayList<>();
-        Stream.of(ProxyInfo.Backend.values())
-                .filter(backend -> backend != info.backend() && Iptables.holdsServices(tools, backend))
-                .forEach(backend -> found.add("iptables-" + backend + " holds a KUBE-SERVICES chain"));
-        if (info.mode() != ProxyInfo.Mode.nftables && new Nftables(tools, Family.IPv4).exists()) {
-            found.add("nftables holds a table ip kube-proxy");
-        }
+        otherBackends(families).forEach(backend -> found.add("iptables-" + backend + " holds a KUBE-SERVICES chain"));
+        families.stream()
+                .sorted()
+                .map(family -> new Nftables(tools, family))
+                .filter(table -> info.mode() != ProxyInfo.Mode.nftables && table.exists())
+                .forEach(table -> found.add("nftables holds a table " + table.table()));
         if (info.mode() != ProxyInfo.Mode.ipvs && Interfaces.index("kube-ipvs0").isPresent()) {
             found.add("the interface kube-ipvs0 exists");
         }
         return found;
+    }
+
+    /** The iptables backends that hold Service rules, and that this kube-proxy does not write to. */
+    public List<ProxyInfo.Backend> otherBackends(Set<Family> families) {
+        return Stream.of(ProxyInfo.Backend.values())
+                .filter(backend -> backend != info.backend()
+                        && families.stream().anyMatch(family -> new Iptables(tools, family, backend).holdsServices()))
+                .toList();
     }
 
     public Dataplane dataplane(Family family) {

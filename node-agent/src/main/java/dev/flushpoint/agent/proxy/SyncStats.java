@@ -2,6 +2,7 @@ package dev.flushpoint.agent.proxy;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.api.Family;
 import java.time.Duration;
 import java.time.Instant;
@@ -10,9 +11,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -94,6 +97,13 @@ public record SyncStats(
     /** Whether kube-proxy may be serving this family. Before 1.33 its metrics do not tell. */
     public boolean covers(Family family) {
         return lastSynced.keySet().stream().anyMatch(labels -> labels.isEmpty() || labels.contains(family.name()));
+    }
+
+    /** The families that have Services, and that kube-proxy may be serving. */
+    public Set<Family> serving(ApiTable api) {
+        return Stream.of(Family.values())
+                .filter(family -> api.uses(family) && covers(family))
+                .collect(Collectors.toSet());
     }
 
     /** Whether kube-proxy has been asked to sync this family, and has never succeeded. */

@@ -1,7 +1,9 @@
 package dev.flushpoint.agent.repair;
 
 import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.Threads;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.Incident;
 import java.time.Duration;
 import java.util.Optional;
@@ -9,6 +11,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps an experiment and the automatic repair out of each other's way. */
@@ -37,15 +40,28 @@ public final class Interlock {
         return repairIsOn;
     }
 
-    /** Returns once no repair is under way, since its resync would heal the fault. */
-    public Hold hold(String name, Set<Incident.Cause> mayCause, boolean testingRepair) {
-        synchronized (this) {
-            causes = mayCause;
-            experiment = name;
-            testsRepair = testingRepair;
-        }
-        Poll.until(LONGEST_RESYNC, () -> !resyncing.get());
+    public synchronized Hold hold(String name, Set<Incident.Cause> mayCause, boolean testingRepair) {
+        causes = mayCause;
+        experiment = name;
+        testsRepair = testingRepair;
         return () -> experiment = null;
+    }
+
+    /**
+     * Returns once no repair is under way, since its resync would heal a fault.
+     *
+     * @param meanwhile throws to give up
+     * @throws Refusal if the resync does not end
+     */
+    public void awaitResync(Runnable meanwhile) {
+        if (!Poll.until(LONGEST_RESYNC, () -> {
+            meanwhile.run();
+            return !resyncing.get();
+        })) {
+            throw new Refusal(
+                    Reason.RulesOutOfSync,
+                    "The automatic repair has yet to make kube-proxy resync after a real loss of rules. The agent's log says why; restarting kube-proxy ends it.");
+        }
     }
 
     /** The experiment whose fault may be in place. */
@@ -57,7 +73,7 @@ public final class Interlock {
         return experiment().filter(_ -> causes.contains(cause));
     }
 
-    /** It waits for a repair that is still writing. */
+    /** Whether a repair has put rules back. It waits for one that is still writing. */
     public synchronized boolean repairedSince(long nanoTime) {
         return repairedAt.isPresent() && repairedAt.getAsLong() - nanoTime >= 0;
     }
@@ -66,15 +82,17 @@ public final class Interlock {
      * Runs the first step now and the second on a thread of its own, unless an experiment is in the way. One that tests
      * the repair does its own resync.
      *
+     * @param putBack tells whether it wrote anything
      * @return false if it stood aside
      */
-    synchronized boolean repair(Runnable putBack, Runnable resync) {
+    synchronized boolean repair(BooleanSupplier putBack, Runnable resync) {
         boolean held = experiment != null;
         if (held && !testsRepair) {
             return false;
         }
-        putBack.run();
-        repairedAt = OptionalLong.of(System.nanoTime());
+        if (putBack.getAsBoolean()) {
+            repairedAt = OptionalLong.of(System.nanoTime());
+        }
         if (!held) {
             owed.set(resync);
             if (resyncing.compareAndSet(false, true)) {

@@ -2,10 +2,12 @@ package dev.flushpoint.agent.repair;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.agent.dataplane.Scope;
-import dev.flushpoint.agent.dataplane.ServiceTable;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.fault.Cluster;
 import dev.flushpoint.agent.proxy.KubeProxy;
@@ -19,13 +21,15 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
 import org.jboss.logging.Logger;
 
 /** The automatic repair: puts lost rules back from the last good dump, and has kube-proxy write them all again. */
 public final class Repairer {
     private static final Logger LOG = Logger.getLogger(Repairer.class);
 
-    private static final int RESYNC_TRIES = 4;
+    private static final Duration RESYNC_REST = Duration.ofSeconds(5);
+    private static final int MOST_RESYNC_RESTS = 60;
 
     private final Interlock interlock;
     private final Cluster cluster;
@@ -56,12 +60,21 @@ public final class Repairer {
         return interlock.repairIsOn() && backOff.allows(lostAt, System.nanoTime());
     }
 
-    /** Returns whether it acted. */
-    public boolean repair(KubeProxy proxy, ApiTable api, Set<Family> damaged, long lostAt) {
+    /**
+     * Returns whether it acted.
+     *
+     * @param apiIsCurrent asks the API server whether the agent's copy of it can be trusted
+     */
+    public boolean repair(
+            KubeProxy proxy, ApiTable api, BooleanSupplier apiIsCurrent, Set<Family> damaged, long lostAt) {
         boolean acted = interlock.repair(
-                () -> damaged.stream()
-                        .filter(good::containsKey)
-                        .forEach(family -> attempt("put the rules back", () -> putBack(proxy, api, family))),
+                () -> {
+                    boolean wrote = false;
+                    for (Family family : Sets.intersection(damaged, good.keySet())) {
+                        wrote |= attempt("put the rules back", () -> putBack(proxy, api, apiIsCurrent, family));
+                    }
+                    return wrote;
+                },
                 () -> resync(new Resync(proxy, cluster, damaged)));
         if (acted) {
             backOff.repaired(lostAt, System.nanoTime());
@@ -70,35 +83,47 @@ public final class Repairer {
         return acted;
     }
 
-    /** A dump that the API has moved on from must not overwrite what kube-proxy has written since. It only fills the gaps. */
-    private void putBack(KubeProxy proxy, ApiTable api, Family family) {
+    /**
+     * Filling gaps overwrites nothing that kube-proxy has written. Other damage takes the whole dump, and so needs one that the
+     * API has not moved on from.
+     */
+    private boolean putBack(KubeProxy proxy, ApiTable api, BooleanSupplier apiIsCurrent, Family family) {
         Snapshot dump = proxy.dataplane(family).load(requireNonNull(good.get(family)));
-        ServiceTable table = dump.table();
-        if (api.differences(table).isEmpty()) {
-            dump.restore().apply();
-        } else {
-            dump.repair(Scope.of(
-                            proxy.info().mode() == ProxyInfo.Mode.nftables ? FlushKind.Rules : FlushKind.Everything))
-                    .applyAllItCan();
+        Edit edit = dump.repair(new Scope(
+                proxy.info().mode() == ProxyInfo.Mode.nftables ? FlushKind.Rules : FlushKind.Everything,
+                Maps.filterValues(api.routes(), route -> !route.allowed().isEmpty())
+                        .keySet()));
+        if (edit.isEmpty() && api.differences(dump.table()).isEmpty() && apiIsCurrent.getAsBoolean()) {
+            edit = dump.restore();
         }
-        StaleFlows.delete(table);
-    }
-
-    /** Nodes that repair at the same time share one lever, and can undo each other's pull. */
-    private void resync(Resync resync) {
-        for (int tries = 1;
-                !attempt("make kube-proxy resync", resync::force)
-                        && tries < RESYNC_TRIES
-                        && resync.proxy().process().alive();
-                tries++) {
-            Poll.sleep(Duration.ofMillis(ThreadLocalRandom.current().nextLong(5_000L * tries)));
-        }
-    }
-
-    private boolean attempt(String what, Runnable step) {
-        try {
-            step.run();
+        edit.applyAllItCan();
+        attempt("delete stale flows", () -> {
+            StaleFlows.delete(dump.table());
             return true;
+        });
+        return !edit.isEmpty();
+    }
+
+    /** Nodes that repair at the same time share one lever and can undo each other's pull, so each rests for a random time. */
+    private void resync(Resync resync) {
+        BooleanSupplier force = () -> {
+            resync.force();
+            resync.deleteStaleFlows();
+            return true;
+        };
+        for (int tries = 1; !attempt("make kube-proxy resync", force); tries++) {
+            long longest = RESYNC_REST.toMillis() * Math.min(tries, MOST_RESYNC_RESTS);
+            if (Poll.until(
+                    Duration.ofMillis(ThreadLocalRandom.current().nextLong(longest)),
+                    () -> !resync.proxy().process().alive())) {
+                return;
+            }
+        }
+    }
+
+    private boolean attempt(String what, BooleanSupplier step) {
+        try {
+            return step.getAsBoolean();
         } catch (RuntimeException e) {
             failures.increment();
             LOG.warnf("The repair could not %s: %s", what, e.getMessage());

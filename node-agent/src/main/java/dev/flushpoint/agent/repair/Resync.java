@@ -27,6 +27,12 @@ public record Resync(KubeProxy proxy, Cluster cluster, Set<Family> families) {
         }
     }
 
+    /** For after a sync, which may have brought Services that no dump knows. */
+    public void deleteStaleFlows() {
+        families.forEach(
+                family -> StaleFlows.delete(proxy.dataplane(family).read().table()));
+    }
+
     public boolean canariesMissing() {
         return proxy.info().mode() == ProxyInfo.Mode.iptables
                 && families.stream()

@@ -2,7 +2,7 @@ package dev.flushpoint.agent.run;
 
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.Undo;
-import dev.flushpoint.agent.fault.flush.FlushUndo;
+import dev.flushpoint.agent.fault.UnknownUndo;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.Ending;
@@ -41,7 +41,7 @@ final class Leftovers {
         } catch (IOException e) {
             LOG.errorf("The journal is unreadable, so kube-proxy will be made to resync: %s", e.getMessage());
             circumstances = " Its journal was unreadable, so kube-proxy was made to write all its rules again.";
-            restorer = restorers.apply(FlushUndo.UNKNOWN);
+            restorer = restorers.apply(new UnknownUndo());
         }
         tryToEndFault();
     }
@@ -77,7 +77,7 @@ final class Leftovers {
     /** With no journal, no fault is in place: it was never injected, was verified, or went with a reboot. */
     void finishUnjournalled(RunReport report) {
         if (report.injected()) {
-            finish(restorers.apply(FlushUndo.UNKNOWN), report);
+            finish(restorers.apply(new UnknownUndo()), report);
         } else {
             report.complete(restarted());
         }

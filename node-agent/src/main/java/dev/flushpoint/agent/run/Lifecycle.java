@@ -107,6 +107,7 @@ final class Lifecycle {
         fault.awaitReady();
         guards.requireUp();
         try (Interlock.Hold _ = hold(interlock, run)) {
+            interlock.awaitResync(probing::check);
             prepared.recheck().run();
             injectAndRestore(number, fault, probing, guards);
         }

@@ -34,6 +34,9 @@ class BlameTest {
         assertThat(Blame.of(PROXY, true, List.of(write("nft", 5), write("iptables", 6)), false)
                         .whyUnknown())
                 .contains("several", "iptables");
+        assertThat(Blame.of(PROXY, true, List.of(write("nft", null), write("iptables", null)), false)
+                        .whyUnknown())
+                .contains("several");
         assertThat(Blame.of(PROXY, true, List.of(), false).whyUnknown()).contains("no notification");
     }
 }

@@ -100,6 +100,16 @@ class SuspectsTest {
     }
 
     @Test
+    void aStallStaysProvenWhenTheServiceChangesAgain() {
+        assertThat(at(1, Set.of(A), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
+        quiet = false;
+        assertThat(at(2, Set.of(B), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
+        assertThat(at(3, Set.of(A), Set.of(B)))
+                .as("kube-proxy has written since")
+                .isEmpty();
+    }
+
+    @Test
     void withoutTheApiOnlyHooksAndTotalLossCount() {
         following = false;
         assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();

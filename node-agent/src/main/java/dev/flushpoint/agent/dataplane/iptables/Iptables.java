@@ -33,14 +33,16 @@ public record Iptables(Tools tools, Family family, ProxyInfo.Backend backend) im
         return !chain.equals(Ownership.CANARY) && Ownership.owned(new Table(table, Map.of()), chain);
     }
 
-    /** Whether a backend holds Service rules. False where its tool is missing. */
-    public static boolean holdsServices(Tools tools, ProxyInfo.Backend backend) {
+    /** Whether this backend holds Service rules. False where its tool is missing. */
+    public boolean holdsServices() {
+        String prefix = family == Family.IPv4 ? "ip" : "ip6";
         try {
             // Naming a table to the legacy tool would create it.
             return (backend == ProxyInfo.Backend.nft
-                            || Files.readAllLines(Path.of("/proc/net/ip_tables_names"))
+                            || Files.readAllLines(Path.of("/proc/net/" + prefix + "_tables_names"))
                                     .contains("nat"))
-                    && tools.run("iptables-" + backend + "-save", "-t", "nat").contains("\n-A KUBE-SERVICES ");
+                    && tools.run(prefix + "tables-" + backend + "-save", "-t", "nat")
+                            .contains("\n-A KUBE-SERVICES ");
         } catch (IOException | SystemException unavailable) {
             return false;
         }

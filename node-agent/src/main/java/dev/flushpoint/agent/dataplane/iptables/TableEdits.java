@@ -85,7 +85,11 @@ final class TableEdits {
                 .anyMatch(chain ->
                         !now.rules(chain).isEmpty() && !now.rules(chain).equals(left.rules(chain)));
         for (String chain : shared) {
-            if (!rewritten && !before.rules(chain).equals(left.rules(chain))) {
+            // No sync leaves this one empty, so it was flushed on its own.
+            boolean flushedAlone = before.name().equals("nat")
+                    && chain.equals("KUBE-SERVICES")
+                    && now.rules(chain).isEmpty();
+            if ((!rewritten || flushedAlone) && !before.rules(chain).equals(left.rules(chain))) {
                 wanted.chains().put(chain, before.rules(chain));
             }
             wanted.chains().putIfAbsent(chain, before.rules(chain));

@@ -41,7 +41,7 @@ public record Nftables(Tools tools, Family family) implements Dataplane {
         }
     }
 
-    String table() {
+    public String table() {
         return (family == Family.IPv4 ? "ip" : "ip6") + " kube-proxy";
     }
 

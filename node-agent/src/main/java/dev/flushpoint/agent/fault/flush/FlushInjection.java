@@ -124,6 +124,10 @@ final class FlushInjection implements Injection {
     @Override
     public String recovered(End end) {
         watch.stop();
+        boolean automatic = setting.interlock().repairedSince(injectedAt);
+        if (automatic) {
+            restorer.followAutomaticRepair();
+        }
         Optional<Duration> repair = restorer.repairTime();
         rulesBackAt =
                 repair.isPresent() ? restorer.restoredAt() : watch.backAt().orElse(restorer.restoredAt());
@@ -134,7 +138,7 @@ final class FlushInjection implements Injection {
             return "The agent put the rules back in %s."
                     .formatted(Durations.about(repair.get().toMillis()));
         }
-        if (setting.interlock().repairedSince(injectedAt)) {
+        if (automatic) {
             recoveredBy = RecoveredBy.Agent;
             trigger = RecoveryTrigger.AutoRepair;
             return "The automatic repair had the rules back after %s.".formatted(Durations.about(rulesBackMillis()));

@@ -1,7 +1,6 @@
 package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.dataplane.iptables.Iptables;
 import dev.flushpoint.agent.fault.Setting;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.repair.ReadBack;
@@ -9,7 +8,6 @@ import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.FlushKind;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Refuses a node on which a flush would be unsafe, or its result meaningless. */
 record FlushPreflight(Setting setting, FlushKind flush) {
@@ -17,8 +15,7 @@ record FlushPreflight(Setting setting, FlushKind flush) {
     void check() {
         KubeProxy proxy = setting.proxy();
         if (proxy.info().backend() != null
-                && Stream.of(ProxyInfo.Backend.values())
-                        .allMatch(backend -> Iptables.holdsServices(proxy.tools(), backend))) {
+                && !proxy.otherBackends(setting.families()).isEmpty()) {
             throw new Refusal(
                     Reason.UnsupportedDataPlane,
                     "Both iptables backends, nft and legacy, hold Service rules, so a flush of one would be hidden by the other. kube-proxy uses %s: remove the other's KUBE-SERVICES chain."

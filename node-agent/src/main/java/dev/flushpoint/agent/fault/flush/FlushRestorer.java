@@ -2,7 +2,6 @@ package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.agent.dataplane.Snapshot;
@@ -23,8 +22,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Undoes a flush: merges the journal's rules back, and then has kube-proxy correct whatever changed meanwhile. */
@@ -42,6 +39,7 @@ final class FlushRestorer implements Restorer {
     private @Nullable Duration repairTime;
     private long restoredAt;
     private boolean resynced;
+    private boolean repairedAutomatically;
 
     /**
      * @param original the kube-proxy of the injection, which stays its caller's to close; null after an agent restart
@@ -64,6 +62,11 @@ final class FlushRestorer implements Restorer {
     /** How long the agent's own repair took. Empty if there was nothing left to repair. */
     Optional<Duration> repairTime() {
         return Optional.ofNullable(repairTime);
+    }
+
+    /** The automatic repair has written an old dump, and leaves the resync to this. */
+    void followAutomaticRepair() {
+        repairedAutomatically = true;
     }
 
     long restoredAt() {
@@ -129,25 +132,20 @@ final class FlushRestorer implements Restorer {
         }
         snapshots(owner).forEach(snapshot -> snapshot.reorder().apply());
         if (resynced) {
-            // The sync may have brought Services that the journal does not know.
-            families.forEach(
-                    family -> StaleFlows.delete(owner.dataplane(family).read().table()));
+            resync.deleteStaleFlows();
         }
         awaitQuiet(owner);
         return "The kernel's rules match the API" + (resynced ? ", after a full sync by kube-proxy." : ".");
     }
 
     private Set<Family> everyFamilyInUse(KubeProxy owner) {
-        ApiTable api = cluster.services();
-        SyncStats stats = owner.stats();
-        return Stream.of(Family.values())
-                .filter(family -> api.uses(family) && stats.covers(family))
-                .collect(Collectors.toSet());
+        return owner.stats().serving(cluster.services());
     }
 
     /** kube-proxy does not replay a change that it consumed during the fault, and the read-back covers only routes. */
     private boolean mayBeStale(KubeProxy owner) {
         return before == null
+                || repairedAutomatically
                 || (repairTime != null && (!isOriginal(owner) || owner.stats().promptedSince(before)));
     }
 

@@ -11,6 +11,7 @@ import dev.flushpoint.agent.dataplane.UnreadableRules;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.flush.FlushKind;
+import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -91,6 +92,14 @@ class IptablesTest {
         assertThat(script)
                 .doesNotContain("198.18.210.60", "shop/cart", ":KUBE-SERVICES")
                 .contains("--to-destination 198.18.210.50:8080", "-I PREROUTING 2 ", "-I POSTROUTING 1 ");
+    }
+
+    @Test
+    void aDispatchChainThatWasFlushedAloneIsRefilled() {
+        Table now = nat(BEFORE).copy();
+        now.chains().put("KUBE-SERVICES", List.of());
+        Table left = TableEdits.flushed(nat(BEFORE), Family.IPv4, Scope.of(FlushKind.Everything));
+        assertThat(TableEdits.repaired(nat(BEFORE), left, now)).isEqualTo(nat(BEFORE));
     }
 
     @Test

@@ -1,0 +1,120 @@
+package dev.flushpoint.agent.drift;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.dataplane.Difference;
+import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.agent.repair.Interlock;
+import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.api.node.Writer;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Opens and closes incidents as readings come, and says only what was seen of who began and ended each. */
+final class Chronicler {
+    /** A reading can see a change a moment before its notification has been handled. */
+    private static final long NOTIFICATION_LAG = Duration.ofMillis(100).toNanos();
+
+    private final Incidents incidents;
+    private final ProxyTracker tracker;
+    private final WriteLog writes;
+    private final Interlock interlock;
+    private final MeterRegistry metrics;
+    private @Nullable Opening opening;
+
+    /** How things stood when the open incident began. */
+    private record Opening(long at, HostProcess proxy, SyncStats stats, Difference.Kind worst) {}
+
+    Chronicler(Incidents incidents, ProxyTracker tracker, WriteLog writes, Interlock interlock, MeterRegistry metrics) {
+        this.incidents = incidents;
+        this.tracker = tracker;
+        this.writes = writes;
+        this.interlock = interlock;
+        this.metrics = metrics;
+        for (Incident.Cause cause : Incident.Cause.values()) {
+            List.of(true, false).forEach(experiment -> counter(cause, experiment));
+        }
+    }
+
+    private Counter counter(Incident.Cause cause, boolean experiment) {
+        return metrics.counter(
+                "flushpoint.incidents", "cause", cause.name(), "experiment", Boolean.toString(experiment));
+    }
+
+    /**
+     * @param before kube-proxy's figures from before the reading
+     * @param repair run before anything that takes time
+     */
+    void record(@Nullable Damage found, KubeProxy proxy, SyncStats before, Runnable repair) {
+        long now = System.nanoTime();
+        String experiment = found == null
+                ? null
+                : interlock.experimentCausing(found.cause()).orElse(null);
+        repair.run();
+        Optional<SyncStats> stats = tracker.ask();
+        incidents
+                .open()
+                .filter(open -> found == null || supersedes(found, open))
+                .ifPresent(open -> incidents.end(
+                        Instant.now(), found == null ? ender(open, proxy, stats) : Incident.EndedBy.Superseded));
+        if (found != null && incidents.open().isEmpty()) {
+            Writer writer = found.cause() != Incident.Cause.RulesLost
+                    ? null
+                    : Blame.of(
+                            proxy.info(),
+                            found.has(Difference.Kind.HOOK),
+                            writes.between(
+                                    found.first().soundAt(), found.first().seenAt() + NOTIFICATION_LAG),
+                            stats.filter(after -> after.attempts() == before.attempts() && after.caughtUpWith(after))
+                                    .isEmpty());
+            boolean ours = experiment != null && (writer == null || writer.parentPid() == null);
+            incidents.begin(found.incident(proxy.info(), ours ? null : writer, ours ? experiment : null));
+            opening = new Opening(
+                    now,
+                    proxy.process(),
+                    stats.orElse(before),
+                    found.first().difference().kind());
+            counter(found.cause(), ours).increment();
+        }
+    }
+
+    /** Another cause, a worse loss, or one that has outlived the experiment that it was put down to. */
+    private boolean supersedes(Damage found, Incident open) {
+        return open.cause() != found.cause()
+                || (open.experiment() != null && interlock.experiment().isEmpty())
+                || (open.experiment() == null
+                        && opening != null
+                        && found.first().kernelMoved().orElse(false)
+                        && found.first().difference().kind().compareTo(opening.worst) < 0);
+    }
+
+    private Incident.EndedBy ender(Incident open, KubeProxy proxy, Optional<SyncStats> stats) {
+        Opening start = opening;
+        if (start == null || open.cause() == Incident.Cause.LeftoverRules) {
+            return Incident.EndedBy.Unknown;
+        }
+        if (interlock.repairedSince(start.at)) {
+            return Incident.EndedBy.Repair;
+        }
+        if (open.experiment() != null) {
+            return Incident.EndedBy.Experiment;
+        }
+        if (!start.proxy.equals(proxy.process())) {
+            return Incident.EndedBy.ProxyRestart;
+        }
+        // kube-proxy counts a sync a moment after its rules are in the kernel.
+        boolean synced = stats.isPresent()
+                && Poll.until(
+                        Duration.ofSeconds(1),
+                        () -> tracker.ask()
+                                .filter(now -> now.successesSince(start.stats) > 0)
+                                .isPresent());
+        return synced ? Incident.EndedBy.KubeProxy : Incident.EndedBy.Unknown;
+    }
+}

@@ -1,0 +1,34 @@
+package dev.flushpoint.agent.fault;
+
+import dev.flushpoint.agent.conntrack.Filler;
+import dev.flushpoint.agent.fault.flush.FlushUndo;
+import dev.flushpoint.agent.fault.pressure.PressureUndo;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import java.util.function.Consumer;
+
+/** For a fault whose journal is unreadable or gone. It removes any filler entries, and has kube-proxy write all its rules. */
+public record UnknownUndo() implements Undo {
+    @Override
+    public Restorer restorer(ProxyFinder finder, Cluster cluster) {
+        Restorer entries = new PressureUndo(Filler.MARK).restorer(finder, cluster);
+        Restorer rules = FlushUndo.UNKNOWN.restorer(finder, cluster);
+        return new Restorer() {
+            @Override
+            public void putBack() {
+                entries.putBack();
+                rules.putBack();
+            }
+
+            @Override
+            public String verify(Consumer<String> progress) {
+                return entries.verify(progress) + " " + rules.verify(progress);
+            }
+
+            @Override
+            public void close() {
+                entries.close();
+                rules.close();
+            }
+        };
+    }
+}

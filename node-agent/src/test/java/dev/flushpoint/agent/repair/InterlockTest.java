@@ -1,0 +1,48 @@
+package dev.flushpoint.agent.repair;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Set;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+
+class InterlockTest {
+    private final Interlock interlock = new Interlock(true);
+    private final long start = System.nanoTime();
+
+    @Test
+    void aRepairThatWroteNothingTakesNoCredit() {
+        assertThat(interlock.repair(() -> false, () -> {})).isTrue();
+        assertThat(interlock.repairedSince(start)).isFalse();
+        interlock.repair(() -> true, () -> {});
+        assertThat(interlock.repairedSince(start)).isTrue();
+    }
+
+    @Test
+    void itStandsAsideUnlessItIsTested() {
+        try (Interlock.Hold _ = interlock.hold("flush", Set.of(), false)) {
+            assertThat(interlock.repair(() -> true, () -> {})).isFalse();
+            assertThat(interlock.repairedSince(start)).isFalse();
+        }
+        try (Interlock.Hold _ = interlock.hold("flush", Set.of(), true)) {
+            assertThat(interlock.repair(() -> true, () -> {})).isTrue();
+        }
+    }
+
+    @Test
+    void aRunThatWaitsForAResyncCanBeStopped() {
+        Semaphore resync = new Semaphore(0);
+        interlock.repair(() -> true, resync::acquireUninterruptibly);
+        AtomicInteger asked = new AtomicInteger();
+        assertThatThrownBy(() -> interlock.awaitResync(() -> {
+                    if (asked.incrementAndGet() == 3) {
+                        throw new IllegalStateException("aborted");
+                    }
+                }))
+                .hasMessage("aborted");
+        resync.release();
+        interlock.awaitResync(() -> {});
+    }
+}

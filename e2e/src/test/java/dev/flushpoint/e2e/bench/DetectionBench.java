@@ -52,7 +52,7 @@ class DetectionBench {
         for (int round = 0; round < ROUNDS; round++) {
             commands.forEach((node, command) -> {
                 Watch watch = new Watch(node).awaitInSync();
-                Figures.rest(BETWEEN.dividedBy(commands.size()));
+                Lab.rest(BETWEEN.dividedBy(commands.size()));
                 LossClock loss = LossClock.run(node, command, PATIENCE);
                 seen.computeIfAbsent(node, _ -> new ArrayList<>())
                         .add(Duration.between(

@@ -1,14 +1,12 @@
 package dev.flushpoint.e2e.bench;
 
 import dev.flushpoint.e2e.lab.Lab;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.function.IntConsumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import org.awaitility.Awaitility;
 
 /** What the benchmarks measure with. They assert only that a measurement is valid, and never that it is good. */
 final class Figures {
@@ -33,10 +31,6 @@ final class Figures {
         long start = System.nanoTime();
         step.run();
         return (System.nanoTime() - start) / 1_000_000;
-    }
-
-    static void rest(Duration time) {
-        Awaitility.await().pollDelay(time).atMost(time.plusSeconds(10)).until(() -> true);
     }
 
     static long residentMebibytes(String node, String process) {

@@ -73,7 +73,7 @@ class OperatorBench {
             Lab.eventually(() -> assertThat(runs.getStore().list()).isEmpty());
         }
         double before = writes();
-        Figures.rest(IDLE);
+        Lab.rest(IDLE);
         Figures.print(
                 "The operator with %d nodes and %d finished experiments: %d MiB (target: 300; with neither: %d); %.0f API writes in %d idle seconds, besides its Lease (target: 0)",
                 COUNT,

@@ -2,6 +2,7 @@ package dev.flushpoint.e2e.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
@@ -65,7 +66,7 @@ class ScaleBench {
                         .withNewMetadata()
                         .withNamespace("default")
                         .withName(name)
-                        .addToLabels("kubernetes.io/service-name", name)
+                        .addToLabels(Names.SERVICE_NAME, name)
                         .endMetadata()
                         .withAddressType("IPv4")
                         .addNewPort()
@@ -100,7 +101,7 @@ class ScaleBench {
                         3,
                         () -> Figures.millis(() ->
                                 Lab.shell(NODE, "{ " + dump + "; } >/dev/null").ok())));
-        Figures.rest(Duration.ofSeconds(size / 200));
+        Lab.rest(Duration.ofSeconds(size / 200));
         Figures.print(
                 about + "idle agent %d MiB, kube-proxy %d MiB (target at 5,000: 1.5 times that)",
                 Figures.residentMebibytes(NODE, Lab.AGENT),

@@ -32,7 +32,7 @@ public final class Lab {
     public static final String AGENT = "^/opt/java/bin/java .*MaxRAMPercentage=40";
 
     public static final String OPERATOR = "^/opt/java/bin/java .*MaxRAMPercentage=60";
-    public static final String SWITCH = "^/opt/java/bin/java .*run.Standby";
+    public static final String SWITCH = "^/opt/java/bin/java .*journal.Standby";
     public static final String KUBE_PROXY = "^[^ ]*/kube-proxy ";
 
     private static final String SCRIPT = requireNonNull(
@@ -224,6 +224,10 @@ public final class Lab {
     public static void awaitRollout(String namespace, String workload) {
         kubectl("-n", namespace, "rollout", "status", workload, "--timeout=120s")
                 .ok();
+    }
+
+    public static void rest(Duration time) {
+        await().pollDelay(time).atMost(time.plusSeconds(10)).until(() -> true);
     }
 
     /** Waits for something that the cluster does in its own time. */

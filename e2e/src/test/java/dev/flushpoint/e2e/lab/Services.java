@@ -81,7 +81,7 @@ public final class Services {
                 .v1()
                 .endpointSlices()
                 .inNamespace(namespace)
-                .withLabel("kubernetes.io/service-name", name)
+                .withLabel(Names.SERVICE_NAME, name)
                 .list()
                 .getItems();
     }

@@ -26,12 +26,16 @@ class CrashTest {
     @ParameterizedTest
     @CsvSource({
         "worker-iptables, Rules,      Ordered,   AGENT_KILLED",
+        "worker-iptables, Pressure,   Ordered,   AGENT_KILLED",
         "worker-nftables, Pressure,   Baseline,  AGENT_KILLED",
         "worker-iptables, Pressure,   Injected,  AGENT_KILLED",
         "worker-nftables, Everything, Restoring, AGENT_KILLED",
         "worker-nftables, Hooks,      Baseline,  AGENT_KILLED_WITH_THE_API_DOWN",
         "worker-iptables, Rules,      Injected,  AGENT_KILLED_WITH_THE_API_DOWN",
         "worker-nftables, Pressure,   Restoring, AGENT_KILLED_WITH_THE_API_DOWN",
+        "worker-iptables, Pressure,   Injected,  AGENT_KILLED_WITH_THE_API_DOWN",
+        "worker-nftables, Rules,      Restoring, AGENT_KILLED_WITH_THE_API_DOWN",
+        "worker-iptables, Pressure,   Injected,  JOURNAL_TORN",
         "worker-iptables, Hooks,      Injected,  AGENT_FROZEN",
         "worker-nftables, Rules,      Injected,  AGENT_POD_DELETED",
         "worker-iptables, Pressure,   Injected,  AGENT_POD_DELETED",
@@ -44,6 +48,9 @@ class CrashTest {
         "worker-iptables, Service,    Ordered,   OPERATOR_KILLED",
         "worker-nftables, Pressure,   Baseline,  OPERATOR_LOSES_ITS_LEASE",
         "worker-nftables, Rules,      Injected,  OPERATOR_LOSES_ITS_LEASE",
+        "worker-iptables, Hooks,      Injected,  OPERATOR_KILLED",
+        "worker-iptables, Service,    Ordered,   OPERATOR_LOSES_ITS_LEASE",
+        "worker-nftables, Rules,      Restoring, OPERATOR_LOSES_ITS_LEASE",
         "worker-iptables, Pressure,   Restoring, OPERATOR_KILLED"
     })
     void theInvariantsHold(String node, Crash.Fault fault, Crash.Moment moment, Mishap mishap) throws Exception {

@@ -114,6 +114,19 @@ class ReleaseTest {
         }
     }
 
+    @Test
+    void anUpgradeReleasesAFullTable() {
+        Pressure pressure =
+                Pressure.start(Lab.IPTABLES, "fillPercent: 90, duration: 2m").awaitInjected();
+        try {
+            Lab.upgrade("limits.maxFaultDuration=4m");
+            assertThat(pressure.awaitVerdict(Verdict.Aborted).summary())
+                    .contains("agent was shut down", "The node is clean");
+        } finally {
+            Lab.upgrade("limits.maxFaultDuration=5m");
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void anUninstallLeavesNothingStuckAndAReinstallInjectsNothing(boolean flushFirst) throws IOException {

@@ -15,6 +15,7 @@ import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Services;
 import dev.flushpoint.e2e.lab.Watch;
+import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -53,6 +54,19 @@ class RepairTest {
                         Lab.on(node, "iptables", "-t", "mangle", "-S").ok().contains("KUBE-PROXY-CANARY"))
                 .isEqualTo(!node.equals(Lab.NFTABLES)));
         Lab.eventually(() -> Kernel.settled(node));
+    }
+
+    /** Only the whole dump brings back one rule of a chain that still has others. */
+    @Test
+    void oneRuleReturns() {
+        Watch watch = new Watch(Lab.IPTABLES).awaitInSync();
+        // A Service that has changed lately is given time, in which an earlier repair's resync would get there first.
+        Lab.rest(Duration.ofSeconds(8));
+        Instant start = Instant.now();
+        watch.script(
+                "iptables -t nat -S KUBE-SERVICES | grep 'flushpoint-echo:http cluster' | sed 's/^-A/-D/' | xargs iptables -t nat");
+        assertThat(watch.ended(start).endedBy()).isEqualTo(Incident.EndedBy.Repair);
+        assertThat(Services.answers(Lab.IPTABLES, Lab.ECHO)).isTrue();
     }
 
     @Test

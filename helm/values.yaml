@@ -1,5 +1,5 @@
 image:
-  # Where you pushed the images that 'make images' builds, such as registry.example.com/sre.
+  # Where you pushed the images that 'make dist' builds, such as registry.example.com/sre.
   registry: ""
   # Default: the chart's appVersion.
   tag: ""

@@ -1,6 +1,7 @@
 package dev.flushpoint.operator;
 
 import dev.flushpoint.cluster.DirectClient;
+import dev.flushpoint.operator.kube.EveryEvent;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;

@@ -3,6 +3,7 @@ package dev.flushpoint.agent.fault;
 import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.Cluster;
 import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.api.Family;
 import java.time.Duration;

@@ -6,6 +6,7 @@ import dev.flushpoint.agent.fault.flush.FlushUndo;
 import dev.flushpoint.agent.fault.outage.OutageUndo;
 import dev.flushpoint.agent.fault.pressure.PressureUndo;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.Cluster;
 
 /** All that a later agent needs to undo an injection. It is stored in the journal, so its JSON form is a format. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "fault")

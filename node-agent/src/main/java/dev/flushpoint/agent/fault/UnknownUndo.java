@@ -4,6 +4,7 @@ import dev.flushpoint.agent.conntrack.Filler;
 import dev.flushpoint.agent.fault.flush.FlushUndo;
 import dev.flushpoint.agent.fault.pressure.PressureUndo;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.Cluster;
 import java.util.function.Consumer;
 
 /** For a fault whose journal is unreadable or gone. It removes any filler entries, and has kube-proxy write all its rules. */

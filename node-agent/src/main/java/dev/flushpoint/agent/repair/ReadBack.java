@@ -5,7 +5,6 @@ import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.fault.Cluster;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.Reason;

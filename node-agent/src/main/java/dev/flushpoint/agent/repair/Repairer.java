@@ -9,7 +9,6 @@ import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.agent.dataplane.Scope;
 import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.fault.Cluster;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;

@@ -2,7 +2,6 @@ package dev.flushpoint.agent.repair;
 
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.fault.Cluster;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.SyncStats;

@@ -1,4 +1,4 @@
-/** The one lifecycle that serves every fault, and its ties to the API. */
+/** The agent's main loop, which takes this node's NodeRuns one at a time. */
 @NullMarked
 package dev.flushpoint.agent.run;
 

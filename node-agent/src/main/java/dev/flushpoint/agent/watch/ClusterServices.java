@@ -1,8 +1,8 @@
 package dev.flushpoint.agent.watch;
 
 import dev.flushpoint.agent.dataplane.ApiTable;
-import dev.flushpoint.agent.fault.ApiUnreachable;
-import dev.flushpoint.agent.fault.Cluster;
+import dev.flushpoint.agent.repair.ApiUnreachable;
+import dev.flushpoint.agent.repair.Cluster;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.run.NodeRunSpec;
 import io.fabric8.kubernetes.api.model.Service;

@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.watch;
 
 import com.google.common.base.Strings;
-import dev.flushpoint.agent.fault.ApiUnreachable;
+import dev.flushpoint.agent.repair.ApiUnreachable;
 import dev.flushpoint.api.Names;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.KubernetesResourceList;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import dev.flushpoint.agent.dataplane.ApiTable;
-import dev.flushpoint.agent.fault.ApiUnreachable;
 import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.agent.repair.ApiUnreachable;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.ProbeResult;

@@ -1,8 +1,8 @@
 package dev.flushpoint.operator.diagnosis;
 
 import dev.flushpoint.api.diagnosis.NodeInspection;
-import dev.flushpoint.operator.Conflicts;
-import dev.flushpoint.operator.Expiry;
+import dev.flushpoint.operator.kube.Conflicts;
+import dev.flushpoint.operator.kube.Expiry;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;

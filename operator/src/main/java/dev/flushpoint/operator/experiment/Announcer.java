@@ -7,7 +7,7 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Kinds;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.operator.Events;
+import dev.flushpoint.operator.kube.Events;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;

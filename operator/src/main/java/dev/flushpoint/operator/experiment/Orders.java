@@ -12,7 +12,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.operator.Owners;
+import dev.flushpoint.operator.kube.Owners;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;

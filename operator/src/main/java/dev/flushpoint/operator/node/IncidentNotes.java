@@ -6,7 +6,7 @@ import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
-import dev.flushpoint.operator.Events;
+import dev.flushpoint.operator.kube.Events;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

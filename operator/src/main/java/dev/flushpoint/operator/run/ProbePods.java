@@ -2,10 +2,10 @@ package dev.flushpoint.operator.run;
 
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.operator.Conflicts;
-import dev.flushpoint.operator.Events;
 import dev.flushpoint.operator.OperatorConfig;
-import dev.flushpoint.operator.Owners;
+import dev.flushpoint.operator.kube.Conflicts;
+import dev.flushpoint.operator.kube.Events;
+import dev.flushpoint.operator.kube.Owners;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;

@@ -5,7 +5,7 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.outage.ScratchNames;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.operator.Owners;
+import dev.flushpoint.operator.kube.Owners;
 import io.fabric8.kubernetes.api.model.ServiceBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.List;

@@ -16,7 +16,7 @@ import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.operator.Runs;
-import dev.flushpoint.operator.flush.RuleFlush;
+import dev.flushpoint.operator.experiment.flush.RuleFlush;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

@@ -2,10 +2,10 @@ package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.Scope;
-import dev.flushpoint.agent.fault.Cluster;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.Undo;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.Cluster;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.flush.FlushKind;

@@ -1,13 +1,13 @@
 package dev.flushpoint.agent.fault.outage;
 
 import dev.flushpoint.agent.dataplane.Difference;
-import dev.flushpoint.agent.fault.Cluster;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.Undo;
 import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.Cluster;
 import dev.flushpoint.agent.repair.ReadBack;
 import dev.flushpoint.api.Family;
 import java.util.Set;

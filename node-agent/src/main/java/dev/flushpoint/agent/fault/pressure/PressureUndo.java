@@ -1,11 +1,11 @@
 package dev.flushpoint.agent.fault.pressure;
 
 import dev.flushpoint.agent.conntrack.Conntrack;
-import dev.flushpoint.agent.fault.Cluster;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.Undo;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.Cluster;
 import java.util.function.Consumer;
 
 /** A pressure in the journal: the mark on its entries. */

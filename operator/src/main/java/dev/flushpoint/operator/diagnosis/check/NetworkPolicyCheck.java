@@ -1,7 +1,7 @@
 package dev.flushpoint.operator.diagnosis.check;
 
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.operator.Selectors;
+import dev.flushpoint.operator.kube.Selectors;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import java.util.List;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package dev.flushpoint.operator.diagnosis.risk;
 
-import dev.flushpoint.operator.Selectors;
 import dev.flushpoint.operator.diagnosis.check.Check;
 import dev.flushpoint.operator.diagnosis.check.Code;
 import dev.flushpoint.operator.diagnosis.check.Scene;
+import dev.flushpoint.operator.kube.Selectors;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import java.util.List;
 

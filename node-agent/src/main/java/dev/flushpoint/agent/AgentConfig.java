@@ -1,0 +1,62 @@
+package dev.flushpoint.agent;
+
+import io.smallrye.config.ConfigMapping;
+import io.smallrye.config.WithDefault;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** The agent's settings. The chart sets them through the environment. */
+@ConfigMapping(prefix = "flushpoint")
+public interface AgentConfig {
+    /** The node that this agent runs on. */
+    String node();
+
+    /** The namespace of the probe pods and the lever. */
+    String namespace();
+
+    /** The Service that is changed to force a full sync. */
+    @WithDefault("flushpoint-resync")
+    String lever();
+
+    /** On the host, under /run: a reboot clears it together with the rules. */
+    @WithDefault("/run/flushpoint")
+    Path stateDir();
+
+    /** The longest fault, over all its trials. */
+    @WithDefault("5m")
+    String maxFaultDuration();
+
+    @WithDefault("1")
+    int maxFaultedNodes();
+
+    /** Refuse every fault. */
+    @WithDefault("false")
+    boolean diagnoseOnly();
+
+    /** The agent's own pod, if it has one. */
+    Optional<String> pod();
+
+    /** Keep the node's NodeDataplane. */
+    @WithDefault("true")
+    boolean watch();
+
+    /** Repair the losses that the watch finds. */
+    @WithDefault("false")
+    boolean repair();
+
+    /** Where health and metrics are served. */
+    @WithDefault("0.0.0.0")
+    String host();
+
+    @WithDefault("9797")
+    int port();
+
+    @WithDefault("10249")
+    int proxyMetricsPort();
+
+    /** Used only where kube-proxy does not tell its own. */
+    Optional<String> proxySyncPeriod();
+
+    /** A network namespace to take the pod's view from, on a node that has no kubelet to start a probe pod. */
+    Optional<Path> podNetworkNamespace();
+}

@@ -1,0 +1,38 @@
+package dev.flushpoint.agent.repair;
+
+import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.api.Family;
+
+/** What a fault asks of the API server. Each call throws {@link ApiUnreachable} if it cannot be answered. */
+public interface Cluster {
+    /** For a process that has no API client. */
+    Cluster OUT_OF_REACH = new Cluster() {
+        @Override
+        public ApiTable services() {
+            throw unreachable();
+        }
+
+        @Override
+        public String lever() {
+            throw unreachable();
+        }
+
+        @Override
+        public void setLever(Family family, boolean withEndpoint) {
+            throw unreachable();
+        }
+
+        private static ApiUnreachable unreachable() {
+            return new ApiUnreachable("ask the API server", new IllegalStateException("this process has no client"));
+        }
+    };
+
+    /** Read anew on every call. */
+    ApiTable services();
+
+    /** The Service that exists only to be changed, as {@code namespace/name}. Nothing connects to it. */
+    String lever();
+
+    /** Gives the lever an endpoint, or takes it away, which makes kube-proxy sync. */
+    void setLever(Family family, boolean withEndpoint);
+}

@@ -1,0 +1,5 @@
+/** The checks that come before every kind of fault. */
+@NullMarked
+package dev.flushpoint.agent.run.preflight;
+
+import org.jspecify.annotations.NullMarked;

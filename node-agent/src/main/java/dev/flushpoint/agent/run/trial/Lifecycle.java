@@ -1,0 +1,212 @@
+package dev.flushpoint.agent.run.trial;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.fault.Fault;
+import dev.flushpoint.agent.fault.Injection;
+import dev.flushpoint.agent.fault.Restorer;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.repair.Interlock;
+import dev.flushpoint.agent.run.journal.Journal;
+import dev.flushpoint.agent.run.journal.Restoration;
+import dev.flushpoint.agent.run.order.RunReport;
+import dev.flushpoint.agent.run.order.Stop;
+import dev.flushpoint.agent.run.preflight.Preflight;
+import dev.flushpoint.agent.run.preflight.Prepared;
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.flush.FlushOrder;
+import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.api.run.Ending;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.api.run.Sighting;
+import dev.flushpoint.api.run.Step;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** One faulted node's run: preflight, then for each trial baseline, inject, observe, restore, verify and report. */
+public final class Lifecycle {
+    private static final Duration TICK = Duration.ofMillis(5);
+    /** The part of an injection's own duration that does not come out of the hold. */
+    private static final Duration INJECTION_ALLOWANCE = Duration.ofSeconds(1);
+
+    private final NodeRun run;
+    private final NodeRunSpec order;
+    private final Optional<Witness> witness;
+    private final Journal journal;
+    private final Interlock interlock;
+    private final RunReport report;
+    private final Stop stop;
+
+    public Lifecycle(
+            NodeRun run, Optional<Witness> witness, Journal journal, Interlock interlock, RunReport report, Stop stop) {
+        this.run = run;
+        this.order = run.getSpec();
+        this.witness = witness;
+        this.journal = journal;
+        this.interlock = interlock;
+        this.report = report;
+        this.stop = stop;
+    }
+
+    /** Returns or throws only when the node is clean. */
+    public Ending carryOut(Preflight preflight) {
+        try (Prepared prepared = preflight.check(run, stop)) {
+            Fault fault = prepared.fault();
+            String accepted = "%s passed the preflight, with %s."
+                            .formatted(order.node(), prepared.proxy().info().describe())
+                    + warning(fault);
+            report.update(status -> fault.report(status.planned(
+                    longestTrial(prepared).multipliedBy(fault.trials()),
+                    prepared.proxy().info())));
+            report.claim(ConditionType.Accepted, Condition.Status.True, Reason.PreflightPassed, accepted);
+            report.step(Step.Kind.Accepted, accepted);
+            if (order.onlyPlans()) {
+                return Ending.of(Ending.Kind.Planned, Reason.DryRun, "A dry run touches nothing.");
+            }
+            for (int trial = 0; trial < fault.trials() && report.status().ending() == null; trial++) {
+                report.update(status -> status.in(Phase.Running));
+                try (Prober prober = new Prober(
+                                prepared.paths(), order.probesOrDefault(), prepared.pod(), longestTrial(prepared));
+                        Guards guards = new Guards(prepared.guardPaths(), longestTrial(prepared))) {
+                    trial(trial, prepared, new Probing(prober, order, report, stop), guards);
+                }
+            }
+            return Ending.of(Ending.Kind.Measured, Reason.Verified, "Every trial ran.");
+        }
+    }
+
+    private String warning(Fault fault) {
+        List<String> covered = order.guards().stream()
+                .map(guard -> guard.ref().qualifiedName())
+                .filter(fault::covers)
+                .toList();
+        return covered.isEmpty()
+                ? ""
+                : " Warning: the fault itself cuts off the guard Service %s, which will end it early."
+                        .formatted(String.join(" and ", covered));
+    }
+
+    /** Room for a stagger, for two of kube-proxy's timers while verifying, and for a witness to start. */
+    private Duration longestTrial(Prepared prepared) {
+        return order.baselineOrDefault()
+                .plus(prepared.fault().hold())
+                .plus(prepared.fault().repairTime().multipliedBy(4))
+                .plus(order.probesOrDefault().timeoutOrDefault().multipliedBy(4))
+                .plus(prepared.proxy().timerTime().multipliedBy(3))
+                .plusMinutes(witness.isPresent() ? 1 : 0);
+    }
+
+    private void trial(int number, Prepared prepared, Probing probing, Guards guards) {
+        Fault fault = prepared.fault();
+        long baselineEnd = System.nanoTime() + order.baselineOrDefault().toNanos();
+        probing.baseline(baselineEnd + fault.stagger(baselineEnd).toNanos(), () -> {});
+        witness.ifPresent(other -> other.awaitBaseline(number, probing::check));
+        requireNonNull(prepared.deadMansSwitch()).requireArmed(probing::check);
+        fault.awaitReady();
+        guards.requireUp();
+        try (Interlock.Hold _ = hold(interlock, run)) {
+            interlock.awaitResync(probing::check);
+            prepared.recheck().run();
+            injectAndRestore(number, fault, probing, guards);
+        }
+    }
+
+    /** Only the kind of incident that the fault can cause is put down to it. */
+    public static Interlock.Hold hold(Interlock interlock, NodeRun run) {
+        FlushOrder flush = run.getSpec().flush();
+        Set<Incident.Cause> causes = flush != null
+                ? Set.of(Incident.Cause.RulesLost, Incident.Cause.ProxyStalled)
+                : run.getSpec().outage() != null ? Set.of(Incident.Cause.ProxyStalled) : Set.of();
+        return interlock.hold(run.experimentName(), causes, flush != null && flush.leavesRepairOn());
+    }
+
+    private void injectAndRestore(int number, Fault fault, Probing probing, Guards guards) {
+        Injection injection = fault.prepare(probing.prober());
+        probing.check();
+        long latest = System.nanoTime() + fault.hold().plus(INJECTION_ALLOWANCE).toNanos();
+        journal.write(new Journal.Entry(
+                Journal.FORMAT,
+                run.getMetadata().getName(),
+                run.getMetadata().getUid(),
+                latest + fault.repairTime().toNanos(),
+                injection.undo()));
+
+        try (Restorer restorer = injection.restorer()) {
+            Restoration restoration = new Restoration(restorer, journal, report);
+            try {
+                Injection.End end;
+                try {
+                    end = hold(injection, probing, guards, fault.hold(), latest);
+                } finally {
+                    restoration.putBack();
+                }
+                long restoredAt = System.nanoTime();
+                report.step(Step.Kind.Recovered, injection.recovered(end));
+                Sighting own = awaitTraffic(probing, restoration, restoredAt);
+                report.step(Step.Kind.Measured, own.trafficReturned() ? "Traffic is back." : "Traffic is not back.");
+                injection.measured(withWitness(number, own));
+                report.update(fault::report);
+            } finally {
+                restoration.verify();
+            }
+        }
+    }
+
+    /** Injects and observes. Nothing in here waits for the API server. */
+    private Injection.End hold(Injection injection, Probing probing, Guards guards, Duration hold, long latest) {
+        report.claim(
+                ConditionType.Restored,
+                Condition.Status.False,
+                Reason.FaultInjected,
+                "The fault is in place, for at most %s.".formatted(Durations.about(hold.toMillis())));
+        String done = injection.inject();
+        long deadline = System.nanoTime() + Math.min(hold.toNanos(), latest - System.nanoTime());
+        report.claim(ConditionType.Injected, Condition.Status.True, Reason.FaultInjected, done);
+        report.step(Step.Kind.Injected, done);
+        while (System.nanoTime() - deadline < 0) {
+            guards.tripped().ifPresent(stop::request);
+            if (stop.ending().isPresent()) {
+                report.end(stop.ending().get());
+                return Injection.End.ABORT;
+            }
+            probing.prober().check();
+            probing.recorder().tick();
+            // What a witness sees is not known until afterwards, so it may be noticing.
+            if (injection.over(witness.isPresent() || probing.prober().noticed())) {
+                return Injection.End.BY_ITSELF;
+            }
+            Poll.sleep(Duration.ofNanos(Math.min(TICK.toNanos(), deadline - System.nanoTime())));
+        }
+        return Injection.End.DEADLINE;
+    }
+
+    /** Probes until traffic is steadily back. Restored rules can lead to backends that are gone, until kube-proxy syncs. */
+    private static Sighting awaitTraffic(Probing probing, Restoration restoration, long restoredAt) {
+        boolean returned = probing.steadySince(restoredAt);
+        if (!returned) {
+            restoration.verify();
+            returned = probing.steadySince(System.nanoTime());
+        }
+        return probing.finish(returned);
+    }
+
+    private Sighting withWitness(int trial, Sighting own) {
+        return witness.map(other -> other.sighting(trial).map(own::and).orElseGet(() -> {
+                    report.end(Ending.of(
+                            Ending.Kind.Error,
+                            Reason.WitnessUnavailable,
+                            "The witness on %s did not report, so its paths are missing from the result."
+                                    .formatted(other.node())));
+                    return own;
+                }))
+                .orElse(own);
+    }
+}

@@ -1,0 +1,91 @@
+package dev.flushpoint.agent.run.trial;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.run.order.RunReport;
+import dev.flushpoint.agent.run.order.Stop;
+import dev.flushpoint.agent.run.preflight.Preflight;
+import dev.flushpoint.agent.watch.PodDepartures;
+import dev.flushpoint.agent.watch.ServiceWatch;
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.GuardService;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.rollout.Rolling;
+import dev.flushpoint.api.rollout.RolloutAction;
+import dev.flushpoint.api.rollout.RolloutOrder;
+import dev.flushpoint.api.run.Ending;
+import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.api.run.Sighting;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The run of a node that watches a rollout. The operator injects once every observer has its baseline; here there is nothing to undo. */
+public record Observing(NodeRunSpec order, RunReport report, Stop stop) {
+    private static final Duration TICK = Duration.ofMillis(10);
+    private static final Duration SLACK = Duration.ofSeconds(30);
+
+    public Ending carryOut(Preflight preflight) {
+        RolloutOrder rollout = requireNonNull(order.rollout());
+        Duration length = Collections.min(
+                List.of(rollout.length(), Durations.parse(preflight.config().maxFaultDuration())));
+        Duration lifetime = order.baselineOrDefault().plus(length).plus(SLACK);
+        preflight.requireAllowed(order);
+        try (KubeProxy proxy = preflight.finder().find();
+                ServiceWatch watch = preflight.cluster().watch(order)) {
+            List<ProbePath> paths = watch.rolloutPaths(order);
+            Map<GuardService, List<ProbePath>> guardPaths = watch.guardPaths(order);
+            Preflight.checkConntrack(Prober.entriesNeeded(paths, order.probesOrDefault()) * Rolling.PODS_FOLLOWED);
+            InetSocketAddress clusterIp = paths.getFirst().target().get();
+            Frontend frontend = new Frontend(
+                    paths.getFirst().family(), Frontend.Protocol.TCP, clusterIp.getAddress(), clusterIp.getPort());
+            report.update(status -> status.planned(lifetime, proxy.info()));
+            report.claim(
+                    ConditionType.Accepted,
+                    Condition.Status.True,
+                    Reason.PreflightPassed,
+                    "%s observes, with %s.".formatted(order.node(), proxy.info().describe()));
+            if (order.onlyPlans()) {
+                return Ending.of(Ending.Kind.Planned, Reason.DryRun, "A dry run touches nothing.");
+            }
+            // Under topology hints a node uses only some of the pods, and can show nothing about the others.
+            Set<InetSocketAddress> routed =
+                    proxy.dataplane(frontend.family()).read().table().routes().getOrDefault(frontend, Set.of());
+            try (PodDepartures pods =
+                            new PodDepartures(preflight.client(), order.service(), frontend.family(), routed);
+                    RolloutWatch leaving = new RolloutWatch(proxy, frontend, pods, order.probesOrDefault(), lifetime);
+                    Prober prober = new Prober(paths, order.probesOrDefault(), null, lifetime);
+                    Guards guards = new Guards(guardPaths, lifetime)) {
+                observe(rollout.action(), length, leaving, new Probing(prober, order, report, stop), guards);
+            }
+        }
+        return stop.ending().orElse(Ending.of(Ending.Kind.Measured, Reason.Verified, "The rollout was observed."));
+    }
+
+    private void observe(RolloutAction action, Duration length, RolloutWatch leaving, Probing probing, Guards guards) {
+        probing.baseline(System.nanoTime() + order.baselineOrDefault().toNanos(), guards::requireUp);
+        long start = System.nanoTime();
+        while (Poll.since(start).compareTo(length) < 0
+                && stop.ending().isEmpty()
+                && !(leaving.finished(action) && leaving.allStopped())) {
+            guards.tripped().ifPresent(stop::request);
+            probing.prober().check();
+            leaving.look();
+            probing.recorder().tick();
+            Poll.sleep(TICK);
+        }
+        Sighting seen = probing.finish(probing.steadySince(System.nanoTime()));
+        report.update(
+                status -> status.with(leaving.trial(action, probing.prober().firstFailure(ProbePath::counts), seen)));
+    }
+}

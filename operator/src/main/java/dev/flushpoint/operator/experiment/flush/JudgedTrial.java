@@ -1,0 +1,66 @@
+package dev.flushpoint.operator.experiment.flush;
+
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.flush.FlushTrial;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import java.time.Duration;
+
+/** One trial and its verdict. Passed must be earned: wherever the evidence leaves room, the verdict is Inconclusive. */
+record JudgedTrial(FlushTrial trial, Verdict verdict, Reason reason) {
+
+    static JudgedTrial of(FlushTrial trial, FlushReport report, Duration interval) {
+        long outage = trial.outageMillis();
+        if (trial.recoveryTrigger() == RecoveryTrigger.Abort) {
+            return new JudgedTrial(trial, Verdict.Aborted, Reason.AbortRequested);
+        }
+        if (outage == 0) {
+            return new JudgedTrial(trial, Verdict.Inconclusive, Reason.NoEffect);
+        }
+        // Traffic that stays down once the rules are back was not down for want of them.
+        boolean outlastedRules = !trial.trafficReturned()
+                || (outage > report.objectiveMillis()
+                        && trial.rulesBackMillis() + interval.toMillis() < report.objectiveMillis());
+        if (controlFailed(trial) || scattered(trial, interval) || outlastedRules) {
+            return new JudgedTrial(trial, Verdict.Inconclusive, Reason.Disturbed);
+        }
+        if (outage > report.objectiveMillis()) {
+            return new JudgedTrial(trial, Verdict.Failed, Reason.ObjectiveMissed);
+        }
+        // The automatic repair acts on a flush only when the experiment asks to test it.
+        boolean tested = trial.recoveryTrigger() == RecoveryTrigger.AutoRepair;
+        if (outage + trial.uncertainMillis() > report.objectiveMillis()
+                || (trial.recoveredBy() == RecoveredBy.Agent && !tested)) {
+            return new JudgedTrial(trial, Verdict.Inconclusive, Reason.Disturbed);
+        }
+        return tested || unprompted(trial)
+                ? new JudgedTrial(trial, Verdict.Passed, Reason.WithinObjective)
+                : new JudgedTrial(trial, Verdict.Inconclusive, Reason.HealedByChance);
+    }
+
+    /** Whether kube-proxy repaired with no help from outside. */
+    static boolean unprompted(FlushTrial trial) {
+        return trial.recoveredBy() == RecoveredBy.KubeProxy
+                && (trial.recoveryTrigger() == RecoveryTrigger.Canary
+                        || trial.recoveryTrigger() == RecoveryTrigger.PeriodicSync);
+    }
+
+    /** A lost probe or two on the control cannot explain a long outage; a tenth of its length might. */
+    static boolean controlFailed(FlushTrial trial) {
+        return trial.controlDownMillis() * 10 > trial.outageMillis();
+    }
+
+    /** Lost rules fail every attempt. A few failures far apart, or a long pause of the agent, only look like an outage. */
+    private static boolean scattered(FlushTrial trial, Duration interval) {
+        long mostFailures = trial.probes().stream()
+                .filter(ProbeResult::counts)
+                .mapToLong(ProbeResult::failures)
+                .max()
+                .orElse(0);
+        return mostFailures * interval.toNanos() * 2
+                < Duration.ofMillis(trial.outageMillis()).toNanos();
+    }
+}

@@ -1,0 +1,188 @@
+package dev.flushpoint.operator.experiment.rollout;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.rollout.RolloutAction;
+import dev.flushpoint.api.rollout.RolloutOrder;
+import dev.flushpoint.api.rollout.RolloutResult;
+import dev.flushpoint.api.rollout.RolloutSpec;
+import dev.flushpoint.api.rollout.RolloutTrial;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.api.run.Sighting;
+import dev.flushpoint.operator.experiment.ExperimentKind;
+import dev.flushpoint.operator.experiment.Finding;
+import dev.flushpoint.operator.experiment.Ruling;
+import dev.flushpoint.operator.experiment.SharedFault;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** RolloutExperiment, as the shared reconciler sees it. */
+public record Rollout(KubernetesClient client) implements ExperimentKind<RolloutSpec, RolloutResult> {
+    @Override
+    public Optional<String> overLimit(RolloutSpec spec, Duration longestFault) {
+        return spec.overLimit(longestFault);
+    }
+
+    @Override
+    public Optional<SharedFault<RolloutSpec>> sharedFault() {
+        return Optional.of(new Disruption(client));
+    }
+
+    @Override
+    public NodeRunSpec order(RolloutSpec spec, String node, ServiceRef service) {
+        return NodeRunSpec.of(node, service, spec, new RolloutOrder(spec.action(), spec.timeout()));
+    }
+
+    @Override
+    public Optional<Finding> judge(NodeRun run) {
+        return Optional.ofNullable(run.getStatus().rollout()).map(trial -> {
+            Ruling ruling = rule(run, trial);
+            String keptAlive = failedKeptAlive(trial)
+                    .filter(failed -> failed > 0)
+                    .map(
+                            " %d requests on kept-alive connections failed too, which only the application can prevent, by closing them before it exits."
+                                    ::formatted)
+                    .orElse("");
+            boolean recovered = trial.finished() && trial.seen().trafficReturned();
+            return new Finding(
+                    ruling.verdict(),
+                    ruling.sentence() + keptAlive,
+                    List.of(
+                            ruling.claim(),
+                            new Condition.Claim(
+                                    ConditionType.Recovered,
+                                    Condition.Status.of(recovered),
+                                    recovered ? Reason.Replaced : Reason.StillDown,
+                                    recovered
+                                            ? "The pods were replaced, and traffic works."
+                                            : "The pods were not seen to be replaced.")),
+                    trial.seen().failures());
+        });
+    }
+
+    private static Ruling rule(NodeRun run, RolloutTrial trial) {
+        Sighting seen = trial.seen();
+        String service = run.getSpec().service().qualifiedName();
+        String told = "From %s, %d of %d new connections to %s failed (%d refused) while %d of its pods left."
+                        .formatted(
+                                run.getSpec().node(),
+                                seen.failures(),
+                                seen.attempts(),
+                                service,
+                                seen.probes().stream()
+                                        .filter(ProbeResult::counts)
+                                        .mapToLong(ProbeResult::refused)
+                                        .sum(),
+                                trial.departures().size())
+                + trial.propagation()
+                        .map(Durations::about)
+                        .map(" The node's rules followed after up to %s."::formatted)
+                        .orElse("");
+        if (Ruling.cutShort(run)) {
+            return new Ruling(Verdict.Aborted, Reason.AbortRequested, told);
+        }
+        if (trial.departures().isEmpty()) {
+            return new Ruling(
+                    Verdict.Inconclusive,
+                    Reason.NoEffect,
+                    "No pod that %s sends to left %s before the timeout."
+                            .formatted(run.getSpec().node(), service));
+        }
+        if (seen.failures() > 0) {
+            return new Ruling(Verdict.Failed, Reason.ObjectiveMissed, told);
+        }
+        return trial.finished()
+                ? new Ruling(Verdict.Passed, Reason.WithinObjective, told)
+                : new Ruling(
+                        Verdict.Inconclusive,
+                        Reason.Disturbed,
+                        told + " The rollout outlasted the observation: raise spec.timeout.");
+    }
+
+    private static Optional<Long> failedKeptAlive(RolloutTrial trial) {
+        return trial.seen().probes().stream()
+                .filter(probe -> probe.flow() == ProbeResult.Flow.KeepAlive)
+                .map(ProbeResult::failures)
+                .reduce(Long::sum);
+    }
+
+    @Override
+    public String plan(NodeRun run) {
+        return "This would %s %s, which the API server allows, while %s observes. Nothing was touched."
+                .formatted(
+                        requireNonNull(run.getSpec().rollout()).action() == RolloutAction.EvictOne
+                                ? "evict one pod behind"
+                                : "restart the Deployment behind",
+                        run.getSpec().service().qualifiedName(),
+                        run.getSpec().node());
+    }
+
+    @Override
+    public RolloutResult result(NodeRun run, @Nullable Verdict verdict) {
+        Optional<RolloutTrial> trial = Optional.ofNullable(run.getStatus().rollout());
+        return new RolloutResult(
+                run.getSpec().node(),
+                run.getMetadata().getName(),
+                verdict,
+                run.getStatus().proxy(),
+                trial.flatMap(RolloutTrial::propagation).orElse(null),
+                trial.map(seen -> seen.seen().failures()).orElse(null),
+                trial.flatMap(Rollout::failedKeptAlive).orElse(null),
+                trial.map(seen -> seen.seen().probes()).orElse(null));
+    }
+
+    @Override
+    public ExperimentStatus<RolloutResult> conclude(
+            RolloutSpec spec, ExperimentStatus<RolloutResult> status, List<NodeRun> runs) {
+        Race race = Race.of(runs);
+        if (race.trials().isEmpty()) {
+            return status;
+        }
+        Optional<Long> seconds = race.preStopSeconds();
+        Optional<Workload> workload = Optional.ofNullable(client.services()
+                        .inNamespace(spec.service().namespace())
+                        .withName(spec.service().name())
+                        .get())
+                .map(service -> Workload.of(client, service));
+        Optional<PodSpec> pod =
+                workload.flatMap(found -> found.pods().stream().findFirst()).map(Pod::getSpec);
+        Optional<String> patch = seconds.flatMap(sleep -> pod.flatMap(own -> PreStopPatch.of(own, sleep)));
+        String advice = seconds.map(sleep -> pod.filter(own -> PreStopPatch.slept(own) >= sleep)
+                                .isPresent()
+                        ? " The pods' preStop sleep is long enough, so look for another cause, such as new pods that are Ready too early."
+                        : " Let the pods serve for %ds after their deletion".formatted(sleep)
+                                + patch.flatMap(json -> workload.flatMap(Workload::owner)
+                                                .map(owner -> ": kubectl -n %s patch %s -p '%s'"
+                                                        .formatted(
+                                                                spec.service().namespace(), owner, json)))
+                                        .orElse(", with a preStop hook."))
+                .orElse(" A node's rule was not seen to go at all, so no sleep can be recommended.");
+        return new ExperimentStatus<>(
+                status.observedGeneration(),
+                status.phase(),
+                status.verdict(),
+                status.summary() + (status.verdict() == Verdict.Failed ? advice : ""),
+                status.conditions(),
+                status.selected(),
+                status.ordered(),
+                status.nodes(),
+                race.failures(),
+                race.timeline(),
+                seconds.orElse(null),
+                patch.orElse(null));
+    }
+}

@@ -1,0 +1,79 @@
+package dev.flushpoint.operator.kube;
+
+import dev.flushpoint.api.Names;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.EventBuilder;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import jakarta.inject.Singleton;
+import java.time.Clock;
+import java.time.temporal.ChronoUnit;
+import org.jboss.logging.Logger;
+
+/** Writes Events. Each has a name made from its content, so that a retry or a new leader repeats none. */
+@Singleton
+public final class Events {
+    private static final Logger LOG = Logger.getLogger(Events.class);
+
+    private final KubernetesClient client;
+    private final Clock clock;
+
+    Events(KubernetesClient client, Clock clock) {
+        this.client = client;
+        this.clock = clock;
+    }
+
+    /** What an Event says. {@code key} tells it from the object's other Events. */
+    public record Note(String key, boolean warning, String reason, String message) {}
+
+    public void on(HasMetadata object, Note note) {
+        write(
+                new ObjectReferenceBuilder()
+                        .withApiVersion(object.getApiVersion())
+                        .withKind(object.getKind())
+                        .withName(object.getMetadata().getName())
+                        .withUid(object.getMetadata().getUid())
+                        .build(),
+                note);
+    }
+
+    /** kubelet gives a Node's name as its UID, and that is what kubectl describe looks for. */
+    public void onNode(String node, Note note) {
+        write(
+                new ObjectReferenceBuilder()
+                        .withApiVersion("v1")
+                        .withKind("Node")
+                        .withName(node)
+                        .withUid(node)
+                        .build(),
+                note);
+    }
+
+    private void write(ObjectReference about, Note note) {
+        String now = clock.instant().truncatedTo(ChronoUnit.SECONDS).toString();
+        Event event = new EventBuilder()
+                .withNewMetadata()
+                .withNamespace("default")
+                .withName(Names.withHash(about.getName(), about.getUid() + note.key()))
+                .endMetadata()
+                .withInvolvedObject(about)
+                .withType(note.warning() ? "Warning" : "Normal")
+                .withReason(note.reason())
+                .withMessage(note.message())
+                .withNewSource("flushpoint", null)
+                .withFirstTimestamp(now)
+                .withLastTimestamp(now)
+                .withCount(1)
+                .build();
+        try {
+            client.resource(event).create();
+        } catch (KubernetesClientException e) {
+            if (!Conflicts.is(e)) {
+                LOG.warnf("%s: could not write the Event %s: %s", about.getName(), note.reason(), e.getMessage());
+            }
+        }
+    }
+}

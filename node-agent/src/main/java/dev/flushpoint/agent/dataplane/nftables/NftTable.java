@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.dataplane.nftables;
 
+import com.google.common.base.CharMatcher;
 import dev.flushpoint.agent.dataplane.UnreadableRules;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -16,8 +17,10 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
     static final NftTable ABSENT = new NftTable(Map.of(), Map.of());
 
     private static final Pattern BLOCK = Pattern.compile("\t(chain|set|map) (\\S+) \\{");
-    private static final Pattern JUMP = Pattern.compile("\\b(?:jump|goto) ([^\\s,}]+)");
+    private static final Pattern JUMP = Pattern.compile("(?:^| )(?:jump|goto) ([^\\s,}]+)");
     private static final Pattern SET = Pattern.compile("@([^\\s,}]+)");
+    private static final CharMatcher OPENING = CharMatcher.is('{');
+    private static final CharMatcher CLOSING = CharMatcher.is('}');
     private static final Pattern QUOTED = Pattern.compile("\"[^\"]*\"");
     private static final Pattern ELEMENT = Pattern.compile("(?:\"[^\"]*\"|[^,\"])+");
 
@@ -69,10 +72,8 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
                 throw new UnreadableRules("a statement", line);
             }
             statement.add(line.strip());
-            depth += unquoted(line)
-                    .chars()
-                    .map(c -> c == '{' ? 1 : c == '}' ? -1 : 0)
-                    .sum();
+            String bare = unquoted(line);
+            depth += OPENING.countIn(bare) - CLOSING.countIn(bare);
             if (depth == 0) {
                 statements.add(statement.toString());
                 statement = new StringJoiner(" ");
@@ -114,12 +115,17 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
 
     /** The chains that a rule or a map element names. */
     static Stream<String> jumps(String text) {
-        return JUMP.matcher(unquoted(text)).results().map(match -> match.group(1));
+        return text.contains("jump ") || text.contains("goto ") ? names(JUMP, text) : Stream.empty();
     }
 
     /** The sets and maps that a rule names. */
     static Stream<String> lookups(String rule) {
-        return SET.matcher(unquoted(rule)).results().map(match -> match.group(1));
+        return rule.contains("@") ? names(SET, rule) : Stream.empty();
+    }
+
+    /** Callers look for a plain word first, which settles most rules of a large table at a fraction of the cost. */
+    private static Stream<String> names(Pattern pattern, String text) {
+        return pattern.matcher(unquoted(text)).results().map(match -> match.group(1));
     }
 
     List<String> rules(String chain) {

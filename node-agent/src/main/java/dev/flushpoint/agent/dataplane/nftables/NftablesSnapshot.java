@@ -78,12 +78,13 @@ final class NftablesSnapshot implements Snapshot {
 
     /** Through 1.35 each backend has a chain that translates to it. From 1.36 one rule picks among them from a map. */
     static Stream<InetSocketAddress> backends(String rule) {
-        Matcher dnat = DNAT.matcher(rule);
-        if (!dnat.find()) {
+        Matcher dnat = rule.contains("dnat ") ? DNAT.matcher(rule) : null;
+        if (dnat == null || !dnat.find()) {
             return Stream.empty();
         }
-        List<MatchResult> mapped =
-                MAPPED_BACKEND.matcher(dnat.group(1)).results().toList();
+        List<MatchResult> mapped = dnat.group(1).contains(" : ")
+                ? MAPPED_BACKEND.matcher(dnat.group(1)).results().toList()
+                : List.of();
         return mapped.isEmpty()
                 ? Stream.of(Frontend.backend(dnat.group(1)))
                 : mapped.stream()

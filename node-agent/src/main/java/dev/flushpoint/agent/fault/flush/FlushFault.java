@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 /** Removes kube-proxy's rules, and waits for someone to put them back. */
 public final class FlushFault implements Fault {
     /** A repair reads what is left and writes it all. docs/benchmarks.md has both times. */
-    private static final int READINGS_A_REPAIR = 3;
+    private static final int READINGS_A_REPAIR = 4;
 
     private final Setting setting;
     private final int trials;

@@ -70,6 +70,8 @@ class OperatorBench {
                             / 1024,
                     COUNT - 1,
                     millis / 1_000);
+            // It keeps its finalizer until it has let go of its runs.
+            Lab.API.resource(widest).waitUntilCondition(now -> !now.hasFinalizer(Names.FINALIZER), 5, TimeUnit.MINUTES);
             Lab.eventually(() -> assertThat(runs.getStore().list()).isEmpty());
         }
         double before = writes();

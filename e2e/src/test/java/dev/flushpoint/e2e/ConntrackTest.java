@@ -128,7 +128,7 @@ class ConntrackTest {
     @Test
     void levelsAndLengthsThatCannotWorkGetAClearAnswer() {
         Pressure.start(NODE, "fillPercent: 50, duration: 4m, ramp: 2m")
-                .assertRefused(Reason.OverLimit, "6m in all", "limit of 5m");
+                .assertRefused(Reason.OverLimit, "ramp plus duration of 6m", "limit of 5m");
         assertThat(Lab.apply(Pressure.of(NODE, "fillPercent: 0, duration: 1s").yaml())
                         .output())
                 .contains("spec.fillPercent", "greater than or equal to 1");

@@ -41,6 +41,7 @@ class RepairTest {
     @CsvSource({
         "worker-iptables, iptables -t nat -F KUBE-SERVICES",
         "control, iptables -t nat -F",
+        "worker-iptables, iptables -F KUBE-FORWARD",
         "worker-nftables, nft flush table ip kube-proxy",
         "worker-nftables, nft delete table ip kube-proxy"
     })

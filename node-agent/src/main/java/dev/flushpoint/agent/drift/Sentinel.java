@@ -4,6 +4,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.Route;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.linux.TableSizes;
 import dev.flushpoint.agent.proxy.KubeProxy;
@@ -233,7 +234,13 @@ public final class Sentinel {
     private void repair(KubeProxy proxy) {
         Damage found = damage;
         if (found != null && repairDue()) {
-            BooleanSupplier current = () -> found.services().stream().limit(1).anyMatch(api::confirms);
+            // Any Service shows whether the agent's copy is live, and one that was hit is the best to ask about.
+            BooleanSupplier current = () -> Stream.concat(
+                                    found.services().stream(),
+                                    found.api().routes().values().stream().map(Route::service))
+                            .limit(1)
+                            .anyMatch(api::confirms)
+                    && api.version() == apiVersion;
             alarm.compareAndSet(
                     false,
                     repairer.repair(

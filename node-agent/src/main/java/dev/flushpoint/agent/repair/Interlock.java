@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps an experiment and the automatic repair out of each other's way. */
 public final class Interlock {
-    private static final Duration LONGEST_RESYNC = Duration.ofMinutes(5);
 
     private final boolean repairIsOn;
     private final AtomicBoolean resyncing = new AtomicBoolean();
@@ -53,14 +52,14 @@ public final class Interlock {
      * @param meanwhile throws to give up
      * @throws Refusal if the resync does not end
      */
-    public void awaitResync(Runnable meanwhile) {
-        if (!Poll.until(LONGEST_RESYNC, () -> {
+    public void awaitResync(Duration patience, Runnable meanwhile) {
+        if (!Poll.until(patience, () -> {
             meanwhile.run();
             return !resyncing.get();
         })) {
             throw new Refusal(
                     Reason.RulesOutOfSync,
-                    "The automatic repair has yet to make kube-proxy resync after a real loss of rules. The agent's log says why; restarting kube-proxy ends it.");
+                    "The automatic repair has yet to make kube-proxy resync after a real loss of rules. Try again later. If this lasts, the agent's log says why, and restarting kube-proxy ends it.");
         }
     }
 
@@ -90,7 +89,8 @@ public final class Interlock {
         if (held && !testsRepair) {
             return false;
         }
-        if (putBack.getAsBoolean()) {
+        // The forced sync is the agent's doing too.
+        if (putBack.getAsBoolean() || !held) {
             repairedAt = OptionalLong.of(System.nanoTime());
         }
         if (!held) {

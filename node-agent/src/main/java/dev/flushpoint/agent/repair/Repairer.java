@@ -20,6 +20,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.jboss.logging.Logger;
 
@@ -70,7 +71,7 @@ public final class Repairer {
                 () -> {
                     boolean wrote = false;
                     for (Family family : Sets.intersection(damaged, good.keySet())) {
-                        wrote |= attempt("put the rules back", () -> putBack(proxy, api, apiIsCurrent, family));
+                        wrote |= putBack(proxy, api, apiIsCurrent, family);
                     }
                     return wrote;
                 },
@@ -82,35 +83,36 @@ public final class Repairer {
         return acted;
     }
 
+    /** Returns whether it may have written, as an edit that fails halfway has. */
+    private boolean putBack(KubeProxy proxy, ApiTable api, BooleanSupplier apiIsCurrent, Family family) {
+        AtomicBoolean wrote = new AtomicBoolean();
+        attempt("put the rules back", () -> {
+            Snapshot dump = proxy.dataplane(family).load(requireNonNull(good.get(family)));
+            Edit edit = editFrom(dump, proxy, api, apiIsCurrent);
+            wrote.set(!edit.isEmpty());
+            edit.applyAllItCan();
+            StaleFlows.delete(dump.table());
+        });
+        return wrote.get();
+    }
+
     /**
      * Filling gaps overwrites nothing that kube-proxy has written. Other damage takes the whole dump, and so needs one that the
      * API has not moved on from.
      */
-    private boolean putBack(KubeProxy proxy, ApiTable api, BooleanSupplier apiIsCurrent, Family family) {
-        Snapshot dump = proxy.dataplane(family).load(requireNonNull(good.get(family)));
-        Edit edit = dump.repair(new Scope(
+    private static Edit editFrom(Snapshot dump, KubeProxy proxy, ApiTable api, BooleanSupplier apiIsCurrent) {
+        Edit gaps = dump.repair(new Scope(
                 proxy.info().mode() == ProxyInfo.Mode.nftables ? FlushKind.Rules : FlushKind.Everything,
                 Maps.filterValues(api.routes(), route -> !route.allowed().isEmpty())
                         .keySet()));
-        if (edit.isEmpty() && api.differences(dump.table()).isEmpty() && apiIsCurrent.getAsBoolean()) {
-            edit = dump.restore();
-        }
-        edit.applyAllItCan();
-        attempt("delete stale flows", () -> {
-            StaleFlows.delete(dump.table());
-            return true;
-        });
-        return !edit.isEmpty();
+        return gaps.isEmpty() && api.differences(dump.table()).isEmpty() && apiIsCurrent.getAsBoolean()
+                ? dump.restore()
+                : gaps;
     }
 
     /** Nodes that repair at the same time share one lever and can undo each other's pull, so each rests for a random time. */
     private void resync(Resync resync) {
-        BooleanSupplier force = () -> {
-            resync.force();
-            resync.deleteStaleFlows();
-            return true;
-        };
-        for (int tries = 1; !attempt("make kube-proxy resync", force); tries++) {
+        for (int tries = 1; !attempt("make kube-proxy resync", resync::force); tries++) {
             long longest = RESYNC_REST.toMillis() * Math.min(tries, MOST_RESYNC_RESTS);
             if (Poll.until(
                     Duration.ofMillis(ThreadLocalRandom.current().nextLong(longest)),
@@ -118,11 +120,13 @@ public final class Repairer {
                 return;
             }
         }
+        attempt("delete stale flows", resync::deleteStaleFlows);
     }
 
-    private boolean attempt(String what, BooleanSupplier step) {
+    private boolean attempt(String what, Runnable step) {
         try {
-            return step.getAsBoolean();
+            step.run();
+            return true;
         } catch (RuntimeException e) {
             failures.increment();
             LOG.warnf("The repair could not %s: %s", what, e.getMessage());

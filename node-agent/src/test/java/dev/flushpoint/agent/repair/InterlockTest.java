@@ -3,6 +3,8 @@ package dev.flushpoint.agent.repair;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.flushpoint.agent.Refusal;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -13,10 +15,18 @@ class InterlockTest {
     private final long start = System.nanoTime();
 
     @Test
-    void aRepairThatWroteNothingTakesNoCredit() {
-        assertThat(interlock.repair(() -> false, () -> {})).isTrue();
-        assertThat(interlock.repairedSince(start)).isFalse();
-        interlock.repair(() -> true, () -> {});
+    void aTestedRepairThatWroteNothingTakesNoCredit() {
+        try (Interlock.Hold _ = interlock.hold("flush", Set.of(), true)) {
+            assertThat(interlock.repair(() -> false, () -> {})).isTrue();
+            assertThat(interlock.repairedSince(start)).isFalse();
+            interlock.repair(() -> true, () -> {});
+            assertThat(interlock.repairedSince(start)).isTrue();
+        }
+    }
+
+    @Test
+    void aForcedSyncIsNotCalledSelfHealing() {
+        interlock.repair(() -> false, () -> {});
         assertThat(interlock.repairedSince(start)).isTrue();
     }
 
@@ -32,17 +42,18 @@ class InterlockTest {
     }
 
     @Test
-    void aRunThatWaitsForAResyncCanBeStopped() {
+    void aWaitForAResyncIsBoundedAndCanBeStopped() {
         Semaphore resync = new Semaphore(0);
         interlock.repair(() -> true, resync::acquireUninterruptibly);
         AtomicInteger asked = new AtomicInteger();
-        assertThatThrownBy(() -> interlock.awaitResync(() -> {
+        assertThatThrownBy(() -> interlock.awaitResync(Duration.ZERO, () -> {})).isInstanceOf(Refusal.class);
+        assertThatThrownBy(() -> interlock.awaitResync(Duration.ofMinutes(1), () -> {
                     if (asked.incrementAndGet() == 3) {
                         throw new IllegalStateException("aborted");
                     }
                 }))
                 .hasMessage("aborted");
         resync.release();
-        interlock.awaitResync(() -> {});
+        interlock.awaitResync(Duration.ofMinutes(1), () -> {});
     }
 }

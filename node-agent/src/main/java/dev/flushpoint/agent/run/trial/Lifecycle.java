@@ -94,13 +94,13 @@ public final class Lifecycle {
                         .formatted(String.join(" and ", covered));
     }
 
-    /** Room for a stagger, for two of kube-proxy's timers while verifying, and for a witness to start. */
+    /** Room for a stagger, for a repair's resync, for two of kube-proxy's timers while verifying, and for a witness to start. */
     private Duration longestTrial(Prepared prepared) {
         return order.baselineOrDefault()
                 .plus(prepared.fault().hold())
                 .plus(prepared.fault().repairTime().multipliedBy(4))
                 .plus(order.probesOrDefault().timeoutOrDefault().multipliedBy(4))
-                .plus(prepared.proxy().timerTime().multipliedBy(3))
+                .plus(prepared.proxy().timerTime().multipliedBy(interlock.repairIsOn() ? 4 : 3))
                 .plusMinutes(witness.isPresent() ? 1 : 0);
     }
 
@@ -113,7 +113,7 @@ public final class Lifecycle {
         fault.awaitReady();
         guards.requireUp();
         try (Interlock.Hold _ = hold(interlock, run)) {
-            interlock.awaitResync(probing::check);
+            interlock.awaitResync(prepared.proxy().timerTime(), probing::check);
             prepared.recheck().run();
             injectAndRestore(number, fault, probing, guards);
         }

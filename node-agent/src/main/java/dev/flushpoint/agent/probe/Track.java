@@ -13,6 +13,8 @@ import org.HdrHistogram.Histogram;
 public final class Track {
     private static final long JITTER_NANOS = Duration.ofMillis(10).toNanos();
 
+    private static final long LONG_PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
+
     private final ProbePath path;
     private final long interval;
     private final LongFunction<Window> windowAt;
@@ -29,6 +31,7 @@ public final class Track {
     private long firstFailure;
     private long lastFailure;
     private long gapBefore;
+    private long longestPause;
 
     /** @param windowAt the window for an attempt that started at a given time */
     Track(ProbePath path, Duration interval, LongFunction<Window> windowAt) {
@@ -39,6 +42,7 @@ public final class Track {
 
     synchronized void record(long startNanos, Outcome outcome, long latencyNanos) {
         counts.merge(outcome, 1L, Long::sum);
+        longestPause = sent == 0 ? 0 : Math.max(longestPause, startNanos - lastStart - interval);
         sent++;
         strip.record(startNanos, outcome == Outcome.SUCCESS);
         if (path.counts()) {
@@ -101,9 +105,12 @@ public final class Track {
         return up ? upSince - lastFailure : interval;
     }
 
-    /** How much longer than reported the outage may have been, because a pause hid its start or its end. */
+    /** How much longer than reported the outage may have been, because a pause hid its start, its end or all of it. */
     synchronized long uncertainMillis() {
-        return everFailed ? millis(gapBefore - watched(gapBefore) + gapAfter() - watched(gapAfter())) : 0;
+        if (everFailed) {
+            return millis(gapBefore - watched(gapBefore) + gapAfter() - watched(gapAfter()));
+        }
+        return longestPause > LONG_PAUSE_NANOS ? millis(longestPause) : 0;
     }
 
     /** The failed attempts, as time. */

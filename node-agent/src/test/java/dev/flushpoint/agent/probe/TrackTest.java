@@ -69,4 +69,14 @@ class TrackTest {
         assertThat(track.upFor(Duration.ofMillis(200), 280 * MS)).isFalse();
         assertThat(track.upFor(Duration.ZERO, 281 * MS)).isFalse();
     }
+
+    @Test
+    void aLongPauseCanHideAWholeOutage() {
+        attempts(0, 100, Outcome.SUCCESS);
+        attempts(400, 500, Outcome.SUCCESS);
+        assertThat(track.uncertainMillis()).isZero();
+
+        attempts(4_500, 4_600, Outcome.SUCCESS);
+        assertThat(track.uncertainMillis()).isBetween(3_980L, 4_000L);
+    }
 }

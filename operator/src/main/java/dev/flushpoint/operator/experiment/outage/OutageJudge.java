@@ -87,7 +87,7 @@ record OutageJudge(NodeRun run, OutageTrial trial) {
                     Reason.NoEffect,
                     told + " The scratch Services were not seen to change while kube-proxy was away.");
         }
-        return new Ruling(Verdict.Passed, Reason.WithinObjective, told);
+        return Ruling.noFailure(existing, told);
     }
 
     private String catchUp() {

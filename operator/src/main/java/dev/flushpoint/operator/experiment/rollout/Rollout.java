@@ -106,7 +106,7 @@ public record Rollout(KubernetesClient client) implements ExperimentKind<Rollout
             return new Ruling(Verdict.Failed, Reason.ObjectiveMissed, told);
         }
         return trial.finished()
-                ? new Ruling(Verdict.Passed, Reason.WithinObjective, told)
+                ? Ruling.noFailure(seen, told)
                 : new Ruling(
                         Verdict.Inconclusive,
                         Reason.Disturbed,

@@ -106,6 +106,7 @@ public record Kernel(String node, String iptables, String nftables) {
                 .lines()
                 .flatMap(line -> Stream.of(line.split(",")))
                 .map(line -> line.replaceAll("elements = \\{| }$", "").strip())
+                .filter(line -> !line.isEmpty())
                 .sorted()
                 .toList();
     }

@@ -13,6 +13,7 @@ import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.Step;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Outage;
 import dev.flushpoint.e2e.lab.OutageClock;
@@ -134,8 +135,22 @@ record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mi
                                     : 0);
             return status;
         } finally {
+            if (mishap == Mishap.KUBE_PROXY_KILLED) {
+                renewKubeProxy();
+            }
             Lab.awaitProduct();
         }
+    }
+
+    /** kubelet waits longer before each restart of a container, up to five minutes. A new pod starts that count again. */
+    private void renewKubeProxy() {
+        Lab.kubectl("-n", "kube-system", "delete", "pod", "--selector=k8s-app=kube-proxy,node=" + node)
+                .ok();
+        Lab.eventually(() -> {
+            Lab.on(node, "curl", "--silent", "--fail", "http://127.0.0.1:10256/healthz")
+                    .ok();
+            Kernel.settled(node);
+        });
     }
 
     private void assertHonest(Run<?, ?> run, ExperimentStatus<?> status, List<Long> outages) {
@@ -155,6 +170,10 @@ record Crash(String node, Fault fault, Moment moment, int delayMillis, Mishap mi
             assertThat(status.verdict() != Verdict.Passed
                             || Condition.holds(status.conditions(), ConditionType.Injected))
                     .isTrue();
+            // This pause outlasts the fault.
+            if (fault == Fault.Pause && mishap == Mishap.AGENT_FROZEN && moment == Moment.Injected) {
+                assertThat(status.verdict()).isNotEqualTo(Verdict.Passed);
+            }
         } else if (status.verdict() == Verdict.Passed) {
             // Only a lost canary makes this kube-proxy heal by itself, and a full table always fails.
             assertThat(List.of(fault, node)).containsExactly(Fault.Everything, Lab.IPTABLES);

@@ -42,6 +42,7 @@ class CrashTest {
         "worker-nftables, Pressure,   Injected,  AGENT_GONE_FOR_GOOD",
         "worker-iptables, Pause,      Injected,  AGENT_KILLED",
         "worker-nftables, Pause,      Injected,  AGENT_GONE_FOR_GOOD",
+        "worker-nftables, Pause,      Injected,  AGENT_FROZEN",
         "worker-nftables, Pause,      Baseline,  OPERATOR_KILLED",
         "worker-iptables, Evict,      Injected,  AGENT_KILLED",
         "worker-nftables, Evict,      Baseline,  OPERATOR_KILLED",

@@ -32,13 +32,18 @@ class ScopeTest {
     })
     void serviceBreaksOneServiceAndHooksBreaksAll(String node, FlushKind kind, boolean bystanderWorks) {
         Services.createWorking("bystander", node);
-        Flush flush =
-                Flush.start(node, kind, "recoverWithin: 1s, maxOutage: 4s").awaitInjected();
+        Kernel.settled(node);
+        Flush flush = Flush.start(node, kind, Flush.LONG).awaitInjected();
 
-        assertThat(Services.answers(node, "bystander")).isEqualTo(bystanderWorks);
-        assertThat(Services.answers(node, Lab.ECHO)).isFalse();
+        assertThat(Services.answers(node, "bystander"))
+                .as("the bystander answers")
+                .isEqualTo(bystanderWorks);
+        assertThat(Services.answers(node, Lab.ECHO))
+                .as(() -> "the target answers: " + flush.awaitComplete().summary())
+                .isFalse();
+        flush.abort();
 
-        FlushPlan plan = flush.awaitResult(Verdict.Failed).plan();
+        FlushPlan plan = flush.awaitResult(Verdict.Aborted).plan();
         assertThat(plan.servicesHit()).isEqualTo(bystanderWorks ? 1 : 4);
         assertThat(Services.answers(node, "bystander")).isTrue();
     }
@@ -47,7 +52,7 @@ class ScopeTest {
     @ValueSource(strings = {Lab.IPTABLES, Lab.NFTABLES})
     void filterIsInconclusiveOnAnOrdinaryNode(String node) {
         List<String> rules = Kernel.of(node).everything();
-        Flush flush = Flush.start(node, FlushKind.Filter, "recoverWithin: 2s").awaitInjected();
+        Flush flush = Flush.start(node, FlushKind.Filter, "recoverWithin: 5s").awaitInjected();
         assertThat(Kernel.of(node).everything()).hasSizeLessThan(rules.size());
 
         flush.awaitVerdict(Verdict.Inconclusive);

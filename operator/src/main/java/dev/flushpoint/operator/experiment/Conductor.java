@@ -208,7 +208,7 @@ public final class Conductor {
                         cache.list()
                                 .filter(run -> run.getMetadata().getLabels().containsKey(Names.OPEN))
                                 .toList(),
-                        node -> runs.put(node, order(node)));
+                        node -> runs.computeIfAbsent(node, this::order));
                 queued =
                         decision.admitted().size() < waiting.size() ? Optional.of(decision.reason()) : Optional.empty();
             }

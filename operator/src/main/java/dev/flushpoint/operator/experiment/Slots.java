@@ -3,6 +3,7 @@ package dev.flushpoint.operator.experiment;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.OperatorConfig;
+import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -13,7 +14,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The limit on nodes under fault, across all kinds. A NodeRun holds its place from its creation until it has settled. */
 @Singleton
@@ -26,6 +28,9 @@ public final class Slots {
     private final int limit;
     private final Clock clock;
     private final Map<String, Asked> waiting = new ConcurrentHashMap<>();
+
+    /** The version of the run that was ordered last. Null at first, and when an order's fate is unknown. */
+    private @Nullable String ordered;
 
     private record Asked(Admission.Waiter waiter, Instant at) {}
 
@@ -42,7 +47,8 @@ public final class Slots {
      * Calls {@code order} for each node that may start now. A cache can only say no: a yes rests on the API server's own
      * list, read and acted on under one lock.
      */
-    synchronized Admission.Decision admit(Admission.Waiter asking, List<NodeRun> cached, Consumer<String> order) {
+    synchronized Admission.Decision admit(
+            Admission.Waiter asking, List<NodeRun> cached, Function<String, NodeRun> order) {
         Instant now = clock.instant();
         waiting.values().removeIf(asked -> asked.at.plus(FORGET).isBefore(now));
         waiting.remove(asking.uid());
@@ -50,14 +56,13 @@ public final class Slots {
                 waiting.values().stream().map(Asked::waiter).toList();
         Admission.Decision decision = Admission.decide(asking, others, cached, limit);
         if (!decision.admitted().isEmpty()) {
-            decision = Admission.decide(
-                    asking,
-                    others,
-                    client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems(),
-                    limit);
+            decision = Admission.decide(asking, others, open(), limit);
         }
         List<String> admitted = decision.admitted();
-        admitted.forEach(order);
+        for (String node : admitted) {
+            ordered = null;
+            ordered = order.apply(node).getMetadata().getResourceVersion();
+        }
         List<String> rest =
                 asking.nodes().stream().filter(node -> !admitted.contains(node)).toList();
         if (!rest.isEmpty()) {
@@ -75,6 +80,23 @@ public final class Slots {
                             now));
         }
         return decision;
+    }
+
+    /**
+     * At least as new as the last order. Asking for the very newest makes an API server before 1.31, or one with an old
+     * etcd, read every finished run from its storage.
+     */
+    private List<NodeRun> open() {
+        ListOptions options = new ListOptions();
+        if (ordered != null) {
+            options.setResourceVersion(ordered);
+            options.setResourceVersionMatch("NotOlderThan");
+        }
+        ordered = null;
+        return client.resources(NodeRun.class)
+                .withLabel(Names.OPEN)
+                .list(options)
+                .getItems();
     }
 
     void leave(String uid) {

@@ -8,6 +8,7 @@ import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Services;
 import dev.flushpoint.e2e.lab.Watch;
 import io.fabric8.kubernetes.api.model.ServiceBuilder;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointBuilder;
@@ -107,14 +108,31 @@ class ScaleBench {
                 Figures.residentMebibytes(NODE, Lab.AGENT),
                 Figures.residentMebibytes(NODE, Lab.KUBE_PROXY));
 
-        Flush flush = Flush.start(NODE, FlushKind.Rules, "recoverWithin: 1s, maxOutage: 8s");
-        FlushResult result = flush.awaitResult(Verdict.Failed);
+        repair(about, mode.equals("iptables") ? "a fifth of that" : "no slower", fullSync);
+    }
+
+    private static void repair(String about, String target, double fullSync) {
+        String ip = Services.clusterIp(Lab.ECHO);
+        Flush flush = Flush.start(NODE, FlushKind.Rules, Flush.LONG).awaitInjected();
+        Lab.rest(Duration.ofSeconds(3));
+        assertThat(Services.answersAt(NODE, ip)).isFalse();
+        long traffic = Figures.millis(() -> {
+            flush.abort();
+            Lab.shell(
+                            NODE,
+                            "for try in {1..600}; do curl --silent --connect-timeout 0.05 http://%s && exit; sleep 0.05; done; exit 1"
+                                    .formatted(ip))
+                    .ok();
+        });
+        FlushResult result = flush.awaitResult(Verdict.Aborted);
         Figures.print(
-                about + "the repair %d ms (estimated: %d), kube-proxy's full sync %.0f ms (target at 5,000: %s)",
+                about
+                        + "the repair %d ms (estimated: %d), from the abort to working traffic %d ms, kube-proxy's full sync %.0f ms (target at 5,000: %s)",
                 flush.runs().getFirst().getStatus().flush().trials().getFirst().repairMillis(),
                 result.plan().repairMillis(),
+                traffic,
                 fullSync * 1_000,
-                mode.equals("iptables") ? "a fifth of that" : "no slower");
+                target);
     }
 
     /** A harmless write to kube-proxy's state makes the agent read it all. */

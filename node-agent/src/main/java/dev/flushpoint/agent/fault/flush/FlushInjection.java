@@ -70,8 +70,12 @@ final class FlushInjection implements Injection {
                 .map(snapshot -> snapshot.flush(scope))
                 .toList());
         undo = new FlushUndo(proxy.info().mode(), proxy.info().backend(), scope.kind(), scope.frontends(), dumps);
-        restorer = new FlushRestorer(undo, setting.finder(), setting.cluster(), proxy, before);
         watch = new RulesWatch(snapshots.values(), scope);
+        restorer = new FlushRestorer(
+                undo,
+                setting.finder(),
+                setting.cluster(),
+                new FlushRestorer.Before(proxy, before, List.copyOf(snapshots.values()), watch));
     }
 
     @Override
@@ -123,7 +127,6 @@ final class FlushInjection implements Injection {
 
     @Override
     public String recovered(End end) {
-        watch.stop();
         boolean automatic = setting.interlock().repairedSince(injectedAt);
         if (automatic) {
             restorer.followAutomaticRepair();

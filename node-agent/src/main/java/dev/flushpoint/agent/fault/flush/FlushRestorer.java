@@ -31,8 +31,7 @@ final class FlushRestorer implements Restorer {
     private final FlushUndo undo;
     private final ProxyFinder finder;
     private final Cluster cluster;
-    private final @Nullable KubeProxy original;
-    private final @Nullable SyncStats before;
+    private final @Nullable Before before;
 
     private @Nullable KubeProxy proxy;
     private int failedMerges;
@@ -42,21 +41,19 @@ final class FlushRestorer implements Restorer {
     private boolean repairedAutomatically;
 
     /**
-     * @param original the kube-proxy of the injection, which stays its caller's to close; null after an agent restart
-     * @param before its figures before the injection; null after an agent restart
+     * What the injection knew, and a restarted agent does not.
+     *
+     * @param proxy stays the injection's to close
+     * @param rules the journal's dumps, which take a second to parse again at 5,000 Services
      */
-    FlushRestorer(
-            FlushUndo undo,
-            ProxyFinder finder,
-            Cluster cluster,
-            @Nullable KubeProxy original,
-            @Nullable SyncStats before) {
+    record Before(KubeProxy proxy, SyncStats stats, List<Snapshot> rules, RulesWatch watch) {}
+
+    FlushRestorer(FlushUndo undo, ProxyFinder finder, Cluster cluster, @Nullable Before before) {
         this.undo = undo;
         this.finder = finder;
         this.cluster = cluster;
-        this.original = original;
-        this.proxy = original;
         this.before = before;
+        this.proxy = before == null ? null : before.proxy;
     }
 
     /** How long the agent's own repair took. Empty if there was nothing left to repair. */
@@ -75,6 +72,10 @@ final class FlushRestorer implements Restorer {
 
     @Override
     public void putBack() {
+        if (before != null) {
+            // Its readings would compete with the repair for processors and memory.
+            before.watch.stop();
+        }
         KubeProxy owner = runningOrLast();
         long start = System.nanoTime();
         if (failedMerges >= MERGES_BEFORE_RESYNC) {
@@ -101,6 +102,9 @@ final class FlushRestorer implements Restorer {
     private List<Snapshot> snapshots(KubeProxy owner) {
         if (owner.info().mode() != undo.mode() || owner.info().backend() != undo.backend()) {
             return List.of();
+        }
+        if (before != null && isOriginal(owner)) {
+            return before.rules;
         }
         return new TreeMap<>(undo.dumps())
                 .entrySet().stream()
@@ -146,7 +150,7 @@ final class FlushRestorer implements Restorer {
     private boolean mayBeStale(KubeProxy owner) {
         return before == null
                 || repairedAutomatically
-                || (repairTime != null && (!isOriginal(owner) || owner.stats().promptedSince(before)));
+                || (repairTime != null && (!isOriginal(owner) || owner.stats().promptedSince(before.stats)));
     }
 
     /** A sync that this run left pending would heal the next run's fault. */
@@ -154,7 +158,7 @@ final class FlushRestorer implements Restorer {
         if (!owner.catchUp()) {
             throw new SystemException("kube-proxy's syncs are failing: read its log");
         }
-        boolean failed = before != null && isOriginal(owner) && owner.stats().failures() > before.failures();
+        boolean failed = before != null && isOriginal(owner) && owner.stats().failures() > before.stats.failures();
         if (failed && undo.mode() == ProxyInfo.Mode.iptables) {
             // The canary's sync runs beside the timer that retries a failed one, and does not cancel it.
             Poll.sleep(owner.syncPeriod().orElse(Duration.ZERO).minus(Poll.since(restoredAt)));
@@ -162,7 +166,7 @@ final class FlushRestorer implements Restorer {
     }
 
     private boolean isOriginal(KubeProxy owner) {
-        return original != null && original.process().equals(owner.process());
+        return before != null && before.proxy.process().equals(owner.process());
     }
 
     private KubeProxy running() {

@@ -37,6 +37,6 @@ public record FlushUndo(
 
     @Override
     public Restorer restorer(ProxyFinder finder, Cluster cluster) {
-        return new FlushRestorer(this, finder, cluster, null, null);
+        return new FlushRestorer(this, finder, cluster, null);
     }
 }

@@ -91,7 +91,7 @@ public final class Pressure implements ExperimentKind<PressureSpec, PressureResu
         }
         return atRisk.computeIfAbsent(
                 run.getMetadata().getName(),
-                _ -> LivenessRisk.within(
+                _ -> EndangeredPods.within(
                         requireNonNull(run.getSpec().pressure()).holdTime(),
                         podsOn.apply(run.getSpec().node())));
     }

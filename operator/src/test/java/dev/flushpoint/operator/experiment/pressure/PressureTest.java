@@ -91,7 +91,7 @@ class PressureTest {
                 .endSpec()
                 .build();
 
-        assertThat(LivenessRisk.within(Duration.ofSeconds(seconds), List.of(pod)))
+        assertThat(EndangeredPods.within(Duration.ofSeconds(seconds), List.of(pod)))
                 .isEqualTo(atRisk ? List.of("shop/web") : List.of());
     }
 }

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A full table blocks kubelet's probes too, even on loopback. */
-final class LivenessRisk {
-    private LivenessRisk() {}
+final class EndangeredPods {
+    private EndangeredPods() {}
 
     /** The running pods that kubelet could restart within this time, as {@code namespace/name}. */
     static List<String> within(Duration duration, List<Pod> pods) {

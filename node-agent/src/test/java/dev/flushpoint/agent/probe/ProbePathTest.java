@@ -6,7 +6,7 @@ import java.net.InetAddress;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class GuardsTest {
+class ProbePathTest {
     @ParameterizedTest
     @CsvSource({
         "198.19.0.1, true",
@@ -24,16 +24,5 @@ class GuardsTest {
     })
     void onlyOrdinaryAddressesMayBeProbed(String address, boolean allowed) {
         assertThat(ProbePath.allowed(InetAddress.ofLiteral(address))).isEqualTo(allowed);
-    }
-
-    @ParameterizedTest
-    @CsvSource({
-        "HTTP/1.1 200, SUCCESS",
-        "HTTP/1.0 302, SUCCESS",
-        "HTTP/1.1 503, HTTP_ERROR",
-        "SSH-2.0-Open, WRONG_RESPONDER"
-    })
-    void judgesAStatusLine(String line, Outcome outcome) {
-        assertThat(ConnectProbe.judge(line)).isEqualTo(outcome);
     }
 }

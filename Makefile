@@ -4,7 +4,7 @@ MAKEFLAGS += --no-print-directory
 .PHONY: help demo test test-slow soak matrix bench unit lint lab-test format crds docs dist images clean
 
 MODULES := crds cluster echo operator node-agent cli
-SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main)) $(wildcard cli/bin/*) scripts/images scripts/oci.sh
+SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main)) $(wildcard cli/bin/*) scripts/images scripts/oci.sh scripts/jvm.sh
 # The tests run inside the sealed lab, so what they switch to is fetched beforehand.
 PROXY_VERSIONS := 1.29.4 1.31.4 1.33.4
 IMAGES := target/images/agent.tar

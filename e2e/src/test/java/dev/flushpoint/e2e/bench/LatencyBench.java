@@ -48,7 +48,7 @@ class LatencyBench {
         }
         Lab.runProxy("--mode", "iptables", "--sync-period", "30s");
         Figures.print(
-                "kube-proxy's own heal after Everything, at a 30s period: %d ms",
+                "kube-proxy's own heal after Everything, at a 30s period and early in it: %d ms",
                 Flush.start(Lab.NFTABLES, FlushKind.Everything)
                         .awaitResult(Verdict.Passed)
                         .outageMillis());

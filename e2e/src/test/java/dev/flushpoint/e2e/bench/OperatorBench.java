@@ -17,6 +17,8 @@ import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Watch;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.time.Duration;
@@ -40,12 +42,8 @@ class OperatorBench {
         NodeRunStatus result = real.runs().getFirst().getStatus();
         DataplaneStatus seen = new Watch(Lab.IPTABLES).awaitInSync().status();
         long empty = Figures.residentMebibytes("control", Lab.OPERATOR);
-        Figures.times(
-                COUNT,
-                i -> addNode(
-                        "sim-" + i,
-                        new DataplaneStatus(
-                                null, seen.proxy(), seen.conntrack(), seen.conditions(), seen.incidents())));
+        Pod agent = Lab.agent(Lab.IPTABLES);
+        Figures.times(COUNT, i -> addNode("sim-" + i, agent, seen));
         try (ScheduledExecutorService agents = Executors.newSingleThreadScheduledExecutor();
                 SharedIndexInformer<NodeRun> runs =
                         Lab.API.resources(NodeRun.class).withLabel(Names.OPEN).inform()) {
@@ -77,7 +75,7 @@ class OperatorBench {
         double before = writes();
         Lab.rest(IDLE);
         Figures.print(
-                "The operator with %d nodes and %d finished experiments: %d MiB (target: 300; with neither: %d); %.0f API writes in %d idle seconds, besides its Lease (target: 0)",
+                "The operator with %d nodes and %d finished experiments: %d MiB (target: 300; with neither: %d); %.0f writes to pods and Flushpoint's kinds in %d idle seconds (target: 0)",
                 COUNT,
                 COUNT,
                 Figures.residentMebibytes("control", Lab.OPERATOR),
@@ -86,7 +84,7 @@ class OperatorBench {
                 IDLE.toSeconds());
     }
 
-    private static void addNode(String name, DataplaneStatus status) {
+    private static void addNode(String name, Pod agent, DataplaneStatus seen) {
         Lab.API
                 .resource(new NodeBuilder()
                         .withNewMetadata()
@@ -95,11 +93,31 @@ class OperatorBench {
                         .endMetadata()
                         .build())
                 .create();
+        addAgent(name, agent);
         NodeDataplane dataplane = new NodeDataplane();
         dataplane.getMetadata().setName(name);
         dataplane = Lab.API.resource(dataplane).create();
-        dataplane.setStatus(status);
+        dataplane.setStatus(
+                new DataplaneStatus(name, seen.proxy(), seen.conntrack(), seen.conditions(), seen.incidents()));
         Lab.API.resource(dataplane).updateStatus();
+    }
+
+    /** A Ready copy of a real agent's pod, which the operator caches and the DaemonSet does not select. */
+    private static void addAgent(String node, Pod real) {
+        Pod pod = Lab.API
+                .resource(new PodBuilder()
+                        .withNewMetadata()
+                        .withNamespace(Lab.NAMESPACE)
+                        .withName(node)
+                        .addToLabels("app.kubernetes.io/component", "agent")
+                        .endMetadata()
+                        .withNewSpecLike(real.getSpec())
+                        .withNodeName(node)
+                        .endSpec()
+                        .build())
+                .create();
+        pod.setStatus(real.getStatus());
+        Lab.API.resource(pod).updateStatus();
     }
 
     private static void answer(NodeRun cached, NodeRunStatus result) {

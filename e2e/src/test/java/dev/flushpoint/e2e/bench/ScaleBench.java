@@ -86,22 +86,16 @@ class ScaleBench {
     private static void measure(int size, String mode, String dump) {
         String about = "%d Services, %s: ".formatted(size, mode);
         Lab.runProxy("--mode", mode, "--sync-period", "30s");
-        double fullSync = Figures.metric(
-                Lab.on(NODE, "curl", "--silent", "http://127.0.0.1:10249/metrics")
-                        .ok(),
-                "kubeproxy_sync_full_proxy_rules_duration_seconds_sum.*IPv4.*");
         Lab.eventually(() -> assertThat(new Watch(NODE).status().proxy())
                 .extracting(proxy -> proxy.mode().name())
                 .isEqualTo(mode));
         new Watch(NODE).awaitInSync();
-        long check = Figures.median(3, () -> check(mode));
+        double fullSync = fullSyncSeconds();
+        long check = Figures.median(3, () -> check(mode, size));
         Figures.print(
                 about + "a drift check %d ms, the tool's dump %d ms (target at 5,000: twice that)",
                 check,
-                Figures.median(
-                        3,
-                        () -> Figures.millis(() ->
-                                Lab.shell(NODE, "{ " + dump + "; } >/dev/null").ok())));
+                Figures.median(3, () -> millisOnNode(dump)));
         Lab.rest(Duration.ofSeconds(size / 200));
         Figures.print(
                 about + "idle agent %d MiB, kube-proxy %d MiB (target at 5,000: 1.5 times that)",
@@ -109,6 +103,49 @@ class ScaleBench {
                 Figures.residentMebibytes(NODE, Lab.KUBE_PROXY));
 
         repair(about, mode.equals("iptables") ? "a fifth of that" : "no slower", fullSync);
+        printPeakMemory(about);
+    }
+
+    private static double fullSyncSeconds() {
+        String page = Lab.on(NODE, "curl", "--silent", "http://127.0.0.1:10249/metrics")
+                .ok();
+        String series = "kubeproxy_sync_full_proxy_rules_duration_seconds_%s.*IPv4.*";
+        double count = Figures.metric(page, series.formatted("count"));
+        assertThat(count).as("kube-proxy's full syncs").isPositive();
+        return Figures.metric(page, series.formatted("sum")) / count;
+    }
+
+    /** Timed there, so that getting onto the node does not count. */
+    private static long millisOnNode(String script) {
+        return Long.parseLong(Lab.shell(
+                        NODE,
+                        "start=$(date +%s%3N); { " + script + "; } >/dev/null 2>&1; echo $(($(date +%s%3N) - start))")
+                .ok()
+                .strip());
+    }
+
+    /** A tool that the limit has killed is tried again, so a restore's success alone does not show that it fits. */
+    private static void printPeakMemory(String about) {
+        long[] memory = Lab.shell(NODE, """
+                group=$(sed -n 's/^[0-9]*:memory://p' /proc/%1$s/cgroup)
+                if [[ $group ]]; then
+                  cd "/sys/fs/cgroup/memory$group"
+                  cat memory.max_usage_in_bytes memory.limit_in_bytes; sed -n 's/^oom_kill //p' memory.oom_control
+                else
+                  cd "/sys/fs/cgroup$(sed -n 's/^0:://p' /proc/%1$s/cgroup)"
+                  cat memory.peak memory.max; sed -n 's/^oom_kill //p' memory.events
+                fi
+                """.formatted(Lab.pid(NODE, Lab.AGENT)))
+                .ok()
+                .lines()
+                .mapToLong(Long::parseLong)
+                .toArray();
+        Figures.print(
+                about
+                        + "the peak so far of the agent and its tools %d MiB, of a limit of %d; %d killed for memory (target: 0)",
+                memory[0] >> 20,
+                memory[1] >> 20,
+                memory[2]);
     }
 
     private static void repair(String about, String target, double fullSync) {
@@ -136,7 +173,7 @@ class ScaleBench {
     }
 
     /** A harmless write to kube-proxy's state makes the agent read it all. */
-    private static long check(String mode) {
+    private static long check(String mode, int size) {
         Function<String, Double> checks =
                 part -> Figures.metric(Lab.get(Lab.agent(NODE), "/metrics"), "flushpoint_drift_check_seconds_" + part);
         double count = checks.apply("count");
@@ -147,6 +184,8 @@ class ScaleBench {
                                 ? "printf '*filter\\n-A KUBE-FORWARD -p 253 -j RETURN\\n-D KUBE-FORWARD -p 253 -j RETURN\\nCOMMIT\\n' | iptables-restore --noflush"
                                 : "nft 'add counter ip kube-proxy bench; delete counter ip kube-proxy bench'")
                 .ok();
+        // Asking for the metrics meanwhile would take a processor from it.
+        Lab.rest(Duration.ofMillis(size));
         Lab.eventually(() -> assertThat(checks.apply("count")).isGreaterThan(count));
         return Math.round((checks.apply("sum") - seconds) * 1_000 / (checks.apply("count") - count));
     }

@@ -73,7 +73,7 @@ final class FlushRestorer implements Restorer {
     @Override
     public void putBack() {
         if (before != null) {
-            // Its readings would compete with the repair for processors and memory.
+            // Further readings would compete with the repair for processors and memory.
             before.watch.stop();
         }
         KubeProxy owner = runningOrLast();

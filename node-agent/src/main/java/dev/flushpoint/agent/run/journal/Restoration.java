@@ -79,6 +79,7 @@ public final class Restoration {
                         Reason.ApiUnreachable,
                         "The fault has ended, but the node could not be checked: " + e.getMessage());
             } catch (RuntimeException | OutOfMemoryError e) {
+                // Out of threads or native memory, that is. A full heap ends the JVM, and the switch takes over.
                 LOG.warnf("Restoring failed, and will be tried again: %s", e.toString());
                 String message =
                         "The node is not known to be clean: %s. The agent keeps trying; docs/runbook.md has the manual steps."

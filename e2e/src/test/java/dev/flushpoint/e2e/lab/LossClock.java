@@ -15,19 +15,20 @@ import java.util.Optional;
  */
 public record LossClock(Instant start, Optional<Long> downMillis) {
     public static LossClock run(String node, String command, Duration patience) {
+        String ip = Services.clusterIp(Lab.ECHO);
         try {
-            String[] said = Lab.startJava(
-                            node,
-                            LossClock.class,
-                            Services.clusterIp(Lab.ECHO),
-                            Long.toString(patience.toMillis()),
-                            command)
+            String said = Lab.startJava(node, LossClock.class, ip, Long.toString(patience.toMillis()), command)
                     .inputReader()
                     .readAllAsString()
-                    .strip()
-                    .split(" ");
+                    .strip();
+            Services.forgetUntranslated(node, ip);
+            String[] words = said.split(" ");
+            if (words.length != 2) {
+                throw new IllegalStateException("'%s' on %s: %s".formatted(command, node, said));
+            }
             return new LossClock(
-                    Instant.parse(said[0]), Optional.of(Long.parseLong(said[1])).filter(millis -> millis >= 0));
+                    Instant.parse(words[0]),
+                    Optional.of(Long.parseLong(words[1])).filter(millis -> millis >= 0));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -40,7 +41,7 @@ public record LossClock(Instant start, Optional<Long> downMillis) {
             throw new IllegalStateException("no traffic beforehand");
         }
         Instant start = Instant.now();
-        if (new ProcessBuilder(arguments[2].split(" ")).start().waitFor() != 0) {
+        if (new ProcessBuilder(arguments[2].split(" ")).inheritIO().start().waitFor() != 0) {
             throw new IllegalStateException("the command failed");
         }
         long down = -1;

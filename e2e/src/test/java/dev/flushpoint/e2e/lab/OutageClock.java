@@ -26,16 +26,20 @@ public final class OutageClock implements AutoCloseable {
     /** Failures that are closer than this belong to one outage: a full table lets the odd connection through. */
     private static final long APART_MILLIS = 1_500;
 
+    private final String node;
+    private final String ip;
     private final Process process;
     private final BufferedReader output;
 
-    private OutageClock(Process process) {
-        this.process = process;
+    private OutageClock(String node, String ip) throws IOException {
+        this.node = node;
+        this.ip = ip;
+        this.process = Lab.startJava(node, OutageClock.class, ip);
         this.output = process.inputReader();
     }
 
     public static OutageClock start(String node, String ip) throws IOException {
-        OutageClock clock = new OutageClock(Lab.startJava(node, OutageClock.class, ip));
+        OutageClock clock = new OutageClock(node, ip);
         if (!"ready".equals(clock.output.readLine())) {
             throw new IOException("the independent prober could not reach " + ip);
         }
@@ -70,6 +74,7 @@ public final class OutageClock implements AutoCloseable {
     @Override
     public void close() throws IOException {
         process.getOutputStream().close();
+        Services.forgetUntranslated(node, ip);
     }
 
     public static void main(String[] arguments) throws IOException {

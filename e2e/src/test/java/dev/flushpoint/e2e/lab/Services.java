@@ -65,6 +65,11 @@ public final class Services {
                 .startsWith(Lab.ECHO);
     }
 
+    /** An attempt made in an outage leaves an entry that, for two minutes, fails any later one from the same port. */
+    static void forgetUntranslated(String node, String ip) {
+        Lab.on(node, "conntrack", "--delete", "--proto", "tcp", "--orig-dst", ip, "--reply-src", ip);
+    }
+
     /** Scales the echo backends, and waits until the API lists exactly that many. */
     public static void scaleEcho(int replicas) {
         Lab.kubectl("-n", Lab.NAMESPACE, "scale", "deployment", Lab.ECHO, "--replicas=" + replicas)

@@ -54,6 +54,23 @@ class HostileNodeTest {
     }
 
     @Test
+    void aKubeProxyThatIsSlowToAnswerDoesNotEndTheRun() throws InterruptedException {
+        Flush flush = Flush.of(
+                        "nodes: {names: [%s]}, flush: Service, baseline: 2s, %s".formatted(Lab.NFTABLES, Flush.SHORT))
+                .apply();
+        Lab.kubectl("wait", "--for=condition=Accepted", flush.reference(), "--timeout=60s")
+                .ok();
+        Lab.signal(Lab.NFTABLES, "STOP", Lab.KUBE_PROXY);
+        try {
+            // Well past the baseline's end, when the agent asks for the metrics.
+            Thread.sleep(Duration.ofSeconds(6));
+        } finally {
+            Lab.signal(Lab.NFTABLES, "CONT", Lab.KUBE_PROXY);
+        }
+        flush.awaitVerdict(Verdict.Failed);
+    }
+
+    @Test
     void nothingIsInjectedWhenTheJournalsDiskIsFull() {
         Lab.shell(
                         Lab.IPTABLES,

@@ -87,7 +87,7 @@ final class ProxyTracker {
     Optional<SyncStats> ask() {
         KubeProxy asked = requireNonNull(proxy);
         try {
-            SyncStats now = asked.stats();
+            SyncStats now = asked.promptStats();
             failing = stats != null && !now.caughtUpWith(stats) && (failing || now.failures() > stats.failures());
             stats = now;
             health = failing

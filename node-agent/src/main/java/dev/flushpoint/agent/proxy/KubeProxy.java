@@ -32,6 +32,8 @@ public final class KubeProxy implements AutoCloseable {
     /** Only bounds waits where the period is unknown. It is never reported, and no objective rests on it. */
     private static final Duration GENEROUS_PERIOD = Duration.ofMinutes(1);
 
+    private static final int SLOW_ANSWER_MILLIS = 10_000;
+
     private final HostProcess process;
     private final MetricsPort port;
     private final BorrowedTools tools;
@@ -129,9 +131,22 @@ public final class KubeProxy implements AutoCloseable {
         return syncPeriod().orElse(GENEROUS_PERIOD).plusSeconds(5).plus(reactionTime());
     }
 
-    /** @throws SystemException if it does not answer */
+    /**
+     * Waits for a slow answer, which is usual on a busy node and must not end a run.
+     *
+     * @throws SystemException if it does not answer
+     */
     public SyncStats stats() {
-        SyncStats stats = port.get("/metrics", SyncStats::parse);
+        return statsFrom(new MetricsPort(port.address(), SLOW_ANSWER_MILLIS));
+    }
+
+    /** Like {@link #stats}, for a caller that a frozen kube-proxy must not hold up. */
+    public SyncStats promptStats() {
+        return statsFrom(port);
+    }
+
+    private SyncStats statsFrom(MetricsPort asked) {
+        SyncStats stats = asked.get("/metrics", SyncStats::parse);
         // Once it has ended, whoever answers on its port is somebody else.
         if (!process.alive()) {
             throw new SystemException("kube-proxy (pid " + process.pid() + ") has ended");

@@ -21,6 +21,12 @@ final class Chronicler {
     /** A reading can see a change a moment before its notification has been handled. */
     private static final long NOTIFICATION_LAG = Duration.ofMillis(100).toNanos();
 
+    /** kube-proxy counts a sync a moment after its rules are in the kernel. */
+    private static final Duration COUNTING_LAG = Duration.ofSeconds(1);
+
+    /** In IPVS mode the servers are back early in a sync, which can go on for seconds. */
+    private static final Duration REST_OF_A_SYNC = Duration.ofSeconds(15);
+
     private final Incidents incidents;
     private final ProxyTracker tracker;
     private final WriteLog writes;
@@ -108,10 +114,9 @@ final class Chronicler {
         if (!start.proxy.equals(proxy.process())) {
             return Incident.EndedBy.ProxyRestart;
         }
-        // kube-proxy counts a sync a moment after its rules are in the kernel.
         boolean synced = stats.isPresent()
                 && Poll.until(
-                        Duration.ofSeconds(1),
+                        stats.get().caughtUpWith(stats.get()) ? COUNTING_LAG : REST_OF_A_SYNC,
                         () -> tracker.ask()
                                 .filter(now -> now.successesSince(start.stats) > 0)
                                 .isPresent());

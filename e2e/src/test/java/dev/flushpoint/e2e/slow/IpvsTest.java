@@ -27,6 +27,7 @@ import dev.flushpoint.e2e.lab.Shop;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -51,12 +52,23 @@ class IpvsTest {
                 .ok();
     }
 
-    private static void runProxy(String wanted) {
+    /** The emulated machine has no room for an experiment while the agent is getting to know a new kube-proxy. */
+    private static void runProxy(String wanted, String period) {
         if (!wanted.equals(version)) {
-            Lab.lab("proxy", Lab.IPVS, "--proxy-version", wanted, "--sync-period", "10s")
+            Lab.lab("proxy", Lab.IPVS, "--proxy-version", wanted, "--sync-period", period)
                     .ok();
+            Watch watch = new Watch(Lab.IPVS);
+            Lab.eventually(() -> assertThat(watch.status().proxy())
+                    .isNotNull()
+                    .extracting(ProxyInfo::version, ProxyInfo::syncPeriod)
+                    .containsExactly(wanted, period));
+            watch.awaitInSync();
             version = wanted;
         }
+    }
+
+    private static void runProxyThatNeverResyncs() {
+        runProxy("1.34.3", "10s");
     }
 
     /** Servers with their schedulers, weights and persistence; sets; addresses; and rules. */
@@ -71,11 +83,18 @@ class IpvsTest {
 
     @Test
     void aClearHealsAtThePeriodicSync() {
-        runProxy("1.33.4");
+        // A sync takes the emulated machine seconds, so a short period would leave it no time for anything else.
+        runProxy("1.33.4", "30s");
+        Supplier<Flush> clear = () -> Flush.start(Lab.IPVS, FlushKind.Rules, "recoverWithin: 90s", GENTLE);
 
-        FlushResult result = Flush.start(Lab.IPVS, FlushKind.Rules, "recoverWithin: 45s", GENTLE)
-                .awaitResult(Verdict.Passed);
+        Flush flush = clear.get();
+        Long outage = flush.awaitComplete().nodes().getFirst().outageMillis();
+        if (outage != null && outage < 2_000) {
+            // It landed just before a sync, and too few probes met it.
+            flush = clear.get();
+        }
 
+        FlushResult result = flush.awaitResult(Verdict.Passed);
         assertThat(result.proxy().mode()).isEqualTo(ProxyInfo.Mode.ipvs);
         assertThat(result.recoveryTrigger()).isEqualTo(RecoveryTrigger.PeriodicSync);
         assertThat(Flush.probe(result, From.Pod, To.ClusterIP, Flow.NewTCP, Family.IPv4)
@@ -88,7 +107,7 @@ class IpvsTest {
 
     @Test
     void theRegressionIsPredictedAndNamedAndAForeignServerStays() {
-        runProxy("1.34.3");
+        runProxyThatNeverResyncs();
         Flush flush = Flush.start(Lab.IPVS, FlushKind.Rules, "recoverWithin: 15s", GENTLE)
                 .awaitInjected();
         assertThat(Lab.on(Lab.IPVS, "ipvsadm", "-Sn").ok())
@@ -105,7 +124,7 @@ class IpvsTest {
 
     @Test
     void aRealClearIsSeenByPolling() {
-        runProxy("1.34.3");
+        runProxyThatNeverResyncs();
         Watch watch = new Watch(Lab.IPVS).awaitInSync();
         Instant start = Instant.now();
         try {
@@ -126,7 +145,7 @@ class IpvsTest {
     @Test
     @ExtendWith(Shop.class)
     void aDiagnosisFollowsTheVirtualServer() {
-        runProxy("1.34.3");
+        runProxyThatNeverResyncs();
         Shop.app("web", 3);
         Lab.eventually(() -> assertThat(state())
                 .filteredOn(line -> line.contains(Shop.clusterIp("web") + ":80 -r"))
@@ -145,7 +164,7 @@ class IpvsTest {
 
     @Test
     void everyFlushIsRestoredExactly() {
-        runProxy("1.34.3");
+        runProxyThatNeverResyncs();
         Services.create(
                 "sticky",
                 "ipFamilyPolicy: RequireDualStack, sessionAffinity: ClientIP, type: NodePort, ports: [{port: 80, targetPort: 8080}]");
@@ -167,7 +186,7 @@ class IpvsTest {
 
     @Test
     void aHostProcessThatAnswersInTheServicesPlaceIsAFailure() {
-        runProxy("1.34.3");
+        runProxyThatNeverResyncs();
         // The VM's SSH server listens on every address, so it answers a Service on port 22 once the virtual server is
         // gone.
         Services.create("shadowed", "ports: [{port: 22, targetPort: 8080}]");

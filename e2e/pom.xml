@@ -44,6 +44,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <jvm>${project.basedir}/bin/java</jvm>
+          <!-- The Makefile turns this off for the modules that are built along with this one. -->
+          <failIfNoSpecifiedTests>true</failIfNoSpecifiedTests>
           <environmentVariables>
             <TEST_JAVA_HOME>${java.home}</TEST_JAVA_HOME>
           </environmentVariables>

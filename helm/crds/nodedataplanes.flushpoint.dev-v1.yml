@@ -194,7 +194,7 @@ spec:
                       description: "When the rules were seen to match again."
                       type: "string"
                     endedBy:
-                      description: "What ended it."
+                      description: "What ended it. It can follow endedAt by some seconds."
                       enum:
                       - "Experiment"
                       - "KubeProxy"
@@ -275,6 +275,10 @@ spec:
                       type: "object"
                   type: "object"
                 type: "array"
+              lastHeartbeatTime:
+                description: "When the agent last confirmed this status, which it\
+                  \ does every 5 minutes. After 15, do not believe the conditions."
+                type: "string"
               proxy:
                 description: "The kube-proxy that runs on the node."
                 properties:

@@ -431,6 +431,28 @@ spec:
                   - "type"
                   type: "object"
                 type: "array"
+              coverage:
+                description: "How well each finished trial was observed."
+                items:
+                  properties:
+                    longestGapMillis:
+                      description: "The longest time for which some path through the\
+                        \ Service was not probed."
+                      type: "integer"
+                    probedPercent:
+                      description: "The share of the time for which the least probed\
+                        \ path was probed."
+                      type: "integer"
+                    runnablePerProcessor:
+                      description: "The mean number of threads that were running or\
+                        \ waiting to, for each of the node's processors."
+                      type: "integer"
+                    trafficReturned:
+                      description: "Whether every path through the Service was seen\
+                        \ to work at the end."
+                      type: "boolean"
+                  type: "object"
+                type: "array"
               ending:
                 description: "Why the run ended."
                 properties:

@@ -168,8 +168,9 @@ spec:
             description: "What happened."
             properties:
               conditions:
-                description: "Complete turns true at the end. Ready is then true unless\
-                  \ a hop is broken, and Stalled if one is."
+                description: "Complete turns true at the end. Ready is then True if\
+                  \ the path was seen to work, False if a hop is broken, and Unknown\
+                  \ if it could not be checked. Stalled is true unless Ready is."
                 items:
                   properties:
                     lastTransitionTime:

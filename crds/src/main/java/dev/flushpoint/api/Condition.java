@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A standard Kubernetes condition. */
 public record Condition(
@@ -52,6 +53,19 @@ public record Condition(
                     .orElse(now.truncatedTo(ChronoUnit.SECONDS).toString());
             return new Condition(type.name(), status, reason, message, generation, since);
         }
+    }
+
+    /** The conditions with one of them set, or added at the end. */
+    public static List<Condition> with(List<Condition> conditions, Claim claim, long generation, Instant now) {
+        return Stream.concat(
+                        without(conditions, claim.type()).stream(), Stream.of(claim.after(conditions, generation, now)))
+                .toList();
+    }
+
+    public static List<Condition> without(List<Condition> conditions, ConditionType type) {
+        return conditions.stream()
+                .filter(condition -> !condition.type.equals(type.name()))
+                .toList();
     }
 
     public static boolean holds(List<Condition> conditions, ConditionType type) {

@@ -14,5 +14,7 @@ public enum ConditionType {
     RulesInSync,
     RulesStable,
     ProxyHealthy,
-    ConntrackHealthy
+    ConntrackHealthy,
+    /** Present, and False, only while the operator fails to work on the object. */
+    Reconciled
 }

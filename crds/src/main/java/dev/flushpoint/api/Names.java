@@ -25,6 +25,9 @@ public final class Names {
     public static final String OPEN = GROUP + "/open";
     /** Annotation on a NodeRun or an experiment: stop now. Its value is the reason. */
     public static final String ABORT = GROUP + "/abort";
+    /** Annotation on a NodeRun, beside {@link #ABORT}: what the API server refused the operator, which the run needs. */
+    public static final String DENIED = GROUP + "/denied";
+
     /** On the chart's echo Service, whose backends also echo TCP and UDP. */
     public static final String ECHO = GROUP + "/echo";
     /** Annotation on a NodeDataplane: each new value asks for one reading of the whole conntrack table. */
@@ -50,6 +53,9 @@ public final class Names {
 
     /** The ConfigMap whose existence stops every fault. */
     public static final String STOP_SWITCH = "flushpoint-stop";
+
+    /** The Lease that the operator's leader renews. */
+    public static final String OPERATOR_LEASE = "flushpoint-operator";
 
     public static final String DIAGNOSE_ONLY =
             "This install only diagnoses. To run experiments, upgrade the chart with diagnoseOnly=false.";

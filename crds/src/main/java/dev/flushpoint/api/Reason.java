@@ -47,6 +47,7 @@ public enum Reason {
     NoWorkload,
     DisruptionForbidden,
     BaselineUnhealthy,
+    ScratchServiceDenied,
 
     // Results
     SelfHealed,
@@ -78,6 +79,7 @@ public enum Reason {
     ResultLost,
     RestoreFailed,
     ApiUnreachable,
+    OperatorFailed,
 
     // A NodeDataplane, besides the causes of incidents
     InSync,

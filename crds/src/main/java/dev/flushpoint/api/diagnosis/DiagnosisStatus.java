@@ -20,7 +20,7 @@ public record DiagnosisStatus(
         String summary,
 
         @JsonPropertyDescription(
-                "Complete turns true at the end. Ready is then true unless a hop is broken, and Stalled if one is.")
+                "Complete turns true at the end. Ready is then True if the path was seen to work, False if a hop is broken, and Unknown if it could not be checked. Stalled is true unless Ready is.")
         List<Condition> conditions,
 
         @JsonPropertyDescription("The first hop with a finding of severity Error.") @Nullable
@@ -52,6 +52,11 @@ public record DiagnosisStatus(
     public static DiagnosisStatus pending(long generation, List<Condition> conditions, List<String> nodes) {
         return new DiagnosisStatus(
                 generation, null, conditions, null, List.of(), List.of(), List.of(), nodes, List.of());
+    }
+
+    public DiagnosisStatus withConditions(List<Condition> replaced) {
+        return new DiagnosisStatus(
+                observedGeneration, summary, replaced, firstBrokenHop, findings, notChecked, silenced, nodes, paths);
     }
 
     public boolean complete() {

@@ -13,5 +13,10 @@ public enum Hop {
     DNS,
     Connectivity,
     NetworkPolicy,
-    Ingress
+    Ingress;
+
+    /** Whether each node has its own answer for this hop. */
+    public boolean perNode() {
+        return compareTo(Conntrack) >= 0 && compareTo(Connectivity) <= 0;
+    }
 }

@@ -8,12 +8,13 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** It is written only when it changes. */
+/** One node's state. The agent writes it when it changes, and otherwise only for the heartbeat. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record DataplaneStatus(
         @JsonPropertyDescription("The agent's pod. While that is not Ready, every condition is Unknown.") @Nullable
@@ -29,12 +30,47 @@ public record DataplaneStatus(
         List<Condition> conditions,
 
         @JsonPropertyDescription("The last 10 incidents, and the last 5 that experiments caused, newest first.")
-        List<Incident> incidents) {
+        List<Incident> incidents,
+
+        @JsonPropertyDescription(
+                "When the agent last confirmed this status, which it does every 5 minutes. After 15, do not believe the conditions.")
+        @Nullable
+        String lastHeartbeatTime) {
+    public static final Duration HEARTBEAT = Duration.ofMinutes(5);
+
+    /** Leaves room for a missed heartbeat, and for clocks that differ. */
+    private static final Duration STALE_AFTER = HEARTBEAT.multipliedBy(3);
+
     public static final DataplaneStatus EMPTY = new DataplaneStatus(null, null, null, List.of(), List.of());
 
     public DataplaneStatus {
         conditions = requireNonNullElse(conditions, List.of());
         incidents = requireNonNullElse(incidents, List.of());
+    }
+
+    public DataplaneStatus(
+            @Nullable String agentPod,
+            @Nullable ProxyInfo proxy,
+            @Nullable ConntrackUse conntrack,
+            List<Condition> conditions,
+            List<Incident> incidents) {
+        this(agentPod, proxy, conntrack, conditions, incidents, null);
+    }
+
+    /** The status as a reader may believe it now: once the heartbeat has stopped, every condition is Unknown. */
+    public DataplaneStatus asOf(Instant now) {
+        if (conditions.stream().allMatch(condition -> condition.status() == Condition.Status.Unknown)
+                || (lastHeartbeatTime != null
+                        && Instant.parse(lastHeartbeatTime).plus(STALE_AFTER).isAfter(now))) {
+            return this;
+        }
+        return unknown(
+                Reason.AgentAway,
+                lastHeartbeatTime == null
+                        ? "The agent reports no heartbeat, so this status may be old. Upgrade the CRDs and the chart."
+                        : "The agent last confirmed this status at %s. Check its pod, and the node's clock."
+                                .formatted(lastHeartbeatTime),
+                now);
     }
 
     public Optional<Condition> condition(ConditionType type) {
@@ -52,6 +88,7 @@ public record DataplaneStatus(
                                         ConditionType.valueOf(old.type()), Condition.Status.Unknown, reason, message)
                                 .after(conditions, old.observedGeneration(), now))
                         .toList(),
-                incidents);
+                incidents,
+                lastHeartbeatTime);
     }
 }

@@ -36,7 +36,8 @@ public record Incident(
         @JsonPropertyDescription("When the rules were seen to match again.") @Nullable
         String endedAt,
 
-        @JsonPropertyDescription("What ended it.") @Nullable EndedBy endedBy) {
+        @JsonPropertyDescription("What ended it. It can follow endedAt by some seconds.") @Nullable
+        EndedBy endedBy) {
     /** The kinds of incident. Each is also a reason of RulesInSync. */
     public enum Cause {
         RulesLost,
@@ -54,7 +55,7 @@ public record Incident(
         Unknown
     }
 
-    public Incident ended(String time, EndedBy by) {
+    public Incident ended(String time, @Nullable EndedBy by) {
         return new Incident(cause, startedAt, message, servicesHit, services, prediction, writer, experiment, time, by);
     }
 

@@ -1,14 +1,16 @@
 package dev.flushpoint.api.run;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import dev.flushpoint.api.Names;
-import dev.flushpoint.api.Reason;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
+import java.util.Map;
 import java.util.Optional;
 
 /** The order for one node, and what its agent measured. */
@@ -46,8 +48,16 @@ public final class NodeRun extends CustomResource<NodeRunSpec, NodeRunStatus> {
                 .orElse(getMetadata().getName());
     }
 
-    /** Why the run must stop now, if it must. */
-    public Optional<Reason> abortReason() {
-        return Names.abortReason(this);
+    /** How the run must end now, if the operator or a user has asked for that. */
+    public Optional<Ending> requestedEnding() {
+        Map<String, String> annotations = getMetadata().getAnnotations();
+        String denied = annotations.get(Names.DENIED);
+        if (denied == null || !annotations.containsKey(Names.ABORT)) {
+            return Names.abortReason(this).map(Ending::aborted);
+        }
+        return Optional.of(new Ending(
+                getStatus().count(Step.Kind.Injected) > 0 ? Ending.Kind.Error : Ending.Kind.Refused,
+                requireNonNull(annotations.get(Names.ABORT)),
+                denied));
     }
 }

@@ -58,10 +58,26 @@ public record NodeRunStatus(
 
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         @JsonPropertyDescription("Each trial's probes over time. The last grows once a second.")
-        List<Recording> recordings) {
+        List<Recording> recordings,
+
+        @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        @JsonPropertyDescription("How well each finished trial was observed.")
+        List<Coverage> coverage) {
 
     public static final NodeRunStatus UNCLAIMED = new NodeRunStatus(
-            Phase.Pending, null, 0, List.of(), List.of(), null, null, null, null, null, List.of(), List.of());
+            Phase.Pending,
+            null,
+            0,
+            List.of(),
+            List.of(),
+            null,
+            null,
+            null,
+            null,
+            null,
+            List.of(),
+            List.of(),
+            List.of());
 
     public NodeRunStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
@@ -69,6 +85,7 @@ public record NodeRunStatus(
         timeline = requireNonNullElse(timeline, List.of());
         sightings = requireNonNullElse(sightings, List.of());
         recordings = requireNonNullElse(recordings, List.of());
+        coverage = requireNonNullElse(coverage, List.of());
     }
 
     public Optional<Condition> condition(ConditionType type) {
@@ -94,6 +111,20 @@ public record NodeRunStatus(
         return edit(
                 draft -> draft.recordings = Stream.concat(recordings.stream().limit(trial), Stream.of(recording))
                         .toList());
+    }
+
+    public NodeRunStatus with(Coverage trial) {
+        return edit(draft -> draft.coverage =
+                Stream.concat(coverage.stream(), Stream.of(trial)).toList());
+    }
+
+    /** Whether the node was starved of processor time in a trial, counted from 0. */
+    public boolean starved(int trial) {
+        return trial < coverage.size() && coverage.get(trial).starved();
+    }
+
+    public NodeRunStatus withConditions(List<Condition> replaced) {
+        return edit(draft -> draft.conditions = replaced);
     }
 
     public NodeRunStatus in(Phase next) {
@@ -127,12 +158,7 @@ public record NodeRunStatus(
 
     public NodeRunStatus with(Condition.Claim claim, Instant now) {
         // A NodeRun's spec never changes, so its conditions all describe the first generation.
-        return edit(draft -> draft.conditions = Stream.concat(
-                        conditions.stream()
-                                .filter(other ->
-                                        !other.type().equals(claim.type().name())),
-                        Stream.of(claim.after(conditions, 1, now)))
-                .toList());
+        return withConditions(Condition.with(conditions, claim, 1, now));
     }
 
     public NodeRunStatus planned(Duration longest, @Nullable ProxyInfo found) {
@@ -157,7 +183,8 @@ public record NodeRunStatus(
                 draft.outage,
                 draft.rollout,
                 draft.sightings,
-                draft.recordings);
+                draft.recordings,
+                draft.coverage);
     }
 
     private final class Draft {
@@ -187,6 +214,7 @@ public record NodeRunStatus(
 
         List<Sighting> sightings = sightings();
         List<Recording> recordings = recordings();
+        List<Coverage> coverage = coverage();
     }
 
     /** The end of a run that injected nothing. */

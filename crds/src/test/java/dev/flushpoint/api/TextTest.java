@@ -1,0 +1,20 @@
+package dev.flushpoint.api;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TextTest {
+    @ParameterizedTest
+    @ValueSource(ints = {0x1b, '\n', '\r', 0, 0x9b, 0x202e, 0x2028, 0xfffe, 0xffff, 0xd800})
+    void replacesWhatCannotBeShown(int character) {
+        assertThat(Text.printable("a" + (char) character + "b")).isEqualTo("a b");
+    }
+
+    @Test
+    void keepsOtherScriptsAndSymbols() {
+        assertThat(Text.printable("größe 表 😀")).isEqualTo("größe 表 😀");
+    }
+}

@@ -16,8 +16,18 @@
       <artifactId>flushpoint-crds</artifactId>
     </dependency>
     <dependency>
-      <groupId>dev.flushpoint</groupId>
-      <artifactId>flushpoint-cluster</artifactId>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-client</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-httpclient-vertx</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-httpclient-jdk</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

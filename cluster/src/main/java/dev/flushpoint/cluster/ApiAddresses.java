@@ -16,14 +16,15 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The addresses at which the API server can be reached, and the one in use. */
+/** The addresses at which the API server can be reached: each server's own, and last the configured one. */
 final class ApiAddresses {
     private static final System.Logger LOG = System.getLogger(ApiAddresses.class.getName());
 
     private final String configured;
     private final Path memory;
     private List<String> direct;
-    private int current;
+    private boolean anyFailed;
+    private final List<Cursor> cursors = new ArrayList<>();
 
     /**
      * @param configured the address that the pod was given, usually the ClusterIP; used when no other is known or works
@@ -45,16 +46,34 @@ final class ApiAddresses {
         }
     }
 
-    /** The host and port to connect to now. */
-    synchronized String current() {
-        return current < direct.size() ? direct.get(current) : configured;
+    synchronized Cursor cursor() {
+        cursors.add(new Cursor());
+        return cursors.getLast();
     }
 
-    /** Moves on to the next address, unless another request that failed at the same one has done so. */
-    synchronized void failed(String address) {
-        if (address.equals(current())) {
-            current = (current + 1) % (direct.size() + 1);
+    /** The address that one kind of traffic uses now. */
+    final class Cursor {
+        private int index;
+
+        String current() {
+            synchronized (ApiAddresses.this) {
+                return index < direct.size() ? direct.get(index) : configured;
+            }
         }
+
+        /** Returns false if another request that failed at the same address has already moved the cursor. */
+        boolean moveOnFrom(String failed) {
+            synchronized (ApiAddresses.this) {
+                boolean moves = failed.equals(current());
+                index = moves ? (index + 1) % (direct.size() + 1) : index;
+                anyFailed = true;
+                return moves;
+            }
+        }
+    }
+
+    synchronized boolean failedSinceLearning() {
+        return anyFailed;
     }
 
     /** Takes the endpoints of the kubernetes Service. */
@@ -64,14 +83,17 @@ final class ApiAddresses {
         if (found.isEmpty()) {
             return;
         }
+        anyFailed = false;
+        List<String> inUse = cursors.stream().map(Cursor::current).toList();
         if (!Set.copyOf(found).equals(Set.copyOf(direct))) {
             // Shuffled, so that thousands of agents do not all pick the first server.
             Collections.shuffle(found);
             direct = List.copyOf(found);
-            current = 0;
             remember();
-        } else if (current == direct.size()) {
-            current = 0;
+        }
+        // A cursor leaves the configured address, which a flush would cut off, and any server that is gone.
+        for (int i = 0; i < cursors.size(); i++) {
+            cursors.get(i).index = Math.max(0, direct.indexOf(inUse.get(i)));
         }
     }
 

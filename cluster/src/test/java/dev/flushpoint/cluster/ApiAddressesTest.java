@@ -41,11 +41,12 @@ class ApiAddressesTest {
         ApiAddresses addresses = addresses();
         addresses.learn(servers("192.0.2.1", "2001:db8::1"));
 
+        ApiAddresses.Cursor cursor = addresses.cursor();
         List<String> tried = new ArrayList<>();
         for (int i = 0; i < 4; i++) {
-            tried.add(addresses.current());
-            addresses.failed(tried.getLast());
-            addresses.failed(tried.getLast());
+            tried.add(cursor.current());
+            assertThat(cursor.moveOnFrom(tried.getLast())).isTrue();
+            assertThat(cursor.moveOnFrom(tried.getLast())).isFalse();
         }
 
         assertThat(tried.subList(0, 2)).containsExactlyInAnyOrder("192.0.2.1:6443", "[2001:db8::1]:6443");
@@ -57,13 +58,13 @@ class ApiAddressesTest {
         addresses().learn(servers("192.0.2.1"));
         addresses().learn(servers());
 
-        assertThat(addresses().current()).isEqualTo("192.0.2.1:6443");
+        assertThat(addresses().cursor().current()).isEqualTo("192.0.2.1:6443");
     }
 
     @Test
     void ignoresADamagedFile() throws IOException {
         Files.writeString(folder.resolve("servers"), "192.0.\nexample.com/x");
 
-        assertThat(addresses().current()).isEqualTo(CLUSTER_IP);
+        assertThat(addresses().cursor().current()).isEqualTo(CLUSTER_IP);
     }
 }

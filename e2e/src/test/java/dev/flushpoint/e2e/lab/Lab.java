@@ -8,7 +8,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
-import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
+import io.fabric8.kubernetes.client.okhttp.OkHttpClientFactory;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -43,7 +43,7 @@ public final class Lab {
     public static final Path REPO = Path.of(SCRIPT).getParent().getParent();
     public static final KubernetesClient API = new KubernetesClientBuilder()
             .withConfig(Config.fromKubeconfig(new File(KUBECONFIG)))
-            .withHttpClientFactory(new JdkHttpClientFactory())
+            .withHttpClientFactory(new OkHttpClientFactory())
             .build();
 
     private static boolean proxyReplaced;

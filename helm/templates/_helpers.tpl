@@ -4,6 +4,14 @@
 ruleflushexperiments, conntrackpressures, proxyoutageexperiments, rolloutexperiments
 {{- end }}
 
+{{/* The RBAC rule by which the plugin sees whether the operator is running. */}}
+{{- define "flushpoint.readOperatorLease" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [flushpoint-operator]
+  verbs: [list]
+{{- end }}
+
 {{/* Takes a component's name. */}}
 {{- define "flushpoint.selector" -}}
 app.kubernetes.io/name: flushpoint

@@ -49,7 +49,8 @@ spec:
         # There is no liveness probe: a fault must never get the agent restarted.
         readinessProbe:
           httpGet: {path: /q/health/ready, port: metrics}
-          periodSeconds: 5
+          periodSeconds: 4
+          failureThreshold: 2
           timeoutSeconds: 3
         volumeMounts:
         - {name: journal, mountPath: /run/flushpoint}

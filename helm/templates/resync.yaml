@@ -8,6 +8,12 @@ spec:
   ipFamilyPolicy: PreferDualStack
   ports:
   - {name: discard, port: 9}
+---
+# Only the agent that holds this Lease changes the endpoints. Agents that wait for it share that change.
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata:
+  {{- include "flushpoint.metadata" (list $ "flushpoint-resync" "resync") | nindent 2 }}
 {{- range list "IPv4" "IPv6" }}
 ---
 apiVersion: discovery.k8s.io/v1

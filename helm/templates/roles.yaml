@@ -18,6 +18,7 @@ rules:
 - apiGroups: [flushpoint.dev]
   resources: [{{ include "flushpoint.experiments" . }}, noderuns, nodedataplanes, servicediagnoses, nodeinspections]
   verbs: [get, list, watch]
+{{ include "flushpoint.readOperatorLease" . }}
 {{- if not .Values.diagnoseOnly }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -32,4 +33,5 @@ rules:
 - apiGroups: [flushpoint.dev]
   resources: [noderuns, nodedataplanes]
   verbs: [get, list, watch]
+{{ include "flushpoint.readOperatorLease" . }}
 {{- end }}

@@ -46,12 +46,16 @@ public record Edit(List<Part> parts) {
         return parts.stream().map(Part::summary).toList();
     }
 
-    public void apply() {
+    /** The same parts as one, so that none is applied after an earlier one has failed. */
+    public Edit inOrder() {
+        return isEmpty() ? NONE : of(String.join(", ", summaries()), this::apply);
+    }
+
+    void apply() {
         parts.forEach(part -> part.action().run());
     }
 
-    /** For repairs, where one part's failure must not leave the others undone. It throws the first failure at the end. */
-    public void applyAllItCan() {
+    void applyAllItCan() {
         List<RuntimeException> failures = new ArrayList<>();
         for (Part part : parts) {
             try {

@@ -4,6 +4,7 @@ import java.net.InetSocketAddress;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the API says about one frontend. Topology hints and traffic policies let kube-proxy choose among the backends,
@@ -14,6 +15,11 @@ import java.util.stream.Stream;
  * @param optional whether the frontend may have no rules although it has backends
  */
 public record Route(String service, Set<InetSocketAddress> required, Set<InetSocketAddress> allowed, boolean optional) {
+
+    /** Whether rules that lead to these backends are right. With no route, only the absence of rules is. */
+    public static boolean accepts(@Nullable Route route, Set<InetSocketAddress> actual) {
+        return route == null ? actual.isEmpty() : route.fault(actual).isEmpty();
+    }
 
     /** What is wrong with rules that lead to these backends, if anything. */
     Optional<String> fault(Set<InetSocketAddress> actual) {

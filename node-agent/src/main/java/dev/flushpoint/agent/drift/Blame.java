@@ -2,6 +2,7 @@ package dev.flushpoint.agent.drift;
 
 import dev.flushpoint.agent.linux.Origin;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.node.Writer;
 import java.util.List;
 import java.util.Objects;
@@ -61,7 +62,7 @@ final class Blame {
                 first.parent() == null ? null : first.parentCommand(),
                 first.parent(),
                 Origin.pod(first.cgroups()).orElse(null),
-                Origin.unit(first.cgroups()).orElse(null),
+                Origin.unit(first.cgroups()).map(Text::printable).orElse(null),
                 null);
     }
 }

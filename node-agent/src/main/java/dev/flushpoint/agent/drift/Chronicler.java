@@ -1,6 +1,5 @@
 package dev.flushpoint.agent.drift;
 
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.proxy.KubeProxy;
@@ -33,6 +32,10 @@ final class Chronicler {
     private final Interlock interlock;
     private final MeterRegistry metrics;
     private @Nullable Opening opening;
+    private @Nullable Unattributed unattributed;
+
+    /** An incident that has ended, perhaps by a sync that kube-proxy has yet to count. */
+    private record Unattributed(String startedAt, SyncStats atStart, long deadline) {}
 
     /** How things stood when the open incident began. */
     private record Opening(long at, HostProcess proxy, SyncStats stats, Difference.Kind worst) {}
@@ -54,19 +57,18 @@ final class Chronicler {
     }
 
     /**
+     * @param experiment the experiment that explains all of the damage, if one does
      * @param before kube-proxy's figures from before the reading
      * @param repair run before anything that takes time
      */
-    void record(@Nullable Damage found, KubeProxy proxy, SyncStats before, Runnable repair) {
+    void record(
+            @Nullable Damage found, @Nullable String experiment, KubeProxy proxy, SyncStats before, Runnable repair) {
         long now = System.nanoTime();
-        String experiment = found == null
-                ? null
-                : interlock.experimentCausing(found.cause()).orElse(null);
         repair.run();
         Optional<SyncStats> stats = tracker.ask();
         incidents
                 .open()
-                .filter(open -> found == null || supersedes(found, open))
+                .filter(open -> found == null || supersedes(found, experiment, open))
                 .ifPresent(open -> incidents.end(
                         Instant.now(), found == null ? ender(open, proxy, stats) : Incident.EndedBy.Superseded));
         if (found != null && incidents.open().isEmpty()) {
@@ -90,17 +92,34 @@ final class Chronicler {
         }
     }
 
+    /** Names what ended the latest incident, once that is known. Call it at every turn: waiting here would stop drift detection. */
+    void attributeEnding(boolean proxyRuns) {
+        Unattributed pending = unattributed;
+        if (pending == null) {
+            return;
+        }
+        boolean synced = proxyRuns
+                && tracker.ask()
+                        .filter(now -> now.successesSince(pending.atStart) > 0)
+                        .isPresent();
+        if (synced || !proxyRuns || System.nanoTime() - pending.deadline >= 0) {
+            incidents.attribute(pending.startedAt, synced ? Incident.EndedBy.KubeProxy : Incident.EndedBy.Unknown);
+            unattributed = null;
+        }
+    }
+
     /** Another cause, a worse loss, or one that has outlived the experiment that it was put down to. */
-    private boolean supersedes(Damage found, Incident open) {
+    private boolean supersedes(Damage found, @Nullable String experiment, Incident open) {
         return open.cause() != found.cause()
-                || (open.experiment() != null && interlock.experiment().isEmpty())
+                || (open.experiment() != null && experiment == null)
                 || (open.experiment() == null
                         && opening != null
                         && found.first().kernelMoved().orElse(false)
                         && found.first().difference().kind().compareTo(opening.worst) < 0);
     }
 
-    private Incident.EndedBy ender(Incident open, KubeProxy proxy, Optional<SyncStats> stats) {
+    /** Null if kube-proxy may yet turn out to have ended it. */
+    private Incident.@Nullable EndedBy ender(Incident open, KubeProxy proxy, Optional<SyncStats> stats) {
         Opening start = opening;
         if (start == null || open.cause() == Incident.Cause.LeftoverRules) {
             return Incident.EndedBy.Unknown;
@@ -114,12 +133,17 @@ final class Chronicler {
         if (!start.proxy.equals(proxy.process())) {
             return Incident.EndedBy.ProxyRestart;
         }
-        boolean synced = stats.isPresent()
-                && Poll.until(
-                        stats.get().caughtUpWith(stats.get()) ? COUNTING_LAG : REST_OF_A_SYNC,
-                        () -> tracker.ask()
-                                .filter(now -> now.successesSince(start.stats) > 0)
-                                .isPresent());
-        return synced ? Incident.EndedBy.KubeProxy : Incident.EndedBy.Unknown;
+        if (stats.isEmpty()) {
+            return Incident.EndedBy.Unknown;
+        }
+        if (stats.get().successesSince(start.stats) > 0) {
+            return Incident.EndedBy.KubeProxy;
+        }
+        attributeEnding(false);
+        unattributed = new Unattributed(
+                open.startedAt(),
+                start.stats,
+                System.nanoTime() + (stats.get().caughtUpWith(stats.get()) ? COUNTING_LAG : REST_OF_A_SYNC).toNanos());
+        return null;
     }
 }

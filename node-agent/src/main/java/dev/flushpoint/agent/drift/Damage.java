@@ -5,6 +5,7 @@ import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.agent.proxy.HealingModel;
+import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.flush.FlushKind;
@@ -14,6 +15,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -24,6 +26,18 @@ import org.jspecify.annotations.Nullable;
 /** The proven differences of one reading, as an incident tells them. */
 record Damage(List<Suspects.Suspect> suspects, ApiTable api, boolean wiped) {
     private static final int SERVICES_NAMED = 10;
+
+    /** The part of the damage that this experiment's fault does not explain. */
+    Optional<Damage> beyond(Interlock.Experiment experiment) {
+        List<Suspects.Suspect> rest = suspects.stream()
+                .filter(suspect -> !experiment.explains().test(suspect.cause(), suspect.difference()))
+                .toList();
+        return rest.isEmpty() ? Optional.empty() : Optional.of(new Damage(rest, api, wiped));
+    }
+
+    String summary() {
+        return Difference.summarize(causing().map(Suspects.Suspect::difference).toList());
+    }
 
     Incident.Cause cause() {
         return suspects.stream()
@@ -84,8 +98,7 @@ record Damage(List<Suspects.Suspect> suspects, ApiTable api, boolean wiped) {
 
     Incident incident(ProxyInfo proxy, @Nullable Writer writer, @Nullable String experiment) {
         SortedSet<String> services = services();
-        String found =
-                Difference.summarize(causing().map(Suspects.Suspect::difference).toList());
+        String found = summary();
         String message = switch (cause()) {
             case RulesLost ->
                 "Service rules were lost or changed, which hits %s: %s."

@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /** The node's incidents, newest first. At most one is open. */
 final class Incidents {
@@ -27,6 +28,7 @@ final class Incidents {
     /** @param earlier what an earlier agent recorded */
     Incidents(List<Incident> earlier) {
         all = List.copyOf(earlier);
+        earlier.forEach(incident -> attribute(incident.startedAt(), Incident.EndedBy.Unknown));
     }
 
     List<Incident> all() {
@@ -51,9 +53,21 @@ final class Incidents {
         all = longer.stream().filter(kept::contains).toList();
     }
 
-    void end(Instant now, Incident.EndedBy by) {
+    /** Names what ended an incident, unless that is known or the incident is still open. */
+    void attribute(String startedAt, Incident.EndedBy by) {
+        all = all.stream()
+                .map(incident -> incident.startedAt().equals(startedAt)
+                                && incident.endedAt() != null
+                                && incident.endedBy() == null
+                        ? incident.ended(incident.endedAt(), by)
+                        : incident)
+                .toList();
+    }
+
+    /** @param by null while it is not known */
+    void end(Instant now, Incident.@Nullable EndedBy by) {
         open().ifPresent(incident -> {
-            LOG.infof("%s has ended (by: %s)", incident.cause(), by);
+            LOG.infof("%s has ended (by: %s)", incident.cause(), by == null ? "not known yet" : by);
             all = Stream.concat(
                             Stream.of(incident.ended(
                                     now.truncatedTo(ChronoUnit.MILLIS).toString(), by)),

@@ -120,10 +120,10 @@ final class ProxyTracker {
         }
     }
 
-    /** Its last answer, which is asked for again while that was a bad one, or it had yet to sync. */
+    /** Its last answer. A bad one is renewed each second, and a good one before it is too old to say that kube-proxy is healthy. */
     Optional<SyncStats> lastStats() {
-        if ((health.status() != Condition.Status.True || stats == null || !stats.hasSynced())
-                && Poll.since(statsAt).toSeconds() >= 1) {
+        boolean good = health.status() == Condition.Status.True && stats != null && stats.hasSynced();
+        if (Poll.since(statsAt).toSeconds() >= (good ? 30 : 1)) {
             ask();
         }
         return Optional.ofNullable(stats).filter(SyncStats::hasSynced);

@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.drift;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Threads;
@@ -24,6 +26,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -39,6 +42,9 @@ import org.jspecify.annotations.Nullable;
 public final class Sentinel {
     private static final Logger LOG = Logger.getLogger(Sentinel.class);
     private static final Duration TICK = Duration.ofSeconds(1);
+
+    /** Longer than a watch takes to open again at its routine end. */
+    private static final Duration RECONNECT_TIME = Duration.ofSeconds(3);
 
     private final ApiView api;
     private final Interlock interlock;
@@ -58,6 +64,9 @@ public final class Sentinel {
     private Suspects suspects = new Suspects();
     private @Nullable KubeProxy watched;
     private @Nullable Damage damage;
+
+    /** Whether some of the damage is no experiment's doing. */
+    private boolean real;
 
     private List<String> leftovers = List.of();
     private String sizes = "";
@@ -117,6 +126,7 @@ public final class Sentinel {
     /** Returns how long to rest. */
     private Duration turn() {
         KubeProxy proxy = tracker.current().orElse(null);
+        chronicler.attributeEnding(proxy != null && proxy.equals(watched));
         if (!Objects.equals(proxy, watched)) {
             watched = proxy;
             suspects = new Suspects();
@@ -173,12 +183,15 @@ public final class Sentinel {
     }
 
     private Pace.Need need(KubeProxy proxy) {
-        if (alarm.get() || (repairDue() && interlock.experiment().isEmpty()) || (damage != null && proxyWrote.get())) {
+        if (alarm.get()
+                || (repairDue() && (real || interlock.experiment().isEmpty()))
+                || (damage != null && proxyWrote.get())) {
             return Pace.Need.ALARM;
         }
         boolean deaf = !writes.listening() && proxy.info().backend() != ProxyInfo.Backend.legacy;
         boolean awaited = damage != null && damage.cause() != Incident.Cause.LeftoverRules;
-        if (interlock.experiment().isPresent()) {
+        if (interlock.experiment().isPresent()
+                && !suspects.undecidedBeyond(interlock.experiment().get())) {
             // A reading takes time from the probes and from the repair.
             return Pace.Need.ROUTINE;
         }
@@ -215,14 +228,36 @@ public final class Sentinel {
                 ? null
                 : new Damage(proven, table, snapshots.values().stream().anyMatch(Snapshot::wiped));
         servicesHit.set(damage == null ? 0 : damage.services().size());
+        Optional<Interlock.Experiment> experiment = interlock.experiment();
+        Optional<Damage> unexplained = Optional.ofNullable(damage)
+                .flatMap(all -> experiment.isEmpty() ? Optional.of(all) : all.beyond(experiment.get()));
+        Optional<Damage> realLoss = unexplained.filter(found -> found.cause() == Incident.Cause.RulesLost);
+        real = realLoss.isPresent();
+        realLoss.ifPresent(
+                loss -> experiment.ifPresent(running -> running.onRealLoss().accept(loss.summary())));
         if (suspects.nothingLost()) {
             repairer.remember(snapshots);
         }
         // An earlier agent's or kube-proxy's incident stays open until its differences are gone or proven again.
-        boolean unproven = damage == null && !suspects.nothingLost() && doubt != null;
-        doubt = unproven ? "Some rules differ from the API, and may be on their way." : null;
+        boolean unproven = damage == null && (suspects.overdue() || (!suspects.nothingLost() && doubt != null));
+        doubt = !unproven
+                ? null
+                : suspects.overdue()
+                        ? "Some rules differ from the agent's copy of the API, which the API server has not confirmed."
+                        : "Some rules differ from the API, and may be on their way.";
         if (!unproven) {
-            chronicler.record(damage, proxy, before, () -> repair(proxy));
+            boolean explained = !real
+                    && damage != null
+                    && unexplained
+                            .filter(found ->
+                                    found.cause() == requireNonNull(damage).cause())
+                            .isEmpty();
+            chronicler.record(
+                    realLoss.orElse(damage),
+                    explained ? experiment.orElseThrow().name() : null,
+                    proxy,
+                    before,
+                    () -> repair(proxy));
         }
         if (need == Pace.Need.ROUTINE || (need == Pace.Need.ALARM && damage == null) || !leftovers.isEmpty()) {
             List<String> found = proxy.leftovers(snapshots.keySet());
@@ -248,7 +283,8 @@ public final class Sentinel {
                             found.api(),
                             current,
                             found.families(),
-                            found.first().seenAt()));
+                            found.first().seenAt(),
+                            real));
         }
     }
 
@@ -266,7 +302,7 @@ public final class Sentinel {
                                 tracker.health(),
                                 incidents,
                                 doubt,
-                                Poll.since(followingAt).toSeconds() >= 30)
+                                !api.following() && Poll.since(followingAt).compareTo(RECONNECT_TIME) >= 0)
                         .all(),
                 incidents.all());
     }

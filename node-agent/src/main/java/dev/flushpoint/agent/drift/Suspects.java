@@ -4,10 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.Route;
 import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.node.Incident;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -15,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -27,11 +32,12 @@ final class Suspects {
     private Map<Difference, Suspect> suspects = Map.of();
     private final Map<Family, ServiceTable> previous = new EnumMap<>(Family.class);
     private long previousAt = System.nanoTime();
+    private boolean overdue;
 
     /**
      * @param soundAt the start of the last reading without it
      * @param seenAt the first reading with it
-     * @param kernelMoved whether it came with a change in the kernel; empty if it was there from the first reading
+     * @param kernelMoved whether it came with a change in the kernel that kube-proxy would not have made; empty if it was there from the first reading
      */
     record Suspect(Difference difference, long soundAt, long seenAt, Optional<Boolean> kernelMoved, boolean proven) {
         Suspect asProven() {
@@ -50,7 +56,7 @@ final class Suspects {
     void update(Reading reading, ApiView api, Duration grace) {
         Map<Difference, Suspect> next = new LinkedHashMap<>();
         Map<Frontend, Suspect> broken = new HashMap<>();
-        proven().stream()
+        suspects.values().stream()
                 .filter(suspect -> suspect.difference.frontend() != null)
                 .forEach(suspect -> broken.put(suspect.difference.frontend(), suspect));
         for (Difference difference : reading.differences()) {
@@ -63,26 +69,59 @@ final class Suspects {
                     difference,
                     known != null
                             ? new Suspect(difference, known.soundAt, known.seenAt, known.kernelMoved, known.proven)
-                            : new Suspect(difference, previousAt, reading.endedAt(), moved, false));
+                            : new Suspect(
+                                    difference,
+                                    previousAt,
+                                    reading.endedAt(),
+                                    moved.orElse(true) && onlyBehind(difference, reading, api, grace)
+                                            ? Optional.of(false)
+                                            : moved,
+                                    false));
         }
         Predicate<Suspect> quiet =
                 suspect -> suspect.difference.service() != null && api.quietFor(suspect.difference.service(), grace);
+        Predicate<Suspect> aged = suspect -> reading.endedAt() - suspect.seenAt >= 2 * grace.toNanos();
+        // Age alone proves only that the kernel is behind. A kernel that moved may be right, and the agent's copy
+        // stale.
         Predicate<Suspect> certain = suspect -> suspect.proven
                 || neverInFlight(suspect, reading)
-                || (api.following() && reading.endedAt() - suspect.seenAt >= 2 * grace.toNanos());
-        // One Service that is surely broken vouches for the other quiet ones, so that a flush costs at most a few
-        // requests.
-        boolean vouched = next.values().stream().anyMatch(suspect -> neverInFlight(suspect, reading))
-                || (api.following()
-                        && next.values().stream()
-                                .filter(certain.negate().and(quiet))
-                                .limit(MOST_QUESTIONS)
-                                .anyMatch(suspect -> api.confirms(requireNonNull(suspect.difference.service()))));
+                || (api.following() && aged.test(suspect) && suspect.cause() != Incident.Cause.RulesLost);
+        Predicate<Suspect> likely = quiet.or(aged);
+        // If drift is confirmed for one Service, it is for all that have not changed lately. That saves a request for
+        // each.
+        boolean copyIsCurrent =
+                (api.following() && next.values().stream().anyMatch(suspect -> neverInFlight(suspect, reading)))
+                        || (api.following()
+                                && next.values().stream()
+                                        .filter(certain.negate().and(likely))
+                                        .sorted(Comparator.comparing(suspect -> suspect.difference.service() == null))
+                                        .limit(MOST_QUESTIONS)
+                                        .anyMatch(suspect -> api.confirms(suspect.difference.service())));
         next.replaceAll((_, suspect) ->
-                certain.test(suspect) || (vouched && quiet.test(suspect)) ? suspect.asProven() : suspect);
+                certain.test(suspect) || (copyIsCurrent && likely.test(suspect)) ? suspect.asProven() : suspect);
+        overdue = next.values().stream().anyMatch(aged.and(suspect -> !suspect.proven));
         suspects = next;
         previous.putAll(reading.tables());
         previousAt = reading.startedAt();
+    }
+
+    /**
+     * Whether the kernel has moved to an earlier state of the API, as when kube-proxy stops between two changes. kube-proxy
+     * only moves forward, so that state must be later than the one that the previous reading found.
+     */
+    private boolean onlyBehind(Difference difference, Reading reading, ApiView api, Duration grace) {
+        Frontend frontend = difference.frontend();
+        String service = difference.service();
+        long since = previousAt - grace.toNanos();
+        if (frontend == null || service == null || api.quietFor(service, Duration.ofNanos(reading.endedAt() - since))) {
+            return false;
+        }
+        Function<ServiceTable, Predicate<Map<Frontend, Route>>> fits = kernel ->
+                wanted -> Route.accepts(wanted.get(frontend), kernel.routes().getOrDefault(frontend, Set.of()));
+        ServiceTable before = previous.get(frontend.family());
+        return api.history(service, since).stream()
+                .dropWhile(before == null ? _ -> false : fits.apply(before).negate())
+                .anyMatch(fits.apply(requireNonNull(reading.tables().get(frontend.family()))));
     }
 
     /** No update takes a hook away, or the rules of every Service at once. */
@@ -113,8 +152,21 @@ final class Suspects {
         return suspects.values().stream().filter(Suspect::proven).toList();
     }
 
+    /** Whether a difference has lasted too long to be an update in flight, and the API server has not confirmed it. */
+    boolean overdue() {
+        return overdue;
+    }
+
     boolean undecided() {
         return suspects.values().stream().anyMatch(suspect -> !suspect.proven);
+    }
+
+    /** Whether a loss that this experiment does not explain is waiting to be proven. */
+    boolean undecidedBeyond(Interlock.Experiment experiment) {
+        return suspects.values().stream()
+                .anyMatch(suspect -> !suspect.proven
+                        && suspect.cause() == Incident.Cause.RulesLost
+                        && !experiment.explains().test(suspect.cause(), suspect.difference));
     }
 
     /** Whether nothing may have been taken from the kernel, which makes the reading a good dump. */

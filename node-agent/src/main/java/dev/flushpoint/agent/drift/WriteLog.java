@@ -7,6 +7,7 @@ import dev.flushpoint.agent.dataplane.nftables.NftCommits;
 import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.linux.NetlinkSocket;
 import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.api.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -76,10 +77,10 @@ final class WriteLog {
         Optional<HostProcess> parent = process.flatMap(HostProcess::parent);
         Write write = new Write(
                 System.nanoTime(),
-                commit.command(),
+                Text.printable(commit.command()),
                 process.map(HostProcess::pid).orElse(nested && commit.port() > 0 ? commit.port() : commit.kernelPid()),
                 parent.map(HostProcess::pid).orElse(null),
-                parent.map(HostProcess::name).orElse(""),
+                parent.map(HostProcess::name).map(Text::printable).orElse(""),
                 process.map(HostProcess::cgroups).orElse(""));
         boolean byProxy = Objects.equals(write.parent, proxyPid);
         if (!byProxy

@@ -24,8 +24,12 @@ public interface Fault {
         return Duration.ZERO;
     }
 
-    /** Waits for what others must set up. The guards are asked after it. */
-    default void awaitReady() {}
+    /**
+     * Waits for what others must set up. The guards are asked after it.
+     *
+     * @param meanwhile throws to give up
+     */
+    default void awaitReady(Runnable meanwhile) {}
 
     /** Records how to undo the next trial. It still touches nothing. */
     Injection prepare(Prober probes);

@@ -3,11 +3,12 @@ package dev.flushpoint.agent.fault;
 import dev.flushpoint.agent.conntrack.Filler;
 import dev.flushpoint.agent.fault.flush.FlushUndo;
 import dev.flushpoint.agent.fault.pressure.PressureUndo;
+import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.Cluster;
 import java.util.function.Consumer;
 
-/** For a fault whose journal is unreadable or gone. It removes any filler entries, and has kube-proxy write all its rules. */
+/** For a fault whose journal is unreadable or gone. It resumes a paused kube-proxy, removes any filler entries, and has kube-proxy write all its rules. */
 public record UnknownUndo() implements Undo {
     @Override
     public Restorer restorer(ProxyFinder finder, Cluster cluster) {
@@ -16,6 +17,7 @@ public record UnknownUndo() implements Undo {
         return new Restorer() {
             @Override
             public void putBack() {
+                ProxyFinder.stopped().forEach(process -> process.signal(HostProcess.Signal.CONT));
                 entries.putBack();
                 rules.putBack();
             }

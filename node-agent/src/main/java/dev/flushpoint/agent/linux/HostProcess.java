@@ -60,6 +60,11 @@ public record HostProcess(int pid, long startTime) {
         return alive() && Libc.KILL.call(pid, signal.number) == 0;
     }
 
+    /** Whether a SIGSTOP has paused it. */
+    public boolean stopped() {
+        return status("State:", 1).equals("T");
+    }
+
     public Path file(String name) {
         return PROC.resolve(pid + "/" + name);
     }

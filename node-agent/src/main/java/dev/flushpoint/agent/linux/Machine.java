@@ -19,6 +19,11 @@ public final class Machine {
         return lines("/proc/stat", "cpu\\d+ .*").size();
     }
 
+    /** The threads that are running or waiting for a processor, not counting the caller. */
+    public static int runnableThreads() {
+        return Integer.parseInt(lines("/proc/loadavg", ".*").getFirst().replaceFirst(".* (\\d+)/.*", "$1")) - 1;
+    }
+
     private static List<String> lines(String file, String pattern) {
         try (Stream<String> lines = Files.lines(Path.of(file))) {
             return lines.filter(line -> line.matches(pattern)).toList();

@@ -21,6 +21,11 @@ final class ConnectProbe implements Probe {
     /** The kernel sends a second SYN after 1s. If that one got through, an attempt begun in the outage would succeed. */
     private static final long ONE_SYN_NANOS = Duration.ofMillis(950).toNanos();
 
+    /** A pause of the whole machine delays the answer too, so an attempt is given this long while the agent runs. */
+    private static final long LEAST_WAIT_NANOS = Duration.ofMillis(100).toNanos();
+
+    private static final long SECOND_SYN_NANOS = Duration.ofSeconds(1).toNanos();
+
     private static final String STATUS_FORM = "HTTP/1.1 200";
 
     private final ProbePath path;
@@ -49,8 +54,13 @@ final class ConnectProbe implements Probe {
             long age = awakeNanos - connection.attempt.startAwake;
             if (connection.connected && !connection.greeted) {
                 connection.advance();
-            } else if (age >= timeout || (age >= ONE_SYN_NANOS && !connection.connected)) {
+            } else if (age >= timeout) {
                 connection.end(Outcome.TIMEOUT);
+            } else if (!connection.connected
+                    && age >= LEAST_WAIT_NANOS
+                    && System.nanoTime() - connection.attempt.startNanos >= ONE_SYN_NANOS) {
+                // The kernel's timer runs on while the agent is paused, so this limit is in real time.
+                connection.endUnlessConnected();
             }
         }
     }
@@ -110,8 +120,17 @@ final class ConnectProbe implements Probe {
             }
         }
 
+        void endUnlessConnected() {
+            advance();
+            if (!connected && attempt.outcome == null) {
+                end(Outcome.TIMEOUT);
+            }
+        }
+
         private void greet(Tuple made) throws IOException {
-            if (path.translatedHere() && !sockets.translated(made)) {
+            if (connectedAt - attempt.startNanos >= SECOND_SYN_NANOS) {
+                end(Outcome.UNOBSERVED);
+            } else if (path.translatedHere() && !sockets.translated(made)) {
                 end(Outcome.WRONG_RESPONDER);
             } else if (httpPath == null) {
                 attempt.end(Outcome.SUCCESS, connectedAt);

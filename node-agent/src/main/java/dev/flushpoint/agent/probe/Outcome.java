@@ -7,5 +7,7 @@ enum Outcome {
     REFUSED,
     RESET,
     WRONG_RESPONDER,
-    HTTP_ERROR
+    HTTP_ERROR,
+    /** It was answered at some time during a pause of the agent, perhaps too late. It counts as not made. */
+    UNOBSERVED
 }

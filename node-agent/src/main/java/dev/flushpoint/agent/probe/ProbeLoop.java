@@ -26,7 +26,9 @@ final class ProbeLoop implements Runnable {
     private final long interval;
     private final long timeout;
 
-    private volatile long stopAt;
+    private final long lifetime;
+    private volatile boolean stopped;
+    private volatile boolean expired;
     private volatile @Nullable Exception failure;
     private long awake;
 
@@ -38,12 +40,22 @@ final class ProbeLoop implements Runnable {
         this.namespace = namespace;
         this.interval = settings.intervalOrDefault().toNanos();
         this.timeout = settings.timeoutOrDefault().toNanos();
-        this.stopAt = System.nanoTime() + lifetime.toNanos();
+        this.lifetime = lifetime.toNanos();
     }
 
     /** Starts no more attempts. Those in flight run to their end. */
     void stop() {
-        stopAt = System.nanoTime();
+        stopped = true;
+    }
+
+    /** Whether the loop stopped by itself. Pauses of the agent do not count towards its lifetime. */
+    boolean expired() {
+        return expired;
+    }
+
+    private boolean starting() {
+        expired = awake >= lifetime;
+        return !stopped && !expired;
     }
 
     Optional<Exception> failure() {
@@ -81,9 +93,9 @@ final class ProbeLoop implements Runnable {
     private void drive(List<Lane> lanes, Sockets sockets) throws IOException {
         long due = System.nanoTime();
         long last = due;
-        while (last - stopAt < 0 || lanes.stream().anyMatch(lane -> !lane.inFlight.isEmpty())) {
+        while (starting() || lanes.stream().anyMatch(lane -> !lane.inFlight.isEmpty())) {
             if (last - due >= 0) {
-                for (Lane lane : last - stopAt < 0 ? lanes : List.<Lane>of()) {
+                for (Lane lane : starting() ? lanes : List.<Lane>of()) {
                     Attempt attempt = new Attempt(System.nanoTime(), awake);
                     lane.inFlight.add(attempt);
                     lane.probe.start(attempt);
@@ -121,7 +133,10 @@ final class ProbeLoop implements Runnable {
             if (attempt.outcome == null) {
                 return;
             }
-            lane.track.record(attempt.startNanos, attempt.outcome, attempt.latencyNanos);
+            boolean late = attempt.outcome == Outcome.SUCCESS && attempt.latencyNanos > timeout + LONGEST_TURN;
+            if (attempt.outcome != Outcome.UNOBSERVED && !late) {
+                lane.track.record(attempt.startNanos, attempt.outcome, attempt.latencyNanos);
+            }
             lane.inFlight.remove();
         }
     }

@@ -6,6 +6,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.linux.NetworkNamespace;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.api.run.Coverage;
 import dev.flushpoint.api.run.Recording;
 import java.time.Duration;
 import java.util.HashMap;
@@ -27,7 +28,12 @@ public final class Prober implements AutoCloseable {
     private final Duration interval;
     private final Map<ProbeLoop, Thread> loops = new HashMap<>();
 
-    /** @param pod the namespace for the paths from a pod */
+    private OptionalLong closedAt = OptionalLong.empty();
+
+    /**
+     * @param pod the namespace for the paths from a pod
+     * @param lifetime bounds the traffic of a run that is stuck
+     */
     public Prober(List<ProbePath> paths, ProbeSettings settings, @Nullable NetworkNamespace pod, Duration lifetime) {
         interval = settings.intervalOrDefault();
         tracks = paths.stream()
@@ -62,6 +68,31 @@ public final class Prober implements AutoCloseable {
                 .ifPresent(cause -> {
                     throw new IllegalStateException("the probes stopped: " + cause.getMessage(), cause);
                 });
+    }
+
+    /** Like {@link #check}, and also throws if the probes have outlived their lifetime. */
+    public void requireRunning() {
+        check();
+        if (loops.keySet().stream().anyMatch(ProbeLoop::expired)) {
+            throw new IllegalStateException("the run took longer than its probes may last");
+        }
+    }
+
+    /** Marks the end of the baseline, from which {@link #coverage} counts. */
+    public void beginTrial() {
+        long now = System.nanoTime();
+        tracks.forEach(track -> track.countGapsFrom(now));
+    }
+
+    /** Call it after closing. */
+    public Coverage coverage(boolean trafficReturned, int runnablePerProcessor) {
+        List<Gaps> gaps =
+                counted().map(track -> track.gapsUntil(closedAt.orElseThrow())).toList();
+        return new Coverage(
+                gaps.stream().mapToLong(Gaps::longestMillis).max().orElse(0),
+                gaps.stream().mapToInt(Gaps::probedPercent).min().orElse(0),
+                trafficReturned,
+                runnablePerProcessor);
     }
 
     public List<ProbeResult> results() {
@@ -116,6 +147,14 @@ public final class Prober implements AutoCloseable {
                 .min();
     }
 
+    /** When these paths began to fail, if they have not worked since. */
+    public OptionalLong downSince(Predicate<ProbePath> paths) {
+        return tracks.stream()
+                .filter(track -> paths.test(track.path()))
+                .flatMapToLong(track -> track.downSince().stream())
+                .min();
+    }
+
     /** When the last path to recover did so. Empty if none failed. */
     public OptionalLong upSince() {
         return counted().flatMapToLong(track -> track.upSince().stream()).max();
@@ -149,6 +188,7 @@ public final class Prober implements AutoCloseable {
     /** Waits for the attempts in flight, after which the results no longer change. */
     @Override
     public void close() {
+        closedAt = OptionalLong.of(closedAt.orElse(System.nanoTime()));
         loops.keySet().forEach(ProbeLoop::stop);
         loops.values().forEach(Uninterruptibles::joinUninterruptibly);
     }

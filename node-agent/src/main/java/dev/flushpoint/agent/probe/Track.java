@@ -22,6 +22,7 @@ public final class Track {
     private final Histogram micros = new Histogram(2);
 
     private final Strip strip = new Strip(System.nanoTime());
+    private Gaps gaps;
     private long sent;
     private long lastStart;
     private boolean up;
@@ -38,12 +39,23 @@ public final class Track {
         this.windowAt = windowAt;
         this.path = path;
         this.interval = interval.toNanos();
+        gaps = new Gaps(this.interval, System.nanoTime());
+    }
+
+    synchronized void countGapsFrom(long nanoTime) {
+        gaps = new Gaps(interval, nanoTime);
+    }
+
+    synchronized Gaps gapsUntil(long nanoTime) {
+        gaps.probedAt(nanoTime);
+        return gaps;
     }
 
     synchronized void record(long startNanos, Outcome outcome, long latencyNanos) {
         counts.merge(outcome, 1L, Long::sum);
         longestPause = sent == 0 ? 0 : Math.max(longestPause, startNanos - lastStart - interval);
         sent++;
+        gaps.probedAt(startNanos);
         strip.record(startNanos, outcome == Outcome.SUCCESS);
         if (path.counts()) {
             windowAt.apply(startNanos).record(outcome, latencyNanos);
@@ -79,6 +91,11 @@ public final class Track {
 
     synchronized OptionalLong firstFailure() {
         return everFailed ? OptionalLong.of(firstFailure) : OptionalLong.empty();
+    }
+
+    /** The start of the failures that have lasted until now, if the latest attempt failed. */
+    synchronized OptionalLong downSince() {
+        return everFailed && !up ? OptionalLong.of(downSince) : OptionalLong.empty();
     }
 
     /** Whether the latest attempts have all failed, for this long. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.dataplane.Dataplane;
+import dev.flushpoint.agent.dataplane.KernelLock;
 import dev.flushpoint.agent.dataplane.iptables.Iptables;
 import dev.flushpoint.agent.dataplane.ipvs.Ipvs;
 import dev.flushpoint.agent.dataplane.nftables.Nftables;
@@ -37,15 +38,23 @@ public final class KubeProxy implements AutoCloseable {
     private final HostProcess process;
     private final MetricsPort port;
     private final BorrowedTools tools;
+    private final KernelLock lock;
     private final ProxyInfo info;
     private final ProxyConfig config;
     private volatile Duration fullSyncTime;
 
-    KubeProxy(HostProcess process, MetricsPort port, ProxyInfo.Mode mode, Optional<Duration> chartPeriod) {
+    KubeProxy(
+            HostProcess process,
+            MetricsPort port,
+            ProxyInfo.Mode mode,
+            Optional<Duration> chartPeriod,
+            KernelLock lock) {
         this.process = process;
         this.port = port;
-        config = config(port, mode);
-        SyncStats stats = port.get("/metrics", SyncStats::parse);
+        this.lock = lock;
+        MetricsPort patient = new MetricsPort(port.address(), SLOW_ANSWER_MILLIS);
+        config = ProxyConfig.ask(patient, mode);
+        SyncStats stats = patient.get("/metrics", SyncStats::parse);
 
         fullSyncTime = stats.fullSyncTime();
         tools = new BorrowedTools(process);
@@ -67,12 +76,8 @@ public final class KubeProxy implements AutoCloseable {
         }
     }
 
-    private static ProxyConfig config(MetricsPort port, ProxyInfo.Mode mode) {
-        try {
-            return ProxyConfig.parse(port.text("/configz"), mode);
-        } catch (SystemException | IllegalArgumentException unavailable) {
-            return ProxyConfig.UNKNOWN;
-        }
+    public KernelLock lock() {
+        return lock;
     }
 
     public ProxyInfo info() {

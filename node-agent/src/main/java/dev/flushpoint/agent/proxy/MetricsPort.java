@@ -31,6 +31,15 @@ record MetricsPort(InetSocketAddress address, int timeoutMillis) {
         }
     }
 
+    /** The server answered, with a status other than 200. */
+    static final class NotServed extends IOException {
+        private static final long serialVersionUID = 1L;
+
+        NotServed(int status) {
+            super("the status is " + status);
+        }
+    }
+
     /** @throws SystemException if there is no 200 answer */
     <T> T get(String path, Function<Stream<String>, T> reader) {
         try {
@@ -40,9 +49,10 @@ record MetricsPort(InetSocketAddress address, int timeoutMillis) {
             connection.setConnectTimeout(timeoutMillis);
             connection.setReadTimeout(timeoutMillis);
             connection.setInstanceFollowRedirects(false);
-            if (connection.getResponseCode() != HttpURLConnection.HTTP_OK) {
+            int status = connection.getResponseCode();
+            if (status != HttpURLConnection.HTTP_OK) {
                 connection.disconnect();
-                throw new IOException("the status is not 200");
+                throw new NotServed(status);
             }
             try (BufferedReader body = new BufferedReader(new InputStreamReader(connection.getInputStream(), UTF_8))) {
                 return reader.apply(body.lines());

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Splitter;
 import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Ints;
+import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProxyInfo;
 import java.net.Inet6Address;
@@ -69,6 +70,24 @@ record ProxyConfig(
                         Ints.tryParse(
                                 field(config, "healthzBindAddress").asText().replaceFirst(".*:", "")),
                         HEALTH_PORT));
+    }
+
+    /**
+     * Asks kube-proxy. The result is UNKNOWN only if kube-proxy answers and has no such document.
+     *
+     * @throws SystemException if it does not answer, which must not be remembered as having no configuration
+     */
+    static ProxyConfig ask(MetricsPort port, ProxyInfo.Mode mode) {
+        try {
+            return parse(port.text("/configz"), mode);
+        } catch (IllegalArgumentException otherShape) {
+            return UNKNOWN;
+        } catch (SystemException e) {
+            if (e.getCause() instanceof MetricsPort.NotServed) {
+                return UNKNOWN;
+            }
+            throw e;
+        }
     }
 
     /** The nf_conntrack_max that kube-proxy sets when it starts. */

@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.proxy;
 
 import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.dataplane.KernelLock;
 import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.linux.Listener;
 import dev.flushpoint.agent.linux.SystemException;
@@ -19,8 +20,9 @@ import java.util.Set;
  *
  * @param metricsPort where to look first
  * @param chartPeriod the sync period to use where kube-proxy does not tell
+ * @param lock guards every change to the rules of the kube-proxy that is found
  */
-public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod) {
+public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod, KernelLock lock) {
 
     /** @throws Refusal if there is none */
     public KubeProxy find() {
@@ -35,7 +37,8 @@ public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod) {
                             process,
                             port,
                             ProxyInfo.Mode.valueOf(port.text("/proxyMode").strip()),
-                            chartPeriod);
+                            chartPeriod,
+                            lock);
                 } catch (SystemException | IllegalArgumentException e) {
                     if (e.getCause() instanceof SocketTimeoutException
                             && listener.address().getPort() == metricsPort) {
@@ -54,6 +57,14 @@ public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod) {
                 ("No kube-proxy was found: no root process with CAP_NET_ADMIN on the host serves /proxyMode on port %d."
                                 + "%s Check that kube-proxy runs on this node; if its metrics port has moved, set the chart's kubeProxy.metricsPort.")
                         .formatted(metricsPort, problem));
+    }
+
+    /** Every stopped process that could be kube-proxy. It cannot answer, so its name and its privileges must do. */
+    public static List<HostProcess> stopped() {
+        return HostProcess.all().stream()
+                .filter(process ->
+                        process.name().equals("kube-proxy") && process.stopped() && process.administersHostNetwork())
+                .toList();
     }
 
     /** A process that embeds kube-proxy serves much else, so only a lone kube-proxy is asked on every port. */

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.repair;
 
 import dev.flushpoint.agent.dataplane.ApiTable;
 import dev.flushpoint.api.Family;
+import java.time.Duration;
 
 /** What a fault asks of the API server. Each call throws {@link ApiUnreachable} if it cannot be answered. */
 public interface Cluster {
@@ -22,6 +23,16 @@ public interface Cluster {
             throw unreachable();
         }
 
+        @Override
+        public boolean tryAcquireLease(Duration duration) {
+            throw unreachable();
+        }
+
+        @Override
+        public void releaseLease() {
+            throw unreachable();
+        }
+
         private static ApiUnreachable unreachable() {
             return new ApiUnreachable("ask the API server", new IllegalStateException("this process has no client"));
         }
@@ -35,4 +46,9 @@ public interface Cluster {
 
     /** Gives the lever an endpoint, or takes it away, which makes kube-proxy sync. */
     void setLever(Family family, boolean withEndpoint);
+
+    /** Takes the Lease that lets one node at a time change the lever. False while another node holds it. */
+    boolean tryAcquireLease(Duration duration);
+
+    void releaseLease();
 }

@@ -3,15 +3,17 @@ package dev.flushpoint.agent.repair;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.Threads;
+import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.Incident;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiPredicate;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps an experiment and the automatic repair out of each other's way. */
@@ -20,9 +22,7 @@ public final class Interlock {
     private final boolean repairIsOn;
     private final AtomicBoolean resyncing = new AtomicBoolean();
     private final AtomicReference<@Nullable Runnable> owed = new AtomicReference<>();
-    private volatile @Nullable String experiment;
-    private volatile Set<Incident.Cause> causes = Set.of();
-    private boolean testsRepair;
+    private volatile @Nullable Experiment experiment;
     private OptionalLong repairedAt = OptionalLong.empty();
 
     /** An experiment's hold on the node. */
@@ -30,6 +30,19 @@ public final class Interlock {
         @Override
         void close();
     }
+
+    /**
+     * An experiment whose fault may be in place.
+     *
+     * @param explains whether its fault can cause a difference
+     * @param testsRepair whether the automatic repair may act on its fault
+     * @param onRealLoss told what was lost, when rules go that its fault does not explain
+     */
+    public record Experiment(
+            String name,
+            BiPredicate<Incident.Cause, Difference> explains,
+            boolean testsRepair,
+            Consumer<String> onRealLoss) {}
 
     public Interlock(boolean repairIsOn) {
         this.repairIsOn = repairIsOn;
@@ -39,10 +52,8 @@ public final class Interlock {
         return repairIsOn;
     }
 
-    public synchronized Hold hold(String name, Set<Incident.Cause> mayCause, boolean testingRepair) {
-        causes = mayCause;
-        experiment = name;
-        testsRepair = testingRepair;
+    public synchronized Hold hold(Experiment holder) {
+        experiment = holder;
         return () -> experiment = null;
     }
 
@@ -64,12 +75,8 @@ public final class Interlock {
     }
 
     /** The experiment whose fault may be in place. */
-    public Optional<String> experiment() {
+    public Optional<Experiment> experiment() {
         return Optional.ofNullable(experiment);
-    }
-
-    public Optional<String> experimentCausing(Incident.Cause cause) {
-        return experiment().filter(_ -> causes.contains(cause));
     }
 
     /** Whether a repair has put rules back. It waits for one that is still writing. */
@@ -81,12 +88,14 @@ public final class Interlock {
      * Runs the first step now and the second on a thread of its own, unless an experiment is in the way. One that tests
      * the repair does its own resync.
      *
+     * @param real whether the damage goes beyond the experiment's fault, which then is not in the way
      * @param putBack tells whether it wrote anything
      * @return false if it stood aside
      */
-    synchronized boolean repair(BooleanSupplier putBack, Runnable resync) {
-        boolean held = experiment != null;
-        if (held && !testsRepair) {
+    synchronized boolean repair(boolean real, BooleanSupplier putBack, Runnable resync) {
+        Experiment holder = experiment;
+        boolean held = holder != null && !real;
+        if (holder != null && held && !holder.testsRepair()) {
             return false;
         }
         // The forced sync is the agent's doing too.

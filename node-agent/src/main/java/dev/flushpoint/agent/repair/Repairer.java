@@ -22,6 +22,8 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
 /** The automatic repair: puts lost rules back from the last good dump, and has kube-proxy write them all again. */
@@ -30,6 +32,7 @@ public final class Repairer {
 
     private static final Duration RESYNC_REST = Duration.ofSeconds(5);
     private static final int MOST_RESYNC_RESTS = 60;
+    private static final Duration LONGEST_FIRST_DELAY = Duration.ofSeconds(2);
 
     private final Interlock interlock;
     private final Cluster cluster;
@@ -64,10 +67,17 @@ public final class Repairer {
      * Returns whether it acted.
      *
      * @param apiIsCurrent asks the API server whether the agent's copy of it can be trusted
+     * @param real whether some of the damage is no experiment's doing
      */
     public boolean repair(
-            KubeProxy proxy, ApiTable api, BooleanSupplier apiIsCurrent, Set<Family> damaged, long lostAt) {
+            KubeProxy proxy,
+            ApiTable api,
+            BooleanSupplier apiIsCurrent,
+            Set<Family> damaged,
+            long lostAt,
+            boolean real) {
         boolean acted = interlock.repair(
+                real,
                 () -> {
                     boolean wrote = false;
                     for (Family family : Sets.intersection(damaged, good.keySet())) {
@@ -88,31 +98,33 @@ public final class Repairer {
         AtomicBoolean wrote = new AtomicBoolean();
         attempt("put the rules back", () -> {
             Snapshot dump = proxy.dataplane(family).load(requireNonNull(good.get(family)));
-            Edit edit = editFrom(dump, proxy, api, apiIsCurrent);
-            wrote.set(!edit.isEmpty());
-            edit.applyAllItCan();
+            Consumer<Supplier<Edit>> apply = edit -> proxy.lock().applyAllItCan(() -> {
+                Edit planned = edit.get();
+                wrote.set(!planned.isEmpty());
+                return planned;
+            });
+            apply.accept(() -> gaps(dump, proxy, api));
+            // Other damage takes the whole dump, and so needs one that the API has not moved on from.
+            if (!wrote.get() && api.differences(dump.table()).isEmpty() && apiIsCurrent.getAsBoolean()) {
+                apply.accept(dump::restore);
+            }
             StaleFlows.delete(dump.table());
         });
         return wrote.get();
     }
 
-    /**
-     * Filling gaps overwrites nothing that kube-proxy has written. Other damage takes the whole dump, and so needs one that the
-     * API has not moved on from.
-     */
-    private static Edit editFrom(Snapshot dump, KubeProxy proxy, ApiTable api, BooleanSupplier apiIsCurrent) {
-        Edit gaps = dump.repair(new Scope(
+    /** Filling gaps overwrites nothing that kube-proxy has written. */
+    private static Edit gaps(Snapshot dump, KubeProxy proxy, ApiTable api) {
+        return dump.repair(new Scope(
                 proxy.info().mode() == ProxyInfo.Mode.nftables ? FlushKind.Rules : FlushKind.Everything,
                 Maps.filterValues(api.routes(), route -> !route.allowed().isEmpty())
                         .keySet()));
-        return gaps.isEmpty() && api.differences(dump.table()).isEmpty() && apiIsCurrent.getAsBoolean()
-                ? dump.restore()
-                : gaps;
     }
 
-    /** Nodes that repair at the same time share one lever and can undo each other's pull, so each rests for a random time. */
+    /** Many nodes can lose their rules at once, so every try starts after a random delay. */
     private void resync(Resync resync) {
-        for (int tries = 1; !attempt("make kube-proxy resync", resync::force); tries++) {
+        Duration delay = Duration.ofMillis(1 + ThreadLocalRandom.current().nextLong(LONGEST_FIRST_DELAY.toMillis()));
+        for (int tries = 1; !attempt("make kube-proxy resync", () -> resync.force(delay)); tries++) {
             long longest = RESYNC_REST.toMillis() * Math.min(tries, MOST_RESYNC_RESTS);
             if (Poll.until(
                     Duration.ofMillis(ThreadLocalRandom.current().nextLong(longest)),

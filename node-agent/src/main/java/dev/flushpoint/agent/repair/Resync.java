@@ -12,17 +12,25 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
 
 /** Makes kube-proxy do a full sync, and waits for it. kube-proxy has no signal or endpoint for this. */
 public record Resync(KubeProxy proxy, Cluster cluster, Set<Family> families) {
 
+    private static final Duration LEASE_RETRY = Duration.ofSeconds(2);
+
     public void force() {
+        force(Duration.ZERO);
+    }
+
+    /** @param delay how long to wait for another node's change to the lever, before making one */
+    public void force(Duration delay) {
         if (proxy.info().mode() == ProxyInfo.Mode.iptables) {
             provoke(Set.of());
             awaitCanaries();
         } else {
-            pullLever();
+            shareOrPullLever(delay);
         }
     }
 
@@ -48,12 +56,15 @@ public record Resync(KubeProxy proxy, Cluster cluster, Set<Family> families) {
     }
 
     private void provoke(Set<Frontend> lever) {
-        families.forEach(
-                family -> proxy.dataplane(family).read().provokeFullSync(lever).apply());
+        families.forEach(family ->
+                proxy.lock().apply(() -> proxy.dataplane(family).read().provokeFullSync(lever)));
     }
 
-    /** Two changes to the lever: the first meets the missing element and fails, so the second is synced in full. */
-    private void pullLever() {
+    /**
+     * Every kube-proxy in the cluster syncs when the lever changes. So after a loss on many nodes only the Lease's holder
+     * changes it, and that change also brings the full sync on the nodes that wait.
+     */
+    private void shareOrPullLever(Duration delay) {
         Set<Frontend> lever = cluster.services().frontendsOf(cluster.lever());
         List<Family> moved = families.stream()
                 .filter(family -> lever.stream().anyMatch(frontend -> frontend.family() == family))
@@ -62,6 +73,35 @@ public record Resync(KubeProxy proxy, Cluster cluster, Set<Family> families) {
             throw new SystemException("the Service " + cluster.lever()
                     + ", by which a full sync is forced, is missing: install the chart again");
         }
+        long began = System.nanoTime();
+        SyncStats start = proxy.stats();
+        Duration lease = proxy.reactionTime().multipliedBy(3);
+        for (Duration wait = delay;
+                ;
+                wait = LEASE_RETRY.plusMillis(ThreadLocalRandom.current().nextLong(LEASE_RETRY.toMillis()))) {
+            if (wait.isPositive()) {
+                provoke(lever);
+                if (Poll.until(wait, () -> proxy.stats().fullAttempts() >= start.fullAttempts() + moved.size())) {
+                    return;
+                }
+            }
+            if (cluster.tryAcquireLease(lease)) {
+                try {
+                    pullLever(lever, moved);
+                    return;
+                } finally {
+                    cluster.releaseLease();
+                }
+            }
+            if (Poll.since(began).compareTo(lease.multipliedBy(2)) > 0) {
+                throw new SystemException("other nodes kept the Lease " + cluster.lever()
+                        + ", and their changes brought no full sync here");
+            }
+        }
+    }
+
+    /** Two changes to the lever: the first meets the missing element and fails, so the second is synced in full. */
+    private void pullLever(Set<Frontend> lever, List<Family> moved) {
         moved.forEach(family -> cluster.setLever(family, false));
         SyncStats start = proxy.stats();
         provoke(lever);

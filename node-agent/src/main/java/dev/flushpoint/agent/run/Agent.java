@@ -7,6 +7,7 @@ import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.Threads;
+import dev.flushpoint.agent.dataplane.KernelLock;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.Interlock;
@@ -40,6 +41,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
@@ -81,6 +83,8 @@ public final class Agent {
     private final Map<String, Stop> taken = new ConcurrentHashMap<>();
 
     private volatile @Nullable SharedIndexInformer<NodeRun> runs;
+    private volatile @Nullable NodeWatch watch;
+    private volatile @Nullable Inspections inspections;
     private volatile boolean busy;
     private volatile boolean closing;
 
@@ -91,7 +95,9 @@ public final class Agent {
         writer = new StatusWriter(api.client());
         journal = new Journal(config.stateDir());
         ProxyFinder finder = new ProxyFinder(
-                config.proxyMetricsPort(), config.proxySyncPeriod().map(Durations::parse));
+                config.proxyMetricsPort(),
+                config.proxySyncPeriod().map(Durations::parse),
+                new KernelLock(config.stateDir()));
         ClusterServices cluster = new ClusterServices(api.client(), config.node(), config.namespace(), config.lever());
         interlock = new Interlock(config.watch() && config.repair());
         preflight = new Preflight(config, api.client(), finder, cluster, interlock);
@@ -100,7 +106,10 @@ public final class Agent {
 
     void start(@Observes StartupEvent event) {
         writer.start();
-        port.serve(new InetSocketAddress(config.host(), config.port()), this::watching);
+        port.serve(new InetSocketAddress(config.host(), config.port()), this::connected);
+        Gauge.builder("flushpoint.agent.api.connected", () -> connected() ? 1 : 0)
+                .description("Whether the agent's watches are open and its status is delivered")
+                .register(metrics);
         Threads.vital("runs", this::work);
     }
 
@@ -109,11 +118,26 @@ public final class Agent {
         taken.values().forEach(stop -> stop.request(Ending.aborted(Reason.AgentShutdown)));
         Poll.until(SHUTDOWN_PATIENCE, () -> !busy);
         writer.flush(Duration.ofSeconds(3));
+        Optional.ofNullable(watch).ifPresent(NodeWatch::signOff);
     }
 
-    private boolean watching() {
-        SharedIndexInformer<NodeRun> informer = runs;
-        return informer != null && informer.isWatching();
+    /** The agent is Ready only while it hears from the API server and is heard. */
+    private boolean connected() {
+        return Optional.ofNullable(runs).filter(SharedIndexInformer::isWatching).isPresent()
+                && Optional.ofNullable(inspections)
+                        .filter(Inspections::watching)
+                        .isPresent()
+                && (!config.watch()
+                        || Optional.ofNullable(watch)
+                                .filter(NodeWatch::upToDate)
+                                .isPresent());
+    }
+
+    private void keepConnectionOpen() {
+        while (true) {
+            Poll.sleep(Duration.ofMinutes(1));
+            api.keepConnectionOpen();
+        }
     }
 
     private void work() {
@@ -125,17 +149,22 @@ public final class Agent {
             SharedIndexInformer<NodeRun> informer = connect();
             runs = informer;
             HeapTrimmer.start(() -> busy);
-            new Inspections(api.client(), config.node(), preflight.finder()).start();
+            Inspections answering = new Inspections(api.client(), config.node(), preflight.finder());
+            answering.start();
+            inspections = answering;
+            Thread.startVirtualThread(this::keepConnectionOpen);
             List<NodeRun> claimed = unfinished(informer)
                     .filter(run -> run.getStatus().phase() != Phase.Pending)
                     .toList();
             try (Interlock.Hold _ = claimed.stream()
                     .findFirst()
-                    .map(run -> Lifecycle.hold(interlock, run))
+                    .map(run -> Lifecycle.hold(interlock, run, new Stop()))
                     .orElse(() -> {})) {
                 if (config.watch()) {
-                    new NodeWatch(api.client(), config.node(), config.pod().orElse(null), metrics)
-                            .start(preflight.finder(), interlock, preflight.cluster());
+                    NodeWatch started = new NodeWatch(
+                            api.client(), config.node(), config.pod().orElse(null), metrics);
+                    started.start(preflight.finder(), interlock, preflight.cluster());
+                    watch = started;
                 }
                 leftovers
                         .finishJournal(claimed, writer)
@@ -156,7 +185,10 @@ public final class Agent {
                 return api.client()
                         .resources(NodeRun.class)
                         .withLabel(Names.NODE, Names.labelValue(config.node()))
-                        .inform(new Orders());
+                        .runnableInformer(0)
+                        .exceptionHandler((started, _) -> started)
+                        .addEventHandler(new Orders())
+                        .run();
             } catch (KubernetesClientException e) {
                 LOG.warnf("Cannot watch NodeRuns yet: %s", e.getMessage());
                 leftovers.tryToEndFault();
@@ -207,7 +239,7 @@ public final class Agent {
         NodeRun run = fresh ? writer.claim(found) : found;
         RunReport report = writer.reportOn(run);
         if (fresh) {
-            run.abortReason().map(Ending::aborted).ifPresent(stop::request);
+            run.requestedEnding().ifPresent(stop::request);
             report.complete(endingOf(run, report, stop));
         } else {
             leftovers.finishUnjournalled(report);
@@ -255,7 +287,7 @@ public final class Agent {
         public void onAdd(NodeRun run) {
             Stop stop = taken.get(run.getMetadata().getUid());
             if (stop != null) {
-                run.abortReason().map(Ending::aborted).ifPresent(stop::request);
+                run.requestedEnding().ifPresent(stop::request);
             }
             news.release();
         }

@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.watch;
 
+import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.inspect.Inspector;
 import dev.flushpoint.agent.proxy.ProxyFinder;
@@ -11,8 +12,8 @@ import dev.flushpoint.api.diagnosis.Questions;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import java.time.Duration;
 import java.util.Comparator;
-import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
@@ -21,10 +22,15 @@ import org.jboss.logging.Logger;
 /** Claims this node's NodeInspections as they come, and answers them one at a time and beside any experiment. */
 public final class Inspections {
     private static final Logger LOG = Logger.getLogger(Inspections.class);
+    private static final Duration RETRY = Duration.ofSeconds(1);
+
+    /** No diagnosis waits longer for an answer. */
+    private static final Duration GIVE_UP = Duration.ofMinutes(2);
 
     private final KubernetesClient client;
     private final String node;
     private final ProxyFinder finder;
+    private final SharedIndexInformer<NodeInspection> orders;
     private final ExecutorService answering = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().name("inspector").daemon().factory());
     private final Semaphore news = new Semaphore(0);
@@ -33,16 +39,16 @@ public final class Inspections {
         this.client = client;
         this.node = node;
         this.finder = finder;
+        orders = client.resources(NodeInspection.class)
+                .withLabel(Names.NODE, Names.labelValue(node))
+                .runnableInformer(0)
+                .exceptionHandler((_, _) -> true)
+                .addEventHandler(new OnChange<>(news::release));
     }
 
     public void start() {
         Threads.vital("inspections", () -> {
-            SharedIndexInformer<NodeInspection> orders = client.resources(NodeInspection.class)
-                    .withLabel(Names.NODE, Names.labelValue(node))
-                    .runnableInformer(0)
-                    .exceptionHandler((_, _) -> true)
-                    .addEventHandler(new OnChange<>(news::release))
-                    .run();
+            orders.run();
             while (true) {
                 news.acquireUninterruptibly();
                 orders.getStore().list().stream()
@@ -54,25 +60,39 @@ public final class Inspections {
         });
     }
 
-    private void take(NodeInspection seen) {
-        write(seen, Answers.in(Phase.Running, null))
-                .ifPresent(order -> answering.execute(() -> {
-                    // A diagnosis that has given up has deleted its orders.
-                    if (client.resource(order).get() != null) {
-                        write(order, answer(order.getSpec()));
-                    }
-                }));
+    public boolean watching() {
+        return orders.hasSynced() && orders.isWatching();
     }
 
-    private Optional<NodeInspection> write(NodeInspection seen, Answers answers) {
-        try {
-            NodeInspection order = client.getKubernetesSerialization().clone(seen);
-            order.setStatus(answers);
-            return Optional.of(client.resource(order).updateStatus());
-        } catch (KubernetesClientException e) {
-            LOG.debugf("%s was not answered: %s", seen.getMetadata().getName(), e.getMessage());
-            return Optional.empty();
+    private void take(NodeInspection order) {
+        if (write(order, Phase.Pending, Answers.in(Phase.Running, null))) {
+            answering.execute(() -> {
+                // A diagnosis that has given up has deleted its orders.
+                if (orders.getStore().get(order) != null) {
+                    write(order, Phase.Running, answer(order.getSpec()));
+                }
+            });
         }
+    }
+
+    /** Tries until the write is stored. Returns false if the inspection is gone, or no longer in the expected phase. */
+    private boolean write(NodeInspection order, Phase expected, Answers answers) {
+        for (long start = System.nanoTime(); Poll.since(start).compareTo(GIVE_UP) < 0; Poll.sleep(RETRY)) {
+            try {
+                NodeInspection stored = client.resource(order).get();
+                if (stored == null || stored.getStatus().phase() != expected) {
+                    return false;
+                }
+                stored.setStatus(answers);
+                client.resource(stored).updateStatus();
+                return true;
+            } catch (KubernetesClientException e) {
+                LOG.warnf(
+                        "%s: could not write the status, and will try again: %s",
+                        order.getMetadata().getName(), e.getMessage());
+            }
+        }
+        return false;
     }
 
     private Answers answer(Questions questions) {

@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.watch;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.drift.ConntrackWatch;
@@ -10,6 +11,7 @@ import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.ConntrackUse;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.NodeDataplane;
@@ -25,9 +27,12 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
@@ -41,6 +46,9 @@ public final class NodeWatch {
     /** After a failure, and before it contradicts the operator a second time. */
     private static final Duration RETRY = Duration.ofSeconds(5);
 
+    /** How long the agent leaves the uninstall hook's status alone. By then it is gone, or the uninstall was given up. */
+    private static final Duration UNINSTALL_TIME = Duration.ofMinutes(5);
+
     private final KubernetesClient client;
     private final String node;
     private final @Nullable String pod;
@@ -53,6 +61,10 @@ public final class NodeWatch {
     private volatile @Nullable NodeDataplane stored;
     private volatile DataplaneStatus status = DataplaneStatus.EMPTY;
     private DataplaneStatus written = DataplaneStatus.EMPTY;
+    private volatile boolean writesFail;
+    private volatile boolean signedOff;
+    private long heartbeatAt;
+    private OptionalLong uninstallSeenAt = OptionalLong.empty();
 
     public NodeWatch(KubernetesClient client, String node, @Nullable String pod, MeterRegistry metrics) {
         this.client = client;
@@ -84,7 +96,7 @@ public final class NodeWatch {
                             .map(ConntrackUse::census)
                             .orElse(null));
             Threads.vital("conntrack", () -> sampleForever(table));
-            Thread.startVirtualThread(this::keepConnectionOpen);
+
             Gauge.builder("flushpoint.services.without.endpoints", () -> mirror.withoutEndpoints(cluster.lever()))
                     .register(metrics);
             for (ConditionType type : EnumSet.range(ConditionType.RulesInSync, ConditionType.ConntrackHealthy)) {
@@ -111,16 +123,20 @@ public final class NodeWatch {
         }
     }
 
-    /** A full conntrack table could not be reported over a connection that has yet to be made. */
-    private void keepConnectionOpen() {
-        while (true) {
-            Poll.sleep(Duration.ofMinutes(1));
-            try {
-                client.raw("/version");
-            } catch (KubernetesClientException e) {
-                LOG.debug("The API server is out of reach", e);
-            }
-        }
+    /** Whether the agent follows the API, and the NodeDataplane says what the agent knows. */
+    public boolean upToDate() {
+        return mirror.following() && !writesFail;
+    }
+
+    /** Marks every condition as Unknown, since nothing will be checked from now on. The operator may be gone too. */
+    public void signOff() {
+        signedOff = true;
+        news.release();
+        Poll.until(
+                Duration.ofSeconds(2),
+                () -> Optional.ofNullable(stored).stream()
+                        .flatMap(object -> object.getStatus().conditions().stream())
+                        .allMatch(condition -> condition.status() == Condition.Status.Unknown));
     }
 
     private void sampleForever(ConntrackWatch table) {
@@ -140,13 +156,15 @@ public final class NodeWatch {
 
     private void writeForever() {
         while (true) {
-            news.acquireUninterruptibly();
+            var _ = Uninterruptibles.tryAcquireUninterruptibly(news, RETRY.multipliedBy(6));
             news.drainPermits();
             try {
                 compose();
                 write();
+                writesFail = false;
             } catch (KubernetesClientException e) {
                 if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
+                    writesFail = true;
                     LOG.warnf("Could not write the NodeDataplane: %s", e.getMessage());
                 }
                 Poll.sleep(e.getCode() == HttpURLConnection.HTTP_CONFLICT ? BETWEEN_WRITES : RETRY);
@@ -163,6 +181,13 @@ public final class NodeWatch {
         ConntrackWatch.State table = conntrack;
         if (seen != null && table != null) {
             List<Condition> earlier = status.conditions();
+            String heartbeat = status.lastHeartbeatTime();
+            if (heartbeat == null
+                    || written.equals(DataplaneStatus.EMPTY)
+                    || Poll.since(heartbeatAt).compareTo(DataplaneStatus.HEARTBEAT) >= 0) {
+                heartbeat = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+                heartbeatAt = System.nanoTime();
+            }
             status = new DataplaneStatus(
                     pod,
                     seen.proxy(),
@@ -170,8 +195,22 @@ public final class NodeWatch {
                     Stream.concat(seen.claims().stream(), Stream.of(table.claim()))
                             .map(claim -> claim.after(earlier, 1, Instant.now()))
                             .toList(),
-                    seen.incidents());
+                    seen.incidents(),
+                    heartbeat);
         }
+        if (signedOff) {
+            status = status.unknown(
+                    Reason.AgentAway, "The agent has been shut down, so nothing is checked.", Instant.now());
+        }
+    }
+
+    /** Whether the uninstall hook has just marked this agent's status. */
+    private boolean uninstalling(DataplaneStatus found) {
+        boolean marked = Objects.equals(found.agentPod(), pod)
+                && found.conditions().stream()
+                        .anyMatch(condition -> condition.reason().equals(Reason.Uninstalled.name()));
+        uninstallSeenAt = marked ? OptionalLong.of(uninstallSeenAt.orElse(System.nanoTime())) : OptionalLong.empty();
+        return marked && pod != null && Poll.since(uninstallSeenAt.getAsLong()).compareTo(UNINSTALL_TIME) < 0;
     }
 
     private void write() {
@@ -184,7 +223,7 @@ public final class NodeWatch {
         NodeDataplane object = Optional.ofNullable(
                         client.resources(NodeDataplane.class).withName(node).get())
                 .orElseGet(this::create);
-        if (!object.getStatus().equals(status)) {
+        if (!object.getStatus().equals(status) && !uninstalling(object.getStatus())) {
             boolean overruled = status.equals(written) && !object.getStatus().equals(DataplaneStatus.EMPTY);
             object.setStatus(status);
             client.resource(object).updateStatus();

@@ -1,8 +1,13 @@
 package dev.flushpoint.agent.watch;
 
+import com.google.common.collect.EvictingQueue;
+import com.google.common.collect.Maps;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.Route;
 import dev.flushpoint.agent.drift.ApiView;
+import dev.flushpoint.agent.repair.ApiUnreachable;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
@@ -11,87 +16,165 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.ReducedStateItemStore;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the cluster's Services and EndpointSlices for as long as the agent runs, and keeps only what kube-proxy uses. */
 final class ServiceMirror implements ApiView {
+    private static final Logger LOG = Logger.getLogger(ServiceMirror.class);
     private static final Duration REMEMBERED = Duration.ofMinutes(30);
+    private static final int CHANGES_KEPT = 2_048;
+
+    /** A working watch delivers a change that the API server has shown within this time. */
+    private static final Duration WATCH_DELAY = Duration.ofSeconds(2);
 
     private final KubernetesClient client;
     private final String node;
-    private final Map<String, Shape> services = new ConcurrentHashMap<>();
-    private final Map<String, Slice> slices = new ConcurrentHashMap<>();
+    private final Copy<Service, Shape> services;
+    private final Copy<EndpointSlice, Slice> slices;
     private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
     private final AtomicLong version = new AtomicLong();
-    private final List<SharedIndexInformer<?>> informers;
-
     private @Nullable ApiTable table;
     private long tableVersion;
 
     ServiceMirror(KubernetesClient client, String node) {
         this.client = client;
         this.node = node;
-        informers = List.of(
-                follow(Service.class, services, Shape::of, Shape::name),
-                follow(EndpointSlice.class, slices, Slice::of, Slice::service));
+        services = new Copy<>(Service.class, Shape::of, Shape::name);
+        slices = new Copy<>(EndpointSlice.class, Slice::of, Slice::service);
+    }
+
+    /** One object's change. {@code before} is null if the object is new. */
+    private record Change<C>(
+            long at, String service, String key, @Nullable C before) {}
+
+    /** The objects of one kind, in their compact form {@code C}, with their latest changes. */
+    private final class Copy<T extends HasMetadata, C> extends ReducedStateItemStore<T> {
+        private final Class<T> kind;
+        private final Function<T, C> compact;
+        private final Function<C, String> serviceOf;
+        private final Map<String, C> items = new ConcurrentHashMap<>();
+        private final Queue<Change<C>> changes = EvictingQueue.create(CHANGES_KEPT);
+        private volatile @Nullable SharedIndexInformer<T> informer;
+        private volatile boolean listed;
+        private volatile long heardAt;
+
+        Copy(Class<T> kind, Function<T, C> compact, Function<C, String> serviceOf) {
+            super(NAME_KEY_STATE, kind, client.getKubernetesSerialization());
+            this.kind = kind;
+            this.compact = compact;
+            this.serviceOf = serviceOf;
+        }
+
+        /** Lists every object and then watches, in place of any earlier watch. */
+        synchronized void list() {
+            Optional.ofNullable(informer).ifPresent(SharedIndexInformer::close);
+            heardAt = System.nanoTime();
+            SharedIndexInformer<T> next = client.resources(kind)
+                    .inAnyNamespace()
+                    .withLabelSelector(Listing.PROXIED)
+                    .withLimit(Listing.PAGE)
+                    .runnableInformer(0)
+                    .exceptionHandler((_, _) -> true)
+                    .itemStore(this);
+            informer = next;
+            var _ = next.start().thenRun(() -> listed = true);
+        }
+
+        boolean following() {
+            SharedIndexInformer<T> current = informer;
+            return current != null && current.hasSynced() && current.isWatching();
+        }
+
+        @Override
+        public T put(String key, T object) {
+            replace(key, compact.apply(object));
+            return super.put(key, object);
+        }
+
+        @Override
+        public T remove(String key) {
+            replace(key, null);
+            return super.remove(key);
+        }
+
+        private synchronized void replace(String key, @Nullable C value) {
+            C old = value == null ? items.remove(key) : items.put(key, value);
+            if (!Objects.equals(old, value)) {
+                heardAt = System.nanoTime();
+                Stream.of(old, value)
+                        .filter(Objects::nonNull)
+                        .map(serviceOf)
+                        .distinct()
+                        .forEach(service -> {
+                            changedAt.put(service, heardAt);
+                            if (listed) {
+                                changes.add(new Change<>(heardAt, service, key, old));
+                            }
+                        });
+                version.incrementAndGet();
+            }
+        }
+
+        synchronized List<Change<C>> changesOf(String service, long sinceNanos) {
+            return changes.stream()
+                    .filter(change -> change.service.equals(service) && change.at - sinceNanos >= 0)
+                    .toList();
+        }
+
+        /** One Service's objects as they were just before a moment. */
+        synchronized Set<C> before(String service, long nanoTime) {
+            Map<String, C> own = new HashMap<>(
+                    Maps.filterValues(items, item -> serviceOf.apply(item).equals(service)));
+            changesOf(service, nanoTime).reversed().forEach(change -> own.compute(change.key, (_, _) -> change.before));
+            return Set.copyOf(own.values());
+        }
+
+        /** Compares the copy with what the server has just said, and lists again unless the watch then makes up the difference. */
+        boolean matches(@Nullable String service, Collection<C> served) {
+            long now = System.nanoTime();
+            boolean matches =
+                    Set.copyOf(served).equals(service == null ? Set.copyOf(items.values()) : before(service, now));
+            if (!matches) {
+                Thread.startVirtualThread(() -> {
+                    Poll.sleep(WATCH_DELAY);
+                    listUnlessHeardSince(now - WATCH_DELAY.toNanos());
+                });
+            }
+            return matches;
+        }
+
+        private synchronized void listUnlessHeardSince(long nanoTime) {
+            if (heardAt - nanoTime < 0) {
+                LOG.warnf("The watch of %s has missed a change, so they are listed again", HasMetadata.getPlural(kind));
+                list();
+            }
+        }
     }
 
     void start() {
-        informers.forEach(informer -> {
-            var _ = informer.start();
-        });
-    }
-
-    private <T extends HasMetadata, C> SharedIndexInformer<T> follow(
-            Class<T> kind, Map<String, C> into, Function<T, C> compact, Function<C, String> service) {
-        Consumer<@Nullable C> changed = value -> {
-            if (value != null) {
-                changedAt.put(service.apply(value), System.nanoTime());
-                version.incrementAndGet();
-            }
-        };
-        return client.resources(kind)
-                .inAnyNamespace()
-                .withLabelSelector(Listing.PROXIED)
-                .withLimit(Listing.PAGE)
-                .runnableInformer(0)
-                .exceptionHandler((_, _) -> true)
-                .itemStore(
-                        new ReducedStateItemStore<T>(
-                                ReducedStateItemStore.NAME_KEY_STATE, kind, client.getKubernetesSerialization()) {
-                            @Override
-                            public T put(String key, T object) {
-                                C value = compact.apply(object);
-                                C old = into.put(key, value);
-                                if (!value.equals(old)) {
-                                    changed.accept(old);
-                                    changed.accept(value);
-                                }
-                                return super.put(key, object);
-                            }
-
-                            @Override
-                            public T remove(String key) {
-                                changed.accept(into.remove(key));
-                                return super.remove(key);
-                            }
-                        });
+        services.list();
+        slices.list();
     }
 
     @Override
     public synchronized Optional<ApiTable> table() {
         long now = version.get();
-        if (informers.stream().allMatch(SharedIndexInformer::hasSynced) && (table == null || tableVersion != now)) {
-            table = ExpectedRoutes.of(node, services.values(), slices.values());
+        if (services.listed && slices.listed && (table == null || tableVersion != now)) {
+            table = ExpectedRoutes.of(node, services.items.values(), slices.items.values());
             tableVersion = now;
             changedAt.values().removeIf(time -> Poll.since(time).compareTo(REMEMBERED) > 0);
         }
@@ -105,7 +188,7 @@ final class ServiceMirror implements ApiView {
 
     @Override
     public boolean following() {
-        return informers.stream().allMatch(SharedIndexInformer::isWatching);
+        return services.following() && slices.following();
     }
 
     @Override
@@ -115,30 +198,48 @@ final class ServiceMirror implements ApiView {
     }
 
     @Override
-    public boolean confirms(String service) {
-        String namespace = service.substring(0, service.indexOf('/'));
-        String name = service.substring(namespace.length() + 1);
+    public List<Map<Frontend, Route>> history(String service, long sinceNanos) {
+        return Stream.concat(
+                        Stream.concat(
+                                        services.changesOf(service, sinceNanos).stream(),
+                                        slices.changesOf(service, sinceNanos).stream())
+                                .map(Change::at)
+                                .sorted(),
+                        Stream.of(System.nanoTime()))
+                .map(time -> ExpectedRoutes.of(node, services.before(service, time), slices.before(service, time))
+                        .routes())
+                .toList();
+    }
+
+    @Override
+    public boolean confirms(@Nullable String service) {
         try {
-            return Listing.services(client, namespace, name).contains(services.get(service))
-                    && Listing.slices(client, namespace, name)
-                            .equals(slices.values().stream()
-                                    .filter(slice -> slice.service().equals(service))
-                                    .collect(Collectors.toSet()));
-        } catch (KubernetesClientException unreachable) {
+            if (service == null) {
+                return services.matches(
+                        null,
+                        Listing.of(client, Service.class, Shape::of).items().values());
+            }
+            String namespace = service.substring(0, service.indexOf('/'));
+            String name = service.substring(namespace.length() + 1);
+            boolean serviceMatches = services.matches(service, Listing.services(client, namespace, name));
+            return slices.matches(service, Listing.slices(client, namespace, name)) && serviceMatches;
+        } catch (KubernetesClientException | ApiUnreachable unreachable) {
             return false;
         }
     }
 
-    /** How many Services have a ClusterIP and nothing ready behind it, leaving out one. */
-    long withoutEndpoints(String except) {
-        Set<String> served = slices.values().stream()
+    /** How many Services have a ClusterIP and nothing ready behind it, leaving out one. NaN while that is not known. */
+    double withoutEndpoints(String except) {
+        Set<String> served = slices.items.values().stream()
                 .filter(slice -> slice.members().stream().anyMatch(Slice.Member::ready))
                 .map(Slice::service)
                 .collect(Collectors.toSet());
-        return services.values().stream()
-                .filter(service -> !service.clusterIps().isEmpty()
-                        && !service.name().equals(except)
-                        && !served.contains(service.name()))
-                .count();
+        return !following()
+                ? Double.NaN
+                : (double) services.items.values().stream()
+                        .filter(service -> !service.clusterIps().isEmpty()
+                                && !service.name().equals(except)
+                                && !served.contains(service.name()))
+                        .count();
     }
 }

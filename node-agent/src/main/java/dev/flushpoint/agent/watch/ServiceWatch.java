@@ -129,10 +129,11 @@ public final class ServiceWatch implements AutoCloseable {
         return plan(order).paths(nodePortAddresses);
     }
 
-    /** The ClusterIPs from the host, with kept-alive connections too where there is HTTP to send on them. */
+    /** The ClusterIPs and the control from the host, with kept-alive connections too where there is HTTP to send on them. */
     public List<ProbePath> rolloutPaths(NodeRunSpec order) {
-        return plan(order).clusterIpPaths().stream()
-                .flatMap(path -> path.flow() != ProbeResult.Flow.HTTP
+        return plan(order).paths(List.of()).stream()
+                .filter(path -> path.from() == ProbeResult.From.Host)
+                .flatMap(path -> path.flow() != ProbeResult.Flow.HTTP || !path.counts()
                         ? Stream.of(path)
                         : Stream.of(
                                 path,

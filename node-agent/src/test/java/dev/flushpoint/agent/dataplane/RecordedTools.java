@@ -31,4 +31,8 @@ public final class RecordedTools implements Tools {
         edit.apply();
         return written.toString();
     }
+
+    public static void applyAllItCan(Edit edit) {
+        edit.applyAllItCan();
+    }
 }

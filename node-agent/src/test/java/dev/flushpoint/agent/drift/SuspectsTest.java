@@ -24,11 +24,13 @@ class SuspectsTest {
     private static final InetSocketAddress A = Frontend.backend("198.18.210.1:80");
     private static final InetSocketAddress B = Frontend.backend("198.18.210.2:80");
 
+    private final long origin = System.nanoTime();
     private final Suspects suspects = new Suspects();
     private boolean quiet = true;
     private boolean confirms = true;
     private boolean following = true;
 
+    private List<Set<InetSocketAddress>> history = List.of();
     private final ApiView api = new ApiView() {
         @Override
         public Optional<ApiTable> table() {
@@ -51,6 +53,13 @@ class SuspectsTest {
         }
 
         @Override
+        public List<Map<Frontend, Route>> history(String service, long sinceNanos) {
+            return history.stream()
+                    .map(backends -> Map.of(WEB, new Route(service, backends, backends, false)))
+                    .toList();
+        }
+
+        @Override
         public boolean confirms(String service) {
             return confirms;
         }
@@ -60,7 +69,7 @@ class SuspectsTest {
             int second, Set<InetSocketAddress> wanted, Set<InetSocketAddress> kernel, String... missingHooks) {
         ServiceTable table =
                 new ServiceTable(Family.IPv4, kernel.isEmpty() ? Map.of() : Map.of(WEB, kernel), List.of(missingHooks));
-        long time = Duration.ofSeconds(second).toNanos();
+        long time = origin + Duration.ofSeconds(second).toNanos();
         suspects.update(
                 new Reading(
                         time,
@@ -116,5 +125,29 @@ class SuspectsTest {
         assertThat(at(60, Set.of(A, B), Set.of(A))).isEmpty();
         assertThat(at(61, Set.of(A, B), Set.of(A, B), "nat OUTPUT")).containsExactly(Incident.Cause.RulesLost);
         assertThat(at(62, Set.of(A, B), Set.of())).containsExactly(Incident.Cause.RulesLost);
+    }
+
+    @Test
+    void aCopyThatTheApiServerContradictsProvesNothingHoweverLongItLasts() {
+        confirms = false;
+        assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(at(600, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(suspects.overdue()).isTrue();
+    }
+
+    @Test
+    void aKubeProxyThatStopsBetweenTwoChangesHasStalled() {
+        quiet = false;
+        history = List.of(Set.of(A, B), Set.of(A), Set.of(B));
+        assertThat(at(1, Set.of(B), Set.of(A))).isEmpty();
+        assertThat(at(9, Set.of(B), Set.of(A))).containsExactly(Incident.Cause.ProxyStalled);
+    }
+
+    @Test
+    void aKernelThatGoesBackToAnOlderStateHasLostRules() {
+        quiet = false;
+        history = List.of(Set.of(A), Set.of(A, B));
+        assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(at(9, Set.of(A, B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
     }
 }

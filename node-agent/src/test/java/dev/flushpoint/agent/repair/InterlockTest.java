@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.Refusal;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -16,35 +15,35 @@ class InterlockTest {
 
     @Test
     void aTestedRepairThatWroteNothingTakesNoCredit() {
-        try (Interlock.Hold _ = interlock.hold("flush", Set.of(), true)) {
-            assertThat(interlock.repair(() -> false, () -> {})).isTrue();
+        try (Interlock.Hold _ = interlock.hold(flush(true))) {
+            assertThat(interlock.repair(false, () -> false, () -> {})).isTrue();
             assertThat(interlock.repairedSince(start)).isFalse();
-            interlock.repair(() -> true, () -> {});
+            interlock.repair(false, () -> true, () -> {});
             assertThat(interlock.repairedSince(start)).isTrue();
         }
     }
 
     @Test
     void aForcedSyncIsNotCalledSelfHealing() {
-        interlock.repair(() -> false, () -> {});
+        interlock.repair(false, () -> false, () -> {});
         assertThat(interlock.repairedSince(start)).isTrue();
     }
 
     @Test
     void itStandsAsideUnlessItIsTested() {
-        try (Interlock.Hold _ = interlock.hold("flush", Set.of(), false)) {
-            assertThat(interlock.repair(() -> true, () -> {})).isFalse();
+        try (Interlock.Hold _ = interlock.hold(flush(false))) {
+            assertThat(interlock.repair(false, () -> true, () -> {})).isFalse();
             assertThat(interlock.repairedSince(start)).isFalse();
         }
-        try (Interlock.Hold _ = interlock.hold("flush", Set.of(), true)) {
-            assertThat(interlock.repair(() -> true, () -> {})).isTrue();
+        try (Interlock.Hold _ = interlock.hold(flush(true))) {
+            assertThat(interlock.repair(false, () -> true, () -> {})).isTrue();
         }
     }
 
     @Test
     void aWaitForAResyncIsBoundedAndCanBeStopped() {
         Semaphore resync = new Semaphore(0);
-        interlock.repair(() -> true, resync::acquireUninterruptibly);
+        interlock.repair(false, () -> true, resync::acquireUninterruptibly);
         AtomicInteger asked = new AtomicInteger();
         assertThatThrownBy(() -> interlock.awaitResync(Duration.ZERO, () -> {})).isInstanceOf(Refusal.class);
         assertThatThrownBy(() -> interlock.awaitResync(Duration.ofMinutes(1), () -> {
@@ -55,5 +54,16 @@ class InterlockTest {
                 .hasMessage("aborted");
         resync.release();
         interlock.awaitResync(Duration.ofMinutes(1), () -> {});
+    }
+
+    @Test
+    void itActsOnARealLossDuringAnExperiment() {
+        try (Interlock.Hold _ = interlock.hold(flush(false))) {
+            assertThat(interlock.repair(true, () -> true, () -> {})).isTrue();
+        }
+    }
+
+    private static Interlock.Experiment flush(boolean testsRepair) {
+        return new Interlock.Experiment("flush", (_, _) -> true, testsRepair, _ -> {});
     }
 }

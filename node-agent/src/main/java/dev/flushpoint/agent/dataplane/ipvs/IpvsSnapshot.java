@@ -147,7 +147,7 @@ final class IpvsSnapshot implements Snapshot {
                 rules.repair(scope),
                 addServers(scope, () -> wanted, state.sets()::hasSourceRanges)));
         return Edit.all(List.of(
-                guarded.isEmpty() ? Edit.NONE : Edit.of(String.join(", ", guarded.summaries()), guarded::apply),
+                guarded.inOrder(),
                 ipvs.editAddresses(addresses, DummyInterface::add),
                 addServers(scope, () -> wanted, server -> !state.sets().hasSourceRanges(server))));
     }

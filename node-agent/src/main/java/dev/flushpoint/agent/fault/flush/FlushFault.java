@@ -2,6 +2,7 @@ package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Route;
 import dev.flushpoint.agent.dataplane.Scope;
 import dev.flushpoint.agent.dataplane.Snapshot;
@@ -66,6 +67,16 @@ public final class FlushFault implements Fault {
                 order.flush() == FlushKind.Service ? setting.api().frontendsOf(setting.service()) : Set.of());
         prediction = HealingModel.predict(proxy.info(), setting.api().endpoints(), order.flush());
         plan = plan(snapshots.values(), repair);
+    }
+
+    /** Whether this flush, aimed at this Service, explains a difference between the kernel and the API. */
+    public static boolean causes(FlushKind flush, String service, Difference difference) {
+        return switch (flush) {
+            case Service -> service.equals(difference.service());
+            case Hooks -> difference.kind() == Difference.Kind.HOOK;
+            case Filter -> difference.kind() == Difference.Kind.HOOK && !difference.cutsEveryService();
+            case Rules, Everything -> true;
+        };
     }
 
     private FlushPlan plan(Collection<Snapshot> snapshots, Duration repair) {

@@ -97,7 +97,7 @@ final class FlushInjection implements Injection {
     /** A chain that kube-proxy has added since the snapshot can hold on to one that Everything deletes. */
     private void apply(Edit edit, int attemptsLeft) {
         try {
-            edit.apply();
+            setting.proxy().lock().apply(() -> edit);
         } catch (SystemException e) {
             if (scope.kind() != FlushKind.Everything || attemptsLeft == 1) {
                 throw e;

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -85,13 +86,17 @@ final class FlushRestorer implements Restorer {
         }
         failedMerges++;
         List<Snapshot> snapshots = snapshots(owner);
-        Edit repair = Edit.all(snapshots.stream()
-                .map(snapshot -> Edit.deferringFailure(() -> snapshot.repair(undo.scope())))
-                .toList());
+        AtomicBoolean writes = new AtomicBoolean();
         try {
-            repair.applyAllItCan();
+            owner.lock().applyAllItCan(() -> {
+                Edit repair = Edit.all(snapshots.stream()
+                        .map(snapshot -> Edit.deferringFailure(() -> snapshot.repair(undo.scope())))
+                        .toList());
+                writes.set(!repair.isEmpty());
+                return repair;
+            });
         } finally {
-            repairTime = repair.isEmpty() ? repairTime : Poll.since(start);
+            repairTime = writes.get() ? Poll.since(start) : repairTime;
         }
         restoredAt = System.nanoTime();
         failedMerges = 0;
@@ -134,7 +139,7 @@ final class FlushRestorer implements Restorer {
                         + Difference.summarize(differences));
             }
         }
-        snapshots(owner).forEach(snapshot -> snapshot.reorder().apply());
+        snapshots(owner).forEach(snapshot -> owner.lock().apply(snapshot::reorder));
         if (resynced) {
             resync.deleteStaleFlows();
         }
@@ -143,7 +148,11 @@ final class FlushRestorer implements Restorer {
     }
 
     private Set<Family> everyFamilyInUse(KubeProxy owner) {
-        return owner.stats().serving(cluster.services());
+        Set<Family> families = owner.stats().serving(cluster.services());
+        if (families.isEmpty()) {
+            throw new SystemException("kube-proxy has yet to sync, so there are no rules to check");
+        }
+        return families;
     }
 
     /** kube-proxy does not replay a change that it consumed during the fault, and the read-back covers only routes. */

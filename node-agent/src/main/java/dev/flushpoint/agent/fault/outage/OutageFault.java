@@ -69,10 +69,11 @@ public final class OutageFault implements Fault {
     }
 
     @Override
-    public void awaitReady() {
-        if (!Poll.until(
-                SCRATCH_PATIENCE,
-                () -> scratch.changed().filter(Changes::inForce).isPresent())) {
+    public void awaitReady(Runnable meanwhile) {
+        if (!Poll.until(SCRATCH_PATIENCE, () -> {
+            meanwhile.run();
+            return scratch.changed().filter(Changes::inForce).isPresent();
+        })) {
             throw new Refusal(
                     Reason.ServiceNotProbeable,
                     "The scratch Service in front of the echo pods did not work from this node. Check that those pods are Ready, and read the operator's log.");

@@ -4,19 +4,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.flushpoint.agent.LongJson;
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.fault.Undo;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Text;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,12 +27,11 @@ public final class Journal {
 
     private static final Pattern HEAD = Pattern.compile("\"uid\":\"([^\"]*)\",\"deadlineNanos\":(-?\\d{1,19}),");
     private static final int HEAD_BYTES = 1_024;
-
-    /** Longer than a restore of the largest cluster takes. Whoever holds the lock for longer is taken to be frozen. */
-    private static final Duration LOCK_PATIENCE = Duration.ofSeconds(45);
+    private static final int SWITCH_LOG_BYTES = 16_384;
 
     private final Path file;
     private final Path switchNote;
+    private final Path switchLog;
 
     /**
      * @param run the NodeRun's name
@@ -54,6 +53,7 @@ public final class Journal {
     public Journal(Path folder) {
         file = folder.resolve("journal.json");
         switchNote = folder.resolve("switch-fired");
+        switchLog = folder.resolve("switch.log");
     }
 
     /** Either the whole entry is there afterwards, or none. */
@@ -107,22 +107,26 @@ public final class Journal {
         }
     }
 
-    /** Two processes that merged at the same time could both add a missing rule. Where no lock can be had, it goes on. */
-    synchronized void exclusively(Runnable restore) {
-        try (FileChannel lock = FileChannel.open(
-                file.resolveSibling("restore.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
-            Poll.until(LOCK_PATIENCE, () -> tryLock(lock));
-            restore.run();
-        } catch (IOException e) {
-            restore.run();
+    /** Appends a line to the dead man's switch's log. It has no other output, since it outlives the agent's container. */
+    void logForSwitch(String line) {
+        try {
+            if (Files.notExists(switchLog) || Files.size(switchLog) < SWITCH_LOG_BYTES) {
+                Files.writeString(
+                        switchLog,
+                        Instant.now() + " " + Text.printable(line) + "\n",
+                        StandardOpenOption.CREATE,
+                        StandardOpenOption.APPEND);
+            }
+        } catch (IOException diskFull) {
+            // Restoring does not depend on the log.
         }
     }
 
-    private static boolean tryLock(FileChannel channel) {
+    List<String> switchLog() {
         try {
-            return channel.tryLock() != null;
-        } catch (IOException unsupported) {
-            return true;
+            return Files.readAllLines(switchLog);
+        } catch (IOException absent) {
+            return List.of();
         }
     }
 
@@ -147,6 +151,7 @@ public final class Journal {
         try {
             Files.deleteIfExists(file);
             Files.deleteIfExists(switchNote);
+            Files.deleteIfExists(switchLog);
         } catch (IOException e) {
             throw new SystemException("remove " + file, e);
         }

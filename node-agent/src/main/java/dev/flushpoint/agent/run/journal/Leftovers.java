@@ -39,6 +39,9 @@ public final class Leftovers {
             restorer = entry == null ? null : restorers.apply(entry.undo());
             if (entry != null && journal.switchFired(entry.uid())) {
                 circumstances = " The dead man's switch had ended the fault.";
+            } else if (!journal.switchLog().isEmpty()) {
+                circumstances =
+                        " The dead man's switch logged: " + journal.switchLog().getLast();
             }
         } catch (IOException e) {
             LOG.errorf("The journal is unreadable, so kube-proxy will be made to resync: %s", e.getMessage());
@@ -51,7 +54,7 @@ public final class Leftovers {
     public void tryToEndFault() {
         try {
             if (restorer != null) {
-                journal.exclusively(restorer::putBack);
+                restorer.putBack();
             }
         } catch (RuntimeException e) {
             LOG.warnf("Could not end the journal's fault yet: %s", e.getMessage());

@@ -42,7 +42,7 @@ public final class Restoration {
     public void putBack() {
         report.update(status -> status.phase() == Phase.Completed ? status : status.in(Phase.Restoring));
         persist(() -> {
-            journal.exclusively(restorer::putBack);
+            restorer.putBack();
             return "";
         });
         report.claim(
@@ -59,6 +59,7 @@ public final class Restoration {
         String seen = persist(() -> {
             String result = restorer.verify(progress ->
                     report.claim(ConditionType.Restored, Condition.Status.Unknown, Reason.Verifying, progress));
+            journal.switchLog().forEach(line -> LOG.warnf("The dead man's switch logged: %s", line));
             journal.clear();
             return result;
         });

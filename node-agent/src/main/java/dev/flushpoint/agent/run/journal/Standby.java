@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.run.journal;
 
 import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.dataplane.KernelLock;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.linux.DetachedProcess;
 import dev.flushpoint.agent.linux.HostProcess;
@@ -35,6 +36,7 @@ public final class Standby {
     private Optional<Journal.Unparsed> entry = Optional.empty();
     private boolean replayedEarly;
     private boolean replayedLate;
+    private String lastFailure = "";
 
     private Standby(Journal journal, ProxyFinder finder, HostProcess agent, String runUid) {
         this.journal = journal;
@@ -50,7 +52,8 @@ public final class Standby {
         ClassLoader.getSystemResource("flushpoint/absent");
         Standby standby = new Standby(
                 new Journal(Path.of(arguments[0])),
-                new ProxyFinder(Integer.parseInt(arguments[1]), Optional.empty()),
+                new ProxyFinder(
+                        Integer.parseInt(arguments[1]), Optional.empty(), new KernelLock(Path.of(arguments[0]))),
                 HostProcess.of(Integer.parseInt(arguments[2])).orElseThrow(),
                 arguments[3]);
         System.out.println(ARMED);
@@ -103,12 +106,17 @@ public final class Standby {
 
     private boolean replay() {
         try {
-            journal.exclusively(() -> {
+            finder.lock().whileHeld(() -> {
                 refresh();
                 entry.ifPresent(this::putBack);
             });
             return true;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
+            String failure = "Could not end the fault, and will try again: " + e;
+            if (!failure.equals(lastFailure)) {
+                journal.logForSwitch(failure);
+            }
+            lastFailure = failure;
             Poll.sleep(GRACE);
             return false;
         }
@@ -121,5 +129,7 @@ public final class Standby {
             throw new UncheckedIOException(e);
         }
         journal.noteSwitch(runUid);
+        journal.logForSwitch(
+                "Ended the fault, because " + (agent.alive() ? "its deadline had passed." : "the agent had died."));
     }
 }

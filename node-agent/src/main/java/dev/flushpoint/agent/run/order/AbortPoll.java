@@ -27,11 +27,10 @@ public final class AbortPoll implements AutoCloseable {
                     NodeRun now = client.resources(NodeRun.class)
                             .withName(run.getMetadata().getName())
                             .get();
-                    (now == null ? Optional.of(Reason.Deleted) : now.abortReason())
+                    (now == null ? Optional.of(Ending.aborted(Reason.Deleted)) : now.requestedEnding())
                             .or(() -> run.getSpec().disturbs() && stopSwitch.isOn()
-                                    ? Optional.of(Reason.Stopped)
+                                    ? Optional.of(Ending.aborted(Reason.Stopped))
                                     : Optional.empty())
-                            .map(Ending::aborted)
                             .ifPresent(stop::request);
                 } catch (KubernetesClientException e) {
                     LOG.debug("Could not ask for an abort", e);

@@ -2,6 +2,8 @@ package dev.flushpoint.agent.run.order;
 
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Threads;
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
@@ -12,6 +14,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 
 /** Delivers statuses from its own thread, and keeps trying. Only a run's latest status is kept. */
@@ -67,7 +70,11 @@ public final class StatusWriter {
         try {
             NodeRun stored = client.resources(NodeRun.class).withName(run.name).get();
             if (stored != null && stored.getMetadata().getUid().equals(run.uid)) {
-                stored.setStatus(status);
+                // Reconciled is the operator's condition.
+                stored.setStatus(status.withConditions(Stream.concat(
+                                Condition.without(status.conditions(), ConditionType.Reconciled).stream(),
+                                stored.getStatus().condition(ConditionType.Reconciled).stream())
+                        .toList()));
                 client.resource(stored).updateStatus();
             }
             pending.remove(run, status);

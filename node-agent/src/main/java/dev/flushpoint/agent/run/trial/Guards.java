@@ -41,7 +41,7 @@ final class Guards implements AutoCloseable {
 
     /** Why the fault must end now, if it must. */
     Optional<Ending> tripped() {
-        probers.values().forEach(Prober::check);
+        probers.values().forEach(Prober::requireRunning);
         return probers.entrySet().stream()
                 .filter(entry -> entry.getValue().downFor(entry.getKey().patienceOrDefault()))
                 .map(Map.Entry::getKey)

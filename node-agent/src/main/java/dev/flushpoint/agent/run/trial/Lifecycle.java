@@ -6,6 +6,7 @@ import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.fault.Fault;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
+import dev.flushpoint.agent.fault.flush.FlushFault;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.repair.Interlock;
 import dev.flushpoint.agent.run.journal.Journal;
@@ -20,16 +21,15 @@ import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.FlushOrder;
-import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
-import dev.flushpoint.api.run.Sighting;
 import dev.flushpoint.api.run.Step;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** One faulted node's run: preflight, then for each trial baseline, inject, observe, restore, verify and report. */
 public final class Lifecycle {
@@ -110,22 +110,32 @@ public final class Lifecycle {
         probing.baseline(baselineEnd + fault.stagger(baselineEnd).toNanos(), () -> {});
         witness.ifPresent(other -> other.awaitBaseline(number, probing::check));
         requireNonNull(prepared.deadMansSwitch()).requireArmed(probing::check);
-        fault.awaitReady();
+        fault.awaitReady(probing::check);
         guards.requireUp();
-        try (Interlock.Hold _ = hold(interlock, run)) {
+        try (Interlock.Hold _ = hold(interlock, run, stop)) {
             interlock.awaitResync(prepared.proxy().timerTime(), probing::check);
             prepared.recheck().run();
             injectAndRestore(number, fault, probing, guards);
         }
     }
 
-    /** Only the kind of incident that the fault can cause is put down to it. */
-    public static Interlock.Hold hold(Interlock interlock, NodeRun run) {
+    /** Tells drift detection which differences are this run's doing. Any other loss of rules is real, and ends the run. */
+    public static Interlock.Hold hold(Interlock interlock, NodeRun run, Stop stop) {
         FlushOrder flush = run.getSpec().flush();
-        Set<Incident.Cause> causes = flush != null
-                ? Set.of(Incident.Cause.RulesLost, Incident.Cause.ProxyStalled)
-                : run.getSpec().outage() != null ? Set.of(Incident.Cause.ProxyStalled) : Set.of();
-        return interlock.hold(run.experimentName(), causes, flush != null && flush.leavesRepairOn());
+        String service = run.getSpec().service().qualifiedName();
+        return interlock.hold(new Interlock.Experiment(
+                run.experimentName(),
+                (cause, difference) -> switch (cause) {
+                    case RulesLost -> flush != null && FlushFault.causes(flush.flush(), service, difference);
+                    case ProxyStalled -> flush != null || run.getSpec().outage() != null;
+                    case LeftoverRules -> false;
+                },
+                flush != null && flush.leavesRepairOn(),
+                loss -> stop.request(Ending.of(
+                        Ending.Kind.Aborted,
+                        Reason.Disturbed,
+                        "Ended early, because something else changed the rules on %s during the run: %s. Its NodeDataplane has the incident."
+                                .formatted(run.getSpec().node(), loss)))));
     }
 
     private void injectAndRestore(int number, Fault fault, Probing probing, Guards guards) {
@@ -150,10 +160,13 @@ public final class Lifecycle {
                 }
                 long restoredAt = System.nanoTime();
                 report.step(Step.Kind.Recovered, injection.recovered(end));
-                Sighting own = awaitTraffic(probing, restoration, restoredAt);
-                report.step(Step.Kind.Measured, own.trafficReturned() ? "Traffic is back." : "Traffic is not back.");
-                injection.measured(withWitness(number, own));
-                report.update(fault::report);
+                Probing.Observation own = awaitTraffic(probing, restoration, restoredAt);
+                report.step(
+                        Step.Kind.Measured,
+                        own.sighting().trafficReturned() ? "Traffic is back." : "Traffic is not back.");
+                Probing.Observation observed = withWitness(number, own);
+                injection.measured(observed.sighting());
+                report.update(status -> fault.report(status).with(observed.coverage()));
             } finally {
                 restoration.verify();
             }
@@ -166,7 +179,14 @@ public final class Lifecycle {
                 ConditionType.Restored,
                 Condition.Status.False,
                 Reason.FaultInjected,
-                "The fault is in place, for at most %s.".formatted(Durations.about(hold.toMillis())));
+                "The fault is in place. The agent ends it within %s, by %s."
+                        .formatted(
+                                Durations.about(hold.toMillis()),
+                                Instant.now()
+                                        .plus(hold)
+                                        .plus(INJECTION_ALLOWANCE)
+                                        .truncatedTo(ChronoUnit.SECONDS)));
+        probing.beginTrial();
         String done = injection.inject();
         long deadline = System.nanoTime() + Math.min(hold.toNanos(), latest - System.nanoTime());
         report.claim(ConditionType.Injected, Condition.Status.True, Reason.FaultInjected, done);
@@ -174,10 +194,15 @@ public final class Lifecycle {
         while (System.nanoTime() - deadline < 0) {
             guards.tripped().ifPresent(stop::request);
             if (stop.ending().isPresent()) {
-                report.end(stop.ending().get());
+                Ending requested = stop.ending().get();
+                // The operator may not have known that the fault was in place when it asked for a refusal.
+                report.end(
+                        requested.kind() == Ending.Kind.Refused
+                                ? new Ending(Ending.Kind.Error, requested.reason(), requested.message())
+                                : requested);
                 return Injection.End.ABORT;
             }
-            probing.prober().check();
+            probing.prober().requireRunning();
             probing.recorder().tick();
             // What a witness sees is not known until afterwards, so it may be noticing.
             if (injection.over(witness.isPresent() || probing.prober().noticed())) {
@@ -189,7 +214,7 @@ public final class Lifecycle {
     }
 
     /** Probes until traffic is steadily back. Restored rules can lead to backends that are gone, until kube-proxy syncs. */
-    private static Sighting awaitTraffic(Probing probing, Restoration restoration, long restoredAt) {
+    private static Probing.Observation awaitTraffic(Probing probing, Restoration restoration, long restoredAt) {
         boolean returned = probing.steadySince(restoredAt);
         if (!returned) {
             restoration.verify();
@@ -198,8 +223,8 @@ public final class Lifecycle {
         return probing.finish(returned);
     }
 
-    private Sighting withWitness(int trial, Sighting own) {
-        return witness.map(other -> other.sighting(trial).map(own::and).orElseGet(() -> {
+    private Probing.Observation withWitness(int trial, Probing.Observation own) {
+        return witness.map(other -> other.observation(trial).map(own::and).orElseGet(() -> {
                     report.end(Ending.of(
                             Ending.Kind.Error,
                             Reason.WitnessUnavailable,

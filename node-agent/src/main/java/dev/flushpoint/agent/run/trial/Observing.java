@@ -22,7 +22,6 @@ import dev.flushpoint.api.rollout.RolloutAction;
 import dev.flushpoint.api.rollout.RolloutOrder;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRunSpec;
-import dev.flushpoint.api.run.Sighting;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Collections;
@@ -74,18 +73,20 @@ public record Observing(NodeRunSpec order, RunReport report, Stop stop) {
 
     private void observe(RolloutAction action, Duration length, RolloutWatch leaving, Probing probing, Guards guards) {
         probing.baseline(System.nanoTime() + order.baselineOrDefault().toNanos(), guards::requireUp);
+        probing.beginTrial();
         long start = System.nanoTime();
         while (Poll.since(start).compareTo(length) < 0
                 && stop.ending().isEmpty()
                 && !(leaving.finished(action) && leaving.allStopped())) {
             guards.tripped().ifPresent(stop::request);
-            probing.prober().check();
+            probing.prober().requireRunning();
             leaving.look();
             probing.recorder().tick();
             Poll.sleep(TICK);
         }
-        Sighting seen = probing.finish(probing.steadySince(System.nanoTime()));
-        report.update(
-                status -> status.with(leaving.trial(action, probing.prober().firstFailure(ProbePath::counts), seen)));
+        Probing.Observation observed = probing.finish(probing.steadySince(System.nanoTime()));
+        report.update(status -> status.with(
+                        leaving.trial(action, probing.prober().firstFailure(ProbePath::counts), observed.sighting()))
+                .with(observed.coverage()));
     }
 }

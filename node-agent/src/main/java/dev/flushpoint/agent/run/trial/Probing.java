@@ -9,6 +9,7 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.Coverage;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.Sighting;
 import dev.flushpoint.api.run.Step;
@@ -40,7 +41,7 @@ record Probing(Prober prober, NodeRunSpec order, RunReport report, Stop stop, Re
     /** Throws if the fault must not be injected: the run was stopped, or an attempt has failed. */
     void check() {
         stop.check();
-        prober.check();
+        prober.requireRunning();
         try {
             Baseline.check(prober.results(), order.service().qualifiedName());
         } catch (Refusal unhealthy) {
@@ -53,6 +54,12 @@ record Probing(Prober prober, NodeRunSpec order, RunReport report, Stop stop, Re
         }
     }
 
+    /** Call it just before the fault. */
+    void beginTrial() {
+        prober.beginTrial();
+        recorder.beginTrial();
+    }
+
     /** Waits briefly for traffic to be steadily back, up to after this moment. */
     boolean steadySince(long nanoTime) {
         ProbeSettings settings = order.probesOrDefault();
@@ -63,15 +70,24 @@ record Probing(Prober prober, NodeRunSpec order, RunReport report, Stop stop, Re
         });
     }
 
-    Sighting finish(boolean trafficReturned) {
+    /** What one node's probes saw of a trial, and how well they saw it. */
+    record Observation(Sighting sighting, Coverage coverage) {
+        Observation and(Observation witness) {
+            return new Observation(sighting.and(witness.sighting), coverage.and(witness.coverage));
+        }
+    }
+
+    Observation finish(boolean trafficReturned) {
         prober.close();
         recorder.publish();
         prober.check();
-        return new Sighting(
-                prober.outageMillis(),
-                prober.uncertainMillis(),
-                prober.controlDownMillis(),
-                trafficReturned,
-                prober.results());
+        return new Observation(
+                new Sighting(
+                        prober.outageMillis(),
+                        prober.uncertainMillis(),
+                        prober.controlDownMillis(),
+                        trafficReturned,
+                        prober.results()),
+                prober.coverage(trafficReturned, recorder.runnablePerProcessor()));
     }
 }

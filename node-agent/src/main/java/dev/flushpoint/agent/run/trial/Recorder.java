@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.conntrack.Conntrack;
+import dev.flushpoint.agent.linux.Machine;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.probe.Strip;
 import dev.flushpoint.agent.run.order.RunReport;
@@ -11,6 +12,7 @@ import dev.flushpoint.api.run.Recording;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -34,6 +36,8 @@ final class Recorder {
 
     private long publishedAt = startNanos;
     private int sampled = -1;
+    private final int processors = Machine.processors();
+    private IntSummaryStatistics runnable = new IntSummaryStatistics();
 
     Recorder(Prober prober, RunReport report, boolean withConntrack) {
         this.prober = prober;
@@ -48,16 +52,31 @@ final class Recorder {
 
     /** It never blocks, so it can be called while a fault is held. */
     void tick() {
-        if (levels != null && step() > sampled) {
+        if (step() > sampled) {
             sampled = step();
+            runnable.accept(Machine.runnableThreads());
+            sampleConntrack();
+        }
+        if (Poll.since(publishedAt).compareTo(REST) >= 0) {
+            publish();
+        }
+    }
+
+    private void sampleConntrack() {
+        if (levels != null) {
             int percent = Conntrack.usage().percent();
             if (percent != requireNonNull(levels.lastEntry()).getValue()) {
                 levels.put(sampled, percent);
             }
         }
-        if (Poll.since(publishedAt).compareTo(REST) >= 0) {
-            publish();
-        }
+    }
+
+    void beginTrial() {
+        runnable = new IntSummaryStatistics();
+    }
+
+    int runnablePerProcessor() {
+        return (int) (runnable.getAverage() / processors);
     }
 
     void publish() {

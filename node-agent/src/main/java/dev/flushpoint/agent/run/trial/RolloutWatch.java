@@ -76,7 +76,7 @@ final class RolloutWatch implements AutoCloseable {
     }
 
     private OptionalLong stoppedAt(InetSocketAddress pod) {
-        return direct.firstFailure(path -> path.target().get().equals(pod));
+        return direct.downSince(path -> path.target().get().equals(pod));
     }
 
     RolloutTrial trial(RolloutAction action, OptionalLong firstFailure, Sighting seen) {

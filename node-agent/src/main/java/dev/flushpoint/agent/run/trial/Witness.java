@@ -6,10 +6,10 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRunStatus;
-import dev.flushpoint.api.run.Sighting;
 import dev.flushpoint.api.run.Step;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** A faulted node's view of its witness. Each node times its own probes, so no figure depends on their clocks agreeing. */
 public record Witness(Partner partner, String node) {
@@ -28,8 +28,12 @@ public record Witness(Partner partner, String node) {
         }
     }
 
-    Optional<Sighting> sighting(int trial) {
-        return partner.await(REPORT_PATIENCE, () -> {}, seen -> seen.sightings().size() > trial)
-                .flatMap(seen -> seen.sightings().stream().skip(trial).findFirst());
+    Optional<Probing.Observation> observation(int trial) {
+        Predicate<NodeRunStatus> reported =
+                seen -> seen.sightings().size() > trial && seen.coverage().size() > trial;
+        return partner.await(REPORT_PATIENCE, () -> {}, reported)
+                .filter(reported)
+                .map(seen -> new Probing.Observation(
+                        seen.sightings().get(trial), seen.coverage().get(trial)));
     }
 }

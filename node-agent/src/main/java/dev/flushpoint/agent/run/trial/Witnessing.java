@@ -16,7 +16,6 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.NodeRunStatus;
-import dev.flushpoint.api.run.Sighting;
 import dev.flushpoint.api.run.Step;
 import dev.flushpoint.api.run.WitnessOrder;
 import java.time.Duration;
@@ -70,12 +69,13 @@ public final class Witnessing {
                 return false;
             }
             probing.baseline(System.nanoTime(), () -> {});
+            probing.beginTrial();
             Predicate<NodeRunStatus> measured = seen -> seen.count(Step.Kind.Measured) > trial;
             if (target.await(longest, stop::check, measured).filter(measured).isEmpty()) {
                 return false;
             }
-            Sighting sighting = probing.finish(probing.steadySince(System.nanoTime()));
-            report.update(status -> status.with(sighting));
+            Probing.Observation observed = probing.finish(probing.steadySince(System.nanoTime()));
+            report.update(status -> status.with(observed.sighting()).with(observed.coverage()));
             return true;
         }
     }

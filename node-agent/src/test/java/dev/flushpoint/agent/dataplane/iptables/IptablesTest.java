@@ -140,7 +140,7 @@ class IptablesTest {
         RecordedTools tools = new RecordedTools(
                 "*nat\n:PREROUTING ACCEPT [0:0]\nCOMMIT\n*filter\n# Table `filter' is incompatible\nCOMMIT\n");
 
-        assertThatThrownBy(snapshot(tools).repair(Scope.of(FlushKind.Everything))::applyAllItCan)
+        assertThatThrownBy(() -> RecordedTools.applyAllItCan(snapshot(tools).repair(Scope.of(FlushKind.Everything))))
                 .isInstanceOf(UnreadableRules.class);
         assertThat(tools.written()).contains("-A KUBE-SERVICES -d 198.19.0.1/32");
     }

@@ -1,0 +1,42 @@
+package dev.flushpoint.agent.dataplane;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.agent.Poll;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class KernelLockTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void twoMergesAtOnceAddAMissingRuleOnce() {
+        KernelLock lock = new KernelLock(folder);
+        List<String> kernel = new CopyOnWriteArrayList<>();
+        Runnable merge = () -> lock.applyAllItCan(() -> {
+            boolean missing = kernel.isEmpty();
+            Poll.sleep(Duration.ofMillis(100));
+            return missing ? Edit.of("a rule", () -> kernel.add("rule")) : Edit.NONE;
+        });
+        try (ExecutorService threads = Executors.newCachedThreadPool()) {
+            threads.execute(merge);
+            threads.execute(merge);
+        }
+        assertThat(kernel).hasSize(1);
+    }
+
+    @Test
+    void aRestoreGoesOnWhereTheLockFileCannotBeMade() {
+        List<String> kernel = new ArrayList<>();
+        new KernelLock(folder.resolve("absent")).apply(() -> Edit.of("a rule", () -> kernel.add("rule")));
+        assertThat(kernel).hasSize(1);
+    }
+}

@@ -1,5 +1,6 @@
 package dev.flushpoint.operator;
 
+import dev.flushpoint.api.Names;
 import dev.flushpoint.cluster.DirectClient;
 import dev.flushpoint.operator.kube.EveryEvent;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -45,7 +46,7 @@ public final class Wiring {
         Runtime.getRuntime()
                 .addShutdownHook(new Thread(() -> CompletableFuture.delayedExecutor(5, TimeUnit.SECONDS)
                         .execute(() -> Runtime.getRuntime().halt(1))));
-        return LeaderElectionConfigurationBuilder.aLeaderElectionConfiguration("flushpoint-operator")
+        return LeaderElectionConfigurationBuilder.aLeaderElectionConfiguration(Names.OPERATOR_LEASE)
                 .withLeaseNamespace(config.namespace())
                 // With build(), a leader that has lost its lease goes on reconciling. This makes it exit.
                 .buildForTest(true);

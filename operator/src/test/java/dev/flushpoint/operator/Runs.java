@@ -16,6 +16,7 @@ import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.api.run.Coverage;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
@@ -125,6 +126,7 @@ public final class Runs {
                 faulted(node),
                 status -> status.in(Phase.Completed)
                         .with(report)
+                        .with(new Coverage(0, 100, true, 1))
                         .with(Ending.of(Ending.Kind.Measured, Reason.Verified, "Every trial ran.")));
         return restored(run, Condition.Status.True, Reason.Verified);
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.Phase;
@@ -16,9 +17,9 @@ import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.diagnosis.check.Scene;
-import dev.flushpoint.operator.kube.Conflicts;
 import dev.flushpoint.operator.kube.Expiry;
 import dev.flushpoint.operator.kube.Nodes;
+import dev.flushpoint.operator.kube.Reconciles;
 import dev.flushpoint.operator.node.Dataplanes;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
@@ -66,22 +67,39 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
             return UpdateControl.noUpdate();
         }
         ServiceDiagnosis diagnosis = client.getKubernetesSerialization().clone(seen);
-        return Conflicts.reconcile(() -> {
-            if (diagnosis.getStatus().complete()) {
-                return Expiry.apply(
-                        client,
-                        diagnosis,
-                        diagnosis.getSpec().ttlAfterFinished(),
-                        diagnosis.getStatus().conditions(),
-                        clock.instant());
-            }
-            return diagnosis.getStatus().nodes().isEmpty() ? begin(diagnosis) : collect(diagnosis);
-        });
+        return Reconciles.run(
+                client,
+                seen,
+                () -> {
+                    if (diagnosis.getStatus().complete()) {
+                        return Expiry.apply(
+                                client,
+                                diagnosis,
+                                diagnosis.getSpec().ttlAfterFinished(),
+                                diagnosis.getStatus().conditions(),
+                                clock.instant());
+                    }
+                    return diagnosis.getStatus().nodes().isEmpty() ? begin(diagnosis) : collect(diagnosis);
+                },
+                this::fail);
+    }
+
+    /** A diagnosis is quick to run again, so the first error ends it. After its end, only deleting can fail. */
+    private void fail(ServiceDiagnosis diagnosis, Condition.Claim error) {
+        DiagnosisStatus old = diagnosis.getStatus();
+        Reconciles.writeStatus(
+                client,
+                diagnosis,
+                old.complete()
+                        ? old.withConditions(
+                                Condition.with(old.conditions(), error, old.observedGeneration(), clock.instant()))
+                        : Walk.failed(diagnosis, error, clock.instant()));
     }
 
     private Scene scene(ServiceDiagnosis diagnosis, SortedMap<String, Answers> answers) {
         Map<String, DataplaneStatus> watched = new HashMap<>(dataplanes.all());
         watched.keySet().retainAll(diagnosis.getStatus().nodes());
+        watched.replaceAll((_, status) -> status.asOf(clock.instant()));
         return new SceneReader(
                         client,
                         diagnosis.getMetadata().getNamespace(),
@@ -124,12 +142,16 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                     .addToLabels(Names.NODE, Names.labelValue(node))
                     .build());
             order.setSpec(inquiry.questions(node, dns, config.clusterDomain()));
-            if (Names.valid(node) && client.resource(order).get() == null) {
+            if (exists(node) && client.resource(order).get() == null) {
                 client.resource(order).create();
             }
         }
         client.resource(diagnosis).updateStatus();
         return Optional.of(POLL);
+    }
+
+    private boolean exists(String node) {
+        return Names.valid(node) && client.nodes().withName(node).get() != null;
     }
 
     private List<String> chosen(NodeChoice choice) {
@@ -145,15 +167,17 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
 
     /** Shuffled, so that a second diagnosis looks from other nodes. */
     private List<String> sample(ServiceDiagnosis diagnosis) {
-        Stream<String> first = client
-                .nodes()
-                .withLabelNotIn("kubernetes.io/os", "windows")
-                .list(new ListOptionsBuilder().withLimit(10L).build())
-                .getItems()
-                .stream()
-                .map(Scene::nameOf);
-        return Stream.concat(dataplanes.all().keySet().stream(), first)
-                .distinct()
+        // Where agents report, a node without a NodeDataplane has none, and asking it would leave the result unknown.
+        Stream<String> nodes = !dataplanes.all().isEmpty()
+                ? dataplanes.all().keySet().stream()
+                : client
+                        .nodes()
+                        .withLabelNotIn("kubernetes.io/os", "windows")
+                        .list(new ListOptionsBuilder().withLimit(10L).build())
+                        .getItems()
+                        .stream()
+                        .map(Scene::nameOf);
+        return nodes
                 .collect(Collectors.toMap(
                         node -> Names.withHash("", diagnosis.getMetadata().getUid() + node),
                         node -> node,
@@ -189,7 +213,9 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
         SortedMap<String, Answers> answered = new TreeMap<>();
         Map<String, String> unheard = new TreeMap<>();
         for (String node : diagnosis.getStatus().nodes()) {
-            Answers answers = given.getOrDefault(node, Answers.in(Phase.Pending, null));
+            Answers answers = given.getOrDefault(
+                    node,
+                    Answers.in(Phase.Completed, "there is no Node of that name: choose one from 'kubectl get nodes'"));
             if (answers.phase() == Phase.Completed && answers.failure() == null) {
                 answered.put(node, answers);
             } else {
@@ -198,7 +224,8 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                         requireNonNullElse(
                                 answers.failure(),
                                 answers.phase() == Phase.Pending
-                                        ? "no agent took the order: check that the node exists and has one"
+                                        ? "no agent responded within %s: check that a flushpoint-agent pod is Ready on this node"
+                                                .formatted(Durations.format(CLAIM))
                                         : "its agent did not finish in time"));
             }
         }

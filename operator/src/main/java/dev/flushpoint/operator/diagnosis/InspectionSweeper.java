@@ -1,8 +1,10 @@
 package dev.flushpoint.operator.diagnosis;
 
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.diagnosis.Answers;
 import dev.flushpoint.api.diagnosis.NodeInspection;
-import dev.flushpoint.operator.kube.Conflicts;
 import dev.flushpoint.operator.kube.Expiry;
+import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -29,11 +31,16 @@ public final class InspectionSweeper implements Reconciler<NodeInspection> {
     public UpdateControl<NodeInspection> reconcile(NodeInspection order, Context<NodeInspection> context) {
         return context.isPrimaryResourceDeleted()
                 ? UpdateControl.noUpdate()
-                : Conflicts.reconcile(() -> Expiry.at(
+                : Reconciles.run(
                         client,
                         order,
-                        Instant.parse(order.getMetadata().getCreationTimestamp())
-                                .plus(LIFE),
-                        clock.instant()));
+                        () -> Expiry.at(
+                                client,
+                                order,
+                                Instant.parse(order.getMetadata().getCreationTimestamp())
+                                        .plus(LIFE),
+                                clock.instant()),
+                        (stored, error) ->
+                                Reconciles.writeStatus(client, stored, Answers.in(Phase.Completed, error.message())));
     }
 }

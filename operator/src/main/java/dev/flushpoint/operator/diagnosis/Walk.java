@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
-import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.Hop;
@@ -33,7 +32,9 @@ import dev.flushpoint.operator.diagnosis.risk.ShutdownRisk;
 import dev.flushpoint.operator.diagnosis.risk.SpreadRisk;
 import dev.flushpoint.operator.diagnosis.risk.StaleAddressRisk;
 import dev.flushpoint.operator.diagnosis.risk.TrafficPolicyRisk;
+import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -46,6 +47,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the checks in order, and builds the status. It is a pure function of its arguments. */
@@ -71,10 +73,16 @@ final class Walk {
             new StaleAddressRisk(),
             new KubeProxyRisk());
 
+    private static final Logger LOG = Logger.getLogger(Walk.class);
     private static final int EVIDENCE_SHOWN = 4;
 
     private final Scene scene;
-    private final Set<String> silence;
+    private final Silence silence;
+
+    /** Why the Service cannot be said to work, although no hop may be broken. */
+    private final Set<String> doubts = new LinkedHashSet<>();
+
+    private final boolean apiOnly;
     private final List<DiagnosisStatus.Found> findings = new ArrayList<>();
     private final List<DiagnosisStatus.Skipped> skipped = new ArrayList<>();
     private final Set<String> silenced = new LinkedHashSet<>();
@@ -82,24 +90,52 @@ final class Walk {
     /** For each hop that is broken or was not walked, the broken hop that is to blame. */
     private final Map<Hop, Hop> blocked = new EnumMap<>(Hop.class);
 
-    private Walk(Scene scene, Set<String> silence) {
+    private Walk(ServiceDiagnosis diagnosis, Scene scene) {
         this.scene = scene;
-        this.silence = silence;
+        silence = Silence.of(Stream.concat(Stream.<HasMetadata>of(diagnosis), Stream.ofNullable(scene.found())));
+        apiOnly = Boolean.TRUE.equals(diagnosis.getSpec().apiOnly());
     }
 
     /** @param unheard by node, why it gave no answers */
     static DiagnosisStatus of(ServiceDiagnosis diagnosis, Scene scene, Map<String, String> unheard) {
-        Walk walk = new Walk(
-                scene,
-                Stream.concat(Stream.<HasMetadata>of(diagnosis), Stream.ofNullable(scene.found()))
-                        .flatMap(object -> Stream.of(object.getMetadata()
-                                .getAnnotations()
-                                .getOrDefault(Names.SILENCE, "")
-                                .split("[,\\s]+")))
-                        .collect(Collectors.toSet()));
-        unheard.forEach((node, why) -> walk.skipped.add(new DiagnosisStatus.Skipped("Node", node, why)));
+        Walk walk = new Walk(diagnosis, scene);
+        unheard.forEach((node, why) -> walk.missing("Node", node, why));
         CHECKS.forEach(walk::run);
+        walk.found(
+                Optional.empty(),
+                Silence.UNKNOWN,
+                walk.silence.unknown(CHECKS.stream()
+                        .flatMap(check -> check.codes().stream())
+                        .map(Code::name)
+                        .toList()),
+                "Use the codes that the findings have.");
         return walk.status(diagnosis);
+    }
+
+    /** The status of a diagnosis that an error of the operator's has ended. */
+    static DiagnosisStatus failed(ServiceDiagnosis diagnosis, Condition.Claim error, Instant now) {
+        String summary = "%s/%s could not be checked. %s"
+                .formatted(
+                        diagnosis.getMetadata().getNamespace(),
+                        diagnosis.getSpec().service(),
+                        error.message());
+        return new DiagnosisStatus(
+                diagnosis.getMetadata().getGeneration(),
+                summary,
+                conditions(diagnosis, Reason.NotChecked, summary, now),
+                null,
+                List.of(),
+                Stream.of(Hop.values())
+                        .map(hop -> new DiagnosisStatus.Skipped(hop.name(), null, "the operator failed"))
+                        .toList(),
+                List.of(),
+                diagnosis.getStatus().nodes(),
+                List.of());
+    }
+
+    private void missing(String check, @Nullable String node, String reason) {
+        skipped.add(new DiagnosisStatus.Skipped(check, node, reason));
+        doubts.add(node == null ? reason : "on " + node + ", " + reason);
     }
 
     static String nameOf(Check check) {
@@ -113,7 +149,12 @@ final class Walk {
         Check.Report report = new Check.Report() {
             @Override
             public void add(Code code, Collection<String> evidence, String remedy) {
-                found(check, code, evidence, remedy);
+                found(check.hop(), code, evidence, remedy);
+            }
+
+            @Override
+            public void missing(@Nullable String node, String reason) {
+                Walk.this.missing(nameOf(check), node, reason);
             }
 
             @Override
@@ -125,32 +166,39 @@ final class Walk {
             report.skip(null, "it depends on the broken hop " + cause.get());
             check.hop().ifPresent(hop -> blocked.put(hop, cause.get()));
         } else if (check.needsNodes() && scene.answers().isEmpty()) {
-            report.skip(null, "no node answered");
+            if (apiOnly || !doubts.isEmpty()) {
+                report.skip(null, apiOnly ? "no node was asked" : "no node answered");
+            } else {
+                report.missing(null, "no node was asked: spec.nodes matches none");
+            }
         } else {
             try {
                 check.run(scene, report);
             } catch (RuntimeException e) {
-                report.skip(null, "the check itself failed: " + e);
+                LOG.errorf(e, "The check %s of %s/%s failed", nameOf(check), scene.namespace(), scene.name());
+                report.missing(null, "the check %s failed: %s".formatted(nameOf(check), Reconciles.describe(e)));
             }
         }
     }
 
-    private void found(Check check, Code code, Collection<String> evidence, String remedy) {
+    private void found(Optional<Hop> hop, Code code, Collection<String> evidence, String remedy) {
         if (evidence.isEmpty()) {
             return;
         }
 
-        if (silence.contains(code.name())) {
+        if (silence.covers(code)) {
             silenced.add(code.name());
             return;
         }
         if (code.severity() == Severity.Error) {
-            check.hop().ifPresent(hop -> blocked.put(hop, hop));
+            hop.ifPresent(broken -> blocked.put(broken, broken));
+        } else if (code.unconfirmed()) {
+            doubts.add("%s was seen, and may be intended or may pass by itself".formatted(code.name()));
         }
         findings.add(new DiagnosisStatus.Found(
                 code.name(),
                 code.severity(),
-                check.hop().orElse(null),
+                hop.orElse(null),
                 code.meaning(),
                 evidence.stream()
                                 .limit(EVIDENCE_SHOWN)
@@ -169,28 +217,48 @@ final class Walk {
         String service = scene.namespace() + "/" + scene.name();
         String summary = broken.map(found -> "%s is broken at the hop %s. %s Seen: %s. %s"
                         .formatted(service, found.hop(), found.message(), found.evidence(), found.remedy()))
-                .orElse("No broken hop was found for %s. Other findings: %d. Not checked: %d."
-                        .formatted(service, findings.size(), skipped.size()));
-        Reason reason = broken.isPresent() ? Reason.HopBroken : Reason.NothingBroken;
-        long generation = diagnosis.getMetadata().getGeneration();
-        List<Condition> conditions = Stream.of(
-                        new Condition.Claim(ConditionType.Complete, Condition.Status.True, reason, summary),
-                        new Condition.Claim(
-                                ConditionType.Ready, Condition.Status.of(broken.isEmpty()), reason, summary),
-                        new Condition.Claim(
-                                ConditionType.Stalled, Condition.Status.of(broken.isPresent()), reason, summary))
-                .map(claim -> claim.after(List.of(), generation, scene.now()))
-                .toList();
+                .orElse(
+                        doubts.isEmpty()
+                                ? "No broken hop was found for %s%s. Other findings: %d. Not checked: %d."
+                                        .formatted(
+                                                service,
+                                                apiOnly ? " in the API; no node was asked" : "",
+                                                findings.size(),
+                                                skipped.size())
+                                : "It is not known whether %s works: %s."
+                                        .formatted(
+                                                service,
+                                                doubts.stream()
+                                                        .limit(EVIDENCE_SHOWN)
+                                                        .collect(Collectors.joining("; "))));
+        Reason reason =
+                broken.isPresent() ? Reason.HopBroken : doubts.isEmpty() ? Reason.NothingBroken : Reason.NotChecked;
         return new DiagnosisStatus(
-                generation,
+                diagnosis.getMetadata().getGeneration(),
                 summary,
-                conditions,
+                conditions(diagnosis, reason, summary, scene.now()),
                 broken.map(DiagnosisStatus.Found::hop).orElse(null),
                 findings,
                 skipped,
                 List.copyOf(silenced),
                 diagnosis.getStatus().nodes(),
                 paths());
+    }
+
+    private static List<Condition> conditions(ServiceDiagnosis diagnosis, Reason reason, String summary, Instant now) {
+        Condition.Status ready = reason == Reason.NotChecked
+                ? Condition.Status.Unknown
+                : Condition.Status.of(reason == Reason.NothingBroken);
+        return Stream.of(
+                        new Condition.Claim(ConditionType.Complete, Condition.Status.True, reason, summary),
+                        new Condition.Claim(ConditionType.Ready, ready, reason, summary),
+                        new Condition.Claim(
+                                ConditionType.Stalled,
+                                Condition.Status.of(ready != Condition.Status.True),
+                                reason,
+                                summary))
+                .map(claim -> claim.after(List.of(), diagnosis.getMetadata().getGeneration(), now))
+                .toList();
     }
 
     /** Of each mode, a node whose rules differ if there is one. */

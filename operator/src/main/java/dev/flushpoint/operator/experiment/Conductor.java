@@ -14,9 +14,9 @@ import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cluster.DirectClient;
 import dev.flushpoint.operator.OperatorConfig;
-import dev.flushpoint.operator.kube.Conflicts;
 import dev.flushpoint.operator.kube.Expiry;
 import dev.flushpoint.operator.kube.Nodes;
+import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -50,6 +50,9 @@ public final class Conductor {
      */
     private static final Duration POLL = Duration.ofSeconds(1);
 
+    /** How long an experiment's reconciles may keep failing before it ends as an Error. */
+    private static final Duration GIVE_UP = Duration.ofSeconds(30);
+
     private final DirectClient direct;
     private final KubernetesClient client;
     private final OperatorConfig config;
@@ -74,8 +77,11 @@ public final class Conductor {
         }
         InformerEventSource<NodeRun, E> runs =
                 (InformerEventSource<NodeRun, E>) context.eventSourceRetriever().getEventSourceFor(NodeRun.class);
-        return Conflicts.reconcile(
-                () -> new Pass<>(client.getKubernetesSerialization().clone(experiment), kind, runs).run());
+        return Reconciles.run(
+                client,
+                experiment,
+                () -> new Pass<>(client.getKubernetesSerialization().clone(experiment), kind, runs).run(),
+                (stored, error) -> new Pass<>(stored, kind, runs).fail(error));
     }
 
     private final class Pass<S extends ExperimentSpec, N> {
@@ -107,8 +113,15 @@ public final class Conductor {
             }
             ExperimentStatus<N> old = experiment.getStatus();
             if (old.phase() == Phase.Completed) {
-                write(revised(old));
-                return wrapUp();
+                ExperimentStatus<N> revised = revised(old);
+                if (old.condition(ConditionType.Reconciled).isEmpty()) {
+                    write(revised);
+                    return wrapUp();
+                }
+                // The error may be this step's, so it is cleared only afterwards.
+                Optional<Duration> next = wrapUp();
+                write(revised);
+                return next;
             }
             Progress progress = old.selected().isEmpty() ? select() : advance(old.selected());
             ExperimentStatus<N> status = compose(
@@ -123,6 +136,31 @@ public final class Conductor {
             return Optional.of(POLL);
         }
 
+        /**
+         * Shows an error in the status. Once none of its runs is at work, an experiment that is to stop or has failed for long ends
+         * as an Error. Nothing here asks the kind, which may be what failed.
+         */
+        void fail(Condition.Claim error) {
+            slots.leave(experiment.getMetadata().getUid());
+            ExperimentStatus<N> old = experiment.getStatus();
+            List<NodeRun> runs = cache.list()
+                    .filter(run -> run.hasOwnerReferenceFor(experiment))
+                    .toList();
+            boolean idle = runs.stream().allMatch(run -> run.getStatus().phase() == Phase.Completed);
+            if (experiment.isMarkedForDeletion() && idle && experiment.removeFinalizer(Names.FINALIZER)) {
+                client.resource(experiment).update();
+                return;
+            }
+            // Never at the first error: the cache may not show a run yet that was made just before it.
+            boolean giveUp = idle
+                    && old.condition(ConditionType.Reconciled)
+                            .filter(earlier -> Instant.parse(earlier.lastTransitionTime())
+                                    .plus(stopReason().isPresent() ? POLL.multipliedBy(2) : GIVE_UP)
+                                    .isBefore(now))
+                            .isPresent();
+            write(StatusComposer.failing(experiment, error, giveUp ? Optional.of(runs) : Optional.empty(), now));
+        }
+
         private ExperimentStatus<N> compose(Progress progress) {
             return StatusComposer.compose(experiment, kind, progress, now);
         }
@@ -132,7 +170,13 @@ public final class Conductor {
             Cue cue = Cue.of(experiment.getStatus(), progress.runs());
             if (!stopped && cue.due(progress)) {
                 write(compose(Cue.ATTEMPTED.retell(progress, false, now)));
-                cue = new Cue(Optional.of(fault.inject(experiment.getSpec(), progress.runs())));
+                try {
+                    cue = new Cue(Optional.of(fault.inject(experiment.getSpec(), progress.runs())));
+                } catch (RuntimeException e) {
+                    cue = Cue.failed(e);
+                }
+                // Stored at once, since a later step could fail and lose it.
+                write(compose(cue.retell(progress, false, now)));
             }
             if (cue.calledOff()) {
                 progress.runs().forEach(run -> orders.abort(run, Reason.AbortRequested));
@@ -208,7 +252,12 @@ public final class Conductor {
                         cache.list()
                                 .filter(run -> run.getMetadata().getLabels().containsKey(Names.OPEN))
                                 .toList(),
-                        node -> runs.computeIfAbsent(node, this::order));
+                        orders::draft,
+                        drafts -> {
+                            List<NodeRun> created = order(drafts);
+                            created.forEach(run -> runs.put(run.getSpec().node(), run));
+                            return created;
+                        });
                 queued =
                         decision.admitted().size() < waiting.size() ? Optional.of(decision.reason()) : Optional.empty();
             }
@@ -262,12 +311,15 @@ public final class Conductor {
         }
 
         /** The update adds the finalizer, and it fails if the experiment has changed since it was read. */
-        private NodeRun order(String node) {
+        private List<NodeRun> order(List<NodeRun> drafts) {
             direct.refresh();
             experiment.addFinalizer(Names.FINALIZER);
             experiment = client.resource(experiment).update();
-            LOG.infof("%s: ordering a run on %s", experiment.getMetadata().getName(), node);
-            return orders.create(node);
+            LOG.infof(
+                    "%s: creating NodeRuns for %s",
+                    experiment.getMetadata().getName(),
+                    drafts.stream().map(run -> run.getSpec().node()).toList());
+            return drafts.stream().map(draft -> client.resource(draft).create()).toList();
         }
 
         /** A result stands, unless a node was not known to be clean and its agent has since reported. */
@@ -310,9 +362,8 @@ public final class Conductor {
                     .forEach(node -> cache.get(ResourceID.fromResource(orders.draft(node)))
                             .ifPresent(orders::letGo));
             if (experiment.removeFinalizer(Names.FINALIZER)) {
-                client.resource(experiment).update();
+                experiment = client.resource(experiment).update();
             }
-
             // Deleting it would free an unrestored node's place in the limit, which is for a person to decide.
             return experiment.isMarkedForDeletion() || !restored(experiment.getStatus())
                     ? Optional.empty()

@@ -7,6 +7,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.operator.kube.Reconciles;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Optional;
@@ -40,9 +41,20 @@ record Cue(Optional<Condition.Claim> injected) {
                         .allMatch(run -> Condition.holds(run.getStatus().conditions(), ConditionType.SteadyState));
     }
 
+    /** The injection threw, so the fault may or may not have happened. */
+    static Cue failed(RuntimeException error) {
+        return new Cue(Optional.of(new Condition.Claim(
+                ConditionType.Injected,
+                Condition.Status.Unknown,
+                Reason.OperatorFailed,
+                "The injection failed, and may or may not have taken effect: %s."
+                        .formatted(Reconciles.describe(error)))));
+    }
+
     /** Whether there is nothing for the observers to wait for. */
     boolean calledOff() {
-        return injected.filter(claim -> claim.status() == Condition.Status.False)
+        return injected.filter(claim -> claim.status() == Condition.Status.False
+                        || claim.reason().equals(Reason.OperatorFailed.name()))
                 .isPresent();
     }
 
@@ -61,9 +73,12 @@ record Cue(Optional<Condition.Claim> injected) {
     private NodeRun retell(NodeRun run, Condition.Claim claim, boolean stopped, Instant now) {
         NodeRunStatus status = run.getStatus().with(claim, now);
         Ending ending = status.ending();
+        boolean refused = claim.status() == Condition.Status.False;
         if (calledOff() && !stopped && ending != null && ending.reason().equals(Reason.AbortRequested.name())) {
-            status = status.with(new Ending(Ending.Kind.Refused, claim.reason(), claim.message()));
-        } else if (!calledOff() && status.settled()) {
+            status = status.with(
+                    new Ending(refused ? Ending.Kind.Refused : Ending.Kind.Error, claim.reason(), claim.message()));
+        }
+        if (!refused && status.settled()) {
             status = status.with(
                     new Condition.Claim(
                             ConditionType.Restored,

@@ -32,7 +32,7 @@ record NodeStory(NodeRun run, @Nullable Verdict verdict, String summary, List<Co
 
     static NodeStory of(NodeRun run, ExperimentKind<?, ?> kind) {
         NodeRunStatus status = run.getStatus();
-        Optional<Finding> finding = kind.judge(run);
+        Optional<Finding> finding = kind.judge(run).map(found -> PassRule.apply(found, status));
         long severity = finding.map(Finding::severity).orElse(0L);
         List<Condition.Claim> claims = new ArrayList<>();
         for (ConditionType type : ConditionType.values()) {
@@ -44,7 +44,15 @@ record NodeStory(NodeRun run, @Nullable Verdict verdict, String summary, List<Co
             finding.ifPresent(found -> found.claims().stream()
                     .filter(claim -> claim.status() == Condition.Status.False)
                     .forEach(claims::add));
-            return new NodeStory(run, null, progress(run), claims, severity);
+            return new NodeStory(
+                    run,
+                    null,
+                    progress(run)
+                            + status.condition(ConditionType.Reconciled)
+                                    .map(error -> " " + error.message())
+                                    .orElse(""),
+                    claims,
+                    severity);
         }
         Verdict verdict = verdict(ending, finding, status);
         boolean measured = finding.filter(found -> found.verdict() == verdict).isPresent();
@@ -74,9 +82,11 @@ record NodeStory(NodeRun run, @Nullable Verdict verdict, String summary, List<Co
             case Aborted -> Verdict.Aborted;
             case Error -> Verdict.Error;
         };
-        return status.settled()
-                ? Collections.min(List.of(own, finding.map(Finding::verdict).orElse(own)))
-                : Verdict.Error;
+        Verdict worst =
+                Collections.min(List.of(own, finding.map(Finding::verdict).orElse(own)));
+        // The agent ends a run early when a real incident disturbs it. Nobody has asked for that, so it is no abort.
+        boolean disturbed = worst == Verdict.Aborted && ending.reason().equals(Reason.Disturbed.name());
+        return !status.settled() ? Verdict.Error : disturbed ? Verdict.Inconclusive : worst;
     }
 
     private static String cleanliness(NodeRunStatus status, Verdict verdict) {

@@ -69,13 +69,9 @@ final class Orders<S extends ExperimentSpec> {
                         : Optional.empty());
     }
 
-    NodeRun create(String node) {
-        return client.resource(draft(node)).create();
-    }
-
     /** An annotation carries the request, since no controller writes to a spec. */
     void abort(NodeRun run, Reason reason) {
-        if (run.getStatus().phase() != Phase.Completed && run.abortReason().isEmpty()) {
+        if (run.getStatus().phase() != Phase.Completed && run.requestedEnding().isEmpty()) {
             client.resource(run)
                     .patch(
                             PatchContext.of(PatchType.JSON_MERGE),

@@ -1,6 +1,7 @@
 package dev.flushpoint.operator.experiment;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Condition.Claim;
@@ -11,7 +12,9 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.run.NodeRun;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -54,7 +57,12 @@ final class StatusComposer {
         String summary = composer.summary();
         List<Condition> conditions = Stream.concat(
                         STEPS.stream().flatMap(type -> composer.step(type).stream()),
-                        composer.outcome(verdict, summary))
+                        outcome(
+                                verdict,
+                                verdict != null
+                                        ? verdict.name()
+                                        : (composer.stories.isEmpty() ? Reason.Queued : Reason.InProgress).name(),
+                                summary))
                 .map(claim -> claim.after(experiment.getStatus().conditions(), generation, now))
                 .toList();
         List<N> nodes = composer.stories.stream()
@@ -75,7 +83,7 @@ final class StatusComposer {
 
     /** A finished status, marked as describing a later generation. Only abort can have changed, and it comes too late. */
     static <N> ExperimentStatus<N> observed(ExperimentStatus<N> status, long generation) {
-        List<Condition> conditions = status.conditions().stream()
+        List<Condition> conditions = Condition.without(status.conditions(), ConditionType.Reconciled).stream()
                 .map(old -> new Condition(
                         old.type(), old.status(), old.reason(), old.message(), generation, old.lastTransitionTime()))
                 .toList();
@@ -92,6 +100,55 @@ final class StatusComposer {
                 status.timeline(),
                 status.recommendedPreStopSeconds(),
                 status.recommendedPatch());
+    }
+
+    /**
+     * The stored status with an error of the operator's.
+     *
+     * @param endWith the experiment's runs, all completed, if the error is to end it
+     */
+    static <N> ExperimentStatus<N> failing(
+            Experiment<?, N> experiment, Claim error, Optional<List<NodeRun>> endWith, Instant now) {
+        ExperimentStatus<N> old = experiment.getStatus();
+        long generation = experiment.getMetadata().getGeneration();
+        List<Claim> claims = new ArrayList<>(List.of(error));
+        Verdict verdict = old.verdict();
+        String summary = old.summary();
+        if (verdict == null && endWith.isPresent()) {
+            boolean clean =
+                    endWith.get().stream().allMatch(run -> run.getStatus().settled());
+            String nodes = endWith.get().isEmpty()
+                    ? "Nothing was touched."
+                    : clean ? "The nodes are clean." : "A node is not known to be clean: see its NodeRun.";
+            verdict = Verdict.Error;
+            summary = error.message() + " " + nodes;
+            claims.add(new Claim(
+                    ConditionType.Restored,
+                    clean ? Status.True : Status.Unknown,
+                    endWith.get().isEmpty() ? Reason.NothingTouched : clean ? Reason.Verified : Reason.OperatorFailed,
+                    nodes));
+            claims.addAll(outcome(verdict, verdict.name(), summary).toList());
+        } else if (verdict == null) {
+            summary = error.message() + " It keeps trying.";
+            claims.addAll(outcome(null, error.reason(), summary).toList());
+        }
+        List<Condition> conditions = old.conditions();
+        for (Claim claim : claims) {
+            conditions = Condition.with(conditions, claim, generation, now);
+        }
+        return new ExperimentStatus<>(
+                generation,
+                verdict != null ? Phase.Completed : requireNonNullElse(old.phase(), Phase.Pending),
+                verdict,
+                summary,
+                conditions,
+                old.selected(),
+                old.ordered(),
+                old.nodes(),
+                old.failedRequests(),
+                old.timeline(),
+                old.recommendedPreStopSeconds(),
+                old.recommendedPatch());
     }
 
     private Phase phase() {
@@ -172,9 +229,7 @@ final class StatusComposer {
     }
 
     /** Complete for kubectl wait; Ready and Stalled for kstatus. */
-    private Stream<Claim> outcome(@Nullable Verdict verdict, String summary) {
-        String reason =
-                verdict != null ? verdict.name() : (stories.isEmpty() ? Reason.Queued : Reason.InProgress).name();
+    private static Stream<Claim> outcome(@Nullable Verdict verdict, String reason, String summary) {
         return Stream.of(
                 new Claim(ConditionType.Complete, Status.of(verdict != null), reason, summary),
                 new Claim(ConditionType.Ready, Status.of(verdict != null && verdict.good()), reason, summary),

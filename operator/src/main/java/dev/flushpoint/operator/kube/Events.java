@@ -1,6 +1,7 @@
 package dev.flushpoint.operator.kube;
 
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Text;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -62,7 +63,7 @@ public final class Events {
                 .withInvolvedObject(about)
                 .withType(note.warning() ? "Warning" : "Normal")
                 .withReason(note.reason())
-                .withMessage(note.message())
+                .withMessage(Text.printable(note.message()))
                 .withNewSource("flushpoint", null)
                 .withFirstTimestamp(now)
                 .withLastTimestamp(now)
@@ -71,7 +72,7 @@ public final class Events {
         try {
             client.resource(event).create();
         } catch (KubernetesClientException e) {
-            if (!Conflicts.is(e)) {
+            if (!Reconciles.isConflict(e)) {
                 LOG.warnf("%s: could not write the Event %s: %s", about.getName(), note.reason(), e.getMessage());
             }
         }

@@ -4,8 +4,8 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.operator.OperatorConfig;
-import dev.flushpoint.operator.kube.Conflicts;
 import dev.flushpoint.operator.kube.Events;
+import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -32,8 +32,8 @@ import java.util.stream.Collectors;
 /** Turns a node's incidents into Events, and keeps a status from looking healthy when its agent is not there. */
 @ControllerConfiguration(name = "dataplane", generationAwareEventProcessing = false)
 public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
-    /** Room for an agent to start. */
-    private static final Duration UNREADY = Duration.ofSeconds(20);
+    /** An agent that has just started writes its status up to two readiness probes before its pod turns Ready. */
+    private static final Duration UNREADY = Duration.ofSeconds(8);
 
     private final KubernetesClient client;
     private final String namespace;
@@ -74,11 +74,24 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
             return UpdateControl.noUpdate();
         }
         known.put(node, dataplane.getStatus());
-        List<Events.Note> notes = IncidentNotes.of(dataplane.getStatus(), clock.instant());
+        return Reconciles.run(
+                client,
+                dataplane,
+                () -> {
+                    announce(node, dataplane.getStatus());
+                    return vouch(dataplane, context.getSecondaryResources(Pod.class));
+                },
+                (stored, error) -> Reconciles.writeStatus(
+                        client,
+                        stored,
+                        stored.getStatus().unknown(Reason.OperatorFailed, error.message(), clock.instant())));
+    }
+
+    private void announce(String node, DataplaneStatus status) {
+        List<Events.Note> notes = IncidentNotes.of(status, clock.instant());
         Set<String> before = told.getOrDefault(node, Set.of());
         notes.stream().filter(note -> !before.contains(note.key())).forEach(note -> events.onNode(node, note));
         told.put(node, notes.stream().map(Events.Note::key).collect(Collectors.toSet()));
-        return Conflicts.reconcile(() -> vouch(dataplane, context.getSecondaryResources(Pod.class)));
     }
 
     private Optional<Duration> vouch(NodeDataplane dataplane, Set<Pod> agents) {
@@ -93,19 +106,25 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
                 Reason.AgentAway,
                 "The agent %s/%s is gone or not Ready, so nothing is checked.".formatted(namespace, name),
                 clock.instant());
-        if (unknown.equals(status)) {
+        if (unknown.equals(status)
+                || status.conditions().stream()
+                        .anyMatch(condition -> condition.reason().equals(Reason.Uninstalled.name()))) {
             return Optional.empty();
         }
         // The cache may not show a new agent yet.
         Pod pod = client.pods().inNamespace(namespace).withName(name).get();
         if (pod != null
-                && (Readiness.isPodReady(pod) || unreadySince(pod).plus(UNREADY).isAfter(clock.instant()))) {
+                && (Readiness.isPodReady(pod)
+                        || recent(unreadySince(pod))
+                        || (status.lastHeartbeatTime() != null && recent(Instant.parse(status.lastHeartbeatTime()))))) {
             return Optional.of(UNREADY.dividedBy(2));
         }
-        NodeDataplane changed = client.getKubernetesSerialization().clone(dataplane);
-        changed.setStatus(unknown);
-        client.resource(changed).updateStatus();
+        Reconciles.writeStatus(client, dataplane, unknown);
         return Optional.empty();
+    }
+
+    private boolean recent(Instant time) {
+        return Duration.between(time, clock.instant()).abs().compareTo(UNREADY) < 0;
     }
 
     private static Instant unreadySince(Pod pod) {

@@ -30,6 +30,7 @@ final class IncidentNotes {
             }
             if (incident.experiment() == null
                     && incident.endedAt() != null
+                    && incident.endedBy() != null
                     && incident.endedBy() != Incident.EndedBy.Superseded
                     && recent.test(incident.endedAt())) {
                 notes.add(new Events.Note(

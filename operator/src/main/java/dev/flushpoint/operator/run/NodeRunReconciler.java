@@ -1,5 +1,6 @@
 package dev.flushpoint.operator.run;
 
+import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
@@ -8,11 +9,12 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.Step;
 import dev.flushpoint.operator.OperatorConfig;
-import dev.flushpoint.operator.kube.Conflicts;
 import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Owners;
+import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
@@ -25,6 +27,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
@@ -39,10 +42,11 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     private final ScratchServices scratch;
     private final Events events;
     private final Clock clock;
-    /** By UID, what this leader has done for each open run. Doing it twice is harmless, only wasteful. */
-    private final Map<String, Tended> open = new ConcurrentHashMap<>();
+    /** By UID, each open run as it was last seen. */
+    private final Map<String, NodeRun> open = new ConcurrentHashMap<>();
 
-    private record Tended(NodeRun run, boolean helped) {}
+    /** The UIDs of the runs whose probe pod and witness this leader has made. Making them twice is harmless, only wasteful. */
+    private final Set<String> helped = ConcurrentHashMap.newKeySet();
 
     NodeRunReconciler(
             KubernetesClient client,
@@ -69,32 +73,49 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     }
 
     private void gauge(MeterRegistry metrics, String name, String description, Predicate<NodeRun> counted) {
-        Gauge.builder(
-                        name,
-                        () -> open.values().stream()
-                                .map(Tended::run)
-                                .filter(counted)
-                                .count())
+        Gauge.builder(name, () -> open.values().stream().filter(counted).count())
                 .description(description)
                 .register(metrics);
     }
 
     @Override
     public UpdateControl<NodeRun> reconcile(NodeRun run, Context<NodeRun> context) {
+        if (context.isPrimaryResourceDeleted()) {
+            helped.remove(run.getMetadata().getUid());
+            open.remove(run.getMetadata().getUid());
+            return UpdateControl.noUpdate();
+        }
+        return Reconciles.run(
+                client,
+                run,
+                () -> reconcile(client.getKubernetesSerialization().clone(run)),
+                (stored, error) -> Reconciles.writeStatus(
+                        client, stored, stored.getStatus().with(error, clock.instant())));
+    }
+
+    private Optional<Duration> reconcile(NodeRun run) {
+        boolean failedBefore =
+                run.getStatus().condition(ConditionType.Reconciled).isPresent();
         boolean released = run.getStatus().phase() == Phase.Completed
                 && !run.getMetadata().getLabels().containsKey(Names.OPEN);
-        if (context.isPrimaryResourceDeleted() || released) {
-            open.remove(run.getMetadata().getUid());
-            if (context.isPrimaryResourceDeleted()
-                    || !run.isMarkedForDeletion()
-                    || !run.hasFinalizer(Names.FINALIZER)) {
-                return UpdateControl.noUpdate();
+        Optional<Duration> next;
+        if (released) {
+            next = run.isMarkedForDeletion() && run.hasFinalizer(Names.FINALIZER) ? release(run) : Optional.empty();
+            if (failedBefore) {
+                keepHelpers(run);
             }
-            return Conflicts.reconcile(
-                    () -> release(client.getKubernetesSerialization().clone(run)));
+            open.remove(run.getMetadata().getUid());
+        } else {
+            next = tend(run);
         }
-        return Conflicts.reconcile(
-                () -> tend(client.getKubernetesSerialization().clone(run)));
+        if (failedBefore) {
+            Reconciles.writeStatus(
+                    client,
+                    run,
+                    run.getStatus()
+                            .withConditions(Condition.without(run.getStatus().conditions(), ConditionType.Reconciled)));
+        }
+        return next;
     }
 
     private Optional<Duration> tend(NodeRun run) {
@@ -106,41 +127,72 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             client.resource(run).update();
             return Optional.empty();
         }
-        boolean completed = run.getStatus().phase() == Phase.Completed;
-        Optional<Tended> before = Optional.ofNullable(open.get(run.getMetadata().getUid()));
-        if (run.getSpec().outage() != null && run.getSpec().injects()) {
-            scratch.keep(run);
-        }
-        keepHelpers(run, before, !completed && run.getSpec().injects());
+        String uid = run.getMetadata().getUid();
         announce(
                 run,
-                before.map(tended -> tended.run.getStatus().timeline().size()).orElse(0));
-        if (completed) {
-            return release(run);
+                Optional.ofNullable(open.put(
+                                uid, client.getKubernetesSerialization().clone(run)))
+                        .map(before -> before.getStatus().timeline().size())
+                        .orElse(0));
+        // What ends a run and frees its slot comes first, so that no error about a helper can be in its way.
+        if (run.getStatus().phase() == Phase.Completed) {
+            Optional<Duration> next = release(run);
+            keepHelpers(run);
+            return next;
         }
-        Optional<NodeRunStatus> ended = Watchdog.verdict(run, nodeExists(run), clock.instant());
+        Optional<NodeRunStatus> ended = Watchdog.verdict(run, () -> nodeExists(run), clock.instant());
         if (ended.isPresent()) {
-            run.setStatus(ended.get());
-            client.resource(run).updateStatus();
+            Reconciles.writeStatus(client, run, ended.get());
             return Optional.empty();
         }
+        keepHelpers(run);
         return Optional.of(Collections.min(List.of(
                 NODE_CHECK, Duration.between(clock.instant(), Watchdog.due(run)).abs())));
     }
 
-    /** A run's witness ends by itself when the run does, and is collected with it. */
-    private void keepHelpers(NodeRun run, Optional<Tended> before, boolean wanted) {
-        if (before.filter(tended -> tended.helped == wanted).isEmpty()) {
-            if (wanted) {
-                pods.start(run);
-                startWitness(run);
-            } else {
-                pods.remove(run);
+    /** Makes or removes the objects that a run needs. A run's witness ends by itself when the run does, and is collected with it. */
+    private void keepHelpers(NodeRun run) {
+        String uid = run.getMetadata().getUid();
+        if (!run.getSpec().injects()) {
+            return;
+        }
+        if (run.getStatus().phase() == Phase.Completed) {
+            helped.remove(uid);
+            pods.remove(run);
+            if (run.getSpec().outage() != null) {
+                scratch.keep(run);
+            }
+        } else if (run.requestedEnding().isEmpty()) {
+            if (!helped.contains(uid)
+                    && create(run, Reason.ProbePodNotReady, "the probe pod", () -> pods.start(run))
+                    && create(run, Reason.WitnessUnavailable, "the witness's NodeRun", () -> startWitness(run))) {
+                helped.add(uid);
+            }
+            if (helped.contains(uid) && run.getSpec().outage() != null) {
+                create(run, Reason.ScratchServiceDenied, "a scratch Service", () -> scratch.keep(run));
             }
         }
-        open.put(
-                run.getMetadata().getUid(),
-                new Tended(client.getKubernetesSerialization().clone(run), wanted));
+    }
+
+    /** Returns false if the API server denies the object. The run is then asked to end, with the server's words. */
+    private boolean create(NodeRun run, Reason reason, String what, Runnable creation) {
+        try {
+            creation.run();
+            return true;
+        } catch (KubernetesClientException e) {
+            if (!Reconciles.isDenial(e)) {
+                throw e;
+            }
+            run.getMetadata().getAnnotations().put(Names.ABORT, reason.name());
+            run.getMetadata()
+                    .getAnnotations()
+                    .put(
+                            Names.DENIED,
+                            "The operator may not create %s: %s. Allow it in Flushpoint's namespace, and run the experiment again."
+                                    .formatted(what, Reconciles.describe(e)));
+            run.setMetadata(client.resource(run).update().getMetadata());
+            return false;
+        }
     }
 
     private void startWitness(NodeRun run) {
@@ -190,19 +242,36 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         if (!run.getStatus().settled() && !run.isMarkedForDeletion() && nodeExists(run)) {
             return Optional.of(NODE_CHECK);
         }
-        boolean needed = ownerNeedsIt(run);
-        if (needed && !run.getStatus().settled()) {
-            return Optional.of(run.isMarkedForDeletion() ? OWNER_CHECK : NODE_CHECK);
+        // The slot is freed first. The finalizer keeps a result that is still needed, and the experiment removes it
+        // when it ends.
+        if (run.getStatus().settled() && run.getMetadata().getLabels().remove(Names.OPEN) != null) {
+            run.setMetadata(client.resource(run).update().getMetadata());
         }
-        // The finalizer keeps a result that is still needed. The experiment removes it when it ends.
+        if (run.hasFinalizer(Names.FINALIZER) && ownerNeedsIt(run)) {
+            return run.isMarkedForDeletion()
+                    ? Optional.of(OWNER_CHECK)
+                    : Optional.of(NODE_CHECK).filter(_ -> !run.getStatus().settled());
+        }
         boolean wasOpen = run.getMetadata().getLabels().remove(Names.OPEN) != null;
-        if ((!needed && run.removeFinalizer(Names.FINALIZER)) || wasOpen) {
-            client.resource(run).update();
+        if (run.removeFinalizer(Names.FINALIZER) || wasOpen) {
+            run.setMetadata(client.resource(run).update().getMetadata());
         }
-        return needed && run.isMarkedForDeletion() ? Optional.of(OWNER_CHECK) : Optional.empty();
+        return Optional.empty();
     }
 
+    /** An operator that may not read the experiment cannot give it the result either. */
     private boolean ownerNeedsIt(NodeRun run) {
+        try {
+            return ownerIsUnfinished(run);
+        } catch (KubernetesClientException e) {
+            if (run.isMarkedForDeletion() && Reconciles.isDenial(e)) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    private boolean ownerIsUnfinished(NodeRun run) {
         return run.getMetadata().getOwnerReferences().stream()
                 .filter(owner -> owner.getApiVersion().startsWith(Names.GROUP + "/"))
                 .anyMatch(owner -> {

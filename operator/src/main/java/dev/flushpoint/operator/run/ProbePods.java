@@ -1,11 +1,9 @@
 package dev.flushpoint.operator.run;
 
-import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.OperatorConfig;
-import dev.flushpoint.operator.kube.Conflicts;
-import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Owners;
+import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -17,26 +15,21 @@ import io.fabric8.kubernetes.client.readiness.Readiness;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Files;
-import org.jboss.logging.Logger;
 
 /** Starts and removes the sleeping pod whose network namespace gives a run the pod's view. */
 @Singleton
 public final class ProbePods {
-    private static final Logger LOG = Logger.getLogger(ProbePods.class);
 
     private final KubernetesClient client;
     private final String namespace;
     private final Pod template;
-    private final Events events;
 
-    ProbePods(KubernetesClient client, OperatorConfig config, Events events) throws IOException {
+    ProbePods(KubernetesClient client, OperatorConfig config) throws IOException {
         this.client = client;
         this.namespace = config.namespace();
         this.template = client.getKubernetesSerialization().unmarshal(Files.readString(config.probePod()), Pod.class);
-        this.events = events;
     }
 
-    /** If the pod cannot be made, the agent refuses the run, and its message points to this Event. */
     void start(NodeRun run) {
         ObjectMeta owner = run.getMetadata();
         Pod pod = new PodBuilder(template)
@@ -52,11 +45,8 @@ public final class ProbePods {
         try {
             client.resource(pod).create();
         } catch (KubernetesClientException e) {
-            if (!Conflicts.is(e)) {
-                LOG.warnf("%s: could not create the probe pod: %s", owner.getName(), e.getMessage());
-                events.on(
-                        run,
-                        new Events.Note("pod", true, Reason.ProbePodNotReady.name(), String.valueOf(e.getMessage())));
+            if (!Reconciles.isConflict(e)) {
+                throw e;
             }
         }
     }

@@ -11,6 +11,7 @@ import dev.flushpoint.api.run.NodeRunStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 
 /** Ends a NodeRun whose agent does not. It is a pure function of its arguments. */
 final class Watchdog {
@@ -22,20 +23,19 @@ final class Watchdog {
     private Watchdog() {}
 
     /** The status to write in the agent's place, if there is cause. */
-    static Optional<NodeRunStatus> verdict(NodeRun run, boolean nodeExists, Instant now) {
+    static Optional<NodeRunStatus> verdict(NodeRun run, BooleanSupplier nodeExists, Instant now) {
         NodeRunStatus status = run.getStatus();
         String node = run.getSpec().node();
         boolean overdue = !now.isBefore(due(run));
         if (status.phase() == Phase.Pending) {
-            return run.abortReason()
-                    .map(Ending::aborted)
+            return run.requestedEnding()
                     .or(() -> overdue ? Optional.of(noAgent(node)) : Optional.empty())
                     .map(ending -> status.untouched(ending, now));
         }
-        if (status.phase() == Phase.Completed || (nodeExists && !overdue)) {
+        if (status.phase() == Phase.Completed || (!overdue && nodeExists.getAsBoolean())) {
             return Optional.empty();
         }
-        String why = nodeExists
+        String why = overdue
                 ? "The agent on %s stopped reporting.".formatted(node)
                 : "The Node %s was deleted during the run.".formatted(node);
         Ending lost = Ending.of(Ending.Kind.Error, Reason.AgentLost, why);

@@ -5,6 +5,7 @@ import dev.flushpoint.api.Kinds;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cluster.DirectClient;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -18,7 +19,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 
 /**
@@ -46,7 +49,11 @@ public final class Drain {
         try (DirectClient direct = new DirectClient(
                 Config.autoConfigure(null), Path.of("/tmp/api-servers"), new KubernetesSerialization())) {
             direct.refresh();
-            clean = new Drain(direct.client(), arguments[0]).run();
+            Drain drain = new Drain(direct.client(), arguments[0]);
+            clean = drain.run();
+            if (clean) {
+                drain.markDataplanesUnknown();
+            }
         }
         System.exit(clean ? 0 : 1);
     }
@@ -78,6 +85,28 @@ public final class Drain {
                 }
             }
             LockSupport.parkNanos(REST.toNanos());
+        }
+    }
+
+    /** NodeDataplanes outlive the chart, with their incidents. Nothing will keep their conditions true. */
+    private void markDataplanesUnknown() {
+        list(NodeDataplane.class)
+                .gather(Gatherers.mapConcurrent(16, this::markUnknown))
+                .flatMap(Optional::stream)
+                .forEach(System.out::println);
+    }
+
+    /** Returns what went wrong, which is no reason to keep the chart. */
+    private Optional<String> markUnknown(NodeDataplane dataplane) {
+        try {
+            dataplane.setStatus(dataplane
+                    .getStatus()
+                    .unknown(Reason.Uninstalled, "Flushpoint was uninstalled, so nothing is checked.", Instant.now()));
+            client.resource(dataplane).unlock().updateStatus();
+            return Optional.empty();
+        } catch (KubernetesClientException e) {
+            return Optional.of("Could not mark the NodeDataplane %s as Unknown: %s"
+                    .formatted(dataplane.getMetadata().getName(), e.getMessage()));
         }
     }
 

@@ -24,7 +24,10 @@ class CatalogueTest {
                                                         code.name(),
                                                         code.severity(),
                                                         code.meaning())))
-                                .collect(Collectors.joining());
+                                .collect(Collectors.joining())
+                        + "| Silence | `%s` | %s | %s |\n"
+                                .formatted(
+                                        Silence.UNKNOWN.name(), Silence.UNKNOWN.severity(), Silence.UNKNOWN.meaning());
         if (Boolean.getBoolean("writeDocs")) {
             Files.writeString(page, text);
         }

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 class WatchdogTest {
     private static Optional<NodeRunStatus> after(long seconds, NodeRun run, boolean nodeExists) {
-        return Watchdog.verdict(run, nodeExists, Runs.NOW.plusSeconds(seconds));
+        return Watchdog.verdict(run, () -> nodeExists, Runs.NOW.plusSeconds(seconds));
     }
 
     @Test

@@ -18,7 +18,11 @@ public interface Check {
             add(code, List.of(evidence), remedy);
         }
 
+        /** For a part of the check that does not apply, or that the result can do without. */
         void skip(@Nullable String node, String reason);
+
+        /** For a part without which the Service cannot be said to work. */
+        void missing(@Nullable String node, String reason);
     }
 
     /** Empty for a risk. */

@@ -6,22 +6,23 @@ import dev.flushpoint.api.diagnosis.Severity;
  * A kind of finding. Its name never changes.
  *
  * @param severity the highest that it is given
+ * @param unconfirmed whether this is an Error that was lowered, and so leaves the diagnosis without an answer
  */
-public record Code(String name, Severity severity, String meaning) {
+public record Code(String name, Severity severity, String meaning, boolean unconfirmed) {
     public static Code error(String name, String meaning) {
-        return new Code(name, Severity.Error, meaning);
+        return new Code(name, Severity.Error, meaning, false);
     }
 
     public static Code warning(String name, String meaning) {
-        return new Code(name, Severity.Warning, meaning);
+        return new Code(name, Severity.Warning, meaning, false);
     }
 
     public static Code info(String name, String meaning) {
-        return new Code(name, Severity.Info, meaning);
+        return new Code(name, Severity.Info, meaning, false);
     }
 
-    /** For a case that only some of the traffic meets, or that may pass by itself. */
+    /** For a failure that was seen, but may be intended or may pass by itself. */
     public Code unless(boolean mild) {
-        return mild ? warning(name, meaning) : this;
+        return mild ? new Code(name, Severity.Warning, meaning, true) : this;
     }
 }

@@ -43,41 +43,65 @@ public final class ConnectivityCheck implements Check {
         List<Answers.Attempt> all = scene.answers().values().stream()
                 .flatMap(answers -> answers.attempts().stream())
                 .toList();
-        if (all.stream().anyMatch(attempt -> attempt.outcome() == Answers.Outcome.Withheld)) {
-            report.skip(
-                    null,
-                    "the Service leads to addresses that are not pods of this namespace, and those are never probed");
-        }
-        if (!scene.external()
-                && scene.spec().getPorts().stream()
-                        .anyMatch(port -> !port.getProtocol().equals("TCP"))) {
-            report.skip(null, "only TCP ports are probed");
-        }
-        List<String> pods =
-                failures(scene, attempt -> attempt.to() == ProbeResult.To.Backend && scene.stillReady(attempt.pod()));
+        reportUntried(scene, all, report);
         // A policy may keep the nodes out on purpose, and a pod that is leaving or starting loses requests for a
         // moment.
         boolean guarded = !NetworkPolicyCheck.guarding(scene).isEmpty();
         boolean changing = scene.backends().stream().anyMatch(Pod::isMarkedForDeletion)
                 || all.stream().anyMatch(attempt -> attempt.pod() != null && !scene.stillReady(attempt.pod()));
+        Predicate<Answers.Attempt> toPod =
+                attempt -> attempt.to() == ProbeResult.To.Backend && scene.stillReady(attempt.pod());
+        Predicate<Answers> reachesPods = answers -> answers.attempts().stream().anyMatch(toPod)
+                && answers.attempts().stream()
+                        .filter(toPod)
+                        .allMatch(attempt -> attempt.outcome() == Answers.Outcome.Connected);
         boolean someAnswer = all.stream()
                 .anyMatch(attempt -> attempt.pod() != null && attempt.outcome() == Answers.Outcome.Connected);
+        List<String> pods = failures(scene, _ -> true, toPod);
         report.add(
                 POD.unless(guarded || (changing && someAnswer)),
                 pods,
                 guarded
                         ? "A NetworkPolicy selects these pods, and may keep the nodes out on purpose."
                         : "A refusal comes from the pod: check the application. A timeout is the pod network's: ask an administrator.");
-        if (pods.isEmpty()) {
-            report.add(
-                    SERVICE.unless(guarded || changing),
-                    failures(scene, attempt -> attempt.to() != ProbeResult.To.Backend),
-                    "Ask an administrator about the node's firewall and masquerade rules. status.paths shows the way of the packet.");
+        // A policy that admits a node to the pods' own addresses does not explain a failure at the Service's.
+        Predicate<Answers.Attempt> toService = attempt -> attempt.to() != ProbeResult.To.Backend;
+        List<String> unexplained = failures(scene, reachesPods, toService);
+        report.add(
+                SERVICE.unless(changing || (guarded && unexplained.isEmpty())),
+                !unexplained.isEmpty() || !pods.isEmpty() ? unexplained : failures(scene, _ -> true, toService),
+                "Ask an administrator about the node's firewall and masquerade rules. status.paths shows the way of the packet.");
+    }
+
+    private static void reportUntried(Scene scene, List<Answers.Attempt> all, Report report) {
+        if (all.stream().anyMatch(attempt -> attempt.outcome() == Answers.Outcome.Withheld)) {
+            report.missing(
+                    null,
+                    "the Service leads to addresses that are not pods of this namespace, and those are never probed");
+        }
+        if (scene.external()) {
+            return;
+        }
+        if (scene.spec().getPorts().stream()
+                .anyMatch(port -> !port.getProtocol().equals("TCP"))) {
+            report.skip(null, "only TCP ports are probed");
+        }
+        if (!"None".equals(scene.spec().getClusterIP())
+                && scene.spec().getPorts().stream()
+                        .anyMatch(port -> port.getProtocol().equals("TCP"))) {
+            scene.answers().forEach((node, answers) -> {
+                if (answers.attempts().stream().noneMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP)) {
+                    report.missing(
+                            node,
+                            "the ClusterIP was not tried, since the Service has no backend that this node may use (see internalTrafficPolicy)");
+                }
+            });
         }
     }
 
-    private static List<String> failures(Scene scene, Predicate<Answers.Attempt> which) {
+    private static List<String> failures(Scene scene, Predicate<Answers> nodes, Predicate<Answers.Attempt> which) {
         return scene.answers().entrySet().stream()
+                .filter(node -> nodes.test(node.getValue()))
                 .flatMap(node -> node.getValue().attempts().stream()
                         .filter(which.and(attempt -> attempt.outcome() == Answers.Outcome.Refused
                                 || attempt.outcome() == Answers.Outcome.TimedOut))

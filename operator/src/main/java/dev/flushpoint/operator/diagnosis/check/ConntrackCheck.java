@@ -43,7 +43,7 @@ public final class ConntrackCheck implements Check {
                 .forEach((node, answers) ->
                         Optional.ofNullable(answers.conntrack()).ifPresent(use -> tables.put(node, use)));
         if (tables.isEmpty()) {
-            report.skip(null, "no node answered");
+            report.skip(null, "no node reported its table");
         }
         Predicate<ConntrackUse> full = use -> use.usePercent() >= 95 && use.dropsPerMinute() > 0;
         report.add(FULL, evidence(tables, full), REMEDY);

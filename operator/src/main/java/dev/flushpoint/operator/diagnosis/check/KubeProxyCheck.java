@@ -58,7 +58,7 @@ public final class KubeProxyCheck implements Check {
             trouble.ifPresent(why -> evidence.add(
                     "on %s %s%s".formatted(node, why, stale ? ", and this Service's backends there are stale" : "")));
             if (trouble.isEmpty() && proxy.info() == null) {
-                report.skip(node, "kube-proxy does not serve Services there, so its rules are not checked either");
+                report.skip(node, "kube-proxy does not serve Services there");
             }
         });
         report.add(

@@ -4,14 +4,14 @@ import java.util.Locale;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Spelling distance. */
-final class Near {
+public final class Near {
     private Near() {}
 
     static boolean alike(String a, String b) {
         return a.contains(b) || b.contains(a) || distance(a, b) <= Math.max(2, a.length() / 4);
     }
 
-    static int distance(String a, String b) {
+    public static int distance(String a, String b) {
         return LevenshteinDistance.getDefaultInstance().apply(a.toLowerCase(Locale.ROOT), b.toLowerCase(Locale.ROOT));
     }
 }

@@ -40,7 +40,9 @@ public final class ReadinessCheck implements Check {
                         .toList();
         report.add(
                 scene.ready().isEmpty()
-                        ? NONE.unless(Boolean.TRUE.equals(scene.spec().getPublishNotReadyAddresses()))
+                        ? Boolean.TRUE.equals(scene.spec().getPublishNotReadyAddresses())
+                                ? Code.warning(NONE.name(), NONE.meaning())
+                                : NONE
                         : SOME,
                 unready.stream()
                         .map(pod -> "%s is %s"

@@ -35,6 +35,11 @@ public final class RulesCheck implements Check {
 
     @Override
     public void run(Scene scene, Report report) {
+        scene.answers().forEach((node, answers) -> {
+            if (requireNonNull(answers.proxy()).info() == null) {
+                report.skip(node, "there are no rules of kube-proxy's to read");
+            }
+        });
         Stream<String> read = scene.answers().entrySet().stream()
                 .flatMap(node -> requireNonNull(node.getValue().proxy()).differences().stream()
                         .limit(2)

@@ -19,6 +19,7 @@ import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.experiment.Ruling;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,12 +29,14 @@ import java.util.stream.Collectors;
 
 /** Puts a flush's plan and results into words. */
 final class FlushTale {
+    private final NodeRun run;
     private final String node;
     private final String service;
     private final ProxyInfo proxy;
     private final FlushReport report;
 
     FlushTale(NodeRun run) {
+        this.run = run;
         node = run.getSpec().node();
         service = run.getSpec().service().qualifiedName();
         proxy = requireNonNull(run.getStatus().proxy());
@@ -105,8 +108,8 @@ final class FlushTale {
         Prediction prediction = report.prediction();
         return switch (prediction.heals()) {
             case WithinSyncPeriod ->
-                (trial.recoveryTrigger() == RecoveryTrigger.Deadline
-                                || (JudgedTrial.unprompted(trial) && judged.verdict() == Verdict.Failed))
+                judged.verdict() == Verdict.Failed
+                        && (trial.recoveryTrigger() == RecoveryTrigger.Deadline || JudgedTrial.unprompted(trial))
                         && prediction.within() != null
                         && trial.rulesBackMillis()
                                 > Durations.parse(prediction.within()).toMillis() * 3 / 2;
@@ -131,7 +134,9 @@ final class FlushTale {
             case NoEffect ->
                 "No probe of %s on %s noticed the flush, so it shows nothing about recovery.".formatted(service, node);
             case HealedByChance -> down + ", but what healed it is not something to count on.";
-            case Disturbed -> "%s, but the measurement was disturbed: %s.".formatted(down, disturbance(trial));
+            case Disturbed ->
+                "%s, but the measurement was disturbed: %s."
+                        .formatted(down, judged.starved() ? Ruling.starvation(run) : disturbance(trial));
             default ->
                 trial.outageMillis() == 0
                         ? "The fault on %s was cut short.".formatted(node)

@@ -5,14 +5,19 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushTrial;
+import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import java.time.Duration;
 
 /** One trial and its verdict. Passed must be earned: wherever the evidence leaves room, the verdict is Inconclusive. */
-record JudgedTrial(FlushTrial trial, Verdict verdict, Reason reason) {
+record JudgedTrial(FlushTrial trial, Verdict verdict, Reason reason, boolean starved) {
+    private JudgedTrial(FlushTrial trial, Verdict verdict, Reason reason) {
+        this(trial, verdict, reason, false);
+    }
 
-    static JudgedTrial of(FlushTrial trial, FlushReport report, Duration interval) {
+    /** @param starved whether the node was short of processor time in this trial */
+    static JudgedTrial of(FlushTrial trial, FlushReport report, Duration interval, boolean starved) {
         long outage = trial.outageMillis();
         if (trial.recoveryTrigger() == RecoveryTrigger.Abort) {
             return new JudgedTrial(trial, Verdict.Aborted, Reason.AbortRequested);
@@ -28,7 +33,13 @@ record JudgedTrial(FlushTrial trial, Verdict verdict, Reason reason) {
             return new JudgedTrial(trial, Verdict.Inconclusive, Reason.Disturbed);
         }
         if (outage > report.objectiveMillis()) {
-            return new JudgedTrial(trial, Verdict.Failed, Reason.ObjectiveMissed);
+            // A repair that came late, or was due and did not come, may only have been slow. One that is never due was
+            // not.
+            boolean repairWasDue = trial.recoveryTrigger() != RecoveryTrigger.Deadline
+                    || report.prediction().heals() == Prediction.Heals.WithinSyncPeriod;
+            return starved && repairWasDue
+                    ? new JudgedTrial(trial, Verdict.Inconclusive, Reason.Disturbed, true)
+                    : new JudgedTrial(trial, Verdict.Failed, Reason.ObjectiveMissed);
         }
         // The automatic repair acts on a flush only when the experiment asks to test it.
         boolean tested = trial.recoveryTrigger() == RecoveryTrigger.AutoRepair;

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** RuleFlushExperiment, as the shared reconciler sees it. */
@@ -55,9 +56,12 @@ public final class RuleFlush implements ExperimentKind<RuleFlushSpec, FlushResul
         FlushReport report = run.getStatus().flush();
         return report == null
                 ? List.of()
-                : report.trials().stream()
-                        .map(trial -> JudgedTrial.of(
-                                trial, report, run.getSpec().probesOrDefault().intervalOrDefault()))
+                : IntStream.range(0, report.trials().size())
+                        .mapToObj(trial -> JudgedTrial.of(
+                                report.trials().get(trial),
+                                report,
+                                run.getSpec().probesOrDefault().intervalOrDefault(),
+                                run.getStatus().starved(trial)))
                         .sorted(Comparator.comparing(JudgedTrial::verdict)
                                 .thenComparingLong(each -> -each.trial().outageMillis()))
                         .toList();

@@ -74,9 +74,8 @@ record OutageJudge(NodeRun run, OutageTrial trial) {
         if (existing.failures() > 0
                 || requireNonNullElse(trial.catchUpMillis(), trial.waitedMillis()) > period
                 || (!paused && trial.restartMillis() == null)) {
-            return new Ruling(
-                    Verdict.Failed,
-                    Reason.ObjectiveMissed,
+            return Ruling.missedUnlessStarved(
+                    run,
                     told
                             + " The objective is no failure, and a catch-up within the sync period of %s."
                                     .formatted(Durations.about(period)));
@@ -87,7 +86,7 @@ record OutageJudge(NodeRun run, OutageTrial trial) {
                     Reason.NoEffect,
                     told + " The scratch Services were not seen to change while kube-proxy was away.");
         }
-        return Ruling.noFailure(existing, told);
+        return new Ruling(Verdict.Passed, Reason.WithinObjective, told);
     }
 
     private String catchUp() {

@@ -86,7 +86,11 @@ final class PressureJudge {
         }
         // An eviction can hit a connection in its handshake, but hardly one in ten.
         if (missed && during.drops() == 0 && (during.evictions() == 0 || during.failed() * 10 > during.attempts())) {
-            return new Ruling(Verdict.Inconclusive, Reason.Disturbed, counted + ", but not for want of an entry.");
+            return new Ruling(
+                    Verdict.Inconclusive,
+                    Reason.Disturbed,
+                    counted
+                            + ". The kernel reported no conntrack drops, so the failures have another cause. Check the backends.");
         }
         if (missed) {
             return new Ruling(
@@ -94,14 +98,11 @@ final class PressureJudge {
                     Reason.ObjectiveMissed,
                     counted + ", past the objective of " + allowedPercent + "%.");
         }
-        if (!trial.trafficReturned() || during.attempts() * 2 < expectedAttempts()) {
+        if (during.attempts() * 2 < expectedAttempts()) {
             return new Ruling(
                     Verdict.Inconclusive,
                     Reason.Disturbed,
-                    counted
-                            + (trial.trafficReturned()
-                                    ? ", but the agent saw less than half of the hold."
-                                    : ", but traffic failed afterwards."));
+                    counted + ", but the agent saw less than half of the hold.");
         }
         return new Ruling(
                 Verdict.Passed, Reason.WithinObjective, counted + ", within the objective of " + allowedPercent + "%.");
@@ -111,8 +112,11 @@ final class PressureJudge {
         long paths = trial.probes().stream()
                 .filter(probe -> probe.counts() && probe.from() != ProbeResult.From.Witness)
                 .count();
-        return paths
-                * order.holdTime().dividedBy(run.getSpec().probesOrDefault().intervalOrDefault());
+        return Math.max(
+                1,
+                paths
+                        * order.holdTime()
+                                .dividedBy(run.getSpec().probesOrDefault().intervalOrDefault()));
     }
 
     private String recovery() {

@@ -21,6 +21,9 @@ import java.util.stream.Stream;
  * @param lag from the first pod's deletion to its EndpointSlice change
  */
 record Race(Map<String, RolloutTrial> trials, Optional<Long> lag) {
+    /** The nodes hear of an EndpointSlice change later than the operator does, by up to about this much. */
+    static final long UNCERTAINTY_MILLIS = 1_000;
+
     private static final int NODES_SHOWN = 10;
     private static final long MARGIN_MILLIS = 1_000;
     private static final long DEFAULT_MIN_SYNC_MILLIS = 1_000;
@@ -68,7 +71,11 @@ record Race(Map<String, RolloutTrial> trials, Optional<Long> lag) {
         String pod = trials.values().iterator().next().departures().getFirst().pod();
         List<Moment> moments = new ArrayList<>();
         lag.ifPresent(_ -> moments.add(new Moment(0, "The pod " + pod + " was deleted.")));
-        moments.add(new Moment(zero, "The EndpointSlice marked " + pod + " as not ready."));
+        moments.add(
+                new Moment(
+                        zero,
+                        "The EndpointSlice marked " + pod
+                                + " as not ready. Each node counts from when it heard of this, so its times can be up to 1s early."));
         trials.values().stream()
                 .flatMap(
                         trial -> Stream.ofNullable(trial.departures().getFirst().stoppedAnsweringMillis()))
@@ -94,7 +101,22 @@ record Race(Map<String, RolloutTrial> trials, Optional<Long> lag) {
                     });
                 });
         return moments.stream()
+                .map(this::placed)
                 .sorted(Comparator.comparingLong(Moment::atMillis))
                 .toList();
+    }
+
+    /** A time just before the deletion is within the error of the measurement. An earlier one is not, and says so. */
+    private Moment placed(Moment moment) {
+        long early = -moment.atMillis();
+        if (early <= 0 || lag.isEmpty()) {
+            return moment;
+        }
+        return early > UNCERTAINTY_MILLIS
+                ? new Moment(moment.atMillis(), moment.event() + " That was before any deletion.")
+                : new Moment(
+                        0,
+                        "%s It was measured %dms before the deletion, which is within the uncertainty."
+                                .formatted(moment.event(), early));
     }
 }

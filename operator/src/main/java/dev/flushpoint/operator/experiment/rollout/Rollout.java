@@ -1,6 +1,7 @@
 package dev.flushpoint.operator.experiment.rollout;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
@@ -103,14 +104,43 @@ public record Rollout(KubernetesClient client) implements ExperimentKind<Rollout
                             .formatted(run.getSpec().node(), service));
         }
         if (seen.failures() > 0) {
-            return new Ruling(Verdict.Failed, Reason.ObjectiveMissed, told);
+            // A refusal comes from a pod that has ended, however slow the node is. A timeout can be the node's own.
+            boolean refusals =
+                    seen.probes().stream().filter(ProbeResult::counts).anyMatch(probe -> probe.refused() > 0);
+            return otherCause(run, trial)
+                    .map(cause -> new Ruling(
+                            Verdict.Inconclusive,
+                            Reason.Disturbed,
+                            "%s But %s, so the rollout is not shown to be the cause. Check the backends' load."
+                                    .formatted(told, cause)))
+                    .orElseGet(() -> refusals
+                            ? new Ruling(Verdict.Failed, Reason.ObjectiveMissed, told)
+                            : Ruling.missedUnlessStarved(run, told));
         }
         return trial.finished()
-                ? Ruling.noFailure(seen, told)
+                ? new Ruling(Verdict.Passed, Reason.WithinObjective, told)
                 : new Ruling(
                         Verdict.Inconclusive,
                         Reason.Disturbed,
                         told + " The rollout outlasted the observation: raise spec.timeout.");
+    }
+
+    /** Evidence that the backends were failing by themselves. */
+    private static Optional<String> otherCause(NodeRun run, RolloutTrial trial) {
+        long beforeDeletion = -requireNonNullElse(trial.firstFailureMillis(), 0L)
+                - Race.of(List.of(run)).lag().orElse(0L);
+        if (beforeDeletion > Race.UNCERTAINTY_MILLIS) {
+            return Optional.of(
+                    "the failures began %s before any pod was deleted".formatted(Durations.about(beforeDeletion)));
+        }
+        // The control's own pod can end a moment before the control moves on. That shows as refusals, not timeouts.
+        long timeouts = trial.seen().probes().stream()
+                .filter(probe -> probe.to() == ProbeResult.To.Backend)
+                .mapToLong(ProbeResult::timeouts)
+                .sum();
+        return timeouts * 10 > trial.seen().failures()
+                ? Optional.of("%d connections to a Ready pod's own address timed out too".formatted(timeouts))
+                : Optional.empty();
     }
 
     private static Optional<Long> failedKeptAlive(RolloutTrial trial) {
@@ -152,7 +182,7 @@ public record Rollout(KubernetesClient client) implements ExperimentKind<Rollout
         if (race.trials().isEmpty()) {
             return status;
         }
-        Optional<Long> seconds = race.preStopSeconds();
+        Optional<Long> seconds = race.preStopSeconds().filter(_ -> status.verdict() != Verdict.Inconclusive);
         Optional<Workload> workload = Optional.ofNullable(client.services()
                         .inNamespace(spec.service().namespace())
                         .withName(spec.service().name())

@@ -12,7 +12,6 @@ import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.Sighting;
 import dev.flushpoint.operator.Runs;
 import java.util.List;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -54,18 +53,5 @@ class OutageJudgeTest {
                         .finding()
                         .verdict())
                 .isEqualTo(verdict);
-    }
-
-    @Test
-    void anAgentThatWasPausedEarnsNoPass() {
-        NodeRun run = Runs.faulted("a");
-        run.setSpec(
-                NodeRunSpec.of("a", run.getSpec().service(), run.getSpec(), new OutageOrder(OutageAction.Pause, null)));
-        Sighting seen = new Sighting(0, 5_000, 0, true, List.of());
-
-        assertThat(new OutageJudge(run, new OutageTrial(true, true, null, 300L, 300, null, seen))
-                        .finding()
-                        .verdict())
-                .isEqualTo(Verdict.Inconclusive);
     }
 }

@@ -1,0 +1,60 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.run.Coverage;
+import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.api.run.Step;
+import java.util.Optional;
+
+/**
+ * The one rule for every kind on whether a run may pass: the fault was injected, the probes covered all of it, and traffic
+ * returned. A kind's own evaluation only says whether its objective was met.
+ */
+final class PassRule {
+    private PassRule() {}
+
+    /** Turns a Passed that lacks the evidence into Inconclusive, and says what is missing. */
+    static Finding apply(Finding finding, NodeRunStatus status) {
+        Optional<String> missing =
+                finding.verdict() == Verdict.Passed ? missingEvidence(finding, status) : Optional.empty();
+        return missing.map(why -> new Finding(
+                        Verdict.Inconclusive,
+                        "This is no pass, because %s. %s".formatted(why, finding.summary()),
+                        finding.claims().stream()
+                                .map(claim -> claim.type() != ConditionType.ObjectiveMet
+                                        ? claim
+                                        : new Ruling(
+                                                        Verdict.Inconclusive,
+                                                        Reason.Disturbed,
+                                                        "This is no pass, because %s.".formatted(why))
+                                                .claim())
+                                .toList(),
+                        finding.severity()))
+                .orElse(finding);
+    }
+
+    private static Optional<String> missingEvidence(Finding finding, NodeRunStatus status) {
+        if (!Condition.holds(status.conditions(), ConditionType.Injected)) {
+            return Optional.of("the fault is not known to have been injected");
+        }
+        if (status.coverage().size() < Math.max(1, status.count(Step.Kind.Measured))) {
+            return Optional.of(
+                    "the agent did not report whether its probes ran throughout (are the agents and the CRDs as new as the operator?)");
+        }
+        Optional<Coverage> gap =
+                status.coverage().stream().filter(trial -> !trial.complete()).findFirst();
+        if (gap.isPresent()) {
+            return gap.map(trial -> "the probes ran for only %d%% of the fault, and an agent saw nothing for %s"
+                    .formatted(trial.probedPercent(), Durations.about(trial.longestGapMillis())));
+        }
+        boolean recovered = status.coverage().stream().allMatch(Coverage::trafficReturned)
+                && finding.claims().stream()
+                        .anyMatch(claim ->
+                                claim.type() == ConditionType.Recovered && claim.status() == Condition.Status.True);
+        return recovered ? Optional.empty() : Optional.of("traffic was not seen to work after the fault");
+    }
+}

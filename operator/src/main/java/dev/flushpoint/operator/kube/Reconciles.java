@@ -1,0 +1,105 @@
+package dev.flushpoint.operator.kube;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Text;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import java.net.HttpURLConnection;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+
+/** Runs one reconcile, so that no error is lost: a conflict is retried quietly, and any other error goes into the status. */
+public final class Reconciles {
+    private static final Logger LOG = Logger.getLogger(Reconciles.class);
+    private static final Duration AFTER_CONFLICT = Duration.ofMillis(200);
+    private static final Duration AFTER_ERROR = Duration.ofSeconds(3);
+
+    private Reconciles() {}
+
+    /** Every write carries the version that was read, so a stale cache can cause a conflict but never a wrong write. */
+    public static boolean isConflict(RuntimeException e) {
+        return hasCode(e, HttpURLConnection.HTTP_CONFLICT);
+    }
+
+    /** Whether the API server understood the request and said no, so that repeating it would not help. */
+    public static boolean isDenial(RuntimeException e) {
+        return hasCode(e, HttpURLConnection.HTTP_FORBIDDEN)
+                || hasCode(e, HttpURLConnection.HTTP_BAD_REQUEST)
+                || hasCode(e, 422);
+    }
+
+    private static boolean hasCode(RuntimeException e, int code) {
+        return e instanceof KubernetesClientException api && api.getCode() == code;
+    }
+
+    /** The API server's own words where there are some, without a final full stop. */
+    public static String describe(RuntimeException e) {
+        String text = e instanceof KubernetesClientException api
+                        && api.getStatus() != null
+                        && api.getStatus().getMessage() != null
+                ? api.getStatus().getMessage()
+                : e.toString();
+        return Text.printable("%.600s".formatted(text)).replaceFirst("\\.$", "");
+    }
+
+    /**
+     * @param reconcile returns the time until it should run again
+     * @param report gets the object as it is stored now and the Reconciled condition, and writes the status
+     */
+    public static <R extends HasMetadata> UpdateControl<R> run(
+            KubernetesClient client,
+            R object,
+            Supplier<Optional<Duration>> reconcile,
+            BiConsumer<R, Condition.Claim> report) {
+        Optional<Duration> again;
+        try {
+            again = reconcile.get();
+        } catch (RuntimeException e) {
+            again = Optional.of(isConflict(e) ? AFTER_CONFLICT : AFTER_ERROR);
+            if (!isConflict(e)) {
+                report(client, object, e, report);
+            }
+        }
+        UpdateControl<R> control = UpdateControl.noUpdate();
+        return again.map(control::rescheduleAfter).orElse(control);
+    }
+
+    private static <R extends HasMetadata> void report(
+            KubernetesClient client, R object, RuntimeException error, BiConsumer<R, Condition.Claim> report) {
+        String name = object.getKind() + " " + object.getMetadata().getName();
+        try {
+            R stored = client.resource(object).get();
+            if (stored != null
+                    && stored.getMetadata().getUid().equals(object.getMetadata().getUid())) {
+                LOG.warnf(error instanceof KubernetesClientException ? null : error, "%s: %s", name, describe(error));
+                report.accept(
+                        stored,
+                        new Condition.Claim(
+                                ConditionType.Reconciled,
+                                Condition.Status.False,
+                                Reason.OperatorFailed,
+                                "The operator failed: %s.".formatted(describe(error))));
+            }
+        } catch (RuntimeException e) {
+            LOG.warnf("%s: %s. That could not be put in its status: %s", name, describe(error), describe(e));
+        }
+    }
+
+    /** Writes a status unless it is the one that the object has. Returns the object as it is stored afterwards. */
+    public static <T, R extends CustomResource<?, T>> R writeStatus(KubernetesClient client, R object, T status) {
+        if (status.equals(object.getStatus())) {
+            return object;
+        }
+        R changed = client.getKubernetesSerialization().clone(object);
+        changed.setStatus(status);
+        return client.resource(changed).updateStatus();
+    }
+}

@@ -1,0 +1,200 @@
+package dev.flushpoint.operator.experiment;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.flush.FlushOrder;
+import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.api.outage.OutageAction;
+import dev.flushpoint.api.outage.OutageOrder;
+import dev.flushpoint.api.outage.OutageTrial;
+import dev.flushpoint.api.pressure.Period;
+import dev.flushpoint.api.pressure.PressureOrder;
+import dev.flushpoint.api.pressure.PressureReport;
+import dev.flushpoint.api.pressure.PressureTrial;
+import dev.flushpoint.api.rollout.Departure;
+import dev.flushpoint.api.rollout.RolloutAction;
+import dev.flushpoint.api.rollout.RolloutOrder;
+import dev.flushpoint.api.rollout.RolloutTrial;
+import dev.flushpoint.api.run.Coverage;
+import dev.flushpoint.api.run.Ending;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.api.run.Order;
+import dev.flushpoint.api.run.Sighting;
+import dev.flushpoint.operator.Runs;
+import dev.flushpoint.operator.experiment.flush.RuleFlush;
+import dev.flushpoint.operator.experiment.outage.ProxyOutage;
+import dev.flushpoint.operator.experiment.pressure.Pressure;
+import dev.flushpoint.operator.experiment.rollout.Rollout;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.statistics.Statistics;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Passed needs an injection, probes that covered the fault, and traffic that returned, whatever the kind. */
+class PassRuleTest {
+    private static final List<ProbeResult> CLEAN = List.of(new ProbeResult(
+            ProbeResult.From.Pod,
+            ProbeResult.To.ClusterIP,
+            ProbeResult.Flow.NewTCP,
+            Family.IPv4,
+            801,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            1L,
+            1L));
+    private static final Coverage WHOLE = new Coverage(0, 100, true, 1);
+
+    /** Each kind, with measurements that meet its objective. */
+    enum Kind {
+        FLUSH(new RuleFlush(), new FlushOrder(FlushKind.Everything, null, null, null, null)),
+        PRESSURE(new Pressure(_ -> List.of()), new PressureOrder(90, "10s", null, null, null)),
+        OUTAGE(new ProxyOutage(), new OutageOrder(OutageAction.Pause, null)),
+        ROLLOUT(new Rollout(null), new RolloutOrder(RolloutAction.EvictOne, null));
+
+        private final ExperimentKind<?, ?> kind;
+        private final Order order;
+
+        Kind(ExperimentKind<?, ?> kind, Order order) {
+            this.kind = kind;
+            this.order = order;
+        }
+
+        NodeStory outcome(Condition.Status injected, List<Coverage> coverage, boolean trafficReturned) {
+            NodeRun run = Runs.restored(Runs.faulted("a"), Condition.Status.True, Reason.Verified);
+            run.setSpec(NodeRunSpec.of("a", run.getSpec().service(), run.getSpec(), order));
+            NodeRunStatus status = measured(run.getStatus(), trafficReturned)
+                    .in(Phase.Completed)
+                    .with(Ending.of(Ending.Kind.Measured, Reason.Verified, ""));
+            status = injected == null
+                    ? status.withConditions(Condition.without(status.conditions(), ConditionType.Injected))
+                    : status.with(
+                            new Condition.Claim(ConditionType.Injected, injected, Reason.InProgress, ""), Runs.NOW);
+            for (Coverage trial : coverage) {
+                status = status.with(trial);
+            }
+            run.setStatus(status);
+            return NodeStory.of(run, kind);
+        }
+
+        private NodeRunStatus measured(NodeRunStatus status, boolean returned) {
+            Sighting seen = new Sighting(0, 0, 0, returned, CLEAN);
+            Period period = new Period(900, 0, 0, 500, 0, null, null);
+            return switch (this) {
+                case FLUSH ->
+                    status.with(Runs.measured(
+                                    "a",
+                                    Prediction.Heals.WithinSyncPeriod,
+                                    Runs.trial(
+                                            9_000, 450, 0, 0, returned, RecoveredBy.KubeProxy, RecoveryTrigger.Canary))
+                            .getStatus()
+                            .flush());
+                case PRESSURE ->
+                    status.with(new PressureReport(
+                            1_000,
+                            900,
+                            10,
+                            "",
+                            List.of(),
+                            new PressureTrial(true, 900, period, period, period, 0, returned, CLEAN)));
+                case OUTAGE -> status.with(new OutageTrial(true, true, null, 300L, 300, null, seen));
+                case ROLLOUT ->
+                    status.with(
+                            new RolloutTrial(1_000L, true, List.of(new Departure("web-1", 0, 100L, 900L)), null, seen));
+            };
+        }
+    }
+
+    @Property(seed = "14", tries = 3_000)
+    void noRandomRunPassesWithoutTheEvidence(@ForAll Kind kind, @ForAll long seed) {
+        RandomGenerator dice = new SplittableRandom(seed);
+        Condition.Status injected = Arrays.asList(
+                        null,
+                        Condition.Status.False,
+                        Condition.Status.Unknown,
+                        Condition.Status.True,
+                        Condition.Status.True,
+                        Condition.Status.True)
+                .get(dice.nextInt(6));
+        boolean returned = dice.nextInt(5) > 0;
+        List<Coverage> coverage = Stream.generate(() ->
+                        new Coverage(dice.nextInt(1_300), dice.nextInt(35, 101), dice.nextInt(8) > 0, dice.nextInt(8)))
+                .limit(dice.nextInt(3))
+                .toList();
+
+        boolean evidence = injected == Condition.Status.True
+                && returned
+                && !coverage.isEmpty()
+                && coverage.stream()
+                        .allMatch(trial -> trial.longestGapMillis() <= 1_000
+                                && trial.probedPercent() >= 50
+                                && trial.trafficReturned());
+        Statistics.collect(kind, evidence);
+        Statistics.coverage(seen -> seen.check(kind, true).count(count -> count > 20));
+
+        NodeStory outcome = kind.outcome(injected, coverage, returned);
+        assertThat(outcome.verdict()).isEqualTo(evidence ? Verdict.Passed : Verdict.Inconclusive);
+        assertThat(outcome.claim(ConditionType.ObjectiveMet).orElseThrow().status())
+                .isEqualTo(evidence ? Condition.Status.True : Condition.Status.Unknown);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theSummarySaysWhatIsMissing(Kind kind) {
+        assertThat(kind.outcome(Condition.Status.True, List.of(new Coverage(70_000, 4, true, 1)), true)
+                        .summary())
+                .contains("no pass", "4%", "saw nothing for 1m10s");
+        assertThat(kind.outcome(Condition.Status.Unknown, List.of(WHOLE), true).summary())
+                .contains("not known to have been injected");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"WithinSyncPeriod, 4, Failed", "WithinSyncPeriod, 12, Inconclusive", "AtFullSync, 12, Failed"})
+    void aStarvedNodeExcusesOnlyARepairThatWasDue(Prediction.Heals heals, int runnable, Verdict verdict) {
+        FlushReport report = Runs.measured("a", heals, Runs.trial(60_000, RecoveredBy.Agent, RecoveryTrigger.Deadline))
+                .getStatus()
+                .flush();
+        NodeRun run =
+                Runs.with(Runs.faulted("a"), status -> status.with(report).with(new Coverage(0, 100, true, runnable)));
+        Finding finding = new RuleFlush().judge(run).orElseThrow();
+        assertThat(finding.verdict()).isEqualTo(verdict);
+        assertThat(finding.summary().contains("starved")).isEqualTo(verdict == Verdict.Inconclusive);
+        assertThat(finding.summary().contains("contradicts")).isEqualTo(runnable == 4);
+    }
+
+    @Test
+    void aRunThatARealLossEndedIsInconclusive() {
+        NodeRun run = Runs.with(
+                Runs.measured(
+                        "a", Prediction.Heals.AtFullSync, Runs.trial(900, RecoveredBy.Agent, RecoveryTrigger.Abort)),
+                status -> status.with(
+                        Ending.of(Ending.Kind.Aborted, Reason.Disturbed, "Something else changed the rules.")));
+        assertThat(NodeStory.of(run, new RuleFlush()))
+                .extracting(NodeStory::verdict, NodeStory::summary)
+                .containsExactly(Verdict.Inconclusive, "Something else changed the rules.");
+    }
+}

@@ -1,6 +1,9 @@
 package dev.flushpoint.cli;
 
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Verdict;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The exit codes, from best to worst. */
@@ -22,6 +25,17 @@ public enum Exit {
 
     public static Exit of(@Nullable Verdict verdict) {
         return verdict == Verdict.Failed ? FAILED : verdict != null && verdict.good() ? GOOD : OTHER;
+    }
+
+    /** For a Ready condition. One that is absent or Unknown is no success. */
+    public static Exit ofReady(List<Condition> conditions) {
+        return switch (Condition.find(conditions, ConditionType.Ready)
+                .map(Condition::status)
+                .orElse(Condition.Status.Unknown)) {
+            case True -> GOOD;
+            case False -> FAILED;
+            case Unknown -> OTHER;
+        };
     }
 
     public Exit or(Exit other) {

@@ -1,14 +1,21 @@
 package dev.flushpoint.cli;
 
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Kinds;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -82,5 +89,44 @@ public record Experiments(KubernetesClient client) {
 
     public void abort(Experiment<?, ?> experiment) {
         client.resource(experiment).patch(PatchContext.of(PatchType.JSON_MERGE), "{\"spec\":{\"abort\":true}}");
+    }
+
+    /**
+     * Ends an experiment in the operator's place, so that it says what is known and can be deleted. Nothing is read back from its
+     * nodes.
+     */
+    public <N> Experiment<?, N> abandon(Experiment<?, N> experiment) {
+        Instant now = Instant.now();
+        String summary =
+                "Ended by force, without the operator. An agent ends its fault by its own deadline, but that was not observed: check the nodes as docs/runbook.md describes.";
+        for (NodeRun run : runs(experiment)) {
+            run.getMetadata().getAnnotations().putIfAbsent(Names.ABORT, Reason.AbortRequested.name());
+            run.removeFinalizer(Names.FINALIZER);
+            client.resource(run).update();
+        }
+        Experiment<?, N> stored = client.resource(experiment).require();
+        ExperimentStatus<N> old = stored.getStatus();
+        if (old.verdict() == null) {
+            long generation = stored.getMetadata().getGeneration();
+            List<Condition> conditions = old.conditions();
+            for (Condition.Claim claim : List.of(
+                    new Condition.Claim(ConditionType.Restored, Condition.Status.Unknown, Reason.ResultLost, summary),
+                    new Condition.Claim(ConditionType.Complete, Condition.Status.True, Verdict.Error.name(), summary),
+                    new Condition.Claim(ConditionType.Ready, Condition.Status.False, Verdict.Error.name(), summary),
+                    new Condition.Claim(ConditionType.Stalled, Condition.Status.True, Verdict.Error.name(), summary))) {
+                conditions = Condition.with(conditions, claim, generation, now);
+            }
+            stored.setStatus(new ExperimentStatus<>(
+                    generation,
+                    Phase.Completed,
+                    Verdict.Error,
+                    summary,
+                    conditions,
+                    old.selected(),
+                    old.ordered(),
+                    old.nodes()));
+            stored = client.resource(stored).updateStatus();
+        }
+        return stored.removeFinalizer(Names.FINALIZER) ? client.resource(stored).update() : stored;
     }
 }

@@ -1,5 +1,6 @@
 package dev.flushpoint.cli;
 
+import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.command.AbortCommand;
 import dev.flushpoint.cli.command.DiagnoseCommand;
 import dev.flushpoint.cli.command.DoctorCommand;
@@ -8,7 +9,6 @@ import dev.flushpoint.cli.command.NodesCommand;
 import dev.flushpoint.cli.command.PressureCommand;
 import dev.flushpoint.cli.command.ReportCommand;
 import dev.flushpoint.cli.command.RunCommand;
-import dev.flushpoint.cli.view.Terminal;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -72,7 +72,7 @@ public final class Main {
     }
 
     private static int fail(Problem problem) {
-        System.err.println("error: " + Terminal.plain(String.valueOf(problem.getMessage())));
+        System.err.println("error: " + Text.printable(String.valueOf(problem.getMessage())));
         return problem.exit().code();
     }
 

@@ -3,12 +3,16 @@ package dev.flushpoint.cli.command;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.Exit;
 import dev.flushpoint.cli.Experiments;
 import dev.flushpoint.cli.Follower;
+import dev.flushpoint.cli.OperatorLease;
 import dev.flushpoint.cli.Problem;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -28,6 +32,15 @@ public final class AbortCommand extends ClusterCommand {
     @Option(names = "--all", description = "Every experiment that has not ended.")
     private boolean all;
 
+    @Option(
+            names = "--force",
+            description =
+                    "For when the operator is gone for good: end the experiments without it, so that they can be deleted. It needs an administrator's rights.")
+    private boolean force;
+
+    @Mixin
+    private final Timeout timeout = new Timeout();
+
     @Override
     Exit run(KubernetesClient client) {
         if (all != names.isEmpty()) {
@@ -37,9 +50,15 @@ public final class AbortCommand extends ClusterCommand {
         Terminal terminal = output.terminal();
         List<Experiment<?, ?>> chosen = all
                 ? experiments.all().stream()
-                        .filter(each -> each.getStatus().verdict() == null)
+                        .filter(each ->
+                                each.getStatus().verdict() == null || (force && each.hasFinalizer(Names.FINALIZER)))
                         .toList()
                 : names.stream().<Experiment<?, ?>>map(experiments::named).toList();
+        if (force && new OperatorLease(client).awaitRenewal(Duration.ofSeconds(8))) {
+            throw new Problem(
+                    Exit.USAGE,
+                    "the operator is running, and will restore the nodes and check them. Leave out --force.");
+        }
         // Those that wait go first, or ending a fault would start the next.
         chosen.stream()
                 .filter(each -> each.getStatus().verdict() == null)
@@ -47,14 +66,16 @@ public final class AbortCommand extends ClusterCommand {
                         each -> each.getStatus().ordered().size()))
                 .forEach(experiments::abort);
         List<Experiment<?, ?>> ended = chosen.stream()
-                .<Experiment<?, ?>>map(new Follower(client, terminal)::follow)
+                .<Experiment<?, ?>>map(each -> force
+                        ? experiments.abandon(each)
+                        : new Follower(client, terminal, timeout.or(Duration.ZERO)).follow(each))
                 .toList();
         if (output.forPeople()) {
             ended.forEach(each -> terminal.print("%s: %s: %s"
                     .formatted(
                             Experiments.reference(each),
                             each.getStatus().verdict(),
-                            Terminal.plain(String.valueOf(each.getStatus().summary())))));
+                            Text.printable(String.valueOf(each.getStatus().summary())))));
             if (ended.isEmpty()) {
                 terminal.print("No experiment is running.");
             }

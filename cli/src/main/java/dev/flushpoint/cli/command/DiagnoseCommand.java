@@ -12,6 +12,7 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.HttpURLConnection;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,6 +31,9 @@ public final class DiagnoseCommand extends ClusterCommand {
     @Mixin
     private final Output output = new Output();
 
+    @Mixin
+    private final Timeout timeout = new Timeout();
+
     @Parameters(arity = "0..1", paramLabel = "SERVICE", description = "NAME, or NAMESPACE/NAME.")
     private @Nullable String service;
 
@@ -47,6 +51,9 @@ public final class DiagnoseCommand extends ClusterCommand {
 
     @Override
     Exit run(KubernetesClient client) {
+        if (all && !nodes.isEmpty()) {
+            throw new Problem(Exit.USAGE, "-A asks no node. Leave out --node, or name a Service.");
+        }
         if (all == (service != null)) {
             throw new Problem(Exit.USAGE, "give either a Service or -A.");
         }
@@ -79,6 +86,10 @@ public final class DiagnoseCommand extends ClusterCommand {
                                                     found.code(),
                                                     found.evidence()))))
                     .toList());
+            done.stream()
+                    .filter(each -> Exit.ofReady(each.getStatus().conditions()) == Exit.OTHER)
+                    .forEach(each ->
+                            terminal.note(String.valueOf(each.getStatus().summary())));
             terminal.print("\nServices read: %d. No node was asked.".formatted(done.size()));
         } else if (output.forPeople()) {
             new DiagnosisView(terminal).print(done.getFirst().getStatus());
@@ -87,16 +98,17 @@ public final class DiagnoseCommand extends ClusterCommand {
                     String.valueOf(done.getFirst().getStatus().summary())));
         }
         output.print(done, all);
-        Exit found =
-                done.stream().anyMatch(each -> each.getStatus().firstBrokenHop() != null) ? Exit.FAILED : Exit.GOOD;
+        Exit found = done.stream()
+                .map(each -> Exit.ofReady(each.getStatus().conditions()))
+                .reduce(Exit.GOOD, Exit::or);
         return done.size() < drafts.size() ? Exit.OTHER : found;
     }
 
     /** Among many, a Service that may not be diagnosed, as in a namespace that is being deleted, does not cost the others' results. */
     private Optional<ServiceDiagnosis> diagnose(KubernetesClient client, ServiceDiagnosis draft, Terminal terminal) {
         try {
-            ServiceDiagnosis result =
-                    new Follower(client, terminal).follow(client.resource(draft).create());
+            ServiceDiagnosis result = new Follower(client, terminal, timeout.or(Duration.ofMinutes(3)))
+                    .follow(client.resource(draft).create());
             client.resource(result).delete();
             return Optional.of(result);
         } catch (KubernetesClientException e) {

@@ -2,14 +2,15 @@ package dev.flushpoint.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.api.Condition;
-import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Kinds;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
-import dev.flushpoint.api.node.NodeDataplane;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.cli.Dataplanes;
 import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.Experiments;
+import dev.flushpoint.cli.OperatorLease;
 import dev.flushpoint.cli.Problem;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.APIResource;
@@ -24,7 +25,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 
@@ -53,6 +53,16 @@ public final class DoctorCommand extends ClusterCommand {
 
     @Override
     Exit run(KubernetesClient client) {
+        Supplier<Optional<Deployment>> deployment = () -> client
+                .apps()
+                .deployments()
+                .inAnyNamespace()
+                .withLabel(NAME, "flushpoint")
+                .withLabel("app.kubernetes.io/component", "operator")
+                .list()
+                .getItems()
+                .stream()
+                .findFirst();
         List<Line> lines = new ArrayList<>(List.of(
                 new Line(
                         "Cluster",
@@ -61,12 +71,15 @@ public final class DoctorCommand extends ClusterCommand {
                 line("CRDs", () -> crds(client))));
         if (lines.getLast().state == State.ok) {
             lines.addAll(List.of(
-                    line("Operator", () -> operator(client)),
+                    line("Operator", () -> operator(client, deployment.get())),
                     line("Agents", () -> agents(client)),
                     line("kube-proxy", () -> dataplanes(client)),
                     line("Restores", () -> restores(client)),
-                    line("Opt-in", () -> optIn(client)),
-                    line("Permission", () -> permission(client))));
+                    line("Experiments", () -> experiments(client, deployment.get()))));
+            if (lines.getLast().state == State.ok) {
+                lines.addAll(
+                        List.of(line("Opt-in", () -> optIn(client)), line("Permission", () -> permission(client))));
+            }
         }
         State worst = lines.stream().map(Line::state).anyMatch(State.problem::equals)
                 ? State.problem
@@ -81,7 +94,7 @@ public final class DoctorCommand extends ClusterCommand {
                                             ? Terminal.Ink.GREEN
                                             : line.state == State.problem ? Terminal.Ink.RED : Terminal.Ink.YELLOW,
                                     "%-8s".formatted(line.state)),
-                            Terminal.plain(line.detail))));
+                            Text.printable(line.detail))));
             terminal.print(
                     worst == State.problem
                             ? "\nThis cluster is not ready."
@@ -120,17 +133,7 @@ public final class DoctorCommand extends ClusterCommand {
                         : "%s missing. Apply crds.yaml.".formatted(missing));
     }
 
-    private static Seen operator(KubernetesClient client) {
-        Optional<Deployment> found = client
-                .apps()
-                .deployments()
-                .inAnyNamespace()
-                .withLabel(NAME, "flushpoint")
-                .withLabel("app.kubernetes.io/component", "operator")
-                .list()
-                .getItems()
-                .stream()
-                .findFirst();
+    private static Seen operator(KubernetesClient client, Optional<Deployment> found) {
         if (found.isEmpty()) {
             return new Seen(State.problem, "It is not installed. Install the chart.");
         }
@@ -139,6 +142,12 @@ public final class DoctorCommand extends ClusterCommand {
             return new Seen(
                     State.problem,
                     "No pod is available. See 'kubectl -n %s describe deployment flushpoint-operator'."
+                            .formatted(namespace));
+        }
+        if (!new OperatorLease(client).awaitRenewal(OperatorLease.AWAY_AFTER)) {
+            return new Seen(
+                    State.problem,
+                    "Its pod runs, but does not renew its Lease. See 'kubectl -n %s logs deployment/flushpoint-operator'."
                             .formatted(namespace));
         }
         return Seen.of(
@@ -176,19 +185,37 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     private static Seen dataplanes(KubernetesClient client) {
-        List<NodeDataplane> nodes = client.resources(NodeDataplane.class).list().getItems();
-        long sound = nodes.stream()
-                .filter(node -> Stream.of(ConditionType.RulesInSync, ConditionType.ProxyHealthy)
-                        .allMatch(type -> Condition.holds(node.getStatus().conditions(), type)))
-                .count();
-        String count = "It is healthy and in sync on %d of %d nodes.".formatted(sound, nodes.size());
-        return nodes.isEmpty()
-                ? new Seen(State.note, "No node is watched, so nothing is known of it.")
-                : Seen.of(
-                        sound == nodes.size(),
-                        count,
-                        sound == 0 ? State.problem : State.note,
-                        count + " See 'kubectl flushpoint nodes'.");
+        List<Exit> nodes =
+                Dataplanes.read(client).stream().map(Dataplanes::health).toList();
+        int broken = Collections.frequency(nodes, Exit.FAILED);
+        int unknown = Collections.frequency(nodes, Exit.OTHER);
+        return Seen.of(
+                !nodes.isEmpty() && broken + unknown == 0,
+                "It is healthy and in sync on %1$d of %1$d nodes.".formatted(nodes.size()),
+                broken > 0 ? State.problem : State.unknown,
+                "Of %d nodes, %d have a problem and %d could not be checked. See 'kubectl flushpoint nodes'."
+                        .formatted(nodes.size(), broken, unknown));
+    }
+
+    private static Seen experiments(KubernetesClient client, Optional<Deployment> operator) {
+        if (operator.isEmpty()) {
+            List<String> stuck = new Experiments(client)
+                    .all().stream()
+                            .filter(each -> each.getStatus().verdict() == null || each.hasFinalizer(Names.FINALIZER))
+                            .map(Experiments::reference)
+                            .toList();
+            return new Seen(
+                    State.problem,
+                    stuck.isEmpty()
+                            ? "None can run without the operator."
+                            : "%s cannot end or be deleted without the operator. Install the chart again, or run 'kubectl flushpoint abort --all --force'."
+                                    .formatted(String.join(", ", stuck)));
+        }
+        boolean diagnoseOnly = operator.get().getSpec().getTemplate().getSpec().getContainers().stream()
+                .flatMap(container -> container.getEnv().stream())
+                .anyMatch(variable ->
+                        variable.getName().equals("FLUSHPOINT_DIAGNOSE_ONLY") && "true".equals(variable.getValue()));
+        return Seen.of(!diagnoseOnly, "This install allows them.", State.note, Names.DIAGNOSE_ONLY);
     }
 
     private static Seen restores(KubernetesClient client) {
@@ -199,7 +226,7 @@ public final class DoctorCommand extends ClusterCommand {
                 .toList();
         return Seen.of(
                 nodes.isEmpty(),
-                "No run has left a node unchecked.",
+                "No finished run has left a node unchecked.",
                 State.problem,
                 "%s not known to be clean. Follow docs/runbook.md.".formatted(nodes));
     }

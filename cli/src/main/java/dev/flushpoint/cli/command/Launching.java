@@ -2,10 +2,12 @@ package dev.flushpoint.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Kinds;
-import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.cli.Exit;
 import dev.flushpoint.cli.Experiments;
@@ -15,6 +17,7 @@ import dev.flushpoint.cli.view.Junit;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.FieldValidateable;
 import io.fabric8.kubernetes.client.dsl.Resource;
@@ -25,7 +28,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +42,9 @@ abstract class Launching extends ClusterCommand {
     @Mixin
     private final Output output = new Output();
 
+    @Mixin
+    private final Timeout timeout = new Timeout();
+
     @Option(names = "--junit", paramLabel = "FILE", description = "Also write the results as JUnit XML.")
     private @Nullable Path junit;
 
@@ -46,6 +54,7 @@ abstract class Launching extends ClusterCommand {
     final Exit run(KubernetesClient client) throws IOException {
         List<GenericKubernetesResource> manifests = manifests(client.getNamespace());
         // A mistake in the last document must not come to light after the first has broken a node.
+        requireDistinctNames(manifests, client.getNamespace());
         manifests.forEach(manifest -> prepared(client, manifest)
                 .dryRun()
                 .fieldValidation(FieldValidateable.Validation.STRICT)
@@ -53,7 +62,7 @@ abstract class Launching extends ClusterCommand {
         List<Junit.Case> cases = new ArrayList<>();
         List<HasMetadata> results = new ArrayList<>();
         Terminal terminal = output.terminal();
-        Follower follower = new Follower(client, terminal).catchingInterrupts();
+        Follower follower = new Follower(client, terminal, timeout.or(Duration.ZERO)).catchingInterrupts();
         Exit exit = Exit.GOOD;
         for (GenericKubernetesResource manifest : manifests) {
             // Whoever or whatever stopped one fault does not want the next.
@@ -89,7 +98,7 @@ abstract class Launching extends ClusterCommand {
                                         ? Terminal.Ink.GREEN
                                         : ended.exit() == Exit.FAILED ? Terminal.Ink.RED : Terminal.Ink.YELLOW,
                                 ended.outcome() + ":")
-                        + " " + Terminal.plain(ended.summary()));
+                        + " " + Text.printable(ended.summary()));
             }
             cases.add(ended);
             results.add(result);
@@ -100,6 +109,22 @@ abstract class Launching extends ClusterCommand {
         return exit;
     }
 
+    /** The API server's dry run cannot catch this, since it creates neither. */
+    private static void requireDistinctNames(List<GenericKubernetesResource> manifests, String namespace) {
+        Set<String> seen = new HashSet<>();
+        for (GenericKubernetesResource manifest : manifests) {
+            String scope = Namespaced.class.isAssignableFrom(typeOf(manifest))
+                    ? requireNonNullElse(manifest.getMetadata().getNamespace(), namespace)
+                    : "";
+            if (manifest.getMetadata().getName() != null && !seen.add(scope + " " + Experiments.reference(manifest))) {
+                throw new Problem(
+                        Exit.USAGE,
+                        "two documents are both %s, and each runs only once. Rename one, or use metadata.generateName."
+                                .formatted(Experiments.reference(manifest)));
+            }
+        }
+    }
+
     private void write(List<Junit.Case> cases) throws IOException {
         if (junit != null) {
             Files.writeString(junit, Junit.of(cases));
@@ -108,12 +133,14 @@ abstract class Launching extends ClusterCommand {
 
     private static Junit.Case caseOf(HasMetadata result, Duration time) {
         if (result instanceof ServiceDiagnosis diagnosis) {
-            boolean broken = diagnosis.getStatus().firstBrokenHop() != null;
+            List<Condition> conditions = diagnosis.getStatus().conditions();
             return new Junit.Case(
                     result.getKind(),
                     result.getMetadata().getName(),
-                    broken ? Exit.FAILED : Exit.GOOD,
-                    (broken ? Reason.HopBroken : Reason.NothingBroken).name(),
+                    Exit.ofReady(conditions),
+                    Condition.find(conditions, ConditionType.Complete)
+                            .orElseThrow()
+                            .reason(),
                     String.valueOf(diagnosis.getStatus().summary()),
                     time);
         }

@@ -3,9 +3,11 @@ package dev.flushpoint.cli.command;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
+import dev.flushpoint.cli.Dataplanes;
 import dev.flushpoint.cli.Exit;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -24,7 +26,7 @@ public final class NodesCommand extends ClusterCommand {
 
     @Override
     Exit run(KubernetesClient client) {
-        List<NodeDataplane> nodes = client.resources(NodeDataplane.class).list().getItems();
+        List<NodeDataplane> nodes = Dataplanes.read(client);
         if (output.forPeople()) {
             Terminal terminal = output.terminal();
             terminal.table(Stream.concat(
@@ -39,15 +41,32 @@ public final class NodesCommand extends ClusterCommand {
                                     "LAST-INCIDENT")),
                             nodes.stream().map(NodesCommand::row))
                     .toList());
-            nodes.forEach(node -> node.getStatus().conditions().stream()
-                    .filter(condition -> condition.status() == Condition.Status.False)
-                    .forEach(condition -> terminal.print("\n"
-                            + terminal.paint(
-                                    Terminal.Ink.RED, node.getMetadata().getName() + ":") + " "
-                            + Terminal.plain(condition.message()))));
+            nodes.forEach(node -> explain(node, terminal));
         }
-        output.print(nodes, true);
-        return Exit.GOOD;
+        output.print(
+                nodes.stream()
+                        .filter(node -> node.getMetadata().getUid() != null)
+                        .toList(),
+                true);
+        List<Exit> health = nodes.stream().map(Dataplanes::health).toList();
+        return health.contains(Exit.FAILED)
+                ? Exit.FAILED
+                : health.stream().reduce(Exit::or).orElse(Exit.OTHER);
+    }
+
+    private static void explain(NodeDataplane node, Terminal terminal) {
+        List<Condition> conditions = node.getStatus().conditions();
+        String name = terminal.paint(
+                Dataplanes.health(node) == Exit.FAILED ? Terminal.Ink.RED : Terminal.Ink.YELLOW,
+                node.getMetadata().getName() + ":");
+        (conditions.isEmpty()
+                        ? Stream.of(
+                                "No agent reports on this node. Check the chart's watch.enabled and agent.nodeSelector.")
+                        : conditions.stream()
+                                .filter(condition -> condition.status() != Condition.Status.True)
+                                .map(Condition::message)
+                                .distinct())
+                .forEach(message -> terminal.print("\n" + name + " " + Text.printable(message)));
     }
 
     private static List<String> row(NodeDataplane node) {

@@ -1,5 +1,7 @@
 package dev.flushpoint.cli.view;
 
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PacketPath;
@@ -9,6 +11,10 @@ import java.util.List;
 /** A diagnosis, for people. */
 public record DiagnosisView(Terminal terminal) {
     public void print(DiagnosisStatus status) {
+        List<String> silent = status.notChecked().stream()
+                .filter(each -> each.check().equals("Node"))
+                .map(each -> String.valueOf(each.node()))
+                .toList();
         for (Hop hop : Hop.values()) {
             List<DiagnosisStatus.Found> found =
                     status.findings().stream().filter(each -> each.hop() == hop).toList();
@@ -25,7 +31,15 @@ public record DiagnosisView(Terminal terminal) {
                                     : !skipped.isEmpty()
                                             ? terminal.paint(
                                                     Terminal.Ink.FAINT, "not checked: " + String.join("; ", skipped))
-                                            : terminal.paint(Terminal.Ink.GREEN, "ok")));
+                                            : hop.perNode() && !silent.isEmpty()
+                                                    ? terminal.paint(
+                                                            Terminal.Ink.YELLOW,
+                                                            "not checked on " + String.join(", ", silent))
+                                                    : found.stream()
+                                                                    .anyMatch(
+                                                                            each -> each.severity() == Severity.Warning)
+                                                            ? terminal.paint(Terminal.Ink.YELLOW, "warning")
+                                                            : terminal.paint(Terminal.Ink.GREEN, "ok")));
             found.forEach(this::print);
         }
         status.notChecked().stream()
@@ -36,10 +50,10 @@ public record DiagnosisView(Terminal terminal) {
             terminal.print("\n"
                     + terminal.paint(Terminal.Ink.BOLD, "The path to %s on %s".formatted(path.frontend(), path.node()))
                     + " (affinity: %s; masqueraded: %s)".formatted(path.affinity() ? "on" : "off", path.masquerade()));
-            terminal.print("  " + Terminal.plain(String.join(" > ", path.steps())));
+            terminal.print("  " + Text.printable(String.join(" > ", path.steps())));
             path.backends()
                     .forEach(backend -> terminal.print(
-                            "  %6s  %s".formatted(Terminal.plain(backend.share()), Terminal.plain(backend.address()))));
+                            "  %6s  %s".formatted(Text.printable(backend.share()), Text.printable(backend.address()))));
         }
         List<DiagnosisStatus.Found> risks =
                 status.findings().stream().filter(each -> each.hop() == null).toList();
@@ -47,6 +61,10 @@ public record DiagnosisView(Terminal terminal) {
             terminal.print("\n" + terminal.paint(Terminal.Ink.BOLD, "Risks"));
         }
         risks.forEach(this::print);
+        if (!status.silenced().isEmpty()) {
+            terminal.print("\nSilenced by %s: %s"
+                    .formatted(Names.SILENCE, Text.printable(String.join(", ", status.silenced()))));
+        }
         terminal.print("");
     }
 
@@ -63,8 +81,8 @@ public record DiagnosisView(Terminal terminal) {
         terminal.print("  %s %s\n    Seen: %s\n    Fix:  %s"
                 .formatted(
                         terminal.paint(ink, found.severity() + " " + found.code() + ":"),
-                        Terminal.plain(found.message()),
-                        Terminal.plain(found.evidence()),
-                        Terminal.plain(found.remedy())));
+                        Text.printable(found.message()),
+                        Text.printable(found.evidence()),
+                        Text.printable(found.remedy())));
     }
 }

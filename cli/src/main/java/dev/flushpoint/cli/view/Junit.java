@@ -1,5 +1,6 @@
 package dev.flushpoint.cli.view;
 
+import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.Exit;
 import java.io.StringWriter;
 import java.time.Duration;
@@ -35,14 +36,14 @@ public final class Junit {
             for (Case each : cases) {
                 xml.writeStartElement("testcase");
                 xml.writeAttribute("classname", each.kind);
-                xml.writeAttribute("name", each.name);
+                xml.writeAttribute("name", Text.printable(each.name));
                 xml.writeAttribute("time", Double.toString(each.time.toMillis() / 1e3));
                 xml.writeStartElement(
                         each.exit == Exit.GOOD ? "system-out" : each.exit == Exit.FAILED ? "failure" : "error");
                 if (each.exit != Exit.GOOD) {
                     xml.writeAttribute("message", each.outcome);
                 }
-                xml.writeCharacters(Terminal.plain(each.summary));
+                xml.writeCharacters(Text.printable(each.summary));
                 xml.writeEndElement();
                 xml.writeEndElement();
             }

@@ -2,6 +2,7 @@ package dev.flushpoint.cli.view;
 
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Recording;
 import java.util.ArrayList;
@@ -41,7 +42,7 @@ public final class LiveView {
                             "%s a mark: . works, x fails".formatted(Durations.about(recording.cellMillis() * merged))));
             recording
                     .lanes()
-                    .forEach(lane -> lines.add(("  %-" + label + "s ").formatted(Terminal.plain(lane.path()))
+                    .forEach(lane -> lines.add(("  %-" + label + "s ").formatted(Text.printable(lane.path()))
                             + paint(shrink(lane.cells(), merged), terminal)));
         }
         return lines;

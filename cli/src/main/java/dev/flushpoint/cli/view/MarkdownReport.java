@@ -1,6 +1,7 @@
 package dev.flushpoint.cli.view;
 
 import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.run.Recording;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -54,7 +55,7 @@ public final class MarkdownReport {
 
     /** An indented block has no end marker that its text could contain. */
     private static String block(Stream<String> lines) {
-        return lines.map(line -> "    " + Terminal.plain(line) + "\n").collect(Collectors.joining());
+        return lines.map(line -> "    " + Text.printable(line) + "\n").collect(Collectors.joining());
     }
 
     private static String table(List<List<String>> rows) {
@@ -66,6 +67,6 @@ public final class MarkdownReport {
     }
 
     static String escape(String text) {
-        return Terminal.plain(text).replaceAll("[\\\\`*_\\[\\]<>|#&~@]", "\\\\$0");
+        return Text.printable(text).replaceAll("[\\\\`*_\\[\\]<>|#&~@]", "\\\\$0");
     }
 }

@@ -2,6 +2,7 @@ package dev.flushpoint.cli.view;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Text;
 import java.io.Console;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,13 +42,8 @@ public final class Terminal {
         colour = live && System.getenv("NO_COLOR") == null;
     }
 
-    /** Text from the cluster must not be able to move the cursor. */
-    public static String plain(String text) {
-        return text.replaceAll("\\s*[\\p{Cc}\\p{Cf}]+\\s*", " ");
-    }
-
     public String paint(Ink ink, String text) {
-        return colour ? ESC + ink.code + "m" + plain(text) + ESC + "0m" : plain(text);
+        return colour ? ESC + ink.code + "m" + Text.printable(text) + ESC + "0m" : Text.printable(text);
     }
 
     public int width() {
@@ -61,7 +57,7 @@ public final class Terminal {
 
     public void note(String line) {
         erase();
-        System.err.println(plain(line));
+        System.err.println(Text.printable(line));
     }
 
     /** @param last whether the picture is to stay, without the summary, which the caller prints as the result */
@@ -69,7 +65,7 @@ public final class Terminal {
         if (live) {
             List<String> lines = new ArrayList<>(picture.get());
             if (!last) {
-                lines.add(plain(summary));
+                lines.add(Text.printable(summary));
             }
             erase();
             // Without wrapping, a line that is too long still takes one row.
@@ -77,7 +73,7 @@ public final class Terminal {
                     ESC + "?7l" + lines.stream().map(line -> line + "\n").collect(Collectors.joining()) + ESC + "?7h");
             drawn = last ? 0 : lines.size();
         } else if (!last && !summary.equals(said)) {
-            System.err.println(plain(summary));
+            System.err.println(Text.printable(summary));
         }
         said = summary;
     }
@@ -96,7 +92,7 @@ public final class Terminal {
                         .orElse(0))
                 .toArray();
         rows.forEach(row -> print(IntStream.range(0, widths.length)
-                .mapToObj(column -> ("%-" + (widths[column] + 3) + "s").formatted(plain(row.get(column))))
+                .mapToObj(column -> ("%-" + (widths[column] + 3) + "s").formatted(Text.printable(row.get(column))))
                 .collect(Collectors.joining())
                 .stripTrailing()));
     }

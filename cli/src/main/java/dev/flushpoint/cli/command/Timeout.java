@@ -1,0 +1,37 @@
+package dev.flushpoint.cli.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Durations;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+/** The --timeout flag. */
+final class Timeout {
+    @Option(
+            names = "--timeout",
+            paramLabel = "TIME",
+            converter = Parser.class,
+            description =
+                    "Give up on a result after this long, with exit code 3, and abort the experiment. Default: 3m for 'diagnose'; otherwise as long as the operator runs.")
+    private @Nullable Duration timeout;
+
+    /** Empty for 0s too, which is how kubectl says "no limit". */
+    Optional<Duration> or(Duration fallback) {
+        return Optional.of(requireNonNullElse(timeout, fallback)).filter(Duration::isPositive);
+    }
+
+    static final class Parser implements CommandLine.ITypeConverter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            try {
+                return text.equals("0") ? Duration.ZERO : Durations.parse(text);
+            } catch (IllegalArgumentException e) {
+                throw new CommandLine.TypeConversionException(e.getMessage());
+            }
+        }
+    }
+}

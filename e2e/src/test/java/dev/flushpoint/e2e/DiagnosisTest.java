@@ -2,6 +2,7 @@ package dev.flushpoint.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
@@ -162,6 +163,10 @@ class DiagnosisTest {
         Lab.signalAgent(Lab.NFTABLES, "STOP");
         try {
             DiagnosisStatus status = Diagnosis.healthy("web", "nodes: {names: [%s]}".formatted(Lab.NFTABLES));
+            assertThat(Condition.find(status.conditions(), ConditionType.Ready)
+                            .orElseThrow()
+                            .status())
+                    .isEqualTo(Condition.Status.Unknown);
             assertThat(status.notChecked())
                     .extracting(DiagnosisStatus.Skipped::node)
                     .containsExactly(Lab.NFTABLES);

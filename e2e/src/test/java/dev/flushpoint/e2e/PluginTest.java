@@ -68,6 +68,9 @@ class PluginTest {
         assertThat(exits(2, good + "\n" + mistyped, "run", "-f", "-"))
                 .hasLineCount(1)
                 .contains("unknown field \"spec.dryrun\"");
+        assertThat(exits(2, good + "\n" + good, "run", "-f", "-"))
+                .hasLineCount(1)
+                .contains("two documents");
         assertThat(Lab.kubectl("get", "rfe", "-o", "name").ok()).isEmpty();
         exits(0, "\uFEFF# saved on Windows\r\n" + good.replace("\n", "\r\n"), "run", "-f", "-");
     }
@@ -107,6 +110,9 @@ class PluginTest {
                 .containsPattern("Rules +ok")
                 .contains("50.0%");
         assertThat(exits(1, "diagnose flushpoint/flushpoint-ecko")).contains("Did you mean flushpoint-echo");
+        assertThat(exits(3, "diagnose flushpoint/flushpoint-echo --node worker-iptable"))
+                .contains("no Node of that name")
+                .doesNotContainPattern("Rules +ok");
         assertThat(exits(0, "diagnose -A")).containsPattern("kube-dns +Warning +NoPreStop");
         assertThat(Command.run(List.of("kubectl", "__complete", "flushpoint", "flush", "--flush", "E"), "")
                         .ok())

@@ -69,6 +69,13 @@ class CrashTest {
     }
 
     @Test
+    void theSwitchLogsWhatItDid() throws Exception {
+        new Crash(Lab.NFTABLES, Crash.Fault.Rules, Crash.Moment.Injected, 0, Mishap.AGENT_FROZEN).check();
+        assertThat(Lab.API.pods().resource(Lab.agent(Lab.NFTABLES)).getLog())
+                .contains("switch logged", "its deadline had passed");
+    }
+
+    @Test
     void aNodeWhoseAgentIsAwayIsNotCalledHealthy() {
         Watch watch = new Watch(Lab.NFTABLES).awaitInSync();
         Runnable end = Mishap.AGENT_GONE_FOR_GOOD.strike(new Scene(Lab.NFTABLES, null, Duration.ZERO));

@@ -2,10 +2,12 @@ package dev.flushpoint.e2e.slow;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.run.Step;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
@@ -97,6 +99,9 @@ class ReleaseTest {
                     .contains("agent was shut down", "The node is clean");
             Pressure.start(Lab.NFTABLES, "fillPercent: 10, duration: 1s")
                     .assertRefused(Reason.DiagnoseOnly, "diagnoseOnly=false");
+            assertThat(Lab.plugin("", "doctor").output())
+                    .contains("only diagnoses")
+                    .doesNotContain("You may run");
             assertThat(HandWritten.endingOf(Lab.NFTABLES, "10s").reason()).isEqualTo("DiagnoseOnly");
             assertThat(Lab.kubectl(
                                     "auth",
@@ -151,6 +156,12 @@ class ReleaseTest {
                             Lab.API.pods().inNamespace(Lab.NAMESPACE).list().getItems())
                     .isEmpty());
             Lab.WORKERS.forEach(Kernel::settled);
+            assertThat(Lab.API.resources(NodeDataplane.class).list().getItems())
+                    .isNotEmpty()
+                    .allSatisfy(node -> assertThat(node.getStatus().conditions())
+                            .extracting(Condition::reason)
+                            .containsOnly("Uninstalled"));
+            assertThat(Lab.plugin("", "nodes").exitCode()).isEqualTo(3);
             assertThat(Pressure.fillerEntries(Lab.IPTABLES)).isZero();
             assertThat(running.awaitVerdict(Verdict.Aborted).summary()).contains("uninstalled", "The node is clean");
             assertThat(Lab.kubectl("get", "flushpoint", "-o", "yaml").ok()).doesNotContain(Names.FINALIZER);

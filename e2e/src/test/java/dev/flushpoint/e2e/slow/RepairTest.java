@@ -3,6 +3,7 @@ package dev.flushpoint.e2e.slow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
@@ -17,6 +18,9 @@ import dev.flushpoint.e2e.lab.Services;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -92,5 +96,60 @@ class RepairTest {
                         .awaitResult(Verdict.Passed))
                 .extracting(FlushResult::recoveredBy, FlushResult::recoveryTrigger)
                 .containsExactly(RecoveredBy.Agent, RecoveryTrigger.AutoRepair);
+    }
+
+    @Test
+    void aRealFlushDuringAnExperimentIsRepairedAtOnce() {
+        Watch watch = new Watch(Lab.NFTABLES).awaitInSync();
+        Flush flush = Flush.start(Lab.NFTABLES, FlushKind.Service, "recoverWithin: 20s, maxOutage: 25s")
+                .awaitInjected();
+        Instant start = Instant.now();
+        watch.script("nft flush table ip kube-proxy");
+        flush.awaitVerdict(Verdict.Inconclusive);
+        Lab.eventually(() -> assertThat(watch.since(start))
+                .filteredOn(incident -> incident.experiment() == null)
+                .extracting(Incident::endedBy)
+                .containsExactly(Incident.EndedBy.Repair));
+    }
+
+    @Test
+    void nodesThatLoseTheirRulesTogetherShareOneChangeOfTheResyncService() {
+        Lab.lab("proxy", "control", "--mode", "nftables").ok();
+        try {
+            List<Watch> nodes = List.of(new Watch("control"), new Watch(Lab.NFTABLES));
+            Lab.eventually(() -> assertThat(nodes)
+                    .allMatch(node -> node.status().proxy() != null
+                            && node.status().proxy().mode() == ProxyInfo.Mode.nftables));
+            nodes.forEach(Watch::awaitInSync);
+            Lab.rest(Duration.ofSeconds(8));
+            Supplier<Long> changes = () -> Lab.API
+                    .discovery()
+                    .v1()
+                    .endpointSlices()
+                    .inNamespace(Lab.NAMESPACE)
+                    .withName("flushpoint-resync-ipv4")
+                    .get()
+                    .getMetadata()
+                    .getGeneration();
+            long before = changes.get();
+            List<Long> fullSyncs = nodes.stream().map(RepairTest::fullSyncs).toList();
+            nodes.parallelStream().forEach(node -> node.script("nft flush table ip kube-proxy"));
+            Lab.rest(Duration.ofSeconds(15));
+            assertThat(changes.get() - before)
+                    .as("an endpoint added and removed")
+                    .isEqualTo(2);
+            IntStream.range(0, 2)
+                    .forEach(i -> assertThat(fullSyncs(nodes.get(i))).isGreaterThan(fullSyncs.get(i)));
+        } finally {
+            Lab.lab("proxy", "control").ok();
+        }
+    }
+
+    private static long fullSyncs(Watch watch) {
+        return Long.parseLong(Lab.shell(
+                        watch.node(),
+                        "curl --silent http://127.0.0.1:10249/metrics | awk '/sync_full_proxy_rules_duration_seconds_count.*IPv4/ {print $2}'")
+                .ok()
+                .strip());
     }
 }

@@ -31,7 +31,7 @@ spec:
       containers:
       - name: drain
         {{- include "flushpoint.image" (list $ "operator") | nindent 8 }}
-        command: [/opt/java/bin/java, -XX:MaxRAMPercentage=50, -XX:+UseSerialGC, -XX:TieredStopAtLevel=1, -XX:-UsePerfData, -cp, "/opt/app/app/*:/opt/app/lib/main/*:/opt/app/lib/boot/*", dev.flushpoint.operator.uninstall.Drain, {{ quote .Release.Namespace }}]
+        command: [/opt/java/bin/java, -XX:MaxRAMPercentage=50, -XX:+UseSerialGC, -XX:TieredStopAtLevel=1, -XX:-UsePerfData, -cp, "/opt/app/app/*:/opt/app/lib/main/*:/opt/app/lib/boot/*", dev.flushpoint.operator.uninstall.PreDeleteHook, {{ quote .Release.Namespace }}]
         {{- include "flushpoint.unprivileged" . | nindent 8 }}
         resources: {{ toJson .Values.operator.resources }}
         volumeMounts:

@@ -41,13 +41,13 @@ public final class Connection {
         if (context != null
                 && (config.getCurrentContext() == null
                         || !context.equals(config.getCurrentContext().getName()))) {
-            throw new Problem(
-                    Exit.USAGE,
+            throw new CliException(
+                    ExitCode.USAGE,
                     "there is no context '%s'. Choose one from 'kubectl config get-contexts'.".formatted(context));
         }
         if (config.getCurrentContext() == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
-            throw new Problem(
-                    Exit.OTHER, "no cluster is configured. Set KUBECONFIG, or give --kubeconfig or --context.");
+            throw new CliException(
+                    ExitCode.OTHER, "no cluster is configured. Set KUBECONFIG, or give --kubeconfig or --context.");
         }
         return new KubernetesClientBuilder()
                 .withHttpClientFactory(new JdkHttpClientFactory())
@@ -66,7 +66,8 @@ public final class Connection {
                     ? Config.autoConfigure(context)
                     : Config.fromKubeconfig(context, kubeconfig.toRealPath().toFile());
         } catch (RuntimeException e) {
-            throw new Problem(Exit.USAGE, "the kubeconfig cannot be read. Check it with 'kubectl config view'.");
+            throw new CliException(
+                    ExitCode.USAGE, "the kubeconfig cannot be read. Check it with 'kubectl config view'.");
         }
     }
 }

@@ -63,14 +63,14 @@ public final class Dataplanes {
     }
 
     /** FAILED if a condition is false, and otherwise OTHER unless all are true. */
-    public static Exit health(NodeDataplane node) {
+    public static ExitCode health(NodeDataplane node) {
         return switch (node.getStatus().conditions().stream()
                 .map(Condition::status)
                 .min(Comparator.naturalOrder())
                 .orElse(Condition.Status.Unknown)) {
-            case False -> Exit.FAILED;
-            case Unknown -> Exit.OTHER;
-            case True -> Exit.GOOD;
+            case False -> ExitCode.FAILED;
+            case Unknown -> ExitCode.OTHER;
+            case True -> ExitCode.GOOD;
         };
     }
 

@@ -50,8 +50,8 @@ public record Experiments(KubernetesClient client) {
                         type -> client.resources(type).withField("metadata.name", name).list().getItems().stream())
                 .toList();
         if (found.size() != 1) {
-            throw new Problem(
-                    Exit.USAGE,
+            throw new CliException(
+                    ExitCode.USAGE,
                     found.isEmpty()
                             ? "there is no experiment %s. Choose one from 'kubectl get flushpoint'."
                                     .formatted(reference)
@@ -109,11 +109,11 @@ public record Experiments(KubernetesClient client) {
         if (old.verdict() == null) {
             long generation = stored.getMetadata().getGeneration();
             List<Condition> conditions = old.conditions();
-            for (Condition.Claim claim : List.of(
-                    new Condition.Claim(ConditionType.Restored, Condition.Status.Unknown, Reason.ResultLost, summary),
-                    new Condition.Claim(ConditionType.Complete, Condition.Status.True, Verdict.Error.name(), summary),
-                    new Condition.Claim(ConditionType.Ready, Condition.Status.False, Verdict.Error.name(), summary),
-                    new Condition.Claim(ConditionType.Stalled, Condition.Status.True, Verdict.Error.name(), summary))) {
+            for (ConditionUpdate claim : List.of(
+                    new ConditionUpdate(ConditionType.Restored, Condition.Status.Unknown, Reason.ResultLost, summary),
+                    new ConditionUpdate(ConditionType.Complete, Condition.Status.True, Verdict.Error.name(), summary),
+                    new ConditionUpdate(ConditionType.Ready, Condition.Status.False, Verdict.Error.name(), summary),
+                    new ConditionUpdate(ConditionType.Stalled, Condition.Status.True, Verdict.Error.name(), summary))) {
                 conditions = Condition.with(conditions, claim, generation, now);
             }
             stored.setStatus(new ExperimentStatus<>(

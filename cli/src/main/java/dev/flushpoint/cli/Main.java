@@ -62,16 +62,16 @@ public final class Main {
         return new CommandLine(new Main())
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
-                .setParameterExceptionHandler((wrong, _) -> fail(new Problem(
-                        Exit.USAGE,
+                .setParameterExceptionHandler((wrong, _) -> fail(new CliException(
+                        ExitCode.USAGE,
                         "%s. See '%s --help'."
                                 .formatted(
                                         String.valueOf(wrong.getMessage()).replaceFirst("^Error: ", ""),
                                         wrong.getCommandLine().getCommandSpec().qualifiedName()))))
-                .setExecutionExceptionHandler((cause, _, _) -> fail(Problem.of(cause)));
+                .setExecutionExceptionHandler((cause, _, _) -> fail(CliException.of(cause)));
     }
 
-    private static int fail(Problem problem) {
+    private static int fail(CliException problem) {
         System.err.println("error: " + Text.printable(String.valueOf(problem.getMessage())));
         return problem.exit().code();
     }

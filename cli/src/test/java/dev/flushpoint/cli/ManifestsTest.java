@@ -48,7 +48,7 @@ class ManifestsTest {
             })
     void saysWhatIsWrong(String text, String message) {
         assertThatThrownBy(() -> Manifests.read(text.getBytes(UTF_8), "file"))
-                .isInstanceOf(Problem.class)
+                .isInstanceOf(CliException.class)
                 .hasMessageContaining(message);
     }
 }

@@ -3,7 +3,6 @@ package dev.flushpoint.api;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -39,24 +38,9 @@ public record Condition(
         }
     }
 
-    /** What a condition says, without its bookkeeping. */
-    public record Claim(ConditionType type, Status status, String reason, String message) {
-        public Claim(ConditionType type, Status status, Reason reason, String message) {
-            this(type, status, reason.name(), message);
-        }
-
-        /** As a condition, keeping the transition time of an earlier one with the same status. */
-        public Condition after(List<Condition> earlier, long generation, Instant now) {
-            String since = find(earlier, type)
-                    .filter(condition -> condition.status() == status)
-                    .map(Condition::lastTransitionTime)
-                    .orElse(now.truncatedTo(ChronoUnit.SECONDS).toString());
-            return new Condition(type.name(), status, reason, message, generation, since);
-        }
-    }
-
     /** The conditions with one of them set, or added at the end. */
-    public static List<Condition> with(List<Condition> conditions, Claim claim, long generation, Instant now) {
+    public static List<Condition> with(
+            List<Condition> conditions, ConditionUpdate claim, long generation, Instant now) {
         return Stream.concat(
                         without(conditions, claim.type()).stream(), Stream.of(claim.after(conditions, generation, now)))
                 .toList();

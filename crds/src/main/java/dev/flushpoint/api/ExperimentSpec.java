@@ -5,7 +5,7 @@ import io.fabric8.generator.annotation.Required;
 import org.jspecify.annotations.Nullable;
 
 /** The spec fields that all experiments share. */
-public interface ExperimentSpec extends Measuring {
+public interface ExperimentSpec extends RunSettings {
     @Required
     @JsonPropertyDescription("Where to inject the fault: names, or selector with count. A node must be labelled "
             + Names.ALLOW_FAULTS + "=true.")

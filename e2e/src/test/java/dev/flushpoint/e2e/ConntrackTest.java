@@ -11,8 +11,8 @@ import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.pressure.PressureResult;
 import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.ConnectionHolder;
 import dev.flushpoint.e2e.lab.Flush;
-import dev.flushpoint.e2e.lab.Hoarder;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Pressure;
 import dev.flushpoint.e2e.lab.Services;
@@ -76,7 +76,8 @@ class ConntrackTest {
         Pressure pressure =
                 Pressure.start(NODE, "fillPercent: 99, duration: 6s").awaitLevel(NODE, 99);
 
-        Process workload = Hoarder.start(NODE, Services.clusterIp(Lab.ECHO), 7007, Pressure.limit() / 100 + 300);
+        Process workload =
+                ConnectionHolder.start(NODE, Services.clusterIp(Lab.ECHO), 7007, Pressure.limit() / 100 + 300);
         try {
             assertThat(pressure.awaitResult(Verdict.Failed).drops()).isPositive();
         } finally {

@@ -13,29 +13,29 @@ import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Diagnosis;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Pressure;
-import dev.flushpoint.e2e.lab.Shop;
+import dev.flushpoint.e2e.lab.TestApp;
 import dev.flushpoint.e2e.lab.Watch;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-@ExtendWith({CleanNodes.class, Shop.class})
+@ExtendWith({CleanNodes.class, TestApp.class})
 class DiagnosisTest {
     private static final String WEB = "selector: {app: web}, ";
     private static final String PORT = "ports: [{port: 80, targetPort: 8080}]";
 
     @Test
     void namesTheApplicationsOwnMistakes() {
-        Shop.deploy("unready", 1, "readinessProbe: {httpGet: {path: /healthz, port: 9}, periodSeconds: 1}");
-        Shop.service("unready", "selector: {app: unready}, " + PORT);
-        Shop.deploy("shy", 1, "flushpoint.test/pause:lab", "command: [/bin/httpd, -f, -p, '127.0.0.1:8080']");
-        Shop.service("shy", "selector: {app: shy}, " + PORT);
-        Shop.service("typo", "selector: {app: wbe}, " + PORT);
-        Shop.service("number", WEB + "ports: [{port: 80}]");
-        Shop.service("name", WEB + "ports: [{port: 80, targetPort: htp}]");
-        Shop.app("web", 1);
-        Shop.awaitRollout("shy");
+        TestApp.deploy("unready", 1, "readinessProbe: {httpGet: {path: /healthz, port: 9}, periodSeconds: 1}");
+        TestApp.service("unready", "selector: {app: unready}, " + PORT);
+        TestApp.deploy("shy", 1, "flushpoint.test/pause:lab", "command: [/bin/httpd, -f, -p, '127.0.0.1:8080']");
+        TestApp.service("shy", "selector: {app: shy}, " + PORT);
+        TestApp.service("typo", "selector: {app: wbe}, " + PORT);
+        TestApp.service("number", WEB + "ports: [{port: 80}]");
+        TestApp.service("name", WEB + "ports: [{port: 80, targetPort: htp}]");
+        TestApp.app("web", 1);
+        TestApp.awaitRollout("shy");
 
         assertThat(Diagnosis.broken("typo", Hop.Selector, "SelectorMatchesNoPod")
                         .evidence())
@@ -52,7 +52,7 @@ class DiagnosisTest {
                 .contains("127.0.0.1");
         assertThat(Diagnosis.broken("wbe", Hop.Service, "ServiceNotFound").remedy())
                 .contains("Did you mean web");
-        Shop.apply(
+        TestApp.apply(
                 "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, spec: {ingressClassName: ngnix, defaultBackend: {service: {name: web, port: {number: 80}}}}}");
         assertThat(Diagnosis.broken("web", Hop.Ingress, "IngressClassNotFound").evidence())
                 .contains("ngnix");
@@ -60,7 +60,7 @@ class DiagnosisTest {
 
     @Test
     void namesTheClustersFaults() {
-        Shop.app("web", 2);
+        TestApp.app("web", 2);
         Lab.on(Lab.NFTABLES, "nft", "flush table ip kube-proxy").ok();
         assertThat(Diagnosis.broken("web", Hop.Rules, "RulesDiffer").evidence())
                 .contains(Lab.NFTABLES, "hook")
@@ -70,7 +70,7 @@ class DiagnosisTest {
 
         Lab.signal(Lab.NFTABLES, "STOP", Lab.KUBE_PROXY);
         try {
-            Lab.kubectl("-n", Shop.NAMESPACE, "scale", "deployment/web", "--replicas=1")
+            Lab.kubectl("-n", TestApp.NAMESPACE, "scale", "deployment/web", "--replicas=1")
                     .ok();
             new Watch(Lab.NFTABLES).await(ConditionType.RulesInSync, "ProxyStalled");
             assertThat(Diagnosis.broken("web", Hop.KubeProxy, "KubeProxyUnhealthy")
@@ -123,11 +123,11 @@ class DiagnosisTest {
                 WEB + "ipFamilyPolicy: RequireDualStack, type: NodePort, " + PORT,
                 "manual",
                 "ports: [{port: 80}]");
-        shapes.forEach(Shop::service);
-        Shop.apply(
+        shapes.forEach(TestApp::service);
+        TestApp.apply(
                 "{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: manual, labels: {kubernetes.io/service-name: manual}}, addressType: IPv4, ports: [{name: '', port: 6443}], endpoints: [{addresses: [198.18.0.1]}]}");
-        Shop.app("web", 3);
-        Shop.service(
+        TestApp.app("web", 3);
+        TestApp.service(
                 "local",
                 WEB
                         + "type: NodePort, externalTrafficPolicy: Local, internalTrafficPolicy: Local, sessionAffinity: ClientIP, "
@@ -148,9 +148,9 @@ class DiagnosisTest {
         assertThat(Diagnosis.of("manual").notChecked())
                 .anyMatch(skipped -> skipped.reason().contains("never probed"));
 
-        Lab.kubectl("-n", Shop.NAMESPACE, "annotate", "service/web", Names.SILENCE + "=NoPreStop, AllOnOneNode")
+        Lab.kubectl("-n", TestApp.NAMESPACE, "annotate", "service/web", Names.SILENCE + "=NoPreStop, AllOnOneNode")
                 .ok();
-        Lab.kubectl("-n", Shop.NAMESPACE, "rollout", "restart", "deployment/web")
+        Lab.kubectl("-n", TestApp.NAMESPACE, "rollout", "restart", "deployment/web")
                 .ok();
         IntStream.range(0, 4)
                 .forEach(_ ->
@@ -159,7 +159,7 @@ class DiagnosisTest {
 
     @Test
     void aNodeWithoutAnAgentIsNotChecked() {
-        Shop.app("web", 1);
+        TestApp.app("web", 1);
         Lab.signalAgent(Lab.NFTABLES, "STOP");
         try {
             DiagnosisStatus status = Diagnosis.healthy("web", "nodes: {names: [%s]}".formatted(Lab.NFTABLES));

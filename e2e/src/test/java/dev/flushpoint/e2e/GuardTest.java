@@ -7,14 +7,14 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
-import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Command;
 import dev.flushpoint.e2e.lab.Flush;
-import dev.flushpoint.e2e.lab.HandWritten;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Pressure;
+import dev.flushpoint.e2e.lab.RawNodeRuns;
 import dev.flushpoint.e2e.lab.Services;
 import io.fabric8.kubernetes.api.model.Pod;
 import org.junit.jupiter.api.Test;
@@ -83,15 +83,15 @@ class GuardTest {
     @ParameterizedTest
     @CsvSource({"control, 10s, NodeNotOptedIn", "worker-iptables, 6m, OverLimit"})
     void theAgentRefusesAHandWrittenOrder(String node, String maxOutage, String reason) {
-        assertThat(HandWritten.endingOf(node, maxOutage))
-                .extracting(Ending::kind, Ending::reason)
-                .containsExactly(Ending.Kind.Refused, reason);
+        assertThat(RawNodeRuns.endingOf(node, maxOutage))
+                .extracting(Termination::kind, Termination::reason)
+                .containsExactly(Termination.Kind.Refused, reason);
     }
 
     @Test
     void theAgentRefusesAHandWrittenOrderPastTheLimitOnNodes() {
         Flush running = Flush.start(Lab.IPTABLES, FlushKind.Service, Flush.LONG).awaitInjected();
-        assertThat(HandWritten.endingOf(Lab.NFTABLES, "20s").message())
+        assertThat(RawNodeRuns.endingOf(Lab.NFTABLES, "20s").message())
                 .contains("limits.maxFaultedNodes", Lab.IPTABLES);
         running.abort();
         running.awaitVerdict(Verdict.Aborted);

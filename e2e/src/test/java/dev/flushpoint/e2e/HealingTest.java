@@ -18,12 +18,12 @@ import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.run.NodeRunStatus;
-import dev.flushpoint.api.run.Step;
+import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
-import dev.flushpoint.e2e.lab.OutageClock;
+import dev.flushpoint.e2e.lab.ReferenceProber;
 import dev.flushpoint.e2e.lab.Services;
 import java.io.IOException;
 import java.time.Duration;
@@ -134,9 +134,9 @@ class HealingTest {
 
         NodeRunStatus run = flush.runs().getFirst().getStatus();
         assertThat(run.timeline())
-                .filteredOn(step -> step.kind() == Step.Kind.Restored)
+                .filteredOn(step -> step.kind() == TimelineEvent.Kind.Restored)
                 .first()
-                .extracting(Step::message)
+                .extracting(TimelineEvent::message)
                 .asString()
                 .contains("after a full sync");
         assertThat(run.flush().trials())
@@ -148,7 +148,7 @@ class HealingTest {
 
     @Test
     void theOutageAgreesWithAnIndependentProber() throws IOException {
-        OutageClock clock = OutageClock.start(Lab.IPTABLES, Services.clusterIp(Lab.ECHO));
+        ReferenceProber clock = ReferenceProber.start(Lab.IPTABLES, Services.clusterIp(Lab.ECHO));
 
         FlushResult result = Flush.start(Lab.IPTABLES, FlushKind.Rules, Flush.SHORT, "probes: {interval: 50ms}")
                 .awaitResult(Verdict.Failed);
@@ -157,7 +157,7 @@ class HealingTest {
         long reported = Flush.probe(result, From.Host, To.ClusterIP, Flow.NewTCP, Family.IPv4)
                 .outageMillis();
         System.out.printf("reported %dms, independent %dms%n", reported, independent);
-        assertThat(reported).isCloseTo(independent, within(50 + OutageClock.INTERVAL.toMillis()));
+        assertThat(reported).isCloseTo(independent, within(50 + ReferenceProber.INTERVAL.toMillis()));
     }
 
     @Test

@@ -9,7 +9,7 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
-import dev.flushpoint.api.run.Step;
+import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
@@ -68,10 +68,15 @@ class OperatorTest {
         assertThat(status.summary()).startsWith("2 nodes: 1 Failed, 1 Passed.");
         assertThat(flush.runs().stream()
                         .flatMap(run -> run.getStatus().timeline().stream())
-                        .filter(step -> step.kind() == Step.Kind.Injected || step.kind() == Step.Kind.Restored)
+                        .filter(step -> step.kind() == TimelineEvent.Kind.Injected
+                                || step.kind() == TimelineEvent.Kind.Restored)
                         .sorted(Comparator.comparing(step -> Instant.parse(step.time()))))
-                .extracting(Step::kind)
-                .containsExactly(Step.Kind.Injected, Step.Kind.Restored, Step.Kind.Injected, Step.Kind.Restored);
+                .extracting(TimelineEvent::kind)
+                .containsExactly(
+                        TimelineEvent.Kind.Injected,
+                        TimelineEvent.Kind.Restored,
+                        TimelineEvent.Kind.Injected,
+                        TimelineEvent.Kind.Restored);
         assertThat(Lab.kubectl("get", "rfe", flush.name()).ok())
                 .containsPattern("VERDICT +OUTAGE-MS +SYNC-PERIOD +REPAIRED-BY")
                 .containsPattern("Failed +\\d+ +5s +Agent");

@@ -12,7 +12,7 @@ import dev.flushpoint.e2e.lab.Command;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Rollout;
 import dev.flushpoint.e2e.lab.Services;
-import dev.flushpoint.e2e.lab.Shop;
+import dev.flushpoint.e2e.lab.TestApp;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -23,12 +23,12 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-@ExtendWith({CleanNodes.class, Shop.class})
+@ExtendWith({CleanNodes.class, TestApp.class})
 class RolloutTest {
     @Test
     void theRaceIsLostUntilTheRecommendedPatchIsApplied() {
-        Shop.app("web", 2);
-        Shop.optIn();
+        TestApp.app("web", 2);
+        TestApp.optIn();
         Lab.runProxy("--min-sync-period", "3s");
         try (ScheduledExecutorService churn = Executors.newSingleThreadScheduledExecutor()) {
             AtomicInteger port = new AtomicInteger(9000);
@@ -64,9 +64,9 @@ class RolloutTest {
                                     failed.summary().substring(failed.summary().indexOf("kubectl"))),
                             "")
                     .ok();
-            Lab.awaitRollout(Shop.NAMESPACE, "deployment/web");
+            Lab.awaitRollout(TestApp.NAMESPACE, "deployment/web");
             Lab.eventually(() -> assertThat(
-                            Lab.API.pods().inNamespace(Shop.NAMESPACE).list().getItems())
+                            Lab.API.pods().inNamespace(TestApp.NAMESPACE).list().getItems())
                     .hasSize(2));
             // The unpatched pods' own race must be over before the baseline.
             Lab.eventually(() -> IntStream.range(0, 12)
@@ -76,7 +76,7 @@ class RolloutTest {
                                             "--silent",
                                             "--max-time",
                                             "1",
-                                            "http://" + Shop.clusterIp("web"))
+                                            "http://" + TestApp.clusterIp("web"))
                                     .exitCode())
                             .isZero()));
             assertThat(new Rollout(nodes, "web", spec)
@@ -90,19 +90,19 @@ class RolloutTest {
 
     @Test
     void oneEvictionWithinItsBudgetAndTheRefusals() {
-        Shop.app("web", 2);
-        Shop.service("manual", "ports: [{port: 80}]");
+        TestApp.app("web", 2);
+        TestApp.service("manual", "ports: [{port: 80}]");
         new Rollout(Lab.IPTABLES, "web", "action: EvictOne")
                 .apply()
                 .assertRefused(Reason.NamespaceNotOptedIn, "kubectl label namespace shop");
-        Shop.optIn();
+        TestApp.optIn();
         new Rollout(Lab.IPTABLES, "manual", "action: EvictOne").apply().assertRefused(Reason.NoWorkload, "no selector");
         budget(2, 0);
         new Rollout(Lab.IPTABLES, "web", "action: EvictOne")
                 .apply()
                 .assertRefused(Reason.DisruptionForbidden, "disruption budget web");
         budget(1, 1);
-        List<String> before = Shop.pods();
+        List<String> before = TestApp.pods();
         new Rollout(Lab.IPTABLES, "web", "action: EvictOne, dryRun: true")
                 .apply()
                 .awaitVerdict(Verdict.Planned);
@@ -112,23 +112,23 @@ class RolloutTest {
                         "action: EvictOne, abortIfDown: [{namespace: shop, name: absent}]")
                 .apply()
                 .assertRefused(Reason.ServiceNotFound, "shop/absent");
-        assertThat(Shop.pods()).isEqualTo(before);
+        assertThat(TestApp.pods()).isEqualTo(before);
 
         ExperimentStatus<RolloutResult> status =
                 new Rollout(Lab.IPTABLES, "web", "action: EvictOne").apply().awaitComplete();
         assertThat(status.verdict()).as(status.summary()).isIn(Verdict.Passed, Verdict.Failed);
         assertThat(status.nodes().getFirst().propagationMillis()).isPositive();
         Lab.eventually(() ->
-                assertThat(Shop.pods()).hasSize(2).contains(before.getLast()).doesNotContain(before.getFirst()));
+                assertThat(TestApp.pods()).hasSize(2).contains(before.getLast()).doesNotContain(before.getFirst()));
     }
 
     @Test
     void theOperatorCanDoNothingElseToAWorkload() {
-        Shop.deploy("web", 0, "");
+        TestApp.deploy("web", 0, "");
         Function<String, String> patch = change -> Lab.kubectl(
                         "--as=system:serviceaccount:flushpoint:flushpoint-operator",
                         "-n",
-                        Shop.NAMESPACE,
+                        TestApp.NAMESPACE,
                         "patch",
                         "deployment/web",
                         "-p",
@@ -136,17 +136,22 @@ class RolloutTest {
                 .output();
         assertThat(patch.apply("{\"metadata\":{\"annotations\":{\"a\":\"b\"}}}"))
                 .contains("is not labelled");
-        Shop.optIn();
+        TestApp.optIn();
         Lab.eventually(() -> assertThat(patch.apply(
                         "{\"spec\":{\"template\":{\"spec\":{\"hostPID\":true,\"shareProcessNamespace\":false}}}}"))
                 .contains("may only restart"));
     }
 
     private static void budget(int minAvailable, int allowed) {
-        Shop.apply(
+        TestApp.apply(
                 "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: %d, selector: {matchLabels: {app: web}}}}"
                         .formatted(minAvailable));
-        Lab.kubectl("-n", Shop.NAMESPACE, "wait", "pdb/web", "--for=jsonpath={.status.disruptionsAllowed}=" + allowed)
+        Lab.kubectl(
+                        "-n",
+                        TestApp.NAMESPACE,
+                        "wait",
+                        "pdb/web",
+                        "--for=jsonpath={.status.disruptionsAllowed}=" + allowed)
                 .ok();
     }
 }

@@ -11,7 +11,7 @@ import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
-import dev.flushpoint.api.run.Step;
+import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Kernel;
@@ -91,7 +91,7 @@ class StoppingTest {
 
         assertThat(flush.awaitVerdict(Verdict.Error).summary()).contains("agent restarted", "The node is clean");
         assertThat(flush.runs().getFirst().getStatus().timeline())
-                .filteredOn(step -> step.kind() == Step.Kind.Injected)
+                .filteredOn(step -> step.kind() == TimelineEvent.Kind.Injected)
                 .hasSize(1);
     }
 

@@ -14,8 +14,8 @@ import dev.flushpoint.api.node.Census;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.Writer;
 import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.ConnectionHolder;
 import dev.flushpoint.e2e.lab.Flush;
-import dev.flushpoint.e2e.lab.Hoarder;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Pressure;
 import dev.flushpoint.e2e.lab.Services;
@@ -153,7 +153,7 @@ class WatchTest {
         assertThat(Lab.kubectl("get", "nodedataplanes").ok())
                 .containsPattern("MODE +VERSION +SYNC-PERIOD +RULES +PROXY +CONNTRACK-%")
                 .containsPattern("worker-iptables +iptables +1.34.3 +5s +InSync +Healthy +\\d+");
-        Process hoarder = Hoarder.start(Lab.IPTABLES, Services.clusterIp(Lab.ECHO), 7007, 200);
+        Process hoarder = ConnectionHolder.start(Lab.IPTABLES, Services.clusterIp(Lab.ECHO), 7007, 200);
         try {
             Lab.shell(
                             Lab.IPTABLES,

@@ -9,18 +9,18 @@ import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.flush.FlushKind;
-import dev.flushpoint.api.flush.FlushOrder;
 import dev.flushpoint.api.flush.FlushPlan;
 import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.flush.FlushRunSpec;
 import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
-import dev.flushpoint.api.run.Coverage;
-import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.api.run.ProbeCoverage;
+import dev.flushpoint.api.run.Termination;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import java.time.Duration;
 import java.time.Instant;
@@ -47,7 +47,7 @@ public final class Runs {
                 null,
                 null,
                 null,
-                new FlushOrder(FlushKind.Rules, null, null, null, null),
+                new FlushRunSpec(FlushKind.Rules, null, null, null, null),
                 null,
                 null,
                 null,
@@ -64,7 +64,7 @@ public final class Runs {
         return with(
                 run,
                 old -> old.with(
-                        new Condition.Claim(ConditionType.Restored, status, reason, "Restored is " + status + "."),
+                        new ConditionUpdate(ConditionType.Restored, status, reason, "Restored is " + status + "."),
                         NOW));
     }
 
@@ -81,14 +81,14 @@ public final class Runs {
                                         "30s",
                                         ProxyInfo.Source.configz))
                         .with(
-                                new Condition.Claim(
+                                new ConditionUpdate(
                                         ConditionType.Accepted,
                                         Condition.Status.True,
                                         Reason.PreflightPassed,
                                         "Passed."),
                                 NOW)
                         .with(
-                                new Condition.Claim(
+                                new ConditionUpdate(
                                         ConditionType.Injected,
                                         Condition.Status.True,
                                         Reason.FaultInjected,
@@ -126,8 +126,8 @@ public final class Runs {
                 faulted(node),
                 status -> status.in(Phase.Completed)
                         .with(report)
-                        .with(new Coverage(0, 100, true, 1))
-                        .with(Ending.of(Ending.Kind.Measured, Reason.Verified, "Every trial ran.")));
+                        .with(new ProbeCoverage(0, 100, true, 1))
+                        .with(Termination.of(Termination.Kind.Measured, Reason.Verified, "Every trial ran.")));
         return restored(run, Condition.Status.True, Reason.Verified);
     }
 

@@ -5,11 +5,11 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Text;
-import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.CliException;
+import dev.flushpoint.cli.ExitCode;
 import dev.flushpoint.cli.Experiments;
-import dev.flushpoint.cli.Follower;
 import dev.flushpoint.cli.OperatorLease;
-import dev.flushpoint.cli.Problem;
+import dev.flushpoint.cli.ProgressWatcher;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Duration;
@@ -42,9 +42,9 @@ public final class AbortCommand extends ClusterCommand {
     private final Timeout timeout = new Timeout();
 
     @Override
-    Exit run(KubernetesClient client) {
+    ExitCode run(KubernetesClient client) {
         if (all != names.isEmpty()) {
-            throw new Problem(Exit.USAGE, "give either an experiment's name or --all.");
+            throw new CliException(ExitCode.USAGE, "give either an experiment's name or --all.");
         }
         Experiments experiments = new Experiments(client);
         Terminal terminal = output.terminal();
@@ -55,8 +55,8 @@ public final class AbortCommand extends ClusterCommand {
                         .toList()
                 : names.stream().<Experiment<?, ?>>map(experiments::named).toList();
         if (force && new OperatorLease(client).awaitRenewal(Duration.ofSeconds(8))) {
-            throw new Problem(
-                    Exit.USAGE,
+            throw new CliException(
+                    ExitCode.USAGE,
                     "the operator is running, and will restore the nodes and check them. Leave out --force.");
         }
         // Those that wait go first, or ending a fault would start the next.
@@ -68,7 +68,7 @@ public final class AbortCommand extends ClusterCommand {
         List<Experiment<?, ?>> ended = chosen.stream()
                 .<Experiment<?, ?>>map(each -> force
                         ? experiments.abandon(each)
-                        : new Follower(client, terminal, timeout.or(Duration.ZERO)).follow(each))
+                        : new ProgressWatcher(client, terminal, timeout.or(Duration.ZERO)).follow(each))
                 .toList();
         if (output.forPeople()) {
             ended.forEach(each -> terminal.print("%s: %s: %s"
@@ -82,7 +82,7 @@ public final class AbortCommand extends ClusterCommand {
         }
         output.print(ended, all);
         return ended.stream().allMatch(each -> Condition.holds(each.getStatus().conditions(), ConditionType.Restored))
-                ? Exit.GOOD
-                : Exit.OTHER;
+                ? ExitCode.GOOD
+                : ExitCode.OTHER;
     }
 }

@@ -2,7 +2,7 @@ package dev.flushpoint.cli.command;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.ExitCode;
 import dev.flushpoint.cli.Main;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
@@ -22,5 +22,5 @@ abstract class ClusterCommand implements Callable<Integer> {
         }
     }
 
-    abstract Exit run(KubernetesClient client) throws IOException;
+    abstract ExitCode run(KubernetesClient client) throws IOException;
 }

@@ -3,9 +3,9 @@ package dev.flushpoint.cli.command;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
-import dev.flushpoint.cli.Exit;
-import dev.flushpoint.cli.Follower;
-import dev.flushpoint.cli.Problem;
+import dev.flushpoint.cli.CliException;
+import dev.flushpoint.cli.ExitCode;
+import dev.flushpoint.cli.ProgressWatcher;
 import dev.flushpoint.cli.view.DiagnosisView;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
@@ -50,12 +50,12 @@ public final class DiagnoseCommand extends ClusterCommand {
     private List<String> nodes = new ArrayList<>();
 
     @Override
-    Exit run(KubernetesClient client) {
+    ExitCode run(KubernetesClient client) {
         if (all && !nodes.isEmpty()) {
-            throw new Problem(Exit.USAGE, "-A asks no node. Leave out --node, or name a Service.");
+            throw new CliException(ExitCode.USAGE, "-A asks no node. Leave out --node, or name a Service.");
         }
         if (all == (service != null)) {
-            throw new Problem(Exit.USAGE, "give either a Service or -A.");
+            throw new CliException(ExitCode.USAGE, "give either a Service or -A.");
         }
         Terminal terminal = output.terminal();
         List<ServiceDiagnosis> drafts = service != null
@@ -87,27 +87,27 @@ public final class DiagnoseCommand extends ClusterCommand {
                                                     found.evidence()))))
                     .toList());
             done.stream()
-                    .filter(each -> Exit.ofReady(each.getStatus().conditions()) == Exit.OTHER)
+                    .filter(each -> ExitCode.ofReady(each.getStatus().conditions()) == ExitCode.OTHER)
                     .forEach(each ->
                             terminal.note(String.valueOf(each.getStatus().summary())));
             terminal.print("\nServices read: %d. No node was asked.".formatted(done.size()));
         } else if (output.forPeople()) {
             new DiagnosisView(terminal).print(done.getFirst().getStatus());
             terminal.print(terminal.paint(
-                    Terminal.Ink.BOLD,
+                    Terminal.Color.BOLD,
                     String.valueOf(done.getFirst().getStatus().summary())));
         }
         output.print(done, all);
-        Exit found = done.stream()
-                .map(each -> Exit.ofReady(each.getStatus().conditions()))
-                .reduce(Exit.GOOD, Exit::or);
-        return done.size() < drafts.size() ? Exit.OTHER : found;
+        ExitCode found = done.stream()
+                .map(each -> ExitCode.ofReady(each.getStatus().conditions()))
+                .reduce(ExitCode.GOOD, ExitCode::or);
+        return done.size() < drafts.size() ? ExitCode.OTHER : found;
     }
 
     /** Among many, a Service that may not be diagnosed, as in a namespace that is being deleted, does not cost the others' results. */
     private Optional<ServiceDiagnosis> diagnose(KubernetesClient client, ServiceDiagnosis draft, Terminal terminal) {
         try {
-            ServiceDiagnosis result = new Follower(client, terminal, timeout.or(Duration.ofMinutes(3)))
+            ServiceDiagnosis result = new ProgressWatcher(client, terminal, timeout.or(Duration.ofMinutes(3)))
                     .follow(client.resource(draft).create());
             client.resource(result).delete();
             return Optional.of(result);

@@ -7,11 +7,11 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.cli.CliException;
 import dev.flushpoint.cli.Dataplanes;
-import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.ExitCode;
 import dev.flushpoint.cli.Experiments;
 import dev.flushpoint.cli.OperatorLease;
-import dev.flushpoint.cli.Problem;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.APIResource;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
@@ -52,7 +52,7 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     @Override
-    Exit run(KubernetesClient client) {
+    ExitCode run(KubernetesClient client) {
         Supplier<Optional<Deployment>> deployment = () -> client
                 .apps()
                 .deployments()
@@ -91,8 +91,8 @@ public final class DoctorCommand extends ClusterCommand {
                             line.check,
                             terminal.paint(
                                     line.state == State.ok
-                                            ? Terminal.Ink.GREEN
-                                            : line.state == State.problem ? Terminal.Ink.RED : Terminal.Ink.YELLOW,
+                                            ? Terminal.Color.GREEN
+                                            : line.state == State.problem ? Terminal.Color.RED : Terminal.Color.YELLOW,
                                     "%-8s".formatted(line.state)),
                             Text.printable(line.detail))));
             terminal.print(
@@ -103,7 +103,7 @@ public final class DoctorCommand extends ClusterCommand {
                                     : "\nThis cluster is ready.");
         }
         output.print(lines);
-        return worst == State.problem ? Exit.FAILED : worst == State.unknown ? Exit.OTHER : Exit.GOOD;
+        return worst == State.problem ? ExitCode.FAILED : worst == State.unknown ? ExitCode.OTHER : ExitCode.GOOD;
     }
 
     private static Line line(String check, Supplier<Seen> look) {
@@ -111,7 +111,8 @@ public final class DoctorCommand extends ClusterCommand {
             Seen seen = look.get();
             return new Line(check, seen.state, seen.detail);
         } catch (KubernetesClientException e) {
-            return new Line(check, State.unknown, String.valueOf(Problem.of(e).getMessage()));
+            return new Line(
+                    check, State.unknown, String.valueOf(CliException.of(e).getMessage()));
         }
     }
 
@@ -185,10 +186,10 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     private static Seen dataplanes(KubernetesClient client) {
-        List<Exit> nodes =
+        List<ExitCode> nodes =
                 Dataplanes.read(client).stream().map(Dataplanes::health).toList();
-        int broken = Collections.frequency(nodes, Exit.FAILED);
-        int unknown = Collections.frequency(nodes, Exit.OTHER);
+        int broken = Collections.frequency(nodes, ExitCode.FAILED);
+        int unknown = Collections.frequency(nodes, ExitCode.OTHER);
         return Seen.of(
                 !nodes.isEmpty() && broken + unknown == 0,
                 "It is healthy and in sync on %1$d of %1$d nodes.".formatted(nodes.size()),

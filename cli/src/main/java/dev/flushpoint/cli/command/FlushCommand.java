@@ -8,7 +8,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 @CommandLine.Command(name = "flush", description = "Remove kube-proxy's rules on nodes, and time the recovery.")
-public final class FlushCommand extends Shortcut {
+public final class FlushCommand extends ExperimentFlagsCommand {
     @Option(names = "--flush", paramLabel = "WHAT", description = "${COMPLETION-CANDIDATES}. Default: Rules.")
     private FlushKind flush = FlushKind.Rules;
 

@@ -8,7 +8,7 @@ import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.cli.Dataplanes;
-import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.ExitCode;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.List;
@@ -25,7 +25,7 @@ public final class NodesCommand extends ClusterCommand {
     private final Output output = new Output();
 
     @Override
-    Exit run(KubernetesClient client) {
+    ExitCode run(KubernetesClient client) {
         List<NodeDataplane> nodes = Dataplanes.read(client);
         if (output.forPeople()) {
             Terminal terminal = output.terminal();
@@ -48,16 +48,16 @@ public final class NodesCommand extends ClusterCommand {
                         .filter(node -> node.getMetadata().getUid() != null)
                         .toList(),
                 true);
-        List<Exit> health = nodes.stream().map(Dataplanes::health).toList();
-        return health.contains(Exit.FAILED)
-                ? Exit.FAILED
-                : health.stream().reduce(Exit::or).orElse(Exit.OTHER);
+        List<ExitCode> health = nodes.stream().map(Dataplanes::health).toList();
+        return health.contains(ExitCode.FAILED)
+                ? ExitCode.FAILED
+                : health.stream().reduce(ExitCode::or).orElse(ExitCode.OTHER);
     }
 
     private static void explain(NodeDataplane node, Terminal terminal) {
         List<Condition> conditions = node.getStatus().conditions();
         String name = terminal.paint(
-                Dataplanes.health(node) == Exit.FAILED ? Terminal.Ink.RED : Terminal.Ink.YELLOW,
+                Dataplanes.health(node) == ExitCode.FAILED ? Terminal.Color.RED : Terminal.Color.YELLOW,
                 node.getMetadata().getName() + ":");
         (conditions.isEmpty()
                         ? Stream.of(

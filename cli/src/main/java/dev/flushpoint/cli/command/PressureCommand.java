@@ -8,7 +8,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 @CommandLine.Command(name = "pressure", description = "Fill the conntrack table on nodes, and measure what breaks.")
-public final class PressureCommand extends Shortcut {
+public final class PressureCommand extends ExperimentFlagsCommand {
     @Option(
             names = "--fill-percent",
             required = true,

@@ -1,9 +1,9 @@
 package dev.flushpoint.cli.command;
 
 import dev.flushpoint.api.Experiment;
-import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.CliException;
+import dev.flushpoint.cli.ExitCode;
 import dev.flushpoint.cli.Experiments;
-import dev.flushpoint.cli.Problem;
 import dev.flushpoint.cli.view.HtmlReport;
 import dev.flushpoint.cli.view.MarkdownReport;
 import dev.flushpoint.cli.view.Report;
@@ -31,10 +31,11 @@ public final class ReportCommand extends ClusterCommand {
     private Path file = Path.of("");
 
     @Override
-    Exit run(KubernetesClient client) throws IOException {
+    ExitCode run(KubernetesClient client) throws IOException {
         String ending = file.toString().toLowerCase(Locale.ROOT).replaceFirst(".*\\.", "");
         if (!ending.matches("html?|md|markdown")) {
-            throw new Problem(Exit.USAGE, "the file's ending picks the format. Name it like report.html or report.md.");
+            throw new CliException(
+                    ExitCode.USAGE, "the file's ending picks the format. Name it like report.html or report.md.");
         }
         Experiments experiments = new Experiments(client);
         Experiment<?, ?> experiment = experiments.named(name);
@@ -44,6 +45,6 @@ public final class ReportCommand extends ClusterCommand {
                 client.getKubernetesSerialization().asYaml(experiment.getSpec()).replaceFirst("^---\n", ""));
         Files.writeString(file, ending.startsWith("htm") ? HtmlReport.of(report) : MarkdownReport.of(report));
         System.out.println("Wrote " + file);
-        return Exit.GOOD;
+        return ExitCode.GOOD;
     }
 }

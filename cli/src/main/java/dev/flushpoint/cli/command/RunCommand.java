@@ -1,8 +1,8 @@
 package dev.flushpoint.cli.command;
 
-import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.CliException;
+import dev.flushpoint.cli.ExitCode;
 import dev.flushpoint.cli.Manifests;
-import dev.flushpoint.cli.Problem;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,7 +16,7 @@ import picocli.CommandLine.Option;
         name = "run",
         description =
                 "Create the experiments or diagnoses in a file, and follow each to its end. Ctrl-C aborts, and waits for the restore.")
-public final class RunCommand extends Launching {
+public final class RunCommand extends CreateAndWaitCommand {
     @Option(
             names = {"-f", "--filename"},
             required = true,
@@ -29,7 +29,7 @@ public final class RunCommand extends Launching {
         List<GenericKubernetesResource> all = new ArrayList<>();
         for (Path file : files) {
             if (Files.isDirectory(file)) {
-                throw new Problem(Exit.USAGE, file + " is a folder. Give -f once for each file.");
+                throw new CliException(ExitCode.USAGE, file + " is a folder. Give -f once for each file.");
             }
             all.addAll(
                     file.toString().equals("-")

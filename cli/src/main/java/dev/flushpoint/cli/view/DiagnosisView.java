@@ -27,28 +27,29 @@ public record DiagnosisView(Terminal terminal) {
                     .formatted(
                             hop,
                             broken
-                                    ? terminal.paint(Terminal.Ink.RED, "BROKEN")
+                                    ? terminal.paint(Terminal.Color.RED, "BROKEN")
                                     : !skipped.isEmpty()
                                             ? terminal.paint(
-                                                    Terminal.Ink.FAINT, "not checked: " + String.join("; ", skipped))
+                                                    Terminal.Color.FAINT, "not checked: " + String.join("; ", skipped))
                                             : hop.perNode() && !silent.isEmpty()
                                                     ? terminal.paint(
-                                                            Terminal.Ink.YELLOW,
+                                                            Terminal.Color.YELLOW,
                                                             "not checked on " + String.join(", ", silent))
                                                     : found.stream()
                                                                     .anyMatch(
                                                                             each -> each.severity() == Severity.Warning)
-                                                            ? terminal.paint(Terminal.Ink.YELLOW, "warning")
-                                                            : terminal.paint(Terminal.Ink.GREEN, "ok")));
+                                                            ? terminal.paint(Terminal.Color.YELLOW, "warning")
+                                                            : terminal.paint(Terminal.Color.GREEN, "ok")));
             found.forEach(this::print);
         }
         status.notChecked().stream()
                 .filter(each -> each.node() != null && each.check().equals("Node"))
                 .forEach(each -> terminal.print("%-14s %s"
-                        .formatted("Node", terminal.paint(Terminal.Ink.YELLOW, "not checked: " + why(each)))));
+                        .formatted("Node", terminal.paint(Terminal.Color.YELLOW, "not checked: " + why(each)))));
         for (PacketPath path : status.paths()) {
             terminal.print("\n"
-                    + terminal.paint(Terminal.Ink.BOLD, "The path to %s on %s".formatted(path.frontend(), path.node()))
+                    + terminal.paint(
+                            Terminal.Color.BOLD, "The path to %s on %s".formatted(path.frontend(), path.node()))
                     + " (affinity: %s; masqueraded: %s)".formatted(path.affinity() ? "on" : "off", path.masquerade()));
             terminal.print("  " + Text.printable(String.join(" > ", path.steps())));
             path.backends()
@@ -58,7 +59,7 @@ public record DiagnosisView(Terminal terminal) {
         List<DiagnosisStatus.Found> risks =
                 status.findings().stream().filter(each -> each.hop() == null).toList();
         if (!risks.isEmpty()) {
-            terminal.print("\n" + terminal.paint(Terminal.Ink.BOLD, "Risks"));
+            terminal.print("\n" + terminal.paint(Terminal.Color.BOLD, "Risks"));
         }
         risks.forEach(this::print);
         if (!status.silenced().isEmpty()) {
@@ -73,10 +74,10 @@ public record DiagnosisView(Terminal terminal) {
     }
 
     private void print(DiagnosisStatus.Found found) {
-        Terminal.Ink ink = switch (found.severity()) {
-            case Error -> Terminal.Ink.RED;
-            case Warning -> Terminal.Ink.YELLOW;
-            case Info -> Terminal.Ink.FAINT;
+        Terminal.Color ink = switch (found.severity()) {
+            case Error -> Terminal.Color.RED;
+            case Warning -> Terminal.Color.YELLOW;
+            case Info -> Terminal.Color.FAINT;
         };
         terminal.print("  %s %s\n    Seen: %s\n    Fix:  %s"
                 .formatted(

@@ -32,7 +32,7 @@ public final class HtmlReport {
                 .forEach(story -> body.append("<h2>")
                         .append(escape(story.title()))
                         .append("</h2>\n")
-                        .append(Picture.of(story))
+                        .append(TimelineSvg.of(story))
                         .append(KEY)
                         .append(story.probes().isEmpty() ? "" : table(story.table())));
         report.tables()

@@ -1,7 +1,7 @@
 package dev.flushpoint.cli.view;
 
 import dev.flushpoint.api.Text;
-import dev.flushpoint.cli.Exit;
+import dev.flushpoint.cli.ExitCode;
 import java.io.StringWriter;
 import java.time.Duration;
 import java.util.List;
@@ -14,7 +14,7 @@ public final class Junit {
     private Junit() {}
 
     /** One experiment or diagnosis. */
-    public record Case(String kind, String name, Exit exit, String outcome, String summary, Duration time) {}
+    public record Case(String kind, String name, ExitCode exit, String outcome, String summary, Duration time) {}
 
     public static String of(List<Case> cases) {
         StringWriter text = new StringWriter();
@@ -26,12 +26,12 @@ public final class Junit {
             xml.writeAttribute(
                     "failures",
                     Long.toString(cases.stream()
-                            .filter(each -> each.exit == Exit.FAILED)
+                            .filter(each -> each.exit == ExitCode.FAILED)
                             .count()));
             xml.writeAttribute(
                     "errors",
                     Long.toString(cases.stream()
-                            .filter(each -> each.exit == Exit.OTHER)
+                            .filter(each -> each.exit == ExitCode.OTHER)
                             .count()));
             for (Case each : cases) {
                 xml.writeStartElement("testcase");
@@ -39,8 +39,8 @@ public final class Junit {
                 xml.writeAttribute("name", Text.printable(each.name));
                 xml.writeAttribute("time", Double.toString(each.time.toMillis() / 1e3));
                 xml.writeStartElement(
-                        each.exit == Exit.GOOD ? "system-out" : each.exit == Exit.FAILED ? "failure" : "error");
-                if (each.exit != Exit.GOOD) {
+                        each.exit == ExitCode.GOOD ? "system-out" : each.exit == ExitCode.FAILED ? "failure" : "error");
+                if (each.exit != ExitCode.GOOD) {
                     xml.writeAttribute("message", each.outcome);
                 }
                 xml.writeCharacters(Text.printable(each.summary));

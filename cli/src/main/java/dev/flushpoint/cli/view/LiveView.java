@@ -4,7 +4,7 @@ import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.Recording;
+import dev.flushpoint.api.run.ProbeHistory;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -23,7 +23,7 @@ public final class LiveView {
                 .filter(each -> !each.getStatus().recordings().isEmpty())
                 .sorted(Comparator.comparing(each -> each.getStatus().phase() == Phase.Completed))
                 .toList()) {
-            Recording recording = run.getStatus().recordings().getLast();
+            ProbeHistory recording = run.getStatus().recordings().getLast();
             if (!lines.isEmpty() && lines.size() + recording.lanes().size() >= ROWS) {
                 break;
             }
@@ -36,9 +36,9 @@ public final class LiveView {
                     .max()
                     .orElse(1);
             int merged = Math.max(1, Math.ceilDiv(longest, Math.max(10, terminal.width() - label - 4)));
-            lines.add(terminal.paint(Terminal.Ink.BOLD, run.getSpec().node()) + "  "
+            lines.add(terminal.paint(Terminal.Color.BOLD, run.getSpec().node()) + "  "
                     + terminal.paint(
-                            Terminal.Ink.FAINT,
+                            Terminal.Color.FAINT,
                             "%s a mark: . works, x fails".formatted(Durations.about(recording.cellMillis() * merged))));
             recording
                     .lanes()
@@ -53,25 +53,25 @@ public final class LiveView {
         StringBuilder fewer = new StringBuilder();
         for (int at = 0; at < cells.length(); at += factor) {
             String group = cells.substring(at, Math.min(cells.length(), at + factor))
-                    .replace(String.valueOf(Recording.IDLE), "");
+                    .replace(String.valueOf(ProbeHistory.IDLE), "");
             fewer.append(
                     group.isEmpty()
-                            ? Recording.IDLE
-                            : group.chars().distinct().count() == 1 ? group.charAt(0) : Recording.MIXED);
+                            ? ProbeHistory.IDLE
+                            : group.chars().distinct().count() == 1 ? group.charAt(0) : ProbeHistory.MIXED);
         }
         return fewer.toString();
     }
 
     private static String paint(String cells, Terminal terminal) {
-        return Picture.RUN
+        return TimelineSvg.RUN
                 .matcher(cells)
                 .results()
                 .map(run -> terminal.paint(
                         switch (run.group().charAt(0)) {
-                            case Recording.UP -> Terminal.Ink.GREEN;
-                            case Recording.DOWN -> Terminal.Ink.RED;
-                            case Recording.MIXED -> Terminal.Ink.YELLOW;
-                            default -> Terminal.Ink.FAINT;
+                            case ProbeHistory.UP -> Terminal.Color.GREEN;
+                            case ProbeHistory.DOWN -> Terminal.Color.RED;
+                            case ProbeHistory.MIXED -> Terminal.Color.YELLOW;
+                            default -> Terminal.Color.FAINT;
                         },
                         run.group()))
                 .collect(Collectors.joining());

@@ -2,7 +2,7 @@ package dev.flushpoint.cli.view;
 
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Text;
-import dev.flushpoint.api.run.Recording;
+import dev.flushpoint.api.run.ProbeHistory;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -31,8 +31,8 @@ public final class MarkdownReport {
         return page.append("\n## Spec\n\n").append(block(report.spec().lines())).toString();
     }
 
-    private static Stream<String> picture(Story story) {
-        Recording recording = story.recording();
+    private static Stream<String> picture(TrialReport story) {
+        ProbeHistory recording = story.recording();
         int merged = (int) Math.ceilDiv(story.lengthMillis(), recording.cellMillis() * CELLS);
         long cell = recording.cellMillis() * merged;
         String row = "%-" + LABEL + "s%s";

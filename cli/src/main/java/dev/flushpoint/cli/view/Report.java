@@ -65,7 +65,7 @@ public record Report(Experiment<?, ?> experiment, List<NodeRun> runs, String spe
         return Stream.concat(Stream.of(heading), rows).toList();
     }
 
-    List<Story> stories() {
-        return runs.stream().flatMap(run -> Story.of(run).stream()).toList();
+    List<TrialReport> stories() {
+        return runs.stream().flatMap(run -> TrialReport.of(run).stream()).toList();
     }
 }

@@ -20,7 +20,7 @@ public final class Terminal {
     private String said = "";
 
     /** The colours in use. */
-    public enum Ink {
+    public enum Color {
         RED(31),
         GREEN(32),
         YELLOW(33),
@@ -29,7 +29,7 @@ public final class Terminal {
 
         private final int code;
 
-        Ink(int code) {
+        Color(int code) {
             this.code = code;
         }
     }
@@ -42,7 +42,7 @@ public final class Terminal {
         colour = live && System.getenv("NO_COLOR") == null;
     }
 
-    public String paint(Ink ink, String text) {
+    public String paint(Color ink, String text) {
         return colour ? ESC + ink.code + "m" + Text.printable(text) + ESC + "0m" : Text.printable(text);
     }
 

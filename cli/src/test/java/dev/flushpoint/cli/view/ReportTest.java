@@ -9,8 +9,8 @@ import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.NodeRunStatus;
-import dev.flushpoint.api.run.Recording;
-import dev.flushpoint.api.run.Step;
+import dev.flushpoint.api.run.ProbeHistory;
+import dev.flushpoint.api.run.TimelineEvent;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -25,13 +25,13 @@ class ReportTest {
         NodeRun run = new NodeRun();
         run.setSpec(new NodeRunSpec(HOSTILE, null, null, null, null, null, null, null, null, null, null, null));
         run.setStatus(NodeRunStatus.UNCLAIMED
-                .with(new Step(Step.Kind.Injected, "2026-01-01T00:00:00.200Z", HOSTILE))
+                .with(new TimelineEvent(TimelineEvent.Kind.Injected, "2026-01-01T00:00:00.200Z", HOSTILE))
                 .with(
                         0,
-                        new Recording(
+                        new ProbeHistory(
                                 "2026-01-01T00:00:00Z",
                                 100,
-                                List.of(new Recording.Lane(HOSTILE, "..xx+.")),
+                                List.of(new ProbeHistory.PathHistory(HOSTILE, "..xx+.")),
                                 List.of(0, 0, 100, 100, 0, 0))));
         return new Report(experiment, List.of(run), HOSTILE);
     }

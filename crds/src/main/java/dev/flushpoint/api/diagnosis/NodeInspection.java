@@ -21,11 +21,11 @@ import io.fabric8.kubernetes.model.annotation.Version;
         name = "Age",
         jsonPath = ".metadata.creationTimestamp",
         type = AdditionalPrinterColumn.Type.DATE)
-public final class NodeInspection extends CustomResource<Questions, Answers> {
+public final class NodeInspection extends CustomResource<NodeInspectionSpec, NodeInspectionStatus> {
     private static final long serialVersionUID = 1L;
 
     @Override
-    protected Answers initStatus() {
-        return Answers.in(Phase.Pending, null);
+    protected NodeInspectionStatus initStatus() {
+        return NodeInspectionStatus.in(Phase.Pending, null);
     }
 }

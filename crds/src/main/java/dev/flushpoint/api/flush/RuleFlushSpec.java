@@ -26,4 +26,4 @@ public record RuleFlushSpec(
         @Nullable List<GuardService> abortIfDown,
         @Nullable String ttlAfterFinished,
         @Nullable Boolean abort)
-        implements ExperimentSpec, Flushing {}
+        implements ExperimentSpec, FlushSettings {}

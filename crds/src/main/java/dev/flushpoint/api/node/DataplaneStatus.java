@@ -84,7 +84,7 @@ public record DataplaneStatus(
                 proxy,
                 conntrack,
                 conditions.stream()
-                        .map(old -> new Condition.Claim(
+                        .map(old -> new ConditionUpdate(
                                         ConditionType.valueOf(old.type()), Condition.Status.Unknown, reason, message)
                                 .after(conditions, old.observedGeneration(), now))
                         .toList(),

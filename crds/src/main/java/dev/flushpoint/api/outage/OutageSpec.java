@@ -23,4 +23,4 @@ public record OutageSpec(
         @Nullable List<GuardService> abortIfDown,
         @Nullable String ttlAfterFinished,
         @Nullable Boolean abort)
-        implements ExperimentSpec, Stopping {}
+        implements ExperimentSpec, OutageSettings {}

@@ -2,7 +2,7 @@ package dev.flushpoint.api.outage;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.flushpoint.api.run.Sighting;
+import dev.flushpoint.api.run.ProbeSummary;
 import org.jspecify.annotations.Nullable;
 
 /** What the agent measured. A figure that it could not observe is absent. */
@@ -31,4 +31,4 @@ public record OutageTrial(
         Long healthSilentMillis,
 
         @JsonPropertyDescription("What the probes of the existing Service saw.")
-        Sighting existing) {}
+        ProbeSummary existing) {}

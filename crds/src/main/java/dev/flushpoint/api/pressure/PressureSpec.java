@@ -26,4 +26,4 @@ public record PressureSpec(
         @Nullable List<GuardService> abortIfDown,
         @Nullable String ttlAfterFinished,
         @Nullable Boolean abort)
-        implements ExperimentSpec, Pressing {}
+        implements ExperimentSpec, PressureSettings {}

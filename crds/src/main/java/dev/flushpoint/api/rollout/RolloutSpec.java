@@ -40,4 +40,4 @@ public record RolloutSpec(
         @Nullable List<GuardService> abortIfDown,
         @Nullable String ttlAfterFinished,
         @Nullable Boolean abort)
-        implements ExperimentSpec, Rolling {}
+        implements ExperimentSpec, RolloutSettings {}

@@ -2,7 +2,7 @@ package dev.flushpoint.api.rollout;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.flushpoint.api.run.Sighting;
+import dev.flushpoint.api.run.ProbeSummary;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -18,14 +18,14 @@ public record RolloutTrial(
         boolean finished,
 
         @JsonPropertyDescription("The pods that left, in order.")
-        List<Departure> departures,
+        List<PodRemoval> departures,
 
         @JsonPropertyDescription("From the first pod's EndpointSlice change to the first failed new connection.")
         @Nullable
         Long firstFailureMillis,
 
         @JsonPropertyDescription("What the probes through the Service saw.")
-        Sighting seen) {
+        ProbeSummary seen) {
     /** The longest that a rule outlasted its endpoint. */
     public Optional<Long> propagation() {
         return departures.stream()

@@ -49,14 +49,14 @@ public final class NodeRun extends CustomResource<NodeRunSpec, NodeRunStatus> {
     }
 
     /** How the run must end now, if the operator or a user has asked for that. */
-    public Optional<Ending> requestedEnding() {
+    public Optional<Termination> requestedEnding() {
         Map<String, String> annotations = getMetadata().getAnnotations();
         String denied = annotations.get(Names.DENIED);
         if (denied == null || !annotations.containsKey(Names.ABORT)) {
-            return Names.abortReason(this).map(Ending::aborted);
+            return Names.abortReason(this).map(Termination::aborted);
         }
-        return Optional.of(new Ending(
-                getStatus().count(Step.Kind.Injected) > 0 ? Ending.Kind.Error : Ending.Kind.Refused,
+        return Optional.of(new Termination(
+                getStatus().count(TimelineEvent.Kind.Injected) > 0 ? Termination.Kind.Error : Termination.Kind.Refused,
                 requireNonNull(annotations.get(Names.ABORT)),
                 denied));
     }

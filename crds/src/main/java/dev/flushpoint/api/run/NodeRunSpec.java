@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.GuardService;
-import dev.flushpoint.api.Measuring;
 import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.api.RunSettings;
 import dev.flushpoint.api.ServiceRef;
-import dev.flushpoint.api.flush.FlushOrder;
-import dev.flushpoint.api.outage.OutageOrder;
-import dev.flushpoint.api.pressure.PressureOrder;
-import dev.flushpoint.api.rollout.RolloutOrder;
+import dev.flushpoint.api.flush.FlushRunSpec;
+import dev.flushpoint.api.outage.OutageRunSpec;
+import dev.flushpoint.api.pressure.PressureRunSpec;
+import dev.flushpoint.api.rollout.RolloutRunSpec;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
@@ -36,22 +36,22 @@ public record NodeRunSpec(
         @Nullable List<GuardService> abortIfDown,
 
         @JsonPropertyDescription("The fault, for a RuleFlushExperiment.") @Nullable
-        FlushOrder flush,
+        FlushRunSpec flush,
 
         @JsonPropertyDescription("The fault, for a ConntrackPressure.") @Nullable
-        PressureOrder pressure,
+        PressureRunSpec pressure,
 
         @JsonPropertyDescription("The fault, for a ProxyOutageExperiment.") @Nullable
-        OutageOrder outage,
+        OutageRunSpec outage,
 
         @JsonPropertyDescription("What to observe, for a RolloutExperiment.") @Nullable
-        RolloutOrder rollout,
+        RolloutRunSpec rollout,
 
         @JsonPropertyDescription("Set instead of a fault, on a run that only probes.") @Nullable
-        WitnessOrder witnessOf)
-        implements Measuring {
+        WitnessRunSpec witnessOf)
+        implements RunSettings {
 
-    public static NodeRunSpec of(String node, ServiceRef service, Measuring common, Order order) {
+    public static NodeRunSpec of(String node, ServiceRef service, RunSettings common, TaskSpec order) {
         return new NodeRunSpec(
                 node,
                 service,
@@ -60,10 +60,10 @@ public record NodeRunSpec(
                 common.dryRun(),
                 common.witness(),
                 common.abortIfDown(),
-                order instanceof FlushOrder own ? own : null,
-                order instanceof PressureOrder own ? own : null,
-                order instanceof OutageOrder own ? own : null,
-                order instanceof RolloutOrder own ? own : null,
+                order instanceof FlushRunSpec own ? own : null,
+                order instanceof PressureRunSpec own ? own : null,
+                order instanceof OutageRunSpec own ? own : null,
+                order instanceof RolloutRunSpec own ? own : null,
                 null);
     }
 
@@ -91,6 +91,6 @@ public record NodeRunSpec(
                 null,
                 null,
                 null,
-                new WitnessOrder(run, node));
+                new WitnessRunSpec(run, node));
     }
 }

@@ -28,7 +28,7 @@ public record NodeRunStatus(
         Phase phase,
 
         @JsonPropertyDescription("Why the run ended.") @Nullable
-        Ending ending,
+        Termination ending,
 
         @JsonPropertyDescription("The longest that the agent expects the run to take.")
         long plannedMillis,
@@ -36,7 +36,7 @@ public record NodeRunStatus(
         @JsonPropertyDescription("Accepted, SteadyState, Injected and Restored, for this node.")
         List<Condition> conditions,
 
-        @JsonPropertyDescription("What happened when.") List<Step> timeline,
+        @JsonPropertyDescription("What happened when.") List<TimelineEvent> timeline,
 
         @JsonPropertyDescription("The kube-proxy that runs on the node.") @Nullable
         ProxyInfo proxy,
@@ -54,15 +54,15 @@ public record NodeRunStatus(
         RolloutTrial rollout,
 
         @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonPropertyDescription("What a witness saw of each trial.")
-        List<Sighting> sightings,
+        List<ProbeSummary> sightings,
 
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         @JsonPropertyDescription("Each trial's probes over time. The last grows once a second.")
-        List<Recording> recordings,
+        List<ProbeHistory> recordings,
 
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         @JsonPropertyDescription("How well each finished trial was observed.")
-        List<Coverage> coverage) {
+        List<ProbeCoverage> coverage) {
 
     public static final NodeRunStatus UNCLAIMED = new NodeRunStatus(
             Phase.Pending,
@@ -97,23 +97,23 @@ public record NodeRunStatus(
         return phase == Phase.Completed && Condition.holds(conditions, ConditionType.Restored);
     }
 
-    public long count(Step.Kind kind) {
+    public long count(TimelineEvent.Kind kind) {
         return timeline.stream().filter(step -> step.kind() == kind).count();
     }
 
-    public NodeRunStatus with(Sighting sighting) {
+    public NodeRunStatus with(ProbeSummary sighting) {
         return edit(draft -> draft.sightings =
                 Stream.concat(sightings.stream(), Stream.of(sighting)).toList());
     }
 
     /** @param trial counted from 0 */
-    public NodeRunStatus with(int trial, Recording recording) {
+    public NodeRunStatus with(int trial, ProbeHistory recording) {
         return edit(
                 draft -> draft.recordings = Stream.concat(recordings.stream().limit(trial), Stream.of(recording))
                         .toList());
     }
 
-    public NodeRunStatus with(Coverage trial) {
+    public NodeRunStatus with(ProbeCoverage trial) {
         return edit(draft -> draft.coverage =
                 Stream.concat(coverage.stream(), Stream.of(trial)).toList());
     }
@@ -131,7 +131,7 @@ public record NodeRunStatus(
         return edit(draft -> draft.phase = next);
     }
 
-    public NodeRunStatus with(Ending reached) {
+    public NodeRunStatus with(Termination reached) {
         return edit(draft -> draft.ending = reached);
     }
 
@@ -151,12 +151,12 @@ public record NodeRunStatus(
         return edit(draft -> draft.rollout = trial);
     }
 
-    public NodeRunStatus with(Step step) {
+    public NodeRunStatus with(TimelineEvent step) {
         return edit(draft -> draft.timeline =
                 Stream.concat(timeline.stream(), Stream.of(step)).toList());
     }
 
-    public NodeRunStatus with(Condition.Claim claim, Instant now) {
+    public NodeRunStatus with(ConditionUpdate claim, Instant now) {
         // A NodeRun's spec never changes, so its conditions all describe the first generation.
         return withConditions(Condition.with(conditions, claim, 1, now));
     }
@@ -191,11 +191,11 @@ public record NodeRunStatus(
         Phase phase = phase();
 
         @Nullable
-        Ending ending = ending();
+        Termination ending = ending();
 
         long plannedMillis = plannedMillis();
         List<Condition> conditions = conditions();
-        List<Step> timeline = timeline();
+        List<TimelineEvent> timeline = timeline();
 
         @Nullable
         ProxyInfo proxy = proxy();
@@ -212,29 +212,29 @@ public record NodeRunStatus(
         @Nullable
         RolloutTrial rollout = rollout();
 
-        List<Sighting> sightings = sightings();
-        List<Recording> recordings = recordings();
-        List<Coverage> coverage = coverage();
+        List<ProbeSummary> sightings = sightings();
+        List<ProbeHistory> recordings = recordings();
+        List<ProbeCoverage> coverage = coverage();
     }
 
     /** The end of a run that injected nothing. */
-    public NodeRunStatus untouched(Ending reached, Instant now) {
+    public NodeRunStatus untouched(Termination reached, Instant now) {
         NodeRunStatus status = in(Phase.Completed).with(reached);
         if (condition(ConditionType.Accepted).isEmpty()) {
             status = status.with(
-                    new Condition.Claim(
+                    new ConditionUpdate(
                             ConditionType.Accepted, Condition.Status.False, reached.reason(), reached.message()),
                     now);
         }
         return status.with(
-                        new Condition.Claim(
+                        new ConditionUpdate(
                                 ConditionType.Injected,
                                 Condition.Status.False,
                                 reached.reason(),
                                 "Nothing was injected."),
                         now)
                 .with(
-                        new Condition.Claim(
+                        new ConditionUpdate(
                                 ConditionType.Restored,
                                 Condition.Status.True,
                                 Reason.NothingTouched,

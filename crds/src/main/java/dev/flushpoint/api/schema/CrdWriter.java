@@ -18,7 +18,7 @@ public final class CrdWriter {
         for (Class<? extends CustomResource<?, ?>> kind : Kinds.ALL) {
             new CRDGenerator()
                     .customResourceClasses(kind)
-                    .withPostProcessor(new CrdFinisher(kind))
+                    .withPostProcessor(new CrdPostProcessor(kind))
                     .inOutputDir(folder.toFile())
                     .generate();
         }

@@ -17,7 +17,7 @@ class DataplaneStatusTest {
     @ParameterizedTest
     @CsvSource({"2026-01-01T00:00:00Z, 14, True", "2026-01-01T00:00:00Z, 15, Unknown", ", 0, Unknown"})
     void isBelievedOnlyWithARecentHeartbeat(String heartbeat, int minutesLater, Condition.Status believed) {
-        Condition inSync = new Condition.Claim(ConditionType.RulesInSync, Condition.Status.True, Reason.InSync, "")
+        Condition inSync = new ConditionUpdate(ConditionType.RulesInSync, Condition.Status.True, Reason.InSync, "")
                 .after(List.of(), 1, THEN);
         DataplaneStatus status = new DataplaneStatus("agent", null, null, List.of(inSync), List.of(), heartbeat);
         assertThat(status.asOf(THEN.plus(Duration.ofMinutes(minutesLater))).conditions())

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.e2e.lab.Lab;
-import dev.flushpoint.e2e.lab.LossClock;
+import dev.flushpoint.e2e.lab.RepairTimer;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,7 +31,7 @@ class DetectionBench {
             Figures.print(
                     "'%s', with kube-proxy alone: %s",
                     command,
-                    LossClock.run(node, command, PATIENCE)
+                    RepairTimer.run(node, command, PATIENCE)
                             .downMillis()
                             .map("back after %d ms"::formatted)
                             .orElse("not back after three sync periods"));
@@ -53,7 +53,7 @@ class DetectionBench {
             commands.forEach((node, command) -> {
                 Watch watch = new Watch(node).awaitInSync();
                 Lab.rest(BETWEEN.dividedBy(commands.size()));
-                LossClock loss = LossClock.run(node, command, PATIENCE);
+                RepairTimer loss = RepairTimer.run(node, command, PATIENCE);
                 seen.computeIfAbsent(node, _ -> new ArrayList<>())
                         .add(Duration.between(
                                         loss.start(),

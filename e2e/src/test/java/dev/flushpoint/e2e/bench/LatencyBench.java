@@ -3,12 +3,12 @@ package dev.flushpoint.e2e.bench;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.run.NodeRunStatus;
-import dev.flushpoint.api.run.Step;
+import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Diagnosis;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
-import dev.flushpoint.e2e.lab.Shop;
+import dev.flushpoint.e2e.lab.TestApp;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -16,7 +16,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-@ExtendWith({CleanNodes.class, Shop.class})
+@ExtendWith({CleanNodes.class, TestApp.class})
 class LatencyBench {
     private static final int ROUNDS = 5;
 
@@ -34,7 +34,7 @@ class LatencyBench {
                 starts.add(Duration.between(
                                 applied,
                                 Instant.parse(run.timeline().stream()
-                                        .filter(step -> step.kind() == Step.Kind.Injected)
+                                        .filter(step -> step.kind() == TimelineEvent.Kind.Injected)
                                         .findFirst()
                                         .orElseThrow()
                                         .time()))
@@ -56,7 +56,7 @@ class LatencyBench {
 
     @Test
     void diagnosis() {
-        Shop.app("web", 3);
+        TestApp.app("web", 3);
         Figures.print(
                 "A ServiceDiagnosis, from apply to Complete: %d ms (target: 5000)",
                 Figures.median(ROUNDS, () -> Figures.millis(() -> Diagnosis.healthy("web"))));

@@ -9,7 +9,7 @@ import dev.flushpoint.api.diagnosis.Severity;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** ServiceDiagnoses in the {@link Shop}. */
+/** ServiceDiagnoses in the {@link TestApp}. */
 public final class Diagnosis {
     private static final AtomicInteger COUNT = new AtomicInteger();
 
@@ -18,12 +18,12 @@ public final class Diagnosis {
     /** @param more further fields of the spec */
     public static DiagnosisStatus of(String service, String... more) {
         String name = "test-%d-%d".formatted(ProcessHandle.current().pid(), COUNT.incrementAndGet());
-        Shop.apply(
+        TestApp.apply(
                 "{apiVersion: flushpoint.dev/v1alpha1, kind: ServiceDiagnosis, metadata: {name: %s}, spec: {service: %s, %s}}"
                         .formatted(name, service, String.join(", ", more)));
         DiagnosisStatus status = Lab.API
                 .resources(ServiceDiagnosis.class)
-                .inNamespace(Shop.NAMESPACE)
+                .inNamespace(TestApp.NAMESPACE)
                 .withName(name)
                 .waitUntilCondition(diagnosis -> diagnosis.getStatus().complete(), 150, TimeUnit.SECONDS)
                 .getStatus();

@@ -32,7 +32,7 @@ public final class Lab {
     public static final String AGENT = "^/opt/java/bin/java .*MaxRAMPercentage=40";
 
     public static final String OPERATOR = "^/opt/java/bin/java .*MaxRAMPercentage=60";
-    public static final String SWITCH = "^/opt/java/bin/java .*journal.Standby";
+    public static final String SWITCH = "^/opt/java/bin/java .*journal.DeadMansSwitchMain";
     public static final String KUBE_PROXY = "^[^ ]*/kube-proxy ";
 
     private static final String SCRIPT = requireNonNull(

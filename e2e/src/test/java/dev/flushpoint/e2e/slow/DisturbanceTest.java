@@ -17,7 +17,7 @@ import dev.flushpoint.e2e.lab.Outage;
 import dev.flushpoint.e2e.lab.Pressure;
 import dev.flushpoint.e2e.lab.Rollout;
 import dev.flushpoint.e2e.lab.Services;
-import dev.flushpoint.e2e.lab.Shop;
+import dev.flushpoint.e2e.lab.TestApp;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Something else goes wrong during an experiment, and the result says so. */
-@ExtendWith({CleanNodes.class, Shop.class})
+@ExtendWith({CleanNodes.class, TestApp.class})
 class DisturbanceTest {
     @Test
     void anAgentThatIsFrozenPastTheProbesLifetimeEarnsNoPass() {
@@ -60,18 +60,18 @@ class DisturbanceTest {
 
     @Test
     void backendsThatTimeOutBeforeTheRolloutAreNotBlamedOnIt() {
-        Shop.app("web", 2);
-        Shop.optIn();
+        TestApp.app("web", 2);
+        TestApp.optIn();
         // The pod goes on serving for 6s after its eviction. Meanwhile half of all connections to the pods are lost.
         Lab.kubectl(
                         "-n",
-                        Shop.NAMESPACE,
+                        TestApp.NAMESPACE,
                         "patch",
                         "deployment/web",
                         "-p",
                         "{\"spec\":{\"template\":{\"spec\":{\"containers\":[{\"name\":\"app\",\"lifecycle\":{\"preStop\":{\"sleep\":{\"seconds\":6}}}}]}}}}")
                 .ok();
-        Shop.awaitRollout("web");
+        TestApp.awaitRollout("web");
         Rollout rollout =
                 new Rollout(Lab.IPTABLES, "web", "action: EvictOne").apply().awaitInjected();
         Lab.on(

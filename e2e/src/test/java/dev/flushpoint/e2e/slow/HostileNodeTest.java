@@ -97,9 +97,9 @@ class HostileNodeTest {
 
     @ParameterizedTest
     @EnumSource(names = {"Rules", "Pressure"})
-    void aNodeThatIsDeletedIsStillRestored(Crash.Fault fault) {
+    void aNodeThatIsDeletedIsStillRestored(CrashCase.Fault fault) {
         Run<?, ?> run = fault.on(Lab.IPTABLES);
-        Scene scene = new Scene(Lab.IPTABLES, run, Duration.ofSeconds(4));
+        NodeBaseline scene = new NodeBaseline(Lab.IPTABLES, run, Duration.ofSeconds(4));
         run.apply();
         run.awaitInjected();
         scene.startClock();

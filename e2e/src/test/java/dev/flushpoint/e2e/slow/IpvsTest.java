@@ -23,7 +23,7 @@ import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Services;
-import dev.flushpoint.e2e.lab.Shop;
+import dev.flushpoint.e2e.lab.TestApp;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Instant;
 import java.util.List;
@@ -143,12 +143,12 @@ class IpvsTest {
     }
 
     @Test
-    @ExtendWith(Shop.class)
+    @ExtendWith(TestApp.class)
     void aDiagnosisFollowsTheVirtualServer() {
         runProxyThatNeverResyncs();
-        Shop.app("web", 3);
+        TestApp.app("web", 3);
         Lab.eventually(() -> assertThat(state())
-                .filteredOn(line -> line.contains(Shop.clusterIp("web") + ":80 -r"))
+                .filteredOn(line -> line.contains(TestApp.clusterIp("web") + ":80 -r"))
                 .hasSize(3));
         DiagnosisStatus status = Diagnosis.of("web", "nodes: {names: [%s]}".formatted(Lab.IPVS));
         assertThat(status.paths())

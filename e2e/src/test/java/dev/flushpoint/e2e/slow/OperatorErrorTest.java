@@ -10,7 +10,7 @@ import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Outage;
 import dev.flushpoint.e2e.lab.Rollout;
-import dev.flushpoint.e2e.lab.Shop;
+import dev.flushpoint.e2e.lab.TestApp;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -20,7 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The operator is denied something, or is not there. */
-@ExtendWith({CleanNodes.class, Shop.class})
+@ExtendWith({CleanNodes.class, TestApp.class})
 class OperatorErrorTest {
     private static final String DENY = """
             ---
@@ -92,8 +92,8 @@ class OperatorErrorTest {
 
     @Test
     void anEvictionThatFailsWithAServerErrorIsAnError() {
-        Shop.app("web", 2);
-        Shop.optIn();
+        TestApp.app("web", 2);
+        TestApp.optIn();
         Rollout rollout = new Rollout(Lab.IPTABLES, "web", "action: EvictOne, timeout: 10s");
         Lab.signalAgent(Lab.IPTABLES, "STOP");
         try {
@@ -101,12 +101,12 @@ class OperatorErrorTest {
             Lab.eventually(() -> assertThat(rollout.runs()).isNotEmpty());
             // The API server answers 500 for a pod that two budgets cover.
             for (String budget : List.of("one", "two")) {
-                Shop.apply(
+                TestApp.apply(
                         "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %s}, spec: {minAvailable: 1, selector: {}}}"
                                 .formatted(budget));
                 Lab.kubectl(
                                 "-n",
-                                Shop.NAMESPACE,
+                                TestApp.NAMESPACE,
                                 "wait",
                                 "pdb/" + budget,
                                 "--for=jsonpath={.status.disruptionsAllowed}=1")

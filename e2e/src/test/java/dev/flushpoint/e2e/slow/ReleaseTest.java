@@ -8,13 +8,13 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.node.NodeDataplane;
-import dev.flushpoint.api.run.Step;
+import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
-import dev.flushpoint.e2e.lab.HandWritten;
 import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Pressure;
+import dev.flushpoint.e2e.lab.RawNodeRuns;
 import dev.flushpoint.e2e.lab.Run;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -65,16 +65,17 @@ class ReleaseTest {
         } finally {
             scaleOperator(1);
         }
-        List<Step.Kind> steps = runs.stream()
+        List<TimelineEvent.Kind> steps = runs.stream()
                 .flatMap(run -> run.runs().stream())
                 .flatMap(run -> run.getStatus().timeline().stream())
-                .filter(step -> step.kind() == Step.Kind.Injected || step.kind() == Step.Kind.Restored)
+                .filter(step ->
+                        step.kind() == TimelineEvent.Kind.Injected || step.kind() == TimelineEvent.Kind.Restored)
                 .sorted(Comparator.comparing(step -> Instant.parse(step.time())))
-                .map(Step::kind)
+                .map(TimelineEvent::kind)
                 .toList();
         assertThat(steps.stream().gather(Gatherers.windowFixed(2)))
                 .hasSize(20)
-                .containsOnly(List.of(Step.Kind.Injected, Step.Kind.Restored));
+                .containsOnly(List.of(TimelineEvent.Kind.Injected, TimelineEvent.Kind.Restored));
     }
 
     private static void awaitFinished(List<Run<?, ?>> runs, int count) {
@@ -102,7 +103,7 @@ class ReleaseTest {
             assertThat(Lab.plugin("", "doctor").output())
                     .contains("only diagnoses")
                     .doesNotContain("You may run");
-            assertThat(HandWritten.endingOf(Lab.NFTABLES, "10s").reason()).isEqualTo("DiagnoseOnly");
+            assertThat(RawNodeRuns.endingOf(Lab.NFTABLES, "10s").reason()).isEqualTo("DiagnoseOnly");
             assertThat(Lab.kubectl(
                                     "auth",
                                     "can-i",

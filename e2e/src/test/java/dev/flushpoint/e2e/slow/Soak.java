@@ -3,7 +3,7 @@ package dev.flushpoint.e2e.slow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.e2e.lab.CleanNodes;
-import dev.flushpoint.e2e.lab.Shop;
+import dev.flushpoint.e2e.lab.TestApp;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
@@ -12,20 +12,20 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random crash cases, which 'make soak' runs. The same seed gives the same cases. */
-@ExtendWith({CleanNodes.class, Shop.class})
+@ExtendWith({CleanNodes.class, TestApp.class})
 class Soak {
     private static final int MOST = 10_000;
 
-    static Stream<Crash> cases() {
+    static Stream<CrashCase> cases() {
         int count = Integer.parseInt(System.getProperty("cases"));
         assertThat(count).as("CASES").isBetween(1, MOST);
         RandomGenerator dice = new SplittableRandom(Long.parseLong(System.getProperty("seed")));
-        return Stream.generate(() -> Crash.random(dice)).limit(count);
+        return Stream.generate(() -> CrashCase.random(dice)).limit(count);
     }
 
     @ParameterizedTest
     @MethodSource("cases")
-    void theInvariantsHold(Crash crash) throws Exception {
+    void theInvariantsHold(CrashCase crash) throws Exception {
         crash.check();
     }
 }

@@ -2,7 +2,7 @@ package dev.flushpoint.agent.conntrack;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.agent.linux.Attributes;
+import dev.flushpoint.agent.linux.NetlinkAttributes;
 import dev.flushpoint.agent.linux.NetlinkMessage;
 import dev.flushpoint.agent.linux.NetlinkSocket;
 import dev.flushpoint.agent.linux.SystemException;
@@ -56,7 +56,7 @@ public final class Conntrack implements AutoCloseable {
         int[] sums = new int[2];
         try (Conntrack conntrack = new Conntrack()) {
             conntrack.socket.request(message(GET_STATS_CPU, NetlinkMessage.DUMP, Family.IPv4), reply -> {
-                Attributes cpu = new Attributes(reply.position(NFGENMSG));
+                NetlinkAttributes cpu = new NetlinkAttributes(reply.position(NFGENMSG));
                 sums[0] += (int) cpu.be32(CTA_STATS_DROP);
                 sums[1] += (int) cpu.be32(CTA_STATS_EARLY_DROP);
             });
@@ -77,8 +77,8 @@ public final class Conntrack implements AutoCloseable {
         }
     }
 
-    public Optional<TrackedFlow> find(Tuple original) {
-        List<TrackedFlow> found = new ArrayList<>(1);
+    public Optional<ConntrackEntry> find(Tuple original) {
+        List<ConntrackEntry> found = new ArrayList<>(1);
         about(original, GET, reply -> found.add(flow(reply)));
         return found.stream().findFirst();
     }
@@ -88,12 +88,12 @@ public final class Conntrack implements AutoCloseable {
     }
 
     /** Streams one family's whole table. */
-    public void forEach(Family family, Consumer<TrackedFlow> flows) {
+    public void forEach(Family family, Consumer<ConntrackEntry> flows) {
         socket.request(message(GET, NetlinkMessage.DUMP, family), reply -> flows.accept(flow(reply)));
     }
 
     /** Reads one family's whole table and deletes the default zone's entries that match. */
-    public void deleteIf(Family family, Predicate<TrackedFlow> doomed) {
+    public void deleteIf(Family family, Predicate<ConntrackEntry> doomed) {
         try (Conntrack deleter = new Conntrack()) {
             forEach(family, flow -> {
                 if (flow.zone() == 0 && doomed.test(flow)) {
@@ -123,7 +123,8 @@ public final class Conntrack implements AutoCloseable {
 
     private void about(Tuple original, int type, Consumer<ByteBuffer> replies) {
         socket.request(
-                message(type, NetlinkMessage.ACK, original.family()).nest(TrackedFlow.CTA_TUPLE_ORIG, original::write),
+                message(type, NetlinkMessage.ACK, original.family())
+                        .nest(ConntrackEntry.CTA_TUPLE_ORIG, original::write),
                 replies,
                 SystemException.ENOENT);
     }
@@ -132,8 +133,8 @@ public final class Conntrack implements AutoCloseable {
         return new NetlinkMessage(type, flags, new byte[] {(byte) NetlinkMessage.code(family), 0, 0, 0});
     }
 
-    private static TrackedFlow flow(ByteBuffer reply) {
-        return TrackedFlow.read(new Attributes(reply.position(NFGENMSG)));
+    private static ConntrackEntry flow(ByteBuffer reply) {
+        return ConntrackEntry.read(new NetlinkAttributes(reply.position(NFGENMSG)));
     }
 
     @Override

@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.conntrack;
 
-import dev.flushpoint.agent.linux.Attributes;
+import dev.flushpoint.agent.linux.NetlinkAttributes;
 import dev.flushpoint.agent.linux.NetlinkMessage;
 import dev.flushpoint.api.Family;
 import java.net.InetSocketAddress;
@@ -43,9 +43,9 @@ public record Tuple(int protocol, InetSocketAddress source, InetSocketAddress de
     }
 
     /** A protocol without ports, such as ICMP, reads as port 0. */
-    static Tuple read(Attributes tuple) {
-        Attributes ip = tuple.nested(CTA_TUPLE_IP);
-        Attributes ports = tuple.nested(CTA_TUPLE_PROTO);
+    static Tuple read(NetlinkAttributes tuple) {
+        NetlinkAttributes ip = tuple.nested(CTA_TUPLE_IP);
+        NetlinkAttributes ports = tuple.nested(CTA_TUPLE_PROTO);
         int sourceType = ip.has(CTA_IP_V4_SRC) ? CTA_IP_V4_SRC : CTA_IP_V6_SRC;
         boolean hasPorts = ports.has(CTA_PROTO_SRC_PORT);
         return new Tuple(

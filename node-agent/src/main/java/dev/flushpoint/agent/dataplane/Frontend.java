@@ -51,7 +51,7 @@ public record Frontend(
                     address == null ? null : InetAddress.ofLiteral(address),
                     Integer.parseInt(port));
         } catch (IllegalArgumentException e) {
-            throw new UnreadableRules("a Service address", protocol + " " + address + " " + port);
+            throw new RuleParseException("a Service address", protocol + " " + address + " " + port);
         }
     }
 
@@ -72,7 +72,7 @@ public record Frontend(
             HostAndPort parts = HostAndPort.fromString(text);
             return new InetSocketAddress(InetAddress.ofLiteral(parts.getHost()), parts.getPortOrDefault(-1));
         } catch (IllegalArgumentException e) {
-            throw new UnreadableRules("a backend's address", text);
+            throw new RuleParseException("a backend's address", text);
         }
     }
 

@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.function.Supplier;
 
 /**
- * The only way to apply an {@link Edit}. Two merges at the same time could both add a missing rule, so each edit is
+ * The only way to apply an {@link RuleChange}. Two merges at the same time could both add a missing rule, so each edit is
  * worked out and applied under one lock. The lock covers the agent's threads and, through a file, the dead man's
  * switch. Never wait for kube-proxy or the API server while holding it.
  */
@@ -26,12 +26,12 @@ public final class KernelLock {
     }
 
     /** Works out an edit and applies it, stopping at the first part that fails. */
-    public void apply(Supplier<Edit> edit) {
+    public void apply(Supplier<RuleChange> edit) {
         whileHeld(() -> edit.get().apply());
     }
 
     /** For repairs, where one part's failure must not leave the others undone. Throws the first failure at the end. */
-    public void applyAllItCan(Supplier<Edit> edit) {
+    public void applyAllItCan(Supplier<RuleChange> edit) {
         whileHeld(() -> edit.get().applyAllItCan());
     }
 

@@ -7,22 +7,22 @@ public interface Snapshot {
     /** The dump, for the journal. */
     String text();
 
-    ServiceTable table();
+    KernelRoutes table();
 
     /** The way of a packet that arrives from a pod or from outside. It ends where the rules do. */
-    Trace trace(Frontend frontend);
+    RulePath trace(Frontend frontend);
 
     /** Removes what the scope covers. */
-    Edit flush(Scope scope);
+    RuleChange flush(FlushScope scope);
 
     /**
      * Reads the kernel, and puts back what {@link #flush} removed and is still missing. It overwrites nothing that
      * kube-proxy has written since, and revives nothing that kube-proxy has dropped.
      */
-    Edit repair(Scope scope);
+    RuleChange repair(FlushScope scope);
 
     /** Reads the kernel, and makes kube-proxy's state as it is here. Only for a snapshot that still matches the API. */
-    Edit restore();
+    RuleChange restore();
 
     /** Whether so much is gone that kube-proxy will notice: the canary that it polls, or its whole table. */
     default boolean wiped() {
@@ -30,8 +30,8 @@ public interface Snapshot {
     }
 
     /** Reads the kernel, and moves hooks that kube-proxy made anew back to their places among other owners' rules. */
-    default Edit reorder() {
-        return Edit.NONE;
+    default RuleChange reorder() {
+        return RuleChange.NONE;
     }
 
     /** Whether the chains by which kube-proxy notices a firewall reload are missing. Only iptables mode has them. */
@@ -44,5 +44,5 @@ public interface Snapshot {
      *
      * @param lever the frontends of a Service that is about to change for this purpose
      */
-    Edit provokeFullSync(Set<Frontend> lever);
+    RuleChange provokeFullSync(Set<Frontend> lever);
 }

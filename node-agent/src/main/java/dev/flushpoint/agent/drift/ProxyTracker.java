@@ -32,7 +32,7 @@ final class ProxyTracker {
     private long foundAt;
     private boolean everSeen;
     private boolean failing;
-    private Condition.Claim health = claim(Condition.Status.Unknown, Reason.NotChecked, "The agent is starting.");
+    private ConditionUpdate health = claim(Condition.Status.Unknown, Reason.NotChecked, "The agent is starting.");
 
     ProxyTracker(ProxyFinder finder) {
         this.finder = finder;
@@ -129,11 +129,11 @@ final class ProxyTracker {
         return Optional.ofNullable(stats).filter(SyncStats::hasSynced);
     }
 
-    Condition.Claim health() {
+    ConditionUpdate health() {
         return health;
     }
 
-    private static Condition.Claim claim(Condition.Status status, Reason reason, String message) {
-        return new Condition.Claim(ConditionType.ProxyHealthy, status, reason, message);
+    private static ConditionUpdate claim(Condition.Status status, Reason reason, String message) {
+        return new ConditionUpdate(ConditionType.ProxyHealthy, status, reason, message);
     }
 }

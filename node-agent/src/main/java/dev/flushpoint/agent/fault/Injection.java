@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.fault;
 
-import dev.flushpoint.api.run.Sighting;
+import dev.flushpoint.api.run.ProbeSummary;
 
 /** One trial of a fault. The lifecycle calls these methods in the order in which they stand. */
 public interface Injection {
@@ -12,7 +12,7 @@ public interface Injection {
     }
 
     /** For the journal, which is written before anything is injected. */
-    Undo undo();
+    UndoRecord undo();
 
     /** Returns what was done, as a sentence. */
     String inject();
@@ -30,5 +30,5 @@ public interface Injection {
     String recovered(End end);
 
     /** Adds the trial to the fault's report. */
-    void measured(Sighting sighting);
+    void measured(ProbeSummary sighting);
 }

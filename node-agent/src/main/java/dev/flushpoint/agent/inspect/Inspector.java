@@ -8,15 +8,15 @@ import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.conntrack.Conntrack;
-import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.DesiredRoutes;
 import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.KernelRoutes;
 import dev.flushpoint.agent.dataplane.Route;
-import dev.flushpoint.agent.dataplane.ServiceTable;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.linux.HostProcess;
-import dev.flushpoint.agent.linux.Listener;
-import dev.flushpoint.agent.probe.Knock;
+import dev.flushpoint.agent.linux.ListeningSocket;
+import dev.flushpoint.agent.probe.ConnectCheck;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.HealingModel;
@@ -27,8 +27,8 @@ import dev.flushpoint.api.Family;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.diagnosis.Answers;
-import dev.flushpoint.api.diagnosis.Questions;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.node.ConntrackUse;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -58,9 +58,9 @@ public final class Inspector {
     private static final int TRIES = 2;
     private static final int FRONTENDS = 12;
 
-    private final Questions questions;
+    private final NodeInspectionSpec questions;
     private final ProxyFinder finder;
-    private final Supplier<ApiTable> api;
+    private final Supplier<DesiredRoutes> api;
     private final List<InetAddress> nodeAddresses;
 
     /** By frontend, every backend that this node's kernel may send a connection to. */
@@ -68,26 +68,30 @@ public final class Inspector {
 
     private Predicate<InetAddress> opensNodePorts = _ -> true;
 
-    public Inspector(Questions questions, ProxyFinder finder, Supplier<ApiTable> api, List<InetAddress> nodeAddresses) {
+    public Inspector(
+            NodeInspectionSpec questions,
+            ProxyFinder finder,
+            Supplier<DesiredRoutes> api,
+            List<InetAddress> nodeAddresses) {
         this.questions = questions;
         this.finder = finder;
         this.api = api;
         this.nodeAddresses = nodeAddresses;
     }
 
-    public Answers answers() {
+    public NodeInspectionStatus answers() {
         Conntrack.Losses before = Conntrack.losses();
-        Answers.Proxy proxy = proxy();
+        NodeInspectionStatus.Proxy proxy = proxy();
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
-            CompletableFuture<Optional<Answers.Lookup>> lookup =
+            CompletableFuture<Optional<NodeInspectionStatus.Lookup>> lookup =
                     CompletableFuture.supplyAsync(() -> NameLookup.of(questions), threads);
-            List<Answers.Attempt> attempts =
+            List<NodeInspectionStatus.Attempt> attempts =
                     attempts().map(attempt -> CompletableFuture.supplyAsync(attempt, threads)).toList().stream()
                             .map(CompletableFuture::join)
                             .toList();
             Conntrack.Usage usage = Conntrack.usage();
             Conntrack.Losses after = Conntrack.losses();
-            return new Answers(
+            return new NodeInspectionStatus(
                     Phase.Completed,
                     null,
                     new ConntrackUse(
@@ -106,7 +110,7 @@ public final class Inspector {
         }
     }
 
-    private Answers.Proxy proxy() {
+    private NodeInspectionStatus.Proxy proxy() {
         try {
             EbpfDataPlanes.refuse();
             try (KubeProxy proxy = finder.find()) {
@@ -114,7 +118,7 @@ public final class Inspector {
                 return rules(proxy);
             }
         } catch (Refusal none) {
-            return new Answers.Proxy(
+            return new NodeInspectionStatus.Proxy(
                     null,
                     none.reason() == Reason.ProxyUnhealthy
                             ? "its process holds the metrics port and does not answer"
@@ -126,7 +130,7 @@ public final class Inspector {
         }
     }
 
-    private Answers.Proxy rules(KubeProxy proxy) {
+    private NodeInspectionStatus.Proxy rules(KubeProxy proxy) {
         Map<Family, Snapshot> snapshots = new EnumMap<>(Family.class);
         Set<Difference> lasting = compare(proxy, snapshots);
         // In a rollout some update is always in flight, but never the same one. A lost hook is no update.
@@ -139,8 +143,8 @@ public final class Inspector {
             return false;
         });
         SyncStats stats = proxy.stats();
-        ApiTable table = api.get();
-        return new Answers.Proxy(
+        DesiredRoutes table = api.get();
+        return new NodeInspectionStatus.Proxy(
                 proxy.info(),
                 !lasting.isEmpty() && !stats.caughtUpWith(stats) && !proxy.catchUp()
                         ? "it has changes waiting that it does not write"
@@ -159,12 +163,12 @@ public final class Inspector {
     /** Other Services' rules are nobody's business here. */
     private Set<Difference> compare(KubeProxy proxy, Map<Family, Snapshot> snapshots) {
         Set<Difference> found = new LinkedHashSet<>();
-        ApiTable table = api.get();
+        DesiredRoutes table = api.get();
         for (Family family : Family.values()) {
             if (table.uses(family)) {
                 Snapshot snapshot = proxy.dataplane(family).read();
                 snapshots.put(family, snapshot);
-                ServiceTable rules = snapshot.table();
+                KernelRoutes rules = snapshot.table();
                 kernel.putAll(Maps.filterKeys(rules.routes(), table.routes()::containsKey));
                 table.differences(rules).stream()
                         .filter(difference -> difference.cutsEveryService()
@@ -178,20 +182,20 @@ public final class Inspector {
     }
 
     /** Whoever writes a Service picks its external addresses, and could pick another's. Only what the cluster gave it is followed. */
-    private static boolean assigned(Frontend frontend, ApiTable table) {
+    private static boolean assigned(Frontend frontend, DesiredRoutes table) {
         return frontend.address() == null || table.clusterIps().contains(frontend.address());
     }
 
-    private static Stream<Frontend> frontends(ApiTable table) {
+    private static Stream<Frontend> frontends(DesiredRoutes table) {
         return table.routes().keySet().stream()
                 .filter(frontend -> assigned(frontend, table))
                 .sorted(Comparator.comparing(Frontend::toString))
                 .limit(FRONTENDS);
     }
 
-    private Stream<Supplier<Answers.Attempt>> attempts() {
-        ApiTable table = api.get();
-        List<Supplier<Answers.Attempt>> attempts = new ArrayList<>();
+    private Stream<Supplier<NodeInspectionStatus.Attempt>> attempts() {
+        DesiredRoutes table = api.get();
+        List<Supplier<NodeInspectionStatus.Attempt>> attempts = new ArrayList<>();
         questions.targets().stream()
                 .filter(target -> target.protocol().equals("TCP"))
                 .forEach(target -> {
@@ -222,21 +226,21 @@ public final class Inspector {
                         .findFirst();
     }
 
-    private Answers.Attempt attempt(
+    private NodeInspectionStatus.Attempt attempt(
             ProbeResult.To to, InetSocketAddress address, @Nullable String pod, Set<InetSocketAddress> backends) {
-        Answers.Outcome outcome = Answers.Outcome.Withheld;
+        NodeInspectionStatus.Outcome outcome = NodeInspectionStatus.Outcome.Withheld;
         for (int tries = 0;
                 tries < TRIES
-                        && outcome != Answers.Outcome.Connected
+                        && outcome != NodeInspectionStatus.Outcome.Connected
                         && onlyOwnPods(backends, questions.podAddresses());
                 tries++) {
-            outcome = switch (Knock.at(address, TIMEOUT).answer()) {
-                case CONNECTED -> Answers.Outcome.Connected;
-                case REFUSED -> Answers.Outcome.Refused;
-                case TIMEOUT -> Answers.Outcome.TimedOut;
+            outcome = switch (ConnectCheck.at(address, TIMEOUT).answer()) {
+                case CONNECTED -> NodeInspectionStatus.Outcome.Connected;
+                case REFUSED -> NodeInspectionStatus.Outcome.Refused;
+                case TIMEOUT -> NodeInspectionStatus.Outcome.TimedOut;
             };
         }
-        return new Answers.Attempt(to, Frontend.format(address), pod, outcome);
+        return new NodeInspectionStatus.Attempt(to, Frontend.format(address), pod, outcome);
     }
 
     /** A hand-written EndpointSlice must not be able to aim the agent elsewhere. */
@@ -249,7 +253,7 @@ public final class Inspector {
     }
 
     /** The sockets of a pod on the host's network are the whole node's, so only its target port is told. */
-    private static Optional<Answers.Listening> listening(Questions.Target target) {
+    private static Optional<NodeInspectionStatus.Listening> listening(NodeInspectionSpec.Target target) {
         String container = target.containerId();
         if (container == null || !target.protocol().matches("TCP|UDP")) {
             return Optional.empty();
@@ -259,10 +263,13 @@ public final class Inspector {
                 .findFirst()
                 .flatMap(process -> {
                     List<InetSocketAddress> sockets =
-                            Listener.in(process.file("net"), target.protocol().toLowerCase(Locale.ROOT)).stream()
-                                    .map(Listener::address)
+                            ListeningSocket.in(
+                                            process.file("net"),
+                                            target.protocol().toLowerCase(Locale.ROOT))
+                                    .stream()
+                                    .map(ListeningSocket::address)
                                     .toList();
-                    return Optional.of(new Answers.Listening(
+                    return Optional.of(new NodeInspectionStatus.Listening(
                                     target,
                                     sockets.stream()
                                             .filter(socket -> socket.getPort() == target.port())

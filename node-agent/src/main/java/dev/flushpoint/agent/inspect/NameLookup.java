@@ -2,8 +2,8 @@ package dev.flushpoint.agent.inspect;
 
 import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.probe.ProbePath;
-import dev.flushpoint.api.diagnosis.Answers;
-import dev.flushpoint.api.diagnosis.Questions;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import java.net.InetAddress;
 import java.util.Collections;
 import java.util.Hashtable;
@@ -20,29 +20,29 @@ import javax.naming.directory.InitialDirContext;
 final class NameLookup {
     private NameLookup() {}
 
-    static Optional<Answers.Lookup> of(Questions questions) {
+    static Optional<NodeInspectionStatus.Lookup> of(NodeInspectionSpec questions) {
         return Optional.ofNullable(questions.dnsServer())
                 .map(InetAddress::ofLiteral)
                 .filter(ProbePath::allowed)
                 .map(server -> {
-                    Answers.Lookup own = ask(
+                    NodeInspectionStatus.Lookup own = ask(
                             server,
                             "%s.%s.svc.%s"
                                     .formatted(
                                             questions.service().name(),
                                             questions.service().namespace(),
                                             questions.domain()));
-                    return own.reply() != Answers.Reply.Found
+                    return own.reply() != NodeInspectionStatus.Reply.Found
                                     && ask(server, "kubernetes.default.svc." + questions.domain())
                                                     .reply()
-                                            == Answers.Reply.NotFound
-                            ? new Answers.Lookup(Answers.Reply.WrongDomain, List.of())
+                                            == NodeInspectionStatus.Reply.NotFound
+                            ? new NodeInspectionStatus.Lookup(NodeInspectionStatus.Reply.WrongDomain, List.of())
                             : own;
                 });
     }
 
     @SuppressWarnings({"JdkObsolete", "BanJNDI"}) // Only DNS records are read, and no object is looked up.
-    private static Answers.Lookup ask(InetAddress server, String name) {
+    private static NodeInspectionStatus.Lookup ask(InetAddress server, String name) {
         try {
             DirContext dns = new InitialDirContext(new Hashtable<>(Map.of(
                     DirContext.INITIAL_CONTEXT_FACTORY,
@@ -59,21 +59,24 @@ final class NameLookup {
                     Attribute records =
                             dns.getAttributes(name, new String[] {type}).get(type);
                     if (records != null) {
-                        return new Answers.Lookup(
-                                Answers.Reply.Found,
+                        return new NodeInspectionStatus.Lookup(
+                                NodeInspectionStatus.Reply.Found,
                                 Collections.list(records.getAll()).stream()
                                         .map(String::valueOf)
                                         .limit(5)
                                         .toList());
                     }
                 }
-                return new Answers.Lookup(Answers.Reply.NotFound, List.of());
+                return new NodeInspectionStatus.Lookup(NodeInspectionStatus.Reply.NotFound, List.of());
             } finally {
                 dns.close();
             }
         } catch (NamingException e) {
-            return new Answers.Lookup(
-                    e instanceof NameNotFoundException ? Answers.Reply.NotFound : Answers.Reply.NoAnswer, List.of());
+            return new NodeInspectionStatus.Lookup(
+                    e instanceof NameNotFoundException
+                            ? NodeInspectionStatus.Reply.NotFound
+                            : NodeInspectionStatus.Reply.NoAnswer,
+                    List.of());
         }
     }
 }

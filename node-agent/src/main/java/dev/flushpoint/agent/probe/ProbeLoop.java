@@ -20,7 +20,7 @@ final class ProbeLoop implements Runnable {
     /** A longer turn of the loop was a pause. It does not age the attempts, whose answers may be waiting unread. */
     private static final long LONGEST_TURN = Duration.ofMillis(30).toNanos();
 
-    private final List<Track> tracks;
+    private final List<PathStats> tracks;
     private final ProbeSettings settings;
     private final @Nullable NetworkNamespace namespace;
     private final long interval;
@@ -32,9 +32,9 @@ final class ProbeLoop implements Runnable {
     private volatile @Nullable Exception failure;
     private long awake;
 
-    private record Lane(Track track, Probe probe, Deque<Attempt> inFlight) {}
+    private record Lane(PathStats track, Probe probe, Deque<Attempt> inFlight) {}
 
-    ProbeLoop(List<Track> tracks, ProbeSettings settings, @Nullable NetworkNamespace namespace, Duration lifetime) {
+    ProbeLoop(List<PathStats> tracks, ProbeSettings settings, @Nullable NetworkNamespace namespace, Duration lifetime) {
         this.tracks = tracks;
         this.settings = settings;
         this.namespace = namespace;

@@ -6,8 +6,8 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.linux.NetworkNamespace;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSettings;
-import dev.flushpoint.api.run.Coverage;
-import dev.flushpoint.api.run.Recording;
+import dev.flushpoint.api.run.ProbeCoverage;
+import dev.flushpoint.api.run.ProbeHistory;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Probes a set of paths, from its creation until it is closed or its lifetime is over. */
 public final class Prober implements AutoCloseable {
-    private final NavigableMap<Long, Window> windows =
-            new ConcurrentSkipListMap<>(Map.of(Long.MIN_VALUE, new Window()));
-    private final List<Track> tracks;
+    private final NavigableMap<Long, WindowStats> windows =
+            new ConcurrentSkipListMap<>(Map.of(Long.MIN_VALUE, new WindowStats()));
+    private final List<PathStats> tracks;
     private final Duration interval;
     private final Map<ProbeLoop, Thread> loops = new HashMap<>();
 
@@ -37,7 +37,7 @@ public final class Prober implements AutoCloseable {
     public Prober(List<ProbePath> paths, ProbeSettings settings, @Nullable NetworkNamespace pod, Duration lifetime) {
         interval = settings.intervalOrDefault();
         tracks = paths.stream()
-                .map(path -> new Track(
+                .map(path -> new PathStats(
                         path,
                         settings.intervalOrDefault(),
                         start -> requireNonNull(windows.floorEntry(start)).getValue()))
@@ -85,31 +85,31 @@ public final class Prober implements AutoCloseable {
     }
 
     /** Call it after closing. */
-    public Coverage coverage(boolean trafficReturned, int runnablePerProcessor) {
-        List<Gaps> gaps =
+    public ProbeCoverage coverage(boolean trafficReturned, int runnablePerProcessor) {
+        List<ProbeGaps> gaps =
                 counted().map(track -> track.gapsUntil(closedAt.orElseThrow())).toList();
-        return new Coverage(
-                gaps.stream().mapToLong(Gaps::longestMillis).max().orElse(0),
-                gaps.stream().mapToInt(Gaps::probedPercent).min().orElse(0),
+        return new ProbeCoverage(
+                gaps.stream().mapToLong(ProbeGaps::longestMillis).max().orElse(0),
+                gaps.stream().mapToInt(ProbeGaps::probedPercent).min().orElse(0),
                 trafficReturned,
                 runnablePerProcessor);
     }
 
     public List<ProbeResult> results() {
-        return tracks.stream().map(Track::result).toList();
+        return tracks.stream().map(PathStats::result).toList();
     }
 
     public int leastStepsACell() {
-        return (int) Math.ceilDiv(interval.toNanos(), Strip.STEP.toNanos());
+        return (int) Math.ceilDiv(interval.toNanos(), PathHistoryBuffer.STEP.toNanos());
     }
 
-    public List<Recording.Lane> lanes(int stepsACell) {
+    public List<ProbeHistory.PathHistory> lanes(int stepsACell) {
         return tracks.stream().map(track -> track.lane(stepsACell)).toList();
     }
 
     /** Whether any new connection through the Service has failed. */
     public boolean noticed() {
-        return counted().anyMatch(Track::everFailed);
+        return counted().anyMatch(PathStats::everFailed);
     }
 
     /** Whether new connections through the Service have worked on every path for this long, up to after that moment. */
@@ -128,13 +128,13 @@ public final class Prober implements AutoCloseable {
     }
 
     /** The window that attempts count in now. */
-    public Window window() {
+    public WindowStats window() {
         return requireNonNull(windows.lastEntry()).getValue();
     }
 
     /** Counts the attempts that start from now on in a window of their own. */
-    public Window newWindow() {
-        Window window = new Window();
+    public WindowStats newWindow() {
+        WindowStats window = new WindowStats();
         windows.put(System.nanoTime(), window);
         return window;
     }
@@ -176,12 +176,12 @@ public final class Prober implements AutoCloseable {
     public long controlDownMillis() {
         return tracks.stream()
                 .filter(track -> track.path().to() == ProbeResult.To.Backend)
-                .mapToLong(Track::downMillis)
+                .mapToLong(PathStats::downMillis)
                 .max()
                 .orElse(0);
     }
 
-    private Stream<Track> counted() {
+    private Stream<PathStats> counted() {
         return tracks.stream().filter(track -> track.path().counts());
     }
 

@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.probe;
 
 import dev.flushpoint.agent.conntrack.Conntrack;
-import dev.flushpoint.agent.conntrack.TrackedFlow;
+import dev.flushpoint.agent.conntrack.ConntrackEntry;
 import dev.flushpoint.agent.conntrack.Tuple;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -93,7 +93,7 @@ final class Sockets implements AutoCloseable {
     Optional<InetSocketAddress> backend(Tuple flow) {
         return conntrack
                 .find(flow)
-                .filter(TrackedFlow::translated)
+                .filter(ConntrackEntry::translated)
                 .map(tracked -> tracked.reply().source());
     }
 

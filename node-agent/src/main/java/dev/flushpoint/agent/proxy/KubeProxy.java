@@ -8,11 +8,11 @@ import dev.flushpoint.agent.dataplane.KernelLock;
 import dev.flushpoint.agent.dataplane.iptables.Iptables;
 import dev.flushpoint.agent.dataplane.ipvs.Ipvs;
 import dev.flushpoint.agent.dataplane.nftables.Nftables;
-import dev.flushpoint.agent.linux.BorrowedTools;
+import dev.flushpoint.agent.linux.ContainerTools;
 import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.agent.linux.HostResources;
 import dev.flushpoint.agent.linux.Interfaces;
-import dev.flushpoint.agent.linux.Listener;
-import dev.flushpoint.agent.linux.Machine;
+import dev.flushpoint.agent.linux.ListeningSocket;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.linux.Tools;
 import dev.flushpoint.api.Durations;
@@ -37,7 +37,7 @@ public final class KubeProxy implements AutoCloseable {
 
     private final HostProcess process;
     private final MetricsPort port;
-    private final BorrowedTools tools;
+    private final ContainerTools tools;
     private final KernelLock lock;
     private final ProxyInfo info;
     private final ProxyConfig config;
@@ -57,7 +57,7 @@ public final class KubeProxy implements AutoCloseable {
         SyncStats stats = patient.get("/metrics", SyncStats::parse);
 
         fullSyncTime = stats.fullSyncTime();
-        tools = new BorrowedTools(process);
+        tools = new ContainerTools(process);
         try {
             info = new ProxyInfo(
                     mode,
@@ -103,7 +103,7 @@ public final class KubeProxy implements AutoCloseable {
     /** Asks the port that load balancers check, whichever kube-proxy holds it by then. Empty if this one has none. */
     public Optional<BooleanSupplier> healthCheck(Duration timeout) {
         Set<Long> sockets = process.sockets();
-        return Listener.all().stream()
+        return ListeningSocket.all().stream()
                 .filter(listener ->
                         sockets.contains(listener.inode()) && listener.address().getPort() == config.healthPort())
                 .findFirst()
@@ -116,7 +116,7 @@ public final class KubeProxy implements AutoCloseable {
     }
 
     public OptionalLong conntrackLimit() {
-        return config.conntrackLimit(Machine.processors());
+        return config.conntrackLimit(HostResources.processors());
     }
 
     public Duration fullSyncTime() {

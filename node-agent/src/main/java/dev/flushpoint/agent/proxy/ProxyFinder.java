@@ -3,7 +3,7 @@ package dev.flushpoint.agent.proxy;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.dataplane.KernelLock;
 import dev.flushpoint.agent.linux.HostProcess;
-import dev.flushpoint.agent.linux.Listener;
+import dev.flushpoint.agent.linux.ListeningSocket;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
@@ -26,11 +26,11 @@ public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod, Kerne
 
     /** @throws Refusal if there is none */
     public KubeProxy find() {
-        List<Listener> listeners = Listener.all();
+        List<ListeningSocket> listeners = ListeningSocket.all();
         String problem = "";
         for (HostProcess process : HostProcess.all()) {
-            for (Listener listener :
-                    process.administersHostNetwork() ? worthAsking(process, listeners) : List.<Listener>of()) {
+            for (ListeningSocket listener :
+                    process.administersHostNetwork() ? worthAsking(process, listeners) : List.<ListeningSocket>of()) {
                 try {
                     MetricsPort port = new MetricsPort(listener.reachable());
                     return new KubeProxy(
@@ -68,7 +68,7 @@ public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod, Kerne
     }
 
     /** A process that embeds kube-proxy serves much else, so only a lone kube-proxy is asked on every port. */
-    private List<Listener> worthAsking(HostProcess process, List<Listener> listeners) {
+    private List<ListeningSocket> worthAsking(HostProcess process, List<ListeningSocket> listeners) {
         Set<Long> sockets = process.sockets();
         boolean named = process.name().equals("kube-proxy");
         return listeners.stream()
@@ -76,7 +76,7 @@ public record ProxyFinder(int metricsPort, Optional<Duration> chartPeriod, Kerne
                 .filter(listener -> listener.address().getPort() == metricsPort
                         || (named && listener.address().getPort() != ProxyConfig.HEALTH_PORT))
                 .sorted(Comparator.comparing(
-                                (Listener listener) -> listener.address().getPort() != metricsPort)
+                                (ListeningSocket listener) -> listener.address().getPort() != metricsPort)
                         .thenComparingInt(listener -> listener.address().getPort()))
                 .toList();
     }

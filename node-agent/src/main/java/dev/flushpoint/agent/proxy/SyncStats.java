@@ -2,7 +2,7 @@ package dev.flushpoint.agent.proxy;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.DesiredRoutes;
 import dev.flushpoint.api.Family;
 import java.time.Duration;
 import java.time.Instant;
@@ -100,7 +100,7 @@ public record SyncStats(
     }
 
     /** The families that have Services, and that kube-proxy may be serving. */
-    public Set<Family> serving(ApiTable api) {
+    public Set<Family> serving(DesiredRoutes api) {
         return Stream.of(Family.values())
                 .filter(family -> api.uses(family) && covers(family))
                 .collect(Collectors.toSet());

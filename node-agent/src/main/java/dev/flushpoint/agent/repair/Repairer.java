@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.dataplane.ApiTable;
-import dev.flushpoint.agent.dataplane.Edit;
-import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.DesiredRoutes;
+import dev.flushpoint.agent.dataplane.FlushScope;
+import dev.flushpoint.agent.dataplane.RuleChange;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.api.Family;
@@ -34,14 +34,14 @@ public final class Repairer {
     private static final int MOST_RESYNC_RESTS = 60;
     private static final Duration LONGEST_FIRST_DELAY = Duration.ofSeconds(2);
 
-    private final Interlock interlock;
-    private final Cluster cluster;
+    private final RepairCoordinator interlock;
+    private final ClusterApi cluster;
     private final Counter repairs;
     private final Counter failures;
-    private final BackOff backOff = new BackOff();
+    private final RepairBackoff backOff = new RepairBackoff();
     private final Map<Family, String> good = new EnumMap<>(Family.class);
 
-    public Repairer(Interlock interlock, Cluster cluster, MeterRegistry metrics) {
+    public Repairer(RepairCoordinator interlock, ClusterApi cluster, MeterRegistry metrics) {
         this.interlock = interlock;
         this.cluster = cluster;
         repairs = metrics.counter("flushpoint.repairs");
@@ -71,7 +71,7 @@ public final class Repairer {
      */
     public boolean repair(
             KubeProxy proxy,
-            ApiTable api,
+            DesiredRoutes api,
             BooleanSupplier apiIsCurrent,
             Set<Family> damaged,
             long lostAt,
@@ -85,7 +85,7 @@ public final class Repairer {
                     }
                     return wrote;
                 },
-                () -> resync(new Resync(proxy, cluster, damaged)));
+                () -> resync(new FullSyncTrigger(proxy, cluster, damaged)));
         if (acted) {
             backOff.repaired(lostAt, System.nanoTime());
             repairs.increment();
@@ -94,12 +94,12 @@ public final class Repairer {
     }
 
     /** Returns whether it may have written, as an edit that fails halfway has. */
-    private boolean putBack(KubeProxy proxy, ApiTable api, BooleanSupplier apiIsCurrent, Family family) {
+    private boolean putBack(KubeProxy proxy, DesiredRoutes api, BooleanSupplier apiIsCurrent, Family family) {
         AtomicBoolean wrote = new AtomicBoolean();
         attempt("put the rules back", () -> {
             Snapshot dump = proxy.dataplane(family).load(requireNonNull(good.get(family)));
-            Consumer<Supplier<Edit>> apply = edit -> proxy.lock().applyAllItCan(() -> {
-                Edit planned = edit.get();
+            Consumer<Supplier<RuleChange>> apply = edit -> proxy.lock().applyAllItCan(() -> {
+                RuleChange planned = edit.get();
                 wrote.set(!planned.isEmpty());
                 return planned;
             });
@@ -114,15 +114,15 @@ public final class Repairer {
     }
 
     /** Filling gaps overwrites nothing that kube-proxy has written. */
-    private static Edit gaps(Snapshot dump, KubeProxy proxy, ApiTable api) {
-        return dump.repair(new Scope(
+    private static RuleChange gaps(Snapshot dump, KubeProxy proxy, DesiredRoutes api) {
+        return dump.repair(new FlushScope(
                 proxy.info().mode() == ProxyInfo.Mode.nftables ? FlushKind.Rules : FlushKind.Everything,
                 Maps.filterValues(api.routes(), route -> !route.allowed().isEmpty())
                         .keySet()));
     }
 
     /** Many nodes can lose their rules at once, so every try starts after a random delay. */
-    private void resync(Resync resync) {
+    private void resync(FullSyncTrigger resync) {
         Duration delay = Duration.ofMillis(1 + ThreadLocalRandom.current().nextLong(LONGEST_FIRST_DELAY.toMillis()));
         for (int tries = 1; !attempt("make kube-proxy resync", () -> resync.force(delay)); tries++) {
             long longest = RESYNC_REST.toMillis() * Math.min(tries, MOST_RESYNC_RESTS);

@@ -1,9 +1,9 @@
 package dev.flushpoint.agent.repair;
 
 import dev.flushpoint.agent.conntrack.Conntrack;
-import dev.flushpoint.agent.conntrack.TrackedFlow;
+import dev.flushpoint.agent.conntrack.ConntrackEntry;
 import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.agent.dataplane.KernelRoutes;
 import dev.flushpoint.agent.linux.Interfaces;
 import java.net.InetAddress;
 import java.util.Set;
@@ -13,7 +13,7 @@ import java.util.function.Predicate;
  * A flow begun while the rules were gone is tracked without its translation, and stays broken for as long as it keeps
  * sending. kube-proxy does not delete such entries when it repairs, so the agent does.
  */
-public final class StaleFlows implements Predicate<TrackedFlow> {
+public final class StaleFlows implements Predicate<ConntrackEntry> {
     private final Set<Frontend> frontends;
     private final Predicate<InetAddress> local;
 
@@ -22,7 +22,7 @@ public final class StaleFlows implements Predicate<TrackedFlow> {
         this.local = local;
     }
 
-    public static void delete(ServiceTable table) {
+    public static void delete(KernelRoutes table) {
         try (Conntrack conntrack = new Conntrack()) {
             conntrack.deleteIf(
                     table.family(), new StaleFlows(table.routes().keySet(), Interfaces.addresses()::contains));
@@ -30,7 +30,7 @@ public final class StaleFlows implements Predicate<TrackedFlow> {
     }
 
     @Override
-    public boolean test(TrackedFlow flow) {
+    public boolean test(ConntrackEntry flow) {
         if (flow.translated() || flow.answered()) {
             return false;
         }

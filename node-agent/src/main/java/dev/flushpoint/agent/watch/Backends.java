@@ -13,11 +13,11 @@ import java.util.stream.Collectors;
 final class Backends {
     private final List<Entry> entries = new ArrayList<>();
 
-    private record Entry(InetSocketAddress address, Slice.Member member) {}
+    private record Entry(InetSocketAddress address, EndpointSliceInfo.EndpointInfo member) {}
 
-    Backends(Collection<Slice> slices, Shape.Port port, Family family) {
-        for (Slice slice : slices) {
-            for (Slice.Port own : slice.ports()) {
+    Backends(Collection<EndpointSliceInfo> slices, ServiceInfo.Port port, Family family) {
+        for (EndpointSliceInfo slice : slices) {
+            for (EndpointSliceInfo.Port own : slice.ports()) {
                 if (family.name().equals(slice.addressType())
                         && own.protocol().equals(port.protocol().name())
                         && own.name().equals(port.name())) {
@@ -47,12 +47,12 @@ final class Backends {
     }
 
     /** The ready ones or, failing those, the terminating ones that still serve. */
-    private Set<InetSocketAddress> usable(Predicate<Slice.Member> within) {
-        Set<InetSocketAddress> ready = addresses(within.and(Slice.Member::ready));
-        return ready.isEmpty() ? addresses(within.and(Slice.Member::draining)) : ready;
+    private Set<InetSocketAddress> usable(Predicate<EndpointSliceInfo.EndpointInfo> within) {
+        Set<InetSocketAddress> ready = addresses(within.and(EndpointSliceInfo.EndpointInfo::ready));
+        return ready.isEmpty() ? addresses(within.and(EndpointSliceInfo.EndpointInfo::draining)) : ready;
     }
 
-    private Set<InetSocketAddress> addresses(Predicate<Slice.Member> wanted) {
+    private Set<InetSocketAddress> addresses(Predicate<EndpointSliceInfo.EndpointInfo> wanted) {
         return entries.stream()
                 .filter(entry -> wanted.test(entry.member))
                 .map(Entry::address)

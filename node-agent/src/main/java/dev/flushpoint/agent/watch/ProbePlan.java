@@ -3,7 +3,7 @@ package dev.flushpoint.agent.watch;
 import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.dataplane.ApiTable;
+import dev.flushpoint.agent.dataplane.DesiredRoutes;
 import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.Route;
 import dev.flushpoint.agent.probe.ProbePath;
@@ -39,7 +39,7 @@ record ProbePlan(
         String field,
         Flow flow,
         @Nullable Service service,
-        ApiTable api,
+        DesiredRoutes api,
         BiFunction<ServicePort, InetSocketAddress, Supplier<InetSocketAddress>> control) {
 
     List<ProbePath> paths(List<InetAddress> nodePortAddresses) {
@@ -50,7 +50,7 @@ record ProbePlan(
                     "There is no Service %s that kube-proxy serves. Check %s against 'kubectl get services -n %s'."
                             .formatted(ref.qualifiedName(), field, ref.namespace()));
         }
-        if (Shape.of(service).clusterIps().isEmpty()) {
+        if (ServiceInfo.of(service).clusterIps().isEmpty()) {
             throw new Refusal(
                     Reason.ServiceNotProbeable,
                     "%s has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName."
@@ -58,7 +58,7 @@ record ProbePlan(
         }
         ServicePort port = port(service.getSpec().getPorts());
         List<ProbePath> paths = new ArrayList<>();
-        for (InetAddress clusterIp : Shape.of(service).clusterIps()) {
+        for (InetAddress clusterIp : ServiceInfo.of(service).clusterIps()) {
             paths.addAll(toFamily(service, clusterIp, port, nodePortAddresses));
         }
         if (paths.isEmpty()) {

@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.watch;
 
-import dev.flushpoint.agent.fault.outage.Scratch;
+import dev.flushpoint.agent.fault.outage.ScratchServiceSource;
 import dev.flushpoint.api.outage.ScratchNames;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -9,7 +9,8 @@ import java.net.InetSocketAddress;
 import java.util.Optional;
 
 /** Asks the API server for an outage's scratch Services. */
-public record ScratchLookup(KubernetesClient client, String namespace, ScratchNames names) implements Scratch {
+public record ScratchLookup(KubernetesClient client, String namespace, ScratchNames names)
+        implements ScratchServiceSource {
     @Override
     public Optional<Target> created() {
         return find(names.created());
@@ -22,8 +23,8 @@ public record ScratchLookup(KubernetesClient client, String namespace, ScratchNa
 
     private Optional<Target> find(String name) {
         try {
-            return ExpectedRoutes.of(
-                            "", Listing.services(client, namespace, name), Listing.slices(client, namespace, name))
+            return DesiredRoutesBuilder.of(
+                            "", PagedList.services(client, namespace, name), PagedList.slices(client, namespace, name))
                     .routes()
                     .entrySet()
                     .stream()

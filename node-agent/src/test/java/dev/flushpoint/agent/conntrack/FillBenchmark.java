@@ -33,25 +33,25 @@ final class FillBenchmark {
         Files.write(
                 file,
                 IntStream.range(0, ENTRIES)
-                        .mapToObj(Filler::tuple)
+                        .mapToObj(ConntrackFiller::tuple)
                         .map(tuple -> "-I -p udp -s %s -d %s --sport %d --dport 9 -t 120 -u SEEN_REPLY,ASSURED -m %d"
                                 .formatted(
                                         tuple.source().getAddress().getHostAddress(),
                                         tuple.destination().getAddress().getHostAddress(),
                                         tuple.source().getPort(),
-                                        Filler.MARK))
+                                        ConntrackFiller.MARK))
                         .toList());
         Map<String, List<Long>> millis = new HashMap<>();
         BiConsumer<String, Long> note = (name, time) ->
                 millis.computeIfAbsent(name, _ -> new ArrayList<>()).add(time);
         for (int round = 0; round < ROUNDS; round++) {
-            try (Filler filler = new Filler(true);
+            try (ConntrackFiller filler = new ConntrackFiller(true);
                     Conntrack conntrack = new Conntrack()) {
                 note.accept("fill", time(() -> filler.add(ENTRIES, Duration.ofMinutes(2)), ENTRIES));
-                note.accept("release", time(() -> conntrack.deleteMarked(Filler.MARK), 0));
+                note.accept("release", time(() -> conntrack.deleteMarked(ConntrackFiller.MARK), 0));
             }
             note.accept("tool fill", time(() -> run(tool, "--load-file", file.toString()), ENTRIES));
-            note.accept("tool release", time(() -> run(tool, "-D", "-m", Long.toString(Filler.MARK)), 0));
+            note.accept("tool release", time(() -> run(tool, "-D", "-m", Long.toString(ConntrackFiller.MARK)), 0));
         }
         Files.delete(file);
         System.out.printf("%d entries, median of %d rounds%n", ENTRIES, ROUNDS);
@@ -73,7 +73,7 @@ final class FillBenchmark {
         step.run();
         long millis = Poll.since(start).toMillis();
         try (Conntrack conntrack = new Conntrack()) {
-            if (conntrack.countMarked(Filler.MARK) != expectedEntries) {
+            if (conntrack.countMarked(ConntrackFiller.MARK) != expectedEntries) {
                 throw new IllegalStateException("The table does not hold " + expectedEntries + " marked entries");
             }
         }

@@ -24,7 +24,7 @@ class KernelLockTest {
         Runnable merge = () -> lock.applyAllItCan(() -> {
             boolean missing = kernel.isEmpty();
             Poll.sleep(Duration.ofMillis(100));
-            return missing ? Edit.of("a rule", () -> kernel.add("rule")) : Edit.NONE;
+            return missing ? RuleChange.of("a rule", () -> kernel.add("rule")) : RuleChange.NONE;
         });
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
             threads.execute(merge);
@@ -36,7 +36,7 @@ class KernelLockTest {
     @Test
     void aRestoreGoesOnWhereTheLockFileCannotBeMade() {
         List<String> kernel = new ArrayList<>();
-        new KernelLock(folder.resolve("absent")).apply(() -> Edit.of("a rule", () -> kernel.add("rule")));
+        new KernelLock(folder.resolve("absent")).apply(() -> RuleChange.of("a rule", () -> kernel.add("rule")));
         assertThat(kernel).hasSize(1);
     }
 }

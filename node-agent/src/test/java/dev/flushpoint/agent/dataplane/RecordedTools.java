@@ -26,13 +26,13 @@ public final class RecordedTools implements Tools {
         return written.toString();
     }
 
-    public String script(Edit edit) {
+    public String script(RuleChange edit) {
         written.setLength(0);
         edit.apply();
         return written.toString();
     }
 
-    public static void applyAllItCan(Edit edit) {
+    public static void applyAllItCan(RuleChange edit) {
         edit.applyAllItCan();
     }
 }

@@ -29,7 +29,7 @@ class NetlinkTest {
     private static List<Long> read(byte[] datagram) {
         List<Long> values = new ArrayList<>();
         NetlinkSocket.deliver(ByteBuffer.wrap(datagram), 9, payload -> {
-            Attributes outer = new Attributes(payload);
+            NetlinkAttributes outer = new NetlinkAttributes(payload);
             values.addAll(List.of(outer.be32(1), (long) outer.nested(2).u8(1), (long)
                     outer.nested(2).be16(2)));
         });
@@ -65,7 +65,8 @@ class NetlinkTest {
         String line =
                 "   0: 0100007F:2809 00000000:0000 0A 00000000:00000000 00:00000000 00000000     0        0 41872 1 0000000000000000 100 0 0 10 0";
 
-        assertThat(Listener.parse(line)).contains(new Listener(Frontend.backend("127.0.0.1:10249"), 41872));
-        assertThat(Listener.parse(line.replace(" 0A ", " 01 "))).isEmpty();
+        assertThat(ListeningSocket.parse(line))
+                .contains(new ListeningSocket(Frontend.backend("127.0.0.1:10249"), 41872));
+        assertThat(ListeningSocket.parse(line.replace(" 0A ", " 01 "))).isEmpty();
     }
 }

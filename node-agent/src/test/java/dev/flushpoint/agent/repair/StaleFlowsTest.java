@@ -3,7 +3,7 @@ package dev.flushpoint.agent.repair;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.agent.Captured;
-import dev.flushpoint.agent.conntrack.TrackedFlow;
+import dev.flushpoint.agent.conntrack.ConntrackEntry;
 import dev.flushpoint.agent.conntrack.Tuple;
 import dev.flushpoint.agent.dataplane.Frontend;
 import java.net.InetAddress;
@@ -24,7 +24,7 @@ class StaleFlowsTest {
     })
     void onlyUnansweredUntranslatedFlowsToAServiceGo(String asked, String replier, boolean answered, boolean stale) {
         InetSocketAddress client = Frontend.backend("198.18.211.2:40000");
-        TrackedFlow flow = new TrackedFlow(
+        ConntrackEntry flow = new ConntrackEntry(
                 new Tuple(Tuple.TCP, client, Frontend.backend(asked)),
                 new Tuple(Tuple.TCP, Frontend.backend(replier), client),
                 0,

@@ -10,17 +10,17 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.diagnosis.Answers;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.NodeInspection;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.operator.OperatorConfig;
-import dev.flushpoint.operator.diagnosis.check.Scene;
-import dev.flushpoint.operator.kube.Expiry;
+import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.operator.kube.Nodes;
 import dev.flushpoint.operator.kube.Reconciles;
-import dev.flushpoint.operator.node.Dataplanes;
+import dev.flushpoint.operator.kube.TtlCleanup;
+import dev.flushpoint.operator.node.DataplaneCache;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -51,10 +51,10 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
 
     private final KubernetesClient client;
     private final OperatorConfig config;
-    private final Dataplanes dataplanes;
+    private final DataplaneCache dataplanes;
     private final Clock clock;
 
-    DiagnosisReconciler(KubernetesClient client, OperatorConfig config, Dataplanes dataplanes, Clock clock) {
+    DiagnosisReconciler(KubernetesClient client, OperatorConfig config, DataplaneCache dataplanes, Clock clock) {
         this.client = client;
         this.config = config;
         this.dataplanes = dataplanes;
@@ -72,7 +72,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                 seen,
                 () -> {
                     if (diagnosis.getStatus().complete()) {
-                        return Expiry.apply(
+                        return TtlCleanup.apply(
                                 client,
                                 diagnosis,
                                 diagnosis.getSpec().ttlAfterFinished(),
@@ -85,7 +85,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     }
 
     /** A diagnosis is quick to run again, so the first error ends it. After its end, only deleting can fail. */
-    private void fail(ServiceDiagnosis diagnosis, Condition.Claim error) {
+    private void fail(ServiceDiagnosis diagnosis, ConditionUpdate error) {
         DiagnosisStatus old = diagnosis.getStatus();
         Reconciles.writeStatus(
                 client,
@@ -93,14 +93,14 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                 old.complete()
                         ? old.withConditions(
                                 Condition.with(old.conditions(), error, old.observedGeneration(), clock.instant()))
-                        : Walk.failed(diagnosis, error, clock.instant()));
+                        : CheckRunner.failed(diagnosis, error, clock.instant()));
     }
 
-    private Scene scene(ServiceDiagnosis diagnosis, SortedMap<String, Answers> answers) {
+    private DiagnosisInput scene(ServiceDiagnosis diagnosis, SortedMap<String, NodeInspectionStatus> answers) {
         Map<String, DataplaneStatus> watched = new HashMap<>(dataplanes.all());
         watched.keySet().retainAll(diagnosis.getStatus().nodes());
         watched.replaceAll((_, status) -> status.asOf(clock.instant()));
-        return new SceneReader(
+        return new DiagnosisInputReader(
                         client,
                         diagnosis.getMetadata().getNamespace(),
                         diagnosis.getSpec().service())
@@ -108,8 +108,8 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     }
 
     private Optional<Duration> begin(ServiceDiagnosis diagnosis) {
-        Scene scene = scene(diagnosis, new TreeMap<>());
-        Inquiry inquiry = new Inquiry(scene);
+        DiagnosisInput scene = scene(diagnosis, new TreeMap<>());
+        InspectionPlanner inquiry = new InspectionPlanner(scene);
         List<String> nodes =
                 scene.found() == null || Boolean.TRUE.equals(diagnosis.getSpec().apiOnly())
                         ? List.of()
@@ -118,13 +118,13 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                                 dataplanes.all(),
                                 sample(diagnosis));
         if (nodes.isEmpty()) {
-            return write(diagnosis, Walk.of(diagnosis, scene, Map.of()));
+            return write(diagnosis, CheckRunner.of(diagnosis, scene, Map.of()));
         }
         long generation = diagnosis.getMetadata().getGeneration();
         diagnosis.setStatus(DiagnosisStatus.pending(
                 generation,
                 Stream.of(ConditionType.Complete, ConditionType.Ready)
-                        .map(type -> new Condition.Claim(
+                        .map(type -> new ConditionUpdate(
                                         type,
                                         Condition.Status.False,
                                         Reason.InProgress,
@@ -160,7 +160,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                 ? requireNonNull(choice.names())
                 : Nodes.all(client).stream()
                         .filter(node -> selector.matches(node.getMetadata().getLabels()))
-                        .map(Scene::nameOf)
+                        .map(DiagnosisInput::nameOf)
                         .limit(requireNonNullElse(choice.count(), 1))
                         .toList();
     }
@@ -176,7 +176,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                         .list(new ListOptionsBuilder().withLimit(10L).build())
                         .getItems()
                         .stream()
-                        .map(Scene::nameOf);
+                        .map(DiagnosisInput::nameOf);
         return nodes
                 .collect(Collectors.toMap(
                         node -> Names.withHash("", diagnosis.getMetadata().getUid() + node),
@@ -201,7 +201,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     private Optional<Duration> collect(ServiceDiagnosis diagnosis) {
         var orders = client.resources(NodeInspection.class)
                 .withLabel(Names.DIAGNOSIS, diagnosis.getMetadata().getUid());
-        Map<String, Answers> given = orders.list().getItems().stream()
+        Map<String, NodeInspectionStatus> given = orders.list().getItems().stream()
                 .collect(Collectors.toMap(order -> order.getSpec().node(), NodeInspection::getStatus));
         Duration waited = Duration.between(
                 Instant.parse(diagnosis.getStatus().conditions().getFirst().lastTransitionTime()), clock.instant());
@@ -210,12 +210,13 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                         && waited.compareTo(answers.phase() == Phase.Pending ? CLAIM : ANSWER) < 0)) {
             return Optional.of(POLL);
         }
-        SortedMap<String, Answers> answered = new TreeMap<>();
+        SortedMap<String, NodeInspectionStatus> answered = new TreeMap<>();
         Map<String, String> unheard = new TreeMap<>();
         for (String node : diagnosis.getStatus().nodes()) {
-            Answers answers = given.getOrDefault(
+            NodeInspectionStatus answers = given.getOrDefault(
                     node,
-                    Answers.in(Phase.Completed, "there is no Node of that name: choose one from 'kubectl get nodes'"));
+                    NodeInspectionStatus.in(
+                            Phase.Completed, "there is no Node of that name: choose one from 'kubectl get nodes'"));
             if (answers.phase() == Phase.Completed && answers.failure() == null) {
                 answered.put(node, answers);
             } else {
@@ -229,7 +230,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                                         : "its agent did not finish in time"));
             }
         }
-        Optional<Duration> next = write(diagnosis, Walk.of(diagnosis, scene(diagnosis, answered), unheard));
+        Optional<Duration> next = write(diagnosis, CheckRunner.of(diagnosis, scene(diagnosis, answered), unheard));
         orders.delete();
         return next;
     }

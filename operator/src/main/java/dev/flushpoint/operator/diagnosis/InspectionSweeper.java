@@ -1,10 +1,10 @@
 package dev.flushpoint.operator.diagnosis;
 
 import dev.flushpoint.api.Phase;
-import dev.flushpoint.api.diagnosis.Answers;
 import dev.flushpoint.api.diagnosis.NodeInspection;
-import dev.flushpoint.operator.kube.Expiry;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.operator.kube.Reconciles;
+import dev.flushpoint.operator.kube.TtlCleanup;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -34,13 +34,13 @@ public final class InspectionSweeper implements Reconciler<NodeInspection> {
                 : Reconciles.run(
                         client,
                         order,
-                        () -> Expiry.at(
+                        () -> TtlCleanup.at(
                                 client,
                                 order,
                                 Instant.parse(order.getMetadata().getCreationTimestamp())
                                         .plus(LIFE),
                                 clock.instant()),
-                        (stored, error) ->
-                                Reconciles.writeStatus(client, stored, Answers.in(Phase.Completed, error.message())));
+                        (stored, error) -> Reconciles.writeStatus(
+                                client, stored, NodeInspectionStatus.in(Phase.Completed, error.message())));
     }
 }

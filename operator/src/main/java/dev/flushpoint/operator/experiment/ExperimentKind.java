@@ -19,7 +19,7 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
     NodeRunSpec order(S spec, String node, ServiceRef service);
 
     /** What the measurements so far show. Empty until there are some. */
-    Optional<Finding> judge(NodeRun run);
+    Optional<Evaluation> judge(NodeRun run);
 
     /** What a dry run would do, as sentences. */
     String plan(NodeRun run);
@@ -27,7 +27,7 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
     N result(NodeRun run, @Nullable Verdict verdict);
 
     /** Present if the nodes only observe. They then need no opt-in, take no place in the limit, and start together. */
-    default Optional<SharedFault<S>> sharedFault() {
+    default Optional<ClusterFault<S>> sharedFault() {
         return Optional.empty();
     }
 

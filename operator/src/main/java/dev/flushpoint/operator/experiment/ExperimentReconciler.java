@@ -15,11 +15,11 @@ import java.util.List;
 
 /** The methods of every experiment's reconciler. A subclass names the interface itself, since the framework reads its type from there. */
 public abstract class ExperimentReconciler<S extends ExperimentSpec, N, E extends Experiment<S, N>> {
-    private final Conductor conductor;
+    private final ExperimentController conductor;
     private final Class<E> type;
     private final ExperimentKind<S, N> kind;
 
-    protected ExperimentReconciler(Conductor conductor, Class<E> type, ExperimentKind<S, N> kind) {
+    protected ExperimentReconciler(ExperimentController conductor, Class<E> type, ExperimentKind<S, N> kind) {
         this.conductor = conductor;
         this.type = type;
         this.kind = kind;

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.run.Ending;
+import dev.flushpoint.api.run.Termination;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.util.Comparator;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 sealed interface NodeSelection {
     record Picked(List<String> nodes) implements NodeSelection {}
 
-    record Refused(Ending ending) implements NodeSelection {}
+    record Refused(Termination ending) implements NodeSelection {}
 
     /** @param seed makes the pick from a selector differ between experiments, and stay the same within one */
     static NodeSelection of(
@@ -83,6 +83,6 @@ sealed interface NodeSelection {
     }
 
     private static NodeSelection refused(Reason reason, String message) {
-        return new Refused(Ending.of(Ending.Kind.Refused, reason, message));
+        return new Refused(Termination.of(Termination.Kind.Refused, reason, message));
     }
 }

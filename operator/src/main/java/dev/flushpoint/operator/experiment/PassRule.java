@@ -5,9 +5,9 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.run.Coverage;
 import dev.flushpoint.api.run.NodeRunStatus;
-import dev.flushpoint.api.run.Step;
+import dev.flushpoint.api.run.ProbeCoverage;
+import dev.flushpoint.api.run.TimelineEvent;
 import java.util.Optional;
 
 /**
@@ -18,16 +18,16 @@ final class PassRule {
     private PassRule() {}
 
     /** Turns a Passed that lacks the evidence into Inconclusive, and says what is missing. */
-    static Finding apply(Finding finding, NodeRunStatus status) {
+    static Evaluation apply(Evaluation finding, NodeRunStatus status) {
         Optional<String> missing =
                 finding.verdict() == Verdict.Passed ? missingEvidence(finding, status) : Optional.empty();
-        return missing.map(why -> new Finding(
+        return missing.map(why -> new Evaluation(
                         Verdict.Inconclusive,
                         "This is no pass, because %s. %s".formatted(why, finding.summary()),
                         finding.claims().stream()
                                 .map(claim -> claim.type() != ConditionType.ObjectiveMet
                                         ? claim
-                                        : new Ruling(
+                                        : new VerdictReason(
                                                         Verdict.Inconclusive,
                                                         Reason.Disturbed,
                                                         "This is no pass, because %s.".formatted(why))
@@ -37,21 +37,21 @@ final class PassRule {
                 .orElse(finding);
     }
 
-    private static Optional<String> missingEvidence(Finding finding, NodeRunStatus status) {
+    private static Optional<String> missingEvidence(Evaluation finding, NodeRunStatus status) {
         if (!Condition.holds(status.conditions(), ConditionType.Injected)) {
             return Optional.of("the fault is not known to have been injected");
         }
-        if (status.coverage().size() < Math.max(1, status.count(Step.Kind.Measured))) {
+        if (status.coverage().size() < Math.max(1, status.count(TimelineEvent.Kind.Measured))) {
             return Optional.of(
                     "the agent did not report whether its probes ran throughout (are the agents and the CRDs as new as the operator?)");
         }
-        Optional<Coverage> gap =
+        Optional<ProbeCoverage> gap =
                 status.coverage().stream().filter(trial -> !trial.complete()).findFirst();
         if (gap.isPresent()) {
             return gap.map(trial -> "the probes ran for only %d%% of the fault, and an agent saw nothing for %s"
                     .formatted(trial.probedPercent(), Durations.about(trial.longestGapMillis())));
         }
-        boolean recovered = status.coverage().stream().allMatch(Coverage::trafficReturned)
+        boolean recovered = status.coverage().stream().allMatch(ProbeCoverage::trafficReturned)
                 && finding.claims().stream()
                         .anyMatch(claim ->
                                 claim.type() == ConditionType.Recovered && claim.status() == Condition.Status.True);

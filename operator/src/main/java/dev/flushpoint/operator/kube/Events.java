@@ -28,9 +28,9 @@ public final class Events {
     }
 
     /** What an Event says. {@code key} tells it from the object's other Events. */
-    public record Note(String key, boolean warning, String reason, String message) {}
+    public record EventDraft(String key, boolean warning, String reason, String message) {}
 
-    public void on(HasMetadata object, Note note) {
+    public void on(HasMetadata object, EventDraft note) {
         write(
                 new ObjectReferenceBuilder()
                         .withApiVersion(object.getApiVersion())
@@ -42,7 +42,7 @@ public final class Events {
     }
 
     /** kubelet gives a Node's name as its UID, and that is what kubectl describe looks for. */
-    public void onNode(String node, Note note) {
+    public void onNode(String node, EventDraft note) {
         write(
                 new ObjectReferenceBuilder()
                         .withApiVersion("v1")
@@ -53,7 +53,7 @@ public final class Events {
                 note);
     }
 
-    private void write(ObjectReference about, Note note) {
+    private void write(ObjectReference about, EventDraft note) {
         String now = clock.instant().truncatedTo(ChronoUnit.SECONDS).toString();
         Event event = new EventBuilder()
                 .withNewMetadata()

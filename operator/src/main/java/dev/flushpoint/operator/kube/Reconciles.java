@@ -58,7 +58,7 @@ public final class Reconciles {
             KubernetesClient client,
             R object,
             Supplier<Optional<Duration>> reconcile,
-            BiConsumer<R, Condition.Claim> report) {
+            BiConsumer<R, ConditionUpdate> report) {
         Optional<Duration> again;
         try {
             again = reconcile.get();
@@ -73,7 +73,7 @@ public final class Reconciles {
     }
 
     private static <R extends HasMetadata> void report(
-            KubernetesClient client, R object, RuntimeException error, BiConsumer<R, Condition.Claim> report) {
+            KubernetesClient client, R object, RuntimeException error, BiConsumer<R, ConditionUpdate> report) {
         String name = object.getKind() + " " + object.getMetadata().getName();
         try {
             R stored = client.resource(object).get();
@@ -82,7 +82,7 @@ public final class Reconciles {
                 LOG.warnf(error instanceof KubernetesClientException ? null : error, "%s: %s", name, describe(error));
                 report.accept(
                         stored,
-                        new Condition.Claim(
+                        new ConditionUpdate(
                                 ConditionType.Reconciled,
                                 Condition.Status.False,
                                 Reason.OperatorFailed,

@@ -39,12 +39,13 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     private final String namespace;
     private final Events events;
     private final Clock clock;
-    private final Dataplanes known;
+    private final DataplaneCache known;
 
     /** By node, the keys of the Events that this leader has written. */
     private final Map<String, Set<String>> told = new ConcurrentHashMap<>();
 
-    DataplaneReconciler(KubernetesClient client, OperatorConfig config, Events events, Clock clock, Dataplanes known) {
+    DataplaneReconciler(
+            KubernetesClient client, OperatorConfig config, Events events, Clock clock, DataplaneCache known) {
         this.known = known;
         this.client = client;
         this.namespace = config.namespace();
@@ -88,10 +89,10 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     }
 
     private void announce(String node, DataplaneStatus status) {
-        List<Events.Note> notes = IncidentNotes.of(status, clock.instant());
+        List<Events.EventDraft> notes = IncidentEvents.of(status, clock.instant());
         Set<String> before = told.getOrDefault(node, Set.of());
         notes.stream().filter(note -> !before.contains(note.key())).forEach(note -> events.onNode(node, note));
-        told.put(node, notes.stream().map(Events.Note::key).collect(Collectors.toSet()));
+        told.put(node, notes.stream().map(Events.EventDraft::key).collect(Collectors.toSet()));
     }
 
     private Optional<Duration> vouch(NodeDataplane dataplane, Set<Pod> agents) {

@@ -7,7 +7,7 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
-import dev.flushpoint.api.run.Step;
+import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Owners;
@@ -140,14 +140,15 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             keepHelpers(run);
             return next;
         }
-        Optional<NodeRunStatus> ended = Watchdog.verdict(run, () -> nodeExists(run), clock.instant());
+        Optional<NodeRunStatus> ended = AgentWatchdog.verdict(run, () -> nodeExists(run), clock.instant());
         if (ended.isPresent()) {
             Reconciles.writeStatus(client, run, ended.get());
             return Optional.empty();
         }
         keepHelpers(run);
         return Optional.of(Collections.min(List.of(
-                NODE_CHECK, Duration.between(clock.instant(), Watchdog.due(run)).abs())));
+                NODE_CHECK,
+                Duration.between(clock.instant(), AgentWatchdog.due(run)).abs())));
     }
 
     /** Makes or removes the objects that a run needs. A run's witness ends by itself when the run does, and is collected with it. */
@@ -212,15 +213,15 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
 
     private void announce(NodeRun run, int told) {
         String name = run.getMetadata().getName();
-        List<Step> timeline = run.getStatus().timeline();
+        List<TimelineEvent> timeline = run.getStatus().timeline();
         for (int i = told; i < timeline.size(); i++) {
-            Step step = timeline.get(i);
-            if (step.kind() == Step.Kind.Injected || step.kind() == Step.Kind.Restored) {
+            TimelineEvent step = timeline.get(i);
+            if (step.kind() == TimelineEvent.Kind.Injected || step.kind() == TimelineEvent.Kind.Restored) {
                 events.onNode(
                         run.getSpec().node(),
-                        new Events.Note(
+                        new Events.EventDraft(
                                 name + i,
-                                step.kind() == Step.Kind.Injected,
+                                step.kind() == TimelineEvent.Kind.Injected,
                                 "Fault" + step.kind(),
                                 "Flushpoint run %s: %s".formatted(name, step.message())));
             }
@@ -230,7 +231,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                 .filter(restored -> restored.reason().equals(Reason.RestoreFailed.name()))
                 .ifPresent(failed -> events.onNode(
                         run.getSpec().node(),
-                        new Events.Note(
+                        new Events.EventDraft(
                                 name + failed.reason(),
                                 true,
                                 failed.reason(),

@@ -3,7 +3,7 @@ package dev.flushpoint.operator.diagnosis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.operator.diagnosis.check.Code;
+import dev.flushpoint.operator.diagnosis.check.FindingType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,18 +16,20 @@ class CatalogueTest {
         Path page = Path.of("../docs/findings.md");
         String text =
                 "# Findings\n\n`make docs` writes this page from the checks. A code can come as a Warning instead of an Error, when its cause may pass by itself.\n\n| Check | Code | Severity | Meaning |\n|---|---|---|---|\n"
-                        + Walk.CHECKS.stream()
+                        + CheckRunner.CHECKS.stream()
                                 .flatMap(check -> check.codes().stream()
                                         .map(code -> "| %s | `%s` | %s | %s |\n"
                                                 .formatted(
-                                                        Walk.nameOf(check),
+                                                        CheckRunner.nameOf(check),
                                                         code.name(),
                                                         code.severity(),
                                                         code.meaning())))
                                 .collect(Collectors.joining())
                         + "| Silence | `%s` | %s | %s |\n"
                                 .formatted(
-                                        Silence.UNKNOWN.name(), Silence.UNKNOWN.severity(), Silence.UNKNOWN.meaning());
+                                        SilencedFindings.UNKNOWN.name(),
+                                        SilencedFindings.UNKNOWN.severity(),
+                                        SilencedFindings.UNKNOWN.meaning());
         if (Boolean.getBoolean("writeDocs")) {
             Files.writeString(page, text);
         }
@@ -36,10 +38,13 @@ class CatalogueTest {
 
     @Test
     void codesAreUniqueAndHopsComeInOrderAfterWhatTheyNeed() {
-        assertThat(Walk.CHECKS.stream().flatMap(check -> check.codes().stream()).map(Code::name))
+        assertThat(CheckRunner.CHECKS.stream()
+                        .flatMap(check -> check.codes().stream())
+                        .map(FindingType::name))
                 .doesNotHaveDuplicates();
-        assertThat(Walk.CHECKS.stream().flatMap(check -> check.hop().stream())).containsExactly(Hop.values());
-        assertThat(Walk.CHECKS)
+        assertThat(CheckRunner.CHECKS.stream().flatMap(check -> check.hop().stream()))
+                .containsExactly(Hop.values());
+        assertThat(CheckRunner.CHECKS)
                 .allMatch(check -> check.hop().isEmpty()
                         || check.needs().stream()
                                 .allMatch(need -> need.compareTo(check.hop().get()) <= 0));

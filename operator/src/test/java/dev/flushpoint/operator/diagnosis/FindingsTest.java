@@ -36,7 +36,7 @@ class FindingsTest {
     @Test
     void everyCodeHasACase() throws IOException {
         String cases = Files.readString(Path.of("src/test/resources/findings.csv"));
-        assertThat(Walk.CHECKS.stream().flatMap(check -> check.codes().stream()))
+        assertThat(CheckRunner.CHECKS.stream().flatMap(check -> check.codes().stream()))
                 .allSatisfy(code -> assertThat(cases).contains(code.name()));
     }
 

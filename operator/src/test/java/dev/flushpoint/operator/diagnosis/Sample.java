@@ -2,10 +2,10 @@ package dev.flushpoint.operator.diagnosis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.api.diagnosis.Answers;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
-import dev.flushpoint.operator.diagnosis.check.Scene;
+import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
@@ -72,9 +72,9 @@ final class Sample {
         String[] parts = text.split("---\n");
         ServiceDiagnosis diagnosis = YAML.unmarshal(parts[0], ServiceDiagnosis.class);
         String name = diagnosis.getSpec().service();
-        return Walk.of(
+        return CheckRunner.of(
                 diagnosis,
-                new Scene(
+                new DiagnosisInput(
                         "shop",
                         name,
                         name.equals("web") ? YAML.unmarshal(parts[1], Service.class) : null,
@@ -86,7 +86,10 @@ final class Sample {
                         List.of(YAML.unmarshal(parts[6], NetworkPolicy.class)),
                         List.of(YAML.unmarshal(parts[7], Ingress.class)),
                         List.of(YAML.unmarshal("metadata: {name: nginx}", IngressClass.class)),
-                        new TreeMap<>(oneAnswers ? Map.of("one", YAML.unmarshal(parts[8], Answers.class)) : Map.of()),
+                        new TreeMap<>(
+                                oneAnswers
+                                        ? Map.of("one", YAML.unmarshal(parts[8], NodeInspectionStatus.class))
+                                        : Map.of()),
                         Map.of(),
                         Instant.parse("2026-01-01T00:00:00Z")),
                 silent);

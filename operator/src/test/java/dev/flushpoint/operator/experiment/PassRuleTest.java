@@ -10,34 +10,34 @@ import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
-import dev.flushpoint.api.flush.FlushOrder;
 import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.flush.FlushRunSpec;
 import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.outage.OutageAction;
-import dev.flushpoint.api.outage.OutageOrder;
+import dev.flushpoint.api.outage.OutageRunSpec;
 import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.pressure.Period;
-import dev.flushpoint.api.pressure.PressureOrder;
 import dev.flushpoint.api.pressure.PressureReport;
+import dev.flushpoint.api.pressure.PressureRunSpec;
 import dev.flushpoint.api.pressure.PressureTrial;
-import dev.flushpoint.api.rollout.Departure;
+import dev.flushpoint.api.rollout.PodRemoval;
 import dev.flushpoint.api.rollout.RolloutAction;
-import dev.flushpoint.api.rollout.RolloutOrder;
+import dev.flushpoint.api.rollout.RolloutRunSpec;
 import dev.flushpoint.api.rollout.RolloutTrial;
-import dev.flushpoint.api.run.Coverage;
-import dev.flushpoint.api.run.Ending;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.NodeRunStatus;
-import dev.flushpoint.api.run.Order;
-import dev.flushpoint.api.run.Sighting;
+import dev.flushpoint.api.run.ProbeCoverage;
+import dev.flushpoint.api.run.ProbeSummary;
+import dev.flushpoint.api.run.TaskSpec;
+import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.operator.Runs;
-import dev.flushpoint.operator.experiment.flush.RuleFlush;
-import dev.flushpoint.operator.experiment.outage.ProxyOutage;
-import dev.flushpoint.operator.experiment.pressure.Pressure;
-import dev.flushpoint.operator.experiment.rollout.Rollout;
+import dev.flushpoint.operator.experiment.flush.RuleFlushKind;
+import dev.flushpoint.operator.experiment.outage.OutageKind;
+import dev.flushpoint.operator.experiment.pressure.PressureKind;
+import dev.flushpoint.operator.experiment.rollout.RolloutKind;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -67,42 +67,42 @@ class PassRuleTest {
             0,
             1L,
             1L));
-    private static final Coverage WHOLE = new Coverage(0, 100, true, 1);
+    private static final ProbeCoverage WHOLE = new ProbeCoverage(0, 100, true, 1);
 
     /** Each kind, with measurements that meet its objective. */
     enum Kind {
-        FLUSH(new RuleFlush(), new FlushOrder(FlushKind.Everything, null, null, null, null)),
-        PRESSURE(new Pressure(_ -> List.of()), new PressureOrder(90, "10s", null, null, null)),
-        OUTAGE(new ProxyOutage(), new OutageOrder(OutageAction.Pause, null)),
-        ROLLOUT(new Rollout(null), new RolloutOrder(RolloutAction.EvictOne, null));
+        FLUSH(new RuleFlushKind(), new FlushRunSpec(FlushKind.Everything, null, null, null, null)),
+        PRESSURE(new PressureKind(_ -> List.of()), new PressureRunSpec(90, "10s", null, null, null)),
+        OUTAGE(new OutageKind(), new OutageRunSpec(OutageAction.Pause, null)),
+        ROLLOUT(new RolloutKind(null), new RolloutRunSpec(RolloutAction.EvictOne, null));
 
         private final ExperimentKind<?, ?> kind;
-        private final Order order;
+        private final TaskSpec order;
 
-        Kind(ExperimentKind<?, ?> kind, Order order) {
+        Kind(ExperimentKind<?, ?> kind, TaskSpec order) {
             this.kind = kind;
             this.order = order;
         }
 
-        NodeStory outcome(Condition.Status injected, List<Coverage> coverage, boolean trafficReturned) {
+        NodeOutcome outcome(Condition.Status injected, List<ProbeCoverage> coverage, boolean trafficReturned) {
             NodeRun run = Runs.restored(Runs.faulted("a"), Condition.Status.True, Reason.Verified);
             run.setSpec(NodeRunSpec.of("a", run.getSpec().service(), run.getSpec(), order));
             NodeRunStatus status = measured(run.getStatus(), trafficReturned)
                     .in(Phase.Completed)
-                    .with(Ending.of(Ending.Kind.Measured, Reason.Verified, ""));
+                    .with(Termination.of(Termination.Kind.Measured, Reason.Verified, ""));
             status = injected == null
                     ? status.withConditions(Condition.without(status.conditions(), ConditionType.Injected))
                     : status.with(
-                            new Condition.Claim(ConditionType.Injected, injected, Reason.InProgress, ""), Runs.NOW);
-            for (Coverage trial : coverage) {
+                            new ConditionUpdate(ConditionType.Injected, injected, Reason.InProgress, ""), Runs.NOW);
+            for (ProbeCoverage trial : coverage) {
                 status = status.with(trial);
             }
             run.setStatus(status);
-            return NodeStory.of(run, kind);
+            return NodeOutcome.of(run, kind);
         }
 
         private NodeRunStatus measured(NodeRunStatus status, boolean returned) {
-            Sighting seen = new Sighting(0, 0, 0, returned, CLEAN);
+            ProbeSummary seen = new ProbeSummary(0, 0, 0, returned, CLEAN);
             Period period = new Period(900, 0, 0, 500, 0, null, null);
             return switch (this) {
                 case FLUSH ->
@@ -123,8 +123,8 @@ class PassRuleTest {
                             new PressureTrial(true, 900, period, period, period, 0, returned, CLEAN)));
                 case OUTAGE -> status.with(new OutageTrial(true, true, null, 300L, 300, null, seen));
                 case ROLLOUT ->
-                    status.with(
-                            new RolloutTrial(1_000L, true, List.of(new Departure("web-1", 0, 100L, 900L)), null, seen));
+                    status.with(new RolloutTrial(
+                            1_000L, true, List.of(new PodRemoval("web-1", 0, 100L, 900L)), null, seen));
             };
         }
     }
@@ -141,8 +141,8 @@ class PassRuleTest {
                         Condition.Status.True)
                 .get(dice.nextInt(6));
         boolean returned = dice.nextInt(5) > 0;
-        List<Coverage> coverage = Stream.generate(() ->
-                        new Coverage(dice.nextInt(1_300), dice.nextInt(35, 101), dice.nextInt(8) > 0, dice.nextInt(8)))
+        List<ProbeCoverage> coverage = Stream.generate(() -> new ProbeCoverage(
+                        dice.nextInt(1_300), dice.nextInt(35, 101), dice.nextInt(8) > 0, dice.nextInt(8)))
                 .limit(dice.nextInt(3))
                 .toList();
 
@@ -156,7 +156,7 @@ class PassRuleTest {
         Statistics.collect(kind, evidence);
         Statistics.coverage(seen -> seen.check(kind, true).count(count -> count > 20));
 
-        NodeStory outcome = kind.outcome(injected, coverage, returned);
+        NodeOutcome outcome = kind.outcome(injected, coverage, returned);
         assertThat(outcome.verdict()).isEqualTo(evidence ? Verdict.Passed : Verdict.Inconclusive);
         assertThat(outcome.claim(ConditionType.ObjectiveMet).orElseThrow().status())
                 .isEqualTo(evidence ? Condition.Status.True : Condition.Status.Unknown);
@@ -165,7 +165,7 @@ class PassRuleTest {
     @ParameterizedTest
     @EnumSource
     void theSummarySaysWhatIsMissing(Kind kind) {
-        assertThat(kind.outcome(Condition.Status.True, List.of(new Coverage(70_000, 4, true, 1)), true)
+        assertThat(kind.outcome(Condition.Status.True, List.of(new ProbeCoverage(70_000, 4, true, 1)), true)
                         .summary())
                 .contains("no pass", "4%", "saw nothing for 1m10s");
         assertThat(kind.outcome(Condition.Status.Unknown, List.of(WHOLE), true).summary())
@@ -178,9 +178,9 @@ class PassRuleTest {
         FlushReport report = Runs.measured("a", heals, Runs.trial(60_000, RecoveredBy.Agent, RecoveryTrigger.Deadline))
                 .getStatus()
                 .flush();
-        NodeRun run =
-                Runs.with(Runs.faulted("a"), status -> status.with(report).with(new Coverage(0, 100, true, runnable)));
-        Finding finding = new RuleFlush().judge(run).orElseThrow();
+        NodeRun run = Runs.with(
+                Runs.faulted("a"), status -> status.with(report).with(new ProbeCoverage(0, 100, true, runnable)));
+        Evaluation finding = new RuleFlushKind().judge(run).orElseThrow();
         assertThat(finding.verdict()).isEqualTo(verdict);
         assertThat(finding.summary().contains("starved")).isEqualTo(verdict == Verdict.Inconclusive);
         assertThat(finding.summary().contains("contradicts")).isEqualTo(runnable == 4);
@@ -191,10 +191,10 @@ class PassRuleTest {
         NodeRun run = Runs.with(
                 Runs.measured(
                         "a", Prediction.Heals.AtFullSync, Runs.trial(900, RecoveredBy.Agent, RecoveryTrigger.Abort)),
-                status -> status.with(
-                        Ending.of(Ending.Kind.Aborted, Reason.Disturbed, "Something else changed the rules.")));
-        assertThat(NodeStory.of(run, new RuleFlush()))
-                .extracting(NodeStory::verdict, NodeStory::summary)
+                status -> status.with(Termination.of(
+                        Termination.Kind.Aborted, Reason.Disturbed, "Something else changed the rules.")));
+        assertThat(NodeOutcome.of(run, new RuleFlushKind()))
+                .extracting(NodeOutcome::verdict, NodeOutcome::summary)
                 .containsExactly(Verdict.Inconclusive, "Something else changed the rules.");
     }
 }

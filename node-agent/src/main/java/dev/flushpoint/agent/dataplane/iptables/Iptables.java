@@ -1,9 +1,9 @@
 package dev.flushpoint.agent.dataplane.iptables;
 
 import dev.flushpoint.agent.dataplane.Dataplane;
-import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.RuleChange;
+import dev.flushpoint.agent.dataplane.RuleParseException;
 import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.linux.Tools;
 import dev.flushpoint.api.Family;
@@ -65,14 +65,14 @@ public record Iptables(Tools tools, Family family, ProxyInfo.Backend backend) im
     Table read(String table) {
         String dump = dump(table);
         return Optional.ofNullable(Table.parse(dump).get(table))
-                .orElseThrow(() -> new UnreadableRules("the " + table + " table", dump));
+                .orElseThrow(() -> new RuleParseException("the " + table + " table", dump));
     }
 
-    Edit edit(Table from, Table to) {
+    RuleChange edit(Table from, Table to) {
         RestoreScript script = new RestoreScript(from, to);
         return script.isEmpty()
-                ? Edit.NONE
-                : Edit.of(
+                ? RuleChange.NONE
+                : RuleChange.of(
                         script.summary(family),
                         () -> tools.run(List.of(tool("restore"), "--wait=5", "--noflush"), script.text(backend)));
     }

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
 import dev.flushpoint.agent.dataplane.Chains;
-import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.FlushScope;
 import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.Scope;
-import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.agent.dataplane.KernelRoutes;
+import dev.flushpoint.agent.dataplane.RuleChange;
+import dev.flushpoint.agent.dataplane.RuleParseException;
+import dev.flushpoint.agent.dataplane.RulePath;
 import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.dataplane.Trace;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -38,7 +38,7 @@ final class IptablesSnapshot implements Snapshot {
         this.text = text;
         this.tables = Table.parse(text);
         if (!tables.keySet().containsAll(Iptables.TABLES)) {
-            throw new UnreadableRules(
+            throw new RuleParseException(
                     "the tables " + Iptables.TABLES, tables.keySet().toString());
         }
     }
@@ -53,7 +53,7 @@ final class IptablesSnapshot implements Snapshot {
     }
 
     @Override
-    public ServiceTable table() {
+    public KernelRoutes table() {
         Table nat = named("nat");
         Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
         addRoutes(nat, "KUBE-SERVICES", false, routes);
@@ -62,7 +62,7 @@ final class IptablesSnapshot implements Snapshot {
         }
         Stream<String> missing =
                 Stream.concat(missingHooks(nat, NAT_HOOKS), missingHooks(named("filter"), FILTER_HOOKS));
-        return new ServiceTable(iptables.family(), routes, missing.toList());
+        return new KernelRoutes(iptables.family(), routes, missing.toList());
     }
 
     private static Stream<String> missingHooks(Table table, Map<String, String> hooks) {
@@ -79,7 +79,7 @@ final class IptablesSnapshot implements Snapshot {
         for (Rule rule : nat.rules(dispatch)) {
             if (Ownership.perService(nat, rule.target())) {
                 Frontend frontend = rule.frontend(iptables.family(), nodePorts)
-                        .orElseThrow(() -> new UnreadableRules("a Service's port", rule.text()));
+                        .orElseThrow(() -> new RuleParseException("a Service's port", rule.text()));
                 Chains.reachable(
                                 List.of(rule.target()),
                                 chain -> nat.rules(chain).stream().map(Rule::target))
@@ -93,8 +93,8 @@ final class IptablesSnapshot implements Snapshot {
     }
 
     @Override
-    public Trace trace(Frontend frontend) {
-        NatWalk walk = new NatWalk(named("nat"), iptables.family(), new Trace());
+    public RulePath trace(Frontend frontend) {
+        NatPathFinder walk = new NatPathFinder(named("nat"), iptables.family(), new RulePath());
         if (walk.enter()) {
             walk.follow(frontend);
         }
@@ -102,20 +102,20 @@ final class IptablesSnapshot implements Snapshot {
     }
 
     @Override
-    public Edit flush(Scope scope) {
+    public RuleChange flush(FlushScope scope) {
         return eachTable(table -> iptables.edit(table, TableEdits.flushed(table, iptables.family(), scope)));
     }
 
     @Override
-    public Edit repair(Scope scope) {
+    public RuleChange repair(FlushScope scope) {
         return eachTable(before -> {
             Table left = TableEdits.flushed(before, iptables.family(), scope);
-            return left.equals(before) ? Edit.NONE : merge(before, now -> TableEdits.repaired(before, left, now));
+            return left.equals(before) ? RuleChange.NONE : merge(before, now -> TableEdits.repaired(before, left, now));
         });
     }
 
     @Override
-    public Edit restore() {
+    public RuleChange restore() {
         return eachTable(before -> merge(before, now -> TableEdits.restored(before, now)));
     }
 
@@ -125,7 +125,7 @@ final class IptablesSnapshot implements Snapshot {
     }
 
     @Override
-    public Edit reorder() {
+    public RuleChange reorder() {
         return eachTable(before -> merge(before, now -> TableEdits.reordered(before, now)));
     }
 
@@ -135,7 +135,7 @@ final class IptablesSnapshot implements Snapshot {
     }
 
     @Override
-    public Edit provokeFullSync(Set<Frontend> lever) {
+    public RuleChange provokeFullSync(Set<Frontend> lever) {
         return eachTable(table -> {
             Table without = table.copy();
             without.chains().remove(Ownership.CANARY);
@@ -143,14 +143,15 @@ final class IptablesSnapshot implements Snapshot {
         });
     }
 
-    private Edit merge(Table before, UnaryOperator<Table> wanted) {
-        return Edit.deferringFailure(() -> {
+    private RuleChange merge(Table before, UnaryOperator<Table> wanted) {
+        return RuleChange.deferringFailure(() -> {
             Table now = iptables.read(before.name());
             return iptables.edit(now, wanted.apply(now));
         });
     }
 
-    private Edit eachTable(Function<Table, Edit> edit) {
-        return Edit.all(Iptables.TABLES.stream().map(this::named).map(edit).toList());
+    private RuleChange eachTable(Function<Table, RuleChange> edit) {
+        return RuleChange.all(
+                Iptables.TABLES.stream().map(this::named).map(edit).toList());
     }
 }

@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.dataplane.iptables;
 
-import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.RuleChange;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import java.util.List;
@@ -91,10 +91,10 @@ final class RestoreScript {
     String summary(Family family) {
         StringJoiner what = new StringJoiner(" and ");
         if (rules > 0 || chains == 0) {
-            what.add(Edit.count(rules, "rule"));
+            what.add(RuleChange.count(rules, "rule"));
         }
         if (chains > 0) {
-            what.add(Edit.count(chains, "chain"));
+            what.add(RuleChange.count(chains, "chain"));
         }
         return what + " in the " + family + " " + to.name() + " table";
     }

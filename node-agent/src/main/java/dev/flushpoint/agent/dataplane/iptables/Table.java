@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.dataplane.iptables;
 
 import com.google.common.base.Splitter;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
+import dev.flushpoint.agent.dataplane.RuleParseException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,11 +23,11 @@ record Table(String name, Map<String, List<Rule>> chains) {
             if (line.startsWith("#")) {
                 // iptables-nft says so, and exits with 0, when a table holds rules that it cannot show.
                 if (line.contains("incompatible")) {
-                    throw new UnreadableRules("a table that iptables can read", line);
+                    throw new RuleParseException("a table that iptables can read", line);
                 }
             } else if (open == null) {
                 if (!line.matches("\\*[a-z]+")) {
-                    throw new UnreadableRules("a table", line);
+                    throw new RuleParseException("a table", line);
                 }
                 open = new Table(line.substring(1), new LinkedHashMap<>());
             } else if (line.equals("COMMIT")) {
@@ -38,7 +38,7 @@ record Table(String name, Map<String, List<Rule>> chains) {
             }
         }
         if (open != null) {
-            throw new UnreadableRules("COMMIT", "the end of the dump");
+            throw new RuleParseException("COMMIT", "the end of the dump");
         }
         return tables;
     }
@@ -51,7 +51,7 @@ record Table(String name, Map<String, List<Rule>> chains) {
         }
         List<Rule> chain = line.startsWith("-A ") ? chains.get(words.get(1)) : null;
         if (chain == null) {
-            throw new UnreadableRules("a chain, or a rule of a declared one", line);
+            throw new RuleParseException("a chain, or a rule of a declared one", line);
         }
         chain.add(new Rule(words.size() == 3 ? words.get(2) : ""));
     }

@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.dataplane.iptables;
 
 import dev.flushpoint.agent.dataplane.Chains;
-import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.FlushScope;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.flush.FlushKind;
 import io.fabric8.kubernetes.api.model.Service;
@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 final class TableEdits {
     private TableEdits() {}
 
-    static Table flushed(Table before, Family family, Scope scope) {
+    static Table flushed(Table before, Family family, FlushScope scope) {
         Table after = before.copy();
         boolean nat = before.name().equals("nat");
         switch (scope.kind()) {

@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.dataplane.ipvs;
 
-import dev.flushpoint.agent.linux.Attributes;
 import dev.flushpoint.agent.linux.Interfaces;
+import dev.flushpoint.agent.linux.NetlinkAttributes;
 import dev.flushpoint.agent.linux.NetlinkMessage;
 import dev.flushpoint.agent.linux.NetlinkSocket;
 import dev.flushpoint.agent.linux.SystemException;
@@ -34,7 +34,7 @@ record DummyInterface(Family family) {
         try (NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.ROUTE)) {
             socket.request(new NetlinkMessage(RTM_GETADDR, NetlinkMessage.DUMP, header(0)), reply -> {
                 Set<InetAddress> into = reply.getInt(4) == dummy ? found.bound : found.own;
-                Attributes attributes = new Attributes(reply.position(IFADDRMSG));
+                NetlinkAttributes attributes = new NetlinkAttributes(reply.position(IFADDRMSG));
                 into.add(attributes.address(attributes.has(IFA_LOCAL) ? IFA_LOCAL : IFA_ADDRESS));
             });
         }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Splitter;
 import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
+import dev.flushpoint.agent.dataplane.RuleParseException;
 import dev.flushpoint.agent.linux.Tools;
 import dev.flushpoint.api.Family;
 import java.util.List;
@@ -38,7 +38,7 @@ record IpSets(Map<String, IpSet> byName) {
 
     static IpSets parse(String saved) {
         if (!saved.isEmpty() && !saved.endsWith("\n")) {
-            throw new UnreadableRules("a whole line", saved.substring(saved.lastIndexOf('\n') + 1));
+            throw new RuleParseException("a whole line", saved.substring(saved.lastIndexOf('\n') + 1));
         }
         Map<String, IpSet> sets = new TreeMap<>();
         saved.lines().forEach(line -> {
@@ -49,7 +49,7 @@ record IpSets(Map<String, IpSet> byName) {
             } else if (known != null && words.getFirst().equals("add")) {
                 known.entries.add(words.get(2));
             } else {
-                throw new UnreadableRules("a set, or an entry of a declared one", line);
+                throw new RuleParseException("a set, or an entry of a declared one", line);
             }
         });
         return new IpSets(sets);

@@ -2,12 +2,12 @@ package dev.flushpoint.agent.dataplane.ipvs;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.flushpoint.agent.LongJson;
+import dev.flushpoint.agent.JournalJson;
 import dev.flushpoint.agent.dataplane.Dataplane;
-import dev.flushpoint.agent.dataplane.Edit;
 import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.RuleChange;
+import dev.flushpoint.agent.dataplane.RuleParseException;
 import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
 import dev.flushpoint.agent.dataplane.iptables.Iptables;
 import dev.flushpoint.api.Family;
 import java.net.InetAddress;
@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 
 /** kube-proxy's state in IPVS mode, for one family. */
 public record Ipvs(Iptables iptables) implements Dataplane {
-    private static final ObjectMapper JSON = LongJson.mapper();
+    private static final ObjectMapper JSON = JournalJson.mapper();
 
     /** A snapshot's content. It is stored in the journal, so its JSON form is a format. */
     record State(List<VirtualServer> servers, Set<InetAddress> addresses, IpSets sets, String iptables) {}
@@ -58,7 +58,7 @@ public record Ipvs(Iptables iptables) implements Dataplane {
         try {
             return new IpvsSnapshot(this, JSON.readValue(text, State.class));
         } catch (JsonProcessingException e) {
-            throw new UnreadableRules("an IPVS snapshot", String.valueOf(e.getOriginalMessage()));
+            throw new RuleParseException("an IPVS snapshot", String.valueOf(e.getOriginalMessage()));
         }
     }
 
@@ -84,27 +84,28 @@ public record Ipvs(Iptables iptables) implements Dataplane {
         }
     }
 
-    Edit editServers(List<VirtualServer> servers, BiConsumer<IpvsSocket, VirtualServer> change) {
+    RuleChange editServers(List<VirtualServer> servers, BiConsumer<IpvsSocket, VirtualServer> change) {
         return servers.isEmpty()
-                ? Edit.NONE
-                : Edit.of(Edit.count(servers.size(), family() + " virtual server"), () -> {
+                ? RuleChange.NONE
+                : RuleChange.of(RuleChange.count(servers.size(), family() + " virtual server"), () -> {
                     try (IpvsSocket socket = new IpvsSocket(family())) {
                         servers.forEach(server -> change.accept(socket, server));
                     }
                 });
     }
 
-    Edit editAddresses(Collection<InetAddress> addresses, BiConsumer<DummyInterface, Collection<InetAddress>> change) {
+    RuleChange editAddresses(
+            Collection<InetAddress> addresses, BiConsumer<DummyInterface, Collection<InetAddress>> change) {
         return addresses.isEmpty()
-                ? Edit.NONE
-                : Edit.of(
-                        Edit.count(addresses.size(), family() + " address") + " on " + DummyInterface.NAME,
+                ? RuleChange.NONE
+                : RuleChange.of(
+                        RuleChange.count(addresses.size(), family() + " address") + " on " + DummyInterface.NAME,
                         () -> change.accept(dummy(), addresses));
     }
 
-    Edit editSets(IpSets sets, String script) {
-        return Edit.of(
-                "the entries of " + Edit.count(sets.byName().size(), family() + " ipset"),
+    RuleChange editSets(IpSets sets, String script) {
+        return RuleChange.of(
+                "the entries of " + RuleChange.count(sets.byName().size(), family() + " ipset"),
                 () -> iptables.tools().run(List.of("ipset", "restore", "-exist"), script));
     }
 }

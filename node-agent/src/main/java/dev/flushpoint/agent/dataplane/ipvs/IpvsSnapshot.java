@@ -1,12 +1,12 @@
 package dev.flushpoint.agent.dataplane.ipvs;
 
 import com.google.common.base.Suppliers;
-import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.FlushScope;
 import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.Scope;
-import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.agent.dataplane.KernelRoutes;
+import dev.flushpoint.agent.dataplane.RuleChange;
+import dev.flushpoint.agent.dataplane.RulePath;
 import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.dataplane.Trace;
 import dev.flushpoint.api.flush.FlushKind;
 import io.fabric8.kubernetes.api.model.Service;
 import java.net.InetAddress;
@@ -43,7 +43,7 @@ final class IpvsSnapshot implements Snapshot {
     }
 
     @Override
-    public ServiceTable table() {
+    public KernelRoutes table() {
         Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
         for (VirtualServer server : state.servers()) {
             // Without its address on the dummy interface, a pod's packets never reach a ClusterIP's server.
@@ -54,13 +54,13 @@ final class IpvsSnapshot implements Snapshot {
                                 .add(new InetSocketAddress(real.address(), real.port())));
             }
         }
-        return new ServiceTable(ipvs.family(), routes, rules.table().missingHooks());
+        return new KernelRoutes(ipvs.family(), routes, rules.table().missingHooks());
     }
 
     /** The shares are the weights'. A scheduler other than round robin reaches them only on average. */
     @Override
-    public Trace trace(Frontend frontend) {
-        Trace trace = new Trace();
+    public RulePath trace(Frontend frontend) {
+        RulePath trace = new RulePath();
         Optional<VirtualServer> found = state.servers().stream()
                 .filter(server -> frontend(server).equals(frontend))
                 .findFirst();
@@ -94,7 +94,7 @@ final class IpvsSnapshot implements Snapshot {
         return state.sets().frontendOf(server.key()).orElseThrow();
     }
 
-    private List<VirtualServer> serversIn(Scope scope) {
+    private List<VirtualServer> serversIn(FlushScope scope) {
         return state.servers().stream()
                 .filter(server ->
                         scope.kind() != FlushKind.Service || scope.frontends().contains(frontend(server)))
@@ -103,12 +103,12 @@ final class IpvsSnapshot implements Snapshot {
 
     /** The servers go first and come back last, so that none is ever open without its source-range rules. */
     @Override
-    public Edit flush(Scope scope) {
+    public RuleChange flush(FlushScope scope) {
         return switch (scope.kind()) {
             case Hooks, Filter -> rules.flush(scope);
             case Service, Rules -> ipvs.editServers(serversIn(scope), IpvsSocket::delete);
             case Everything ->
-                Edit.all(List.of(
+                RuleChange.all(List.of(
                         ipvs.editServers(state.servers(), IpvsSocket::delete),
                         ipvs.editAddresses(state.addresses(), DummyInterface::remove),
                         rules.flush(scope),
@@ -117,7 +117,7 @@ final class IpvsSnapshot implements Snapshot {
     }
 
     @Override
-    public Edit repair(Scope scope) {
+    public RuleChange repair(FlushScope scope) {
         return switch (scope.kind()) {
             case Hooks, Filter -> rules.repair(scope);
             case Service, Rules -> addServers(scope, Suppliers.memoize(ipvs::sets), _ -> true);
@@ -125,7 +125,7 @@ final class IpvsSnapshot implements Snapshot {
         };
     }
 
-    private Edit repairEverything(Scope scope) {
+    private RuleChange repairEverything(FlushScope scope) {
         IpSets now = ipvs.sets();
         // A sync writes the servers before the sets, so while no server is back the sets are not kube-proxy's latest
         // word.
@@ -142,18 +142,18 @@ final class IpvsSnapshot implements Snapshot {
         addresses.retainAll(state.addresses());
         addresses.removeAll(ipvs.dummy().read().bound());
         // A server with source ranges comes back only if the rules that enforce them did.
-        Edit guarded = Edit.all(List.of(
-                refill ? ipvs.editSets(state.sets(), state.sets().restoreScript(now)) : Edit.NONE,
+        RuleChange guarded = RuleChange.all(List.of(
+                refill ? ipvs.editSets(state.sets(), state.sets().restoreScript(now)) : RuleChange.NONE,
                 rules.repair(scope),
                 addServers(scope, () -> wanted, state.sets()::hasSourceRanges)));
-        return Edit.all(List.of(
+        return RuleChange.all(List.of(
                 guarded.inOrder(),
                 ipvs.editAddresses(addresses, DummyInterface::add),
                 addServers(scope, () -> wanted, server -> !state.sets().hasSourceRanges(server))));
     }
 
     /** A server that has left the sets belongs to a Service that kube-proxy has dropped. */
-    private Edit addServers(Scope scope, Supplier<IpSets> wanted, Predicate<Frontend> which) {
+    private RuleChange addServers(FlushScope scope, Supplier<IpSets> wanted, Predicate<Frontend> which) {
         Set<Frontend> there = ipvs.serverKeys();
         return ipvs.editServers(
                 serversIn(scope).stream()
@@ -166,8 +166,8 @@ final class IpvsSnapshot implements Snapshot {
 
     /** In this order, no server is ever open without its source-range rules. */
     @Override
-    public Edit restore() {
-        return Edit.all(List.of(
+    public RuleChange restore() {
+        return RuleChange.all(List.of(
                 ipvs.editSets(state.sets(), state.sets().restoreScript(ipvs.sets())),
                 rules.restore(),
                 ipvs.editAddresses(state.addresses(), DummyInterface::add),
@@ -175,13 +175,13 @@ final class IpvsSnapshot implements Snapshot {
     }
 
     @Override
-    public Edit reorder() {
+    public RuleChange reorder() {
         return rules.reorder();
     }
 
     /** Every sync is a full one, so the lever's change is enough. */
     @Override
-    public Edit provokeFullSync(Set<Frontend> lever) {
-        return Edit.NONE;
+    public RuleChange provokeFullSync(Set<Frontend> lever) {
+        return RuleChange.NONE;
     }
 }

@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.dataplane.ipvs;
 
 import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.linux.Attributes;
+import dev.flushpoint.agent.linux.NetlinkAttributes;
 import dev.flushpoint.agent.linux.NetlinkMessage;
 import dev.flushpoint.agent.linux.NetlinkSocket;
 import dev.flushpoint.agent.linux.SystemException;
@@ -68,7 +68,7 @@ final class IpvsSocket implements AutoCloseable {
     List<VirtualServer> list() {
         List<VirtualServer> servers = new ArrayList<>();
         socket.request(message(GET_SERVICE, NetlinkMessage.DUMP), reply -> {
-            Attributes service = attributes(reply).nested(SERVICE);
+            NetlinkAttributes service = attributes(reply).nested(SERVICE);
             if (service.u16(SVC_AF) == NetlinkMessage.code(family) && !service.has(SVC_FWMARK)) {
                 Frontend.Protocol.of(Integer.toString(service.u16(SVC_PROTOCOL)))
                         .ifPresent(protocol -> servers.add(new VirtualServer(
@@ -87,7 +87,7 @@ final class IpvsSocket implements AutoCloseable {
         List<VirtualServer.RealServer> reals = new ArrayList<>();
         socket.request(
                 message(GET_DEST, NetlinkMessage.DUMP).nest(SERVICE, service -> name(service, server)), reply -> {
-                    Attributes real = attributes(reply).nested(DEST);
+                    NetlinkAttributes real = attributes(reply).nested(DEST);
                     reals.add(new VirtualServer.RealServer(
                             address(real, DEST_ADDR),
                             real.be16(DEST_PORT),
@@ -144,9 +144,9 @@ final class IpvsSocket implements AutoCloseable {
                 .be16(SVC_PORT, server.key().port());
     }
 
-    private InetAddress address(Attributes attributes, int attribute) {
+    private InetAddress address(NetlinkAttributes attributes, int attribute) {
         byte[] union = attributes.bytes(attribute);
-        return Attributes.address(
+        return NetlinkAttributes.address(
                 family == Family.IPv4 && union.length == ADDRESS_UNION ? Arrays.copyOf(union, 4) : union);
     }
 
@@ -158,8 +158,8 @@ final class IpvsSocket implements AutoCloseable {
         return new byte[] {(byte) command, 1, 0, 0};
     }
 
-    private static Attributes attributes(ByteBuffer reply) {
-        return new Attributes(reply.position(GENL_HEADER));
+    private static NetlinkAttributes attributes(ByteBuffer reply) {
+        return new NetlinkAttributes(reply.position(GENL_HEADER));
     }
 
     @Override

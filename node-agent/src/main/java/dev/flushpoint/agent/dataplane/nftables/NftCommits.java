@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.dataplane.nftables;
 
 import dev.flushpoint.agent.dataplane.iptables.Iptables;
-import dev.flushpoint.agent.linux.Attributes;
+import dev.flushpoint.agent.linux.NetlinkAttributes;
 import dev.flushpoint.agent.linux.NetlinkSocket;
 import java.nio.ByteBuffer;
 import java.util.Set;
@@ -45,15 +45,15 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
     public void message(int type, int sender, ByteBuffer payload) {
         int event = type & 0xff;
         if (event != NEWGEN) {
-            touched = touched || touches(event, new Attributes(payload.position(NFGENMSG)));
+            touched = touched || touches(event, new NetlinkAttributes(payload.position(NFGENMSG)));
         } else if (touched) {
             touched = false;
-            Attributes generation = new Attributes(payload.position(NFGENMSG));
+            NetlinkAttributes generation = new NetlinkAttributes(payload.position(NFGENMSG));
             commits.accept(new Commit(generation.string(GEN_NAME), (int) generation.be32(GEN_PID), sender));
         }
     }
 
-    private static boolean touches(int event, Attributes object) {
+    private static boolean touches(int event, NetlinkAttributes object) {
         String table = object.has(TABLE) ? object.string(TABLE) : "";
         if (!table.equals("nat") && !table.equals("filter")) {
             return table.equals("kube-proxy");

@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.dataplane.nftables;
 
 import com.google.common.base.CharMatcher;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
+import dev.flushpoint.agent.dataplane.RuleParseException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -38,7 +38,7 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
         Iterator<String> lines = dump.lines().filter(line -> !line.isBlank()).iterator();
         String first = next(lines);
         if (!first.matches("table ip6? kube-proxy \\{")) {
-            throw new UnreadableRules("kube-proxy's table", first);
+            throw new RuleParseException("kube-proxy's table", first);
         }
         for (String line = next(lines); !line.equals("}"); line = next(lines)) {
             Matcher block = BLOCK.matcher(line);
@@ -49,7 +49,7 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
             } else if (line.endsWith("{")) {
                 statements(lines);
             } else if (!line.matches("\t(comment|flags) .*")) {
-                throw new UnreadableRules("a chain, a set or a map", line);
+                throw new RuleParseException("a chain, a set or a map", line);
             }
         }
         return table;
@@ -57,7 +57,7 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
 
     private static String next(Iterator<String> lines) {
         if (!lines.hasNext()) {
-            throw new UnreadableRules("a closing brace", "the end of the dump");
+            throw new RuleParseException("a closing brace", "the end of the dump");
         }
         return lines.next();
     }
@@ -69,7 +69,7 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
         long depth = 0;
         for (String line = next(lines); depth > 0 || !line.equals("\t}"); line = next(lines)) {
             if (!line.startsWith("\t\t")) {
-                throw new UnreadableRules("a statement", line);
+                throw new RuleParseException("a statement", line);
             }
             statement.add(line.strip());
             String bare = unquoted(line);

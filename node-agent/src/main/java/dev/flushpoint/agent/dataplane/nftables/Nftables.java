@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.dataplane.nftables;
 
 import dev.flushpoint.agent.dataplane.Dataplane;
-import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.RuleChange;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.linux.Tools;
@@ -46,9 +46,9 @@ public record Nftables(Tools tools, Family family) implements Dataplane {
     }
 
     /** One transaction. */
-    Edit edit(String what, String script) {
+    RuleChange edit(String what, String script) {
         return script.isEmpty()
-                ? Edit.NONE
-                : Edit.of(what + " in table " + table(), () -> tools.run(List.of("nft", "-f", "-"), script));
+                ? RuleChange.NONE
+                : RuleChange.of(what + " in table " + table(), () -> tools.run(List.of("nft", "-f", "-"), script));
     }
 }

@@ -3,13 +3,13 @@ package dev.flushpoint.agent.dataplane.nftables;
 import com.google.common.base.Splitter;
 import com.google.common.net.HostAndPort;
 import dev.flushpoint.agent.dataplane.Chains;
-import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.FlushScope;
 import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.Scope;
-import dev.flushpoint.agent.dataplane.ServiceTable;
+import dev.flushpoint.agent.dataplane.KernelRoutes;
+import dev.flushpoint.agent.dataplane.RuleChange;
+import dev.flushpoint.agent.dataplane.RuleParseException;
+import dev.flushpoint.agent.dataplane.RulePath;
 import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.dataplane.Trace;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
 import dev.flushpoint.api.flush.FlushKind;
 import io.fabric8.kubernetes.api.model.Service;
 import java.net.InetSocketAddress;
@@ -53,7 +53,7 @@ final class NftablesSnapshot implements Snapshot {
     }
 
     @Override
-    public ServiceTable table() {
+    public KernelRoutes table() {
         Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
         List<String> consulted = table.rules("services").stream()
                 .flatMap(NftTable::lookups)
@@ -73,7 +73,7 @@ final class NftablesSnapshot implements Snapshot {
                         || table.baseChains(hook).stream()
                                 .anyMatch(chain -> table.rules(chain).isEmpty()))
                 .toList();
-        return new ServiceTable(nft.family(), routes, missing);
+        return new KernelRoutes(nft.family(), routes, missing);
     }
 
     /** Through 1.35 each backend has a chain that translates to it. From 1.36 one rule picks among them from a map. */
@@ -94,8 +94,8 @@ final class NftablesSnapshot implements Snapshot {
     }
 
     @Override
-    public Trace trace(Frontend frontend) {
-        Trace trace = new Trace();
+    public RulePath trace(Frontend frontend) {
+        RulePath trace = new RulePath();
         if (table.baseChains("nat prerouting").stream()
                 .allMatch(chain -> table.rules(chain).isEmpty())) {
             trace.step("hook nat prerouting is missing");
@@ -108,7 +108,7 @@ final class NftablesSnapshot implements Snapshot {
                 + (element.isEmpty() ? " has no element for it" : ""));
         element.stream()
                 .flatMap(found -> NftTable.jumps(found.text()))
-                .forEach(chain -> new NftWalk(table, trace).walk(chain, 1));
+                .forEach(chain -> new NftPathFinder(table, trace).walk(chain, 1));
         return trace;
     }
 
@@ -123,7 +123,7 @@ final class NftablesSnapshot implements Snapshot {
         return switch (parts.size()) {
             case 2 -> Frontend.parse(nft.family(), parts.get(0), null, parts.get(1));
             case 3 -> Frontend.parse(nft.family(), parts.get(1), parts.get(0), parts.get(2));
-            default -> throw new UnreadableRules("a Service's address and port", element.key());
+            default -> throw new RuleParseException("a Service's address and port", element.key());
         };
     }
 
@@ -133,7 +133,7 @@ final class NftablesSnapshot implements Snapshot {
                 .toList();
     }
 
-    private List<String> chainsIn(Scope scope) {
+    private List<String> chainsIn(FlushScope scope) {
         return switch (scope.kind()) {
             case Service -> List.of();
             case Hooks -> table.baseChains("");
@@ -143,17 +143,17 @@ final class NftablesSnapshot implements Snapshot {
     }
 
     private String countRules(List<String> chains) {
-        return Edit.count(
+        return RuleChange.count(
                 chains.stream().mapToLong(chain -> table.rules(chain).size()).sum(), "rule");
     }
 
     private String whole() {
         return countRules(List.copyOf(table.chains().keySet())) + " and "
-                + Edit.count(table.chains().size(), "chain");
+                + RuleChange.count(table.chains().size(), "chain");
     }
 
     @Override
-    public Edit flush(Scope scope) {
+    public RuleChange flush(FlushScope scope) {
         return switch (scope.kind()) {
             case Service -> delete(elementsOf(DISPATCH, scope.frontends()));
             case Hooks, Filter ->
@@ -166,7 +166,7 @@ final class NftablesSnapshot implements Snapshot {
     }
 
     @Override
-    public Edit repair(Scope scope) {
+    public RuleChange repair(FlushScope scope) {
         NftTable now = NftTable.parse(nft.dump());
         if (now.chains().isEmpty()) {
             // Should kube-proxy make the table in this instant, replacing it beats doubling its rules: a resync
@@ -175,14 +175,14 @@ final class NftablesSnapshot implements Snapshot {
         }
         if (scope.kind() == FlushKind.Everything) {
             // Only a full sync makes the table, and it does so in one transaction.
-            return Edit.NONE;
+            return RuleChange.NONE;
         }
-        return Edit.all(List.of(
+        return RuleChange.all(List.of(
                 refill(Set.copyOf(chainsIn(scope)), now), putBack(elementsOf(DISPATCH, scope.frontends()), now)));
     }
 
     @Override
-    public Edit restore() {
+    public RuleChange restore() {
         return nft.edit(whole(), "add table %1$s\ndelete table %1$s\n".formatted(nft.table()) + text);
     }
 
@@ -192,7 +192,7 @@ final class NftablesSnapshot implements Snapshot {
     }
 
     /** Only chains that are still led to are refilled, which leaves out endpoints that kube-proxy has dropped. */
-    private Edit refill(Set<String> emptied, NftTable now) {
+    private RuleChange refill(Set<String> emptied, NftTable now) {
         List<String> refilled = new ArrayList<>();
         Chains.reachable(now.baseChains(""), chain -> {
             List<String> old = table.rules(chain);
@@ -219,14 +219,14 @@ final class NftablesSnapshot implements Snapshot {
                 && NftTable.lookups(rule).allMatch(now.sets()::containsKey);
     }
 
-    private Edit putBack(List<Element> removed, NftTable now) {
+    private RuleChange putBack(List<Element> removed, NftTable now) {
         List<Element> missing = removed.stream()
                 .filter(element -> !now.elements(element.map()).containsKey(element.key()))
                 .filter(element -> NftTable.jumps(element.text())
                         .noneMatch(chain -> now.rules(chain).isEmpty()))
                 .toList();
         return nft.edit(
-                Edit.count(missing.size(), "map element"),
+                RuleChange.count(missing.size(), "map element"),
                 script(missing.stream()
                         .map(element -> command("add element", element.map(), "{ " + element.text() + " }"))));
     }
@@ -236,13 +236,13 @@ final class NftablesSnapshot implements Snapshot {
      * fails as a whole, and the one after a failure is full.
      */
     @Override
-    public Edit provokeFullSync(Set<Frontend> lever) {
+    public RuleChange provokeFullSync(Set<Frontend> lever) {
         return delete(elementsOf(List.of("no-endpoint-services"), lever));
     }
 
-    private Edit delete(List<Element> elements) {
+    private RuleChange delete(List<Element> elements) {
         return nft.edit(
-                Edit.count(elements.size(), "map element"),
+                RuleChange.count(elements.size(), "map element"),
                 script(elements.stream()
                         .map(element -> command("delete element", element.map(), "{ " + element.key() + " }"))));
     }

@@ -1,18 +1,18 @@
 package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.dataplane.Edit;
-import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.FlushScope;
+import dev.flushpoint.agent.dataplane.RuleChange;
 import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
-import dev.flushpoint.agent.fault.Setting;
-import dev.flushpoint.agent.fault.Undo;
+import dev.flushpoint.agent.fault.UndoRecord;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.SyncStats;
-import dev.flushpoint.agent.repair.ReadBack;
-import dev.flushpoint.agent.repair.Resync;
+import dev.flushpoint.agent.repair.FullSyncTrigger;
+import dev.flushpoint.agent.repair.RuleVerifier;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
@@ -20,7 +20,7 @@ import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
-import dev.flushpoint.api.run.Sighting;
+import dev.flushpoint.api.run.ProbeSummary;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumMap;
@@ -35,17 +35,17 @@ final class FlushInjection implements Injection {
     private static final int CHANGES_KEPT = 5;
     private static final int ATTEMPTS = 3;
 
-    private final Setting setting;
-    private final Scope scope;
-    private final Objective objective;
+    private final FaultContext setting;
+    private final FlushScope scope;
+    private final RecoveryObjective objective;
     private final Consumer<FlushTrial> report;
     private final long preparedAt = System.nanoTime();
     private final SyncStats before;
     private final boolean syncsRegularly;
-    private final Edit flush;
+    private final RuleChange flush;
     private final FlushUndo undo;
     private final FlushRestorer restorer;
-    private final RulesWatch watch;
+    private final RuleReturnMonitor watch;
 
     private long injectedAt;
     private long rulesBackAt;
@@ -53,7 +53,7 @@ final class FlushInjection implements Injection {
     private RecoveryTrigger trigger = RecoveryTrigger.Unknown;
     private List<String> changes = List.of();
 
-    FlushInjection(Setting setting, Scope scope, Objective objective, Consumer<FlushTrial> report) {
+    FlushInjection(FaultContext setting, FlushScope scope, RecoveryObjective objective, Consumer<FlushTrial> report) {
         KubeProxy proxy = setting.proxy();
         this.setting = setting;
         this.scope = scope;
@@ -63,14 +63,14 @@ final class FlushInjection implements Injection {
         // iptables mode has no periodic sync. An unprompted one there follows a canary that somebody else removed.
         syncsRegularly = proxy.info().mode() != ProxyInfo.Mode.iptables
                 && before.idleFor(Instant.now()).compareTo(proxy.timerTime()) <= 0;
-        Map<Family, Snapshot> snapshots = ReadBack.snapshots(proxy, setting.families());
+        Map<Family, Snapshot> snapshots = RuleVerifier.snapshots(proxy, setting.families());
         Map<Family, String> dumps = new EnumMap<>(Family.class);
         snapshots.forEach((family, snapshot) -> dumps.put(family, snapshot.text()));
-        flush = Edit.all(snapshots.values().stream()
+        flush = RuleChange.all(snapshots.values().stream()
                 .map(snapshot -> snapshot.flush(scope))
                 .toList());
         undo = new FlushUndo(proxy.info().mode(), proxy.info().backend(), scope.kind(), scope.frontends(), dumps);
-        watch = new RulesWatch(snapshots.values(), scope);
+        watch = new RuleReturnMonitor(snapshots.values(), scope);
         restorer = new FlushRestorer(
                 undo,
                 setting.finder(),
@@ -79,7 +79,7 @@ final class FlushInjection implements Injection {
     }
 
     @Override
-    public Undo undo() {
+    public UndoRecord undo() {
         return undo;
     }
 
@@ -95,7 +95,7 @@ final class FlushInjection implements Injection {
     }
 
     /** A chain that kube-proxy has added since the snapshot can hold on to one that Everything deletes. */
-    private void apply(Edit edit, int attemptsLeft) {
+    private void apply(RuleChange edit, int attemptsLeft) {
         try {
             setting.proxy().lock().apply(() -> edit);
         } catch (SystemException e) {
@@ -103,7 +103,7 @@ final class FlushInjection implements Injection {
                 throw e;
             }
             apply(
-                    Edit.all(ReadBack.snapshots(setting.proxy(), setting.families()).values().stream()
+                    RuleChange.all(RuleVerifier.snapshots(setting.proxy(), setting.families()).values().stream()
                             .map(now -> now.flush(scope))
                             .toList()),
                     attemptsLeft - 1);
@@ -146,17 +146,17 @@ final class FlushInjection implements Injection {
             trigger = RecoveryTrigger.AutoRepair;
             return "The automatic repair had the rules back after %s.".formatted(Durations.about(rulesBackMillis()));
         }
-        Evidence evidence = gather();
+        RecoveryEvidence evidence = gather();
         recoveredBy = evidence.by();
         trigger = evidence.trigger();
         return "The rules were back after %s (by: %s, trigger: %s)."
                 .formatted(Durations.about(rulesBackMillis()), recoveredBy, trigger);
     }
 
-    private Evidence gather() {
+    private RecoveryEvidence gather() {
         KubeProxy proxy = setting.proxy();
         Set<Family> families = undo.dumps().keySet();
-        Resync canaries = new Resync(proxy, setting.cluster(), families);
+        FullSyncTrigger canaries = new FullSyncTrigger(proxy, setting.cluster(), families);
         boolean tookCanaries =
                 scope.kind() == FlushKind.Everything && proxy.info().mode() == ProxyInfo.Mode.iptables;
         try {
@@ -167,7 +167,7 @@ final class FlushInjection implements Injection {
             boolean canariesReturned = tookCanaries && !canaries.canariesMissing();
             SyncStats now = proxy.stats();
             changes = changesSincePrepared();
-            return new Evidence(
+            return new RecoveryEvidence(
                     false,
                     now.successesSince(before),
                     families.size(),
@@ -176,7 +176,7 @@ final class FlushInjection implements Injection {
                     !changes.isEmpty(),
                     syncsRegularly);
         } catch (SystemException e) {
-            return proxy.process().alive() ? Evidence.NONE : Evidence.RESTART;
+            return proxy.process().alive() ? RecoveryEvidence.NONE : RecoveryEvidence.RESTART;
         }
     }
 
@@ -198,7 +198,7 @@ final class FlushInjection implements Injection {
     }
 
     @Override
-    public void measured(Sighting seen) {
+    public void measured(ProbeSummary seen) {
         report.accept(new FlushTrial(
                 seen.outageMillis(),
                 seen.uncertainMillis(),

@@ -1,16 +1,16 @@
 package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.fault.Setting;
+import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.proxy.KubeProxy;
-import dev.flushpoint.agent.repair.ReadBack;
+import dev.flushpoint.agent.repair.RuleVerifier;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.FlushKind;
 import java.util.stream.Collectors;
 
 /** Refuses a node on which a flush would be unsafe, or its result meaningless. */
-record FlushPreflight(Setting setting, FlushKind flush) {
+record FlushPreflight(FaultContext setting, FlushKind flush) {
 
     void check() {
         KubeProxy proxy = setting.proxy();
@@ -21,7 +21,7 @@ record FlushPreflight(Setting setting, FlushKind flush) {
                     "Both iptables backends, nft and legacy, hold Service rules, so a flush of one would be hidden by the other. kube-proxy uses %s: remove the other's KUBE-SERVICES chain."
                             .formatted(proxy.info().backend()));
         }
-        new ReadBack(proxy, setting.cluster()).requireSound(setting.families());
+        new RuleVerifier(proxy, setting.cluster()).requireSound(setting.families());
         if (proxy.info().mode() != ProxyInfo.Mode.iptables
                 && setting.api().frontendsOf(setting.cluster().lever()).isEmpty()) {
             throw new Refusal(

@@ -3,16 +3,16 @@ package dev.flushpoint.agent.fault.flush;
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.dataplane.Difference;
-import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.RuleChange;
 import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.proxy.SyncStats;
-import dev.flushpoint.agent.repair.Cluster;
-import dev.flushpoint.agent.repair.ReadBack;
-import dev.flushpoint.agent.repair.Resync;
+import dev.flushpoint.agent.repair.ClusterApi;
+import dev.flushpoint.agent.repair.FullSyncTrigger;
+import dev.flushpoint.agent.repair.RuleVerifier;
 import dev.flushpoint.agent.repair.StaleFlows;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
@@ -31,7 +31,7 @@ final class FlushRestorer implements Restorer {
 
     private final FlushUndo undo;
     private final ProxyFinder finder;
-    private final Cluster cluster;
+    private final ClusterApi cluster;
     private final @Nullable Before before;
 
     private @Nullable KubeProxy proxy;
@@ -47,9 +47,9 @@ final class FlushRestorer implements Restorer {
      * @param proxy stays the injection's to close
      * @param rules the journal's dumps, which take a second to parse again at 5,000 Services
      */
-    record Before(KubeProxy proxy, SyncStats stats, List<Snapshot> rules, RulesWatch watch) {}
+    record Before(KubeProxy proxy, SyncStats stats, List<Snapshot> rules, RuleReturnMonitor watch) {}
 
-    FlushRestorer(FlushUndo undo, ProxyFinder finder, Cluster cluster, @Nullable Before before) {
+    FlushRestorer(FlushUndo undo, ProxyFinder finder, ClusterApi cluster, @Nullable Before before) {
         this.undo = undo;
         this.finder = finder;
         this.cluster = cluster;
@@ -81,7 +81,7 @@ final class FlushRestorer implements Restorer {
         long start = System.nanoTime();
         if (failedMerges >= MERGES_BEFORE_RESYNC) {
             failedMerges = 0;
-            new Resync(owner, cluster, undo.dumps().keySet()).force();
+            new FullSyncTrigger(owner, cluster, undo.dumps().keySet()).force();
             repairTime = Poll.since(start);
         }
         failedMerges++;
@@ -89,8 +89,8 @@ final class FlushRestorer implements Restorer {
         AtomicBoolean writes = new AtomicBoolean();
         try {
             owner.lock().applyAllItCan(() -> {
-                Edit repair = Edit.all(snapshots.stream()
-                        .map(snapshot -> Edit.deferringFailure(() -> snapshot.repair(undo.scope())))
+                RuleChange repair = RuleChange.all(snapshots.stream()
+                        .map(snapshot -> RuleChange.deferringFailure(() -> snapshot.repair(undo.scope())))
                         .toList());
                 writes.set(!repair.isEmpty());
                 return repair;
@@ -122,8 +122,8 @@ final class FlushRestorer implements Restorer {
         KubeProxy owner = running();
         Set<Family> families =
                 undo.dumps().isEmpty() ? everyFamilyInUse(owner) : undo.dumps().keySet();
-        Resync resync = new Resync(owner, cluster, families);
-        ReadBack readBack = new ReadBack(owner, cluster);
+        FullSyncTrigger resync = new FullSyncTrigger(owner, cluster, families);
+        RuleVerifier readBack = new RuleVerifier(owner, cluster);
         if (resync.canariesMissing()) {
             progress.accept("Waiting for the full sync with which kube-proxy answers its lost canaries.");
             resync.awaitCanaries();

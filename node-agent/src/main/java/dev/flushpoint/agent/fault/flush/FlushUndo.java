@@ -1,11 +1,11 @@
 package dev.flushpoint.agent.fault.flush;
 
+import dev.flushpoint.agent.dataplane.FlushScope;
 import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.Scope;
 import dev.flushpoint.agent.fault.Restorer;
-import dev.flushpoint.agent.fault.Undo;
+import dev.flushpoint.agent.fault.UndoRecord;
 import dev.flushpoint.agent.proxy.ProxyFinder;
-import dev.flushpoint.agent.repair.Cluster;
+import dev.flushpoint.agent.repair.ClusterApi;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.flush.FlushKind;
@@ -25,18 +25,18 @@ public record FlushUndo(
         FlushKind flush,
         Set<Frontend> frontends,
         Map<Family, String> dumps)
-        implements Undo {
+        implements UndoRecord {
 
     /** For a fault of which nothing is known. There is nothing to put back, so it comes down to a forced full sync. */
     public static final FlushUndo UNKNOWN =
             new FlushUndo(ProxyInfo.Mode.iptables, null, FlushKind.Everything, Set.of(), Map.of());
 
-    Scope scope() {
-        return new Scope(flush, frontends);
+    FlushScope scope() {
+        return new FlushScope(flush, frontends);
     }
 
     @Override
-    public Restorer restorer(ProxyFinder finder, Cluster cluster) {
+    public Restorer restorer(ProxyFinder finder, ClusterApi cluster) {
         return new FlushRestorer(this, finder, cluster, null);
     }
 }

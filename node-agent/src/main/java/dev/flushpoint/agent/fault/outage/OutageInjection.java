@@ -1,14 +1,14 @@
 package dev.flushpoint.agent.fault.outage;
 
 import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
-import dev.flushpoint.agent.fault.Setting;
-import dev.flushpoint.agent.fault.Undo;
+import dev.flushpoint.agent.fault.UndoRecord;
 import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.api.outage.OutageAction;
 import dev.flushpoint.api.outage.OutageTrial;
-import dev.flushpoint.api.run.Sighting;
+import dev.flushpoint.api.run.ProbeSummary;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -24,9 +24,9 @@ final class OutageInjection implements Injection {
     private static final Duration HEALTH_TIMEOUT = Duration.ofMillis(250);
 
     private final OutageAction action;
-    private final Setting setting;
+    private final FaultContext setting;
     private final HostProcess process;
-    private final Changes changes;
+    private final ScratchServiceMonitor changes;
     private final Consumer<OutageTrial> report;
     private final OutageUndo undo;
     private final Optional<BooleanSupplier> health;
@@ -38,7 +38,8 @@ final class OutageInjection implements Injection {
     private volatile OptionalLong restartedAt = OptionalLong.empty();
     private volatile OptionalLong healthyAt = OptionalLong.empty();
 
-    OutageInjection(OutageAction action, Setting setting, Changes changes, Consumer<OutageTrial> report) {
+    OutageInjection(
+            OutageAction action, FaultContext setting, ScratchServiceMonitor changes, Consumer<OutageTrial> report) {
         this.action = action;
         this.setting = setting;
         this.changes = changes;
@@ -49,7 +50,7 @@ final class OutageInjection implements Injection {
     }
 
     @Override
-    public Undo undo() {
+    public UndoRecord undo() {
         return undo;
     }
 
@@ -143,7 +144,7 @@ final class OutageInjection implements Injection {
     }
 
     @Override
-    public void measured(Sighting seen) {
+    public void measured(ProbeSummary seen) {
         report.accept(new OutageTrial(
                 changes.unreachable(),
                 changes.stale(),

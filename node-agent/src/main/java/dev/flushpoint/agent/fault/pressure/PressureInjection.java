@@ -5,30 +5,30 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.conntrack.Conntrack;
-import dev.flushpoint.agent.conntrack.Filler;
+import dev.flushpoint.agent.conntrack.ConntrackFiller;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
-import dev.flushpoint.agent.fault.Undo;
+import dev.flushpoint.agent.fault.UndoRecord;
 import dev.flushpoint.agent.probe.Prober;
-import dev.flushpoint.agent.probe.Window;
+import dev.flushpoint.agent.probe.WindowStats;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.pressure.Period;
-import dev.flushpoint.api.pressure.Pressing;
+import dev.flushpoint.api.pressure.PressureSettings;
 import dev.flushpoint.api.pressure.PressureTrial;
-import dev.flushpoint.api.run.Sighting;
+import dev.flushpoint.api.run.ProbeSummary;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The one trial of a pressure, in four periods: the baseline, the climb, the hold and the time after. */
 final class PressureInjection implements Injection {
-    private final Pressing order;
+    private final PressureSettings order;
     private final long target;
     private final Duration longest;
     private final Prober probes;
     private final Consumer<PressureTrial> report;
-    private final Level level;
-    private final PressureUndo undo = new PressureUndo(Filler.MARK);
+    private final FillLoop level;
+    private final PressureUndo undo = new PressureUndo(ConntrackFiller.MARK);
 
     private final Start baseline;
     private @Nullable Start climb;
@@ -36,7 +36,7 @@ final class PressureInjection implements Injection {
     private @Nullable Start release;
 
     /** The start of a period, which is also the end of the one before it. */
-    private record Start(long nanoTime, long entries, Conntrack.Losses losses, Window window) {
+    private record Start(long nanoTime, long entries, Conntrack.Losses losses, WindowStats window) {
         Period until(Start end) {
             return new Period(
                     end.entries,
@@ -50,7 +50,7 @@ final class PressureInjection implements Injection {
     }
 
     PressureInjection(
-            Pressing order,
+            PressureSettings order,
             long target,
             Duration longest,
             Prober probes,
@@ -62,7 +62,7 @@ final class PressureInjection implements Injection {
         this.probes = probes;
         this.report = report;
         baseline = new Start(0, 0, atPreflight, probes.window());
-        level = new Level(order, target, () -> hold = now());
+        level = new FillLoop(order, target, () -> hold = now());
     }
 
     private Start now() {
@@ -70,7 +70,7 @@ final class PressureInjection implements Injection {
     }
 
     @Override
-    public Undo undo() {
+    public UndoRecord undo() {
         return undo;
     }
 
@@ -108,7 +108,7 @@ final class PressureInjection implements Injection {
     }
 
     @Override
-    public void measured(Sighting seen) {
+    public void measured(ProbeSummary seen) {
         Start climbed = requireNonNull(climb);
         Start released = requireNonNull(release);
         long recovery = Math.max(

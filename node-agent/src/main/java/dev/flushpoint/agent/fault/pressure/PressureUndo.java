@@ -2,16 +2,16 @@ package dev.flushpoint.agent.fault.pressure;
 
 import dev.flushpoint.agent.conntrack.Conntrack;
 import dev.flushpoint.agent.fault.Restorer;
-import dev.flushpoint.agent.fault.Undo;
+import dev.flushpoint.agent.fault.UndoRecord;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.ProxyFinder;
-import dev.flushpoint.agent.repair.Cluster;
+import dev.flushpoint.agent.repair.ClusterApi;
 import java.util.function.Consumer;
 
 /** A pressure in the journal: the mark on its entries. */
-public record PressureUndo(long mark) implements Undo {
+public record PressureUndo(long mark) implements UndoRecord {
     @Override
-    public Restorer restorer(ProxyFinder finder, Cluster cluster) {
+    public Restorer restorer(ProxyFinder finder, ClusterApi cluster) {
         return restorer(() -> {});
     }
 

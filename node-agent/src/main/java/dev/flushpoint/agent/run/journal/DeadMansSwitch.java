@@ -13,7 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
-/** The agent's end of the process that ends a fault if the agent cannot. It lasts for one run; {@link Standby} is its program. */
+/** The agent's end of the process that ends a fault if the agent cannot. It lasts for one run; {@link DeadMansSwitchMain} is its program. */
 public final class DeadMansSwitch implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
@@ -35,7 +35,7 @@ public final class DeadMansSwitch implements AutoCloseable {
                     "--enable-native-access=ALL-UNNAMED",
                     "-cp",
                     app + "/app/*:" + app + "/lib/main/*",
-                    Standby.class.getName(),
+                    DeadMansSwitchMain.class.getName(),
                     config.stateDir().toString(),
                     Integer.toString(config.proxyMetricsPort()),
                     Long.toString(ProcessHandle.current().pid()),
@@ -49,10 +49,10 @@ public final class DeadMansSwitch implements AutoCloseable {
     public void requireArmed(Runnable meanwhile) {
         Poll.until(PATIENCE, () -> {
             meanwhile.run();
-            return !process.alive() || process.output().contains(Standby.ARMED);
+            return !process.alive() || process.output().contains(DeadMansSwitchMain.ARMED);
         });
         String said = process.output();
-        if (!process.alive() || !said.contains(Standby.ARMED)) {
+        if (!process.alive() || !said.contains(DeadMansSwitchMain.ARMED)) {
             throw unarmed("its process %s: '%s'"
                     .formatted(
                             process.alive() ? "did not get ready" : "ended", Ascii.truncate(said.strip(), 300, "...")));

@@ -3,9 +3,9 @@ package dev.flushpoint.agent.run.journal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.flushpoint.agent.LongJson;
+import dev.flushpoint.agent.JournalJson;
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.fault.Undo;
+import dev.flushpoint.agent.fault.UndoRecord;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
@@ -37,7 +37,7 @@ public final class Journal {
      * @param run the NodeRun's name
      * @param deadlineNanos when the fault must end, on the kernel's monotonic clock, which every process shares
      */
-    public record Entry(int format, String run, String uid, long deadlineNanos, Undo undo) {}
+    public record Entry(int format, String run, String uid, long deadlineNanos, UndoRecord undo) {}
 
     /** A journal that has been read and not parsed. Loading the parser takes processor time that the probes need. */
     record Unparsed(String uid, long deadlineNanos, String text) {
@@ -47,7 +47,7 @@ public final class Journal {
     }
 
     private static final class Json {
-        static final ObjectMapper MAPPER = LongJson.mapper();
+        static final ObjectMapper MAPPER = JournalJson.mapper();
     }
 
     public Journal(Path folder) {

@@ -35,9 +35,9 @@ public final class StatusWriter {
         Threads.vital("status", this::deliverForever);
     }
 
-    public RunReport reportOn(NodeRun run) {
+    public RunStatusReporter reportOn(NodeRun run) {
         Key key = new Key(run.getMetadata().getName(), run.getMetadata().getUid());
-        return new RunReport(key.name, run.getStatus(), status -> {
+        return new RunStatusReporter(key.name, run.getStatus(), status -> {
             pending.put(key, status);
             work.release();
         });

@@ -6,11 +6,11 @@ import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.conntrack.Conntrack;
 import dev.flushpoint.agent.conntrack.Tuple;
-import dev.flushpoint.agent.fault.Fault;
-import dev.flushpoint.agent.fault.Setting;
-import dev.flushpoint.agent.fault.flush.FlushFault;
-import dev.flushpoint.agent.fault.outage.OutageFault;
-import dev.flushpoint.agent.fault.pressure.PressureFault;
+import dev.flushpoint.agent.fault.FaultContext;
+import dev.flushpoint.agent.fault.Task;
+import dev.flushpoint.agent.fault.flush.FlushTask;
+import dev.flushpoint.agent.fault.outage.OutageTask;
+import dev.flushpoint.agent.fault.pressure.PressureTask;
 import dev.flushpoint.agent.linux.NetworkNamespace;
 import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.probe.ProbePath;
@@ -18,14 +18,14 @@ import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
-import dev.flushpoint.agent.repair.Interlock;
+import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.agent.run.journal.DeadMansSwitch;
-import dev.flushpoint.agent.run.order.Stop;
+import dev.flushpoint.agent.run.order.AbortSignal;
 import dev.flushpoint.agent.run.order.StopSwitch;
-import dev.flushpoint.agent.watch.ClusterServices;
+import dev.flushpoint.agent.watch.KubernetesClusterApi;
 import dev.flushpoint.agent.watch.NodeAddresses;
 import dev.flushpoint.agent.watch.ScratchLookup;
-import dev.flushpoint.agent.watch.ServiceWatch;
+import dev.flushpoint.agent.watch.ServiceChangeTracker;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.Names;
@@ -46,10 +46,14 @@ import java.util.stream.Collectors;
 
 /** The checks that come before every kind of fault. The operator's guards are asked again: an order proves nothing. */
 public record Preflight(
-        AgentConfig config, KubernetesClient client, ProxyFinder finder, ClusterServices cluster, Interlock interlock) {
+        AgentConfig config,
+        KubernetesClient client,
+        ProxyFinder finder,
+        KubernetesClusterApi cluster,
+        RepairCoordinator interlock) {
 
     /** @throws Refusal with the cause and the fix */
-    public Prepared check(NodeRun run, Stop stop) {
+    public RunResources check(NodeRun run, AbortSignal stop) {
         Deque<Runnable> resources = new ArrayDeque<>();
         try {
             return check(run, stop, resources);
@@ -59,7 +63,7 @@ public record Preflight(
         }
     }
 
-    private Prepared check(NodeRun run, Stop stop, Deque<Runnable> resources) {
+    private RunResources check(NodeRun run, AbortSignal stop, Deque<Runnable> resources) {
         NodeRunSpec order = run.getSpec();
         requireAllowed(order);
         Node node = optedInNode();
@@ -72,7 +76,7 @@ public record Preflight(
 
         KubeProxy proxy = finder.find();
         resources.push(proxy::close);
-        ServiceWatch watch = cluster.watch(order);
+        ServiceChangeTracker watch = cluster.watch(order);
         resources.push(watch::close);
         List<ProbePath> paths = watch.paths(
                 order,
@@ -80,7 +84,7 @@ public record Preflight(
         Map<GuardService, List<ProbePath>> guardPaths = watch.guardPaths(order);
         checkConntrack(Prober.entriesNeeded(paths, order.probesOrDefault()));
 
-        Setting setting = new Setting(
+        FaultContext setting = new FaultContext(
                 config.node(),
                 finder,
                 proxy,
@@ -91,7 +95,7 @@ public record Preflight(
                 watch::changesSince,
                 Durations.parse(config.maxFaultDuration()),
                 interlock);
-        Fault fault = fault(run, setting);
+        Task fault = fault(run, setting);
         NetworkNamespace pod = null;
         DeadMansSwitch deadMansSwitch = null;
         if (!order.onlyPlans()) {
@@ -108,13 +112,13 @@ public record Preflight(
             optedInNode();
             requireAllowed(order);
         };
-        return new Prepared(fault, proxy, paths, guardPaths, pod, deadMansSwitch, recheck, resources);
+        return new RunResources(fault, proxy, paths, guardPaths, pod, deadMansSwitch, recheck, resources);
     }
 
-    private Fault fault(NodeRun run, Setting setting) {
+    private Task fault(NodeRun run, FaultContext setting) {
         NodeRunSpec order = run.getSpec();
         if (order.outage() != null) {
-            return new OutageFault(
+            return new OutageTask(
                     order.outage(),
                     setting,
                     new ScratchLookup(
@@ -123,8 +127,8 @@ public record Preflight(
                             new ScratchNames(run.getMetadata().getUid())));
         }
         return order.flush() != null
-                ? new FlushFault(order.flush(), setting)
-                : new PressureFault(requireNonNull(order.pressure()), setting);
+                ? new FlushTask(order.flush(), setting)
+                : new PressureTask(requireNonNull(order.pressure()), setting);
     }
 
     /** What holds for observers too. */
@@ -139,7 +143,7 @@ public record Preflight(
     }
 
     /** A witness only probes, so its node need not opt in. */
-    public List<ProbePath> witnessPaths(ServiceWatch watch, NodeRunSpec order, String faulted) {
+    public List<ProbePath> witnessPaths(ServiceChangeTracker watch, NodeRunSpec order, String faulted) {
         List<ProbePath> paths = watch.witnessPaths(order, faulted, NodeAddresses.of(node(faulted)));
         checkConntrack(Prober.entriesNeeded(paths, order.probesOrDefault()));
         return paths;

@@ -4,7 +4,7 @@ import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.linux.NetworkNamespace;
-import dev.flushpoint.agent.run.order.Stop;
+import dev.flushpoint.agent.run.order.AbortSignal;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Pods;
 import dev.flushpoint.api.Reason;
@@ -20,7 +20,7 @@ record ProbePod(KubernetesClient client, String namespace, NodeRun run) {
     private static final Duration PATIENCE = Duration.ofSeconds(45);
 
     /** Waits for the pod to run, and opens its network namespace. */
-    NetworkNamespace await(Stop stop) {
+    NetworkNamespace await(AbortSignal stop) {
         Poll.until(PATIENCE, () -> {
             stop.check();
             return containerId(get()).isPresent();

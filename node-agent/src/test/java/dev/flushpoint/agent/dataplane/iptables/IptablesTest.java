@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.Captured;
+import dev.flushpoint.agent.dataplane.FlushScope;
 import dev.flushpoint.agent.dataplane.RecordedTools;
-import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.RuleParseException;
 import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.flush.FlushKind;
@@ -24,14 +24,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class IptablesTest {
     private static final String BEFORE = Captured.text("iptables-ipv4.txt");
-    private static final Scope WEB =
-            new Scope(FlushKind.Service, Set.of(Captured.tcp("198.19.0.20", 80), Captured.tcp(null, 30080)));
+    private static final FlushScope WEB =
+            new FlushScope(FlushKind.Service, Set.of(Captured.tcp("198.19.0.20", 80), Captured.tcp(null, 30080)));
 
     private static Snapshot snapshot(RecordedTools tools) {
         return new Iptables(tools, Family.IPv4, ProxyInfo.Backend.nft).load(BEFORE);
     }
 
-    private static String flush(Scope scope) {
+    private static String flush(FlushScope scope) {
         RecordedTools tools = new RecordedTools(BEFORE);
         return tools.script(snapshot(tools).flush(scope));
     }
@@ -43,7 +43,7 @@ class IptablesTest {
     @ParameterizedTest
     @EnumSource(FlushKind.class)
     void noFlushNamesAForeignChainOrRule(FlushKind kind) {
-        assertThat(flush(new Scope(kind, WEB.frontends())))
+        assertThat(flush(new FlushScope(kind, WEB.frontends())))
                 .isNotEmpty()
                 .doesNotContain(
                         "KUBE-FIREWALL", "KUBELET", "HINT", "KUBE-ROUTER", "KUBE-POD-FW", "KUBE-HOSTPORTS", "CNI-MASQ");
@@ -51,7 +51,7 @@ class IptablesTest {
 
     @Test
     void everythingEmptiesAChainThatAForeignRuleJumpsTo() {
-        assertThat(flush(Scope.of(FlushKind.Everything)))
+        assertThat(flush(FlushScope.of(FlushKind.Everything)))
                 .contains(
                         ":KUBE-MARK-MASQ ",
                         "-X KUBE-SERVICES",
@@ -70,7 +70,7 @@ class IptablesTest {
     @EnumSource(FlushKind.class)
     void repairingAnUntouchedFlushGivesBackAllButTheCanaries(FlushKind kind) {
         for (Table before : Table.parse(BEFORE).values()) {
-            Table left = TableEdits.flushed(before, Family.IPv4, new Scope(kind, WEB.frontends()));
+            Table left = TableEdits.flushed(before, Family.IPv4, new FlushScope(kind, WEB.frontends()));
             Table expected = before.copy();
             if (kind == FlushKind.Everything) {
                 expected.chains().remove(Ownership.CANARY);
@@ -87,7 +87,7 @@ class IptablesTest {
     void repairLeavesWhatKubeProxyWroteAndRevivesNothingItDropped() {
         RecordedTools tools = new RecordedTools(Captured.text("iptables-ipv4-flushed-then-scaled.txt"));
 
-        String script = tools.script(snapshot(tools).repair(Scope.of(FlushKind.Rules)));
+        String script = tools.script(snapshot(tools).repair(FlushScope.of(FlushKind.Rules)));
 
         assertThat(script)
                 .doesNotContain("198.18.210.60", "shop/cart", ":KUBE-SERVICES")
@@ -98,7 +98,7 @@ class IptablesTest {
     void aDispatchChainThatWasFlushedAloneIsRefilled() {
         Table now = nat(BEFORE).copy();
         now.chains().put("KUBE-SERVICES", List.of());
-        Table left = TableEdits.flushed(nat(BEFORE), Family.IPv4, Scope.of(FlushKind.Everything));
+        Table left = TableEdits.flushed(nat(BEFORE), Family.IPv4, FlushScope.of(FlushKind.Everything));
         assertThat(TableEdits.repaired(nat(BEFORE), left, now)).isEqualTo(nat(BEFORE));
     }
 
@@ -129,7 +129,7 @@ class IptablesTest {
                                     .toList());
             return changed;
         };
-        Table left = TableEdits.flushed(before, Family.IPv4, Scope.of(FlushKind.Hooks));
+        Table left = TableEdits.flushed(before, Family.IPv4, FlushScope.of(FlushKind.Hooks));
 
         assertThat(TableEdits.reordered(before, banning.apply(before))).isEqualTo(banning.apply(before));
         assertThat(TableEdits.repaired(before, left, banning.apply(left))).isEqualTo(banning.apply(before));
@@ -140,8 +140,9 @@ class IptablesTest {
         RecordedTools tools = new RecordedTools(
                 "*nat\n:PREROUTING ACCEPT [0:0]\nCOMMIT\n*filter\n# Table `filter' is incompatible\nCOMMIT\n");
 
-        assertThatThrownBy(() -> RecordedTools.applyAllItCan(snapshot(tools).repair(Scope.of(FlushKind.Everything))))
-                .isInstanceOf(UnreadableRules.class);
+        assertThatThrownBy(
+                        () -> RecordedTools.applyAllItCan(snapshot(tools).repair(FlushScope.of(FlushKind.Everything))))
+                .isInstanceOf(RuleParseException.class);
         assertThat(tools.written()).contains("-A KUBE-SERVICES -d 198.19.0.1/32");
     }
 
@@ -157,7 +158,7 @@ class IptablesTest {
     @Test
     void aTableThatIptablesCannotShowIsAnError() {
         assertThatThrownBy(() -> Table.parse("# Table `nat' is incompatible, use 'nft' tool.\n"))
-                .isInstanceOf(UnreadableRules.class);
+                .isInstanceOf(RuleParseException.class);
     }
 
     @Property(seed = "1")
@@ -165,6 +166,6 @@ class IptablesTest {
         String cut = BEFORE.substring(0, (BEFORE.length() - 1) * thousandths / 1000);
 
         assertThatThrownBy(() -> new Iptables(null, Family.IPv4, ProxyInfo.Backend.nft).load(cut))
-                .isInstanceOf(UnreadableRules.class);
+                .isInstanceOf(RuleParseException.class);
     }
 }

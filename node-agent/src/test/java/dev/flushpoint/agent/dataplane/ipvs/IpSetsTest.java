@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.Captured;
 import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
+import dev.flushpoint.agent.dataplane.RuleParseException;
 import net.jqwik.api.Assume;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -39,9 +39,9 @@ class IpSetsTest {
     @Test
     void aLineThatIsCutOrOddIsAnError() {
         assertThatThrownBy(() -> IpSets.parse(SAVED.substring(0, SAVED.length() - 2)))
-                .isInstanceOf(UnreadableRules.class);
+                .isInstanceOf(RuleParseException.class);
         assertThatThrownBy(() -> IpSets.parse("add KUBE-CLUSTER-IP 198.19.0.1,tcp:443\n"))
-                .isInstanceOf(UnreadableRules.class);
+                .isInstanceOf(RuleParseException.class);
     }
 
     /** The format has no end mark, so a cut between lines shows only in the tool's exit status. */
@@ -49,6 +49,6 @@ class IpSetsTest {
     void aDumpThatIsCutWithinALineIsAnError(@ForAll @IntRange(min = 1, max = 999) int thousandths) {
         String cut = SAVED.substring(0, SAVED.length() * thousandths / 1000);
         Assume.that(!cut.isEmpty() && !cut.endsWith("\n"));
-        assertThatThrownBy(() -> IpSets.parse(cut)).isInstanceOf(UnreadableRules.class);
+        assertThatThrownBy(() -> IpSets.parse(cut)).isInstanceOf(RuleParseException.class);
     }
 }

@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.Captured;
-import dev.flushpoint.agent.dataplane.Edit;
+import dev.flushpoint.agent.dataplane.FlushScope;
 import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.agent.dataplane.RecordedTools;
-import dev.flushpoint.agent.dataplane.Scope;
+import dev.flushpoint.agent.dataplane.RuleChange;
+import dev.flushpoint.agent.dataplane.RuleParseException;
 import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.dataplane.UnreadableRules;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.flush.FlushKind;
 import java.util.Set;
@@ -23,9 +23,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class NftablesTest {
     private static final String BEFORE = Captured.text("nftables-ipv4.txt");
-    private static final Scope CART = new Scope(FlushKind.Service, Set.of(Captured.tcp("198.19.0.21", 80)));
+    private static final FlushScope CART = new FlushScope(FlushKind.Service, Set.of(Captured.tcp("198.19.0.21", 80)));
 
-    private static String script(String now, Function<Snapshot, Edit> edit) {
+    private static String script(String now, Function<Snapshot, RuleChange> edit) {
         RecordedTools tools = new RecordedTools(now);
         return tools.script(edit.apply(new Nftables(tools, Family.IPv4).load(BEFORE)));
     }
@@ -41,11 +41,11 @@ class NftablesTest {
 
     @Test
     void filterAndHooksFlushOnlyBaseChains() {
-        assertThat(script(BEFORE, rules -> rules.flush(Scope.of(FlushKind.Filter)))
+        assertThat(script(BEFORE, rules -> rules.flush(FlushScope.of(FlushKind.Filter)))
                         .lines())
                 .hasSize(5)
                 .allMatch(line -> line.startsWith("flush chain ip kube-proxy filter-"));
-        assertThat(script(BEFORE, rules -> rules.flush(Scope.of(FlushKind.Hooks)))
+        assertThat(script(BEFORE, rules -> rules.flush(FlushScope.of(FlushKind.Hooks)))
                         .lines())
                 .hasSize(8)
                 .allMatch(line -> line.matches("flush chain ip kube-proxy (filter|nat)-.*"));
@@ -54,7 +54,7 @@ class NftablesTest {
     @ParameterizedTest
     @EnumSource(FlushKind.class)
     void aTableThatHasHealedNeedsNoRepair(FlushKind kind) {
-        assertThat(script(BEFORE, rules -> rules.repair(new Scope(kind, CART.frontends()))))
+        assertThat(script(BEFORE, rules -> rules.repair(new FlushScope(kind, CART.frontends()))))
                 .isEmpty();
     }
 
@@ -62,7 +62,7 @@ class NftablesTest {
     void repairLeavesWhatKubeProxyWroteAndRevivesNothingItDropped() {
         String script = script(
                 Captured.text("nftables-ipv4-flushed-then-scaled.txt"),
-                rules -> rules.repair(Scope.of(FlushKind.Rules)));
+                rules -> rules.repair(FlushScope.of(FlushKind.Rules)));
 
         assertThat(script)
                 .doesNotContain("198.18.210.60", "shop/cart")
@@ -94,6 +94,6 @@ class NftablesTest {
     @Property(seed = "1")
     void aDumpThatIsCutShortIsAnError(@ForAll @IntRange(min = 1, max = 999) int thousandths) {
         assertThatThrownBy(() -> NftTable.parse(BEFORE.substring(0, BEFORE.length() * thousandths / 1000)))
-                .isInstanceOf(UnreadableRules.class);
+                .isInstanceOf(RuleParseException.class);
     }
 }

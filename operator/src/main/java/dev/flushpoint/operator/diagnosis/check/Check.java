@@ -12,9 +12,9 @@ public interface Check {
     /** Where a check puts what it has to say. */
     interface Report {
         /** Evidence that is empty makes no finding. */
-        void add(Code code, Collection<String> evidence, String remedy);
+        void add(FindingType code, Collection<String> evidence, String remedy);
 
-        default void add(Code code, String evidence, String remedy) {
+        default void add(FindingType code, String evidence, String remedy) {
             add(code, List.of(evidence), remedy);
         }
 
@@ -40,7 +40,7 @@ public interface Check {
         return false;
     }
 
-    List<Code> codes();
+    List<FindingType> codes();
 
-    void run(Scene scene, Report report);
+    void run(DiagnosisInput scene, Report report);
 }

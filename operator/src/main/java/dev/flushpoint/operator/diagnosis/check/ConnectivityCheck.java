@@ -3,8 +3,8 @@ package dev.flushpoint.operator.diagnosis.check;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.ProbeResult;
-import dev.flushpoint.api.diagnosis.Answers;
 import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import java.util.Optional;
@@ -13,8 +13,9 @@ import java.util.function.Predicate;
 
 /** Real connections from the nodes: to the pods' own addresses, and through the ClusterIP and the NodePort. */
 public final class ConnectivityCheck implements Check {
-    private static final Code POD = Code.error("PodUnreachable", "A node cannot connect to a Ready pod's own address.");
-    private static final Code SERVICE = Code.error(
+    private static final FindingType POD =
+            FindingType.error("PodUnreachable", "A node cannot connect to a Ready pod's own address.");
+    private static final FindingType SERVICE = FindingType.error(
             "ServiceAddressUnreachable",
             "A node cannot connect through the ClusterIP or the NodePort, although no pod was seen to fail.");
 
@@ -34,13 +35,13 @@ public final class ConnectivityCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(POD, SERVICE);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
-        List<Answers.Attempt> all = scene.answers().values().stream()
+    public void run(DiagnosisInput scene, Report report) {
+        List<NodeInspectionStatus.Attempt> all = scene.answers().values().stream()
                 .flatMap(answers -> answers.attempts().stream())
                 .toList();
         reportUntried(scene, all, report);
@@ -49,14 +50,16 @@ public final class ConnectivityCheck implements Check {
         boolean guarded = !NetworkPolicyCheck.guarding(scene).isEmpty();
         boolean changing = scene.backends().stream().anyMatch(Pod::isMarkedForDeletion)
                 || all.stream().anyMatch(attempt -> attempt.pod() != null && !scene.stillReady(attempt.pod()));
-        Predicate<Answers.Attempt> toPod =
+        Predicate<NodeInspectionStatus.Attempt> toPod =
                 attempt -> attempt.to() == ProbeResult.To.Backend && scene.stillReady(attempt.pod());
-        Predicate<Answers> reachesPods = answers -> answers.attempts().stream().anyMatch(toPod)
-                && answers.attempts().stream()
-                        .filter(toPod)
-                        .allMatch(attempt -> attempt.outcome() == Answers.Outcome.Connected);
+        Predicate<NodeInspectionStatus> reachesPods =
+                answers -> answers.attempts().stream().anyMatch(toPod)
+                        && answers.attempts().stream()
+                                .filter(toPod)
+                                .allMatch(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Connected);
         boolean someAnswer = all.stream()
-                .anyMatch(attempt -> attempt.pod() != null && attempt.outcome() == Answers.Outcome.Connected);
+                .anyMatch(attempt ->
+                        attempt.pod() != null && attempt.outcome() == NodeInspectionStatus.Outcome.Connected);
         List<String> pods = failures(scene, _ -> true, toPod);
         report.add(
                 POD.unless(guarded || (changing && someAnswer)),
@@ -65,7 +68,7 @@ public final class ConnectivityCheck implements Check {
                         ? "A NetworkPolicy selects these pods, and may keep the nodes out on purpose."
                         : "A refusal comes from the pod: check the application. A timeout is the pod network's: ask an administrator.");
         // A policy that admits a node to the pods' own addresses does not explain a failure at the Service's.
-        Predicate<Answers.Attempt> toService = attempt -> attempt.to() != ProbeResult.To.Backend;
+        Predicate<NodeInspectionStatus.Attempt> toService = attempt -> attempt.to() != ProbeResult.To.Backend;
         List<String> unexplained = failures(scene, reachesPods, toService);
         report.add(
                 SERVICE.unless(changing || (guarded && unexplained.isEmpty())),
@@ -73,8 +76,8 @@ public final class ConnectivityCheck implements Check {
                 "Ask an administrator about the node's firewall and masquerade rules. status.paths shows the way of the packet.");
     }
 
-    private static void reportUntried(Scene scene, List<Answers.Attempt> all, Report report) {
-        if (all.stream().anyMatch(attempt -> attempt.outcome() == Answers.Outcome.Withheld)) {
+    private static void reportUntried(DiagnosisInput scene, List<NodeInspectionStatus.Attempt> all, Report report) {
+        if (all.stream().anyMatch(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Withheld)) {
             report.missing(
                     null,
                     "the Service leads to addresses that are not pods of this namespace, and those are never probed");
@@ -99,12 +102,15 @@ public final class ConnectivityCheck implements Check {
         }
     }
 
-    private static List<String> failures(Scene scene, Predicate<Answers> nodes, Predicate<Answers.Attempt> which) {
+    private static List<String> failures(
+            DiagnosisInput scene,
+            Predicate<NodeInspectionStatus> nodes,
+            Predicate<NodeInspectionStatus.Attempt> which) {
         return scene.answers().entrySet().stream()
                 .filter(node -> nodes.test(node.getValue()))
                 .flatMap(node -> node.getValue().attempts().stream()
-                        .filter(which.and(attempt -> attempt.outcome() == Answers.Outcome.Refused
-                                || attempt.outcome() == Answers.Outcome.TimedOut))
+                        .filter(which.and(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Refused
+                                || attempt.outcome() == NodeInspectionStatus.Outcome.TimedOut))
                         .map(attempt -> "%s to %s at %s: %s"
                                 .formatted(
                                         node.getKey(),

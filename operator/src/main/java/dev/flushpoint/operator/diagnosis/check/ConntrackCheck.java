@@ -12,10 +12,10 @@ import java.util.function.Predicate;
 
 /** The nodes have room for new connections. */
 public final class ConntrackCheck implements Check {
-    private static final Code FULL =
-            Code.error("ConntrackFull", "A node's conntrack table is full, and the kernel drops new connections.");
-    private static final Code NEARLY_FULL =
-            Code.warning("ConntrackNearlyFull", "A node's conntrack table is over 80% full.");
+    private static final FindingType FULL = FindingType.error(
+            "ConntrackFull", "A node's conntrack table is full, and the kernel drops new connections.");
+    private static final FindingType NEARLY_FULL =
+            FindingType.warning("ConntrackNearlyFull", "A node's conntrack table is over 80% full.");
     private static final String REMEDY =
             "Ask an administrator to raise nf_conntrack_max, or to find the consumer in the node's NodeDataplane.";
 
@@ -25,13 +25,13 @@ public final class ConntrackCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(FULL, NEARLY_FULL);
     }
 
     /** An agent behind a full table may be unable to answer, so its last report stands in. */
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         Map<String, ConntrackUse> tables = new TreeMap<>();
         scene.watched()
                 .forEach((node, status) -> Optional.ofNullable(status.conntrack())

@@ -1,7 +1,7 @@
 package dev.flushpoint.operator.diagnosis.check;
 
-import dev.flushpoint.api.diagnosis.Answers;
 import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -10,9 +10,9 @@ import java.util.function.Function;
 
 /** The Service's name resolves. */
 public final class DnsCheck implements Check {
-    private static final Code DOWN = Code.error("DnsNotAnswering", "The cluster DNS does not answer.");
-    private static final Code UNKNOWN =
-            Code.error("DnsNameUnknown", "The cluster DNS does not know the Service's name.");
+    private static final FindingType DOWN = FindingType.error("DnsNotAnswering", "The cluster DNS does not answer.");
+    private static final FindingType UNKNOWN =
+            FindingType.error("DnsNameUnknown", "The cluster DNS does not know the Service's name.");
 
     @Override
     public Optional<Hop> hop() {
@@ -30,25 +30,25 @@ public final class DnsCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(DOWN, UNKNOWN);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
-        Function<Answers.Reply, List<String>> nodes = reply -> scene.answers().entrySet().stream()
+    public void run(DiagnosisInput scene, Report report) {
+        Function<NodeInspectionStatus.Reply, List<String>> nodes = reply -> scene.answers().entrySet().stream()
                 .filter(node -> node.getValue().lookup() != null
                         && node.getValue().lookup().reply() == reply)
                 .map(Map.Entry::getKey)
                 .toList();
         if (scene.answers().values().stream().allMatch(answers -> answers.lookup() == null)
-                || !nodes.apply(Answers.Reply.WrongDomain).isEmpty()) {
+                || !nodes.apply(NodeInspectionStatus.Reply.WrongDomain).isEmpty()) {
             report.skip(
                     null,
                     "the cluster DNS or its domain was not found: an administrator sets the chart's dns.service and dns.clusterDomain");
             return;
         }
-        List<String> silent = nodes.apply(Answers.Reply.NoAnswer);
+        List<String> silent = nodes.apply(NodeInspectionStatus.Reply.NoAnswer);
         if (!silent.isEmpty()) {
             report.add(
                     DOWN,
@@ -57,8 +57,9 @@ public final class DnsCheck implements Check {
                     "Ask an administrator to check the cluster DNS's pods.");
         } else {
             report.add(
-                    UNKNOWN.unless(!nodes.apply(Answers.Reply.Found).isEmpty()),
-                    nodes.apply(Answers.Reply.NotFound).stream()
+                    UNKNOWN.unless(
+                            !nodes.apply(NodeInspectionStatus.Reply.Found).isEmpty()),
+                    nodes.apply(NodeInspectionStatus.Reply.NotFound).stream()
                             .map(node -> "%s was told that there is no such name".formatted(node))
                             .toList(),
                     "If the Service is over 30s old, ask an administrator whether the cluster DNS still reaches the API server.");

@@ -10,8 +10,8 @@ import java.util.Set;
 
 /** The EndpointSlices have something that kube-proxy would use. */
 public final class EndpointsCheck implements Check {
-    private static final Code NONE =
-            Code.error("NoReadyEndpoints", "The Service's EndpointSlices hold no ready endpoint.");
+    private static final FindingType NONE =
+            FindingType.error("NoReadyEndpoints", "The Service's EndpointSlices hold no ready endpoint.");
 
     @Override
     public Optional<Hop> hop() {
@@ -24,12 +24,12 @@ public final class EndpointsCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(NONE);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         List<EndpointConditions> all = scene.endpoints()
                 .map(endpoint -> requireNonNullElse(endpoint.getConditions(), new EndpointConditions()))
                 .toList();

@@ -11,12 +11,12 @@ import java.util.stream.Stream;
 
 /** The Ingresses that route to the Service can do so. */
 public final class IngressCheck implements Check {
-    private static final Code CLASS_MISSING = Code.error(
+    private static final FindingType CLASS_MISSING = FindingType.error(
             "IngressClassNotFound", "An Ingress names a class that does not exist, so no controller serves it.");
-    private static final Code NO_CLASS =
-            Code.warning("IngressHasNoClass", "An Ingress names no class, and the cluster has no default one.");
-    private static final Code PORT =
-            Code.error("IngressPortNotFound", "An Ingress routes to a port that the Service does not have.");
+    private static final FindingType NO_CLASS =
+            FindingType.warning("IngressHasNoClass", "An Ingress names no class, and the cluster has no default one.");
+    private static final FindingType PORT =
+            FindingType.error("IngressPortNotFound", "An Ingress routes to a port that the Service does not have.");
 
     @Override
     public Optional<Hop> hop() {
@@ -24,17 +24,17 @@ public final class IngressCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(CLASS_MISSING, NO_CLASS, PORT);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         List<Ingress> routing = scene.ingresses().stream()
                 .filter(ingress -> ports(ingress, scene.name()).findAny().isPresent())
                 .toList();
         List<String> classes =
-                scene.ingressClasses().stream().map(Scene::nameOf).toList();
+                scene.ingressClasses().stream().map(DiagnosisInput::nameOf).toList();
         String remedy = classes.isEmpty()
                 ? "The cluster has no IngressClass: ask an administrator for an ingress controller."
                 : "Set ingressClassName to one of: " + String.join(", ", classes) + ".";
@@ -45,7 +45,8 @@ public final class IngressCheck implements Check {
                                 && !classes.contains(ingress.getSpec().getIngressClassName()))
                         .map(ingress -> "%s has the class '%s'"
                                 .formatted(
-                                        Scene.nameOf(ingress), ingress.getSpec().getIngressClassName()))
+                                        DiagnosisInput.nameOf(ingress),
+                                        ingress.getSpec().getIngressClassName()))
                         .toList(),
                 remedy);
         boolean hasDefault = scene.ingressClasses().stream()
@@ -59,7 +60,7 @@ public final class IngressCheck implements Check {
                         .filter(ingress -> !hasDefault
                                 && ingress.getSpec().getIngressClassName() == null
                                 && !ingress.getMetadata().getAnnotations().containsKey("kubernetes.io/ingress.class"))
-                        .map(Scene::nameOf)
+                        .map(DiagnosisInput::nameOf)
                         .toList(),
                 remedy);
         report.add(
@@ -75,7 +76,7 @@ public final class IngressCheck implements Check {
                                                                                 .equals(port.getName()))))
                                 .map(wanted -> "%s routes to port %s"
                                         .formatted(
-                                                Scene.nameOf(ingress),
+                                                DiagnosisInput.nameOf(ingress),
                                                 wanted.getName() == null ? wanted.getNumber() : wanted.getName())))
                         .toList(),
                 "Use the Service's port there, and not its targetPort.");

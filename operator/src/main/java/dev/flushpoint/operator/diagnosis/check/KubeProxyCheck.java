@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.diagnosis.Answers;
 import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.node.DataplaneStatus;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,8 +15,8 @@ import java.util.Set;
 
 /** kube-proxy runs, and follows the API. */
 public final class KubeProxyCheck implements Check {
-    private static final Code UNHEALTHY =
-            Code.error("KubeProxyUnhealthy", "A node's kube-proxy is frozen, failing or gone.");
+    private static final FindingType UNHEALTHY =
+            FindingType.error("KubeProxyUnhealthy", "A node's kube-proxy is frozen, failing or gone.");
 
     @Override
     public Optional<Hop> hop() {
@@ -34,15 +34,15 @@ public final class KubeProxyCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(UNHEALTHY);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         List<String> evidence = new ArrayList<>();
         scene.answers().forEach((node, answers) -> {
-            Answers.Proxy proxy = requireNonNull(answers.proxy());
+            NodeInspectionStatus.Proxy proxy = requireNonNull(answers.proxy());
             DataplaneStatus watched = scene.watched().getOrDefault(node, DataplaneStatus.EMPTY);
             String reason = watched.condition(ConditionType.ProxyHealthy)
                     .map(Condition::reason)

@@ -9,10 +9,10 @@ import java.util.Set;
 
 /** The policies that decide who may reach the backends. Whether a given client is let in is not known here. */
 public final class NetworkPolicyCheck implements Check {
-    private static final Code DENIES = Code.warning(
+    private static final FindingType DENIES = FindingType.warning(
             "NetworkPolicyAdmitsNobody", "NetworkPolicies select the backends, and none has an ingress rule.");
-    private static final Code SELECTS =
-            Code.info("NetworkPolicySelectsBackends", "NetworkPolicies limit who may reach the backends.");
+    private static final FindingType SELECTS =
+            FindingType.info("NetworkPolicySelectsBackends", "NetworkPolicies limit who may reach the backends.");
 
     @Override
     public Optional<Hop> hop() {
@@ -25,11 +25,11 @@ public final class NetworkPolicyCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(DENIES, SELECTS);
     }
 
-    static List<NetworkPolicy> guarding(Scene scene) {
+    static List<NetworkPolicy> guarding(DiagnosisInput scene) {
         return scene.policies().stream()
                 .filter(policy -> policy.getSpec().getPolicyTypes().contains("Ingress")
                         && scene.backends().stream()
@@ -40,7 +40,7 @@ public final class NetworkPolicyCheck implements Check {
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         List<NetworkPolicy> policies = guarding(scene);
         report.add(
                 policies.stream()
@@ -51,7 +51,7 @@ public final class NetworkPolicyCheck implements Check {
                 policies.stream()
                         .map(policy -> "%s has %d ingress rules"
                                 .formatted(
-                                        Scene.nameOf(policy),
+                                        DiagnosisInput.nameOf(policy),
                                         policy.getSpec().getIngress().size()))
                         .toList(),
                 "Check that a rule admits your clients at the targetPort, which is the port that a policy sees.");

@@ -12,8 +12,9 @@ import java.util.stream.Stream;
 
 /** The pods are Ready, and not merely Running. */
 public final class ReadinessCheck implements Check {
-    private static final Code NONE = Code.error("NoPodReady", "No pod behind the Service is Ready.");
-    private static final Code SOME = Code.warning("SomePodsNotReady", "Some pods behind the Service are not Ready.");
+    private static final FindingType NONE = FindingType.error("NoPodReady", "No pod behind the Service is Ready.");
+    private static final FindingType SOME =
+            FindingType.warning("SomePodsNotReady", "Some pods behind the Service are not Ready.");
     private static final int EXPLAINED = 3;
 
     @Override
@@ -27,12 +28,12 @@ public final class ReadinessCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(NONE, SOME);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         List<Pod> unready = (scene.ready().isEmpty() ? scene.selected() : scene.staying())
                 .stream()
                         .filter(pod -> pod.isMarkedForDeletion() || !Readiness.isPodReady(pod))
@@ -41,13 +42,13 @@ public final class ReadinessCheck implements Check {
         report.add(
                 scene.ready().isEmpty()
                         ? Boolean.TRUE.equals(scene.spec().getPublishNotReadyAddresses())
-                                ? Code.warning(NONE.name(), NONE.meaning())
+                                ? FindingType.warning(NONE.name(), NONE.meaning())
                                 : NONE
                         : SOME,
                 unready.stream()
                         .map(pod -> "%s is %s"
                                 .formatted(
-                                        Scene.nameOf(pod),
+                                        DiagnosisInput.nameOf(pod),
                                         Stream.concat(state(pod), scene.events().apply(pod).stream())
                                                 .collect(Collectors.joining(", "))))
                         .toList(),

@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 
 /** Each node's rules for the Service match the API. */
 public final class RulesCheck implements Check {
-    private static final Code DIFFER =
-            Code.error("RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");
+    private static final FindingType DIFFER = FindingType.error(
+            "RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");
 
     @Override
     public Optional<Hop> hop() {
@@ -29,12 +29,12 @@ public final class RulesCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(DIFFER);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         scene.answers().forEach((node, answers) -> {
             if (requireNonNull(answers.proxy()).info() == null) {
                 report.skip(node, "there are no rules of kube-proxy's to read");

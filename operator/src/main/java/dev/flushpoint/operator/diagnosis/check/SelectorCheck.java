@@ -9,7 +9,8 @@ import java.util.Optional;
 
 /** The selector matches some pod. */
 public final class SelectorCheck implements Check {
-    private static final Code NO_MATCH = Code.error("SelectorMatchesNoPod", "The Service's selector matches no pod.");
+    private static final FindingType NO_MATCH =
+            FindingType.error("SelectorMatchesNoPod", "The Service's selector matches no pod.");
 
     @Override
     public Optional<Hop> hop() {
@@ -17,12 +18,12 @@ public final class SelectorCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(NO_MATCH);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         if (!scene.selects() || !scene.selected().isEmpty()) {
             return;
         }
@@ -30,13 +31,13 @@ public final class SelectorCheck implements Check {
         Optional<Pod> nearest = scene.pods().stream()
                 .filter(pod -> !pod.getMetadata().getLabels().isEmpty())
                 .min(Comparator.comparingInt(pod -> selector.entrySet().stream()
-                        .mapToInt(wanted -> Near.distance(wanted.toString(), closest(wanted, pod)))
+                        .mapToInt(wanted -> EditDistance.distance(wanted.toString(), closest(wanted, pod)))
                         .sum()));
         List<String> misses = nearest.stream()
                 .flatMap(pod -> selector.entrySet().stream()
                         .filter(wanted -> !wanted.toString().equals(closest(wanted, pod)))
                         .map(wanted -> "the selector has %s, and the nearest pod, %s, has %s"
-                                .formatted(wanted, Scene.nameOf(pod), closest(wanted, pod))))
+                                .formatted(wanted, DiagnosisInput.nameOf(pod), closest(wanted, pod))))
                 .toList();
         report.add(
                 NO_MATCH,
@@ -50,7 +51,7 @@ public final class SelectorCheck implements Check {
     private static String closest(Map.Entry<String, String> wanted, Pod pod) {
         return pod.getMetadata().getLabels().entrySet().stream()
                 .map(Object::toString)
-                .min(Comparator.comparingInt(label -> Near.distance(wanted.toString(), label)))
+                .min(Comparator.comparingInt(label -> EditDistance.distance(wanted.toString(), label)))
                 .orElseThrow();
     }
 }

@@ -7,8 +7,8 @@ import java.util.Optional;
 
 /** The Service exists. */
 public final class ServiceCheck implements Check {
-    private static final Code MISSING =
-            Code.error("ServiceNotFound", "There is no Service of that name in the namespace.");
+    private static final FindingType MISSING =
+            FindingType.error("ServiceNotFound", "There is no Service of that name in the namespace.");
 
     @Override
     public Optional<Hop> hop() {
@@ -16,16 +16,16 @@ public final class ServiceCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(MISSING);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         if (scene.found() == null) {
             List<String> near = scene.serviceNames().stream()
-                    .filter(name -> Near.alike(scene.name(), name))
-                    .sorted(Comparator.comparingInt(name -> Near.distance(scene.name(), name)))
+                    .filter(name -> EditDistance.alike(scene.name(), name))
+                    .sorted(Comparator.comparingInt(name -> EditDistance.distance(scene.name(), name)))
                     .limit(3)
                     .toList();
             report.add(

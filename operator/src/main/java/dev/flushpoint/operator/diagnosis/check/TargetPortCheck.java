@@ -1,8 +1,8 @@
 package dev.flushpoint.operator.diagnosis.check;
 
-import dev.flushpoint.api.diagnosis.Answers;
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.api.diagnosis.Questions;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,12 +14,12 @@ import java.util.stream.Stream;
 
 /** The pods listen where the Service sends. */
 public final class TargetPortCheck implements Check {
-    private static final Code UNKNOWN_NAME =
-            Code.error("TargetPortNameUnknown", "No container has a port with the targetPort's name.");
-    private static final Code NOT_LISTENING =
-            Code.error("TargetPortNotListening", "The pods do not listen on the targetPort.");
-    private static final Code LOOPBACK =
-            Code.error("BoundToLoopback", "The application listens on the targetPort, but only on loopback.");
+    private static final FindingType UNKNOWN_NAME =
+            FindingType.error("TargetPortNameUnknown", "No container has a port with the targetPort's name.");
+    private static final FindingType NOT_LISTENING =
+            FindingType.error("TargetPortNotListening", "The pods do not listen on the targetPort.");
+    private static final FindingType LOOPBACK =
+            FindingType.error("BoundToLoopback", "The application listens on the targetPort, but only on loopback.");
 
     /** A pod with no readiness probe is Ready before its application has opened any port. */
     private static final Duration STARTING = Duration.ofSeconds(15);
@@ -35,18 +35,18 @@ public final class TargetPortCheck implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(UNKNOWN_NAME, NOT_LISTENING, LOOPBACK);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         if (scene.ready().isEmpty()) {
             return;
         }
         List<String> unknown = scene.spec().getPorts().stream()
                 .filter(port -> scene.ready().stream()
-                        .allMatch(pod -> Scene.targetPort(port, pod).isEmpty()))
+                        .allMatch(pod -> DiagnosisInput.targetPort(port, pod).isEmpty()))
                 .map(port -> "port %d goes to '%s', and the pods' ports are named %s"
                         .formatted(
                                 port.getPort(),
@@ -57,7 +57,7 @@ public final class TargetPortCheck implements Check {
                                         .toList()))
                 .toList();
         report.add(UNKNOWN_NAME, unknown, "Use one of those names as targetPort, or the port's number.");
-        List<Answers.Listening> seen = scene.answers().values().stream()
+        List<NodeInspectionStatus.Listening> seen = scene.answers().values().stream()
                 .flatMap(answers -> answers.listening().stream())
                 .filter(each -> scene.stillReady(each.target().pod()))
                 .toList();
@@ -67,10 +67,10 @@ public final class TargetPortCheck implements Check {
         // A port that answers from outside has a listener, such as a sidecar that redirects it.
         Set<String> reached = scene.answers().values().stream()
                 .flatMap(answers -> answers.attempts().stream())
-                .filter(attempt -> attempt.outcome() == Answers.Outcome.Connected)
+                .filter(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Connected)
                 .map(attempt -> attempt.pod() + attempt.address().replaceFirst(".*:", ":"))
                 .collect(Collectors.toSet());
-        List<Answers.Listening> closed = seen.stream()
+        List<NodeInspectionStatus.Listening> closed = seen.stream()
                 .filter(each -> !reached.contains(
                                 each.target().pod() + ":" + each.target().port())
                         && each.addresses().stream()
@@ -86,18 +86,19 @@ public final class TargetPortCheck implements Check {
                         : "Set the Service's targetPort to the port that the application listens on.");
     }
 
-    private static boolean starting(Scene scene, Answers.Listening seen) {
+    private static boolean starting(DiagnosisInput scene, NodeInspectionStatus.Listening seen) {
         return seen.addresses().isEmpty()
                 && seen.otherPorts().isEmpty()
                 && scene.ready().stream()
-                        .anyMatch(pod -> Scene.nameOf(pod).equals(seen.target().pod())
-                                && Instant.parse(pod.getStatus().getStartTime())
-                                        .plus(STARTING)
-                                        .isAfter(scene.now()));
+                        .anyMatch(pod ->
+                                DiagnosisInput.nameOf(pod).equals(seen.target().pod())
+                                        && Instant.parse(pod.getStatus().getStartTime())
+                                                .plus(STARTING)
+                                                .isAfter(scene.now()));
     }
 
-    private static String describe(Answers.Listening seen) {
-        Questions.Target target = seen.target();
+    private static String describe(NodeInspectionStatus.Listening seen) {
+        NodeInspectionSpec.Target target = seen.target();
         return seen.addresses().isEmpty()
                 ? "%s has nothing on %s port %d, and listens on %s"
                         .formatted(target.pod(), target.protocol(), target.port(), seen.otherPorts())

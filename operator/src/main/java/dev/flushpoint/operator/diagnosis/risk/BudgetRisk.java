@@ -1,26 +1,26 @@
 package dev.flushpoint.operator.diagnosis.risk;
 
 import dev.flushpoint.operator.diagnosis.check.Check;
-import dev.flushpoint.operator.diagnosis.check.Code;
-import dev.flushpoint.operator.diagnosis.check.Scene;
+import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.operator.diagnosis.check.FindingType;
 import dev.flushpoint.operator.kube.Selectors;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import java.util.List;
 
 /** A drain should take some of the pods, and be able to. */
 public final class BudgetRisk implements Check {
-    private static final Code NONE = Code.warning(
+    private static final FindingType NONE = FindingType.warning(
             "NoDisruptionBudget", "No disruption budget covers the pods, so a drain can take them all at once.");
-    private static final Code BLOCKS =
-            Code.warning("BudgetBlocksDrains", "A disruption budget allows no eviction even with every pod healthy.");
+    private static final FindingType BLOCKS = FindingType.warning(
+            "BudgetBlocksDrains", "A disruption budget allows no eviction even with every pod healthy.");
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(NONE, BLOCKS);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         List<PodDisruptionBudget> budgets = scene.budgets().stream()
                 .filter(budget -> scene.staying().stream()
                         .anyMatch(pod -> Selectors.matches(
@@ -41,7 +41,7 @@ public final class BudgetRisk implements Check {
                                         >= budget.getStatus().getExpectedPods())
                         .map(budget -> "%s wants %d of %d pods"
                                 .formatted(
-                                        Scene.nameOf(budget),
+                                        DiagnosisInput.nameOf(budget),
                                         budget.getStatus().getDesiredHealthy(),
                                         budget.getStatus().getExpectedPods()))
                         .toList(),

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.api.diagnosis.Answers;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.operator.diagnosis.check.Check;
-import dev.flushpoint.operator.diagnosis.check.Code;
-import dev.flushpoint.operator.diagnosis.check.Scene;
+import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.operator.diagnosis.check.FindingType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,12 +15,12 @@ import java.util.function.Function;
 
 /** What the nodes' kube-proxy will do badly. */
 public final class KubeProxyRisk implements Check {
-    private static final Code SLOW = Code.warning(
+    private static final FindingType SLOW = FindingType.warning(
             "SlowSyncs", "kube-proxy's full syncs take over 5s at this cluster's size, and changes wait for them.");
-    private static final Code BUG =
-            Code.warning("KubeProxyHealingBug", "This kube-proxy version repairs flushed rules late or never.");
-    private static final Code IPVS =
-            Code.info("IpvsDeprecated", "kube-proxy runs in IPVS mode, which is deprecated from 1.35.");
+    private static final FindingType BUG =
+            FindingType.warning("KubeProxyHealingBug", "This kube-proxy version repairs flushed rules late or never.");
+    private static final FindingType IPVS =
+            FindingType.info("IpvsDeprecated", "kube-proxy runs in IPVS mode, which is deprecated from 1.35.");
     private static final long SLOW_MILLIS = 5_000;
 
     @Override
@@ -29,12 +29,12 @@ public final class KubeProxyRisk implements Check {
     }
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(SLOW, BUG, IPVS);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         report.add(
                 SLOW,
                 evidence(
@@ -57,7 +57,8 @@ public final class KubeProxyRisk implements Check {
                 "Plan the move to nftables mode.");
     }
 
-    private static List<String> evidence(Scene scene, Function<Answers.Proxy, Optional<String>> what) {
+    private static List<String> evidence(
+            DiagnosisInput scene, Function<NodeInspectionStatus.Proxy, Optional<String>> what) {
         List<String> evidence = new ArrayList<>();
         scene.answers()
                 .forEach((node, answers) -> Optional.ofNullable(answers.proxy())

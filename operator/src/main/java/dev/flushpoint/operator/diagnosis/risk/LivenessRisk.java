@@ -1,24 +1,24 @@
 package dev.flushpoint.operator.diagnosis.risk;
 
 import dev.flushpoint.operator.diagnosis.check.Check;
-import dev.flushpoint.operator.diagnosis.check.Code;
-import dev.flushpoint.operator.diagnosis.check.Scene;
+import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.operator.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.Probe;
 import java.util.List;
 
 /** Under load, a pod should leave the Service well before it is killed. */
 public final class LivenessRisk implements Check {
-    private static final Code EAGER = Code.warning(
+    private static final FindingType EAGER = FindingType.warning(
             "EagerLiveness",
             "The liveness probe gives up as soon as the readiness probe does, so overload becomes restarts.");
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(EAGER);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         report.add(
                 EAGER,
                 scene.templates().stream()
@@ -30,7 +30,7 @@ public final class LivenessRisk implements Check {
                                 .map(container -> "%s in %s is killed after %ds, and unready after %ds"
                                         .formatted(
                                                 container.getName(),
-                                                Scene.nameOf(pod),
+                                                DiagnosisInput.nameOf(pod),
                                                 patience(container.getLivenessProbe()),
                                                 patience(container.getReadinessProbe()))))
                         .toList(),

@@ -2,8 +2,8 @@ package dev.flushpoint.operator.diagnosis.risk;
 
 import dev.flushpoint.api.Pods;
 import dev.flushpoint.operator.diagnosis.check.Check;
-import dev.flushpoint.operator.diagnosis.check.Code;
-import dev.flushpoint.operator.diagnosis.check.Scene;
+import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.operator.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.LifecycleHandler;
 import io.fabric8.kubernetes.api.model.SleepAction;
 import java.util.List;
@@ -12,25 +12,25 @@ import java.util.stream.Stream;
 
 /** A pod that ends before the nodes have dropped it loses requests at every rollout. */
 public final class ShutdownRisk implements Check {
-    private static final Code NO_PRESTOP =
-            Code.warning("NoPreStop", "The pods have no preStop hook, so they can end while nodes still send to them.");
-    private static final Code SHORT_GRACE =
-            Code.warning("GracePeriodTooShort", "The preStop sleep leaves the application no time to shut down.");
+    private static final FindingType NO_PRESTOP = FindingType.warning(
+            "NoPreStop", "The pods have no preStop hook, so they can end while nodes still send to them.");
+    private static final FindingType SHORT_GRACE = FindingType.warning(
+            "GracePeriodTooShort", "The preStop sleep leaves the application no time to shut down.");
     private static final Pattern SLEEP = Pattern.compile("\\bsleep (\\d{1,6})\\b");
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(NO_PRESTOP, SHORT_GRACE);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         report.add(
                 NO_PRESTOP,
                 scene.templates().stream()
                         .filter(pod ->
                                 Pods.preStopHooks(pod.getSpec()).findAny().isEmpty())
-                        .map(pod -> "no container of %s has one".formatted(Scene.nameOf(pod)))
+                        .map(pod -> "no container of %s has one".formatted(DiagnosisInput.nameOf(pod)))
                         .toList(),
                 "Add a preStop sleep, unless the application keeps serving for some seconds after SIGTERM. A RolloutExperiment measures how long it must be.");
         report.add(
@@ -41,7 +41,7 @@ public final class ShutdownRisk implements Check {
                                 .filter(seconds -> seconds >= pod.getSpec().getTerminationGracePeriodSeconds() - 1)
                                 .map(seconds -> "%s sleeps %ds of its %ds"
                                         .formatted(
-                                                Scene.nameOf(pod),
+                                                DiagnosisInput.nameOf(pod),
                                                 seconds,
                                                 pod.getSpec().getTerminationGracePeriodSeconds())))
                         .toList(),

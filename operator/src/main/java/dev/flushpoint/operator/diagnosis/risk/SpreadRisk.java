@@ -1,23 +1,23 @@
 package dev.flushpoint.operator.diagnosis.risk;
 
 import dev.flushpoint.operator.diagnosis.check.Check;
-import dev.flushpoint.operator.diagnosis.check.Code;
-import dev.flushpoint.operator.diagnosis.check.Scene;
+import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.operator.diagnosis.check.FindingType;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Replicas should not share their fate. */
 public final class SpreadRisk implements Check {
-    private static final Code NODE = Code.warning("AllOnOneNode", "Every Ready pod is on one node.");
-    private static final Code ZONE = Code.info("AllInOneZone", "Every endpoint is in one zone.");
+    private static final FindingType NODE = FindingType.warning("AllOnOneNode", "Every Ready pod is on one node.");
+    private static final FindingType ZONE = FindingType.info("AllInOneZone", "Every endpoint is in one zone.");
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(NODE, ZONE);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         List<String> nodes = scene.ready().stream()
                 .map(pod -> pod.getSpec().getNodeName())
                 .distinct()

@@ -1,8 +1,8 @@
 package dev.flushpoint.operator.diagnosis.risk;
 
 import dev.flushpoint.operator.diagnosis.check.Check;
-import dev.flushpoint.operator.diagnosis.check.Code;
-import dev.flushpoint.operator.diagnosis.check.Scene;
+import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.operator.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.PodIP;
 import java.util.List;
 import java.util.Set;
@@ -13,21 +13,21 @@ import java.util.stream.Stream;
 
 /** Clients that will go on using an address after its pod has gone. */
 public final class StaleAddressRisk implements Check {
-    private static final Code IN_ENV = Code.warning(
+    private static final FindingType IN_ENV = FindingType.warning(
             "PodAddressInEnv", "A backend pod's address is written into an environment variable, and will change.");
-    private static final Code JVM =
-            Code.warning("JvmCachesDnsForever", "A JVM in the namespace is told to cache DNS answers for ever.");
+    private static final FindingType JVM =
+            FindingType.warning("JvmCachesDnsForever", "A JVM in the namespace is told to cache DNS answers for ever.");
     private static final Pattern FOREVER =
             Pattern.compile("(networkaddress\\.cache\\.ttl|sun\\.net\\.inetaddr\\.ttl)=-\\d");
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(IN_ENV, JVM);
     }
 
     /** A variable's value may be a secret, so only its name is told. */
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         Set<String> addresses = scene.selected().stream()
                 .filter(pod -> !Boolean.TRUE.equals(pod.getSpec().getHostNetwork()))
                 .flatMap(pod -> pod.getStatus().getPodIPs().stream())
@@ -52,16 +52,16 @@ public final class StaleAddressRisk implements Check {
                                                 .flatMap(container -> Stream.concat(
                                                         container.getCommand().stream(), container.getArgs().stream()))
                                                 .anyMatch(FOREVER.asPredicate()))
-                                        .map(pod -> "the command of " + Scene.nameOf(pod)))
+                                        .map(pod -> "the command of " + DiagnosisInput.nameOf(pod)))
                         .toList(),
                 "Set that TTL to 30 seconds or less.");
     }
 
-    private static Stream<String> variables(Scene scene, Predicate<String> value) {
+    private static Stream<String> variables(DiagnosisInput scene, Predicate<String> value) {
         return scene.pods().stream()
                 .flatMap(pod -> pod.getSpec().getContainers().stream()
                         .flatMap(container -> container.getEnv().stream())
                         .filter(variable -> variable.getValue() != null && value.test(variable.getValue()))
-                        .map(variable -> variable.getName() + " in " + Scene.nameOf(pod)));
+                        .map(variable -> variable.getName() + " in " + DiagnosisInput.nameOf(pod)));
     }
 }

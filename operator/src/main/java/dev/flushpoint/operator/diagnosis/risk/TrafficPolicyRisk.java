@@ -1,25 +1,25 @@
 package dev.flushpoint.operator.diagnosis.risk;
 
 import dev.flushpoint.operator.diagnosis.check.Check;
-import dev.flushpoint.operator.diagnosis.check.Code;
-import dev.flushpoint.operator.diagnosis.check.Scene;
+import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.operator.diagnosis.check.FindingType;
 import java.util.List;
 
 /** Either external traffic policy has a price. */
 public final class TrafficPolicyRisk implements Check {
-    private static final Code LOCAL = Code.info(
+    private static final FindingType LOCAL = FindingType.info(
             "ExternalTrafficLocal", "Outside traffic keeps its source address, and is dropped by nodes without a pod.");
-    private static final Code CLUSTER = Code.info(
+    private static final FindingType CLUSTER = FindingType.info(
             "ExternalTrafficCluster",
             "Outside traffic works through every node, but loses its source address and may take an extra hop.");
 
     @Override
-    public List<Code> codes() {
+    public List<FindingType> codes() {
         return List.of(LOCAL, CLUSTER);
     }
 
     @Override
-    public void run(Scene scene, Report report) {
+    public void run(DiagnosisInput scene, Report report) {
         String policy = scene.spec().getExternalTrafficPolicy();
         if ("Local".equals(policy)) {
             report.add(

@@ -3,7 +3,7 @@ package dev.flushpoint.operator.experiment.flush;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.api.flush.RuleFlushSpec;
-import dev.flushpoint.operator.experiment.Conductor;
+import dev.flushpoint.operator.experiment.ExperimentController;
 import dev.flushpoint.operator.experiment.ExperimentReconciler;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
@@ -14,7 +14,7 @@ import jakarta.inject.Singleton;
 @ControllerConfiguration(name = "ruleflush", generationAwareEventProcessing = false)
 public final class RuleFlushReconciler extends ExperimentReconciler<RuleFlushSpec, FlushResult, RuleFlushExperiment>
         implements Reconciler<RuleFlushExperiment> {
-    RuleFlushReconciler(Conductor conductor) {
-        super(conductor, RuleFlushExperiment.class, new RuleFlush());
+    RuleFlushReconciler(ExperimentController conductor) {
+        super(conductor, RuleFlushExperiment.class, new RuleFlushKind());
     }
 }

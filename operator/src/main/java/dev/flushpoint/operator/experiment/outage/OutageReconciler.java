@@ -3,7 +3,7 @@ package dev.flushpoint.operator.experiment.outage;
 import dev.flushpoint.api.outage.OutageResult;
 import dev.flushpoint.api.outage.OutageSpec;
 import dev.flushpoint.api.outage.ProxyOutageExperiment;
-import dev.flushpoint.operator.experiment.Conductor;
+import dev.flushpoint.operator.experiment.ExperimentController;
 import dev.flushpoint.operator.experiment.ExperimentReconciler;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
@@ -14,7 +14,7 @@ import jakarta.inject.Singleton;
 @ControllerConfiguration(name = "outage", generationAwareEventProcessing = false)
 public final class OutageReconciler extends ExperimentReconciler<OutageSpec, OutageResult, ProxyOutageExperiment>
         implements Reconciler<ProxyOutageExperiment> {
-    OutageReconciler(Conductor conductor) {
-        super(conductor, ProxyOutageExperiment.class, new ProxyOutage());
+    OutageReconciler(ExperimentController conductor) {
+        super(conductor, ProxyOutageExperiment.class, new OutageKind());
     }
 }

@@ -3,7 +3,7 @@ package dev.flushpoint.operator.experiment.pressure;
 import dev.flushpoint.api.pressure.ConntrackPressure;
 import dev.flushpoint.api.pressure.PressureResult;
 import dev.flushpoint.api.pressure.PressureSpec;
-import dev.flushpoint.operator.experiment.Conductor;
+import dev.flushpoint.operator.experiment.ExperimentController;
 import dev.flushpoint.operator.experiment.ExperimentReconciler;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -15,12 +15,12 @@ import jakarta.inject.Singleton;
 @ControllerConfiguration(name = "pressure", generationAwareEventProcessing = false)
 public final class PressureReconciler extends ExperimentReconciler<PressureSpec, PressureResult, ConntrackPressure>
         implements Reconciler<ConntrackPressure> {
-    PressureReconciler(Conductor conductor, KubernetesClient client) {
+    PressureReconciler(ExperimentController conductor, KubernetesClient client) {
         // The operator lists the pods, so that no node's agent needs the right to read them all.
         super(
                 conductor,
                 ConntrackPressure.class,
-                new Pressure(node -> client.pods()
+                new PressureKind(node -> client.pods()
                         .inAnyNamespace()
                         .withField("spec.nodeName", node)
                         .list()

@@ -3,7 +3,7 @@ package dev.flushpoint.operator.experiment.rollout;
 import dev.flushpoint.api.rollout.RolloutExperiment;
 import dev.flushpoint.api.rollout.RolloutResult;
 import dev.flushpoint.api.rollout.RolloutSpec;
-import dev.flushpoint.operator.experiment.Conductor;
+import dev.flushpoint.operator.experiment.ExperimentController;
 import dev.flushpoint.operator.experiment.ExperimentReconciler;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -15,7 +15,7 @@ import jakarta.inject.Singleton;
 @ControllerConfiguration(name = "rollout", generationAwareEventProcessing = false)
 public final class RolloutReconciler extends ExperimentReconciler<RolloutSpec, RolloutResult, RolloutExperiment>
         implements Reconciler<RolloutExperiment> {
-    RolloutReconciler(Conductor conductor, KubernetesClient client) {
-        super(conductor, RolloutExperiment.class, new Rollout(client));
+    RolloutReconciler(ExperimentController conductor, KubernetesClient client) {
+        super(conductor, RolloutExperiment.class, new RolloutKind(client));
     }
 }

@@ -1,0 +1,84 @@
+package dev.flushpoint.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Names;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.net.ConnectException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+
+/** Ends a command with one line that names the cause and the fix. */
+public final class CliException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final ExitCode exit;
+
+    public CliException(ExitCode exit, String message) {
+        super(message);
+        this.exit = exit;
+    }
+
+    public ExitCode exit() {
+        return exit;
+    }
+
+    public static CliException of(Exception cause) {
+        if (cause instanceof CliException own) {
+            return own;
+        }
+        if (cause instanceof FileSystemException file) {
+            return new CliException(
+                    ExitCode.USAGE,
+                    "%s cannot be used: %s."
+                            .formatted(
+                                    file.getFile(),
+                                    file instanceof NoSuchFileException
+                                            ? "no such file or folder"
+                                            : requireNonNullElse(file.getReason(), "permission denied")));
+        }
+        if (!(cause instanceof KubernetesClientException api)) {
+            return new CliException(ExitCode.OTHER, cause.toString());
+        }
+        String said =
+                api.getStatus() == null ? "" : String.valueOf(api.getStatus().getMessage());
+        return switch (api.getCode()) {
+            case 400, 422 ->
+                new CliException(
+                        ExitCode.USAGE,
+                        said.replaceFirst(".*strict decoding error: ", "")
+                                + ". 'kubectl explain' lists a kind's fields.");
+            case 401 -> new CliException(ExitCode.OTHER, "the cluster does not accept your credentials. Log in again.");
+            case 403 ->
+                new CliException(
+                        ExitCode.OTHER,
+                        said
+                                + (said.contains(Names.GROUP)
+                                        ? ". Ask an administrator for the role flushpoint-viewer, flushpoint-diagnoser or flushpoint-experimenter."
+                                        : ". Ask an administrator for that right, which Flushpoint's roles do not give."));
+            case 404 ->
+                new CliException(
+                        ExitCode.OTHER,
+                        said.contains("\"")
+                                ? said
+                                : "Flushpoint's CRDs are not in this cluster. Install the chart, or choose another --context.");
+            case 409 ->
+                new CliException(
+                        ExitCode.USAGE, said + ", and it runs only once. Delete it, or use metadata.generateName.");
+            default ->
+                new CliException(
+                        ExitCode.OTHER,
+                        api.getCode() > 0
+                                ? "the API server answered %d: %s".formatted(api.getCode(), said)
+                                : "the cluster cannot be reached (%s). Check --kubeconfig, --context and your network."
+                                        .formatted(root(api)));
+        };
+    }
+
+    private static String root(Throwable failure) {
+        Throwable cause = failure.getCause();
+        return failure instanceof ConnectException
+                ? "no connection"
+                : cause == null ? requireNonNullElse(failure.getMessage(), failure.toString()) : root(cause);
+    }
+}

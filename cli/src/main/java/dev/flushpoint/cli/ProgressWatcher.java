@@ -1,0 +1,181 @@
+package dev.flushpoint.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import dev.flushpoint.cli.view.LiveView;
+import dev.flushpoint.cli.view.Terminal;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+
+/** Waits for what the operator is working on, and shows it meanwhile. After Ctrl-C it aborts, and goes on waiting for the restore. */
+public final class ProgressWatcher {
+    private static final Duration REST = Duration.ofMillis(300);
+
+    /** The fault that is being followed can cut this client off. */
+    private static final Duration OUT_OF_REACH = Duration.ofMinutes(6);
+
+    /** How long the operator may be away, or leave a new object alone, before the wait is given up. */
+    private static final Duration UNSEEN = Duration.ofSeconds(60);
+
+    /** How long an experiment that was aborted at the timeout gets to restore its node. */
+    private static final Duration RESTORE_TIME = Duration.ofSeconds(15);
+
+    private static final Duration QUIET_TIME = Duration.ofSeconds(5);
+
+    private final KubernetesClient client;
+    private final Terminal terminal;
+    private final Optional<Duration> timeout;
+    private final OperatorLease operator;
+    private volatile boolean interrupted;
+    private Instant since = Instant.now();
+
+    /** @param timeout for each object that is followed */
+    public ProgressWatcher(KubernetesClient client, Terminal terminal, Optional<Duration> timeout) {
+        this.client = client;
+        this.terminal = terminal;
+        this.timeout = timeout;
+        operator = new OperatorLease(client);
+    }
+
+    /** Call it before anything is created. The hook keeps the process alive until the main thread halts it. */
+    public ProgressWatcher catchingInterrupts() {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            interrupted = true;
+            for (Instant end = Instant.now().plus(OUT_OF_REACH); Instant.now().isBefore(end); ) {
+                LockSupport.parkNanos(REST.toNanos());
+            }
+        }));
+        return this;
+    }
+
+    public boolean interrupted() {
+        return interrupted;
+    }
+
+    /** An experiment that is no longer waited for is aborted, so that its fault cannot start when nobody expects it. */
+    public Experiment<?, ?> follow(Experiment<?, ?> started) {
+        Experiments experiments = new Experiments(client);
+        return poll(started, experiment -> {
+            ExperimentStatus<?> status = experiment.getStatus();
+            boolean done = status.verdict() != null;
+            boolean abandoned = operator.unchangedFor().compareTo(UNSEEN) >= 0;
+            boolean stop = interrupted || timedOut(Duration.ZERO) || abandoned;
+            if (status.observedGeneration() < 0 && (stop || waited(UNSEEN))) {
+                client.resource(experiment).delete();
+                throw unseen(experiment);
+            }
+            if (stop && !done && !Boolean.TRUE.equals(experiment.getSpec().abort())) {
+                experiments.abort(experiment);
+                terminal.note((timedOut(Duration.ZERO) ? "The --timeout has passed. " : "")
+                        + "Aborting, and waiting for the node to be restored.");
+            }
+            if (!done && (abandoned || timedOut(RESTORE_TIME))) {
+                throw new CliException(
+                        ExitCode.OTHER,
+                        ("gave up waiting for %s, and set its spec.abort. %s Its last status: %s An agent ends its fault by its own deadline."
+                                        + " Try 'kubectl flushpoint doctor'; if the operator is gone for good, 'kubectl flushpoint abort --force %1$s'.")
+                                .formatted(
+                                        Experiments.reference(experiment),
+                                        abandoned || operatorAway()
+                                                ? "The operator is not running."
+                                                : "It has not ended.",
+                                        status.summary()));
+            }
+            terminal.progress(
+                    operatorAway()
+                            ? "Waiting for the operator, which is not running."
+                            : requireNonNullElse(status.summary(), "Waiting for the operator."),
+                    () -> LiveView.lines(experiments.runs(experiment), terminal),
+                    done);
+            return done;
+        });
+    }
+
+    public ServiceDiagnosis follow(ServiceDiagnosis started) {
+        return poll(started, diagnosis -> {
+            DiagnosisStatus status = diagnosis.getStatus();
+            if (interrupted) {
+                throw new CliException(ExitCode.OTHER, "interrupted. A diagnosis changes nothing.");
+            }
+            if (status.complete()) {
+                terminal.progress("", List::of, true);
+                return true;
+            }
+            if (status.observedGeneration() < 0 && (waited(UNSEEN) || timedOut(Duration.ZERO))) {
+                throw unseen(diagnosis);
+            }
+            String awaited = status.observedGeneration() < 0 || operatorAway()
+                    ? "the operator"
+                    : "the operator, and the agents on " + String.join(", ", status.nodes());
+            if (timedOut(Duration.ZERO) || operator.unchangedFor().compareTo(UNSEEN) >= 0) {
+                throw new CliException(
+                        ExitCode.OTHER,
+                        "gave up waiting for %s, so nothing is known. Try 'kubectl flushpoint doctor'."
+                                .formatted(awaited));
+            }
+            if (waited(QUIET_TIME)) {
+                terminal.progress("Waiting for %s.".formatted(awaited), List::of, false);
+            }
+            return false;
+        });
+    }
+
+    private boolean operatorAway() {
+        return operator.unchangedFor().compareTo(OperatorLease.AWAY_AFTER) >= 0;
+    }
+
+    private boolean timedOut(Duration extra) {
+        return timeout.filter(limit -> waited(limit.plus(extra))).isPresent();
+    }
+
+    private boolean waited(Duration time) {
+        return since.plus(time).isBefore(Instant.now());
+    }
+
+    private static CliException unseen(HasMetadata object) {
+        return new CliException(
+                ExitCode.OTHER,
+                "the operator did not take up %s, so nothing was run. Try 'kubectl flushpoint doctor'."
+                        .formatted(Experiments.reference(object)));
+    }
+
+    private <T extends HasMetadata> T poll(T started, Predicate<T> done) {
+        since = Instant.now();
+        for (Instant heard = since; ; LockSupport.parkNanos(REST.toNanos())) {
+            try {
+                T now = client.resource(started).get();
+                if (now == null
+                        || !now.getMetadata()
+                                .getUid()
+                                .equals(started.getMetadata().getUid())) {
+                    throw new CliException(
+                            ExitCode.OTHER,
+                            Experiments.reference(started) + " was deleted before its result was read.");
+                }
+                if (done.test(now)) {
+                    return now;
+                }
+                heard = Instant.now();
+            } catch (KubernetesClientException e) {
+                if ((e.getCode() > 0 && e.getCode() < 429)
+                        || heard.plus(OUT_OF_REACH).isBefore(Instant.now())
+                        || timedOut(Duration.ZERO)) {
+                    throw e;
+                }
+                terminal.progress(
+                        "The API server does not answer. The agent restores by its own deadline.", List::of, false);
+            }
+        }
+    }
+}

@@ -1,0 +1,178 @@
+package dev.flushpoint.cli.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Kinds;
+import dev.flushpoint.api.Text;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import dev.flushpoint.cli.CliException;
+import dev.flushpoint.cli.ExitCode;
+import dev.flushpoint.cli.Experiments;
+import dev.flushpoint.cli.ProgressWatcher;
+import dev.flushpoint.cli.view.Junit;
+import dev.flushpoint.cli.view.Terminal;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.FieldValidateable;
+import io.fabric8.kubernetes.client.dsl.Resource;
+import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** A subcommand that creates resources one after another, and waits for each. */
+abstract class CreateAndWaitCommand extends ClusterCommand {
+    @Mixin
+    private final Output output = new Output();
+
+    @Mixin
+    private final Timeout timeout = new Timeout();
+
+    @Option(names = "--junit", paramLabel = "FILE", description = "Also write the results as JUnit XML.")
+    private @Nullable Path junit;
+
+    abstract List<GenericKubernetesResource> manifests(String namespace) throws IOException;
+
+    @Override
+    final ExitCode run(KubernetesClient client) throws IOException {
+        List<GenericKubernetesResource> manifests = manifests(client.getNamespace());
+        // A mistake in the last document must not come to light after the first has broken a node.
+        requireDistinctNames(manifests, client.getNamespace());
+        manifests.forEach(manifest -> prepared(client, manifest)
+                .dryRun()
+                .fieldValidation(FieldValidateable.Validation.STRICT)
+                .create());
+        List<Junit.Case> cases = new ArrayList<>();
+        List<HasMetadata> results = new ArrayList<>();
+        Terminal terminal = output.terminal();
+        ProgressWatcher follower =
+                new ProgressWatcher(client, terminal, timeout.or(Duration.ZERO)).catchingInterrupts();
+        ExitCode exit = ExitCode.GOOD;
+        for (GenericKubernetesResource manifest : manifests) {
+            // Whoever or whatever stopped one fault does not want the next.
+            if (follower.interrupted()
+                    || cases.stream().anyMatch(earlier -> earlier.outcome().matches("Aborted|Error"))) {
+                terminal.note("Not run: the remaining %d of %d documents."
+                        .formatted(manifests.size() - cases.size(), manifests.size()));
+                exit = ExitCode.OTHER;
+                break;
+            }
+            Instant start = Instant.now();
+            // The file must not look green if this one never comes to a result.
+            write(Stream.concat(
+                            cases.stream(),
+                            Stream.of(new Junit.Case(
+                                    manifest.getKind(),
+                                    requireNonNullElse(manifest.getMetadata().getName(), "generated"),
+                                    ExitCode.OTHER,
+                                    "NoResult",
+                                    "The command ended before there was a result.",
+                                    Duration.ZERO)))
+                    .toList());
+            HasMetadata created = client.getKubernetesSerialization()
+                    .convertValue(prepared(client, manifest).create(), typeOf(manifest));
+            terminal.note(Experiments.reference(created) + " created");
+            HasMetadata result = created instanceof ServiceDiagnosis diagnosis
+                    ? follower.follow(diagnosis)
+                    : follower.follow((Experiment<?, ?>) created);
+            Junit.Case ended = caseOf(result, Duration.between(start, Instant.now()));
+            if (output.forPeople()) {
+                terminal.print(terminal.paint(
+                                ended.exit() == ExitCode.GOOD
+                                        ? Terminal.Color.GREEN
+                                        : ended.exit() == ExitCode.FAILED ? Terminal.Color.RED : Terminal.Color.YELLOW,
+                                ended.outcome() + ":")
+                        + " " + Text.printable(ended.summary()));
+            }
+            cases.add(ended);
+            results.add(result);
+            write(cases);
+            exit = exit.or(ended.exit());
+        }
+        output.print(results, false);
+        return exit;
+    }
+
+    /** The API server's dry run cannot catch this, since it creates neither. */
+    private static void requireDistinctNames(List<GenericKubernetesResource> manifests, String namespace) {
+        Set<String> seen = new HashSet<>();
+        for (GenericKubernetesResource manifest : manifests) {
+            String scope = Namespaced.class.isAssignableFrom(typeOf(manifest))
+                    ? requireNonNullElse(manifest.getMetadata().getNamespace(), namespace)
+                    : "";
+            if (manifest.getMetadata().getName() != null && !seen.add(scope + " " + Experiments.reference(manifest))) {
+                throw new CliException(
+                        ExitCode.USAGE,
+                        "two documents are both %s, and each runs only once. Rename one, or use metadata.generateName."
+                                .formatted(Experiments.reference(manifest)));
+            }
+        }
+    }
+
+    private void write(List<Junit.Case> cases) throws IOException {
+        if (junit != null) {
+            Files.writeString(junit, Junit.of(cases));
+        }
+    }
+
+    private static Junit.Case caseOf(HasMetadata result, Duration time) {
+        if (result instanceof ServiceDiagnosis diagnosis) {
+            List<Condition> conditions = diagnosis.getStatus().conditions();
+            return new Junit.Case(
+                    result.getKind(),
+                    result.getMetadata().getName(),
+                    ExitCode.ofReady(conditions),
+                    Condition.find(conditions, ConditionType.Complete)
+                            .orElseThrow()
+                            .reason(),
+                    String.valueOf(diagnosis.getStatus().summary()),
+                    time);
+        }
+        ExperimentStatus<?> status = ((Experiment<?, ?>) result).getStatus();
+        return new Junit.Case(
+                result.getKind(),
+                result.getMetadata().getName(),
+                ExitCode.of(status.verdict()),
+                String.valueOf(status.verdict()),
+                String.valueOf(status.summary()),
+                time);
+    }
+
+    private static Class<? extends HasMetadata> typeOf(GenericKubernetesResource manifest) {
+        List<Class<? extends HasMetadata>> kinds = Stream.<Class<? extends HasMetadata>>concat(
+                        Kinds.EXPERIMENTS.stream(), Stream.of(ServiceDiagnosis.class))
+                .toList();
+        return kinds.stream()
+                .filter(kind -> kind.getSimpleName().equals(manifest.getKind()))
+                .findFirst()
+                .orElseThrow(() -> new CliException(
+                        ExitCode.USAGE,
+                        "the kind '%s' cannot be run. Write one of: %s."
+                                .formatted(
+                                        manifest.getKind(),
+                                        kinds.stream().map(Class::getSimpleName).collect(Collectors.joining(", ")))));
+    }
+
+    private static Resource<GenericKubernetesResource> prepared(
+            KubernetesClient client, GenericKubernetesResource manifest) {
+        return client.genericKubernetesResources(ResourceDefinitionContext.fromResourceType(typeOf(manifest)))
+                .resource(manifest);
+    }
+}

@@ -1,0 +1,57 @@
+package dev.flushpoint.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Size;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The fields that an experiment hands to each of its NodeRuns. */
+public interface RunSettings {
+    @JsonPropertyDescription("The Service to probe. Default: the chart's echo Service.")
+    @Nullable
+    ServiceRef service();
+
+    @JsonPropertyDescription("How to probe it.")
+    @Nullable
+    ProbeSettings probes();
+
+    @DurationBetween(min = "100ms", max = "5m")
+    @JsonPropertyDescription("How long every probe must succeed before the fault. Default: 3s.")
+    @Nullable
+    String baseline();
+
+    @JsonPropertyDescription("Run the preflight and report the plan, but touch nothing.")
+    @Nullable
+    Boolean dryRun();
+
+    @Size(min = 1, max = 253)
+    @JsonPropertyDescription(
+            "An untouched node whose agent also probes: the ClusterIP, to show that the damage is local, and the faulted node's NodePort, as a load balancer would. It need not opt in.")
+    @Nullable
+    String witness();
+
+    @Size(max = 8)
+    @JsonPropertyDescription(
+            "Services whose ClusterIPs the faulted node also probes. If one goes down, the agent ends the fault by itself.")
+    @Nullable
+    List<GuardService> abortIfDown();
+
+    default List<GuardService> guards() {
+        return requireNonNullElse(abortIfDown(), List.of());
+    }
+
+    default ProbeSettings probesOrDefault() {
+        return requireNonNullElse(probes(), ProbeSettings.DEFAULTS);
+    }
+
+    default Duration baselineOrDefault() {
+        return Durations.parseOr(baseline(), Duration.ofSeconds(3));
+    }
+
+    default boolean onlyPlans() {
+        return Boolean.TRUE.equals(dryRun());
+    }
+}

@@ -1,0 +1,113 @@
+package dev.flushpoint.api.diagnosis;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.node.ConntrackUse;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What one agent saw. A part that is absent was not looked at. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record NodeInspectionStatus(
+        @JsonPropertyDescription("Pending until the agent begins.")
+        Phase phase,
+
+        @JsonPropertyDescription("Why there are no answers.") @Nullable
+        String failure,
+
+        @JsonPropertyDescription("The conntrack table. Drops are those during the inspection.") @Nullable
+        ConntrackUse conntrack,
+
+        @JsonPropertyDescription("kube-proxy, and its rules for the Service.") @Nullable
+        Proxy proxy,
+
+        @JsonPropertyDescription("What this node's pods among the targets listen on.")
+        List<Listening> listening,
+
+        @JsonPropertyDescription("One or more TCP connections to each address.")
+        List<Attempt> attempts,
+
+        @JsonPropertyDescription("The lookup of the Service's name.") @Nullable
+        Lookup lookup) {
+    public NodeInspectionStatus {
+        phase = requireNonNullElse(phase, Phase.Pending);
+        listening = requireNonNullElse(listening, List.of());
+        attempts = requireNonNullElse(attempts, List.of());
+    }
+
+    public static NodeInspectionStatus in(Phase phase, @Nullable String failure) {
+        return new NodeInspectionStatus(phase, failure, null, null, List.of(), List.of(), null);
+    }
+
+    /** kube-proxy on the node. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record Proxy(
+            @JsonPropertyDescription("Absent if none answered.") @Nullable
+            ProxyInfo info,
+
+            @JsonPropertyDescription("What is wrong with one that is there.") @Nullable
+            String trouble,
+
+            @JsonPropertyDescription("The mean length of its full syncs.")
+            long fullSyncMillis,
+
+            @JsonPropertyDescription("How it repairs flushed rules, if that is a known bug of its version.") @Nullable
+            String healingBug,
+
+            @JsonPropertyDescription("How the kernel differs from the API for this Service.")
+            List<String> differences,
+
+            @JsonPropertyDescription("The Service's paths.") List<PacketPath> paths) {}
+
+    /** One pod's sockets of one protocol. */
+    public record Listening(
+            @JsonPropertyDescription("The target.") NodeInspectionSpec.Target target,
+
+            @JsonPropertyDescription("The local addresses at which it listens on that port.")
+            List<String> addresses,
+
+            @JsonPropertyDescription("The other ports that it listens on.")
+            List<Integer> otherPorts) {}
+
+    /** The best outcome at one address. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record Attempt(
+            @JsonPropertyDescription("Backend, ClusterIP or NodePort.")
+            ProbeResult.To to,
+
+            @JsonPropertyDescription("The address and port.")
+            String address,
+
+            @JsonPropertyDescription("The pod, for a Backend.") @Nullable
+            String pod,
+
+            @JsonPropertyDescription("What came back.") Outcome outcome) {}
+
+    /** Withheld: the address leads to something that is not a pod of this namespace. */
+    public enum Outcome {
+        Connected,
+        Refused,
+        TimedOut,
+        Withheld
+    }
+
+    /** A DNS lookup. */
+    public record Lookup(
+            @JsonPropertyDescription("What the server said.")
+            Reply reply,
+
+            @JsonPropertyDescription("The first records.") List<String> records) {}
+
+    /** WrongDomain: the server does not know the kubernetes Service either. */
+    public enum Reply {
+        Found,
+        NotFound,
+        NoAnswer,
+        WrongDomain
+    }
+}

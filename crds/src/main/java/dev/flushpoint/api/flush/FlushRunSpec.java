@@ -1,0 +1,15 @@
+package dev.flushpoint.api.flush;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.flushpoint.api.run.TaskSpec;
+import org.jspecify.annotations.Nullable;
+
+/** The flush in a NodeRun. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record FlushRunSpec(
+        FlushKind flush,
+        @Nullable String recoverWithin,
+        @Nullable String maxOutage,
+        @Nullable Integer trials,
+        @Nullable Boolean testRepair)
+        implements FlushSettings, TaskSpec {}

@@ -1,9 +1,0 @@
-package dev.flushpoint.api.outage;
-
-import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.flushpoint.api.run.Order;
-import org.jspecify.annotations.Nullable;
-
-/** The outage in a NodeRun. */
-@JsonInclude(JsonInclude.Include.NON_NULL)
-public record OutageOrder(OutageAction action, @Nullable String duration) implements Stopping, Order {}

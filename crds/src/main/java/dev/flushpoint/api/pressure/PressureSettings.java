@@ -1,0 +1,59 @@
+package dev.flushpoint.api.pressure;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.DurationBetween;
+import dev.flushpoint.api.Durations;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Required;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The pressure's own fields, which the experiment and its NodeRuns share. */
+public interface PressureSettings {
+    @Required
+    @Min(1)
+    @Max(100)
+    @JsonPropertyDescription(
+            "The level, as a share of nf_conntrack_max, real entries included. It is topped up and never lowered, so 90 asks whether a tenth of the table is enough for the node's real traffic.")
+    int fillPercent();
+
+    @Required
+    @DurationBetween(min = "1s", max = "24h")
+    @JsonPropertyDescription("The hold, counted from reaching the level.")
+    String duration();
+
+    @DurationBetween(min = "0s", max = "24h")
+    @JsonPropertyDescription("Climb over this time, to see whether alerts fire before packets drop. Default: 0s.")
+    @Nullable
+    String ramp();
+
+    @JsonPropertyDescription(
+            "Pinned entries are like held connections, and the kernel keeps them. Evictable ones are like a flood of one-way packets, and make way for new connections. Default: Pinned.")
+    @Nullable
+    EntryKind entries();
+
+    @Min(0)
+    @Max(100)
+    @JsonPropertyDescription("The objective: the share of new connections that may fail during the hold. Default: 0.")
+    @Nullable
+    Integer maxFailedPercent();
+
+    default Duration holdTime() {
+        return Durations.parse(duration());
+    }
+
+    default Duration rampTime() {
+        return Durations.parseOr(ramp(), Duration.ZERO);
+    }
+
+    default boolean pins() {
+        return entries() != EntryKind.Evictable;
+    }
+
+    /** Why the ramp and the hold are too long together, if they are. */
+    default Optional<String> overLimit(Duration longestFault) {
+        return Durations.overLimit("ramp plus duration", rampTime().plus(holdTime()), longestFault);
+    }
+}

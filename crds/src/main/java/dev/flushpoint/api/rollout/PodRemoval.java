@@ -1,0 +1,22 @@
+package dev.flushpoint.api.rollout;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import org.jspecify.annotations.Nullable;
+
+/** One pod's leaving, as one node saw it, by that node's own clock. */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record PodRemoval(
+        @JsonPropertyDescription("The pod.") String pod,
+
+        @JsonPropertyDescription("From the first pod's EndpointSlice change to this one's.")
+        long sliceChangedMillis,
+
+        @JsonPropertyDescription("From its EndpointSlice change until the node's rules were seen not to lead to it.")
+        @Nullable
+        Long ruleRemovedMillis,
+
+        @JsonPropertyDescription(
+                "From its EndpointSlice change until its own address stopped answering. It can be negative.")
+        @Nullable
+        Long stoppedAnsweringMillis) {}

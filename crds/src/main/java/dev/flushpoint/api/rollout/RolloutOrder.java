@@ -1,9 +1,0 @@
-package dev.flushpoint.api.rollout;
-
-import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.flushpoint.api.run.Order;
-import org.jspecify.annotations.Nullable;
-
-/** The rollout in a NodeRun, which only observes it. */
-@JsonInclude(JsonInclude.Include.NON_NULL)
-public record RolloutOrder(RolloutAction action, @Nullable String timeout) implements Rolling, Order {}

@@ -1,0 +1,13 @@
+package dev.flushpoint.api.run;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+
+/** Makes a NodeRun the witness of another. */
+public record WitnessRunSpec(
+        @Required @JsonPropertyDescription("The NodeRun that injects the fault.")
+        String run,
+
+        @Required @JsonPropertyDescription("Its node, whose NodePort is probed.")
+        String node)
+        implements TaskSpec {}

@@ -1,0 +1,166 @@
+package dev.flushpoint.api.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.databind.JavaType;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.introspect.BeanPropertyDefinition;
+import dev.flushpoint.api.DurationBetween;
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.OnlyIn;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.crdv2.generator.CRDPostProcessor;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceColumnDefinition;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinitionVersion;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.JSONSchemaProps;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.ValidationRule;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.ValidationRuleBuilder;
+import io.fabric8.kubernetes.client.CustomResource;
+import java.lang.reflect.ParameterizedType;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Adds what holds for every field, so that a new field cannot forget it, and mends the generator's quirks. */
+final class CrdPostProcessor implements CRDPostProcessor {
+    private static final long LONGEST_STRING = 253;
+    private static final String DURATION = "^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$";
+
+    private final Class<? extends CustomResource<?, ?>> kind;
+    private final Class<?> specType;
+
+    CrdPostProcessor(Class<? extends CustomResource<?, ?>> kind) {
+        this.kind = kind;
+        this.specType = (Class<?>) ((ParameterizedType) kind.getGenericSuperclass()).getActualTypeArguments()[0];
+    }
+
+    @Override
+    public HasMetadata process(HasMetadata resource, String crdSpecVersion) {
+        CustomResourceDefinition crd = (CustomResourceDefinition) resource;
+        for (CustomResourceDefinitionVersion version : crd.getSpec().getVersions()) {
+            JSONSchemaProps root = version.getSchema().getOpenAPIV3Schema();
+            JSONSchemaProps spec = requireNonNull(root.getProperties().get("spec"));
+            JSONSchemaProps status = requireNonNull(root.getProperties().get("status"));
+            root.setDescription(kind.getAnnotation(JsonClassDescription.class).value());
+            status.setDescription("What happened.");
+            orderColumns(version);
+            if (specType == Void.class) {
+                root.getProperties().remove("spec");
+                continue;
+            }
+            root.setRequired(List.of("spec"));
+            spec.setDescription("What to do. It cannot be edited.");
+            if (Experiment.class.isAssignableFrom(kind)) {
+                for (BeanPropertyDefinition property : properties(ExperimentStatus.class)) {
+                    OnlyIn only = property.getAccessor().getAnnotation(OnlyIn.class);
+                    if (only != null && only.value() != kind) {
+                        status.getProperties().remove(property.getName());
+                    }
+                }
+                spec.setDescription("What to do. Only abort can be edited.");
+            }
+            if (Experiment.class.isAssignableFrom(kind) || kind == ServiceDiagnosis.class) {
+                // Without this, kstatus takes an object that the operator has not seen for a finished one.
+                status.setDefault(new ObjectMapper().valueToTree(Map.of("observedGeneration", -1)));
+            }
+            boundDurations(spec, specType);
+            tidy(spec);
+            freeze(spec);
+        }
+        return crd;
+    }
+
+    private static void boundDurations(JSONSchemaProps schema, Class<?> type) {
+        for (BeanPropertyDefinition property : properties(type)) {
+            JSONSchemaProps field = requireNonNull(schema.getProperties().get(property.getName()));
+            DurationBetween bounds = property.getAccessor().getAnnotation(DurationBetween.class);
+            if (bounds != null) {
+                field.getXKubernetesValidations()
+                        .add(new ValidationRuleBuilder()
+                                .withRule(
+                                        "self.matches('%s') && duration(self) >= duration('%s') && duration(self) <= duration('%s')"
+                                                .formatted(DURATION, bounds.min(), bounds.max()))
+                                .withMessage("must be a duration from %s to %s, written like 500ms, 30s or 1m30s"
+                                        .formatted(bounds.min(), bounds.max()))
+                                .build());
+            }
+            JavaType held = property.getPrimaryType();
+            if (held.isRecordType()) {
+                boundDurations(field, held.getRawClass());
+            } else if (held.isCollectionLikeType() && held.getContentType().isRecordType()) {
+                boundDurations(
+                        field.getItems().getSchema(), held.getContentType().getRawClass());
+            }
+        }
+    }
+
+    /** Jackson's view of a record, which includes the annotations of the interfaces that it implements. */
+    private static List<BeanPropertyDefinition> properties(Class<?> type) {
+        ObjectMapper json = new ObjectMapper();
+        return json.getSerializationConfig()
+                .introspect(json.constructType(type))
+                .findProperties();
+    }
+
+    /** Bounds every string, and drops the second copy of a rule that the generator makes for a record component. */
+    private static void tidy(JSONSchemaProps schema) {
+        schema.setXKubernetesValidations(new ArrayList<>(new LinkedHashSet<>(schema.getXKubernetesValidations())));
+        if ("string".equals(schema.getType()) && schema.getEnum().isEmpty() && schema.getMaxLength() == null) {
+            schema.setMaxLength(LONGEST_STRING);
+        }
+        schema.getProperties().values().forEach(CrdPostProcessor::tidy);
+        if (schema.getItems() != null) {
+            tidy(schema.getItems().getSchema());
+        }
+        if (schema.getAdditionalProperties() != null) {
+            tidy(schema.getAdditionalProperties().getSchema());
+        }
+    }
+
+    private static void freeze(JSONSchemaProps spec) {
+        for (String field : spec.getProperties().keySet()) {
+            spec.getXKubernetesValidations()
+                    .add(
+                            field.equals("abort")
+                                    ? rule(
+                                            field,
+                                            "(has(self.abort) && self.abort) || !has(oldSelf.abort) || !oldSelf.abort",
+                                            "an abort cannot be taken back: create a new experiment")
+                                    : rule(
+                                            field,
+                                            "has(self.%1$s) == has(oldSelf.%1$s) && (!has(self.%1$s) || self.%1$s == oldSelf.%1$s)"
+                                                    .formatted(field),
+                                            "cannot be changed, because it runs once: create a new one"));
+        }
+    }
+
+    private static ValidationRule rule(String field, String rule, String message) {
+        return new ValidationRuleBuilder()
+                .withFieldPath("." + field)
+                .withRule(rule)
+                .withMessage(message)
+                .build();
+    }
+
+    /** The generator sorts columns by their path. */
+    private void orderColumns(CustomResourceDefinitionVersion version) {
+        List<String> declared = Stream.of(kind.getAnnotationsByType(AdditionalPrinterColumn.class))
+                .map(AdditionalPrinterColumn::name)
+                .toList();
+        // The API server drops a priority of 0, and server-side apply then sees a conflict with the very same file.
+        version.getAdditionalPrinterColumns().stream()
+                .filter(column -> column.getPriority() == 0)
+                .forEach(column -> column.setPriority(null));
+        version.getAdditionalPrinterColumns()
+                .sort(Comparator.comparingInt(
+                        (CustomResourceColumnDefinition column) -> declared.indexOf(column.getName())));
+    }
+}

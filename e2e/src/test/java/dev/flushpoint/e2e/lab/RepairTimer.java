@@ -1,0 +1,55 @@
+package dev.flushpoint.e2e.lab;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * Removes rules on a node, and times the traffic's return. Both happen in one process there.
+ *
+ * @param downMillis from the command's start; empty if traffic was not back within the patience
+ */
+public record RepairTimer(Instant start, Optional<Long> downMillis) {
+    public static RepairTimer run(String node, String command, Duration patience) {
+        String ip = Services.clusterIp(Lab.ECHO);
+        try {
+            String said = Lab.startJava(node, RepairTimer.class, ip, Long.toString(patience.toMillis()), command)
+                    .inputReader()
+                    .readAllAsString()
+                    .strip();
+            Services.forgetUntranslated(node, ip);
+            String[] words = said.split(" ");
+            if (words.length != 2) {
+                throw new IllegalStateException("'%s' on %s: %s".formatted(command, node, said));
+            }
+            return new RepairTimer(
+                    Instant.parse(words[0]),
+                    Optional.of(Long.parseLong(words[1])).filter(millis -> millis >= 0));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        InetSocketAddress target = new InetSocketAddress(InetAddress.ofLiteral(arguments[0]), 80);
+        new ProcessBuilder("true").start().waitFor();
+        if (!ReferenceProber.connects(target, 2_000)) {
+            throw new IllegalStateException("no traffic beforehand");
+        }
+        Instant start = Instant.now();
+        if (new ProcessBuilder(arguments[2].split(" ")).inheritIO().start().waitFor() != 0) {
+            throw new IllegalStateException("the command failed");
+        }
+        long down = -1;
+        while (down < 0 && start.plusMillis(Long.parseLong(arguments[1])).isAfter(Instant.now())) {
+            down = ReferenceProber.connects(target, 20)
+                    ? Duration.between(start, Instant.now()).toMillis()
+                    : -1;
+        }
+        System.out.println(start + " " + down);
+    }
+}

@@ -1,0 +1,114 @@
+package dev.flushpoint.e2e.slow;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.TestApp;
+import dev.flushpoint.e2e.lab.Watch;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The crash campaign: the agent and the operator die in each phase of each kind of fault. */
+@ExtendWith({CleanNodes.class, TestApp.class})
+class CrashCaseTest {
+    @ParameterizedTest
+    @CsvSource({
+        "worker-iptables, Rules,      Ordered,   AGENT_KILLED",
+        "worker-iptables, Pressure,   Ordered,   AGENT_KILLED",
+        "worker-nftables, Pressure,   Baseline,  AGENT_KILLED",
+        "worker-iptables, Pressure,   Injected,  AGENT_KILLED",
+        "worker-nftables, Everything, Restoring, AGENT_KILLED",
+        "worker-nftables, Hooks,      Baseline,  AGENT_KILLED_WITH_THE_API_DOWN",
+        "worker-iptables, Rules,      Injected,  AGENT_KILLED_WITH_THE_API_DOWN",
+        "worker-nftables, Pressure,   Restoring, AGENT_KILLED_WITH_THE_API_DOWN",
+        "worker-iptables, Pressure,   Injected,  AGENT_KILLED_WITH_THE_API_DOWN",
+        "worker-nftables, Rules,      Restoring, AGENT_KILLED_WITH_THE_API_DOWN",
+        "worker-iptables, Pressure,   Injected,  JOURNAL_TORN",
+        "worker-iptables, Hooks,      Injected,  AGENT_FROZEN",
+        "worker-nftables, Rules,      Injected,  AGENT_POD_DELETED",
+        "worker-iptables, Pressure,   Injected,  AGENT_POD_DELETED",
+        "worker-nftables, Pressure,   Injected,  AGENT_GONE_FOR_GOOD",
+        "worker-iptables, Pause,      Injected,  AGENT_KILLED",
+        "worker-nftables, Pause,      Injected,  AGENT_GONE_FOR_GOOD",
+        "worker-nftables, Pause,      Injected,  AGENT_FROZEN",
+        "worker-nftables, Pause,      Baseline,  OPERATOR_KILLED",
+        "worker-iptables, Evict,      Injected,  AGENT_KILLED",
+        "worker-nftables, Evict,      Baseline,  OPERATOR_KILLED",
+        "worker-iptables, Service,    Ordered,   OPERATOR_KILLED",
+        "worker-nftables, Pressure,   Baseline,  OPERATOR_LOSES_ITS_LEASE",
+        "worker-nftables, Rules,      Injected,  OPERATOR_LOSES_ITS_LEASE",
+        "worker-iptables, Hooks,      Injected,  OPERATOR_KILLED",
+        "worker-iptables, Service,    Ordered,   OPERATOR_LOSES_ITS_LEASE",
+        "worker-nftables, Rules,      Restoring, OPERATOR_LOSES_ITS_LEASE",
+        "worker-iptables, Pressure,   Restoring, OPERATOR_KILLED"
+    })
+    void theInvariantsHold(String node, CrashCase.Fault fault, CrashCase.Moment moment, CrashAction mishap)
+            throws Exception {
+        // A fill takes most of a second.
+        new CrashCase(node, fault, moment, moment == CrashCase.Moment.Injected ? 1_000 : 0, mishap).check();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {Lab.IPTABLES, Lab.NFTABLES})
+    void theSwitchRestoresANodeWhoseAgentCannotStart(String node) throws Exception {
+        assertThat(new CrashCase(
+                                node,
+                                CrashCase.Fault.Rules,
+                                CrashCase.Moment.Injected,
+                                0,
+                                CrashAction.AGENT_GONE_FOR_GOOD)
+                        .check()
+                        .summary())
+                .contains("The dead man's switch had ended the fault", "The node is clean");
+    }
+
+    @Test
+    void theSwitchLogsWhatItDid() throws Exception {
+        new CrashCase(Lab.NFTABLES, CrashCase.Fault.Rules, CrashCase.Moment.Injected, 0, CrashAction.AGENT_FROZEN)
+                .check();
+        assertThat(Lab.API.pods().resource(Lab.agent(Lab.NFTABLES)).getLog())
+                .contains("switch logged", "its deadline had passed");
+    }
+
+    @Test
+    void aNodeWhoseAgentIsAwayIsNotCalledHealthy() {
+        Watch watch = new Watch(Lab.NFTABLES).awaitInSync();
+        Runnable end = CrashAction.AGENT_GONE_FOR_GOOD.strike(new NodeBaseline(Lab.NFTABLES, null, Duration.ZERO));
+        try {
+            assertThat(watch.await(ConditionType.RulesInSync, "AgentAway").status())
+                    .isEqualTo(Condition.Status.Unknown);
+        } finally {
+            end.run();
+        }
+        watch.awaitInSync();
+    }
+
+    @Test
+    void aTornJournalIsReportedAndLeadsToAFullSync() throws Exception {
+        ExperimentStatus<?> status = new CrashCase(
+                        Lab.NFTABLES, CrashCase.Fault.Rules, CrashCase.Moment.Injected, 0, CrashAction.JOURNAL_TORN)
+                .check();
+        assertThat(status.summary()).contains("journal was unreadable");
+        assertThat(status.condition(ConditionType.Restored).orElseThrow().message())
+                .contains("after a full sync");
+    }
+
+    @Test
+    void aRestartOfKubeProxyIsNamedAndDoesNotPass() {
+        Flush flush = Flush.start(Lab.IPTABLES, FlushKind.Rules, Flush.LONG).awaitInjected();
+        Lab.signal(Lab.IPTABLES, "KILL", Lab.KUBE_PROXY);
+        assertThat(flush.awaitResult(Verdict.Inconclusive).recoveryTrigger()).isEqualTo(RecoveryTrigger.Restart);
+    }
+}

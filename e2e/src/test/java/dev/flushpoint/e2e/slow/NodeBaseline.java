@@ -1,0 +1,74 @@
+package dev.flushpoint.e2e.slow;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.flushpoint.e2e.lab.Kernel;
+import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Pressure;
+import dev.flushpoint.e2e.lab.Run;
+import dev.flushpoint.e2e.lab.Services;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A node, as it was before a run. Nothing here needs the API server once it has been made. */
+final class NodeBaseline {
+    private final String node;
+    private final Run<?, ?> run;
+    private final Duration longestFault;
+    private final String echo = Services.clusterIp(Lab.ECHO);
+    private final List<String> rules;
+    private final Map<String, String> pids = new HashMap<>();
+    private long deadline;
+
+    NodeBaseline(String node, Run<?, ?> run, Duration longestFault) {
+        this.node = node;
+        this.run = run;
+        this.longestFault = longestFault;
+        rules = lasting(Kernel.settled(node));
+        // Looked up beforehand, since a phase can be over in a few tenths of a second.
+        List.of(Lab.AGENT, Lab.KUBE_PROXY).forEach(pattern -> pids.put(pattern, Lab.pid(node, pattern)));
+    }
+
+    String node() {
+        return node;
+    }
+
+    Run<?, ?> run() {
+        return run;
+    }
+
+    void signal(String pattern, String signal) {
+        Lab.kill(node, signal, pids.get(pattern));
+    }
+
+    /** Any fault that is in place now ends within its length from now. */
+    void startClock() {
+        deadline = System.nanoTime() + longestFault.plusSeconds(10).toNanos();
+    }
+
+    /** Every rule is as it was, no filler entry is left, kube-proxy is not paused, and traffic works. */
+    void awaitClean() {
+        await().pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .atMost(Duration.ofNanos(Math.max(
+                        deadline - System.nanoTime(), Duration.ofSeconds(2).toNanos())))
+                .untilAsserted(() -> {
+                    assertThat(Services.answersAt(node, echo))
+                            .as("traffic from %s", node)
+                            .isTrue();
+                    assertThat(lasting(Kernel.of(node))).containsExactlyElementsOf(rules);
+                    assertThat(Pressure.fillerEntries(node)).isZero();
+                    assertThat(Lab.on(node, "pgrep", "--runstates", "T", "--full", Lab.KUBE_PROXY)
+                                    .output())
+                            .isEmpty();
+                });
+    }
+
+    /** Without the lever's, the scratch Services' and the shop's, which change in a run. Each sync is checked against the API after it. */
+    private static List<String> lasting(Kernel kernel) {
+        return kernel.without("flushpoint-(resync|new|changed)|shop/").everything();
+    }
+}

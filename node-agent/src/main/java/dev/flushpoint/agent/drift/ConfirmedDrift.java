@@ -1,0 +1,128 @@
+package dev.flushpoint.agent.drift;
+
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.dataplane.DesiredRoutes;
+import dev.flushpoint.agent.dataplane.Difference;
+import dev.flushpoint.agent.dataplane.RuleChange;
+import dev.flushpoint.agent.proxy.HealingModel;
+import dev.flushpoint.agent.repair.RepairCoordinator;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.api.node.Writer;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The proven differences of one reading, as an incident tells them. */
+record ConfirmedDrift(List<DriftClassifier.PendingDifference> suspects, DesiredRoutes api, boolean wiped) {
+    private static final int SERVICES_NAMED = 10;
+
+    /** The part of the damage that this experiment's fault does not explain. */
+    Optional<ConfirmedDrift> beyond(RepairCoordinator.Experiment experiment) {
+        List<DriftClassifier.PendingDifference> rest = suspects.stream()
+                .filter(suspect -> !experiment.explains().test(suspect.cause(), suspect.difference()))
+                .toList();
+        return rest.isEmpty() ? Optional.empty() : Optional.of(new ConfirmedDrift(rest, api, wiped));
+    }
+
+    String summary() {
+        return Difference.summarize(
+                causing().map(DriftClassifier.PendingDifference::difference).toList());
+    }
+
+    Incident.Cause cause() {
+        return suspects.stream()
+                .map(DriftClassifier.PendingDifference::cause)
+                .min(Comparator.naturalOrder())
+                .orElseThrow();
+    }
+
+    private Stream<DriftClassifier.PendingDifference> causing() {
+        Incident.Cause cause = cause();
+        return suspects.stream().filter(suspect -> suspect.cause() == cause);
+    }
+
+    /** The first of the worst. */
+    DriftClassifier.PendingDifference first() {
+        return causing()
+                .min(Comparator.comparing((DriftClassifier.PendingDifference suspect) ->
+                                suspect.difference().kind())
+                        .thenComparingLong(DriftClassifier.PendingDifference::seenAt))
+                .orElseThrow();
+    }
+
+    Set<Family> families() {
+        return causing()
+                .flatMap(suspect -> Stream.ofNullable(suspect.difference().family()))
+                .collect(Collectors.toSet());
+    }
+
+    boolean has(Difference.Kind kind) {
+        return suspects.stream().anyMatch(suspect -> suspect.difference().kind() == kind);
+    }
+
+    SortedSet<String> services() {
+        Set<Family> unhooked = suspects.stream()
+                .map(DriftClassifier.PendingDifference::difference)
+                .filter(Difference::cutsEveryService)
+                .map(Difference::family)
+                .collect(Collectors.toSet());
+        return Stream.concat(
+                        suspects.stream()
+                                .flatMap(suspect ->
+                                        Stream.ofNullable(suspect.difference().service())),
+                        api.routes().entrySet().stream()
+                                .filter(route ->
+                                        unhooked.contains(route.getKey().family())
+                                                && !route.getValue().allowed().isEmpty())
+                                .map(route -> route.getValue().service()))
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** The flush that kube-proxy would repair as late as this. */
+    private FlushKind likeness() {
+        if (wiped) {
+            return FlushKind.Everything;
+        }
+        return has(Difference.Kind.HOOK) || has(Difference.Kind.BACKEND) ? FlushKind.Rules : FlushKind.Service;
+    }
+
+    Incident incident(ProxyInfo proxy, @Nullable Writer writer, @Nullable String experiment) {
+        SortedSet<String> services = services();
+        String found = summary();
+        String message = switch (cause()) {
+            case RulesLost ->
+                "Service rules were lost or changed, which hits %s: %s."
+                        .formatted(RuleChange.count(services.size(), "Service"), found);
+            case ProxyStalled ->
+                "kube-proxy has stopped following the API: %s. Read its log, and restart it.".formatted(found);
+            case LeftoverRules ->
+                "%s runs here, but %s, whose stale rules can take traffic. Remove them, or reboot the node."
+                        .formatted(proxy.describe(), found);
+        };
+        return new Incident(
+                cause(),
+                Instant.now()
+                        .minus(Poll.since(first().seenAt()))
+                        .truncatedTo(ChronoUnit.MILLIS)
+                        .toString(),
+                message,
+                services.size(),
+                services.stream().limit(SERVICES_NAMED).toList(),
+                cause() == Incident.Cause.RulesLost ? HealingModel.predict(proxy, api.endpoints(), likeness()) : null,
+                writer,
+                experiment,
+                null,
+                null);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.flushpoint.agent.drift;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.node.Incident;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** The node's incidents, newest first. At most one is open. */
+final class IncidentHistory {
+    private static final Logger LOG = Logger.getLogger(IncidentHistory.class);
+    private static final int REAL_KEPT = 10;
+    private static final int EXPERIMENTS_KEPT = 5;
+    private static final int REPEATED = 3;
+    private static final Duration LATELY = Duration.ofMinutes(10);
+
+    private List<Incident> all;
+
+    /** @param earlier what an earlier agent recorded */
+    IncidentHistory(List<Incident> earlier) {
+        all = List.copyOf(earlier);
+        earlier.forEach(incident -> attribute(incident.startedAt(), Incident.EndedBy.Unknown));
+    }
+
+    List<Incident> all() {
+        return all;
+    }
+
+    Optional<Incident> open() {
+        return all.stream().findFirst().filter(incident -> incident.endedAt() == null);
+    }
+
+    void begin(Incident incident) {
+        LOG.warnf("%s: %s", incident.cause(), incident.describe());
+        List<Incident> longer = Stream.concat(Stream.of(incident), all.stream()).toList();
+        Set<Incident> kept = Stream.concat(
+                        longer.stream()
+                                .filter(each -> each.experiment() == null)
+                                .limit(REAL_KEPT),
+                        longer.stream()
+                                .filter(each -> each.experiment() != null)
+                                .limit(EXPERIMENTS_KEPT))
+                .collect(Collectors.toSet());
+        all = longer.stream().filter(kept::contains).toList();
+    }
+
+    /** Names what ended an incident, unless that is known or the incident is still open. */
+    void attribute(String startedAt, Incident.EndedBy by) {
+        all = all.stream()
+                .map(incident -> incident.startedAt().equals(startedAt)
+                                && incident.endedAt() != null
+                                && incident.endedBy() == null
+                        ? incident.ended(incident.endedAt(), by)
+                        : incident)
+                .toList();
+    }
+
+    /** @param by null while it is not known */
+    void end(Instant now, Incident.@Nullable EndedBy by) {
+        open().ifPresent(incident -> {
+            LOG.infof("%s has ended (by: %s)", incident.cause(), by == null ? "not known yet" : by);
+            all = Stream.concat(
+                            Stream.of(incident.ended(
+                                    now.truncatedTo(ChronoUnit.MILLIS).toString(), by)),
+                            all.stream().skip(1))
+                    .toList();
+        });
+    }
+
+    /** With the repair on, RulesInSync is false too briefly to be seen. This stays. */
+    ConditionUpdate stability(Instant now) {
+        List<Incident> losses = all.stream()
+                .filter(incident -> incident.cause() == Incident.Cause.RulesLost
+                        && incident.experiment() == null
+                        && Instant.parse(incident.startedAt()).plus(LATELY).isAfter(now))
+                .toList();
+        return losses.size() < REPEATED
+                ? new ConditionUpdate(
+                        ConditionType.RulesStable,
+                        Condition.Status.True,
+                        Reason.Stable,
+                        "The rules were lost fewer than 3 times in the last 10 minutes.")
+                : new ConditionUpdate(
+                        ConditionType.RulesStable,
+                        Condition.Status.False,
+                        Reason.RepeatedLoss,
+                        "Something keeps removing the rules, at least 3 times in the last 10 minutes: find it and stop it. The latest: "
+                                + losses.getFirst().describe());
+    }
+}

@@ -1,0 +1,158 @@
+package dev.flushpoint.agent.drift;
+
+import dev.flushpoint.agent.dataplane.Difference;
+import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.SyncStats;
+import dev.flushpoint.agent.repair.RepairCoordinator;
+import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.api.node.Writer;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Opens and closes incidents as readings come, and says only what was seen of who began and ended each. */
+final class IncidentTracker {
+    /** A reading can see a change a moment before its notification has been handled. */
+    private static final long NOTIFICATION_LAG = Duration.ofMillis(100).toNanos();
+
+    /** kube-proxy counts a sync a moment after its rules are in the kernel. */
+    private static final Duration COUNTING_LAG = Duration.ofSeconds(1);
+
+    /** In IPVS mode the servers are back early in a sync, which can go on for seconds. */
+    private static final Duration REST_OF_A_SYNC = Duration.ofSeconds(15);
+
+    private final IncidentHistory incidents;
+    private final ProxyTracker tracker;
+    private final RuleWriteLog writes;
+    private final RepairCoordinator interlock;
+    private final MeterRegistry metrics;
+    private @Nullable Opening opening;
+    private @Nullable Unattributed unattributed;
+
+    /** An incident that has ended, perhaps by a sync that kube-proxy has yet to count. */
+    private record Unattributed(String startedAt, SyncStats atStart, long deadline) {}
+
+    /** How things stood when the open incident began. */
+    private record Opening(long at, HostProcess proxy, SyncStats stats, Difference.Kind worst) {}
+
+    IncidentTracker(
+            IncidentHistory incidents,
+            ProxyTracker tracker,
+            RuleWriteLog writes,
+            RepairCoordinator interlock,
+            MeterRegistry metrics) {
+        this.incidents = incidents;
+        this.tracker = tracker;
+        this.writes = writes;
+        this.interlock = interlock;
+        this.metrics = metrics;
+        for (Incident.Cause cause : Incident.Cause.values()) {
+            List.of(true, false).forEach(experiment -> counter(cause, experiment));
+        }
+    }
+
+    private Counter counter(Incident.Cause cause, boolean experiment) {
+        return metrics.counter(
+                "flushpoint.incidents", "cause", cause.name(), "experiment", Boolean.toString(experiment));
+    }
+
+    /**
+     * @param experiment the experiment that explains all of the damage, if one does
+     * @param before kube-proxy's figures from before the reading
+     * @param repair run before anything that takes time
+     */
+    void record(
+            @Nullable ConfirmedDrift found,
+            @Nullable String experiment,
+            KubeProxy proxy,
+            SyncStats before,
+            Runnable repair) {
+        long now = System.nanoTime();
+        repair.run();
+        Optional<SyncStats> stats = tracker.ask();
+        incidents
+                .open()
+                .filter(open -> found == null || supersedes(found, experiment, open))
+                .ifPresent(open -> incidents.end(
+                        Instant.now(), found == null ? ender(open, proxy, stats) : Incident.EndedBy.Superseded));
+        if (found != null && incidents.open().isEmpty()) {
+            Writer writer = found.cause() != Incident.Cause.RulesLost
+                    ? null
+                    : WriterAttribution.of(
+                            proxy.info(),
+                            found.has(Difference.Kind.HOOK),
+                            writes.between(
+                                    found.first().soundAt(), found.first().seenAt() + NOTIFICATION_LAG),
+                            stats.filter(after -> after.attempts() == before.attempts() && after.caughtUpWith(after))
+                                    .isEmpty());
+            boolean ours = experiment != null && (writer == null || writer.parentPid() == null);
+            incidents.begin(found.incident(proxy.info(), ours ? null : writer, ours ? experiment : null));
+            opening = new Opening(
+                    now,
+                    proxy.process(),
+                    stats.orElse(before),
+                    found.first().difference().kind());
+            counter(found.cause(), ours).increment();
+        }
+    }
+
+    /** Names what ended the latest incident, once that is known. Call it at every turn: waiting here would stop drift detection. */
+    void attributeEnding(boolean proxyRuns) {
+        Unattributed pending = unattributed;
+        if (pending == null) {
+            return;
+        }
+        boolean synced = proxyRuns
+                && tracker.ask()
+                        .filter(now -> now.successesSince(pending.atStart) > 0)
+                        .isPresent();
+        if (synced || !proxyRuns || System.nanoTime() - pending.deadline >= 0) {
+            incidents.attribute(pending.startedAt, synced ? Incident.EndedBy.KubeProxy : Incident.EndedBy.Unknown);
+            unattributed = null;
+        }
+    }
+
+    /** Another cause, a worse loss, or one that has outlived the experiment that it was put down to. */
+    private boolean supersedes(ConfirmedDrift found, @Nullable String experiment, Incident open) {
+        return open.cause() != found.cause()
+                || (open.experiment() != null && experiment == null)
+                || (open.experiment() == null
+                        && opening != null
+                        && found.first().kernelMoved().orElse(false)
+                        && found.first().difference().kind().compareTo(opening.worst) < 0);
+    }
+
+    /** Null if kube-proxy may yet turn out to have ended it. */
+    private Incident.@Nullable EndedBy ender(Incident open, KubeProxy proxy, Optional<SyncStats> stats) {
+        Opening start = opening;
+        if (start == null || open.cause() == Incident.Cause.LeftoverRules) {
+            return Incident.EndedBy.Unknown;
+        }
+        if (interlock.repairedSince(start.at)) {
+            return Incident.EndedBy.Repair;
+        }
+        if (open.experiment() != null) {
+            return Incident.EndedBy.Experiment;
+        }
+        if (!start.proxy.equals(proxy.process())) {
+            return Incident.EndedBy.ProxyRestart;
+        }
+        if (stats.isEmpty()) {
+            return Incident.EndedBy.Unknown;
+        }
+        if (stats.get().successesSince(start.stats) > 0) {
+            return Incident.EndedBy.KubeProxy;
+        }
+        attributeEnding(false);
+        unattributed = new Unattributed(
+                open.startedAt(),
+                start.stats,
+                System.nanoTime() + (stats.get().caughtUpWith(stats.get()) ? COUNTING_LAG : REST_OF_A_SYNC).toNanos());
+        return null;
+    }
+}

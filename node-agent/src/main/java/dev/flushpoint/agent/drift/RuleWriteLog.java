@@ -1,0 +1,115 @@
+package dev.flushpoint.agent.drift;
+
+import com.google.common.collect.EvictingQueue;
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.Threads;
+import dev.flushpoint.agent.dataplane.nftables.NftCommits;
+import dev.flushpoint.agent.linux.HostProcess;
+import dev.flushpoint.agent.linux.NetlinkSocket;
+import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.api.Text;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Who has lately changed Service rules in nftables. Its thread looks each writer up at once, since most end within milliseconds. */
+final class RuleWriteLog {
+    private static final Logger LOG = Logger.getLogger(RuleWriteLog.class);
+    private static final int KEPT = 256;
+
+    /** A flush of 5,000 Services arrives in one burst, with the writer's name at its end. */
+    private static final int BACKLOG_BYTES = 64 << 20;
+
+    private final Queue<Write> writes = EvictingQueue.create(KEPT);
+    private final boolean nested = HostProcess.nodeIsNested();
+    private final Consumer<Boolean> onWrite;
+    private volatile int proxyPid;
+    private volatile boolean listening;
+
+    /** @param parent null if the writer had ended already */
+    record Write(long at, String command, int pid, @Nullable Integer parent, String parentCommand, String cgroups) {}
+
+    /** @param onWrite told whether the writer may be someone other than kube-proxy */
+    RuleWriteLog(Consumer<Boolean> onWrite) {
+        this.onWrite = onWrite;
+    }
+
+    void start() {
+        try {
+            NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
+            socket.subscribe(NftCommits.GROUP, BACKLOG_BYTES);
+            Threads.vital("nft-events", () -> listen(socket));
+            listening = true;
+        } catch (SystemException e) {
+            LOG.warnf("There are no nftables notifications here: %s", e.getMessage());
+        }
+    }
+
+    boolean listening() {
+        return listening;
+    }
+
+    void kubeProxyIs(int pid) {
+        proxyPid = pid;
+    }
+
+    private void listen(NetlinkSocket socket) {
+        NftCommits commits = new NftCommits(this::record);
+        while (true) {
+            try {
+                socket.receive(commits);
+            } catch (SystemException lost) {
+                commits = new NftCommits(this::record);
+                onWrite.accept(true);
+                Poll.sleep(Duration.ofMillis(1));
+            }
+        }
+    }
+
+    private void record(NftCommits.Commit commit) {
+        Optional<HostProcess> process = find(commit);
+        Optional<HostProcess> parent = process.flatMap(HostProcess::parent);
+        Write write = new Write(
+                System.nanoTime(),
+                Text.printable(commit.command()),
+                process.map(HostProcess::pid).orElse(nested && commit.port() > 0 ? commit.port() : commit.kernelPid()),
+                parent.map(HostProcess::pid).orElse(null),
+                parent.map(HostProcess::name).map(Text::printable).orElse(""),
+                process.map(HostProcess::cgroups).orElse(""));
+        boolean byProxy = Objects.equals(write.parent, proxyPid);
+        if (!byProxy
+                && !Objects.equals(write.parent, (int) ProcessHandle.current().pid())) {
+            synchronized (writes) {
+                writes.add(write);
+            }
+        }
+        onWrite.accept(!byProxy);
+    }
+
+    /** A process counts only if both its id and its name are those that the kernel gave. */
+    private Optional<HostProcess> find(NftCommits.Commit commit) {
+        Predicate<HostProcess> named = process -> process.name().equals(commit.command());
+        return !nested
+                ? HostProcess.of(commit.kernelPid()).filter(named)
+                : HostProcess.of(commit.port())
+                        .filter(named)
+                        .or(() -> HostProcess.all().reversed().stream()
+                                .filter(named.and(process -> process.knowsItselfAs(commit.port())))
+                                .findFirst());
+    }
+
+    /** Those that are not known to be kube-proxy's or the agent's. */
+    List<Write> between(long from, long to) {
+        synchronized (writes) {
+            return writes.stream()
+                    .filter(write -> write.at - from >= 0 && to - write.at >= 0)
+                    .toList();
+        }
+    }
+}

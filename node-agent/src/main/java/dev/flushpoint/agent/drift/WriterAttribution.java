@@ -1,0 +1,68 @@
+package dev.flushpoint.agent.drift;
+
+import dev.flushpoint.agent.linux.CgroupOwner;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Text;
+import dev.flushpoint.api.node.Writer;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Names the writer, or says why it cannot. It never guesses. */
+final class WriterAttribution {
+    /** What kube-proxy writes with, as the kernel shortens it. */
+    private static final Pattern PROXY_TOOLS = Pattern.compile("nft|ip6?tables-rest.*");
+
+    private WriterAttribution() {}
+
+    /**
+     * @param writes the changes to Service rules since they were last seen to be sound
+     * @param proxySynced whether kube-proxy may have written in that time
+     */
+    static Writer of(ProxyInfo proxy, boolean hookLost, List<RuleWriteLog.Write> writes, boolean proxySynced) {
+        if (proxy.backend() == ProxyInfo.Backend.legacy) {
+            return Writer.unknown("the kernel does not announce changes to iptables-legacy");
+        }
+        if (proxy.mode() == ProxyInfo.Mode.ipvs && !hookLost) {
+            return Writer.unknown("the kernel does not announce changes to IPVS");
+        }
+        List<RuleWriteLog.Write> foreign = writes.stream()
+                .filter(write -> write.parent() != null
+                        || !proxySynced
+                        || !PROXY_TOOLS.matcher(write.command()).matches())
+                .toList();
+        if (foreign.isEmpty()) {
+            return Writer.unknown(
+                    writes.isEmpty()
+                            ? "no notification of the change was received"
+                            : "it ended too soon to be told from kube-proxy's own tools");
+        }
+        // One script may run several tools. Tools whose parents are unknown may be anybody's.
+        long parents = foreign.stream()
+                .map(RuleWriteLog.Write::parent)
+                .filter(Objects::nonNull)
+                .distinct()
+                .count();
+        long commands = foreign.stream()
+                .map(write -> write.command().replace("ip6", "ip"))
+                .distinct()
+                .count();
+        if (parents > 1 || (commands > 1 && foreign.stream().anyMatch(write -> write.parent() == null))) {
+            return Writer.unknown("several changed the rules at once: "
+                    + foreign.stream()
+                            .limit(3)
+                            .map(write -> "%s (pid %d)".formatted(write.command(), write.pid()))
+                            .collect(Collectors.joining(", ")));
+        }
+        RuleWriteLog.Write first = foreign.getFirst();
+        return new Writer(
+                first.command(),
+                first.pid(),
+                first.parent() == null ? null : first.parentCommand(),
+                first.parent(),
+                CgroupOwner.pod(first.cgroups()).orElse(null),
+                CgroupOwner.unit(first.cgroups()).map(Text::printable).orElse(null),
+                null);
+    }
+}

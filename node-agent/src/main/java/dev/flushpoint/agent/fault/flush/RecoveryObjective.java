@@ -1,0 +1,56 @@
+package dev.flushpoint.agent.fault.flush;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.flush.FlushSettings;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** The time within which a node should recover, and the time at which the agent repairs it. */
+record RecoveryObjective(Duration recoverWithin, Duration maxOutage) {
+
+    /** @throws Refusal if the order leaves no honest way to judge the result */
+    static RecoveryObjective of(
+            FlushSettings order, Optional<Duration> syncPeriod, Duration fullSyncTime, Duration longestFault) {
+        Duration objective = Optional.ofNullable(order.recoverWithin())
+                .map(Durations::parse)
+                .or(() -> syncPeriod.map(period -> period.plus(fullSyncTime).plusSeconds(1)))
+                .orElseThrow(
+                        () -> new Refusal(
+                                Reason.SyncPeriodUnknown,
+                                "kube-proxy does not tell its sync period, so there is no default objective. Set spec.recoverWithin, or the chart's kubeProxy.syncPeriod."));
+        Duration share = longestFault.dividedBy(order.trialsOrDefault());
+        Duration maxOutage =
+                Durations.parseOr(order.maxOutage(), Collections.min(List.of(objective.multipliedBy(2), share)));
+        order.overLimit(maxOutage, longestFault).ifPresent(why -> {
+            throw new Refusal(Reason.OverLimit, why);
+        });
+        if (maxOutage.compareTo(objective) <= 0) {
+            throw new Refusal(
+                    Reason.ObjectiveUnreachable,
+                    "The agent would repair after %s, which is not above the objective of %s, so the result could only be an unearned Failed. %s"
+                            .formatted(
+                                    Durations.format(maxOutage),
+                                    Durations.format(objective),
+                                    order.maxOutage() != null
+                                            ? "Raise maxOutage or lower recoverWithin."
+                                            : "The chart's limits.maxFaultDuration leaves no more: raise it, or lower recoverWithin or trials."));
+        }
+        return new RecoveryObjective(objective, maxOutage);
+    }
+
+    /** The limit covers the repair too, so one that would end past it starts earlier. */
+    RecoveryObjective allowingFor(Duration repair, Duration longestTrial) {
+        Duration latest = longestTrial.minus(repair);
+        if (latest.compareTo(recoverWithin) <= 0) {
+            throw new Refusal(
+                    Reason.ObjectiveUnreachable,
+                    "A repair takes about %s on this node, which leaves no time past the objective of %s within the limit. Lower recoverWithin or trials, or raise the chart's limits.maxFaultDuration."
+                            .formatted(Durations.about(repair.toMillis()), Durations.format(recoverWithin)));
+        }
+        return new RecoveryObjective(recoverWithin, Collections.min(List.of(maxOutage, latest)));
+    }
+}

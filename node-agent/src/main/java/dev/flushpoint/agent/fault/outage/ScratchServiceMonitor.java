@@ -1,0 +1,81 @@
+package dev.flushpoint.agent.fault.outage;
+
+import dev.flushpoint.agent.probe.ConnectCheck;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Follows, by real connections, whether the node has acted on the two changes that are made while kube-proxy is away. */
+final class ScratchServiceMonitor {
+    private static final Duration TIMEOUT = Duration.ofMillis(500);
+
+    private final ScratchServiceSource scratch;
+    private final Set<InetSocketAddress> oldBackends;
+    private Optional<ScratchServiceSource.Target> created = Optional.empty();
+    private Optional<ScratchServiceSource.Target> changed = Optional.empty();
+
+    private volatile OptionalLong knownAt = OptionalLong.empty();
+    private volatile OptionalLong inForceAt = OptionalLong.empty();
+    private volatile @Nullable Boolean unreachable;
+    private volatile @Nullable Boolean stale;
+
+    ScratchServiceMonitor(ScratchServiceSource scratch) {
+        this.scratch = scratch;
+        oldBackends =
+                scratch.changed().map(ScratchServiceSource.Target::backends).orElse(Set.of());
+    }
+
+    static boolean inForce(ScratchServiceSource.Target target) {
+        return reaches(ConnectCheck.throughRules(target.address(), TIMEOUT), target.backends());
+    }
+
+    private static boolean reaches(ConnectCheck knock, Set<InetSocketAddress> backends) {
+        return knock.answer() == ConnectCheck.Answer.CONNECTED
+                && knock.backend() != null
+                && backends.contains(knock.backend());
+    }
+
+    /** @param away whether kube-proxy is still paused or dead */
+    void look(BooleanSupplier away) {
+        created = created.or(scratch::created);
+        changed = changed.or(
+                () -> scratch.changed().filter(target -> Collections.disjoint(target.backends(), oldBackends)));
+        if (created.isEmpty() || changed.isEmpty() || inForceAt.isPresent()) {
+            return;
+        }
+        long now = System.nanoTime();
+        knownAt = OptionalLong.of(knownAt.orElse(now));
+        boolean reachable = inForce(created.get());
+        ConnectCheck moved = ConnectCheck.throughRules(changed.get().address(), TIMEOUT);
+        if (reachable && reaches(moved, changed.get().backends())) {
+            inForceAt = OptionalLong.of(now);
+        } else if (away.getAsBoolean()) {
+            unreachable = !reachable && !Boolean.FALSE.equals(unreachable);
+            stale = reaches(moved, oldBackends) && !Boolean.FALSE.equals(stale);
+        }
+    }
+
+    /** When the API first showed both. */
+    OptionalLong knownAt() {
+        return knownAt;
+    }
+
+    OptionalLong inForceAt() {
+        return inForceAt;
+    }
+
+    @Nullable
+    Boolean unreachable() {
+        return unreachable;
+    }
+
+    @Nullable
+    Boolean stale() {
+        return stale;
+    }
+}

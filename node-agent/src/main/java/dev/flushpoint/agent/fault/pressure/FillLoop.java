@@ -1,0 +1,124 @@
+package dev.flushpoint.agent.fault.pressure;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.flushpoint.agent.Poll;
+import dev.flushpoint.agent.conntrack.Conntrack;
+import dev.flushpoint.agent.conntrack.ConntrackFiller;
+import dev.flushpoint.api.pressure.PressureSettings;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** Climbs to a level and keeps the table there, on a thread of its own. */
+final class FillLoop {
+    private static final Duration TICK = Duration.ofMillis(10);
+    /** A slow rate, by which a large table's entries get time to be renewed. */
+    private static final long RENEWED_A_SECOND = 150_000;
+
+    private static final Duration RENEWAL = Duration.ofSeconds(4);
+    private static final Duration PAST_THE_END = Duration.ofSeconds(2);
+    /** Keeps each step short, so that a stop or a top-up never waits long. */
+    private static final int STEP = 8_192;
+
+    private final PressureSettings order;
+    private final long target;
+    private final Runnable onReached;
+    private final Thread thread = Thread.ofPlatform().name("filler").daemon().unstarted(this::run);
+
+    private volatile boolean stopped;
+    private volatile boolean reached;
+    private volatile long endAt;
+    private volatile long peak;
+    private volatile @Nullable RuntimeException failure;
+
+    FillLoop(PressureSettings order, long target, Runnable onReached) {
+        this.order = order;
+        this.target = target;
+        this.onReached = onReached;
+    }
+
+    /** @param longest after this it stops by itself, whether or not it reached the level */
+    void start(Duration longest) {
+        endAt = System.nanoTime() + longest.toNanos();
+        thread.start();
+    }
+
+    private void run() {
+        try (ConntrackFiller filler = new ConntrackFiller(order.pins())) {
+            long startAt = System.nanoTime();
+            long startEntries = Conntrack.usage().entries();
+            long renewedAt = startAt;
+            OptionalInt renewing = OptionalInt.empty();
+            while (!stopped && !over()) {
+                boolean behind = topUp(filler, wanted(startEntries, target, Poll.since(startAt), order.rampTime()));
+                if (renewing.isEmpty() && Poll.since(renewedAt).compareTo(RENEWAL) >= 0) {
+                    renewedAt = System.nanoTime();
+                    renewing = OptionalInt.of(0);
+                }
+                if (renewing.isPresent()) {
+                    renewing = filler.renew(renewing.getAsInt(), STEP, timeout());
+                } else if (!behind) {
+                    Poll.sleep(TICK);
+                }
+            }
+        } catch (RuntimeException e) {
+            failure = e;
+        }
+    }
+
+    /** Returns whether more than one step was missing. */
+    private boolean topUp(ConntrackFiller filler, long wanted) {
+        long entries = Conntrack.usage().entries();
+        peak = Math.max(peak, entries);
+        // Real entries come and go, so the exact count may never be seen.
+        if (!reached && wanted == target && entries >= target - target / 10_000) {
+            reached = true;
+            endAt = System.nanoTime() + Math.min(order.holdTime().toNanos(), endAt - System.nanoTime());
+            onReached.run();
+        }
+        filler.add(Math.clamp(wanted - entries, 0, STEP), timeout());
+        return wanted - entries > STEP;
+    }
+
+    static long wanted(long start, long target, Duration elapsed, Duration ramp) {
+        return elapsed.compareTo(ramp) >= 0
+                ? target
+                : start + Math.round((target - start) * ((double) elapsed.toNanos() / ramp.toNanos()));
+    }
+
+    /**
+     * How long the pressure outlives an agent that has died: two renewals, or until just past the planned end, which during
+     * the climb is a whole hold away.
+     */
+    private Duration timeout() {
+        Duration nextRenewal = RENEWAL.plusMillis(target * 1_000 / RENEWED_A_SECOND);
+        Duration left = reached
+                ? Duration.ofNanos(endAt - System.nanoTime())
+                : Collections.max(List.of(order.holdTime(), nextRenewal));
+        return Collections.min(List.of(nextRenewal.multipliedBy(2), left)).plus(PAST_THE_END);
+    }
+
+    /** Whether the hold has run its time. */
+    boolean over() {
+        RuntimeException cause = failure;
+        if (cause != null) {
+            throw new IllegalStateException("filling the table failed: " + cause.getMessage(), cause);
+        }
+        return System.nanoTime() - endAt >= 0;
+    }
+
+    boolean reached() {
+        return reached;
+    }
+
+    long peak() {
+        return peak;
+    }
+
+    void stop() {
+        stopped = true;
+        Uninterruptibles.joinUninterruptibly(thread);
+    }
+}

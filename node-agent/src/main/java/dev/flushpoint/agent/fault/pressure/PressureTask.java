@@ -1,0 +1,81 @@
+package dev.flushpoint.agent.fault.pressure;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.conntrack.Conntrack;
+import dev.flushpoint.agent.fault.FaultContext;
+import dev.flushpoint.agent.fault.Injection;
+import dev.flushpoint.agent.fault.Task;
+import dev.flushpoint.agent.linux.HostResources;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.proxy.ProxyVersion;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.pressure.PressureReport;
+import dev.flushpoint.api.pressure.PressureSettings;
+import dev.flushpoint.api.pressure.PressureTrial;
+import dev.flushpoint.api.run.NodeRunStatus;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Fills the host's conntrack table. It never writes nf_conntrack_max. */
+public final class PressureTask implements Task {
+    private static final ProxyVersion LOADS_WHOLE_TABLE = new ProxyVersion(1, 32, 0);
+    /** A tenth of the usual speed, so that a busy node still gets its whole hold. */
+    private static final long SLOWEST_ENTRIES_A_SECOND = 30_000;
+
+    private final PressureSettings order;
+    private final Duration hold;
+    private final Conntrack.Usage usage = Conntrack.usage();
+    private final Conntrack.Losses atPreflight = Conntrack.losses();
+    private final long target;
+    private final String sizing;
+    private final List<String> warnings;
+    private @Nullable PressureTrial trial;
+
+    public PressureTask(PressureSettings order, FaultContext setting) {
+        order.overLimit(setting.longestFault()).ifPresent(why -> {
+            throw new Refusal(Reason.OverLimit, why);
+        });
+        this.order = order;
+        target = usage.limit() * order.fillPercent() / 100;
+        ConntrackSizing.check(usage, target, HostResources.availableBytes());
+        Duration wanted = order.rampTime().plus(order.holdTime()).plusSeconds(1 + target / SLOWEST_ENTRIES_A_SECOND);
+        hold = Collections.min(List.of(wanted, setting.longestFault()));
+        sizing = ConntrackSizing.note(usage, setting.proxy().conntrackLimit());
+        boolean loads = Optional.ofNullable(setting.proxy().info().version())
+                .flatMap(ProxyVersion::parse)
+                .filter(version -> version.compareTo(LOADS_WHOLE_TABLE) >= 0)
+                .isPresent();
+        warnings = loads
+                ? List.of(
+                        "kube-proxy from 1.32 loads the whole table into memory whenever a UDP Service's endpoints change (kubernetes/kubernetes#129982), so check its memory limit.")
+                : List.of();
+    }
+
+    @Override
+    public int trials() {
+        return 1;
+    }
+
+    @Override
+    public boolean covers(String service) {
+        return order.pins() && order.fillPercent() == 100;
+    }
+
+    @Override
+    public Duration hold() {
+        return hold;
+    }
+
+    @Override
+    public Injection prepare(Prober probes) {
+        return new PressureInjection(order, target, hold, probes, atPreflight, measured -> trial = measured);
+    }
+
+    @Override
+    public NodeRunStatus report(NodeRunStatus status) {
+        return status.with(new PressureReport(usage.limit(), target, usage.entries(), sizing, warnings, trial));
+    }
+}

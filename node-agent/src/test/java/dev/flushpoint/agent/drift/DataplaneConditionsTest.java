@@ -1,0 +1,43 @@
+package dev.flushpoint.agent.drift;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.node.Incident;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class DataplaneConditionsTest {
+    private static final ConditionUpdate HEALTHY =
+            new ConditionUpdate(ConditionType.ProxyHealthy, Condition.Status.True, Reason.Healthy, "");
+
+    private static List<String> reasons(String doubt, boolean deaf, Incident... incidents) {
+        return new DataplaneConditions(true, HEALTHY, new IncidentHistory(List.of(incidents)), doubt, deaf)
+                .all().stream().map(ConditionUpdate::reason).toList();
+    }
+
+    @Test
+    void whatWasNotCheckedIsNeitherInSyncNorStable() {
+        assertThat(reasons(null, false)).containsExactly("InSync", "Stable", "Healthy");
+        assertThat(reasons("unreadable", false)).containsExactly("NotChecked", "NotChecked", "Healthy");
+        assertThat(reasons(null, true)).containsExactly("NotChecked", "NotChecked", "Healthy");
+    }
+
+    @Test
+    void aKubeProxyThatAnswersAndHasStalledIsNotHealthy() {
+        Incident stall = new Incident(
+                Incident.Cause.ProxyStalled,
+                "2026-01-01T00:00:00Z",
+                "Stalled.",
+                0,
+                List.of(),
+                null,
+                null,
+                null,
+                null,
+                null);
+        assertThat(reasons(null, false, stall)).containsExactly("ProxyStalled", "Stable", "NotFollowing");
+    }
+}

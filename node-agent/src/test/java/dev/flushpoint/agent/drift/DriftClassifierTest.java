@@ -1,0 +1,159 @@
+package dev.flushpoint.agent.drift;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.agent.Captured;
+import dev.flushpoint.agent.dataplane.DesiredRoutes;
+import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.agent.dataplane.KernelRoutes;
+import dev.flushpoint.agent.dataplane.Route;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.node.Incident;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class DriftClassifierTest {
+    private static final Duration GRACE = Duration.ofSeconds(4);
+    private static final Frontend WEB = Captured.tcp("198.19.0.20", 80);
+    private static final InetSocketAddress A = Frontend.backend("198.18.210.1:80");
+    private static final InetSocketAddress B = Frontend.backend("198.18.210.2:80");
+
+    private final long origin = System.nanoTime();
+    private final DriftClassifier suspects = new DriftClassifier();
+    private boolean quiet = true;
+    private boolean confirms = true;
+    private boolean following = true;
+
+    private List<Set<InetSocketAddress>> history = List.of();
+    private final ServiceCache api = new ServiceCache() {
+        @Override
+        public Optional<DesiredRoutes> table() {
+            return Optional.empty();
+        }
+
+        @Override
+        public long version() {
+            return 0;
+        }
+
+        @Override
+        public boolean following() {
+            return following;
+        }
+
+        @Override
+        public boolean quietFor(String service, Duration time) {
+            return quiet;
+        }
+
+        @Override
+        public List<Map<Frontend, Route>> history(String service, long sinceNanos) {
+            return history.stream()
+                    .map(backends -> Map.of(WEB, new Route(service, backends, backends, false)))
+                    .toList();
+        }
+
+        @Override
+        public boolean confirms(String service) {
+            return confirms;
+        }
+    };
+
+    private List<Incident.Cause> at(
+            int second, Set<InetSocketAddress> wanted, Set<InetSocketAddress> kernel, String... missingHooks) {
+        KernelRoutes table =
+                new KernelRoutes(Family.IPv4, kernel.isEmpty() ? Map.of() : Map.of(WEB, kernel), List.of(missingHooks));
+        long time = origin + Duration.ofSeconds(second).toNanos();
+        suspects.update(
+                new Comparison(
+                        time,
+                        time,
+                        Map.of(Family.IPv4, table),
+                        new DesiredRoutes(
+                                        Map.of(WEB, new Route("shop/web", wanted, wanted, false)),
+                                        Set.of(),
+                                        List.of(),
+                                        2)
+                                .differences(table)),
+                api,
+                GRACE);
+        return suspects.proven().stream()
+                .map(DriftClassifier.PendingDifference::cause)
+                .toList();
+    }
+
+    @BeforeEach
+    void startSound() {
+        assertThat(at(0, Set.of(A, B), Set.of(A, B))).isEmpty();
+    }
+
+    @Test
+    void aQuietServicesLossIsProvenAtOnce() {
+        assertThat(at(1, Set.of(A, B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
+    }
+
+    @Test
+    void aKernelAheadOfTheAgentsCopyIsNoLoss() {
+        confirms = false;
+        assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(at(2, Set.of(A), Set.of(A))).isEmpty();
+        assertThat(suspects.undecided()).isFalse();
+    }
+
+    @Test
+    void aChangeThatIsNeverWrittenIsAStallEvenWhileTheServiceKeepsChanging() {
+        quiet = false;
+        assertThat(at(1, Set.of(A), Set.of(A, B))).isEmpty();
+        assertThat(at(8, Set.of(A), Set.of(A, B))).isEmpty();
+        assertThat(at(9, Set.of(A), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
+    }
+
+    @Test
+    void aStallStaysProvenWhenTheServiceChangesAgain() {
+        assertThat(at(1, Set.of(A), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
+        quiet = false;
+        assertThat(at(2, Set.of(B), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
+        assertThat(at(3, Set.of(A), Set.of(B)))
+                .as("kube-proxy has written since")
+                .isEmpty();
+    }
+
+    @Test
+    void withoutTheApiOnlyHooksAndTotalLossCount() {
+        following = false;
+        assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(at(60, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(at(61, Set.of(A, B), Set.of(A, B), "nat OUTPUT")).containsExactly(Incident.Cause.RulesLost);
+        assertThat(at(62, Set.of(A, B), Set.of())).containsExactly(Incident.Cause.RulesLost);
+    }
+
+    @Test
+    void aCopyThatTheApiServerContradictsProvesNothingHoweverLongItLasts() {
+        confirms = false;
+        assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(at(600, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(suspects.overdue()).isTrue();
+    }
+
+    @Test
+    void aKubeProxyThatStopsBetweenTwoChangesHasStalled() {
+        quiet = false;
+        history = List.of(Set.of(A, B), Set.of(A), Set.of(B));
+        assertThat(at(1, Set.of(B), Set.of(A))).isEmpty();
+        assertThat(at(9, Set.of(B), Set.of(A))).containsExactly(Incident.Cause.ProxyStalled);
+    }
+
+    @Test
+    void aKernelThatGoesBackToAnOlderStateHasLostRules() {
+        quiet = false;
+        history = List.of(Set.of(A), Set.of(A, B));
+        assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
+        assertThat(at(9, Set.of(A, B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
+    }
+}

@@ -1,0 +1,45 @@
+package dev.flushpoint.agent.drift;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.node.Writer;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class WriterAttributionTest {
+    private static final ProxyInfo PROXY =
+            new ProxyInfo(ProxyInfo.Mode.nftables, null, "1.34.3", "30s", ProxyInfo.Source.configz);
+
+    private static RuleWriteLog.Write write(String command, Integer parent) {
+        return new RuleWriteLog.Write(0, command, 7, parent, "sh", "0::/system.slice/firewalld.service\n");
+    }
+
+    @Test
+    void namesTheWriterWithItsParentAndUnit() {
+        assertThat(WriterAttribution.of(PROXY, true, List.of(write("nft", 5)), true))
+                .isEqualTo(new Writer("nft", 7, "sh", 5, null, "firewalld.service", null));
+    }
+
+    @Test
+    void aToolThatMayBeKubeProxysIsNamedOnlyIfKubeProxyWasIdle() {
+        assertThat(WriterAttribution.of(PROXY, true, List.of(write("nft", null)), true)
+                        .command())
+                .isEqualTo("unknown");
+        assertThat(WriterAttribution.of(PROXY, true, List.of(write("nft", null)), false)
+                        .command())
+                .isEqualTo("nft");
+    }
+
+    @Test
+    void doesNotChooseAmongSeveralOrInventOne() {
+        assertThat(WriterAttribution.of(PROXY, true, List.of(write("nft", 5), write("iptables", 6)), false)
+                        .whyUnknown())
+                .contains("several", "iptables");
+        assertThat(WriterAttribution.of(PROXY, true, List.of(write("nft", null), write("iptables", null)), false)
+                        .whyUnknown())
+                .contains("several");
+        assertThat(WriterAttribution.of(PROXY, true, List.of(), false).whyUnknown())
+                .contains("no notification");
+    }
+}

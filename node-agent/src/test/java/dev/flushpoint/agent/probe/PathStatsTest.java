@@ -1,0 +1,82 @@
+package dev.flushpoint.agent.probe;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProbeResult;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class PathStatsTest {
+    private static final long MS = 1_000_000;
+
+    private final PathStats track = new PathStats(
+            new ProbePath(ProbeResult.From.Host, ProbeResult.To.ClusterIP, ProbeResult.Flow.NewTCP, Family.IPv4, null),
+            Duration.ofMillis(20),
+            _ -> new WindowStats());
+
+    private void attempts(long fromMillis, long beforeMillis, Outcome outcome) {
+        for (long at = fromMillis; at < beforeMillis; at += 20) {
+            track.record(at * MS, outcome, 200_000);
+        }
+    }
+
+    @Test
+    void theOutageRunsFromTheFirstFailureToTheFirstSuccessAfterTheLast() {
+        attempts(0, 100, Outcome.SUCCESS);
+        attempts(100, 200, Outcome.TIMEOUT);
+        attempts(200, 240, Outcome.SUCCESS);
+        attempts(240, 300, Outcome.REFUSED);
+        attempts(300, 400, Outcome.SUCCESS);
+
+        assertThat(track.result())
+                .extracting(
+                        ProbeResult::outageMillis,
+                        ProbeResult::sent,
+                        ProbeResult::timeouts,
+                        ProbeResult::refused,
+                        ProbeResult::p50Micros)
+                .containsExactly(200L, 20L, 5L, 3L, 200L);
+        assertThat(track.uncertainMillis()).isZero();
+    }
+
+    @Test
+    void aPauseAtEitherEndIsUncertaintyAndNotOutage() {
+        attempts(0, 100, Outcome.SUCCESS);
+        attempts(1_080, 1_180, Outcome.TIMEOUT);
+        attempts(3_160, 3_200, Outcome.SUCCESS);
+
+        assertThat(track.result().outageMillis()).isEqualTo(100);
+        assertThat(track.uncertainMillis()).isEqualTo(980 + 1_980);
+    }
+
+    @Test
+    void oneSuccessStartsTheTimeDownAnew() {
+        attempts(0, 200, Outcome.TIMEOUT);
+        attempts(200, 220, Outcome.SUCCESS);
+        attempts(220, 340, Outcome.REFUSED);
+
+        assertThat(track.downFor(Duration.ofMillis(100))).isTrue();
+        assertThat(track.downFor(Duration.ofMillis(101))).isFalse();
+    }
+
+    @Test
+    void aPathIsUpOnlyAfterAStreakThatReachesTheMoment() {
+        attempts(0, 100, Outcome.TIMEOUT);
+        attempts(100, 300, Outcome.SUCCESS);
+
+        assertThat(track.upFor(Duration.ofMillis(180), 280 * MS)).isTrue();
+        assertThat(track.upFor(Duration.ofMillis(200), 280 * MS)).isFalse();
+        assertThat(track.upFor(Duration.ZERO, 281 * MS)).isFalse();
+    }
+
+    @Test
+    void aLongPauseCanHideAWholeOutage() {
+        attempts(0, 100, Outcome.SUCCESS);
+        attempts(400, 500, Outcome.SUCCESS);
+        assertThat(track.uncertainMillis()).isZero();
+
+        attempts(4_500, 4_600, Outcome.SUCCESS);
+        assertThat(track.uncertainMillis()).isBetween(3_980L, 4_000L);
+    }
+}

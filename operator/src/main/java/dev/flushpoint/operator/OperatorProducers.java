@@ -1,0 +1,73 @@
+package dev.flushpoint.operator;
+
+import dev.flushpoint.api.Names;
+import dev.flushpoint.cluster.DirectApiClient;
+import dev.flushpoint.operator.kube.AllEventsConfiguration;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.javaoperatorsdk.operator.Operator;
+import io.javaoperatorsdk.operator.api.config.LeaderElectionConfiguration;
+import io.javaoperatorsdk.operator.api.config.LeaderElectionConfigurationBuilder;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.quarkiverse.operatorsdk.runtime.QuarkusConfigurationService;
+import jakarta.enterprise.context.ApplicationScoped;
+import jakarta.enterprise.inject.Instance;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import java.time.Clock;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** The beans that come from libraries. */
+@Singleton
+public final class OperatorProducers {
+
+    @Produces
+    @Singleton
+    DirectApiClient direct(OperatorConfig config, KubernetesSerialization serialization) {
+        DirectApiClient direct = new DirectApiClient(
+                Config.autoConfigure(null), config.stateDir().resolve("api-servers"), serialization);
+        direct.refresh();
+        return direct;
+    }
+
+    @Produces
+    @Singleton
+    KubernetesClient client(DirectApiClient direct) {
+        return direct.client();
+    }
+
+    @Produces
+    @Singleton
+    LeaderElectionConfiguration leaderElection(OperatorConfig config) {
+        // The exit starts on the elector's own thread, which the operator's shutdown then waits for.
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(() -> CompletableFuture.delayedExecutor(5, TimeUnit.SECONDS)
+                        .execute(() -> Runtime.getRuntime().halt(1))));
+        return LeaderElectionConfigurationBuilder.aLeaderElectionConfiguration(Names.OPERATOR_LEASE)
+                .withLeaseNamespace(config.namespace())
+                // With build(), a leader that has lost its lease goes on reconciling. This makes it exit.
+                .buildForTest(true);
+    }
+
+    @Produces
+    @ApplicationScoped
+    Operator operator(QuarkusConfigurationService service, Instance<Reconciler<? extends HasMetadata>> reconcilers) {
+        Operator operator = new Operator(service);
+        reconcilers.forEach(reconciler -> register(operator, reconciler, service));
+        return operator;
+    }
+
+    private static <P extends HasMetadata> void register(
+            Operator operator, Reconciler<P> reconciler, QuarkusConfigurationService service) {
+        operator.register(reconciler, new AllEventsConfiguration<>(service.getConfigurationFor(reconciler), service));
+    }
+
+    @Produces
+    @Singleton
+    Clock clock() {
+        return Clock.systemUTC();
+    }
+}

@@ -1,0 +1,99 @@
+package dev.flushpoint.operator.diagnosis;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Pods;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodIP;
+import java.net.InetAddress;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which nodes to ask, and what. It is a pure function of the scene. */
+record InspectionPlanner(DiagnosisInput scene) {
+    private static final int SAMPLE = 5;
+    private static final int SUSPECTS = 10;
+    private static final int PODS_PROBED = 3;
+
+    /** The newest version is the likeliest to be broken, so each owner's oldest pod comes first, the newest owner's ahead. */
+    private List<Pod> probed() {
+        return Stream.concat(DiagnosisInput.oneOfEachOwner(scene.ready()).reversed().stream(), scene.ready().stream())
+                .distinct()
+                .limit(PODS_PROBED)
+                .toList();
+    }
+
+    private Stream<String> addresses(Pod pod) {
+        return pod.getStatus().getPodIPs().stream()
+                .map(PodIP::getIp)
+                .filter(ip -> scene.spec()
+                        .getIpFamilies()
+                        .contains(Family.of(InetAddress.ofLiteral(ip)).name()));
+    }
+
+    /**
+     * The probed pods' own nodes are always asked, since only they can see what the pods listen on.
+     *
+     * @param chosen the spec's nodes, if it has any
+     * @param others where to take a sample from
+     */
+    List<String> nodes(Optional<List<String>> chosen, Map<String, DataplaneStatus> watched, List<String> others) {
+        Set<String> nodes = new LinkedHashSet<>(chosen.orElseGet(() -> watched.entrySet().stream()
+                .filter(node -> node.getValue().conditions().stream()
+                        .anyMatch(condition -> condition.status() == Condition.Status.False))
+                .sorted(Comparator.comparing(node -> node.getValue().incidents().stream()
+                        .limit(1)
+                        .noneMatch(incident -> incident.endedAt() == null)))
+                .map(Map.Entry::getKey)
+                .limit(SUSPECTS)
+                .toList()));
+        probed().forEach(pod -> nodes.add(pod.getSpec().getNodeName()));
+        if (chosen.isEmpty()) {
+            nodes.addAll(others.stream()
+                    .filter(node -> !nodes.contains(node))
+                    .limit(Math.max(1, SAMPLE - nodes.size()))
+                    .toList());
+        }
+        return List.copyOf(nodes);
+    }
+
+    NodeInspectionSpec questions(String node, @Nullable String dnsServer, String domain) {
+        List<NodeInspectionSpec.Target> targets = probed().stream()
+                .flatMap(pod -> scene.spec().getPorts().stream()
+                        .flatMap(port -> DiagnosisInput.targetPort(port, pod).stream()
+                                .flatMap(number -> addresses(pod)
+                                        .map(ip -> new NodeInspectionSpec.Target(
+                                                DiagnosisInput.nameOf(pod),
+                                                ip,
+                                                number,
+                                                port.getProtocol(),
+                                                node.equals(pod.getSpec().getNodeName())
+                                                        ? Pods.runningContainer(pod)
+                                                                .orElse(null)
+                                                        : null)))))
+                .distinct()
+                .limit(NodeInspectionSpec.MOST_TARGETS)
+                .toList();
+        return new NodeInspectionSpec(
+                node,
+                new ServiceRef(scene.namespace(), scene.name(), null),
+                scene.backends().stream()
+                        .flatMap(pod -> pod.getStatus().getPodIPs().stream())
+                        .map(PodIP::getIp)
+                        .limit(NodeInspectionSpec.MOST_PODS)
+                        .toList(),
+                targets,
+                dnsServer,
+                domain);
+    }
+}

@@ -1,0 +1,83 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Kinds;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.operator.kube.Events;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.inject.Singleton;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+
+/** Turns a change of status into Events, a log line and a metric. */
+@Singleton
+public final class ExperimentEvents {
+    private static final Logger LOG = Logger.getLogger(ExperimentEvents.class);
+    private static final Set<String> SILENT_TYPES = Set.of(ConditionType.Ready.name(), ConditionType.Stalled.name());
+    private static final Set<String> SILENT_REASONS = Set.of(
+            Reason.InProgress.name(),
+            Reason.WaitingForAgent.name(),
+            Reason.Verifying.name(),
+            Reason.NothingTouched.name());
+
+    private final Events events;
+    private final MeterRegistry metrics;
+
+    ExperimentEvents(Events events, MeterRegistry metrics) {
+        this.events = events;
+        this.metrics = metrics;
+        // A series that first appears at 1 shows no increase.
+        Kinds.EXPERIMENTS.forEach(
+                kind -> Stream.of(Verdict.values()).forEach(verdict -> ended(kind.getSimpleName(), verdict)));
+    }
+
+    private Counter ended(String kind, Verdict verdict) {
+        return metrics.counter("flushpoint.experiments", "kind", kind, "verdict", verdict.name());
+    }
+
+    void announce(Experiment<?, ?> experiment, ExperimentStatus<?> old) {
+        ExperimentStatus<?> status = experiment.getStatus();
+        notes(old, status).forEach(note -> events.on(experiment, note));
+        Verdict verdict = status.verdict();
+        if (verdict != null && old.verdict() == null) {
+            LOG.infof("%s: %s: %s", experiment.getMetadata().getName(), verdict, status.summary());
+            ended(experiment.getKind(), verdict).increment();
+        }
+    }
+
+    /** One for each step that is new. Conditions that only repeat another's reason add none. */
+    static List<Events.EventDraft> notes(ExperimentStatus<?> old, ExperimentStatus<?> status) {
+        Set<String> told =
+                old.conditions().stream().map(Condition::reason).collect(Collectors.toCollection(HashSet::new));
+        // Every experiment is Queued for the moment between picking its nodes and ordering them.
+        if (old.selected().isEmpty()) {
+            told.add(Reason.Queued.name());
+        } else if (!Objects.equals(old.summary(), status.summary())) {
+            told.remove(Reason.Queued.name());
+        }
+        return status.conditions().stream()
+                .filter(condition -> !SILENT_TYPES.contains(condition.type())
+                        && !SILENT_REASONS.contains(condition.reason())
+                        && told.add(condition.reason()))
+                .map(condition -> new Events.EventDraft(
+                        condition.reason(), warns(condition, status), condition.reason(), condition.message()))
+                .toList();
+    }
+
+    private static boolean warns(Condition condition, ExperimentStatus<?> status) {
+        Verdict verdict = status.verdict();
+        return condition.type().equals(ConditionType.Complete.name())
+                ? verdict != null && !verdict.good()
+                : condition.status() == Condition.Status.False && verdict != Verdict.Planned;
+    }
+}

@@ -1,0 +1,172 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.OperatorConfig;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The limit on nodes under fault, across all kinds. A NodeRun holds its place from its creation until it has settled. */
+@Singleton
+public final class FaultQueue {
+    /** A waiter that has stopped asking must not block the line. */
+    private static final Duration FORGET = Duration.ofSeconds(10);
+
+    /** Longer than any list of NodeRuns can be under way. */
+    private static final Duration RESERVATION_KEPT = Duration.ofMinutes(2);
+
+    private final Function<@Nullable String, List<NodeRun>> listOpen;
+    private final int limit;
+    private final Clock clock;
+    private final Map<String, Asked> waiting = new ConcurrentHashMap<>();
+    private final List<Reservation> reservations = new ArrayList<>();
+
+    /** Counts the reservations that have ended. */
+    private long ended;
+
+    /** The version of the run that was created last. Null at first, and after creations that failed or overlapped. */
+    private @Nullable String newest;
+
+    private record Asked(QueuePolicy.QueueEntry waiter, Instant at) {}
+
+    /** Stands for NodeRuns that are being created, in every decision whose list began before they were. */
+    private static final class Reservation {
+        private final List<NodeRun> runs;
+        private long endedAs = Long.MAX_VALUE;
+        private Instant keepUntil = Instant.MAX;
+
+        Reservation(List<NodeRun> runs) {
+            this.runs = runs;
+        }
+    }
+
+    @Inject
+    FaultQueue(KubernetesClient client, OperatorConfig config, Clock clock, MeterRegistry metrics) {
+        // Asking for the very newest list makes an API server before 1.31 read every finished run from its storage.
+        this(
+                version -> client.resources(NodeRun.class)
+                        .withLabel(Names.OPEN)
+                        .list(new ListOptionsBuilder()
+                                .withResourceVersion(version)
+                                .withResourceVersionMatch(version == null ? null : "NotOlderThan")
+                                .build())
+                        .getItems(),
+                config.maxFaultedNodes(),
+                clock);
+        Gauge.builder("flushpoint.experiments.queued", waiting, Map::size)
+                .description("Experiments that wait for a node")
+                .register(metrics);
+    }
+
+    /** @param listOpen lists the open NodeRuns, as of at least a version or, given null, as of now */
+    FaultQueue(Function<@Nullable String, List<NodeRun>> listOpen, int limit, Clock clock) {
+        this.listOpen = listOpen;
+        this.limit = limit;
+        this.clock = clock;
+    }
+
+    /**
+     * Calls {@code create} with a draft for each node that may start now. A cache can only say no: a yes rests on the API
+     * server's own list. No request is made under the lock, so a large experiment does not hold up the others.
+     */
+    QueuePolicy.Decision admit(
+            QueuePolicy.QueueEntry asking,
+            List<NodeRun> cached,
+            Function<String, NodeRun> draft,
+            UnaryOperator<List<NodeRun>> create) {
+        long endedBeforeList;
+        String version;
+        synchronized (this) {
+            QueuePolicy.Decision decision = decide(asking, cached, ended);
+            if (decision.admitted().isEmpty()) {
+                return decision;
+            }
+            endedBeforeList = ended;
+            version = newest;
+        }
+        List<NodeRun> open = listOpen.apply(version);
+        QueuePolicy.Decision decision;
+        Reservation reservation;
+        synchronized (this) {
+            decision = decide(asking, open, endedBeforeList);
+            if (decision.admitted().isEmpty()) {
+                return decision;
+            }
+            reservation =
+                    new Reservation(decision.admitted().stream().map(draft).toList());
+            reservations.add(reservation);
+            keepWaiting(asking, decision.admitted());
+        }
+        List<NodeRun> created = List.of();
+        try {
+            created = create.apply(reservation.runs);
+        } finally {
+            end(reservation, created, endedBeforeList);
+        }
+        return decision;
+    }
+
+    private QueuePolicy.Decision decide(QueuePolicy.QueueEntry asking, List<NodeRun> listed, long endedBeforeList) {
+        Instant now = clock.instant();
+        waiting.values().removeIf(asked -> asked.at.plus(FORGET).isBefore(now));
+        reservations.removeIf(reservation -> reservation.keepUntil.isBefore(now));
+        keepWaiting(asking, List.of());
+        Map<String, NodeRun> open = new HashMap<>();
+        Stream.concat(
+                        reservations.stream()
+                                .filter(reservation -> reservation.endedAs > endedBeforeList)
+                                .flatMap(reservation -> reservation.runs.stream()),
+                        listed.stream())
+                .forEach(run -> open.put(run.getMetadata().getName(), run));
+        return QueuePolicy.decide(
+                asking, waiting.values().stream().map(Asked::waiter).toList(), List.copyOf(open.values()), limit);
+    }
+
+    private void keepWaiting(QueuePolicy.QueueEntry asking, List<String> admitted) {
+        List<String> rest =
+                asking.nodes().stream().filter(node -> !admitted.contains(node)).toList();
+        waiting.compute(
+                asking.uid(),
+                (_, _) -> rest.isEmpty()
+                        ? null
+                        : new Asked(
+                                new QueuePolicy.QueueEntry(
+                                        asking.uid(),
+                                        asking.name(),
+                                        asking.created(),
+                                        asking.harmless(),
+                                        asking.together(),
+                                        asking.witness(),
+                                        rest),
+                                clock.instant()));
+    }
+
+    /** @param created empty if the creation failed, perhaps halfway */
+    private synchronized void end(Reservation reservation, List<NodeRun> created, long endedBeforeList) {
+        newest = created.isEmpty() || ended != endedBeforeList
+                ? null
+                : created.getLast().getMetadata().getResourceVersion();
+        reservation.endedAs = ++ended;
+        reservation.keepUntil = clock.instant().plus(RESERVATION_KEPT);
+    }
+
+    void leave(String uid) {
+        waiting.remove(uid);
+    }
+}

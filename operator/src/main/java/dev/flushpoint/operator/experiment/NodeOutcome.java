@@ -1,0 +1,145 @@
+package dev.flushpoint.operator.experiment;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.api.run.Termination;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One node's part of an experiment's status.
+ *
+ * @param verdict null until its run has completed
+ */
+record NodeOutcome(
+        NodeRun run, @Nullable Verdict verdict, String summary, List<ConditionUpdate> claims, long severity) {
+    /** Finished nodes come first, since a running one has nothing to show yet. */
+    static final Comparator<NodeOutcome> WORST_FIRST = Comparator.comparing(
+                    (NodeOutcome story) -> story.verdict == null)
+            .thenComparing(story -> requireNonNullElse(story.verdict, Verdict.Planned))
+            .thenComparing(Comparator.comparingLong(NodeOutcome::severity).reversed())
+            .thenComparing(NodeOutcome::node);
+
+    static NodeOutcome of(NodeRun run, ExperimentKind<?, ?> kind) {
+        NodeRunStatus status = run.getStatus();
+        Optional<Evaluation> finding = kind.judge(run).map(found -> PassRule.apply(found, status));
+        long severity = finding.map(Evaluation::severity).orElse(0L);
+        List<ConditionUpdate> claims = new ArrayList<>();
+        for (ConditionType type : ConditionType.values()) {
+            status.condition(type)
+                    .ifPresent(own -> claims.add(new ConditionUpdate(type, own.status(), own.reason(), own.message())));
+        }
+        Termination ending = status.ending();
+        if (status.phase() != Phase.Completed || ending == null) {
+            finding.ifPresent(found -> found.claims().stream()
+                    .filter(claim -> claim.status() == Condition.Status.False)
+                    .forEach(claims::add));
+            return new NodeOutcome(
+                    run,
+                    null,
+                    progress(run)
+                            + status.condition(ConditionType.Reconciled)
+                                    .map(error -> " " + error.message())
+                                    .orElse(""),
+                    claims,
+                    severity);
+        }
+        Verdict verdict = verdict(ending, finding, status);
+        boolean measured = finding.filter(found -> found.verdict() == verdict).isPresent();
+        // An abort's reason is known to the run's ending, and not to its measurements.
+        boolean judged = measured && verdict != Verdict.Aborted;
+        finding.ifPresent(found -> found.claims().stream()
+                .filter(claim -> judged || claim.type() != ConditionType.ObjectiveMet)
+                .forEach(claims::add));
+        if (finding.isPresent() && !judged) {
+            claims.add(new ConditionUpdate(
+                    ConditionType.ObjectiveMet, Condition.Status.Unknown, ending.reason(), ending.message()));
+        }
+        String told = switch (ending.kind()) {
+            case Planned -> kind.plan(run);
+            case Measured -> finding.map(Evaluation::summary).orElse("The agent reported no measurement.");
+            case Refused, Aborted, Error ->
+                measured ? finding.orElseThrow().summary() + " " + ending.message() : ending.message();
+        };
+        return new NodeOutcome(run, verdict, told + cleanliness(status, verdict), claims, severity);
+    }
+
+    private static Verdict verdict(Termination ending, Optional<Evaluation> finding, NodeRunStatus status) {
+        Verdict own = switch (ending.kind()) {
+            case Measured -> finding.map(Evaluation::verdict).orElse(Verdict.Error);
+            case Planned -> Verdict.Planned;
+            case Refused -> Verdict.Refused;
+            case Aborted -> Verdict.Aborted;
+            case Error -> Verdict.Error;
+        };
+        Verdict worst =
+                Collections.min(List.of(own, finding.map(Evaluation::verdict).orElse(own)));
+        // The agent ends a run early when a real incident disturbs it. Nobody has asked for that, so it is no abort.
+        boolean disturbed = worst == Verdict.Aborted && ending.reason().equals(Reason.Disturbed.name());
+        return !status.settled() ? Verdict.Error : disturbed ? Verdict.Inconclusive : worst;
+    }
+
+    private static String cleanliness(NodeRunStatus status, Verdict verdict) {
+        Optional<Condition> restored = status.condition(ConditionType.Restored);
+        if (!status.settled()) {
+            return " " + restored.map(Condition::message).orElse("The node is not known to be clean.");
+        }
+        if (verdict != Verdict.Error && verdict != Verdict.Aborted) {
+            return "";
+        }
+        return restored.orElseThrow().reason().equals(Reason.NothingTouched.name())
+                ? " Nothing was touched."
+                : " The node is clean.";
+    }
+
+    private static String progress(NodeRun run) {
+        String node = run.getSpec().node();
+        NodeRunStatus status = run.getStatus();
+        Optional<Condition> restored = status.condition(ConditionType.Restored)
+                .filter(condition -> condition.status() != Condition.Status.True);
+        if (status.phase() == Phase.Pending) {
+            return "Waiting for the agent on " + node + ".";
+        }
+        return node + ": "
+                + restored.map(Condition::message)
+                        .or(() -> status.condition(ConditionType.Injected)
+                                .map(injected -> run.getSpec().injects() ? "The trial is over." : injected.message()))
+                        .orElse(
+                                status.condition(ConditionType.Accepted).isPresent()
+                                        ? "Probing the baseline."
+                                        : "Running the preflight.");
+    }
+
+    String node() {
+        return run.getSpec().node();
+    }
+
+    /** Whether this node's silence keeps a condition from being true. One that was never touched has nothing to recover from. */
+    boolean owes(ConditionType type) {
+        boolean untouched = claim(ConditionType.Injected)
+                .filter(injected -> injected.status() == Condition.Status.False)
+                .isPresent();
+        return claim(type).isEmpty() && (type == ConditionType.ObjectiveMet || !untouched);
+    }
+
+    ConditionUpdate silence(ConditionType type) {
+        Termination ending = requireNonNull(run.getStatus().ending());
+        return new ConditionUpdate(type, Condition.Status.Unknown, ending.reason(), ending.message());
+    }
+
+    Optional<ConditionUpdate> claim(ConditionType type) {
+        return claims.stream().filter(claim -> claim.type() == type).findFirst();
+    }
+}

@@ -1,0 +1,93 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.run.NodeRun;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which nodes may go under fault now. The oldest experiment goes first. */
+final class QueuePolicy {
+    private QueuePolicy() {}
+
+    /**
+     * An experiment and the nodes that it still waits for.
+     *
+     * @param harmless it needs its nodes free, but no place in the limit
+     * @param together it needs all its nodes at once
+     */
+    record QueueEntry(
+            String uid,
+            String name,
+            String created,
+            boolean harmless,
+            boolean together,
+            @Nullable String witness,
+            List<String> nodes) {
+        /** The nodes whose agents a run on this one keeps busy. */
+        List<String> occupies(String node) {
+            return harmless || witness == null ? List.of(node) : List.of(node, witness);
+        }
+    }
+
+    /** @param reason why the remaining nodes wait */
+    record Decision(List<String> admitted, String reason) {}
+
+    /** @param open the NodeRuns that may still hold their nodes */
+    static Decision decide(QueueEntry asking, Collection<QueueEntry> others, List<NodeRun> open, int limit) {
+        List<NodeRun> holding =
+                open.stream().filter(run -> !run.getStatus().settled()).toList();
+        Set<String> busy = holding.stream()
+                .flatMap(run -> Stream.concat(
+                        Stream.of(run.getSpec().node()),
+                        Stream.ofNullable(
+                                run.getSpec().injects() ? run.getSpec().witness() : null)))
+                .collect(Collectors.toCollection(HashSet::new));
+        long free =
+                limit - holding.stream().filter(run -> run.getSpec().injects()).count();
+        Comparator<QueueEntry> byAge = Comparator.comparing(QueueEntry::created).thenComparing(QueueEntry::name);
+        List<QueueEntry> line = Stream.concat(
+                        others.stream()
+                                .filter(other -> byAge.compare(other, asking) < 0)
+                                .sorted(byAge),
+                        Stream.of(asking))
+                .toList();
+
+        List<String> admitted = new ArrayList<>();
+        for (QueueEntry waiter : line) {
+            admitted.clear();
+            if (waiter.together() && !Collections.disjoint(busy, waiter.nodes())) {
+                // Its free nodes are kept for it, or later experiments could starve it.
+                busy.addAll(waiter.nodes());
+            }
+            for (String node : waiter.nodes()) {
+                if ((waiter.harmless() || free > 0) && Collections.disjoint(busy, waiter.occupies(node))) {
+                    busy.addAll(waiter.occupies(node));
+                    admitted.add(node);
+                    free -= waiter.harmless() ? 0 : 1;
+                }
+            }
+        }
+        return new Decision(admitted, reason(holding, limit));
+    }
+
+    private static String reason(List<NodeRun> holding, int limit) {
+        String held = holding.stream()
+                .map(run -> "%s is held by %s"
+                                .formatted(
+                                        run.getSpec().node(), run.getMetadata().getName())
+                        + (run.getStatus().phase() == Phase.Completed ? ", which has not restored it" : ""))
+                .sorted()
+                .limit(3)
+                .collect(Collectors.joining("; "));
+        return "A node takes one run at a time, and at most %d may be under fault at once (the chart's limits.maxFaultedNodes).%s"
+                .formatted(limit, held.isEmpty() ? "" : " " + held + ".");
+    }
+}

@@ -1,0 +1,38 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.ProbeCoverage;
+import dev.flushpoint.api.run.Termination;
+
+/** A verdict on one node's measurements, with its reason. */
+public record VerdictReason(Verdict verdict, Reason reason, String sentence) {
+    public static boolean cutShort(NodeRun run) {
+        Termination ending = run.getStatus().ending();
+        return ending != null && ending.kind() == Termination.Kind.Aborted;
+    }
+
+    /** For an objective that a slow node could miss by itself. On a starved node that shows nothing about the fault. */
+    public static VerdictReason missedUnlessStarved(NodeRun run, String sentence) {
+        return run.getStatus().starved(0)
+                ? new VerdictReason(
+                        Verdict.Inconclusive, Reason.Disturbed, "%s But %s.".formatted(sentence, starvation(run)))
+                : new VerdictReason(Verdict.Failed, Reason.ObjectiveMissed, sentence);
+    }
+
+    public static String starvation(NodeRun run) {
+        return "%s was starved of processor time, with %d runnable threads for each processor"
+                .formatted(
+                        run.getSpec().node(),
+                        run.getStatus().coverage().stream()
+                                .mapToInt(ProbeCoverage::runnablePerProcessor)
+                                .max()
+                                .orElse(0));
+    }
+
+    public ConditionUpdate claim() {
+        return new ConditionUpdate(ConditionType.ObjectiveMet, verdict.objectiveMet(), reason, sentence);
+    }
+}

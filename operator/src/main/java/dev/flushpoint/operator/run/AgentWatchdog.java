@@ -1,0 +1,70 @@
+package dev.flushpoint.operator.run;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.api.run.Termination;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+
+/** Ends a NodeRun whose agent does not. It is a pure function of its arguments. */
+final class AgentWatchdog {
+    /** How long an agent has to claim a run. */
+    static final Duration CLAIM = Duration.ofSeconds(20);
+    /** Beyond the agent's own estimate: room for the preflight and for the probe pod to start. */
+    static final Duration GRACE = Duration.ofMinutes(2);
+
+    private AgentWatchdog() {}
+
+    /** The status to write in the agent's place, if there is cause. */
+    static Optional<NodeRunStatus> verdict(NodeRun run, BooleanSupplier nodeExists, Instant now) {
+        NodeRunStatus status = run.getStatus();
+        String node = run.getSpec().node();
+        boolean overdue = !now.isBefore(due(run));
+        if (status.phase() == Phase.Pending) {
+            return run.requestedEnding()
+                    .or(() -> overdue ? Optional.of(noAgent(node)) : Optional.empty())
+                    .map(ending -> status.untouched(ending, now));
+        }
+        if (status.phase() == Phase.Completed || (!overdue && nodeExists.getAsBoolean())) {
+            return Optional.empty();
+        }
+        String why = overdue
+                ? "The agent on %s stopped reporting.".formatted(node)
+                : "The Node %s was deleted during the run.".formatted(node);
+        Termination lost = Termination.of(Termination.Kind.Error, Reason.AgentLost, why);
+        if (!run.getSpec().injects()) {
+            return Optional.of(status.untouched(lost, now));
+        }
+        return Optional.of(status.in(Phase.Completed)
+                .with(lost)
+                .with(
+                        new ConditionUpdate(
+                                ConditionType.Restored,
+                                Condition.Status.Unknown,
+                                Reason.AgentLost,
+                                "The agent restores by its own deadline, but that was not observed: check the node as docs/runbook.md describes."),
+                        now));
+    }
+
+    static Instant due(NodeRun run) {
+        Instant created = Instant.parse(run.getMetadata().getCreationTimestamp());
+        return run.getStatus().phase() == Phase.Pending
+                ? created.plus(CLAIM)
+                : created.plus(GRACE).plusMillis(run.getStatus().plannedMillis());
+    }
+
+    private static Termination noAgent(String node) {
+        return Termination.of(
+                Termination.Kind.Refused,
+                Reason.NoAgent,
+                "No agent on %s took the order within %s. Check that a flushpoint-agent pod is Ready there: the chart's agent.nodeSelector and agent.tolerations decide where it runs."
+                        .formatted(node, Durations.format(CLAIM)));
+    }
+}

@@ -1,0 +1,172 @@
+package dev.flushpoint.operator.uninstall;
+
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.Kinds;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.node.NodeDataplane;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.cluster.DirectApiClient;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.net.HttpURLConnection;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Gatherers;
+import java.util.stream.Stream;
+
+/**
+ * The chart's pre-delete hook. Helm removes the agents' rights together with the agents, so every fault is ended and read
+ * back before that. The hook fails, and so keeps the agents, while a node is not known to be clean.
+ */
+public final class PreDeleteHook {
+    private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final Duration REST = Duration.ofMillis(500);
+
+    /** How long the operator gets to record the results once every node is clean. It may not be running. */
+    private static final Duration OPERATOR_PATIENCE = Duration.ofSeconds(20);
+
+    private final KubernetesClient client;
+    private final String namespace;
+
+    private PreDeleteHook(KubernetesClient client, String namespace) {
+        this.client = client;
+        this.namespace = namespace;
+    }
+
+    /** Takes the release's namespace. */
+    public static void main(String[] arguments) {
+        boolean clean;
+        try (DirectApiClient direct = new DirectApiClient(
+                Config.autoConfigure(null), Path.of("/tmp/api-servers"), new KubernetesSerialization())) {
+            direct.refresh();
+            PreDeleteHook drain = new PreDeleteHook(direct.client(), arguments[0]);
+            clean = drain.run();
+            if (clean) {
+                drain.markDataplanesUnknown();
+            }
+        }
+        System.exit(clean ? 0 : 1);
+    }
+
+    private boolean run() {
+        Instant giveUp = Instant.now().plus(PATIENCE);
+        Instant lastFault = Instant.now();
+        while (true) {
+            try {
+                List<HasMetadata> open = open();
+                open.forEach(this::abort);
+                List<String> unclean = open.stream()
+                        .flatMap(PreDeleteHook::uncleanNode)
+                        .distinct()
+                        .toList();
+                Instant now = Instant.now();
+                lastFault = unclean.isEmpty() ? lastFault : now;
+                if (open.isEmpty() || now.isAfter(giveUp) || now.isAfter(lastFault.plus(OPERATOR_PATIENCE))) {
+                    open.stream().filter(_ -> unclean.isEmpty()).forEach(this::letGo);
+                    System.out.println(
+                            unclean.isEmpty()
+                                    ? "No fault is in place."
+                                    : "Not known to be clean: %s. The agents stay and keep trying; docs/runbook.md has the manual steps. To uninstall anyway, add --no-hooks."
+                                            .formatted(String.join(", ", unclean)));
+                    return unclean.isEmpty();
+                }
+            } catch (KubernetesClientException e) {
+                if (Instant.now().isAfter(giveUp.plus(OPERATOR_PATIENCE))) {
+                    System.out.println("Could not check for faults: " + e.getMessage());
+                    return false;
+                }
+            }
+            LockSupport.parkNanos(REST.toNanos());
+        }
+    }
+
+    /** NodeDataplanes outlive the chart, with their incidents. Nothing will keep their conditions true. */
+    private void markDataplanesUnknown() {
+        list(NodeDataplane.class)
+                .gather(Gatherers.mapConcurrent(16, this::markUnknown))
+                .flatMap(Optional::stream)
+                .forEach(System.out::println);
+    }
+
+    /** Returns what went wrong, which is no reason to keep the chart. */
+    private Optional<String> markUnknown(NodeDataplane dataplane) {
+        try {
+            dataplane.setStatus(dataplane
+                    .getStatus()
+                    .unknown(Reason.Uninstalled, "Flushpoint was uninstalled, so nothing is checked.", Instant.now()));
+            client.resource(dataplane).unlock().updateStatus();
+            return Optional.empty();
+        } catch (KubernetesClientException e) {
+            return Optional.of("Could not mark the NodeDataplane %s as Unknown: %s"
+                    .formatted(dataplane.getMetadata().getName(), e.getMessage()));
+        }
+    }
+
+    /** Whatever could still inject, or could not be deleted without the operator. */
+    private List<HasMetadata> open() {
+        List<HasMetadata> open = new ArrayList<>();
+        for (Class<? extends Experiment<?, ?>> kind : Kinds.EXPERIMENTS) {
+            list(kind)
+                    .filter(experiment -> experiment.getStatus().phase() != Phase.Completed
+                            || experiment.hasFinalizer(Names.FINALIZER))
+                    .forEach(open::add);
+        }
+        list(NodeRun.class)
+                .filter(run -> run.getStatus().phase() != Phase.Completed
+                        || run.getMetadata().getLabels().containsKey(Names.OPEN)
+                        || run.hasFinalizer(Names.FINALIZER))
+                .forEach(open::add);
+        return open;
+    }
+
+    private <T extends HasMetadata> Stream<T> list(Class<T> kind) {
+        try {
+            return client.resources(kind).list().getItems().stream();
+        } catch (KubernetesClientException e) {
+            if (e.getCode() == HttpURLConnection.HTTP_NOT_FOUND) {
+                // Its CRD was removed first.
+                return Stream.empty();
+            }
+            throw e;
+        }
+    }
+
+    private static Stream<String> uncleanNode(HasMetadata object) {
+        return object instanceof NodeRun run
+                        && run.getSpec().injects()
+                        && run.getStatus().phase() != Phase.Pending
+                        && !run.getStatus().settled()
+                ? Stream.of(run.getSpec().node())
+                : Stream.empty();
+    }
+
+    /** The annotation stays, so a later install does not start what was still queued. */
+    private void abort(HasMetadata object) {
+        if (Names.abortReason(object).isEmpty()) {
+            object.getMetadata().getAnnotations().put(Names.ABORT, Reason.Uninstalled.name());
+            object.setMetadata(client.resource(object).update().getMetadata());
+        }
+    }
+
+    private void letGo(HasMetadata object) {
+        if (object.removeFinalizer(Names.FINALIZER)) {
+            client.resource(object).update();
+        }
+        if (object instanceof NodeRun) {
+            client.pods()
+                    .inNamespace(namespace)
+                    .withName(object.getMetadata().getName())
+                    .delete();
+        }
+    }
+}

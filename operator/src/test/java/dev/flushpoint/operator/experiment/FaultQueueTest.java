@@ -1,0 +1,82 @@
+package dev.flushpoint.operator.experiment;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.Runs;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Test;
+
+class FaultQueueTest {
+    private final List<NodeRun> stored = new CopyOnWriteArrayList<>();
+    private final FaultQueue slots = new FaultQueue(_ -> List.copyOf(stored), 1, Clock.fixed(Runs.NOW, ZoneOffset.UTC));
+
+    private List<String> admit(String name, String node, UnaryOperator<List<NodeRun>> create) {
+        return slots.admit(
+                        new QueuePolicy.QueueEntry(name, name, Runs.NOW.toString(), false, false, null, List.of(node)),
+                        List.of(),
+                        Runs::pending,
+                        create)
+                .admitted();
+    }
+
+    private List<NodeRun> store(List<NodeRun> drafts) {
+        stored.addAll(drafts);
+        return drafts;
+    }
+
+    @Test
+    void aCreationUnderWayHoldsItsSlotAndNoLock() {
+        assertThat(admit("first", "a", drafts -> {
+                    assertThat(CompletableFuture.supplyAsync(() -> admit("second", "b", this::store)))
+                            .succeedsWithin(Duration.ofSeconds(20))
+                            .isEqualTo(List.of());
+                    return store(drafts);
+                }))
+                .containsExactly("a");
+        assertThat(admit("second", "b", this::store)).isEmpty();
+        stored.clear();
+        assertThat(admit("second", "b", this::store)).containsExactly("b");
+    }
+
+    @Test
+    void aCreationThatFailsHoldsNoSlot() {
+        assertThatThrownBy(() -> admit("first", "a", _ -> {
+                    throw new IllegalStateException("forbidden");
+                }))
+                .hasMessage("forbidden");
+        assertThat(admit("second", "b", this::store)).containsExactly("b");
+    }
+
+    @Test
+    void aListThatBeganBeforeAnotherCreationDoesNotGiveItsSlotAway() {
+        AtomicReference<FaultQueue> racing = new AtomicReference<>();
+        AtomicBoolean first = new AtomicBoolean(true);
+        Function<String, QueuePolicy.Decision> ask = name -> racing.get()
+                .admit(
+                        new QueuePolicy.QueueEntry(name, name, Runs.NOW.toString(), false, false, null, List.of(name)),
+                        List.of(),
+                        Runs::pending,
+                        drafts -> drafts);
+        racing.set(new FaultQueue(
+                _ -> {
+                    if (first.getAndSet(false)) {
+                        assertThat(ask.apply("a").admitted()).containsExactly("a");
+                    }
+                    return List.of();
+                },
+                1,
+                Clock.fixed(Runs.NOW, ZoneOffset.UTC)));
+        assertThat(ask.apply("b").admitted()).isEmpty();
+    }
+}

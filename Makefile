@@ -3,8 +3,8 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: help demo test test-slow soak matrix bench unit lint lab-test format crds docs dist images clean
 
-MODULES := crds cluster echo operator node-agent cli
-SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(MODULES:=/src/main)) $(wildcard cli/bin/*) scripts/images scripts/oci.sh scripts/jvm.sh
+MODULES := crds cluster dataplane diagnosis echo operator node-agent cli
+SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(wildcard $(MODULES:=/src/main))) $(wildcard cli/bin/*) scripts/images scripts/oci.sh scripts/jvm.sh
 # The tests run inside the sealed lab, so what they switch to is fetched beforehand.
 PROXY_VERSIONS := 1.29.4 1.31.4 1.33.4
 IMAGES := target/images/agent.tar

@@ -11,6 +11,8 @@
   <modules>
     <module>crds</module>
     <module>cluster</module>
+    <module>dataplane</module>
+    <module>diagnosis</module>
     <module>echo</module>
     <module>operator</module>
     <module>node-agent</module>
@@ -23,6 +25,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <argLine/>
+    <!-- Tests that change the kernel run only under -Pkernel, in a network namespace of their own. -->
+    <excludedGroups>kernel</excludedGroups>
     <quarkus.version>3.33.2</quarkus.version>
   </properties>
 
@@ -46,14 +50,19 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.flushpoint</groupId>
+        <artifactId>flushpoint-dataplane</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.flushpoint</groupId>
+        <artifactId>flushpoint-diagnosis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>net.jqwik</groupId>
         <artifactId>jqwik</artifactId>
         <version>1.9.3</version>
-      </dependency>
-      <dependency>
-        <groupId>com.tngtech.archunit</groupId>
-        <artifactId>archunit</artifactId>
-        <version>1.5.1</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -66,6 +75,12 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -201,4 +216,14 @@
       </plugin>
     </plugins>
   </build>
+  <profiles>
+    <profile>
+      <id>kernel</id>
+      <properties>
+        <groups>kernel</groups>
+        <excludedGroups/>
+        <jvm>${maven.multiModuleProjectDirectory}/scripts/netns/bin/java</jvm>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -20,6 +20,10 @@
       <artifactId>flushpoint-cluster</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.flushpoint</groupId>
+      <artifactId>flushpoint-dataplane</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-arc</artifactId>
     </dependency>
@@ -38,11 +42,6 @@
     <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

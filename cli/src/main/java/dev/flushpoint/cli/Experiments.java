@@ -2,13 +2,14 @@ package dev.flushpoint.cli;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
-import dev.flushpoint.api.Kinds;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.CustomResource;

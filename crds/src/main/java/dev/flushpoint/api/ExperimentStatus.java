@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.rollout.Moment;
-import dev.flushpoint.api.rollout.RolloutExperiment;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -39,22 +38,22 @@ public record ExperimentStatus<N>(
         @JsonPropertyDescription("The 20 worst nodes, worst first. Each NodeRun has its node's detail and timeline.")
         List<N> nodes,
 
-        @OnlyIn(RolloutExperiment.class)
+        @OnlyIn("RolloutExperiment")
         @JsonPropertyDescription("Requests on new connections that failed, over all nodes.")
         @Nullable
         Long failedRequests,
 
-        @OnlyIn(RolloutExperiment.class)
+        @OnlyIn("RolloutExperiment")
         @JsonPropertyDescription("The first pod's leaving, over the slowest nodes.")
         @Nullable
         List<Moment> timeline,
 
-        @OnlyIn(RolloutExperiment.class)
+        @OnlyIn("RolloutExperiment")
         @JsonPropertyDescription("How long a pod should keep serving after its deletion.")
         @Nullable
         Long recommendedPreStopSeconds,
 
-        @OnlyIn(RolloutExperiment.class)
+        @OnlyIn("RolloutExperiment")
         @JsonPropertyDescription(
                 "A strategic merge patch for the workload, with that sleep and a grace period to match.")
         @Nullable

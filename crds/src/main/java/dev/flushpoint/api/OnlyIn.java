@@ -9,5 +9,6 @@ import java.lang.annotation.Target;
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
 public @interface OnlyIn {
-    Class<?> value();
+    /** The kind's name. */
+    String value();
 }

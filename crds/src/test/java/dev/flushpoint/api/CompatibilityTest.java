@@ -2,6 +2,7 @@ package dev.flushpoint.api;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.registry.Kinds;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

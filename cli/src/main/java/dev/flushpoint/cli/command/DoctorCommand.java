@@ -2,10 +2,10 @@ package dev.flushpoint.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.api.Kinds;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Text;
+import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cli.CliException;
 import dev.flushpoint.cli.Dataplanes;

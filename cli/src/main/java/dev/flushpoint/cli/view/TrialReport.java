@@ -2,21 +2,15 @@ package dev.flushpoint.cli.view;
 
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProbeResult;
-import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.api.flush.FlushTrial;
-import dev.flushpoint.api.outage.OutageTrial;
-import dev.flushpoint.api.pressure.PressureReport;
-import dev.flushpoint.api.pressure.PressureTrial;
-import dev.flushpoint.api.rollout.RolloutTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.ProbeHistory;
-import dev.flushpoint.api.run.ProbeSummary;
 import dev.flushpoint.api.run.TimelineEvent;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -47,32 +41,17 @@ record TrialReport(String title, ProbeHistory recording, List<Mark> marks, List<
                 .findFirst()
                 .map(step -> Duration.between(Instant.parse(recording.start()), Instant.parse(step.time()))
                         .toMillis());
-        Optional<FlushTrial> flush = Optional.ofNullable(status.flush())
-                .flatMap(report -> report.trials().stream().skip(trial).findFirst());
-        Optional<ProbeSummary> seen = Optional.ofNullable(status.outage())
-                .map(OutageTrial::existing)
-                .or(() -> Optional.ofNullable(status.rollout()).map(RolloutTrial::seen));
-        Optional<PressureTrial> pressure =
-                Optional.ofNullable(status.pressure()).map(PressureReport::trial);
+        List<Map.Entry<String, Long>> kindMarks = status.report()
+                .map(report -> report.chartMarks(trial, status.proxy()))
+                .orElse(List.of());
         List<Mark> marks = new ArrayList<>();
         at.apply(TimelineEvent.Kind.Injected)
                 .ifPresentOrElse(
                         injected -> {
                             marks.add(new Mark(injected, "Injected"));
-                            flush.ifPresent(measured -> {
-                                Optional.ofNullable(status.proxy())
-                                        .map(ProxyInfo::syncPeriod)
-                                        .ifPresent(period -> marks.add(new Mark(
-                                                injected
-                                                        + Durations.parse(period)
-                                                                .toMillis(),
-                                                "Sync period (" + period + ")")));
-                                marks.add(new Mark(
-                                        injected + measured.rulesBackMillis(),
-                                        "Rules back (" + measured.recoveredBy() + ")"));
-                            });
+                            kindMarks.forEach(mark -> marks.add(new Mark(injected + mark.getValue(), mark.getKey())));
                             at.apply(TimelineEvent.Kind.Recovered)
-                                    .filter(_ -> flush.isEmpty())
+                                    .filter(_ -> kindMarks.isEmpty())
                                     .ifPresent(ended -> marks.add(new Mark(ended, "Fault ended")));
                         },
                         () -> at.apply(TimelineEvent.Kind.Baseline)
@@ -81,10 +60,7 @@ record TrialReport(String title, ProbeHistory recording, List<Mark> marks, List<
                 title,
                 recording,
                 marks,
-                flush.map(FlushTrial::probes)
-                        .or(() -> seen.map(ProbeSummary::probes))
-                        .or(() -> pressure.map(PressureTrial::probes))
-                        .orElse(List.of()));
+                status.report().map(report -> report.probesOf(trial)).orElse(List.of()));
     }
 
     long lengthMillis() {

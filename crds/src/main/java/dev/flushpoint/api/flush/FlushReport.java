@@ -1,7 +1,13 @@
 package dev.flushpoint.api.flush;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.TaskReport;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The flush's part of a NodeRun's status. */
 public record FlushReport(
@@ -17,4 +23,28 @@ public record FlushReport(
         long maxOutageMillis,
 
         @JsonPropertyDescription("The finished trials, in order.")
-        List<FlushTrial> trials) {}
+        List<FlushTrial> trials)
+        implements TaskReport {
+    @Override
+    public List<ProbeResult> probesOf(int trial) {
+        return trial < trials.size() ? trials.get(trial).probes() : List.of();
+    }
+
+    @Override
+    public List<Map.Entry<String, Long>> chartMarks(int trial, @Nullable ProxyInfo proxy) {
+        if (trial >= trials.size()) {
+            return List.of();
+        }
+        FlushTrial measured = trials.get(trial);
+        Map.Entry<String, Long> rulesBack =
+                Map.entry("Rules back (" + measured.recoveredBy() + ")", measured.rulesBackMillis());
+        String period = proxy == null ? null : proxy.syncPeriod();
+        return period == null
+                ? List.of(rulesBack)
+                : List.of(
+                        Map.entry(
+                                "Sync period (" + period + ")",
+                                Durations.parse(period).toMillis()),
+                        rulesBack);
+    }
+}

@@ -1,7 +1,7 @@
 package dev.flushpoint.api.outage;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.flushpoint.api.run.TaskSpec;
+import dev.flushpoint.api.TaskSpec;
 import org.jspecify.annotations.Nullable;
 
 /** The outage in a NodeRun. */

@@ -2,7 +2,10 @@ package dev.flushpoint.api.outage;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.flushpoint.api.run.ProbeSummary;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeSummary;
+import dev.flushpoint.api.TaskReport;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What the agent measured. A figure that it could not observe is absent. */
@@ -31,4 +34,10 @@ public record OutageTrial(
         Long healthSilentMillis,
 
         @JsonPropertyDescription("What the probes of the existing Service saw.")
-        ProbeSummary existing) {}
+        ProbeSummary existing)
+        implements TaskReport {
+    @Override
+    public List<ProbeResult> probesOf(int trial) {
+        return existing.probes();
+    }
+}

@@ -2,6 +2,8 @@ package dev.flushpoint.api.pressure;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.TaskReport;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,4 +26,10 @@ public record PressureReport(
         List<String> warnings,
 
         @JsonPropertyDescription("The measurement.") @Nullable
-        PressureTrial trial) {}
+        PressureTrial trial)
+        implements TaskReport {
+    @Override
+    public List<ProbeResult> probesOf(int number) {
+        return trial == null ? List.of() : trial.probes();
+    }
+}

@@ -1,7 +1,7 @@
 package dev.flushpoint.api.pressure;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.flushpoint.api.run.TaskSpec;
+import dev.flushpoint.api.TaskSpec;
 import org.jspecify.annotations.Nullable;
 
 /** The pressure in a NodeRun. */

@@ -2,7 +2,9 @@ package dev.flushpoint.api.rollout;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.flushpoint.api.run.ProbeSummary;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeSummary;
+import dev.flushpoint.api.TaskReport;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -25,7 +27,13 @@ public record RolloutTrial(
         Long firstFailureMillis,
 
         @JsonPropertyDescription("What the probes through the Service saw.")
-        ProbeSummary seen) {
+        ProbeSummary seen)
+        implements TaskReport {
+    @Override
+    public List<ProbeResult> probesOf(int trial) {
+        return seen.probes();
+    }
+
     /** The longest that a rule outlasted its endpoint. */
     public Optional<Long> propagation() {
         return departures.stream()

@@ -8,6 +8,7 @@ import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.api.RunSettings;
 import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.flush.FlushRunSpec;
 import dev.flushpoint.api.outage.OutageRunSpec;
 import dev.flushpoint.api.pressure.PressureRunSpec;
@@ -16,6 +17,8 @@ import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The order for one node. */
@@ -67,9 +70,16 @@ public record NodeRunSpec(
                 null);
     }
 
-    /** Whether the run takes a place in the limit on nodes under fault. */
+    /** What the agent is to do. Empty if a later release has written a kind that this one does not know. */
+    public Optional<TaskSpec> task() {
+        return Stream.of(flush, pressure, outage, rollout, witnessOf)
+                .<TaskSpec>flatMap(Stream::ofNullable)
+                .findFirst();
+    }
+
+    /** Whether the agent injects a fault on its node. Such a run takes a slot in the limit on faulted nodes. */
     public boolean injects() {
-        return disturbs() && rollout == null;
+        return !onlyPlans() && task().map(TaskSpec::changesNode).orElse(true);
     }
 
     /** Whether the stop switch applies to it. */

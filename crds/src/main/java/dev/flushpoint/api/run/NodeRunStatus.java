@@ -6,9 +6,12 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.TaskReport;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.pressure.PressureReport;
@@ -135,20 +138,20 @@ public record NodeRunStatus(
         return edit(draft -> draft.ending = reached);
     }
 
-    public NodeRunStatus with(FlushReport report) {
-        return edit(draft -> draft.flush = report);
+    /** The measurements of the run's kind, once there are some. */
+    public Optional<TaskReport> report() {
+        return Stream.of(flush, pressure, outage, rollout)
+                .<TaskReport>flatMap(Stream::ofNullable)
+                .findFirst();
     }
 
-    public NodeRunStatus with(PressureReport report) {
-        return edit(draft -> draft.pressure = report);
-    }
-
-    public NodeRunStatus with(OutageTrial trial) {
-        return edit(draft -> draft.outage = trial);
-    }
-
-    public NodeRunStatus with(RolloutTrial trial) {
-        return edit(draft -> draft.rollout = trial);
+    public NodeRunStatus with(TaskReport report) {
+        return edit(draft -> {
+            draft.flush = report instanceof FlushReport own ? own : null;
+            draft.pressure = report instanceof PressureReport own ? own : null;
+            draft.outage = report instanceof OutageTrial own ? own : null;
+            draft.rollout = report instanceof RolloutTrial own ? own : null;
+        });
     }
 
     public NodeRunStatus with(TimelineEvent step) {

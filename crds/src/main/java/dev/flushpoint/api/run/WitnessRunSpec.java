@@ -1,6 +1,7 @@
 package dev.flushpoint.api.run;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.TaskSpec;
 import io.fabric8.generator.annotation.Required;
 
 /** Makes a NodeRun the witness of another. */
@@ -10,4 +11,9 @@ public record WitnessRunSpec(
 
         @Required @JsonPropertyDescription("Its node, whose NodePort is probed.")
         String node)
-        implements TaskSpec {}
+        implements TaskSpec {
+    @Override
+    public boolean changesNode() {
+        return false;
+    }
+}

@@ -61,7 +61,7 @@ final class CrdPostProcessor implements CRDPostProcessor {
             if (Experiment.class.isAssignableFrom(kind)) {
                 for (BeanPropertyDefinition property : properties(ExperimentStatus.class)) {
                     OnlyIn only = property.getAccessor().getAnnotation(OnlyIn.class);
-                    if (only != null && only.value() != kind) {
+                    if (only != null && !only.value().equals(kind.getSimpleName())) {
                         status.getProperties().remove(property.getName());
                     }
                 }

@@ -1,6 +1,6 @@
 package dev.flushpoint.api.schema;
 
-import dev.flushpoint.api.Kinds;
+import dev.flushpoint.api.registry.Kinds;
 import io.fabric8.crdv2.generator.CRDGenerator;
 import io.fabric8.kubernetes.client.CustomResource;
 import java.io.IOException;

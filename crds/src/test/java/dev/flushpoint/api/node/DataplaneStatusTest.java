@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
 import java.time.Duration;
 import java.time.Instant;

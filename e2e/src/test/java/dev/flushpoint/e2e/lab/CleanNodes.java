@@ -2,7 +2,7 @@ package dev.flushpoint.e2e.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.api.Kinds;
+import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.HashMap;

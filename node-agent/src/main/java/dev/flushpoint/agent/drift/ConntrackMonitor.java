@@ -11,6 +11,7 @@ import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.Census;

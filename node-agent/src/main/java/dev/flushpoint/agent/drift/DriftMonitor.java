@@ -16,6 +16,7 @@ import dev.flushpoint.agent.repair.ClusterApi;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.agent.repair.Repairer;
 import dev.flushpoint.agent.repair.RuleVerifier;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.node.Incident;

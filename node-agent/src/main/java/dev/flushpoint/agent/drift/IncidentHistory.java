@@ -2,6 +2,7 @@ package dev.flushpoint.agent.drift;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.Incident;
 import java.time.Duration;

@@ -12,6 +12,7 @@ import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
 import java.time.Duration;
 import java.util.Optional;

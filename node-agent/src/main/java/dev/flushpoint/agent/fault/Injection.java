@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.fault;
 
-import dev.flushpoint.api.run.ProbeSummary;
+import dev.flushpoint.api.ProbeSummary;
 
 /** One trial of a fault. The lifecycle calls these methods in the order in which they stand. */
 public interface Injection {

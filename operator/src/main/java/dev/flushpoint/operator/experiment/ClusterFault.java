@@ -1,5 +1,6 @@
 package dev.flushpoint.operator.experiment;
 
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Termination;
 import java.util.List;

@@ -2,6 +2,7 @@ package dev.flushpoint.operator.experiment;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;

@@ -1,5 +1,6 @@
 package dev.flushpoint.operator.experiment;
 
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Verdict;
 import java.util.List;
 

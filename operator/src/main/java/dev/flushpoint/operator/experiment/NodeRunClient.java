@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentSpec;
 import dev.flushpoint.api.Names;

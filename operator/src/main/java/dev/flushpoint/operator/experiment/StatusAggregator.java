@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Phase;

@@ -1,6 +1,7 @@
 package dev.flushpoint.operator.experiment;
 
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;

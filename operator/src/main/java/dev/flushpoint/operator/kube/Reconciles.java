@@ -2,6 +2,7 @@ package dev.flushpoint.operator.kube;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
 import io.fabric8.kubernetes.api.model.HasMetadata;

@@ -2,6 +2,7 @@ package dev.flushpoint.operator.run;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;

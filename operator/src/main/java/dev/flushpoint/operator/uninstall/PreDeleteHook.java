@@ -1,11 +1,11 @@
 package dev.flushpoint.operator.uninstall;
 
 import dev.flushpoint.api.Experiment;
-import dev.flushpoint.api.Kinds;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.NodeDataplane;
+import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cluster.DirectApiClient;
 import io.fabric8.kubernetes.api.model.HasMetadata;

@@ -5,13 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.outage.OutageAction;
 import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.ProbeSummary;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.VerdictReason;
 import java.util.List;

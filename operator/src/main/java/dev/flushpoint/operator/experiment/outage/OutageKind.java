@@ -3,6 +3,7 @@ package dev.flushpoint.operator.experiment.outage;
 import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.outage.OutageAction;
@@ -12,7 +13,6 @@ import dev.flushpoint.api.outage.OutageSpec;
 import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
-import dev.flushpoint.api.run.ProbeSummary;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.ExperimentKind;
 import java.time.Duration;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Reason;

@@ -3,13 +3,13 @@ package dev.flushpoint.operator.experiment.outage;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.outage.OutageAction;
 import dev.flushpoint.api.outage.OutageRunSpec;
 import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
-import dev.flushpoint.api.run.ProbeSummary;
 import dev.flushpoint.operator.Runs;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.rollout.Moment;
 import dev.flushpoint.api.rollout.PodRemoval;
 import dev.flushpoint.api.rollout.RolloutTrial;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.ProbeSummary;
 import dev.flushpoint.operator.Runs;
 import io.fabric8.kubernetes.api.model.LifecycleHandlerBuilder;
 import io.fabric8.kubernetes.api.model.PodSpec;

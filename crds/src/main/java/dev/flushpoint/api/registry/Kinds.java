@@ -1,5 +1,6 @@
-package dev.flushpoint.api;
+package dev.flushpoint.api.registry;
 
+import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.flush.RuleFlushExperiment;

@@ -1,7 +1,6 @@
-package dev.flushpoint.api.run;
+package dev.flushpoint.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.flushpoint.api.ProbeResult;
 import java.util.List;
 import java.util.stream.Stream;
 

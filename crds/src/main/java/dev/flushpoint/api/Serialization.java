@@ -1,0 +1,16 @@
+package dev.flushpoint.api;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+
+/** Reads and writes Flushpoint's resources as JSON and YAML. */
+public final class Serialization {
+    private Serialization() {}
+
+    /** Ignores unknown fields, because a later release may have written the resource, as during an upgrade or after a rollback. */
+    public static KubernetesSerialization lenient() {
+        return new KubernetesSerialization(
+                new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES), true);
+    }
+}

@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.flushpoint</groupId>
+    <artifactId>flushpoint</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>flushpoint-diagnosis</artifactId>
+  <description>The checks of a ServiceDiagnosis, as pure functions of what was read</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.flushpoint</groupId>
+      <artifactId>flushpoint-crds</artifactId>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,4 +1,5 @@
 package dev.flushpoint.api;
+import io.fabric8.kubernetes.api.model.Pod;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;

@@ -2,6 +2,7 @@ package dev.flushpoint.agent;
 
 import io.smallrye.config.ConfigMapping;
 import io.smallrye.config.WithDefault;
+import io.smallrye.config.WithName;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -16,7 +17,8 @@ public interface AgentConfig {
 
     /** The Service that is changed to force a full sync. */
     @WithDefault("flushpoint-resync")
-    String lever();
+    @WithName("lever")
+    String resyncService();
 
     /** On the host, under /run: a reboot clears it together with the rules. */
     @WithDefault("/run/flushpoint")

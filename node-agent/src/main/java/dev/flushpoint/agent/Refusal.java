@@ -1,19 +1,33 @@
 package dev.flushpoint.agent;
 
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.Termination;
+import java.util.Optional;
 
 /** A guard or the preflight says no. The message names the cause and the fix. */
 public final class Refusal extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    private final Reason reason;
+    private final Enum<?> reason;
 
-    public Refusal(Reason reason, String message) {
+    /** @param reason usually a {@link Reason}; a kind may have reasons of its own */
+    public Refusal(Enum<?> reason, String message) {
         super(message);
         this.reason = reason;
     }
 
-    public Reason reason() {
+    public Enum<?> reason() {
         return reason;
+    }
+
+    /** Throws if a spec's own check has found it past the chart's limit. */
+    public static void ifOverLimit(Optional<String> why) {
+        if (why.isPresent()) {
+            throw new Refusal(Reason.OverLimit, why.get());
+        }
+    }
+
+    public Termination termination() {
+        return new Termination(Termination.Kind.Refused, reason.name(), String.valueOf(getMessage()));
     }
 }

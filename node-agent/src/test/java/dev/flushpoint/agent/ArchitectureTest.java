@@ -1,11 +1,23 @@
 package dev.flushpoint.agent;
 
+import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.flushpoint.agent.proxy.HealingModel;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.flush.Prediction;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ArchitectureTest {
     private static final JavaClasses AGENT = new ClassFileImporter()
@@ -13,33 +25,71 @@ class ArchitectureTest {
             .importPackages("dev.flushpoint.agent");
 
     @Test
-    void onlyLinuxMakesForeignCalls() {
+    void packagesHaveNoCycle() {
+        slices().matching("dev.flushpoint.(**)").should().beFreeOfCycles().check(AGENT);
+    }
+
+    /** FlushKind and Prediction also describe a real loss of rules, in a NodeDataplane's incidents. */
+    @ParameterizedTest
+    @ValueSource(strings = {"flush", "pressure", "outage", "rollout", "witness"})
+    void aKindIsNamedOnlyInItsOwnPackage(String kind) {
+        String own = "..agent.fault." + kind;
+        var types = resideInAnyPackage(own, "..api." + kind).and(not(belongToAnyOf(FlushKind.class, Prediction.class)));
         noClasses()
                 .that()
-                .resideOutsideOfPackage("..linux..")
+                .resideOutsideOfPackage(own)
                 .should()
-                .dependOnClassesThat()
-                .resideInAPackage("java.lang.foreign..")
+                .dependOnClassesThat(types)
+                .orShould()
+                .callMethodWhere(describe(
+                        "it returns the kind's type",
+                        call -> types.test(call.getTarget().getRawReturnType())))
                 .check(AGENT);
     }
 
     @Test
-    void nothingStartsAProcessThroughJava() {
+    void aModeIsNamedOnlyInTheHealingModel() {
         noClasses()
+                .that()
+                .doNotBelongToAnyOf(HealingModel.class)
                 .should()
                 .dependOnClassesThat()
-                .belongToAnyOf(ProcessBuilder.class, Process.class)
+                .resideInAnyPackage("..dataplane.iptables", "..dataplane.nftables", "..dataplane.ipvs")
+                .orShould()
+                .accessFieldWhere(describe(
+                        "it is a mode or a backend",
+                        access -> belongToAnyOf(ProxyInfo.Mode.class, ProxyInfo.Backend.class)
+                                .test(access.getTargetOwner())))
                 .check(AGENT);
     }
 
     @Test
-    void onlyRunAndWatchKnowTheKubernetesClient() {
+    void onlyTheProbesReadTheSystemsClock() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("..agent.run..", "..agent.watch..")
+                .resideOutsideOfPackage("..agent.probe")
+                .should()
+                .callMethod(System.class, "nanoTime")
+                .check(AGENT);
+    }
+
+    @Test
+    void foreignCallsAndProcessesAreLeftToTheDataplaneModule() {
+        noClasses()
+                .should()
+                .dependOnClassesThat(resideInAnyPackage("java.lang.foreign..")
+                        .or(belongToAnyOf(ProcessBuilder.class, Process.class)))
+                .check(AGENT);
+    }
+
+    @Test
+    void theLifecycleAndTheRestoreMakeNoApiRequest() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("..agent.app", "..agent.dispatch", "..agent.kube", "..agent.fault..")
                 .should()
                 .dependOnClassesThat()
-                .resideInAPackage("io.fabric8..")
+                .belongToAnyOf(KubernetesClient.class)
                 .check(AGENT);
     }
 }

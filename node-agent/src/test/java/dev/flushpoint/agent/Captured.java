@@ -2,8 +2,8 @@ package dev.flushpoint.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.api.Family;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.Frontend;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
 import java.io.InputStream;
@@ -34,7 +34,7 @@ public final class Captured {
 
     public static Frontend tcp(String address, int port) {
         return Frontend.parse(
-                address != null && address.contains(":") ? Family.IPv6 : Family.IPv4,
+                address != null && address.contains(":") ? IpFamily.IPv6 : IpFamily.IPv4,
                 "tcp",
                 address,
                 Integer.toString(port));

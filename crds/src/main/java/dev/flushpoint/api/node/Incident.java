@@ -1,4 +1,5 @@
 package dev.flushpoint.api.node;
+import dev.flushpoint.api.Experiment;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;

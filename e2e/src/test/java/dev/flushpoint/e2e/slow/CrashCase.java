@@ -1,4 +1,5 @@
 package dev.flushpoint.e2e.slow;
+import io.fabric8.kubernetes.api.model.Service;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-/** The host's connection tracking table, through ctnetlink. */
+/** Reports how full the conntrack table is, and what fills it. */
 @NullMarked
 package dev.flushpoint.agent.conntrack;
 

@@ -6,7 +6,7 @@ import java.time.Duration;
 final class CheckInterval {
     private static final int LONGEST_ALARM_REST = 32;
 
-    private long lastEnd = System.nanoTime() - Duration.ofDays(1).toNanos();
+    private long lastEnd;
     private long cost;
     private int falseAlarms;
 
@@ -18,6 +18,10 @@ final class CheckInterval {
         UNSETTLED,
         /** For what nothing announces. */
         ROUTINE
+    }
+
+    CheckInterval(long now) {
+        lastEnd = now - Duration.ofDays(1).toNanos();
     }
 
     Duration waitFor(Need need, long now) {

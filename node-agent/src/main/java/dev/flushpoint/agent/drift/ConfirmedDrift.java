@@ -1,16 +1,16 @@
 package dev.flushpoint.agent.drift;
 
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.dataplane.DesiredRoutes;
-import dev.flushpoint.agent.dataplane.Difference;
-import dev.flushpoint.agent.dataplane.RuleChange;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.repair.RepairCoordinator;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.Writer;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Difference;
+import dev.flushpoint.dataplane.rules.RuleChange;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
@@ -61,7 +61,7 @@ record ConfirmedDrift(List<DriftClassifier.PendingDifference> suspects, DesiredR
                 .orElseThrow();
     }
 
-    Set<Family> families() {
+    Set<IpFamily> families() {
         return causing()
                 .flatMap(suspect -> Stream.ofNullable(suspect.difference().family()))
                 .collect(Collectors.toSet());
@@ -72,7 +72,7 @@ record ConfirmedDrift(List<DriftClassifier.PendingDifference> suspects, DesiredR
     }
 
     SortedSet<String> services() {
-        Set<Family> unhooked = suspects.stream()
+        Set<IpFamily> unhooked = suspects.stream()
                 .map(DriftClassifier.PendingDifference::difference)
                 .filter(Difference::cutsEveryService)
                 .map(Difference::family)
@@ -97,7 +97,7 @@ record ConfirmedDrift(List<DriftClassifier.PendingDifference> suspects, DesiredR
         return has(Difference.Kind.HOOK) || has(Difference.Kind.BACKEND) ? FlushKind.Rules : FlushKind.Service;
     }
 
-    Incident incident(ProxyInfo proxy, @Nullable Writer writer, @Nullable String experiment) {
+    Incident incident(ProxyInfo proxy, @Nullable Writer writer, @Nullable String experiment, MonotonicClock clock) {
         SortedSet<String> services = services();
         String found = summary();
         String message = switch (cause()) {
@@ -113,7 +113,7 @@ record ConfirmedDrift(List<DriftClassifier.PendingDifference> suspects, DesiredR
         return new Incident(
                 cause(),
                 Instant.now()
-                        .minus(Poll.since(first().seenAt()))
+                        .minus(clock.since(first().seenAt()))
                         .truncatedTo(ChronoUnit.MILLIS)
                         .toString(),
                 message,

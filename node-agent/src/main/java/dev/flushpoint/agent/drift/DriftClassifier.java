@@ -2,13 +2,13 @@ package dev.flushpoint.agent.drift;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.agent.dataplane.Difference;
-import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.KernelRoutes;
-import dev.flushpoint.agent.dataplane.Route;
 import dev.flushpoint.agent.repair.RepairCoordinator;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.Difference;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.Route;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -30,9 +30,13 @@ final class DriftClassifier {
     private static final int MOST_QUESTIONS = 2;
 
     private Map<Difference, PendingDifference> suspects = Map.of();
-    private final Map<Family, KernelRoutes> previous = new EnumMap<>(Family.class);
-    private long previousAt = System.nanoTime();
+    private final Map<IpFamily, KernelRoutes> previous = new EnumMap<>(IpFamily.class);
+    private long previousAt;
     private boolean overdue;
+
+    DriftClassifier(long now) {
+        previousAt = now;
+    }
 
     /**
      * @param soundAt the start of the last reading without it

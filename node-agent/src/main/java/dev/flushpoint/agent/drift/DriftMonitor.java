@@ -3,23 +3,23 @@ package dev.flushpoint.agent.drift;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Threads;
-import dev.flushpoint.agent.dataplane.DesiredRoutes;
-import dev.flushpoint.agent.dataplane.Route;
-import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.linux.TableFingerprints;
+import dev.flushpoint.agent.proxy.ClusterApi;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.proxy.RuleVerifier;
 import dev.flushpoint.agent.proxy.SyncStats;
-import dev.flushpoint.agent.repair.ClusterApi;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.agent.repair.Repairer;
-import dev.flushpoint.agent.repair.RuleVerifier;
 import dev.flushpoint.api.ConditionUpdate;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.ProxyMode;
+import dev.flushpoint.dataplane.rules.Route;
+import dev.flushpoint.dataplane.rules.Snapshot;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Collections;
@@ -33,7 +33,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -47,21 +46,22 @@ public final class DriftMonitor {
     private static final Duration RECONNECT_TIME = Duration.ofSeconds(3);
 
     private final ServiceCache api;
-    private final RepairCoordinator interlock;
+    private final RepairCoordinator coordinator;
     private final Repairer repairer;
     private final MeterRegistry metrics;
     private final Consumer<State> publish;
     private final ProxyTracker tracker;
     private final IncidentHistory incidents;
     private final IncidentTracker chronicler;
-    private final CheckInterval pace = new CheckInterval();
+    private final CheckInterval pace;
+    private final MonotonicClock clock;
     private final Semaphore wake = new Semaphore(0);
     private final AtomicBoolean alarm = new AtomicBoolean();
     private final AtomicBoolean proxyWrote = new AtomicBoolean();
-    private final RuleWriteLog writes = new RuleWriteLog(this::written);
+    private final RuleWriteLog writes;
     private final AtomicInteger servicesHit = new AtomicInteger();
 
-    private DriftClassifier suspects = new DriftClassifier();
+    private DriftClassifier suspects;
     private @Nullable KubeProxy watched;
     private @Nullable ConfirmedDrift damage;
 
@@ -71,8 +71,8 @@ public final class DriftMonitor {
     private List<String> leftovers = List.of();
     private String sizes = "";
     private long apiVersion;
-    private long pollAt = System.nanoTime();
-    private long followingAt = System.nanoTime();
+    private long pollAt;
+    private long followingAt;
 
     /** Why RulesInSync is Unknown, if it is. */
     private @Nullable String doubt = "The agent is starting.";
@@ -83,42 +83,54 @@ public final class DriftMonitor {
     public DriftMonitor(
             ProxyFinder finder,
             ServiceCache api,
-            RepairCoordinator interlock,
+            RepairCoordinator coordinator,
             ClusterApi cluster,
             MeterRegistry metrics,
             List<Incident> earlier,
-            Consumer<State> publish) {
+            Consumer<State> publish,
+            MonotonicClock clock) {
+        this.clock = clock;
+        pollAt = clock.now();
+        followingAt = pollAt;
+        pace = new CheckInterval(pollAt);
+        suspects = new DriftClassifier(pollAt);
+        writes = new RuleWriteLog(this::written, clock);
         this.api = api;
-        this.interlock = interlock;
+        this.coordinator = coordinator;
         this.metrics = metrics;
         this.publish = publish;
-        repairer = new Repairer(interlock, cluster, metrics);
-        tracker = new ProxyTracker(finder);
+        repairer = new Repairer(coordinator, cluster, metrics, clock);
+        tracker = new ProxyTracker(finder, clock);
         incidents = new IncidentHistory(earlier);
         metrics.gauge("flushpoint.drift.services", servicesHit);
-        chronicler = new IncidentTracker(incidents, tracker, writes, interlock, metrics);
+        chronicler = new IncidentTracker(incidents, tracker, writes, coordinator, metrics, clock);
     }
 
     public void start() {
         writes.start();
         Threads.vital("sentinel", () -> {
             while (true) {
-                Duration rest = TICK;
-                try {
-                    rest = turn();
-                } catch (RuntimeException e) {
-                    LOG.warnf("Could not check the rules: %s", e.toString());
-                    doubt = "The rules could not be read: " + e.getMessage();
-                }
-                publish.accept(state());
-                if (Uninterruptibles.tryAcquireUninterruptibly(wake, rest)) {
+                if (Uninterruptibles.tryAcquireUninterruptibly(wake, runOnce())) {
                     wake.drainPermits();
                 }
             }
         });
     }
 
-    private void written(boolean foreign) {
+    /** One iteration. Returns how long to wait before the next, unless a write to the rules comes first. */
+    Duration runOnce() {
+        Duration delay = TICK;
+        try {
+            delay = turn();
+        } catch (RuntimeException e) {
+            LOG.warnf("Could not check the rules: %s", e.toString());
+            doubt = "The rules could not be read: " + e.getMessage();
+        }
+        publish.accept(state());
+        return delay;
+    }
+
+    void written(boolean foreign) {
         (foreign ? alarm : proxyWrote).set(true);
         wake.release();
     }
@@ -129,7 +141,7 @@ public final class DriftMonitor {
         chronicler.attributeEnding(proxy != null && proxy.equals(watched));
         if (!Objects.equals(proxy, watched)) {
             watched = proxy;
-            suspects = new DriftClassifier();
+            suspects = new DriftClassifier(clock.now());
             damage = null;
             doubt = "kube-proxy or the agent has yet to read the cluster's Services.";
             repairer.forget();
@@ -137,13 +149,13 @@ public final class DriftMonitor {
             alarm.set(true);
         }
         SyncStats stats = proxy == null ? null : tracker.lastStats().orElse(null);
-        followingAt = api.following() ? System.nanoTime() : followingAt;
+        followingAt = api.following() ? clock.now() : followingAt;
         if (proxy == null || stats == null || (doubt != null && !ready(stats))) {
             return TICK;
         }
-        poll(proxy.info());
+        poll(proxy.mode());
         CheckInterval.Need need = need(proxy);
-        Duration wait = pace.waitFor(need, System.nanoTime());
+        Duration wait = pace.waitFor(need, clock.now());
         if (wait.isPositive()) {
             return Collections.min(List.of(wait, TICK));
         }
@@ -153,8 +165,8 @@ public final class DriftMonitor {
 
     /** Each family has its own first sync, and the one in use can be the later by a minute. */
     private boolean ready(SyncStats stats) {
-        List<Family> used = api.table().stream()
-                .flatMap(table -> Stream.of(Family.values()).filter(table::uses))
+        List<IpFamily> used = api.table().stream()
+                .flatMap(table -> Stream.of(IpFamily.values()).filter(table::uses))
                 .toList();
         boolean ready = used.stream().anyMatch(stats::covers) && used.stream().noneMatch(stats::awaits);
         if (!ready) {
@@ -163,35 +175,28 @@ public final class DriftMonitor {
         return ready;
     }
 
-    private void poll(ProxyInfo proxy) {
-        long start = System.nanoTime();
+    private void poll(ProxyMode mode) {
+        long start = clock.now();
         if (start - pollAt >= 0) {
-            String now = (proxy.mode() == ProxyInfo.Mode.ipvs ? TableFingerprints.ipvs() : "")
-                    + (proxy.backend() != ProxyInfo.Backend.legacy
-                            ? ""
-                            : Stream.of(Family.values())
-                                    .map(family -> TableFingerprints.legacy(family, "nat")
-                                            + TableFingerprints.legacy(family, "filter"))
-                                    .collect(Collectors.joining()));
+            String now = mode.fingerprint();
             alarm.compareAndSet(false, !now.equals(sizes));
             sizes = now;
             pollAt = start
                     + Math.min(
-                            (System.nanoTime() - start) * 50,
-                            Duration.ofSeconds(10).toNanos());
+                            (clock.now() - start) * 50, Duration.ofSeconds(10).toNanos());
         }
     }
 
     private CheckInterval.Need need(KubeProxy proxy) {
         if (alarm.get()
-                || (repairDue() && (real || interlock.experiment().isEmpty()))
+                || (repairDue() && (real || coordinator.experiment().isEmpty()))
                 || (damage != null && proxyWrote.get())) {
             return CheckInterval.Need.ALARM;
         }
-        boolean deaf = !writes.listening() && proxy.info().backend() != ProxyInfo.Backend.legacy;
+        boolean deaf = !writes.listening() && proxy.mode().unannouncedBy(true).isEmpty();
         boolean awaited = damage != null && damage.cause() != Incident.Cause.LeftoverRules;
-        if (interlock.experiment().isPresent()
-                && !suspects.undecidedBeyond(interlock.experiment().get())) {
+        if (coordinator.experiment().isPresent()
+                && !suspects.undecidedBeyond(coordinator.experiment().get())) {
             // A reading takes time from the probes and from the repair.
             return CheckInterval.Need.ROUTINE;
         }
@@ -209,18 +214,18 @@ public final class DriftMonitor {
         alarm.set(false);
         proxyWrote.set(false);
         apiVersion = api.version();
-        long start = System.nanoTime();
+        long start = clock.now();
         int known = suspects.proven().size();
-        Map<Family, Snapshot> snapshots;
+        Map<IpFamily, Snapshot> snapshots;
         DesiredRoutes table = api.table().orElseThrow();
         Comparison reading;
         try {
             snapshots = RuleVerifier.snapshots(proxy, before.serving(table));
-            reading = Comparison.of(start, snapshots, table, leftovers);
+            reading = Comparison.of(start, snapshots, table, leftovers, clock);
             // A kube-proxy that says it is behind is given its whole period.
             suspects.update(reading, api, before.caughtUpWith(before) ? proxy.reactionTime() : proxy.timerTime());
         } finally {
-            pace.read(need, start, System.nanoTime(), suspects.proven().size() != known);
+            pace.read(need, start, clock.now(), suspects.proven().size() != known);
         }
         metrics.timer("flushpoint.drift.check").record(reading.endedAt() - start, TimeUnit.NANOSECONDS);
         List<DriftClassifier.PendingDifference> proven = suspects.proven();
@@ -228,7 +233,7 @@ public final class DriftMonitor {
                 ? null
                 : new ConfirmedDrift(proven, table, snapshots.values().stream().anyMatch(Snapshot::wiped));
         servicesHit.set(damage == null ? 0 : damage.services().size());
-        Optional<RepairCoordinator.Experiment> experiment = interlock.experiment();
+        Optional<RepairCoordinator.Experiment> experiment = coordinator.experiment();
         Optional<ConfirmedDrift> unexplained = Optional.ofNullable(damage)
                 .flatMap(all -> experiment.isEmpty() ? Optional.of(all) : all.beyond(experiment.get()));
         Optional<ConfirmedDrift> realLoss = unexplained.filter(found -> found.cause() == Incident.Cause.RulesLost);
@@ -262,7 +267,7 @@ public final class DriftMonitor {
         if (need == CheckInterval.Need.ROUTINE
                 || (need == CheckInterval.Need.ALARM && damage == null)
                 || !leftovers.isEmpty()) {
-            List<String> found = proxy.leftovers(snapshots.keySet());
+            List<String> found = proxy.modes().leftovers(proxy.mode(), snapshots.keySet());
             proxyWrote.compareAndSet(false, !found.equals(leftovers));
             leftovers = found;
         }
@@ -304,7 +309,7 @@ public final class DriftMonitor {
                                 tracker.health(),
                                 incidents,
                                 doubt,
-                                !api.following() && Poll.since(followingAt).compareTo(RECONNECT_TIME) >= 0)
+                                !api.following() && clock.since(followingAt).compareTo(RECONNECT_TIME) >= 0)
                         .all(),
                 incidents.all());
     }

@@ -1,12 +1,13 @@
 package dev.flushpoint.agent.drift;
 
-import dev.flushpoint.agent.dataplane.Difference;
-import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.Writer;
+import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.rules.Difference;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -29,8 +30,9 @@ final class IncidentTracker {
     private final IncidentHistory incidents;
     private final ProxyTracker tracker;
     private final RuleWriteLog writes;
-    private final RepairCoordinator interlock;
+    private final RepairCoordinator coordinator;
     private final MeterRegistry metrics;
+    private final MonotonicClock clock;
     private @Nullable Opening opening;
     private @Nullable Unattributed unattributed;
 
@@ -44,12 +46,14 @@ final class IncidentTracker {
             IncidentHistory incidents,
             ProxyTracker tracker,
             RuleWriteLog writes,
-            RepairCoordinator interlock,
-            MeterRegistry metrics) {
+            RepairCoordinator coordinator,
+            MeterRegistry metrics,
+            MonotonicClock clock) {
+        this.clock = clock;
         this.incidents = incidents;
         this.tracker = tracker;
         this.writes = writes;
-        this.interlock = interlock;
+        this.coordinator = coordinator;
         this.metrics = metrics;
         for (Incident.Cause cause : Incident.Cause.values()) {
             List.of(true, false).forEach(experiment -> counter(cause, experiment));
@@ -72,7 +76,7 @@ final class IncidentTracker {
             KubeProxy proxy,
             SyncStats before,
             Runnable repair) {
-        long now = System.nanoTime();
+        long now = clock.now();
         repair.run();
         Optional<SyncStats> stats = tracker.ask();
         incidents
@@ -84,14 +88,14 @@ final class IncidentTracker {
             Writer writer = found.cause() != Incident.Cause.RulesLost
                     ? null
                     : WriterAttribution.of(
-                            proxy.info(),
+                            proxy.mode(),
                             found.has(Difference.Kind.HOOK),
                             writes.between(
                                     found.first().soundAt(), found.first().seenAt() + NOTIFICATION_LAG),
                             stats.filter(after -> after.attempts() == before.attempts() && after.caughtUpWith(after))
                                     .isEmpty());
             boolean ours = experiment != null && (writer == null || writer.parentPid() == null);
-            incidents.begin(found.incident(proxy.info(), ours ? null : writer, ours ? experiment : null));
+            incidents.begin(found.incident(proxy.info(), ours ? null : writer, ours ? experiment : null, clock));
             opening = new Opening(
                     now,
                     proxy.process(),
@@ -111,7 +115,7 @@ final class IncidentTracker {
                 && tracker.ask()
                         .filter(now -> now.successesSince(pending.atStart) > 0)
                         .isPresent();
-        if (synced || !proxyRuns || System.nanoTime() - pending.deadline >= 0) {
+        if (synced || !proxyRuns || clock.now() - pending.deadline >= 0) {
             incidents.attribute(pending.startedAt, synced ? Incident.EndedBy.KubeProxy : Incident.EndedBy.Unknown);
             unattributed = null;
         }
@@ -133,7 +137,7 @@ final class IncidentTracker {
         if (start == null || open.cause() == Incident.Cause.LeftoverRules) {
             return Incident.EndedBy.Unknown;
         }
-        if (interlock.repairedSince(start.at)) {
+        if (coordinator.repairedSince(start.at)) {
             return Incident.EndedBy.Repair;
         }
         if (open.experiment() != null) {
@@ -152,7 +156,7 @@ final class IncidentTracker {
         unattributed = new Unattributed(
                 open.startedAt(),
                 start.stats,
-                System.nanoTime() + (stats.get().caughtUpWith(stats.get()) ? COUNTING_LAG : REST_OF_A_SYNC).toNanos());
+                clock.now() + (stats.get().caughtUpWith(stats.get()) ? COUNTING_LAG : REST_OF_A_SYNC).toNanos());
         return null;
     }
 }

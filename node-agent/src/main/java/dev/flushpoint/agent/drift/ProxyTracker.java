@@ -1,11 +1,8 @@
 package dev.flushpoint.agent.drift;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
@@ -14,6 +11,8 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.linux.SystemException;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -24,18 +23,30 @@ final class ProxyTracker {
     private static final Duration FIRST_SYNC = Duration.ofMinutes(3);
 
     private final ProxyFinder finder;
+    private final MonotonicClock clock;
+
+    /** Where the search for kube-proxy stands. */
+    private enum State {
+        NeverSeen,
+        Running,
+        Gone
+    }
+
+    private State state = State.NeverSeen;
 
     private @Nullable KubeProxy proxy;
     private @Nullable SyncStats stats;
     private long statsAt;
-    private @Nullable Long missingSince;
+    private long missingSince;
     private long searchedAt;
     private long foundAt;
-    private boolean everSeen;
+
     private boolean failing;
     private ConditionUpdate health = claim(Condition.Status.Unknown, Reason.NotChecked, "The agent is starting.");
 
-    ProxyTracker(ProxyFinder finder) {
+    ProxyTracker(ProxyFinder finder, MonotonicClock clock) {
+        this.clock = clock;
+        missingSince = clock.now();
         this.finder = finder;
     }
 
@@ -45,30 +56,30 @@ final class ProxyTracker {
             proxy.close();
             proxy = null;
             stats = null;
+            state = State.Gone;
+            missingSince = clock.now();
         }
-        if (proxy == null
-                && (missingSince == null
-                        || Poll.since(missingSince).toSeconds() < 60
-                        || Poll.since(searchedAt).toSeconds() >= 15)) {
+        if (state != State.Running
+                && (clock.since(missingSince).toSeconds() < 60
+                        || clock.since(searchedAt).toSeconds() >= 15)) {
             search();
         }
         return Optional.ofNullable(proxy);
     }
 
     private void search() {
-        searchedAt = System.nanoTime();
-        missingSince = requireNonNullElse(missingSince, searchedAt);
+        searchedAt = clock.now();
+
         try {
             EbpfDataPlanes.refuse();
             proxy = finder.find();
-            missingSince = null;
-            everSeen = true;
+            state = State.Running;
             foundAt = searchedAt;
             ask();
         } catch (Refusal none) {
             if (none.reason() == Reason.ProxyUnhealthy) {
                 health = claim(Condition.Status.False, Reason.NotAnswering, String.valueOf(none.getMessage()));
-            } else if (everSeen && none.reason() == Reason.NoKubeProxy) {
+            } else if (state == State.Gone && none.reason() == Reason.NoKubeProxy) {
                 health = claim(
                         Condition.Status.False,
                         Reason.ProxyGone,
@@ -98,7 +109,7 @@ final class ProxyTracker {
                             "kube-proxy's syncs are failing: read its log.")
                     : claim(Condition.Status.True, Reason.Healthy, "kube-proxy answers, and its syncs succeed.");
             if (!now.hasSynced()) {
-                health = Poll.since(foundAt).compareTo(FIRST_SYNC) < 0
+                health = clock.since(foundAt).compareTo(FIRST_SYNC) < 0
                         ? claim(
                                 Condition.Status.Unknown,
                                 Reason.NotChecked,
@@ -117,14 +128,14 @@ final class ProxyTracker {
                             .formatted(asked.process().pid()));
             return Optional.empty();
         } finally {
-            statsAt = System.nanoTime();
+            statsAt = clock.now();
         }
     }
 
     /** Its last answer. A bad one is renewed each second, and a good one before it is too old to say that kube-proxy is healthy. */
     Optional<SyncStats> lastStats() {
         boolean good = health.status() == Condition.Status.True && stats != null && stats.hasSynced();
-        if (Poll.since(statsAt).toSeconds() >= (good ? 30 : 1)) {
+        if (clock.since(statsAt).toSeconds() >= (good ? 30 : 1)) {
             ask();
         }
         return Optional.ofNullable(stats).filter(SyncStats::hasSynced);

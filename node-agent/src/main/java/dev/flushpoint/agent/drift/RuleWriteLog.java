@@ -1,13 +1,13 @@
 package dev.flushpoint.agent.drift;
 
 import com.google.common.collect.EvictingQueue;
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Threads;
-import dev.flushpoint.agent.dataplane.nftables.NftCommits;
-import dev.flushpoint.agent.linux.HostProcess;
-import dev.flushpoint.agent.linux.NetlinkSocket;
-import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.api.Text;
+import dev.flushpoint.dataplane.NftCommits;
+import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.linux.NetlinkSocket;
+import dev.flushpoint.dataplane.linux.SystemException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -29,6 +29,7 @@ final class RuleWriteLog {
     private final Queue<Write> writes = EvictingQueue.create(KEPT);
     private final boolean nested = HostProcess.nodeIsNested();
     private final Consumer<Boolean> onWrite;
+    private final MonotonicClock clock;
     private volatile int proxyPid;
     private volatile boolean listening;
 
@@ -36,7 +37,8 @@ final class RuleWriteLog {
     record Write(long at, String command, int pid, @Nullable Integer parent, String parentCommand, String cgroups) {}
 
     /** @param onWrite told whether the writer may be someone other than kube-proxy */
-    RuleWriteLog(Consumer<Boolean> onWrite) {
+    RuleWriteLog(Consumer<Boolean> onWrite, MonotonicClock clock) {
+        this.clock = clock;
         this.onWrite = onWrite;
     }
 
@@ -67,7 +69,7 @@ final class RuleWriteLog {
             } catch (SystemException lost) {
                 commits = new NftCommits(this::record);
                 onWrite.accept(true);
-                Poll.sleep(Duration.ofMillis(1));
+                clock.sleep(Duration.ofMillis(1));
             }
         }
     }
@@ -76,7 +78,7 @@ final class RuleWriteLog {
         Optional<HostProcess> process = find(commit);
         Optional<HostProcess> parent = process.flatMap(HostProcess::parent);
         Write write = new Write(
-                System.nanoTime(),
+                clock.now(),
                 Text.printable(commit.command()),
                 process.map(HostProcess::pid).orElse(nested && commit.port() > 0 ? commit.port() : commit.kernelPid()),
                 parent.map(HostProcess::pid).orElse(null),

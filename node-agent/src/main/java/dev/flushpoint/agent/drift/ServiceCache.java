@@ -1,8 +1,8 @@
 package dev.flushpoint.agent.drift;
 
-import dev.flushpoint.agent.dataplane.DesiredRoutes;
-import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.Route;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.Route;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,11 +1,12 @@
 package dev.flushpoint.agent.drift;
 
-import dev.flushpoint.agent.linux.CgroupOwner;
-import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.node.Writer;
+import dev.flushpoint.dataplane.linux.CgroupOwner;
+import dev.flushpoint.dataplane.rules.ProxyMode;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -20,12 +21,10 @@ final class WriterAttribution {
      * @param writes the changes to Service rules since they were last seen to be sound
      * @param proxySynced whether kube-proxy may have written in that time
      */
-    static Writer of(ProxyInfo proxy, boolean hookLost, List<RuleWriteLog.Write> writes, boolean proxySynced) {
-        if (proxy.backend() == ProxyInfo.Backend.legacy) {
-            return Writer.unknown("the kernel does not announce changes to iptables-legacy");
-        }
-        if (proxy.mode() == ProxyInfo.Mode.ipvs && !hookLost) {
-            return Writer.unknown("the kernel does not announce changes to IPVS");
+    static Writer of(ProxyMode mode, boolean hookLost, List<RuleWriteLog.Write> writes, boolean proxySynced) {
+        Optional<String> silent = mode.unannouncedBy(hookLost);
+        if (silent.isPresent()) {
+            return Writer.unknown("the kernel does not announce changes to " + silent.get());
         }
         List<RuleWriteLog.Write> foreign = writes.stream()
                 .filter(write -> write.parent() != null

@@ -1,9 +1,7 @@
 package dev.flushpoint.agent.fault;
 
-import dev.flushpoint.api.ProbeSummary;
-
-/** One trial of a fault. The lifecycle calls these methods in the order in which they stand. */
-public interface Injection {
+/** A trial that changes the node. The executor calls undo, restorer and inject in that order, and recovered after the restore. */
+public interface Injection extends Trial {
     /** What ended the observation. */
     enum End {
         BY_ITSELF,
@@ -11,24 +9,14 @@ public interface Injection {
         ABORT
     }
 
-    /** For the journal, which is written before anything is injected. */
+    /** The record for the journal, which is written before anything is injected. */
     UndoRecord undo();
+
+    Restorer restorer();
 
     /** Returns what was done, as a sentence. */
     String inject();
 
-    /**
-     * Whether there is nothing more to see. It must not block, or it would hold up the deadline.
-     *
-     * @param noticed false only if no probe has failed
-     */
-    boolean over(boolean noticed);
-
-    Restorer restorer();
-
-    /** Gathers the evidence once the node is restored. Returns how the fault ended, as a sentence. */
+    /** Gathers the evidence once the fault has ended. Returns how it ended, as a sentence. */
     String recovered(End end);
-
-    /** Adds the trial to the fault's report. */
-    void measured(ProbeSummary sighting);
 }

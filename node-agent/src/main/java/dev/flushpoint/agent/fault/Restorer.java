@@ -1,11 +1,12 @@
 package dev.flushpoint.agent.fault;
 
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Undoes one injection. Both steps can be repeated, and throw until they succeed. */
 public interface Restorer extends AutoCloseable {
     /** Ends the fault. It needs neither the operator, the API server nor DNS. */
-    void putBack();
+    void restore();
 
     /**
      * Reads the kernel back, and waits until nothing of this run can affect the next.
@@ -17,5 +18,20 @@ public interface Restorer extends AutoCloseable {
     String verify(Consumer<String> progress);
 
     @Override
-    void close();
+    default void close() {}
+
+    /** A restorer that holds no resources, and whose verification has no steps to report. */
+    static Restorer of(Runnable restore, Supplier<String> verify) {
+        return new Restorer() {
+            @Override
+            public void restore() {
+                restore.run();
+            }
+
+            @Override
+            public String verify(Consumer<String> progress) {
+                return verify.get();
+            }
+        };
+    }
 }

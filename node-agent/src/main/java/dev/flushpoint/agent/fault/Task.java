@@ -3,37 +3,49 @@ package dev.flushpoint.agent.fault;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.api.run.NodeRunStatus;
 import java.time.Duration;
+import java.util.OptionalLong;
 
-/** One kind of fault on this node. Making one is its preflight, which throws a Refusal and touches nothing. */
+/** What one NodeRun does on this node, once it has passed its preflight. It consists of one or more trials. */
 public interface Task {
-    int trials();
+    /** The number of trials to plan the run's duration for. */
+    default int trials() {
+        return 1;
+    }
 
-    /** The longest that one trial's fault may stay. The lifecycle restores at this point, whatever else happens. */
-    Duration hold();
+    /** @param number counted from 0 */
+    default boolean hasTrial(int number) {
+        return number < trials();
+    }
+
+    /** The longest that one trial lasts after its baseline. A fault is ended at this point, whatever else happens. */
+    Duration maxDuration();
 
     /** About how long ending the fault takes. */
     default Duration repairTime() {
         return Duration.ZERO;
     }
 
-    /** Whether the fault itself is meant to cut off this Service, given as {@code namespace/name}. */
-    boolean covers(String service);
-
-    /** How much to add to the next trial's baseline, which would otherwise end at this moment. */
-    default Duration stagger(long baselineEndNanos) {
-        return Duration.ZERO;
+    /** Whether the fault is meant to cut off this Service, given as {@code namespace/name}. */
+    default boolean covers(String service) {
+        return false;
     }
 
-    /**
-     * Waits for what others must set up. The guards are asked after it.
-     *
-     * @param meanwhile throws to give up
-     */
+    /** Whether the report's chart shows the conntrack table's use beside the probes. */
+    default boolean chartsConntrack() {
+        return false;
+    }
+
+    /** Chooses when a trial's baseline ends, on the monotonic clock. Empty calls off this trial and all later ones. */
+    default OptionalLong baselineEnd(int trial, long plannedEnd) {
+        return OptionalLong.of(plannedEnd);
+    }
+
+    /** Waits for objects that the operator must create before the fault. @param meanwhile throws to give up */
     default void awaitReady(Runnable meanwhile) {}
 
-    /** Records how to undo the next trial. It still touches nothing. */
-    Injection prepare(Prober probes);
+    /** Sets up the next trial, and does not change the node yet. A task that will change the node returns an {@link Injection}. */
+    Trial prepare(Prober probes);
 
-    /** The status, with this fault's plan and its finished trials. */
+    /** Returns the status with this task's plan and its finished trials added. */
     NodeRunStatus report(NodeRunStatus status);
 }

@@ -1,4 +1,4 @@
-/** What the lifecycle needs from a kind of fault. */
+/** The interfaces that a kind of experiment implements. Each kind has a subpackage, which nothing here imports. */
 @NullMarked
 package dev.flushpoint.agent.fault;
 

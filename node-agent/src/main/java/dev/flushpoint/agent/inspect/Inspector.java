@@ -5,17 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import com.google.common.net.InetAddresses;
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.conntrack.Conntrack;
-import dev.flushpoint.agent.dataplane.DesiredRoutes;
-import dev.flushpoint.agent.dataplane.Difference;
-import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.KernelRoutes;
-import dev.flushpoint.agent.dataplane.Route;
-import dev.flushpoint.agent.dataplane.Snapshot;
-import dev.flushpoint.agent.linux.HostProcess;
-import dev.flushpoint.agent.linux.ListeningSocket;
 import dev.flushpoint.agent.probe.ConnectCheck;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
@@ -23,13 +13,24 @@ import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.proxy.SyncStats;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.node.ConntrackUse;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.ListeningSocket;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Difference;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.Route;
+import dev.flushpoint.dataplane.rules.RulePath;
+import dev.flushpoint.dataplane.rules.Snapshot;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -57,6 +58,7 @@ public final class Inspector {
     private static final Duration TIMEOUT = Duration.ofMillis(700);
     private static final int TRIES = 2;
     private static final int FRONTENDS = 12;
+    private static final int BACKENDS_SHOWN = 20;
 
     private final NodeInspectionSpec questions;
     private final ProxyFinder finder;
@@ -131,10 +133,10 @@ public final class Inspector {
     }
 
     private NodeInspectionStatus.Proxy rules(KubeProxy proxy) {
-        Map<Family, Snapshot> snapshots = new EnumMap<>(Family.class);
+        Map<IpFamily, Snapshot> snapshots = new EnumMap<>(IpFamily.class);
         Set<Difference> lasting = compare(proxy, snapshots);
         // In a rollout some update is always in flight, but never the same one. A lost hook is no update.
-        Poll.until(proxy.reactionTime(), () -> {
+        proxy.clock().until(proxy.reactionTime(), () -> {
             if (lasting.isEmpty()
                     || lasting.stream().anyMatch(difference -> difference.kind() == Difference.Kind.HOOK)) {
                 return true;
@@ -154,17 +156,32 @@ public final class Inspector {
                 lasting.stream().map(Difference::text).limit(FRONTENDS).toList(),
                 frontends(table)
                         .filter(frontend -> snapshots.containsKey(frontend.family()))
-                        .map(frontend -> requireNonNull(snapshots.get(frontend.family()))
-                                .trace(frontend)
-                                .path(questions.node(), frontend))
+                        .map(frontend -> packetPath(
+                                frontend,
+                                requireNonNull(snapshots.get(frontend.family())).trace(frontend)))
                         .toList());
     }
 
+    private PacketPath packetPath(Frontend frontend, RulePath path) {
+        return new PacketPath(
+                questions.node(),
+                frontend.toString(),
+                path.steps(),
+                path.shares().entrySet().stream()
+                        .limit(BACKENDS_SHOWN)
+                        .map(share -> new PacketPath.Backend(
+                                Frontend.format(share.getKey()),
+                                String.format(Locale.ROOT, "%.1f%%", share.getValue() * 100)))
+                        .toList(),
+                path.hasAffinity(),
+                PacketPath.Masquerade.valueOf(path.masqueraded().name()));
+    }
+
     /** Other Services' rules are nobody's business here. */
-    private Set<Difference> compare(KubeProxy proxy, Map<Family, Snapshot> snapshots) {
+    private Set<Difference> compare(KubeProxy proxy, Map<IpFamily, Snapshot> snapshots) {
         Set<Difference> found = new LinkedHashSet<>();
         DesiredRoutes table = api.get();
-        for (Family family : Family.values()) {
+        for (IpFamily family : IpFamily.values()) {
             if (table.uses(family)) {
                 Snapshot snapshot = proxy.dataplane(family).read();
                 snapshots.put(family, snapshot);
@@ -222,7 +239,7 @@ public final class Inspector {
         return frontend.address() != null
                 ? Optional.of(frontend.address())
                 : nodeAddresses.stream()
-                        .filter(opensNodePorts.and(address -> Family.of(address) == frontend.family()))
+                        .filter(opensNodePorts.and(address -> IpFamily.of(address) == frontend.family()))
                         .findFirst();
     }
 

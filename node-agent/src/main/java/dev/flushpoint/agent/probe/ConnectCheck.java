@@ -1,9 +1,9 @@
 package dev.flushpoint.agent.probe;
 
-import dev.flushpoint.agent.conntrack.Tuple;
-import dev.flushpoint.agent.linux.SystemException;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.dataplane.conntrack.Tuple;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.SystemException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SelectionKey;
@@ -38,7 +38,7 @@ public record ConnectCheck(Answer answer, @Nullable InetSocketAddress backend) {
                 ProbeResult.From.Host,
                 ProbeResult.To.Backend,
                 ProbeResult.Flow.NewTCP,
-                Family.of(target.getAddress()),
+                IpFamily.of(target.getAddress()),
                 () -> target);
         try (Sockets sockets = new Sockets()) {
             SocketChannel channel = sockets.openTcp(path);

@@ -2,10 +2,10 @@ package dev.flushpoint.agent.probe;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.flushpoint.agent.conntrack.Tuple;
-import dev.flushpoint.agent.dataplane.Frontend;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.dataplane.conntrack.Tuple;
+import dev.flushpoint.dataplane.rules.Frontend;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;

@@ -2,7 +2,7 @@ package dev.flushpoint.agent.probe;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.agent.conntrack.Tuple;
+import dev.flushpoint.dataplane.conntrack.Tuple;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;

@@ -2,8 +2,8 @@ package dev.flushpoint.agent.probe;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.agent.conntrack.Tuple;
 import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.dataplane.conntrack.Tuple;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;

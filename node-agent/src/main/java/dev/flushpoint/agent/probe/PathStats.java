@@ -78,7 +78,7 @@ public final class PathStats {
 
     ProbeHistory.PathHistory lane(int stepsACell) {
         return new ProbeHistory.PathHistory(
-                ProbeResult.path(path.from(), path.to(), path.flow(), path.family()), strip.cells(stepsACell));
+                ProbeResult.path(path.from(), path.to(), path.flow(), path.apiFamily()), strip.cells(stepsACell));
     }
 
     public ProbePath path() {
@@ -141,7 +141,7 @@ public final class PathStats {
                 path.from(),
                 path.to(),
                 path.flow(),
-                path.family(),
+                path.apiFamily(),
                 sent,
                 count(Outcome.TIMEOUT),
                 count(Outcome.REFUSED),

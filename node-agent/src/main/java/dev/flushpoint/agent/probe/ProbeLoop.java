@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.probe;
 
-import dev.flushpoint.agent.linux.NetworkNamespace;
 import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.dataplane.linux.NetworkNamespace;
 import java.io.IOException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -96,9 +96,11 @@ final class ProbeLoop implements Runnable {
         while (starting() || lanes.stream().anyMatch(lane -> !lane.inFlight.isEmpty())) {
             if (last - due >= 0) {
                 for (Lane lane : starting() ? lanes : List.<Lane>of()) {
-                    Attempt attempt = new Attempt(System.nanoTime(), awake);
-                    lane.inFlight.add(attempt);
-                    lane.probe.start(attempt);
+                    if (lane.track.path().enabled().getAsBoolean()) {
+                        Attempt attempt = new Attempt(System.nanoTime(), awake);
+                        lane.inFlight.add(attempt);
+                        lane.probe.start(attempt);
+                    }
                 }
                 lanes.forEach(this::settle);
                 // Turns that were missed in a pause are left out, not made up in a burst.

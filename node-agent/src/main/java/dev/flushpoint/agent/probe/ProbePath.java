@@ -2,12 +2,14 @@ package dev.flushpoint.agent.probe;
 
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.dataplane.linux.IpFamily;
 import java.net.ConnectException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolFamily;
 import java.net.StandardProtocolFamily;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
@@ -19,8 +21,27 @@ public record ProbePath(
         ProbeResult.From from,
         ProbeResult.To to,
         ProbeResult.Flow flow,
-        Family family,
-        Supplier<InetSocketAddress> target) {
+        IpFamily family,
+        Supplier<InetSocketAddress> target,
+        BooleanSupplier enabled) {
+    public ProbePath(
+            ProbeResult.From from,
+            ProbeResult.To to,
+            ProbeResult.Flow flow,
+            IpFamily family,
+            Supplier<InetSocketAddress> target) {
+        this(from, to, flow, family, target, () -> true);
+    }
+
+    /** The same path, on which no attempt is made while the condition is false. */
+    public ProbePath onlyWhile(BooleanSupplier condition) {
+        return new ProbePath(from, to, flow, family, target, condition);
+    }
+
+    /** The family as the API names it. */
+    Family apiFamily() {
+        return Family.valueOf(family.name());
+    }
 
     /** Anyone who can write an EndpointSlice picks addresses, so none may reach the node itself or a metadata service. */
     public static boolean allowed(InetAddress address) {
@@ -41,7 +62,7 @@ public record ProbePath(
     }
 
     ProtocolFamily protocolFamily() {
-        return family == Family.IPv4 ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6;
+        return family == IpFamily.IPv4 ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6;
     }
 
     public boolean counts() {

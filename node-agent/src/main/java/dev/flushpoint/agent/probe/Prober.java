@@ -3,11 +3,18 @@ package dev.flushpoint.agent.probe;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.flushpoint.agent.linux.NetworkNamespace;
+import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.ProbeCoverage;
 import dev.flushpoint.api.run.ProbeHistory;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.conntrack.Tuple;
+import dev.flushpoint.dataplane.linux.NetworkNamespace;
+import dev.flushpoint.dataplane.linux.SystemException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -55,9 +62,26 @@ public final class Prober implements AutoCloseable {
                 });
     }
 
-    /** The most conntrack entries that probes on these paths hold at once. */
-    public static long entriesNeeded(List<ProbePath> paths, ProbeSettings settings) {
-        return paths.size() * (settings.timeoutOrDefault().dividedBy(settings.intervalOrDefault()) + 2);
+    /** @throws Refusal unless the conntrack table can be read, and has room for the entries of probes on this many paths */
+    public static void requireConntrackRoom(int paths, ProbeSettings settings) {
+        long needed = paths * (settings.timeoutOrDefault().dividedBy(settings.intervalOrDefault()) + 2);
+        Conntrack.Usage usage;
+        try (Conntrack conntrack = new Conntrack()) {
+            InetSocketAddress nowhere = new InetSocketAddress(InetAddress.ofLiteral("192.0.2.1"), 9);
+            conntrack.find(new Tuple(Tuple.UDP, nowhere, nowhere));
+            usage = Conntrack.usage();
+        } catch (SystemException e) {
+            throw new Refusal(
+                    Reason.ConntrackUnavailable,
+                    "The conntrack table cannot be read (%s), and the probes need it. Load the nf_conntrack_netlink module on the node."
+                            .formatted(e.getMessage()));
+        }
+        if (usage.entries() + needed > usage.limit() * 9 / 10) {
+            throw new Refusal(
+                    Reason.ConntrackTooFull,
+                    "The conntrack table holds %d of %d entries, and the probes' %d would take it past 90%%. Raise spec.probes.interval, or choose a quieter node."
+                            .formatted(usage.entries(), usage.limit(), needed));
+        }
     }
 
     /** Throws if the probes themselves have broken down, so that their silence is not read as a result. */

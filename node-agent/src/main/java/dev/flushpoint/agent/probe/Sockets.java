@@ -1,8 +1,8 @@
 package dev.flushpoint.agent.probe;
 
-import dev.flushpoint.agent.conntrack.Conntrack;
-import dev.flushpoint.agent.conntrack.ConntrackEntry;
-import dev.flushpoint.agent.conntrack.Tuple;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.conntrack.ConntrackEntry;
+import dev.flushpoint.dataplane.conntrack.Tuple;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.BindException;

@@ -1,8 +1,8 @@
 package dev.flushpoint.agent.proxy;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.linux.Interfaces;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.dataplane.linux.Interfaces;
 import java.util.Map;
 
 /** Data planes that translate ClusterIPs before netfilter sees them. Each is known by an interface that it makes. */

@@ -1,79 +1,86 @@
 package dev.flushpoint.agent.proxy;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.dataplane.Dataplane;
-import dev.flushpoint.agent.dataplane.KernelLock;
-import dev.flushpoint.agent.dataplane.iptables.Iptables;
-import dev.flushpoint.agent.dataplane.ipvs.Ipvs;
-import dev.flushpoint.agent.dataplane.nftables.Nftables;
-import dev.flushpoint.agent.linux.ContainerTools;
-import dev.flushpoint.agent.linux.HostProcess;
-import dev.flushpoint.agent.linux.HostResources;
-import dev.flushpoint.agent.linux.Interfaces;
-import dev.flushpoint.agent.linux.ListeningSocket;
-import dev.flushpoint.agent.linux.SystemException;
-import dev.flushpoint.agent.linux.Tools;
 import dev.flushpoint.api.Durations;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.dataplane.ProxyModes;
+import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.HostResources;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.ListeningSocket;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.linux.Tools;
+import dev.flushpoint.dataplane.rules.Dataplane;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.KernelLock;
+import dev.flushpoint.dataplane.rules.ProxyMode;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 
 /** The kube-proxy process that runs on this node, and its tools. */
 public final class KubeProxy implements AutoCloseable {
     /** Only bounds waits where the period is unknown. It is never reported, and no objective rests on it. */
     private static final Duration GENEROUS_PERIOD = Duration.ofMinutes(1);
 
-    private static final int SLOW_ANSWER_MILLIS = 10_000;
-
     private final HostProcess process;
-    private final MetricsPort port;
-    private final ContainerTools tools;
-    private final KernelLock lock;
-    private final ProxyInfo info;
+    private final Tools tools;
+    private final ProxyMode mode;
     private final ProxyConfig config;
+    private final MetricsReader metrics;
+    private final KernelLock lock;
+    private final MonotonicClock clock;
+    private final ProxyInfo info;
     private volatile Duration fullSyncTime;
+
+    /** Reads kube-proxy's metrics, with a long or a short timeout. */
+    interface MetricsReader {
+        SyncStats read(boolean patient);
+    }
 
     KubeProxy(
             HostProcess process,
-            MetricsPort port,
-            ProxyInfo.Mode mode,
+            Tools tools,
+            ProxyInfo.Mode modeName,
+            ProxyConfig config,
+            MetricsReader metrics,
             Optional<Duration> chartPeriod,
-            KernelLock lock) {
+            KernelLock lock,
+            MonotonicClock clock) {
         this.process = process;
-        this.port = port;
+        this.tools = tools;
+        this.config = config;
+        this.metrics = metrics;
         this.lock = lock;
-        MetricsPort patient = new MetricsPort(port.address(), SLOW_ANSWER_MILLIS);
-        config = ProxyConfig.ask(patient, mode);
-        SyncStats stats = patient.get("/metrics", SyncStats::parse);
-
+        this.clock = clock;
+        SyncStats stats = metrics.read(true);
         fullSyncTime = stats.fullSyncTime();
-        tools = new ContainerTools(process);
-        try {
-            info = new ProxyInfo(
-                    mode,
-                    mode == ProxyInfo.Mode.nftables ? null : Iptables.backendOf(tools),
-                    stats.version().map(ProxyVersion::toString).orElse(null),
-                    config.syncPeriod()
-                            .or(() -> chartPeriod)
-                            .map(Durations::format)
-                            .orElse(null),
-                    config.syncPeriod().isPresent()
-                            ? ProxyInfo.Source.configz
-                            : chartPeriod.isPresent() ? ProxyInfo.Source.chart : ProxyInfo.Source.unknown);
-        } catch (RuntimeException e) {
-            tools.close();
-            throw e;
-        }
+        mode = new ProxyModes(tools).named(modeName.name());
+        info = new ProxyInfo(
+                modeName,
+                mode.iptablesBackend().map(ProxyInfo.Backend::valueOf).orElse(null),
+                stats.version().map(ProxyVersion::toString).orElse(null),
+                config.syncPeriod().or(() -> chartPeriod).map(Durations::format).orElse(null),
+                config.syncPeriod().isPresent()
+                        ? ProxyInfo.Source.configz
+                        : chartPeriod.isPresent() ? ProxyInfo.Source.chart : ProxyInfo.Source.unknown);
+    }
+
+    public MonotonicClock clock() {
+        return clock;
+    }
+
+    public ProxyMode mode() {
+        return mode;
+    }
+
+    /** Whether kube-proxy looks for a canary chain, and does a full sync when that is gone. */
+    public boolean usesCanaries() {
+        return mode.fullSyncMethod() == ProxyMode.FullSyncMethod.DELETE_CANARY;
     }
 
     public KernelLock lock() {
@@ -88,8 +95,8 @@ public final class KubeProxy implements AutoCloseable {
         return process;
     }
 
-    public Tools tools() {
-        return tools;
+    public ProxyModes modes() {
+        return new ProxyModes(tools);
     }
 
     public Optional<Duration> syncPeriod() {
@@ -142,16 +149,16 @@ public final class KubeProxy implements AutoCloseable {
      * @throws SystemException if it does not answer
      */
     public SyncStats stats() {
-        return statsFrom(new MetricsPort(port.address(), SLOW_ANSWER_MILLIS));
+        return readStats(true);
     }
 
     /** Like {@link #stats}, for a caller that a frozen kube-proxy must not hold up. */
     public SyncStats promptStats() {
-        return statsFrom(port);
+        return readStats(false);
     }
 
-    private SyncStats statsFrom(MetricsPort asked) {
-        SyncStats stats = asked.get("/metrics", SyncStats::parse);
+    private SyncStats readStats(boolean patient) {
+        SyncStats stats = metrics.read(patient);
         // Once it has ended, whoever answers on its port is somebody else.
         if (!process.alive()) {
             throw new SystemException("kube-proxy (pid " + process.pid() + ") has ended");
@@ -163,38 +170,16 @@ public final class KubeProxy implements AutoCloseable {
     /** Waits until the changes that are queued now have been written. False if its syncs fail or hang. */
     public boolean catchUp() {
         SyncStats now = stats();
-        return Poll.until(reactionTime(), () -> stats().caughtUpWith(now));
+        return clock.until(reactionTime(), () -> stats().caughtUpWith(now));
     }
 
-    /** Service rules that an earlier kube-proxy left in another mode or backend, where they may still take traffic. */
-    public List<String> leftovers(Set<Family> families) {
-        List<String> found = new ArrayList<>();
-        otherBackends(families).forEach(backend -> found.add("iptables-" + backend + " holds a KUBE-SERVICES chain"));
-        families.stream()
-                .sorted()
-                .map(family -> new Nftables(tools, family))
-                .filter(table -> info.mode() != ProxyInfo.Mode.nftables && table.exists())
-                .forEach(table -> found.add("nftables holds a table " + table.table()));
-        if (info.mode() != ProxyInfo.Mode.ipvs && Interfaces.index("kube-ipvs0").isPresent()) {
-            found.add("the interface kube-ipvs0 exists");
-        }
-        return found;
+    public Dataplane dataplane(IpFamily family) {
+        return mode.open(family);
     }
 
-    /** The iptables backends that hold Service rules, and that this kube-proxy does not write to. */
-    public List<ProxyInfo.Backend> otherBackends(Set<Family> families) {
-        return Stream.of(ProxyInfo.Backend.values())
-                .filter(backend -> backend != info.backend()
-                        && families.stream().anyMatch(family -> new Iptables(tools, family, backend).holdsServices()))
-                .toList();
-    }
-
-    public Dataplane dataplane(Family family) {
-        return switch (info.mode()) {
-            case iptables -> new Iptables(tools, family, requireNonNull(info.backend()));
-            case nftables -> new Nftables(tools, family);
-            case ipvs -> new Ipvs(new Iptables(tools, family, requireNonNull(info.backend())));
-        };
+    /** Reads the kernel, and returns the backends that one Service address leads to. */
+    public Set<InetSocketAddress> backendsOf(Frontend frontend) {
+        return dataplane(frontend.family()).read().table().routes().getOrDefault(frontend, Set.of());
     }
 
     @Override

@@ -2,8 +2,8 @@ package dev.flushpoint.agent.proxy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.rules.Frontend;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -20,6 +20,11 @@ import java.util.stream.Stream;
 record MetricsPort(InetSocketAddress address, int timeoutMillis) {
     MetricsPort(InetSocketAddress address) {
         this(address, 2_000);
+    }
+
+    /** The same port, with time for the slow answers of a busy node. */
+    MetricsPort patient() {
+        return new MetricsPort(address, 10_000);
     }
 
     boolean answers(String path) {

@@ -5,12 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.google.common.base.Splitter;
-import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Ints;
-import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.dataplane.linux.SystemException;
+import io.smallrye.common.net.Inet;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -103,14 +102,7 @@ record ProxyConfig(
                 .filter(range -> range.contains(":") == (address instanceof Inet6Address))
                 .toList();
         return own.isEmpty()
-                || own.stream().anyMatch(range -> {
-                    List<String> parts = Splitter.on('/').splitToList(range);
-                    int hostBits = address.getAddress().length * Byte.SIZE - Integer.parseInt(parts.getLast());
-                    return InetAddresses.toBigInteger(address)
-                                    .xor(InetAddresses.toBigInteger(InetAddress.ofLiteral(parts.getFirst())))
-                                    .bitLength()
-                            <= hostBits;
-                });
+                || own.stream().map(Inet::parseCidrAddress).anyMatch(range -> range != null && range.matches(address));
     }
 
     private static JsonNode field(JsonNode object, String name) {

@@ -2,8 +2,8 @@ package dev.flushpoint.agent.proxy;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.agent.dataplane.DesiredRoutes;
-import dev.flushpoint.api.Family;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -95,19 +95,19 @@ public record SyncStats(
     }
 
     /** Whether kube-proxy may be serving this family. Before 1.33 its metrics do not tell. */
-    public boolean covers(Family family) {
+    public boolean covers(IpFamily family) {
         return lastSynced.keySet().stream().anyMatch(labels -> labels.isEmpty() || labels.contains(family.name()));
     }
 
     /** The families that have Services, and that kube-proxy may be serving. */
-    public Set<Family> serving(DesiredRoutes api) {
-        return Stream.of(Family.values())
+    public Set<IpFamily> serving(DesiredRoutes api) {
+        return Stream.of(IpFamily.values())
                 .filter(family -> api.uses(family) && covers(family))
                 .collect(Collectors.toSet());
     }
 
     /** Whether kube-proxy has been asked to sync this family, and has never succeeded. */
-    public boolean awaits(Family family) {
+    public boolean awaits(IpFamily family) {
         return !covers(family) && lastQueued.keySet().stream().anyMatch(labels -> labels.contains(family.name()));
     }
 

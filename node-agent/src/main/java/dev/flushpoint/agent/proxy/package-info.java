@@ -1,4 +1,4 @@
-/** Finds the running kube-proxy, and predicts how it heals. */
+/** The running kube-proxy: finds it, checks its rules, makes it sync, and predicts when it repairs lost rules. */
 @NullMarked
 package dev.flushpoint.agent.proxy;
 

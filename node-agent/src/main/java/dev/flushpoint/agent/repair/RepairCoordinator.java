@@ -1,11 +1,11 @@
 package dev.flushpoint.agent.repair;
 
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.Threads;
-import dev.flushpoint.agent.dataplane.Difference;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.rules.Difference;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class RepairCoordinator {
 
     private final boolean repairIsOn;
+    private final MonotonicClock clock;
     private final AtomicBoolean resyncing = new AtomicBoolean();
     private final AtomicReference<@Nullable Runnable> owed = new AtomicReference<>();
     private volatile @Nullable Experiment experiment;
@@ -44,7 +45,8 @@ public final class RepairCoordinator {
             boolean testsRepair,
             Consumer<String> onRealLoss) {}
 
-    public RepairCoordinator(boolean repairIsOn) {
+    public RepairCoordinator(boolean repairIsOn, MonotonicClock clock) {
+        this.clock = clock;
         this.repairIsOn = repairIsOn;
     }
 
@@ -64,7 +66,7 @@ public final class RepairCoordinator {
      * @throws Refusal if the resync does not end
      */
     public void awaitResync(Duration patience, Runnable meanwhile) {
-        if (!Poll.until(patience, () -> {
+        if (!clock.until(patience, () -> {
             meanwhile.run();
             return !resyncing.get();
         })) {
@@ -92,15 +94,15 @@ public final class RepairCoordinator {
      * @param putBack tells whether it wrote anything
      * @return false if it stood aside
      */
-    synchronized boolean repair(boolean real, BooleanSupplier putBack, Runnable resync) {
+    synchronized boolean repair(boolean real, BooleanSupplier restore, Runnable resync) {
         Experiment holder = experiment;
         boolean held = holder != null && !real;
         if (holder != null && held && !holder.testsRepair()) {
             return false;
         }
         // The forced sync is the agent's doing too.
-        if (putBack.getAsBoolean() || !held) {
-            repairedAt = OptionalLong.of(System.nanoTime());
+        if (restore.getAsBoolean() || !held) {
+            repairedAt = OptionalLong.of(clock.now());
         }
         if (!held) {
             owed.set(resync);

@@ -4,15 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.dataplane.DesiredRoutes;
-import dev.flushpoint.agent.dataplane.FlushScope;
-import dev.flushpoint.agent.dataplane.RuleChange;
-import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.agent.proxy.ClusterApi;
+import dev.flushpoint.agent.proxy.FullSyncTrigger;
 import dev.flushpoint.agent.proxy.KubeProxy;
-import dev.flushpoint.api.Family;
-import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.FlushScope;
+import dev.flushpoint.dataplane.rules.RuleChange;
+import dev.flushpoint.dataplane.rules.Snapshot;
+import dev.flushpoint.dataplane.rules.StaleFlows;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -34,22 +35,24 @@ public final class Repairer {
     private static final int MOST_RESYNC_RESTS = 60;
     private static final Duration LONGEST_FIRST_DELAY = Duration.ofSeconds(2);
 
-    private final RepairCoordinator interlock;
+    private final RepairCoordinator coordinator;
     private final ClusterApi cluster;
+    private final MonotonicClock clock;
     private final Counter repairs;
     private final Counter failures;
     private final RepairBackoff backOff = new RepairBackoff();
-    private final Map<Family, String> good = new EnumMap<>(Family.class);
+    private final Map<IpFamily, String> good = new EnumMap<>(IpFamily.class);
 
-    public Repairer(RepairCoordinator interlock, ClusterApi cluster, MeterRegistry metrics) {
-        this.interlock = interlock;
+    public Repairer(RepairCoordinator coordinator, ClusterApi cluster, MeterRegistry metrics, MonotonicClock clock) {
+        this.clock = clock;
+        this.coordinator = coordinator;
         this.cluster = cluster;
         repairs = metrics.counter("flushpoint.repairs");
         failures = metrics.counter("flushpoint.repair.failures");
     }
 
-    public void remember(Map<Family, Snapshot> snapshots) {
-        if (interlock.repairIsOn()) {
+    public void remember(Map<IpFamily, Snapshot> snapshots) {
+        if (coordinator.repairIsOn()) {
             snapshots.forEach((family, snapshot) -> good.put(family, snapshot.text()));
         }
     }
@@ -60,7 +63,7 @@ public final class Repairer {
     }
 
     public boolean due(long lostAt) {
-        return interlock.repairIsOn() && backOff.allows(lostAt, System.nanoTime());
+        return coordinator.repairIsOn() && backOff.allows(lostAt, clock.now());
     }
 
     /**
@@ -73,28 +76,28 @@ public final class Repairer {
             KubeProxy proxy,
             DesiredRoutes api,
             BooleanSupplier apiIsCurrent,
-            Set<Family> damaged,
+            Set<IpFamily> damaged,
             long lostAt,
             boolean real) {
-        boolean acted = interlock.repair(
+        boolean acted = coordinator.repair(
                 real,
                 () -> {
                     boolean wrote = false;
-                    for (Family family : Sets.intersection(damaged, good.keySet())) {
-                        wrote |= putBack(proxy, api, apiIsCurrent, family);
+                    for (IpFamily family : Sets.intersection(damaged, good.keySet())) {
+                        wrote |= restore(proxy, api, apiIsCurrent, family);
                     }
                     return wrote;
                 },
                 () -> resync(new FullSyncTrigger(proxy, cluster, damaged)));
         if (acted) {
-            backOff.repaired(lostAt, System.nanoTime());
+            backOff.repaired(lostAt, clock.now());
             repairs.increment();
         }
         return acted;
     }
 
     /** Returns whether it may have written, as an edit that fails halfway has. */
-    private boolean putBack(KubeProxy proxy, DesiredRoutes api, BooleanSupplier apiIsCurrent, Family family) {
+    private boolean restore(KubeProxy proxy, DesiredRoutes api, BooleanSupplier apiIsCurrent, IpFamily family) {
         AtomicBoolean wrote = new AtomicBoolean();
         attempt("put the rules back", () -> {
             Snapshot dump = proxy.dataplane(family).load(requireNonNull(good.get(family)));
@@ -116,7 +119,7 @@ public final class Repairer {
     /** Filling gaps overwrites nothing that kube-proxy has written. */
     private static RuleChange gaps(Snapshot dump, KubeProxy proxy, DesiredRoutes api) {
         return dump.repair(new FlushScope(
-                proxy.info().mode() == ProxyInfo.Mode.nftables ? FlushKind.Rules : FlushKind.Everything,
+                proxy.mode().widestRepair(),
                 Maps.filterValues(api.routes(), route -> !route.allowed().isEmpty())
                         .keySet()));
     }
@@ -126,7 +129,7 @@ public final class Repairer {
         Duration delay = Duration.ofMillis(1 + ThreadLocalRandom.current().nextLong(LONGEST_FIRST_DELAY.toMillis()));
         for (int tries = 1; !attempt("make kube-proxy resync", () -> resync.force(delay)); tries++) {
             long longest = RESYNC_REST.toMillis() * Math.min(tries, MOST_RESYNC_RESTS);
-            if (Poll.until(
+            if (clock.until(
                     Duration.ofMillis(ThreadLocalRandom.current().nextLong(longest)),
                     () -> !resync.proxy().process().alive())) {
                 return;

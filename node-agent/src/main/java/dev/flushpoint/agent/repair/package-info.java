@@ -1,4 +1,4 @@
-/** Puts kube-proxy's state right, after an experiment or a real loss. */
+/** The automatic repair of a real loss of rules. */
 @NullMarked
 package dev.flushpoint.agent.repair;
 

@@ -1,4 +1,4 @@
-/** The agent's main loop, which takes this node's NodeRuns one at a time. */
+/** The lifecycle that every kind of run goes through. It makes no API request. */
 @NullMarked
 package dev.flushpoint.agent.run;
 

@@ -3,18 +3,19 @@ package dev.flushpoint.agent.drift;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.agent.Captured;
-import dev.flushpoint.agent.dataplane.DesiredRoutes;
-import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.agent.dataplane.KernelRoutes;
-import dev.flushpoint.agent.dataplane.Route;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.Route;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -25,7 +26,7 @@ class DriftClassifierTest {
     private static final InetSocketAddress B = Frontend.backend("198.18.210.2:80");
 
     private final long origin = System.nanoTime();
-    private final DriftClassifier suspects = new DriftClassifier();
+    private final DriftClassifier suspects = new DriftClassifier(origin);
     private boolean quiet = true;
     private boolean confirms = true;
     private boolean following = true;
@@ -67,14 +68,18 @@ class DriftClassifierTest {
 
     private List<Incident.Cause> at(
             int second, Set<InetSocketAddress> wanted, Set<InetSocketAddress> kernel, String... missingHooks) {
-        KernelRoutes table =
-                new KernelRoutes(Family.IPv4, kernel.isEmpty() ? Map.of() : Map.of(WEB, kernel), List.of(missingHooks));
+        KernelRoutes table = new KernelRoutes(
+                IpFamily.IPv4,
+                kernel.isEmpty() ? Map.of() : Map.of(WEB, kernel),
+                Stream.of(missingHooks)
+                        .map(hook -> new KernelRoutes.Hook(hook, true))
+                        .toList());
         long time = origin + Duration.ofSeconds(second).toNanos();
         suspects.update(
                 new Comparison(
                         time,
                         time,
-                        Map.of(Family.IPv4, table),
+                        Map.of(IpFamily.IPv4, table),
                         new DesiredRoutes(
                                         Map.of(WEB, new Route("shop/web", wanted, wanted, false)),
                                         Set.of(),

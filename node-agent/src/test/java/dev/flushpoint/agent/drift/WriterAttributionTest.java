@@ -2,14 +2,14 @@ package dev.flushpoint.agent.drift;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.node.Writer;
+import dev.flushpoint.dataplane.nftables.NftablesMode;
+import dev.flushpoint.dataplane.rules.ProxyMode;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class WriterAttributionTest {
-    private static final ProxyInfo PROXY =
-            new ProxyInfo(ProxyInfo.Mode.nftables, null, "1.34.3", "30s", ProxyInfo.Source.configz);
+    private static final ProxyMode PROXY = new NftablesMode(null);
 
     private static RuleWriteLog.Write write(String command, Integer parent) {
         return new RuleWriteLog.Write(0, command, 7, parent, "sh", "0::/system.slice/firewalld.service\n");

@@ -2,7 +2,7 @@ package dev.flushpoint.agent.inspect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.agent.dataplane.Frontend;
+import dev.flushpoint.dataplane.rules.Frontend;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -2,8 +2,8 @@ package dev.flushpoint.agent.probe;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.dataplane.linux.IpFamily;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -11,7 +11,8 @@ class PathStatsTest {
     private static final long MS = 1_000_000;
 
     private final PathStats track = new PathStats(
-            new ProbePath(ProbeResult.From.Host, ProbeResult.To.ClusterIP, ProbeResult.Flow.NewTCP, Family.IPv4, null),
+            new ProbePath(
+                    ProbeResult.From.Host, ProbeResult.To.ClusterIP, ProbeResult.Flow.NewTCP, IpFamily.IPv4, null),
             Duration.ofMillis(20),
             _ -> new WindowStats());
 

@@ -1,10 +1,10 @@
 package dev.flushpoint.agent.probe;
 
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.dataplane.Frontend;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.rules.Frontend;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -59,7 +59,7 @@ public final class PrecisionBenchmark {
                         ProbeResult.From.Host,
                         ProbeResult.To.ClusterIP,
                         ProbeResult.Flow.NewTCP,
-                        Family.IPv4,
+                        IpFamily.IPv4,
                         () -> SERVICE)),
                 new ProbeSettings(interval, null, null),
                 null,
@@ -68,7 +68,7 @@ public final class PrecisionBenchmark {
 
     private static void quiet() {
         Prober prober = prober("20ms", Duration.ofMinutes(11));
-        Poll.sleep(Duration.ofMinutes(10));
+        MonotonicClock.SYSTEM.sleep(Duration.ofMinutes(10));
         prober.close();
         prober.check();
         ProbeResult result = prober.results().getFirst();
@@ -86,13 +86,13 @@ public final class PrecisionBenchmark {
                             "-c",
                             "for _ in {1..10}; do curl --silent --max-time 0.05 --output /dev/null http://198.19.0.1; echo $?; read -rt 0.95; (($? > 128)) || break; done")
                     .start();
-            Poll.sleep(Duration.ofMillis(500 + 47L * i));
+            MonotonicClock.SYSTEM.sleep(Duration.ofMillis(500 + 47L * i));
             backend.close();
             long start = System.nanoTime();
-            Poll.sleep(Duration.ofMillis(Math.round(50 * Math.pow(60, i / (OUTAGES - 1.0)))));
+            MonotonicClock.SYSTEM.sleep(Duration.ofMillis(Math.round(50 * Math.pow(60, i / (OUTAGES - 1.0)))));
             open();
-            double real = Poll.since(start).toNanos() / 1e6;
-            Poll.sleep(Duration.ofMillis(300));
+            double real = MonotonicClock.SYSTEM.since(start).toNanos() / 1e6;
+            MonotonicClock.SYSTEM.sleep(Duration.ofMillis(300));
             usual.close();
             fine.close();
             curl.getOutputStream().close();

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.linux.SystemException;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.linux.SystemException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -19,7 +19,7 @@ class SlowConfigTest {
 
     private MetricsPort serve(int status, Duration delay) throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0, "/", exchange -> {
-            Poll.sleep(delay);
+            MonotonicClock.SYSTEM.sleep(delay);
             exchange.sendResponseHeaders(status, -1);
         });
         server.start();

@@ -1,26 +1,23 @@
 package dev.flushpoint.agent.fault.flush;
 
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.dataplane.FlushScope;
-import dev.flushpoint.agent.dataplane.RuleChange;
-import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.UndoRecord;
-import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.proxy.FullSyncTrigger;
 import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.RuleVerifier;
 import dev.flushpoint.agent.proxy.SyncStats;
-import dev.flushpoint.agent.repair.FullSyncTrigger;
-import dev.flushpoint.agent.repair.RuleVerifier;
 import dev.flushpoint.api.Durations;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeSummary;
-import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.rules.FlushScope;
+import dev.flushpoint.dataplane.rules.RuleChange;
+import dev.flushpoint.dataplane.rules.Snapshot;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumMap;
@@ -35,11 +32,11 @@ final class FlushInjection implements Injection {
     private static final int CHANGES_KEPT = 5;
     private static final int ATTEMPTS = 3;
 
-    private final FaultContext setting;
+    private final FaultContext context;
     private final FlushScope scope;
     private final RecoveryObjective objective;
     private final Consumer<FlushTrial> report;
-    private final long preparedAt = System.nanoTime();
+    private final long preparedAt;
     private final SyncStats before;
     private final boolean syncsRegularly;
     private final RuleChange flush;
@@ -53,28 +50,29 @@ final class FlushInjection implements Injection {
     private RecoveryTrigger trigger = RecoveryTrigger.Unknown;
     private List<String> changes = List.of();
 
-    FlushInjection(FaultContext setting, FlushScope scope, RecoveryObjective objective, Consumer<FlushTrial> report) {
-        KubeProxy proxy = setting.proxy();
-        this.setting = setting;
+    FlushInjection(FaultContext context, FlushScope scope, RecoveryObjective objective, Consumer<FlushTrial> report) {
+        KubeProxy proxy = context.proxy();
+        this.context = context;
         this.scope = scope;
         this.objective = objective;
         this.report = report;
+        preparedAt = context.clock().now();
         before = proxy.stats();
-        // iptables mode has no periodic sync. An unprompted one there follows a canary that somebody else removed.
-        syncsRegularly = proxy.info().mode() != ProxyInfo.Mode.iptables
+        // In a mode with no periodic sync, an unprompted sync follows a canary that somebody else removed.
+        syncsRegularly = proxy.mode().syncsPeriodically()
                 && before.idleFor(Instant.now()).compareTo(proxy.timerTime()) <= 0;
-        Map<Family, Snapshot> snapshots = RuleVerifier.snapshots(proxy, setting.families());
-        Map<Family, String> dumps = new EnumMap<>(Family.class);
+        Map<IpFamily, Snapshot> snapshots = RuleVerifier.snapshots(proxy, context.families());
+        Map<IpFamily, String> dumps = new EnumMap<>(IpFamily.class);
         snapshots.forEach((family, snapshot) -> dumps.put(family, snapshot.text()));
         flush = RuleChange.all(snapshots.values().stream()
                 .map(snapshot -> snapshot.flush(scope))
                 .toList());
         undo = new FlushUndo(proxy.info().mode(), proxy.info().backend(), scope.kind(), scope.frontends(), dumps);
-        watch = new RuleReturnMonitor(snapshots.values(), scope);
+        watch = new RuleReturnMonitor(snapshots.values(), scope, this::hooksIntact, context.clock());
         restorer = new FlushRestorer(
                 undo,
-                setting.finder(),
-                setting.cluster(),
+                context.finder(),
+                context.cluster(),
                 new FlushRestorer.Before(proxy, before, List.copyOf(snapshots.values()), watch));
     }
 
@@ -88,7 +86,7 @@ final class FlushInjection implements Injection {
         if (flush.isEmpty()) {
             throw new IllegalStateException("the rules to flush were gone before the injection");
         }
-        injectedAt = System.nanoTime();
+        injectedAt = context.clock().now();
         apply(flush, ATTEMPTS);
         watch.start(objective.maxOutage());
         return "Removed " + String.join(", ", flush.summaries()) + ".";
@@ -97,13 +95,13 @@ final class FlushInjection implements Injection {
     /** A chain that kube-proxy has added since the snapshot can hold on to one that Everything deletes. */
     private void apply(RuleChange edit, int attemptsLeft) {
         try {
-            setting.proxy().lock().apply(() -> edit);
+            context.proxy().lock().apply(() -> edit);
         } catch (SystemException e) {
-            if (scope.kind() != FlushKind.Everything || attemptsLeft == 1) {
+            if (scope.kind() != FlushScope.Kind.Everything || attemptsLeft == 1) {
                 throw e;
             }
             apply(
-                    RuleChange.all(RuleVerifier.snapshots(setting.proxy(), setting.families()).values().stream()
+                    RuleChange.all(RuleVerifier.snapshots(context.proxy(), context.families()).values().stream()
                             .map(now -> now.flush(scope))
                             .toList()),
                     attemptsLeft - 1);
@@ -115,7 +113,8 @@ final class FlushInjection implements Injection {
     public boolean over(boolean noticed) {
         return watch.backAt().isPresent()
                 || (!noticed
-                        && Poll.since(injectedAt)
+                        && context.clock()
+                                        .since(injectedAt)
                                         .compareTo(objective.recoverWithin().plusSeconds(1))
                                 > 0);
     }
@@ -127,19 +126,20 @@ final class FlushInjection implements Injection {
 
     @Override
     public String recovered(End end) {
-        boolean automatic = setting.interlock().repairedSince(injectedAt);
+        boolean automatic = context.coordinator().repairedSince(injectedAt);
         if (automatic) {
             restorer.followAutomaticRepair();
         }
         Optional<Duration> repair = restorer.repairTime();
         rulesBackAt =
                 repair.isPresent() ? restorer.restoredAt() : watch.backAt().orElse(restorer.restoredAt());
-        if (repair.isPresent()) {
+        boolean otherLoss = repair.isEmpty() && !automatic && watch.backAt().isEmpty() && !hooksIntact();
+        if (repair.isPresent() || otherLoss) {
             recoveredBy = RecoveredBy.Agent;
             trigger = end == End.ABORT ? RecoveryTrigger.Abort : RecoveryTrigger.Deadline;
             changes = changesSincePrepared();
-            return "The agent put the rules back in %s."
-                    .formatted(Durations.about(repair.get().toMillis()));
+            return repair.map(time -> "The agent put the rules back in %s.".formatted(Durations.about(time.toMillis())))
+                    .orElse("Other rules are missing too, so the agent makes kube-proxy write them all.");
         }
         if (automatic) {
             recoveredBy = RecoveredBy.Agent;
@@ -153,17 +153,24 @@ final class FlushInjection implements Injection {
                 .formatted(Durations.about(rulesBackMillis()), recoveredBy, trigger);
     }
 
+    /** Only a flush of one Service can hide behind another loss. Any wider flush is restored together with the hooks. */
+    private boolean hooksIntact() {
+        return scope.kind() != FlushScope.Kind.Service
+                || RuleVerifier.snapshots(context.proxy(), context.families()).values().stream()
+                        .allMatch(rules -> rules.table().missingHooks().isEmpty());
+    }
+
     private RecoveryEvidence gather() {
-        KubeProxy proxy = setting.proxy();
-        Set<Family> families = undo.dumps().keySet();
-        FullSyncTrigger canaries = new FullSyncTrigger(proxy, setting.cluster(), families);
-        boolean tookCanaries =
-                scope.kind() == FlushKind.Everything && proxy.info().mode() == ProxyInfo.Mode.iptables;
+        KubeProxy proxy = context.proxy();
+        Set<IpFamily> families = undo.dumps().keySet();
+        FullSyncTrigger canaries = new FullSyncTrigger(proxy, context.cluster(), families);
+        boolean tookCanaries = scope.kind() == FlushScope.Kind.Everything && proxy.usesCanaries();
         try {
             // kube-proxy counts a sync, and makes its canaries, only some time after the rules are in the kernel.
-            Poll.until(
-                    proxy.reactionTime(),
-                    () -> proxy.stats().successesSince(before) > 0 && !canaries.canariesMissing());
+            context.clock()
+                    .until(
+                            proxy.reactionTime(),
+                            () -> proxy.stats().successesSince(before) > 0 && !canaries.canariesMissing());
             boolean canariesReturned = tookCanaries && !canaries.canariesMissing();
             SyncStats now = proxy.stats();
             changes = changesSincePrepared();
@@ -185,8 +192,10 @@ final class FlushInjection implements Injection {
         long since = preparedAt
                 - (before.caughtUpWith(before)
                         ? 0
-                        : setting.proxy().reactionTime().toNanos());
-        return setting.changesSince().apply(since).stream().limit(CHANGES_KEPT).toList();
+                        : context.proxy().reactionTime().toNanos());
+        return context.services().changesSince(since).stream()
+                .limit(CHANGES_KEPT)
+                .toList();
     }
 
     long rulesBackAt() {

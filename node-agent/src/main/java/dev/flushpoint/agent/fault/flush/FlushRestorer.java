@@ -1,21 +1,19 @@
 package dev.flushpoint.agent.fault.flush;
 
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.dataplane.Difference;
-import dev.flushpoint.agent.dataplane.RuleChange;
-import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.fault.Restorer;
-import dev.flushpoint.agent.linux.SystemException;
+import dev.flushpoint.agent.proxy.ClusterApi;
+import dev.flushpoint.agent.proxy.FullSyncTrigger;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.proxy.RuleVerifier;
 import dev.flushpoint.agent.proxy.SyncStats;
-import dev.flushpoint.agent.repair.ClusterApi;
-import dev.flushpoint.agent.repair.FullSyncTrigger;
-import dev.flushpoint.agent.repair.RuleVerifier;
-import dev.flushpoint.agent.repair.StaleFlows;
-import dev.flushpoint.api.Family;
-import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.rules.Difference;
+import dev.flushpoint.dataplane.rules.RuleChange;
+import dev.flushpoint.dataplane.rules.Snapshot;
+import dev.flushpoint.dataplane.rules.StaleFlows;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -72,17 +70,20 @@ final class FlushRestorer implements Restorer {
     }
 
     @Override
-    public void putBack() {
+    public void restore() {
         if (before != null) {
             // Further readings would compete with the repair for processors and memory.
             before.watch.stop();
         }
+        if (undo.dumps().isEmpty()) {
+            return;
+        }
         KubeProxy owner = runningOrLast();
-        long start = System.nanoTime();
+        long start = owner.clock().now();
         if (failedMerges >= MERGES_BEFORE_RESYNC) {
             failedMerges = 0;
             new FullSyncTrigger(owner, cluster, undo.dumps().keySet()).force();
-            repairTime = Poll.since(start);
+            repairTime = owner.clock().since(start);
         }
         failedMerges++;
         List<Snapshot> snapshots = snapshots(owner);
@@ -96,9 +97,9 @@ final class FlushRestorer implements Restorer {
                 return repair;
             });
         } finally {
-            repairTime = writes.get() ? Poll.since(start) : repairTime;
+            repairTime = writes.get() ? owner.clock().since(start) : repairTime;
         }
-        restoredAt = System.nanoTime();
+        restoredAt = owner.clock().now();
         failedMerges = 0;
         snapshots.forEach(snapshot -> StaleFlows.delete(snapshot.table()));
     }
@@ -120,7 +121,7 @@ final class FlushRestorer implements Restorer {
     @Override
     public String verify(Consumer<String> progress) {
         KubeProxy owner = running();
-        Set<Family> families =
+        Set<IpFamily> families =
                 undo.dumps().isEmpty() ? everyFamilyInUse(owner) : undo.dumps().keySet();
         FullSyncTrigger resync = new FullSyncTrigger(owner, cluster, families);
         RuleVerifier readBack = new RuleVerifier(owner, cluster);
@@ -147,8 +148,8 @@ final class FlushRestorer implements Restorer {
         return "The kernel's rules match the API" + (resynced ? ", after a full sync by kube-proxy." : ".");
     }
 
-    private Set<Family> everyFamilyInUse(KubeProxy owner) {
-        Set<Family> families = owner.stats().serving(cluster.services());
+    private Set<IpFamily> everyFamilyInUse(KubeProxy owner) {
+        Set<IpFamily> families = owner.stats().serving(cluster.services());
         if (families.isEmpty()) {
             throw new SystemException("kube-proxy has yet to sync, so there are no rules to check");
         }
@@ -168,9 +169,12 @@ final class FlushRestorer implements Restorer {
             throw new SystemException("kube-proxy's syncs are failing: read its log");
         }
         boolean failed = before != null && isOriginal(owner) && owner.stats().failures() > before.stats.failures();
-        if (failed && undo.mode() == ProxyInfo.Mode.iptables) {
+        if (failed && owner.usesCanaries()) {
             // The canary's sync runs beside the timer that retries a failed one, and does not cancel it.
-            Poll.sleep(owner.syncPeriod().orElse(Duration.ZERO).minus(Poll.since(restoredAt)));
+            owner.clock()
+                    .sleep(owner.syncPeriod()
+                            .orElse(Duration.ZERO)
+                            .minus(owner.clock().since(restoredAt)));
         }
     }
 

@@ -1,21 +1,14 @@
 package dev.flushpoint.agent.fault.flush;
 
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.dataplane.Difference;
-import dev.flushpoint.agent.dataplane.FlushScope;
-import dev.flushpoint.agent.dataplane.Route;
-import dev.flushpoint.agent.dataplane.Snapshot;
 import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Task;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.proxy.KubeProxy;
-import dev.flushpoint.agent.repair.RuleVerifier;
-import dev.flushpoint.api.Family;
+import dev.flushpoint.agent.proxy.RuleVerifier;
 import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushPlan;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushSettings;
@@ -23,6 +16,10 @@ import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.FlushScope;
+import dev.flushpoint.dataplane.rules.Route;
+import dev.flushpoint.dataplane.rules.Snapshot;
 import io.fabric8.kubernetes.api.model.Service;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,6 +27,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +36,7 @@ public final class FlushTask implements Task {
     /** A repair reads what is left and writes it all. docs/benchmarks.md has both times. */
     private static final int READINGS_A_REPAIR = 4;
 
-    private final FaultContext setting;
+    private final FaultContext context;
     private final int trials;
     private final RecoveryObjective objective;
     private final FlushScope scope;
@@ -47,42 +45,32 @@ public final class FlushTask implements Task {
     private final List<FlushTrial> finished = new ArrayList<>();
     private @Nullable FlushInjection latest;
 
-    public FlushTask(FlushSettings order, FaultContext setting) {
-        KubeProxy proxy = setting.proxy();
-        this.setting = setting;
-        if (order.leavesRepairOn() && !setting.interlock().repairIsOn()) {
+    public FlushTask(FlushSettings spec, FaultContext context) {
+        KubeProxy proxy = context.proxy();
+        this.context = context;
+        if (spec.leavesRepairOn() && !context.coordinator().repairIsOn()) {
             throw new Refusal(
                     Reason.RepairIsOff,
                     "There is no automatic repair to test. Set the chart's watch.repair, or leave spec.testRepair out.");
         }
-        trials = order.trialsOrDefault();
+        trials = spec.trialsOrDefault();
         RecoveryObjective asked =
-                RecoveryObjective.of(order, proxy.syncPeriod(), proxy.fullSyncTime(), setting.longestFault());
-        long start = System.nanoTime();
-        Map<Family, Snapshot> snapshots = RuleVerifier.snapshots(proxy, setting.families());
-        Duration repair = Poll.since(start).multipliedBy(READINGS_A_REPAIR);
-        new FlushPreflight(setting, order.flush()).check();
-        objective = asked.allowingFor(repair, setting.longestFault().dividedBy(trials));
+                RecoveryObjective.of(spec, proxy.syncPeriod(), proxy.fullSyncTime(), context.longestFault());
+        long start = context.clock().now();
+        Map<IpFamily, Snapshot> snapshots = RuleVerifier.snapshots(proxy, context.families());
+        Duration repair = context.clock().since(start).multipliedBy(READINGS_A_REPAIR);
+        FlushScope.Kind kind = FlushScope.Kind.valueOf(spec.flush().name());
+        new FlushPreflight(context, kind).check();
+        objective = asked.allowingFor(repair, context.longestFault().dividedBy(trials));
         scope = new FlushScope(
-                order.flush(),
-                order.flush() == FlushKind.Service ? setting.api().frontendsOf(setting.service()) : Set.of());
-        prediction = HealingModel.predict(proxy.info(), setting.api().endpoints(), order.flush());
+                kind, kind == FlushScope.Kind.Service ? context.api().frontendsOf(context.service()) : Set.of());
+        prediction = HealingModel.predict(proxy.info(), context.api().endpoints(), spec.flush());
         plan = plan(snapshots.values(), repair);
     }
 
-    /** Whether this flush, aimed at this Service, explains a difference between the kernel and the API. */
-    public static boolean causes(FlushKind flush, String service, Difference difference) {
-        return switch (flush) {
-            case Service -> service.equals(difference.service());
-            case Hooks -> difference.kind() == Difference.Kind.HOOK;
-            case Filter -> difference.kind() == Difference.Kind.HOOK && !difference.cutsEveryService();
-            case Rules, Everything -> true;
-        };
-    }
-
     private FlushPlan plan(Collection<Snapshot> snapshots, Duration repair) {
-        int services = (int) setting.api().routes().entrySet().stream()
-                .filter(entry -> setting.families().contains(entry.getKey().family()))
+        int services = (int) context.api().routes().entrySet().stream()
+                .filter(entry -> context.families().contains(entry.getKey().family()))
                 .map(Map.Entry::getValue)
                 .filter(route -> !route.allowed().isEmpty())
                 .map(Route::service)
@@ -109,7 +97,9 @@ public final class FlushTask implements Task {
 
     @Override
     public boolean covers(String service) {
-        return scope.kind() == FlushKind.Service ? service.equals(setting.service()) : scope.kind() != FlushKind.Filter;
+        return scope.kind() == FlushScope.Kind.Service
+                ? service.equals(context.service())
+                : scope.kind() != FlushScope.Kind.Filter;
     }
 
     @Override
@@ -118,30 +108,31 @@ public final class FlushTask implements Task {
     }
 
     @Override
-    public Duration hold() {
+    public Duration maxDuration() {
         return objective.maxOutage();
     }
 
     /** kube-proxy's timer starts anew when it heals, so evenly spaced waits from then spread the trials over its period. */
     @Override
-    public Duration stagger(long baselineEndNanos) {
-        Optional<Duration> period = setting.proxy().syncPeriod();
+    public OptionalLong baselineEnd(int trial, long plannedEnd) {
+        Optional<Duration> period = context.proxy().syncPeriod();
         if (latest == null || period.isEmpty() || finished.getLast().recoveredBy() != RecoveredBy.KubeProxy) {
-            return Duration.ZERO;
+            return OptionalLong.of(plannedEnd);
         }
         long offset = period.get().toNanos() * (2L * finished.size() - 1) / (2L * (trials - 1));
-        return Duration.ofNanos(Math.floorMod(
-                latest.rulesBackAt() + offset - baselineEndNanos, period.get().toNanos()));
+        return OptionalLong.of(plannedEnd
+                + Math.floorMod(
+                        latest.rulesBackAt() + offset - plannedEnd, period.get().toNanos()));
     }
 
     @Override
     public Injection prepare(Prober probes) {
-        if (!setting.proxy().process().alive()) {
+        if (!context.proxy().process().alive()) {
             throw new Refusal(
                     Reason.ProxyUnhealthy,
                     "kube-proxy has restarted since the preflight. Find out why, then run the experiment again.");
         }
-        latest = new FlushInjection(setting, scope, objective, finished::add);
+        latest = new FlushInjection(context, scope, objective, finished::add);
         return latest;
     }
 

@@ -1,14 +1,14 @@
 package dev.flushpoint.agent.fault.flush;
 
-import dev.flushpoint.agent.dataplane.FlushScope;
-import dev.flushpoint.agent.dataplane.Frontend;
+import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.UndoRecord;
+import dev.flushpoint.agent.proxy.ClusterApi;
 import dev.flushpoint.agent.proxy.ProxyFinder;
-import dev.flushpoint.agent.repair.ClusterApi;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.FlushScope;
+import dev.flushpoint.dataplane.rules.Frontend;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -16,21 +16,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * A flush in the journal.
  *
- * @param frontends for a flush of one Service, that Service's
+ * @param mode null only in the stand-in for an unreadable journal
+ * @param frontends for a flush of one Service, that Service's addresses
  * @param dumps each family's rules before the flush, as kube-proxy's tools print them
  */
+@JsonTypeName("flush")
 public record FlushUndo(
-        ProxyInfo.Mode mode,
+        ProxyInfo.@Nullable Mode mode,
         ProxyInfo.@Nullable Backend backend,
-        FlushKind flush,
+        FlushScope.Kind flush,
         Set<Frontend> frontends,
-        Map<Family, String> dumps)
+        Map<IpFamily, String> dumps)
         implements UndoRecord {
-
-    /** For a fault of which nothing is known. There is nothing to put back, so it comes down to a forced full sync. */
-    public static final FlushUndo UNKNOWN =
-            new FlushUndo(ProxyInfo.Mode.iptables, null, FlushKind.Everything, Set.of(), Map.of());
-
     FlushScope scope() {
         return new FlushScope(flush, frontends);
     }

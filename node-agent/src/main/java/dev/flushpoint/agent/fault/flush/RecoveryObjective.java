@@ -14,20 +14,18 @@ record RecoveryObjective(Duration recoverWithin, Duration maxOutage) {
 
     /** @throws Refusal if the order leaves no honest way to judge the result */
     static RecoveryObjective of(
-            FlushSettings order, Optional<Duration> syncPeriod, Duration fullSyncTime, Duration longestFault) {
-        Duration objective = Optional.ofNullable(order.recoverWithin())
+            FlushSettings spec, Optional<Duration> syncPeriod, Duration fullSyncTime, Duration longestFault) {
+        Duration objective = Optional.ofNullable(spec.recoverWithin())
                 .map(Durations::parse)
                 .or(() -> syncPeriod.map(period -> period.plus(fullSyncTime).plusSeconds(1)))
                 .orElseThrow(
                         () -> new Refusal(
                                 Reason.SyncPeriodUnknown,
                                 "kube-proxy does not tell its sync period, so there is no default objective. Set spec.recoverWithin, or the chart's kubeProxy.syncPeriod."));
-        Duration share = longestFault.dividedBy(order.trialsOrDefault());
+        Duration share = longestFault.dividedBy(spec.trialsOrDefault());
         Duration maxOutage =
-                Durations.parseOr(order.maxOutage(), Collections.min(List.of(objective.multipliedBy(2), share)));
-        order.overLimit(maxOutage, longestFault).ifPresent(why -> {
-            throw new Refusal(Reason.OverLimit, why);
-        });
+                Durations.parseOr(spec.maxOutage(), Collections.min(List.of(objective.multipliedBy(2), share)));
+        Refusal.ifOverLimit(spec.overLimit(maxOutage, longestFault));
         if (maxOutage.compareTo(objective) <= 0) {
             throw new Refusal(
                     Reason.ObjectiveUnreachable,
@@ -35,7 +33,7 @@ record RecoveryObjective(Duration recoverWithin, Duration maxOutage) {
                             .formatted(
                                     Durations.format(maxOutage),
                                     Durations.format(objective),
-                                    order.maxOutage() != null
+                                    spec.maxOutage() != null
                                             ? "Raise maxOutage or lower recoverWithin."
                                             : "The chart's limits.maxFaultDuration leaves no more: raise it, or lower recoverWithin or trials."));
         }

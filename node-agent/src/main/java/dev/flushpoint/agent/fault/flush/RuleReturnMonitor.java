@@ -1,13 +1,14 @@
 package dev.flushpoint.agent.fault.flush;
 
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.dataplane.FlushScope;
-import dev.flushpoint.agent.dataplane.Snapshot;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.rules.FlushScope;
+import dev.flushpoint.dataplane.rules.Snapshot;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
 import org.jboss.logging.Logger;
 
 /** Notices when the flushed rules are back. It has its own thread, so that a slow tool cannot hold up the deadline. */
@@ -16,16 +17,21 @@ final class RuleReturnMonitor {
 
     private final Deque<Snapshot> missing;
     private final FlushScope scope;
+    private final BooleanSupplier hooksIntact;
+    private final MonotonicClock clock;
     private volatile boolean stopped;
     private volatile OptionalLong backAt = OptionalLong.empty();
 
-    RuleReturnMonitor(Collection<Snapshot> flushed, FlushScope scope) {
+    RuleReturnMonitor(
+            Collection<Snapshot> flushed, FlushScope scope, BooleanSupplier hooksIntact, MonotonicClock clock) {
+        this.hooksIntact = hooksIntact;
+        this.clock = clock;
         this.missing = new ArrayDeque<>(flushed);
         this.scope = scope;
     }
 
     void start(Duration atMost) {
-        Thread.ofPlatform().name("rules-watch").daemon().start(() -> Poll.until(atMost, () -> stopped || look()));
+        Thread.ofPlatform().name("rules-watch").daemon().start(() -> clock.until(atMost, () -> stopped || look()));
     }
 
     private boolean look() {
@@ -33,13 +39,15 @@ final class RuleReturnMonitor {
             while (!missing.isEmpty() && missing.element().repair(scope).isEmpty()) {
                 missing.remove();
             }
+            long now = clock.now();
+            // There is also nothing to restore when something else has removed the rules that the flushed ones lead to.
+            if (missing.isEmpty() && hooksIntact.getAsBoolean()) {
+                backAt = OptionalLong.of(now);
+            }
         } catch (RuntimeException e) {
             LOG.debug("Could not read the rules; trying again", e);
         }
-        if (missing.isEmpty()) {
-            backAt = OptionalLong.of(System.nanoTime());
-        }
-        return missing.isEmpty();
+        return backAt.isPresent();
     }
 
     /** When the rules were first seen to be back, on the monotonic clock. */

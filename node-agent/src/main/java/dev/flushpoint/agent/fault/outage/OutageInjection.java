@@ -1,14 +1,13 @@
 package dev.flushpoint.agent.fault.outage;
 
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.UndoRecord;
-import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.outage.OutageAction;
 import dev.flushpoint.api.outage.OutageTrial;
+import dev.flushpoint.dataplane.linux.HostProcess;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -24,7 +23,7 @@ final class OutageInjection implements Injection {
     private static final Duration HEALTH_TIMEOUT = Duration.ofMillis(250);
 
     private final OutageAction action;
-    private final FaultContext setting;
+    private final FaultContext context;
     private final HostProcess process;
     private final ScratchServiceMonitor changes;
     private final Consumer<OutageTrial> report;
@@ -39,14 +38,14 @@ final class OutageInjection implements Injection {
     private volatile OptionalLong healthyAt = OptionalLong.empty();
 
     OutageInjection(
-            OutageAction action, FaultContext setting, ScratchServiceMonitor changes, Consumer<OutageTrial> report) {
+            OutageAction action, FaultContext context, ScratchServiceMonitor changes, Consumer<OutageTrial> report) {
         this.action = action;
-        this.setting = setting;
+        this.context = context;
         this.changes = changes;
         this.report = report;
-        process = setting.proxy().process();
-        undo = new OutageUndo(process.pid(), process.startTime(), setting.families());
-        health = setting.proxy().healthCheck(HEALTH_TIMEOUT).filter(BooleanSupplier::getAsBoolean);
+        process = context.proxy().process();
+        undo = new OutageUndo(process.pid(), process.startTime(), context.families());
+        health = context.proxy().healthCheck(HEALTH_TIMEOUT).filter(BooleanSupplier::getAsBoolean);
     }
 
     @Override
@@ -56,7 +55,7 @@ final class OutageInjection implements Injection {
 
     @Override
     public String inject() {
-        injectedAt = System.nanoTime();
+        injectedAt = context.clock().now();
         if (!process.signal(action == OutageAction.Pause ? HostProcess.Signal.STOP : HostProcess.Signal.KILL)) {
             throw new IllegalStateException("kube-proxy ended just before the injection");
         }
@@ -64,7 +63,7 @@ final class OutageInjection implements Injection {
         repeat("restart", this::lookForSuccessor);
         health.ifPresent(check -> repeat("health", () -> {
             if (healthyAt.isEmpty() && check.getAsBoolean()) {
-                healthyAt = OptionalLong.of(System.nanoTime());
+                healthyAt = OptionalLong.of(context.clock().now());
             }
         }));
         return "%s kube-proxy (pid %d).".formatted(action == OutageAction.Pause ? "Paused" : "Killed", process.pid());
@@ -73,8 +72,10 @@ final class OutageInjection implements Injection {
     private void repeat(String name, Runnable look) {
         Thread.ofPlatform().name(name).daemon().start(() -> {
             long longest =
-                    setting.longestFault().plus(setting.proxy().timerTime()).toNanos();
-            for (Poll.sleep(TICK); !stopped && System.nanoTime() - injectedAt < longest; Poll.sleep(TICK)) {
+                    context.longestFault().plus(context.proxy().timerTime()).toNanos();
+            for (context.clock().sleep(TICK);
+                    !stopped && context.clock().now() - injectedAt < longest;
+                    context.clock().sleep(TICK)) {
                 try {
                     look.run();
                 } catch (RuntimeException e) {
@@ -87,9 +88,9 @@ final class OutageInjection implements Injection {
     /** A paused kube-proxy can be restarted too, by its liveness probe. */
     private void lookForSuccessor() {
         if (restartedAt.isEmpty() && !process.alive()) {
-            Poll.sleep(TICK.multipliedBy(4));
-            long now = System.nanoTime();
-            setting.finder().find().close();
+            context.clock().sleep(TICK.multipliedBy(4));
+            long now = context.clock().now();
+            context.finder().find().close();
             restartedAt = OptionalLong.of(now);
         }
     }
@@ -105,9 +106,9 @@ final class OutageInjection implements Injection {
 
     @Override
     public Restorer restorer() {
-        return undo.restorer(setting.finder(), setting.cluster(), () -> {
+        return undo.restorer(context.finder(), context.cluster(), () -> {
             if (resumedAt.isEmpty() && process.alive()) {
-                resumedAt = OptionalLong.of(System.nanoTime());
+                resumedAt = OptionalLong.of(context.clock().now());
             }
         });
     }
@@ -115,10 +116,11 @@ final class OutageInjection implements Injection {
     @Override
     public String recovered(End end) {
         if (backAt().isPresent() && end != End.ABORT) {
-            Poll.until(
-                    setting.proxy().timerTime(),
-                    () -> changes.inForceAt().isPresent() && (health.isEmpty() || healthyAt.isPresent()));
-            waitedMillis = sinceBack(System.nanoTime()).orElse(0L);
+            context.clock()
+                    .until(
+                            context.proxy().timerTime(),
+                            () -> changes.inForceAt().isPresent() && (health.isEmpty() || healthyAt.isPresent()));
+            waitedMillis = sinceBack(context.clock().now()).orElse(0L);
         }
         stopped = true;
         return restartedAt.isPresent()

@@ -1,19 +1,19 @@
 package dev.flushpoint.agent.fault.outage;
 
-import dev.flushpoint.agent.Poll;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Task;
-import dev.flushpoint.agent.linux.CgroupOwner;
-import dev.flushpoint.agent.linux.HostProcess;
 import dev.flushpoint.agent.probe.Prober;
-import dev.flushpoint.agent.repair.RuleVerifier;
+import dev.flushpoint.agent.proxy.RuleVerifier;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.outage.OutageAction;
 import dev.flushpoint.api.outage.OutageSettings;
 import dev.flushpoint.api.outage.OutageTrial;
+import dev.flushpoint.api.outage.ScratchNames;
 import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.dataplane.linux.CgroupOwner;
+import dev.flushpoint.dataplane.linux.HostProcess;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -21,57 +21,48 @@ import org.jspecify.annotations.Nullable;
 public final class OutageTask implements Task {
     private static final Duration SCRATCH_PATIENCE = Duration.ofSeconds(30);
 
-    private final OutageSettings order;
-    private final FaultContext setting;
-    private final ScratchServiceSource scratch;
+    private final OutageSettings spec;
+    private final FaultContext context;
+    private final ScratchServices scratch;
     private @Nullable OutageTrial trial;
 
-    public OutageTask(OutageSettings order, FaultContext setting, ScratchServiceSource scratch) {
-        this.order = order;
-        this.setting = setting;
-        this.scratch = scratch;
-        HostProcess process = setting.proxy().process();
-        order.overLimit(setting.longestFault()).ifPresent(why -> {
-            throw new Refusal(Reason.OverLimit, why);
-        });
+    public OutageTask(OutageSettings spec, FaultContext context) {
+        this.spec = spec;
+        this.context = context;
+        scratch = new ScratchServices(
+                context.cluster(),
+                context.config().namespace(),
+                new ScratchNames(context.run().getMetadata().getUid()));
+        HostProcess process = context.proxy().process();
+        Refusal.ifOverLimit(spec.overLimit(context.longestFault()));
         if (!process.name().equals("kube-proxy")) {
             throw new Refusal(
                     Reason.EmbeddedProxy,
                     "kube-proxy is part of the process %s here, whose other work would stop with it. Choose a node where it runs alone."
                             .formatted(process.name()));
         }
-        if (order.action() == OutageAction.Kill
+        if (spec.action() == OutageAction.Kill
                 && CgroupOwner.pod(process.cgroups()).isEmpty()) {
             throw new Refusal(
                     Reason.NoRestarter,
                     "kube-proxy is not a pod on this node, so nothing is known to start it again. Use Pause.");
         }
-        if (setting.proxy().syncPeriod().isEmpty()) {
+        if (context.proxy().syncPeriod().isEmpty()) {
             throw new Refusal(
                     Reason.SyncPeriodUnknown,
                     "kube-proxy does not tell its sync period, which is the objective. Set the chart's kubeProxy.syncPeriod.");
         }
-        new RuleVerifier(setting.proxy(), setting.cluster()).requireSound(setting.families());
+        new RuleVerifier(context.proxy(), context.cluster()).requireInSync(context.families());
     }
 
     @Override
-    public int trials() {
-        return 1;
-    }
-
-    @Override
-    public Duration hold() {
-        return order.length();
-    }
-
-    @Override
-    public boolean covers(String service) {
-        return false;
+    public Duration maxDuration() {
+        return spec.length();
     }
 
     @Override
     public void awaitReady(Runnable meanwhile) {
-        if (!Poll.until(SCRATCH_PATIENCE, () -> {
+        if (!context.clock().until(SCRATCH_PATIENCE, () -> {
             meanwhile.run();
             return scratch.changed().filter(ScratchServiceMonitor::inForce).isPresent();
         })) {
@@ -84,7 +75,10 @@ public final class OutageTask implements Task {
     @Override
     public Injection prepare(Prober probes) {
         return new OutageInjection(
-                order.action(), setting, new ScratchServiceMonitor(scratch), measured -> trial = measured);
+                spec.action(),
+                context,
+                new ScratchServiceMonitor(scratch, context.clock()),
+                measured -> trial = measured);
     }
 
     @Override

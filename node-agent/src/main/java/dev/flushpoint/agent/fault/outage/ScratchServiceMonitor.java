@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.fault.outage;
 
 import dev.flushpoint.agent.probe.ConnectCheck;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Collections;
@@ -14,23 +15,24 @@ import org.jspecify.annotations.Nullable;
 final class ScratchServiceMonitor {
     private static final Duration TIMEOUT = Duration.ofMillis(500);
 
-    private final ScratchServiceSource scratch;
+    private final ScratchServices scratch;
+    private final MonotonicClock clock;
     private final Set<InetSocketAddress> oldBackends;
-    private Optional<ScratchServiceSource.Target> created = Optional.empty();
-    private Optional<ScratchServiceSource.Target> changed = Optional.empty();
+    private Optional<ScratchServices.Target> created = Optional.empty();
+    private Optional<ScratchServices.Target> changed = Optional.empty();
 
     private volatile OptionalLong knownAt = OptionalLong.empty();
     private volatile OptionalLong inForceAt = OptionalLong.empty();
     private volatile @Nullable Boolean unreachable;
     private volatile @Nullable Boolean stale;
 
-    ScratchServiceMonitor(ScratchServiceSource scratch) {
+    ScratchServiceMonitor(ScratchServices scratch, MonotonicClock clock) {
+        this.clock = clock;
         this.scratch = scratch;
-        oldBackends =
-                scratch.changed().map(ScratchServiceSource.Target::backends).orElse(Set.of());
+        oldBackends = scratch.changed().map(ScratchServices.Target::backends).orElse(Set.of());
     }
 
-    static boolean inForce(ScratchServiceSource.Target target) {
+    static boolean inForce(ScratchServices.Target target) {
         return reaches(ConnectCheck.throughRules(target.address(), TIMEOUT), target.backends());
     }
 
@@ -48,7 +50,7 @@ final class ScratchServiceMonitor {
         if (created.isEmpty() || changed.isEmpty() || inForceAt.isPresent()) {
             return;
         }
-        long now = System.nanoTime();
+        long now = clock.now();
         knownAt = OptionalLong.of(knownAt.orElse(now));
         boolean reachable = inForce(created.get());
         ConnectCheck moved = ConnectCheck.throughRules(changed.get().address(), TIMEOUT);

@@ -1,8 +1,8 @@
 package dev.flushpoint.agent.fault.pressure;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.conntrack.Conntrack;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
 import java.util.OptionalLong;
 
 /** What a conntrack table costs, and how this node's was sized. */

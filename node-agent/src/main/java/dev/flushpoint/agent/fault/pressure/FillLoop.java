@@ -1,10 +1,10 @@
 package dev.flushpoint.agent.fault.pressure;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.conntrack.Conntrack;
-import dev.flushpoint.agent.conntrack.ConntrackFiller;
 import dev.flushpoint.api.pressure.PressureSettings;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.conntrack.ConntrackFiller;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -22,8 +22,9 @@ final class FillLoop {
     /** Keeps each step short, so that a stop or a top-up never waits long. */
     private static final int STEP = 8_192;
 
-    private final PressureSettings order;
+    private final PressureSettings spec;
     private final long target;
+    private final MonotonicClock clock;
     private final Runnable onReached;
     private final Thread thread = Thread.ofPlatform().name("filler").daemon().unstarted(this::run);
 
@@ -33,34 +34,35 @@ final class FillLoop {
     private volatile long peak;
     private volatile @Nullable RuntimeException failure;
 
-    FillLoop(PressureSettings order, long target, Runnable onReached) {
-        this.order = order;
+    FillLoop(PressureSettings spec, long target, MonotonicClock clock, Runnable onReached) {
+        this.clock = clock;
+        this.spec = spec;
         this.target = target;
         this.onReached = onReached;
     }
 
     /** @param longest after this it stops by itself, whether or not it reached the level */
     void start(Duration longest) {
-        endAt = System.nanoTime() + longest.toNanos();
+        endAt = clock.now() + longest.toNanos();
         thread.start();
     }
 
     private void run() {
-        try (ConntrackFiller filler = new ConntrackFiller(order.pins())) {
-            long startAt = System.nanoTime();
+        try (ConntrackFiller filler = new ConntrackFiller(spec.pins())) {
+            long startAt = clock.now();
             long startEntries = Conntrack.usage().entries();
             long renewedAt = startAt;
             OptionalInt renewing = OptionalInt.empty();
             while (!stopped && !over()) {
-                boolean behind = topUp(filler, wanted(startEntries, target, Poll.since(startAt), order.rampTime()));
-                if (renewing.isEmpty() && Poll.since(renewedAt).compareTo(RENEWAL) >= 0) {
-                    renewedAt = System.nanoTime();
+                boolean behind = topUp(filler, wanted(startEntries, target, clock.since(startAt), spec.rampTime()));
+                if (renewing.isEmpty() && clock.since(renewedAt).compareTo(RENEWAL) >= 0) {
+                    renewedAt = clock.now();
                     renewing = OptionalInt.of(0);
                 }
                 if (renewing.isPresent()) {
                     renewing = filler.renew(renewing.getAsInt(), STEP, timeout());
                 } else if (!behind) {
-                    Poll.sleep(TICK);
+                    clock.sleep(TICK);
                 }
             }
         } catch (RuntimeException e) {
@@ -75,7 +77,7 @@ final class FillLoop {
         // Real entries come and go, so the exact count may never be seen.
         if (!reached && wanted == target && entries >= target - target / 10_000) {
             reached = true;
-            endAt = System.nanoTime() + Math.min(order.holdTime().toNanos(), endAt - System.nanoTime());
+            endAt = clock.now() + Math.min(spec.holdTime().toNanos(), endAt - clock.now());
             onReached.run();
         }
         filler.add(Math.clamp(wanted - entries, 0, STEP), timeout());
@@ -95,8 +97,8 @@ final class FillLoop {
     private Duration timeout() {
         Duration nextRenewal = RENEWAL.plusMillis(target * 1_000 / RENEWED_A_SECOND);
         Duration left = reached
-                ? Duration.ofNanos(endAt - System.nanoTime())
-                : Collections.max(List.of(order.holdTime(), nextRenewal));
+                ? Duration.ofNanos(endAt - clock.now())
+                : Collections.max(List.of(spec.holdTime(), nextRenewal));
         return Collections.min(List.of(nextRenewal.multipliedBy(2), left)).plus(PAST_THE_END);
     }
 
@@ -106,7 +108,7 @@ final class FillLoop {
         if (cause != null) {
             throw new IllegalStateException("filling the table failed: " + cause.getMessage(), cause);
         }
-        return System.nanoTime() - endAt >= 0;
+        return clock.now() - endAt >= 0;
     }
 
     boolean reached() {

@@ -3,9 +3,6 @@ package dev.flushpoint.agent.fault.pressure;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.agent.Poll;
-import dev.flushpoint.agent.conntrack.Conntrack;
-import dev.flushpoint.agent.conntrack.ConntrackFiller;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.UndoRecord;
@@ -16,16 +13,20 @@ import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.pressure.Period;
 import dev.flushpoint.api.pressure.PressureSettings;
 import dev.flushpoint.api.pressure.PressureTrial;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.conntrack.ConntrackFiller;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The one trial of a pressure, in four periods: the baseline, the climb, the hold and the time after. */
 final class PressureInjection implements Injection {
-    private final PressureSettings order;
+    private final PressureSettings spec;
     private final long target;
     private final Duration longest;
     private final Prober probes;
+    private final MonotonicClock clock;
     private final Consumer<PressureTrial> report;
     private final FillLoop level;
     private final PressureUndo undo = new PressureUndo(ConntrackFiller.MARK);
@@ -50,23 +51,25 @@ final class PressureInjection implements Injection {
     }
 
     PressureInjection(
-            PressureSettings order,
+            PressureSettings spec,
             long target,
             Duration longest,
             Prober probes,
             Conntrack.Losses atPreflight,
+            MonotonicClock clock,
             Consumer<PressureTrial> report) {
-        this.order = order;
+        this.clock = clock;
+        this.spec = spec;
         this.target = target;
         this.longest = longest;
         this.probes = probes;
         this.report = report;
         baseline = new Start(0, 0, atPreflight, probes.window());
-        level = new FillLoop(order, target, () -> hold = now());
+        level = new FillLoop(spec, target, clock, () -> hold = now());
     }
 
     private Start now() {
-        return new Start(System.nanoTime(), Conntrack.usage().entries(), Conntrack.losses(), probes.newWindow());
+        return new Start(clock.now(), Conntrack.usage().entries(), Conntrack.losses(), probes.newWindow());
     }
 
     @Override
@@ -81,10 +84,10 @@ final class PressureInjection implements Injection {
         return "Filling the conntrack table to %d entries (%d%%) with %s ones%s, and holding it there for %s."
                 .formatted(
                         target,
-                        order.fillPercent(),
-                        order.pins() ? "pinned" : "evictable",
-                        order.rampTime().isZero() ? "" : " over " + Durations.format(order.rampTime()),
-                        Durations.format(order.holdTime()));
+                        spec.fillPercent(),
+                        spec.pins() ? "pinned" : "evictable",
+                        spec.rampTime().isZero() ? "" : " over " + Durations.format(spec.rampTime()),
+                        Durations.format(spec.holdTime()));
     }
 
     @Override
@@ -104,7 +107,7 @@ final class PressureInjection implements Injection {
     public String recovered(End end) {
         return "The agent removed its entries in %s."
                 .formatted(Durations.about(
-                        Poll.since(requireNonNull(release).nanoTime).toMillis()));
+                        clock.since(requireNonNull(release).nanoTime).toMillis()));
     }
 
     @Override

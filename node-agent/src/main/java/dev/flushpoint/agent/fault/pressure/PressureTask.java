@@ -1,18 +1,18 @@
 package dev.flushpoint.agent.fault.pressure;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.conntrack.Conntrack;
 import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Task;
-import dev.flushpoint.agent.linux.HostResources;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.proxy.ProxyVersion;
-import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.pressure.PressureReport;
 import dev.flushpoint.api.pressure.PressureSettings;
 import dev.flushpoint.api.pressure.PressureTrial;
 import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.linux.HostResources;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -25,8 +25,9 @@ public final class PressureTask implements Task {
     /** A tenth of the usual speed, so that a busy node still gets its whole hold. */
     private static final long SLOWEST_ENTRIES_A_SECOND = 30_000;
 
-    private final PressureSettings order;
+    private final PressureSettings spec;
     private final Duration hold;
+    private final MonotonicClock clock;
     private final Conntrack.Usage usage = Conntrack.usage();
     private final Conntrack.Losses atPreflight = Conntrack.losses();
     private final long target;
@@ -34,17 +35,16 @@ public final class PressureTask implements Task {
     private final List<String> warnings;
     private @Nullable PressureTrial trial;
 
-    public PressureTask(PressureSettings order, FaultContext setting) {
-        order.overLimit(setting.longestFault()).ifPresent(why -> {
-            throw new Refusal(Reason.OverLimit, why);
-        });
-        this.order = order;
-        target = usage.limit() * order.fillPercent() / 100;
+    public PressureTask(PressureSettings spec, FaultContext context) {
+        Refusal.ifOverLimit(spec.overLimit(context.longestFault()));
+        clock = context.clock();
+        this.spec = spec;
+        target = usage.limit() * spec.fillPercent() / 100;
         ConntrackSizing.check(usage, target, HostResources.availableBytes());
-        Duration wanted = order.rampTime().plus(order.holdTime()).plusSeconds(1 + target / SLOWEST_ENTRIES_A_SECOND);
-        hold = Collections.min(List.of(wanted, setting.longestFault()));
-        sizing = ConntrackSizing.note(usage, setting.proxy().conntrackLimit());
-        boolean loads = Optional.ofNullable(setting.proxy().info().version())
+        Duration wanted = spec.rampTime().plus(spec.holdTime()).plusSeconds(1 + target / SLOWEST_ENTRIES_A_SECOND);
+        hold = Collections.min(List.of(wanted, context.longestFault()));
+        sizing = ConntrackSizing.note(usage, context.proxy().conntrackLimit());
+        boolean loads = Optional.ofNullable(context.proxy().info().version())
                 .flatMap(ProxyVersion::parse)
                 .filter(version -> version.compareTo(LOADS_WHOLE_TABLE) >= 0)
                 .isPresent();
@@ -55,23 +55,23 @@ public final class PressureTask implements Task {
     }
 
     @Override
-    public int trials() {
-        return 1;
+    public boolean chartsConntrack() {
+        return true;
     }
 
     @Override
     public boolean covers(String service) {
-        return order.pins() && order.fillPercent() == 100;
+        return spec.pins() && spec.fillPercent() == 100;
     }
 
     @Override
-    public Duration hold() {
+    public Duration maxDuration() {
         return hold;
     }
 
     @Override
     public Injection prepare(Prober probes) {
-        return new PressureInjection(order, target, hold, probes, atPreflight, measured -> trial = measured);
+        return new PressureInjection(spec, target, hold, probes, atPreflight, clock, measured -> trial = measured);
     }
 
     @Override

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.conntrack.Conntrack;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
 import java.time.Duration;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;

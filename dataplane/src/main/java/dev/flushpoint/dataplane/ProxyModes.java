@@ -1,0 +1,54 @@
+package dev.flushpoint.dataplane;
+
+import dev.flushpoint.dataplane.iptables.Iptables;
+import dev.flushpoint.dataplane.iptables.IptablesMode;
+import dev.flushpoint.dataplane.ipvs.IpvsMode;
+import dev.flushpoint.dataplane.linux.Interfaces;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.Tools;
+import dev.flushpoint.dataplane.nftables.NftablesMode;
+import dev.flushpoint.dataplane.rules.ProxyMode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Every proxy mode, as seen through one kube-proxy's tools. */
+public record ProxyModes(Tools tools) {
+    /** @param name as kube-proxy's /proxyMode gives it */
+    public ProxyMode named(String name) {
+        return switch (name) {
+            case "iptables" -> IptablesMode.detect(tools);
+            case "nftables" -> new NftablesMode(tools);
+            case "ipvs" -> new IpvsMode(IptablesMode.detect(tools));
+            default -> throw new IllegalArgumentException("'" + name + "' is not a proxy mode");
+        };
+    }
+
+    /** Describes the Service rules that an earlier kube-proxy left in another mode or backend. They may still take traffic. */
+    public List<String> leftovers(ProxyMode active, Set<IpFamily> families) {
+        List<String> found = new ArrayList<>();
+        otherBackends(active, families)
+                .forEach(backend -> found.add("iptables-" + backend + " holds a KUBE-SERVICES chain"));
+        families.stream()
+                .sorted()
+                .map(new NftablesMode(tools)::open)
+                .filter(table -> !(active instanceof NftablesMode) && table.exists())
+                .forEach(table -> found.add("nftables holds a table " + table.table()));
+        if (!(active instanceof IpvsMode)
+                && Interfaces.index(IpvsMode.INTERFACE).isPresent()) {
+            found.add("the interface " + IpvsMode.INTERFACE + " exists");
+        }
+        return found;
+    }
+
+    /** The iptables backends that hold Service rules although the active mode does not write to them. */
+    public List<String> otherBackends(ProxyMode active, Set<IpFamily> families) {
+        return Stream.of(Iptables.Backend.values())
+                .filter(backend -> !active.iptablesBackend().equals(Optional.of(backend.name()))
+                        && families.stream().anyMatch(family -> new Iptables(tools, family, backend).holdsServices()))
+                .map(Enum::name)
+                .toList();
+    }
+}

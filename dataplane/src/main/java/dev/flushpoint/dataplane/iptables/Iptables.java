@@ -1,0 +1,81 @@
+package dev.flushpoint.dataplane.iptables;
+
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.linux.Tools;
+import dev.flushpoint.dataplane.rules.Dataplane;
+import dev.flushpoint.dataplane.rules.RuleChange;
+import dev.flushpoint.dataplane.rules.RuleParseException;
+import dev.flushpoint.dataplane.rules.Snapshot;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** kube-proxy's iptables rules for one family. */
+public record Iptables(Tools tools, IpFamily family, Iptables.Backend backend) implements Dataplane {
+    /** The mangle canary is the one that kube-proxy polls, so it goes last. */
+    static final List<String> TABLES = List.of("nat", "filter", "mangle");
+
+    /** The kernel interface that the iptables tools write to. */
+    public enum Backend {
+        nft,
+        legacy
+    }
+
+    /** Whether a chain is kube-proxy's and carries traffic. */
+    public static boolean carriesServices(String table, String chain) {
+        return !chain.equals(Ownership.CANARY) && Ownership.owned(new Table(table, Map.of()), chain);
+    }
+
+    /** Whether this backend holds Service rules. False where its tool is missing. */
+    public boolean holdsServices() {
+        String prefix = family == IpFamily.IPv4 ? "ip" : "ip6";
+        try {
+            // Naming a table to the legacy tool would create it.
+            return (backend == Iptables.Backend.nft
+                            || Files.readAllLines(Path.of("/proc/net/" + prefix + "_tables_names"))
+                                    .contains("nat"))
+                    && tools.run(prefix + "tables-" + backend + "-save", "-t", "nat")
+                            .contains("\n-A KUBE-SERVICES ");
+        } catch (IOException | SystemException unavailable) {
+            return false;
+        }
+    }
+
+    @Override
+    public Snapshot read() {
+        return load(TABLES.stream().map(this::dump).collect(Collectors.joining()));
+    }
+
+    @Override
+    public Snapshot load(String text) {
+        return new IptablesSnapshot(this, text);
+    }
+
+    private String dump(String table) {
+        return tools.run(tool("save"), "-t", table);
+    }
+
+    Table read(String table) {
+        String dump = dump(table);
+        return Optional.ofNullable(Table.parse(dump).get(table))
+                .orElseThrow(() -> new RuleParseException("the " + table + " table", dump));
+    }
+
+    RuleChange edit(Table from, Table to) {
+        RestoreScript script = new RestoreScript(from, to);
+        return script.isEmpty()
+                ? RuleChange.NONE
+                : RuleChange.of(
+                        script.summary(family),
+                        () -> tools.run(List.of(tool("restore"), "--wait=5", "--noflush"), script.text(backend)));
+    }
+
+    private String tool(String verb) {
+        return (family == IpFamily.IPv4 ? "iptables-" : "ip6tables-") + verb;
+    }
+}

@@ -1,0 +1,158 @@
+package dev.flushpoint.dataplane.iptables;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableMap;
+import dev.flushpoint.dataplane.rules.Chains;
+import dev.flushpoint.dataplane.rules.FlushScope;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.RuleChange;
+import dev.flushpoint.dataplane.rules.RuleParseException;
+import dev.flushpoint.dataplane.rules.RulePath;
+import dev.flushpoint.dataplane.rules.Snapshot;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** The nat, filter and mangle tables at one moment. */
+final class IptablesSnapshot implements Snapshot {
+    private static final Map<String, String> NAT_HOOKS = ImmutableMap.of(
+            "PREROUTING", "KUBE-SERVICES", "OUTPUT", "KUBE-SERVICES", "POSTROUTING", "KUBE-POSTROUTING");
+
+    /** The only one in the filter table that every version and mode has. */
+    private static final Map<String, String> FILTER_HOOKS = Map.of("FORWARD", "KUBE-FORWARD");
+
+    private final Iptables iptables;
+    private final String text;
+    private final Map<String, Table> tables;
+
+    IptablesSnapshot(Iptables iptables, String text) {
+        this.iptables = iptables;
+        this.text = text;
+        this.tables = Table.parse(text);
+        if (!tables.keySet().containsAll(Iptables.TABLES)) {
+            throw new RuleParseException(
+                    "the tables " + Iptables.TABLES, tables.keySet().toString());
+        }
+    }
+
+    private Table named(String name) {
+        return requireNonNull(tables.get(name));
+    }
+
+    @Override
+    public String text() {
+        return text;
+    }
+
+    @Override
+    public KernelRoutes table() {
+        Table nat = named("nat");
+        Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
+        addRoutes(nat, "KUBE-SERVICES", false, routes);
+        if (nat.rules("KUBE-SERVICES").stream().anyMatch(rule -> rule.target().equals("KUBE-NODEPORTS"))) {
+            addRoutes(nat, "KUBE-NODEPORTS", true, routes);
+        }
+        Stream<KernelRoutes.Hook> missing =
+                Stream.concat(missingHooks(nat, NAT_HOOKS), missingHooks(named("filter"), FILTER_HOOKS));
+        return new KernelRoutes(iptables.family(), routes, missing.toList());
+    }
+
+    private static Stream<KernelRoutes.Hook> missingHooks(Table table, Map<String, String> hooks) {
+        return hooks.entrySet().stream()
+                .filter(hook -> table.rules(hook.getValue()).isEmpty()
+                        || table.rules(hook.getKey()).stream()
+                                .noneMatch(rule -> Ownership.hook(table, rule)
+                                        && rule.target().equals(hook.getValue())))
+                .map(hook -> new KernelRoutes.Hook(
+                        table.name() + " " + hook.getKey(), table.name().equals("nat")));
+    }
+
+    private void addRoutes(
+            Table nat, String dispatch, boolean nodePorts, Map<Frontend, Set<InetSocketAddress>> routes) {
+        for (Rule rule : nat.rules(dispatch)) {
+            if (Ownership.perService(nat, rule.target())) {
+                Frontend frontend = rule.frontend(iptables.family(), nodePorts)
+                        .orElseThrow(() -> new RuleParseException("a Service's port", rule.text()));
+                Chains.reachable(
+                                List.of(rule.target()),
+                                chain -> nat.rules(chain).stream().map(Rule::target))
+                        .stream()
+                        .flatMap(chain -> nat.rules(chain).stream())
+                        .flatMap(each -> each.option("--to-destination").stream())
+                        .forEach(backend -> routes.computeIfAbsent(frontend, _ -> new HashSet<>())
+                                .add(Frontend.backend(backend)));
+            }
+        }
+    }
+
+    @Override
+    public RulePath trace(Frontend frontend) {
+        NatPathFinder walk = new NatPathFinder(named("nat"), iptables.family(), new RulePath());
+        if (walk.enter()) {
+            walk.follow(frontend);
+        }
+        return walk.trace();
+    }
+
+    @Override
+    public RuleChange flush(FlushScope scope) {
+        return eachTable(table -> iptables.edit(table, TableEdits.flushed(table, iptables.family(), scope)));
+    }
+
+    @Override
+    public RuleChange repair(FlushScope scope) {
+        return eachTable(before -> {
+            Table left = TableEdits.flushed(before, iptables.family(), scope);
+            return left.equals(before) ? RuleChange.NONE : merge(before, now -> TableEdits.repaired(before, left, now));
+        });
+    }
+
+    @Override
+    public RuleChange restore() {
+        return eachTable(before -> merge(before, now -> TableEdits.restored(before, now)));
+    }
+
+    @Override
+    public boolean wiped() {
+        return !named("mangle").chains().containsKey(Ownership.CANARY);
+    }
+
+    @Override
+    public RuleChange reorder() {
+        return eachTable(before -> merge(before, now -> TableEdits.reordered(before, now)));
+    }
+
+    @Override
+    public boolean lacksCanaries() {
+        return tables.values().stream().anyMatch(table -> !table.chains().containsKey(Ownership.CANARY));
+    }
+
+    @Override
+    public RuleChange provokeFullSync(Set<Frontend> lever) {
+        return eachTable(table -> {
+            Table without = table.copy();
+            without.chains().remove(Ownership.CANARY);
+            return iptables.edit(table, without);
+        });
+    }
+
+    private RuleChange merge(Table before, UnaryOperator<Table> wanted) {
+        return RuleChange.deferringFailure(() -> {
+            Table now = iptables.read(before.name());
+            return iptables.edit(now, wanted.apply(now));
+        });
+    }
+
+    private RuleChange eachTable(Function<Table, RuleChange> edit) {
+        return RuleChange.all(
+                Iptables.TABLES.stream().map(this::named).map(edit).toList());
+    }
+}

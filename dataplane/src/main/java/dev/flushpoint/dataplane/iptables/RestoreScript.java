@@ -1,0 +1,107 @@
+package dev.flushpoint.dataplane.iptables;
+
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.RuleChange;
+import java.util.List;
+import java.util.StringJoiner;
+
+/**
+ * The input for {@code iptables-restore --noflush} that turns one state of a table into another. It writes only
+ * kube-proxy's chains and hooks: a foreign rule that went through a dump could come back changed (kubernetes#112477).
+ */
+final class RestoreScript {
+    private static final int MANY_CHAINS = 200;
+
+    private final Table from;
+    private final Table to;
+    private final StringBuilder declarations = new StringBuilder();
+    private final StringBuilder commands = new StringBuilder();
+    private int written;
+    private long rules;
+    private long chains;
+
+    RestoreScript(Table from, Table to) {
+        this.from = from;
+        this.to = to;
+        to.chains().forEach((chain, wanted) -> {
+            if (Table.builtIn(chain)) {
+                moveHooks(chain);
+            } else if (!wanted.equals(from.chains().get(chain))) {
+                write(chain);
+            }
+        });
+        for (String chain : from.chains().keySet()) {
+            if (!to.chains().containsKey(chain)) {
+                write(chain);
+                commands.append("-X ").append(chain).append('\n');
+            }
+        }
+    }
+
+    /** Declaring a chain creates it or empties it. */
+    private void write(String chain) {
+        if (!Ownership.owned(from, chain)) {
+            throw new IllegalStateException("Refusing to write " + chain + ", which is not kube-proxy's");
+        }
+        declarations.append(':').append(chain).append(" - [0:0]\n");
+        to.rules(chain)
+                .forEach(rule -> commands.append("-A ")
+                        .append(chain)
+                        .append(' ')
+                        .append(rule.text())
+                        .append('\n'));
+        written++;
+        rules += Math.abs(to.rules(chain).size() - from.rules(chain).size());
+        chains += from.chains().containsKey(chain) == to.chains().containsKey(chain) ? 0 : 1;
+    }
+
+    private void moveHooks(String chain) {
+        List<Rule> wanted = to.rules(chain);
+        if (wanted.equals(from.rules(chain))) {
+            return;
+        }
+        for (Rule rule : from.rules(chain)) {
+            if (Ownership.hook(from, rule)) {
+                commands.append("-D ")
+                        .append(chain)
+                        .append(' ')
+                        .append(rule.text())
+                        .append('\n');
+            }
+        }
+        for (int i = 0; i < wanted.size(); i++) {
+            if (Ownership.hook(to, wanted.get(i))) {
+                commands.append("-I ")
+                        .append(chain)
+                        .append(' ')
+                        .append(i + 1)
+                        .append(' ')
+                        .append(wanted.get(i).text())
+                        .append('\n');
+            }
+        }
+        rules += Math.abs(wanted.size() - from.rules(chain).size());
+    }
+
+    boolean isEmpty() {
+        return declarations.isEmpty() && commands.isEmpty();
+    }
+
+    String summary(IpFamily family) {
+        StringJoiner what = new StringJoiner(" and ");
+        if (rules > 0 || chains == 0) {
+            what.add(RuleChange.count(rules, "rule"));
+        }
+        if (chains > 0) {
+            what.add(RuleChange.count(chains, "chain"));
+        }
+        return what + " in the " + family + " " + to.name() + " table";
+    }
+
+    String text(Iptables.Backend backend) {
+        // A listing makes iptables-nft load the table once, instead of looking each chain up: ten times faster at
+        // scale.
+        String preload = backend == Iptables.Backend.nft && written > MANY_CHAINS ? "-S\n" : "";
+        return "*" + to.name() + "\n" + preload + declarations + commands + "COMMIT\n";
+    }
+}

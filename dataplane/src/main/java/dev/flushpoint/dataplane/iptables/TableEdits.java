@@ -1,0 +1,167 @@
+package dev.flushpoint.dataplane.iptables;
+
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.Chains;
+import dev.flushpoint.dataplane.rules.FlushScope;
+import io.fabric8.kubernetes.api.model.Service;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** Works out what a table should hold after a flush or a repair. Nothing here touches the kernel. */
+final class TableEdits {
+    private TableEdits() {}
+
+    static Table flushed(Table before, IpFamily family, FlushScope scope) {
+        Table after = before.copy();
+        boolean nat = before.name().equals("nat");
+        switch (scope.kind()) {
+            case Service -> {
+                if (nat) {
+                    removeRules(
+                            after,
+                            "KUBE-SERVICES",
+                            rule -> rule.frontend(family, false)
+                                    .filter(scope.frontends()::contains)
+                                    .isPresent());
+                    removeRules(
+                            after,
+                            "KUBE-NODEPORTS",
+                            rule -> rule.frontend(family, true)
+                                    .filter(scope.frontends()::contains)
+                                    .isPresent());
+                }
+            }
+            case Hooks -> removeHooks(after);
+            case Rules, Filter -> {
+                if (before.name().equals(scope.kind() == FlushScope.Kind.Rules ? "nat" : "filter")) {
+                    empty(after);
+                }
+            }
+            case Everything -> {
+                empty(after);
+                Set<String> stillUsed = after.chains().values().stream()
+                        .flatMap(List::stream)
+                        .map(Rule::target)
+                        .collect(Collectors.toSet());
+                after.chains().keySet().removeIf(chain -> Ownership.owned(after, chain) && !stillUsed.contains(chain));
+            }
+        }
+        return after;
+    }
+
+    private static void empty(Table table) {
+        removeHooks(table);
+        table.chains().replaceAll((chain, rules) -> Ownership.owned(table, chain) ? List.of() : rules);
+    }
+
+    private static void removeHooks(Table table) {
+        table.chains().keySet().stream()
+                .filter(Table::builtIn)
+                .toList()
+                .forEach(chain -> removeRules(table, chain, rule -> Ownership.hook(table, rule)));
+    }
+
+    private static void removeRules(Table table, String chain, Predicate<Rule> doomed) {
+        table.chains()
+                .computeIfPresent(
+                        chain,
+                        (_, rules) -> rules.stream().filter(doomed.negate()).toList());
+    }
+
+    /**
+     * A three-way merge of the table before the flush, as the flush left it, and now. The canaries stay away: kube-proxy
+     * must miss them, do its full sync and make them itself.
+     */
+    static Table repaired(Table before, Table left, Table now) {
+        Table wanted = now.copy();
+        List<String> shared = before.chains().keySet().stream()
+                .filter(chain -> Ownership.shared(before, chain))
+                .toList();
+        boolean rewritten = shared.stream()
+                .anyMatch(chain ->
+                        !now.rules(chain).isEmpty() && !now.rules(chain).equals(left.rules(chain)));
+        for (String chain : shared) {
+            // No sync leaves this one empty, so it was flushed on its own.
+            boolean flushedAlone = before.name().equals("nat")
+                    && chain.equals("KUBE-SERVICES")
+                    && now.rules(chain).isEmpty();
+            if ((!rewritten || flushedAlone) && !before.rules(chain).equals(left.rules(chain))) {
+                wanted.chains().put(chain, before.rules(chain));
+            }
+            wanted.chains().putIfAbsent(chain, before.rules(chain));
+        }
+        // Only chains that are still led to are refilled, which leaves out endpoints that kube-proxy has dropped.
+        Chains.reachable(shared, chain -> {
+            if (Ownership.perService(before, chain)
+                    && wanted.rules(chain).isEmpty()
+                    && !before.rules(chain).isEmpty()) {
+                wanted.chains().put(chain, before.rules(chain));
+            }
+            return wanted.rules(chain).stream().map(Rule::target).filter(target -> Ownership.owned(before, target));
+        });
+        return withLostHooks(before, now, wanted);
+    }
+
+    /** Every chain of kube-proxy's as it was, except the canary. */
+    static Table restored(Table before, Table now) {
+        Table wanted = now.copy();
+        before.chains().forEach((chain, rules) -> {
+            if (Ownership.owned(before, chain) && !chain.equals(Ownership.CANARY)) {
+                wanted.chains().put(chain, rules);
+            }
+        });
+        return withLostHooks(before, now, wanted);
+    }
+
+    private static Table withLostHooks(Table before, Table now, Table wanted) {
+        for (String chain : before.chains().keySet()) {
+            if (Table.builtIn(chain)
+                    && before.rules(chain).stream()
+                            .anyMatch(rule -> Ownership.hook(before, rule)
+                                    && !now.rules(chain).contains(rule))) {
+                wanted.chains().put(chain, withHooksInPlace(before, now, chain));
+            }
+        }
+        return wanted;
+    }
+
+    /** kube-proxy puts a hook that it makes anew first, ahead of rules that other owners had placed before it. */
+    static Table reordered(Table before, Table now) {
+        Table wanted = now.copy();
+        wanted.chains()
+                .replaceAll((chain, rules) -> Table.builtIn(chain) ? withHooksInPlace(before, now, chain) : rules);
+        return wanted;
+    }
+
+    /**
+     * The chain as it is now, with each hook behind the rules that came before it. A hook that is there already stays
+     * where it is, so a rule that someone has put ahead of it since stays ahead.
+     */
+    private static List<Rule> withHooksInPlace(Table before, Table now, String chain) {
+        List<Rule> old = before.rules(chain);
+        List<Rule> rules = new ArrayList<>(now.rules(chain));
+        for (int i = 0; i < old.size(); i++) {
+            Rule hook = old.get(i);
+            if (Ownership.hook(before, hook) && rules.indexOf(hook) < endOf(old.subList(0, i), rules)) {
+                rules.remove(hook);
+                int earliest = endOf(old.subList(0, i), rules);
+                rules.add(
+                        old.subList(i + 1, old.size()).stream()
+                                .mapToInt(rules::indexOf)
+                                .filter(at -> at >= earliest)
+                                .min()
+                                .orElse(earliest),
+                        hook);
+            }
+        }
+        return rules;
+    }
+
+    /** The place just after the last of these rules that is still in the chain. */
+    private static int endOf(List<Rule> earlier, List<Rule> chain) {
+        return earlier.stream().mapToInt(chain::indexOf).max().orElse(-1) + 1;
+    }
+}

@@ -1,0 +1,186 @@
+package dev.flushpoint.dataplane.ipvs;
+
+import com.google.common.base.Suppliers;
+import dev.flushpoint.dataplane.rules.FlushScope;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.RuleChange;
+import dev.flushpoint.dataplane.rules.RulePath;
+import dev.flushpoint.dataplane.rules.Snapshot;
+import io.fabric8.kubernetes.api.model.Service;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** IPVS mode's state at one moment. */
+final class IpvsSnapshot implements Snapshot {
+    private static final int PERSISTENT = 1;
+
+    private final Ipvs ipvs;
+    private final Ipvs.State state;
+    private final Snapshot rules;
+
+    IpvsSnapshot(Ipvs ipvs, Ipvs.State state) {
+        this.ipvs = ipvs;
+        this.state = state;
+        this.rules = ipvs.iptables().load(state.iptables());
+    }
+
+    @Override
+    public String text() {
+        return Ipvs.text(state);
+    }
+
+    @Override
+    public KernelRoutes table() {
+        Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
+        for (VirtualServer server : state.servers()) {
+            // Without its address on the dummy interface, a pod's packets never reach a ClusterIP's server.
+            if (!state.sets().isClusterIp(server.key()) || state.addresses().contains(server.address())) {
+                server.reals().stream()
+                        .filter(real -> real.weight() > 0)
+                        .forEach(real -> routes.computeIfAbsent(frontend(server), _ -> new HashSet<>())
+                                .add(new InetSocketAddress(real.address(), real.port())));
+            }
+        }
+        return new KernelRoutes(ipvs.family(), routes, rules.table().missingHooks());
+    }
+
+    /** The shares are the weights'. A scheduler other than round robin reaches them only on average. */
+    @Override
+    public RulePath trace(Frontend frontend) {
+        RulePath trace = new RulePath();
+        Optional<VirtualServer> found = state.servers().stream()
+                .filter(server -> frontend(server).equals(frontend))
+                .findFirst();
+        trace.step("hook IPVS input");
+        trace.step(found.map(server -> "virtual server %s (%s)".formatted(server.key(), server.scheduler()))
+                .orElse("there is no virtual server for it"));
+        found.ifPresent(server -> {
+            double total = server.reals().stream()
+                    .mapToInt(VirtualServer.RealServer::weight)
+                    .sum();
+            server.reals().stream()
+                    .filter(real -> real.weight() > 0)
+                    .forEach(real ->
+                            trace.backend(new InetSocketAddress(real.address(), real.port()), real.weight() / total));
+            if ((server.flags() & PERSISTENT) != 0) {
+                trace.affinity();
+            }
+            if (state.sets().isClusterIp(server.key())) {
+                state.iptables()
+                        .lines()
+                        .filter(rule -> rule.contains("CLUSTER-IP dst,dst") && rule.endsWith("KUBE-MARK-MASQ"))
+                        .forEach(rule -> trace.masquerade(!rule.contains("! -")));
+            } else if (!state.sets().keepsSource(server.key())) {
+                trace.masquerade(true);
+            }
+        });
+        return trace;
+    }
+
+    private Frontend frontend(VirtualServer server) {
+        return state.sets().frontendOf(server.key()).orElseThrow();
+    }
+
+    private List<VirtualServer> serversIn(FlushScope scope) {
+        return state.servers().stream()
+                .filter(server -> scope.kind() != FlushScope.Kind.Service
+                        || scope.frontends().contains(frontend(server)))
+                .toList();
+    }
+
+    /** The servers go first and come back last, so that none is ever open without its source-range rules. */
+    @Override
+    public RuleChange flush(FlushScope scope) {
+        return switch (scope.kind()) {
+            case Hooks, Filter -> rules.flush(scope);
+            case Service, Rules -> ipvs.editServers(serversIn(scope), IpvsSocket::delete);
+            case Everything ->
+                RuleChange.all(List.of(
+                        ipvs.editServers(state.servers(), IpvsSocket::delete),
+                        ipvs.editAddresses(state.addresses(), DummyInterface::remove),
+                        rules.flush(scope),
+                        ipvs.editSets(state.sets(), state.sets().flushScript())));
+        };
+    }
+
+    @Override
+    public RuleChange repair(FlushScope scope) {
+        return switch (scope.kind()) {
+            case Hooks, Filter -> rules.repair(scope);
+            case Service, Rules -> addServers(scope, Suppliers.memoize(ipvs::sets), _ -> true);
+            case Everything -> repairEverything(scope);
+        };
+    }
+
+    private RuleChange repairEverything(FlushScope scope) {
+        IpSets now = ipvs.sets();
+        // A sync writes the servers before the sets, so while no server is back the sets are not kube-proxy's latest
+        // word.
+        boolean unsynced = now.entryCount() == 0
+                || Collections.disjoint(
+                        ipvs.serverKeys(),
+                        state.servers().stream().map(VirtualServer::key).toList());
+        boolean refill = unsynced && !now.equals(state.sets());
+        IpSets wanted = refill ? state.sets() : now;
+        Set<InetAddress> addresses = state.servers().stream()
+                .filter(server -> wanted.frontendOf(server.key()).isPresent())
+                .map(VirtualServer::address)
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+        addresses.retainAll(state.addresses());
+        addresses.removeAll(ipvs.dummy().read().bound());
+        // A server with source ranges comes back only if the rules that enforce them did.
+        RuleChange guarded = RuleChange.all(List.of(
+                refill ? ipvs.editSets(state.sets(), state.sets().restoreScript(now)) : RuleChange.NONE,
+                rules.repair(scope),
+                addServers(scope, () -> wanted, state.sets()::hasSourceRanges)));
+        return RuleChange.all(List.of(
+                guarded.inOrder(),
+                ipvs.editAddresses(addresses, DummyInterface::add),
+                addServers(scope, () -> wanted, server -> !state.sets().hasSourceRanges(server))));
+    }
+
+    /** A server that has left the sets belongs to a Service that kube-proxy has dropped. */
+    private RuleChange addServers(FlushScope scope, Supplier<IpSets> wanted, Predicate<Frontend> which) {
+        Set<Frontend> there = ipvs.serverKeys();
+        return ipvs.editServers(
+                serversIn(scope).stream()
+                        .filter(server -> which.test(server.key())
+                                && !there.contains(server.key())
+                                && wanted.get().frontendOf(server.key()).isPresent())
+                        .toList(),
+                IpvsSocket::add);
+    }
+
+    /** In this order, no server is ever open without its source-range rules. */
+    @Override
+    public RuleChange restore() {
+        return RuleChange.all(List.of(
+                ipvs.editSets(state.sets(), state.sets().restoreScript(ipvs.sets())),
+                rules.restore(),
+                ipvs.editAddresses(state.addresses(), DummyInterface::add),
+                ipvs.editServers(state.servers(), IpvsSocket::add)));
+    }
+
+    @Override
+    public RuleChange reorder() {
+        return rules.reorder();
+    }
+
+    /** Every sync is a full one, so the lever's change is enough. */
+    @Override
+    public RuleChange provokeFullSync(Set<Frontend> lever) {
+        return RuleChange.NONE;
+    }
+}

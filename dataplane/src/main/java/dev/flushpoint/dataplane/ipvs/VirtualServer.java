@@ -1,0 +1,27 @@
+package dev.flushpoint.dataplane.ipvs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.dataplane.rules.Frontend;
+import java.net.InetAddress;
+import java.util.List;
+
+/**
+ * One IPVS service, with all that is needed to make it again.
+ *
+ * @param flags persistence and the scheduler's options, as the kernel has them
+ * @param timeout the persistence timeout in seconds
+ */
+record VirtualServer(Frontend key, String scheduler, int flags, int timeout, int netmask, List<RealServer> reals) {
+
+    /** @param weight 0 while kube-proxy drains it */
+    record RealServer(InetAddress address, int port, int method, int weight, int upperThreshold, int lowerThreshold) {}
+
+    InetAddress address() {
+        return requireNonNull(key.address());
+    }
+
+    VirtualServer with(List<RealServer> servers) {
+        return new VirtualServer(key, scheduler, flags, timeout, netmask, servers);
+    }
+}

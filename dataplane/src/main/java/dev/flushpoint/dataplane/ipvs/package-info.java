@@ -1,0 +1,5 @@
+/** kube-proxy's IPVS mode: virtual servers, ipsets, the dummy interface's addresses, and some iptables. */
+@NullMarked
+package dev.flushpoint.dataplane.ipvs;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,184 @@
+package dev.flushpoint.dataplane.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Ascii;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Runs the tools of another process: found on its PATH, in its file system. Another version of iptables or nft could
+ * corrupt its rules.
+ *
+ * <p>Those are another container's binaries, so they get no more than that process has: at most CAP_NET_ADMIN and
+ * CAP_NET_RAW, none of the agent's files or environment, and only its view of other processes. The file system is held open,
+ * so the tools keep working for a while after their owner has died.
+ */
+public final class ContainerTools implements Tools, AutoCloseable {
+    private static final long CAP_NET_RAW = 1L << 13;
+    private static final int CLONE_FS = 0x200;
+    private static final int CLONE_NEWNS = 0x20000;
+    private static final int CLONE_NEWIPC = 0x8000000;
+    private static final int CLONE_NEWPID = 0x20000000;
+    private static final int PR_CAPBSET_DROP = 24;
+    private static final int PR_SET_NO_NEW_PRIVS = 38;
+    private static final int CAPABILITY_VERSION_3 = 0x20080522;
+    private static final int EINVAL = 22;
+    private static final int SIGKILL = 9;
+    private static final int P_PID = 1;
+    private static final int WEXITED_WNOWAIT = 0x1000004;
+    private static final int STRUCT_SPACE = 256;
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private final HostProcess owner;
+    private final int mounts;
+    private final int processes;
+    private final int root;
+    private final long capabilities;
+    private final String path;
+    private boolean closed;
+
+    public ContainerTools(HostProcess owner) {
+        capabilities = owner.capabilities() & (HostProcess.CAP_NET_ADMIN | CAP_NET_RAW);
+        path = owner.environment("PATH").orElse("/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+        this.owner = owner;
+        mounts = Libc.openToRead(owner.file("ns/mnt"));
+        processes = Libc.openToRead(owner.file("ns/pid"));
+        root = Libc.openToRead(owner.file("root"));
+        if (!owner.alive()) {
+            close();
+            throw new SystemException("process " + owner.pid() + " ended while it was being inspected");
+        }
+    }
+
+    @Override
+    public String run(List<String> command, String input) {
+        try (MemoryFile in = new MemoryFile();
+                MemoryFile out = new MemoryFile();
+                MemoryFile errors = new MemoryFile()) {
+            Files.writeString(in.path(), input);
+            int status = execute(command, List.of(in, out, errors));
+            if (status != 0) {
+                String how = (status & 0x7f) == 0
+                        ? "exited with " + (status >> 8)
+                        : "was ended by signal " + (status & 0x7f);
+                String said = Ascii.truncate(errors.text().strip().replaceAll("\\s+", " "), 400, "...");
+                throw new SystemException("%s %s: %s".formatted(command.getFirst(), how, said));
+            }
+            return out.text();
+        } catch (IOException e) {
+            throw new SystemException("run " + command.getFirst(), e);
+        }
+    }
+
+    /** Namespaces and capabilities belong to a thread, so each tool is started by a thread that is then thrown away. */
+    private int execute(List<String> command, List<MemoryFile> streams) {
+        CompletableFuture<Integer> started = new CompletableFuture<>();
+        CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        int pid;
+        synchronized (this) {
+            if (closed) {
+                throw new SystemException("kube-proxy's tools are no longer held");
+            }
+            Thread.ofPlatform().name("tool").daemon().start(() -> launch(command, streams, started, ended));
+            pid = started.join();
+        }
+        if (pid < 0) {
+            throw new SystemException("start " + command.getFirst(), -pid);
+        }
+        if (!ended.completeOnTimeout(false, PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                .join()) {
+            Libc.KILL.call(pid, SIGKILL);
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment status = arena.allocate(JAVA_INT);
+            Libc.WAITPID.call(pid, status.address(), 0);
+            return status.get(JAVA_INT, 0);
+        }
+    }
+
+    private void launch(
+            List<String> command,
+            List<MemoryFile> streams,
+            CompletableFuture<Integer> started,
+            CompletableFuture<Boolean> ended) {
+        try (Arena arena = Arena.ofConfined()) {
+            confine(arena);
+            int pid = Spawn.start(locate(command.getFirst()), command, List.of("PATH=" + path, "LC_ALL=C"), streams);
+            started.complete(pid);
+            // Left unreaped, so that the id stays the tool's for as long as the caller might kill it.
+            Libc.WAITID.call(P_PID, pid, arena.allocate(STRUCT_SPACE).address(), WEXITED_WNOWAIT);
+        } catch (SystemException e) {
+            started.complete(-e.errno());
+        } finally {
+            started.complete(-EINVAL);
+            ended.complete(true);
+        }
+    }
+
+    private void confine(Arena arena) {
+        // The agent's own classes cannot be loaded from the other file system, so those needed later are loaded now.
+        requireNonNull(SystemException.class);
+        requireNonNull(Spawn.class);
+        // Some versions of nft need /proc/self, which only the owner's PID namespace has. That ends with the owner.
+        if (owner.alive()) {
+            Libc.SETNS.call(processes, CLONE_NEWPID);
+        } else {
+            Libc.UNSHARE.call(CLONE_NEWPID);
+        }
+        Libc.UNSHARE.call(CLONE_FS | CLONE_NEWIPC);
+        Libc.SETNS.call(mounts, CLONE_NEWNS);
+        Libc.FCHDIR.call(root);
+        Libc.CHROOT.call(arena.allocateFrom(".").address());
+        for (int capability = 0; capability < Long.SIZE; capability++) {
+            if ((capabilities & (1L << capability)) == 0 && !drop(capability)) {
+                break;
+            }
+        }
+        int kept = (int) capabilities;
+        Libc.CAPSET.call(
+                arena.allocateFrom(JAVA_INT, CAPABILITY_VERSION_3, 0).address(),
+                arena.allocateFrom(JAVA_INT, kept, kept, 0, 0, 0, 0).address());
+        Libc.PRCTL.call(PR_SET_NO_NEW_PRIVS, 1);
+    }
+
+    /** False once past the last capability that this kernel knows. */
+    private static boolean drop(int capability) {
+        try {
+            Libc.PRCTL.call(PR_CAPBSET_DROP, capability);
+            return true;
+        } catch (SystemException e) {
+            if (e.errno() != EINVAL) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    private String locate(String tool) {
+        for (String folder : path.split(":", -1)) {
+            if (folder.startsWith("/") && Files.isExecutable(Path.of(folder, tool))) {
+                return folder + "/" + tool;
+            }
+        }
+        throw new SystemException(tool, SystemException.ENOENT);
+    }
+
+    @Override
+    public synchronized void close() {
+        if (!closed) {
+            closed = true;
+            Libc.CLOSE.call(mounts);
+            Libc.CLOSE.call(processes);
+            Libc.CLOSE.call(root);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package dev.flushpoint.dataplane.linux;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+
+/** Starts a program from the calling thread, whose namespaces and capabilities it inherits. No shell is involved. */
+final class Spawn {
+    private static final int STRUCT_SPACE = 256;
+
+    private Spawn() {}
+
+    /** Returns the child's id. It gets no descriptor but the three streams. */
+    static int start(String program, List<String> words, List<String> environment, List<MemoryFile> streams) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment pid = arena.allocate(JAVA_INT);
+            long actions = arena.allocate(STRUCT_SPACE, Long.BYTES).address();
+            Libc.POSIX_SPAWN_FILE_ACTIONS_INIT.call(actions);
+            try {
+                for (int stream = 0; stream < streams.size(); stream++) {
+                    Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.call(
+                            actions, streams.get(stream).descriptor(), stream);
+                }
+                int error = Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCLOSEFROM_NP.call(actions, streams.size());
+                if (error == 0) {
+                    error = Libc.POSIX_SPAWN.call(
+                            pid.address(),
+                            arena.allocateFrom(program).address(),
+                            actions,
+                            0,
+                            strings(arena, words),
+                            strings(arena, environment));
+                }
+                if (error != 0) {
+                    throw new SystemException("posix_spawn", error);
+                }
+                return pid.get(JAVA_INT, 0);
+            } finally {
+                Libc.POSIX_SPAWN_FILE_ACTIONS_DESTROY.call(actions);
+            }
+        }
+    }
+
+    private static long strings(Arena arena, List<String> strings) {
+        MemorySegment pointers = arena.allocate(ADDRESS, strings.size() + 1L);
+        for (int i = 0; i < strings.size(); i++) {
+            pointers.setAtIndex(ADDRESS, i, arena.allocateFrom(strings.get(i)));
+        }
+        return pointers.address();
+    }
+}

@@ -1,0 +1,71 @@
+package dev.flushpoint.dataplane.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.stream.Stream;
+
+/** Short digests of the kernel's tables that announce no change. None starts a tool. */
+public final class TableFingerprints {
+    private static final int SOCK_RAW = 3;
+    private static final int IPPROTO_RAW = 255;
+    private static final int SOL_IPV6 = 41;
+    private static final int IPT_SO_GET_INFO = 64;
+    private static final int IPT_GETINFO_SIZE = 84;
+
+    private TableFingerprints() {}
+
+    /** The count and size of a legacy table's rules. Empty if it does not exist: asking would create it. */
+    public static String legacy(IpFamily family, String table) {
+        try {
+            if (!Files.readAllLines(Path.of(
+                            family == IpFamily.IPv4 ? "/proc/net/ip_tables_names" : "/proc/net/ip6_tables_names"))
+                    .contains(table)) {
+                return "";
+            }
+        } catch (IOException notLoaded) {
+            return "";
+        }
+        return ask(family, IPT_SO_GET_INFO, Arrays.copyOf(table.getBytes(UTF_8), IPT_GETINFO_SIZE));
+    }
+
+    /** A hash of the virtual and real servers, without their connection counts. */
+    public static String ipvs() {
+        try (Stream<String> lines = Files.lines(Path.of("/proc/net/ip_vs"))) {
+            return Long.toString(lines.mapToLong(line -> Splitter.on(' ')
+                            .omitEmptyStrings()
+                            .splitToStream(line)
+                            .limit(4)
+                            .toList()
+                            .hashCode())
+                    .sum());
+        } catch (IOException e) {
+            throw new SystemException("read /proc/net/ip_vs", e);
+        }
+    }
+
+    private static String ask(IpFamily family, int option, byte[] question) {
+        int socket = Libc.SOCKET.call(NetlinkMessage.code(family), SOCK_RAW | Libc.O_CLOEXEC, IPPROTO_RAW);
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment answer = arena.allocateFrom(ValueLayout.JAVA_BYTE, question);
+            Libc.GETSOCKOPT.call(
+                    socket,
+                    family == IpFamily.IPv4 ? 0 : SOL_IPV6,
+                    option,
+                    answer.address(),
+                    arena.allocateFrom(JAVA_INT, question.length).address());
+            return HexFormat.of().formatHex(answer.toArray(ValueLayout.JAVA_BYTE));
+        } finally {
+            Libc.CLOSE.call(socket);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package dev.flushpoint.dataplane.nftables;
+
+import dev.flushpoint.dataplane.rules.RulePath;
+import java.net.InetSocketAddress;
+import java.util.List;
+
+/** Follows a packet from a dispatch map's element. */
+record NftPathFinder(NftTable table, RulePath trace) {
+    /** A rule that starts with a match on the source is for some clients only. One that picks does so evenly. */
+    void walk(String chain, double share) {
+        if (!chain.startsWith("endpoint-")) {
+            trace.step("chain " + chain);
+        }
+        for (String rule : table.rules(chain)) {
+            List<String> next = NftTable.jumps(rule).toList();
+            List<InetSocketAddress> backends = NftablesSnapshot.backends(rule).toList();
+            if (rule.contains("saddr @affinity-")) {
+                trace.affinity();
+            }
+            if (rule.matches("(ip6?|fib) saddr [^!].*")) {
+                continue;
+            }
+            if (next.contains("mark-for-masquerade") || rule.contains("meta mark set")) {
+                trace.masquerade(!rule.contains("!="));
+            } else if (!next.isEmpty() || !backends.isEmpty()) {
+                next.forEach(target -> walk(target, share / next.size()));
+                backends.forEach(backend -> trace.backend(backend, share / backends.size()));
+                return;
+            }
+        }
+    }
+}

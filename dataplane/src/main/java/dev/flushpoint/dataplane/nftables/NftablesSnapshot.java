@@ -1,0 +1,261 @@
+package dev.flushpoint.dataplane.nftables;
+
+import com.google.common.base.Splitter;
+import com.google.common.net.HostAndPort;
+import dev.flushpoint.dataplane.rules.Chains;
+import dev.flushpoint.dataplane.rules.FlushScope;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.KernelRoutes.Hook;
+import dev.flushpoint.dataplane.rules.RuleChange;
+import dev.flushpoint.dataplane.rules.RuleParseException;
+import dev.flushpoint.dataplane.rules.RulePath;
+import dev.flushpoint.dataplane.rules.Snapshot;
+import io.fabric8.kubernetes.api.model.Service;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** kube-proxy's table at one moment. */
+final class NftablesSnapshot implements Snapshot {
+    private static final List<String> DISPATCH = List.of("service-ips", "service-nodeports");
+    private static final List<Hook> HOOKS = List.of(
+            new Hook("nat prerouting", true),
+            new Hook("nat output", true),
+            new Hook("nat postrouting", true),
+            new Hook("filter", false));
+
+    private static final Pattern DNAT = Pattern.compile("(?:^| )dnat [^\"]*?\\bto ([^\"]+?)(?: comment .*)?$");
+    private static final Pattern MAPPED_BACKEND = Pattern.compile("\\d+ : ([\\p{XDigit}.:]+) \\. (\\d{1,5})");
+
+    private final Nftables nft;
+    private final String text;
+    private final NftTable table;
+
+    NftablesSnapshot(Nftables nft, String text) {
+        this.nft = nft;
+        this.text = text;
+        this.table = NftTable.parse(text);
+    }
+
+    /** One element of one map. */
+    private record Element(String map, String key, String text) {}
+
+    @Override
+    public String text() {
+        return text;
+    }
+
+    @Override
+    public KernelRoutes table() {
+        Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
+        List<String> consulted = table.rules("services").stream()
+                .flatMap(NftTable::lookups)
+                .filter(DISPATCH::contains)
+                .toList();
+        for (Element element : elements(consulted).toList()) {
+            Frontend frontend = frontend(element);
+            Chains.reachable(NftTable.jumps(element.text()).toList(), chain -> table.targets(table.rules(chain)))
+                    .stream()
+                    .flatMap(chain -> table.rules(chain).stream())
+                    .flatMap(NftablesSnapshot::backends)
+                    .forEach(backend -> routes.computeIfAbsent(frontend, _ -> new HashSet<>())
+                            .add(backend));
+        }
+        List<Hook> missing = HOOKS.stream()
+                .filter(hook -> table.baseChains(hook.name()).isEmpty()
+                        || table.baseChains(hook.name()).stream()
+                                .anyMatch(chain -> table.rules(chain).isEmpty()))
+                .toList();
+        return new KernelRoutes(nft.family(), routes, missing);
+    }
+
+    /** Through 1.35 each backend has a chain that translates to it. From 1.36 one rule picks among them from a map. */
+    static Stream<InetSocketAddress> backends(String rule) {
+        Matcher dnat = rule.contains("dnat ") ? DNAT.matcher(rule) : null;
+        if (dnat == null || !dnat.find()) {
+            return Stream.empty();
+        }
+        List<MatchResult> mapped = dnat.group(1).contains(" : ")
+                ? MAPPED_BACKEND.matcher(dnat.group(1)).results().toList()
+                : List.of();
+        return mapped.isEmpty()
+                ? Stream.of(Frontend.backend(dnat.group(1)))
+                : mapped.stream()
+                        .map(match ->
+                                Frontend.backend(HostAndPort.fromParts(match.group(1), Integer.parseInt(match.group(2)))
+                                        .toString()));
+    }
+
+    @Override
+    public RulePath trace(Frontend frontend) {
+        RulePath trace = new RulePath();
+        if (table.baseChains("nat prerouting").stream()
+                .allMatch(chain -> table.rules(chain).isEmpty())) {
+            trace.step("hook nat prerouting is missing");
+            return trace;
+        }
+        Optional<Element> element =
+                elementsOf(DISPATCH, Set.of(frontend)).stream().findFirst();
+        trace.step("hook nat prerouting");
+        trace.step("map " + DISPATCH.get(frontend.address() == null ? 1 : 0)
+                + (element.isEmpty() ? " has no element for it" : ""));
+        element.stream()
+                .flatMap(found -> NftTable.jumps(found.text()))
+                .forEach(chain -> new NftPathFinder(table, trace).walk(chain, 1));
+        return trace;
+    }
+
+    private Stream<Element> elements(List<String> maps) {
+        return maps.stream()
+                .flatMap(map -> table.elements(map).entrySet().stream()
+                        .map(entry -> new Element(map, entry.getKey(), entry.getValue())));
+    }
+
+    private Frontend frontend(Element element) {
+        List<String> parts = Splitter.on(" . ").splitToList(element.key());
+        return switch (parts.size()) {
+            case 2 -> Frontend.parse(nft.family(), parts.get(0), null, parts.get(1));
+            case 3 -> Frontend.parse(nft.family(), parts.get(1), parts.get(0), parts.get(2));
+            default -> throw new RuleParseException("a Service's address and port", element.key());
+        };
+    }
+
+    private List<Element> elementsOf(List<String> maps, Set<Frontend> frontends) {
+        return elements(maps)
+                .filter(element -> frontends.contains(frontend(element)))
+                .toList();
+    }
+
+    private List<String> chainsIn(FlushScope scope) {
+        return switch (scope.kind()) {
+            case Service -> List.of();
+            case Hooks -> table.baseChains("");
+            case Filter -> table.baseChains("filter");
+            case Rules, Everything -> List.copyOf(table.chains().keySet());
+        };
+    }
+
+    private String countRules(List<String> chains) {
+        return RuleChange.count(
+                chains.stream().mapToLong(chain -> table.rules(chain).size()).sum(), "rule");
+    }
+
+    private String whole() {
+        return countRules(List.copyOf(table.chains().keySet())) + " and "
+                + RuleChange.count(table.chains().size(), "chain");
+    }
+
+    @Override
+    public RuleChange flush(FlushScope scope) {
+        return switch (scope.kind()) {
+            case Service -> delete(elementsOf(DISPATCH, scope.frontends()));
+            case Hooks, Filter ->
+                nft.edit(
+                        countRules(chainsIn(scope)),
+                        script(chainsIn(scope).stream().map(chain -> command("flush chain", chain, ""))));
+            case Rules -> nft.edit(countRules(chainsIn(scope)), "flush table " + nft.table() + "\n");
+            case Everything -> nft.edit(whole(), "delete table " + nft.table() + "\n");
+        };
+    }
+
+    @Override
+    public RuleChange repair(FlushScope scope) {
+        NftTable now = NftTable.parse(nft.dump());
+        if (now.chains().isEmpty()) {
+            // Should kube-proxy make the table in this instant, replacing it beats doubling its rules: a resync
+            // follows.
+            return restore();
+        }
+        if (scope.kind() == FlushScope.Kind.Everything) {
+            // Only a full sync makes the table, and it does so in one transaction.
+            return RuleChange.NONE;
+        }
+        return RuleChange.all(List.of(
+                refill(Set.copyOf(chainsIn(scope)), now), putBack(elementsOf(DISPATCH, scope.frontends()), now)));
+    }
+
+    @Override
+    public RuleChange restore() {
+        return nft.edit(whole(), "add table %1$s\ndelete table %1$s\n".formatted(nft.table()) + text);
+    }
+
+    @Override
+    public boolean wiped() {
+        return table.chains().isEmpty();
+    }
+
+    /** Only chains that are still led to are refilled, which leaves out endpoints that kube-proxy has dropped. */
+    private RuleChange refill(Set<String> emptied, NftTable now) {
+        List<String> refilled = new ArrayList<>();
+        Chains.reachable(now.baseChains(""), chain -> {
+            List<String> old = table.rules(chain);
+            boolean lost = emptied.contains(chain)
+                    && now.chains().containsKey(chain)
+                    && now.rules(chain).isEmpty()
+                    && !old.isEmpty();
+            if (lost && old.stream().allMatch(rule -> fits(rule, now))) {
+                refilled.add(chain);
+                return now.targets(old);
+            }
+            return now.targets(now.rules(chain));
+        });
+        return nft.edit(
+                countRules(refilled),
+                script(refilled.stream()
+                        .flatMap(chain -> Stream.concat(
+                                Stream.of(command("flush chain", chain, "")),
+                                table.rules(chain).stream().map(rule -> command("add rule", chain, rule))))));
+    }
+
+    private static boolean fits(String rule, NftTable now) {
+        return NftTable.jumps(rule).allMatch(now.chains()::containsKey)
+                && NftTable.lookups(rule).allMatch(now.sets()::containsKey);
+    }
+
+    private RuleChange putBack(List<Element> removed, NftTable now) {
+        List<Element> missing = removed.stream()
+                .filter(element -> !now.elements(element.map()).containsKey(element.key()))
+                .filter(element -> NftTable.jumps(element.text())
+                        .noneMatch(chain -> now.rules(chain).isEmpty()))
+                .toList();
+        return nft.edit(
+                RuleChange.count(missing.size(), "map element"),
+                script(missing.stream()
+                        .map(element -> command("add element", element.map(), "{ " + element.text() + " }"))));
+    }
+
+    /**
+     * There is no canary in this mode. When kube-proxy next deletes the lever's element and finds it gone, that sync
+     * fails as a whole, and the one after a failure is full.
+     */
+    @Override
+    public RuleChange provokeFullSync(Set<Frontend> lever) {
+        return delete(elementsOf(List.of("no-endpoint-services"), lever));
+    }
+
+    private RuleChange delete(List<Element> elements) {
+        return nft.edit(
+                RuleChange.count(elements.size(), "map element"),
+                script(elements.stream()
+                        .map(element -> command("delete element", element.map(), "{ " + element.key() + " }"))));
+    }
+
+    private String command(String verb, String object, String rest) {
+        return verb + " " + nft.table() + " " + object + " " + rest + "\n";
+    }
+
+    private static String script(Stream<String> commands) {
+        return commands.collect(Collectors.joining());
+    }
+}

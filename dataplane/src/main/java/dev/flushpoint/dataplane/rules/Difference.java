@@ -1,0 +1,46 @@
+package dev.flushpoint.dataplane.rules;
+
+import dev.flushpoint.dataplane.linux.IpFamily;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One way in which the kernel differs from the API.
+ *
+ * @param frontend null for a hook, and for another mode's rules
+ * @param service null where no one Service is concerned
+ * @param cutsEveryService true for a missing NAT hook
+ */
+public record Difference(
+        Kind kind,
+        @Nullable IpFamily family,
+        @Nullable Frontend frontend,
+        @Nullable String service,
+        String text,
+        boolean cutsEveryService) {
+    /** The worst comes first. */
+    public enum Kind {
+        HOOK,
+        SERVICE,
+        BACKEND,
+        ORPHAN,
+        LEFTOVER
+    }
+
+    public Difference(
+            Kind kind, @Nullable IpFamily family, @Nullable Frontend frontend, @Nullable String service, String text) {
+        this(kind, family, frontend, service, text, false);
+    }
+
+    /** The first two, and how many more there are. */
+    public static String summarize(Collection<Difference> differences) {
+        return differences.stream()
+                        .sorted(Comparator.comparing(Difference::kind).thenComparing(Difference::text))
+                        .limit(2)
+                        .map(Difference::text)
+                        .collect(Collectors.joining("; "))
+                + (differences.size() > 2 ? "; and " + (differences.size() - 2) + " more" : "");
+    }
+}

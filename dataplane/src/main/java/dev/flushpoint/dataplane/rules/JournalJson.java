@@ -1,0 +1,25 @@
+package dev.flushpoint.dataplane.rules;
+
+import com.fasterxml.jackson.core.JsonFactoryBuilder;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+
+/** JSON that holds rule dumps. A large cluster's dump is a longer string than Jackson reads by default. */
+public final class JournalJson {
+    private JournalJson() {}
+
+    /** It rejects a document that lacks a field, and lets a later release's extra fields pass. */
+    public static ObjectMapper mapper() {
+        StreamReadConstraints unbounded = StreamReadConstraints.builder()
+                .maxStringLength(Integer.MAX_VALUE)
+                .build();
+        return new ObjectMapper(new JsonFactoryBuilder()
+                        .streamReadConstraints(unbounded)
+                        .build())
+                .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                .enable(
+                        DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
+                        DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+    }
+}

@@ -1,0 +1,41 @@
+package dev.flushpoint.dataplane.rules;
+
+import java.net.InetSocketAddress;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the API says about one frontend. Topology hints and traffic policies let kube-proxy choose among the backends,
+ * and how it chooses differs by version and mode, so the rules must lie between two bounds.
+ *
+ * @param required backends that the rules must lead to
+ * @param allowed backends that they may lead to
+ * @param optional whether the frontend may have no rules although it has backends
+ */
+public record Route(String service, Set<InetSocketAddress> required, Set<InetSocketAddress> allowed, boolean optional) {
+
+    /** Whether rules that lead to these backends are right. With no route, only the absence of rules is. */
+    public static boolean accepts(@Nullable Route route, Set<InetSocketAddress> actual) {
+        return route == null ? actual.isEmpty() : route.fault(actual).isEmpty();
+    }
+
+    /** What is wrong with rules that lead to these backends, if anything. */
+    Optional<String> fault(Set<InetSocketAddress> actual) {
+        if (!actual.isEmpty() && actual.equals(allowed)) {
+            return Optional.empty();
+        }
+        if (actual.isEmpty()) {
+            return optional || allowed.isEmpty() ? Optional.empty() : Optional.of("has no rules");
+        }
+        return Stream.concat(
+                        actual.stream()
+                                .filter(backend -> !allowed.contains(backend))
+                                .map(backend -> "still leads to " + Frontend.format(backend)),
+                        required.stream()
+                                .filter(backend -> !actual.contains(backend))
+                                .map(backend -> "lacks backend " + Frontend.format(backend)))
+                .findFirst();
+    }
+}

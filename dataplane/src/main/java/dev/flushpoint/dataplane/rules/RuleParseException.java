@@ -1,0 +1,13 @@
+package dev.flushpoint.dataplane.rules;
+
+import com.google.common.base.Ascii;
+
+/** A dump is cut short, or is not what its tool prints. Nothing is ever done on the strength of such a dump. */
+public final class RuleParseException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    public RuleParseException(String expected, String found) {
+        super("could not read the rules: expected %s, found '%s'"
+                .formatted(expected, Ascii.truncate(found.strip(), 200, "...")));
+    }
+}

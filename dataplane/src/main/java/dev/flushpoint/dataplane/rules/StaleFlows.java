@@ -1,0 +1,38 @@
+package dev.flushpoint.dataplane.rules;
+
+import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.conntrack.ConntrackEntry;
+import dev.flushpoint.dataplane.linux.Interfaces;
+import java.net.InetAddress;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * A flow begun while the rules were gone is tracked without its translation, and stays broken for as long as it keeps
+ * sending. kube-proxy does not delete such entries when it repairs, so the agent does.
+ */
+public final class StaleFlows implements Predicate<ConntrackEntry> {
+    private final Set<Frontend> frontends;
+    private final Predicate<InetAddress> local;
+
+    StaleFlows(Set<Frontend> frontends, Predicate<InetAddress> local) {
+        this.frontends = frontends;
+        this.local = local;
+    }
+
+    public static void delete(KernelRoutes table) {
+        try (Conntrack conntrack = new Conntrack()) {
+            conntrack.deleteIf(
+                    table.family(), new StaleFlows(table.routes().keySet(), Interfaces.addresses()::contains));
+        }
+    }
+
+    @Override
+    public boolean test(ConntrackEntry flow) {
+        if (flow.translated() || flow.answered()) {
+            return false;
+        }
+        return Frontend.candidates(flow.original().protocol(), flow.original().destination(), local)
+                .anyMatch(frontends::contains);
+    }
+}

@@ -1,0 +1,81 @@
+package dev.flushpoint.agent.app;
+
+import dev.flushpoint.agent.AgentConfig;
+import dev.flushpoint.agent.dispatch.RunDispatcher;
+import dev.flushpoint.agent.kube.DataplaneReporter;
+import dev.flushpoint.agent.kube.InspectionDispatcher;
+import dev.flushpoint.agent.kube.KubernetesClusterApi;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.RepairCoordinator;
+import dev.flushpoint.cluster.DirectApiClient;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import io.micrometer.core.instrument.Gauge;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+
+/** Starts and stops the agent's parts: the runs, the inspections, and drift detection. */
+@Singleton
+public final class Agent {
+    private final AgentConfig config;
+    private final DirectApiClient api;
+    private final MonotonicClock clock;
+    private final MetricsServer server = new MetricsServer();
+    private final RunDispatcher runs;
+    private final Runnable startDriftDetection;
+    private final InspectionDispatcher inspections;
+    private final DataplaneReporter dataplane;
+
+    Agent(
+            AgentConfig config,
+            DirectApiClient api,
+            RunDispatcher runs,
+            ProxyFinder finder,
+            KubernetesClusterApi cluster,
+            RepairCoordinator coordinator,
+            MonotonicClock clock) {
+        this.config = config;
+        this.api = api;
+        this.runs = runs;
+        this.clock = clock;
+        inspections = new InspectionDispatcher(api.client(), config.node(), finder, cluster);
+        dataplane =
+                new DataplaneReporter(api.client(), config.node(), config.pod().orElse(null), server.metrics(), clock);
+        startDriftDetection = () -> dataplane.start(finder, coordinator, cluster);
+    }
+
+    void start(@Observes StartupEvent event) {
+        server.serve(new InetSocketAddress(config.host(), config.port()), this::connected);
+        Gauge.builder("flushpoint.agent.api.connected", () -> connected() ? 1 : 0)
+                .description("Whether the agent's watches are open and its status is delivered")
+                .register(server.metrics());
+        runs.start(server.metrics(), () -> {
+            HeapTrimmer.start(runs::busy, clock);
+            inspections.start();
+            Thread.startVirtualThread(this::keepConnectionOpen);
+            if (config.watch()) {
+                startDriftDetection.run();
+            }
+        });
+    }
+
+    void shutDown(@Observes ShutdownEvent event) {
+        runs.shutDown();
+        dataplane.signOff();
+    }
+
+    /** The agent is Ready only while its watches are open and its status writes succeed. */
+    private boolean connected() {
+        return runs.watching() && inspections.watching() && (!config.watch() || dataplane.upToDate());
+    }
+
+    private void keepConnectionOpen() {
+        while (true) {
+            clock.sleep(Duration.ofMinutes(1));
+            api.keepConnectionOpen();
+        }
+    }
+}

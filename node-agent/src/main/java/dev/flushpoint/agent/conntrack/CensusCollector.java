@@ -1,0 +1,85 @@
+package dev.flushpoint.agent.conntrack;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import com.google.common.net.InetAddresses;
+import dev.flushpoint.api.node.Census;
+import dev.flushpoint.dataplane.conntrack.ConntrackEntry;
+import dev.flushpoint.dataplane.conntrack.Tuple;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.Route;
+import java.net.InetAddress;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Counts a conntrack table's entries as they stream by. */
+final class CensusCollector implements Consumer<ConntrackEntry> {
+    private static final int TOP = 10;
+
+    /** A flood from forged addresses must not fill the agent's memory. Later clients are counted together. */
+    private static final int MOST_NAMES = 20_000;
+
+    private final Map<Frontend, Route> routes;
+    private final Predicate<InetAddress> local;
+    private final Multiset<String> services = HashMultiset.create();
+    private final Multiset<String> clients = HashMultiset.create();
+    private final Multiset<String> states = HashMultiset.create();
+    private final Multiset<String> dead = HashMultiset.create();
+
+    CensusCollector(Map<Frontend, Route> routes, Predicate<InetAddress> local) {
+        this.routes = routes;
+        this.local = local;
+    }
+
+    @Override
+    public void accept(ConntrackEntry flow) {
+        states.add(flow.state());
+        count(clients, InetAddresses.toAddrString(flow.original().source().getAddress()));
+        Frontend.candidates(flow.original().protocol(), flow.original().destination(), local)
+                .flatMap(frontend -> Stream.ofNullable(routes.get(frontend)))
+                .findFirst()
+                .ifPresent(route -> {
+                    services.add(route.service());
+                    if (flow.original().protocol() == Tuple.UDP
+                            && flow.translated()
+                            && !route.allowed().contains(flow.reply().source())) {
+                        count(
+                                dead,
+                                route.service() + " to "
+                                        + Frontend.format(flow.reply().source()));
+                    }
+                });
+    }
+
+    private static void count(Multiset<String> names, String name) {
+        names.add(names.elementSet().size() < MOST_NAMES || names.contains(name) ? name : "others");
+    }
+
+    Census result(Instant now, @Nullable String request) {
+        return new Census(
+                now.truncatedTo(ChronoUnit.SECONDS).toString(),
+                request,
+                states.size(),
+                top(services),
+                top(clients),
+                top(states),
+                top(dead));
+    }
+
+    private static List<Census.Share> top(Multiset<String> names) {
+        return names.entrySet().stream()
+                .map(name -> new Census.Share(name.getElement(), name.getCount()))
+                .sorted(Comparator.comparingLong(Census.Share::entries)
+                        .reversed()
+                        .thenComparing(Census.Share::name))
+                .limit(TOP)
+                .toList();
+    }
+}

@@ -1,0 +1,158 @@
+package dev.flushpoint.agent.conntrack;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.EvictingQueue;
+import dev.flushpoint.agent.drift.ServiceCache;
+import dev.flushpoint.agent.repair.RepairCoordinator;
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.node.Census;
+import dev.flushpoint.api.node.ConntrackUse;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.linux.Interfaces;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Samples the conntrack table's counters. It reads the table itself only when its use turns high, or on request. */
+public final class ConntrackMonitor {
+    public static final Duration INTERVAL = Duration.ofSeconds(3);
+
+    private static final int HIGH = 80;
+    private static final int NOTABLE = 5;
+    private static final Duration CENSUS_REST = Duration.ofMinutes(1);
+
+    private final ServiceCache api;
+    private final RepairCoordinator coordinator;
+    private final MonotonicClock clock;
+    private final Counter drops;
+    private final Counter evictions;
+    private final Queue<Conntrack.Losses> lastMinute =
+            EvictingQueue.create((int) Duration.ofMinutes(1).dividedBy(INTERVAL) + 1);
+
+    private Conntrack.@Nullable Losses latest;
+    private @Nullable ConntrackUse shown;
+    private @Nullable Census census;
+    private long censusAt;
+    private boolean high;
+    private boolean counted;
+
+    /** What the watch knows. */
+    public record State(@Nullable ConntrackUse use, ConditionUpdate claim) {}
+
+    public ConntrackMonitor(
+            ServiceCache api,
+            RepairCoordinator coordinator,
+            MeterRegistry metrics,
+            @Nullable Census earlier,
+            MonotonicClock clock) {
+        this.clock = clock;
+        censusAt = clock.now() - CENSUS_REST.toNanos();
+        this.api = api;
+        this.coordinator = coordinator;
+        census = earlier;
+        drops = metrics.counter("flushpoint.conntrack.drops");
+        evictions = metrics.counter("flushpoint.conntrack.evictions");
+        Gauge.builder("flushpoint.conntrack.entries", () -> Conntrack.usage().entries())
+                .register(metrics);
+        Gauge.builder("flushpoint.conntrack.limit", () -> Conntrack.usage().limit())
+                .register(metrics);
+    }
+
+    /** @param request the census annotation's value */
+    public State sample(@Nullable String request) {
+        try {
+            Conntrack.Usage usage = Conntrack.usage();
+            Conntrack.Losses now = Conntrack.losses();
+            drops.increment((double) now.dropsSince(requireNonNullElse(latest, now)));
+            evictions.increment((double) now.evictionsSince(requireNonNullElse(latest, now)));
+            latest = now;
+            lastMinute.add(now);
+            int percent = usage.percent();
+            high = percent >= (high ? HIGH - NOTABLE : HIGH);
+            takeCensus(request);
+            ConntrackUse use = new ConntrackUse(
+                    usage.entries(),
+                    usage.limit(),
+                    percent,
+                    now.dropsSince(lastMinute.element()),
+                    now.evictionsSince(lastMinute.element()),
+                    census);
+            shown = shown == null || notable(shown, use) ? use : shown;
+            return new State(shown, claim(use));
+        } catch (SystemException e) {
+            return new State(
+                    null,
+                    new ConditionUpdate(
+                            ConditionType.ConntrackHealthy,
+                            Condition.Status.Unknown,
+                            Reason.NotChecked,
+                            "The conntrack table cannot be read: " + e.getMessage()));
+        }
+    }
+
+    private static boolean notable(ConntrackUse old, ConntrackUse now) {
+        // A rate counts as changed when it has doubled or halved.
+        return Math.abs(old.usePercent() - now.usePercent()) >= NOTABLE
+                || old.limit() != now.limit()
+                || !Objects.equals(old.census(), now.census())
+                || Long.highestOneBit(old.dropsPerMinute()) != Long.highestOneBit(now.dropsPerMinute())
+                || Long.highestOneBit(old.evictionsPerMinute()) != Long.highestOneBit(now.evictionsPerMinute());
+    }
+
+    /** An experiment's own fill is not counted unasked, since reading it would disturb the probes. */
+    private void takeCensus(@Nullable String request) {
+        counted &= high;
+        boolean asked = request != null && (census == null || !request.equals(census.request()));
+        if (asked
+                || (high
+                        && !counted
+                        && coordinator.experiment().isEmpty()
+                        && clock.since(censusAt).compareTo(CENSUS_REST) >= 0)) {
+            CensusCollector taker = new CensusCollector(
+                    api.table().map(DesiredRoutes::routes).orElse(Map.of()), Interfaces.addresses()::contains);
+            counted = high;
+            censusAt = clock.now();
+            try (Conntrack conntrack = new Conntrack()) {
+                Stream.of(IpFamily.values()).forEach(family -> conntrack.forEach(family, taker));
+            }
+            census = taker.result(Instant.now(), request);
+        }
+    }
+
+    private ConditionUpdate claim(ConntrackUse use) {
+        if (use.dropsPerMinute() > 0) {
+            return new ConditionUpdate(
+                    ConditionType.ConntrackHealthy,
+                    Condition.Status.False,
+                    Reason.Dropping,
+                    "The kernel has dropped packets in the last minute, because the conntrack table was full. See status.conntrack.census, or raise nf_conntrack_max.");
+        }
+        return high
+                ? new ConditionUpdate(
+                        ConditionType.ConntrackHealthy,
+                        Condition.Status.False,
+                        Reason.NearlyFull,
+                        "The conntrack table has passed %d%% of its limit. See status.conntrack.census, or raise nf_conntrack_max."
+                                .formatted(HIGH))
+                : new ConditionUpdate(
+                        ConditionType.ConntrackHealthy,
+                        Condition.Status.True,
+                        Reason.Healthy,
+                        "The conntrack table has room.");
+    }
+}

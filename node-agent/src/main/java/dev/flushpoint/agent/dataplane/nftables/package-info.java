@@ -1,5 +1,0 @@
-/** kube-proxy's nftables table. */
-@NullMarked
-package dev.flushpoint.agent.dataplane.nftables;
-
-import org.jspecify.annotations.NullMarked;

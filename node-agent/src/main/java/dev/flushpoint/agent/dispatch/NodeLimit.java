@@ -1,0 +1,34 @@
+package dev.flushpoint.agent.dispatch;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.NodeRun;
+import java.util.List;
+
+/**
+ * The limit on nodes under fault, checked again for an order that was written by hand or by an operator that had lost its
+ * lease. An agent claims first and looks afterwards, so of two that start together at least one sees the other.
+ */
+final class NodeLimit {
+    private NodeLimit() {}
+
+    /** @throws Refusal if the other open runs leave no place */
+    static void check(NodeRun claimed, List<NodeRun> open, int limit) {
+        List<String> held = open.stream()
+                .filter(run -> run.getSpec().injects()
+                        && run.getStatus().phase() != Phase.Pending
+                        && !run.getStatus().settled())
+                .map(run -> run.getSpec().node())
+                .filter(node -> !node.equals(claimed.getSpec().node()))
+                .distinct()
+                .sorted()
+                .toList();
+        if (held.size() >= limit) {
+            throw new Refusal(
+                    Reason.OverLimit,
+                    "At most %d nodes may be under fault at once (the chart's limits.maxFaultedNodes), and other runs hold %s. Create an experiment, which waits its turn, and not a NodeRun."
+                            .formatted(limit, String.join(", ", held.subList(0, Math.min(3, held.size())))));
+        }
+    }
+}

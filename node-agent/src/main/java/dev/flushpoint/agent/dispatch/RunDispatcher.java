@@ -1,0 +1,240 @@
+package dev.flushpoint.agent.dispatch;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
+import dev.flushpoint.agent.AbortSignal;
+import dev.flushpoint.agent.AgentConfig;
+import dev.flushpoint.agent.RunStatusReporter;
+import dev.flushpoint.agent.Threads;
+import dev.flushpoint.agent.journal.CrashRecovery;
+import dev.flushpoint.agent.journal.Journal;
+import dev.flushpoint.agent.repair.RepairCoordinator;
+import dev.flushpoint.agent.run.RunExecutor;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.Termination;
+import dev.flushpoint.cluster.DirectApiClient;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.linux.SystemException;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.nio.channels.FileChannel;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Takes this node's NodeRuns, oldest first and one at a time. */
+@Singleton
+public final class RunDispatcher {
+    private static final Logger LOG = Logger.getLogger(RunDispatcher.class);
+    private static final Duration SHUTDOWN_PATIENCE = Duration.ofSeconds(20);
+
+    private static final RetryPolicy<SharedIndexInformer<NodeRun>> RECONNECT =
+            RetryPolicy.<SharedIndexInformer<NodeRun>>builder()
+                    .handle(KubernetesClientException.class)
+                    .withDelay(Duration.ofSeconds(2))
+                    .withMaxRetries(-1)
+                    .onFailedAttempt(failed -> LOG.warnf("Cannot watch NodeRuns yet: %s", failed.getLastException()))
+                    .build();
+
+    private final AgentConfig config;
+    private final DirectApiClient api;
+    private final Preflight preflight;
+    private final MonotonicClock clock;
+    private final StatusWriter writer;
+    private final Journal journal;
+    private final CrashRecovery leftovers;
+    private final Semaphore news = new Semaphore(0);
+    /** Runs that this agent has taken. The informer may go on showing them as unfinished for a moment. */
+    private final Map<String, AbortSignal> taken = new ConcurrentHashMap<>();
+
+    private volatile @Nullable SharedIndexInformer<NodeRun> runs;
+
+    private volatile boolean busy;
+    private volatile boolean closing;
+
+    RunDispatcher(AgentConfig config, DirectApiClient api, Preflight preflight, MonotonicClock clock) {
+        this.config = config;
+        this.api = api;
+        this.preflight = preflight;
+        this.clock = clock;
+        writer = new StatusWriter(api.client(), clock);
+        journal = new Journal(config.stateDir());
+        leftovers = new CrashRecovery(journal, undo -> undo.restorer(preflight.finder(), preflight.cluster()), clock);
+    }
+
+    /** @param onConnected run once this is the node's only agent and has reached the API server */
+    public void start(MeterRegistry metrics, Runnable onConnected) {
+        writer.start();
+        Threads.vital("runs", () -> work(metrics, onConnected));
+    }
+
+    /** Aborts the current run, and waits for its restore and its status. */
+    public void shutDown() {
+        closing = true;
+        taken.values().forEach(abort -> abort.request(Termination.aborted(Reason.AgentShutdown)));
+        clock.until(SHUTDOWN_PATIENCE, () -> !busy);
+        writer.flush(Duration.ofSeconds(3));
+    }
+
+    public boolean watching() {
+        return Optional.ofNullable(runs).filter(SharedIndexInformer::isWatching).isPresent();
+    }
+
+    public boolean busy() {
+        return busy;
+    }
+
+    private void work(MeterRegistry metrics, Runnable onConnected) {
+        // Two agents, of two releases or two installs, must never share a node.
+        try (FileChannel lock = FileChannel.open(
+                config.stateDir().resolve("agent.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            lock.lock();
+            leftovers.endFault();
+            SharedIndexInformer<NodeRun> informer = connect();
+            runs = informer;
+
+            List<NodeRun> claimed = unfinished(informer)
+                    .filter(run -> run.getStatus().phase() != Phase.Pending)
+                    .toList();
+            try (RepairCoordinator.Hold _ = claimed.stream()
+                    .findFirst()
+                    .map(run -> RunExecutor.announce(preflight.coordinator(), run, new AbortSignal()))
+                    .orElse(() -> {})) {
+                onConnected.run();
+                leftovers
+                        .finishJournal(claimed, writer::reportOn)
+                        .ifPresent(run -> taken.put(run.getMetadata().getUid(), new AbortSignal()));
+            }
+            while (!closing) {
+                unfinished(informer)
+                        .findFirst()
+                        .ifPresentOrElse(run -> take(run, metrics), news::acquireUninterruptibly);
+            }
+        } catch (IOException e) {
+            throw new SystemException("lock " + config.stateDir(), e);
+        }
+    }
+
+    private SharedIndexInformer<NodeRun> connect() {
+        return Failsafe.with(RECONNECT).get(attempt -> {
+            if (attempt.isRetry()) {
+                leftovers.tryToEndFault();
+            }
+            api.refresh();
+            return api.client()
+                    .resources(NodeRun.class)
+                    .withLabel(Names.NODE, Names.labelValue(config.node()))
+                    .runnableInformer(0)
+                    .exceptionHandler((started, _) -> started)
+                    .addEventHandler(new RunEvents())
+                    .run();
+        });
+    }
+
+    private Stream<NodeRun> unfinished(SharedIndexInformer<NodeRun> informer) {
+        return informer.getStore().list().stream()
+                .filter(run -> run.getSpec().node().equals(config.node())
+                        && !run.getStatus().settled()
+                        // Other agents count a run towards the limit by this label, so none is claimed without it.
+                        && (run.getStatus().phase() != Phase.Pending
+                                || run.getMetadata().getLabels().containsKey(Names.OPEN))
+                        && !taken.containsKey(run.getMetadata().getUid()))
+                .sorted(Comparator.comparing(run -> run.getMetadata().getCreationTimestamp()));
+    }
+
+    private void take(NodeRun seen, MeterRegistry metrics) {
+        String uid = seen.getMetadata().getUid();
+        AbortSignal stop = new AbortSignal();
+        taken.put(uid, stop);
+        busy = true;
+        try {
+            api.refresh();
+            NodeRun run = api.client().resource(seen).get();
+            if (!closing
+                    && run != null
+                    && run.getMetadata().getUid().equals(uid)
+                    && !run.getStatus().settled()) {
+                metrics.counter(
+                                "flushpoint.agent.runs",
+                                "ending",
+                                carryOut(run, stop).kind().name())
+                        .increment();
+            }
+        } catch (KubernetesClientException e) {
+            taken.remove(uid);
+            if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
+                LOG.warnf("%s: could not claim it: %s", seen.getMetadata().getName(), e.getMessage());
+                clock.sleep(Duration.ofSeconds(1));
+            }
+        } finally {
+            busy = false;
+        }
+    }
+
+    /** A run is injected only by the agent that moved it out of Pending, and so at most once. */
+    private Termination carryOut(NodeRun found, AbortSignal stop) {
+        boolean fresh = found.getStatus().phase() == Phase.Pending;
+        NodeRun run = fresh ? writer.claim(found) : found;
+        RunStatusReporter report = writer.reportOn(run);
+        if (fresh) {
+            run.requestedEnding().ifPresent(stop::request);
+            try (AbortPoller _ =
+                    new AbortPoller(api.client(), new StopSwitch(api.client(), config.namespace()), run, stop, clock)) {
+                new RunExecutor(
+                                run,
+                                () -> preflight.check(run, stop, report),
+                                journal,
+                                preflight.coordinator(),
+                                report,
+                                stop,
+                                clock)
+                        .execute();
+            }
+        } else {
+            leftovers.finishUnjournalled(report);
+        }
+        return requireNonNull(report.status().ending());
+    }
+
+    private final class RunEvents implements ResourceEventHandler<NodeRun> {
+        @Override
+        public void onAdd(NodeRun run) {
+            AbortSignal stop = taken.get(run.getMetadata().getUid());
+            if (stop != null) {
+                run.requestedEnding().ifPresent(stop::request);
+            }
+            news.release();
+        }
+
+        @Override
+        public void onUpdate(NodeRun old, NodeRun run) {
+            onAdd(run);
+        }
+
+        @Override
+        public void onDelete(NodeRun run, boolean finalStateUnknown) {
+            AbortSignal stop = taken.remove(run.getMetadata().getUid());
+            if (stop != null) {
+                stop.request(Termination.aborted(Reason.Deleted));
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package dev.flushpoint.agent.fault.rollout;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.api.ProbeSummary;
+import dev.flushpoint.api.rollout.PodRemoval;
+import dev.flushpoint.api.rollout.RolloutAction;
+import dev.flushpoint.api.rollout.RolloutTrial;
+import dev.flushpoint.dataplane.rules.Frontend;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Follows each leaving pod on this node: its EndpointSlice change, its rule's removal, and its last answer. */
+final class PodRemovalMonitor implements AutoCloseable {
+    private final KubeProxy proxy;
+    private final Frontend frontend;
+    private final EndpointRemovalTracker pods;
+    private final Prober direct;
+    private final Map<InetSocketAddress, Long> removedAt = new HashMap<>();
+
+    PodRemovalMonitor(
+            KubeProxy proxy,
+            Frontend frontend,
+            EndpointRemovalTracker pods,
+            ProbeSettings settings,
+            Duration lifetime) {
+        this.proxy = proxy;
+        this.frontend = frontend;
+        this.pods = pods;
+        direct = new Prober(
+                pods.followed().keySet().stream()
+                        .map(pod -> new ProbePath(
+                                ProbeResult.From.Host,
+                                ProbeResult.To.Backend,
+                                ProbeResult.Flow.NewTCP,
+                                frontend.family(),
+                                () -> pod))
+                        .toList(),
+                settings,
+                null,
+                lifetime);
+    }
+
+    /** Reads the kernel only while a rule is due to go. The time is that of the reading's end, and so an upper bound. */
+    void look() {
+        Set<InetSocketAddress> due =
+                Sets.difference(pods.leftAt().keySet(), removedAt.keySet()).immutableCopy();
+        if (!due.isEmpty()) {
+            Set<InetSocketAddress> routed = proxy.backendsOf(frontend);
+            Sets.difference(due, routed)
+                    .forEach(pod -> removedAt.put(pod, proxy.clock().now()));
+        }
+    }
+
+    /** A pod whose rule is gone can fail no new connection, so its end is waited for only to complete the timeline. */
+    boolean finished(RolloutAction action) {
+        Set<InetSocketAddress> left = pods.leftAt().keySet();
+        return !left.isEmpty()
+                && (action == RolloutAction.EvictOne
+                        || (pods.allLeft() && left.size() == pods.followed().size()))
+                && removedAt.keySet().containsAll(left)
+                && pods.backToStrength();
+    }
+
+    boolean allStopped() {
+        return pods.leftAt().keySet().stream().allMatch(pod -> stoppedAt(pod).isPresent());
+    }
+
+    private OptionalLong stoppedAt(InetSocketAddress pod) {
+        return direct.downSince(path -> path.target().get().equals(pod));
+    }
+
+    RolloutTrial trial(RolloutAction action, OptionalLong firstFailure, ProbeSummary seen) {
+        List<Map.Entry<InetSocketAddress, Long>> left = pods.leftAt().entrySet().stream()
+                .sorted(Map.Entry.comparingByValue())
+                .toList();
+        long first = left.isEmpty() ? 0 : left.getFirst().getValue();
+        return new RolloutTrial(
+                proxy.minSyncPeriod().map(Duration::toMillis).orElse(null),
+                finished(action),
+                left.stream()
+                        .map(pod -> new PodRemoval(
+                                requireNonNull(pods.followed().get(pod.getKey())),
+                                (pod.getValue() - first) / 1_000_000,
+                                millis(
+                                        pod.getValue(),
+                                        Stream.ofNullable(removedAt.get(pod.getKey()))
+                                                .mapToLong(Long::longValue)
+                                                .findFirst()),
+                                millis(pod.getValue(), stoppedAt(pod.getKey()))))
+                        .toList(),
+                left.isEmpty() ? null : millis(first, firstFailure),
+                seen);
+    }
+
+    private static @Nullable Long millis(long from, OptionalLong to) {
+        return to.isPresent() ? (to.getAsLong() - from) / 1_000_000 : null;
+    }
+
+    @Override
+    public void close() {
+        direct.close();
+    }
+}

@@ -1,0 +1,95 @@
+package dev.flushpoint.agent.fault.rollout;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.fault.FaultContext;
+import dev.flushpoint.agent.fault.Task;
+import dev.flushpoint.agent.fault.Trial;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.api.ProbeSummary;
+import dev.flushpoint.api.rollout.RolloutAction;
+import dev.flushpoint.api.rollout.RolloutRunSpec;
+import dev.flushpoint.api.rollout.RolloutSettings;
+import dev.flushpoint.api.rollout.RolloutTrial;
+import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.Frontend;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Observes a rollout from this node. The operator injects the fault once every observing node has reported its baseline. */
+final class RolloutTask implements Task {
+    /** Room for the other nodes' baselines, and for traffic to settle at the end. */
+    private static final Duration EXTRA_PROBE_TIME = Duration.ofSeconds(30);
+
+    private final RolloutAction action;
+    private final Duration length;
+
+    /** Null in a dry run. */
+    private final @Nullable PodRemovalMonitor removals;
+
+    private @Nullable RolloutTrial measured;
+
+    RolloutTask(RolloutRunSpec rollout, FaultContext context) {
+        NodeRunSpec spec = context.spec();
+        action = rollout.action();
+        length = Collections.min(List.of(rollout.length(), context.longestFault()));
+        Prober.requireConntrackRoom(context.paths().size() * RolloutSettings.PODS_FOLLOWED, spec.probesOrDefault());
+        removals = spec.onlyPlans()
+                ? null
+                : monitor(context, spec.baselineOrDefault().plus(length).plus(EXTRA_PROBE_TIME));
+    }
+
+    private static PodRemovalMonitor monitor(FaultContext context, Duration lifetime) {
+        InetSocketAddress clusterIp = context.paths().getFirst().target().get();
+        Frontend frontend = new Frontend(
+                IpFamily.of(clusterIp.getAddress()),
+                Frontend.Protocol.TCP,
+                clusterIp.getAddress(),
+                clusterIp.getPort());
+        // Under topology hints a node uses only some of the pods, and can show nothing about the others.
+        EndpointRemovalTracker pods = new EndpointRemovalTracker(
+                context.client(),
+                context.spec().service(),
+                frontend.family(),
+                context.proxy().backendsOf(frontend),
+                context.clock());
+        context.cleanups().push(pods::close);
+        PodRemovalMonitor monitor = new PodRemovalMonitor(
+                context.proxy(), frontend, pods, context.spec().probesOrDefault(), lifetime);
+        context.cleanups().push(monitor::close);
+        return monitor;
+    }
+
+    @Override
+    public Duration maxDuration() {
+        return length;
+    }
+
+    @Override
+    public Trial prepare(Prober probes) {
+        PodRemovalMonitor monitor = requireNonNull(removals);
+        return new Trial() {
+            @Override
+            public boolean over(boolean probeFailed) {
+                monitor.look();
+                return monitor.finished(action) && monitor.allStopped();
+            }
+
+            @Override
+            public void measured(ProbeSummary summary) {
+                measured = monitor.trial(action, probes.firstFailure(ProbePath::counts), summary);
+            }
+        };
+    }
+
+    @Override
+    public NodeRunStatus report(NodeRunStatus status) {
+        return measured == null ? status : status.with(measured);
+    }
+}

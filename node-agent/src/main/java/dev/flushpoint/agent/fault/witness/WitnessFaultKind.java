@@ -1,0 +1,42 @@
+package dev.flushpoint.agent.fault.witness;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.auto.service.AutoService;
+import dev.flushpoint.agent.fault.FaultContext;
+import dev.flushpoint.agent.fault.FaultKind;
+import dev.flushpoint.agent.fault.Task;
+import dev.flushpoint.agent.kube.PeerRun;
+import dev.flushpoint.agent.kube.ServiceChangeTracker;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.api.run.WitnessRunSpec;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.function.Function;
+
+/** The NodeRun that the operator creates on the node that an experiment names in spec.witness. */
+@AutoService(FaultKind.class)
+public final class WitnessFaultKind implements FaultKind {
+    @Override
+    public Class<WitnessRunSpec> specType() {
+        return WitnessRunSpec.class;
+    }
+
+    @Override
+    public List<ProbePath> paths(
+            NodeRunSpec spec, ServiceChangeTracker services, Function<String, List<InetAddress>> nodePortAddresses) {
+        String faulted = requireNonNull(spec.witnessOf()).node();
+        return services.witnessPaths(spec, faulted, nodePortAddresses.apply(faulted));
+    }
+
+    @Override
+    public Task preflight(FaultContext context) {
+        return new WitnessTask(
+                PeerRun.of(
+                        context.client(),
+                        requireNonNull(context.spec().witnessOf()).run(),
+                        context.clock()),
+                context.abort());
+    }
+}

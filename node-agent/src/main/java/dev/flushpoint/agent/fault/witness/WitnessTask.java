@@ -1,0 +1,79 @@
+package dev.flushpoint.agent.fault.witness;
+
+import dev.flushpoint.agent.AbortSignal;
+import dev.flushpoint.agent.fault.Task;
+import dev.flushpoint.agent.fault.Trial;
+import dev.flushpoint.agent.kube.PeerRun;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.ProbeSummary;
+import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.api.run.TimelineEvent;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+
+/** Probes while another node is under fault. It follows that node's trials through its NodeRun, and changes nothing. */
+final class WitnessTask implements Task {
+    private final PeerRun faulted;
+    private final AbortSignal abort;
+
+    /** How long the faulted node expects its whole run to take. Zero if that run ended in its preflight. */
+    private final Duration planned;
+
+    private final List<ProbeSummary> finished = new ArrayList<>();
+
+    WitnessTask(PeerRun faulted, AbortSignal abort) {
+        this.faulted = faulted;
+        this.abort = abort;
+        planned = Duration.ofMillis(
+                faulted.await(Duration.ofMinutes(2), abort::check, status -> status.plannedMillis() > 0)
+                        .map(NodeRunStatus::plannedMillis)
+                        .orElse(0L));
+    }
+
+    @Override
+    public boolean hasTrial(int number) {
+        return planned.isPositive();
+    }
+
+    @Override
+    public Duration maxDuration() {
+        return planned;
+    }
+
+    /** The faulted node waits for this baseline before it injects, so the baseline ends as soon as that node's own has. */
+    @Override
+    public OptionalLong baselineEnd(int trial, long plannedEnd) {
+        boolean waiting = faulted.await(
+                        planned, abort::check, status -> status.count(TimelineEvent.Kind.Baseline) > trial)
+                .filter(status -> status.phase() != Phase.Completed)
+                .isPresent();
+        return waiting ? OptionalLong.of(faulted.clock().now()) : OptionalLong.empty();
+    }
+
+    @Override
+    public Trial prepare(Prober probes) {
+        return new Trial() {
+            @Override
+            public boolean over(boolean probeFailed) {
+                return faulted.await(
+                                Duration.ZERO,
+                                () -> {},
+                                status -> status.count(TimelineEvent.Kind.Measured) > finished.size())
+                        .isPresent();
+            }
+
+            @Override
+            public void measured(ProbeSummary summary) {
+                finished.add(summary);
+            }
+        };
+    }
+
+    @Override
+    public NodeRunStatus report(NodeRunStatus status) {
+        return status.sightings().size() < finished.size() ? status.with(finished.getLast()) : status;
+    }
+}

@@ -1,0 +1,108 @@
+package dev.flushpoint.agent.journal;
+
+import dev.flushpoint.agent.RunStatusReporter;
+import dev.flushpoint.agent.fault.Restorer;
+import dev.flushpoint.agent.fault.UndoRecord;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunStatus;
+import dev.flushpoint.api.run.Termination;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Finishes what an earlier agent on this node left: its fault first, with no API, and then its report. */
+public final class CrashRecovery {
+    private static final Logger LOG = Logger.getLogger(CrashRecovery.class);
+
+    private final Journal journal;
+    private final MonotonicClock clock;
+    private final Function<UndoRecord, Restorer> restorers;
+    private @Nullable Restorer restorer;
+    private Journal.@Nullable Entry entry;
+    private String circumstances = "";
+
+    public CrashRecovery(Journal journal, Function<UndoRecord, Restorer> restorers, MonotonicClock clock) {
+        this.clock = clock;
+        this.journal = journal;
+        this.restorers = restorers;
+    }
+
+    /** Ends the fault in the journal, if there is one. A failure is left to {@link #finish}, which can report it. */
+    public void endFault() {
+        try {
+            entry = journal.read().orElse(null);
+            restorer = entry == null ? null : restorers.apply(entry.undo());
+            if (entry != null && journal.switchFired(entry.uid())) {
+                circumstances = " The dead man's switch had ended the fault.";
+            } else if (!journal.switchLog().isEmpty()) {
+                circumstances =
+                        " The dead man's switch logged: " + journal.switchLog().getLast();
+            }
+        } catch (IOException e) {
+            LOG.errorf("The journal is unreadable, so kube-proxy will be made to resync: %s", e.getMessage());
+            circumstances = " Its journal was unreadable, so kube-proxy was made to write all its rules again.";
+            restorer = FallbackRestorer.of(restorers);
+        }
+        tryToEndFault();
+    }
+
+    public void tryToEndFault() {
+        try {
+            if (restorer != null) {
+                restorer.restore();
+            }
+        } catch (RuntimeException e) {
+            LOG.warnf("Could not end the journal's fault yet: %s", e.getMessage());
+        }
+    }
+
+    /** Verifies the node for the journal's fault, and reports to its run if that is among these. */
+    public Optional<NodeRun> finishJournal(List<NodeRun> claimed, Function<NodeRun, RunStatusReporter> reporters) {
+        Journal.Entry known = entry;
+        Optional<NodeRun> run = claimed.stream()
+                .filter(each -> known == null || each.getMetadata().getUid().equals(known.uid()))
+                .findFirst();
+        if (restorer == null) {
+            return Optional.empty();
+        }
+        finish(
+                restorer,
+                run.map(reporters)
+                        .orElseGet(() -> new RunStatusReporter("a deleted run", NodeRunStatus.UNCLAIMED, _ -> {})));
+        restorer = null;
+        circumstances = "";
+        return run;
+    }
+
+    /** With no journal, no fault is in place: it was never injected, was verified, or went with a reboot. */
+    public void finishUnjournalled(RunStatusReporter report) {
+        if (report.injected()) {
+            finish(FallbackRestorer.of(restorers), report);
+        } else {
+            report.complete(restarted());
+        }
+    }
+
+    private void finish(Restorer undoing, RunStatusReporter report) {
+        try (undoing) {
+            report.end(restarted());
+            RestoreRetrier restoration = new RestoreRetrier(undoing, journal, report, clock);
+            restoration.restore();
+            restoration.verify();
+            report.update(status -> status.in(Phase.Completed));
+        }
+    }
+
+    private Termination restarted() {
+        return Termination.of(
+                Termination.Kind.Error,
+                Reason.AgentRestarted,
+                "The agent restarted during the run, so the measurement is lost." + circumstances);
+    }
+}

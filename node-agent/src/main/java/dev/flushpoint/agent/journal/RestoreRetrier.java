@@ -1,0 +1,102 @@
+package dev.flushpoint.agent.journal;
+
+import dev.flushpoint.agent.RunStatusReporter;
+import dev.flushpoint.agent.fault.Restorer;
+import dev.flushpoint.agent.proxy.ApiUnreachable;
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.Termination;
+import dev.flushpoint.api.run.TimelineEvent;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+
+/** Drives a restorer until it succeeds, however long that takes, and says so while it does not. */
+public final class RestoreRetrier {
+    private static final Logger LOG = Logger.getLogger(RestoreRetrier.class);
+
+    /** After this long the run ends as an Error, so that people and pipelines hear of it. The retries go on. */
+    private static final Duration ALARM = Duration.ofSeconds(30);
+
+    private static final Duration FIRST_REST = Duration.ofMillis(100);
+    private static final Duration LONGEST_REST = Duration.ofSeconds(5);
+
+    private final Restorer restorer;
+    private final Journal journal;
+    private final RunStatusReporter report;
+    private final MonotonicClock clock;
+    private boolean verified;
+
+    public RestoreRetrier(Restorer restorer, Journal journal, RunStatusReporter report, MonotonicClock clock) {
+        this.clock = clock;
+        this.restorer = restorer;
+        this.journal = journal;
+        this.report = report;
+    }
+
+    public void restore() {
+        report.update(status -> status.phase() == Phase.Completed ? status : status.in(Phase.Restoring));
+        persist(() -> {
+            restorer.restore();
+            return "";
+        });
+        report.set(
+                ConditionType.Restored,
+                Condition.Status.Unknown,
+                Reason.Verifying,
+                "The fault has ended, and the node is being read back.");
+    }
+
+    public void verify() {
+        if (verified) {
+            return;
+        }
+        String seen = persist(() -> {
+            String result = restorer.verify(progress ->
+                    report.set(ConditionType.Restored, Condition.Status.Unknown, Reason.Verifying, progress));
+            journal.switchLog().forEach(line -> LOG.warnf("The dead man's switch logged: %s", line));
+            journal.clear();
+            return result;
+        });
+        verified = true;
+        report.reached(TimelineEvent.Kind.Restored, ConditionType.Restored, Reason.Verified, seen);
+    }
+
+    private String persist(Supplier<String> step) {
+        OptionalLong failingSince = OptionalLong.empty();
+        for (Duration rest = FIRST_REST; ; rest = Collections.min(List.of(rest.multipliedBy(2), LONGEST_REST))) {
+            try {
+                return step.get();
+            } catch (ApiUnreachable e) {
+                report.set(
+                        ConditionType.Restored,
+                        Condition.Status.Unknown,
+                        Reason.ApiUnreachable,
+                        "The fault has ended, but the node could not be checked: " + e.getMessage());
+            } catch (RuntimeException | OutOfMemoryError e) {
+                // Out of threads or native memory, that is. A full heap ends the JVM, and the switch takes over.
+                LOG.warnf("Restoring failed, and will be tried again: %s", e.toString());
+                String message =
+                        "The node is not known to be clean: %s. The agent keeps trying; docs/runbook.md has the manual steps."
+                                .formatted(String.valueOf(e.getMessage()).replaceFirst("\\.$", ""));
+                report.set(ConditionType.Restored, Condition.Status.False, Reason.RestoreFailed, message);
+                failingSince = OptionalLong.of(failingSince.orElse(clock.now()));
+                if (clock.since(failingSince.getAsLong()).compareTo(ALARM) > 0) {
+                    report.update(status -> status.with(Termination.of(
+                                    Termination.Kind.Error,
+                                    Reason.RestoreFailed,
+                                    "Restoring the node failed for over " + Durations.format(ALARM) + "."))
+                            .in(Phase.Completed));
+                }
+            }
+            clock.sleep(rest);
+        }
+    }
+}

@@ -1,0 +1,276 @@
+package dev.flushpoint.agent.kube;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.flushpoint.agent.Threads;
+import dev.flushpoint.agent.conntrack.ConntrackMonitor;
+import dev.flushpoint.agent.drift.DriftMonitor;
+import dev.flushpoint.agent.proxy.ClusterApi;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.repair.RepairCoordinator;
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.node.ConntrackUse;
+import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.api.node.NodeDataplane;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.ResourceNotFoundException;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.net.HttpURLConnection;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps this node's NodeDataplane true. It makes the object, and writes its status only when that changes. */
+public final class DataplaneReporter {
+    private static final Logger LOG = Logger.getLogger(DataplaneReporter.class);
+    private static final Duration BETWEEN_WRITES = Duration.ofMillis(100);
+
+    /** After a failure, and before it contradicts the operator a second time. */
+    private static final Duration RETRY = Duration.ofSeconds(5);
+
+    /** How long the agent leaves the uninstall hook's status alone. By then it is gone, or the uninstall was given up. */
+    private static final Duration UNINSTALL_TIME = Duration.ofMinutes(5);
+
+    private final KubernetesClient client;
+    private final String node;
+    private final @Nullable String pod;
+    private final MeterRegistry metrics;
+    private final MonotonicClock clock;
+    private final InformerServiceCache mirror;
+    private final Semaphore news = new Semaphore(0);
+
+    private volatile DriftMonitor.@Nullable State rules;
+    private volatile ConntrackMonitor.@Nullable State conntrack;
+    private volatile @Nullable NodeDataplane stored;
+    private volatile DataplaneStatus status = DataplaneStatus.EMPTY;
+    private DataplaneStatus written = DataplaneStatus.EMPTY;
+    private volatile boolean writesFail;
+    private volatile boolean signedOff;
+    private long heartbeatAt;
+    private OptionalLong uninstallSeenAt = OptionalLong.empty();
+
+    public DataplaneReporter(
+            KubernetesClient client, String node, @Nullable String pod, MeterRegistry metrics, MonotonicClock clock) {
+        this.clock = clock;
+        this.client = client;
+        this.node = node;
+        this.pod = pod;
+        this.metrics = metrics;
+        mirror = new InformerServiceCache(client, node, clock);
+    }
+
+    public void start(ProxyFinder finder, RepairCoordinator coordinator, ClusterApi cluster) {
+        Threads.vital("dataplane", () -> {
+            mirror.start();
+            SharedIndexInformer<NodeDataplane> own = client.resources(NodeDataplane.class)
+                    .withName(node)
+                    .runnableInformer(0)
+                    .exceptionHandler((_, _) -> true)
+                    .addEventHandler(new Own());
+            own.run();
+            status = own.getStore().list().stream()
+                    .findFirst()
+                    .map(NodeDataplane::getStatus)
+                    .orElse(status);
+            new DriftMonitor(finder, mirror, coordinator, cluster, metrics, status.incidents(), this::rulesAre, clock)
+                    .start();
+            ConntrackMonitor table = new ConntrackMonitor(
+                    mirror,
+                    coordinator,
+                    metrics,
+                    Optional.ofNullable(status.conntrack())
+                            .map(ConntrackUse::census)
+                            .orElse(null),
+                    clock);
+            Threads.vital("conntrack", () -> sampleForever(table));
+
+            Gauge.builder(
+                            "flushpoint.services.without.endpoints",
+                            () -> mirror.withoutEndpoints(cluster.resyncService()))
+                    .register(metrics);
+            for (ConditionType type : EnumSet.range(ConditionType.RulesInSync, ConditionType.ConntrackHealthy)) {
+                Gauge.builder("flushpoint.dataplane.condition", () -> value(type))
+                        .tag("type", type.name())
+                        .register(metrics);
+            }
+            writeForever();
+        });
+    }
+
+    private int value(ConditionType type) {
+        return switch (status.condition(type).map(Condition::status).orElse(Condition.Status.Unknown)) {
+            case True -> 1;
+            case False -> 0;
+            case Unknown -> -1;
+        };
+    }
+
+    private void rulesAre(DriftMonitor.State state) {
+        if (!state.equals(rules)) {
+            rules = state;
+            news.release();
+        }
+    }
+
+    /** Whether the agent follows the API, and the NodeDataplane says what the agent knows. */
+    public boolean upToDate() {
+        return mirror.following() && !writesFail;
+    }
+
+    /** Marks every condition as Unknown, since nothing will be checked from now on. The operator may be gone too. */
+    public void signOff() {
+        signedOff = true;
+        news.release();
+        clock.until(
+                Duration.ofSeconds(2),
+                () -> Optional.ofNullable(stored).stream()
+                        .flatMap(object -> object.getStatus().conditions().stream())
+                        .allMatch(condition -> condition.status() == Condition.Status.Unknown));
+    }
+
+    private void sampleForever(ConntrackMonitor table) {
+        while (true) {
+            NodeDataplane object = stored;
+            ConntrackMonitor.State state = table.sample(
+                    object == null
+                            ? null
+                            : object.getMetadata().getAnnotations().get(Names.CENSUS));
+            if (!state.equals(conntrack)) {
+                conntrack = state;
+                news.release();
+            }
+            clock.sleep(ConntrackMonitor.INTERVAL);
+        }
+    }
+
+    private void writeForever() {
+        while (true) {
+            var _ = Uninterruptibles.tryAcquireUninterruptibly(news, RETRY.multipliedBy(6));
+            news.drainPermits();
+            try {
+                compose();
+                write();
+                writesFail = false;
+            } catch (KubernetesClientException e) {
+                if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
+                    writesFail = true;
+                    LOG.warnf("Could not write the NodeDataplane: %s", e.getMessage());
+                }
+                clock.sleep(e.getCode() == HttpURLConnection.HTTP_CONFLICT ? BETWEEN_WRITES : RETRY);
+                news.release();
+            } catch (ResourceNotFoundException nodeDeleted) {
+                clock.sleep(RETRY);
+                news.release();
+            }
+        }
+    }
+
+    private void compose() {
+        DriftMonitor.State seen = rules;
+        ConntrackMonitor.State table = conntrack;
+        if (seen != null && table != null) {
+            List<Condition> earlier = status.conditions();
+            String heartbeat = status.lastHeartbeatTime();
+            if (heartbeat == null
+                    || written.equals(DataplaneStatus.EMPTY)
+                    || clock.since(heartbeatAt).compareTo(DataplaneStatus.HEARTBEAT) >= 0) {
+                heartbeat = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+                heartbeatAt = clock.now();
+            }
+            status = new DataplaneStatus(
+                    pod,
+                    seen.proxy(),
+                    table.use(),
+                    Stream.concat(seen.claims().stream(), Stream.of(table.claim()))
+                            .map(claim -> claim.after(earlier, 1, Instant.now()))
+                            .toList(),
+                    seen.incidents(),
+                    heartbeat);
+        }
+        if (signedOff) {
+            status = status.unknown(
+                    Reason.AgentAway, "The agent has been shut down, so nothing is checked.", Instant.now());
+        }
+    }
+
+    /** Whether the uninstall hook has just marked this agent's status. */
+    private boolean uninstalling(DataplaneStatus found) {
+        boolean marked = Objects.equals(found.agentPod(), pod)
+                && found.conditions().stream()
+                        .anyMatch(condition -> condition.reason().equals(Reason.Uninstalled.name()));
+        uninstallSeenAt = marked ? OptionalLong.of(uninstallSeenAt.orElse(clock.now())) : OptionalLong.empty();
+        return marked && pod != null && clock.since(uninstallSeenAt.getAsLong()).compareTo(UNINSTALL_TIME) < 0;
+    }
+
+    private void write() {
+        NodeDataplane cached = stored;
+        if (rules == null
+                || conntrack == null
+                || (cached != null && cached.getStatus().equals(status))) {
+            return;
+        }
+        NodeDataplane object = Optional.ofNullable(
+                        client.resources(NodeDataplane.class).withName(node).get())
+                .orElseGet(this::create);
+        if (!object.getStatus().equals(status) && !uninstalling(object.getStatus())) {
+            boolean overruled = status.equals(written) && !object.getStatus().equals(DataplaneStatus.EMPTY);
+            object.setStatus(status);
+            client.resource(object).updateStatus();
+            written = status;
+            clock.sleep(overruled ? RETRY : BETWEEN_WRITES);
+        }
+    }
+
+    /** Its owner is the Node, so that it goes when the Node does. */
+    private NodeDataplane create() {
+        Node owner = client.nodes().withName(node).require();
+        NodeDataplane object = new NodeDataplane();
+        object.setMetadata(new ObjectMetaBuilder()
+                .withName(node)
+                .addNewOwnerReference()
+                .withApiVersion("v1")
+                .withKind("Node")
+                .withName(node)
+                .withUid(owner.getMetadata().getUid())
+                .endOwnerReference()
+                .build());
+        return client.resource(object).create();
+    }
+
+    private final class Own implements ResourceEventHandler<NodeDataplane> {
+        @Override
+        public void onAdd(NodeDataplane object) {
+            stored = object;
+            news.release();
+        }
+
+        @Override
+        public void onUpdate(NodeDataplane old, NodeDataplane object) {
+            onAdd(object);
+        }
+
+        @Override
+        public void onDelete(NodeDataplane object, boolean finalStateUnknown) {
+            stored = null;
+            news.release();
+        }
+    }
+}

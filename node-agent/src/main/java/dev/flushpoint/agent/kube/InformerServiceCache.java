@@ -1,0 +1,249 @@
+package dev.flushpoint.agent.kube;
+
+import com.google.common.collect.EvictingQueue;
+import com.google.common.collect.Maps;
+import dev.flushpoint.agent.drift.ServiceCache;
+import dev.flushpoint.agent.proxy.ApiUnreachable;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.Route;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.ReducedStateItemStore;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Follows the cluster's Services and EndpointSlices for as long as the agent runs, and keeps only what kube-proxy uses. */
+final class InformerServiceCache implements ServiceCache {
+    private static final Logger LOG = Logger.getLogger(InformerServiceCache.class);
+    private static final Duration REMEMBERED = Duration.ofMinutes(30);
+    private static final int CHANGES_KEPT = 2_048;
+
+    /** A working watch delivers a change that the API server has shown within this time. */
+    private static final Duration WATCH_DELAY = Duration.ofSeconds(2);
+
+    private final KubernetesClient client;
+    private final String node;
+    private final MonotonicClock clock;
+    private final Copy<Service, ServiceInfo> services;
+    private final Copy<EndpointSlice, EndpointSliceInfo> slices;
+    private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
+    private final AtomicLong version = new AtomicLong();
+    private @Nullable DesiredRoutes table;
+    private long tableVersion;
+
+    InformerServiceCache(KubernetesClient client, String node, MonotonicClock clock) {
+        this.clock = clock;
+        this.client = client;
+        this.node = node;
+        services = new Copy<>(Service.class, ServiceInfo::of, ServiceInfo::name);
+        slices = new Copy<>(EndpointSlice.class, EndpointSliceInfo::of, EndpointSliceInfo::service);
+    }
+
+    /** One object's change. {@code before} is null if the object is new. */
+    private record Change<C>(
+            long at, String service, String key, @Nullable C before) {}
+
+    /** The objects of one kind, in their compact form {@code C}, with their latest changes. */
+    private final class Copy<T extends HasMetadata, C> extends ReducedStateItemStore<T> {
+        private final Class<T> kind;
+        private final Function<T, C> compact;
+        private final Function<C, String> serviceOf;
+        private final Map<String, C> items = new ConcurrentHashMap<>();
+        private final Queue<Change<C>> changes = EvictingQueue.create(CHANGES_KEPT);
+        private volatile @Nullable SharedIndexInformer<T> informer;
+        private volatile boolean listed;
+        private volatile long heardAt;
+
+        Copy(Class<T> kind, Function<T, C> compact, Function<C, String> serviceOf) {
+            super(NAME_KEY_STATE, kind, client.getKubernetesSerialization());
+            this.kind = kind;
+            this.compact = compact;
+            this.serviceOf = serviceOf;
+        }
+
+        /** Lists every object and then watches, in place of any earlier watch. */
+        synchronized void list() {
+            Optional.ofNullable(informer).ifPresent(SharedIndexInformer::close);
+            heardAt = clock.now();
+            SharedIndexInformer<T> next = client.resources(kind)
+                    .inAnyNamespace()
+                    .withLabelSelector(PagedList.PROXIED)
+                    .withLimit(PagedList.PAGE)
+                    .runnableInformer(0)
+                    .exceptionHandler((_, _) -> true)
+                    .itemStore(this);
+            informer = next;
+            var _ = next.start().thenRun(() -> listed = true);
+        }
+
+        boolean following() {
+            SharedIndexInformer<T> current = informer;
+            return current != null && current.hasSynced() && current.isWatching();
+        }
+
+        @Override
+        public T put(String key, T object) {
+            replace(key, compact.apply(object));
+            return super.put(key, object);
+        }
+
+        @Override
+        public T remove(String key) {
+            replace(key, null);
+            return super.remove(key);
+        }
+
+        private synchronized void replace(String key, @Nullable C value) {
+            C old = value == null ? items.remove(key) : items.put(key, value);
+            if (!Objects.equals(old, value)) {
+                heardAt = clock.now();
+                Stream.of(old, value)
+                        .filter(Objects::nonNull)
+                        .map(serviceOf)
+                        .distinct()
+                        .forEach(service -> {
+                            changedAt.put(service, heardAt);
+                            if (listed) {
+                                changes.add(new Change<>(heardAt, service, key, old));
+                            }
+                        });
+                version.incrementAndGet();
+            }
+        }
+
+        synchronized List<Change<C>> changesOf(String service, long sinceNanos) {
+            return changes.stream()
+                    .filter(change -> change.service.equals(service) && change.at - sinceNanos >= 0)
+                    .toList();
+        }
+
+        /** One Service's objects as they were just before a moment. */
+        synchronized Set<C> before(String service, long nanoTime) {
+            Map<String, C> own = new HashMap<>(
+                    Maps.filterValues(items, item -> serviceOf.apply(item).equals(service)));
+            changesOf(service, nanoTime).reversed().forEach(change -> own.compute(change.key, (_, _) -> change.before));
+            return Set.copyOf(own.values());
+        }
+
+        /** Compares the copy with what the server has just said, and lists again unless the watch then makes up the difference. */
+        boolean matches(@Nullable String service, Collection<C> served) {
+            long now = clock.now();
+            boolean matches =
+                    Set.copyOf(served).equals(service == null ? Set.copyOf(items.values()) : before(service, now));
+            if (!matches) {
+                Thread.startVirtualThread(() -> {
+                    clock.sleep(WATCH_DELAY);
+                    listUnlessHeardSince(now - WATCH_DELAY.toNanos());
+                });
+            }
+            return matches;
+        }
+
+        private synchronized void listUnlessHeardSince(long nanoTime) {
+            if (heardAt - nanoTime < 0) {
+                LOG.warnf("The watch of %s has missed a change, so they are listed again", HasMetadata.getPlural(kind));
+                list();
+            }
+        }
+    }
+
+    void start() {
+        services.list();
+        slices.list();
+    }
+
+    @Override
+    public synchronized Optional<DesiredRoutes> table() {
+        long now = version.get();
+        if (services.listed && slices.listed && (table == null || tableVersion != now)) {
+            table = DesiredRoutesBuilder.of(node, services.items.values(), slices.items.values());
+            tableVersion = now;
+            changedAt.values().removeIf(time -> clock.since(time).compareTo(REMEMBERED) > 0);
+        }
+        return Optional.ofNullable(table);
+    }
+
+    @Override
+    public long version() {
+        return version.get();
+    }
+
+    @Override
+    public boolean following() {
+        return services.following() && slices.following();
+    }
+
+    @Override
+    public boolean quietFor(String service, Duration time) {
+        Long last = changedAt.get(service);
+        return last == null || clock.since(last).compareTo(time) >= 0;
+    }
+
+    @Override
+    public List<Map<Frontend, Route>> history(String service, long sinceNanos) {
+        return Stream.concat(
+                        Stream.concat(
+                                        services.changesOf(service, sinceNanos).stream(),
+                                        slices.changesOf(service, sinceNanos).stream())
+                                .map(Change::at)
+                                .sorted(),
+                        Stream.of(clock.now()))
+                .map(time -> DesiredRoutesBuilder.of(node, services.before(service, time), slices.before(service, time))
+                        .routes())
+                .toList();
+    }
+
+    @Override
+    public boolean confirms(@Nullable String service) {
+        try {
+            if (service == null) {
+                return services.matches(
+                        null,
+                        PagedList.of(client, Service.class, ServiceInfo::of)
+                                .items()
+                                .values());
+            }
+            String namespace = service.substring(0, service.indexOf('/'));
+            String name = service.substring(namespace.length() + 1);
+            boolean serviceMatches = services.matches(service, PagedList.services(client, namespace, name));
+            return slices.matches(service, PagedList.slices(client, namespace, name)) && serviceMatches;
+        } catch (KubernetesClientException | ApiUnreachable unreachable) {
+            return false;
+        }
+    }
+
+    /** How many Services have a ClusterIP and nothing ready behind it, leaving out one. NaN while that is not known. */
+    double withoutEndpoints(String except) {
+        Set<String> served = slices.items.values().stream()
+                .filter(slice -> slice.members().stream().anyMatch(EndpointSliceInfo.EndpointInfo::ready))
+                .map(EndpointSliceInfo::service)
+                .collect(Collectors.toSet());
+        return !following()
+                ? Double.NaN
+                : (double) services.items.values().stream()
+                        .filter(service -> !service.clusterIps().isEmpty()
+                                && !service.name().equals(except)
+                                && !served.contains(service.name()))
+                        .count();
+    }
+}

@@ -1,0 +1,135 @@
+package dev.flushpoint.agent.kube;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.agent.proxy.ApiUnreachable;
+import dev.flushpoint.agent.proxy.ClusterApi;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpec;
+import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpecBuilder;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.net.HttpURLConnection;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** Reads the Services and EndpointSlices that kube-proxy reads, and moves the lever. */
+public final class KubernetesClusterApi implements ClusterApi {
+    /** Documentation addresses. Nothing connects to the lever, so nothing is ever sent to them. */
+    private static final Map<IpFamily, String> RESYNC_ENDPOINTS =
+            Map.of(IpFamily.IPv4, "192.0.2.1", IpFamily.IPv6, "2001:db8::1");
+
+    private final KubernetesClient client;
+    private final String node;
+    private final String namespace;
+    private final String resyncName;
+
+    public KubernetesClusterApi(KubernetesClient client, String node, String namespace, String resyncName) {
+        this.client = client;
+        this.node = node;
+        this.namespace = namespace;
+        this.resyncName = resyncName;
+    }
+
+    @Override
+    public DesiredRoutes services() {
+        return DesiredRoutesBuilder.of(
+                node,
+                PagedList.of(client, Service.class, ServiceInfo::of).items().values(),
+                PagedList.of(client, EndpointSlice.class, EndpointSliceInfo::of)
+                        .items()
+                        .values());
+    }
+
+    /** Reads one Service, and returns the routes that it calls for on this node. */
+    public DesiredRoutes routesOf(String serviceNamespace, String name) {
+        return DesiredRoutesBuilder.of(
+                node,
+                PagedList.services(client, serviceNamespace, name),
+                PagedList.slices(client, serviceNamespace, name));
+    }
+
+    @Override
+    public String resyncService() {
+        return namespace + "/" + resyncName;
+    }
+
+    @Override
+    public void setResyncEndpoint(IpFamily family, boolean withEndpoint) {
+        List<?> endpoints = withEndpoint
+                ? List.of(Map.of("addresses", List.of(requireNonNull(RESYNC_ENDPOINTS.get(family)))))
+                : List.of();
+        try {
+            client.discovery()
+                    .v1()
+                    .endpointSlices()
+                    .inNamespace(namespace)
+                    .withName(resyncName + "-" + family.name().toLowerCase(Locale.ROOT))
+                    .patch(
+                            PatchContext.of(PatchType.JSON_MERGE),
+                            client.getKubernetesSerialization().asJson(Map.of("endpoints", endpoints)));
+        } catch (KubernetesClientException e) {
+            throw new ApiUnreachable("change the endpoints of " + resyncService(), e);
+        }
+    }
+
+    /** The Lease only keeps nodes from flooding the lever, so a node whose Lease is missing goes ahead without it. */
+    @Override
+    public boolean tryAcquireLease(Duration duration) {
+        ZonedDateTime now = ZonedDateTime.now(ZoneOffset.UTC);
+        return updateLease(
+                lease -> !heldByAnother(lease, now),
+                new LeaseSpecBuilder()
+                        .withHolderIdentity(node)
+                        .withAcquireTime(now)
+                        .withLeaseDurationSeconds((int) duration.toSeconds())
+                        .build());
+    }
+
+    @Override
+    public void releaseLease() {
+        updateLease(lease -> node.equals(lease.getHolderIdentity()), new LeaseSpec());
+    }
+
+    /** A time far in the future counts as expired too, so that one node's wrong clock cannot block the others. */
+    private boolean heldByAnother(LeaseSpec lease, ZonedDateTime now) {
+        return lease.getHolderIdentity() != null
+                && !lease.getHolderIdentity().equals(node)
+                && lease.getAcquireTime() != null
+                && Duration.between(lease.getAcquireTime(), now).abs().toSeconds()
+                        < requireNonNullElse(lease.getLeaseDurationSeconds(), 0);
+    }
+
+    private boolean updateLease(Predicate<LeaseSpec> allowed, LeaseSpec next) {
+        try {
+            Lease lease =
+                    client.leases().inNamespace(namespace).withName(resyncName).get();
+            if (lease == null) {
+                return true;
+            }
+            if (!allowed.test(requireNonNullElse(lease.getSpec(), new LeaseSpec()))) {
+                return false;
+            }
+            lease.setSpec(next);
+            client.resource(lease).update();
+            return true;
+        } catch (KubernetesClientException e) {
+            if (e.getCode() == HttpURLConnection.HTTP_CONFLICT) {
+                return false;
+            }
+            throw new ApiUnreachable("update the Lease " + resyncService(), e);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package dev.flushpoint.agent.kube;
+
+import com.google.common.base.Strings;
+import dev.flushpoint.agent.proxy.ApiUnreachable;
+import dev.flushpoint.api.Names;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.KubernetesResourceList;
+import io.fabric8.kubernetes.api.model.ListMeta;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** The Services or EndpointSlices that kube-proxy reads, by {@code namespace/name}. Only one page is ever held whole. */
+record PagedList<C>(Map<String, C> items, String resourceVersion) {
+    /** kube-proxy's own filter. */
+    static final String PROXIED = "!service.kubernetes.io/headless,!service.kubernetes.io/service-proxy-name";
+
+    static final long PAGE = 500;
+
+    static <T extends HasMetadata, C> PagedList<C> of(KubernetesClient client, Class<T> kind, Function<T, C> compact) {
+        Map<String, C> items = new HashMap<>();
+        ListMeta last = new ListMeta();
+        try {
+            do {
+                KubernetesResourceList<T> page = client.resources(kind)
+                        .inAnyNamespace()
+                        .withLabelSelector(PROXIED)
+                        .list(new ListOptionsBuilder()
+                                .withLimit(PAGE)
+                                .withContinue(last.getContinue())
+                                .build());
+                page.getItems().forEach(item -> items.put(Cache.metaNamespaceKeyFunc(item), compact.apply(item)));
+                last = page.getMetadata();
+            } while (!Strings.isNullOrEmpty(last.getContinue()));
+        } catch (KubernetesClientException e) {
+            throw new ApiUnreachable("list " + HasMetadata.getPlural(kind), e);
+        }
+        return new PagedList<>(items, last.getResourceVersion());
+    }
+
+    /** The Service of that name, if kube-proxy serves one. */
+    static List<ServiceInfo> services(KubernetesClient client, String namespace, String name) {
+        return client
+                .services()
+                .inNamespace(namespace)
+                .withLabelSelector(PROXIED)
+                .withField("metadata.name", name)
+                .list()
+                .getItems()
+                .stream()
+                .map(ServiceInfo::of)
+                .toList();
+    }
+
+    static Set<EndpointSliceInfo> slices(KubernetesClient client, String namespace, String service) {
+        return client
+                .discovery()
+                .v1()
+                .endpointSlices()
+                .inNamespace(namespace)
+                .withLabel(Names.SERVICE_NAME, service)
+                .list()
+                .getItems()
+                .stream()
+                .map(EndpointSliceInfo::of)
+                .collect(Collectors.toSet());
+    }
+}

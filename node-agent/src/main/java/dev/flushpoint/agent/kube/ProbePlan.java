@@ -1,0 +1,186 @@
+package dev.flushpoint.agent.kube;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.ProbeResult.Flow;
+import dev.flushpoint.api.ProbeResult.From;
+import dev.flushpoint.api.ProbeResult.To;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.Route;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses the paths to a Service, or refuses one that cannot be probed. Every address comes from the Service itself.
+ *
+ * @param field the field of the spec that names the Service
+ * @param service null if kube-proxy serves none of that name
+ * @param control follows a port's backends, starting from one of them
+ */
+record ProbePlan(
+        ServiceRef ref,
+        String field,
+        Flow flow,
+        @Nullable Service service,
+        DesiredRoutes api,
+        BiFunction<ServicePort, InetSocketAddress, Supplier<InetSocketAddress>> control) {
+
+    List<ProbePath> paths(List<InetAddress> nodePortAddresses) {
+
+        if (service == null) {
+            throw new Refusal(
+                    Reason.ServiceNotFound,
+                    "There is no Service %s that kube-proxy serves. Check %s against 'kubectl get services -n %s'."
+                            .formatted(ref.qualifiedName(), field, ref.namespace()));
+        }
+        if (ServiceInfo.of(service).clusterIps().isEmpty()) {
+            throw new Refusal(
+                    Reason.ServiceNotProbeable,
+                    "%s has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName."
+                            .formatted(ref.qualifiedName()));
+        }
+        ServicePort port = port(service.getSpec().getPorts());
+        List<ProbePath> paths = new ArrayList<>();
+        for (InetAddress clusterIp : ServiceInfo.of(service).clusterIps()) {
+            paths.addAll(toFamily(service, clusterIp, port, nodePortAddresses));
+        }
+        if (paths.isEmpty()) {
+            throw new Refusal(
+                    Reason.ServiceNotProbeable,
+                    "%s has no ready backend that this node may use. Wait for its pods to be Ready, or choose another Service."
+                            .formatted(ref.qualifiedName()));
+        }
+        paths.stream()
+                .map(path -> path.target().get())
+                .filter(target -> !ProbePath.allowed(target.getAddress()))
+                .findFirst()
+                .ifPresent(target -> {
+                    throw new Refusal(
+                            Reason.ServiceNotProbeable,
+                            "%s leads to %s, and loopback, link-local and multicast addresses are never probed. Choose another Service."
+                                    .formatted(ref.qualifiedName(), Frontend.format(target)));
+                });
+        return paths;
+    }
+
+    /** Only the paths from the host to the ClusterIPs. */
+    List<ProbePath> clusterIpPaths() {
+        return paths(List.of()).stream()
+                .filter(path -> path.from() == From.Host && path.to() == To.ClusterIP)
+                .toList();
+    }
+
+    /** @param hasLocalBackend whether the faulted node has one, without which a Local policy closes its NodePort */
+    List<ProbePath> witnessPaths(
+            List<InetAddress> faultedAddresses, BiPredicate<ServicePort, IpFamily> hasLocalBackend) {
+        List<ProbePath> paths = new ArrayList<>();
+        for (ProbePath own : clusterIpPaths()) {
+            paths.add(new ProbePath(From.Witness, To.ClusterIP, own.flow(), own.family(), own.target()));
+            ServicePort port = port(requireNonNull(service).getSpec().getPorts());
+            if (port.getNodePort() != null
+                    && (!"Local".equals(service.getSpec().getExternalTrafficPolicy())
+                            || hasLocalBackend.test(port, own.family()))) {
+                nodePort(From.Witness, own.flow(), faultedAddresses, own.family(), port)
+                        .ifPresent(paths::add);
+            }
+        }
+        return paths;
+    }
+
+    private static Optional<ProbePath> nodePort(
+            From from, Flow flow, List<InetAddress> addresses, IpFamily family, ServicePort port) {
+        return addresses.stream()
+                .filter(address -> IpFamily.of(address) == family && ProbePath.allowed(address))
+                .findFirst()
+                .map(address -> path(from, To.NodePort, flow, address, port.getNodePort()));
+    }
+
+    private ServicePort port(List<ServicePort> all) {
+        List<ServicePort> tcp =
+                all.stream().filter(port -> port.getProtocol().equals("TCP")).toList();
+        if (tcp.isEmpty()) {
+            throw new Refusal(
+                    Reason.ServiceNotProbeable,
+                    "%s has no TCP port, and probes need one. Choose another Service.".formatted(ref.qualifiedName()));
+        }
+        String wanted = ref.port() == null ? null : ref.port().getValue().toString();
+        List<ServicePort> chosen = tcp.stream()
+                .filter(port -> wanted == null
+                        || wanted.equals(port.getName())
+                        || wanted.equals(port.getPort().toString()))
+                .toList();
+        if (chosen.size() != 1) {
+            throw new Refusal(
+                    Reason.PortNotFound,
+                    "%s has %s. Set %s.port to one of: %s."
+                            .formatted(
+                                    ref.qualifiedName(),
+                                    wanted == null ? "several TCP ports" : "no TCP port " + wanted,
+                                    field,
+                                    tcp.stream()
+                                            .map(port -> port.getPort()
+                                                    + (port.getName() == null ? "" : " (" + port.getName() + ")"))
+                                            .collect(Collectors.joining(", "))));
+        }
+        return chosen.getFirst();
+    }
+
+    private List<ProbePath> toFamily(
+            Service target, InetAddress clusterIp, ServicePort port, List<InetAddress> nodePortAddresses) {
+        IpFamily family = IpFamily.of(clusterIp);
+        Route route = requireNonNull(
+                api.routes().get(new Frontend(family, Frontend.Protocol.TCP, clusterIp, port.getPort())));
+        if (route.allowed().isEmpty() || route.optional()) {
+            return List.of();
+        }
+
+        List<ProbePath> paths = new ArrayList<>();
+        paths.add(path(From.Host, To.ClusterIP, flow, clusterIp, port.getPort()));
+        paths.add(path(From.Pod, To.ClusterIP, flow, clusterIp, port.getPort()));
+        if (port.getNodePort() != null
+                && !requireNonNull(
+                                api.routes().get(new Frontend(family, Frontend.Protocol.TCP, null, port.getNodePort())))
+                        .optional()) {
+            nodePort(From.Pod, flow, nodePortAddresses, family, port).ifPresent(paths::add);
+        }
+        paths.add(new ProbePath(
+                From.Host,
+                To.Backend,
+                flow,
+                family,
+                control.apply(port, route.allowed().iterator().next())));
+        if (target.getMetadata().getLabels().containsKey(Names.ECHO)) {
+            target.getSpec().getPorts().stream()
+                    .filter(echo -> "tcp-echo".equals(echo.getName()) || "udp-echo".equals(echo.getName()))
+                    .forEach(echo -> paths.add(path(
+                            From.Pod,
+                            To.ClusterIP,
+                            echo.getProtocol().equals("TCP") ? Flow.HeldTCP : Flow.UDP,
+                            clusterIp,
+                            echo.getPort())));
+        }
+        return paths;
+    }
+
+    private static ProbePath path(From from, To to, Flow flow, InetAddress address, int port) {
+        InetSocketAddress target = new InetSocketAddress(address, port);
+        return new ProbePath(from, to, flow, IpFamily.of(address), () -> target);
+    }
+}

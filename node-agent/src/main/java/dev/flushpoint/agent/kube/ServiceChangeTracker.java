@@ -1,0 +1,192 @@
+package dev.flushpoint.agent.kube;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.agent.proxy.ApiUnreachable;
+import dev.flushpoint.api.GuardService;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ListOptions;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.Watch;
+import io.fabric8.kubernetes.client.Watcher;
+import io.fabric8.kubernetes.client.WatcherException;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jboss.logging.Logger;
+
+/** For the length of a run: which Services change, and where the probed one's backends are. */
+public final class ServiceChangeTracker implements AutoCloseable {
+    private static final Logger LOG = Logger.getLogger(ServiceChangeTracker.class);
+
+    private final String probed;
+    private final MonotonicClock clock;
+    private final DesiredRoutes table;
+    private final Map<String, Service> named = new HashMap<>();
+    private final Map<String, EndpointSliceInfo> probedSlices = new ConcurrentHashMap<>();
+    private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
+    private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+    private final List<Watch> watches = new ArrayList<>();
+
+    public ServiceChangeTracker(KubernetesClient client, NodeRunSpec spec, MonotonicClock clock) {
+        this.clock = clock;
+        probed = spec.service().qualifiedName();
+        Set<String> guards =
+                spec.guards().stream().map(guard -> guard.ref().qualifiedName()).collect(Collectors.toSet());
+        PagedList<ServiceInfo> services = PagedList.of(client, Service.class, service -> {
+            if (isProbed(service) || guards.contains(DesiredRoutesBuilder.serviceOf(service))) {
+                named.put(DesiredRoutesBuilder.serviceOf(service), service);
+            }
+            return ServiceInfo.of(service);
+        });
+        PagedList<EndpointSliceInfo> slices = PagedList.of(client, EndpointSlice.class, EndpointSliceInfo::of);
+        table = DesiredRoutesBuilder.of(
+                spec.node(), services.items().values(), slices.items().values());
+        probedSlices.putAll(
+                Maps.filterValues(slices.items(), slice -> slice.service().equals(probed)));
+        try {
+            follow(client, Service.class, services);
+            follow(client, EndpointSlice.class, slices);
+        } catch (KubernetesClientException e) {
+            watches.forEach(Watch::close);
+            throw new ApiUnreachable("watch Services", e);
+        }
+    }
+
+    private <T extends HasMetadata> void follow(KubernetesClient client, Class<T> kind, PagedList<?> from) {
+        ListOptions options = new ListOptionsBuilder()
+                .withResourceVersion(from.resourceVersion())
+                .build();
+        watches.add(client.resources(kind)
+                .inAnyNamespace()
+                .withLabelSelector(PagedList.PROXIED)
+                .watch(options, new Watcher<T>() {
+                    @Override
+                    public void eventReceived(Action action, T object) {
+                        if (action == Action.ADDED || action == Action.MODIFIED || action == Action.DELETED) {
+                            changed(object, action == Action.DELETED);
+                        }
+                    }
+
+                    @Override
+                    public void onClose(WatcherException cause) {
+                        LOG.warnf(
+                                "Later Service changes will be missing from this run's report: %s", cause.getMessage());
+                    }
+                }));
+    }
+
+    private void changed(HasMetadata object, boolean deleted) {
+        changedAt.put(DesiredRoutesBuilder.serviceOf(object), clock.now());
+        if (object instanceof EndpointSlice slice && isProbed(slice)) {
+            probedSlices.compute(
+                    Cache.metaNamespaceKeyFunc(slice), (_, _) -> deleted ? null : EndpointSliceInfo.of(slice));
+            listeners.forEach(Runnable::run);
+        }
+    }
+
+    private boolean isProbed(HasMetadata object) {
+        return DesiredRoutesBuilder.serviceOf(object).equals(probed);
+    }
+
+    /** The routes when the watch began. */
+    public DesiredRoutes table() {
+        return table;
+    }
+
+    /** The Services that have changed since a moment on the monotonic clock. */
+    public List<String> changesSince(long nanoTime) {
+        return changedAt.entrySet().stream()
+                .filter(change -> change.getValue() - nanoTime >= 0)
+                .sorted(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    /** The paths to probe. */
+    public List<ProbePath> paths(NodeRunSpec spec, List<InetAddress> nodePortAddresses) {
+        return plan(spec).paths(nodePortAddresses);
+    }
+
+    /** Whether the probed Service has an endpoint now that is ready, or that terminates and still serves. */
+    public boolean hasUsableBackend() {
+        return probedSlices.values().stream()
+                .flatMap(slice -> slice.members().stream())
+                .anyMatch(endpoint -> endpoint.ready() || endpoint.draining());
+    }
+
+    public Map<GuardService, List<ProbePath>> guardPaths(NodeRunSpec spec) {
+        return Maps.toMap(spec.guards(), guard -> guardPaths(guard.ref()));
+    }
+
+    private List<ProbePath> guardPaths(ServiceRef guard) {
+        return new ProbePlan(
+                        guard,
+                        "spec.abortIfDown[]",
+                        ProbeResult.Flow.NewTCP,
+                        named.get(guard.qualifiedName()),
+                        table,
+                        (_, backend) -> () -> backend)
+                .clusterIpPaths();
+    }
+
+    private ProbePlan plan(NodeRunSpec spec) {
+        ProbeResult.Flow flow =
+                spec.probesOrDefault().httpPath() == null ? ProbeResult.Flow.NewTCP : ProbeResult.Flow.HTTP;
+        return new ProbePlan(spec.service(), "spec.service", flow, named.get(probed), table, this::control);
+    }
+
+    /** A witness's paths: the ClusterIP as this node has it, and the faulted node's NodePort as the outside world has it. */
+    public List<ProbePath> witnessPaths(NodeRunSpec spec, String faulted, List<InetAddress> faultedAddresses) {
+        return plan(spec)
+                .witnessPaths(
+                        faultedAddresses,
+                        (port, family) -> !new Backends(probedSlices.values(), ServiceInfo.Port.of(port), family)
+                                .on(faulted)
+                                .isEmpty());
+    }
+
+    /** One backend's own address. It moves on when that backend leaves, so that scaling is not taken for a disturbance. */
+    private Supplier<InetSocketAddress> control(ServicePort port, InetSocketAddress first) {
+        AtomicReference<InetSocketAddress> current = new AtomicReference<>(first);
+        Runnable choose = () -> {
+            Set<InetSocketAddress> usable = new Backends(
+                            probedSlices.values(), ServiceInfo.Port.of(port), IpFamily.of(first.getAddress()))
+                    .anywhere();
+            current.updateAndGet(address -> usable.contains(address)
+                    ? address
+                    : usable.stream().findFirst().orElse(address));
+        };
+        listeners.add(choose);
+        choose.run();
+        return () -> requireNonNull(current.get());
+    }
+
+    @Override
+    public void close() {
+        watches.forEach(Watch::close);
+    }
+}

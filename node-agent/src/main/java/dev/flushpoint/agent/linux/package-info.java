@@ -1,5 +1,0 @@
-/** The only code that makes foreign calls or starts processes, and never through a shell. */
-@NullMarked
-package dev.flushpoint.agent.linux;
-
-import org.jspecify.annotations.NullMarked;

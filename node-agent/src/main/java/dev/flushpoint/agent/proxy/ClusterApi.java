@@ -1,0 +1,54 @@
+package dev.flushpoint.agent.proxy;
+
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import java.time.Duration;
+
+/** What a fault asks of the API server. Each call throws {@link ApiUnreachable} if it cannot be answered. */
+public interface ClusterApi {
+    /** For a process that has no API client. */
+    ClusterApi OUT_OF_REACH = new ClusterApi() {
+        @Override
+        public DesiredRoutes services() {
+            throw unreachable();
+        }
+
+        @Override
+        public String resyncService() {
+            throw unreachable();
+        }
+
+        @Override
+        public void setResyncEndpoint(IpFamily family, boolean withEndpoint) {
+            throw unreachable();
+        }
+
+        @Override
+        public boolean tryAcquireLease(Duration duration) {
+            throw unreachable();
+        }
+
+        @Override
+        public void releaseLease() {
+            throw unreachable();
+        }
+
+        private static ApiUnreachable unreachable() {
+            return new ApiUnreachable("ask the API server", new IllegalStateException("this process has no client"));
+        }
+    };
+
+    /** Read anew on every call. */
+    DesiredRoutes services();
+
+    /** The Service that exists only to be changed, as {@code namespace/name}. Nothing connects to it. */
+    String resyncService();
+
+    /** Gives the lever an endpoint, or takes it away, which makes kube-proxy sync. */
+    void setResyncEndpoint(IpFamily family, boolean withEndpoint);
+
+    /** Takes the Lease that lets one node at a time change the lever. False while another node holds it. */
+    boolean tryAcquireLease(Duration duration);
+
+    void releaseLease();
+}

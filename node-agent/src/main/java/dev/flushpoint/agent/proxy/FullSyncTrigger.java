@@ -1,0 +1,139 @@
+package dev.flushpoint.agent.proxy;
+
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.StaleFlows;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
+
+/** Makes kube-proxy do a full sync, and waits for it. kube-proxy has no signal or endpoint for this. */
+public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily> families) {
+
+    private static final Duration LEASE_RETRY = Duration.ofSeconds(2);
+
+    public void force() {
+        force(Duration.ZERO);
+    }
+
+    /** @param delay how long to wait for another node's change to the lever, before making one */
+    public void force(Duration delay) {
+        if (proxy.usesCanaries()) {
+            provoke(Set.of());
+            awaitCanaries();
+        } else {
+            // A repair and a restore can overlap on one node. The Lease would admit both, and each would undo the
+            // other's change.
+            synchronized (cluster) {
+                changeOrAwaitResyncService(delay);
+            }
+        }
+    }
+
+    /** For after a sync, which may have brought Services that no dump knows. */
+    public void deleteStaleFlows() {
+        families.forEach(
+                family -> StaleFlows.delete(proxy.dataplane(family).read().table()));
+    }
+
+    public boolean canariesMissing() {
+        return proxy.usesCanaries()
+                && families.stream()
+                        .anyMatch(family -> proxy.dataplane(family).read().lacksCanaries());
+    }
+
+    /** kube-proxy makes its canaries after the sync that their loss caused, so their return marks its end. */
+    public void awaitCanaries() {
+        await(proxy.timerTime(), "make its canary chains again", () -> {
+            // Fails at once if kube-proxy has ended, instead of waiting for a process that is gone.
+            proxy.stats();
+            return !canariesMissing();
+        });
+    }
+
+    private void provoke(Set<Frontend> resyncService) {
+        families.forEach(family ->
+                proxy.lock().apply(() -> proxy.dataplane(family).read().provokeFullSync(resyncService)));
+    }
+
+    /**
+     * Every kube-proxy in the cluster syncs when the lever changes. So after a loss on many nodes only the Lease's holder
+     * changes it, and that change also brings the full sync on the nodes that wait.
+     */
+    private void changeOrAwaitResyncService(Duration delay) {
+        Set<Frontend> resyncService = cluster.services().frontendsOf(cluster.resyncService());
+        List<IpFamily> moved = families.stream()
+                .filter(family -> resyncService.stream().anyMatch(frontend -> frontend.family() == family))
+                .toList();
+        if (moved.isEmpty()) {
+            throw new SystemException("the Service " + cluster.resyncService()
+                    + ", by which a full sync is forced, is missing: install the chart again");
+        }
+        long began = proxy.clock().now();
+        SyncStats start = proxy.stats();
+        Duration lease = proxy.reactionTime().multipliedBy(3);
+        for (Duration wait = delay;
+                ;
+                wait = LEASE_RETRY.plusMillis(ThreadLocalRandom.current().nextLong(LEASE_RETRY.toMillis()))) {
+            if (wait.isPositive()) {
+                provoke(resyncService);
+                if (proxy.clock()
+                        .until(wait, () -> proxy.stats().fullAttempts() >= start.fullAttempts() + moved.size())) {
+                    return;
+                }
+            }
+            if (cluster.tryAcquireLease(lease)) {
+                try {
+                    changeResyncService(resyncService, moved);
+                    return;
+                } finally {
+                    cluster.releaseLease();
+                }
+            }
+            if (proxy.clock().since(began).compareTo(lease.multipliedBy(2)) > 0) {
+                throw new SystemException("other nodes kept the Lease " + cluster.resyncService()
+                        + ", and their changes brought no full sync here");
+            }
+        }
+    }
+
+    /** Two changes to the lever: the first meets the missing element and fails, so the second is synced in full. */
+    private void changeResyncService(Set<Frontend> resyncService, List<IpFamily> moved) {
+        moved.forEach(family -> cluster.setResyncEndpoint(family, false));
+        SyncStats start = proxy.stats();
+        provoke(resyncService);
+        try {
+            moved.forEach(family -> cluster.setResyncEndpoint(family, true));
+            await(
+                    proxy.reactionTime(),
+                    "sync after a Service change",
+                    () -> proxy.stats().attempts() >= start.attempts() + moved.size());
+        } finally {
+            moved.forEach(family -> cluster.setResyncEndpoint(family, false));
+        }
+        await(
+                proxy.reactionTime(),
+                "do a full sync",
+                () -> proxy.stats().fullAttempts() >= start.fullAttempts() + moved.size());
+        // The last change must not be left to arrive during the next fault.
+        await(
+                proxy.reactionTime(),
+                "follow a Service change",
+                () -> moved.stream()
+                        .allMatch(family -> Collections.disjoint(
+                                resyncService,
+                                proxy.dataplane(family).read().table().routes().keySet())));
+    }
+
+    private void await(Duration patience, String what, BooleanSupplier done) {
+        if (!proxy.clock().until(patience, done)) {
+            throw new SystemException(
+                    "kube-proxy did not %s within %s".formatted(what, Durations.about(patience.toMillis())));
+        }
+    }
+}

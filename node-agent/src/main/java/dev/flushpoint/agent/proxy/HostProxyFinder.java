@@ -1,0 +1,93 @@
+package dev.flushpoint.agent.proxy;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.dataplane.linux.ContainerTools;
+import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.ListeningSocket;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.linux.Tools;
+import dev.flushpoint.dataplane.rules.KernelLock;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Finds kube-proxy. A port or a name only nominates a process. It is believed if it may already rewrite the host's
+ * rules, and a socket that it owns answers as kube-proxy's metrics port does.
+ *
+ * @param metricsPort where to look first
+ * @param chartPeriod the sync period to use where kube-proxy does not tell
+ * @param lock guards every change to the rules of the kube-proxy that is found
+ */
+public record HostProxyFinder(int metricsPort, Optional<Duration> chartPeriod, KernelLock lock, MonotonicClock clock)
+        implements ProxyFinder {
+
+    @Override
+    public KubeProxy find() {
+        List<ListeningSocket> listeners = ListeningSocket.all();
+        String problem = "";
+        for (HostProcess process : HostProcess.all()) {
+            for (ListeningSocket listener :
+                    process.administersHostNetwork() ? worthAsking(process, listeners) : List.<ListeningSocket>of()) {
+                try {
+                    return open(process, new MetricsPort(listener.reachable()));
+                } catch (SystemException | IllegalArgumentException e) {
+                    if (e.getCause() instanceof SocketTimeoutException
+                            && listener.address().getPort() == metricsPort) {
+                        throw new Refusal(
+                                Reason.ProxyUnhealthy,
+                                "Process %d (%s) holds kube-proxy's metrics port and does not answer. Check whether it is frozen, and restart it."
+                                        .formatted(process.pid(), process.name()));
+                    }
+                    problem =
+                            " Process %d (%s) was asked: %s.".formatted(process.pid(), process.name(), e.getMessage());
+                }
+            }
+        }
+        throw new Refusal(
+                Reason.NoKubeProxy,
+                ("No kube-proxy was found: no root process with CAP_NET_ADMIN on the host serves /proxyMode on port %d."
+                                + "%s Check that kube-proxy runs on this node; if its metrics port has moved, set the chart's kubeProxy.metricsPort.")
+                        .formatted(metricsPort, problem));
+    }
+
+    private KubeProxy open(HostProcess process, MetricsPort port) {
+        ProxyInfo.Mode mode = ProxyInfo.Mode.valueOf(port.text("/proxyMode").strip());
+        ProxyConfig config = ProxyConfig.ask(port.patient(), mode);
+        Tools tools = new ContainerTools(process);
+        try {
+            return new KubeProxy(
+                    process,
+                    tools,
+                    mode,
+                    config,
+                    patient -> (patient ? port.patient() : port).get("/metrics", SyncStats::parse),
+                    chartPeriod,
+                    lock,
+                    clock);
+        } catch (RuntimeException e) {
+            tools.close();
+            throw e;
+        }
+    }
+
+    /** A process that embeds kube-proxy serves much else, so only a lone kube-proxy is asked on every port. */
+    private List<ListeningSocket> worthAsking(HostProcess process, List<ListeningSocket> listeners) {
+        Set<Long> sockets = process.sockets();
+        boolean named = process.name().equals("kube-proxy");
+        return listeners.stream()
+                .filter(listener -> sockets.contains(listener.inode()))
+                .filter(listener -> listener.address().getPort() == metricsPort
+                        || (named && listener.address().getPort() != ProxyConfig.HEALTH_PORT))
+                .sorted(Comparator.comparing(
+                                (ListeningSocket listener) -> listener.address().getPort() != metricsPort)
+                        .thenComparingInt(listener -> listener.address().getPort()))
+                .toList();
+    }
+}

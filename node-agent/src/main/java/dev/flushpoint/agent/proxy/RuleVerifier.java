@@ -1,0 +1,62 @@
+package dev.flushpoint.agent.proxy;
+
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Difference;
+import dev.flushpoint.dataplane.rules.Snapshot;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Compares the kernel with the API. */
+public record RuleVerifier(KubeProxy proxy, ClusterApi cluster) {
+
+    public static Map<IpFamily, Snapshot> snapshots(KubeProxy proxy, Set<IpFamily> families) {
+        Map<IpFamily, Snapshot> found = new EnumMap<>(IpFamily.class);
+        families.forEach(family -> found.put(family, proxy.dataplane(family).read()));
+        return found;
+    }
+
+    /** @throws Refusal unless kube-proxy is keeping up, and the rules match the API */
+    public void requireInSync(Set<IpFamily> families) {
+        if (!proxy.catchUp()) {
+            throw new Refusal(
+                    Reason.ProxyUnhealthy,
+                    "%s has changes waiting that it has not written, so its syncs are failing or hanging. Read its log and mend that first."
+                            .formatted(proxy.info().describe()));
+        }
+        Set<Difference> differences = differences(families);
+        if (!differences.isEmpty()) {
+            throw new Refusal(
+                    Reason.RulesOutOfSync,
+                    "The node's rules already differ from the API: %s. Restart kube-proxy on this node, then try again."
+                            .formatted(Difference.summarize(differences)));
+        }
+    }
+
+    /** The differences that last. On a busy cluster some update is always in flight, but never the same one. */
+    public Set<Difference> differences(Set<IpFamily> families) {
+        Set<Difference> lasting = compare(families);
+        proxy.clock().until(proxy.reactionTime(), () -> {
+            if (!lasting.isEmpty()) {
+                proxy.clock().sleep(Duration.ofMillis(250));
+                lasting.retainAll(compare(families));
+            }
+            return lasting.isEmpty();
+        });
+        return lasting;
+    }
+
+    private Set<Difference> compare(Set<IpFamily> families) {
+        DesiredRoutes api = cluster.services();
+        return families.stream()
+                .flatMap(
+                        family -> api.differences(proxy.dataplane(family).read().table()).stream())
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+}

@@ -1,0 +1,102 @@
+package dev.flushpoint.agent.run;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.RunStatusReporter;
+import dev.flushpoint.agent.probe.PathHistoryBuffer;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.api.run.ProbeHistory;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.linux.HostResources;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.IntSummaryStatistics;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a trial's probes into the run's status as they happen, for the live view and the report. */
+final class ProbeHistoryRecorder {
+    private static final int MOST_CELLS = 160;
+    private static final Duration REST = Duration.ofSeconds(1);
+
+    private final Prober prober;
+    private final RunStatusReporter report;
+    private final int trial;
+    private final Instant start = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+    private final long startNanos;
+    private final MonotonicClock clock;
+
+    /** The conntrack table's use, from each step at which it changed. */
+    private final @Nullable NavigableMap<Integer, Integer> levels;
+
+    private long publishedAt;
+    private int sampled = -1;
+    private final int processors = HostResources.processors();
+    private IntSummaryStatistics runnable = new IntSummaryStatistics();
+
+    ProbeHistoryRecorder(Prober prober, RunStatusReporter report, boolean withConntrack, MonotonicClock clock) {
+        this.clock = clock;
+        startNanos = clock.now();
+        publishedAt = startNanos;
+        this.prober = prober;
+        this.report = report;
+        trial = report.status().recordings().size();
+        levels = withConntrack ? new TreeMap<>(Map.of(0, Conntrack.usage().percent())) : null;
+    }
+
+    private int step() {
+        return (int) clock.since(startNanos).dividedBy(PathHistoryBuffer.STEP);
+    }
+
+    /** It never blocks, so it can be called while a fault is held. */
+    void tick() {
+        if (step() > sampled) {
+            sampled = step();
+            runnable.accept(HostResources.runnableThreads());
+            sampleConntrack();
+        }
+        if (clock.since(publishedAt).compareTo(REST) >= 0) {
+            publish();
+        }
+    }
+
+    private void sampleConntrack() {
+        if (levels != null) {
+            int percent = Conntrack.usage().percent();
+            if (percent != requireNonNull(levels.lastEntry()).getValue()) {
+                levels.put(sampled, percent);
+            }
+        }
+    }
+
+    void beginTrial() {
+        runnable = new IntSummaryStatistics();
+    }
+
+    int runnablePerProcessor() {
+        return (int) (runnable.getAverage() / processors);
+    }
+
+    void publish() {
+        publishedAt = clock.now();
+        // At least an interval, or cells would be idle. It doubles, so that a strip keeps its shape as it grows.
+        int steps = Math.max(prober.leastStepsACell(), 2 * Integer.highestOneBit(step() / MOST_CELLS));
+        NavigableMap<Integer, Integer> known = levels;
+        List<Integer> percent = known == null
+                ? null
+                : IntStream.rangeClosed(0, step() / steps)
+                        .mapToObj(cell -> requireNonNull(known.floorEntry((cell + 1) * steps - 1))
+                                .getValue())
+                        .toList();
+        report.update(status -> status.with(
+                trial,
+                new ProbeHistory(
+                        start.toString(), PathHistoryBuffer.STEP.toMillis() * steps, prober.lanes(steps), percent)));
+    }
+}

@@ -1,0 +1,213 @@
+package dev.flushpoint.agent.fault;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flushpoint.agent.Captured;
+import dev.flushpoint.agent.FakeClock;
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.fault.flush.FlushUndo;
+import dev.flushpoint.agent.fault.outage.OutageUndo;
+import dev.flushpoint.agent.fault.pressure.PressureUndo;
+import dev.flushpoint.agent.journal.CrashRecovery;
+import dev.flushpoint.agent.journal.Journal;
+import dev.flushpoint.agent.proxy.ApiUnreachable;
+import dev.flushpoint.agent.proxy.ClusterApi;
+import dev.flushpoint.agent.proxy.ScriptedProxy;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.conntrack.ConntrackFiller;
+import dev.flushpoint.dataplane.linux.ContainerTools;
+import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.Interfaces;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.linux.Tools;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.FlushScope;
+import dev.flushpoint.dataplane.rules.Snapshot;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Every kind's restorer, on the real kernel and with the real tools. Only kube-proxy's metrics and the API are scripted. */
+@Tag("kernel")
+class RestorersTest {
+    private static final Tools TOOLS = new ContainerTools(
+            HostProcess.of((int) ProcessHandle.current().pid()).orElseThrow());
+
+    @TempDir
+    Path folder;
+
+    @BeforeAll
+    static void requireANamespaceOfItsOwn() {
+        assertThat(System.getenv("FLUSHPOINT_TEST_NAMESPACE"))
+                .as("run these with 'make test-kernel'")
+                .isEqualTo("yes");
+        assertThat(Interfaces.addresses())
+                .as("a new network namespace has no addresses")
+                .isEmpty();
+    }
+
+    private static ClusterApi serving(DesiredRoutes routes) {
+        return (ClusterApi) java.lang.reflect.Proxy.newProxyInstance(
+                ClusterApi.class.getClassLoader(),
+                new Class<?>[] {ClusterApi.class},
+                (_, method, _) -> method.getName().equals("services") ? routes : "flushpoint/resync");
+    }
+
+    private ScriptedProxy nftables() {
+        TOOLS.run(List.of("nft", "-f", "-"), "flush ruleset\n" + Captured.text("nftables-ipv4.txt"));
+        return new ScriptedProxy(TOOLS, ProxyInfo.Mode.nftables, folder);
+    }
+
+    private static Snapshot rules(ScriptedProxy proxy) {
+        return proxy.find().dataplane(IpFamily.IPv4).read();
+    }
+
+    private static FlushUndo flush(ScriptedProxy proxy, ProxyInfo.Mode journalled) {
+        Snapshot before = rules(proxy);
+        proxy.find().lock().apply(() -> before.flush(FlushScope.of(FlushScope.Kind.Rules)));
+        assertThat(rules(proxy).table().routes()).isEmpty();
+        return new FlushUndo(journalled, null, FlushScope.Kind.Rules, Set.of(), Map.of(IpFamily.IPv4, before.text()));
+    }
+
+    @Test
+    void aFlushIsRestoredFromTheJournalWithNoApiAndOnlyOnce() {
+        ScriptedProxy proxy = nftables();
+        String before = rules(proxy).text();
+        Restorer restorer = flush(proxy, ProxyInfo.Mode.nftables).restorer(proxy, ClusterApi.OUT_OF_REACH);
+        restorer.restore();
+        restorer.restore();
+        assertThat(rules(proxy).text()).isEqualTo(before);
+        assertThatThrownBy(() -> restorer.verify(_ -> {})).isInstanceOf(ApiUnreachable.class);
+    }
+
+    @Test
+    void theRulesOfAModeThatKubeProxyHasLeftAreNotRestored() {
+        ScriptedProxy proxy = nftables();
+        flush(proxy, ProxyInfo.Mode.iptables)
+                .restorer(proxy, ClusterApi.OUT_OF_REACH)
+                .restore();
+        assertThat(rules(proxy).table().routes()).isEmpty();
+    }
+
+    /** Deleting the canary is what forces a full sync in this mode, so the clock plays kube-proxy's part: it only makes the canaries again. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aFlushIsVerifiedOnlyIfTheKernelMatchesTheApi(boolean matches) {
+        TOOLS.run("nft", "flush ruleset");
+        TOOLS.run(List.of("iptables-restore"), Captured.text("iptables-ipv4.txt"));
+        Tools withCanaries =
+                (command, input) -> input.contains("-X KUBE-PROXY-CANARY") ? "" : TOOLS.run(command, input);
+        ScriptedProxy proxy = new ScriptedProxy(withCanaries, ProxyInfo.Mode.iptables, folder);
+        DesiredRoutes api = ScriptedProxy.matching(rules(proxy).table());
+        Restorer restorer = new FlushUndo(
+                        ProxyInfo.Mode.iptables,
+                        proxy.find().info().backend(),
+                        FlushScope.Kind.Rules,
+                        Set.of(),
+                        Map.of(IpFamily.IPv4, rules(proxy).text()))
+                .restorer(proxy, serving(api));
+        if (matches) {
+            assertThat(restorer.verify(_ -> {})).contains("match the API, after a full sync");
+        } else {
+            TOOLS.run("iptables", "-t", "nat", "-F", "KUBE-NODEPORTS");
+            assertThatThrownBy(() -> restorer.verify(_ -> {})).hasMessageContaining("still differs from the API");
+        }
+    }
+
+    private static long fill(int entries) {
+        try (ConntrackFiller filler = new ConntrackFiller(true);
+                Conntrack conntrack = new Conntrack()) {
+            filler.add(entries, Duration.ofMinutes(1));
+            return conntrack.countMarked(ConntrackFiller.MARK);
+        }
+    }
+
+    @Test
+    void aPressureIsReleasedAndEntriesThatAreLeftFailTheVerification() {
+        Restorer restorer = new PressureUndo(ConntrackFiller.MARK).restorer(null, null);
+        assertThat(fill(500)).isEqualTo(500);
+        restorer.restore();
+        assertThat(fill(0)).isZero();
+        assertThat(restorer.verify(_ -> {})).contains("No filler entry");
+        fill(3);
+        assertThatThrownBy(() -> restorer.verify(_ -> {})).hasMessageContaining("3 filler entries");
+    }
+
+    private void withPausedKubeProxy(Consumer<HostProcess> test) throws IOException {
+        Process process = new ProcessBuilder(
+                        Files.copy(Path.of("/bin/sleep"), folder.resolve("kube-proxy"))
+                                .toString(),
+                        "30")
+                .start();
+        try {
+            HostProcess paused = HostProcess.of((int) process.pid()).orElseThrow();
+            paused.signal(HostProcess.Signal.STOP);
+            assertThat(MonotonicClock.SYSTEM.until(Duration.ofSeconds(5), paused::stopped))
+                    .isTrue();
+            test.accept(paused);
+        } finally {
+            process.destroyForcibly();
+        }
+    }
+
+    @Test
+    void anOutageResumesItsOwnProcessAndNoLaterOneWithThatId() throws IOException {
+        withPausedKubeProxy(paused -> {
+            new OutageUndo(paused.pid(), paused.startTime() - 1, Set.of())
+                    .restorer(null, null)
+                    .restore();
+            assertThat(paused.stopped()).isTrue();
+            new OutageUndo(paused.pid(), paused.startTime(), Set.of())
+                    .restorer(null, null)
+                    .restore();
+            assertThat(paused.stopped()).isFalse();
+        });
+    }
+
+    @Test
+    void anOutageIsVerifiedOnlyOnceKubeProxyHasCaughtUp() {
+        ScriptedProxy proxy = nftables();
+        Restorer restorer = new OutageUndo(0, 0, Set.of(IpFamily.IPv4))
+                .restorer(proxy, serving(ScriptedProxy.matching(rules(proxy).table())));
+        assertThat(restorer.verify(_ -> {})).contains("match the API");
+        proxy.lastQueued = 2;
+        assertThatThrownBy(() -> restorer.verify(_ -> {})).hasMessageContaining("not caught up");
+        proxy.lastSynced = 2;
+        flush(proxy, ProxyInfo.Mode.nftables);
+        assertThatThrownBy(() -> restorer.verify(_ -> {})).hasMessageContaining("differs from the API");
+    }
+
+    @Test
+    void withATornJournalKubeProxyIsResumedAndTheTableReleased() throws IOException {
+        Files.writeString(folder.resolve("journal.json"), "{");
+        fill(10);
+        withPausedKubeProxy(paused -> {
+            new CrashRecovery(
+                            new Journal(folder),
+                            undo -> undo.restorer(
+                                    () -> {
+                                        throw new Refusal(Reason.ProxyUnhealthy, "It is frozen.");
+                                    },
+                                    ClusterApi.OUT_OF_REACH),
+                            new FakeClock())
+                    .endFault();
+            assertThat(paused.stopped()).isFalse();
+            assertThat(fill(0)).isZero();
+        });
+    }
+}

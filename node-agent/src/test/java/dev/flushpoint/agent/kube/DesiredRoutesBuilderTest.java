@@ -1,0 +1,121 @@
+package dev.flushpoint.agent.kube;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.agent.Captured;
+import dev.flushpoint.dataplane.iptables.Iptables;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.nftables.Nftables;
+import dev.flushpoint.dataplane.rules.Dataplane;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Difference;
+import dev.flushpoint.dataplane.rules.Frontend;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointBuilder;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The API's table against what real kube-proxy wrote for the same Services. */
+class DesiredRoutesBuilderTest {
+    private final List<Service> services = Captured.objects(Service.class);
+    private final List<EndpointSlice> slices = Captured.objects(EndpointSlice.class);
+
+    private Set<String> differences(String mode, IpFamily family, String dump) {
+        Dataplane dataplane =
+                mode.equals("iptables") ? new Iptables(null, family, Iptables.Backend.nft) : new Nftables(null, family);
+        return expected("worker-" + mode)
+                .differences(dataplane
+                        .load(Captured.text(mode + "-" + dump + ".txt"))
+                        .table())
+                .stream()
+                .map(Difference::text)
+                .collect(Collectors.toSet());
+    }
+
+    private DesiredRoutes expected(String node) {
+        return DesiredRoutesBuilder.of(
+                node,
+                services.stream().map(ServiceInfo::of).toList(),
+                slices.stream().map(EndpointSliceInfo::of).toList());
+    }
+
+    private List<Endpoint> cart() {
+        return slices.stream()
+                .filter(slice -> slice.getMetadata().getName().equals("cart"))
+                .findFirst()
+                .orElseThrow()
+                .getEndpoints();
+    }
+
+    private Set<String> cartBackends() {
+        return expected("any").routes().get(Captured.tcp("198.19.0.21", 80)).allowed().stream()
+                .map(Frontend::format)
+                .collect(Collectors.toSet());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"iptables, IPv4", "iptables, IPv6", "nftables, IPv4", "nftables, IPv6"})
+    void agreesWithKubeProxy(String mode, IpFamily family) {
+        assertThat(differences(mode, family, family.name().toLowerCase(Locale.ROOT)))
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"iptables", "nftables"})
+    void namesStaleAndMissingBackendsAndLeftovers(String mode) {
+        cart().removeFirst();
+        assertThat(differences(mode, IpFamily.IPv4, "ipv4"))
+                .containsExactly("shop/cart at 198.19.0.21:80/TCP still leads to 198.18.210.60:8080");
+
+        cart().addAll(List.of(
+                new EndpointBuilder().withAddresses("198.18.210.60").build(),
+                new EndpointBuilder().withAddresses("198.18.210.99").build()));
+        assertThat(differences(mode, IpFamily.IPv4, "ipv4"))
+                .containsExactly("shop/cart at 198.19.0.21:80/TCP lacks backend 198.18.210.99:8080");
+
+        services.stream()
+                .filter(service -> service.getMetadata().getName().equals("cart"))
+                .forEach(service -> service.getSpec().setClusterIPs(List.of("None")));
+        assertThat(differences(mode, IpFamily.IPv4, "ipv4"))
+                .containsExactly("198.19.0.21:80/TCP has rules but no Service");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"iptables", "nftables"})
+    void seesAFlush(String mode) {
+        assertThat(differences(mode, IpFamily.IPv4, "ipv4-flushed-then-scaled"))
+                .contains("default/kubernetes at 198.19.0.1:443/TCP has no rules")
+                .filteredOn(line -> line.contains("hook nat"))
+                .hasSize(3);
+    }
+
+    @Test
+    void terminatingBackendsServeOnlyWhenNoneIsReady() {
+        cart().getFirst().setConditions(new EndpointConditions(false, true, true));
+        assertThat(cartBackends()).containsExactly("198.18.210.61:8080");
+
+        cart().getLast().setConditions(new EndpointConditions(false, false, false));
+        assertThat(cartBackends()).containsExactly("198.18.210.60:8080");
+    }
+
+    @Test
+    void hintsLetKubeProxyUseFewerBackends() {
+        cart().add(new EndpointBuilder()
+                .withAddresses("198.18.210.99")
+                .withNewHints()
+                .addNewForZone("elsewhere")
+                .endHints()
+                .build());
+
+        assertThat(differences("iptables", IpFamily.IPv4, "ipv4")).isEmpty();
+    }
+}

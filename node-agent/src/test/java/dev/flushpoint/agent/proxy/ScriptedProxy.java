@@ -1,0 +1,63 @@
+package dev.flushpoint.agent.proxy;
+
+import dev.flushpoint.agent.FakeClock;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.Tools;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.KernelLock;
+import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.Route;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** A KubeProxy whose metrics the test sets. Its rules are whatever the given tools read and write. */
+public final class ScriptedProxy implements ProxyFinder {
+    public final FakeClock clock = new FakeClock();
+    public long syncs = 1;
+    public double lastQueued = 1;
+    public double lastSynced = 1;
+    private final KubeProxy proxy;
+
+    public ScriptedProxy(Tools tools, ProxyInfo.Mode mode, Path folder) {
+        proxy = new KubeProxy(
+                HostProcess.of((int) ProcessHandle.current().pid()).orElseThrow(),
+                tools::run,
+                mode,
+                ProxyConfig.UNKNOWN,
+                _ -> new SyncStats(
+                        ProxyVersion.parse("1.34.3"),
+                        syncs,
+                        syncs,
+                        0,
+                        Duration.ZERO,
+                        Map.of("IPv4", lastQueued),
+                        Map.of("IPv4", lastSynced)),
+                Optional.of(Duration.ofSeconds(5)),
+                new KernelLock(folder, clock),
+                clock);
+    }
+
+    @Override
+    public KubeProxy find() {
+        return proxy;
+    }
+
+    /** Routes that call for exactly these rules. */
+    public static DesiredRoutes matching(KernelRoutes kernel) {
+        return new DesiredRoutes(
+                kernel.routes().entrySet().stream()
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey,
+                                route -> new Route(
+                                        "shop/" + route.getKey().port(), route.getValue(), route.getValue(), false))),
+                Set.of(),
+                List.of(),
+                0);
+    }
+}

@@ -1,12 +1,15 @@
 package dev.flushpoint.cli;
+import dev.flushpoint.cli.base.CliException;
+import dev.flushpoint.cli.base.ConnectionFlags;
+import dev.flushpoint.cli.base.ExitCode;
 
 import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.command.AbortCommand;
 import dev.flushpoint.cli.command.DiagnoseCommand;
 import dev.flushpoint.cli.command.DoctorCommand;
-import dev.flushpoint.cli.command.FlushCommand;
+import dev.flushpoint.cli.kind.FlushCommand;
 import dev.flushpoint.cli.command.NodesCommand;
-import dev.flushpoint.cli.command.PressureCommand;
+import dev.flushpoint.cli.kind.PressureCommand;
 import dev.flushpoint.cli.command.ReportCommand;
 import dev.flushpoint.cli.command.RunCommand;
 import java.nio.file.Path;
@@ -37,13 +40,7 @@ import picocli.CommandLine.Mixin;
         },
         description = "Break, watch and diagnose Kubernetes' Service data plane.",
         footer = "%nExit codes: 0 Passed, Planned or healthy; 1 Failed or broken; 2 a usage error; 3 any other ending.")
-public final class Main {
-    @Mixin
-    private final Connection connection = new Connection();
-
-    public Connection connection() {
-        return connection;
-    }
+public final class Main extends ConnectionFlags {
 
     public static void main(String[] arguments) {
         System.setProperty("slf4j.internal.verbosity", "ERROR");

@@ -1,4 +1,4 @@
-/** The kubectl plugin's entry point, and what its commands share. */
+/** The kubectl plugin's entry point. Dependencies run from here through kind, command and view to base. */
 @NullMarked
 package dev.flushpoint.cli;
 

@@ -1,9 +1,10 @@
 package dev.flushpoint.cli.command;
+import dev.flushpoint.cli.base.ConnectionFlags;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.cli.ExitCode;
-import dev.flushpoint.cli.Main;
+import dev.flushpoint.cli.base.ExitCode;
+
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
 import java.util.concurrent.Callable;
@@ -13,11 +14,11 @@ import picocli.CommandLine;
 /** A subcommand that talks to a cluster. */
 abstract class ClusterCommand implements Callable<Integer> {
     @CommandLine.ParentCommand
-    private @Nullable Main main;
+    private @Nullable ConnectionFlags connection;
 
     @Override
     public final Integer call() throws IOException {
-        try (KubernetesClient client = requireNonNull(main).connection().open()) {
+        try (KubernetesClient client = requireNonNull(connection).open()) {
             return run(client).code();
         }
     }

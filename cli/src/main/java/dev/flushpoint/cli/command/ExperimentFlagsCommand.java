@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.Names;
-import dev.flushpoint.cli.CliException;
-import dev.flushpoint.cli.ExitCode;
+import dev.flushpoint.cli.base.CliException;
+import dev.flushpoint.cli.base.ExitCode;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import java.util.ArrayList;
@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** An experiment from flags. Their values go to the API server as they are, which checks them. */
-abstract class ExperimentFlagsCommand extends CreateAndWaitCommand {
+public abstract class ExperimentFlagsCommand extends CreateAndWaitCommand {
     @Parameters(arity = "1..*", paramLabel = "NODE", description = "Nodes that have opted in.")
     private List<String> nodes = new ArrayList<>();
 
@@ -36,9 +36,9 @@ abstract class ExperimentFlagsCommand extends CreateAndWaitCommand {
     @Option(names = "--dry-run", description = "Report the plan, and touch nothing.")
     private boolean dryRun;
 
-    abstract Class<?> kind();
+    protected abstract Class<?> kind();
 
-    abstract void fill(ObjectNode spec);
+    protected abstract void fill(ObjectNode spec);
 
     @Override
     final List<GenericKubernetesResource> manifests(String namespace) {

@@ -1,9 +1,9 @@
 package dev.flushpoint.cli.command;
 
 import dev.flushpoint.api.Experiment;
-import dev.flushpoint.cli.CliException;
-import dev.flushpoint.cli.ExitCode;
-import dev.flushpoint.cli.Experiments;
+import dev.flushpoint.cli.base.CliException;
+import dev.flushpoint.cli.base.ExitCode;
+import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.cli.view.HtmlReport;
 import dev.flushpoint.cli.view.MarkdownReport;
 import dev.flushpoint.cli.view.Report;

@@ -1,8 +1,8 @@
 package dev.flushpoint.cli.command;
 
-import dev.flushpoint.cli.CliException;
-import dev.flushpoint.cli.ExitCode;
-import dev.flushpoint.cli.Manifests;
+import dev.flushpoint.cli.base.CliException;
+import dev.flushpoint.cli.base.ExitCode;
+import dev.flushpoint.cli.base.Manifests;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,7 +1,7 @@
 package dev.flushpoint.cli.view;
 
 import dev.flushpoint.api.Text;
-import dev.flushpoint.cli.ExitCode;
+import dev.flushpoint.cli.base.ExitCode;
 import java.io.StringWriter;
 import java.time.Duration;
 import java.util.List;

@@ -1,4 +1,5 @@
-package dev.flushpoint.cli.command;
+package dev.flushpoint.cli.kind;
+import dev.flushpoint.cli.command.ExperimentFlagsCommand;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.flush.FlushKind;
@@ -28,12 +29,12 @@ public final class FlushCommand extends ExperimentFlagsCommand {
     private @Nullable Integer trials;
 
     @Override
-    Class<?> kind() {
+    protected Class<?> kind() {
         return RuleFlushExperiment.class;
     }
 
     @Override
-    void fill(ObjectNode spec) {
+    protected void fill(ObjectNode spec) {
         spec.put("flush", flush.name())
                 .put("recoverWithin", recoverWithin)
                 .put("maxOutage", maxOutage)

@@ -1,4 +1,5 @@
-package dev.flushpoint.cli;
+package dev.flushpoint.cli.base;
+import dev.flushpoint.api.Serialization;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -14,7 +15,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** kubectl's own flags, and the client that they stand for. */
-public final class Connection {
+public class ConnectionFlags {
     @Option(
             names = "--kubeconfig",
             paramLabel = "FILE",
@@ -50,7 +51,7 @@ public final class Connection {
                     ExitCode.OTHER, "no cluster is configured. Set KUBECONFIG, or give --kubeconfig or --context.");
         }
         return new KubernetesClientBuilder()
-                .withHttpClientFactory(new JdkHttpClientFactory())
+                .withKubernetesSerialization(Serialization.lenient()).withHttpClientFactory(new JdkHttpClientFactory())
                 .withConfig(new ConfigBuilder(config)
                         .withNamespace(
                                 requireNonNullElse(namespace, requireNonNullElse(config.getNamespace(), "default")))

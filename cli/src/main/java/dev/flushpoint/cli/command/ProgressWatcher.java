@@ -1,4 +1,8 @@
-package dev.flushpoint.cli;
+package dev.flushpoint.cli.command;
+import dev.flushpoint.cli.base.CliException;
+import dev.flushpoint.cli.base.ExitCode;
+import dev.flushpoint.cli.base.Experiments;
+import dev.flushpoint.cli.base.OperatorLease;
 
 import static java.util.Objects.requireNonNullElse;
 

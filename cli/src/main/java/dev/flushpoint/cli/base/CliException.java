@@ -1,4 +1,4 @@
-package dev.flushpoint.cli;
+package dev.flushpoint.cli.base;
 
 import static java.util.Objects.requireNonNullElse;
 

@@ -1,4 +1,4 @@
-package dev.flushpoint.cli;
+package dev.flushpoint.cli.base;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Reason;

@@ -1,4 +1,4 @@
-package dev.flushpoint.cli;
+package dev.flushpoint.cli.base;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,4 +1,4 @@
-package dev.flushpoint.cli;
+package dev.flushpoint.cli.base;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.ObjectMapper;

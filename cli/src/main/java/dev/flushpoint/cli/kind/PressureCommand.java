@@ -1,4 +1,5 @@
-package dev.flushpoint.cli.command;
+package dev.flushpoint.cli.kind;
+import dev.flushpoint.cli.command.ExperimentFlagsCommand;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.pressure.ConntrackPressure;
@@ -26,12 +27,12 @@ public final class PressureCommand extends ExperimentFlagsCommand {
     private EntryKind entries = EntryKind.Pinned;
 
     @Override
-    Class<?> kind() {
+    protected Class<?> kind() {
         return ConntrackPressure.class;
     }
 
     @Override
-    void fill(ObjectNode spec) {
+    protected void fill(ObjectNode spec) {
         spec.put("fillPercent", fillPercent)
                 .put("duration", duration)
                 .put("ramp", ramp)

@@ -1,4 +1,4 @@
-package dev.flushpoint.cli;
+package dev.flushpoint.cli.base;
 
 import dev.flushpoint.api.Names;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;

@@ -1,0 +1,36 @@
+package dev.flushpoint.cli;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import dev.flushpoint.api.rollout.Moment;
+import dev.flushpoint.api.flush.Prediction;
+import org.junit.jupiter.api.Test;
+
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClasses;
+
+class ArchitectureTest {
+    private static final JavaClasses MAIN = new ClassFileImporter().withImportOption(new ImportOption.DoNotIncludeTests()).importPackages("dev.flushpoint.cli");
+
+    @Test
+    void packagesHaveNoCycle() {
+        slices().matching("dev.flushpoint.(**)").should().beFreeOfCycles().check(MAIN);
+    }
+
+    /** Incident.prediction and ExperimentStatus.timeline are fields of shared types, so their types are exempt. */
+    @Test
+    void onlyItsOwnSubcommandNamesAKindOfExperiment() {
+        noClasses().that().resideOutsideOfPackage("..cli.kind").should().dependOnClassesThat(
+                resideInAnyPackage("..api.flush", "..api.pressure", "..api.outage", "..api.rollout")
+                        .and(DescribedPredicate.not(belongToAnyOf(Prediction.class, Moment.class)))).check(MAIN);
+    }
+
+    @Test
+    void onlyMainNamesAKindsSubcommand() {
+        noClasses().that().resideOutsideOfPackage("..cli.kind").and().doNotBelongToAnyOf(Main.class).should().dependOnClassesThat().resideInAPackage("..cli.kind").check(MAIN);
+    }
+}

@@ -53,7 +53,7 @@ public final class AbortCommand extends ClusterCommand {
                                 each.getStatus().verdict() == null || (force && each.hasFinalizer(Names.FINALIZER)))
                         .toList()
                 : names.stream().<Experiment<?, ?>>map(experiments::named).toList();
-        if (force && new OperatorLease(client).awaitRenewal(Duration.ofSeconds(8))) {
+        if (force && new OperatorLease(client).awaitRenewal(OperatorLease.AWAY_AFTER)) {
             throw new CliException(
                     ExitCode.USAGE,
                     "the operator is running, and will restore the nodes and check them. Leave out --force.");

@@ -80,7 +80,8 @@ public final class Dataplanes {
         return empty;
     }
 
-    private static <T> Optional<T> ifAllowed(Supplier<T> request) {
+    /** Empty if the user may not make the request. */
+    public static <T> Optional<T> ifAllowed(Supplier<T> request) {
         try {
             return Optional.of(request.get());
         } catch (KubernetesClientException e) {

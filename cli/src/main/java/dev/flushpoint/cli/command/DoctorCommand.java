@@ -1,4 +1,5 @@
 package dev.flushpoint.cli.command;
+import java.util.Map;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -14,6 +15,9 @@ import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.cli.base.OperatorLease;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.APIResource;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReviewBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -45,7 +49,7 @@ public final class DoctorCommand extends ClusterCommand {
 
     record Line(String check, State state, String detail) {}
 
-    private record Seen(State state, String detail) {
+    record Seen(State state, String detail) {
         static Seen of(boolean good, String ifGood, State otherwise, String ifNot) {
             return good ? new Seen(State.ok, ifGood) : new Seen(otherwise, ifNot);
         }
@@ -163,9 +167,17 @@ public final class DoctorCommand extends ClusterCommand {
                         .formatted(namespace, Names.STOP_SWITCH));
     }
 
+    private static Optional<DaemonSet> daemonSet(KubernetesClient client) {
+        return client.apps().daemonSets().inAnyNamespace().withLabel(NAME, "flushpoint").list().getItems().stream().findFirst();
+    }
+
+    private static boolean hasVariable(PodSpec pod, String name, String value) {
+        return pod.getContainers().stream().flatMap(container -> container.getEnv().stream())
+                .anyMatch(variable -> variable.getName().equals(name) && value.equals(variable.getValue()));
+    }
+
     private static Seen agents(KubernetesClient client) {
-        return client.apps().daemonSets().inAnyNamespace().withLabel(NAME, "flushpoint").list().getItems().stream()
-                .findFirst()
+        return daemonSet(client)
                 .map(set -> {
                     String count = "%d of %d are Ready."
                             .formatted(
@@ -186,16 +198,27 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     private static Seen dataplanes(KubernetesClient client) {
-        List<ExitCode> nodes =
-                Dataplanes.read(client).stream().map(Dataplanes::health).toList();
-        int broken = Collections.frequency(nodes, ExitCode.FAILED);
-        int unknown = Collections.frequency(nodes, ExitCode.OTHER);
-        return Seen.of(
-                !nodes.isEmpty() && broken + unknown == 0,
-                "It is healthy and in sync on %1$d of %1$d nodes.".formatted(nodes.size()),
-                broken > 0 ? State.problem : State.unknown,
-                "Of %d nodes, %d have a problem and %d could not be checked. See 'kubectl flushpoint nodes'."
-                        .formatted(nodes.size(), broken, unknown));
+        Map<String, ExitCode> health = Dataplanes.read(client).stream().collect(Collectors.toMap(node -> node.getMetadata().getName(), Dataplanes::health));
+        PodSpec agent = Dataplanes.ifAllowed(() -> daemonSet(client)).flatMap(set -> set).map(set -> set.getSpec().getTemplate().getSpec()).orElseGet(PodSpec::new);
+        return dataplanes(health, agent, Dataplanes.ifAllowed(() -> client.nodes().list().getItems()).orElse(List.of()));
+    }
+
+    /** A node that reports nothing is only a note if the install leaves it out on purpose. */
+    static Seen dataplanes(Map<String, ExitCode> health, PodSpec agent, List<Node> nodes) {
+        int broken = Collections.frequency(health.values(), ExitCode.FAILED);
+        if (broken == 0 && hasVariable(agent, "FLUSHPOINT_WATCH", "false")) {
+            return new Seen(State.note, "Not checked, because the chart's watch.enabled is false.");
+        }
+        long excluded = nodes.stream().map(Node::getMetadata)
+                .filter(node -> health.get(node.getName()) == ExitCode.OTHER)
+                .filter(node -> !node.getLabels().entrySet().containsAll(agent.getNodeSelector().entrySet())).count();
+        long unknown = Collections.frequency(health.values(), ExitCode.OTHER) - excluded;
+        if (health.isEmpty() || broken + unknown > 0) {
+            return new Seen(broken > 0 ? State.problem : State.unknown,
+                "Of %d nodes, %d have a problem and %d could not be checked. See 'kubectl flushpoint nodes'.".formatted(health.size(), broken, unknown + excluded));
+        }
+        String healthy = "It is healthy and in sync on %d of %d nodes.".formatted(health.size() - excluded, health.size());
+        return Seen.of(excluded == 0, healthy, State.note, healthy + " The chart's agent.nodeSelector leaves out the rest.");
     }
 
     private static Seen experiments(KubernetesClient client, Optional<Deployment> operator) {
@@ -212,10 +235,8 @@ public final class DoctorCommand extends ClusterCommand {
                             : "%s cannot end or be deleted without the operator. Install the chart again, or run 'kubectl flushpoint abort --all --force'."
                                     .formatted(String.join(", ", stuck)));
         }
-        boolean diagnoseOnly = operator.get().getSpec().getTemplate().getSpec().getContainers().stream()
-                .flatMap(container -> container.getEnv().stream())
-                .anyMatch(variable ->
-                        variable.getName().equals("FLUSHPOINT_DIAGNOSE_ONLY") && "true".equals(variable.getValue()));
+        PodSpec pod = operator.get().getSpec().getTemplate().getSpec();
+        boolean diagnoseOnly = hasVariable(pod, "FLUSHPOINT_DIAGNOSE_ONLY", "true");
         return Seen.of(!diagnoseOnly, "This install allows them.", State.note, Names.DIAGNOSE_ONLY);
     }
 

@@ -83,6 +83,8 @@ final class TableEdits {
         boolean rewritten = shared.stream()
                 .anyMatch(chain ->
                         !now.rules(chain).isEmpty() && !now.rules(chain).equals(left.rules(chain)));
+        // If kube-proxy deletes the very Service that was flushed, the shared chains look as the flush left them.
+        rewritten |= !now.rules("KUBE-SERVICES").isEmpty() && left.chains().keySet().stream().anyMatch(chain -> Ownership.perService(left, chain) && !left.rules(chain).isEmpty() && !now.chains().containsKey(chain));
         for (String chain : shared) {
             // No sync leaves this one empty, so it was flushed on its own.
             boolean flushedAlone = before.name().equals("nat")

@@ -1,17 +1,16 @@
 package dev.flushpoint.cli;
-import dev.flushpoint.cli.base.CliException;
-import dev.flushpoint.cli.base.ConnectionFlags;
-import dev.flushpoint.cli.base.ExitCode;
 
 import dev.flushpoint.api.Text;
+import dev.flushpoint.cli.base.CliException;
+import dev.flushpoint.cli.base.ConnectionFlags;
 import dev.flushpoint.cli.command.AbortCommand;
 import dev.flushpoint.cli.command.DiagnoseCommand;
 import dev.flushpoint.cli.command.DoctorCommand;
-import dev.flushpoint.cli.kind.FlushCommand;
 import dev.flushpoint.cli.command.NodesCommand;
-import dev.flushpoint.cli.kind.PressureCommand;
 import dev.flushpoint.cli.command.ReportCommand;
 import dev.flushpoint.cli.command.RunCommand;
+import dev.flushpoint.cli.kind.FlushCommand;
+import dev.flushpoint.cli.kind.PressureCommand;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,7 +19,6 @@ import java.util.Optional;
 import java.util.logging.LogManager;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 
 /** The plugin. */
 @Command(
@@ -59,13 +57,14 @@ public final class Main extends ConnectionFlags {
         return new CommandLine(new Main())
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
-                .setParameterExceptionHandler((wrong, _) -> fail(new CliException(
-                        ExitCode.USAGE,
-                        "%s. See '%s --help'."
-                                .formatted(
-                                        String.valueOf(wrong.getMessage()).replaceFirst("^Error: ", ""),
-                                        wrong.getCommandLine().getCommandSpec().qualifiedName()))))
+                .setParameterExceptionHandler((wrong, _) -> fail(usage(wrong)))
                 .setExecutionExceptionHandler((cause, _, _) -> fail(CliException.of(cause)));
+    }
+
+    private static CliException usage(CommandLine.ParameterException wrong) {
+        String command = wrong.getCommandLine().getCommandSpec().qualifiedName();
+        String cause = String.valueOf(wrong.getMessage()).replaceFirst("^Error: ", "");
+        return CliException.usage(cause + ". See '" + command + " --help'.");
     }
 
     private static int fail(CliException problem) {

@@ -1,9 +1,4 @@
 package dev.flushpoint.cli;
-import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
-import dev.flushpoint.api.rollout.Moment;
-import dev.flushpoint.api.flush.Prediction;
-import org.junit.jupiter.api.Test;
 
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
@@ -12,9 +7,16 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.rollout.Moment;
+import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-    private static final JavaClasses MAIN = new ClassFileImporter().withImportOption(new ImportOption.DoNotIncludeTests()).importPackages("dev.flushpoint.cli");
+    private static final JavaClasses MAIN = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("dev.flushpoint.cli");
 
     @Test
     void packagesHaveNoCycle() {
@@ -24,13 +26,26 @@ class ArchitectureTest {
     /** Incident.prediction and ExperimentStatus.timeline are fields of shared types, so their types are exempt. */
     @Test
     void onlyItsOwnSubcommandNamesAKindOfExperiment() {
-        noClasses().that().resideOutsideOfPackage("..cli.kind").should().dependOnClassesThat(
-                resideInAnyPackage("..api.flush", "..api.pressure", "..api.outage", "..api.rollout")
-                        .and(DescribedPredicate.not(belongToAnyOf(Prediction.class, Moment.class)))).check(MAIN);
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..cli.kind")
+                .should()
+                .dependOnClassesThat(
+                        resideInAnyPackage("..api.flush", "..api.pressure", "..api.outage", "..api.rollout")
+                                .and(DescribedPredicate.not(belongToAnyOf(Prediction.class, Moment.class))))
+                .check(MAIN);
     }
 
     @Test
     void onlyMainNamesAKindsSubcommand() {
-        noClasses().that().resideOutsideOfPackage("..cli.kind").and().doNotBelongToAnyOf(Main.class).should().dependOnClassesThat().resideInAPackage("..cli.kind").check(MAIN);
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..cli.kind")
+                .and()
+                .doNotBelongToAnyOf(Main.class)
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("..cli.kind")
+                .check(MAIN);
     }
 }

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointPort;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -111,10 +112,7 @@ final class ApiAddresses {
             Files.write(draft, direct);
             Files.move(draft, memory, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
-            LOG.log(
-                    System.Logger.Level.WARNING,
-                    "Could not keep the API server addresses for a restart: {0}",
-                    e.toString());
+            LOG.log(Level.WARNING, "Could not keep the API server addresses for a restart: {0}", e.toString());
         }
     }
 }

@@ -1,4 +1,5 @@
 package dev.flushpoint.cluster;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
@@ -7,6 +8,7 @@ import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.okhttp.OkHttpClientFactory;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.lang.System.Logger.Level;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -73,15 +75,10 @@ public final class DirectApiClient implements AutoCloseable {
     /** Looks up the servers' addresses. Call it before starting watches, and before each fault. */
     public void refresh() {
         try {
-            addresses.learn(client.discovery()
-                    .v1()
-                    .endpointSlices()
-                    .inNamespace("default")
-                    .withLabel("kubernetes.io/service-name", "kubernetes")
-                    .list()
-                    .getItems());
+            var slices = client.resources(EndpointSlice.class).inNamespace("default");
+            addresses.learn(slices.withLabel("kubernetes.io/service-name", "kubernetes").list().getItems());
         } catch (KubernetesClientException e) {
-            LOG.log(System.Logger.Level.WARNING, "Could not look up the API server addresses: {0}", e.getMessage());
+            LOG.log(Level.WARNING, "Could not look up the API server addresses: {0}", e.getMessage());
         }
     }
 
@@ -97,7 +94,7 @@ public final class DirectApiClient implements AutoCloseable {
         try {
             client.raw("/version");
         } catch (KubernetesClientException e) {
-            LOG.log(System.Logger.Level.DEBUG, "The API server is out of reach", e);
+            LOG.log(Level.DEBUG, "The API server is out of reach", e);
         }
     }
 

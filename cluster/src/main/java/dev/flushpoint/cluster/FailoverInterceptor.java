@@ -1,6 +1,7 @@
 package dev.flushpoint.cluster;
 
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.util.concurrent.TimeUnit;
 import okhttp3.HttpUrl;
 import okhttp3.Interceptor;
@@ -48,7 +49,7 @@ final class FailoverInterceptor implements Interceptor {
         } catch (IOException e) {
             if (cursor.moveOnFrom(address)) {
                 LOG.log(
-                        System.Logger.Level.WARNING,
+                        Level.WARNING,
                         "The API server at %s failed (%s). Trying %s next."
                                 .formatted(address, e.getMessage(), cursor.current()));
             }

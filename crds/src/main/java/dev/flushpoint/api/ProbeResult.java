@@ -1,5 +1,4 @@
 package dev.flushpoint.api;
-import io.fabric8.kubernetes.api.model.Pod;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;

@@ -14,9 +14,17 @@ public final class CliException extends RuntimeException {
 
     private final ExitCode exit;
 
-    public CliException(ExitCode exit, String message) {
+    private CliException(ExitCode exit, String message) {
         super(message);
         this.exit = exit;
+    }
+
+    public static CliException usage(String message) {
+        return new CliException(ExitCode.USAGE, message);
+    }
+
+    public static CliException other(String message) {
+        return new CliException(ExitCode.OTHER, message);
     }
 
     public ExitCode exit() {
@@ -28,46 +36,32 @@ public final class CliException extends RuntimeException {
             return own;
         }
         if (cause instanceof FileSystemException file) {
-            return new CliException(
-                    ExitCode.USAGE,
-                    "%s cannot be used: %s."
-                            .formatted(
-                                    file.getFile(),
-                                    file instanceof NoSuchFileException
-                                            ? "no such file or folder"
-                                            : requireNonNullElse(file.getReason(), "permission denied")));
+            String reason = file instanceof NoSuchFileException ? "no such file or folder" : file.getReason();
+            return usage(file.getFile() + " cannot be used: " + requireNonNullElse(reason, "permission denied") + ".");
         }
         if (!(cause instanceof KubernetesClientException api)) {
-            return new CliException(ExitCode.OTHER, cause.toString());
+            return other(cause.toString());
         }
         String said =
                 api.getStatus() == null ? "" : String.valueOf(api.getStatus().getMessage());
         return switch (api.getCode()) {
             case 400, 422 ->
-                new CliException(
-                        ExitCode.USAGE,
-                        said.replaceFirst(".*strict decoding error: ", "")
-                                + ". 'kubectl explain' lists a kind's fields.");
-            case 401 -> new CliException(ExitCode.OTHER, "the cluster does not accept your credentials. Log in again.");
+                usage(said.replaceFirst(".*strict decoding error: ", "")
+                        + ". 'kubectl explain' lists a kind's fields.");
+            case 401 -> other("the cluster does not accept your credentials. Log in again.");
             case 403 ->
-                new CliException(
-                        ExitCode.OTHER,
-                        said
-                                + (said.contains(Names.GROUP)
-                                        ? ". Ask an administrator for the role flushpoint-viewer, flushpoint-diagnoser or flushpoint-experimenter."
-                                        : ". Ask an administrator for that right, which Flushpoint's roles do not give."));
+                other(said
+                        + (said.contains(Names.GROUP)
+                                ? ". Ask an administrator for the role flushpoint-viewer, flushpoint-diagnoser or flushpoint-experimenter."
+                                : ". Ask an administrator for that right, which Flushpoint's roles do not give."));
             case 404 ->
-                new CliException(
-                        ExitCode.OTHER,
+                other(
                         said.contains("\"")
                                 ? said
                                 : "Flushpoint's CRDs are not in this cluster. Install the chart, or choose another --context.");
-            case 409 ->
-                new CliException(
-                        ExitCode.USAGE, said + ", and it runs only once. Delete it, or use metadata.generateName.");
+            case 409 -> usage(said + ", and it runs only once. Delete it, or use metadata.generateName.");
             default ->
-                new CliException(
-                        ExitCode.OTHER,
+                other(
                         api.getCode() > 0
                                 ? "the API server answered %d: %s".formatted(api.getCode(), said)
                                 : "the cluster cannot be reached (%s). Check --kubeconfig, --context and your network."

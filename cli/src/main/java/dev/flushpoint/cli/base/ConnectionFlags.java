@@ -1,8 +1,8 @@
 package dev.flushpoint.cli.base;
-import dev.flushpoint.api.Serialization;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Serialization;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -42,16 +42,15 @@ public class ConnectionFlags {
         if (context != null
                 && (config.getCurrentContext() == null
                         || !context.equals(config.getCurrentContext().getName()))) {
-            throw new CliException(
-                    ExitCode.USAGE,
+            throw CliException.usage(
                     "there is no context '%s'. Choose one from 'kubectl config get-contexts'.".formatted(context));
         }
         if (config.getCurrentContext() == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
-            throw new CliException(
-                    ExitCode.OTHER, "no cluster is configured. Set KUBECONFIG, or give --kubeconfig or --context.");
+            throw CliException.other("no cluster is configured. Set KUBECONFIG, or give --kubeconfig or --context.");
         }
         return new KubernetesClientBuilder()
-                .withKubernetesSerialization(Serialization.lenient()).withHttpClientFactory(new JdkHttpClientFactory())
+                .withKubernetesSerialization(Serialization.lenient())
+                .withHttpClientFactory(new JdkHttpClientFactory())
                 .withConfig(new ConfigBuilder(config)
                         .withNamespace(
                                 requireNonNullElse(namespace, requireNonNullElse(config.getNamespace(), "default")))
@@ -67,8 +66,7 @@ public class ConnectionFlags {
                     ? Config.autoConfigure(context)
                     : Config.fromKubeconfig(context, kubeconfig.toRealPath().toFile());
         } catch (RuntimeException e) {
-            throw new CliException(
-                    ExitCode.USAGE, "the kubeconfig cannot be read. Check it with 'kubectl config view'.");
+            throw CliException.usage("the kubeconfig cannot be read. Check it with 'kubectl config view'.");
         }
     }
 }

@@ -4,6 +4,7 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.NodeDataplane;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.readiness.Readiness;
@@ -25,13 +26,8 @@ public final class Dataplanes {
     /** A Linux node that has no NodeDataplane is listed with an empty status, for a user who may list Nodes. */
     public static List<NodeDataplane> read(KubernetesClient client) {
         Instant now = Instant.now();
-        Optional<Set<String>> readyAgents = ifAllowed(() -> client
-                .pods()
-                .inAnyNamespace()
-                .withLabels(Map.of("app.kubernetes.io/name", "flushpoint", "app.kubernetes.io/component", "agent"))
-                .list()
-                .getItems()
-                .stream()
+        var agents = client.pods().inAnyNamespace().withLabels(labels("agent"));
+        Optional<Set<String>> readyAgents = ifAllowed(() -> agents.list().getItems().stream()
                 .filter(Readiness::isPodReady)
                 .map(pod -> pod.getMetadata().getName())
                 .collect(Collectors.toSet()));
@@ -44,34 +40,26 @@ public final class Dataplanes {
                     && readyAgents.filter(ready -> !ready.contains(pod)).isPresent()
                     && status.conditions().stream()
                             .anyMatch(condition -> condition.status() != Condition.Status.Unknown);
-            dataplane.setStatus(
-                    away
-                            ? status.unknown(
-                                    Reason.AgentAway,
-                                    "The agent %s is gone or not Ready, so nothing is checked.".formatted(pod),
-                                    now)
-                            : status);
+            String message = "The agent %s is gone or not Ready, so nothing is checked.".formatted(pod);
+            dataplane.setStatus(away ? status.unknown(Reason.AgentAway, message, now) : status);
             byNode.put(dataplane.getMetadata().getName(), dataplane);
         }
-        ifAllowed(() -> client.nodes()
-                        .withLabelNotIn("kubernetes.io/os", "windows")
-                        .list()
-                        .getItems())
-                .orElse(List.of())
-                .forEach(node -> byNode.computeIfAbsent(node.getMetadata().getName(), Dataplanes::unwatched));
+        var linuxNodes = client.nodes().withLabelNotIn("kubernetes.io/os", "windows");
+        for (HasMetadata node : ifAllowed(() -> linuxNodes.list().getItems()).orElse(List.of())) {
+            byNode.computeIfAbsent(node.getMetadata().getName(), Dataplanes::unwatched);
+        }
         return List.copyOf(byNode.values());
+    }
+
+    /** The labels that the chart gives to one of its components. */
+    public static Map<String, String> labels(String component) {
+        return Map.of("app.kubernetes.io/name", "flushpoint", "app.kubernetes.io/component", component);
     }
 
     /** FAILED if a condition is false, and otherwise OTHER unless all are true. */
     public static ExitCode health(NodeDataplane node) {
-        return switch (node.getStatus().conditions().stream()
-                .map(Condition::status)
-                .min(Comparator.naturalOrder())
-                .orElse(Condition.Status.Unknown)) {
-            case False -> ExitCode.FAILED;
-            case Unknown -> ExitCode.OTHER;
-            case True -> ExitCode.GOOD;
-        };
+        return ExitCode.ofStatus(
+                node.getStatus().conditions().stream().map(Condition::status).min(Comparator.naturalOrder()));
     }
 
     private static NodeDataplane unwatched(String node) {

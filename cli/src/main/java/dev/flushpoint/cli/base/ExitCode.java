@@ -4,6 +4,7 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Verdict;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The exit codes, from best to worst. */
@@ -29,9 +30,11 @@ public enum ExitCode {
 
     /** For a Ready condition. One that is absent or Unknown is no success. */
     public static ExitCode ofReady(List<Condition> conditions) {
-        return switch (Condition.find(conditions, ConditionType.Ready)
-                .map(Condition::status)
-                .orElse(Condition.Status.Unknown)) {
+        return ofStatus(Condition.find(conditions, ConditionType.Ready).map(Condition::status));
+    }
+
+    static ExitCode ofStatus(Optional<Condition.Status> status) {
+        return switch (status.orElse(Condition.Status.Unknown)) {
             case True -> GOOD;
             case False -> FAILED;
             case Unknown -> OTHER;

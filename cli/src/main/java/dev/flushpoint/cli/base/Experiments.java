@@ -33,26 +33,18 @@ public record Experiments(KubernetesClient client) {
 
     /** By its name, or by {@code kind/name} where that is not enough. */
     public Experiment<?, ?> named(String reference) {
-        String kind = reference.contains("/")
-                ? reference
-                        .substring(0, reference.indexOf('/'))
-                        .toLowerCase(Locale.ROOT)
-                        .replace("." + Names.GROUP, "")
-                : "";
-        String name = reference.substring(reference.indexOf('/') + 1);
+        int slash = reference.indexOf('/');
+        String prefix = reference.substring(0, Math.max(0, slash));
+        String kind = prefix.toLowerCase(Locale.ROOT).replace("." + Names.GROUP, "");
+        String name = reference.substring(slash + 1);
         List<Experiment<?, ?>> found = Kinds.EXPERIMENTS.stream()
                 .filter(type -> kind.isEmpty()
-                        || List.of(
-                                        HasMetadata.getSingular(type),
-                                        HasMetadata.getPlural(type),
-                                        CustomResource.getShortNames(type)[0])
-                                .contains(kind))
+                        || aliases(type).contains(kind))
                 .<Experiment<?, ?>>flatMap(
                         type -> client.resources(type).withField("metadata.name", name).list().getItems().stream())
                 .toList();
         if (found.size() != 1) {
-            throw new CliException(
-                    ExitCode.USAGE,
+            throw CliException.usage(
                     found.isEmpty()
                             ? "there is no experiment %s. Choose one from 'kubectl get flushpoint'."
                                     .formatted(reference)
@@ -60,6 +52,10 @@ public record Experiments(KubernetesClient client) {
                                     + found.stream().map(Experiments::reference).collect(Collectors.joining(", ")));
         }
         return found.getFirst();
+    }
+
+    private static List<String> aliases(Class<?> type) {
+        return List.of(HasMetadata.getSingular(type), HasMetadata.getPlural(type), CustomResource.getShortNames(type)[0]);
     }
 
     public static String reference(HasMetadata object) {
@@ -74,14 +70,8 @@ public record Experiments(KubernetesClient client) {
                         .convertValue(result, Map.class)
                         .get("name")))
                 .toList();
-        return client
-                .resources(NodeRun.class)
-                .withLabel(
-                        Names.EXPERIMENT,
-                        Names.labelValue(experiment.getMetadata().getName()))
-                .list()
-                .getItems()
-                .stream()
+        String label = Names.labelValue(experiment.getMetadata().getName());
+        return client.resources(NodeRun.class).withLabel(Names.EXPERIMENT, label).list().getItems().stream()
                 .filter(run -> run.hasOwnerReferenceFor(experiment))
                 .sorted(Comparator.comparingLong(run ->
                         Integer.toUnsignedLong(worst.indexOf(run.getSpec().node()))))
@@ -110,12 +100,13 @@ public record Experiments(KubernetesClient client) {
         if (old.verdict() == null) {
             long generation = stored.getMetadata().getGeneration();
             List<Condition> conditions = old.conditions();
-            for (ConditionUpdate claim : List.of(
+            String error = Verdict.Error.name();
+            for (ConditionUpdate update : List.of(
                     new ConditionUpdate(ConditionType.Restored, Condition.Status.Unknown, Reason.ResultLost, summary),
-                    new ConditionUpdate(ConditionType.Complete, Condition.Status.True, Verdict.Error.name(), summary),
-                    new ConditionUpdate(ConditionType.Ready, Condition.Status.False, Verdict.Error.name(), summary),
-                    new ConditionUpdate(ConditionType.Stalled, Condition.Status.True, Verdict.Error.name(), summary))) {
-                conditions = Condition.with(conditions, claim, generation, now);
+                    new ConditionUpdate(ConditionType.Complete, Condition.Status.True, error, summary),
+                    new ConditionUpdate(ConditionType.Ready, Condition.Status.False, error, summary),
+                    new ConditionUpdate(ConditionType.Stalled, Condition.Status.True, error, summary))) {
+                conditions = Condition.with(conditions, update, generation, now);
             }
             stored.setStatus(new ExperimentStatus<>(
                     generation,

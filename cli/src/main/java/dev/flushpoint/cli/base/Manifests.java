@@ -29,10 +29,10 @@ public final class Manifests {
         try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
             documents(reader.readAllAsString(), source).forEach(document -> add(document, source, found));
         } catch (IOException | YamlEngineException | IllegalArgumentException e) {
-            throw new CliException(ExitCode.USAGE, "%s is not a valid manifest: %s".formatted(source, e.getMessage()));
+            throw CliException.usage("%s is not a valid manifest: %s".formatted(source, e.getMessage()));
         }
         if (found.isEmpty()) {
-            throw new CliException(ExitCode.USAGE, source + " holds no manifest.");
+            throw CliException.usage(source + " holds no manifest.");
         }
         return found;
     }
@@ -55,8 +55,7 @@ public final class Manifests {
                 && fields.get("metadata") != null) {
             found.add(new KubernetesSerialization().convertValue(fields, GenericKubernetesResource.class));
         } else if (document != null) {
-            throw new CliException(
-                    ExitCode.USAGE,
+            throw CliException.usage(
                     "document %d of %s needs a kind, metadata and apiVersion: %s/%s. Apply other resources with kubectl."
                             .formatted(found.size() + 1, source, Names.GROUP, Names.VERSION));
         }

@@ -57,13 +57,8 @@ public final class OperatorLease {
     }
 
     private List<String> read() {
-        return client
-                .resources(Lease.class)
-                .inAnyNamespace()
-                .withField("metadata.name", Names.OPERATOR_LEASE)
-                .list()
-                .getItems()
-                .stream()
+        var leases = client.resources(Lease.class).inAnyNamespace().withField("metadata.name", Names.OPERATOR_LEASE);
+        return leases.list().getItems().stream()
                 .map(lease -> lease.getMetadata().getResourceVersion())
                 .toList();
     }

@@ -43,7 +43,7 @@ public final class AbortCommand extends ClusterCommand {
     @Override
     ExitCode run(KubernetesClient client) {
         if (all != names.isEmpty()) {
-            throw new CliException(ExitCode.USAGE, "give either an experiment's name or --all.");
+            throw CliException.usage("give either an experiment's name or --all.");
         }
         Experiments experiments = new Experiments(client);
         Terminal terminal = output.terminal();
@@ -54,8 +54,7 @@ public final class AbortCommand extends ClusterCommand {
                         .toList()
                 : names.stream().<Experiment<?, ?>>map(experiments::named).toList();
         if (force && new OperatorLease(client).awaitRenewal(OperatorLease.AWAY_AFTER)) {
-            throw new CliException(
-                    ExitCode.USAGE,
+            throw CliException.usage(
                     "the operator is running, and will restore the nodes and check them. Leave out --force.");
         }
         // Those that wait go first, or ending a fault would start the next.
@@ -70,11 +69,11 @@ public final class AbortCommand extends ClusterCommand {
                         : new ProgressWatcher(client, terminal, timeout.or(Duration.ZERO)).follow(each))
                 .toList();
         if (output.forPeople()) {
-            ended.forEach(each -> terminal.print("%s: %s: %s"
-                    .formatted(
-                            Experiments.reference(each),
-                            each.getStatus().verdict(),
-                            Text.printable(String.valueOf(each.getStatus().summary())))));
+            for (Experiment<?, ?> each : ended) {
+                String summary = Text.printable(String.valueOf(each.getStatus().summary()));
+                terminal.print(
+                        Experiments.reference(each) + ": " + each.getStatus().verdict() + ": " + summary);
+            }
             if (ended.isEmpty()) {
                 terminal.print("No experiment is running.");
             }

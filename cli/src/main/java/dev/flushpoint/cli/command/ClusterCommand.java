@@ -1,10 +1,9 @@
 package dev.flushpoint.cli.command;
-import dev.flushpoint.cli.base.ConnectionFlags;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flushpoint.cli.base.ConnectionFlags;
 import dev.flushpoint.cli.base.ExitCode;
-
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
 import java.util.concurrent.Callable;

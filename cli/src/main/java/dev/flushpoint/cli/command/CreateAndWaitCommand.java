@@ -12,6 +12,7 @@ import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
+import dev.flushpoint.cli.view.Color;
 import dev.flushpoint.cli.view.Junit;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -28,10 +29,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -75,16 +77,10 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
             }
             Instant start = Instant.now();
             // The file must not look green if this one never comes to a result.
-            write(Stream.concat(
-                            cases.stream(),
-                            Stream.of(new Junit.Case(
-                                    manifest.getKind(),
-                                    requireNonNullElse(manifest.getMetadata().getName(), "generated"),
-                                    ExitCode.OTHER,
-                                    "NoResult",
-                                    "The command ended before there was a result.",
-                                    Duration.ZERO)))
-                    .toList());
+            String name = requireNonNullElse(manifest.getMetadata().getName(), "generated");
+            String unfinished = "The command ended before there was a result.";
+            cases.add(new Junit.Case(manifest.getKind(), name, ExitCode.OTHER, "NoResult", unfinished, Duration.ZERO));
+            write(cases);
             HasMetadata created = client.getKubernetesSerialization()
                     .convertValue(prepared(client, manifest).create(), typeOf(manifest));
             terminal.note(Experiments.reference(created) + " created");
@@ -93,14 +89,10 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
                     : follower.follow((Experiment<?, ?>) created);
             Junit.Case ended = caseOf(result, Duration.between(start, Instant.now()));
             if (output.forPeople()) {
-                terminal.print(terminal.paint(
-                                ended.exit() == ExitCode.GOOD
-                                        ? Terminal.Color.GREEN
-                                        : ended.exit() == ExitCode.FAILED ? Terminal.Color.RED : Terminal.Color.YELLOW,
-                                ended.outcome() + ":")
-                        + " " + Text.printable(ended.summary()));
+                String outcome = terminal.paint(Color.of(ended.exit()), ended.outcome() + ":");
+                terminal.print(outcome + " " + Text.printable(ended.summary()));
             }
-            cases.add(ended);
+            cases.set(cases.size() - 1, ended);
             results.add(result);
             write(cases);
             exit = exit.or(ended.exit());
@@ -117,8 +109,7 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
                     ? requireNonNullElse(manifest.getMetadata().getNamespace(), namespace)
                     : "";
             if (manifest.getMetadata().getName() != null && !seen.add(scope + " " + Experiments.reference(manifest))) {
-                throw new CliException(
-                        ExitCode.USAGE,
+                throw CliException.usage(
                         "two documents are both %s, and each runs only once. Rename one, or use metadata.generateName."
                                 .formatted(Experiments.reference(manifest)));
             }
@@ -132,41 +123,28 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
     }
 
     private static Junit.Case caseOf(HasMetadata result, Duration time) {
+        String name = result.getMetadata().getName();
         if (result instanceof ServiceDiagnosis diagnosis) {
             List<Condition> conditions = diagnosis.getStatus().conditions();
+            Condition complete =
+                    Condition.find(conditions, ConditionType.Complete).orElseThrow();
+            String summary = String.valueOf(diagnosis.getStatus().summary());
             return new Junit.Case(
-                    result.getKind(),
-                    result.getMetadata().getName(),
-                    ExitCode.ofReady(conditions),
-                    Condition.find(conditions, ConditionType.Complete)
-                            .orElseThrow()
-                            .reason(),
-                    String.valueOf(diagnosis.getStatus().summary()),
-                    time);
+                    result.getKind(), name, ExitCode.ofReady(conditions), complete.reason(), summary, time);
         }
         ExperimentStatus<?> status = ((Experiment<?, ?>) result).getStatus();
+        String verdict = String.valueOf(status.verdict());
         return new Junit.Case(
-                result.getKind(),
-                result.getMetadata().getName(),
-                ExitCode.of(status.verdict()),
-                String.valueOf(status.verdict()),
-                String.valueOf(status.summary()),
-                time);
+                result.getKind(), name, ExitCode.of(status.verdict()), verdict, String.valueOf(status.summary()), time);
     }
 
     private static Class<? extends HasMetadata> typeOf(GenericKubernetesResource manifest) {
-        List<Class<? extends HasMetadata>> kinds = Stream.<Class<? extends HasMetadata>>concat(
-                        Kinds.EXPERIMENTS.stream(), Stream.of(ServiceDiagnosis.class))
-                .toList();
-        return kinds.stream()
-                .filter(kind -> kind.getSimpleName().equals(manifest.getKind()))
-                .findFirst()
-                .orElseThrow(() -> new CliException(
-                        ExitCode.USAGE,
-                        "the kind '%s' cannot be run. Write one of: %s."
-                                .formatted(
-                                        manifest.getKind(),
-                                        kinds.stream().map(Class::getSimpleName).collect(Collectors.joining(", ")))));
+        Map<String, Class<? extends HasMetadata>> kinds = new LinkedHashMap<>();
+        Kinds.EXPERIMENTS.forEach(kind -> kinds.put(kind.getSimpleName(), kind));
+        kinds.put(ServiceDiagnosis.class.getSimpleName(), ServiceDiagnosis.class);
+        return Optional.ofNullable(kinds.get(manifest.getKind()))
+                .orElseThrow(() -> CliException.usage("the kind '%s' cannot be run. Write one of: %s."
+                        .formatted(manifest.getKind(), String.join(", ", kinds.keySet()))));
     }
 
     private static Resource<GenericKubernetesResource> prepared(

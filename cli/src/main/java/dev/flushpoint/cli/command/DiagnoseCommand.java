@@ -2,9 +2,11 @@ package dev.flushpoint.cli.command;
 
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.diagnosis.DiagnosisSpec;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ExitCode;
+import dev.flushpoint.cli.view.Color;
 import dev.flushpoint.cli.view.DiagnosisView;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
@@ -51,56 +53,54 @@ public final class DiagnoseCommand extends ClusterCommand {
     @Override
     ExitCode run(KubernetesClient client) {
         if (all && !nodes.isEmpty()) {
-            throw new CliException(ExitCode.USAGE, "-A asks no node. Leave out --node, or name a Service.");
+            throw CliException.usage("-A asks no node. Leave out --node, or name a Service.");
         }
         if (all == (service != null)) {
-            throw new CliException(ExitCode.USAGE, "give either a Service or -A.");
+            throw CliException.usage("give either a Service or -A.");
         }
         Terminal terminal = output.terminal();
-        List<ServiceDiagnosis> drafts = service != null
-                ? List.of(draft(service.replaceFirst("^(svc|services?)/", ""), client.getNamespace()))
-                : client
-                        .services()
-                        .inAnyNamespace()
-                        .withoutLabel("app.kubernetes.io/name", "flushpoint")
-                        .list()
-                        .getItems()
-                        .stream()
-                        .map(each -> draft(
-                                each.getMetadata().getName(), each.getMetadata().getNamespace()))
-                        .toList();
+        List<ServiceDiagnosis> drafts = service == null
+                ? everyService(client)
+                : List.of(draft(service.replaceFirst("^(svc|services?)/", ""), client.getNamespace()));
         List<ServiceDiagnosis> done = drafts.stream()
                 .gather(Gatherers.mapConcurrent(AT_ONCE, draft -> diagnose(client, draft, terminal)))
                 .flatMap(Optional::stream)
                 .toList();
         if (output.forPeople() && all) {
-            terminal.table(Stream.concat(
-                            Stream.of(List.of("NAMESPACE", "SERVICE", "SEVERITY", "CODE", "EVIDENCE")),
-                            done.stream()
-                                    .flatMap(each -> each.getStatus().findings().stream()
-                                            .map(found -> List.of(
-                                                    each.getMetadata().getNamespace(),
-                                                    each.getSpec().service(),
-                                                    found.severity().name(),
-                                                    found.code(),
-                                                    found.evidence()))))
-                    .toList());
+            List<String> heading = List.of("NAMESPACE", "SERVICE", "SEVERITY", "CODE", "EVIDENCE");
+            terminal.table(heading, done.stream().flatMap(DiagnoseCommand::rows));
             done.stream()
-                    .filter(each -> ExitCode.ofReady(each.getStatus().conditions()) == ExitCode.OTHER)
-                    .forEach(each ->
-                            terminal.note(String.valueOf(each.getStatus().summary())));
+                    .filter(each -> exitCode(each) == ExitCode.OTHER)
+                    .map(each -> String.valueOf(each.getStatus().summary()))
+                    .forEach(terminal::note);
             terminal.print("\nServices read: %d. No node was asked.".formatted(done.size()));
         } else if (output.forPeople()) {
-            new DiagnosisView(terminal).print(done.getFirst().getStatus());
-            terminal.print(terminal.paint(
-                    Terminal.Color.BOLD,
-                    String.valueOf(done.getFirst().getStatus().summary())));
+            DiagnosisStatus status = done.getFirst().getStatus();
+            new DiagnosisView(terminal).print(status);
+            terminal.print(terminal.paint(Color.BOLD, String.valueOf(status.summary())));
         }
         output.print(done, all);
-        ExitCode found = done.stream()
-                .map(each -> ExitCode.ofReady(each.getStatus().conditions()))
-                .reduce(ExitCode.GOOD, ExitCode::or);
-        return done.size() < drafts.size() ? ExitCode.OTHER : found;
+        ExitCode worst = done.stream().map(DiagnoseCommand::exitCode).reduce(ExitCode.GOOD, ExitCode::or);
+        return done.size() < drafts.size() ? ExitCode.OTHER : worst;
+    }
+
+    private List<ServiceDiagnosis> everyService(KubernetesClient client) {
+        var services = client.services().inAnyNamespace().withoutLabel("app.kubernetes.io/name", "flushpoint");
+        return services.list().getItems().stream()
+                .map(each ->
+                        draft(each.getMetadata().getName(), each.getMetadata().getNamespace()))
+                .toList();
+    }
+
+    private static ExitCode exitCode(ServiceDiagnosis diagnosis) {
+        return ExitCode.ofReady(diagnosis.getStatus().conditions());
+    }
+
+    private static Stream<List<String>> rows(ServiceDiagnosis diagnosis) {
+        String namespace = diagnosis.getMetadata().getNamespace();
+        String service = diagnosis.getSpec().service();
+        return diagnosis.getStatus().findings().stream()
+                .map(found -> List.of(namespace, service, found.severity().name(), found.code(), found.evidence()));
     }
 
     /** Among many, a Service that may not be diagnosed, as in a namespace that is being deleted, does not cost the others' results. */

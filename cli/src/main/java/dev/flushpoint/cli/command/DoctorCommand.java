@@ -1,5 +1,4 @@
 package dev.flushpoint.cli.command;
-import java.util.Map;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -13,8 +12,10 @@ import dev.flushpoint.cli.base.Dataplanes;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.cli.base.OperatorLease;
+import dev.flushpoint.cli.view.Color;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.APIResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
@@ -25,6 +26,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -34,7 +36,6 @@ import picocli.CommandLine.Mixin;
 
 @CommandLine.Command(name = "doctor", description = "Say whether this cluster is ready for Flushpoint, and why not.")
 public final class DoctorCommand extends ClusterCommand {
-    private static final String NAME = "app.kubernetes.io/name";
 
     @Mixin
     private final Output output = new Output();
@@ -44,12 +45,20 @@ public final class DoctorCommand extends ClusterCommand {
         ok,
         note,
         problem,
-        unknown
+        unknown;
+
+        ExitCode exitCode() {
+            return this == problem ? ExitCode.FAILED : this == unknown ? ExitCode.OTHER : ExitCode.GOOD;
+        }
     }
 
     record Line(String check, State state, String detail) {}
 
     record Seen(State state, String detail) {
+        static Seen problem(String detail) {
+            return new Seen(State.problem, detail);
+        }
+
         static Seen of(boolean good, String ifGood, State otherwise, String ifNot) {
             return good ? new Seen(State.ok, ifGood) : new Seen(otherwise, ifNot);
         }
@@ -57,57 +66,39 @@ public final class DoctorCommand extends ClusterCommand {
 
     @Override
     ExitCode run(KubernetesClient client) {
-        Supplier<Optional<Deployment>> deployment = () -> client
-                .apps()
-                .deployments()
-                .inAnyNamespace()
-                .withLabel(NAME, "flushpoint")
-                .withLabel("app.kubernetes.io/component", "operator")
-                .list()
-                .getItems()
-                .stream()
-                .findFirst();
-        List<Line> lines = new ArrayList<>(List.of(
-                new Line(
-                        "Cluster",
-                        State.ok,
-                        "Kubernetes " + client.getKubernetesVersion().getGitVersion()),
-                line("CRDs", () -> crds(client))));
+
+        String version = "Kubernetes " + client.getKubernetesVersion().getGitVersion();
+        List<Line> lines = new ArrayList<>(List.of(new Line("Cluster", State.ok, version), line("CRDs", () -> crds(client))));
         if (lines.getLast().state == State.ok) {
             lines.addAll(List.of(
-                    line("Operator", () -> operator(client, deployment.get())),
+                    line("Operator", () -> operator(client, deployment(client))),
                     line("Agents", () -> agents(client)),
                     line("kube-proxy", () -> dataplanes(client)),
                     line("Restores", () -> restores(client)),
-                    line("Experiments", () -> experiments(client, deployment.get()))));
+                    line("Experiments", () -> experiments(client, deployment(client)))));
             if (lines.getLast().state == State.ok) {
                 lines.addAll(
                         List.of(line("Opt-in", () -> optIn(client)), line("Permission", () -> permission(client))));
             }
         }
-        State worst = lines.stream().map(Line::state).anyMatch(State.problem::equals)
-                ? State.problem
-                : Collections.max(lines.stream().map(Line::state).toList());
+        List<ExitCode> exits = lines.stream().map(line -> line.state.exitCode()).toList();
+        ExitCode worst = exits.contains(ExitCode.FAILED) ? ExitCode.FAILED : Collections.max(exits);
         if (output.forPeople()) {
             Terminal terminal = output.terminal();
-            lines.forEach(line -> terminal.print("%-11s %s %s"
-                    .formatted(
-                            line.check,
-                            terminal.paint(
-                                    line.state == State.ok
-                                            ? Terminal.Color.GREEN
-                                            : line.state == State.problem ? Terminal.Color.RED : Terminal.Color.YELLOW,
-                                    "%-8s".formatted(line.state)),
-                            Text.printable(line.detail))));
+            for (Line line : lines) {
+                Color color = line.state == State.note ? Color.YELLOW : Color.of(line.state.exitCode());
+                String state = terminal.paint(color, "%-8s".formatted(line.state));
+                terminal.print("%-11s %s %s".formatted(line.check, state, Text.printable(line.detail)));
+            }
             terminal.print(
-                    worst == State.problem
-                            ? "\nThis cluster is not ready."
-                            : worst == State.unknown
-                                    ? "\nNot everything could be checked."
-                                    : "\nThis cluster is ready.");
+                    worst == ExitCode.GOOD
+                            ? "\nThis cluster is ready."
+                            : worst == ExitCode.FAILED
+                                    ? "\nThis cluster is not ready."
+                                    : "\nNot everything could be checked.");
         }
         output.print(lines);
-        return worst == State.problem ? ExitCode.FAILED : worst == State.unknown ? ExitCode.OTHER : ExitCode.GOOD;
+        return worst;
     }
 
     private static Line line(String check, Supplier<Seen> look) {
@@ -140,67 +131,67 @@ public final class DoctorCommand extends ClusterCommand {
 
     private static Seen operator(KubernetesClient client, Optional<Deployment> found) {
         if (found.isEmpty()) {
-            return new Seen(State.problem, "It is not installed. Install the chart.");
+            return Seen.problem("It is not installed. Install the chart.");
         }
         String namespace = found.get().getMetadata().getNamespace();
         if (requireNonNullElse(found.get().getStatus().getAvailableReplicas(), 0) == 0) {
-            return new Seen(
-                    State.problem,
-                    "No pod is available. See 'kubectl -n %s describe deployment flushpoint-operator'."
+            return Seen.problem("No pod is available. See 'kubectl -n %s describe deployment flushpoint-operator'."
                             .formatted(namespace));
         }
         if (!new OperatorLease(client).awaitRenewal(OperatorLease.AWAY_AFTER)) {
-            return new Seen(
-                    State.problem,
-                    "Its pod runs, but does not renew its Lease. See 'kubectl -n %s logs deployment/flushpoint-operator'."
+            return Seen.problem("Its pod runs, but does not renew its Lease. See 'kubectl -n %s logs deployment/flushpoint-operator'."
                             .formatted(namespace));
         }
+        var stopSwitch = client.configMaps().inNamespace(namespace).withName(Names.STOP_SWITCH);
         return Seen.of(
-                client.configMaps()
-                                .inNamespace(namespace)
-                                .withName(Names.STOP_SWITCH)
-                                .get()
-                        == null,
+                stopSwitch.get() == null,
                 "It runs in %s.".formatted(namespace),
                 State.problem,
                 "The stop switch is on. To allow faults, run 'kubectl -n %s delete configmap %s'."
                         .formatted(namespace, Names.STOP_SWITCH));
     }
 
+    private static Optional<Deployment> deployment(KubernetesClient client) {
+        var all = client.apps().deployments().inAnyNamespace().withLabels(Dataplanes.labels("operator"));
+        return all.list().getItems().stream().findFirst();
+    }
+
     private static Optional<DaemonSet> daemonSet(KubernetesClient client) {
-        return client.apps().daemonSets().inAnyNamespace().withLabel(NAME, "flushpoint").list().getItems().stream().findFirst();
+        var all = client.apps().daemonSets().inAnyNamespace().withLabel("app.kubernetes.io/name", "flushpoint");
+        return all.list().getItems().stream().findFirst();
     }
 
     private static boolean hasVariable(PodSpec pod, String name, String value) {
-        return pod.getContainers().stream().flatMap(container -> container.getEnv().stream())
+        return pod.getContainers().stream()
+                .flatMap(container -> container.getEnv().stream())
                 .anyMatch(variable -> variable.getName().equals(name) && value.equals(variable.getValue()));
     }
 
     private static Seen agents(KubernetesClient client) {
-        return daemonSet(client)
-                .map(set -> {
-                    String count = "%d of %d are Ready."
-                            .formatted(
-                                    set.getStatus().getNumberReady(),
-                                    set.getStatus().getDesiredNumberScheduled());
-                    return Seen.of(
-                            set.getStatus().getNumberReady() > 0
-                                    && set.getStatus()
-                                            .getNumberReady()
-                                            .equals(set.getStatus().getDesiredNumberScheduled()),
-                            count,
-                            State.problem,
-                            count
-                                    + " Their namespace must admit privileged pods: see 'kubectl -n %s describe daemonset flushpoint-agent'."
-                                            .formatted(set.getMetadata().getNamespace()));
-                })
-                .orElse(new Seen(State.problem, "They are not installed. Install the chart."));
+        DaemonSet set = daemonSet(client).orElse(null);
+        if (set == null) {
+            return Seen.problem("They are not installed. Install the chart.");
+        }
+        int ready = set.getStatus().getNumberReady();
+        int desired = set.getStatus().getDesiredNumberScheduled();
+        String count = "%d of %d are Ready.".formatted(ready, desired);
+        String advice =
+                " Their namespace must admit privileged pods: see 'kubectl -n %s describe daemonset flushpoint-agent'."
+                        .formatted(set.getMetadata().getNamespace());
+        return Seen.of(ready > 0 && ready == desired, count, State.problem, count + advice);
     }
 
     private static Seen dataplanes(KubernetesClient client) {
-        Map<String, ExitCode> health = Dataplanes.read(client).stream().collect(Collectors.toMap(node -> node.getMetadata().getName(), Dataplanes::health));
-        PodSpec agent = Dataplanes.ifAllowed(() -> daemonSet(client)).flatMap(set -> set).map(set -> set.getSpec().getTemplate().getSpec()).orElseGet(PodSpec::new);
-        return dataplanes(health, agent, Dataplanes.ifAllowed(() -> client.nodes().list().getItems()).orElse(List.of()));
+        Map<String, ExitCode> health = Dataplanes.read(client).stream()
+                .collect(Collectors.toMap(node -> node.getMetadata().getName(), Dataplanes::health));
+        PodSpec agent = Dataplanes.ifAllowed(() -> daemonSet(client))
+                .flatMap(set -> set)
+                .map(set -> set.getSpec().getTemplate().getSpec())
+                .orElseGet(PodSpec::new);
+        return dataplanes(
+                health,
+                agent,
+                Dataplanes.ifAllowed(() -> client.nodes().list().getItems()).orElse(List.of()));
     }
 
     /** A node that reports nothing is only a note if the install leaves it out on purpose. */
@@ -209,16 +200,24 @@ public final class DoctorCommand extends ClusterCommand {
         if (broken == 0 && hasVariable(agent, "FLUSHPOINT_WATCH", "false")) {
             return new Seen(State.note, "Not checked, because the chart's watch.enabled is false.");
         }
-        long excluded = nodes.stream().map(Node::getMetadata)
+        long excluded = nodes.stream()
+                .map(Node::getMetadata)
                 .filter(node -> health.get(node.getName()) == ExitCode.OTHER)
-                .filter(node -> !node.getLabels().entrySet().containsAll(agent.getNodeSelector().entrySet())).count();
+                .filter(node -> !node.getLabels()
+                        .entrySet()
+                        .containsAll(agent.getNodeSelector().entrySet()))
+                .count();
         long unknown = Collections.frequency(health.values(), ExitCode.OTHER) - excluded;
         if (health.isEmpty() || broken + unknown > 0) {
-            return new Seen(broken > 0 ? State.problem : State.unknown,
-                "Of %d nodes, %d have a problem and %d could not be checked. See 'kubectl flushpoint nodes'.".formatted(health.size(), broken, unknown + excluded));
+            return new Seen(
+                    broken > 0 ? State.problem : State.unknown,
+                    "Of %d nodes, %d have a problem and %d could not be checked. See 'kubectl flushpoint nodes'."
+                            .formatted(health.size(), broken, unknown + excluded));
         }
-        String healthy = "It is healthy and in sync on %d of %d nodes.".formatted(health.size() - excluded, health.size());
-        return Seen.of(excluded == 0, healthy, State.note, healthy + " The chart's agent.nodeSelector leaves out the rest.");
+        String healthy =
+                "It is healthy and in sync on %d of %d nodes.".formatted(health.size() - excluded, health.size());
+        return Seen.of(
+                excluded == 0, healthy, State.note, healthy + " The chart's agent.nodeSelector leaves out the rest.");
     }
 
     private static Seen experiments(KubernetesClient client, Optional<Deployment> operator) {
@@ -228,9 +227,7 @@ public final class DoctorCommand extends ClusterCommand {
                             .filter(each -> each.getStatus().verdict() == null || each.hasFinalizer(Names.FINALIZER))
                             .map(Experiments::reference)
                             .toList();
-            return new Seen(
-                    State.problem,
-                    stuck.isEmpty()
+            return Seen.problem(stuck.isEmpty()
                             ? "None can run without the operator."
                             : "%s cannot end or be deleted without the operator. Install the chart again, or run 'kubectl flushpoint abort --all --force'."
                                     .formatted(String.join(", ", stuck)));
@@ -254,11 +251,8 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     private static Seen optIn(KubernetesClient client) {
-        int count = client.nodes()
-                .withLabel(Names.ALLOW_FAULTS, "true")
-                .list()
-                .getItems()
-                .size();
+        var optedIn = client.nodes().withLabel(Names.ALLOW_FAULTS, "true");
+        int count = optedIn.list().getItems().size();
         return Seen.of(
                 count > 0,
                 "Nodes that take faults: %d.".formatted(count),
@@ -268,18 +262,19 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     private static Seen permission(KubernetesClient client) {
+        var review = new SelfSubjectAccessReviewBuilder()
+                .withNewSpec()
+                .withNewResourceAttributes()
+                .withGroup(Names.GROUP)
+                .withResource(HasMetadata.getPlural(Kinds.EXPERIMENTS.getFirst()))
+                .withVerb("create")
+                .endResourceAttributes()
+                .endSpec()
+                .build();
         boolean allowed = client.authorization()
                 .v1()
                 .selfSubjectAccessReview()
-                .create(new SelfSubjectAccessReviewBuilder()
-                        .withNewSpec()
-                        .withNewResourceAttributes()
-                        .withGroup(Names.GROUP)
-                        .withResource("ruleflushexperiments")
-                        .withVerb("create")
-                        .endResourceAttributes()
-                        .endSpec()
-                        .build())
+                .create(review)
                 .getStatus()
                 .getAllowed();
         return Seen.of(

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.cli.base.CliException;
-import dev.flushpoint.cli.base.ExitCode;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import java.util.ArrayList;
@@ -48,7 +47,7 @@ public abstract class ExperimentFlagsCommand extends CreateAndWaitCommand {
             Matcher parts =
                     Pattern.compile("(?:([^/:]+)/)?([^/:]+)(?::([^/:]+))?").matcher(service);
             if (!parts.matches()) {
-                throw new CliException(ExitCode.USAGE, "--service '%s' is not like shop/web:80.".formatted(service));
+                throw CliException.usage("--service '%s' is not like shop/web:80.".formatted(service));
             }
             ObjectNode ref = spec.putObject("service")
                     .put("namespace", requireNonNullElse(parts.group(1), namespace))

@@ -9,6 +9,7 @@ import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.cli.base.Dataplanes;
 import dev.flushpoint.cli.base.ExitCode;
+import dev.flushpoint.cli.view.Color;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.List;
@@ -29,18 +30,9 @@ public final class NodesCommand extends ClusterCommand {
         List<NodeDataplane> nodes = Dataplanes.read(client);
         if (output.forPeople()) {
             Terminal terminal = output.terminal();
-            terminal.table(Stream.concat(
-                            Stream.of(List.of(
-                                    "NAME",
-                                    "MODE",
-                                    "VERSION",
-                                    "SYNC-PERIOD",
-                                    "RULES",
-                                    "PROXY",
-                                    "CONNTRACK",
-                                    "LAST-INCIDENT")),
-                            nodes.stream().map(NodesCommand::row))
-                    .toList());
+            terminal.table(
+                    List.of("NAME", "MODE", "VERSION", "SYNC-PERIOD", "RULES", "PROXY", "CONNTRACK", "LAST-INCIDENT"),
+                    nodes.stream().map(NodesCommand::row));
             nodes.forEach(node -> explain(node, terminal));
         }
         output.print(
@@ -57,16 +49,13 @@ public final class NodesCommand extends ClusterCommand {
     private static void explain(NodeDataplane node, Terminal terminal) {
         List<Condition> conditions = node.getStatus().conditions();
         String name = terminal.paint(
-                Dataplanes.health(node) == ExitCode.FAILED ? Terminal.Color.RED : Terminal.Color.YELLOW,
-                node.getMetadata().getName() + ":");
-        (conditions.isEmpty()
-                        ? Stream.of(
-                                "No agent reports on this node. Check the chart's watch.enabled and agent.nodeSelector.")
-                        : conditions.stream()
-                                .filter(condition -> condition.status() != Condition.Status.True)
-                                .map(Condition::message)
-                                .distinct())
-                .forEach(message -> terminal.print("\n" + name + " " + Text.printable(message)));
+                Color.of(Dataplanes.health(node)), node.getMetadata().getName() + ":");
+        Stream<String> messages = conditions.isEmpty()
+                ? Stream.of("No agent reports on this node. Check the chart's watch.enabled and agent.nodeSelector.")
+                : conditions.stream()
+                        .filter(each -> each.status() != Condition.Status.True)
+                        .map(Condition::message);
+        messages.distinct().forEach(message -> terminal.print("\n" + name + " " + Text.printable(message)));
     }
 
     private static List<String> row(NodeDataplane node) {

@@ -1,8 +1,4 @@
 package dev.flushpoint.cli.command;
-import dev.flushpoint.cli.base.CliException;
-import dev.flushpoint.cli.base.ExitCode;
-import dev.flushpoint.cli.base.Experiments;
-import dev.flushpoint.cli.base.OperatorLease;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -10,6 +6,9 @@ import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import dev.flushpoint.cli.base.CliException;
+import dev.flushpoint.cli.base.Experiments;
+import dev.flushpoint.cli.base.OperatorLease;
 import dev.flushpoint.cli.view.LiveView;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -85,16 +84,9 @@ public final class ProgressWatcher {
                         + "Aborting, and waiting for the node to be restored.");
             }
             if (!done && (abandoned || timedOut(RESTORE_TIME))) {
-                throw new CliException(
-                        ExitCode.OTHER,
-                        ("gave up waiting for %s, and set its spec.abort. %s Its last status: %s An agent ends its fault by its own deadline."
-                                        + " Try 'kubectl flushpoint doctor'; if the operator is gone for good, 'kubectl flushpoint abort --force %1$s'.")
-                                .formatted(
-                                        Experiments.reference(experiment),
-                                        abandoned || operatorAway()
-                                                ? "The operator is not running."
-                                                : "It has not ended.",
-                                        status.summary()));
+                String cause = abandoned || operatorAway() ? "The operator is not running." : "It has not ended.";
+                throw CliException.other(("gave up waiting for %s, and set its spec.abort. %s Its last status: %s An agent ends its fault by its own deadline."
+ + " Try 'kubectl flushpoint doctor'; if the operator is gone for good, 'kubectl flushpoint abort --force %1$s'.").formatted(Experiments.reference(experiment), cause, status.summary()));
             }
             terminal.progress(
                     operatorAway()
@@ -110,7 +102,7 @@ public final class ProgressWatcher {
         return poll(started, diagnosis -> {
             DiagnosisStatus status = diagnosis.getStatus();
             if (interrupted) {
-                throw new CliException(ExitCode.OTHER, "interrupted. A diagnosis changes nothing.");
+                throw CliException.other("interrupted. A diagnosis changes nothing.");
             }
             if (status.complete()) {
                 terminal.progress("", List::of, true);
@@ -123,10 +115,8 @@ public final class ProgressWatcher {
                     ? "the operator"
                     : "the operator, and the agents on " + String.join(", ", status.nodes());
             if (timedOut(Duration.ZERO) || operator.unchangedFor().compareTo(UNSEEN) >= 0) {
-                throw new CliException(
-                        ExitCode.OTHER,
-                        "gave up waiting for %s, so nothing is known. Try 'kubectl flushpoint doctor'."
-                                .formatted(awaited));
+                throw CliException.other("gave up waiting for %s, so nothing is known. Try 'kubectl flushpoint doctor'."
+                        .formatted(awaited));
             }
             if (waited(QUIET_TIME)) {
                 terminal.progress("Waiting for %s.".formatted(awaited), List::of, false);
@@ -148,8 +138,7 @@ public final class ProgressWatcher {
     }
 
     private static CliException unseen(HasMetadata object) {
-        return new CliException(
-                ExitCode.OTHER,
+        return CliException.other(
                 "the operator did not take up %s, so nothing was run. Try 'kubectl flushpoint doctor'."
                         .formatted(Experiments.reference(object)));
     }
@@ -163,8 +152,7 @@ public final class ProgressWatcher {
                         || !now.getMetadata()
                                 .getUid()
                                 .equals(started.getMetadata().getUid())) {
-                    throw new CliException(
-                            ExitCode.OTHER,
+                    throw CliException.other(
                             Experiments.reference(started) + " was deleted before its result was read.");
                 }
                 if (done.test(now)) {

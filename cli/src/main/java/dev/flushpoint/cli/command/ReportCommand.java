@@ -1,6 +1,7 @@
 package dev.flushpoint.cli.command;
 
 import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
@@ -11,6 +12,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
@@ -34,15 +36,13 @@ public final class ReportCommand extends ClusterCommand {
     ExitCode run(KubernetesClient client) throws IOException {
         String ending = file.toString().toLowerCase(Locale.ROOT).replaceFirst(".*\\.", "");
         if (!ending.matches("html?|md|markdown")) {
-            throw new CliException(
-                    ExitCode.USAGE, "the file's ending picks the format. Name it like report.html or report.md.");
+            throw CliException.usage("the file's ending picks the format. Name it like report.html or report.md.");
         }
         Experiments experiments = new Experiments(client);
         Experiment<?, ?> experiment = experiments.named(name);
-        Report report = new Report(
-                experiment,
-                experiments.runs(experiment).stream().limit(NODES).toList(),
-                client.getKubernetesSerialization().asYaml(experiment.getSpec()).replaceFirst("^---\n", ""));
+        String spec = client.getKubernetesSerialization().asYaml(experiment.getSpec());
+        List<NodeRun> runs = experiments.runs(experiment).stream().limit(NODES).toList();
+        Report report = new Report(experiment, runs, spec.replaceFirst("^---\n", ""));
         Files.writeString(file, ending.startsWith("htm") ? HtmlReport.of(report) : MarkdownReport.of(report));
         System.out.println("Wrote " + file);
         return ExitCode.GOOD;

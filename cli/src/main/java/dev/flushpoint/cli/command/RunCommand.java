@@ -1,7 +1,6 @@
 package dev.flushpoint.cli.command;
 
 import dev.flushpoint.cli.base.CliException;
-import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Manifests;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.io.IOException;
@@ -29,7 +28,7 @@ public final class RunCommand extends CreateAndWaitCommand {
         List<GenericKubernetesResource> all = new ArrayList<>();
         for (Path file : files) {
             if (Files.isDirectory(file)) {
-                throw new CliException(ExitCode.USAGE, file + " is a folder. Give -f once for each file.");
+                throw CliException.usage(file + " is a folder. Give -f once for each file.");
             }
             all.addAll(
                     file.toString().equals("-")

@@ -1,9 +1,9 @@
 package dev.flushpoint.cli.kind;
-import dev.flushpoint.cli.command.ExperimentFlagsCommand;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.cli.command.ExperimentFlagsCommand;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;

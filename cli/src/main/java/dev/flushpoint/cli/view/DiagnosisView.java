@@ -1,65 +1,44 @@
 package dev.flushpoint.cli.view;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus.Found;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus.Skipped;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.Severity;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A diagnosis, for people. */
 public record DiagnosisView(Terminal terminal) {
     public void print(DiagnosisStatus status) {
-        List<String> silent = status.notChecked().stream()
-                .filter(each -> each.check().equals("Node"))
-                .map(each -> String.valueOf(each.node()))
-                .toList();
+        List<Skipped> silent = skipped(status, "Node");
         for (Hop hop : Hop.values()) {
-            List<DiagnosisStatus.Found> found =
-                    status.findings().stream().filter(each -> each.hop() == hop).toList();
-            List<String> skipped = status.notChecked().stream()
-                    .filter(each -> each.check().equals(hop.name()))
-                    .map(DiagnosisView::why)
-                    .toList();
-            boolean broken = found.stream().anyMatch(each -> each.severity() == Severity.Error);
+            List<Found> found = findings(status, hop);
             terminal.print("%-14s %s"
-                    .formatted(
-                            hop,
-                            broken
-                                    ? terminal.paint(Terminal.Color.RED, "BROKEN")
-                                    : !skipped.isEmpty()
-                                            ? terminal.paint(
-                                                    Terminal.Color.FAINT, "not checked: " + String.join("; ", skipped))
-                                            : hop.perNode() && !silent.isEmpty()
-                                                    ? terminal.paint(
-                                                            Terminal.Color.YELLOW,
-                                                            "not checked on " + String.join(", ", silent))
-                                                    : found.stream()
-                                                                    .anyMatch(
-                                                                            each -> each.severity() == Severity.Warning)
-                                                            ? terminal.paint(Terminal.Color.YELLOW, "warning")
-                                                            : terminal.paint(Terminal.Color.GREEN, "ok")));
+                    .formatted(hop, state(found, skipped(status, hop.name()), hop.perNode() ? silent : List.of())));
             found.forEach(this::print);
         }
-        status.notChecked().stream()
-                .filter(each -> each.node() != null && each.check().equals("Node"))
-                .forEach(each -> terminal.print("%-14s %s"
-                        .formatted("Node", terminal.paint(Terminal.Color.YELLOW, "not checked: " + why(each)))));
+        silent.stream()
+                .filter(each -> each.node() != null)
+                .map(each -> terminal.paint(Color.YELLOW, "not checked: " + why(each)))
+                .forEach(text -> terminal.print("%-14s %s".formatted("Node", text)));
         for (PacketPath path : status.paths()) {
-            terminal.print("\n"
-                    + terminal.paint(
-                            Terminal.Color.BOLD, "The path to %s on %s".formatted(path.frontend(), path.node()))
-                    + " (affinity: %s; masqueraded: %s)".formatted(path.affinity() ? "on" : "off", path.masquerade()));
+            String title = terminal.paint(Color.BOLD, "The path to %s on %s".formatted(path.frontend(), path.node()));
+            terminal.print("\n%s (affinity: %s; masqueraded: %s)"
+                    .formatted(title, path.affinity() ? "on" : "off", path.masquerade()));
             terminal.print("  " + Text.printable(String.join(" > ", path.steps())));
             path.backends()
                     .forEach(backend -> terminal.print(
                             "  %6s  %s".formatted(Text.printable(backend.share()), Text.printable(backend.address()))));
         }
-        List<DiagnosisStatus.Found> risks =
-                status.findings().stream().filter(each -> each.hop() == null).toList();
+        List<Found> risks = findings(status, null);
         if (!risks.isEmpty()) {
-            terminal.print("\n" + terminal.paint(Terminal.Color.BOLD, "Risks"));
+            terminal.print("\n" + terminal.paint(Color.BOLD, "Risks"));
         }
         risks.forEach(this::print);
         if (!status.silenced().isEmpty()) {
@@ -69,21 +48,48 @@ public record DiagnosisView(Terminal terminal) {
         terminal.print("");
     }
 
-    private static String why(DiagnosisStatus.Skipped skipped) {
+    private String state(List<Found> found, List<Skipped> skipped, List<Skipped> silentNodes) {
+        List<Severity> severities = found.stream().map(Found::severity).toList();
+        if (severities.contains(Severity.Error)) {
+            return terminal.paint(Color.RED, "BROKEN");
+        }
+        if (!skipped.isEmpty()) {
+            return terminal.paint(
+                    Color.FAINT,
+                    "not checked: " + skipped.stream().map(DiagnosisView::why).collect(joining("; ")));
+        }
+        if (!silentNodes.isEmpty()) {
+            return terminal.paint(
+                    Color.YELLOW,
+                    "not checked on " + silentNodes.stream().map(Skipped::node).collect(joining(", ")));
+        }
+        boolean warning = severities.contains(Severity.Warning);
+        return warning ? terminal.paint(Color.YELLOW, "warning") : terminal.paint(Color.GREEN, "ok");
+    }
+
+    private static List<Found> findings(DiagnosisStatus status, @Nullable Hop hop) {
+        return status.findings().stream().filter(each -> each.hop() == hop).toList();
+    }
+
+    private static List<Skipped> skipped(DiagnosisStatus status, String check) {
+        return status.notChecked().stream()
+                .filter(each -> each.check().equals(check))
+                .toList();
+    }
+
+    private static String why(Skipped skipped) {
         return (skipped.node() == null ? "" : "on " + skipped.node() + ", ") + skipped.reason();
     }
 
-    private void print(DiagnosisStatus.Found found) {
-        Terminal.Color ink = switch (found.severity()) {
-            case Error -> Terminal.Color.RED;
-            case Warning -> Terminal.Color.YELLOW;
-            case Info -> Terminal.Color.FAINT;
+    private void print(Found found) {
+        Color color = switch (found.severity()) {
+            case Error -> Color.RED;
+            case Warning -> Color.YELLOW;
+            case Info -> Color.FAINT;
         };
-        terminal.print("  %s %s\n    Seen: %s\n    Fix:  %s"
-                .formatted(
-                        terminal.paint(ink, found.severity() + " " + found.code() + ":"),
-                        Text.printable(found.message()),
-                        Text.printable(found.evidence()),
-                        Text.printable(found.remedy())));
+        String title = terminal.paint(color, found.severity() + " " + found.code() + ":");
+        terminal.print("  " + title + " " + Text.printable(found.message()));
+        terminal.print("    Seen: " + Text.printable(found.evidence()));
+        terminal.print("    Fix:  " + Text.printable(found.remedy()));
     }
 }

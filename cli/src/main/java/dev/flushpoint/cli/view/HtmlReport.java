@@ -28,16 +28,11 @@ public final class HtmlReport {
 
     public static String of(Report report) {
         StringBuilder body = new StringBuilder();
-        report.stories()
-                .forEach(story -> body.append("<h2>")
-                        .append(escape(story.title()))
-                        .append("</h2>\n")
-                        .append(TimelineSvg.of(story))
-                        .append(KEY)
-                        .append(story.probes().isEmpty() ? "" : table(story.table())));
-        report.tables()
-                .forEach((title, rows) ->
-                        body.append("<h2>").append(title).append("</h2>\n").append(table(rows)));
+        for (TrialReport story : report.stories()) {
+            body.append("<h2>" + escape(story.title()) + "</h2>\n" + TimelineSvg.of(story) + KEY);
+            body.append(story.probes().isEmpty() ? "" : table(story.table()));
+        }
+        report.tables().forEach((title, rows) -> body.append("<h2>" + title + "</h2>\n" + table(rows)));
         return """
         <!DOCTYPE html>
         <html lang="en">

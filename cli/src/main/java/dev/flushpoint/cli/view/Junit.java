@@ -2,12 +2,10 @@ package dev.flushpoint.cli.view;
 
 import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.base.ExitCode;
-import java.io.StringWriter;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
-import javax.xml.stream.XMLOutputFactory;
-import javax.xml.stream.XMLStreamException;
-import javax.xml.stream.XMLStreamWriter;
+import java.util.stream.Collectors;
 
 /** Results as a JUnit file: Failed is a failure, and any other ending but Passed and Planned an error. */
 public final class Junit {
@@ -17,41 +15,23 @@ public final class Junit {
     public record Case(String kind, String name, ExitCode exit, String outcome, String summary, Duration time) {}
 
     public static String of(List<Case> cases) {
-        StringWriter text = new StringWriter();
-        try {
-            XMLStreamWriter xml = XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(text);
-            xml.writeStartElement("testsuite");
-            xml.writeAttribute("name", "flushpoint");
-            xml.writeAttribute("tests", Integer.toString(cases.size()));
-            xml.writeAttribute(
-                    "failures",
-                    Long.toString(cases.stream()
-                            .filter(each -> each.exit == ExitCode.FAILED)
-                            .count()));
-            xml.writeAttribute(
-                    "errors",
-                    Long.toString(cases.stream()
-                            .filter(each -> each.exit == ExitCode.OTHER)
-                            .count()));
-            for (Case each : cases) {
-                xml.writeStartElement("testcase");
-                xml.writeAttribute("classname", each.kind);
-                xml.writeAttribute("name", Text.printable(each.name));
-                xml.writeAttribute("time", Double.toString(each.time.toMillis() / 1e3));
-                xml.writeStartElement(
-                        each.exit == ExitCode.GOOD ? "system-out" : each.exit == ExitCode.FAILED ? "failure" : "error");
-                if (each.exit != ExitCode.GOOD) {
-                    xml.writeAttribute("message", each.outcome);
-                }
-                xml.writeCharacters(Text.printable(each.summary));
-                xml.writeEndElement();
-                xml.writeEndElement();
-            }
-            xml.writeEndDocument();
-            xml.close();
-        } catch (XMLStreamException e) {
-            throw new IllegalStateException(e);
-        }
-        return text + "\n";
+        List<ExitCode> exits = cases.stream().map(Case::exit).toList();
+        int failures = Collections.frequency(exits, ExitCode.FAILED);
+        int errors = Collections.frequency(exits, ExitCode.OTHER);
+        String body = cases.stream().map(Junit::element).collect(Collectors.joining());
+        return "<testsuite name=\"flushpoint\" tests=\"%s\" failures=\"%s\" errors=\"%s\">%s</testsuite>\n"
+                .formatted(cases.size(), failures, errors, body);
+    }
+
+    private static String element(Case each) {
+        String tag = each.exit == ExitCode.GOOD ? "system-out" : each.exit == ExitCode.FAILED ? "failure" : "error";
+        String message = each.exit == ExitCode.GOOD ? "" : " message=\"" + escape(each.outcome) + "\"";
+        String result = "<" + tag + message + ">" + escape(each.summary) + "</" + tag + ">";
+        return "<testcase classname=\"%s\" name=\"%s\" time=\"%s\">%s</testcase>"
+                .formatted(escape(each.kind), escape(each.name), each.time.toMillis() / 1e3, result);
+    }
+
+    private static String escape(String text) {
+        return HtmlReport.escape(Text.printable(text));
     }
 }

@@ -27,23 +27,19 @@ public final class LiveView {
             if (!lines.isEmpty() && lines.size() + recording.lanes().size() >= ROWS) {
                 break;
             }
-            int label = recording.lanes().stream()
-                    .mapToInt(lane -> lane.path().length())
-                    .max()
-                    .orElse(1);
-            int longest = recording.lanes().stream()
-                    .mapToInt(lane -> lane.cells().length())
-                    .max()
-                    .orElse(1);
+            int label = 1;
+            int longest = 1;
+            for (ProbeHistory.PathHistory path : recording.lanes()) {
+                label = Math.max(label, path.path().length());
+                longest = Math.max(longest, path.cells().length());
+            }
+            String row = "  %-" + label + "s %s";
             int merged = Math.max(1, Math.ceilDiv(longest, Math.max(10, terminal.width() - label - 4)));
-            lines.add(terminal.paint(Terminal.Color.BOLD, run.getSpec().node()) + "  "
-                    + terminal.paint(
-                            Terminal.Color.FAINT,
-                            "%s a mark: . works, x fails".formatted(Durations.about(recording.cellMillis() * merged))));
-            recording
-                    .lanes()
-                    .forEach(lane -> lines.add(("  %-" + label + "s ").formatted(Text.printable(lane.path()))
-                            + paint(shrink(lane.cells(), merged), terminal)));
+            String key = Durations.about(recording.cellMillis() * merged) + " a mark: . works, x fails";
+            lines.add(terminal.paint(Color.BOLD, run.getSpec().node()) + "  " + terminal.paint(Color.FAINT, key));
+            for (ProbeHistory.PathHistory path : recording.lanes()) {
+                lines.add(row.formatted(Text.printable(path.path()), paint(shrink(path.cells(), merged), terminal)));
+            }
         }
         return lines;
     }
@@ -68,10 +64,10 @@ public final class LiveView {
                 .results()
                 .map(run -> terminal.paint(
                         switch (run.group().charAt(0)) {
-                            case ProbeHistory.UP -> Terminal.Color.GREEN;
-                            case ProbeHistory.DOWN -> Terminal.Color.RED;
-                            case ProbeHistory.MIXED -> Terminal.Color.YELLOW;
-                            default -> Terminal.Color.FAINT;
+                            case ProbeHistory.UP -> Color.GREEN;
+                            case ProbeHistory.DOWN -> Color.RED;
+                            case ProbeHistory.MIXED -> Color.YELLOW;
+                            default -> Color.FAINT;
                         },
                         run.group()))
                 .collect(Collectors.joining());

@@ -21,12 +21,10 @@ public final class MarkdownReport {
     public static String of(Report report) {
         StringBuilder page = new StringBuilder(
                 "# %s: %s\n\n%s\n".formatted(report.verdict(), escape(report.title()), escape(report.summary())));
-        report.stories()
-                .forEach(story -> page.append("\n## %s\n\n%s%s"
-                        .formatted(
-                                escape(story.title()),
-                                block(picture(story)),
-                                story.probes().isEmpty() ? "" : "\n" + table(story.table()))));
+        for (TrialReport story : report.stories()) {
+            page.append("\n## " + escape(story.title()) + "\n\n" + block(picture(story)));
+            page.append(story.probes().isEmpty() ? "" : "\n" + table(story.table()));
+        }
         report.tables().forEach((title, rows) -> page.append("\n## %s\n\n%s".formatted(title, table(rows))));
         return page.append("\n## Spec\n\n").append(block(report.spec().lines())).toString();
     }

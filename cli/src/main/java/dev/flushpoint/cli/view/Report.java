@@ -3,6 +3,7 @@ package dev.flushpoint.cli.view;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
 import java.util.LinkedHashMap;
@@ -34,34 +35,24 @@ public record Report(Experiment<?, ?> experiment, List<NodeRun> runs, String spe
     /** Each has its heading as its first row. */
     SequencedMap<String, List<List<String>>> tables() {
         SequencedMap<String, List<List<String>>> tables = new LinkedHashMap<>();
-        Optional.ofNullable(experiment.getStatus().timeline())
-                .ifPresent(moments -> tables.put(
-                        "The first pod to leave",
-                        rows(
-                                List.of("At", "Event"),
-                                moments.stream().map(moment -> List.of(moment.atMillis() + "ms", moment.event())))));
-        tables.put(
-                "Steps",
-                rows(
-                        List.of("Time", "Node", "Step", "Detail"),
-                        runs.stream()
-                                .flatMap(run -> run.getStatus().timeline().stream()
-                                        .map(step -> List.of(
-                                                step.time(),
-                                                run.getSpec().node(),
-                                                step.kind().name(),
-                                                step.message())))));
-        tables.put(
-                "Conditions",
-                rows(
-                        List.of("Type", "Status", "Reason"),
-                        experiment.getStatus().conditions().stream()
-                                .map(each -> List.of(each.type(), each.status().name(), each.reason()))));
+        ExperimentStatus<?> status = experiment.getStatus();
+        Stream<List<String>> moments = Stream.ofNullable(status.timeline())
+                .flatMap(List::stream)
+                .map(moment -> List.of(moment.atMillis() + "ms", moment.event()));
+        Stream<List<String>> steps = runs.stream()
+                .flatMap(run -> run.getStatus().timeline().stream()
+                        .map(step -> List.of(
+                                step.time(), run.getSpec().node(), step.kind().name(), step.message())));
+        Stream<List<String>> conditions = status.conditions().stream()
+                .map(each -> List.of(each.type(), each.status().name(), each.reason()));
+        tables.put("The first pod to leave", rows(List.of("At", "Event"), moments));
+        tables.put("Steps", rows(List.of("Time", "Node", "Step", "Detail"), steps));
+        tables.put("Conditions", rows(List.of("Type", "Status", "Reason"), conditions));
         tables.values().removeIf(rows -> rows.size() == 1);
         return tables;
     }
 
-    private static List<List<String>> rows(List<String> heading, Stream<List<String>> rows) {
+    static List<List<String>> rows(List<String> heading, Stream<List<String>> rows) {
         return Stream.concat(Stream.of(heading), rows).toList();
     }
 

@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.Text;
 import java.io.Console;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Standard output for results. Progress is redrawn in place on a terminal, and is otherwise a line a change on standard error. */
 public final class Terminal {
@@ -19,21 +21,6 @@ public final class Terminal {
     private int drawn;
     private String said = "";
 
-    /** The colours in use. */
-    public enum Color {
-        RED(31),
-        GREEN(32),
-        YELLOW(33),
-        FAINT(2),
-        BOLD(1);
-
-        private final int code;
-
-        Color(int code) {
-            this.code = code;
-        }
-    }
-
     /** @param forPeople false when standard output carries JSON or YAML */
     @SuppressWarnings("SystemConsoleNull") // From JDK 25 it is null again without a terminal.
     public Terminal(boolean forPeople) {
@@ -42,8 +29,8 @@ public final class Terminal {
         colour = live && System.getenv("NO_COLOR") == null;
     }
 
-    public String paint(Color ink, String text) {
-        return colour ? ESC + ink.code + "m" + Text.printable(text) + ESC + "0m" : Text.printable(text);
+    public String paint(Color color, String text) {
+        return colour ? ESC + color.code + "m" + Text.printable(text) + ESC + "0m" : Text.printable(text);
     }
 
     public int width() {
@@ -84,16 +71,14 @@ public final class Terminal {
         drawn = 0;
     }
 
-    public void table(List<List<String>> rows) {
-        int[] widths = IntStream.range(0, rows.getFirst().size())
-                .map(column -> rows.stream()
-                        .mapToInt(row -> row.get(column).length())
-                        .max()
-                        .orElse(0))
-                .toArray();
-        rows.forEach(row -> print(IntStream.range(0, widths.length)
-                .mapToObj(column -> ("%-" + (widths[column] + 3) + "s").formatted(Text.printable(row.get(column))))
-                .collect(Collectors.joining())
-                .stripTrailing()));
+    public void table(List<String> heading, Stream<List<String>> body) {
+        List<List<String>> rows = Report.rows(heading, body);
+        int[] widths = new int[heading.size()];
+        rows.forEach(row -> Arrays.setAll(
+                widths, column -> Math.max(widths[column], row.get(column).length())));
+        String format =
+                IntStream.of(widths).mapToObj(width -> "%-" + (width + 3) + "s").collect(Collectors.joining());
+        rows.forEach(row -> print(
+                format.formatted(row.stream().map(Text::printable).toArray()).stripTrailing()));
     }
 }

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -45,33 +46,25 @@ record TrialReport(String title, ProbeHistory recording, List<Mark> marks, List<
                 .map(report -> report.chartMarks(trial, status.proxy()))
                 .orElse(List.of());
         List<Mark> marks = new ArrayList<>();
-        at.apply(TimelineEvent.Kind.Injected)
-                .ifPresentOrElse(
-                        injected -> {
-                            marks.add(new Mark(injected, "Injected"));
-                            kindMarks.forEach(mark -> marks.add(new Mark(injected + mark.getValue(), mark.getKey())));
-                            at.apply(TimelineEvent.Kind.Recovered)
-                                    .filter(_ -> kindMarks.isEmpty())
-                                    .ifPresent(ended -> marks.add(new Mark(ended, "Fault ended")));
-                        },
-                        () -> at.apply(TimelineEvent.Kind.Baseline)
-                                .ifPresent(ended -> marks.add(new Mark(ended, "Baseline ended"))));
-        return new TrialReport(
-                title,
-                recording,
-                marks,
-                status.report().map(report -> report.probesOf(trial)).orElse(List.of()));
+        Optional<Long> injected = at.apply(TimelineEvent.Kind.Injected);
+        if (injected.isEmpty()) {
+            at.apply(TimelineEvent.Kind.Baseline).ifPresent(end -> marks.add(new Mark(end, "Baseline ended")));
+        } else {
+            marks.add(new Mark(injected.get(), "Injected"));
+            kindMarks.forEach(mark -> marks.add(new Mark(injected.get() + mark.getValue(), mark.getKey())));
+            if (kindMarks.isEmpty()) {
+                at.apply(TimelineEvent.Kind.Recovered).ifPresent(end -> marks.add(new Mark(end, "Fault ended")));
+            }
+        }
+        List<ProbeResult> probes =
+                status.report().map(report -> report.probesOf(trial)).orElse(List.of());
+        return new TrialReport(title, recording, marks, probes);
     }
 
     long lengthMillis() {
-        return Math.max(
-                1,
-                Math.max(
-                        recording.lanes().stream()
-                                .mapToLong(lane -> lane.cells().length() * recording.cellMillis())
-                                .max()
-                                .orElse(0),
-                        marks.stream().mapToLong(Mark::atMillis).max().orElse(0)));
+        LongStream ends =
+                recording.lanes().stream().mapToLong(path -> path.cells().length() * recording.cellMillis());
+        return LongStream.concat(ends, marks.stream().mapToLong(Mark::atMillis)).reduce(1, Math::max);
     }
 
     /** The first cell after a path's last failure, if it worked by then. */
@@ -84,19 +77,15 @@ record TrialReport(String title, ProbeHistory recording, List<Mark> marks, List<
     }
 
     List<List<String>> table() {
-        return Stream.concat(
-                        Stream.of(List.of("Path", "Sent", "Timeouts", "Refused", "Resets", "Wrong answers", "Outage")),
-                        probes.stream()
-                                .map(probe -> Stream.of(
-                                                probe.path(),
-                                                probe.sent(),
-                                                probe.timeouts(),
-                                                probe.refused(),
-                                                probe.resets(),
-                                                probe.wrongResponder() + probe.httpErrors(),
-                                                probe.failures() == 0 ? "none" : Durations.about(probe.outageMillis()))
-                                        .map(String::valueOf)
-                                        .toList()))
+        List<String> heading = List.of("Path", "Sent", "Timeouts", "Refused", "Resets", "Wrong answers", "Outage");
+        return Report.rows(heading, probes.stream().map(TrialReport::row));
+    }
+
+    private static List<String> row(ProbeResult probe) {
+        long wrong = probe.wrongResponder() + probe.httpErrors();
+        String outage = probe.failures() == 0 ? "none" : Durations.about(probe.outageMillis());
+        return Stream.of(probe.path(), probe.sent(), probe.timeouts(), probe.refused(), probe.resets(), wrong, outage)
+                .map(String::valueOf)
                 .toList();
     }
 }

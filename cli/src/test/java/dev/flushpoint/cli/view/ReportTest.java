@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.api.run.NodeRun;
@@ -11,8 +12,14 @@ import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.ProbeHistory;
 import dev.flushpoint.api.run.TimelineEvent;
+import dev.flushpoint.cli.base.ExitCode;
+import java.io.StringReader;
+import java.time.Duration;
 import java.util.List;
+import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
+import org.w3c.dom.Element;
+import org.xml.sax.InputSource;
 
 class ReportTest {
     private static final String HOSTILE = "<script>[x](y)|\033[2J\n# ";
@@ -49,5 +56,20 @@ class ReportTest {
     @Test
     void aNarrowStripHidesNoFailure() {
         assertThat(LiveView.shrink("...x__xx_.", 2)).isEqualTo(".+_x.");
+    }
+
+    @Test
+    void aJunitFileIsWellFormedWhateverTheSummary() throws Exception {
+        String xml = Junit.of(List.of(
+                new Junit.Case("Kind", "a\"b", ExitCode.FAILED, "Failed", HOSTILE + "&", Duration.ofMillis(1_500))));
+
+        Element suite = DocumentBuilderFactory.newDefaultInstance()
+                .newDocumentBuilder()
+                .parse(new InputSource(new StringReader(xml)))
+                .getDocumentElement();
+
+        assertThat(suite.getTextContent()).isEqualTo(Text.printable(HOSTILE + "&"));
+        assertThat(xml)
+                .contains("tests=\"1\" failures=\"1\" errors=\"0\"", "time=\"1.5\"", "<failure message=\"Failed\">");
     }
 }

@@ -1,5 +1,4 @@
 package dev.flushpoint.api.flush;
-import io.fabric8.kubernetes.api.model.Service;
 
 /** What a RuleFlushExperiment removes. */
 public enum FlushKind {

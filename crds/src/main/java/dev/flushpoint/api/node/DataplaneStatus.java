@@ -80,16 +80,11 @@ public record DataplaneStatus(
 
     /** The same, with nothing vouched for. */
     public DataplaneStatus unknown(Reason reason, String message, Instant now) {
-        return new DataplaneStatus(
-                agentPod,
-                proxy,
-                conntrack,
-                conditions.stream()
-                        .map(old -> new ConditionUpdate(
-                                        ConditionType.valueOf(old.type()), Condition.Status.Unknown, reason, message)
-                                .after(conditions, old.observedGeneration(), now))
-                        .toList(),
-                incidents,
-                lastHeartbeatTime);
+        List<Condition> unknown = conditions.stream()
+                .map(old -> new ConditionUpdate(
+                                ConditionType.valueOf(old.type()), Condition.Status.Unknown, reason, message)
+                        .after(conditions, old.observedGeneration(), now))
+                .toList();
+        return new DataplaneStatus(agentPod, proxy, conntrack, unknown, incidents, lastHeartbeatTime);
     }
 }

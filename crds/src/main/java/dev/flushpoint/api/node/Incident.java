@@ -1,5 +1,4 @@
 package dev.flushpoint.api.node;
-import dev.flushpoint.api.Experiment;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;

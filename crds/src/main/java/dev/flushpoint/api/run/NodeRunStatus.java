@@ -104,9 +104,8 @@ public record NodeRunStatus(
         return timeline.stream().filter(step -> step.kind() == kind).count();
     }
 
-    public NodeRunStatus with(ProbeSummary sighting) {
-        return edit(draft -> draft.sightings =
-                Stream.concat(sightings.stream(), Stream.of(sighting)).toList());
+    public NodeRunStatus with(ProbeSummary summary) {
+        return edit(draft -> draft.sightings = append(sightings, summary));
     }
 
     /** @param trial counted from 0 */
@@ -117,8 +116,7 @@ public record NodeRunStatus(
     }
 
     public NodeRunStatus with(ProbeCoverage trial) {
-        return edit(draft -> draft.coverage =
-                Stream.concat(coverage.stream(), Stream.of(trial)).toList());
+        return edit(draft -> draft.coverage = append(coverage, trial));
     }
 
     /** Whether the node was starved of processor time in a trial, counted from 0. */
@@ -155,8 +153,7 @@ public record NodeRunStatus(
     }
 
     public NodeRunStatus with(TimelineEvent step) {
-        return edit(draft -> draft.timeline =
-                Stream.concat(timeline.stream(), Stream.of(step)).toList());
+        return edit(draft -> draft.timeline = append(timeline, step));
     }
 
     public NodeRunStatus with(ConditionUpdate claim, Instant now) {
@@ -169,6 +166,10 @@ public record NodeRunStatus(
             draft.plannedMillis = longest.toMillis();
             draft.proxy = found;
         });
+    }
+
+    private static <T> List<T> append(List<T> list, T last) {
+        return Stream.concat(list.stream(), Stream.of(last)).toList();
     }
 
     private NodeRunStatus edit(Consumer<Draft> change) {
@@ -222,26 +223,13 @@ public record NodeRunStatus(
 
     /** The end of a run that injected nothing. */
     public NodeRunStatus untouched(Termination reached, Instant now) {
-        NodeRunStatus status = in(Phase.Completed).with(reached);
-        if (condition(ConditionType.Accepted).isEmpty()) {
-            status = status.with(
-                    new ConditionUpdate(
-                            ConditionType.Accepted, Condition.Status.False, reached.reason(), reached.message()),
-                    now);
-        }
-        return status.with(
-                        new ConditionUpdate(
-                                ConditionType.Injected,
-                                Condition.Status.False,
-                                reached.reason(),
-                                "Nothing was injected."),
-                        now)
-                .with(
-                        new ConditionUpdate(
-                                ConditionType.Restored,
-                                Condition.Status.True,
-                                Reason.NothingTouched,
-                                "Nothing was touched."),
-                        now);
+        var accepted = new ConditionUpdate(
+                ConditionType.Accepted, Condition.Status.False, reached.reason(), reached.message());
+        var injected = new ConditionUpdate(
+                ConditionType.Injected, Condition.Status.False, reached.reason(), "Nothing was injected.");
+        var restored = new ConditionUpdate(
+                ConditionType.Restored, Condition.Status.True, Reason.NothingTouched, "Nothing was touched.");
+        NodeRunStatus status = condition(ConditionType.Accepted).isEmpty() ? with(accepted, now) : this;
+        return status.in(Phase.Completed).with(reached).with(injected, now).with(restored, now);
     }
 }

@@ -28,6 +28,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Adds what holds for every field, so that a new field cannot forget it, and mends the generator's quirks. */
 final class CrdPostProcessor implements CRDPostProcessor {
@@ -83,14 +84,12 @@ final class CrdPostProcessor implements CRDPostProcessor {
             JSONSchemaProps field = requireNonNull(schema.getProperties().get(property.getName()));
             DurationBetween bounds = property.getAccessor().getAnnotation(DurationBetween.class);
             if (bounds != null) {
-                field.getXKubernetesValidations()
-                        .add(new ValidationRuleBuilder()
-                                .withRule(
-                                        "self.matches('%s') && duration(self) >= duration('%s') && duration(self) <= duration('%s')"
-                                                .formatted(DURATION, bounds.min(), bounds.max()))
-                                .withMessage("must be a duration from %s to %s, written like 500ms, 30s or 1m30s"
-                                        .formatted(bounds.min(), bounds.max()))
-                                .build());
+                String rule =
+                        "self.matches('%s') && duration(self) >= duration('%s') && duration(self) <= duration('%s')"
+                                .formatted(DURATION, bounds.min(), bounds.max());
+                String message = "must be a duration from %s to %s, written like 500ms, 30s or 1m30s"
+                        .formatted(bounds.min(), bounds.max());
+                field.getXKubernetesValidations().add(rule(null, rule, message));
             }
             JavaType held = property.getPrimaryType();
             if (held.isRecordType()) {
@@ -127,24 +126,21 @@ final class CrdPostProcessor implements CRDPostProcessor {
 
     private static void freeze(JSONSchemaProps spec) {
         for (String field : spec.getProperties().keySet()) {
-            spec.getXKubernetesValidations()
-                    .add(
-                            field.equals("abort")
-                                    ? rule(
-                                            field,
-                                            "(has(self.abort) && self.abort) || !has(oldSelf.abort) || !oldSelf.abort",
-                                            "an abort cannot be taken back: create a new experiment")
-                                    : rule(
-                                            field,
-                                            "has(self.%1$s) == has(oldSelf.%1$s) && (!has(self.%1$s) || self.%1$s == oldSelf.%1$s)"
-                                                    .formatted(field),
-                                            "cannot be changed, because it runs once: create a new one"));
+            boolean abort = field.equals("abort");
+            String rule = abort
+                    ? "(has(self.abort) && self.abort) || !has(oldSelf.abort) || !oldSelf.abort"
+                    : "has(self.%1$s) == has(oldSelf.%1$s) && (!has(self.%1$s) || self.%1$s == oldSelf.%1$s)"
+                            .formatted(field);
+            String message = abort
+                    ? "an abort cannot be taken back: create a new experiment"
+                    : "cannot be changed, because it runs once: create a new one";
+            spec.getXKubernetesValidations().add(rule("." + field, rule, message));
         }
     }
 
-    private static ValidationRule rule(String field, String rule, String message) {
+    private static ValidationRule rule(@Nullable String fieldPath, String rule, String message) {
         return new ValidationRuleBuilder()
-                .withFieldPath("." + field)
+                .withFieldPath(fieldPath)
                 .withRule(rule)
                 .withMessage(message)
                 .build();

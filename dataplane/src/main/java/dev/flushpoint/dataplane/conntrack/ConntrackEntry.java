@@ -31,14 +31,8 @@ public record ConntrackEntry(Tuple original, Tuple reply, int zone, boolean answ
     private static final int IPS_SEEN_REPLY = 0x2;
 
     static ConntrackEntry read(NetlinkAttributes entry) {
-        return new ConntrackEntry(
-                Tuple.read(entry.nested(CTA_TUPLE_ORIG)),
-                Tuple.read(entry.nested(CTA_TUPLE_REPLY)),
-                entry.has(CTA_ZONE) ? entry.be16(CTA_ZONE) : 0,
-                (entry.be32(CTA_STATUS) & IPS_SEEN_REPLY) != 0,
-                entry.has(CTA_PROTOINFO) && entry.nested(CTA_PROTOINFO).has(CTA_PROTOINFO_TCP)
-                        ? entry.nested(CTA_PROTOINFO).nested(CTA_PROTOINFO_TCP).u8(CTA_PROTOINFO_TCP_STATE)
-                        : 0);
+        boolean tcp = entry.has(CTA_PROTOINFO) && entry.nested(CTA_PROTOINFO).has(CTA_PROTOINFO_TCP);
+        return new ConntrackEntry(Tuple.read(entry.nested(CTA_TUPLE_ORIG)), Tuple.read(entry.nested(CTA_TUPLE_REPLY)), entry.has(CTA_ZONE) ? entry.be16(CTA_ZONE) : 0, (entry.be32(CTA_STATUS) & IPS_SEEN_REPLY) != 0, tcp ? entry.nested(CTA_PROTOINFO).nested(CTA_PROTOINFO_TCP).u8(CTA_PROTOINFO_TCP_STATE) : 0);
     }
 
     /** Such as {@code TCP TIME_WAIT} or {@code UDP unanswered}. */

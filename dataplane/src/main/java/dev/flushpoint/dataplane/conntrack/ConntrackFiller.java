@@ -58,10 +58,7 @@ public final class ConntrackFiller implements AutoCloseable {
      * @return the number to go on from, or empty after the last
      */
     public OptionalInt renew(int from, int count, Duration timeout) {
-        int[] numbers = IntStream.iterate(
-                        made.nextSetBit(from), number -> number >= 0, number -> made.nextSetBit(number + 1))
-                .limit(count)
-                .toArray();
+        int[] numbers = IntStream.iterate(made.nextSetBit(from), at -> at >= 0, at -> made.nextSetBit(at + 1)).limit(count).toArray();
         send(numbers, 0, timeout);
         return numbers.length < count ? OptionalInt.empty() : OptionalInt.of(numbers[count - 1] + 1);
     }

@@ -2,14 +2,12 @@ package dev.flushpoint.dataplane.iptables;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.linux.TableFingerprints;
 import dev.flushpoint.dataplane.linux.Tools;
 import dev.flushpoint.dataplane.rules.Dataplane;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.RuleParseException;
 import dev.flushpoint.dataplane.rules.Snapshot;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,15 +31,12 @@ public record Iptables(Tools tools, IpFamily family, Iptables.Backend backend) i
 
     /** Whether this backend holds Service rules. False where its tool is missing. */
     public boolean holdsServices() {
-        String prefix = family == IpFamily.IPv4 ? "ip" : "ip6";
+
         try {
-            // Naming a table to the legacy tool would create it.
-            return (backend == Iptables.Backend.nft
-                            || Files.readAllLines(Path.of("/proc/net/" + prefix + "_tables_names"))
-                                    .contains("nat"))
-                    && tools.run(prefix + "tables-" + backend + "-save", "-t", "nat")
-                            .contains("\n-A KUBE-SERVICES ");
-        } catch (IOException | SystemException unavailable) {
+            // Naming a table to the legacy tool would create the table.
+            return (backend == Backend.nft || TableFingerprints.legacyTableExists(family, "nat"))
+                    && tools.run(tool(backend + "-save"), "-t", "nat").contains("\n-A KUBE-SERVICES ");
+        } catch (SystemException unavailable) {
             return false;
         }
     }
@@ -68,11 +63,10 @@ public record Iptables(Tools tools, IpFamily family, Iptables.Backend backend) i
 
     RuleChange edit(Table from, Table to) {
         RestoreScript script = new RestoreScript(from, to);
+        List<String> command = List.of(tool("restore"), "--wait=5", "--noflush");
         return script.isEmpty()
                 ? RuleChange.NONE
-                : RuleChange.of(
-                        script.summary(family),
-                        () -> tools.run(List.of(tool("restore"), "--wait=5", "--noflush"), script.text(backend)));
+                : RuleChange.of(script.summary(family), () -> tools.run(command, script.text(backend)));
     }
 
     private String tool(String verb) {

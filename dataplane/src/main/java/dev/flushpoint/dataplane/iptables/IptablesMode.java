@@ -12,11 +12,8 @@ import java.util.stream.Stream;
 /** kube-proxy's iptables mode, on either backend. */
 public record IptablesMode(Tools tools, Iptables.Backend backend) implements ProxyMode {
     public static IptablesMode detect(Tools tools) {
-        return new IptablesMode(
-                tools,
-                tools.run("iptables", "--version").contains("nf_tables")
-                        ? Iptables.Backend.nft
-                        : Iptables.Backend.legacy);
+        boolean nft = tools.run("iptables", "--version").contains("nf_tables");
+        return new IptablesMode(tools, nft ? Iptables.Backend.nft : Iptables.Backend.legacy);
     }
 
     @Override
@@ -47,12 +44,7 @@ public record IptablesMode(Tools tools, Iptables.Backend backend) implements Pro
 
     @Override
     public String fingerprint() {
-        return backend != Iptables.Backend.legacy
-                ? ""
-                : Stream.of(IpFamily.values())
-                        .map(family ->
-                                TableFingerprints.legacy(family, "nat") + TableFingerprints.legacy(family, "filter"))
-                        .collect(Collectors.joining());
+        return Stream.of(IpFamily.values()).filter(_ -> backend == Iptables.Backend.legacy).map(family -> TableFingerprints.legacy(family, "nat") + TableFingerprints.legacy(family, "filter")).collect(Collectors.joining());
     }
 
     @Override

@@ -44,12 +44,7 @@ final class RestoreScript {
             throw new IllegalStateException("Refusing to write " + chain + ", which is not kube-proxy's");
         }
         declarations.append(':').append(chain).append(" - [0:0]\n");
-        to.rules(chain)
-                .forEach(rule -> commands.append("-A ")
-                        .append(chain)
-                        .append(' ')
-                        .append(rule.text())
-                        .append('\n'));
+        to.rules(chain).forEach(rule -> commands.append("-A " + chain + " " + rule.text() + "\n"));
         written++;
         rules += Math.abs(to.rules(chain).size() - from.rules(chain).size());
         chains += from.chains().containsKey(chain) == to.chains().containsKey(chain) ? 0 : 1;
@@ -62,22 +57,13 @@ final class RestoreScript {
         }
         for (Rule rule : from.rules(chain)) {
             if (Ownership.hook(from, rule)) {
-                commands.append("-D ")
-                        .append(chain)
-                        .append(' ')
-                        .append(rule.text())
-                        .append('\n');
+                commands.append("-D " + chain + " " + rule.text() + "\n");
             }
         }
         for (int i = 0; i < wanted.size(); i++) {
             if (Ownership.hook(to, wanted.get(i))) {
-                commands.append("-I ")
-                        .append(chain)
-                        .append(' ')
-                        .append(i + 1)
-                        .append(' ')
-                        .append(wanted.get(i).text())
-                        .append('\n');
+                commands.append(
+                        "-I " + chain + " " + (i + 1) + " " + wanted.get(i).text() + "\n");
             }
         }
         rules += Math.abs(wanted.size() - from.rules(chain).size());

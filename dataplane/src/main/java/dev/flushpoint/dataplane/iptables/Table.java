@@ -10,7 +10,7 @@ import java.util.Set;
 
 /** One table of an iptables-save dump: every chain's rules, whoever owns them. */
 record Table(String name, Map<String, List<Rule>> chains) {
-    private static final Set<String> BUILT_IN = Set.of("PREROUTING", "INPUT", "FORWARD", "OUTPUT", "POSTROUTING");
+    static final Set<String> BUILT_IN = Set.of("PREROUTING", "INPUT", "FORWARD", "OUTPUT", "POSTROUTING");
 
     static boolean builtIn(String chain) {
         return BUILT_IN.contains(chain);

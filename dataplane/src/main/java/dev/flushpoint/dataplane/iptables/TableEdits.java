@@ -1,4 +1,5 @@
 package dev.flushpoint.dataplane.iptables;
+import java.util.stream.IntStream;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.Chains;
@@ -7,6 +8,7 @@ import io.fabric8.kubernetes.api.model.Service;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
@@ -19,20 +21,9 @@ final class TableEdits {
         boolean nat = before.name().equals("nat");
         switch (scope.kind()) {
             case Service -> {
-                if (nat) {
-                    removeRules(
-                            after,
-                            "KUBE-SERVICES",
-                            rule -> rule.frontend(family, false)
-                                    .filter(scope.frontends()::contains)
-                                    .isPresent());
-                    removeRules(
-                            after,
-                            "KUBE-NODEPORTS",
-                            rule -> rule.frontend(family, true)
-                                    .filter(scope.frontends()::contains)
-                                    .isPresent());
-                }
+                BiPredicate<Rule, Boolean> inScope = (rule, nodePort) -> nat && rule.frontend(family, nodePort).filter(scope.frontends()::contains).isPresent();
+                removeRules(after, "KUBE-SERVICES", rule -> inScope.test(rule, false));
+                removeRules(after, "KUBE-NODEPORTS", rule -> inScope.test(rule, true));
             }
             case Hooks -> removeHooks(after);
             case Rules, Filter -> {
@@ -58,10 +49,7 @@ final class TableEdits {
     }
 
     private static void removeHooks(Table table) {
-        table.chains().keySet().stream()
-                .filter(Table::builtIn)
-                .toList()
-                .forEach(chain -> removeRules(table, chain, rule -> Ownership.hook(table, rule)));
+        Table.BUILT_IN.forEach(chain -> removeRules(table, chain, rule -> Ownership.hook(table, rule)));
     }
 
     private static void removeRules(Table table, String chain, Predicate<Rule> doomed) {
@@ -84,7 +72,11 @@ final class TableEdits {
                 .anyMatch(chain ->
                         !now.rules(chain).isEmpty() && !now.rules(chain).equals(left.rules(chain)));
         // If kube-proxy deletes the very Service that was flushed, the shared chains look as the flush left them.
-        rewritten |= !now.rules("KUBE-SERVICES").isEmpty() && left.chains().keySet().stream().anyMatch(chain -> Ownership.perService(left, chain) && !left.rules(chain).isEmpty() && !now.chains().containsKey(chain));
+        rewritten |= !now.rules("KUBE-SERVICES").isEmpty()
+                && left.chains().keySet().stream()
+                        .anyMatch(chain -> Ownership.perService(left, chain)
+                                && !left.rules(chain).isEmpty()
+                                && !now.chains().containsKey(chain));
         for (String chain : shared) {
             // No sync leaves this one empty, so it was flushed on its own.
             boolean flushedAlone = before.name().equals("nat")
@@ -150,13 +142,8 @@ final class TableEdits {
             if (Ownership.hook(before, hook) && rules.indexOf(hook) < endOf(old.subList(0, i), rules)) {
                 rules.remove(hook);
                 int earliest = endOf(old.subList(0, i), rules);
-                rules.add(
-                        old.subList(i + 1, old.size()).stream()
-                                .mapToInt(rules::indexOf)
-                                .filter(at -> at >= earliest)
-                                .min()
-                                .orElse(earliest),
-                        hook);
+                IntStream later = old.subList(i + 1, old.size()).stream().mapToInt(rules::indexOf);
+                rules.add(later.filter(at -> at >= earliest).min().orElse(earliest), hook);
             }
         }
         return rules;

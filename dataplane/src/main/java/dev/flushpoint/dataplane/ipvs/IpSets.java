@@ -110,14 +110,9 @@ record IpSets(Map<String, IpSet> byName) {
         StringBuilder script = new StringBuilder();
         byName.forEach((name, set) -> {
             if (!now.byName.containsKey(name)) {
-                script.append("create ")
-                        .append(name)
-                        .append(' ')
-                        .append(set.definition)
-                        .append('\n');
+                script.append("create " + name + " " + set.definition + "\n");
             }
-            set.entries.forEach(entry ->
-                    script.append("add ").append(name).append(' ').append(entry).append('\n'));
+            set.entries.forEach(entry -> script.append("add " + name + " " + entry + "\n"));
         });
         return script.toString();
     }

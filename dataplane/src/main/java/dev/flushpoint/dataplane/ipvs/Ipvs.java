@@ -40,16 +40,9 @@ public record Ipvs(Iptables iptables) implements Dataplane {
                         frontend.address() != null || addresses.own().contains(server.address()))
                 .isPresent();
         try (IpvsSocket socket = new IpvsSocket(family())) {
-            return new IpvsSnapshot(
-                    this,
-                    new State(
-                            socket.list().stream()
-                                    .filter(owned)
-                                    .map(socket::withReals)
-                                    .toList(),
-                            addresses.bound(),
-                            sets,
-                            iptables.read().text()));
+            List<VirtualServer> servers = socket.list().stream().filter(owned).map(socket::withReals).toList();
+            String rules = iptables.read().text();
+            return new IpvsSnapshot(this, new State(servers, addresses.bound(), sets, rules));
         }
     }
 
@@ -96,11 +89,8 @@ public record Ipvs(Iptables iptables) implements Dataplane {
 
     RuleChange editAddresses(
             Collection<InetAddress> addresses, BiConsumer<DummyInterface, Collection<InetAddress>> change) {
-        return addresses.isEmpty()
-                ? RuleChange.NONE
-                : RuleChange.of(
-                        RuleChange.count(addresses.size(), family() + " address") + " on " + DummyInterface.NAME,
-                        () -> change.accept(dummy(), addresses));
+        String summary = RuleChange.count(addresses.size(), family() + " address") + " on " + DummyInterface.NAME;
+        return addresses.isEmpty() ? RuleChange.NONE : RuleChange.of(summary, () -> change.accept(dummy(), addresses));
     }
 
     RuleChange editSets(IpSets sets, String script) {

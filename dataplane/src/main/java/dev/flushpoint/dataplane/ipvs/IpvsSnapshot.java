@@ -47,10 +47,10 @@ final class IpvsSnapshot implements Snapshot {
         for (VirtualServer server : state.servers()) {
             // Without its address on the dummy interface, a pod's packets never reach a ClusterIP's server.
             if (!state.sets().isClusterIp(server.key()) || state.addresses().contains(server.address())) {
-                server.reals().stream()
-                        .filter(real -> real.weight() > 0)
-                        .forEach(real -> routes.computeIfAbsent(frontend(server), _ -> new HashSet<>())
-                                .add(new InetSocketAddress(real.address(), real.port())));
+                server.weights()
+                        .keySet()
+                        .forEach(backend -> routes.computeIfAbsent(frontend(server), _ -> new HashSet<>())
+                                .add(backend));
             }
         }
         return new KernelRoutes(ipvs.family(), routes, rules.table().missingHooks());
@@ -67,13 +67,9 @@ final class IpvsSnapshot implements Snapshot {
         trace.step(found.map(server -> "virtual server %s (%s)".formatted(server.key(), server.scheduler()))
                 .orElse("there is no virtual server for it"));
         found.ifPresent(server -> {
-            double total = server.reals().stream()
-                    .mapToInt(VirtualServer.RealServer::weight)
-                    .sum();
-            server.reals().stream()
-                    .filter(real -> real.weight() > 0)
-                    .forEach(real ->
-                            trace.backend(new InetSocketAddress(real.address(), real.port()), real.weight() / total));
+            Map<InetSocketAddress, Integer> weights = server.weights();
+            double total = weights.values().stream().reduce(0, Integer::sum);
+            weights.forEach((backend, weight) -> trace.backend(backend, weight / total));
             if ((server.flags() & PERSISTENT) != 0) {
                 trace.affinity();
             }

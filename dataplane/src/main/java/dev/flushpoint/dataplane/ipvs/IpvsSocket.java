@@ -1,4 +1,5 @@
 package dev.flushpoint.dataplane.ipvs;
+import java.util.function.Consumer;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
@@ -70,23 +71,21 @@ final class IpvsSocket implements AutoCloseable {
         socket.request(message(GET_SERVICE, NetlinkMessage.DUMP), reply -> {
             NetlinkAttributes service = attributes(reply).nested(SERVICE);
             if (service.u16(SVC_AF) == NetlinkMessage.code(family) && !service.has(SVC_FWMARK)) {
-                Frontend.Protocol.of(Integer.toString(service.u16(SVC_PROTOCOL)))
-                        .ifPresent(protocol -> servers.add(new VirtualServer(
-                                new Frontend(family, protocol, address(service, SVC_ADDR), service.be16(SVC_PORT)),
-                                service.string(SVC_SCHED_NAME),
-                                service.u32(SVC_FLAGS),
-                                service.u32(SVC_TIMEOUT),
-                                service.u32(SVC_NETMASK),
-                                List.of())));
+                Frontend.Protocol.of(Integer.toString(service.u16(SVC_PROTOCOL))).ifPresent(protocol -> servers.add(server(protocol, service)));
             }
         });
         return servers;
     }
 
+    private VirtualServer server(Frontend.Protocol protocol, NetlinkAttributes service) {
+        Frontend key = new Frontend(family, protocol, address(service, SVC_ADDR), service.be16(SVC_PORT));
+        String scheduler = service.string(SVC_SCHED_NAME);
+        return new VirtualServer(key, scheduler, service.u32(SVC_FLAGS), service.u32(SVC_TIMEOUT), service.u32(SVC_NETMASK), List.of());
+    }
+
     VirtualServer withReals(VirtualServer server) {
         List<VirtualServer.RealServer> reals = new ArrayList<>();
-        socket.request(
-                message(GET_DEST, NetlinkMessage.DUMP).nest(SERVICE, service -> name(service, server)), reply -> {
+        socket.request(about(server, GET_DEST, NetlinkMessage.DUMP), reply -> {
                     NetlinkAttributes real = attributes(reply).nested(DEST);
                     reals.add(new VirtualServer.RealServer(
                             address(real, DEST_ADDR),
@@ -101,40 +100,21 @@ final class IpvsSocket implements AutoCloseable {
 
     /** Whatever kube-proxy has made meanwhile is left as it is. */
     void add(VirtualServer server) {
-        socket.change(
-                message(NEW_SERVICE, NetlinkMessage.ACK)
-                        .nest(
-                                SERVICE,
-                                service -> name(service, server)
-                                        .string(SVC_SCHED_NAME, server.scheduler())
-                                        .u32(SVC_FLAGS, server.flags(), ~0)
-                                        .u32(SVC_TIMEOUT, server.timeout())
-                                        .u32(SVC_NETMASK, server.netmask())),
-                SystemException.EEXIST);
+        Consumer<NetlinkMessage> settings = service -> name(service, server).string(SVC_SCHED_NAME, server.scheduler()).u32(SVC_FLAGS, server.flags(), ~0).u32(SVC_TIMEOUT, server.timeout()).u32(SVC_NETMASK, server.netmask());
+        socket.change(message(NEW_SERVICE, NetlinkMessage.ACK).nest(SERVICE, settings), SystemException.EEXIST);
         // The kernel lists the newest first.
         for (VirtualServer.RealServer real : server.reals().reversed()) {
-            socket.change(
-                    message(NEW_DEST, NetlinkMessage.ACK)
-                            .nest(SERVICE, service -> name(service, server))
-                            .nest(
-                                    DEST,
-                                    dest -> dest.bytes(
-                                                    DEST_ADDR,
-                                                    Arrays.copyOf(real.address().getAddress(), ADDRESS_UNION))
-                                            .be16(DEST_PORT, real.port())
-                                            .u32(DEST_FWD_METHOD, real.method())
-                                            .u32(DEST_WEIGHT, real.weight())
-                                            .u32(DEST_U_THRESH, real.upperThreshold())
-                                            .u32(DEST_L_THRESH, real.lowerThreshold())
-                                            .u16(DEST_ADDR_FAMILY, NetlinkMessage.code(family))),
-                    SystemException.EEXIST);
+            Consumer<NetlinkMessage> destination = dest -> dest.bytes(DEST_ADDR, Arrays.copyOf(real.address().getAddress(), ADDRESS_UNION)).be16(DEST_PORT, real.port()).u32(DEST_FWD_METHOD, real.method()).u32(DEST_WEIGHT, real.weight()).u32(DEST_U_THRESH, real.upperThreshold()).u32(DEST_L_THRESH, real.lowerThreshold()).u16(DEST_ADDR_FAMILY, NetlinkMessage.code(family));
+            socket.change(about(server, NEW_DEST, NetlinkMessage.ACK).nest(DEST, destination), SystemException.EEXIST);
         }
     }
 
     void delete(VirtualServer server) {
-        socket.change(
-                message(DEL_SERVICE, NetlinkMessage.ACK).nest(SERVICE, service -> name(service, server)),
-                SystemException.ESRCH);
+        socket.change(about(server, DEL_SERVICE, NetlinkMessage.ACK), SystemException.ESRCH);
+    }
+
+    private NetlinkMessage about(VirtualServer server, int command, int flags) {
+        return message(command, flags).nest(SERVICE, service -> name(service, server));
     }
 
     private NetlinkMessage name(NetlinkMessage service, VirtualServer server) {

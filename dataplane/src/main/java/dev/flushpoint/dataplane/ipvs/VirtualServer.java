@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.dataplane.rules.Frontend;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * One IPVS service, with all that is needed to make it again.
@@ -19,6 +22,14 @@ record VirtualServer(Frontend key, String scheduler, int flags, int timeout, int
 
     InetAddress address() {
         return requireNonNull(key.address());
+    }
+
+    /** The weight of each real server that takes new connections. */
+    Map<InetSocketAddress, Integer> weights() {
+        Map<InetSocketAddress, Integer> weights = new LinkedHashMap<>();
+        reals.forEach(real -> weights.put(new InetSocketAddress(real.address, real.port), real.weight));
+        weights.values().removeIf(weight -> weight <= 0);
+        return weights;
     }
 
     VirtualServer with(List<RealServer> servers) {

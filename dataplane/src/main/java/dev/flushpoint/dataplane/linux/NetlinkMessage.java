@@ -45,12 +45,8 @@ public final class NetlinkMessage {
     }
 
     public NetlinkMessage u16(int type, int value) {
-        return bytes(
-                type,
-                ByteBuffer.allocate(2)
-                        .order(ByteOrder.nativeOrder())
-                        .putShort((short) value)
-                        .array());
+        ByteBuffer bytes = ByteBuffer.allocate(2).order(ByteOrder.nativeOrder());
+        return bytes(type, bytes.putShort((short) value).array());
     }
 
     public NetlinkMessage u32(int type, int... values) {

@@ -115,12 +115,8 @@ public final class NetlinkSocket implements AutoCloseable {
     /** @param backlogBytes the kernel takes only as much of it as is waiting to be read */
     public void subscribe(int group, int backlogBytes) {
         try (Arena arena = Arena.ofConfined()) {
-            Libc.SETSOCKOPT.call(
-                    descriptor,
-                    SOL_SOCKET,
-                    SO_RCVBUFFORCE,
-                    arena.allocateFrom(JAVA_INT, backlogBytes).address(),
-                    Integer.BYTES);
+            MemorySegment size = arena.allocateFrom(JAVA_INT, backlogBytes);
+            Libc.SETSOCKOPT.call(descriptor, SOL_SOCKET, SO_RCVBUFFORCE, size.address(), size.byteSize());
             MemorySegment address = arena.allocateFrom(JAVA_INT, AF_NETLINK, 0, 1 << (group - 1));
             Libc.BIND.call(descriptor, address.address(), address.byteSize());
         }

@@ -26,13 +26,9 @@ final class Spawn {
                 }
                 int error = Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCLOSEFROM_NP.call(actions, streams.size());
                 if (error == 0) {
+                    long path = arena.allocateFrom(program).address();
                     error = Libc.POSIX_SPAWN.call(
-                            pid.address(),
-                            arena.allocateFrom(program).address(),
-                            actions,
-                            0,
-                            strings(arena, words),
-                            strings(arena, environment));
+                            pid.address(), path, actions, 0, strings(arena, words), strings(arena, environment));
                 }
                 if (error != 0) {
                     throw new SystemException("posix_spawn", error);

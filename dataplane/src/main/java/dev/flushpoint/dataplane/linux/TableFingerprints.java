@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** Short digests of the kernel's tables that announce no change. None starts a tool. */
@@ -26,28 +27,27 @@ public final class TableFingerprints {
 
     /** The count and size of a legacy table's rules. Empty if it does not exist: asking would create it. */
     public static String legacy(IpFamily family, String table) {
+        byte[] question = Arrays.copyOf(table.getBytes(UTF_8), IPT_GETINFO_SIZE);
+        return legacyTableExists(family, table) ? ask(family, IPT_SO_GET_INFO, question) : "";
+    }
+
+    public static boolean legacyTableExists(IpFamily family, String table) {
+        String file = family == IpFamily.IPv4 ? "/proc/net/ip_tables_names" : "/proc/net/ip6_tables_names";
         try {
-            if (!Files.readAllLines(Path.of(
-                            family == IpFamily.IPv4 ? "/proc/net/ip_tables_names" : "/proc/net/ip6_tables_names"))
-                    .contains(table)) {
-                return "";
-            }
+            return Files.readAllLines(Path.of(file)).contains(table);
         } catch (IOException notLoaded) {
-            return "";
+            return false;
         }
-        return ask(family, IPT_SO_GET_INFO, Arrays.copyOf(table.getBytes(UTF_8), IPT_GETINFO_SIZE));
     }
 
     /** A hash of the virtual and real servers, without their connection counts. */
     public static String ipvs() {
         try (Stream<String> lines = Files.lines(Path.of("/proc/net/ip_vs"))) {
-            return Long.toString(lines.mapToLong(line -> Splitter.on(' ')
-                            .omitEmptyStrings()
-                            .splitToStream(line)
-                            .limit(4)
-                            .toList()
-                            .hashCode())
-                    .sum());
+            Splitter words = Splitter.on(' ').omitEmptyStrings();
+            return Long.toString(
+                    lines.map(line -> words.splitToStream(line).limit(4).toList())
+                            .mapToLong(List::hashCode)
+                            .sum());
         } catch (IOException e) {
             throw new SystemException("read /proc/net/ip_vs", e);
         }
@@ -57,12 +57,9 @@ public final class TableFingerprints {
         int socket = Libc.SOCKET.call(NetlinkMessage.code(family), SOCK_RAW | Libc.O_CLOEXEC, IPPROTO_RAW);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment answer = arena.allocateFrom(ValueLayout.JAVA_BYTE, question);
-            Libc.GETSOCKOPT.call(
-                    socket,
-                    family == IpFamily.IPv4 ? 0 : SOL_IPV6,
-                    option,
-                    answer.address(),
-                    arena.allocateFrom(JAVA_INT, question.length).address());
+            MemorySegment length = arena.allocateFrom(JAVA_INT, question.length);
+            int level = family == IpFamily.IPv4 ? 0 : SOL_IPV6;
+            Libc.GETSOCKOPT.call(socket, level, option, answer.address(), length.address());
             return HexFormat.of().formatHex(answer.toArray(ValueLayout.JAVA_BYTE));
         } finally {
             Libc.CLOSE.call(socket);

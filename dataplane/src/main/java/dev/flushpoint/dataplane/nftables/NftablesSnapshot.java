@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -210,12 +211,12 @@ final class NftablesSnapshot implements Snapshot {
             }
             return now.targets(now.rules(chain));
         });
-        return nft.edit(
-                countRules(refilled),
-                script(refilled.stream()
-                        .flatMap(chain -> Stream.concat(
-                                Stream.of(command("flush chain", chain, "")),
-                                table.rules(chain).stream().map(rule -> command("add rule", chain, rule))))));
+        StringBuilder script = new StringBuilder();
+        for (String chain : refilled) {
+            script.append(command("flush chain", chain, ""));
+            table.rules(chain).forEach(rule -> script.append(command("add rule", chain, rule)));
+        }
+        return nft.edit(countRules(refilled), script.toString());
     }
 
     private static boolean fits(String rule, NftTable now) {
@@ -229,10 +230,7 @@ final class NftablesSnapshot implements Snapshot {
                 .filter(element -> NftTable.jumps(element.text())
                         .noneMatch(chain -> now.rules(chain).isEmpty()))
                 .toList();
-        return nft.edit(
-                RuleChange.count(missing.size(), "map element"),
-                script(missing.stream()
-                        .map(element -> command("add element", element.map(), "{ " + element.text() + " }"))));
+        return editElements("add element", missing, Element::text);
     }
 
     /**
@@ -245,10 +243,13 @@ final class NftablesSnapshot implements Snapshot {
     }
 
     private RuleChange delete(List<Element> elements) {
-        return nft.edit(
-                RuleChange.count(elements.size(), "map element"),
-                script(elements.stream()
-                        .map(element -> command("delete element", element.map(), "{ " + element.key() + " }"))));
+        return editElements("delete element", elements, Element::key);
+    }
+
+    private RuleChange editElements(String verb, List<Element> elements, Function<Element, String> content) {
+        Stream<String> commands =
+                elements.stream().map(each -> command(verb, each.map(), "{ " + content.apply(each) + " }"));
+        return nft.edit(RuleChange.count(elements.size(), "map element"), script(commands));
     }
 
     private String command(String verb, String object, String rest) {

@@ -1,5 +1,6 @@
 package dev.flushpoint.dataplane.rules;
 
+import com.google.common.collect.Sets;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -32,30 +33,23 @@ public record DesiredRoutes(
     public Set<Difference> differences(KernelRoutes kernel) {
         IpFamily family = kernel.family();
         Set<Difference> found = new LinkedHashSet<>();
-        kernel.missingHooks()
-                .forEach(hook -> found.add(new Difference(
-                        Difference.Kind.HOOK,
-                        family,
-                        null,
-                        null,
-                        "the %s hook %s is missing".formatted(family, hook.name()),
-                        hook.nat())));
+        for (KernelRoutes.Hook hook : kernel.missingHooks()) {
+            String text = "the %s hook %s is missing".formatted(family, hook.name());
+            found.add(new Difference(Difference.Kind.HOOK, family, null, null, text, hook.nat()));
+        }
         routes.forEach((frontend, route) -> {
             if (frontend.family() == family) {
                 Set<InetSocketAddress> actual = kernel.routes().getOrDefault(frontend, Set.of());
+                Difference.Kind kind = actual.isEmpty() ? Difference.Kind.SERVICE : Difference.Kind.BACKEND;
                 route.fault(actual)
-                        .ifPresent(fault -> found.add(new Difference(
-                                actual.isEmpty() ? Difference.Kind.SERVICE : Difference.Kind.BACKEND,
-                                family,
-                                frontend,
-                                route.service(),
-                                route.service() + " at " + frontend + " " + fault)));
+                        .map(fault -> route.service() + " at " + frontend + " " + fault)
+                        .ifPresent(text -> found.add(new Difference(kind, family, frontend, route.service(), text)));
             }
         });
-        kernel.routes().keySet().stream()
-                .filter(frontend -> !routes.containsKey(frontend))
-                .forEach(frontend -> found.add(new Difference(
-                        Difference.Kind.ORPHAN, family, frontend, null, frontend + " has rules but no Service")));
+        for (Frontend orphan : Sets.difference(kernel.routes().keySet(), routes.keySet())) {
+            found.add(
+                    new Difference(Difference.Kind.ORPHAN, family, orphan, null, orphan + " has rules but no Service"));
+        }
         return found;
     }
 }

@@ -1,4 +1,5 @@
 package dev.flushpoint.dataplane.rules;
+import com.google.common.collect.Sets;
 
 import java.net.InetSocketAddress;
 import java.util.Optional;
@@ -29,13 +30,8 @@ public record Route(String service, Set<InetSocketAddress> required, Set<InetSoc
         if (actual.isEmpty()) {
             return optional || allowed.isEmpty() ? Optional.empty() : Optional.of("has no rules");
         }
-        return Stream.concat(
-                        actual.stream()
-                                .filter(backend -> !allowed.contains(backend))
-                                .map(backend -> "still leads to " + Frontend.format(backend)),
-                        required.stream()
-                                .filter(backend -> !actual.contains(backend))
-                                .map(backend -> "lacks backend " + Frontend.format(backend)))
-                .findFirst();
+        Optional<InetSocketAddress> extra = Sets.difference(actual, allowed).stream().findFirst();
+        Optional<InetSocketAddress> lacking = Sets.difference(required, actual).stream().findFirst();
+        return extra.map(backend -> "still leads to " + Frontend.format(backend)).or(() -> lacking.map(backend -> "lacks backend " + Frontend.format(backend)));
     }
 }

@@ -22,24 +22,24 @@ final class ApiAddresses {
     private static final System.Logger LOG = System.getLogger(ApiAddresses.class.getName());
 
     private final String configured;
-    private final Path memory;
+    private final Path addressFile;
     private List<String> direct;
     private boolean anyFailed;
     private final List<Cursor> cursors = new ArrayList<>();
 
     /**
      * @param configured the address that the pod was given, usually the ClusterIP; used when no other is known or works
-     * @param memory a file that keeps the addresses for a restart, when the ClusterIP may be gone
+     * @param addressFile a file that keeps the addresses for a restart, when the ClusterIP may be gone
      */
-    ApiAddresses(String configured, Path memory) {
+    ApiAddresses(String configured, Path addressFile) {
         this.configured = configured;
-        this.memory = memory;
-        this.direct = recall(memory);
+        this.addressFile = addressFile;
+        this.direct = load(addressFile);
     }
 
-    private static List<String> recall(Path memory) {
+    private static List<String> load(Path addressFile) {
         try {
-            return Files.readAllLines(memory).stream()
+            return Files.readAllLines(addressFile).stream()
                     .filter(line -> line.matches("[0-9a-f.:\\[\\]]+:[0-9]{1,5}"))
                     .toList();
         } catch (IOException absent) {
@@ -90,7 +90,7 @@ final class ApiAddresses {
             // Shuffled, so that thousands of agents do not all pick the first server.
             Collections.shuffle(found);
             direct = List.copyOf(found);
-            remember();
+            save();
         }
         // A cursor leaves the configured address, which a flush would cut off, and any server that is gone.
         for (int i = 0; i < cursors.size(); i++) {
@@ -106,11 +106,11 @@ final class ApiAddresses {
                         .map(ip -> (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + port.getPort()));
     }
 
-    private void remember() {
+    private void save() {
         try {
-            Path draft = memory.resolveSibling(memory.getFileName() + ".new");
+            Path draft = addressFile.resolveSibling(addressFile.getFileName() + ".new");
             Files.write(draft, direct);
-            Files.move(draft, memory, StandardCopyOption.ATOMIC_MOVE);
+            Files.move(draft, addressFile, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
             LOG.log(Level.WARNING, "Could not keep the API server addresses for a restart: {0}", e.toString());
         }

@@ -40,9 +40,9 @@ public record Condition(
 
     /** The conditions with one of them set, or added at the end. */
     public static List<Condition> with(
-            List<Condition> conditions, ConditionUpdate claim, long generation, Instant now) {
+            List<Condition> conditions, ConditionUpdate update, long generation, Instant now) {
         return Stream.concat(
-                        without(conditions, claim.type()).stream(), Stream.of(claim.after(conditions, generation, now)))
+                        without(conditions, update.type()).stream(), Stream.of(update.after(conditions, generation, now)))
                 .toList();
     }
 

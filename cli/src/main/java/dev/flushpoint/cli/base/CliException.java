@@ -42,28 +42,28 @@ public final class CliException extends RuntimeException {
         if (!(cause instanceof KubernetesClientException api)) {
             return other(cause.toString());
         }
-        String said =
+        String message =
                 api.getStatus() == null ? "" : String.valueOf(api.getStatus().getMessage());
         return switch (api.getCode()) {
             case 400, 422 ->
-                usage(said.replaceFirst(".*strict decoding error: ", "")
+                usage(message.replaceFirst(".*strict decoding error: ", "")
                         + ". 'kubectl explain' lists a kind's fields.");
             case 401 -> other("the cluster does not accept your credentials. Log in again.");
             case 403 ->
-                other(said
-                        + (said.contains(Names.GROUP)
+                other(message
+                        + (message.contains(Names.GROUP)
                                 ? ". Ask an administrator for the role flushpoint-viewer, flushpoint-diagnoser or flushpoint-experimenter."
                                 : ". Ask an administrator for that right, which Flushpoint's roles do not give."));
             case 404 ->
                 other(
-                        said.contains("\"")
-                                ? said
+                        message.contains("\"")
+                                ? message
                                 : "Flushpoint's CRDs are not in this cluster. Install the chart, or choose another --context.");
-            case 409 -> usage(said + ", and it runs only once. Delete it, or use metadata.generateName.");
+            case 409 -> usage(message + ", and it runs only once. Delete it, or use metadata.generateName.");
             default ->
                 other(
                         api.getCode() > 0
-                                ? "the API server answered %d: %s".formatted(api.getCode(), said)
+                                ? "the API server answered %d: %s".formatted(api.getCode(), message)
                                 : "the cluster cannot be reached (%s). Check --kubeconfig, --context and your network."
                                         .formatted(root(api)));
         };

@@ -63,12 +63,12 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
         List<Junit.Case> cases = new ArrayList<>();
         List<HasMetadata> results = new ArrayList<>();
         Terminal terminal = output.terminal();
-        ProgressWatcher follower =
+        ProgressWatcher watcher =
                 new ProgressWatcher(client, terminal, timeout.or(Duration.ZERO)).catchingInterrupts();
         ExitCode exit = ExitCode.GOOD;
         for (GenericKubernetesResource manifest : manifests) {
             // Whoever or whatever stopped one fault does not want the next.
-            if (follower.interrupted()
+            if (watcher.interrupted()
                     || cases.stream().anyMatch(earlier -> earlier.outcome().matches("Aborted|Error"))) {
                 terminal.note("Not run: the remaining %d of %d documents."
                         .formatted(manifests.size() - cases.size(), manifests.size()));
@@ -85,8 +85,8 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
                     .convertValue(prepared(client, manifest).create(), typeOf(manifest));
             terminal.note(Experiments.reference(created) + " created");
             HasMetadata result = created instanceof ServiceDiagnosis diagnosis
-                    ? follower.follow(diagnosis)
-                    : follower.follow((Experiment<?, ?>) created);
+                    ? watcher.follow(diagnosis)
+                    : watcher.follow((Experiment<?, ?>) created);
             Junit.Case ended = caseOf(result, Duration.between(start, Instant.now()));
             if (output.forPeople()) {
                 String outcome = terminal.paint(Color.of(ended.exit()), ended.outcome() + ":");

@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
 
 @CommandLine.Command(name = "diagnose", description = "Walk the path to a Service, and name the first broken hop.")
 public final class DiagnoseCommand extends ClusterCommand {
-    private static final int AT_ONCE = 8;
+    private static final int CONCURRENCY = 8;
 
     @Mixin
     private final Output output = new Output();
@@ -63,7 +63,7 @@ public final class DiagnoseCommand extends ClusterCommand {
                 ? everyService(client)
                 : List.of(draft(service.replaceFirst("^(svc|services?)/", ""), client.getNamespace()));
         List<ServiceDiagnosis> done = drafts.stream()
-                .gather(Gatherers.mapConcurrent(AT_ONCE, draft -> diagnose(client, draft, terminal)))
+                .gather(Gatherers.mapConcurrent(CONCURRENCY, draft -> diagnose(client, draft, terminal)))
                 .flatMap(Optional::stream)
                 .toList();
         if (output.forPeople() && all) {

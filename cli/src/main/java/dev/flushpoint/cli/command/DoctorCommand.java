@@ -54,13 +54,13 @@ public final class DoctorCommand extends ClusterCommand {
 
     record Line(String check, State state, String detail) {}
 
-    record Seen(State state, String detail) {
-        static Seen problem(String detail) {
-            return new Seen(State.problem, detail);
+    record Result(State state, String detail) {
+        static Result problem(String detail) {
+            return new Result(State.problem, detail);
         }
 
-        static Seen of(boolean good, String ifGood, State otherwise, String ifNot) {
-            return good ? new Seen(State.ok, ifGood) : new Seen(otherwise, ifNot);
+        static Result of(boolean good, String ifGood, State otherwise, String ifNot) {
+            return good ? new Result(State.ok, ifGood) : new Result(otherwise, ifNot);
         }
     }
 
@@ -101,17 +101,17 @@ public final class DoctorCommand extends ClusterCommand {
         return worst;
     }
 
-    private static Line line(String check, Supplier<Seen> look) {
+    private static Line line(String check, Supplier<Result> look) {
         try {
-            Seen seen = look.get();
-            return new Line(check, seen.state, seen.detail);
+            Result result = look.get();
+            return new Line(check, result.state, result.detail);
         } catch (KubernetesClientException e) {
             return new Line(
                     check, State.unknown, String.valueOf(CliException.of(e).getMessage()));
         }
     }
 
-    private static Seen crds(KubernetesClient client) {
+    private static Result crds(KubernetesClient client) {
         Set<String> served = Optional.ofNullable(client.getApiResources(Names.GROUP + "/" + Names.VERSION)).stream()
                 .flatMap(list -> list.getResources().stream())
                 .map(APIResource::getKind)
@@ -120,7 +120,7 @@ public final class DoctorCommand extends ClusterCommand {
                 .map(Class::getSimpleName)
                 .filter(kind -> !served.contains(kind))
                 .toList();
-        return Seen.of(
+        return Result.of(
                 missing.isEmpty(),
                 "All are installed.",
                 State.problem,
@@ -129,21 +129,21 @@ public final class DoctorCommand extends ClusterCommand {
                         : "%s missing. Apply crds.yaml.".formatted(missing));
     }
 
-    private static Seen operator(KubernetesClient client, Optional<Deployment> found) {
+    private static Result operator(KubernetesClient client, Optional<Deployment> found) {
         if (found.isEmpty()) {
-            return Seen.problem("It is not installed. Install the chart.");
+            return Result.problem("It is not installed. Install the chart.");
         }
         String namespace = found.get().getMetadata().getNamespace();
         if (requireNonNullElse(found.get().getStatus().getAvailableReplicas(), 0) == 0) {
-            return Seen.problem("No pod is available. See 'kubectl -n %s describe deployment flushpoint-operator'."
+            return Result.problem("No pod is available. See 'kubectl -n %s describe deployment flushpoint-operator'."
                             .formatted(namespace));
         }
         if (!new OperatorLease(client).awaitRenewal(OperatorLease.AWAY_AFTER)) {
-            return Seen.problem("Its pod runs, but does not renew its Lease. See 'kubectl -n %s logs deployment/flushpoint-operator'."
+            return Result.problem("Its pod runs, but does not renew its Lease. See 'kubectl -n %s logs deployment/flushpoint-operator'."
                             .formatted(namespace));
         }
         var stopSwitch = client.configMaps().inNamespace(namespace).withName(Names.STOP_SWITCH);
-        return Seen.of(
+        return Result.of(
                 stopSwitch.get() == null,
                 "It runs in %s.".formatted(namespace),
                 State.problem,
@@ -167,10 +167,10 @@ public final class DoctorCommand extends ClusterCommand {
                 .anyMatch(variable -> variable.getName().equals(name) && value.equals(variable.getValue()));
     }
 
-    private static Seen agents(KubernetesClient client) {
+    private static Result agents(KubernetesClient client) {
         DaemonSet set = daemonSet(client).orElse(null);
         if (set == null) {
-            return Seen.problem("They are not installed. Install the chart.");
+            return Result.problem("They are not installed. Install the chart.");
         }
         int ready = set.getStatus().getNumberReady();
         int desired = set.getStatus().getDesiredNumberScheduled();
@@ -178,10 +178,10 @@ public final class DoctorCommand extends ClusterCommand {
         String advice =
                 " Their namespace must admit privileged pods: see 'kubectl -n %s describe daemonset flushpoint-agent'."
                         .formatted(set.getMetadata().getNamespace());
-        return Seen.of(ready > 0 && ready == desired, count, State.problem, count + advice);
+        return Result.of(ready > 0 && ready == desired, count, State.problem, count + advice);
     }
 
-    private static Seen dataplanes(KubernetesClient client) {
+    private static Result dataplanes(KubernetesClient client) {
         Map<String, ExitCode> health = Dataplanes.read(client).stream()
                 .collect(Collectors.toMap(node -> node.getMetadata().getName(), Dataplanes::health));
         PodSpec agent = Dataplanes.ifAllowed(() -> daemonSet(client))
@@ -195,10 +195,10 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     /** A node that reports nothing is only a note if the install leaves it out on purpose. */
-    static Seen dataplanes(Map<String, ExitCode> health, PodSpec agent, List<Node> nodes) {
+    static Result dataplanes(Map<String, ExitCode> health, PodSpec agent, List<Node> nodes) {
         int broken = Collections.frequency(health.values(), ExitCode.FAILED);
         if (broken == 0 && hasVariable(agent, "FLUSHPOINT_WATCH", "false")) {
-            return new Seen(State.note, "Not checked, because the chart's watch.enabled is false.");
+            return new Result(State.note, "Not checked, because the chart's watch.enabled is false.");
         }
         long excluded = nodes.stream()
                 .map(Node::getMetadata)
@@ -209,51 +209,51 @@ public final class DoctorCommand extends ClusterCommand {
                 .count();
         long unknown = Collections.frequency(health.values(), ExitCode.OTHER) - excluded;
         if (health.isEmpty() || broken + unknown > 0) {
-            return new Seen(
+            return new Result(
                     broken > 0 ? State.problem : State.unknown,
                     "Of %d nodes, %d have a problem and %d could not be checked. See 'kubectl flushpoint nodes'."
                             .formatted(health.size(), broken, unknown + excluded));
         }
         String healthy =
                 "It is healthy and in sync on %d of %d nodes.".formatted(health.size() - excluded, health.size());
-        return Seen.of(
+        return Result.of(
                 excluded == 0, healthy, State.note, healthy + " The chart's agent.nodeSelector leaves out the rest.");
     }
 
-    private static Seen experiments(KubernetesClient client, Optional<Deployment> operator) {
+    private static Result experiments(KubernetesClient client, Optional<Deployment> operator) {
         if (operator.isEmpty()) {
             List<String> stuck = new Experiments(client)
                     .all().stream()
                             .filter(each -> each.getStatus().verdict() == null || each.hasFinalizer(Names.FINALIZER))
                             .map(Experiments::reference)
                             .toList();
-            return Seen.problem(stuck.isEmpty()
+            return Result.problem(stuck.isEmpty()
                             ? "None can run without the operator."
                             : "%s cannot end or be deleted without the operator. Install the chart again, or run 'kubectl flushpoint abort --all --force'."
                                     .formatted(String.join(", ", stuck)));
         }
         PodSpec pod = operator.get().getSpec().getTemplate().getSpec();
         boolean diagnoseOnly = hasVariable(pod, "FLUSHPOINT_DIAGNOSE_ONLY", "true");
-        return Seen.of(!diagnoseOnly, "This install allows them.", State.note, Names.DIAGNOSE_ONLY);
+        return Result.of(!diagnoseOnly, "This install allows them.", State.note, Names.DIAGNOSE_ONLY);
     }
 
-    private static Seen restores(KubernetesClient client) {
+    private static Result restores(KubernetesClient client) {
         List<String> nodes = client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems().stream()
                 .filter(run -> run.getStatus().phase() == Phase.Completed
                         && !run.getStatus().settled())
                 .map(run -> run.getSpec().node())
                 .toList();
-        return Seen.of(
+        return Result.of(
                 nodes.isEmpty(),
                 "No finished run has left a node unchecked.",
                 State.problem,
                 "%s not known to be clean. Follow docs/runbook.md.".formatted(nodes));
     }
 
-    private static Seen optIn(KubernetesClient client) {
+    private static Result optIn(KubernetesClient client) {
         var optedIn = client.nodes().withLabel(Names.ALLOW_FAULTS, "true");
         int count = optedIn.list().getItems().size();
-        return Seen.of(
+        return Result.of(
                 count > 0,
                 "Nodes that take faults: %d.".formatted(count),
                 State.note,
@@ -261,7 +261,7 @@ public final class DoctorCommand extends ClusterCommand {
                         .formatted(Names.ALLOW_FAULTS));
     }
 
-    private static Seen permission(KubernetesClient client) {
+    private static Result permission(KubernetesClient client) {
         var review = new SelfSubjectAccessReviewBuilder()
                 .withNewSpec()
                 .withNewResourceAttributes()
@@ -277,7 +277,7 @@ public final class DoctorCommand extends ClusterCommand {
                 .create(review)
                 .getStatus()
                 .getAllowed();
-        return Seen.of(
+        return Result.of(
                 allowed,
                 "You may run experiments.",
                 State.note,

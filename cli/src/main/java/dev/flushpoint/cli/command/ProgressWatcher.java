@@ -23,13 +23,13 @@ import java.util.function.Predicate;
 
 /** Waits for what the operator is working on, and shows it meanwhile. After Ctrl-C it aborts, and goes on waiting for the restore. */
 public final class ProgressWatcher {
-    private static final Duration REST = Duration.ofMillis(300);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(300);
 
     /** The fault that is being followed can cut this client off. */
-    private static final Duration OUT_OF_REACH = Duration.ofMinutes(6);
+    private static final Duration UNREACHABLE_TIMEOUT = Duration.ofMinutes(6);
 
     /** How long the operator may be away, or leave a new object alone, before the wait is given up. */
-    private static final Duration UNSEEN = Duration.ofSeconds(60);
+    private static final Duration OPERATOR_TIMEOUT = Duration.ofSeconds(60);
 
     /** How long an experiment that was aborted at the timeout gets to restore its node. */
     private static final Duration RESTORE_TIME = Duration.ofSeconds(15);
@@ -55,8 +55,8 @@ public final class ProgressWatcher {
     public ProgressWatcher catchingInterrupts() {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             interrupted = true;
-            for (Instant end = Instant.now().plus(OUT_OF_REACH); Instant.now().isBefore(end); ) {
-                LockSupport.parkNanos(REST.toNanos());
+            for (Instant end = Instant.now().plus(UNREACHABLE_TIMEOUT); Instant.now().isBefore(end); ) {
+                LockSupport.parkNanos(POLL_INTERVAL.toNanos());
             }
         }));
         return this;
@@ -72,9 +72,9 @@ public final class ProgressWatcher {
         return poll(started, experiment -> {
             ExperimentStatus<?> status = experiment.getStatus();
             boolean done = status.verdict() != null;
-            boolean abandoned = operator.unchangedFor().compareTo(UNSEEN) >= 0;
+            boolean abandoned = operator.unchangedFor().compareTo(OPERATOR_TIMEOUT) >= 0;
             boolean stop = interrupted || timedOut(Duration.ZERO) || abandoned;
-            if (status.observedGeneration() < 0 && (stop || waited(UNSEEN))) {
+            if (status.observedGeneration() < 0 && (stop || waited(OPERATOR_TIMEOUT))) {
                 client.resource(experiment).delete();
                 throw unseen(experiment);
             }
@@ -108,13 +108,13 @@ public final class ProgressWatcher {
                 terminal.progress("", List::of, true);
                 return true;
             }
-            if (status.observedGeneration() < 0 && (waited(UNSEEN) || timedOut(Duration.ZERO))) {
+            if (status.observedGeneration() < 0 && (waited(OPERATOR_TIMEOUT) || timedOut(Duration.ZERO))) {
                 throw unseen(diagnosis);
             }
             String awaited = status.observedGeneration() < 0 || operatorAway()
                     ? "the operator"
                     : "the operator, and the agents on " + String.join(", ", status.nodes());
-            if (timedOut(Duration.ZERO) || operator.unchangedFor().compareTo(UNSEEN) >= 0) {
+            if (timedOut(Duration.ZERO) || operator.unchangedFor().compareTo(OPERATOR_TIMEOUT) >= 0) {
                 throw CliException.other("gave up waiting for %s, so nothing is known. Try 'kubectl flushpoint doctor'."
                         .formatted(awaited));
             }
@@ -145,7 +145,7 @@ public final class ProgressWatcher {
 
     private <T extends HasMetadata> T poll(T started, Predicate<T> done) {
         since = Instant.now();
-        for (Instant heard = since; ; LockSupport.parkNanos(REST.toNanos())) {
+        for (Instant lastAnswer = since; ; LockSupport.parkNanos(POLL_INTERVAL.toNanos())) {
             try {
                 T now = client.resource(started).get();
                 if (now == null
@@ -158,10 +158,10 @@ public final class ProgressWatcher {
                 if (done.test(now)) {
                     return now;
                 }
-                heard = Instant.now();
+                lastAnswer = Instant.now();
             } catch (KubernetesClientException e) {
                 if ((e.getCode() > 0 && e.getCode() < 429)
-                        || heard.plus(OUT_OF_REACH).isBefore(Instant.now())
+                        || lastAnswer.plus(UNREACHABLE_TIMEOUT).isBefore(Instant.now())
                         || timedOut(Duration.ZERO)) {
                     throw e;
                 }

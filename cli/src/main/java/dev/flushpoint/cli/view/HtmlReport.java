@@ -28,9 +28,9 @@ public final class HtmlReport {
 
     public static String of(Report report) {
         StringBuilder body = new StringBuilder();
-        for (TrialReport story : report.stories()) {
-            body.append("<h2>" + escape(story.title()) + "</h2>\n" + TimelineSvg.of(story) + KEY);
-            body.append(story.probes().isEmpty() ? "" : table(story.table()));
+        for (TrialReport trial : report.trials()) {
+            body.append("<h2>" + escape(trial.title()) + "</h2>\n" + TimelineSvg.of(trial) + KEY);
+            body.append(trial.probes().isEmpty() ? "" : table(trial.table()));
         }
         report.tables().forEach((title, rows) -> body.append("<h2>" + title + "</h2>\n" + table(rows)));
         return """

@@ -21,21 +21,21 @@ public final class MarkdownReport {
     public static String of(Report report) {
         StringBuilder page = new StringBuilder(
                 "# %s: %s\n\n%s\n".formatted(report.verdict(), escape(report.title()), escape(report.summary())));
-        for (TrialReport story : report.stories()) {
-            page.append("\n## " + escape(story.title()) + "\n\n" + block(picture(story)));
-            page.append(story.probes().isEmpty() ? "" : "\n" + table(story.table()));
+        for (TrialReport trial : report.trials()) {
+            page.append("\n## " + escape(trial.title()) + "\n\n" + block(picture(trial)));
+            page.append(trial.probes().isEmpty() ? "" : "\n" + table(trial.table()));
         }
         report.tables().forEach((title, rows) -> page.append("\n## %s\n\n%s".formatted(title, table(rows))));
         return page.append("\n## Spec\n\n").append(block(report.spec().lines())).toString();
     }
 
-    private static Stream<String> picture(TrialReport story) {
-        ProbeHistory recording = story.recording();
-        int merged = (int) Math.ceilDiv(story.lengthMillis(), recording.cellMillis() * CELLS);
+    private static Stream<String> picture(TrialReport trial) {
+        ProbeHistory recording = trial.recording();
+        int merged = (int) Math.ceilDiv(trial.lengthMillis(), recording.cellMillis() * CELLS);
         long cell = recording.cellMillis() * merged;
         String row = "%-" + LABEL + "s%s";
         List<String> lines = new ArrayList<>();
-        story.marks()
+        trial.marks()
                 .forEach(mark ->
                         lines.add(" ".repeat(LABEL + (int) Math.max(0, mark.atMillis() / cell)) + "v " + mark.label()));
         Optional.ofNullable(recording.conntrackPercent())
@@ -46,7 +46,7 @@ public final class MarkdownReport {
                                 .map(Collections::max)
                                 .map(most -> most >= 100 ? "F" : Integer.toString(most / 10))
                                 .collect(Collectors.joining()))));
-        recording.lanes().forEach(lane -> lines.add(row.formatted(lane.path(), LiveView.shrink(lane.cells(), merged))));
+        recording.lanes().forEach(path -> lines.add(row.formatted(path.path(), LiveView.shrink(path.cells(), merged))));
         lines.add(row.formatted("", "%s a mark: . works, + some fail, x all fail".formatted(Durations.about(cell))));
         return lines.stream();
     }

@@ -56,7 +56,7 @@ public record Report(Experiment<?, ?> experiment, List<NodeRun> runs, String spe
         return Stream.concat(Stream.of(heading), rows).toList();
     }
 
-    List<TrialReport> stories() {
+    List<TrialReport> trials() {
         return runs.stream().flatMap(run -> TrialReport.of(run).stream()).toList();
     }
 }

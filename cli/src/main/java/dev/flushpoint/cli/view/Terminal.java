@@ -18,8 +18,8 @@ public final class Terminal {
 
     private final boolean live;
     private final boolean colour;
-    private int drawn;
-    private String said = "";
+    private int drawnLines;
+    private String lastSummary = "";
 
     /** @param forPeople false when standard output carries JSON or YAML */
     @SuppressWarnings("SystemConsoleNull") // From JDK 25 it is null again without a terminal.
@@ -58,17 +58,17 @@ public final class Terminal {
             // Without wrapping, a line that is too long still takes one row.
             System.out.print(
                     ESC + "?7l" + lines.stream().map(line -> line + "\n").collect(Collectors.joining()) + ESC + "?7h");
-            drawn = last ? 0 : lines.size();
-        } else if (!last && !summary.equals(said)) {
+            drawnLines = last ? 0 : lines.size();
+        } else if (!last && !summary.equals(lastSummary)) {
             System.err.println(Text.printable(summary));
         }
-        said = summary;
+        lastSummary = summary;
     }
 
     private void erase() {
-        System.out.print(drawn == 0 ? "" : ESC + drawn + "F" + ESC + "J");
+        System.out.print(drawnLines == 0 ? "" : ESC + drawnLines + "F" + ESC + "J");
         System.out.flush();
-        drawn = 0;
+        drawnLines = 0;
     }
 
     public void table(List<String> heading, Stream<List<String>> body) {

@@ -18,21 +18,21 @@ final class TimelineSvg {
     private static final int ROW = 22;
     private static final int FILL_HEIGHT = 90;
 
-    private final TrialReport story;
+    private final TrialReport trial;
     private final StringBuilder svg = new StringBuilder();
     private final int top;
     private int bottom;
 
-    private TimelineSvg(TrialReport story) {
-        this.story = story;
-        top = 16 * story.marks().size() + 8;
+    private TimelineSvg(TrialReport trial) {
+        this.trial = trial;
+        top = 16 * trial.marks().size() + 8;
         bottom = top;
     }
 
-    static String of(TrialReport story) {
-        TimelineSvg picture = new TimelineSvg(story);
-        Optional.ofNullable(story.recording().conntrackPercent()).ifPresent(picture::fill);
-        story.recording().lanes().forEach(picture::lane);
+    static String of(TrialReport trial) {
+        TimelineSvg picture = new TimelineSvg(trial);
+        Optional.ofNullable(trial.recording().conntrackPercent()).ifPresent(picture::conntrackArea);
+        trial.recording().lanes().forEach(picture::pathRow);
         picture.marks();
         picture.axis();
         return "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"Each path over time\">%s</svg>"
@@ -40,7 +40,7 @@ final class TimelineSvg {
     }
 
     private double x(long millis) {
-        return LEFT + (double) millis / story.lengthMillis() * (WIDTH - LEFT - RIGHT);
+        return LEFT + (double) millis / trial.lengthMillis() * (WIDTH - LEFT - RIGHT);
     }
 
     @SuppressWarnings("AnnotateFormatMethod") // The plugin does not ship Error Prone's annotations.
@@ -52,7 +52,7 @@ final class TimelineSvg {
         add("<text x=\"%.1f\" y=\"%d\" text-anchor=\"%s\">%s</text>", x, y, anchor, HtmlReport.escape(words));
     }
 
-    private void fill(List<Integer> percent) {
+    private void conntrackArea(List<Integer> percent) {
         int floor = bottom + FILL_HEIGHT;
         add("<path class=\"fill\" d=\"M%d %d", LEFT, floor);
         for (int cell = 0; cell < percent.size(); cell++) {
@@ -60,7 +60,7 @@ final class TimelineSvg {
                     "V%.1fH%.1f",
                     floor - percent.get(cell) * FILL_HEIGHT / 100.0,
                     x(Math.min(
-                            story.lengthMillis(), (cell + 1) * story.recording().cellMillis())));
+                            trial.lengthMillis(), (cell + 1) * trial.recording().cellMillis())));
         }
         add("V%dZ\"/>", floor);
         text(LEFT - 8, bottom + 10, "end", "100%");
@@ -69,10 +69,10 @@ final class TimelineSvg {
         bottom = floor + 10;
     }
 
-    private void lane(ProbeHistory.PathHistory lane) {
-        long cell = story.recording().cellMillis();
-        text(LEFT - 8, bottom + 13, "end", lane.path());
-        RUN.matcher(lane.cells())
+    private void pathRow(ProbeHistory.PathHistory path) {
+        long cell = trial.recording().cellMillis();
+        text(LEFT - 8, bottom + 13, "end", path.path());
+        RUN.matcher(path.cells())
                 .results()
                 .forEach(run -> add(
                         "<rect class=\"%s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
@@ -86,7 +86,7 @@ final class TimelineSvg {
                         bottom,
                         x(run.end() * cell) - x(run.start() * cell),
                         ROW - 5));
-        story.trafficBack(lane)
+        trial.trafficBack(path)
                 .ifPresent(at -> add("<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/>", x(at), bottom + (ROW - 5) / 2.0));
         bottom += ROW;
     }
@@ -94,14 +94,14 @@ final class TimelineSvg {
     /** Each label has a row of its own, so that close marks stay readable. */
     private void marks() {
         int y = 12;
-        for (TrialReport.Mark mark : story.marks()) {
+        for (TrialReport.Mark mark : trial.marks()) {
             double x = x(mark.atMillis());
             boolean leftwards = x > WIDTH - 180;
             add("<line x1=\"%1$.1f\" x2=\"%1$.1f\" y1=\"%2$d\" y2=\"%3$d\"/>", x, y - 10, bottom);
             text(x + (leftwards ? -5 : 5), y, leftwards ? "end" : "start", mark.label());
             y += 16;
         }
-        story.marks().stream()
+        trial.marks().stream()
                 .findFirst()
                 .filter(first -> x(first.atMillis()) - LEFT > 52)
                 .ifPresent(_ -> text(LEFT, top - 6, "start", "Baseline"));
@@ -109,16 +109,16 @@ final class TimelineSvg {
 
     /** Time counts from the first mark. */
     private void axis() {
-        long zero = story.marks().stream()
+        long zero = trial.marks().stream()
                 .mapToLong(TrialReport.Mark::atMillis)
                 .findFirst()
                 .orElse(0);
         long step = LongStream.of(1, 2, 5, 10, 20, 60, 120, 600, 3_600)
                 .map(seconds -> seconds * 1_000)
-                .filter(each -> story.lengthMillis() / each <= 10)
+                .filter(each -> trial.lengthMillis() / each <= 10)
                 .findFirst()
                 .orElse(14_400_000);
-        for (long at = zero % step; at <= story.lengthMillis(); at += step) {
+        for (long at = zero % step; at <= trial.lengthMillis(); at += step) {
             text(x(at), bottom + 14, "middle", (at - zero) / 1_000 + "s");
         }
     }

@@ -68,10 +68,10 @@ record TrialReport(String title, ProbeHistory recording, List<Mark> marks, List<
     }
 
     /** The first cell after a path's last failure, if it worked by then. */
-    Optional<Long> trafficBack(ProbeHistory.PathHistory lane) {
+    Optional<Long> trafficBack(ProbeHistory.PathHistory path) {
         int last = Math.max(
-                lane.cells().lastIndexOf(ProbeHistory.DOWN), lane.cells().lastIndexOf(ProbeHistory.MIXED));
-        return last < 0 || lane.cells().indexOf(ProbeHistory.UP, last) < 0
+                path.cells().lastIndexOf(ProbeHistory.DOWN), path.cells().lastIndexOf(ProbeHistory.MIXED));
+        return last < 0 || path.cells().indexOf(ProbeHistory.UP, last) < 0
                 ? Optional.empty()
                 : Optional.of((last + 1) * recording.cellMillis());
     }

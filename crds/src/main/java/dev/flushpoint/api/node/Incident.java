@@ -61,14 +61,14 @@ public record Incident(
 
     /** The whole story, for a condition or an Event. */
     public String describe() {
-        StringJoiner told = new StringJoiner(" ").add(message);
+        StringJoiner text = new StringJoiner(" ").add(message);
         if (experiment != null) {
-            told.add("This is the Flushpoint experiment " + experiment + ".");
+            text.add("This is the Flushpoint experiment " + experiment + ".");
         } else if (writer != null) {
-            told.add(writer.describe());
+            text.add(writer.describe());
         }
         if (prediction != null) {
-            told.add(
+            text.add(
                     switch (prediction.heals()) {
                         case WithinSyncPeriod -> "kube-proxy will repair this within its sync period.";
                         case AtNextChange -> "kube-proxy will repair this after the next Service change.";
@@ -78,6 +78,6 @@ public record Incident(
                         case Unknown -> "Restart kube-proxy to repair this.";
                     });
         }
-        return told.toString();
+        return text.toString();
     }
 }

@@ -54,7 +54,7 @@ public record NodeRunSpec(
         WitnessRunSpec witnessOf)
         implements RunSettings {
 
-    public static NodeRunSpec of(String node, ServiceRef service, RunSettings common, TaskSpec order) {
+    public static NodeRunSpec of(String node, ServiceRef service, RunSettings common, TaskSpec task) {
         return new NodeRunSpec(
                 node,
                 service,
@@ -63,10 +63,10 @@ public record NodeRunSpec(
                 common.dryRun(),
                 common.witness(),
                 common.abortIfDown(),
-                order instanceof FlushRunSpec own ? own : null,
-                order instanceof PressureRunSpec own ? own : null,
-                order instanceof OutageRunSpec own ? own : null,
-                order instanceof RolloutRunSpec own ? own : null,
+                task instanceof FlushRunSpec own ? own : null,
+                task instanceof PressureRunSpec own ? own : null,
+                task instanceof OutageRunSpec own ? own : null,
+                task instanceof RolloutRunSpec own ? own : null,
                 null);
     }
 

@@ -156,9 +156,9 @@ public record NodeRunStatus(
         return edit(draft -> draft.timeline = append(timeline, step));
     }
 
-    public NodeRunStatus with(ConditionUpdate claim, Instant now) {
+    public NodeRunStatus with(ConditionUpdate update, Instant now) {
         // A NodeRun's spec never changes, so its conditions all describe the first generation.
-        return withConditions(Condition.with(conditions, claim, 1, now));
+        return withConditions(Condition.with(conditions, update, 1, now));
     }
 
     public NodeRunStatus planned(Duration longest, @Nullable ProxyInfo found) {

@@ -73,8 +73,8 @@ final class CrdPostProcessor implements CRDPostProcessor {
                 status.setDefault(new ObjectMapper().valueToTree(Map.of("observedGeneration", -1)));
             }
             boundDurations(spec, specType);
-            tidy(spec);
-            freeze(spec);
+            boundStrings(spec);
+            makeImmutable(spec);
         }
         return crd;
     }
@@ -110,21 +110,21 @@ final class CrdPostProcessor implements CRDPostProcessor {
     }
 
     /** Bounds every string, and drops the second copy of a rule that the generator makes for a record component. */
-    private static void tidy(JSONSchemaProps schema) {
+    private static void boundStrings(JSONSchemaProps schema) {
         schema.setXKubernetesValidations(new ArrayList<>(new LinkedHashSet<>(schema.getXKubernetesValidations())));
         if ("string".equals(schema.getType()) && schema.getEnum().isEmpty() && schema.getMaxLength() == null) {
             schema.setMaxLength(LONGEST_STRING);
         }
-        schema.getProperties().values().forEach(CrdPostProcessor::tidy);
+        schema.getProperties().values().forEach(CrdPostProcessor::boundStrings);
         if (schema.getItems() != null) {
-            tidy(schema.getItems().getSchema());
+            boundStrings(schema.getItems().getSchema());
         }
         if (schema.getAdditionalProperties() != null) {
-            tidy(schema.getAdditionalProperties().getSchema());
+            boundStrings(schema.getAdditionalProperties().getSchema());
         }
     }
 
-    private static void freeze(JSONSchemaProps spec) {
+    private static void makeImmutable(JSONSchemaProps spec) {
         for (String field : spec.getProperties().keySet()) {
             boolean abort = field.equals("abort");
             String rule = abort

@@ -93,10 +93,10 @@ public final class Conntrack implements AutoCloseable {
     }
 
     /** Reads one family's whole table and deletes the default zone's entries that match. */
-    public void deleteIf(IpFamily family, Predicate<ConntrackEntry> doomed) {
+    public void deleteIf(IpFamily family, Predicate<ConntrackEntry> unwanted) {
         try (Conntrack deleter = new Conntrack()) {
             forEach(family, flow -> {
-                if (flow.zone() == 0 && doomed.test(flow)) {
+                if (flow.zone() == 0 && unwanted.test(flow)) {
                     deleter.delete(flow.original());
                 }
             });

@@ -65,11 +65,11 @@ public final class ConntrackFiller implements AutoCloseable {
 
     private void send(int[] numbers, int flags, Duration timeout) {
         long seconds = Math.max(1, timeout.plusMillis(999).toSeconds());
-        MessageTemplate stencil = new MessageTemplate(number -> entry(number, flags, seconds));
+        MessageTemplate template = new MessageTemplate(number -> entry(number, flags, seconds));
         for (int start = 0; start < numbers.length; start += BATCH) {
             int first = start;
             socket.batch(
-                    Math.min(BATCH, numbers.length - first), i -> stencil.numbered(numbers[first + i]), (i, error) -> {
+                    Math.min(BATCH, numbers.length - first), i -> template.numbered(numbers[first + i]), (i, error) -> {
                         switch (error.errno()) {
                             // The table or a hash chain is full, or the entry was evicted.
                             case SystemException.ENOMEM, SystemException.ENOSPC, SystemException.ENOENT ->

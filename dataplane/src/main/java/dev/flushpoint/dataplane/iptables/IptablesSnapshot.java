@@ -95,11 +95,11 @@ final class IptablesSnapshot implements Snapshot {
 
     @Override
     public RulePath trace(Frontend frontend) {
-        NatPathFinder walk = new NatPathFinder(named("nat"), iptables.family(), new RulePath());
-        if (walk.enter()) {
-            walk.follow(frontend);
+        NatPathFinder finder = new NatPathFinder(named("nat"), iptables.family(), new RulePath());
+        if (finder.enter()) {
+            finder.follow(frontend);
         }
-        return walk.trace();
+        return finder.trace();
     }
 
     @Override
@@ -136,7 +136,7 @@ final class IptablesSnapshot implements Snapshot {
     }
 
     @Override
-    public RuleChange provokeFullSync(Set<Frontend> lever) {
+    public RuleChange provokeFullSync(Set<Frontend> resyncService) {
         return eachTable(table -> {
             Table without = table.copy();
             without.chains().remove(Ownership.CANARY);

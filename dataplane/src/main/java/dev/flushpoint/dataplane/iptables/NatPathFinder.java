@@ -22,11 +22,11 @@ record NatPathFinder(Table nat, IpFamily family, RulePath trace) {
                         && rule.frontend(family, nodePort).equals(Optional.of(frontend)))
                 .reduce((_, last) -> last);
         trace.step("chain " + dispatch + (match.isEmpty() ? " has no rule for it" : ""));
-        match.ifPresent(rule -> walk(rule.target(), 1));
+        match.ifPresent(rule -> followChain(rule.target(), 1));
     }
 
     /** A rule's probability applies only to what the rules before it let pass, so 33%, 50% and 100% are a third each. */
-    private void walk(String chain, double share) {
+    private void followChain(String chain, double share) {
         boolean endpoint = chain.startsWith("KUBE-SEP-");
         if (!endpoint) {
             trace.step("chain " + chain);
@@ -34,13 +34,13 @@ record NatPathFinder(Table nat, IpFamily family, RulePath trace) {
         double left = share;
         for (Rule rule : nat.rules(chain)) {
             // A firewall chain has only rules for source ranges, and the client is taken to be in one.
-            boolean forSome = !chain.startsWith("KUBE-FW-")
+            boolean sourceSpecific = !chain.startsWith("KUBE-FW-")
                     && (rule.option("-s").isPresent()
                             || rule.option("--src-type").isPresent());
             if (rule.text().contains(" --rcheck")) {
                 trace.affinity();
             }
-            if (forSome || left == 0 || rule.text().contains(" --rcheck")) {
+            if (sourceSpecific || left == 0 || rule.text().contains(" --rcheck")) {
                 continue;
             }
             if (rule.target().equals("KUBE-MARK-MASQ")) {
@@ -48,7 +48,7 @@ record NatPathFinder(Table nat, IpFamily family, RulePath trace) {
             } else if (Ownership.perService(nat, rule.target())) {
                 double taken = left
                         * rule.option("--probability").map(Double::parseDouble).orElse(1.0);
-                walk(rule.target(), taken);
+                followChain(rule.target(), taken);
                 left -= taken;
             } else {
                 double reached = left;

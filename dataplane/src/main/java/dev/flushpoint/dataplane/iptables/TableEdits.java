@@ -52,11 +52,11 @@ final class TableEdits {
         Table.BUILT_IN.forEach(chain -> removeRules(table, chain, rule -> Ownership.hook(table, rule)));
     }
 
-    private static void removeRules(Table table, String chain, Predicate<Rule> doomed) {
+    private static void removeRules(Table table, String chain, Predicate<Rule> unwanted) {
         table.chains()
                 .computeIfPresent(
                         chain,
-                        (_, rules) -> rules.stream().filter(doomed.negate()).toList());
+                        (_, rules) -> rules.stream().filter(unwanted.negate()).toList());
     }
 
     /**

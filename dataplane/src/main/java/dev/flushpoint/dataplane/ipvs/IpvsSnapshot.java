@@ -176,7 +176,7 @@ final class IpvsSnapshot implements Snapshot {
 
     /** Every sync is a full one, so the lever's change is enough. */
     @Override
-    public RuleChange provokeFullSync(Set<Frontend> lever) {
+    public RuleChange provokeFullSync(Set<Frontend> resyncService) {
         return RuleChange.NONE;
     }
 }

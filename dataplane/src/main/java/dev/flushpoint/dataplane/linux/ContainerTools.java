@@ -36,7 +36,7 @@ public final class ContainerTools implements Tools, AutoCloseable {
     private static final int P_PID = 1;
     private static final int WEXITED_WNOWAIT = 0x1000004;
     private static final int STRUCT_SPACE = 256;
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration TOOL_TIMEOUT = Duration.ofMinutes(2);
 
     private final HostProcess owner;
     private final int mounts;
@@ -70,8 +70,8 @@ public final class ContainerTools implements Tools, AutoCloseable {
                 String how = (status & 0x7f) == 0
                         ? "exited with " + (status >> 8)
                         : "was ended by signal " + (status & 0x7f);
-                String said = Ascii.truncate(errors.text().strip().replaceAll("\\s+", " "), 400, "...");
-                throw new SystemException("%s %s: %s".formatted(command.getFirst(), how, said));
+                String stderr = Ascii.truncate(errors.text().strip().replaceAll("\\s+", " "), 400, "...");
+                throw new SystemException("%s %s: %s".formatted(command.getFirst(), how, stderr));
             }
             return out.text();
         } catch (IOException e) {
@@ -94,7 +94,7 @@ public final class ContainerTools implements Tools, AutoCloseable {
         if (pid < 0) {
             throw new SystemException("start " + command.getFirst(), -pid);
         }
-        if (!ended.completeOnTimeout(false, PATIENCE.toSeconds(), TimeUnit.SECONDS)
+        if (!ended.completeOnTimeout(false, TOOL_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
                 .join()) {
             Libc.KILL.call(pid, SIGKILL);
         }

@@ -7,7 +7,7 @@ import java.util.List;
 /** Follows a packet from a dispatch map's element. */
 record NftPathFinder(NftTable table, RulePath trace) {
     /** A rule that starts with a match on the source is for some clients only. One that picks does so evenly. */
-    void walk(String chain, double share) {
+    void followChain(String chain, double share) {
         if (!chain.startsWith("endpoint-")) {
             trace.step("chain " + chain);
         }
@@ -23,7 +23,7 @@ record NftPathFinder(NftTable table, RulePath trace) {
             if (next.contains("mark-for-masquerade") || rule.contains("meta mark set")) {
                 trace.masquerade(!rule.contains("!="));
             } else if (!next.isEmpty() || !backends.isEmpty()) {
-                next.forEach(target -> walk(target, share / next.size()));
+                next.forEach(target -> followChain(target, share / next.size()));
                 backends.forEach(backend -> trace.backend(backend, share / backends.size()));
                 return;
             }

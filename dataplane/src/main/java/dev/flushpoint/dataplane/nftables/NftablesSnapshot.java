@@ -113,7 +113,7 @@ final class NftablesSnapshot implements Snapshot {
                 + (element.isEmpty() ? " has no element for it" : ""));
         element.stream()
                 .flatMap(found -> NftTable.jumps(found.text()))
-                .forEach(chain -> new NftPathFinder(table, trace).walk(chain, 1));
+                .forEach(chain -> new NftPathFinder(table, trace).followChain(chain, 1));
         return trace;
     }
 
@@ -238,8 +238,8 @@ final class NftablesSnapshot implements Snapshot {
      * fails as a whole, and the one after a failure is full.
      */
     @Override
-    public RuleChange provokeFullSync(Set<Frontend> lever) {
-        return delete(elementsOf(List.of("no-endpoint-services"), lever));
+    public RuleChange provokeFullSync(Set<Frontend> resyncService) {
+        return delete(elementsOf(List.of("no-endpoint-services"), resyncService));
     }
 
     private RuleChange delete(List<Element> elements) {

@@ -28,13 +28,13 @@ public final class KernelLock {
     }
 
     /** Works out an edit and applies it, stopping at the first part that fails. */
-    public void apply(Supplier<RuleChange> edit) {
-        whileHeld(() -> edit.get().apply());
+    public void apply(Supplier<RuleChange> change) {
+        whileHeld(() -> change.get().apply());
     }
 
     /** For repairs, where one part's failure must not leave the others undone. Throws the first failure at the end. */
-    public void applyAllItCan(Supplier<RuleChange> edit) {
-        whileHeld(() -> edit.get().applyAllItCan());
+    public void applyAllItCan(Supplier<RuleChange> change) {
+        whileHeld(() -> change.get().applyAllItCan());
     }
 
     /** The work also runs if the file cannot be locked, as on a full disk: restoring matters more. */

@@ -20,9 +20,9 @@ public record RuleChange(List<Part> parts) {
     }
 
     /** An edit that needs a reading of the kernel. If that fails, so does the edit when it is applied, and no sooner. */
-    public static RuleChange deferringFailure(Supplier<RuleChange> edit) {
+    public static RuleChange deferringFailure(Supplier<RuleChange> change) {
         try {
-            return edit.get();
+            return change.get();
         } catch (RuntimeException e) {
             return of("rules that could not be read", () -> {
                 throw e;
@@ -30,9 +30,9 @@ public record RuleChange(List<Part> parts) {
         }
     }
 
-    public static RuleChange all(List<RuleChange> edits) {
+    public static RuleChange all(List<RuleChange> changes) {
         return new RuleChange(
-                edits.stream().flatMap(edit -> edit.parts.stream()).toList());
+                changes.stream().flatMap(change -> change.parts.stream()).toList());
     }
 
     public static String count(long number, String noun) {

@@ -42,7 +42,7 @@ public interface Snapshot {
     /**
      * Removes something that carries no traffic, and whose loss leads kube-proxy to a full sync.
      *
-     * @param lever the frontends of a Service that is about to change for this purpose
+     * @param resyncService the frontends of a Service that is about to change for this purpose
      */
-    RuleChange provokeFullSync(Set<Frontend> lever);
+    RuleChange provokeFullSync(Set<Frontend> resyncService);
 }

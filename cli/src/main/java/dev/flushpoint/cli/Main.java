@@ -20,7 +20,7 @@ import java.util.logging.LogManager;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
-/** The plugin. */
+/** The entry point of {@code kubectl flushpoint}. It inherits the flags that every subcommand takes. */
 @Command(
         name = "kubectl flushpoint",
         mixinStandardHelpOptions = true,
@@ -49,7 +49,7 @@ public final class Main extends ConnectionFlags {
                 ? complete(line, Arrays.copyOfRange(arguments, 1, arguments.length))
                 : line.execute(arguments);
         System.out.flush();
-        // Exiting would wait for the hook that holds the process open after Ctrl-C.
+        // System.exit would wait for the shutdown hook that holds the process open after Ctrl-C.
         Runtime.getRuntime().halt(code);
     }
 
@@ -72,7 +72,7 @@ public final class Main extends ConnectionFlags {
         return problem.exit().code();
     }
 
-    /** In the form that kubectl asks of plugins: a candidate a line, and then whether files may be offered. */
+    /** Prints completions in kubectl's plugin format: one candidate per line, then whether to offer files. */
     private static int complete(CommandLine line, String[] words) {
         String[] typed = words.length == 0 ? new String[] {""} : words;
         String last = typed[typed.length - 1];

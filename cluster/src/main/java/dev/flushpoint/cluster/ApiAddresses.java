@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The addresses at which the API server can be reached: each server's own, and last the configured one. */
+/** The addresses of the API server: first each server's own address, and last the configured address. */
 final class ApiAddresses {
     private static final System.Logger LOG = System.getLogger(ApiAddresses.class.getName());
 
@@ -52,7 +52,7 @@ final class ApiAddresses {
         return cursors.getLast();
     }
 
-    /** The address that one kind of traffic uses now. */
+    /** Points at the address that requests, or watches, currently use. */
     final class Cursor {
         private int index;
 
@@ -77,7 +77,7 @@ final class ApiAddresses {
         return anyFailed;
     }
 
-    /** Takes the endpoints of the kubernetes Service. */
+    /** Replaces the direct addresses with the endpoints of the kubernetes Service. */
     synchronized void learn(List<EndpointSlice> slices) {
         List<String> found =
                 slices.stream().flatMap(ApiAddresses::addresses).collect(Collectors.toCollection(ArrayList::new));
@@ -92,7 +92,7 @@ final class ApiAddresses {
             direct = List.copyOf(found);
             save();
         }
-        // A cursor leaves the configured address, which a flush would cut off, and any server that is gone.
+        // Moves each cursor off the configured address, which a flush would cut off, and off servers that are gone.
         for (int i = 0; i < cursors.size(); i++) {
             cursors.get(i).index = Math.max(0, direct.indexOf(inUse.get(i)));
         }

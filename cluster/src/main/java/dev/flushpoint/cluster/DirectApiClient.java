@@ -25,10 +25,7 @@ public final class DirectApiClient implements AutoCloseable {
     private static final String SERVICE_NAME = "kubernetes.default.svc";
     private static final int CONNECT_TIMEOUT_MILLIS = 3_000;
 
-    /**
-     * A connection is closed when a ping is still unanswered at the next one. Pings are HTTP/2 and WebSocket frames, not
-     * API requests.
-     */
+    /** A connection is closed when a ping is still unanswered when the next ping is due. Pings are HTTP/2 and WebSocket frames, not API requests. / */
     private static final long PING_MILLIS = 8_000;
 
     /** The delay doubles with each failure, up to 32 times this. */
@@ -59,10 +56,7 @@ public final class DirectApiClient implements AutoCloseable {
                 .build();
     }
 
-    /**
-     * Managed clusters leave a server's own address out of its certificate, so the certificate must name what the client
-     * was configured with. The authority alone is not enough, because kubelets' certificates can come from it too.
-     */
+    /** Managed clusters leave a server's own address out of its certificate, so the certificate must name what the client was configured with. Trusting the CA alone is not enough, because the same CA can sign kubelets' certificates. / */
     private static boolean isApiServer(SSLSession session, String configuredHost) {
         return Stream.of(SERVICE_NAME, configuredHost.replaceAll("[\\[\\]]", ""))
                 .anyMatch(name -> OkHostnameVerifier.INSTANCE.verify(name, session));
@@ -72,7 +66,7 @@ public final class DirectApiClient implements AutoCloseable {
         return client;
     }
 
-    /** Looks up the servers' addresses. Call it before starting watches, and before each fault. */
+    /** Looks up the API servers' addresses. Call this before starting watches, and before each fault. */
     public void refresh() {
         try {
             var slices = client.resources(EndpointSlice.class).inNamespace("default");
@@ -82,10 +76,7 @@ public final class DirectApiClient implements AutoCloseable {
         }
     }
 
-    /**
-     * Call it about once a minute. A server closes a connection that is idle for 90s, and no new one can be made while
-     * conntrack is full. After a failover it also learns which servers there are now.
-     */
+    /** Call this about once a minute. A server closes a connection that is idle for 90s, and no new connection can be made while conntrack is full. After a failover, this also looks up the servers' addresses again. */
     public void keepConnectionOpen() {
         if (addresses.failedSinceLearning()) {
             refresh();

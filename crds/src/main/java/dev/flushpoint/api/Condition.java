@@ -38,7 +38,7 @@ public record Condition(
         }
     }
 
-    /** The conditions with one of them set, or added at the end. */
+    /** Returns the conditions with the updated condition last, replacing any earlier condition of its type. */
     public static List<Condition> with(
             List<Condition> conditions, ConditionUpdate update, long generation, Instant now) {
         return Stream.concat(

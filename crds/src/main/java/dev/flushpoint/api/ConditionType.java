@@ -1,6 +1,6 @@
 package dev.flushpoint.api;
 
-/** The conditions of an experiment, in the order of its story, and then those of a NodeDataplane. */
+/** The condition types: an experiment's, in the order in which they are set, and then a NodeDataplane's. */
 public enum ConditionType {
     Accepted,
     SteadyState,

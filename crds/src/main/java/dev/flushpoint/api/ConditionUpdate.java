@@ -10,7 +10,7 @@ public record ConditionUpdate(ConditionType type, Condition.Status status, Strin
         this(type, status, reason.name(), message);
     }
 
-    /** Builds the condition. An earlier one with the same status keeps its transition time. */
+    /** Builds the condition. The transition time is kept if the earlier condition had the same status. */
     public Condition after(List<Condition> earlier, long generation, Instant now) {
         String since = Condition.find(earlier, type)
                 .filter(condition -> condition.status() == status)

@@ -58,7 +58,7 @@ public final class Durations {
                 + (seconds.signum() > 0 ? seconds.toPlainString() + "s" : "");
     }
 
-    /** Why a spec's field is too long for the chart's limit, if it is. */
+    /** The refusal message if a spec's duration exceeds the chart's limit, and otherwise empty. */
     public static Optional<String> overLimit(String field, Duration length, Duration longestFault) {
         return length.compareTo(longestFault) <= 0
                 ? Optional.empty()
@@ -67,7 +67,7 @@ public final class Durations {
                                 .formatted(field, format(length), format(longestFault)));
     }
 
-    /** For a sentence: from one second up, rounded to a tenth. */
+    /** Formats a duration for a message. From one second up, the value is rounded to a tenth of a second. */
     public static String about(long millis) {
         return format(Duration.ofMillis(millis < 1_000 ? millis : (millis + 50) / 100 * 100));
     }

@@ -10,7 +10,7 @@ import io.fabric8.kubernetes.api.model.IntOrString;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A Service whose loss ends the fault. */
+/** A Service that is probed during a fault. If the Service goes down, the agent ends the fault. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record GuardService(
         @Required @Size(min = 1, max = 63) @JsonPropertyDescription("The Service's namespace.")

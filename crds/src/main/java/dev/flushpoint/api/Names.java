@@ -21,11 +21,11 @@ public final class Names {
     /** On a NodeRun: its experiment's kind, so that each kind's reconciler caches only its own. */
     public static final String KIND = GROUP + "/kind";
 
-    /** On a NodeRun that may still hold its node. */
+    /** On a NodeRun that is not yet completed and restored, so that its node may still be faulted. */
     public static final String OPEN = GROUP + "/open";
     /** Annotation on a NodeRun or an experiment: stop now. Its value is the reason. */
     public static final String ABORT = GROUP + "/abort";
-    /** Annotation on a NodeRun, beside {@link #ABORT}: what the API server refused the operator, which the run needs. */
+    /** Annotation on a NodeRun, beside {@link #ABORT}: the API server's refusal of an object that the run needs. */
     public static final String DENIED = GROUP + "/denied";
 
     /** On the chart's echo Service, whose backends also echo TCP and UDP. */
@@ -79,7 +79,7 @@ public final class Names {
         return start.replace('.', '-') + "-" + hash;
     }
 
-    /** Why an experiment or a NodeRun must stop now, as far as its metadata tells. */
+    /** Why an experiment or a NodeRun must stop now, according to its metadata. Empty if it may go on. */
     public static Optional<Reason> abortReason(HasMetadata resource) {
         String requested = resource.getMetadata().getAnnotations().get(ABORT);
         if (resource.isMarkedForDeletion() || Reason.Deleted.name().equals(requested)) {
@@ -89,7 +89,7 @@ public final class Names {
                 .map(value -> value.equals(Reason.Uninstalled.name()) ? Reason.Uninstalled : Reason.AbortRequested);
     }
 
-    /** Whether it can be an object's name, and so be put in a request's path. */
+    /** Whether the text is a valid object name, and so is safe in a request's path. */
     public static boolean valid(String name) {
         return name.matches("[a-z0-9]([-.a-z0-9]*[a-z0-9])?");
     }

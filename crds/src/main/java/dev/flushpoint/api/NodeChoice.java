@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes of an experiment. */
+/** Selects the nodes for an experiment or a diagnosis, by name or by label. */
 @ValidationRule(value = "has(self.names) != has(self.selector)", message = "give either names or selector")
 @ValidationRule(
         value = "!has(self.count) || has(self.selector)",

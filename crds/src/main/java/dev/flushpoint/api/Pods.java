@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 public final class Pods {
     private Pods() {}
 
-    /** The runtime's id of its first running container, by which its processes are found on the node. */
+    /** The runtime's id of the pod's first running container. The agent finds the pod's processes by this id. */
     public static Optional<String> runningContainer(Pod pod) {
         return pod.getStatus().getContainerStatuses().stream()
                 .filter(container -> container.getState().getRunning() != null)

@@ -79,7 +79,7 @@ public record ProbeResult(
         return counts(from, to, flow);
     }
 
-    /** Whether a path makes new connections through the faulted node's rules, which is what an objective is about. */
+    /** Whether a path counts towards an objective: it opens new connections through the faulted node's rules. */
     public static boolean counts(From from, To to, Flow flow) {
         return flow.opensConnections() && (from == From.Witness ? to == To.NodePort : to != To.Backend);
     }

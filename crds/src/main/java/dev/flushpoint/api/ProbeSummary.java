@@ -35,7 +35,7 @@ public record ProbeSummary(
                 .sum();
     }
 
-    /** The worse of two views. */
+    /** Combines two nodes' summaries, keeping the worse value of each figure. */
     public ProbeSummary and(ProbeSummary other) {
         long outage = Math.max(outageMillis, other.outageMillis);
         return new ProbeSummary(

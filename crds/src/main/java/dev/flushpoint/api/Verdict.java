@@ -1,6 +1,6 @@
 package dev.flushpoint.api;
 
-/** How an experiment ended. The worst comes first, and over several nodes or trials it decides. */
+/** How an experiment ended, worst first. Over several nodes or trials, the worst verdict counts. */
 public enum Verdict {
     Error,
     Failed,
@@ -15,7 +15,7 @@ public enum Verdict {
         return this == Passed || this == Failed ? Condition.Status.of(this == Passed) : Condition.Status.Unknown;
     }
 
-    /** Whether a pipeline may go on after this ending. */
+    /** Whether a pipeline may go on after this verdict. */
     public boolean good() {
         return this == Passed || this == Planned;
     }

@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
-/** Decodes the kernel's nftables notifications, which iptables-nft causes too, into the transactions that changed Service rules. */
+/** Reports each nftables transaction that changed Service rules. Writes by iptables-nft are included. */
 public final class NftCommits implements NetlinkSocket.Subscriber {
     public static final int GROUP = 7;
 
@@ -23,7 +23,7 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
     private static final int NEWRULE = 6;
     private static final Pattern HOOK = Pattern.compile("KUBE-(SERVICES|POSTROUTING|FORWARD)");
 
-    // Each as a delete and as a destroy.
+    // The kernel has two message types for each removal: delete and destroy.
     private static final Set<Integer> TABLE_GONE = Set.of(2, 26);
     private static final Set<Integer> CHAIN_GONE = Set.of(5, 27);
     private static final Set<Integer> RULE_GONE = Set.of(8, 28);
@@ -33,7 +33,7 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
 
     /**
      * @param kernelPid the writer's id in the initial PID namespace
-     * @param port its socket's port id, which is its id in its own PID namespace unless that was taken
+     * @param port the netlink port id of the writer's socket, which is usually the writer's id in its own PID namespace /
      */
     public record Commit(String command, int kernelPid, int port) {}
 

@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Every proxy mode, as seen through one kube-proxy's tools. */
+/** Opens a proxy mode by name, and finds other modes' leftover rules, with one kube-proxy's tools. */
 public record ProxyModes(Tools tools) {
     /** @param name as kube-proxy's /proxyMode gives it */
     public ProxyMode named(String name) {

@@ -89,7 +89,7 @@ public final class Echo implements AutoCloseable {
         }
     }
 
-    /** Answers no privileged port and not its own, so that a forged sender cannot start a loop with another echo. */
+    /** Ignores senders on a privileged port or on this port, so that a forged sender cannot start an echo loop. */
     private void echoDatagrams() {
         byte[] buffer = new byte[512];
         while (!udp.isClosed()) {
@@ -100,7 +100,7 @@ public final class Echo implements AutoCloseable {
                     udp.send(packet);
                 }
             } catch (IOException closedOrUnreachable) {
-                // A lost datagram is the sender's to notice.
+                // The sender notices a lost datagram as a timeout.
             }
         }
     }

@@ -1,4 +1,4 @@
-/** The two small programs that share the agent's image. */
+/** The echo Service's backend and the probe pod's idle process. Both ship in the agent's image. */
 @NullMarked
 package dev.flushpoint.echo;
 

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
-/** kubectl's own flags, and the client that they stand for. */
+/** kubectl's connection flags, and the API client that they configure. */
 public class ConnectionFlags {
     @Option(
             names = "--kubeconfig",

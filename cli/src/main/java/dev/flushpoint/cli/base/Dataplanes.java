@@ -19,7 +19,7 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** Reads the NodeDataplanes, and believes none whose agent has stopped reporting. */
+/** Reads the NodeDataplanes. The conditions of a node whose agent has stopped reporting become Unknown. */
 public final class Dataplanes {
     private Dataplanes() {}
 
@@ -56,7 +56,7 @@ public final class Dataplanes {
         return Map.of("app.kubernetes.io/name", "flushpoint", "app.kubernetes.io/component", component);
     }
 
-    /** FAILED if a condition is false, and otherwise OTHER unless all are true. */
+    /** FAILED if any condition is False, GOOD if all are True, and otherwise OTHER. */
     public static ExitCode health(NodeDataplane node) {
         return ExitCode.ofStatus(
                 node.getStatus().conditions().stream().map(Condition::status).min(Comparator.naturalOrder()));

@@ -28,7 +28,7 @@ public enum ExitCode {
         return verdict == Verdict.Failed ? FAILED : verdict != null && verdict.good() ? GOOD : OTHER;
     }
 
-    /** For a Ready condition. One that is absent or Unknown is no success. */
+    /** The exit code for the Ready condition. An absent or Unknown condition gives OTHER. */
     public static ExitCode ofReady(List<Condition> conditions) {
         return ofStatus(Condition.find(conditions, ConditionType.Ready).map(Condition::status));
     }

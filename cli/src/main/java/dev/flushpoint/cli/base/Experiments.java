@@ -31,7 +31,7 @@ public record Experiments(KubernetesClient client) {
                 .toList();
     }
 
-    /** By its name, or by {@code kind/name} where that is not enough. */
+    /** Finds an experiment by its name, or by {@code kind/name} if several kinds share the name. */
     public Experiment<?, ?> named(String reference) {
         int slash = reference.indexOf('/');
         String prefix = reference.substring(0, Math.max(0, slash));
@@ -63,7 +63,7 @@ public record Experiments(KubernetesClient client) {
                 + object.getMetadata().getName();
     }
 
-    /** The worst node's first. */
+    /** The experiment's NodeRuns, starting with the node that has the worst verdict. */
     public List<NodeRun> runs(Experiment<?, ?> experiment) {
         List<String> worst = experiment.getStatus().nodes().stream()
                 .map(result -> String.valueOf(client.getKubernetesSerialization()
@@ -82,10 +82,7 @@ public record Experiments(KubernetesClient client) {
         client.resource(experiment).patch(PatchContext.of(PatchType.JSON_MERGE), "{\"spec\":{\"abort\":true}}");
     }
 
-    /**
-     * Ends an experiment in the operator's place, so that it says what is known and can be deleted. Nothing is read back from its
-     * nodes.
-     */
+    /** Ends an experiment without the operator, so that it can be deleted. The nodes are not verified. */
     public <N> Experiment<?, N> abandon(Experiment<?, N> experiment) {
         Instant now = Instant.now();
         String summary =

@@ -17,13 +17,13 @@ import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
-/** Reads manifests as people save them. They stay untyped, so that the API server sees, and names, a mistyped field. */
+/** Reads YAML or JSON manifests. They stay untyped, so that the API server can reject a mistyped field. */
 public final class Manifests {
     private static final ObjectMapper JSON = new ObjectMapper().enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
 
     private Manifests() {}
 
-    /** @param source for messages */
+    /** @param source the file's name, for error messages */
     public static List<GenericKubernetesResource> read(byte[] bytes, String source) {
         List<GenericKubernetesResource> found = new ArrayList<>();
         try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {

@@ -57,7 +57,7 @@ public final class AbortCommand extends ClusterCommand {
             throw CliException.usage(
                     "the operator is running, and will restore the nodes and check them. Leave out --force.");
         }
-        // Those that wait go first, or ending a fault would start the next.
+        // Queued experiments are aborted first, because ending a running fault would start the next in the queue.
         chosen.stream()
                 .filter(each -> each.getStatus().verdict() == null)
                 .sorted(Comparator.comparingInt(

@@ -54,7 +54,7 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
     @Override
     final ExitCode run(KubernetesClient client) throws IOException {
         List<GenericKubernetesResource> manifests = manifests(client.getNamespace());
-        // A mistake in the last document must not come to light after the first has broken a node.
+        // All documents are validated first, so that a mistake cannot surface after a fault has been injected.
         requireDistinctNames(manifests, client.getNamespace());
         manifests.forEach(manifest -> prepared(client, manifest)
                 .dryRun()
@@ -67,7 +67,7 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
                 new ProgressWatcher(client, terminal, timeout.or(Duration.ZERO)).catchingInterrupts();
         ExitCode exit = ExitCode.GOOD;
         for (GenericKubernetesResource manifest : manifests) {
-            // Whoever or whatever stopped one fault does not want the next.
+            // After an abort or an error, no further fault is started.
             if (watcher.interrupted()
                     || cases.stream().anyMatch(earlier -> earlier.outcome().matches("Aborted|Error"))) {
                 terminal.note("Not run: the remaining %d of %d documents."
@@ -76,7 +76,7 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
                 break;
             }
             Instant start = Instant.now();
-            // The file must not look green if this one never comes to a result.
+            // The JUnit file shows an error for this document until there is a result.
             String name = requireNonNullElse(manifest.getMetadata().getName(), "generated");
             String unfinished = "The command ended before there was a result.";
             cases.add(new Junit.Case(manifest.getKind(), name, ExitCode.OTHER, "NoResult", unfinished, Duration.ZERO));
@@ -101,7 +101,7 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
         return exit;
     }
 
-    /** The API server's dry run cannot catch this, since it creates neither. */
+    /** The API server's dry run cannot detect duplicate names, because a dry run creates nothing. */
     private static void requireDistinctNames(List<GenericKubernetesResource> manifests, String namespace) {
         Set<String> seen = new HashSet<>();
         for (GenericKubernetesResource manifest : manifests) {

@@ -103,7 +103,7 @@ public final class DiagnoseCommand extends ClusterCommand {
                 .map(found -> List.of(namespace, service, found.severity().name(), found.code(), found.evidence()));
     }
 
-    /** Among many, a Service that may not be diagnosed, as in a namespace that is being deleted, does not cost the others' results. */
+    /** With -A, a forbidden diagnosis (as in a terminating namespace) is skipped, and the others go on. */
     private Optional<ServiceDiagnosis> diagnose(KubernetesClient client, ServiceDiagnosis draft, Terminal terminal) {
         try {
             ServiceDiagnosis result = new ProgressWatcher(client, terminal, timeout.or(Duration.ofMinutes(3)))
@@ -123,7 +123,7 @@ public final class DiagnoseCommand extends ClusterCommand {
         }
     }
 
-    /** The time to live covers a command that is interrupted. */
+    /** The diagnosis has a time to live, so that it is deleted even if the command is interrupted. */
     private ServiceDiagnosis draft(String reference, String namespace) {
         int slash = reference.indexOf('/');
         ServiceDiagnosis diagnosis = new ServiceDiagnosis();

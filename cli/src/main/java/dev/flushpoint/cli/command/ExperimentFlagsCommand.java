@@ -18,7 +18,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** An experiment from flags. Their values go to the API server as they are, which checks them. */
+/** Builds an experiment from flags. The values are sent unchecked, and the API server validates them. */
 public abstract class ExperimentFlagsCommand extends CreateAndWaitCommand {
     @Parameters(arity = "1..*", paramLabel = "NODE", description = "Nodes that have opted in.")
     private List<String> nodes = new ArrayList<>();

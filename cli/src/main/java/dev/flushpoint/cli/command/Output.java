@@ -30,7 +30,7 @@ final class Output {
         return new Terminal(forPeople());
     }
 
-    /** One object alone, and any other number as a List, as kubectl does. */
+    /** Prints a single object by itself, and any other number of objects as a List, as kubectl does. */
     void print(List<? extends HasMetadata> objects, boolean alwaysList) {
         objects.forEach(object -> object.getMetadata().setManagedFields(List.of()));
         print(

@@ -21,14 +21,14 @@ import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 
-/** Waits for what the operator is working on, and shows it meanwhile. After Ctrl-C it aborts, and goes on waiting for the restore. */
+/** Waits for an experiment or a diagnosis, and shows its progress. Ctrl-C aborts, and waits for the restore. */
 public final class ProgressWatcher {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(300);
 
-    /** The fault that is being followed can cut this client off. */
+    /** How long to retry the API server. The fault itself can cut this client off. */
     private static final Duration UNREACHABLE_TIMEOUT = Duration.ofMinutes(6);
 
-    /** How long the operator may be away, or leave a new object alone, before the wait is given up. */
+    /** How long the operator may be down, or ignore a new object, before the plugin gives up. */
     private static final Duration OPERATOR_TIMEOUT = Duration.ofSeconds(60);
 
     /** How long an experiment that was aborted at the timeout gets to restore its node. */
@@ -51,7 +51,7 @@ public final class ProgressWatcher {
         operator = new OperatorLease(client);
     }
 
-    /** Call it before anything is created. The hook keeps the process alive until the main thread halts it. */
+    /** Call this before creating anything. The hook keeps the process alive until the main thread halts it. */
     public ProgressWatcher catchingInterrupts() {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             interrupted = true;
@@ -66,7 +66,7 @@ public final class ProgressWatcher {
         return interrupted;
     }
 
-    /** An experiment that is no longer waited for is aborted, so that its fault cannot start when nobody expects it. */
+    /** Waits for the verdict. Giving up aborts the experiment, so that its fault cannot start unexpectedly later. */
     public Experiment<?, ?> follow(Experiment<?, ?> started) {
         Experiments experiments = new Experiments(client);
         return poll(started, experiment -> {

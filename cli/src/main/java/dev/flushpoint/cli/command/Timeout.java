@@ -19,7 +19,7 @@ final class Timeout {
                     "Give up on a result after this long, with exit code 3, and abort the experiment. Default: 3m for 'diagnose'; otherwise as long as the operator runs.")
     private @Nullable Duration timeout;
 
-    /** Empty for 0s too, which is how kubectl says "no limit". */
+    /** The timeout, or empty for 0s, which means "no limit" as in kubectl. */
     Optional<Duration> or(Duration fallback) {
         return Optional.of(requireNonNullElse(timeout, fallback)).filter(Duration::isPositive);
     }

@@ -1,4 +1,4 @@
-/** One class for each subcommand. */
+/** The subcommands that apply to every kind, and the base classes of all subcommands. */
 @NullMarked
 package dev.flushpoint.cli.command;
 

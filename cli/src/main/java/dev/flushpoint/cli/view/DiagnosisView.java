@@ -13,7 +13,7 @@ import dev.flushpoint.api.diagnosis.Severity;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A diagnosis, for people. */
+/** Prints a diagnosis on a terminal. */
 public record DiagnosisView(Terminal terminal) {
     public void print(DiagnosisStatus status) {
         List<Skipped> silent = skipped(status, "Node");

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** One page that needs no network, and whose policy forbids scripts. */
+/** The report as one self-contained HTML page, whose content security policy forbids scripts. */
 public final class HtmlReport {
     private static final String STYLE = """
         body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 960px; margin: 2em auto; padding: 0 1em; }

@@ -7,7 +7,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Results as a JUnit file: Failed is a failure, and any other ending but Passed and Planned an error. */
+/** Results as JUnit XML. Failed is a failure; every other verdict but Passed and Planned is an error. */
 public final class Junit {
     private Junit() {}
 

@@ -10,13 +10,13 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** A strip of probe results for each path. */
+/** Draws each path's probe history as one line on a terminal. */
 public final class LiveView {
     private static final int ROWS = 16;
 
     private LiveView() {}
 
-    /** A node that is at work comes before those that are done. */
+    /** The lines to draw. Nodes that are still running come before completed nodes. */
     public static List<String> lines(List<NodeRun> runs, Terminal terminal) {
         List<String> lines = new ArrayList<>();
         for (NodeRun run : runs.stream()
@@ -44,7 +44,7 @@ public final class LiveView {
         return lines;
     }
 
-    /** Merges cells, and never hides a failure in doing so. */
+    /** Merges every {@code factor} cells into one. A merged cell shows any failure among them. */
     static String shrink(String cells, int factor) {
         StringBuilder fewer = new StringBuilder();
         for (int at = 0; at < cells.length(); at += factor) {

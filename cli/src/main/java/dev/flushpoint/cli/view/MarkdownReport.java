@@ -51,7 +51,7 @@ public final class MarkdownReport {
         return lines.stream();
     }
 
-    /** An indented block has no end marker that its text could contain. */
+    /** Uses an indented code block, because the text could contain the end marker of a fenced block. */
     private static String block(Stream<String> lines) {
         return lines.map(line -> "    " + Text.printable(line) + "\n").collect(Collectors.joining());
     }

@@ -13,9 +13,9 @@ import java.util.SequencedMap;
 import java.util.stream.Stream;
 
 /**
- * All that a report says, whatever its format.
+ * A report's content, independent of its format.
  *
- * @param spec as YAML
+ * @param spec the experiment's spec as YAML /
  */
 public record Report(Experiment<?, ?> experiment, List<NodeRun> runs, String spec) {
     String title() {
@@ -32,7 +32,7 @@ public record Report(Experiment<?, ?> experiment, List<NodeRun> runs, String spe
         return requireNonNullElse(experiment.getStatus().summary(), "");
     }
 
-    /** Each has its heading as its first row. */
+    /** The tables by title. The first row of each table is its heading. */
     SequencedMap<String, List<List<String>>> tables() {
         SequencedMap<String, List<List<String>>> tables = new LinkedHashMap<>();
         ExperimentStatus<?> status = experiment.getStatus();

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Standard output for results. Progress is redrawn in place on a terminal, and is otherwise a line a change on standard error. */
+/** Prints results and progress. Progress is redrawn on a terminal, and otherwise logged to standard error. */
 public final class Terminal {
     private static final String ESC = "\033[";
 
@@ -47,7 +47,7 @@ public final class Terminal {
         System.err.println(Text.printable(line));
     }
 
-    /** @param last whether the picture is to stay, without the summary, which the caller prints as the result */
+    /** @param last true for the final picture, which stays on screen; the caller then prints the summary */
     public void progress(String summary, Supplier<List<String>> picture, boolean last) {
         if (live) {
             List<String> lines = new ArrayList<>(picture.get());

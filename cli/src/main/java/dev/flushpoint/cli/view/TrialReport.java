@@ -18,12 +18,12 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * One trial on one node, as a report tells it.
+ * One trial on one node, as a report shows it.
  *
- * @param marks in milliseconds from the recording's start
+ * @param marks in milliseconds from the recording's start /
  */
 record TrialReport(String title, ProbeHistory recording, List<Mark> marks, List<ProbeResult> probes) {
-    /** A moment to point at. The first is the end of the baseline. */
+    /** A labelled time on the chart. The first mark is the end of the baseline. */
     record Mark(long atMillis, String label) {}
 
     static List<TrialReport> of(NodeRun run) {
@@ -67,7 +67,7 @@ record TrialReport(String title, ProbeHistory recording, List<Mark> marks, List<
         return LongStream.concat(ends, marks.stream().mapToLong(Mark::atMillis)).reduce(1, Math::max);
     }
 
-    /** The first cell after a path's last failure, if it worked by then. */
+    /** The time just after a path's last failure, or empty if the path never failed or never worked again. */
     Optional<Long> trafficBack(ProbeHistory.PathHistory path) {
         int last = Math.max(
                 path.cells().lastIndexOf(ProbeHistory.DOWN), path.cells().lastIndexOf(ProbeHistory.MIXED));

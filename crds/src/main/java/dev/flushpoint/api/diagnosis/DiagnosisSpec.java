@@ -9,7 +9,7 @@ import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import org.jspecify.annotations.Nullable;
 
-/** Which Service, and from where. */
+/** The Service to diagnose, and the nodes to check it from. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
         value =

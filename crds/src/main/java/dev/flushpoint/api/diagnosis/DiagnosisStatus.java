@@ -10,7 +10,7 @@ import dev.flushpoint.api.Names;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What the walk found. It tells nothing of other namespaces. */
+/** The result of a diagnosis. The status reveals nothing about other namespaces. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record DiagnosisStatus(
         @JsonPropertyDescription("The generation that this status describes; -1 until the operator has seen it.")
@@ -63,7 +63,7 @@ public record DiagnosisStatus(
         return Condition.holds(conditions, ConditionType.Complete);
     }
 
-    /** One finding. */
+    /** One finding of a diagnosis: a fault or a risk, with its evidence and its remedy. */
     @JsonInclude(JsonInclude.Include.NON_NULL)
     public record Found(
             @JsonPropertyDescription("A stable name, which docs/findings.md lists.")

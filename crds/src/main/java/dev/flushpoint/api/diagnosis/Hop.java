@@ -5,7 +5,7 @@ import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.nio.channels.Selector;
 import io.fabric8.kubernetes.api.model.Service;
 
-/** The hops of a Service's path, in the order in which they are walked. */
+/** The hops of a Service's path, in the order in which they are checked. */
 public enum Hop {
     Service,
     Selector,

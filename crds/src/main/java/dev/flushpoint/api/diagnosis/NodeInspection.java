@@ -9,7 +9,7 @@ import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 
-/** A diagnosis's questions for one node, and its agent's answers. */
+/** Asks one node's agent to inspect the node for a diagnosis, and holds what the agent saw. */
 @Group(Names.GROUP)
 @Version(Names.VERSION)
 @Categories(Names.CATEGORY)

@@ -3,7 +3,7 @@ package dev.flushpoint.api.diagnosis;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 
-/** A new connection's way through one node's rules. For a NodePort or an external address, the client is outside the cluster. */
+/** A new connection's path through one node's rules. A NodePort or external address is reached from outside. */
 public record PacketPath(
         @JsonPropertyDescription("The node.") String node,
 

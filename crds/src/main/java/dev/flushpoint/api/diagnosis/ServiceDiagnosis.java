@@ -13,7 +13,7 @@ import io.fabric8.kubernetes.model.annotation.Singular;
 import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.List;
 
-/** Walks one Service's path once. */
+/** Checks the path to one Service, once. */
 @Group(Names.GROUP)
 @Version(Names.VERSION)
 @Plural("servicediagnoses")

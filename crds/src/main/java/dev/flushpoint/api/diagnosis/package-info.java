@@ -1,4 +1,4 @@
-/** ServiceDiagnosis, and the NodeInspections that it orders. */
+/** ServiceDiagnosis, and the NodeInspections that the operator creates for a diagnosis. */
 @NullMarked
 package dev.flushpoint.api.diagnosis;
 

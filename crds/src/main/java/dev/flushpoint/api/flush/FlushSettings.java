@@ -46,7 +46,7 @@ public interface FlushSettings {
         return Boolean.TRUE.equals(testRepair());
     }
 
-    /** Why this maxOutage is too long for a limit that covers all trials together, if it is. */
+    /** The refusal message if maxOutage, over all trials together, exceeds the chart's limit. */
     default Optional<String> overLimit(Duration maxOutage, Duration longestFault) {
         if (maxOutage.multipliedBy(trialsOrDefault()).compareTo(longestFault) <= 0) {
             return Optional.empty();

@@ -1,6 +1,6 @@
 package dev.flushpoint.api.flush;
 
-/** Who put the rules back. */
+/** Who restored the rules. */
 public enum RecoveredBy {
     KubeProxy,
     Agent,

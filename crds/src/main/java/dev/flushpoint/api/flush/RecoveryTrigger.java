@@ -1,6 +1,6 @@
 package dev.flushpoint.api.flush;
 
-/** What made them do it. */
+/** What triggered the restore of the rules. */
 public enum RecoveryTrigger {
     Canary,
     PeriodicSync,

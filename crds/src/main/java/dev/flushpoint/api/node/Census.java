@@ -27,7 +27,7 @@ public record Census(
 
         @JsonPropertyDescription("UDP flows that still go to a backend that their Service no longer has.")
         List<Share> deadUdpBackends) {
-    /** One consumer. */
+    /** The number of entries of one Service, client or state. */
     public record Share(
             @JsonPropertyDescription("What was counted.") String name,
             @JsonPropertyDescription("Its entries.") long entries) {}

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.Names;
 import org.jspecify.annotations.Nullable;
 
-/** How full a conntrack table is. */
+/** The usage of a node's conntrack table: its entries, its limit, and recent drops and evictions. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record ConntrackUse(
         @JsonPropertyDescription("The kernel's count of entries.")

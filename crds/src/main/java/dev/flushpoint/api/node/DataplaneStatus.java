@@ -58,7 +58,7 @@ public record DataplaneStatus(
         this(agentPod, proxy, conntrack, conditions, incidents, null);
     }
 
-    /** The status as a reader may believe it now: once the heartbeat has stopped, every condition is Unknown. */
+    /** The status to rely on at this time. Once the heartbeat has stopped, every condition is Unknown. */
     public DataplaneStatus asOf(Instant now) {
         if (conditions.stream().allMatch(condition -> condition.status() == Condition.Status.Unknown)
                 || (lastHeartbeatTime != null
@@ -78,7 +78,7 @@ public record DataplaneStatus(
         return Condition.find(conditions, type);
     }
 
-    /** The same, with nothing vouched for. */
+    /** A copy in which every condition is Unknown. */
     public DataplaneStatus unknown(Reason reason, String message, Instant now) {
         List<Condition> unknown = conditions.stream()
                 .map(old -> new ConditionUpdate(

@@ -59,7 +59,7 @@ public record Incident(
         return new Incident(cause, startedAt, message, servicesHit, services, prediction, writer, experiment, time, by);
     }
 
-    /** The whole story, for a condition or an Event. */
+    /** Describes the incident, its cause and the expected repair, for a condition or an Event. */
     public String describe() {
         StringJoiner text = new StringJoiner(" ").add(message);
         if (experiment != null) {

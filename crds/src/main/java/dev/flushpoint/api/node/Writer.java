@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import org.jspecify.annotations.Nullable;
 
-/** The process that changed the rules. */
+/** The process that changed a node's Service rules and so caused an incident. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Writer(
         @JsonPropertyDescription("Its name as the kernel gave it, at most 15 characters; or 'unknown'.")

@@ -1,6 +1,6 @@
 package dev.flushpoint.api.pressure;
 
-/** What the filler entries are like. */
+/** Whether the kernel may evict the synthetic entries that fill the table. */
 public enum EntryKind {
     Pinned,
     Evictable

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import org.jspecify.annotations.Nullable;
 
-/** The table and the new connections, before, during or after the hold. */
+/** The measurements for one time window of a ConntrackPressure: before, during or after the hold. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Period(
         @JsonPropertyDescription("The kernel's count of entries at the end of the period.")

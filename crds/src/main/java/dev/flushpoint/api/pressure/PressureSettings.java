@@ -52,7 +52,7 @@ public interface PressureSettings {
         return entries() != EntryKind.Evictable;
     }
 
-    /** Why the ramp and the hold are too long together, if they are. */
+    /** The refusal message if the ramp and the hold together exceed the chart's limit. */
     default Optional<String> overLimit(Duration longestFault) {
         return Durations.overLimit("ramp plus duration", rampTime().plus(holdTime()), longestFault);
     }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import org.jspecify.annotations.Nullable;
 
-/** One pod's leaving, as one node saw it, by that node's own clock. */
+/** The removal of one pod from a Service, timed by one node's own clock. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record PodRemoval(
         @JsonPropertyDescription("The pod.") String pod,

@@ -13,7 +13,7 @@ import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.Map;
 import java.util.Optional;
 
-/** The order for one node, and what its agent measured. */
+/** One node's part of an experiment: what the agent is to do, and what the agent measured. */
 @Group(Names.GROUP)
 @Version(Names.VERSION)
 @Categories(Names.CATEGORY)
@@ -40,7 +40,7 @@ public final class NodeRun extends CustomResource<NodeRunSpec, NodeRunStatus> {
                 "witness-" + getMetadata().getName(), getMetadata().getUid());
     }
 
-    /** Its experiment's name, or its own if it was written by hand. */
+    /** The name of the run's experiment, or the run's own name if no experiment owns the run. */
     public String experimentName() {
         return getMetadata().getOwnerReferences().stream()
                 .map(OwnerReference::getName)

@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The order for one node. */
+/** What one node's agent is to do. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
         value =
@@ -82,12 +82,12 @@ public record NodeRunSpec(
         return !onlyPlans() && task().map(TaskSpec::changesNode).orElse(true);
     }
 
-    /** Whether the stop switch applies to it. */
+    /** Whether the stop switch applies to this run. */
     public boolean disturbs() {
         return witnessOf == null && !onlyPlans();
     }
 
-    /** The order for this run's witness. */
+    /** The spec of the NodeRun for this run's witness. */
     public NodeRunSpec forWitness(String run) {
         return new NodeRunSpec(
                 requireNonNull(witness),

@@ -221,7 +221,7 @@ public record NodeRunStatus(
         List<ProbeCoverage> coverage = coverage();
     }
 
-    /** The end of a run that injected nothing. */
+    /** The final status of a run that injected nothing. */
     public NodeRunStatus untouched(Termination reached, Instant now) {
         var accepted = new ConditionUpdate(
                 ConditionType.Accepted, Condition.Status.False, reached.reason(), reached.message());

@@ -1,4 +1,4 @@
-/** NodeRun: the order for one node, and what the agent measured. */
+/** NodeRun: one node's part of an experiment, and what the node's agent measured. */
 @NullMarked
 package dev.flushpoint.api.run;
 

@@ -30,7 +30,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Adds what holds for every field, so that a new field cannot forget it, and mends the generator's quirks. */
+/** Adds the validation that applies to every field, and corrects the CRD generator's output. */
 final class CrdPostProcessor implements CRDPostProcessor {
     private static final long LONGEST_STRING = 253;
     private static final String DURATION = "^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$";
@@ -69,7 +69,7 @@ final class CrdPostProcessor implements CRDPostProcessor {
                 spec.setDescription("What to do. Only abort can be edited.");
             }
             if (Experiment.class.isAssignableFrom(kind) || kind == ServiceDiagnosis.class) {
-                // Without this, kstatus takes an object that the operator has not seen for a finished one.
+                // Without this default, kstatus treats an object that the operator has not yet seen as finished.
                 status.setDefault(new ObjectMapper().valueToTree(Map.of("observedGeneration", -1)));
             }
             boundDurations(spec, specType);

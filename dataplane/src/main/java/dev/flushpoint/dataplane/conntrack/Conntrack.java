@@ -19,7 +19,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Reads and deletes entries. It never sends a delete without a tuple or a mark, which would flush the whole table. */
+/** Reads and deletes conntrack entries. Every delete names a tuple or a mark, or it would flush the whole table. */
 public final class Conntrack implements AutoCloseable {
     static final int CTA_MARK = 8;
 
@@ -40,7 +40,7 @@ public final class Conntrack implements AutoCloseable {
         }
     }
 
-    /** The kernel's counts of packets dropped for want of an entry, and of entries evicted. They wrap at 32 bits. */
+    /** The kernel's counts of packets dropped by a full table, and of evicted entries. Both wrap at 32 bits. */
     public record Losses(int drops, int evictions) {
         public long dropsSince(Losses earlier) {
             return Integer.toUnsignedLong(drops - earlier.drops);
@@ -51,7 +51,7 @@ public final class Conntrack implements AutoCloseable {
         }
     }
 
-    /** Through netlink, since not every kernel has /proc/net/stat/nf_conntrack. */
+    /** Reads the counters through netlink, because not every kernel has /proc/net/stat/nf_conntrack. */
     public static Losses losses() {
         int[] sums = new int[2];
         try (Conntrack conntrack = new Conntrack()) {
@@ -69,7 +69,7 @@ public final class Conntrack implements AutoCloseable {
     }
 
     private static long setting(String name) {
-        // A sysctl gives its value only to a read from its start, which rules out readString's first, one-byte read.
+        // Files.readString first reads one byte, and a sysctl returns its value only to a read at offset 0.
         try (BufferedReader reader = Files.newBufferedReader(Path.of("/proc/sys/net/netfilter", name))) {
             return Long.parseLong(requireNonNullElse(reader.readLine(), ""));
         } catch (IOException e) {
@@ -103,7 +103,7 @@ public final class Conntrack implements AutoCloseable {
         }
     }
 
-    /** Deletes the entries with exactly this mark. A delete by zone would be ignored by older kernels, and flush them all. */
+    /** Deletes the entries with exactly this mark. Older kernels ignore a zone filter and would delete everything. */
     public void deleteMarked(long mark) {
         socket.request(marked(DELETE, NetlinkMessage.ACK, mark), _ -> {});
     }

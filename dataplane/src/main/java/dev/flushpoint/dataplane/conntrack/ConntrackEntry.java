@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * One conntrack entry.
  *
- * @param tcpState the kernel's number for it; 0 for other protocols
+ * @param tcpState the kernel's number for the TCP state; 0 for other protocols /
  */
 public record ConntrackEntry(Tuple original, Tuple reply, int zone, boolean answered, int tcpState) {
     private static final List<String> TCP_STATES = List.of(
@@ -44,7 +44,7 @@ public record ConntrackEntry(Tuple original, Tuple reply, int zone, boolean answ
         };
     }
 
-    /** Whether the flow was sent on to another address than the one that its client asked for. */
+    /** Whether DNAT sent the flow to an address other than the address that its client asked for. */
     public boolean translated() {
         return !reply.source().equals(original.destination());
     }

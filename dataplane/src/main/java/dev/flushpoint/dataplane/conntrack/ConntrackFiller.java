@@ -14,13 +14,10 @@ import java.util.OptionalInt;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-/**
- * Makes conntrack entries that stand for no traffic, without sending a packet. Each is a numbered UDP flow between
- * documentation addresses, to a port that is no NodePort, so that kube-proxy's clean-up leaves it alone.
- */
+/** Creates synthetic conntrack entries without sending a packet. Each entry is a numbered UDP flow between documentation addresses. The port is not a NodePort, so kube-proxy's clean-up leaves the entry alone. */
 public final class ConntrackFiller implements AutoCloseable {
     /**
-     * "FL", 0, "P". It is matched on all 32 bits, and has none of the low bits that kube-proxy (0x4000, 0x8000), portmap
+     * The bytes "FL", 0, "P". The mark is matched on all 32 bits, and avoids the bits that kube-proxy (0x4000, 0x8000), portmap (0x2000), Cilium (0xf00) and the AWS CNI (0x80) use.. It is matched on all 32 bits, and has none of the low bits that kube-proxy (0x4000, 0x8000), portmap
      * (0x2000), Cilium (0xf00) or the AWS CNI (0x80) give a meaning.
      */
     public static final long MARK = 0x464c0050L;
@@ -31,7 +28,7 @@ public final class ConntrackFiller implements AutoCloseable {
     private static final int CONFIRMED = 0x8;
 
     private static final int SEEN_REPLY_AND_ASSURED = 0x6;
-    /** Every message of a batch can draw an error, and all of those must fit the socket's receive buffer. */
+    /** Each message of a batch can cause an error reply, and all replies must fit the receive buffer. */
     private static final int BATCH = 128;
 
     private final NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
@@ -53,9 +50,9 @@ public final class ConntrackFiller implements AutoCloseable {
     }
 
     /**
-     * Gives up to this many entries a new timeout, from a number on.
+     * Renews the timeout of up to {@code count} entries, starting at entry number {@code from}.
      *
-     * @return the number to go on from, or empty after the last
+     * @return the entry number to continue from, or empty after the last entry / /
      */
     public OptionalInt renew(int from, int count, Duration timeout) {
         int[] numbers = IntStream.iterate(made.nextSetBit(from), at -> at >= 0, at -> made.nextSetBit(at + 1)).limit(count).toArray();
@@ -74,8 +71,7 @@ public final class ConntrackFiller implements AutoCloseable {
                             // The table or a hash chain is full, or the entry was evicted.
                             case SystemException.ENOMEM, SystemException.ENOSPC, SystemException.ENOENT ->
                                 made.clear(numbers[first + i]);
-                            // An entry that has expired may not have been collected yet. Its number is tried again at
-                            // the renewal.
+                            // An expired entry may not have been collected yet. The renewal tries again.
                             case SystemException.EEXIST, SystemException.ETIME -> {}
                             default -> throw error;
                         }
@@ -105,9 +101,9 @@ public final class ConntrackFiller implements AutoCloseable {
                 new InetSocketAddress(destination, 9));
     }
 
-    /** One message, rewritten for each number: building each anew costs half as much again as the kernel's own work. */
+    /** One message that is patched for each entry. Building each anew adds 50% to the kernel's own time. */
     private static final class MessageTemplate {
-        /** Where each byte that {@link #tuple} fills from the number starts in it. */
+        /** For each byte that {@link #tuple} takes from the entry number, that byte's bit offset in the number. */
         private static final int[] SHIFTS = {0, 8, 15, 23};
 
         private final NetlinkMessage message;

@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 
 /** kube-proxy's iptables rules for one family. */
 public record Iptables(Tools tools, IpFamily family, Iptables.Backend backend) implements Dataplane {
-    /** The mangle canary is the one that kube-proxy polls, so it goes last. */
+    /** mangle is written last, because kube-proxy polls the canary chain in that table. */
     static final List<String> TABLES = List.of("nat", "filter", "mangle");
 
     /** The kernel interface that the iptables tools write to. */
@@ -29,7 +29,7 @@ public record Iptables(Tools tools, IpFamily family, Iptables.Backend backend) i
         return !chain.equals(Ownership.CANARY) && Ownership.owned(new Table(table, Map.of()), chain);
     }
 
-    /** Whether this backend holds Service rules. False where its tool is missing. */
+    /** Whether this backend holds Service rules. False if the backend's tool is missing. */
     public boolean holdsServices() {
 
         try {

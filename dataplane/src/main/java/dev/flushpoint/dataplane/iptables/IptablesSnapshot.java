@@ -26,7 +26,7 @@ final class IptablesSnapshot implements Snapshot {
     private static final Map<String, String> NAT_HOOKS = ImmutableMap.of(
             "PREROUTING", "KUBE-SERVICES", "OUTPUT", "KUBE-SERVICES", "POSTROUTING", "KUBE-POSTROUTING");
 
-    /** The only one in the filter table that every version and mode has. */
+    /** FORWARD is the only filter hook that every kube-proxy version and mode has. */
     private static final Map<String, String> FILTER_HOOKS = Map.of("FORWARD", "KUBE-FORWARD");
 
     private final Iptables iptables;

@@ -25,7 +25,7 @@ record NatPathFinder(Table nat, IpFamily family, RulePath trace) {
         match.ifPresent(rule -> followChain(rule.target(), 1));
     }
 
-    /** A rule's probability applies only to what the rules before it let pass, so 33%, 50% and 100% are a third each. */
+    /** A probability applies to the packets that earlier rules left, so 33%, 50% and 100% are a third each. */
     private void followChain(String chain, double share) {
         boolean endpoint = chain.startsWith("KUBE-SEP-");
         if (!endpoint) {
@@ -33,7 +33,7 @@ record NatPathFinder(Table nat, IpFamily family, RulePath trace) {
         }
         double left = share;
         for (Rule rule : nat.rules(chain)) {
-            // A firewall chain has only rules for source ranges, and the client is taken to be in one.
+            // A firewall chain has only rules for source ranges. The client is assumed to be in an allowed range.
             boolean sourceSpecific = !chain.startsWith("KUBE-FW-")
                     && (rule.option("-s").isPresent()
                             || rule.option("--src-type").isPresent());

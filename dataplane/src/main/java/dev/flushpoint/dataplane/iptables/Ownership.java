@@ -35,12 +35,12 @@ final class Ownership {
 
     private Ownership() {}
 
-    /** One of the chains that all Services share, and that every sync rewrites together. */
+    /** Whether all Services share this chain. Every sync rewrites all shared chains together. */
     static boolean shared(Table table, String chain) {
         return SHARED.getOrDefault(table.name(), Set.of()).contains(chain);
     }
 
-    /** A chain that only a full sync or a change to its Service rewrites. */
+    /** Whether the chain belongs to one Service. Only a full sync or a change to that Service rewrites it. */
     static boolean perService(Table table, String chain) {
         return table.name().equals("nat") && PER_SERVICE.matcher(chain).matches();
     }

@@ -38,7 +38,7 @@ final class RestoreScript {
         }
     }
 
-    /** Declaring a chain creates it or empties it. */
+    /** Writes a whole chain. The declaration creates the chain, or empties an existing chain. */
     private void write(String chain) {
         if (!Ownership.owned(from, chain)) {
             throw new IllegalStateException("Refusing to write " + chain + ", which is not kube-proxy's");
@@ -85,8 +85,7 @@ final class RestoreScript {
     }
 
     String text(Iptables.Backend backend) {
-        // A listing makes iptables-nft load the table once, instead of looking each chain up: ten times faster at
-        // scale.
+        // After -S, iptables-nft loads the table once and not once per chain: ten times faster at scale.
         String preload = backend == Iptables.Backend.nft && written > MANY_CHAINS ? "-S\n" : "";
         return "*" + to.name() + "\n" + preload + declarations + commands + "COMMIT\n";
     }

@@ -8,7 +8,7 @@ import java.util.Optional;
 record Rule(String text) {
     /** The word after a flag, unless the flag is negated or stands inside a quoted string. */
     Optional<String> option(String flag) {
-        // Nearly every rule of a large table is settled by one of these two, without being split into words.
+        // Two fast paths handle nearly every rule of a large table without splitting the rule into words.
         int last = text.lastIndexOf(flag + " ");
         if (last < 0) {
             return Optional.empty();

@@ -21,7 +21,7 @@ record Table(String name, Map<String, List<Rule>> chains) {
         Table open = null;
         for (String line : Splitter.on('\n').omitEmptyStrings().split(dump)) {
             if (line.startsWith("#")) {
-                // iptables-nft says so, and exits with 0, when a table holds rules that it cannot show.
+                // iptables-nft prints this comment, and still exits with 0, if it cannot show a table's rules.
                 if (line.contains("incompatible")) {
                     throw new RuleParseException("a table that iptables can read", line);
                 }

@@ -59,10 +59,7 @@ final class TableEdits {
                         (_, rules) -> rules.stream().filter(unwanted.negate()).toList());
     }
 
-    /**
-     * A three-way merge of the table before the flush, as the flush left it, and now. The canaries stay away: kube-proxy
-     * must miss them, do its full sync and make them itself.
-     */
+    /** A three-way merge of the table before the flush, as the flush left it, and now. The canary chains are not restored, because their absence makes kube-proxy do a full sync. */
     static Table repaired(Table before, Table left, Table now) {
         Table wanted = now.copy();
         List<String> shared = before.chains().keySet().stream()
@@ -78,7 +75,7 @@ final class TableEdits {
                                 && !left.rules(chain).isEmpty()
                                 && !now.chains().containsKey(chain));
         for (String chain : shared) {
-            // No sync leaves this one empty, so it was flushed on its own.
+            // No sync leaves KUBE-SERVICES empty, so an empty chain was flushed on its own.
             boolean flushedAlone = before.name().equals("nat")
                     && chain.equals("KUBE-SERVICES")
                     && now.rules(chain).isEmpty();
@@ -87,7 +84,7 @@ final class TableEdits {
             }
             wanted.chains().putIfAbsent(chain, before.rules(chain));
         }
-        // Only chains that are still led to are refilled, which leaves out endpoints that kube-proxy has dropped.
+        // Only reachable chains are refilled, which leaves out endpoints that kube-proxy has dropped.
         Chains.reachable(shared, chain -> {
             if (Ownership.perService(before, chain)
                     && wanted.rules(chain).isEmpty()
@@ -99,7 +96,7 @@ final class TableEdits {
         return withLostHooks(before, now, wanted);
     }
 
-    /** Every chain of kube-proxy's as it was, except the canary. */
+    /** The table with all of kube-proxy's chains as they were before, except the canary chain. */
     static Table restored(Table before, Table now) {
         Table wanted = now.copy();
         before.chains().forEach((chain, rules) -> {
@@ -122,7 +119,7 @@ final class TableEdits {
         return wanted;
     }
 
-    /** kube-proxy puts a hook that it makes anew first, ahead of rules that other owners had placed before it. */
+    /** Moves hooks back behind other owners' rules, because kube-proxy inserts a recreated hook first. */
     static Table reordered(Table before, Table now) {
         Table wanted = now.copy();
         wanted.chains()
@@ -130,10 +127,7 @@ final class TableEdits {
         return wanted;
     }
 
-    /**
-     * The chain as it is now, with each hook behind the rules that came before it. A hook that is there already stays
-     * where it is, so a rule that someone has put ahead of it since stays ahead.
-     */
+    /** The chain as it is now, with each hook behind the rules that preceded the hook before. A hook that is already behind those rules is not moved, so a rule that was inserted ahead of the hook stays ahead. */
     private static List<Rule> withHooksInPlace(Table before, Table now, String chain) {
         List<Rule> old = before.rules(chain);
         List<Rule> rules = new ArrayList<>(now.rules(chain));
@@ -149,7 +143,7 @@ final class TableEdits {
         return rules;
     }
 
-    /** The place just after the last of these rules that is still in the chain. */
+    /** The index just after the last of the earlier rules that is still in the chain. */
     private static int endOf(List<Rule> earlier, List<Rule> chain) {
         return earlier.stream().mapToInt(chain::indexOf).max().orElse(-1) + 1;
     }

@@ -18,15 +18,15 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** kube-proxy's ipsets of one family, each with its entries. They also tell which virtual servers are kube-proxy's. */
+/** kube-proxy's ipsets of one family. Their entries also show which virtual servers are kube-proxy's. */
 record IpSets(Map<String, IpSet> byName) {
     private static final String KINDS =
             "(LOOP-BACK|CLUSTER-IP|EXTERNAL-IP|LOAD-BALANCER|NODE-PORT|HEALTH-CHECK-NODE|IPVS-IPS)[-A-Z]*";
 
-    /** @param definition the rest of its "create" line */
+    /** @param definition the rest of the set's "create" line */
     record IpSet(String definition, Set<String> entries) {}
 
-    /** Other owners' sets are not even listed, since they may be huge or too new for this ipset. */
+    /** Reads only kube-proxy's sets, because other owners' sets may be huge or too new for this ipset. */
     static IpSets read(Tools tools, IpFamily family) {
         String saves = tools.run("ipset", "list", "-name")
                 .lines()
@@ -67,7 +67,7 @@ record IpSets(Map<String, IpSet> byName) {
         return holds("LOAD-BALANCER-FW", server.family(), entry(server));
     }
 
-    /** Whether it has a Local external policy. */
+    /** Whether the server's Service has externalTrafficPolicy: Local. */
     boolean keepsSource(Frontend server) {
         return holds("NODE-PORT-LOCAL-" + server.protocol(), server.family(), Integer.toString(server.port()))
                 || Stream.of("EXTERNAL-IP-LOCAL", "LOAD-BALANCER-LOCAL")
@@ -101,7 +101,7 @@ record IpSets(Map<String, IpSet> byName) {
         return set != null && set.entries.contains(entry);
     }
 
-    /** The sets are emptied and not destroyed, since a foreign rule may use one. */
+    /** The sets are emptied and not destroyed, because another owner's rule may refer to a set. */
     String flushScript() {
         return byName.keySet().stream().map(name -> "flush " + name + "\n").collect(Collectors.joining());
     }

@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
 public record Ipvs(Iptables iptables) implements Dataplane {
     private static final ObjectMapper JSON = JournalJson.mapper();
 
-    /** A snapshot's content. It is stored in the journal, so its JSON form is a format. */
+    /** A snapshot's content. The journal stores this record as JSON, so its components must not change. */
     record State(List<VirtualServer> servers, Set<InetAddress> addresses, IpSets sets, String iptables) {}
 
     @Override
@@ -34,7 +34,7 @@ public record Ipvs(Iptables iptables) implements Dataplane {
     public Snapshot read() {
         IpSets sets = sets();
         DummyInterface.Addresses addresses = dummy().read();
-        // A foreign server can have a NodePort's number, but kube-proxy opens those only on the node's own addresses.
+        // Another owner's server can have a NodePort's number, but NodePorts are only on the node's own addresses.
         Predicate<VirtualServer> owned = server -> sets.frontendOf(server.key())
                 .filter(frontend ->
                         frontend.address() != null || addresses.own().contains(server.address()))

@@ -56,7 +56,7 @@ final class IpvsSnapshot implements Snapshot {
         return new KernelRoutes(ipvs.family(), routes, rules.table().missingHooks());
     }
 
-    /** The shares are the weights'. A scheduler other than round robin reaches them only on average. */
+    /** Shares follow the weights. A scheduler other than round robin reaches these shares only on average. */
     @Override
     public RulePath trace(Frontend frontend) {
         RulePath trace = new RulePath();
@@ -96,7 +96,7 @@ final class IpvsSnapshot implements Snapshot {
                 .toList();
     }
 
-    /** The servers go first and come back last, so that none is ever open without its source-range rules. */
+    /** Servers are removed first and restored last, so that no server is open without its source-range rules. */
     @Override
     public RuleChange flush(FlushScope scope) {
         return switch (scope.kind()) {
@@ -122,8 +122,7 @@ final class IpvsSnapshot implements Snapshot {
 
     private RuleChange repairEverything(FlushScope scope) {
         IpSets now = ipvs.sets();
-        // A sync writes the servers before the sets, so while no server is back the sets are not kube-proxy's latest
-        // word.
+        // A sync writes the servers before the sets. While no server is back, the sets are out of date.
         boolean unsynced = now.entryCount() == 0
                 || Collections.disjoint(
                         ipvs.serverKeys(),
@@ -147,7 +146,7 @@ final class IpvsSnapshot implements Snapshot {
                 addServers(scope, () -> wanted, server -> !state.sets().hasSourceRanges(server))));
     }
 
-    /** A server that has left the sets belongs to a Service that kube-proxy has dropped. */
+    /** Skips a server that is no longer in the ipsets, because kube-proxy has dropped its Service. */
     private RuleChange addServers(FlushScope scope, Supplier<IpSets> wanted, Predicate<Frontend> which) {
         Set<Frontend> there = ipvs.serverKeys();
         return ipvs.editServers(
@@ -159,7 +158,7 @@ final class IpvsSnapshot implements Snapshot {
                 IpvsSocket::add);
     }
 
-    /** In this order, no server is ever open without its source-range rules. */
+    /** Servers are restored last, so that no server is open without its source-range rules. */
     @Override
     public RuleChange restore() {
         return RuleChange.all(List.of(
@@ -174,7 +173,7 @@ final class IpvsSnapshot implements Snapshot {
         return rules.reorder();
     }
 
-    /** Every sync is a full one, so the lever's change is enough. */
+    /** Every IPVS sync is a full sync, so changing the resync Service's endpoints is enough. */
     @Override
     public RuleChange provokeFullSync(Set<Frontend> resyncService) {
         return RuleChange.NONE;

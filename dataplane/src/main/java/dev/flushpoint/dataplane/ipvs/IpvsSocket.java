@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** The kernel's IPVS table, through generic netlink. That is how kube-proxy writes it, and its image has no ipvsadm. */
+/** The kernel's IPVS table, through generic netlink. kube-proxy's image has no ipvsadm. */
 final class IpvsSocket implements AutoCloseable {
     private static final int GENL_HEADER = 4;
     private static final int GENL_ID_CTRL = 0x10;
@@ -65,7 +65,7 @@ final class IpvsSocket implements AutoCloseable {
         }
     }
 
-    /** This family's servers, without their real servers. Those that match a firewall mark are never kube-proxy's. */
+    /** This family's servers, without real servers. Firewall-mark servers are never kube-proxy's, and are skipped. */
     List<VirtualServer> list() {
         List<VirtualServer> servers = new ArrayList<>();
         socket.request(message(GET_SERVICE, NetlinkMessage.DUMP), reply -> {
@@ -98,11 +98,11 @@ final class IpvsSocket implements AutoCloseable {
         return server.with(reals);
     }
 
-    /** Whatever kube-proxy has made meanwhile is left as it is. */
+    /** Adds a server and its real servers. Any that kube-proxy has created meanwhile stay unchanged. */
     void add(VirtualServer server) {
         Consumer<NetlinkMessage> settings = service -> name(service, server).string(SVC_SCHED_NAME, server.scheduler()).u32(SVC_FLAGS, server.flags(), ~0).u32(SVC_TIMEOUT, server.timeout()).u32(SVC_NETMASK, server.netmask());
         socket.change(message(NEW_SERVICE, NetlinkMessage.ACK).nest(SERVICE, settings), SystemException.EEXIST);
-        // The kernel lists the newest first.
+        // The kernel lists the newest real server first, so adding in reverse keeps the order.
         for (VirtualServer.RealServer real : server.reals().reversed()) {
             Consumer<NetlinkMessage> destination = dest -> dest.bytes(DEST_ADDR, Arrays.copyOf(real.address().getAddress(), ADDRESS_UNION)).be16(DEST_PORT, real.port()).u32(DEST_FWD_METHOD, real.method()).u32(DEST_WEIGHT, real.weight()).u32(DEST_U_THRESH, real.upperThreshold()).u32(DEST_L_THRESH, real.lowerThreshold()).u16(DEST_ADDR_FAMILY, NetlinkMessage.code(family));
             socket.change(about(server, NEW_DEST, NetlinkMessage.ACK).nest(DEST, destination), SystemException.EEXIST);

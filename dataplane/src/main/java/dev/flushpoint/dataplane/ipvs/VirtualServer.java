@@ -10,14 +10,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One IPVS service, with all that is needed to make it again.
+ * One IPVS service, with every setting that is needed to recreate it.
  *
  * @param flags persistence and the scheduler's options, as the kernel has them
- * @param timeout the persistence timeout in seconds
+ * @param timeout the persistence timeout in seconds /
  */
 record VirtualServer(Frontend key, String scheduler, int flags, int timeout, int netmask, List<RealServer> reals) {
 
-    /** @param weight 0 while kube-proxy drains it */
+    /** @param weight 0 while kube-proxy drains the real server */
     record RealServer(InetAddress address, int port, int method, int weight, int upperThreshold, int lowerThreshold) {}
 
     InetAddress address() {

@@ -9,14 +9,14 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Whose a process is, from its cgroups. */
+/** Finds the pod or systemd unit that a process belongs to, from the process's cgroups. */
 public final class CgroupOwner {
     private static final Pattern CONTAINER = Pattern.compile("\\p{XDigit}{64}");
     private static final Pattern UNIT = Pattern.compile("(?m)/([^/\n]+\\.(?:service|scope))$");
 
     private CgroupOwner() {}
 
-    /** From kubelet's log names, so that the agent needs no right to read pods. */
+    /** Finds the pod in kubelet's log file names, so that the agent needs no permission to read pods. */
     public static Optional<String> pod(String cgroups) {
         try (Stream<Path> logs = Files.list(Path.of("/proc/1/root/var/log/containers"))) {
             return pod(cgroups, logs.map(log -> log.getFileName().toString()).toList());
@@ -35,7 +35,7 @@ public final class CgroupOwner {
                 .findFirst();
     }
 
-    /** A container's own scope is not a unit that anybody wrote. */
+    /** The systemd unit. Empty for a container, whose scope the runtime generates. */
     public static Optional<String> unit(String cgroups) {
         return CONTAINER.matcher(cgroups).find()
                 ? Optional.empty()

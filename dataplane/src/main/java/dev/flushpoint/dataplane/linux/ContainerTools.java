@@ -15,12 +15,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Runs the tools of another process: found on its PATH, in its file system. Another version of iptables or nft could
- * corrupt its rules.
+ * Runs another process's tools, from that process's PATH and file system. A different version of iptables or nft could corrupt kube-proxy's rules.
  *
- * <p>Those are another container's binaries, so they get no more than that process has: at most CAP_NET_ADMIN and
- * CAP_NET_RAW, none of the agent's files or environment, and only its view of other processes. The file system is held open,
- * so the tools keep working for a while after their owner has died.
+ * <p>The tools are another container's binaries, so they get no more than their owner has: at most CAP_NET_ADMIN and CAP_NET_RAW, none of the agent's files or environment, and only the owner's view of other processes. The file system is held open, so the tools keep working for a while after their owner has died.
  */
 public final class ContainerTools implements Tools, AutoCloseable {
     private static final long CAP_NET_RAW = 1L << 13;
@@ -114,7 +111,7 @@ public final class ContainerTools implements Tools, AutoCloseable {
             confine(arena);
             int pid = Spawn.start(locate(command.getFirst()), command, List.of("PATH=" + path, "LC_ALL=C"), streams);
             started.complete(pid);
-            // Left unreaped, so that the id stays the tool's for as long as the caller might kill it.
+            // The tool is not reaped here, so that its pid cannot be reused while the caller might still kill it.
             Libc.WAITID.call(P_PID, pid, arena.allocate(STRUCT_SPACE).address(), WEXITED_WNOWAIT);
         } catch (SystemException e) {
             started.complete(-e.errno());
@@ -125,10 +122,10 @@ public final class ContainerTools implements Tools, AutoCloseable {
     }
 
     private void confine(Arena arena) {
-        // The agent's own classes cannot be loaded from the other file system, so those needed later are loaded now.
+        // The agent's classes cannot be loaded after the chroot, so the classes needed later are loaded now.
         requireNonNull(SystemException.class);
         requireNonNull(Spawn.class);
-        // Some versions of nft need /proc/self, which only the owner's PID namespace has. That ends with the owner.
+        // Some versions of nft need /proc/self, which needs the owner's PID namespace, while that exists.
         if (owner.alive()) {
             Libc.SETNS.call(processes, CLONE_NEWPID);
         } else {
@@ -150,7 +147,7 @@ public final class ContainerTools implements Tools, AutoCloseable {
         Libc.PRCTL.call(PR_SET_NO_NEW_PRIVS, 1);
     }
 
-    /** False once past the last capability that this kernel knows. */
+    /** Drops a capability from the bounding set. Returns false if this kernel has no such capability. */
     private static boolean drop(int capability) {
         try {
             Libc.PRCTL.call(PR_CAPBSET_DROP, capability);

@@ -2,7 +2,7 @@ package dev.flushpoint.dataplane.linux;
 
 import java.util.List;
 
-/** A child that outlives the agent's container. Closing it ends it. */
+/** A child process that outlives the agent's container. {@link #close} kills the child. */
 public final class DetachedProcess implements AutoCloseable {
     private static final int SIGKILL = 9;
 
@@ -11,7 +11,7 @@ public final class DetachedProcess implements AutoCloseable {
 
     public DetachedProcess(List<String> command) {
         try {
-            // It must hold none of the container's streams, or the runtime would wait for it.
+            // The child must hold none of the container's streams, or the runtime would wait for the child.
             pid = Spawn.start(command.getFirst(), command, List.of("LANG=C.UTF-8"), List.of(output, output, output));
         } catch (SystemException e) {
             output.close();
@@ -34,12 +34,12 @@ public final class DetachedProcess implements AutoCloseable {
         return HostProcess.of(pid).isPresent();
     }
 
-    /** All that it has printed. */
+    /** Everything that the child has printed. */
     public String output() {
         return output.text();
     }
 
-    /** It is reaped only here, so its id cannot have passed to another process. */
+    /** The child is reaped only here, so its pid cannot have passed to another process. */
     @Override
     public void close() {
         try (output) {

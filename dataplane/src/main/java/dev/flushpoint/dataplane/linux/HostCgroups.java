@@ -14,14 +14,14 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** The cgroups of the host's init process. A runtime ends a container by killing all that is in the container's own. */
+/** Moves a process to the cgroups of the host's init, because a runtime kills all in a container's cgroups. */
 final class HostCgroups {
     private static final int CLONE_NEWCGROUP = 0x2000000;
     private static final Path INIT = Path.of("/proc/1");
 
     private HostCgroups() {}
 
-    /** @throws SystemException unless the process is then seen to be in all of them */
+    /** @throws SystemException unless the process is then in all of init's cgroups */
     static void adopt(int pid) {
         // The kernel moves a process only within the writer's cgroup namespace, which belongs to a thread.
         CompletableFuture<Void> moved = CompletableFuture.runAsync(

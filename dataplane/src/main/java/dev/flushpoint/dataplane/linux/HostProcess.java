@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A process on the node. Its start time tells it from a later process with the same id. */
+/** A process on the node. The start time distinguishes it from a later process with the same pid. */
 public record HostProcess(int pid, long startTime) {
     static final long CAP_NET_ADMIN = 1L << 12;
 
@@ -60,7 +60,7 @@ public record HostProcess(int pid, long startTime) {
         return alive() && Libc.KILL.call(pid, signal.number) == 0;
     }
 
-    /** Whether a SIGSTOP has paused it. */
+    /** Whether a SIGSTOP has paused the process. */
     public boolean stopped() {
         return status("State:", 1).equals("T");
     }
@@ -69,7 +69,7 @@ public record HostProcess(int pid, long startTime) {
         return PROC.resolve(pid + "/" + name);
     }
 
-    /** Any process can take any name, so this proves nothing. */
+    /** The command name. Any process can take any name, so the name does not identify a process. */
     public String name() {
         return read(file("comm")).strip();
     }
@@ -79,7 +79,7 @@ public record HostProcess(int pid, long startTime) {
         return parent.isEmpty() ? Optional.empty() : of(Integer.parseInt(parent));
     }
 
-    /** The id that it has in its own PID namespace. */
+    /** Whether the process has this pid in its own PID namespace. */
     public boolean knowsItselfAs(int id) {
         return read(file("status")).lines().anyMatch(line -> line.startsWith("NSpid:") && line.endsWith("\t" + id));
     }
@@ -101,7 +101,7 @@ public record HostProcess(int pid, long startTime) {
         return shares("net");
     }
 
-    /** Whether it is root with CAP_NET_ADMIN over the host's network, and so can change the rules by itself. */
+    /** Whether the process is root with CAP_NET_ADMIN on the host's network, and so can change the rules. */
     public boolean administersHostNetwork() {
         return onHostNetwork()
                 && shares("user")
@@ -122,7 +122,7 @@ public record HostProcess(int pid, long startTime) {
                 .findFirst();
     }
 
-    /** The inodes of its open sockets. */
+    /** The inodes of the process's open sockets. */
     public Set<Long> sockets() {
         return entries(file("fd")).stream()
                 .map(HostProcess::link)
@@ -144,7 +144,7 @@ public record HostProcess(int pid, long startTime) {
                 .orElse("");
     }
 
-    // A process can end at any moment. It then reads as one that has nothing.
+    // A process can end at any moment. Its files then read as empty.
 
     private static String read(Path file) {
         try {

@@ -8,7 +8,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Network interfaces by name. Java's own list leaves out those that have no address. */
+/** Network interfaces by name. Java's own list leaves out interfaces that have no address. */
 public final class Interfaces {
     private Interfaces() {}
 

@@ -21,7 +21,7 @@ public record ListeningSocket(InetSocketAddress address, long inode) {
     private static final Pattern LISTENING = Pattern.compile(
             "\\s*\\d+: (\\p{XDigit}{8}|\\p{XDigit}{32}):(\\p{XDigit}{4}) 0+:0000 0[A7](?:\\s+\\S+){5}\\s+(\\d+) .*");
 
-    /** The TCP ones in the agent's network namespace. */
+    /** The listening TCP sockets in the agent's network namespace. */
     public static List<ListeningSocket> all() {
         return in(Path.of("/proc/net"), "tcp");
     }
@@ -57,7 +57,7 @@ public record ListeningSocket(InetSocketAddress address, long inode) {
         return Optional.of(new ListeningSocket(address, Long.parseLong(fields.group(3))));
     }
 
-    /** Where a client on this host connects to reach it. */
+    /** The address at which a client on this host reaches the socket. */
     public InetSocketAddress reachable() {
         return address.getAddress().isAnyLocalAddress()
                 ? new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), address.getPort())

@@ -7,7 +7,7 @@ import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** A child's input or output. Unlike a pipe it cannot fill up, and unlike a file it needs no disk. */
+/** An in-memory file for a child's input or output. It cannot fill up like a pipe, and needs no disk. */
 final class MemoryFile implements AutoCloseable {
     private static final int MFD_CLOEXEC = 1;
 

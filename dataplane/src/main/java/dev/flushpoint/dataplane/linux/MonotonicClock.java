@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** Time in nanoseconds that never goes back, and waiting by it. Tests supply their own. */
+/** A clock in nanoseconds that never goes back, with sleeping and polling. Tests supply a fake. */
 public interface MonotonicClock {
     /** The kernel's clock. Every process on a node shares it, which the journal's deadline relies on. */
     MonotonicClock SYSTEM = new MonotonicClock() {

@@ -64,7 +64,7 @@ public final class NetlinkSocket implements AutoCloseable {
         }
     }
 
-    /** Makes a change. The one errno that says it was made already is no failure. */
+    /** Sends a change. The errno {@code alreadyDone} means that the change was made before, and is ignored. */
     public void change(NetlinkMessage message, int alreadyDone) {
         request(message, _ -> {}, alreadyDone);
     }
@@ -80,10 +80,9 @@ public final class NetlinkSocket implements AutoCloseable {
     }
 
     /**
-     * Sends many requests that have no ACK flag in one call. The kernel handles them one by one and answers only those that
-     * fail, so the last is made to ask for an answer, which marks the end.
+     * Sends many requests that have no ACK flag in one call. The kernel handles them one by one and answers only those that fail, so the last request gets the ACK flag, and its answer marks the end.
      *
-     * @param failures told each failed request's index
+     * @param failures receives each failed request's index / /
      */
     public void batch(int count, IntFunction<NetlinkMessage> requests, BiConsumer<Integer, SystemException> failures) {
         int first = sequence + 1;
@@ -112,7 +111,7 @@ public final class NetlinkSocket implements AutoCloseable {
         void message(int type, int sender, ByteBuffer payload);
     }
 
-    /** @param backlogBytes the kernel takes only as much of it as is waiting to be read */
+    /** @param backlogBytes the receive buffer's limit; the kernel allocates only what is waiting to be read */
     public void subscribe(int group, int backlogBytes) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment size = arena.allocateFrom(JAVA_INT, backlogBytes);
@@ -150,7 +149,7 @@ public final class NetlinkSocket implements AutoCloseable {
         for (int at = 0; at < datagram.limit(); at += NetlinkMessage.align(datagram.getInt(at))) {
             ByteBuffer payload = payload(datagram, at);
             int type = datagram.getShort(at + TYPE_AT);
-            // Replies to a request that was given up on may still be queued.
+            // Replies to an earlier, abandoned request may still be queued.
             if (datagram.getInt(at + SEQUENCE_AT) == sequence) {
                 if (type == NLMSG_ERROR || type == NLMSG_DONE) {
                     if (payload.getInt(0) < 0) {

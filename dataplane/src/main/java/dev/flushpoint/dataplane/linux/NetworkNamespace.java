@@ -12,7 +12,7 @@ public final class NetworkNamespace implements AutoCloseable {
         descriptor = Libc.openToRead(file);
     }
 
-    /** Moves the calling thread in for good. A namespace belongs to an OS thread, so it must be a platform thread. */
+    /** Moves the calling thread into the namespace permanently. The caller must be a platform thread. */
     public void enter() {
         if (Thread.currentThread().isVirtual()) {
             throw new IllegalStateException("A virtual thread cannot enter a namespace");

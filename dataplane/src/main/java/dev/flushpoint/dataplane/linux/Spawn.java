@@ -7,13 +7,13 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 
-/** Starts a program from the calling thread, whose namespaces and capabilities it inherits. No shell is involved. */
+/** Starts a program, without a shell. The program inherits the calling thread's namespaces and capabilities. */
 final class Spawn {
     private static final int STRUCT_SPACE = 256;
 
     private Spawn() {}
 
-    /** Returns the child's id. It gets no descriptor but the three streams. */
+    /** Returns the child's pid. The child inherits no descriptor but the three streams. */
     static int start(String program, List<String> words, List<String> environment, List<MemoryFile> streams) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment pid = arena.allocate(JAVA_INT);

@@ -15,7 +15,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Short digests of the kernel's tables that announce no change. None starts a tool. */
+/** Cheap digests, made without starting a tool, of kernel tables that send no change notifications. */
 public final class TableFingerprints {
     private static final int SOCK_RAW = 3;
     private static final int IPPROTO_RAW = 255;
@@ -25,7 +25,7 @@ public final class TableFingerprints {
 
     private TableFingerprints() {}
 
-    /** The count and size of a legacy table's rules. Empty if it does not exist: asking would create it. */
+    /** The count and size of a legacy table's rules. Empty if the table is absent, since asking would create it. */
     public static String legacy(IpFamily family, String table) {
         byte[] question = Arrays.copyOf(table.getBytes(UTF_8), IPT_GETINFO_SIZE);
         return legacyTableExists(family, table) ? ask(family, IPT_SO_GET_INFO, question) : "";

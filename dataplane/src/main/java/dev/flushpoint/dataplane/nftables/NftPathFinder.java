@@ -6,7 +6,7 @@ import java.util.List;
 
 /** Follows a packet from a dispatch map's element. */
 record NftPathFinder(NftTable table, RulePath trace) {
-    /** A rule that starts with a match on the source is for some clients only. One that picks does so evenly. */
+    /** Skips rules that match only some source addresses. A rule with several targets picks among them evenly. */
     void followChain(String chain, double share) {
         if (!chain.startsWith("endpoint-")) {
             trace.step("chain " + chain);

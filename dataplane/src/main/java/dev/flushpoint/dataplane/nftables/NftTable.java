@@ -123,7 +123,7 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
         return rule.contains("@") ? names(SET, rule) : Stream.empty();
     }
 
-    /** Callers look for a plain word first, which settles most rules of a large table at a fraction of the cost. */
+    /** Callers test for a plain word first, which spares most rules of a large table this slower pattern match. */
     private static Stream<String> names(Pattern pattern, String text) {
         return pattern.matcher(unquoted(text)).results().map(match -> match.group(1));
     }

@@ -29,7 +29,7 @@ public record Nftables(Tools tools, IpFamily family) implements Dataplane {
         }
     }
 
-    /** Empty if there is no table. */
+    /** The table's text, or an empty string if there is no table. */
     String dump() {
         try {
             return tools.run("nft", "--stateless", "list table " + table());

@@ -28,7 +28,7 @@ public record NftablesMode(Tools tools) implements ProxyMode {
         return flush == FlushScope.Kind.Filter;
     }
 
-    /** A repair of Everything does nothing once the table exists. */
+    /** Rules restores more here, because a repair of Everything does nothing once the table exists. */
     @Override
     public FlushScope.Kind widestRepair() {
         return FlushScope.Kind.Rules;

@@ -81,7 +81,7 @@ final class NftablesSnapshot implements Snapshot {
         return new KernelRoutes(nft.family(), routes, missing);
     }
 
-    /** Through 1.35 each backend has a chain that translates to it. From 1.36 one rule picks among them from a map. */
+    /** Up to kube-proxy 1.35 each backend has its own DNAT chain. From 1.36 one rule picks from a map. */
     static Stream<InetSocketAddress> backends(String rule) {
         Matcher dnat = rule.contains("dnat ") ? DNAT.matcher(rule) : null;
         if (dnat == null || !dnat.find()) {
@@ -174,12 +174,11 @@ final class NftablesSnapshot implements Snapshot {
     public RuleChange repair(FlushScope scope) {
         NftTable now = NftTable.parse(nft.dump());
         if (now.chains().isEmpty()) {
-            // Should kube-proxy make the table in this instant, replacing it beats doubling its rules: a resync
-            // follows.
+            // If kube-proxy creates the table just now, replacing it is safer than doubling its rules.
             return restore();
         }
         if (scope.kind() == FlushScope.Kind.Everything) {
-            // Only a full sync makes the table, and it does so in one transaction.
+            // The table is complete: only a full sync creates the table, and does so in one transaction.
             return RuleChange.NONE;
         }
         return RuleChange.all(List.of(
@@ -196,7 +195,7 @@ final class NftablesSnapshot implements Snapshot {
         return table.chains().isEmpty();
     }
 
-    /** Only chains that are still led to are refilled, which leaves out endpoints that kube-proxy has dropped. */
+    /** Only reachable chains are refilled, which leaves out endpoints that kube-proxy has dropped. */
     private RuleChange refill(Set<String> emptied, NftTable now) {
         List<String> refilled = new ArrayList<>();
         Chains.reachable(now.baseChains(""), chain -> {
@@ -233,10 +232,7 @@ final class NftablesSnapshot implements Snapshot {
         return editElements("add element", missing, Element::text);
     }
 
-    /**
-     * There is no canary in this mode. When kube-proxy next deletes the lever's element and finds it gone, that sync
-     * fails as a whole, and the one after a failure is full.
-     */
+    /** This mode has no canary chain, so this deletes the resync Service's map element. kube-proxy's next sync tries to delete the same element and fails, and a sync after a failure is a full sync. */
     @Override
     public RuleChange provokeFullSync(Set<Frontend> resyncService) {
         return delete(elementsOf(List.of("no-endpoint-services"), resyncService));

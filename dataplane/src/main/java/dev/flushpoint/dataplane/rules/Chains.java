@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Walks jumps between chains. */
+/** Follows jumps between chains. */
 public final class Chains {
     private Chains() {}
 

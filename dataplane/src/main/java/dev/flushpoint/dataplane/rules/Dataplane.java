@@ -8,6 +8,6 @@ public interface Dataplane {
 
     Snapshot read();
 
-    /** A snapshot from its {@link Snapshot#text}. */
+    /** Parses a snapshot that was saved with {@link Snapshot#text}. */
     Snapshot load(String text);
 }

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * One way in which the kernel differs from the API.
  *
  * @param frontend null for a hook, and for another mode's rules
- * @param service null where no one Service is concerned
- * @param cutsEveryService true for a missing NAT hook
+ * @param service null if the difference is not about a single Service
+ * @param cutsEveryService true for a missing NAT hook /
  */
 public record Difference(
         Kind kind,
@@ -34,7 +34,7 @@ public record Difference(
         this(kind, family, frontend, service, text, false);
     }
 
-    /** The first two, and how many more there are. */
+    /** Describes the two worst differences, and counts the rest. */
     public static String summarize(Collection<Difference> differences) {
         return differences.stream()
                         .sorted(Comparator.comparing(Difference::kind).thenComparing(Difference::text))

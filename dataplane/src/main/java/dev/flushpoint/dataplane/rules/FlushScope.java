@@ -9,7 +9,7 @@ import java.util.Set;
  * @param frontends for {@link FlushScope.Kind#Service}, that Service's frontends
  */
 public record FlushScope(FlushScope.Kind kind, Set<Frontend> frontends) {
-    /** The journal stores these names, and the API's FlushKind has the same. */
+    /** The journal stores these names, and the API's FlushKind has the same constants. */
     public enum Kind {
         Service,
         Rules,

@@ -42,7 +42,7 @@ public record Frontend(
         }
     }
 
-    /** From the words of a rule. */
+    /** Parses a frontend from the words of a rule. */
     public static Frontend parse(IpFamily family, String protocol, @Nullable String address, String port) {
         try {
             return new Frontend(
@@ -66,7 +66,7 @@ public record Frontend(
                 .filter(frontend -> frontend.address != null || local.test(to.getAddress()));
     }
 
-    /** From {@code 10.0.0.1:80} or {@code [fd00::1]:80}. */
+    /** Parses {@code 10.0.0.1:80} or {@code [fd00::1]:80}. */
     public static InetSocketAddress backend(String text) {
         try {
             HostAndPort parts = HostAndPort.fromString(text);

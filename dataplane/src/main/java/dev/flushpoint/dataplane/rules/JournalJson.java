@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 public final class JournalJson {
     private JournalJson() {}
 
-    /** It rejects a document that lacks a field, and lets a later release's extra fields pass. */
+    /** The mapper rejects a document that lacks a field, and ignores a later release's extra fields. */
     public static ObjectMapper mapper() {
         StreamReadConstraints unbounded = StreamReadConstraints.builder()
                 .maxStringLength(Integer.MAX_VALUE)

@@ -8,13 +8,9 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.function.Supplier;
 
-/**
- * The only way to apply an {@link RuleChange}. Two merges at the same time could both add a missing rule, so each edit is
- * worked out and applied under one lock. The lock covers the agent's threads and, through a file, the dead man's
- * switch. Never wait for kube-proxy or the API server while holding it.
- */
+/** The only way to apply a {@link RuleChange}. Two merges at once could both add a missing rule, so each change is computed and applied under this lock. The lock covers the agent's threads and, through a file, the dead man's switch. Never wait for kube-proxy or the API server while holding the lock. */
 public final class KernelLock {
-    /** Longer than a restore of the largest cluster takes. A process that holds the lock for longer is taken to be frozen. */
+    /** Longer than the largest cluster's restore. After this long, the lock's holder is assumed to be frozen. */
     private static final Duration TAKEOVER = Duration.ofSeconds(45);
 
     private final Path file;
@@ -27,17 +23,17 @@ public final class KernelLock {
         file = folder.resolve("restore.lock");
     }
 
-    /** Works out an edit and applies it, stopping at the first part that fails. */
+    /** Computes a change and applies it, stopping at the first part that fails. */
     public void apply(Supplier<RuleChange> change) {
         whileHeld(() -> change.get().apply());
     }
 
-    /** For repairs, where one part's failure must not leave the others undone. Throws the first failure at the end. */
+    /** Applies every part even if some fail, as a repair must. Throws the first failure at the end. */
     public void applyAllItCan(Supplier<RuleChange> change) {
         whileHeld(() -> change.get().applyAllItCan());
     }
 
-    /** The work also runs if the file cannot be locked, as on a full disk: restoring matters more. */
+    /** The work also runs if the file cannot be locked, as on a full disk, because restoring matters more. */
     public synchronized void whileHeld(Runnable work) {
         if (held) {
             work.run();

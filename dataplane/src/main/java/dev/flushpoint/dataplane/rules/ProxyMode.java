@@ -5,7 +5,7 @@ import java.util.Optional;
 
 /** One of kube-proxy's modes: how its rules are read, and how it behaves when they are removed. */
 public interface ProxyMode {
-    /** The ways to make kube-proxy rewrite all its rules. It has no signal or endpoint for that. */
+    /** The ways to make kube-proxy rewrite all its rules. kube-proxy has no API for that. */
     enum FullSyncMethod {
         /** Delete the canary chain, which kube-proxy looks for once a sync period. */
         DELETE_CANARY,
@@ -33,12 +33,12 @@ public interface ProxyMode {
         return FlushScope.Kind.Everything;
     }
 
-    /** A cheap digest of the state whose changes the kernel does not announce. Empty if it announces them all. */
+    /** A cheap digest of the state that changes without a kernel notification. Empty if there is no such state. */
     default String fingerprint() {
         return "";
     }
 
-    /** The kernel facility, such as "IPVS", that sent no notification of this kind of loss. Empty if one was sent. */
+    /** The kernel facility, such as "IPVS", that sends no notification of this kind of loss, if there is one. */
     default Optional<String> unannouncedBy(boolean hookLost) {
         return Optional.empty();
     }

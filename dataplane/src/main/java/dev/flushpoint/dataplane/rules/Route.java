@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Route(String service, Set<InetSocketAddress> required, Set<InetSocketAddress> allowed, boolean optional) {
 
-    /** Whether rules that lead to these backends are right. With no route, only the absence of rules is. */
+    /** Whether rules that lead to these backends match the route. With no route, there must be no backends. */
     public static boolean accepts(@Nullable Route route, Set<InetSocketAddress> actual) {
         return route == null ? actual.isEmpty() : route.fault(actual).isEmpty();
     }

@@ -4,14 +4,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** A change to the kernel that has been worked out and not yet made. */
+/** A change to the kernel that has been computed and not yet applied. */
 public record RuleChange(List<Part> parts) {
     public static final RuleChange NONE = new RuleChange(List.of());
 
     /**
-     * One transaction.
+     * One kernel transaction.
      *
-     * @param summary what it concerns, such as "12 rules in the IPv4 nat table"
+     * @param summary what the transaction changes, such as "12 rules in the IPv4 nat table"
      */
     public record Part(String summary, Runnable action) {}
 
@@ -19,7 +19,7 @@ public record RuleChange(List<Part> parts) {
         return new RuleChange(List.of(new Part(summary, action)));
     }
 
-    /** An edit that needs a reading of the kernel. If that fails, so does the edit when it is applied, and no sooner. */
+    /** Computes a change that reads the kernel. A failed read is thrown only when the change is applied. */
     public static RuleChange deferringFailure(Supplier<RuleChange> change) {
         try {
             return change.get();
@@ -47,7 +47,7 @@ public record RuleChange(List<Part> parts) {
         return parts.stream().map(Part::summary).toList();
     }
 
-    /** The same parts as one, so that none is applied after an earlier one has failed. */
+    /** Joins the parts into one, so that no part is applied after an earlier part has failed. */
     public RuleChange inOrder() {
         return isEmpty() ? NONE : of(String.join(", ", summaries()), this::apply);
     }

@@ -2,7 +2,7 @@ package dev.flushpoint.dataplane.rules;
 
 import com.google.common.base.Ascii;
 
-/** A dump is cut short, or is not what its tool prints. Nothing is ever done on the strength of such a dump. */
+/** A rule dump is truncated or malformed. No change is ever computed from such a dump. */
 public final class RuleParseException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

@@ -6,7 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Collects a new connection's way through the rules. */
+/** Collects the path that a new connection takes through the rules. */
 public final class RulePath {
     /** Whose source address is replaced with the node's. The API's PacketPath has the same names. */
     public enum Masquerade {

@@ -2,34 +2,31 @@ package dev.flushpoint.dataplane.rules;
 
 import java.util.Set;
 
-/** kube-proxy's state at one moment. Its edits touch nothing that is not kube-proxy's. */
+/** kube-proxy's kernel state at one moment. The changes that a snapshot computes touch no other owner's state. */
 public interface Snapshot {
     /** The dump, for the journal. */
     String text();
 
     KernelRoutes table();
 
-    /** The way of a packet that arrives from a pod or from outside. It ends where the rules do. */
+    /** The path of a packet that arrives from a pod or from outside, as far as the rules lead. */
     RulePath trace(Frontend frontend);
 
     /** Removes what the scope covers. */
     RuleChange flush(FlushScope scope);
 
-    /**
-     * Reads the kernel, and puts back what {@link #flush} removed and is still missing. It overwrites nothing that
-     * kube-proxy has written since, and revives nothing that kube-proxy has dropped.
-     */
+    /** Reads the kernel, and restores what {@link #flush} removed and is still missing. The repair overwrites nothing that kube-proxy has written since, and revives nothing that kube-proxy has dropped. */
     RuleChange repair(FlushScope scope);
 
-    /** Reads the kernel, and makes kube-proxy's state as it is here. Only for a snapshot that still matches the API. */
+    /** Reads the kernel, and resets kube-proxy's state to this snapshot, which must still match the API. */
     RuleChange restore();
 
-    /** Whether so much is gone that kube-proxy will notice: the canary that it polls, or its whole table. */
+    /** Whether kube-proxy will notice the loss, because its canary chain or its whole table is gone. */
     default boolean wiped() {
         return false;
     }
 
-    /** Reads the kernel, and moves hooks that kube-proxy made anew back to their places among other owners' rules. */
+    /** Reads the kernel, and moves hooks that kube-proxy recreated back to their places among other owners' rules. */
     default RuleChange reorder() {
         return RuleChange.NONE;
     }
@@ -42,7 +39,7 @@ public interface Snapshot {
     /**
      * Removes something that carries no traffic, and whose loss leads kube-proxy to a full sync.
      *
-     * @param resyncService the frontends of a Service that is about to change for this purpose
+     * @param resyncService the frontends of the Service whose endpoints are about to be changed to trigger a sync /
      */
     RuleChange provokeFullSync(Set<Frontend> resyncService);
 }

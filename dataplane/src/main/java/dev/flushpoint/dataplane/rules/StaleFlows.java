@@ -7,10 +7,7 @@ import java.net.InetAddress;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/**
- * A flow begun while the rules were gone is tracked without its translation, and stays broken for as long as it keeps
- * sending. kube-proxy does not delete such entries when it repairs, so the agent does.
- */
+/** A flow that began while the rules were gone is tracked without DNAT, and stays broken for as long as it keeps sending. kube-proxy does not delete such conntrack entries when it repairs the rules, so the agent does. */
 public final class StaleFlows implements Predicate<ConntrackEntry> {
     private final Set<Frontend> frontends;
     private final Predicate<InetAddress> local;

@@ -1,4 +1,4 @@
-/** One model of the Service rules for every mode: read them, remove them, put them back. */
+/** One model of the Service rules for every proxy mode: reading, flushing and restoring them. */
 @NullMarked
 package dev.flushpoint.dataplane.rules;
 

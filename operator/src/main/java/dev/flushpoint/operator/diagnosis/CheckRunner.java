@@ -98,10 +98,20 @@ final class CheckRunner {
         apiOnly = Boolean.TRUE.equals(diagnosis.getSpec().apiOnly());
     }
 
-    /** @param unheard by node, why it gave no answers */
-    static DiagnosisStatus of(ServiceDiagnosis diagnosis, DiagnosisInput scene, Map<String, String> unheard) {
+    /**
+     * @param unheard by node, why the node gave no answer
+     * @param dispensable the nodes whose missing answer does not make the result Unknown
+     */
+    static DiagnosisStatus of(
+            ServiceDiagnosis diagnosis, DiagnosisInput scene, Map<String, String> unheard, Set<String> dispensable) {
         CheckRunner walk = new CheckRunner(diagnosis, scene);
-        unheard.forEach((node, why) -> walk.missing("Node", node, why));
+        unheard.forEach((node, why) -> {
+            if (dispensable.contains(node)) {
+                walk.skipped.add(new DiagnosisStatus.Skipped("Node", node, why));
+            } else {
+                walk.missing("Node", node, why);
+            }
+        });
         CHECKS.forEach(walk::run);
         walk.found(
                 Optional.empty(),
@@ -171,7 +181,7 @@ final class CheckRunner {
             if (apiOnly || !doubts.isEmpty()) {
                 report.skip(null, apiOnly ? "no node was asked" : "no node answered");
             } else {
-                report.missing(null, "no node was asked: spec.nodes matches none");
+                report.missing(null, "no node was asked: spec.nodes matches none, or no agent is Ready");
             }
         } else {
             try {

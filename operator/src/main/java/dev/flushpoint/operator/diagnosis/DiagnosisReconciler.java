@@ -36,6 +36,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -119,7 +120,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                                 dataplanes.all(),
                                 sample(diagnosis));
         if (nodes.isEmpty()) {
-            return write(diagnosis, CheckRunner.of(diagnosis, scene, Map.of()));
+            return write(diagnosis, CheckRunner.of(diagnosis, scene, Map.of(), Set.of()));
         }
         long generation = diagnosis.getMetadata().getGeneration();
         diagnosis.setStatus(DiagnosisStatus.pending(
@@ -231,7 +232,13 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                                         : "its agent did not finish in time"));
             }
         }
-        Optional<Duration> next = write(diagnosis, CheckRunner.of(diagnosis, scene(diagnosis, answered), unheard));
+        given.values().removeIf(answers -> answers.phase() != Phase.Pending);
+        NodeChoice choice = diagnosis.getSpec().nodes();
+        Set<String> dispensable = choice == null || given.isEmpty()
+                ? Set.of()
+                : InspectionPlanner.dispensable(chosen(choice), answered.keySet(), given.keySet());
+        Optional<Duration> next =
+                write(diagnosis, CheckRunner.of(diagnosis, scene(diagnosis, answered), unheard, dispensable));
         orders.delete();
         return next;
     }

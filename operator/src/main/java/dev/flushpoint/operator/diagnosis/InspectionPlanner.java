@@ -3,6 +3,7 @@ package dev.flushpoint.operator.diagnosis;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.Pods;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.node.DataplaneStatus;
@@ -10,12 +11,14 @@ import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodIP;
 import java.net.InetAddress;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +51,9 @@ record InspectionPlanner(DiagnosisInput scene) {
      * @param others where to take a sample from
      */
     List<String> nodes(Optional<List<String>> chosen, Map<String, DataplaneStatus> watched, List<String> others) {
+        if (chosen.filter(List::isEmpty).isPresent()) {
+            return List.of();
+        }
         Set<String> nodes = new LinkedHashSet<>(chosen.orElseGet(() -> watched.entrySet().stream()
                 .filter(node -> node.getValue().conditions().stream()
                         .anyMatch(condition -> condition.status() == Condition.Status.False))
@@ -60,11 +66,24 @@ record InspectionPlanner(DiagnosisInput scene) {
         probed().forEach(pod -> nodes.add(pod.getSpec().getNodeName()));
         if (chosen.isEmpty()) {
             nodes.addAll(others.stream()
-                    .filter(node -> !nodes.contains(node))
+                    .filter(node ->
+                            !nodes.contains(node) && !agentIsAway(watched.getOrDefault(node, DataplaneStatus.EMPTY)))
                     .limit(Math.max(1, SAMPLE - nodes.size()))
                     .toList());
         }
         return List.copyOf(nodes);
+    }
+
+    private static boolean agentIsAway(DataplaneStatus status) {
+        return status.conditions().stream()
+                .anyMatch(condition -> condition.reason().equals(Reason.AgentAway.name()));
+    }
+
+    /** The nodes that the result can do without: they have no agent, they were asked only because they host a backend, and a node that the spec chose has answered. */
+    static Set<String> dispensable(List<String> chosen, Set<String> answered, Set<String> withoutAgent) {
+        return Collections.disjoint(chosen, answered)
+                ? Set.of()
+                : withoutAgent.stream().filter(node -> !chosen.contains(node)).collect(Collectors.toSet());
     }
 
     NodeInspectionSpec questions(String node, @Nullable String dnsServer, String domain) {

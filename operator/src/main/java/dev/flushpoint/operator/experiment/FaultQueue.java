@@ -100,7 +100,7 @@ public final class FaultQueue {
             endedBeforeList = ended;
             version = newest;
         }
-        List<NodeRun> open = listOpen.apply(version);
+        List<NodeRun> open = list(version);
         QueuePolicy.Decision decision;
         Reservation reservation;
         synchronized (this) {
@@ -120,6 +120,18 @@ public final class FaultQueue {
             end(reservation, created, endedBeforeList);
         }
         return decision;
+    }
+
+    private List<NodeRun> list(@Nullable String version) {
+        try {
+            return listOpen.apply(version);
+        } catch (RuntimeException e) {
+            // After a restore of etcd, the API server rejects this version on every later list too.
+            synchronized (this) {
+                newest = null;
+            }
+            throw e;
+        }
     }
 
     private QueuePolicy.Decision decide(QueuePolicy.QueueEntry asking, List<NodeRun> listed, long endedBeforeList) {

@@ -115,18 +115,17 @@ final class StatusAggregator {
         Verdict verdict = old.verdict();
         String summary = old.summary();
         if (verdict == null && endWith.isPresent()) {
-            boolean clean =
-                    endWith.get().stream().allMatch(run -> run.getStatus().settled());
-            String nodes = endWith.get().isEmpty()
-                    ? "Nothing was touched."
-                    : clean ? "The nodes are clean." : "A node is not known to be clean: see its NodeRun.";
+            List<NodeRun> runs = endWith.get();
+            boolean clean = runs.size() >= old.ordered().size()
+                    && runs.stream().allMatch(run -> run.getStatus().settled());
+            Reason reason = !clean ? Reason.OperatorFailed : runs.isEmpty() ? Reason.NothingTouched : Reason.Verified;
+            String nodes = !clean
+                    ? "A node is not known to be clean: see its NodeRun."
+                    : runs.isEmpty() ? "Nothing was touched." : "The nodes are clean.";
             verdict = Verdict.Error;
             summary = error.message() + " " + nodes;
-            claims.add(new ConditionUpdate(
-                    ConditionType.Restored,
-                    clean ? Status.True : Status.Unknown,
-                    endWith.get().isEmpty() ? Reason.NothingTouched : clean ? Reason.Verified : Reason.OperatorFailed,
-                    nodes));
+            claims.add(
+                    new ConditionUpdate(ConditionType.Restored, clean ? Status.True : Status.Unknown, reason, nodes));
             claims.addAll(outcome(verdict, verdict.name(), summary).toList());
         } else if (verdict == null) {
             summary = error.message() + " It keeps trying.";

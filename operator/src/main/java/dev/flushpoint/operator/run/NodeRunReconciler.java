@@ -100,9 +100,14 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                 && !run.getMetadata().getLabels().containsKey(Names.OPEN);
         Optional<Duration> next;
         if (released) {
-            next = run.isMarkedForDeletion() && run.hasFinalizer(Names.FINALIZER) ? release(run) : Optional.empty();
-            if (failedBefore) {
-                keepHelpers(run);
+            // The operator may have stopped between removing the label and deleting the dependents.
+            boolean held = run.hasFinalizer(Names.FINALIZER);
+            try {
+                next = run.isMarkedForDeletion() && held ? release(run) : Optional.empty();
+            } finally {
+                if (held || failedBefore) {
+                    keepHelpers(run);
+                }
             }
             open.remove(run.getMetadata().getUid());
         } else {
@@ -136,9 +141,11 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                         .orElse(0));
         // What ends a run and frees its slot comes first, so that no error about a helper can be in its way.
         if (run.getStatus().phase() == Phase.Completed) {
-            Optional<Duration> next = release(run);
-            keepHelpers(run);
-            return next;
+            try {
+                return release(run);
+            } finally {
+                keepHelpers(run);
+            }
         }
         Optional<NodeRunStatus> ended = AgentWatchdog.verdict(run, () -> nodeExists(run), clock.instant());
         if (ended.isPresent()) {

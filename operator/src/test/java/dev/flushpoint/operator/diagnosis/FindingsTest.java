@@ -63,4 +63,13 @@ class FindingsTest {
                         .evidence())
                 .isEqualTo("'NoPreStopp', which is nearest to NoPreStop");
     }
+
+    @Test
+    void aDispensableNodeIsListedAndLeavesTheResultTrue() {
+        DiagnosisStatus status = Sample.with("").diagnose(true, Map.of("two", "no agent responded"), "two");
+        assertThat(ready(status)).isEqualTo(Condition.Status.True);
+        assertThat(status.notChecked())
+                .extracting(DiagnosisStatus.Skipped::node)
+                .containsExactly("two");
+    }
 }

@@ -17,6 +17,7 @@ import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** A healthy Service with two pods, as the API and the agent on node "one" show it. A test replaces parts of its YAML. */
@@ -68,30 +69,32 @@ final class Sample {
     }
 
     /** @param silent by node, why it did not answer */
-    DiagnosisStatus diagnose(boolean oneAnswers, Map<String, String> silent) {
-        String[] parts = text.split("---\n");
-        ServiceDiagnosis diagnosis = YAML.unmarshal(parts[0], ServiceDiagnosis.class);
-        String name = diagnosis.getSpec().service();
+    DiagnosisStatus diagnose(boolean oneAnswers, Map<String, String> silent, String... dispensable) {
         return CheckRunner.of(
-                diagnosis,
-                new DiagnosisInput(
-                        "shop",
-                        name,
-                        name.equals("web") ? YAML.unmarshal(parts[1], Service.class) : null,
-                        List.of("web"),
-                        List.of(YAML.unmarshal(parts[2], Pod.class), YAML.unmarshal(parts[3], Pod.class)),
-                        List.of(YAML.unmarshal(parts[4], EndpointSlice.class)),
-                        _ -> List.of(),
-                        List.of(YAML.unmarshal(parts[5], PodDisruptionBudget.class)),
-                        List.of(YAML.unmarshal(parts[6], NetworkPolicy.class)),
-                        List.of(YAML.unmarshal(parts[7], Ingress.class)),
-                        List.of(YAML.unmarshal("metadata: {name: nginx}", IngressClass.class)),
-                        new TreeMap<>(
-                                oneAnswers
-                                        ? Map.of("one", YAML.unmarshal(parts[8], NodeInspectionStatus.class))
-                                        : Map.of()),
-                        Map.of(),
-                        Instant.parse("2026-01-01T00:00:00Z")),
-                silent);
+                YAML.unmarshal(text.split("---\n")[0], ServiceDiagnosis.class),
+                input(oneAnswers),
+                silent,
+                Set.of(dispensable));
+    }
+
+    DiagnosisInput input(boolean oneAnswers) {
+        String[] parts = text.split("---\n");
+        String name = YAML.unmarshal(parts[0], ServiceDiagnosis.class).getSpec().service();
+        return new DiagnosisInput(
+                "shop",
+                name,
+                name.equals("web") ? YAML.unmarshal(parts[1], Service.class) : null,
+                List.of("web"),
+                List.of(YAML.unmarshal(parts[2], Pod.class), YAML.unmarshal(parts[3], Pod.class)),
+                List.of(YAML.unmarshal(parts[4], EndpointSlice.class)),
+                _ -> List.of(),
+                List.of(YAML.unmarshal(parts[5], PodDisruptionBudget.class)),
+                List.of(YAML.unmarshal(parts[6], NetworkPolicy.class)),
+                List.of(YAML.unmarshal(parts[7], Ingress.class)),
+                List.of(YAML.unmarshal("metadata: {name: nginx}", IngressClass.class)),
+                new TreeMap<>(
+                        oneAnswers ? Map.of("one", YAML.unmarshal(parts[8], NodeInspectionStatus.class)) : Map.of()),
+                Map.of(),
+                Instant.parse("2026-01-01T00:00:00Z"));
     }
 }

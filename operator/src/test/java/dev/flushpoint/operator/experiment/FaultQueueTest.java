@@ -79,4 +79,29 @@ class FaultQueueTest {
                 Clock.fixed(Runs.NOW, ZoneOffset.UTC)));
         assertThat(ask.apply("b").admitted()).isEmpty();
     }
+
+    @Test
+    void aListThatFailsIsRepeatedWithoutAVersion() {
+        FaultQueue queue = new FaultQueue(
+                version -> {
+                    if (version != null) {
+                        throw new IllegalStateException("too large resource version");
+                    }
+                    return List.of();
+                },
+                1,
+                Clock.fixed(Runs.NOW, ZoneOffset.UTC));
+        Function<String, List<String>> ask = name -> queue.admit(
+                        new QueuePolicy.QueueEntry(name, name, Runs.NOW.toString(), false, false, null, List.of(name)),
+                        List.of(),
+                        Runs::pending,
+                        drafts -> {
+                            drafts.getFirst().getMetadata().setResourceVersion("7");
+                            return drafts;
+                        })
+                .admitted();
+        assertThat(ask.apply("a")).containsExactly("a");
+        assertThatThrownBy(() -> ask.apply("b")).hasMessageContaining("resource version");
+        assertThat(ask.apply("b")).containsExactly("b");
+    }
 }

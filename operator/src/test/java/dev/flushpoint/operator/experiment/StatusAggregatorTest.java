@@ -3,6 +3,8 @@ package dev.flushpoint.operator.experiment;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
@@ -134,5 +136,17 @@ class StatusAggregatorTest {
 
         assertThat(later).isEqualTo(experiment.getStatus());
         assertThat(ExperimentEvents.notes(experiment.getStatus(), later)).isEmpty();
+    }
+
+    @Test
+    void anErrorDoesNotCallANodeCleanWhoseRunIsMissing() {
+        experiment.setStatus(compose(Runs.faulted("a"), Runs.faulted("b")));
+        ConditionUpdate error =
+                new ConditionUpdate(ConditionType.Reconciled, Condition.Status.False, Reason.OperatorFailed, "Failed.");
+
+        for (List<NodeRun> cached : List.of(List.<NodeRun>of(), List.of(passed("a")))) {
+            assertThat(conditions(StatusAggregator.failing(experiment, error, Optional.of(cached), Runs.NOW)))
+                    .contains("Restored=Unknown");
+        }
     }
 }

@@ -89,9 +89,10 @@ public final class ConnectivityCheck implements Check {
                 .anyMatch(port -> !port.getProtocol().equals("TCP"))) {
             report.skip(null, "only TCP ports are probed");
         }
-        if (!"None".equals(scene.spec().getClusterIP())
-                && scene.spec().getPorts().stream()
-                        .anyMatch(port -> port.getProtocol().equals("TCP"))) {
+        if ("None".equals(scene.spec().getClusterIP())) {
+            return;
+        }
+        if (scene.spec().getPorts().stream().anyMatch(port -> port.getProtocol().equals("TCP"))) {
             scene.answers().forEach((node, answers) -> {
                 if (answers.attempts().stream().noneMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP)) {
                     report.missing(
@@ -99,6 +100,10 @@ public final class ConnectivityCheck implements Check {
                             "the ClusterIP was not tried, since the Service has no backend that this node may use (see internalTrafficPolicy)");
                 }
             });
+        } else if (scene.answers().values().stream()
+                .allMatch(answers -> answers.proxy() == null || answers.proxy().info() == null)) {
+            report.missing(
+                    null, "the Service has no TCP port to probe, and the nodes have no kube-proxy rules to read");
         }
     }
 

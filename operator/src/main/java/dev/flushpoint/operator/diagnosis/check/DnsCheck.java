@@ -43,9 +43,14 @@ public final class DnsCheck implements Check {
                 .toList();
         if (scene.answers().values().stream().allMatch(answers -> answers.lookup() == null)
                 || !nodes.apply(NodeInspectionStatus.Reply.WrongDomain).isEmpty()) {
-            report.skip(
-                    null,
-                    "the cluster DNS or its domain was not found: an administrator sets the chart's dns.service and dns.clusterDomain");
+            String reason =
+                    "the cluster DNS or its domain was not found: an administrator sets the chart's dns.service and dns.clusterDomain";
+            // An ExternalName Service is only a DNS record, so no other check observes it.
+            if (scene.external()) {
+                report.missing(null, reason);
+            } else {
+                report.skip(null, reason);
+            }
             return;
         }
         List<String> silent = nodes.apply(NodeInspectionStatus.Reply.NoAnswer);

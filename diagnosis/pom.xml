@@ -15,5 +15,10 @@
       <groupId>dev.flushpoint</groupId>
       <artifactId>flushpoint-crds</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-text</artifactId>
+      <version>1.14.0</version>
+    </dependency>
   </dependencies>
 </project>

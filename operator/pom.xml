@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>flushpoint-operator</artifactId>
-  <description>Picks nodes, applies guards, writes NodeRuns and turns results into a verdict</description>
+  <description>Picks nodes, applies guards, creates NodeRuns and turns results into a verdict</description>
 
   <dependencies>
     <dependency>
@@ -18,6 +18,10 @@
     <dependency>
       <groupId>dev.flushpoint</groupId>
       <artifactId>flushpoint-cluster</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.flushpoint</groupId>
+      <artifactId>flushpoint-diagnosis</artifactId>
     </dependency>
     <dependency>
       <groupId>io.quarkiverse.operatorsdk</groupId>
@@ -37,11 +41,6 @@
     <dependency>
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-micrometer-registry-prometheus</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-text</artifactId>
-      <version>1.14.0</version>
     </dependency>
     <dependency>
       <groupId>net.jqwik</groupId>

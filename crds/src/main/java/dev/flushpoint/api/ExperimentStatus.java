@@ -84,4 +84,14 @@ public record ExperimentStatus<N>(
     public Optional<Condition> condition(ConditionType type) {
         return Condition.find(conditions, type);
     }
+
+    /** A copy with a new overall result. The nodes and each kind's own fields stay as they are. */
+    public ExperimentStatus<N> withResult(long generation, @Nullable Phase phase, @Nullable Verdict verdict, @Nullable String summary, List<Condition> conditions) {
+        return new ExperimentStatus<>(generation, phase, verdict, summary, conditions, selected, ordered, nodes, failedRequests, timeline, recommendedPreStopSeconds, recommendedPatch);
+    }
+
+    /** A copy with the fields that only a RolloutExperiment has. */
+    public ExperimentStatus<N> withRollout(String summary, long failed, List<Moment> events, @Nullable Long preStopSeconds, @Nullable String patch) {
+        return new ExperimentStatus<>(observedGeneration, phase, verdict, summary, conditions, selected, ordered, nodes, failed, events, preStopSeconds, patch);
+    }
 }

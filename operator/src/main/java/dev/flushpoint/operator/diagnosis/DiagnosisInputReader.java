@@ -1,11 +1,12 @@
 package dev.flushpoint.operator.diagnosis;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.node.DataplaneStatus;
-import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ListOptions;
@@ -28,60 +29,27 @@ import java.util.stream.Stream;
 
 /** Reads what the checks need from one namespace. Each list of a whole kind is bounded. */
 record DiagnosisInputReader(KubernetesClient client, String namespace, String name) {
-    private static final ListOptions BOUNDED =
-            new ListOptionsBuilder().withLimit(500L).build();
+    
 
     DiagnosisInput read(
-            SortedMap<String, NodeInspectionStatus> answers, Map<String, DataplaneStatus> watched, Instant now) {
+            SortedMap<String, NodeInspectionStatus> answers, Map<String, DataplaneStatus> dataplanes, Instant now) {
         Service service = Names.valid(name)
                 ? client.services().inNamespace(namespace).withName(name).get()
                 : null;
-        if (service == null) {
-            return new DiagnosisInput(
-                    namespace,
-                    name,
-                    null,
-                    list(Service.class).stream().map(DiagnosisInput::nameOf).toList(),
-                    List.of(),
-                    List.of(),
-                    _ -> List.of(),
-                    List.of(),
-                    List.of(),
-                    List.of(),
-                    List.of(),
-                    answers,
-                    watched,
-                    now);
-        }
-        return new DiagnosisInput(
-                namespace,
-                name,
-                service,
-                List.of(),
-                pods(service),
-                client.discovery()
-                        .v1()
-                        .endpointSlices()
-                        .inNamespace(namespace)
-                        .withLabel(Names.SERVICE_NAME, name)
-                        .list()
-                        .getItems(),
-                this::warnings,
-                list(PodDisruptionBudget.class),
-                list(NetworkPolicy.class),
-                list(Ingress.class),
-                client.resources(IngressClass.class)
-                        .list(new ListOptionsBuilder(BOUNDED).build())
-                        .getItems(),
-                answers,
-                watched,
-                now);
-    }
+        boolean found = service != null;
+Map<String, List<String>> events = new HashMap<>();
+DiagnosisInput input = new DiagnosisInput(namespace, name, service, found ? List.of() : list(Service.class).stream().map(DiagnosisInput::nameOf).toList(), service == null ? List.of() : pods(service), found ? slices() : List.of(), events, found ? list(PodDisruptionBudget.class) : List.of(), found ? list(NetworkPolicy.class) : List.of(), found ? list(Ingress.class) : List.of(), found ? client.resources(IngressClass.class).list(bounded()).getItems() : List.of(), answers, dataplanes, now);
+input.unready().forEach(pod -> events.put(DiagnosisInput.nameOf(pod), warnings(pod)));
+return input; }
 
-    private <T extends HasMetadata> List<T> list(Class<T> kind) {
+private static ListOptions bounded() { return new ListOptionsBuilder().withLimit(500L).build(); }
+
+private List<EndpointSlice> slices() { var slices = client.resources(EndpointSlice.class).inNamespace(namespace); return slices.withLabel(Names.SERVICE_NAME, name).list().getItems(); }
+
+private <T extends HasMetadata> List<T> list(Class<T> kind) {
         return client.resources(kind)
                 .inNamespace(namespace)
-                .list(new ListOptionsBuilder(BOUNDED).build())
+                .list(bounded())
                 .getItems();
     }
 
@@ -89,21 +57,9 @@ record DiagnosisInputReader(KubernetesClient client, String namespace, String na
     private List<Pod> pods(Service service) {
         Map<String, String> selector = service.getSpec().getSelector();
         Map<String, Pod> pods = new HashMap<>();
-        Stream.concat(
-                        list(Pod.class).stream(),
-                        selector.isEmpty()
-                                ? Stream.empty()
-                                : client
-                                        .pods()
-                                        .inNamespace(namespace)
-                                        .withLabels(selector)
-                                        .list(new ListOptionsBuilder(BOUNDED).build())
-                                        .getItems()
-                                        .stream())
-                .filter(pod ->
-                        !Set.of("Succeeded", "Failed").contains(pod.getStatus().getPhase()))
-                .forEach(pod -> pods.put(DiagnosisInput.nameOf(pod), pod));
-        return pods.values().stream()
+list(Pod.class).forEach(pod -> pods.put(DiagnosisInput.nameOf(pod), pod));
+if (!selector.isEmpty()) { var backends = client.pods().inNamespace(namespace).withLabels(selector); backends.list(bounded()).getItems().forEach(pod -> pods.put(DiagnosisInput.nameOf(pod), pod)); }
+return pods.values().stream().filter(pod -> !Set.of("Succeeded", "Failed").contains(pod.getStatus().getPhase()))
                 .sorted(Comparator.comparing((Pod pod) -> pod.getMetadata().getCreationTimestamp())
                         .thenComparing(DiagnosisInput::nameOf))
                 .toList();

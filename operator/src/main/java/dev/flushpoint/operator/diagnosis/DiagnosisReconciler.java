@@ -1,4 +1,6 @@
 package dev.flushpoint.operator.diagnosis;
+import dev.flushpoint.diagnosis.CheckRunner;
+import dev.flushpoint.diagnosis.InspectionPlanner;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -17,7 +19,7 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.operator.OperatorConfig;
-import dev.flushpoint.operator.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.operator.kube.Nodes;
 import dev.flushpoint.operator.kube.Reconciles;
 import dev.flushpoint.operator.kube.TtlCleanup;
@@ -46,10 +48,10 @@ import java.util.stream.Stream;
 @ControllerConfiguration(name = "diagnosis", generationAwareEventProcessing = false)
 public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     private static final Duration POLL = Duration.ofMillis(200);
-    private static final Duration CLAIM = Duration.ofSeconds(10);
+    private static final Duration PICKUP_TIMEOUT = Duration.ofSeconds(10);
 
     /** A large cluster's rules take seconds to read, and a difference is read several times. */
-    private static final Duration ANSWER = Duration.ofMinutes(2);
+    private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(2);
 
     private final KubernetesClient client;
     private final OperatorConfig config;
@@ -98,29 +100,29 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                         : CheckRunner.failed(diagnosis, error, clock.instant()));
     }
 
-    private DiagnosisInput scene(ServiceDiagnosis diagnosis, SortedMap<String, NodeInspectionStatus> answers) {
-        Map<String, DataplaneStatus> watched = new HashMap<>(dataplanes.all());
-        watched.keySet().retainAll(diagnosis.getStatus().nodes());
-        watched.replaceAll((_, status) -> status.asOf(clock.instant()));
+    private DiagnosisInput input(ServiceDiagnosis diagnosis, SortedMap<String, NodeInspectionStatus> answers) {
+        Map<String, DataplaneStatus> dataplanes = new HashMap<>(this.dataplanes.all());
+        dataplanes.keySet().retainAll(diagnosis.getStatus().nodes());
+        dataplanes.replaceAll((_, status) -> status.asOf(clock.instant()));
         return new DiagnosisInputReader(
                         client,
                         diagnosis.getMetadata().getNamespace(),
                         diagnosis.getSpec().service())
-                .read(answers, watched, clock.instant());
+                .read(answers, dataplanes, clock.instant());
     }
 
     private Optional<Duration> begin(ServiceDiagnosis diagnosis) {
-        DiagnosisInput scene = scene(diagnosis, new TreeMap<>());
-        InspectionPlanner inquiry = new InspectionPlanner(scene);
+        DiagnosisInput input = input(diagnosis, new TreeMap<>());
+        InspectionPlanner planner = new InspectionPlanner(input);
         List<String> nodes =
-                scene.found() == null || Boolean.TRUE.equals(diagnosis.getSpec().apiOnly())
+                input.found() == null || Boolean.TRUE.equals(diagnosis.getSpec().apiOnly())
                         ? List.of()
-                        : inquiry.nodes(
+                        : planner.nodes(
                                 Optional.ofNullable(diagnosis.getSpec().nodes()).map(this::chosen),
                                 dataplanes.all(),
                                 sample(diagnosis));
         if (nodes.isEmpty()) {
-            return write(diagnosis, CheckRunner.of(diagnosis, scene, Map.of(), Set.of()));
+            return write(diagnosis, CheckRunner.of(diagnosis, input, Map.of(), Set.of()));
         }
         long generation = diagnosis.getMetadata().getGeneration();
         diagnosis.setStatus(DiagnosisStatus.pending(
@@ -136,16 +138,16 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                 nodes));
         String dns = dnsServer().orElse(null);
         for (String node : nodes) {
-            NodeInspection order = new NodeInspection();
-            order.setMetadata(new ObjectMetaBuilder()
+            NodeInspection inspection = new NodeInspection();
+            inspection.setMetadata(new ObjectMetaBuilder()
                     .withName(
                             Names.withHash("inspection", diagnosis.getMetadata().getUid() + node))
                     .addToLabels(Names.DIAGNOSIS, diagnosis.getMetadata().getUid())
                     .addToLabels(Names.NODE, Names.labelValue(node))
                     .build());
-            order.setSpec(inquiry.questions(node, dns, config.clusterDomain()));
-            if (exists(node) && client.resource(order).get() == null) {
-                client.resource(order).create();
+            inspection.setSpec(planner.inspectionSpec(node, dns, config.clusterDomain()));
+            if (exists(node) && client.resource(inspection).get() == null) {
+                client.resource(inspection).create();
             }
         }
         client.resource(diagnosis).updateStatus();
@@ -201,19 +203,19 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     }
 
     private Optional<Duration> collect(ServiceDiagnosis diagnosis) {
-        var orders = client.resources(NodeInspection.class)
+        var inspections = client.resources(NodeInspection.class)
                 .withLabel(Names.DIAGNOSIS, diagnosis.getMetadata().getUid());
-        Map<String, NodeInspectionStatus> given = orders.list().getItems().stream()
-                .collect(Collectors.toMap(order -> order.getSpec().node(), NodeInspection::getStatus));
+        Map<String, NodeInspectionStatus> given = inspections.list().getItems().stream()
+                .collect(Collectors.toMap(inspection -> inspection.getSpec().node(), NodeInspection::getStatus));
         Duration waited = Duration.between(
                 Instant.parse(diagnosis.getStatus().conditions().getFirst().lastTransitionTime()), clock.instant());
         if (given.values().stream()
                 .anyMatch(answers -> answers.phase() != Phase.Completed
-                        && waited.compareTo(answers.phase() == Phase.Pending ? CLAIM : ANSWER) < 0)) {
+                        && waited.compareTo(answers.phase() == Phase.Pending ? PICKUP_TIMEOUT : ANSWER_TIMEOUT) < 0)) {
             return Optional.of(POLL);
         }
         SortedMap<String, NodeInspectionStatus> answered = new TreeMap<>();
-        Map<String, String> unheard = new TreeMap<>();
+        Map<String, String> unanswered = new TreeMap<>();
         for (String node : diagnosis.getStatus().nodes()) {
             NodeInspectionStatus answers = given.getOrDefault(
                     node,
@@ -222,13 +224,13 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
             if (answers.phase() == Phase.Completed && answers.failure() == null) {
                 answered.put(node, answers);
             } else {
-                unheard.put(
+                unanswered.put(
                         node,
                         requireNonNullElse(
                                 answers.failure(),
                                 answers.phase() == Phase.Pending
                                         ? "no agent responded within %s: check that a flushpoint-agent pod is Ready on this node"
-                                                .formatted(Durations.format(CLAIM))
+                                                .formatted(Durations.format(PICKUP_TIMEOUT))
                                         : "its agent did not finish in time"));
             }
         }
@@ -238,8 +240,8 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                 ? Set.of()
                 : InspectionPlanner.dispensable(chosen(choice), answered.keySet(), given.keySet());
         Optional<Duration> next =
-                write(diagnosis, CheckRunner.of(diagnosis, scene(diagnosis, answered), unheard, dispensable));
-        orders.delete();
+                write(diagnosis, CheckRunner.of(diagnosis, input(diagnosis, answered), unanswered, dispensable));
+        inspections.delete();
         return next;
     }
 

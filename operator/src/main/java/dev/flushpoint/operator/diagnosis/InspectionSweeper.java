@@ -17,7 +17,7 @@ import java.time.Instant;
 /** Deletes the inspections of a diagnosis that went before it had read them. */
 @ControllerConfiguration(name = "inspection")
 public final class InspectionSweeper implements Reconciler<NodeInspection> {
-    private static final Duration LIFE = Duration.ofMinutes(5);
+    private static final Duration TTL = Duration.ofMinutes(5);
 
     private final KubernetesClient client;
     private final Clock clock;
@@ -28,17 +28,17 @@ public final class InspectionSweeper implements Reconciler<NodeInspection> {
     }
 
     @Override
-    public UpdateControl<NodeInspection> reconcile(NodeInspection order, Context<NodeInspection> context) {
+    public UpdateControl<NodeInspection> reconcile(NodeInspection inspection, Context<NodeInspection> context) {
         return context.isPrimaryResourceDeleted()
                 ? UpdateControl.noUpdate()
                 : Reconciles.run(
                         client,
-                        order,
+                        inspection,
                         () -> TtlCleanup.at(
                                 client,
-                                order,
-                                Instant.parse(order.getMetadata().getCreationTimestamp())
-                                        .plus(LIFE),
+                                inspection,
+                                Instant.parse(inspection.getMetadata().getCreationTimestamp())
+                                        .plus(TTL),
                                 clock.instant()),
                         (stored, error) -> Reconciles.writeStatus(
                                 client, stored, NodeInspectionStatus.in(Phase.Completed, error.message())));

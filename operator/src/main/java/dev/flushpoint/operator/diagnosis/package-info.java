@@ -1,4 +1,4 @@
-/** Runs ServiceDiagnoses: reads the API, asks the nodes, and walks the checks. */
+/** Reconciles ServiceDiagnoses: reads the API, creates NodeInspections, and runs the checks on the results. */
 @NullMarked
 package dev.flushpoint.operator.diagnosis;
 

@@ -54,30 +54,30 @@ record ClusterFaultState(Optional<ConditionUpdate> injected) {
 
     /** Whether there is nothing for the observers to wait for. */
     boolean calledOff() {
-        return injected.filter(claim -> claim.status() == Condition.Status.False
-                        || claim.reason().equals(Reason.OperatorFailed.name()))
+        return injected.filter(condition -> condition.status() == Condition.Status.False
+                        || condition.reason().equals(Reason.OperatorFailed.name()))
                 .isPresent();
     }
 
     /** The runs as the experiment tells them. */
     Progress retell(Progress progress, boolean stopped, Instant now) {
-        return injected.map(claim -> new Progress(
+        return injected.map(condition -> new Progress(
                         progress.selected(),
                         progress.ordered(),
                         progress.runs().stream()
-                                .map(run -> retell(run, claim, stopped, now))
+                                .map(run -> retell(run, condition, stopped, now))
                                 .toList(),
                         progress.queued()))
                 .orElse(progress);
     }
 
-    private NodeRun retell(NodeRun run, ConditionUpdate claim, boolean stopped, Instant now) {
-        NodeRunStatus status = run.getStatus().with(claim, now);
+    private NodeRun retell(NodeRun run, ConditionUpdate condition, boolean stopped, Instant now) {
+        NodeRunStatus status = run.getStatus().with(condition, now);
         Termination ending = status.ending();
-        boolean refused = claim.status() == Condition.Status.False;
+        boolean refused = condition.status() == Condition.Status.False;
         if (calledOff() && !stopped && ending != null && ending.reason().equals(Reason.AbortRequested.name())) {
             status = status.with(new Termination(
-                    refused ? Termination.Kind.Refused : Termination.Kind.Error, claim.reason(), claim.message()));
+                    refused ? Termination.Kind.Refused : Termination.Kind.Error, condition.reason(), condition.message()));
         }
         if (!refused && status.settled()) {
             status = status.with(

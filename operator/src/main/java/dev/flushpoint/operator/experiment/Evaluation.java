@@ -10,4 +10,4 @@ import java.util.List;
  * @param claims Recovered and ObjectiveMet
  * @param severity orders nodes with the same verdict; the higher, the worse
  */
-public record Evaluation(Verdict verdict, String summary, List<ConditionUpdate> claims, long severity) {}
+public record Evaluation(Verdict verdict, String summary, List<ConditionUpdate> conditions, long severity) {}

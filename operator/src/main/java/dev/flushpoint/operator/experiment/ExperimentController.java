@@ -57,24 +57,24 @@ public final class ExperimentController {
     private final DirectApiClient direct;
     private final KubernetesClient client;
     private final OperatorConfig config;
-    private final FaultQueue slots;
-    private final ExperimentEvents announcer;
+    private final FaultQueue queue;
+    private final ExperimentEvents events;
     private final Clock clock;
 
     ExperimentController(
-            DirectApiClient direct, OperatorConfig config, FaultQueue slots, ExperimentEvents announcer, Clock clock) {
+            DirectApiClient direct, OperatorConfig config, FaultQueue queue, ExperimentEvents events, Clock clock) {
         this.direct = direct;
         this.client = direct.client();
         this.config = config;
-        this.slots = slots;
-        this.announcer = announcer;
+        this.queue = queue;
+        this.events = events;
         this.clock = clock;
     }
 
     <S extends ExperimentSpec, N, E extends Experiment<S, N>> UpdateControl<E> reconcile(
             E experiment, ExperimentKind<S, N> kind, Context<E> context) {
         if (context.isPrimaryResourceDeleted()) {
-            slots.leave(experiment.getMetadata().getUid());
+            queue.leave(experiment.getMetadata().getUid());
             return UpdateControl.noUpdate();
         }
         InformerEventSource<NodeRun, E> runs =
@@ -127,13 +127,13 @@ public final class ExperimentController {
             }
             Progress progress = old.selected().isEmpty() ? select() : advance(old.selected());
             ExperimentStatus<N> status = compose(
-                    kind.sharedFault().map(fault -> share(fault, progress)).orElse(progress));
+                    kind.clusterFault().map(fault -> share(fault, progress)).orElse(progress));
             write(
                     status.phase() == Phase.Completed
                             ? kind.conclude(experiment.getSpec(), status, progress.runs())
                             : status);
             if (progress.queued().isEmpty()) {
-                slots.leave(experiment.getMetadata().getUid());
+                queue.leave(experiment.getMetadata().getUid());
             }
             return Optional.of(POLL);
         }
@@ -143,7 +143,7 @@ public final class ExperimentController {
          * as an Error. Nothing here asks the kind, which may be what failed.
          */
         void fail(ConditionUpdate error) {
-            slots.leave(experiment.getMetadata().getUid());
+            queue.leave(experiment.getMetadata().getUid());
             ExperimentStatus<N> old = experiment.getStatus();
             List<NodeRun> runs = cache.list()
                     .filter(run -> run.hasOwnerReferenceFor(experiment))
@@ -204,14 +204,14 @@ public final class ExperimentController {
                             : Optional.empty())
                     .or(() -> kind.overLimit(spec, Durations.parse(config.maxFaultDuration()))
                             .map(why -> Termination.of(Termination.Kind.Refused, Reason.OverLimit, why)))
-                    .or(() -> kind.sharedFault().flatMap(fault -> fault.refusal(spec)))
+                    .or(() -> kind.clusterFault().flatMap(fault -> fault.refusal(spec)))
                     .<NodeSelection>map(NodeSelection.Refused::new)
                     .orElseGet(() -> NodeSelection.of(
                             spec.nodes(),
                             spec.witness(),
                             candidates(spec),
                             experiment.getMetadata().getUid(),
-                            kind.sharedFault().isPresent() ? _ -> true : Names::allowsFaults));
+                            kind.clusterFault().isPresent() ? _ -> true : Names::allowsFaults));
             return switch (selection) {
                 case NodeSelection.Refused(Termination ending) ->
                     new Progress(List.of(), List.of(), List.of(orders.skipped("", ending)), Optional.empty());
@@ -251,8 +251,8 @@ public final class ExperimentController {
                         .ifPresentOrElse(
                                 run -> runs.put(node, run), () -> skipped.add(orders.skipped(node, giveUp.get()))));
             } else if (!waiting.isEmpty()) {
-                QueuePolicy.Decision decision = slots.admit(
-                        waiter(waiting),
+                QueuePolicy.Decision decision = queue.admit(
+                        entry(waiting),
                         cache.list()
                                 .filter(run -> run.getMetadata().getLabels().containsKey(Names.OPEN))
                                 .toList(),
@@ -302,14 +302,14 @@ public final class ExperimentController {
                     : Optional.empty();
         }
 
-        private QueuePolicy.QueueEntry waiter(List<String> nodes) {
+        private QueuePolicy.QueueEntry entry(List<String> nodes) {
             ObjectMeta metadata = experiment.getMetadata();
             return new QueuePolicy.QueueEntry(
                     metadata.getUid(),
                     metadata.getName(),
                     metadata.getCreationTimestamp(),
-                    experiment.getSpec().onlyPlans() || kind.sharedFault().isPresent(),
-                    kind.sharedFault().isPresent(),
+                    experiment.getSpec().onlyPlans() || kind.clusterFault().isPresent(),
+                    kind.clusterFault().isPresent(),
                     experiment.getSpec().witness(),
                     nodes);
         }
@@ -354,7 +354,7 @@ public final class ExperimentController {
             if (!status.equals(old)) {
                 experiment.setStatus(status);
                 experiment = client.resource(experiment).updateStatus();
-                announcer.announce(experiment, old);
+                events.announce(experiment, old);
             }
         }
 
@@ -364,7 +364,7 @@ public final class ExperimentController {
                     .getStatus()
                     .ordered()
                     .forEach(node -> cache.get(ResourceID.fromResource(orders.draft(node)))
-                            .ifPresent(orders::letGo));
+                            .ifPresent(orders::removeFinalizer));
             if (experiment.removeFinalizer(Names.FINALIZER)) {
                 experiment = client.resource(experiment).update();
             }

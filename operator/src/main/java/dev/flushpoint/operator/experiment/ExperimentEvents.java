@@ -47,7 +47,7 @@ public final class ExperimentEvents {
 
     void announce(Experiment<?, ?> experiment, ExperimentStatus<?> old) {
         ExperimentStatus<?> status = experiment.getStatus();
-        notes(old, status).forEach(note -> events.on(experiment, note));
+        drafts(old, status).forEach(draft -> events.on(experiment, draft));
         Verdict verdict = status.verdict();
         if (verdict != null && old.verdict() == null) {
             LOG.infof("%s: %s: %s", experiment.getMetadata().getName(), verdict, status.summary());
@@ -56,19 +56,19 @@ public final class ExperimentEvents {
     }
 
     /** One for each step that is new. Conditions that only repeat another's reason add none. */
-    static List<Events.EventDraft> notes(ExperimentStatus<?> old, ExperimentStatus<?> status) {
-        Set<String> told =
+    static List<Events.EventDraft> drafts(ExperimentStatus<?> old, ExperimentStatus<?> status) {
+        Set<String> announced =
                 old.conditions().stream().map(Condition::reason).collect(Collectors.toCollection(HashSet::new));
         // Every experiment is Queued for the moment between picking its nodes and ordering them.
         if (old.selected().isEmpty()) {
-            told.add(Reason.Queued.name());
+            announced.add(Reason.Queued.name());
         } else if (!Objects.equals(old.summary(), status.summary())) {
-            told.remove(Reason.Queued.name());
+            announced.remove(Reason.Queued.name());
         }
         return status.conditions().stream()
                 .filter(condition -> !SILENT_TYPES.contains(condition.type())
                         && !SILENT_REASONS.contains(condition.reason())
-                        && told.add(condition.reason()))
+                        && announced.add(condition.reason()))
                 .map(condition -> new Events.EventDraft(
                         condition.reason(), warns(condition, status), condition.reason(), condition.message()))
                 .toList();

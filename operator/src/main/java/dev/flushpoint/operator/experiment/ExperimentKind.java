@@ -16,10 +16,10 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
     /** Why the spec asks for too long a fault, if it does. The agent checks again with what it knows of its node. */
     Optional<String> overLimit(S spec, Duration longestFault);
 
-    NodeRunSpec order(S spec, String node, ServiceRef service);
+    NodeRunSpec runSpec(S spec, String node, ServiceRef service);
 
     /** What the measurements so far show. Empty until there are some. */
-    Optional<Evaluation> judge(NodeRun run);
+    Optional<Evaluation> evaluate(NodeRun run);
 
     /** What a dry run would do, as sentences. */
     String plan(NodeRun run);
@@ -27,7 +27,7 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
     N result(NodeRun run, @Nullable Verdict verdict);
 
     /** Present if the nodes only observe. They then need no opt-in, take no place in the limit, and start together. */
-    default Optional<ClusterFault<S>> sharedFault() {
+    default Optional<ClusterFault<S>> clusterFault() {
         return Optional.empty();
     }
 

@@ -15,12 +15,12 @@ import java.util.List;
 
 /** The methods of every experiment's reconciler. A subclass names the interface itself, since the framework reads its type from there. */
 public abstract class ExperimentReconciler<S extends ExperimentSpec, N, E extends Experiment<S, N>> {
-    private final ExperimentController conductor;
+    private final ExperimentController controller;
     private final Class<E> type;
     private final ExperimentKind<S, N> kind;
 
-    protected ExperimentReconciler(ExperimentController conductor, Class<E> type, ExperimentKind<S, N> kind) {
-        this.conductor = conductor;
+    protected ExperimentReconciler(ExperimentController controller, Class<E> type, ExperimentKind<S, N> kind) {
+        this.controller = controller;
         this.type = type;
         this.kind = kind;
     }
@@ -36,6 +36,6 @@ public abstract class ExperimentReconciler<S extends ExperimentSpec, N, E extend
     }
 
     public UpdateControl<E> reconcile(E experiment, Context<E> context) {
-        return conductor.reconcile(experiment, kind, context);
+        return controller.reconcile(experiment, kind, context);
     }
 }

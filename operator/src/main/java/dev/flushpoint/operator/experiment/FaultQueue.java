@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public final class FaultQueue {
     /** A waiter that has stopped asking must not block the line. */
-    private static final Duration FORGET = Duration.ofSeconds(10);
+    private static final Duration ENTRY_EXPIRY = Duration.ofSeconds(10);
 
     /** Longer than any list of NodeRuns can be under way. */
     private static final Duration RESERVATION_KEPT = Duration.ofMinutes(2);
@@ -34,7 +34,7 @@ public final class FaultQueue {
     private final Function<@Nullable String, List<NodeRun>> listOpen;
     private final int limit;
     private final Clock clock;
-    private final Map<String, Asked> waiting = new ConcurrentHashMap<>();
+    private final Map<String, Request> waiting = new ConcurrentHashMap<>();
     private final List<Reservation> reservations = new ArrayList<>();
 
     /** Counts the reservations that have ended. */
@@ -43,7 +43,7 @@ public final class FaultQueue {
     /** The version of the run that was created last. Null at first, and after creations that failed or overlapped. */
     private @Nullable String newest;
 
-    private record Asked(QueuePolicy.QueueEntry waiter, Instant at) {}
+    private record Request(QueuePolicy.QueueEntry entry, Instant at) {}
 
     /** Stands for NodeRuns that are being created, in every decision whose list began before they were. */
     private static final class Reservation {
@@ -136,7 +136,7 @@ public final class FaultQueue {
 
     private QueuePolicy.Decision decide(QueuePolicy.QueueEntry asking, List<NodeRun> listed, long endedBeforeList) {
         Instant now = clock.instant();
-        waiting.values().removeIf(asked -> asked.at.plus(FORGET).isBefore(now));
+        waiting.values().removeIf(asked -> asked.at.plus(ENTRY_EXPIRY).isBefore(now));
         reservations.removeIf(reservation -> reservation.keepUntil.isBefore(now));
         keepWaiting(asking, List.of());
         Map<String, NodeRun> open = new HashMap<>();
@@ -147,25 +147,25 @@ public final class FaultQueue {
                         listed.stream())
                 .forEach(run -> open.put(run.getMetadata().getName(), run));
         return QueuePolicy.decide(
-                asking, waiting.values().stream().map(Asked::waiter).toList(), List.copyOf(open.values()), limit);
+                asking, waiting.values().stream().map(Request::entry).toList(), List.copyOf(open.values()), limit);
     }
 
     private void keepWaiting(QueuePolicy.QueueEntry asking, List<String> admitted) {
-        List<String> rest =
+        List<String> remaining =
                 asking.nodes().stream().filter(node -> !admitted.contains(node)).toList();
         waiting.compute(
                 asking.uid(),
-                (_, _) -> rest.isEmpty()
+                (_, _) -> remaining.isEmpty()
                         ? null
-                        : new Asked(
+                        : new Request(
                                 new QueuePolicy.QueueEntry(
                                         asking.uid(),
                                         asking.name(),
                                         asking.created(),
-                                        asking.harmless(),
-                                        asking.together(),
+                                        asking.needsNoSlot(),
+                                        asking.allAtOnce(),
                                         asking.witness(),
-                                        rest),
+                                        remaining),
                                 clock.instant()));
     }
 

@@ -25,28 +25,28 @@ import org.jspecify.annotations.Nullable;
  * @param verdict null until its run has completed
  */
 record NodeOutcome(
-        NodeRun run, @Nullable Verdict verdict, String summary, List<ConditionUpdate> claims, long severity) {
+        NodeRun run, @Nullable Verdict verdict, String summary, List<ConditionUpdate> conditions, long severity) {
     /** Finished nodes come first, since a running one has nothing to show yet. */
     static final Comparator<NodeOutcome> WORST_FIRST = Comparator.comparing(
-                    (NodeOutcome story) -> story.verdict == null)
-            .thenComparing(story -> requireNonNullElse(story.verdict, Verdict.Planned))
+                    (NodeOutcome outcome) -> outcome.verdict == null)
+            .thenComparing(outcome -> requireNonNullElse(outcome.verdict, Verdict.Planned))
             .thenComparing(Comparator.comparingLong(NodeOutcome::severity).reversed())
             .thenComparing(NodeOutcome::node);
 
     static NodeOutcome of(NodeRun run, ExperimentKind<?, ?> kind) {
         NodeRunStatus status = run.getStatus();
-        Optional<Evaluation> finding = kind.judge(run).map(found -> PassRule.apply(found, status));
-        long severity = finding.map(Evaluation::severity).orElse(0L);
-        List<ConditionUpdate> claims = new ArrayList<>();
+        Optional<Evaluation> evaluation = kind.evaluate(run).map(found -> PassRule.apply(found, status));
+        long severity = evaluation.map(Evaluation::severity).orElse(0L);
+        List<ConditionUpdate> conditions = new ArrayList<>();
         for (ConditionType type : ConditionType.values()) {
             status.condition(type)
-                    .ifPresent(own -> claims.add(new ConditionUpdate(type, own.status(), own.reason(), own.message())));
+                    .ifPresent(own -> conditions.add(new ConditionUpdate(type, own.status(), own.reason(), own.message())));
         }
         Termination ending = status.ending();
         if (status.phase() != Phase.Completed || ending == null) {
-            finding.ifPresent(found -> found.claims().stream()
-                    .filter(claim -> claim.status() == Condition.Status.False)
-                    .forEach(claims::add));
+            evaluation.ifPresent(found -> found.conditions().stream()
+                    .filter(condition -> condition.status() == Condition.Status.False)
+                    .forEach(conditions::add));
             return new NodeOutcome(
                     run,
                     null,
@@ -54,39 +54,39 @@ record NodeOutcome(
                             + status.condition(ConditionType.Reconciled)
                                     .map(error -> " " + error.message())
                                     .orElse(""),
-                    claims,
+                    conditions,
                     severity);
         }
-        Verdict verdict = verdict(ending, finding, status);
-        boolean measured = finding.filter(found -> found.verdict() == verdict).isPresent();
+        Verdict verdict = verdict(ending, evaluation, status);
+        boolean measured = evaluation.filter(found -> found.verdict() == verdict).isPresent();
         // An abort's reason is known to the run's ending, and not to its measurements.
-        boolean judged = measured && verdict != Verdict.Aborted;
-        finding.ifPresent(found -> found.claims().stream()
-                .filter(claim -> judged || claim.type() != ConditionType.ObjectiveMet)
-                .forEach(claims::add));
-        if (finding.isPresent() && !judged) {
-            claims.add(new ConditionUpdate(
+        boolean evaluated = measured && verdict != Verdict.Aborted;
+        evaluation.ifPresent(found -> found.conditions().stream()
+                .filter(condition -> evaluated || condition.type() != ConditionType.ObjectiveMet)
+                .forEach(conditions::add));
+        if (evaluation.isPresent() && !evaluated) {
+            conditions.add(new ConditionUpdate(
                     ConditionType.ObjectiveMet, Condition.Status.Unknown, ending.reason(), ending.message()));
         }
-        String told = switch (ending.kind()) {
+        String text = switch (ending.kind()) {
             case Planned -> kind.plan(run);
-            case Measured -> finding.map(Evaluation::summary).orElse("The agent reported no measurement.");
+            case Measured -> evaluation.map(Evaluation::summary).orElse("The agent reported no measurement.");
             case Refused, Aborted, Error ->
-                measured ? finding.orElseThrow().summary() + " " + ending.message() : ending.message();
+                measured ? evaluation.orElseThrow().summary() + " " + ending.message() : ending.message();
         };
-        return new NodeOutcome(run, verdict, told + cleanliness(status, verdict), claims, severity);
+        return new NodeOutcome(run, verdict, text + cleanliness(status, verdict), conditions, severity);
     }
 
-    private static Verdict verdict(Termination ending, Optional<Evaluation> finding, NodeRunStatus status) {
+    private static Verdict verdict(Termination ending, Optional<Evaluation> evaluation, NodeRunStatus status) {
         Verdict own = switch (ending.kind()) {
-            case Measured -> finding.map(Evaluation::verdict).orElse(Verdict.Error);
+            case Measured -> evaluation.map(Evaluation::verdict).orElse(Verdict.Error);
             case Planned -> Verdict.Planned;
             case Refused -> Verdict.Refused;
             case Aborted -> Verdict.Aborted;
             case Error -> Verdict.Error;
         };
         Verdict worst =
-                Collections.min(List.of(own, finding.map(Evaluation::verdict).orElse(own)));
+                Collections.min(List.of(own, evaluation.map(Evaluation::verdict).orElse(own)));
         // The agent ends a run early when a real incident disturbs it. Nobody has asked for that, so it is no abort.
         boolean disturbed = worst == Verdict.Aborted && ending.reason().equals(Reason.Disturbed.name());
         return !status.settled() ? Verdict.Error : disturbed ? Verdict.Inconclusive : worst;
@@ -128,19 +128,19 @@ record NodeOutcome(
     }
 
     /** Whether this node's silence keeps a condition from being true. One that was never touched has nothing to recover from. */
-    boolean owes(ConditionType type) {
-        boolean untouched = claim(ConditionType.Injected)
+    boolean failedToReport(ConditionType type) {
+        boolean untouched = condition(ConditionType.Injected)
                 .filter(injected -> injected.status() == Condition.Status.False)
                 .isPresent();
-        return claim(type).isEmpty() && (type == ConditionType.ObjectiveMet || !untouched);
+        return condition(type).isEmpty() && (type == ConditionType.ObjectiveMet || !untouched);
     }
 
-    ConditionUpdate silence(ConditionType type) {
+    ConditionUpdate unreported(ConditionType type) {
         Termination ending = requireNonNull(run.getStatus().ending());
         return new ConditionUpdate(type, Condition.Status.Unknown, ending.reason(), ending.message());
     }
 
-    Optional<ConditionUpdate> claim(ConditionType type) {
-        return claims.stream().filter(claim -> claim.type() == type).findFirst();
+    Optional<ConditionUpdate> condition(ConditionType type) {
+        return conditions.stream().filter(condition -> condition.type() == type).findFirst();
     }
 }

@@ -57,7 +57,7 @@ final class NodeRunClient<S extends ExperimentSpec> {
                 .withFinalizers(Names.FINALIZER)
                 .withOwnerReferences(Owners.of(experiment))
                 .build());
-        run.setSpec(kind.order(experiment.getSpec(), node, service));
+        run.setSpec(kind.runSpec(experiment.getSpec(), node, service));
         return run;
     }
 
@@ -81,7 +81,7 @@ final class NodeRunClient<S extends ExperimentSpec> {
     }
 
     /** Lets a run that no longer holds its node be deleted, once its result has been read. */
-    void letGo(NodeRun cached) {
+    void removeFinalizer(NodeRun cached) {
         if (cached.hasFinalizer(Names.FINALIZER)
                 && !cached.getMetadata().getLabels().containsKey(Names.OPEN)) {
             NodeRun run = client.getKubernetesSerialization().clone(cached);

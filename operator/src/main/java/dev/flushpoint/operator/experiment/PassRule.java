@@ -18,26 +18,26 @@ final class PassRule {
     private PassRule() {}
 
     /** Turns a Passed that lacks the evidence into Inconclusive, and says what is missing. */
-    static Evaluation apply(Evaluation finding, NodeRunStatus status) {
+    static Evaluation apply(Evaluation evaluation, NodeRunStatus status) {
         Optional<String> missing =
-                finding.verdict() == Verdict.Passed ? missingEvidence(finding, status) : Optional.empty();
+                evaluation.verdict() == Verdict.Passed ? missingEvidence(evaluation, status) : Optional.empty();
         return missing.map(why -> new Evaluation(
                         Verdict.Inconclusive,
-                        "This is no pass, because %s. %s".formatted(why, finding.summary()),
-                        finding.claims().stream()
-                                .map(claim -> claim.type() != ConditionType.ObjectiveMet
-                                        ? claim
+                        "This is no pass, because %s. %s".formatted(why, evaluation.summary()),
+                        evaluation.conditions().stream()
+                                .map(condition -> condition.type() != ConditionType.ObjectiveMet
+                                        ? condition
                                         : new VerdictReason(
                                                         Verdict.Inconclusive,
                                                         Reason.Disturbed,
                                                         "This is no pass, because %s.".formatted(why))
-                                                .claim())
+                                                .condition())
                                 .toList(),
-                        finding.severity()))
-                .orElse(finding);
+                        evaluation.severity()))
+                .orElse(evaluation);
     }
 
-    private static Optional<String> missingEvidence(Evaluation finding, NodeRunStatus status) {
+    private static Optional<String> missingEvidence(Evaluation evaluation, NodeRunStatus status) {
         if (!Condition.holds(status.conditions(), ConditionType.Injected)) {
             return Optional.of("the fault is not known to have been injected");
         }
@@ -52,9 +52,9 @@ final class PassRule {
                     .formatted(trial.probedPercent(), Durations.about(trial.longestGapMillis())));
         }
         boolean recovered = status.coverage().stream().allMatch(ProbeCoverage::trafficReturned)
-                && finding.claims().stream()
-                        .anyMatch(claim ->
-                                claim.type() == ConditionType.Recovered && claim.status() == Condition.Status.True);
+                && evaluation.conditions().stream()
+                        .anyMatch(condition ->
+                                condition.type() == ConditionType.Recovered && condition.status() == Condition.Status.True);
         return recovered ? Optional.empty() : Optional.of("traffic was not seen to work after the fault");
     }
 }

@@ -27,13 +27,13 @@ final class QueuePolicy {
             String uid,
             String name,
             String created,
-            boolean harmless,
-            boolean together,
+            boolean needsNoSlot,
+            boolean allAtOnce,
             @Nullable String witness,
             List<String> nodes) {
         /** The nodes whose agents a run on this one keeps busy. */
         List<String> occupies(String node) {
-            return harmless || witness == null ? List.of(node) : List.of(node, witness);
+            return needsNoSlot || witness == null ? List.of(node) : List.of(node, witness);
         }
     }
 
@@ -61,17 +61,17 @@ final class QueuePolicy {
                 .toList();
 
         List<String> admitted = new ArrayList<>();
-        for (QueueEntry waiter : line) {
+        for (QueueEntry entry : line) {
             admitted.clear();
-            if (waiter.together() && !Collections.disjoint(busy, waiter.nodes())) {
+            if (entry.allAtOnce() && !Collections.disjoint(busy, entry.nodes())) {
                 // Its free nodes are kept for it, or later experiments could starve it.
-                busy.addAll(waiter.nodes());
+                busy.addAll(entry.nodes());
             }
-            for (String node : waiter.nodes()) {
-                if ((waiter.harmless() || free > 0) && Collections.disjoint(busy, waiter.occupies(node))) {
-                    busy.addAll(waiter.occupies(node));
+            for (String node : entry.nodes()) {
+                if ((entry.needsNoSlot() || free > 0) && Collections.disjoint(busy, entry.occupies(node))) {
+                    busy.addAll(entry.occupies(node));
                     admitted.add(node);
-                    free -= waiter.harmless() ? 0 : 1;
+                    free -= entry.needsNoSlot() ? 0 : 1;
                 }
             }
         }

@@ -37,42 +37,42 @@ final class StatusAggregator {
             ConditionType.Restored);
 
     private final Progress progress;
-    private final List<NodeOutcome> stories;
+    private final List<NodeOutcome> outcomes;
     private final boolean complete;
 
     private StatusAggregator(Progress progress, ExperimentKind<?, ?> kind) {
         this.progress = progress;
-        stories = progress.runs().stream()
+        outcomes = progress.runs().stream()
                 .map(run -> NodeOutcome.of(run, kind))
                 .sorted(NodeOutcome.WORST_FIRST)
                 .toList();
-        complete = progress.queued().isEmpty() && stories.stream().allMatch(story -> story.verdict() != null);
+        complete = progress.queued().isEmpty() && outcomes.stream().allMatch(outcome -> outcome.verdict() != null);
     }
 
     static <N> ExperimentStatus<N> compose(
             Experiment<?, N> experiment, ExperimentKind<?, N> kind, Progress progress, Instant now) {
-        StatusAggregator composer = new StatusAggregator(progress, kind);
+        StatusAggregator aggregator = new StatusAggregator(progress, kind);
         long generation = experiment.getMetadata().getGeneration();
-        Verdict verdict = composer.complete ? composer.stories.getFirst().verdict() : null;
-        String summary = composer.summary();
+        Verdict verdict = aggregator.complete ? aggregator.outcomes.getFirst().verdict() : null;
+        String summary = aggregator.summary();
         List<Condition> conditions = Stream.concat(
-                        STEPS.stream().flatMap(type -> composer.step(type).stream()),
+                        STEPS.stream().flatMap(type -> aggregator.step(type).stream()),
                         outcome(
                                 verdict,
                                 verdict != null
                                         ? verdict.name()
-                                        : (composer.stories.isEmpty() ? Reason.Queued : Reason.InProgress).name(),
+                                        : (aggregator.outcomes.isEmpty() ? Reason.Queued : Reason.InProgress).name(),
                                 summary))
-                .map(claim -> claim.after(experiment.getStatus().conditions(), generation, now))
+                .map(condition -> condition.after(experiment.getStatus().conditions(), generation, now))
                 .toList();
-        List<N> nodes = composer.stories.stream()
-                .filter(story -> progress.ordered().contains(story.node()))
+        List<N> nodes = aggregator.outcomes.stream()
+                .filter(outcome -> progress.ordered().contains(outcome.node()))
                 .limit(NODES_SHOWN)
-                .map(story -> kind.result(story.run(), story.verdict()))
+                .map(outcome -> kind.result(outcome.run(), outcome.verdict()))
                 .toList();
         return new ExperimentStatus<>(
                 generation,
-                composer.phase(),
+                aggregator.phase(),
                 verdict,
                 summary,
                 conditions,
@@ -87,19 +87,7 @@ final class StatusAggregator {
                 .map(old -> new Condition(
                         old.type(), old.status(), old.reason(), old.message(), generation, old.lastTransitionTime()))
                 .toList();
-        return new ExperimentStatus<>(
-                generation,
-                status.phase(),
-                status.verdict(),
-                status.summary(),
-                conditions,
-                status.selected(),
-                status.ordered(),
-                status.nodes(),
-                status.failedRequests(),
-                status.timeline(),
-                status.recommendedPreStopSeconds(),
-                status.recommendedPatch());
+        return status.withResult(generation, status.phase(), status.verdict(), status.summary(), conditions);
     }
 
     /**
@@ -111,7 +99,7 @@ final class StatusAggregator {
             Experiment<?, N> experiment, ConditionUpdate error, Optional<List<NodeRun>> endWith, Instant now) {
         ExperimentStatus<N> old = experiment.getStatus();
         long generation = experiment.getMetadata().getGeneration();
-        List<ConditionUpdate> claims = new ArrayList<>(List.of(error));
+        List<ConditionUpdate> updates = new ArrayList<>(List.of(error));
         Verdict verdict = old.verdict();
         String summary = old.summary();
         if (verdict == null && endWith.isPresent()) {
@@ -124,35 +112,24 @@ final class StatusAggregator {
                     : runs.isEmpty() ? "Nothing was touched." : "The nodes are clean.";
             verdict = Verdict.Error;
             summary = error.message() + " " + nodes;
-            claims.add(
+            updates.add(
                     new ConditionUpdate(ConditionType.Restored, clean ? Status.True : Status.Unknown, reason, nodes));
-            claims.addAll(outcome(verdict, verdict.name(), summary).toList());
+            updates.addAll(outcome(verdict, verdict.name(), summary).toList());
         } else if (verdict == null) {
             summary = error.message() + " It keeps trying.";
-            claims.addAll(outcome(null, error.reason(), summary).toList());
+            updates.addAll(outcome(null, error.reason(), summary).toList());
         }
         List<Condition> conditions = old.conditions();
-        for (ConditionUpdate claim : claims) {
-            conditions = Condition.with(conditions, claim, generation, now);
+        for (ConditionUpdate condition : updates) {
+            conditions = Condition.with(conditions, condition, generation, now);
         }
-        return new ExperimentStatus<>(
-                generation,
-                verdict != null ? Phase.Completed : requireNonNullElse(old.phase(), Phase.Pending),
-                verdict,
-                summary,
-                conditions,
-                old.selected(),
-                old.ordered(),
-                old.nodes(),
-                old.failedRequests(),
-                old.timeline(),
-                old.recommendedPreStopSeconds(),
-                old.recommendedPatch());
+        Phase phase = verdict != null ? Phase.Completed : requireNonNullElse(old.phase(), Phase.Pending);
+return old.withResult(generation, phase, verdict, summary, conditions);
     }
 
     private Phase phase() {
         Set<Phase> phases =
-                stories.stream().map(story -> story.run().getStatus().phase()).collect(Collectors.toSet());
+                outcomes.stream().map(outcome -> outcome.run().getStatus().phase()).collect(Collectors.toSet());
         if (complete) {
             return Phase.Completed;
         }
@@ -163,10 +140,10 @@ final class StatusAggregator {
     }
 
     private String summary() {
-        long done = stories.stream().filter(story -> story.verdict() != null).count();
+        long done = outcomes.stream().filter(outcome -> outcome.verdict() != null).count();
         if (!complete) {
-            String now = stories.stream()
-                    .filter(story -> story.verdict() == null)
+            String now = outcomes.stream()
+                    .filter(outcome -> outcome.verdict() == null)
                     .findFirst()
                     .map(NodeOutcome::summary)
                     .orElseGet(() -> "Queued. " + progress.queued().orElseThrow());
@@ -175,13 +152,13 @@ final class StatusAggregator {
                             .formatted(done, progress.selected().size(), now)
                     : now;
         }
-        NodeOutcome worst = stories.getFirst();
-        if (stories.size() == 1) {
+        NodeOutcome worst = outcomes.getFirst();
+        if (outcomes.size() == 1) {
             return worst.summary();
         }
-        Map<Verdict, Long> counts = stories.stream()
+        Map<Verdict, Long> counts = outcomes.stream()
                 .collect(Collectors.groupingBy(
-                        story -> requireNonNull(story.verdict()), TreeMap::new, Collectors.counting()));
+                        outcome -> requireNonNull(outcome.verdict()), TreeMap::new, Collectors.counting()));
         return "%d nodes: %s. The worst is %s. %s"
                 .formatted(
                         done,
@@ -195,37 +172,36 @@ final class StatusAggregator {
     /** The worst node decides, except that one injection anywhere makes Injected true. */
     private Optional<ConditionUpdate> step(ConditionType type) {
         Comparator<NodeOutcome> worstFirst =
-                Comparator.comparing(story -> story.claim(type).orElseThrow().status());
-        Optional<ConditionUpdate> chosen = stories.stream()
-                .filter(story -> story.claim(type).isPresent())
+                Comparator.comparing(outcome -> outcome.condition(type).orElseThrow().status());
+        Optional<ConditionUpdate> chosen = outcomes.stream()
+                .filter(outcome -> outcome.condition(type).isPresent())
                 .min(type == ConditionType.Injected ? worstFirst.reversed() : worstFirst)
-                .map(story -> naming(story, story.claim(type).orElseThrow()));
+                .map(outcome -> prefixedWithNode(outcome, outcome.condition(type).orElseThrow()));
         if (type == ConditionType.Accepted && chosen.isEmpty()) {
             return Optional.of(new ConditionUpdate(
-                    type, Status.Unknown, stories.isEmpty() ? Reason.Queued : Reason.WaitingForAgent, summary()));
+                    type, Status.Unknown, outcomes.isEmpty() ? Reason.Queued : Reason.WaitingForAgent, summary()));
         }
         if (type.compareTo(ConditionType.Injected) > 0
-                && chosen.filter(claim -> claim.status() == Status.True).isPresent()) {
+                && chosen.filter(condition -> condition.status() == Status.True).isPresent()) {
             if (!complete) {
                 return Optional.of(new ConditionUpdate(
                         type, Status.Unknown, Reason.InProgress, "More nodes or trials are to come."));
             }
-            return stories.stream()
-                    .filter(story -> story.owes(type))
+            return outcomes.stream()
+                    .filter(outcome -> outcome.failedToReport(type))
                     .findFirst()
-                    .map(story -> naming(story, story.silence(type)))
+                    .map(outcome -> prefixedWithNode(outcome, outcome.unreported(type)))
                     .or(() -> chosen);
         }
         return chosen;
     }
 
-    private ConditionUpdate naming(NodeOutcome story, ConditionUpdate claim) {
-        return stories.stream().allMatch(each -> each.claim(claim.type()).equals(Optional.of(claim)))
-                        || stories.size() == 1
-                        || claim.message().contains(story.node())
-                ? claim
+    private ConditionUpdate prefixedWithNode(NodeOutcome outcome, ConditionUpdate condition) {
+        return outcomes.stream().allMatch(each -> each.condition(condition.type()).equals(Optional.of(condition)))
+                        || outcomes.size() == 1
+                ? condition
                 : new ConditionUpdate(
-                        claim.type(), claim.status(), claim.reason(), story.node() + ": " + claim.message());
+                        condition.type(), condition.status(), condition.reason(), outcome.node() + ": " + condition.message());
     }
 
     /** Complete for kubectl wait; Ready and Stalled for kstatus. */

@@ -33,7 +33,7 @@ public record VerdictReason(Verdict verdict, Reason reason, String sentence) {
                                 .orElse(0));
     }
 
-    public ConditionUpdate claim() {
+    public ConditionUpdate condition() {
         return new ConditionUpdate(ConditionType.ObjectiveMet, verdict.objectiveMet(), reason, sentence);
     }
 }

@@ -1,4 +1,4 @@
-/** The one reconciler that serves every kind of experiment. */
+/** Plans and reconciles experiments of every kind. The kinds plug in through ExperimentKind. */
 @NullMarked
 package dev.flushpoint.operator.experiment;
 

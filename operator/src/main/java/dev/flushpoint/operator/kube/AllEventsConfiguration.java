@@ -11,7 +11,7 @@ import java.time.Duration;
  */
 public final class AllEventsConfiguration<P extends HasMetadata> extends QuarkusControllerConfiguration<P> {
     /** Brings an object back after its retries have run out, as they do in an API outage. */
-    private static final Duration LOOK_AGAIN = Duration.ofSeconds(30);
+    private static final Duration MAX_INTERVAL = Duration.ofSeconds(30);
 
     public AllEventsConfiguration(QuarkusControllerConfiguration<P> own, QuarkusConfigurationService service) {
         super(
@@ -21,7 +21,7 @@ public final class AllEventsConfiguration<P extends HasMetadata> extends Quarkus
                 own.getAssociatedReconcilerClassName(),
                 own.getRetry(),
                 own.getRateLimiter(),
-                LOOK_AGAIN,
+                MAX_INTERVAL,
                 own.getFinalizerName(),
                 own.fieldManager(),
                 own.getWorkflow(),

@@ -30,7 +30,7 @@ public final class Events {
     /** What an Event says. {@code key} tells it from the object's other Events. */
     public record EventDraft(String key, boolean warning, String reason, String message) {}
 
-    public void on(HasMetadata object, EventDraft note) {
+    public void on(HasMetadata object, EventDraft draft) {
         write(
                 new ObjectReferenceBuilder()
                         .withApiVersion(object.getApiVersion())
@@ -38,11 +38,11 @@ public final class Events {
                         .withName(object.getMetadata().getName())
                         .withUid(object.getMetadata().getUid())
                         .build(),
-                note);
+                draft);
     }
 
     /** kubelet gives a Node's name as its UID, and that is what kubectl describe looks for. */
-    public void onNode(String node, EventDraft note) {
+    public void onNode(String node, EventDraft draft) {
         write(
                 new ObjectReferenceBuilder()
                         .withApiVersion("v1")
@@ -50,20 +50,20 @@ public final class Events {
                         .withName(node)
                         .withUid(node)
                         .build(),
-                note);
+                draft);
     }
 
-    private void write(ObjectReference about, EventDraft note) {
+    private void write(ObjectReference about, EventDraft draft) {
         String now = clock.instant().truncatedTo(ChronoUnit.SECONDS).toString();
         Event event = new EventBuilder()
                 .withNewMetadata()
                 .withNamespace("default")
-                .withName(Names.withHash(about.getName(), about.getUid() + note.key()))
+                .withName(Names.withHash(about.getName(), about.getUid() + draft.key()))
                 .endMetadata()
                 .withInvolvedObject(about)
-                .withType(note.warning() ? "Warning" : "Normal")
-                .withReason(note.reason())
-                .withMessage(Text.printable(note.message()))
+                .withType(draft.warning() ? "Warning" : "Normal")
+                .withReason(draft.reason())
+                .withMessage(Text.printable(draft.message()))
                 .withNewSource("flushpoint", null)
                 .withFirstTimestamp(now)
                 .withLastTimestamp(now)
@@ -73,7 +73,7 @@ public final class Events {
             client.resource(event).create();
         } catch (KubernetesClientException e) {
             if (!Reconciles.isConflict(e)) {
-                LOG.warnf("%s: could not write the Event %s: %s", about.getName(), note.reason(), e.getMessage());
+                LOG.warnf("%s: could not write the Event %s: %s", about.getName(), draft.reason(), e.getMessage());
             }
         }
     }

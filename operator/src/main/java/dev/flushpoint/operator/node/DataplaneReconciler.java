@@ -42,7 +42,7 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     private final DataplaneCache known;
 
     /** By node, the keys of the Events that this leader has written. */
-    private final Map<String, Set<String>> told = new ConcurrentHashMap<>();
+    private final Map<String, Set<String>> announced = new ConcurrentHashMap<>();
 
     DataplaneReconciler(
             KubernetesClient client, OperatorConfig config, Events events, Clock clock, DataplaneCache known) {
@@ -70,7 +70,7 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     public UpdateControl<NodeDataplane> reconcile(NodeDataplane dataplane, Context<NodeDataplane> context) {
         String node = dataplane.getMetadata().getName();
         if (context.isPrimaryResourceDeleted()) {
-            told.remove(node);
+            announced.remove(node);
             known.remove(node);
             return UpdateControl.noUpdate();
         }
@@ -80,7 +80,7 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
                 dataplane,
                 () -> {
                     announce(node, dataplane.getStatus());
-                    return vouch(dataplane, context.getSecondaryResources(Pod.class));
+                    return markUnknownIfAgentIsAway(dataplane, context.getSecondaryResources(Pod.class));
                 },
                 (stored, error) -> Reconciles.writeStatus(
                         client,
@@ -89,13 +89,13 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     }
 
     private void announce(String node, DataplaneStatus status) {
-        List<Events.EventDraft> notes = IncidentEvents.of(status, clock.instant());
-        Set<String> before = told.getOrDefault(node, Set.of());
-        notes.stream().filter(note -> !before.contains(note.key())).forEach(note -> events.onNode(node, note));
-        told.put(node, notes.stream().map(Events.EventDraft::key).collect(Collectors.toSet()));
+        List<Events.EventDraft> drafts = IncidentEvents.of(status, clock.instant());
+        Set<String> before = announced.getOrDefault(node, Set.of());
+        drafts.stream().filter(draft -> !before.contains(draft.key())).forEach(draft -> events.onNode(node, draft));
+        announced.put(node, drafts.stream().map(Events.EventDraft::key).collect(Collectors.toSet()));
     }
 
-    private Optional<Duration> vouch(NodeDataplane dataplane, Set<Pod> agents) {
+    private Optional<Duration> markUnknownIfAgentIsAway(NodeDataplane dataplane, Set<Pod> agents) {
         DataplaneStatus status = dataplane.getStatus();
         String name = status.agentPod();
         if (name == null

@@ -16,16 +16,16 @@ import java.util.function.Predicate;
 /** The Events that a NodeDataplane's status calls for. An experiment has Events of its own. */
 final class IncidentEvents {
     /** Shorter than an Event's life, so that a new leader does not announce again what has expired. */
-    private static final Duration NEWS = Duration.ofMinutes(30);
+    private static final Duration MAX_AGE = Duration.ofMinutes(30);
 
     private IncidentEvents() {}
 
     static List<Events.EventDraft> of(DataplaneStatus status, Instant now) {
-        Predicate<String> recent = time -> Instant.parse(time).plus(NEWS).isAfter(now);
-        List<Events.EventDraft> notes = new ArrayList<>();
+        Predicate<String> recent = time -> Instant.parse(time).plus(MAX_AGE).isAfter(now);
+        List<Events.EventDraft> drafts = new ArrayList<>();
         for (Incident incident : status.incidents().reversed()) {
             if (incident.experiment() == null && recent.test(incident.startedAt())) {
-                notes.add(new Events.EventDraft(
+                drafts.add(new Events.EventDraft(
                         incident.startedAt(), true, incident.cause().name(), incident.describe()));
             }
             if (incident.experiment() == null
@@ -33,7 +33,7 @@ final class IncidentEvents {
                     && incident.endedBy() != null
                     && incident.endedBy() != Incident.EndedBy.Superseded
                     && recent.test(incident.endedAt())) {
-                notes.add(new Events.EventDraft(
+                drafts.add(new Events.EventDraft(
                         incident.startedAt() + " ended",
                         false,
                         Reason.InSync.name(),
@@ -50,11 +50,11 @@ final class IncidentEvents {
                 .filter(condition -> condition.status() == Condition.Status.False
                         && !condition.type().equals(ConditionType.RulesInSync.name())
                         && recent.test(condition.lastTransitionTime()))
-                .forEach(condition -> notes.add(new Events.EventDraft(
+                .forEach(condition -> drafts.add(new Events.EventDraft(
                         condition.type() + condition.lastTransitionTime(),
                         true,
                         condition.reason(),
                         condition.message())));
-        return notes;
+        return drafts;
     }
 }

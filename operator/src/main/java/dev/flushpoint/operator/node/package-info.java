@@ -1,4 +1,4 @@
-/** Looks after NodeDataplanes, which their agents write. */
+/** Reconciles NodeDataplanes, whose status the agents write. */
 @NullMarked
 package dev.flushpoint.operator.node;
 

@@ -17,7 +17,7 @@ import java.util.function.BooleanSupplier;
 /** Ends a NodeRun whose agent does not. It is a pure function of its arguments. */
 final class AgentWatchdog {
     /** How long an agent has to claim a run. */
-    static final Duration CLAIM = Duration.ofSeconds(20);
+    static final Duration PICKUP_TIMEOUT = Duration.ofSeconds(20);
     /** Beyond the agent's own estimate: room for the preflight and for the probe pod to start. */
     static final Duration GRACE = Duration.ofMinutes(2);
 
@@ -57,7 +57,7 @@ final class AgentWatchdog {
     static Instant due(NodeRun run) {
         Instant created = Instant.parse(run.getMetadata().getCreationTimestamp());
         return run.getStatus().phase() == Phase.Pending
-                ? created.plus(CLAIM)
+                ? created.plus(PICKUP_TIMEOUT)
                 : created.plus(GRACE).plusMillis(run.getStatus().plannedMillis());
     }
 
@@ -66,6 +66,6 @@ final class AgentWatchdog {
                 Termination.Kind.Refused,
                 Reason.NoAgent,
                 "No agent on %s took the order within %s. Check that a flushpoint-agent pod is Ready there: the chart's agent.nodeSelector and agent.tolerations decide where it runs."
-                        .formatted(node, Durations.format(CLAIM)));
+                        .formatted(node, Durations.format(PICKUP_TIMEOUT)));
     }
 }

@@ -14,6 +14,7 @@ import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.quarkus.arc.All;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -39,25 +40,24 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
 
     private final KubernetesClient client;
     private final ProbePods pods;
-    private final ScratchServices scratch;
+    private final List<RunDependents> dependents;
     private final Events events;
     private final Clock clock;
     /** By UID, each open run as it was last seen. */
     private final Map<String, NodeRun> open = new ConcurrentHashMap<>();
 
     /** The UIDs of the runs whose probe pod and witness this leader has made. Making them twice is harmless, only wasteful. */
-    private final Set<String> helped = ConcurrentHashMap.newKeySet();
+    private final Set<String> prepared = ConcurrentHashMap.newKeySet();
 
     NodeRunReconciler(
             KubernetesClient client,
-            OperatorConfig config,
-            ProbePods pods,
+            ProbePods pods, @All List<RunDependents> dependents,
             Events events,
             Clock clock,
             MeterRegistry metrics) {
         this.client = client;
         this.pods = pods;
-        this.scratch = new ScratchServices(client, config.namespace());
+        this.dependents = dependents;
         this.events = events;
         this.clock = clock;
         gauge(
@@ -81,7 +81,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     @Override
     public UpdateControl<NodeRun> reconcile(NodeRun run, Context<NodeRun> context) {
         if (context.isPrimaryResourceDeleted()) {
-            helped.remove(run.getMetadata().getUid());
+            prepared.remove(run.getMetadata().getUid());
             open.remove(run.getMetadata().getUid());
             return UpdateControl.noUpdate();
         }
@@ -106,12 +106,12 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                 next = run.isMarkedForDeletion() && held ? release(run) : Optional.empty();
             } finally {
                 if (held || failedBefore) {
-                    keepHelpers(run);
+                    syncDependents(run);
                 }
             }
             open.remove(run.getMetadata().getUid());
         } else {
-            next = tend(run);
+            next = reconcileOpen(run);
         }
         if (failedBefore) {
             Reconciles.writeStatus(
@@ -123,7 +123,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         return next;
     }
 
-    private Optional<Duration> tend(NodeRun run) {
+    private Optional<Duration> reconcileOpen(NodeRun run) {
         Map<String, String> labels =
                 Map.of(Names.NODE, Names.labelValue(run.getSpec().node()), Names.OPEN, "true");
         if (!run.getMetadata().getLabels().entrySet().containsAll(labels.entrySet())) {
@@ -144,7 +144,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             try {
                 return release(run);
             } finally {
-                keepHelpers(run);
+                syncDependents(run);
             }
         }
         Optional<NodeRunStatus> ended = AgentWatchdog.verdict(run, () -> nodeExists(run), clock.instant());
@@ -152,33 +152,29 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             Reconciles.writeStatus(client, run, ended.get());
             return Optional.empty();
         }
-        keepHelpers(run);
+        syncDependents(run);
         return Optional.of(Collections.min(List.of(
                 NODE_CHECK,
                 Duration.between(clock.instant(), AgentWatchdog.due(run)).abs())));
     }
 
     /** Makes or removes the objects that a run needs. A run's witness ends by itself when the run does, and is collected with it. */
-    private void keepHelpers(NodeRun run) {
+    private void syncDependents(NodeRun run) {
         String uid = run.getMetadata().getUid();
         if (!run.getSpec().injects()) {
             return;
         }
         if (run.getStatus().phase() == Phase.Completed) {
-            helped.remove(uid);
+            prepared.remove(uid);
             pods.remove(run);
-            if (run.getSpec().outage() != null) {
-                scratch.keep(run);
-            }
+            dependents.forEach(each -> each.sync(run));
         } else if (run.requestedEnding().isEmpty()) {
-            if (!helped.contains(uid)
+            if (!prepared.contains(uid)
                     && create(run, Reason.ProbePodNotReady, "the probe pod", () -> pods.start(run))
                     && create(run, Reason.WitnessUnavailable, "the witness's NodeRun", () -> startWitness(run))) {
-                helped.add(uid);
+                prepared.add(uid);
             }
-            if (helped.contains(uid) && run.getSpec().outage() != null) {
-                create(run, Reason.ScratchServiceDenied, "a scratch Service", () -> scratch.keep(run));
-            }
+            if (prepared.contains(uid)) { dependents.forEach(each -> create(run, each.deniedReason(), each.description(), () -> each.sync(run))); }
         }
     }
 
@@ -218,10 +214,10 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         }
     }
 
-    private void announce(NodeRun run, int told) {
+    private void announce(NodeRun run, int announced) {
         String name = run.getMetadata().getName();
         List<TimelineEvent> timeline = run.getStatus().timeline();
-        for (int i = told; i < timeline.size(); i++) {
+        for (int i = announced; i < timeline.size(); i++) {
             TimelineEvent step = timeline.get(i);
             if (step.kind() == TimelineEvent.Kind.Injected || step.kind() == TimelineEvent.Kind.Restored) {
                 events.onNode(

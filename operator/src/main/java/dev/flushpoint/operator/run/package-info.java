@@ -1,4 +1,4 @@
-/** Looks after each NodeRun: its probe pod, its Events, and an agent that does not answer. */
+/** Reconciles NodeRuns: creates the objects that a run needs, and ends a run whose agent does not respond. */
 @NullMarked
 package dev.flushpoint.operator.run;
 

@@ -29,11 +29,11 @@ import java.util.stream.Stream;
  * back before that. The hook fails, and so keeps the agents, while a node is not known to be clean.
  */
 public final class PreDeleteHook {
-    private static final Duration PATIENCE = Duration.ofMinutes(3);
-    private static final Duration REST = Duration.ofMillis(500);
+    private static final Duration TIMEOUT = Duration.ofMinutes(3);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
 
     /** How long the operator gets to record the results once every node is clean. It may not be running. */
-    private static final Duration OPERATOR_PATIENCE = Duration.ofSeconds(20);
+    private static final Duration OPERATOR_TIMEOUT = Duration.ofSeconds(20);
 
     private final KubernetesClient client;
     private final String namespace;
@@ -49,17 +49,17 @@ public final class PreDeleteHook {
         try (DirectApiClient direct = new DirectApiClient(
                 Config.autoConfigure(null), Path.of("/tmp/api-servers"), new KubernetesSerialization())) {
             direct.refresh();
-            PreDeleteHook drain = new PreDeleteHook(direct.client(), arguments[0]);
-            clean = drain.run();
+            PreDeleteHook hook = new PreDeleteHook(direct.client(), arguments[0]);
+            clean = hook.run();
             if (clean) {
-                drain.markDataplanesUnknown();
+                hook.markDataplanesUnknown();
             }
         }
         System.exit(clean ? 0 : 1);
     }
 
     private boolean run() {
-        Instant giveUp = Instant.now().plus(PATIENCE);
+        Instant giveUp = Instant.now().plus(TIMEOUT);
         Instant lastFault = Instant.now();
         while (true) {
             try {
@@ -71,8 +71,8 @@ public final class PreDeleteHook {
                         .toList();
                 Instant now = Instant.now();
                 lastFault = unclean.isEmpty() ? lastFault : now;
-                if (open.isEmpty() || now.isAfter(giveUp) || now.isAfter(lastFault.plus(OPERATOR_PATIENCE))) {
-                    open.stream().filter(_ -> unclean.isEmpty()).forEach(this::letGo);
+                if (open.isEmpty() || now.isAfter(giveUp) || now.isAfter(lastFault.plus(OPERATOR_TIMEOUT))) {
+                    open.stream().filter(_ -> unclean.isEmpty()).forEach(this::removeFinalizer);
                     System.out.println(
                             unclean.isEmpty()
                                     ? "No fault is in place."
@@ -81,12 +81,12 @@ public final class PreDeleteHook {
                     return unclean.isEmpty();
                 }
             } catch (KubernetesClientException e) {
-                if (Instant.now().isAfter(giveUp.plus(OPERATOR_PATIENCE))) {
+                if (Instant.now().isAfter(giveUp.plus(OPERATOR_TIMEOUT))) {
                     System.out.println("Could not check for faults: " + e.getMessage());
                     return false;
                 }
             }
-            LockSupport.parkNanos(REST.toNanos());
+            LockSupport.parkNanos(POLL_INTERVAL.toNanos());
         }
     }
 
@@ -158,7 +158,7 @@ public final class PreDeleteHook {
         }
     }
 
-    private void letGo(HasMetadata object) {
+    private void removeFinalizer(HasMetadata object) {
         if (object.removeFinalizer(Names.FINALIZER)) {
             client.resource(object).update();
         }

@@ -19,10 +19,10 @@ import org.junit.jupiter.api.Test;
 
 class FaultQueueTest {
     private final List<NodeRun> stored = new CopyOnWriteArrayList<>();
-    private final FaultQueue slots = new FaultQueue(_ -> List.copyOf(stored), 1, Clock.fixed(Runs.NOW, ZoneOffset.UTC));
+    private final FaultQueue queue = new FaultQueue(_ -> List.copyOf(stored), 1, Clock.fixed(Runs.NOW, ZoneOffset.UTC));
 
     private List<String> admit(String name, String node, UnaryOperator<List<NodeRun>> create) {
-        return slots.admit(
+        return queue.admit(
                         new QueuePolicy.QueueEntry(name, name, Runs.NOW.toString(), false, false, null, List.of(node)),
                         List.of(),
                         Runs::pending,

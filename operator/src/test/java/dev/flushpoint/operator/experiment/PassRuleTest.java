@@ -35,10 +35,10 @@ import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.ProbeCoverage;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.operator.Runs;
-import dev.flushpoint.operator.experiment.flush.RuleFlushKind;
-import dev.flushpoint.operator.experiment.outage.OutageKind;
-import dev.flushpoint.operator.experiment.pressure.PressureKind;
-import dev.flushpoint.operator.experiment.rollout.RolloutKind;
+import dev.flushpoint.operator.kind.flush.RuleFlushKind;
+import dev.flushpoint.operator.kind.outage.OutageKind;
+import dev.flushpoint.operator.kind.pressure.PressureKind;
+import dev.flushpoint.operator.kind.rollout.RolloutKind;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -159,7 +159,7 @@ class PassRuleTest {
 
         NodeOutcome outcome = kind.outcome(injected, coverage, returned);
         assertThat(outcome.verdict()).isEqualTo(evidence ? Verdict.Passed : Verdict.Inconclusive);
-        assertThat(outcome.claim(ConditionType.ObjectiveMet).orElseThrow().status())
+        assertThat(outcome.condition(ConditionType.ObjectiveMet).orElseThrow().status())
                 .isEqualTo(evidence ? Condition.Status.True : Condition.Status.Unknown);
     }
 
@@ -181,10 +181,10 @@ class PassRuleTest {
                 .flush();
         NodeRun run = Runs.with(
                 Runs.faulted("a"), status -> status.with(report).with(new ProbeCoverage(0, 100, true, runnable)));
-        Evaluation finding = new RuleFlushKind().judge(run).orElseThrow();
-        assertThat(finding.verdict()).isEqualTo(verdict);
-        assertThat(finding.summary().contains("starved")).isEqualTo(verdict == Verdict.Inconclusive);
-        assertThat(finding.summary().contains("contradicts")).isEqualTo(runnable == 4);
+        Evaluation evaluation = new RuleFlushKind().evaluate(run).orElseThrow();
+        assertThat(evaluation.verdict()).isEqualTo(verdict);
+        assertThat(evaluation.summary().contains("starved")).isEqualTo(verdict == Verdict.Inconclusive);
+        assertThat(evaluation.summary().contains("contradicts")).isEqualTo(runnable == 4);
     }
 
     @Test

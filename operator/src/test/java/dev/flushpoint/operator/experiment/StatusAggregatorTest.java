@@ -18,7 +18,7 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.operator.Runs;
-import dev.flushpoint.operator.experiment.flush.RuleFlushKind;
+import dev.flushpoint.operator.kind.flush.RuleFlushKind;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -135,7 +135,7 @@ class StatusAggregatorTest {
         ExperimentStatus<FlushResult> later = compose(null, Runs.NOW.plusSeconds(60), passed("a"));
 
         assertThat(later).isEqualTo(experiment.getStatus());
-        assertThat(ExperimentEvents.notes(experiment.getStatus(), later)).isEmpty();
+        assertThat(ExperimentEvents.drafts(experiment.getStatus(), later)).isEmpty();
     }
 
     @Test

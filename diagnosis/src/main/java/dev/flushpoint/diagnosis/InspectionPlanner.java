@@ -1,0 +1,118 @@
+package dev.flushpoint.diagnosis;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Pods;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.diagnosis.check.DiagnosisInput;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodIP;
+import java.net.InetAddress;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which nodes a diagnosis inspects, and what each agent is asked. */
+public record InspectionPlanner(DiagnosisInput input) {
+    private static final int SAMPLE = 5;
+    private static final int UNHEALTHY_NODES = 10;
+    private static final int PODS_PROBED = 3;
+
+    /** The newest version is the likeliest to be broken, so each owner's oldest pod comes first, the newest owner's ahead. */
+    private List<Pod> probed() {
+        return Stream.concat(DiagnosisInput.oneOfEachOwner(input.ready()).reversed().stream(), input.ready().stream())
+                .distinct()
+                .limit(PODS_PROBED)
+                .toList();
+    }
+
+    private Stream<String> addresses(Pod pod) {
+        return pod.getStatus().getPodIPs().stream()
+                .map(PodIP::getIp)
+                .filter(ip -> input.spec()
+                        .getIpFamilies()
+                        .contains(Family.of(InetAddress.ofLiteral(ip)).name()));
+    }
+
+    /**
+     * The probed pods' own nodes are always asked, since only they can see what the pods listen on.
+     *
+     * @param chosen the spec's nodes, if it has any
+     * @param others where to take a sample from
+     */
+    public List<String> nodes(Optional<List<String>> chosen, Map<String, DataplaneStatus> dataplanes, List<String> others) {
+        if (chosen.filter(List::isEmpty).isPresent()) {
+            return List.of();
+        }
+        Set<String> nodes = new LinkedHashSet<>(chosen.orElseGet(() -> dataplanes.entrySet().stream()
+                .filter(node -> node.getValue().conditions().stream()
+                        .anyMatch(condition -> condition.status() == Condition.Status.False))
+                .sorted(Comparator.comparing(node -> node.getValue().incidents().stream()
+                        .limit(1)
+                        .noneMatch(incident -> incident.endedAt() == null)))
+                .map(Map.Entry::getKey)
+                .limit(UNHEALTHY_NODES)
+                .toList()));
+        probed().forEach(pod -> nodes.add(pod.getSpec().getNodeName()));
+        if (chosen.isEmpty()) {
+            nodes.addAll(others.stream()
+                    .filter(node ->
+                            !nodes.contains(node) && !agentIsAway(dataplanes.getOrDefault(node, DataplaneStatus.EMPTY)))
+                    .limit(Math.max(1, SAMPLE - nodes.size()))
+                    .toList());
+        }
+        return List.copyOf(nodes);
+    }
+
+    private static boolean agentIsAway(DataplaneStatus status) {
+        return status.conditions().stream()
+                .anyMatch(condition -> condition.reason().equals(Reason.AgentAway.name()));
+    }
+
+    /** The nodes that the result can do without: they have no agent, they were asked only because they host a backend, and a node that the spec chose has answered. */
+    public static Set<String> dispensable(List<String> chosen, Set<String> answered, Set<String> withoutAgent) {
+        return Collections.disjoint(chosen, answered)
+                ? Set.of()
+                : withoutAgent.stream().filter(node -> !chosen.contains(node)).collect(Collectors.toSet());
+    }
+
+    public NodeInspectionSpec inspectionSpec(String node, @Nullable String dnsServer, String domain) {
+        List<NodeInspectionSpec.Target> targets = probed().stream()
+                .flatMap(pod -> input.spec().getPorts().stream()
+                        .flatMap(port -> DiagnosisInput.targetPort(port, pod).stream()
+                                .flatMap(number -> addresses(pod)
+                                        .map(ip -> new NodeInspectionSpec.Target(
+                                                DiagnosisInput.nameOf(pod),
+                                                ip,
+                                                number,
+                                                port.getProtocol(),
+                                                node.equals(pod.getSpec().getNodeName())
+                                                        ? Pods.runningContainer(pod)
+                                                                .orElse(null)
+                                                        : null)))))
+                .distinct()
+                .limit(NodeInspectionSpec.MOST_TARGETS)
+                .toList();
+        return new NodeInspectionSpec(
+                node,
+                new ServiceRef(input.namespace(), input.name(), null),
+                input.backends().stream()
+                        .flatMap(pod -> pod.getStatus().getPodIPs().stream())
+                        .map(PodIP::getIp)
+                        .limit(NodeInspectionSpec.MOST_PODS)
+                        .toList(),
+                targets,
+                dnsServer,
+                domain);
+    }
+}

@@ -1,0 +1,45 @@
+package dev.flushpoint.diagnosis;
+
+import dev.flushpoint.api.Names;
+import dev.flushpoint.diagnosis.check.EditDistance;
+import dev.flushpoint.diagnosis.check.FindingType;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The finding codes that the annotation on a diagnosis or its Service leaves out. Letter case does not matter. */
+record SilencedFindings(Set<String> words) {
+    static final FindingType UNKNOWN = FindingType.warning(
+            "UnknownSilenceCode", "The annotation " + Names.SILENCE + " names a finding that does not exist.");
+
+    static SilencedFindings of(Stream<? extends HasMetadata> objects) {
+        return new SilencedFindings(objects.flatMap(object -> Stream.of(object.getMetadata()
+                        .getAnnotations()
+                        .getOrDefault(Names.SILENCE, "")
+                        .split("[,\\s]+")))
+                .filter(word -> !word.isEmpty())
+                .collect(Collectors.toCollection(() -> new TreeSet<>(String.CASE_INSENSITIVE_ORDER))));
+    }
+
+    boolean covers(FindingType code) {
+        return words.contains(code.name());
+    }
+
+    /** For each word that is no code, the evidence with the nearest one. */
+    List<String> unknown(List<String> codes) {
+        return words.stream()
+                .filter(word -> codes.stream().noneMatch(word::equalsIgnoreCase))
+                .map(word -> "%.60s".formatted(word))
+                .map(word -> "'%s', which is nearest to %s"
+                        .formatted(
+                                word,
+                                Collections.min(
+                                        codes, Comparator.comparingInt(code -> EditDistance.distance(word, code)))))
+                .toList();
+    }
+}

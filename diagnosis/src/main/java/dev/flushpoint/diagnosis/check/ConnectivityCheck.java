@@ -1,0 +1,112 @@
+package dev.flushpoint.diagnosis.check;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Real connections from the nodes: to the pods' own addresses, and through the ClusterIP and the NodePort. */
+public final class ConnectivityCheck extends Check {
+    private static final FindingType POD =
+            FindingType.error("PodUnreachable", "A node cannot connect to a Ready pod's own address.");
+    private static final FindingType SERVICE = FindingType.error(
+            "ServiceAddressUnreachable",
+            "A node cannot connect through the ClusterIP or the NodePort, although no pod was seen to fail.");
+
+    public ConnectivityCheck() {
+ super(Hop.Connectivity, Set.of(Hop.Endpoints, Hop.TargetPort, Hop.Rules), Source.Nodes, POD, SERVICE);
+ }
+
+    @Override
+    public void run(DiagnosisInput input, Report report) {
+        List<NodeInspectionStatus.Attempt> all = input.answers().values().stream()
+                .flatMap(answers -> answers.attempts().stream())
+                .toList();
+        reportUntried(input, all, report);
+        // A policy may keep the nodes out on purpose, and a pod that is leaving or starting loses requests for a
+        // moment.
+        boolean guarded = !NetworkPolicyCheck.guarding(input).isEmpty();
+        boolean changing = input.backends().stream().anyMatch(Pod::isMarkedForDeletion)
+                || all.stream().anyMatch(attempt -> attempt.pod() != null && !input.stillReady(attempt.pod()));
+        Predicate<NodeInspectionStatus.Attempt> toPod =
+                attempt -> attempt.to() == ProbeResult.To.Backend && input.stillReady(attempt.pod());
+        Predicate<NodeInspectionStatus> reachesPods =
+                answers -> answers.attempts().stream().anyMatch(toPod)
+                        && answers.attempts().stream()
+                                .filter(toPod)
+                                .allMatch(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Connected);
+        boolean someAnswer = all.stream()
+                .anyMatch(attempt ->
+                        attempt.pod() != null && attempt.outcome() == NodeInspectionStatus.Outcome.Connected);
+        List<String> pods = failures(input, _ -> true, toPod);
+        report.add(
+                POD.unless(guarded || (changing && someAnswer)),
+                pods,
+                guarded
+                        ? "A NetworkPolicy selects these pods, and may keep the nodes out on purpose."
+                        : "A refusal comes from the pod: check the application. A timeout is the pod network's: ask an administrator.");
+        // A policy that admits a node to the pods' own addresses does not explain a failure at the Service's.
+        Predicate<NodeInspectionStatus.Attempt> toService = attempt -> attempt.to() != ProbeResult.To.Backend;
+        List<String> unexplained = failures(input, reachesPods, toService);
+        report.add(
+                SERVICE.unless(changing || (guarded && unexplained.isEmpty())),
+                !unexplained.isEmpty() || !pods.isEmpty() ? unexplained : failures(input, _ -> true, toService),
+                "Ask an administrator about the node's firewall and masquerade rules. status.paths shows the way of the packet.");
+    }
+
+    private static void reportUntried(DiagnosisInput input, List<NodeInspectionStatus.Attempt> all, Report report) {
+        if (all.stream().anyMatch(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Withheld)) {
+            report.missing(
+                    null,
+                    "the Service leads to addresses that are not pods of this namespace, and those are never probed");
+        }
+        if (input.external()) {
+            return;
+        }
+        if (input.spec().getPorts().stream()
+                .anyMatch(port -> !port.getProtocol().equals("TCP"))) {
+            report.skip(null, "only TCP ports are probed");
+        }
+        if ("None".equals(input.spec().getClusterIP())) {
+            return;
+        }
+        if (input.spec().getPorts().stream().anyMatch(port -> port.getProtocol().equals("TCP"))) {
+            input.answers().forEach((node, answers) -> {
+                if (answers.attempts().stream().noneMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP)) {
+                    report.missing(
+                            node,
+                            "the ClusterIP was not tried, since the Service has no backend that this node may use (see internalTrafficPolicy)");
+                }
+            });
+        } else if (input.answers().values().stream()
+                .allMatch(answers -> answers.proxy() == null || answers.proxy().info() == null)) {
+            report.missing(
+                    null, "the Service has no TCP port to probe, and the nodes have no kube-proxy rules to read");
+        }
+    }
+
+    private static List<String> failures(
+            DiagnosisInput input,
+            Predicate<NodeInspectionStatus> nodes,
+            Predicate<NodeInspectionStatus.Attempt> which) {
+        return input.answers().entrySet().stream()
+                .filter(node -> nodes.test(node.getValue()))
+                .flatMap(node -> node.getValue().attempts().stream()
+                        .filter(which.and(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Refused
+                                || attempt.outcome() == NodeInspectionStatus.Outcome.TimedOut))
+                        .map(attempt -> "%s to %s at %s: %s"
+                                .formatted(
+                                        node.getKey(),
+                                        requireNonNullElse(
+                                                attempt.pod(), attempt.to().name()),
+                                        attempt.address(),
+                                        attempt.outcome())))
+                .toList();
+    }
+}

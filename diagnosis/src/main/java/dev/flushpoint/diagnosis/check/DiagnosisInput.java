@@ -1,0 +1,166 @@
+package dev.flushpoint.diagnosis.check;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.node.DataplaneStatus;
+import io.fabric8.kubernetes.api.model.ContainerPort;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodIP;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import io.fabric8.kubernetes.api.model.ServiceSpec;
+import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
+import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import io.fabric8.kubernetes.client.readiness.Readiness;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that the checks can see. Every namespaced object is from the diagnosis's own namespace.
+ *
+ * @param found the Service, or null if none has that name
+ * @param pods the namespace's pods, oldest first
+ * @param events by pod name, the recent warning Events of the {@link #unready()} pods
+ * @param answers by node, the results of the inspections that finished
+ * @param dataplanes by node, the NodeDataplane status of each node that was asked
+ */
+public record DiagnosisInput(
+        String namespace,
+        String name,
+        @Nullable Service found,
+        List<String> serviceNames,
+        List<Pod> pods,
+        List<EndpointSlice> slices,
+        Map<String, List<String>> events,
+        List<PodDisruptionBudget> budgets,
+        List<NetworkPolicy> policies,
+        List<Ingress> ingresses,
+        List<IngressClass> ingressClasses,
+        SortedMap<String, NodeInspectionStatus> answers,
+        Map<String, DataplaneStatus> dataplanes,
+        Instant now) {
+    private static final int UNREADY_EXPLAINED = 3;
+
+public String qualifiedName() { return namespace + "/" + name; }
+
+/** The first few pods that are not Ready. Terminating pods count only when no pod is Ready. */
+public List<Pod> unready() { return (ready().isEmpty() ? selected() : staying()).stream().filter(pod -> pod.isMarkedForDeletion() || !Readiness.isPodReady(pod)).limit(UNREADY_EXPLAINED).toList(); }
+
+public Service service() {
+        return requireNonNull(found);
+    }
+
+    public ServiceSpec spec() {
+        return service().getSpec();
+    }
+
+    public boolean external() {
+        return "ExternalName".equals(spec().getType());
+    }
+
+    public boolean selects() {
+        return found != null && !external() && !spec().getSelector().isEmpty();
+    }
+
+    /** The pods that the selector matches, leaving ones included. */
+    public List<Pod> selected() {
+        return !selects()
+                ? List.of()
+                : pods.stream()
+                        .filter(pod -> pod.getMetadata()
+                                .getLabels()
+                                .entrySet()
+                                .containsAll(spec().getSelector().entrySet()))
+                        .toList();
+    }
+
+    /** Without a selector, the backends are the pods whose addresses the EndpointSlices list. */
+    public List<Pod> backends() {
+        Set<String> listed = endpoints()
+                .flatMap(endpoint -> endpoint.getAddresses().stream())
+                .collect(Collectors.toSet());
+        return selects()
+                ? selected()
+                : pods.stream()
+                        .filter(pod -> pod.getStatus().getPodIPs().stream()
+                                .map(PodIP::getIp)
+                                .anyMatch(listed::contains))
+                        .toList();
+    }
+
+    /** Whether a node's watch has an open incident that hits this Service. */
+    public boolean drifts(String node) {
+        return dataplanes.getOrDefault(node, DataplaneStatus.EMPTY).incidents().stream()
+                .limit(1)
+                .anyMatch(incident ->
+                        incident.endedAt() == null && incident.services().contains(qualifiedName()));
+    }
+
+    public List<Pod> staying() {
+        return selected().stream().filter(pod -> !pod.isMarkedForDeletion()).toList();
+    }
+
+    public List<Pod> ready() {
+        return staying().stream().filter(Readiness::isPodReady).toList();
+    }
+
+    public Stream<Endpoint> endpoints() {
+        return slices.stream().flatMap(slice -> requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream());
+    }
+
+    /** One pod of each owner, since replicas share their faults. */
+    public List<Pod> templates() {
+        return oneOfEachOwner(staying());
+    }
+
+    public static List<Pod> oneOfEachOwner(List<Pod> pods) {
+        return List.copyOf(pods.stream()
+                .collect(Collectors.toMap(
+                        pod -> pod.getMetadata().getOwnerReferences().stream()
+                                .map(OwnerReference::getUid)
+                                .findFirst()
+                                .orElse(pod.getMetadata().getName()),
+                        pod -> pod,
+                        (first, _) -> first,
+                        LinkedHashMap::new))
+                .values());
+    }
+
+    /** Whether a pod was looked at on a node, and has been Ready all the while. */
+    public boolean stillReady(@Nullable String pod) {
+        return ready().stream().anyMatch(each -> each.getMetadata().getName().equals(pod));
+    }
+
+    /** The number that a port of the Service stands for in one pod. Empty if no container has a port of that name. */
+    public static Optional<Integer> targetPort(ServicePort port, Pod pod) {
+        return Optional.ofNullable(port.getTargetPort().getIntVal())
+                .or(() -> Stream.concat(
+                                pod.getSpec().getContainers().stream(), pod.getSpec().getInitContainers().stream())
+                        .flatMap(container -> container.getPorts().stream())
+                        .filter(own -> port.getTargetPort().getStrVal().equals(own.getName())
+                                && port.getProtocol().equals(own.getProtocol()))
+                        .map(ContainerPort::getContainerPort)
+                        .findFirst());
+    }
+
+    public static String nameOf(HasMetadata object) {
+        return object.getMetadata().getName();
+    }
+}

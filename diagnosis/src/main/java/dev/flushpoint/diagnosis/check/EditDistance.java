@@ -1,0 +1,17 @@
+package dev.flushpoint.diagnosis.check;
+
+import java.util.Locale;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+
+/** Spelling distance. */
+public final class EditDistance {
+    private EditDistance() {}
+
+    static boolean alike(String a, String b) {
+        return a.contains(b) || b.contains(a) || distance(a, b) <= Math.max(2, a.length() / 4);
+    }
+
+    public static int distance(String a, String b) {
+        return LevenshteinDistance.getDefaultInstance().apply(a.toLowerCase(Locale.ROOT), b.toLowerCase(Locale.ROOT));
+    }
+}

@@ -1,0 +1,51 @@
+package dev.flushpoint.diagnosis.check;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.node.DataplaneStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** kube-proxy runs, and follows the API. */
+public final class KubeProxyCheck extends Check {
+    private static final FindingType UNHEALTHY =
+            FindingType.error("KubeProxyUnhealthy", "A node's kube-proxy is frozen, failing or gone.");
+
+    public KubeProxyCheck() {
+ super(Hop.KubeProxy, Set.of(Hop.Conntrack), Source.Nodes, UNHEALTHY);
+ }
+
+    @Override
+    public void run(DiagnosisInput input, Report report) {
+        List<String> evidence = new ArrayList<>();
+        input.answers().forEach((node, answers) -> {
+            NodeInspectionStatus.Proxy proxy = requireNonNull(answers.proxy());
+            DataplaneStatus dataplanes = input.dataplanes().getOrDefault(node, DataplaneStatus.EMPTY);
+            String reason = dataplanes.condition(ConditionType.ProxyHealthy)
+                    .map(Condition::reason)
+                    .orElse("");
+            Optional<String> trouble = Optional.ofNullable(proxy.trouble())
+                    .or(() -> proxy.info() == null && reason.equals(Reason.ProxyGone.name())
+                            ? Optional.of("it has ended")
+                            : Optional.empty())
+                    .or(() -> !proxy.differences().isEmpty() && reason.equals(Reason.NotFollowing.name())
+                            ? Optional.of("it no longer follows the API")
+                            : Optional.empty());
+            boolean stale = !proxy.differences().isEmpty() || input.drifts(node);
+            trouble.ifPresent(why -> evidence.add(
+                    "on %s %s%s".formatted(node, why, stale ? ", and this Service's backends there are stale" : "")));
+            if (trouble.isEmpty() && proxy.info() == null) {
+                report.skip(node, "kube-proxy does not serve Services there");
+            }
+        });
+        report.add(
+                UNHEALTHY, evidence, "Ask an administrator to read kube-proxy's log on that node, and to restart it.");
+    }
+}

@@ -1,0 +1,40 @@
+package dev.flushpoint.diagnosis.check;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.diagnosis.Hop;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Each node's rules for the Service match the API. */
+public final class RulesCheck extends Check {
+    private static final FindingType DIFFER = FindingType.error(
+            "RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");
+
+    public RulesCheck() {
+ super(Hop.Rules, Set.of(Hop.KubeProxy), Source.Nodes, DIFFER);
+ }
+
+    @Override
+    public void run(DiagnosisInput input, Report report) {
+        input.answers().forEach((node, answers) -> {
+            if (requireNonNull(answers.proxy()).info() == null) {
+                report.skip(node, "there are no rules of kube-proxy's to read");
+            }
+        });
+        Stream<String> read = input.answers().entrySet().stream()
+                .flatMap(node -> requireNonNull(node.getValue().proxy()).differences().stream()
+                        .limit(2)
+                        .map(text -> "on " + node.getKey() + " " + text));
+        Stream<String> reported = input.dataplanes().keySet().stream()
+                .filter(node -> !input.answers().containsKey(node) && input.drifts(node))
+                .sorted()
+                .map("%s did not answer, and last reported that they differ"::formatted);
+        report.add(
+                DIFFER,
+                Stream.concat(read, reported).toList(),
+                "Ask an administrator to restart kube-proxy on that node, since it may not repair this for hours. The node's NodeDataplane names what removed the rules.");
+    }
+}

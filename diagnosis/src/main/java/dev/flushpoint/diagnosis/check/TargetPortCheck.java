@@ -1,0 +1,97 @@
+package dev.flushpoint.diagnosis.check;
+
+import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The pods listen where the Service sends. */
+public final class TargetPortCheck extends Check {
+    private static final FindingType UNKNOWN_NAME =
+            FindingType.error("TargetPortNameUnknown", "No container has a port with the targetPort's name.");
+    private static final FindingType NOT_LISTENING =
+            FindingType.error("TargetPortNotListening", "The pods do not listen on the targetPort.");
+    private static final FindingType LOOPBACK =
+            FindingType.error("BoundToLoopback", "The application listens on the targetPort, but only on loopback.");
+
+    /** A pod with no readiness probe is Ready before its application has opened any port. */
+    private static final Duration STARTING = Duration.ofSeconds(15);
+
+    public TargetPortCheck() {
+ super(Hop.TargetPort, Set.of(Hop.Readiness), Source.Api, UNKNOWN_NAME, NOT_LISTENING, LOOPBACK);
+ }
+
+    @Override
+    public void run(DiagnosisInput input, Report report) {
+        if (input.ready().isEmpty()) {
+            return;
+        }
+        List<String> unknown = input.spec().getPorts().stream()
+                .filter(port -> input.ready().stream()
+                        .allMatch(pod -> DiagnosisInput.targetPort(port, pod).isEmpty()))
+                .map(port -> "port %d goes to '%s', and the pods' ports are named %s"
+                        .formatted(
+                                port.getPort(),
+                                port.getTargetPort().getStrVal(),
+                                input.ready().getFirst().getSpec().getContainers().stream()
+                                        .flatMap(container -> container.getPorts().stream())
+                                        .flatMap(own -> Stream.ofNullable(own.getName()))
+                                        .toList()))
+                .toList();
+        report.add(UNKNOWN_NAME, unknown, "Use one of those names as targetPort, or the port's number.");
+        List<NodeInspectionStatus.Listening> seen = input.answers().values().stream()
+                .flatMap(answers -> answers.listening().stream())
+                .filter(each -> input.stillReady(each.target().pod()))
+                .toList();
+        if (seen.isEmpty() && unknown.isEmpty() && !input.spec().getPorts().isEmpty()) {
+            report.skip(null, "no agent on a pod's node said what the pod listens on");
+        }
+        // A port that answers from outside has a listener, such as a sidecar that redirects it.
+        Set<String> reached = input.answers().values().stream()
+                .flatMap(answers -> answers.attempts().stream())
+                .filter(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Connected)
+                .map(attempt -> attempt.pod() + attempt.address().replaceFirst(".*:", ":"))
+                .collect(Collectors.toSet());
+        List<NodeInspectionStatus.Listening> closed = seen.stream()
+                .filter(each -> !reached.contains(
+                                each.target().pod() + ":" + each.target().port())
+                        && each.addresses().stream()
+                                .allMatch(address ->
+                                        InetAddress.ofLiteral(address).isLoopbackAddress()))
+                .toList();
+        boolean loopback = closed.stream().anyMatch(each -> !each.addresses().isEmpty());
+        report.add(
+                (loopback ? LOOPBACK : NOT_LISTENING).unless(closed.stream().allMatch(each -> starting(input, each))),
+                closed.stream().map(TargetPortCheck::describe).distinct().toList(),
+                loopback
+                        ? "Make the application bind to 0.0.0.0 or ::."
+                        : "Set the Service's targetPort to the port that the application listens on.");
+    }
+
+    private static boolean starting(DiagnosisInput input, NodeInspectionStatus.Listening seen) {
+        return seen.addresses().isEmpty()
+                && seen.otherPorts().isEmpty()
+                && input.ready().stream()
+                        .anyMatch(pod ->
+                                DiagnosisInput.nameOf(pod).equals(seen.target().pod())
+                                        && Instant.parse(pod.getStatus().getStartTime())
+                                                .plus(STARTING)
+                                                .isAfter(input.now()));
+    }
+
+    private static String describe(NodeInspectionStatus.Listening seen) {
+        NodeInspectionSpec.Target target = seen.target();
+        return seen.addresses().isEmpty()
+                ? "%s has nothing on %s port %d, and listens on %s"
+                        .formatted(target.pod(), target.protocol(), target.port(), seen.otherPorts())
+                : "%s listens on port %d only at %s"
+                        .formatted(target.pod(), target.port(), String.join(" and ", seen.addresses()));
+    }
+}

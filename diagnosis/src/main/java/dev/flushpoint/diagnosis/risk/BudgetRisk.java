@@ -1,0 +1,49 @@
+package dev.flushpoint.diagnosis.risk;
+
+import dev.flushpoint.diagnosis.check.Check;
+import dev.flushpoint.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.diagnosis.check.FindingType;
+import dev.flushpoint.diagnosis.check.Selectors;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import java.util.List;
+
+/** A drain should take some of the pods, and be able to. */
+public final class BudgetRisk extends Check {
+    private static final FindingType NONE = FindingType.warning(
+            "NoDisruptionBudget", "No disruption budget covers the pods, so a drain can take them all at once.");
+    private static final FindingType BLOCKS = FindingType.warning(
+            "BudgetBlocksDrains", "A disruption budget allows no eviction even with every pod healthy.");
+
+    public BudgetRisk() {
+ super(Source.Api, NONE, BLOCKS);
+ }
+
+    @Override
+    public void run(DiagnosisInput input, Report report) {
+        List<PodDisruptionBudget> budgets = input.budgets().stream()
+                .filter(budget -> input.staying().stream()
+                        .anyMatch(pod -> Selectors.matches(
+                                budget.getSpec().getSelector(),
+                                pod.getMetadata().getLabels())))
+                .toList();
+        if (budgets.isEmpty() && input.staying().size() > 1) {
+            report.add(
+                    NONE,
+                    "none selects its %d pods".formatted(input.staying().size()),
+                    "Add a PodDisruptionBudget with maxUnavailable: 1.");
+        }
+        report.add(
+                BLOCKS,
+                budgets.stream()
+                        .filter(budget -> budget.getStatus().getExpectedPods() > 0
+                                && budget.getStatus().getDesiredHealthy()
+                                        >= budget.getStatus().getExpectedPods())
+                        .map(budget -> "%s wants %d of %d pods"
+                                .formatted(
+                                        DiagnosisInput.nameOf(budget),
+                                        budget.getStatus().getDesiredHealthy(),
+                                        budget.getStatus().getExpectedPods()))
+                        .toList(),
+                "Add a replica, or use maxUnavailable: 1.");
+    }
+}

@@ -1,0 +1,40 @@
+package dev.flushpoint.diagnosis.risk;
+
+import dev.flushpoint.diagnosis.check.Check;
+import dev.flushpoint.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.diagnosis.check.FindingType;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Replicas should not share their fate. */
+public final class SpreadRisk extends Check {
+    private static final FindingType NODE = FindingType.warning("AllOnOneNode", "Every Ready pod is on one node.");
+    private static final FindingType ZONE = FindingType.info("AllInOneZone", "Every endpoint is in one zone.");
+
+    public SpreadRisk() {
+ super(Source.Api, NODE, ZONE);
+ }
+
+    @Override
+    public void run(DiagnosisInput input, Report report) {
+        List<String> nodes = input.ready().stream()
+                .map(pod -> pod.getSpec().getNodeName())
+                .distinct()
+                .toList();
+        List<String> zones = input.endpoints()
+                .flatMap(endpoint -> Stream.ofNullable(endpoint.getZone()))
+                .distinct()
+                .toList();
+        if (nodes.size() == 1) {
+            report.add(
+                    NODE,
+                    "%s has all %d".formatted(nodes.getFirst(), input.ready().size()),
+                    "Run two or more replicas, with a topologySpreadConstraint on kubernetes.io/hostname.");
+        } else if (nodes.size() > 1 && zones.size() == 1) {
+            report.add(
+                    ZONE,
+                    "they are in " + zones.getFirst(),
+                    "If the cluster has more zones, add a topologySpreadConstraint on topology.kubernetes.io/zone.");
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package dev.flushpoint.diagnosis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvFileSource;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FindingsTest {
+    private static Condition.Status ready(DiagnosisStatus status) {
+        return Condition.find(status.conditions(), ConditionType.Ready)
+                .orElseThrow()
+                .status();
+    }
+
+    @ParameterizedTest
+    @CsvFileSource(resources = "/findings.csv", delimiter = '|', quoteCharacter = '\'')
+    void eachFaultGivesItsFindingsAndNoOthers(String codes, Condition.Status ready, String edits) {
+        DiagnosisStatus status = Sample.with(edits).diagnose();
+        assertThat(status.findings().stream().map(DiagnosisStatus.Found::code).collect(Collectors.joining(" ")))
+                .isEqualTo(codes);
+        assertThat(ready(status)).as(status.summary()).isEqualTo(ready);
+        assertThat(Condition.holds(status.conditions(), ConditionType.Stalled))
+                .isEqualTo(ready != Condition.Status.True);
+    }
+
+    @Test
+    void everyCodeHasACase() throws IOException {
+        String cases = Files.readString(Path.of("src/test/resources/findings.csv"));
+        assertThat(CheckRunner.CHECKS.stream().flatMap(check -> check.codes.stream()))
+                .allSatisfy(code -> assertThat(cases).contains(code.name()));
+    }
+
+    @Test
+    void oneNodeDoesNotAnswerForAnother() {
+        DiagnosisStatus status = Sample.with("").diagnose(true, Map.of("three", "no agent responded"));
+        assertThat(ready(status)).isEqualTo(Condition.Status.Unknown);
+        assertThat(status.summary()).contains("not known", "on three, no agent responded");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, Unknown", "true, True"})
+    void askingNoNodeIsEnoughOnlyWhenThatWasAskedFor(boolean apiOnly, Condition.Status ready) {
+        assertThat(ready(Sample.with("apiOnly: false => apiOnly: " + apiOnly).diagnose(false, Map.of())))
+                .isEqualTo(ready);
+    }
+
+    @Test
+    void anUnknownSilenceCodeIsShownWithTheNearest() {
+        assertThat(Sample.with("annotations: {} => annotations: {flushpoint.dev/silence: NoPreStopp}")
+                        .diagnose()
+                        .findings()
+                        .getFirst()
+                        .evidence())
+                .isEqualTo("'NoPreStopp', which is nearest to NoPreStop");
+    }
+
+    @Test
+    void aDispensableNodeIsListedAndLeavesTheResultTrue() {
+        DiagnosisStatus status = Sample.with("").diagnose(true, Map.of("two", "no agent responded"), "two");
+        assertThat(ready(status)).isEqualTo(Condition.Status.True);
+        assertThat(status.notChecked())
+                .extracting(DiagnosisStatus.Skipped::node)
+                .containsExactly("two");
+    }
+}

@@ -1,5 +1,0 @@
-/** Judges ProxyOutageExperiments. */
-@NullMarked
-package dev.flushpoint.operator.experiment.outage;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,77 @@
+package dev.flushpoint.operator.kind.flush;
+
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.flush.FlushTrial;
+import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import java.time.Duration;
+
+/** One trial and its verdict. Passed must be earned: wherever the evidence leaves room, the verdict is Inconclusive. */
+record EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason, boolean starved) {
+    private EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason) {
+        this(trial, verdict, reason, false);
+    }
+
+    /** @param starved whether the node was short of processor time in this trial */
+    static EvaluatedTrial of(FlushTrial trial, FlushReport report, Duration interval, boolean starved) {
+        long outage = trial.outageMillis();
+        if (trial.recoveryTrigger() == RecoveryTrigger.Abort) {
+            return new EvaluatedTrial(trial, Verdict.Aborted, Reason.AbortRequested);
+        }
+        if (outage == 0) {
+            return new EvaluatedTrial(trial, Verdict.Inconclusive, Reason.NoEffect);
+        }
+        // Traffic that stays down once the rules are back was not down for want of them.
+        boolean outlastedRules = !trial.trafficReturned()
+                || (outage > report.objectiveMillis()
+                        && trial.rulesBackMillis() + interval.toMillis() < report.objectiveMillis());
+        if (controlFailed(trial) || scattered(trial, interval) || outlastedRules) {
+            return new EvaluatedTrial(trial, Verdict.Inconclusive, Reason.Disturbed);
+        }
+        if (outage > report.objectiveMillis()) {
+            // A repair that came late, or was due and did not come, may only have been slow. One that is never due was
+            // not.
+            boolean repairWasDue = trial.recoveryTrigger() != RecoveryTrigger.Deadline
+                    || report.prediction().heals() == Prediction.Heals.WithinSyncPeriod;
+            return starved && repairWasDue
+                    ? new EvaluatedTrial(trial, Verdict.Inconclusive, Reason.Disturbed, true)
+                    : new EvaluatedTrial(trial, Verdict.Failed, Reason.ObjectiveMissed);
+        }
+        // The automatic repair acts on a flush only when the experiment asks to test it.
+        boolean tested = trial.recoveryTrigger() == RecoveryTrigger.AutoRepair;
+        if (outage + trial.uncertainMillis() > report.objectiveMillis()
+                || (trial.recoveredBy() == RecoveredBy.Agent && !tested)) {
+            return new EvaluatedTrial(trial, Verdict.Inconclusive, Reason.Disturbed);
+        }
+        return tested || unprompted(trial)
+                ? new EvaluatedTrial(trial, Verdict.Passed, Reason.WithinObjective)
+                : new EvaluatedTrial(trial, Verdict.Inconclusive, Reason.HealedByChance);
+    }
+
+    /** Whether kube-proxy repaired with no help from outside. */
+    static boolean unprompted(FlushTrial trial) {
+        return trial.recoveredBy() == RecoveredBy.KubeProxy
+                && (trial.recoveryTrigger() == RecoveryTrigger.Canary
+                        || trial.recoveryTrigger() == RecoveryTrigger.PeriodicSync);
+    }
+
+    /** A lost probe or two on the control cannot explain a long outage; a tenth of its length might. */
+    static boolean controlFailed(FlushTrial trial) {
+        return trial.controlDownMillis() * 10 > trial.outageMillis();
+    }
+
+    /** Lost rules fail every attempt. A few failures far apart, or a long pause of the agent, only look like an outage. */
+    private static boolean scattered(FlushTrial trial, Duration interval) {
+        long mostFailures = trial.probes().stream()
+                .filter(ProbeResult::counts)
+                .mapToLong(ProbeResult::failures)
+                .max()
+                .orElse(0);
+        return mostFailures * interval.toNanos() * 2
+                < Duration.ofMillis(trial.outageMillis()).toNanos();
+    }
+}

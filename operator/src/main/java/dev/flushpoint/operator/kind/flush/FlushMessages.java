@@ -1,0 +1,211 @@
+package dev.flushpoint.operator.kind.flush;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition.Status;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushPlan;
+import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.flush.FlushResult;
+import dev.flushpoint.api.flush.FlushTrial;
+import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.experiment.VerdictReason;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Puts a flush's plan and results into words. */
+final class FlushMessages {
+    private final NodeRun run;
+    private final String node;
+    private final String service;
+    private final ProxyInfo proxy;
+    private final FlushReport report;
+
+    FlushMessages(NodeRun run) {
+        this.run = run;
+        node = run.getSpec().node();
+        service = run.getSpec().service().qualifiedName();
+        proxy = requireNonNull(run.getStatus().proxy());
+        report = requireNonNull(run.getStatus().flush());
+    }
+
+    String plan() {
+        FlushPlan plan = report.plan();
+        return "On %s this would remove %s. %d of %d Services would lose their route there. %s The agent would repair after %s, which would take about %s. Nothing was touched."
+                .formatted(
+                        node,
+                        String.join(", ", plan.removes()),
+                        plan.servicesHit(),
+                        plan.services(),
+                        prediction("would", "would need"),
+                        Durations.about(report.maxOutageMillis()),
+                        Durations.about(plan.repairMillis()));
+    }
+
+    String summary(EvaluatedTrial worst, List<EvaluatedTrial> all) {
+        StringJoiner text = new StringJoiner(" ").add(outcome(worst));
+        if (worst.verdict() == Verdict.Failed
+                && worst.trial().recoveredBy() == RecoveredBy.Agent
+                && !contradictsPrediction(worst)) {
+            text.add(prediction("could", "could have needed"));
+Prediction.Heals heals = report.prediction().heals();
+if (heals == Prediction.Heals.AtNextChange || heals == Prediction.Heals.Never) { text.add(report.prediction().why()); }
+        }
+        text.add(recovery(worst.trial()));
+        witnessed(worst.trial()).ifPresent(text::add);
+        if (all.size() > 1) {
+            FlushResult.Trials spread = RuleFlushKind.spread(all);
+            text.add("Over %d trials the outage ran from %s to %s, with a median of %s."
+                    .formatted(
+                            spread.count(),
+                            Durations.about(spread.minMillis()),
+                            Durations.about(spread.maxMillis()),
+                            Durations.about(spread.medianMillis())));
+        }
+        if (all.stream().anyMatch(this::contradictsPrediction)) {
+            text.add("This contradicts the prediction (%s): %s"
+                    .formatted(report.prediction().heals(), report.prediction().why()));
+        }
+        return text.toString();
+    }
+
+    List<ConditionUpdate> conditions(EvaluatedTrial worst) {
+        FlushTrial trial = worst.trial();
+        Reason how = switch (trial.recoveredBy()) {
+            case KubeProxy -> Reason.SelfHealed;
+            case Agent -> Reason.RepairedByAgent;
+            case Unknown -> Reason.RepairedByOther;
+        };
+
+        return List.of(
+                new ConditionUpdate(
+                        ConditionType.Recovered,
+                        Status.of(trial.trafficReturned()),
+                        trial.trafficReturned() ? how : Reason.StillDown,
+                        recovery(trial)),
+                new ConditionUpdate(
+                        ConditionType.ObjectiveMet, worst.verdict().objectiveMet(), worst.reason(), outcome(worst)));
+    }
+
+    /** A change or a restart can heal anything at any time, so only kube-proxy's own doing, or its absence, counts. */
+    boolean contradictsPrediction(EvaluatedTrial evaluated) {
+        FlushTrial trial = evaluated.trial();
+        Prediction prediction = report.prediction();
+        return switch (prediction.heals()) {
+            case WithinSyncPeriod ->
+                evaluated.verdict() == Verdict.Failed
+                        && (trial.recoveryTrigger() == RecoveryTrigger.Deadline || EvaluatedTrial.unprompted(trial))
+                        && prediction.within() != null
+                        && trial.rulesBackMillis()
+                                > Durations.parse(prediction.within()).toMillis() * 3 / 2;
+            case AtNextChange, AtFullSync, Never -> EvaluatedTrial.unprompted(trial);
+            case Unknown -> false;
+        };
+    }
+
+    private String outcome(EvaluatedTrial evaluated) {
+        FlushTrial trial = evaluated.trial();
+        String outage = Durations.about(trial.outageMillis());
+        String objective = "the objective of " + Durations.about(report.objectiveMillis())
+                + (proxy.syncPeriod() == null ? "" : " (sync period: " + proxy.syncPeriod() + ")");
+        String down = "%s was down on %s for %s".formatted(service, node, outage);
+        return switch (evaluated.reason()) {
+            case WithinObjective -> down + ", within " + objective + ".";
+            case ObjectiveMissed ->
+                (trial.recoveredBy() == RecoveredBy.Agent
+                                ? "%s was still down on %s after %s".formatted(service, node, outage)
+                                : down)
+                        + ", past " + objective + ".";
+            case NoEffect ->
+                "No probe of %s on %s noticed the flush, so it shows nothing about recovery.".formatted(service, node);
+            case HealedByChance -> down + ", but what healed it is not something to count on.";
+            case Disturbed ->
+                "%s, but the measurement was disturbed: %s."
+                        .formatted(down, evaluated.starved() ? VerdictReason.starvation(run) : disturbance(trial));
+            default ->
+                trial.outageMillis() == 0
+                        ? "The fault on %s was cut short.".formatted(node)
+                        : down + " when the fault was cut short.";
+        };
+    }
+
+    private Optional<String> witnessed(FlushTrial trial) {
+        Map<ProbeResult.To, Long> outages = trial.probes().stream()
+                .filter(probe -> probe.from() == ProbeResult.From.Witness)
+                .collect(Collectors.toMap(ProbeResult::to, ProbeResult::outageMillis, Math::max));
+        Function<Long, String> state = outage -> outage == 0 ? "stayed up" : "was down for " + Durations.about(outage);
+        return Optional.ofNullable(outages.get(ProbeResult.To.ClusterIP))
+                .map(clusterIp -> "From the witness, the ClusterIP " + state.apply(clusterIp)
+                        + Optional.ofNullable(outages.get(ProbeResult.To.NodePort))
+                                .map(nodePort -> " and the NodePort of " + node + " " + state.apply(nodePort))
+                                .orElse("")
+                        + ".");
+    }
+
+    private String disturbance(FlushTrial trial) {
+        if (EvaluatedTrial.controlFailed(trial)) {
+            return "a backend's own address failed too, for " + Durations.about(trial.controlDownMillis());
+        }
+        if (!trial.trafficReturned()) {
+            return "traffic did not return with the rules";
+        }
+        return trial.outageMillis() <= report.objectiveMillis()
+                        && trial.outageMillis() + trial.uncertainMillis() > report.objectiveMillis()
+                ? "the agent was paused for " + Durations.about(trial.uncertainMillis())
+                : "the failures did not follow the loss of the rules, or the agent was paused among them";
+    }
+
+    private String recovery(FlushTrial trial) {
+        String text = switch (trial.recoveredBy()) {
+            case Agent ->
+                trial.recoveryTrigger() == RecoveryTrigger.AutoRepair
+                        ? "The agent's automatic repair restored the rules."
+                        : "The agent restored the rules in %s."
+                                .formatted(Durations.about(requireNonNullElse(trial.repairMillis(), 0L)));
+            case Unknown -> "The rules came back, but nothing shows that kube-proxy wrote them.";
+            case KubeProxy ->
+                proxy.describe() + " rewrote the rules "
+                        + switch (trial.recoveryTrigger()) {
+                            case Canary -> "when it missed its canary chain.";
+                            case PeriodicSync -> "at its periodic sync.";
+                            case ServiceChange ->
+                                "after a change to " + String.join(", ", trial.serviceChanges()) + ".";
+                            case Restart -> "when it restarted.";
+                            case Deadline, Abort, AutoRepair, Unknown -> "for an unknown reason.";
+                        };
+        };
+        return trial.trafficReturned() ? text : text + " Traffic did not return afterwards: check the backends.";
+    }
+
+    /** The caller gives the verbs: "would" suits a plan, and "could" suits a wait that the agent's restore cut short. */
+private String prediction(String verb, String needs) {
+        Prediction prediction = report.prediction();
+        String within = requireNonNullElse(prediction.within(), "its sync period");
+        String text = switch (prediction.heals()) {
+            case WithinSyncPeriod -> "%s repair this within %s".formatted(verb, within);
+            case AtNextChange ->
+                "waits for a Service change"
+                        + (prediction.within() == null ? ", however long that takes" : ", or for up to " + within);
+            case AtFullSync ->
+                needs + " up to " + within;
+            case Never -> "never repairs this by itself";
+            case Unknown -> "has no prediction";
+        };
+        return proxy.describe() + " " + text
+                + (prediction.extrapolated() ? " (extrapolated from older versions)." : ".");
+    }
+}

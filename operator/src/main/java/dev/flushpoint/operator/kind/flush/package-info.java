@@ -1,0 +1,5 @@
+/** Evaluates RuleFlushExperiments, which remove kube-proxy's rules from a node. */
+@NullMarked
+package dev.flushpoint.operator.kind.flush;
+
+import org.jspecify.annotations.NullMarked;

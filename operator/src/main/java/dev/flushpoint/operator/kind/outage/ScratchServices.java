@@ -1,0 +1,68 @@
+package dev.flushpoint.operator.kind.outage;
+import dev.flushpoint.operator.run.RunDependents;
+import jakarta.inject.Singleton;
+import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.api.Reason;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.outage.ScratchNames;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.kube.Owners;
+import io.fabric8.kubernetes.api.model.ServiceBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.util.List;
+
+/** The two Services that show whether a node still follows the API during an outage. The operator creates them, so that agents need no right to write Services. */
+@Singleton final class ScratchServices implements RunDependents {
+    private static final int HTTP = 8080;
+    private static final int TCP_ECHO = 7007;
+
+    private final KubernetesClient client;
+private final String namespace;
+
+ScratchServices(KubernetesClient client, OperatorConfig config) { this.client = client; this.namespace = config.namespace(); }
+
+@Override public Reason deniedReason() { return Reason.ScratchServiceDenied; }
+
+@Override public String description() { return "a scratch Service"; }
+
+@Override public void sync(NodeRun run) { if (run.getSpec().outage() == null) { return; }
+        ScratchNames names = new ScratchNames(run.getMetadata().getUid());
+        if (run.getStatus().phase() == Phase.Completed) {
+            List.of(names.created(), names.changed())
+                    .forEach(name -> client.services()
+                            .inNamespace(namespace)
+                            .withName(name)
+                            .delete());
+        } else if (Condition.holds(run.getStatus().conditions(), ConditionType.Injected)) {
+            apply(run, names.changed(), TCP_ECHO);
+            apply(run, names.created(), HTTP);
+        } else {
+            apply(run, names.changed(), HTTP);
+        }
+    }
+
+    private void apply(NodeRun run, String name, int targetPort) {
+        client.resource(new ServiceBuilder()
+                        .withNewMetadata()
+                        .withNamespace(namespace)
+                        .withName(name)
+                        .withOwnerReferences(Owners.of(run))
+                        .addToLabels("app.kubernetes.io/name", "flushpoint")
+                        .addToLabels("app.kubernetes.io/component", "scratch")
+                        .endMetadata()
+                        .withNewSpec()
+                        .addToSelector("app.kubernetes.io/name", "flushpoint")
+                        .addToSelector("app.kubernetes.io/component", "echo")
+                        .addNewPort()
+                        .withPort(80)
+                        .withNewTargetPort(targetPort)
+                        .endPort()
+                        .endSpec()
+                        .build())
+                .forceConflicts()
+                .serverSideApply();
+    }
+}

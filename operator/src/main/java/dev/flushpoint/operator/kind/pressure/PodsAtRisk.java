@@ -1,0 +1,35 @@
+package dev.flushpoint.operator.kind.pressure;
+
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Probe;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A full table blocks kubelet's probes too, even on loopback. */
+final class PodsAtRisk {
+    private PodsAtRisk() {}
+
+    /** The running pods that kubelet could restart within this time, as {@code namespace/name}. */
+    static List<String> within(Duration duration, List<Pod> pods) {
+        return pods.stream()
+                .filter(pod -> "Running".equals(pod.getStatus().getPhase()))
+                .filter(pod -> Stream.concat(
+                                pod.getSpec().getInitContainers().stream(), pod.getSpec().getContainers().stream())
+                        .map(Container::getLivenessProbe)
+                        .anyMatch(probe -> probe != null
+                                && probe.getExec() == null
+                                && soonestKill(probe).compareTo(duration) <= 0))
+                .map(pod -> pod.getMetadata().getNamespace() + "/"
+                        + pod.getMetadata().getName())
+                .sorted()
+                .toList();
+    }
+
+    /** The first probe can start as the table fills, and the last fails when it times out. */
+    private static Duration soonestKill(Probe probe) {
+        long gap = Math.max(probe.getPeriodSeconds(), probe.getTimeoutSeconds());
+        return Duration.ofSeconds((probe.getFailureThreshold() - 1L) * gap + probe.getTimeoutSeconds());
+    }
+}

@@ -1,0 +1,137 @@
+package dev.flushpoint.operator.kind.pressure;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition.Status;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.pressure.Period;
+import dev.flushpoint.api.pressure.PressureReport;
+import dev.flushpoint.api.pressure.PressureSettings;
+import dev.flushpoint.api.pressure.PressureTrial;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.experiment.Evaluation;
+import dev.flushpoint.operator.experiment.VerdictReason;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+
+/** Judges one node's pressure, and puts it into words. */
+final class PressureEvaluator {
+    private final NodeRun run;
+    private final PressureSettings settings;
+    private final PressureReport report;
+    private final PressureTrial trial;
+    private final Period during;
+    private final int allowedPercent;
+
+    PressureEvaluator(NodeRun run, PressureTrial trial) {
+        this.run = run;
+        this.settings = requireNonNull(run.getSpec().pressure());
+        this.report = requireNonNull(run.getStatus().pressure());
+        this.trial = trial;
+        this.during = trial.during();
+        this.allowedPercent = requireNonNullElse(settings.maxFailedPercent(), 0);
+    }
+
+    Evaluation evaluation() {
+        VerdictReason verdictReason = rule();
+        String recovery = recovery();
+        StringJoiner summary = new StringJoiner(" ")
+                .add(verdictReason.sentence())
+                .add("The kernel dropped %d packets and evicted %d entries."
+                        .formatted(during.drops(), during.evictions()));
+        if (!settings.pins() && during.evictions() > 0) {
+            summary.add(
+                    "Entries that were never answered make way for new connections, so a flood of them does little harm; Pinned ones, like held connections, do not.");
+        }
+        heldSurvived(trial)
+                .ifPresent(survived ->
+                        summary.add(survived ? "Held connections survived." : "Held connections suffered too."));
+        List<ConditionUpdate> conditions = List.of(
+                new ConditionUpdate(
+                        ConditionType.Recovered,
+                        Status.of(trial.trafficReturned()),
+                        trial.trafficReturned() ? Reason.Released : Reason.StillDown,
+                        recovery),
+                verdictReason.condition());
+        return new Evaluation(verdictReason.verdict(), summary.add(recovery).toString(), conditions, during.failed());
+    }
+
+    private VerdictReason rule() {
+        String counted = "With the conntrack table of %s at %d%% (%d of %d), %d of %d new connections to %s failed"
+                .formatted(
+                        run.getSpec().node(),
+                        settings.fillPercent(),
+                        trial.peakEntries(),
+                        report.limit(),
+                        during.failed(),
+                        during.attempts(),
+                        run.getSpec().service().qualifiedName());
+        boolean missed = during.failed() * 100 > allowedPercent * during.attempts();
+        if (VerdictReason.cutShort(run)) {
+            return new VerdictReason(Verdict.Aborted, Reason.AbortRequested, counted + " before it was cut short.");
+        }
+        if (!trial.reached()) {
+            return new VerdictReason(
+                    Verdict.Inconclusive,
+                    Reason.NoEffect,
+                    "The conntrack table of %s reached only %d of the %d entries asked for."
+                            .formatted(run.getSpec().node(), trial.peakEntries(), report.targetEntries()));
+        }
+        // An eviction can hit a connection in its handshake, but hardly one in ten.
+        if (missed && during.drops() == 0 && (during.evictions() == 0 || during.failed() * 10 > during.attempts())) {
+            return new VerdictReason(
+                    Verdict.Inconclusive,
+                    Reason.Disturbed,
+                    counted
+                            + ". The kernel reported no conntrack drops, so the failures have another cause. Check the backends.");
+        }
+        if (missed) {
+            return new VerdictReason(
+                    Verdict.Failed,
+                    Reason.ObjectiveMissed,
+                    counted + ", past the objective of " + allowedPercent + "%.");
+        }
+        if (during.attempts() * 2 < expectedAttempts()) {
+            return new VerdictReason(
+                    Verdict.Inconclusive,
+                    Reason.Disturbed,
+                    counted + ", but the agent saw less than half of the hold.");
+        }
+        return new VerdictReason(
+                Verdict.Passed, Reason.WithinObjective, counted + ", within the objective of " + allowedPercent + "%.");
+    }
+
+    private long expectedAttempts() {
+        long paths = trial.probes().stream()
+                .filter(probe -> probe.counts() && probe.from() != ProbeResult.From.Witness)
+                .count();
+        return Math.max(
+                1,
+                paths
+                        * settings.holdTime()
+                                .dividedBy(run.getSpec().probesOrDefault().intervalOrDefault()));
+    }
+
+    private String recovery() {
+        if (!trial.trafficReturned()) {
+            return "Traffic did not return after the release: check the backends.";
+        }
+        return trial.recoveryMillis() == 0
+                ? "Traffic was whole at the release."
+                : "Traffic returned %s after the release.".formatted(Durations.about(trial.recoveryMillis()));
+    }
+
+    static Optional<Boolean> heldSurvived(PressureTrial trial) {
+        return trial.probes().stream()
+                .filter(probe -> probe.flow() == ProbeResult.Flow.HeldTCP)
+                .map(probe -> probe.failures() == 0)
+                .reduce(Boolean::logicalAnd);
+    }
+}

@@ -1,0 +1,5 @@
+/** Evaluates ConntrackPressures, which fill a node's conntrack table. */
+@NullMarked
+package dev.flushpoint.operator.kind.pressure;
+
+import org.jspecify.annotations.NullMarked;

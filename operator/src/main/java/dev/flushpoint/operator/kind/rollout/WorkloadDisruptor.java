@@ -1,0 +1,181 @@
+package dev.flushpoint.operator.kind.rollout;
+import dev.flushpoint.operator.kube.MergePatches;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.rollout.RolloutAction;
+import dev.flushpoint.api.rollout.RolloutSpec;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.Termination;
+import dev.flushpoint.operator.experiment.ClusterFault;
+import dev.flushpoint.diagnosis.check.Selectors;
+import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.apps.Deployment;
+import io.fabric8.kubernetes.api.model.policy.v1.EvictionBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.RollableScalableResource;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.net.HttpURLConnection;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** Evicts a pod or restarts a Deployment. Every guard is asked again just before. */
+record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<RolloutSpec> {
+    private static final class Refused extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        private final Reason reason;
+private final String message;
+
+Refused(Reason reason, String message) { this.reason = reason; this.message = message; }
+    }
+
+    @Override
+    public Optional<Termination> refusal(RolloutSpec spec) {
+        try {
+            act(spec, checked(spec), true);
+            return Optional.empty();
+        } catch (Refused refused) {
+            return Optional.of(Termination.of(Termination.Kind.Refused, refused.reason, refused.message));
+        }
+    }
+
+    @Override
+    public ConditionUpdate inject(RolloutSpec spec, List<NodeRun> observers) {
+        try {
+            Workload workload = checked(spec);
+            EndpointSliceLagTimer.measure(client, workload, spec, observers);
+            return new ConditionUpdate(
+                    ConditionType.Injected, Condition.Status.True, Reason.FaultInjected, act(spec, workload, false));
+        } catch (Refused refused) {
+            return new ConditionUpdate(
+                    ConditionType.Injected,
+                    Condition.Status.False,
+                    refused.reason,
+                    refused.message);
+        }
+    }
+
+    private Workload checked(RolloutSpec spec) {
+        ServiceRef ref = spec.service();
+        Service service = Names.valid(ref.namespace()) && Names.valid(ref.name())
+                ? client.services()
+                        .inNamespace(ref.namespace())
+                        .withName(ref.name())
+                        .get()
+                : null;
+        if (service == null) {
+            throw new Refused(
+                    Reason.ServiceNotFound,
+                    "There is no Service %s. Check spec.service against 'kubectl get services -n %s'."
+                            .formatted(ref.qualifiedName(), ref.namespace()));
+        }
+        if (!Names.allowsFaults(client.namespaces().withName(ref.namespace()).require())) {
+            throw new Refused(
+                    Reason.NamespaceNotOptedIn,
+                    "The namespace %1$s has not opted in: run 'kubectl label namespace %1$s %2$s=true'."
+                            .formatted(ref.namespace(), Names.ALLOW_FAULTS));
+        }
+        Workload workload = Workload.of(client, service);
+        if (workload.selector().isEmpty()) {
+            throw new Refused(
+                    Reason.NoWorkload,
+                    "%s has no selector, so its pods cannot be identified. Choose a Service that has one."
+                            .formatted(ref.qualifiedName()));
+        }
+        if ("ClientIP".equals(service.getSpec().getSessionAffinity())) {
+            throw new Refused(
+                    Reason.ServiceNotProbeable,
+                    "%s has session affinity, so a node's probes would all go to one pod and could miss the one that leaves. Put a Service without it in front of the same pods."
+                            .formatted(ref.qualifiedName()));
+        }
+        if (workload.owner().isEmpty()) {
+            throw new Refused(
+                    Reason.NoWorkload,
+                    "%s has no Ready pod that a controller would replace. Wait for its pods, or choose another Service."
+                            .formatted(ref.qualifiedName()));
+        }
+        return workload;
+    }
+
+    private String act(RolloutSpec spec, Workload workload, boolean dryRun) {
+        try {
+            return spec.action() == RolloutAction.EvictOne ? evict(workload, dryRun) : restart(workload, dryRun);
+        } catch (KubernetesClientException e) {
+            if (e.getStatus() == null || e.getCode() >= HttpURLConnection.HTTP_INTERNAL_ERROR) {
+                throw e;
+            }
+            throw new Refused(
+                    Reason.DisruptionForbidden,
+                    "The API server forbids it: " + e.getStatus().getMessage());
+        }
+    }
+
+    private String evict(Workload workload, boolean dryRun) {
+        ObjectMeta pod = workload.pods().getFirst().getMetadata();
+        // The client would wait and try again after a budget's refusal, so that is looked for first.
+        client.policy().v1().podDisruptionBudget().inNamespace(workload.namespace()).list().getItems().stream()
+                .filter(budget -> Selectors.matches(budget.getSpec().getSelector(), pod.getLabels())
+                        && requireNonNullElse(budget.getStatus().getDisruptionsAllowed(), 0) == 0)
+                .findFirst()
+                .ifPresent(budget -> {
+                    throw forbidden(
+                            pod, "The disruption budget " + budget.getMetadata().getName());
+                });
+        boolean evicted = client.pods()
+                .inNamespace(workload.namespace())
+                .withName(pod.getName())
+                .evict(new EvictionBuilder()
+                        .withNewMetadata()
+                        .withNamespace(workload.namespace())
+                        .withName(pod.getName())
+                        .endMetadata()
+                        .withDeleteOptions(new DeleteOptionsBuilder()
+                                .withDryRun(dryRun ? List.of("All") : List.of())
+                                .withNewPreconditions(null, pod.getUid())
+                                .build())
+                        .build());
+        if (!evicted) {
+            throw forbidden(pod, "A disruption budget");
+        }
+        return "Evicted the pod %s/%s.".formatted(workload.namespace(), pod.getName());
+    }
+
+    private static Refused forbidden(ObjectMeta pod, String budget) {
+        return new Refused(
+                Reason.DisruptionForbidden,
+                "%s forbids the eviction of %s/%s. Add a replica, or loosen the budget."
+                        .formatted(budget, pod.getNamespace(), pod.getName()));
+    }
+
+    private String restart(Workload workload, boolean dryRun) {
+        String name = workload.deployment()
+                .orElseThrow(() -> new Refused(
+                        Reason.NoWorkload, "The Service's pods do not all belong to one Deployment. Use EvictOne."));
+        RollableScalableResource<Deployment> deployment =
+                client.apps().deployments().inNamespace(workload.namespace()).withName(name);
+        if (Boolean.TRUE.equals(deployment.require().getSpec().getPaused())) {
+            throw new Refused(
+                    Reason.DisruptionForbidden,
+                    "The Deployment %s is paused, so a restart would wait. Resume it first.".formatted(name));
+        }
+        deployment.patch(
+                new PatchContext.Builder()
+                        .withPatchType(PatchType.JSON_MERGE)
+                        .withDryRun(dryRun ? List.of("All") : List.of())
+                        .build(),
+                MergePatches.annotation("/spec/template/metadata", "kubectl.kubernetes.io/restartedAt", Instant.now().toString()));
+        return "Restarted the Deployment %s/%s.".formatted(workload.namespace(), name);
+    }
+}

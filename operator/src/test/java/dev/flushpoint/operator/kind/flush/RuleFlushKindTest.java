@@ -1,0 +1,105 @@
+package dev.flushpoint.operator.kind.flush;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushResult;
+import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.Runs;
+import dev.flushpoint.operator.experiment.Evaluation;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RuleFlushKindTest {
+    private final RuleFlushKind kind = new RuleFlushKind();
+
+    @ParameterizedTest
+    @CsvSource({
+        // outage, failures, uncertain, control, returned
+        "30000, 1500, 0,     0,     true,  KubeProxy, Canary,        Passed,       WithinObjective",
+        "12000, 600,  0,     20,    true,  KubeProxy, PeriodicSync,  Passed,       WithinObjective",
+        "30001, 1500, 0,     0,     true,  KubeProxy, Canary,        Failed,       ObjectiveMissed",
+        "60041, 3002, 0,     0,     true,  Agent,     Deadline,      Failed,       ObjectiveMissed",
+        "45000, 2250, 0,     0,     true,  KubeProxy, ServiceChange, Failed,       ObjectiveMissed",
+        "12000, 600,  0,     0,     true,  KubeProxy, ServiceChange, Inconclusive, HealedByChance",
+        "12000, 600,  0,     0,     true,  KubeProxy, Restart,       Inconclusive, HealedByChance",
+        "12000, 600,  0,     0,     true,  Unknown,   Unknown,       Inconclusive, HealedByChance",
+        "0,     0,    0,     0,     true,  KubeProxy, Canary,        Inconclusive, NoEffect",
+        "12000, 600,  0,     0,     true,  Agent,     Deadline,      Inconclusive, Disturbed",
+        "12000, 600,  19000, 0,     true,  KubeProxy, Canary,        Inconclusive, Disturbed",
+        "12000, 600,  0,     0,     false, KubeProxy, Canary,        Inconclusive, Disturbed",
+        "60041, 3002, 0,     0,     false, Agent,     Deadline,      Inconclusive, Disturbed",
+        "60041, 3002, 0,     50000, true,  Agent,     Deadline,      Inconclusive, Disturbed",
+        "50000, 2,    0,     0,     true,  Agent,     Deadline,      Inconclusive, Disturbed",
+        "45000, 2250, 0,     0,     true,  Agent,     Abort,         Aborted,      AbortRequested"
+    })
+    void judgesATrial(
+            long outage,
+            long failures,
+            long uncertain,
+            long control,
+            boolean returned,
+            RecoveredBy by,
+            RecoveryTrigger trigger,
+            Verdict verdict,
+            String reason) {
+        Evaluation evaluation = kind.evaluate(Runs.measured(
+                        "a",
+                        Prediction.Heals.Unknown,
+                        Runs.trial(outage, failures, uncertain, control, returned, by, trigger)))
+                .orElseThrow();
+
+        assertThat(evaluation.verdict()).isEqualTo(verdict);
+        assertThat(evaluation.conditions().getLast().reason()).isEqualTo(reason);
+    }
+
+    @Test
+    void theSummaryTellsTheWholeStory() {
+        NodeRun run = Runs.measured(
+                "worker-1",
+                Prediction.Heals.AtFullSync,
+                Runs.trial(60_041, RecoveredBy.Agent, RecoveryTrigger.Deadline));
+
+        assertThat(kind.evaluate(run).orElseThrow().summary())
+                .isEqualTo(
+                        "shop/web was still down on worker-1 after 1m, past the objective of 30s (sync period: 30s). kube-proxy 1.34.3 (iptables) could have needed up to 2h. The agent restored the rules in 41ms.");
+    }
+
+    @Test
+    void theWorstTrialDecidesAndAllGiveTheSpread() {
+        NodeRun run = Runs.measured(
+                "a",
+                Prediction.Heals.WithinSyncPeriod,
+                Runs.trial(20_000, RecoveredBy.KubeProxy, RecoveryTrigger.Canary),
+                Runs.trial(2_000, RecoveredBy.KubeProxy, RecoveryTrigger.ServiceChange),
+                Runs.trial(8_000, RecoveredBy.KubeProxy, RecoveryTrigger.Canary));
+
+        assertThat(kind.evaluate(run).orElseThrow().verdict()).isEqualTo(Verdict.Inconclusive);
+        assertThat(kind.result(run, Verdict.Inconclusive).trials())
+                .isEqualTo(new FlushResult.Trials(3, 2_000, 8_000, 20_000));
+        assertThat(kind.result(run, Verdict.Inconclusive).outageMillis())
+                .as("the longest")
+                .isEqualTo(20_000);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "WithinSyncPeriod, 60000, Agent, Deadline, true",
+        "WithinSyncPeriod, 10000, Agent, Deadline, false",
+        "WithinSyncPeriod, 57000, KubeProxy, Canary, true",
+        "Never, 10000, KubeProxy, PeriodicSync, true",
+        "AtFullSync, 10000, KubeProxy, ServiceChange, false"
+    })
+    void saysWhenAResultContradictsItsPrediction(
+            Prediction.Heals heals, long outage, RecoveredBy by, RecoveryTrigger trigger, boolean contradicts) {
+        NodeRun run = Runs.measured("a", heals, Runs.trial(outage, by, trigger));
+
+        assertThat(kind.result(run, null).contradictsPrediction()).isEqualTo(contradicts);
+        assertThat(kind.evaluate(run).orElseThrow().summary().contains("contradicts the prediction"))
+                .isEqualTo(contradicts);
+    }
+}

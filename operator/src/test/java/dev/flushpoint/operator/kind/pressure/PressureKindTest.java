@@ -1,0 +1,97 @@
+package dev.flushpoint.operator.kind.pressure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.api.pressure.Period;
+import dev.flushpoint.api.pressure.PressureReport;
+import dev.flushpoint.api.pressure.PressureRunSpec;
+import dev.flushpoint.api.pressure.PressureTrial;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.operator.Runs;
+import io.fabric8.kubernetes.api.model.ExecAction;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodBuilder;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PressureKindTest {
+    private static NodeRun measured(int allowedPercent, boolean reached, Period during) {
+        NodeRun run = Runs.faulted("a");
+        run.setSpec(new NodeRunSpec(
+                "a",
+                run.getSpec().service(),
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                new PressureRunSpec(100, "10s", null, null, allowedPercent),
+                null,
+                null,
+                null));
+        List<ProbeResult> probes =
+                Runs.trial(0, RecoveredBy.Agent, RecoveryTrigger.Deadline).probes();
+        return Runs.with(
+                run,
+                status -> status.with(new PressureReport(
+                        1_000,
+                        1_000,
+                        10,
+                        "",
+                        List.of(),
+                        new PressureTrial(reached, 1_000, during, during, during, 0, true, probes))));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        // allowed, reached, attempts, failed, drops
+        "0, true,  500, 0,  0,  Passed",
+        "0, true,  500, 1,  1,  Failed",
+        "2, true,  500, 10, 10, Passed",
+        "2, true,  500, 11, 11, Failed",
+        "0, true,  500, 9,  0,  Inconclusive",
+        "0, false, 500, 0,  0,  Inconclusive",
+        "0, true,  249, 0,  0,  Inconclusive"
+    })
+    void judgesTheHold(int allowed, boolean reached, long attempts, long failed, long drops, Verdict verdict) {
+        NodeRun run = measured(allowed, reached, new Period(1_000, drops, 0, attempts, failed, null, null));
+
+        assertThat(new PressureKind(_ -> List.of()).evaluate(run).orElseThrow().verdict())
+                .isEqualTo(verdict);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"21, false, true", "20, false, false", "60, true, false"})
+    void aPodIsAtRiskOnceItsNetworkProbeCanFailOftenEnough(long seconds, boolean exec, boolean atRisk) {
+        Pod pod = new PodBuilder()
+                .withNewMetadata()
+                .withNamespace("shop")
+                .withName("web")
+                .endMetadata()
+                .withNewStatus()
+                .withPhase("Running")
+                .endStatus()
+                .withNewSpec()
+                .addNewContainer()
+                .withNewLivenessProbe()
+                .withPeriodSeconds(10)
+                .withTimeoutSeconds(1)
+                .withFailureThreshold(3)
+                .withExec(exec ? new ExecAction() : null)
+                .endLivenessProbe()
+                .endContainer()
+                .endSpec()
+                .build();
+
+        assertThat(PodsAtRisk.within(Duration.ofSeconds(seconds), List.of(pod)))
+                .isEqualTo(atRisk ? List.of("shop/web") : List.of());
+    }
+}

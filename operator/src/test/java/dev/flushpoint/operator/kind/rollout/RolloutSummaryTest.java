@@ -1,0 +1,128 @@
+package dev.flushpoint.operator.kind.rollout;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeSummary;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.rollout.Moment;
+import dev.flushpoint.api.rollout.PodRemoval;
+import dev.flushpoint.api.rollout.RolloutTrial;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.Runs;
+import io.fabric8.kubernetes.api.model.LifecycleHandlerBuilder;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.PodSpecBuilder;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RolloutSummaryTest {
+    private static RolloutTrial trial(long removed, long minSync) {
+        return new RolloutTrial(
+                minSync,
+                true,
+                List.of(new PodRemoval("web-1", 0, removed, 40L)),
+                null,
+                new ProbeSummary(0, 0, 0, true, List.of()));
+    }
+
+    @Test
+    void theSlowestNodeAndItsMinSyncPeriodDecide() {
+        RolloutSummary summary = new RolloutSummary(
+                new TreeMap<>(Map.of("a", trial(900, 1_000), "b", trial(200, 10_000))), Optional.of(30L));
+        assertThat(summary.preStopSeconds()).contains(12L);
+        assertThat(summary.timeline()).extracting(Moment::atMillis).containsExactly(0L, 30L, 70L, 230L, 930L);
+    }
+
+    @Test
+    void thePatchKeepsTheApplicationsOwnShutdownTimeAndAnyHookOfItsOwn() {
+        PodSpec pod = new PodSpecBuilder()
+                .withTerminationGracePeriodSeconds(20L)
+                .addNewContainer()
+                .withName("app")
+                .withNewLifecycle()
+                .withNewPreStop()
+                .withNewSleep(2L)
+                .endPreStop()
+                .endLifecycle()
+                .endContainer()
+                .build();
+        assertThat(PreStopPatch.of(pod, 5).orElseThrow())
+                .contains("\"terminationGracePeriodSeconds\":23", "\"seconds\":5");
+        assertThat(PreStopPatch.of(pod, 2)).isEmpty();
+        pod.getContainers()
+                .getFirst()
+                .getLifecycle()
+                .setPreStop(new LifecycleHandlerBuilder()
+                        .withNewExec()
+                        .withCommand("drain")
+                        .endExec()
+                        .build());
+        assertThat(PreStopPatch.of(pod, 5)).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"20, 0, Failed", "-900, 0, Failed", "-5400, 0, Inconclusive", "20, 6, Inconclusive"})
+    void failuresThatTheRolloutDidNotCauseAreNotBlamedOnIt(long firstFailure, long controlTimeouts, Verdict verdict) {
+        List<ProbeResult> probes = List.of(
+                new ProbeResult(
+                        ProbeResult.From.Host,
+                        ProbeResult.To.ClusterIP,
+                        ProbeResult.Flow.HTTP,
+                        Family.IPv4,
+                        500,
+                        20,
+                        0,
+                        0,
+                        0,
+                        0,
+                        400,
+                        1L,
+                        1L),
+                new ProbeResult(
+                        ProbeResult.From.Host,
+                        ProbeResult.To.Backend,
+                        ProbeResult.Flow.HTTP,
+                        Family.IPv4,
+                        500,
+                        controlTimeouts,
+                        2,
+                        0,
+                        0,
+                        0,
+                        0,
+                        1L,
+                        1L));
+        NodeRun run = Runs.with(
+                Runs.faulted("a"),
+                status -> status.with(new RolloutTrial(
+                        1_000L,
+                        true,
+                        List.of(new PodRemoval("web-1", 0, 100L, 40L)),
+                        firstFailure,
+                        new ProbeSummary(400, 0, 0, true, probes))));
+        assertThat(new RolloutKind(null).evaluate(run).orElseThrow().verdict()).isEqualTo(verdict);
+    }
+
+    @Test
+    void noEffectComesBeforeTheDeletionWithoutAWord() {
+        RolloutTrial trial = new RolloutTrial(
+                1_000L,
+                true,
+                List.of(new PodRemoval("web-1", 0, 100L, -70L)),
+                -5_400L,
+                new ProbeSummary(9_000, 0, 0, true, List.of()));
+        assertThat(new RolloutSummary(Map.of("a", trial), Optional.of(30L))
+                        .timeline().stream().limit(3).map(moment -> moment.atMillis() + " " + moment.event()))
+                .containsExactly(
+                        "-5370 The first of 0 failed requests from a. That was before any deletion.",
+                        "0 The pod web-1 was deleted.",
+                        "0 It stopped answering. It was measured 40ms before the deletion, which is within the uncertainty.");
+    }
+}

@@ -1,4 +1,5 @@
 # kubectl -n argocd patch configmap argocd-cm --patch-file argocd-health.yaml
+# `make docs` adds a key for each kind of experiment.
 data:
   resource.customizations.health.flushpoint.dev_RuleFlushExperiment: &check |
     local status = obj.status or {}

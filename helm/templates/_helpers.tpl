@@ -1,7 +1,15 @@
 {{/* Names are fixed: the resources are cluster-scoped and a node takes one agent, so a cluster has one release. */}}
 
+{{/* The plural name of each kind of experiment, separated by commas. Only an experiment's CRD has status.verdict. */}}
 {{- define "flushpoint.experiments" -}}
-ruleflushexperiments, conntrackpressures, proxyoutageexperiments, rolloutexperiments
+{{- $plurals := list -}}
+{{- range $path, $_ := .Files.Glob "crds/*.yml" -}}
+{{- $spec := ($.Files.Get $path | fromYaml).spec -}}
+{{- if dig "schema" "openAPIV3Schema" "properties" "status" "properties" "verdict" false (first $spec.versions) -}}
+{{- $plurals = append $plurals $spec.names.plural -}}
+{{- end -}}
+{{- end -}}
+{{ join ", " $plurals }}
 {{- end }}
 
 {{/* The RBAC rule by which the plugin sees whether the operator is running. */}}

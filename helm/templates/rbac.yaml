@@ -34,7 +34,7 @@ rules:
   resources: [noderuns]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [flushpoint.dev]
-  resources: [ruleflushexperiments/status, conntrackpressures/status, proxyoutageexperiments/status, rolloutexperiments/status, noderuns/status, nodedataplanes/status]
+  resources: [{{ include "flushpoint.experiments" . | replace "," "/status," }}/status, noderuns/status, nodedataplanes/status]
   verbs: [update]
 - apiGroups: [flushpoint.dev]
   resources: [nodedataplanes]

@@ -101,7 +101,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     }
 
     private DiagnosisInput input(ServiceDiagnosis diagnosis, SortedMap<String, NodeInspectionStatus> answers) {
-        Map<String, DataplaneStatus> dataplanes = new HashMap<>(this.dataplanes.all());
+        Map<String, DataplaneStatus> dataplanes = new HashMap<>(dataplanes.all());
         dataplanes.keySet().retainAll(diagnosis.getStatus().nodes());
         dataplanes.replaceAll((_, status) -> status.asOf(clock.instant()));
         return new DiagnosisInputReader(

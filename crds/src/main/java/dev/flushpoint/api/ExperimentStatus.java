@@ -86,12 +86,47 @@ public record ExperimentStatus<N>(
     }
 
     /** A copy with a new overall result. The nodes and each kind's own fields stay as they are. */
-    public ExperimentStatus<N> withResult(long generation, @Nullable Phase phase, @Nullable Verdict verdict, @Nullable String summary, List<Condition> conditions) {
-        return new ExperimentStatus<>(generation, phase, verdict, summary, conditions, selected, ordered, nodes, failedRequests, timeline, recommendedPreStopSeconds, recommendedPatch);
+    public ExperimentStatus<N> withResult(
+            long generation,
+            @Nullable Phase phase,
+            @Nullable Verdict verdict,
+            @Nullable String summary,
+            List<Condition> conditions) {
+        return new ExperimentStatus<>(
+                generation,
+                phase,
+                verdict,
+                summary,
+                conditions,
+                selected,
+                ordered,
+                nodes,
+                failedRequests,
+                timeline,
+                recommendedPreStopSeconds,
+                recommendedPatch);
     }
 
     /** A copy with the fields that only a RolloutExperiment has. */
-    public ExperimentStatus<N> withRollout(String summary, long failed, List<Moment> events, @Nullable Long preStopSeconds, @Nullable String patch) {
-        return new ExperimentStatus<>(observedGeneration, phase, verdict, summary, conditions, selected, ordered, nodes, failed, events, preStopSeconds, patch);
+    public ExperimentStatus<N> withRollout(
+            String summary, long failed, List<Moment> events, @Nullable Long preStopSeconds, @Nullable String patch) {
+        return new ExperimentStatus<>(
+                observedGeneration,
+                phase,
+                verdict,
+                summary,
+                conditions,
+                selected,
+                ordered,
+                nodes,
+                failed,
+                events,
+                preStopSeconds,
+                patch);
+    }
+
+    /** True if every node is known to be free of the fault. */
+    public boolean restored() {
+        return Condition.holds(conditions, ConditionType.Restored);
     }
 }

@@ -1,143 +1,273 @@
 package dev.flushpoint.diagnosis;
-import java.util.ArrayList;
-import dev.flushpoint.diagnosis.risk.BudgetRisk;
-import dev.flushpoint.diagnosis.check.Check;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.Comparator;
+
+import static java.util.Objects.requireNonNull;
+
 import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Text;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus.Found;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus.Skipped;
+import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.PacketPath;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import dev.flushpoint.api.diagnosis.Severity;
+import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.ConnectivityCheck;
 import dev.flushpoint.diagnosis.check.ConntrackCheck;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
-import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.diagnosis.check.DnsCheck;
 import dev.flushpoint.diagnosis.check.EndpointsCheck;
-import java.util.EnumMap;
 import dev.flushpoint.diagnosis.check.FindingType;
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.check.IngressCheck;
-import java.time.Instant;
 import dev.flushpoint.diagnosis.check.KubeProxyCheck;
-import dev.flushpoint.diagnosis.risk.KubeProxyRisk;
-import java.util.LinkedHashSet;
-import java.util.List;
-import dev.flushpoint.diagnosis.risk.LivenessRisk;
-import java.util.Map;
 import dev.flushpoint.diagnosis.check.NetworkPolicyCheck;
-import org.jspecify.annotations.Nullable;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
-import java.util.Optional;
-import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.diagnosis.check.ReadinessCheck;
-import dev.flushpoint.api.Reason;
 import dev.flushpoint.diagnosis.check.RulesCheck;
 import dev.flushpoint.diagnosis.check.SelectorCheck;
 import dev.flushpoint.diagnosis.check.ServiceCheck;
-import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
-import java.util.Set;
-import dev.flushpoint.api.diagnosis.Severity;
+import dev.flushpoint.diagnosis.check.TargetPortCheck;
+import dev.flushpoint.diagnosis.risk.BudgetRisk;
+import dev.flushpoint.diagnosis.risk.KubeProxyRisk;
+import dev.flushpoint.diagnosis.risk.LivenessRisk;
 import dev.flushpoint.diagnosis.risk.ShutdownRisk;
 import dev.flushpoint.diagnosis.risk.SpreadRisk;
 import dev.flushpoint.diagnosis.risk.StaleAddressRisk;
-import java.util.stream.Stream;
-import dev.flushpoint.diagnosis.check.TargetPortCheck;
-import dev.flushpoint.api.Text;
 import dev.flushpoint.diagnosis.risk.TrafficPolicyRisk;
-import java.util.TreeMap;
-
-import dev.flushpoint.api.Condition.Status;
-import dev.flushpoint.api.diagnosis.DiagnosisStatus.Found;
-import dev.flushpoint.api.diagnosis.DiagnosisStatus.Skipped;
-import static java.util.Objects.requireNonNull;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.lang.System.Logger.Level;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the checks in order and builds a diagnosis's status. It makes no API request. */
 public final class CheckRunner {
-static final List<Check> CHECKS = List.of(new ServiceCheck(), new SelectorCheck(), new ReadinessCheck(), new EndpointsCheck(), new TargetPortCheck(), new ConntrackCheck(), new KubeProxyCheck(), new RulesCheck(), new DnsCheck(), new ConnectivityCheck(), new NetworkPolicyCheck(), new IngressCheck(), new ShutdownRisk(), new LivenessRisk(), new BudgetRisk(), new SpreadRisk(), new TrafficPolicyRisk(), new StaleAddressRisk(), new KubeProxyRisk());
+    static final List<Check> CHECKS = List.of(
+            new ServiceCheck(),
+            new SelectorCheck(),
+            new ReadinessCheck(),
+            new EndpointsCheck(),
+            new TargetPortCheck(),
+            new ConntrackCheck(),
+            new KubeProxyCheck(),
+            new RulesCheck(),
+            new DnsCheck(),
+            new ConnectivityCheck(),
+            new NetworkPolicyCheck(),
+            new IngressCheck(),
+            new ShutdownRisk(),
+            new LivenessRisk(),
+            new BudgetRisk(),
+            new SpreadRisk(),
+            new TrafficPolicyRisk(),
+            new StaleAddressRisk(),
+            new KubeProxyRisk());
 
-private static final System.Logger LOG = System.getLogger(CheckRunner.class.getName());
-private static final int EVIDENCE_SHOWN = 4;
+    private static final System.Logger LOG = System.getLogger(CheckRunner.class.getName());
+    private static final int EVIDENCE_SHOWN = 4;
 
-private final DiagnosisInput input;
-private final SilencedFindings annotation;
-private final boolean apiOnly;
-private final List<Found> findings = new ArrayList<>();
-private final List<Skipped> skipped = new ArrayList<>();
-private final Set<String> silenced = new LinkedHashSet<>();
-/** The reasons why Ready is Unknown if no hop is broken. */
-private final Set<String> unknownReasons = new LinkedHashSet<>();
-/** Maps each hop that is broken or was skipped to the broken hop that caused this. */
-private final Map<Hop, Hop> blocked = new EnumMap<>(Hop.class);
+    private final DiagnosisInput input;
+    private final SilencedFindings annotation;
+    private final boolean apiOnly;
+    private final List<Found> findings = new ArrayList<>();
+    private final List<Skipped> skipped = new ArrayList<>();
+    private final Set<String> silenced = new LinkedHashSet<>();
+    /** The reasons why Ready is Unknown if no hop is broken. */
+    private final Set<String> unknownReasons = new LinkedHashSet<>();
+    /** Maps each hop that is broken or was skipped to the broken hop that caused this. */
+    private final Map<Hop, Hop> blocked = new EnumMap<>(Hop.class);
 
-private CheckRunner(ServiceDiagnosis diagnosis, DiagnosisInput input) { this.input = input;
-annotation = SilencedFindings.of(Stream.concat(Stream.of(diagnosis), Stream.ofNullable(input.found())));
-apiOnly = Boolean.TRUE.equals(diagnosis.getSpec().apiOnly()); }
+    private CheckRunner(ServiceDiagnosis diagnosis, DiagnosisInput input) {
+        this.input = input;
+        annotation = SilencedFindings.of(Stream.concat(Stream.of(diagnosis), Stream.ofNullable(input.found())));
+        apiOnly = Boolean.TRUE.equals(diagnosis.getSpec().apiOnly());
+    }
 
-/**
- * @param unanswered by node, why the node gave no answer
- * @param dispensable the nodes whose missing answer does not make the result Unknown
- */
-public static DiagnosisStatus of(ServiceDiagnosis diagnosis, DiagnosisInput input, Map<String, String> unanswered, Set<String> dispensable) {
-CheckRunner runner = new CheckRunner(diagnosis, input);
-unanswered.forEach((node, why) -> runner.notChecked("Node", node, why, !dispensable.contains(node)));
-CHECKS.forEach(runner::run);
-List<String> codes = CHECKS.stream().flatMap(check -> check.codes.stream()).map(FindingType::name).toList();
-runner.found(null, SilencedFindings.UNKNOWN, runner.annotation.unknown(codes), "Use the codes that the findings have.");
-return runner.status(diagnosis); }
+    /**
+     * @param unanswered by node, why the node gave no answer
+     * @param dispensable the nodes whose missing answer does not make the result Unknown
+     */
+    public static DiagnosisStatus of(
+            ServiceDiagnosis diagnosis, DiagnosisInput input, Map<String, String> unanswered, Set<String> dispensable) {
+        CheckRunner runner = new CheckRunner(diagnosis, input);
+        unanswered.forEach((node, why) -> runner.notChecked("Node", node, why, !dispensable.contains(node)));
+        CHECKS.forEach(runner::run);
+        List<String> codes = CHECKS.stream()
+                .flatMap(check -> check.codes.stream())
+                .map(FindingType::name)
+                .toList();
+        runner.found(
+                null,
+                SilencedFindings.UNKNOWN,
+                runner.annotation.unknown(codes),
+                "Use the codes that the findings have.");
+        return runner.status(diagnosis);
+    }
 
-/** The status of a diagnosis that ended because the operator failed. */
-public static DiagnosisStatus failed(ServiceDiagnosis diagnosis, ConditionUpdate error, Instant now) {
-ObjectMeta metadata = diagnosis.getMetadata();
-String summary = "%s/%s could not be checked. %s".formatted(metadata.getNamespace(), diagnosis.getSpec().service(), error.message());
-return new DiagnosisStatus(metadata.getGeneration(), summary, conditions(diagnosis, Reason.NotChecked, summary, now), null, List.of(), Stream.of(Hop.values()).map(hop -> new Skipped(hop.name(), null, "the operator failed")).toList(), List.of(), diagnosis.getStatus().nodes(), List.of()); }
+    /** The status of a diagnosis that ended because the operator failed. */
+    public static DiagnosisStatus failed(ServiceDiagnosis diagnosis, ConditionUpdate error, Instant now) {
+        ObjectMeta metadata = diagnosis.getMetadata();
+        String summary = "%s/%s could not be checked. %s"
+                .formatted(metadata.getNamespace(), diagnosis.getSpec().service(), error.message());
+        return new DiagnosisStatus(
+                metadata.getGeneration(),
+                summary,
+                conditions(diagnosis, Reason.NotChecked, summary, now),
+                null,
+                List.of(),
+                Stream.of(Hop.values())
+                        .map(hop -> new Skipped(hop.name(), null, "the operator failed"))
+                        .toList(),
+                List.of(),
+                diagnosis.getStatus().nodes(),
+                List.of());
+    }
 
-private void notChecked(String check, @Nullable String node, String reason, boolean required) {
-skipped.add(new Skipped(check, node, reason));
-if (required) { unknownReasons.add(node == null ? reason : "on " + node + ", " + reason); } }
+    private void notChecked(String check, @Nullable String node, String reason, boolean required) {
+        skipped.add(new Skipped(check, node, reason));
+        if (required) {
+            unknownReasons.add(node == null ? reason : "on " + node + ", " + reason);
+        }
+    }
 
-static String nameOf(Check check) { return check.hop.map(Hop::name).orElse(check.getClass().getSimpleName()); }
+    static String nameOf(Check check) {
+        return check.hop.map(Hop::name).orElse(check.getClass().getSimpleName());
+    }
 
-private void run(Check check) {
-Optional<Hop> cause = check.needs.stream().flatMap(hop -> Stream.ofNullable(blocked.get(hop))).min(Comparator.naturalOrder());
-Check.Report report = new Check.Report() {
-@Override public void add(FindingType code, Collection<String> evidence, String remedy) { found(check.hop.orElse(null), code, evidence, remedy); }
+    private void run(Check check) {
+        Optional<Hop> cause = check.needs.stream()
+                .flatMap(hop -> Stream.ofNullable(blocked.get(hop)))
+                .min(Comparator.naturalOrder());
+        Check.Report report = new Check.Report() {
+            @Override
+            public void add(FindingType code, Collection<String> evidence, String remedy) {
+                found(check.hop.orElse(null), code, evidence, remedy);
+            }
 
-@Override public void missing(@Nullable String node, String reason) { notChecked(nameOf(check), node, reason, true); }
+            @Override
+            public void missing(@Nullable String node, String reason) {
+                notChecked(nameOf(check), node, reason, true);
+            }
 
-@Override public void skip(@Nullable String node, String reason) { notChecked(nameOf(check), node, reason, false); } };
-if (cause.isPresent()) { report.skip(null, "it depends on the broken hop " + cause.get()); check.hop.ifPresent(hop -> blocked.put(hop, cause.get())); }
-else if (check.source == Check.Source.Api || !input.answers().isEmpty()) {
-try { check.run(input, report); } catch (RuntimeException e) {
-LOG.log(Level.ERROR, "The check %s of %s failed".formatted(nameOf(check), input.qualifiedName()), e);
-report.missing(null, Text.printable("the check %s failed: %.600s".formatted(nameOf(check), e))); } }
-else if (apiOnly || !unknownReasons.isEmpty()) { report.skip(null, apiOnly ? "no node was asked" : "no node answered"); }
-else { report.missing(null, "no node was asked: spec.nodes matches none, or no agent is Ready"); } }
+            @Override
+            public void skip(@Nullable String node, String reason) {
+                notChecked(nameOf(check), node, reason, false);
+            }
+        };
+        if (cause.isPresent()) {
+            report.skip(null, "it depends on the broken hop " + cause.get());
+            check.hop.ifPresent(hop -> blocked.put(hop, cause.get()));
+        } else if (check.source == Check.Source.Api || !input.answers().isEmpty()) {
+            try {
+                check.run(input, report);
+            } catch (RuntimeException e) {
+                LOG.log(Level.ERROR, "The check %s of %s failed".formatted(nameOf(check), input.qualifiedName()), e);
+                report.missing(null, Text.printable("the check %s failed: %.600s".formatted(nameOf(check), e)));
+            }
+        } else if (apiOnly || !unknownReasons.isEmpty()) {
+            report.skip(null, apiOnly ? "no node was asked" : "no node answered");
+        } else {
+            report.missing(null, "no node was asked: spec.nodes matches none, or no agent is Ready");
+        }
+    }
 
-private void found(@Nullable Hop hop, FindingType code, Collection<String> evidence, String remedy) {
-if (evidence.isEmpty()) { return; }
-if (annotation.covers(code)) { silenced.add(code.name()); return; }
-if (code.severity() == Severity.Error && hop != null) { blocked.put(hop, hop); } else if (code.unconfirmed()) { unknownReasons.add("%s was seen, and may be intended or may pass by itself".formatted(code.name())); }
-String shown = evidence.stream().limit(EVIDENCE_SHOWN).map(text -> text.replaceFirst("\\.$", "")).collect(Collectors.joining("; "));
-String more = evidence.size() > EVIDENCE_SHOWN ? "; and %d more".formatted(evidence.size() - EVIDENCE_SHOWN) : "";
-findings.add(new Found(code.name(), code.severity(), hop, code.meaning(), shown + more, remedy)); }
+    private void found(@Nullable Hop hop, FindingType code, Collection<String> evidence, String remedy) {
+        if (evidence.isEmpty()) {
+            return;
+        }
+        if (annotation.covers(code)) {
+            silenced.add(code.name());
+            return;
+        }
+        if (code.severity() == Severity.Error && hop != null) {
+            blocked.put(hop, hop);
+        } else if (code.unconfirmed()) {
+            unknownReasons.add("%s was seen, and may be intended or may pass by itself".formatted(code.name()));
+        }
+        String shown = evidence.stream()
+                .limit(EVIDENCE_SHOWN)
+                .map(text -> text.replaceFirst("\\.$", ""))
+                .collect(Collectors.joining("; "));
+        String more =
+                evidence.size() > EVIDENCE_SHOWN ? "; and %d more".formatted(evidence.size() - EVIDENCE_SHOWN) : "";
+        findings.add(new Found(code.name(), code.severity(), hop, code.meaning(), shown + more, remedy));
+    }
 
-private DiagnosisStatus status(ServiceDiagnosis diagnosis) {
-Optional<Found> broken = findings.stream().filter(found -> found.severity() == Severity.Error).findFirst();
-String service = input.qualifiedName();
-String summary = broken.map(found -> "%s is broken at the hop %s. %s Seen: %s. %s".formatted(service, found.hop(), found.message(), found.evidence(), found.remedy())).orElseGet(() -> summaryWithoutBrokenHop(service));
-Reason reason = broken.isPresent() ? Reason.HopBroken : unknownReasons.isEmpty() ? Reason.NothingBroken : Reason.NotChecked;
-return new DiagnosisStatus(diagnosis.getMetadata().getGeneration(), summary, conditions(diagnosis, reason, summary, input.now()), broken.map(Found::hop).orElse(null), findings, skipped, List.copyOf(silenced), diagnosis.getStatus().nodes(), paths()); }
+    private DiagnosisStatus status(ServiceDiagnosis diagnosis) {
+        Optional<Found> broken = findings.stream()
+                .filter(found -> found.severity() == Severity.Error)
+                .findFirst();
+        String service = input.qualifiedName();
+        String summary = broken.map(found -> "%s is broken at the hop %s. %s Seen: %s. %s"
+                        .formatted(service, found.hop(), found.message(), found.evidence(), found.remedy()))
+                .orElseGet(() -> summaryWithoutBrokenHop(service));
+        Reason reason = broken.isPresent()
+                ? Reason.HopBroken
+                : unknownReasons.isEmpty() ? Reason.NothingBroken : Reason.NotChecked;
+        return new DiagnosisStatus(
+                diagnosis.getMetadata().getGeneration(),
+                summary,
+                conditions(diagnosis, reason, summary, input.now()),
+                broken.map(Found::hop).orElse(null),
+                findings,
+                skipped,
+                List.copyOf(silenced),
+                diagnosis.getStatus().nodes(),
+                paths());
+    }
 
-private String summaryWithoutBrokenHop(String service) {
-String why = unknownReasons.stream().limit(EVIDENCE_SHOWN).collect(Collectors.joining("; "));
-return why.isEmpty() ? "No broken hop was found for %s%s. Other findings: %d. Not checked: %d.".formatted(service, apiOnly ? " in the API; no node was asked" : "", findings.size(), skipped.size()) : "It is not known whether %s works: %s.".formatted(service, why); }
+    private String summaryWithoutBrokenHop(String service) {
+        String why = unknownReasons.stream().limit(EVIDENCE_SHOWN).collect(Collectors.joining("; "));
+        return why.isEmpty()
+                ? "No broken hop was found for %s%s. Other findings: %d. Not checked: %d."
+                        .formatted(
+                                service,
+                                apiOnly ? " in the API; no node was asked" : "",
+                                findings.size(),
+                                skipped.size())
+                : "It is not known whether %s works: %s.".formatted(service, why);
+    }
 
-private static List<Condition> conditions(ServiceDiagnosis diagnosis, Reason reason, String summary, Instant now) {
-Status ready = reason == Reason.NotChecked ? Status.Unknown : Status.of(reason == Reason.NothingBroken);
-return Stream.of(new ConditionUpdate(ConditionType.Complete, Status.True, reason, summary), new ConditionUpdate(ConditionType.Ready, ready, reason, summary), new ConditionUpdate(ConditionType.Stalled, Status.of(ready != Status.True), reason, summary)).map(update -> update.after(List.of(), diagnosis.getMetadata().getGeneration(), now)).toList(); }
+    private static List<Condition> conditions(ServiceDiagnosis diagnosis, Reason reason, String summary, Instant now) {
+        Status ready = reason == Reason.NotChecked ? Status.Unknown : Status.of(reason == Reason.NothingBroken);
+        return Stream.of(
+                        new ConditionUpdate(ConditionType.Complete, Status.True, reason, summary),
+                        new ConditionUpdate(ConditionType.Ready, ready, reason, summary),
+                        new ConditionUpdate(ConditionType.Stalled, Status.of(ready != Status.True), reason, summary))
+                .map(update -> update.after(List.of(), diagnosis.getMetadata().getGeneration(), now))
+                .toList();
+    }
 
-/** The packet paths of one node for each proxy mode. A node whose rules differ from the API is preferred. */
-private List<PacketPath> paths() { return input.answers().values().stream().flatMap(answers -> Stream.ofNullable(answers.proxy())).filter(proxy -> proxy.info() != null).collect(Collectors.toMap(proxy -> requireNonNull(proxy.info()).mode(), proxy -> proxy, (first, second) -> first.differences().isEmpty() && !second.differences().isEmpty() ? second : first, TreeMap::new)).values().stream().flatMap(proxy -> proxy.paths().stream()).toList(); }
+    /** The packet paths of one node for each proxy mode. A node whose rules differ from the API is preferred. */
+    private List<PacketPath> paths() {
+        return input.answers().values().stream()
+                .flatMap(answers -> Stream.ofNullable(answers.proxy()))
+                .filter(proxy -> proxy.info() != null)
+                .collect(Collectors.toMap(
+                        proxy -> requireNonNull(proxy.info()).mode(),
+                        proxy -> proxy,
+                        (first, second) -> first.differences().isEmpty()
+                                        && !second.differences().isEmpty()
+                                ? second
+                                : first,
+                        TreeMap::new))
+                .values()
+                .stream()
+                .flatMap(proxy -> proxy.paths().stream())
+                .toList();
+    }
 }

@@ -50,7 +50,8 @@ public record InspectionPlanner(DiagnosisInput input) {
      * @param chosen the spec's nodes, if it has any
      * @param others where to take a sample from
      */
-    public List<String> nodes(Optional<List<String>> chosen, Map<String, DataplaneStatus> dataplanes, List<String> others) {
+    public List<String> nodes(
+            Optional<List<String>> chosen, Map<String, DataplaneStatus> dataplanes, List<String> others) {
         if (chosen.filter(List::isEmpty).isPresent()) {
             return List.of();
         }

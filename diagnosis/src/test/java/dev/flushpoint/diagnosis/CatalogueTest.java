@@ -46,7 +46,6 @@ class CatalogueTest {
                 .containsExactly(Hop.values());
         assertThat(CheckRunner.CHECKS)
                 .allMatch(check -> check.hop.isEmpty()
-                        || check.needs.stream()
-                                .allMatch(need -> need.compareTo(check.hop.get()) <= 0));
+                        || check.needs.stream().allMatch(need -> need.compareTo(check.hop.get()) <= 0));
     }
 }

@@ -1,6 +1,7 @@
 package dev.flushpoint.operator;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.NonNamespaceOperation;
 import io.fabric8.kubernetes.client.dsl.PodResource;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.lang.reflect.Proxy;
@@ -8,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /** A KubernetesClient that talks to nothing. It records each chain of calls, such as {@code pods.inNamespace.withName.delete}. */
 public final class FakeClient {
@@ -35,15 +37,14 @@ public final class FakeClient {
                 requests.add(chain);
                 return answer.apply(chain, subject);
             }
+            Object first = subject == null && arguments != null ? arguments[0] : subject;
             Class<?> next = method.getReturnType();
+            // A generic return type is erased, so the proxy also implements what the callers cast it to.
+            Stream<Class<?>> all = Stream.of(next, NonNamespaceOperation.class, PodResource.class);
             return chain(
                     chain + ".",
-                    subject == null && arguments != null ? arguments[0] : subject,
-                    next != Object.class
-                            ? next
-                            : method.getName().equals("inNamespace")
-                                    ? io.fabric8.kubernetes.client.dsl.NonNamespaceOperation.class
-                                    : PodResource.class);
+                    first,
+                    all.filter(Class::isInterface).distinct().toArray(Class<?>[]::new));
         });
     }
 }

@@ -7,7 +7,6 @@ import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -20,8 +19,8 @@ public final class ConnectivityCheck extends Check {
             "A node cannot connect through the ClusterIP or the NodePort, although no pod was seen to fail.");
 
     public ConnectivityCheck() {
- super(Hop.Connectivity, Set.of(Hop.Endpoints, Hop.TargetPort, Hop.Rules), Source.Nodes, POD, SERVICE);
- }
+        super(Hop.Connectivity, Set.of(Hop.Endpoints, Hop.TargetPort, Hop.Rules), Source.Nodes, POD, SERVICE);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

@@ -1,5 +1,4 @@
 package dev.flushpoint.diagnosis.check;
-import java.util.Set;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
@@ -8,6 +7,7 @@ import dev.flushpoint.api.node.ConntrackUse;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 
@@ -21,8 +21,8 @@ public final class ConntrackCheck extends Check {
             "Ask an administrator to raise nf_conntrack_max, or to find the consumer in the node's NodeDataplane.";
 
     public ConntrackCheck() {
- super(Hop.Conntrack, Set.of(Hop.Service), Source.Api, FULL, NEARLY_FULL);
- }
+        super(Hop.Conntrack, Set.of(Hop.Service), Source.Api, FULL, NEARLY_FULL);
+    }
 
     /** An agent behind a full table may be unable to answer, so its last report stands in. */
     @Override

@@ -27,7 +27,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -58,12 +57,20 @@ public record DiagnosisInput(
         Instant now) {
     private static final int UNREADY_EXPLAINED = 3;
 
-public String qualifiedName() { return namespace + "/" + name; }
+    public String qualifiedName() {
+        return namespace + "/" + name;
+    }
 
-/** The first few pods that are not Ready. Terminating pods count only when no pod is Ready. */
-public List<Pod> unready() { return (ready().isEmpty() ? selected() : staying()).stream().filter(pod -> pod.isMarkedForDeletion() || !Readiness.isPodReady(pod)).limit(UNREADY_EXPLAINED).toList(); }
+    /** The first few pods that are not Ready. Terminating pods count only when no pod is Ready. */
+    public List<Pod> unready() {
+        return (ready().isEmpty() ? selected() : staying())
+                .stream()
+                        .filter(pod -> pod.isMarkedForDeletion() || !Readiness.isPodReady(pod))
+                        .limit(UNREADY_EXPLAINED)
+                        .toList();
+    }
 
-public Service service() {
+    public Service service() {
         return requireNonNull(found);
     }
 

@@ -4,7 +4,6 @@ import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -15,8 +14,8 @@ public final class DnsCheck extends Check {
             FindingType.error("DnsNameUnknown", "The cluster DNS does not know the Service's name.");
 
     public DnsCheck() {
- super(Hop.DNS, Set.of(Hop.Endpoints, Hop.Rules), Source.Nodes, DOWN, UNKNOWN);
- }
+        super(Hop.DNS, Set.of(Hop.Endpoints, Hop.Rules), Source.Nodes, DOWN, UNKNOWN);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

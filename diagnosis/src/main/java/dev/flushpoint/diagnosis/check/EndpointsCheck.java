@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.diagnosis.Hop;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** The EndpointSlices have something that kube-proxy would use. */
@@ -14,8 +13,8 @@ public final class EndpointsCheck extends Check {
             FindingType.error("NoReadyEndpoints", "The Service's EndpointSlices hold no ready endpoint.");
 
     public EndpointsCheck() {
- super(Hop.Endpoints, Set.of(Hop.Readiness), Source.Api, NONE);
- }
+        super(Hop.Endpoints, Set.of(Hop.Readiness), Source.Api, NONE);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

@@ -1,5 +1,4 @@
 package dev.flushpoint.diagnosis.check;
-import java.util.Set;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import io.fabric8.kubernetes.api.model.networking.v1.HTTPIngressPath;
@@ -7,7 +6,7 @@ import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressServiceBackend;
 import io.fabric8.kubernetes.api.model.networking.v1.ServiceBackendPort;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The Ingresses that route to the Service can do so. */
@@ -20,8 +19,8 @@ public final class IngressCheck extends Check {
             FindingType.error("IngressPortNotFound", "An Ingress routes to a port that the Service does not have.");
 
     public IngressCheck() {
- super(Hop.Ingress, Set.of(Hop.Service), Source.Api, CLASS_MISSING, NO_CLASS, PORT);
- }
+        super(Hop.Ingress, Set.of(Hop.Service), Source.Api, CLASS_MISSING, NO_CLASS, PORT);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

@@ -19,8 +19,8 @@ public final class KubeProxyCheck extends Check {
             FindingType.error("KubeProxyUnhealthy", "A node's kube-proxy is frozen, failing or gone.");
 
     public KubeProxyCheck() {
- super(Hop.KubeProxy, Set.of(Hop.Conntrack), Source.Nodes, UNHEALTHY);
- }
+        super(Hop.KubeProxy, Set.of(Hop.Conntrack), Source.Nodes, UNHEALTHY);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -28,7 +28,8 @@ public final class KubeProxyCheck extends Check {
         input.answers().forEach((node, answers) -> {
             NodeInspectionStatus.Proxy proxy = requireNonNull(answers.proxy());
             DataplaneStatus dataplanes = input.dataplanes().getOrDefault(node, DataplaneStatus.EMPTY);
-            String reason = dataplanes.condition(ConditionType.ProxyHealthy)
+            String reason = dataplanes
+                    .condition(ConditionType.ProxyHealthy)
                     .map(Condition::reason)
                     .orElse("");
             Optional<String> trouble = Optional.ofNullable(proxy.trouble())

@@ -3,7 +3,6 @@ package dev.flushpoint.diagnosis.check;
 import dev.flushpoint.api.diagnosis.Hop;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** The policies that decide who may reach the backends. Whether a given client is let in is not known here. */
@@ -14,8 +13,8 @@ public final class NetworkPolicyCheck extends Check {
             FindingType.info("NetworkPolicySelectsBackends", "NetworkPolicies limit who may reach the backends.");
 
     public NetworkPolicyCheck() {
- super(Hop.NetworkPolicy, Set.of(Hop.Selector), Source.Api, DENIES, SELECTS);
- }
+        super(Hop.NetworkPolicy, Set.of(Hop.Selector), Source.Api, DENIES, SELECTS);
+    }
 
     static List<NetworkPolicy> guarding(DiagnosisInput input) {
         return input.policies().stream()

@@ -1,14 +1,11 @@
 package dev.flushpoint.diagnosis.check;
-import java.util.StringJoiner;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /** The pods are Ready, and not merely Running. */
@@ -16,31 +13,38 @@ public final class ReadinessCheck extends Check {
     private static final FindingType NONE = FindingType.error("NoPodReady", "No pod behind the Service is Ready.");
     private static final FindingType SOME =
             FindingType.warning("SomePodsNotReady", "Some pods behind the Service are not Ready.");
-    
 
     public ReadinessCheck() {
- super(Hop.Readiness, Set.of(Hop.Selector), Source.Api, NONE, SOME);
- }
+        super(Hop.Readiness, Set.of(Hop.Selector), Source.Api, NONE, SOME);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {
         boolean publishesUnready = Boolean.TRUE.equals(input.spec().getPublishNotReadyAddresses());
-FindingType none = publishesUnready ? FindingType.warning(NONE.name(), NONE.meaning()) : NONE;
-report.add(input.ready().isEmpty() ? none : SOME,
+        FindingType none = publishesUnready ? FindingType.warning(NONE.name(), NONE.meaning()) : NONE;
+        report.add(
+                input.ready().isEmpty() ? none : SOME,
                 input.unready().stream().map(pod -> describe(pod, input)).toList(),
                 "Fix what the probe or the Event names: 'kubectl describe pod' and 'kubectl logs' have more.");
     }
 
     private static String describe(Pod pod, DiagnosisInput input) {
-StringJoiner text = new StringJoiner(", ", DiagnosisInput.nameOf(pod) + " is ", "");
-text.add(pod.isMarkedForDeletion() ? "terminating" : pod.getStatus().getPhase());
-for (ContainerStatus container : pod.getStatus().getContainerStatuses()) {
-var waiting = container.getState().getWaiting();
-if (!Boolean.TRUE.equals(container.getReady())) { text.add(waiting != null ? "%s waits (%s)".formatted(container.getName(), waiting.getReason()) : "%s does not pass its %s".formatted(container.getName(), probe(pod, container))); } }
-input.events().getOrDefault(DiagnosisInput.nameOf(pod), List.of()).forEach(text::add);
-return text.toString(); }
+        StringJoiner text = new StringJoiner(", ", DiagnosisInput.nameOf(pod) + " is ", "");
+        text.add(pod.isMarkedForDeletion() ? "terminating" : pod.getStatus().getPhase());
+        for (ContainerStatus container : pod.getStatus().getContainerStatuses()) {
+            var waiting = container.getState().getWaiting();
+            if (!Boolean.TRUE.equals(container.getReady())) {
+                text.add(
+                        waiting != null
+                                ? "%s waits (%s)".formatted(container.getName(), waiting.getReason())
+                                : "%s does not pass its %s".formatted(container.getName(), probe(pod, container)));
+            }
+        }
+        input.events().getOrDefault(DiagnosisInput.nameOf(pod), List.of()).forEach(text::add);
+        return text.toString();
+    }
 
-private static String probe(Pod pod, ContainerStatus status) {
+    private static String probe(Pod pod, ContainerStatus status) {
         boolean starting = !Boolean.TRUE.equals(status.getStarted());
         return (starting ? "startup probe" : "readiness probe")
                 + pod.getSpec().getContainers().stream()

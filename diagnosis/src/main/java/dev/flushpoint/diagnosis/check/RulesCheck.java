@@ -3,8 +3,6 @@ package dev.flushpoint.diagnosis.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.diagnosis.Hop;
-import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -14,8 +12,8 @@ public final class RulesCheck extends Check {
             "RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");
 
     public RulesCheck() {
- super(Hop.Rules, Set.of(Hop.KubeProxy), Source.Nodes, DIFFER);
- }
+        super(Hop.Rules, Set.of(Hop.KubeProxy), Source.Nodes, DIFFER);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

@@ -1,5 +1,4 @@
 package dev.flushpoint.diagnosis.check;
-import java.util.Set;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -7,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** The selector matches some pod. */
 public final class SelectorCheck extends Check {
@@ -14,8 +14,8 @@ public final class SelectorCheck extends Check {
             FindingType.error("SelectorMatchesNoPod", "The Service's selector matches no pod.");
 
     public SelectorCheck() {
- super(Hop.Selector, Set.of(Hop.Service), Source.Api, NO_MATCH);
- }
+        super(Hop.Selector, Set.of(Hop.Service), Source.Api, NO_MATCH);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

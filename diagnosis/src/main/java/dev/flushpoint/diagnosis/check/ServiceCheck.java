@@ -1,10 +1,9 @@
 package dev.flushpoint.diagnosis.check;
-import java.util.Set;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 
 /** The Service exists. */
 public final class ServiceCheck extends Check {
@@ -12,8 +11,8 @@ public final class ServiceCheck extends Check {
             FindingType.error("ServiceNotFound", "There is no Service of that name in the namespace.");
 
     public ServiceCheck() {
- super(Hop.Service, Set.of(Hop.Service), Source.Api, MISSING);
- }
+        super(Hop.Service, Set.of(Hop.Service), Source.Api, MISSING);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

@@ -7,7 +7,6 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -25,8 +24,8 @@ public final class TargetPortCheck extends Check {
     private static final Duration STARTING = Duration.ofSeconds(15);
 
     public TargetPortCheck() {
- super(Hop.TargetPort, Set.of(Hop.Readiness), Source.Api, UNKNOWN_NAME, NOT_LISTENING, LOOPBACK);
- }
+        super(Hop.TargetPort, Set.of(Hop.Readiness), Source.Api, UNKNOWN_NAME, NOT_LISTENING, LOOPBACK);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

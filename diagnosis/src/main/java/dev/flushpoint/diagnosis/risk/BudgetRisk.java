@@ -15,8 +15,8 @@ public final class BudgetRisk extends Check {
             "BudgetBlocksDrains", "A disruption budget allows no eviction even with every pod healthy.");
 
     public BudgetRisk() {
- super(Source.Api, NONE, BLOCKS);
- }
+        super(Source.Api, NONE, BLOCKS);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

@@ -24,8 +24,8 @@ public final class KubeProxyRisk extends Check {
     private static final long SLOW_MILLIS = 5_000;
 
     public KubeProxyRisk() {
- super(Source.Nodes, SLOW, BUG, IPVS);
- }
+        super(Source.Nodes, SLOW, BUG, IPVS);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

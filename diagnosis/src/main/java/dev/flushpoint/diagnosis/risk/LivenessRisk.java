@@ -4,7 +4,6 @@ import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.Probe;
-import java.util.List;
 
 /** Under load, a pod should leave the Service well before it is killed. */
 public final class LivenessRisk extends Check {
@@ -13,8 +12,8 @@ public final class LivenessRisk extends Check {
             "The liveness probe gives up as soon as the readiness probe does, so overload becomes restarts.");
 
     public LivenessRisk() {
- super(Source.Api, EAGER);
- }
+        super(Source.Api, EAGER);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

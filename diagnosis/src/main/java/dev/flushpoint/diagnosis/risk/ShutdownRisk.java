@@ -6,7 +6,6 @@ import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.LifecycleHandler;
 import io.fabric8.kubernetes.api.model.SleepAction;
-import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -19,8 +18,8 @@ public final class ShutdownRisk extends Check {
     private static final Pattern SLEEP = Pattern.compile("\\bsleep (\\d{1,6})\\b");
 
     public ShutdownRisk() {
- super(Source.Api, NO_PRESTOP, SHORT_GRACE);
- }
+        super(Source.Api, NO_PRESTOP, SHORT_GRACE);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

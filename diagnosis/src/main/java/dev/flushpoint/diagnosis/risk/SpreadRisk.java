@@ -12,8 +12,8 @@ public final class SpreadRisk extends Check {
     private static final FindingType ZONE = FindingType.info("AllInOneZone", "Every endpoint is in one zone.");
 
     public SpreadRisk() {
- super(Source.Api, NODE, ZONE);
- }
+        super(Source.Api, NODE, ZONE);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

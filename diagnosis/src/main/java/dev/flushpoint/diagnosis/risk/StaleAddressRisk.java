@@ -4,7 +4,6 @@ import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.PodIP;
-import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -21,8 +20,8 @@ public final class StaleAddressRisk extends Check {
             Pattern.compile("(networkaddress\\.cache\\.ttl|sun\\.net\\.inetaddr\\.ttl)=-\\d");
 
     public StaleAddressRisk() {
- super(Source.Api, IN_ENV, JVM);
- }
+        super(Source.Api, IN_ENV, JVM);
+    }
 
     /** A variable's value may be a secret, so only its name is told. */
     @Override

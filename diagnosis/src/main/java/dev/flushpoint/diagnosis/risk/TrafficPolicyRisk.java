@@ -3,7 +3,6 @@ package dev.flushpoint.diagnosis.risk;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
-import java.util.List;
 
 /** Either external traffic policy has a price. */
 public final class TrafficPolicyRisk extends Check {
@@ -14,8 +13,8 @@ public final class TrafficPolicyRisk extends Check {
             "Outside traffic works through every node, but loses its source address and may take an extra hop.");
 
     public TrafficPolicyRisk() {
- super(Source.Api, LOCAL, CLUSTER);
- }
+        super(Source.Api, LOCAL, CLUSTER);
+    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {

@@ -1,5 +1,4 @@
 package dev.flushpoint.operator.diagnosis;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -13,6 +12,7 @@ import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
@@ -25,11 +25,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.stream.Stream;
 
 /** Reads what the checks need from one namespace. Each list of a whole kind is bounded. */
 record DiagnosisInputReader(KubernetesClient client, String namespace, String name) {
-    
 
     DiagnosisInput read(
             SortedMap<String, NodeInspectionStatus> answers, Map<String, DataplaneStatus> dataplanes, Instant now) {
@@ -37,29 +35,55 @@ record DiagnosisInputReader(KubernetesClient client, String namespace, String na
                 ? client.services().inNamespace(namespace).withName(name).get()
                 : null;
         boolean found = service != null;
-Map<String, List<String>> events = new HashMap<>();
-DiagnosisInput input = new DiagnosisInput(namespace, name, service, found ? List.of() : list(Service.class).stream().map(DiagnosisInput::nameOf).toList(), service == null ? List.of() : pods(service), found ? slices() : List.of(), events, found ? list(PodDisruptionBudget.class) : List.of(), found ? list(NetworkPolicy.class) : List.of(), found ? list(Ingress.class) : List.of(), found ? client.resources(IngressClass.class).list(bounded()).getItems() : List.of(), answers, dataplanes, now);
-input.unready().forEach(pod -> events.put(DiagnosisInput.nameOf(pod), warnings(pod)));
-return input; }
+        Map<String, List<String>> events = new HashMap<>();
+        DiagnosisInput input = new DiagnosisInput(
+                namespace,
+                name,
+                service,
+                found
+                        ? List.of()
+                        : list(Service.class).stream()
+                                .map(DiagnosisInput::nameOf)
+                                .toList(),
+                service == null ? List.of() : pods(service),
+                found ? slices() : List.of(),
+                events,
+                found ? list(PodDisruptionBudget.class) : List.of(),
+                found ? list(NetworkPolicy.class) : List.of(),
+                found ? list(Ingress.class) : List.of(),
+                found ? client.resources(IngressClass.class).list(bounded()).getItems() : List.of(),
+                answers,
+                dataplanes,
+                now);
+        input.unready().forEach(pod -> events.put(DiagnosisInput.nameOf(pod), warnings(pod)));
+        return input;
+    }
 
-private static ListOptions bounded() { return new ListOptionsBuilder().withLimit(500L).build(); }
+    private static ListOptions bounded() {
+        return new ListOptionsBuilder().withLimit(500L).build();
+    }
 
-private List<EndpointSlice> slices() { var slices = client.resources(EndpointSlice.class).inNamespace(namespace); return slices.withLabel(Names.SERVICE_NAME, name).list().getItems(); }
+    private List<EndpointSlice> slices() {
+        var slices = client.resources(EndpointSlice.class).inNamespace(namespace);
+        return slices.withLabel(Names.SERVICE_NAME, name).list().getItems();
+    }
 
-private <T extends HasMetadata> List<T> list(Class<T> kind) {
-        return client.resources(kind)
-                .inNamespace(namespace)
-                .list(bounded())
-                .getItems();
+    private <T extends HasMetadata> List<T> list(Class<T> kind) {
+        return client.resources(kind).inNamespace(namespace).list(bounded()).getItems();
     }
 
     /** In a large namespace the Service's own pods may not be among the first, so they are asked for too. */
     private List<Pod> pods(Service service) {
         Map<String, String> selector = service.getSpec().getSelector();
         Map<String, Pod> pods = new HashMap<>();
-list(Pod.class).forEach(pod -> pods.put(DiagnosisInput.nameOf(pod), pod));
-if (!selector.isEmpty()) { var backends = client.pods().inNamespace(namespace).withLabels(selector); backends.list(bounded()).getItems().forEach(pod -> pods.put(DiagnosisInput.nameOf(pod), pod)); }
-return pods.values().stream().filter(pod -> !Set.of("Succeeded", "Failed").contains(pod.getStatus().getPhase()))
+        list(Pod.class).forEach(pod -> pods.put(DiagnosisInput.nameOf(pod), pod));
+        if (!selector.isEmpty()) {
+            var backends = client.pods().inNamespace(namespace).withLabels(selector);
+            backends.list(bounded()).getItems().forEach(pod -> pods.put(DiagnosisInput.nameOf(pod), pod));
+        }
+        return pods.values().stream()
+                .filter(pod ->
+                        !Set.of("Succeeded", "Failed").contains(pod.getStatus().getPhase()))
                 .sorted(Comparator.comparing((Pod pod) -> pod.getMetadata().getCreationTimestamp())
                         .thenComparing(DiagnosisInput::nameOf))
                 .toList();

@@ -1,6 +1,4 @@
 package dev.flushpoint.operator.diagnosis;
-import dev.flushpoint.diagnosis.CheckRunner;
-import dev.flushpoint.diagnosis.InspectionPlanner;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -18,8 +16,10 @@ import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
-import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.diagnosis.CheckRunner;
+import dev.flushpoint.diagnosis.InspectionPlanner;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Nodes;
 import dev.flushpoint.operator.kube.Reconciles;
 import dev.flushpoint.operator.kube.TtlCleanup;
@@ -76,12 +76,10 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                 seen,
                 () -> {
                     if (diagnosis.getStatus().complete()) {
-                        return TtlCleanup.apply(
-                                client,
-                                diagnosis,
-                                diagnosis.getSpec().ttlAfterFinished(),
-                                diagnosis.getStatus().conditions(),
-                                clock.instant());
+                        return TtlCleanup.expiry(
+                                        diagnosis.getSpec().ttlAfterFinished(),
+                                        diagnosis.getStatus().conditions())
+                                .flatMap(end -> TtlCleanup.at(client, diagnosis, end, clock.instant()));
                     }
                     return diagnosis.getStatus().nodes().isEmpty() ? begin(diagnosis) : collect(diagnosis);
                 },
@@ -101,14 +99,12 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     }
 
     private DiagnosisInput input(ServiceDiagnosis diagnosis, SortedMap<String, NodeInspectionStatus> answers) {
-        Map<String, DataplaneStatus> dataplanes = new HashMap<>(dataplanes.all());
-        dataplanes.keySet().retainAll(diagnosis.getStatus().nodes());
-        dataplanes.replaceAll((_, status) -> status.asOf(clock.instant()));
-        return new DiagnosisInputReader(
-                        client,
-                        diagnosis.getMetadata().getNamespace(),
-                        diagnosis.getSpec().service())
-                .read(answers, dataplanes, clock.instant());
+        Map<String, DataplaneStatus> asked = new HashMap<>(dataplanes.all());
+        asked.keySet().retainAll(diagnosis.getStatus().nodes());
+        asked.replaceAll((_, status) -> status.asOf(clock.instant()));
+        String namespace = diagnosis.getMetadata().getNamespace();
+        return new DiagnosisInputReader(client, namespace, diagnosis.getSpec().service())
+                .read(answers, asked, clock.instant());
     }
 
     private Optional<Duration> begin(ServiceDiagnosis diagnosis) {

@@ -1,6 +1,6 @@
 package dev.flushpoint.operator.experiment;
 
-import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.ExperimentStatus;
@@ -10,88 +10,73 @@ import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.operator.kube.Reconciles;
 import java.time.Instant;
-import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Where a shared fault stands. The experiment's own Injected condition is the record, which the observers cannot know. */
-record ClusterFaultState(Optional<ConditionUpdate> injected) {
-    /** Stored before the attempt, so that a new leader never makes a second one. */
-    static final ClusterFaultState ATTEMPTED = new ClusterFaultState(Optional.of(new ConditionUpdate(
-            ConditionType.Injected,
-            Condition.Status.Unknown,
-            Reason.InProgress,
-            "The operator has begun to inject the fault.")));
+/** The state of a {@link ClusterFault}. The operator injects this fault, so its state is stored in the experiment's Injected condition and not in the NodeRuns. */
+record ClusterFaultState(Status status, String reason, String message) {
+    static final ClusterFaultState ATTEMPTED = new ClusterFaultState(
+            Status.Unknown, Reason.InProgress.name(), "The operator has begun to inject the fault.");
 
-    static ClusterFaultState of(ExperimentStatus<?> status, Collection<NodeRun> runs) {
-        return new ClusterFaultState(status.condition(ConditionType.Injected)
-                .map(stored ->
-                        new ConditionUpdate(ConditionType.Injected, stored.status(), stored.reason(), stored.message()))
+    /** Empty if the fault may still be injected. A run that ends before the injection cancels the fault. */
+    static Optional<ClusterFaultState> of(ExperimentStatus<?> status, List<NodeRun> runs) {
+        return status.condition(ConditionType.Injected)
+                .map(stored -> new ClusterFaultState(stored.status(), stored.reason(), stored.message()))
                 .or(() -> runs.stream()
                         .flatMap(run -> Stream.ofNullable(run.getStatus().ending()))
                         .filter(ending -> ending.kind() != Termination.Kind.Planned)
                         .findFirst()
-                        .map(ending -> new ConditionUpdate(
-                                ConditionType.Injected, Condition.Status.False, ending.reason(), ending.message()))));
+                        .map(ending -> new ClusterFaultState(Status.False, ending.reason(), ending.message())));
     }
 
-    boolean due(Progress progress) {
-        return injected.isEmpty()
-                && progress.runs().size() == progress.selected().size()
-                && progress.runs().stream()
-                        .allMatch(run -> Condition.holds(run.getStatus().conditions(), ConditionType.SteadyState));
-    }
-
-    /** The injection threw, so the fault may or may not have happened. */
-    static ClusterFaultState failed(RuntimeException error) {
-        return new ClusterFaultState(Optional.of(new ConditionUpdate(
-                ConditionType.Injected,
-                Condition.Status.Unknown,
-                Reason.OperatorFailed,
-                "The injection failed, and may or may not have taken effect: %s."
-                        .formatted(Reconciles.describe(error)))));
-    }
-
-    /** Whether there is nothing for the observers to wait for. */
-    boolean calledOff() {
-        return injected.filter(condition -> condition.status() == Condition.Status.False
-                        || condition.reason().equals(Reason.OperatorFailed.name()))
+    static boolean attempted(ExperimentStatus<?> status) {
+        return status.condition(ConditionType.Injected)
+                .filter(stored -> stored.reason().equals(ATTEMPTED.reason))
                 .isPresent();
     }
 
-    /** The runs as the experiment tells them. */
-    Progress retell(Progress progress, boolean stopped, Instant now) {
-        return injected.map(condition -> new Progress(
-                        progress.selected(),
-                        progress.ordered(),
-                        progress.runs().stream()
-                                .map(run -> retell(run, condition, stopped, now))
-                                .toList(),
-                        progress.queued()))
-                .orElse(progress);
+    /** Runs an injection. If it throws, the fault may or may not have happened. */
+    static ClusterFaultState after(Supplier<ConditionUpdate> injection) {
+        try {
+            ConditionUpdate injected = injection.get();
+            return new ClusterFaultState(injected.status(), injected.reason(), injected.message());
+        } catch (RuntimeException e) {
+            String message = "The injection failed, and may or may not have taken effect: " + Reconciles.describe(e);
+            return new ClusterFaultState(Status.Unknown, Reason.OperatorFailed.name(), message + ".");
+        }
     }
 
-    private NodeRun retell(NodeRun run, ConditionUpdate condition, boolean stopped, Instant now) {
-        NodeRunStatus status = run.getStatus().with(condition, now);
-        Termination ending = status.ending();
-        boolean refused = condition.status() == Condition.Status.False;
-        if (calledOff() && !stopped && ending != null && ending.reason().equals(Reason.AbortRequested.name())) {
-            status = status.with(new Termination(
-                    refused ? Termination.Kind.Refused : Termination.Kind.Error, condition.reason(), condition.message()));
+    /** True if the observing nodes have no fault to wait for. */
+    boolean cancelled() {
+        return status == Status.False || reason.equals(Reason.OperatorFailed.name());
+    }
+
+    /** Adds this state to in-memory copies of the runs, so that they can be evaluated like those of any other kind. */
+    Progress applyTo(Progress progress, boolean stopped, Instant now) {
+        List<NodeRun> runs =
+                progress.runs().stream().map(run -> applyTo(run, stopped, now)).toList();
+        return new Progress(progress.selected(), progress.ordered(), runs, progress.queued());
+    }
+
+    private NodeRun applyTo(NodeRun run, boolean stopped, Instant now) {
+        NodeRunStatus next =
+                run.getStatus().with(new ConditionUpdate(ConditionType.Injected, status, reason, message), now);
+        Termination ending = next.ending();
+        boolean refused = status == Status.False;
+        if (cancelled() && !stopped && ending != null && ending.reason().equals(Reason.AbortRequested.name())) {
+            next = next.with(
+                    new Termination(refused ? Termination.Kind.Refused : Termination.Kind.Error, reason, message));
         }
-        if (!refused && status.settled()) {
-            status = status.with(
-                    new ConditionUpdate(
-                            ConditionType.Restored,
-                            Condition.Status.True,
-                            Reason.Verified,
-                            "The nodes only observed, so there is nothing to undo."),
-                    now);
+        if (!refused && next.settled()) {
+            String observed = "The nodes only observed, so there is nothing to undo.";
+            next = next.with(new ConditionUpdate(ConditionType.Restored, Status.True, Reason.Verified, observed), now);
         }
-        NodeRun told = new NodeRun();
-        told.setMetadata(run.getMetadata());
-        told.setSpec(run.getSpec());
-        told.setStatus(status);
-        return told;
+        NodeRun copy = new NodeRun();
+        copy.setMetadata(run.getMetadata());
+        copy.setSpec(run.getSpec());
+        copy.setStatus(next);
+        return copy;
     }
 }

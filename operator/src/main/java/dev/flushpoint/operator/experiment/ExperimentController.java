@@ -1,26 +1,20 @@
 package dev.flushpoint.operator.experiment;
 
-import dev.flushpoint.api.Condition;
-import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
-import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentSpec;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
-import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.cluster.DirectApiClient;
 import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.kube.MergePatches;
 import dev.flushpoint.operator.kube.Nodes;
 import dev.flushpoint.operator.kube.Reconciles;
 import dev.flushpoint.operator.kube.TtlCleanup;
-import io.fabric8.kubernetes.api.model.IntOrString;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
@@ -30,29 +24,18 @@ import jakarta.inject.Singleton;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
-/** Moves any experiment one step on: reads the world, orders what may start, and writes the status once. */
+/** Reconciles an experiment of any kind: reads its NodeRuns, and applies what the {@link ExperimentPlanner} returns. */
 @Singleton
 public final class ExperimentController {
     private static final Logger LOG = Logger.getLogger(ExperimentController.class);
-
-    /**
-     * An unfinished experiment is read again this often. A place in the limit may have come free; and on a node whose
-     * conntrack table is full, a watch that has ended cannot connect again to bring an abort.
-     */
-    private static final Duration POLL = Duration.ofSeconds(1);
-
-    /** How long an experiment's reconciles may keep failing before it ends as an Error. */
-    private static final Duration GIVE_UP = Duration.ofSeconds(30);
 
     private final DirectApiClient direct;
     private final KubernetesClient client;
@@ -77,147 +60,136 @@ public final class ExperimentController {
             queue.leave(experiment.getMetadata().getUid());
             return UpdateControl.noUpdate();
         }
-        InformerEventSource<NodeRun, E> runs =
+        var runs =
                 (InformerEventSource<NodeRun, E>) context.eventSourceRetriever().getEventSourceFor(NodeRun.class);
         return Reconciles.run(
                 client,
                 experiment,
-                () -> new Pass<>(client.getKubernetesSerialization().clone(experiment), kind, runs).run(),
-                (stored, error) -> new Pass<>(stored, kind, runs).fail(error));
+                () -> new Reconciliation<>(client.getKubernetesSerialization().clone(experiment), kind, runs).run(),
+                (stored, error) -> new Reconciliation<>(stored, kind, runs).fail(error));
     }
 
-    private final class Pass<S extends ExperimentSpec, N> {
+    private final class Reconciliation<S extends ExperimentSpec, N> {
         private final ExperimentKind<S, N> kind;
         private final InformerEventSource<NodeRun, ?> cache;
         private final Instant now = clock.instant();
-        private final NodeRunClient<S> orders;
+        private final Observed observed = new Observed();
+        private final String uid;
         private Experiment<S, N> experiment;
 
-        Pass(Experiment<S, N> experiment, ExperimentKind<S, N> kind, InformerEventSource<NodeRun, ?> cache) {
+        Reconciliation(Experiment<S, N> experiment, ExperimentKind<S, N> kind, InformerEventSource<NodeRun, ?> cache) {
             this.experiment = experiment;
             this.kind = kind;
             this.cache = cache;
-            this.orders = new NodeRunClient<>(
-                    client,
-                    experiment,
-                    kind,
-                    new ServiceRef(config.namespace(), Names.ECHO_SERVICE, new IntOrString("http")),
-                    now);
+            this.uid = experiment.getMetadata().getUid();
         }
 
         Optional<Duration> run() {
+            observe();
+            Plan<N> plan;
+            do {
+                plan = planner().plan(observed);
+                apply(plan);
+            } while (plan.replans());
+            return plan.requeue();
+        }
+
+        void fail(ConditionUpdate error) {
+            queue.leave(uid);
+            apply(planner()
+                    .planFailure(
+                            error,
+                            cache.list()
+                                    .filter(run -> run.hasOwnerReferenceFor(experiment))
+                                    .toList()));
+        }
+
+        private ExperimentPlanner<S, N> planner() {
+            return new ExperimentPlanner<>(experiment, kind, config, now);
+        }
+
+        private void observe() {
             if (experiment.hasFinalizer(Names.FINALIZER)) {
+                // A fault may be in place, so an abort must be seen even if the watch is down.
                 experiment = Optional.ofNullable(client.resource(experiment).get())
-                        .filter(live -> live.getMetadata()
-                                .getUid()
-                                .equals(experiment.getMetadata().getUid()))
+                        .filter(live -> live.getMetadata().getUid().equals(uid))
                         .orElse(experiment);
             }
-            ExperimentStatus<N> old = experiment.getStatus();
-            if (old.phase() == Phase.Completed) {
-                ExperimentStatus<N> revised = revised(old);
-                if (old.condition(ConditionType.Reconciled).isEmpty()) {
-                    write(revised);
-                    return wrapUp();
+            ExperimentStatus<N> status = experiment.getStatus();
+            boolean resultIsFinal = status.phase() == Phase.Completed && status.restored();
+            for (String node : status.selected()) {
+                cache.get(new ResourceID(planner().factory().name(node))).ifPresent(this::remember);
+                // The cache may not show a run that was just created.
+                if (!resultIsFinal
+                        && !observed.runs.containsKey(node)
+                        && status.ordered().contains(node)) {
+                    fetchRun(node);
                 }
-                // The error may be this step's, so it is cleared only afterwards.
-                Optional<Duration> next = wrapUp();
-                write(revised);
-                return next;
             }
-            Progress progress = old.selected().isEmpty() ? select() : advance(old.selected());
-            ExperimentStatus<N> status = compose(
-                    kind.clusterFault().map(fault -> share(fault, progress)).orElse(progress));
-            write(
-                    status.phase() == Phase.Completed
-                            ? kind.conclude(experiment.getSpec(), status, progress.runs())
-                            : status);
-            if (progress.queued().isEmpty()) {
-                queue.leave(experiment.getMetadata().getUid());
-            }
-            return Optional.of(POLL);
         }
 
-        /**
-         * Shows an error in the status. Once none of its runs is at work, an experiment that is to stop or has failed for long ends
-         * as an Error. Nothing here asks the kind, which may be what failed.
-         */
-        void fail(ConditionUpdate error) {
-            queue.leave(experiment.getMetadata().getUid());
-            ExperimentStatus<N> old = experiment.getStatus();
-            List<NodeRun> runs = cache.list()
-                    .filter(run -> run.hasOwnerReferenceFor(experiment))
-                    .toList();
-            boolean idle = runs.stream().allMatch(run -> run.getStatus().phase() == Phase.Completed);
-            if (experiment.isMarkedForDeletion() && idle && experiment.removeFinalizer(Names.FINALIZER)) {
-                client.resource(experiment).update();
-                return;
+        private void fetchRun(String node) {
+            var run =
+                    client.resources(NodeRun.class).withName(planner().factory().name(node));
+            Optional.ofNullable(run.get()).ifPresent(this::remember);
+        }
+
+        private void remember(NodeRun run) {
+            observed.runs.put(run.getSpec().node(), run);
+        }
+
+        private void apply(Plan<N> plan) {
+            if (plan.statusLast()) {
+                plan.actions().forEach(this::execute);
+                store(plan.status());
+            } else {
+                store(plan.status());
+                plan.actions().forEach(this::execute);
             }
-            // Never at the first error: the cache may not show a run yet that was made just before it.
-            boolean giveUp = idle
-                    && old.condition(ConditionType.Reconciled)
-                            .filter(earlier -> Instant.parse(earlier.lastTransitionTime())
-                                    .plus(stopReason().isPresent() ? POLL.multipliedBy(2) : GIVE_UP)
-                                    .isBefore(now))
-                            .isPresent();
-            write(StatusAggregator.failing(experiment, error, giveUp ? Optional.of(runs) : Optional.empty(), now));
         }
 
-        private ExperimentStatus<N> compose(Progress progress) {
-            return StatusAggregator.compose(experiment, kind, progress, now);
-        }
-
-        private Progress share(ClusterFault<S> fault, Progress progress) {
-            boolean stopped = stopReason().isPresent();
-            ClusterFaultState cue = ClusterFaultState.of(experiment.getStatus(), progress.runs());
-            if (!stopped && cue.due(progress)) {
-                write(compose(ClusterFaultState.ATTEMPTED.retell(progress, false, now)));
-                try {
-                    cue = new ClusterFaultState(Optional.of(fault.inject(experiment.getSpec(), progress.runs())));
-                } catch (RuntimeException e) {
-                    cue = ClusterFaultState.failed(e);
+        private void execute(Plan.Action action) {
+            switch (action) {
+                case Plan.SelectNodes() -> observed.selection = selectNodes(experiment.getSpec());
+                case Plan.CreateRuns(var entry) -> {
+                    List<NodeRun> open = cache.list()
+                            .filter(run -> run.getMetadata().getLabels().containsKey(Names.OPEN))
+                            .toList();
+                    observed.queueReason = queue.admit(entry, open, planner().factory()::draft, this::createRuns)
+                            .reason();
                 }
-                // Stored at once, since a later step could fail and lose it.
-                write(compose(cue.retell(progress, false, now)));
+                case Plan.FindRuns(var nodes) -> {
+                    nodes.forEach(this::fetchRun);
+                    observed.searched = true;
+                }
+                case Plan.InjectFault() ->
+                    observed.injection = ClusterFaultState.after(
+                            () -> kind.clusterFault().orElseThrow().inject(experiment.getSpec(), runs()));
+                case Plan.AbortRun(var run, var reason) ->
+                    remember(MergePatches.annotate(client, run, Names.ABORT, reason.name()));
+                case Plan.LeaveQueue() -> queue.leave(uid);
+                case Plan.RemoveRunFinalizer(var run) ->
+                    withoutFinalizer(client.getKubernetesSerialization().clone(run));
+                case Plan.RemoveFinalizer() -> experiment = withoutFinalizer(experiment);
+                case Plan.Delete() -> TtlCleanup.at(client, experiment, now, now);
             }
-            if (cue.calledOff()) {
-                progress.runs().forEach(run -> orders.abort(run, Reason.AbortRequested));
-            }
-            return cue.retell(progress, stopped, now);
         }
 
-        private Optional<Reason> stopReason() {
-            return Names.abortReason(experiment)
-                    .or(() -> Boolean.TRUE.equals(experiment.getSpec().abort())
-                            ? Optional.of(Reason.AbortRequested)
-                            : Optional.empty());
+        private List<NodeRun> runs() {
+            return List.copyOf(observed.runs.values());
         }
 
-        /** The pick is stored before any node is ordered, so that a new leader cannot pick others. */
-        private Progress select() {
-            S spec = experiment.getSpec();
-            NodeSelection selection = stopReason()
-                    .map(Termination::aborted)
-                    .or(() -> config.diagnoseOnly()
-                            ? Optional.of(
-                                    Termination.of(Termination.Kind.Refused, Reason.DiagnoseOnly, Names.DIAGNOSE_ONLY))
-                            : Optional.empty())
-                    .or(() -> kind.overLimit(spec, Durations.parse(config.maxFaultDuration()))
-                            .map(why -> Termination.of(Termination.Kind.Refused, Reason.OverLimit, why)))
-                    .or(() -> kind.clusterFault().flatMap(fault -> fault.refusal(spec)))
+        private <T extends HasMetadata> T withoutFinalizer(T object) {
+            object.removeFinalizer(Names.FINALIZER);
+            return client.resource(object).update();
+        }
+
+        private NodeSelection selectNodes(S spec) {
+            Predicate<Node> optedIn = kind.clusterFault().isPresent() ? _ -> true : Names::allowsFaults;
+            return kind.clusterFault()
+                    .flatMap(fault -> fault.refusal(spec))
                     .<NodeSelection>map(NodeSelection.Refused::new)
-                    .orElseGet(() -> NodeSelection.of(
-                            spec.nodes(),
-                            spec.witness(),
-                            candidates(spec),
-                            experiment.getMetadata().getUid(),
-                            kind.clusterFault().isPresent() ? _ -> true : Names::allowsFaults));
-            return switch (selection) {
-                case NodeSelection.Refused(Termination ending) ->
-                    new Progress(List.of(), List.of(), List.of(orders.skipped("", ending)), Optional.empty());
-                case NodeSelection.Picked(List<String> nodes) ->
-                    new Progress(nodes, List.of(), List.of(), Optional.of("The nodes are picked."));
-            };
+                    .orElseGet(() -> NodeSelection.of(spec.nodes(), spec.witness(), candidates(spec), uid, optedIn));
         }
 
         private List<Node> candidates(S spec) {
@@ -233,150 +205,30 @@ public final class ExperimentController {
                     .toList();
         }
 
-        private Progress advance(List<String> selected) {
-            Map<String, NodeRun> runs = existing(selected);
-            experiment.getStatus().ordered().forEach(node -> runs.computeIfAbsent(node, orders::lost));
-            List<String> waiting =
-                    selected.stream().filter(node -> !runs.containsKey(node)).toList();
-            stopReason().ifPresent(reason -> runs.values().forEach(run -> orders.abort(run, reason)));
-            Optional<Termination> giveUp =
-                    stopReason().map(Termination::aborted).or(() -> afterError(runs.values()));
-
-            Optional<String> queued = Optional.empty();
-            List<NodeRun> skipped = new ArrayList<>();
-            if (giveUp.isPresent()) {
-                // A run that was made just before a crash is in neither the status nor, perhaps, the cache.
-                waiting.forEach(node -> Optional.ofNullable(
-                                client.resource(orders.draft(node)).get())
-                        .ifPresentOrElse(
-                                run -> runs.put(node, run), () -> skipped.add(orders.skipped(node, giveUp.get()))));
-            } else if (!waiting.isEmpty()) {
-                QueuePolicy.Decision decision = queue.admit(
-                        entry(waiting),
-                        cache.list()
-                                .filter(run -> run.getMetadata().getLabels().containsKey(Names.OPEN))
-                                .toList(),
-                        orders::draft,
-                        drafts -> {
-                            List<NodeRun> created = order(drafts);
-                            created.forEach(run -> runs.put(run.getSpec().node(), run));
-                            return created;
-                        });
-                queued =
-                        decision.admitted().size() < waiting.size() ? Optional.of(decision.reason()) : Optional.empty();
-            }
-            return new Progress(
-                    selected,
-                    selected.stream().filter(runs::containsKey).toList(),
-                    Stream.concat(runs.values().stream(), skipped.stream()).toList(),
-                    queued);
-        }
-
-        private Map<String, NodeRun> existing(List<String> nodes) {
-            Map<String, NodeRun> runs = new LinkedHashMap<>();
-            nodes.forEach(node ->
-                    orders.find(node, name -> cache.get(new ResourceID(name))).ifPresent(run -> runs.put(node, run)));
-            return runs;
-        }
-
-        /** After an Error or a guard Service's loss on one node, no other is started. */
-        private static Optional<Termination> afterError(Collection<NodeRun> runs) {
-            return runs.stream()
-                    .flatMap(run -> Stream.ofNullable(run.getStatus().ending())
-                            .flatMap(ending -> spreading(ending, run.getSpec().node()).stream()))
-                    .findFirst();
-        }
-
-        private static Optional<Termination> spreading(Termination ending, String node) {
-            if (ending.kind() == Termination.Kind.Error) {
-                return Optional.of(Termination.of(
-                        Termination.Kind.Aborted,
-                        Reason.EarlierError,
-                        "Not started, because the run on %s ended in an Error.".formatted(node)));
-            }
-            return ending.reason().equals(Reason.GuardDown.name())
-                    ? Optional.of(Termination.of(
-                            Termination.Kind.Aborted,
-                            Reason.GuardDown,
-                            "Not started, because a guard Service went down during the run on %s.".formatted(node)))
-                    : Optional.empty();
-        }
-
-        private QueuePolicy.QueueEntry entry(List<String> nodes) {
-            ObjectMeta metadata = experiment.getMetadata();
-            return new QueuePolicy.QueueEntry(
-                    metadata.getUid(),
-                    metadata.getName(),
-                    metadata.getCreationTimestamp(),
-                    experiment.getSpec().onlyPlans() || kind.clusterFault().isPresent(),
-                    kind.clusterFault().isPresent(),
-                    experiment.getSpec().witness(),
-                    nodes);
-        }
-
-        /** The update adds the finalizer, and it fails if the experiment has changed since it was read. */
-        private List<NodeRun> order(List<NodeRun> drafts) {
+        /** The update that adds the finalizer is conditional, so no run is created if the experiment has changed. */
+        private List<NodeRun> createRuns(List<NodeRun> drafts) {
             direct.refresh();
             experiment.addFinalizer(Names.FINALIZER);
             experiment = client.resource(experiment).update();
-            LOG.infof(
-                    "%s: creating NodeRuns for %s",
-                    experiment.getMetadata().getName(),
-                    drafts.stream().map(run -> run.getSpec().node()).toList());
-            return drafts.stream().map(draft -> client.resource(draft).create()).toList();
+            List<String> nodes =
+                    drafts.stream().map(run -> run.getSpec().node()).toList();
+            LOG.infof("%s: creating NodeRuns for %s", experiment.getMetadata().getName(), nodes);
+            List<NodeRun> created = drafts.stream()
+                    .map(draft -> client.resource(draft).create())
+                    .toList();
+            created.forEach(this::remember);
+            return created;
         }
 
-        /** A result stands, unless a node was not known to be clean and its agent has since reported. */
-        private ExperimentStatus<N> revised(ExperimentStatus<N> old) {
-            if (!restored(old)) {
-                Map<String, NodeRun> runs = existing(old.ordered());
-                if (runs.size() == old.ordered().size()) {
-                    afterError(runs.values())
-                            .ifPresent(ending -> old.selected()
-                                    .forEach(node -> runs.computeIfAbsent(node, _ -> orders.skipped(node, ending))));
-                    ExperimentStatus<N> fresh = compose(
-                            new Progress(old.selected(), old.ordered(), List.copyOf(runs.values()), Optional.empty()));
-                    if (fresh.phase() == Phase.Completed
-                            && runs.size() == old.selected().size()) {
-                        return fresh;
-                    }
-                }
-            }
-            return StatusAggregator.observed(old, experiment.getMetadata().getGeneration());
-        }
-
-        private static boolean restored(ExperimentStatus<?> status) {
-            return Condition.holds(status.conditions(), ConditionType.Restored);
-        }
-
-        private void write(ExperimentStatus<N> status) {
+        private void store(@Nullable ExperimentStatus<N> status) {
             ExperimentStatus<N> old = experiment.getStatus();
-            if (!status.equals(old)) {
-                experiment.setStatus(status);
+            if (status != null && !status.equals(old)) {
+                // An experiment that ends in an operator error does not call the kind, and has no observed runs.
+                boolean ends = status.phase() == Phase.Completed && old.phase() != Phase.Completed && !runs().isEmpty();
+                experiment.setStatus(ends ? kind.conclude(experiment.getSpec(), status, runs()) : status);
                 experiment = client.resource(experiment).updateStatus();
                 events.announce(experiment, old);
             }
-        }
-
-        /** A finished experiment has no finalizer, so it can be deleted when the operator is gone. */
-        private Optional<Duration> wrapUp() {
-            experiment
-                    .getStatus()
-                    .ordered()
-                    .forEach(node -> cache.get(ResourceID.fromResource(orders.draft(node)))
-                            .ifPresent(orders::removeFinalizer));
-            if (experiment.removeFinalizer(Names.FINALIZER)) {
-                experiment = client.resource(experiment).update();
-            }
-            // Deleting it would free an unrestored node's place in the limit, which is for a person to decide.
-            return experiment.isMarkedForDeletion() || !restored(experiment.getStatus())
-                    ? Optional.empty()
-                    : TtlCleanup.apply(
-                            client,
-                            experiment,
-                            experiment.getSpec().ttlAfterFinished(),
-                            experiment.getStatus().conditions(),
-                            now);
         }
     }
 }

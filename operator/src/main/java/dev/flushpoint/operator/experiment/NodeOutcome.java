@@ -40,7 +40,8 @@ record NodeOutcome(
         List<ConditionUpdate> conditions = new ArrayList<>();
         for (ConditionType type : ConditionType.values()) {
             status.condition(type)
-                    .ifPresent(own -> conditions.add(new ConditionUpdate(type, own.status(), own.reason(), own.message())));
+                    .ifPresent(own ->
+                            conditions.add(new ConditionUpdate(type, own.status(), own.reason(), own.message())));
         }
         Termination ending = status.ending();
         if (status.phase() != Phase.Completed || ending == null) {
@@ -58,7 +59,8 @@ record NodeOutcome(
                     severity);
         }
         Verdict verdict = verdict(ending, evaluation, status);
-        boolean measured = evaluation.filter(found -> found.verdict() == verdict).isPresent();
+        boolean measured =
+                evaluation.filter(found -> found.verdict() == verdict).isPresent();
         // An abort's reason is known to the run's ending, and not to its measurements.
         boolean evaluated = measured && verdict != Verdict.Aborted;
         evaluation.ifPresent(found -> found.conditions().stream()

@@ -53,8 +53,8 @@ final class PassRule {
         }
         boolean recovered = status.coverage().stream().allMatch(ProbeCoverage::trafficReturned)
                 && evaluation.conditions().stream()
-                        .anyMatch(condition ->
-                                condition.type() == ConditionType.Recovered && condition.status() == Condition.Status.True);
+                        .anyMatch(condition -> condition.type() == ConditionType.Recovered
+                                && condition.status() == Condition.Status.True);
         return recovered ? Optional.empty() : Optional.of("traffic was not seen to work after the fault");
     }
 }

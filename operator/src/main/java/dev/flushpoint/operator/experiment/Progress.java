@@ -1,5 +1,7 @@
 package dev.flushpoint.operator.experiment;
 
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.run.NodeRun;
 import java.util.List;
 import java.util.Optional;
@@ -10,4 +12,11 @@ import java.util.Optional;
  * @param runs a NodeRun for each node that has one, and a stand-in for each that ended without one
  * @param queued why nodes still wait, if any do
  */
-record Progress(List<String> selected, List<String> ordered, List<NodeRun> runs, Optional<String> queued) {}
+record Progress(List<String> selected, List<String> ordered, List<NodeRun> runs, Optional<String> queued) {
+    /** True if every selected node has a run whose baseline probes succeeded. */
+    boolean allSteady() {
+        return runs.size() == selected.size()
+                && runs.stream()
+                        .allMatch(run -> Condition.holds(run.getStatus().conditions(), ConditionType.SteadyState));
+    }
+}

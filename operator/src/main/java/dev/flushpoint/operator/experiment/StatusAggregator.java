@@ -124,12 +124,13 @@ final class StatusAggregator {
             conditions = Condition.with(conditions, condition, generation, now);
         }
         Phase phase = verdict != null ? Phase.Completed : requireNonNullElse(old.phase(), Phase.Pending);
-return old.withResult(generation, phase, verdict, summary, conditions);
+        return old.withResult(generation, phase, verdict, summary, conditions);
     }
 
     private Phase phase() {
-        Set<Phase> phases =
-                outcomes.stream().map(outcome -> outcome.run().getStatus().phase()).collect(Collectors.toSet());
+        Set<Phase> phases = outcomes.stream()
+                .map(outcome -> outcome.run().getStatus().phase())
+                .collect(Collectors.toSet());
         if (complete) {
             return Phase.Completed;
         }
@@ -140,7 +141,8 @@ return old.withResult(generation, phase, verdict, summary, conditions);
     }
 
     private String summary() {
-        long done = outcomes.stream().filter(outcome -> outcome.verdict() != null).count();
+        long done =
+                outcomes.stream().filter(outcome -> outcome.verdict() != null).count();
         if (!complete) {
             String now = outcomes.stream()
                     .filter(outcome -> outcome.verdict() == null)
@@ -171,12 +173,13 @@ return old.withResult(generation, phase, verdict, summary, conditions);
 
     /** The worst node decides, except that one injection anywhere makes Injected true. */
     private Optional<ConditionUpdate> step(ConditionType type) {
-        Comparator<NodeOutcome> worstFirst =
-                Comparator.comparing(outcome -> outcome.condition(type).orElseThrow().status());
+        Comparator<NodeOutcome> worstFirst = Comparator.comparing(
+                outcome -> outcome.condition(type).orElseThrow().status());
         Optional<ConditionUpdate> chosen = outcomes.stream()
                 .filter(outcome -> outcome.condition(type).isPresent())
                 .min(type == ConditionType.Injected ? worstFirst.reversed() : worstFirst)
-                .map(outcome -> prefixedWithNode(outcome, outcome.condition(type).orElseThrow()));
+                .map(outcome ->
+                        prefixedWithNode(outcome, outcome.condition(type).orElseThrow()));
         if (type == ConditionType.Accepted && chosen.isEmpty()) {
             return Optional.of(new ConditionUpdate(
                     type, Status.Unknown, outcomes.isEmpty() ? Reason.Queued : Reason.WaitingForAgent, summary()));
@@ -197,11 +200,16 @@ return old.withResult(generation, phase, verdict, summary, conditions);
     }
 
     private ConditionUpdate prefixedWithNode(NodeOutcome outcome, ConditionUpdate condition) {
-        return outcomes.stream().allMatch(each -> each.condition(condition.type()).equals(Optional.of(condition)))
+        return outcomes.stream()
+                                .allMatch(
+                                        each -> each.condition(condition.type()).equals(Optional.of(condition)))
                         || outcomes.size() == 1
                 ? condition
                 : new ConditionUpdate(
-                        condition.type(), condition.status(), condition.reason(), outcome.node() + ": " + condition.message());
+                        condition.type(),
+                        condition.status(),
+                        condition.reason(),
+                        outcome.node() + ": " + condition.message());
     }
 
     /** Complete for kubectl wait; Ready and Stalled for kstatus. */

@@ -12,37 +12,28 @@ import java.util.Optional;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Deletes an object when its time is up. Each method returns how long is left, if anything. */
+/** Deletes objects whose time to live has passed. */
 public final class TtlCleanup {
     private static final Logger LOG = Logger.getLogger(TtlCleanup.class);
 
     private TtlCleanup() {}
 
-    /** @param ttl counted from when Complete turned true */
-    public static Optional<Duration> apply(
-            KubernetesClient client,
-            HasMetadata object,
-            @Nullable String ttl,
-            List<Condition> conditions,
-            Instant now) {
-        return ttl == null
-                ? Optional.empty()
-                : at(
-                        client,
-                        object,
-                        Instant.parse(Condition.find(conditions, ConditionType.Complete)
-                                        .orElseThrow()
-                                        .lastTransitionTime())
-                                .plus(Durations.parse(ttl)),
-                        now);
+    /** When a finished object expires, counted from when Complete turned true. Empty if it has no time to live. */
+    public static Optional<Instant> expiry(@Nullable String ttl, List<Condition> conditions) {
+        return Optional.ofNullable(ttl)
+                .flatMap(_ -> Condition.find(conditions, ConditionType.Complete)
+                        .map(complete ->
+                                Instant.parse(complete.lastTransitionTime()).plus(Durations.parse(ttl))));
     }
 
+    /** Deletes the object if it has expired, or else returns the time that is left. */
     public static Optional<Duration> at(KubernetesClient client, HasMetadata object, Instant end, Instant now) {
         if (now.isBefore(end)) {
             return Optional.of(Duration.between(now, end));
         }
         LOG.infof(
-                "%s: deleting it, because its time is up", object.getMetadata().getName());
+                "%s: deleting it, because its time to live has passed",
+                object.getMetadata().getName());
         client.resource(object).delete();
         return Optional.empty();
     }

@@ -8,13 +8,11 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.TimelineEvent;
-import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.quarkus.arc.All;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -22,6 +20,7 @@ import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.arc.All;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Collections;
@@ -51,7 +50,8 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
 
     NodeRunReconciler(
             KubernetesClient client,
-            ProbePods pods, @All List<RunDependents> dependents,
+            ProbePods pods,
+            @All List<RunDependents> dependents,
             Events events,
             Clock clock,
             MeterRegistry metrics) {
@@ -174,7 +174,9 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                     && create(run, Reason.WitnessUnavailable, "the witness's NodeRun", () -> startWitness(run))) {
                 prepared.add(uid);
             }
-            if (prepared.contains(uid)) { dependents.forEach(each -> create(run, each.deniedReason(), each.description(), () -> each.sync(run))); }
+            if (prepared.contains(uid)) {
+                dependents.forEach(each -> create(run, each.deniedReason(), each.description(), () -> each.sync(run)));
+            }
         }
     }
 

@@ -62,8 +62,10 @@ final class FlushMessages {
                 && worst.trial().recoveredBy() == RecoveredBy.Agent
                 && !contradictsPrediction(worst)) {
             text.add(prediction("could", "could have needed"));
-Prediction.Heals heals = report.prediction().heals();
-if (heals == Prediction.Heals.AtNextChange || heals == Prediction.Heals.Never) { text.add(report.prediction().why()); }
+            Prediction.Heals heals = report.prediction().heals();
+            if (heals == Prediction.Heals.AtNextChange || heals == Prediction.Heals.Never) {
+                text.add(report.prediction().why());
+            }
         }
         text.add(recovery(worst.trial()));
         witnessed(worst.trial()).ifPresent(text::add);
@@ -192,7 +194,7 @@ if (heals == Prediction.Heals.AtNextChange || heals == Prediction.Heals.Never) {
     }
 
     /** The caller gives the verbs: "would" suits a plan, and "could" suits a wait that the agent's restore cut short. */
-private String prediction(String verb, String needs) {
+    private String prediction(String verb, String needs) {
         Prediction prediction = report.prediction();
         String within = requireNonNullElse(prediction.within(), "its sync period");
         String text = switch (prediction.heals()) {
@@ -200,8 +202,7 @@ private String prediction(String verb, String needs) {
             case AtNextChange ->
                 "waits for a Service change"
                         + (prediction.within() == null ? ", however long that takes" : ", or for up to " + within);
-            case AtFullSync ->
-                needs + " up to " + within;
+            case AtFullSync -> needs + " up to " + within;
             case Never -> "never repairs this by itself";
             case Unknown -> "has no prediction";
         };

@@ -1,34 +1,48 @@
 package dev.flushpoint.operator.kind.outage;
-import dev.flushpoint.operator.run.RunDependents;
-import jakarta.inject.Singleton;
-import dev.flushpoint.operator.OperatorConfig;
-import dev.flushpoint.api.Reason;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.outage.ScratchNames;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Owners;
+import dev.flushpoint.operator.run.RunDependents;
 import io.fabric8.kubernetes.api.model.ServiceBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import jakarta.inject.Singleton;
 import java.util.List;
 
 /** The two Services that show whether a node still follows the API during an outage. The operator creates them, so that agents need no right to write Services. */
-@Singleton final class ScratchServices implements RunDependents {
+@Singleton
+final class ScratchServices implements RunDependents {
     private static final int HTTP = 8080;
     private static final int TCP_ECHO = 7007;
 
     private final KubernetesClient client;
-private final String namespace;
+    private final String namespace;
 
-ScratchServices(KubernetesClient client, OperatorConfig config) { this.client = client; this.namespace = config.namespace(); }
+    ScratchServices(KubernetesClient client, OperatorConfig config) {
+        this.client = client;
+        this.namespace = config.namespace();
+    }
 
-@Override public Reason deniedReason() { return Reason.ScratchServiceDenied; }
+    @Override
+    public Reason deniedReason() {
+        return Reason.ScratchServiceDenied;
+    }
 
-@Override public String description() { return "a scratch Service"; }
+    @Override
+    public String description() {
+        return "a scratch Service";
+    }
 
-@Override public void sync(NodeRun run) { if (run.getSpec().outage() == null) { return; }
+    @Override
+    public void sync(NodeRun run) {
+        if (run.getSpec().outage() == null) {
+            return;
+        }
         ScratchNames names = new ScratchNames(run.getMetadata().getUid());
         if (run.getStatus().phase() == Phase.Completed) {
             List.of(names.created(), names.changed())

@@ -1,11 +1,11 @@
 package dev.flushpoint.operator.kind.rollout;
-import dev.flushpoint.operator.kube.MergePatches;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.rollout.RolloutSpec;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.operator.kube.MergePatches;
 import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
@@ -17,8 +17,6 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.Watch;
 import io.fabric8.kubernetes.client.Watcher;
 import io.fabric8.kubernetes.client.WatcherException;
-import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -76,7 +74,7 @@ final class EndpointSliceLagTimer {
                         .orTimeout(spec.length().toSeconds(), TimeUnit.SECONDS)
                         .join();
                 String millis = Long.toString(Math.max(0, nanos / 1_000_000));
-observers.forEach(run -> MergePatches.annotate(client, run, Names.SLICE_LAG, millis));
+                observers.forEach(run -> MergePatches.annotate(client, run, Names.SLICE_LAG, millis));
             } catch (CompletionException | KubernetesClientException e) {
                 LOG.infof(
                         "The deletion behind %s was not timed: %s",

@@ -1,15 +1,14 @@
 package dev.flushpoint.operator.kind.rollout;
-import io.fabric8.kubernetes.api.model.Container;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.Pods;
+import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.SleepAction;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The patch that keeps a workload's pods serving until every node has dropped them. */
@@ -28,10 +27,14 @@ final class PreStopPatch {
             return Optional.empty();
         }
         long shutdown = Math.max(1, requireNonNullElse(pod.getTerminationGracePeriodSeconds(), 30L) - slept);
-ObjectNode patch = JsonNodeFactory.instance.objectNode();
-ObjectNode spec = patch.withObject("/spec/template/spec").put("terminationGracePeriodSeconds", seconds + shutdown);
-for (Container container : pod.getContainers()) { ObjectNode entry = spec.withArray("/containers").addObject().put("name", container.getName()); entry.withObject("/lifecycle/preStop/sleep").put("seconds", seconds); }
-return Optional.of(patch.toString());
+        ObjectNode patch = JsonNodeFactory.instance.objectNode();
+        ObjectNode spec =
+                patch.withObject("/spec/template/spec").put("terminationGracePeriodSeconds", seconds + shutdown);
+        for (Container container : pod.getContainers()) {
+            ObjectNode entry = spec.withArray("/containers").addObject().put("name", container.getName());
+            entry.withObject("/lifecycle/preStop/sleep").put("seconds", seconds);
+        }
+        return Optional.of(patch.toString());
     }
 
     static long slept(PodSpec pod) {

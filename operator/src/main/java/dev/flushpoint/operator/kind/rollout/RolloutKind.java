@@ -202,6 +202,11 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
                                                                 spec.service().namespace(), owner, json)))
                                         .orElse(", with a preStop hook."))
                 .orElse(" A node's rule was not seen to go at all, so no sleep can be recommended.");
-        return status.withRollout(status.summary() + (status.verdict() == Verdict.Failed ? advice : ""), summary.failures(), summary.timeline(), seconds.orElse(null), patch.orElse(null));
+        return status.withRollout(
+                status.summary() + (status.verdict() == Verdict.Failed ? advice : ""),
+                summary.failures(),
+                summary.timeline(),
+                seconds.orElse(null),
+                patch.orElse(null));
     }
 }

@@ -1,5 +1,4 @@
 package dev.flushpoint.operator.kind.rollout;
-import dev.flushpoint.operator.kube.MergePatches;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -13,8 +12,9 @@ import dev.flushpoint.api.rollout.RolloutAction;
 import dev.flushpoint.api.rollout.RolloutSpec;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Termination;
-import dev.flushpoint.operator.experiment.ClusterFault;
 import dev.flushpoint.diagnosis.check.Selectors;
+import dev.flushpoint.operator.experiment.ClusterFault;
+import dev.flushpoint.operator.kube.MergePatches;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Service;
@@ -36,9 +36,12 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
         private static final long serialVersionUID = 1L;
 
         private final Reason reason;
-private final String message;
+        private final String message;
 
-Refused(Reason reason, String message) { this.reason = reason; this.message = message; }
+        Refused(Reason reason, String message) {
+            this.reason = reason;
+            this.message = message;
+        }
     }
 
     @Override
@@ -59,11 +62,7 @@ Refused(Reason reason, String message) { this.reason = reason; this.message = me
             return new ConditionUpdate(
                     ConditionType.Injected, Condition.Status.True, Reason.FaultInjected, act(spec, workload, false));
         } catch (Refused refused) {
-            return new ConditionUpdate(
-                    ConditionType.Injected,
-                    Condition.Status.False,
-                    refused.reason,
-                    refused.message);
+            return new ConditionUpdate(ConditionType.Injected, Condition.Status.False, refused.reason, refused.message);
         }
     }
 
@@ -175,7 +174,10 @@ Refused(Reason reason, String message) { this.reason = reason; this.message = me
                         .withPatchType(PatchType.JSON_MERGE)
                         .withDryRun(dryRun ? List.of("All") : List.of())
                         .build(),
-                MergePatches.annotation("/spec/template/metadata", "kubectl.kubernetes.io/restartedAt", Instant.now().toString()));
+                MergePatches.annotation(
+                        "/spec/template/metadata",
+                        "kubectl.kubernetes.io/restartedAt",
+                        Instant.now().toString()));
         return "Restarted the Deployment %s/%s.".formatted(workload.namespace(), name);
     }
 }

@@ -1,0 +1,269 @@
+package dev.flushpoint.operator.experiment;
+
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.Termination;
+import dev.flushpoint.api.run.Termination.Kind;
+import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.kube.TtlCleanup;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides an experiment's next step from its state and its NodeRuns. It makes no API request itself. */
+record ExperimentPlanner<S extends ExperimentSpec, N>(
+        Experiment<S, N> experiment, ExperimentKind<S, N> kind, OperatorConfig config, Instant now) {
+    /** An unfinished experiment is polled, because no event announces a free slot. Also, if the operator's node has a full conntrack table, a closed watch cannot reconnect to deliver an abort. */
+    static final Duration POLL = Duration.ofSeconds(1);
+    /** How long an experiment's reconciles may keep failing before it ends as an Error. */
+    private static final Duration ERROR_TIMEOUT = Duration.ofSeconds(30);
+
+    Plan<N> plan(Observed observed) {
+        return switch (ExperimentState.of(experiment, kind)) {
+            case Selecting -> selecting(observed.selection);
+            case Queued -> queued(observed);
+            case Running -> running(observed);
+            case InjectionAttempted -> report(observed, List.of());
+            case Aborting -> cancel(observed, aborts(observed, stopReason().orElseThrow()));
+            case Finalizing -> cleanUp(observed, revised(observed));
+            case Done -> cleanUp(observed, experiment.getStatus());
+        };
+    }
+
+    /** Puts an error in the status. If no run is active, an experiment that was aborted or has failed for too long ends as an Error. This method does not call the kind, because the kind may be what failed. */
+    Plan<N> planFailure(ConditionUpdate error, List<NodeRun> runs) {
+        boolean idle = runs.stream().allMatch(run -> run.getStatus().phase() == Phase.Completed);
+        if (experiment.isMarkedForDeletion() && idle && experiment.hasFinalizer(Names.FINALIZER)) {
+            return new Plan<>(null, false, List.of(new Plan.RemoveFinalizer()), Optional.empty());
+        }
+        // The first error never ends the experiment: the cache may not show a run that was created just before.
+        Instant tooOld = now.minus(stopReason().isPresent() ? POLL.multipliedBy(2) : ERROR_TIMEOUT);
+        Optional<List<NodeRun>> endWith = experiment
+                .getStatus()
+                .condition(ConditionType.Reconciled)
+                .filter(earlier ->
+                        idle && Instant.parse(earlier.lastTransitionTime()).isBefore(tooOld))
+                .map(_ -> runs);
+        return new Plan<>(
+                StatusAggregator.failing(experiment, error, endWith, now), false, List.of(), Optional.empty());
+    }
+
+    NodeRunFactory<S> factory() {
+        return new NodeRunFactory<>(experiment, kind, config.namespace(), now);
+    }
+
+    /** The selection is stored before any NodeRun is created, so that a new leader cannot select other nodes. */
+    private Plan<N> selecting(@Nullable NodeSelection selection) {
+        return switch (refusal().<NodeSelection>map(NodeSelection.Refused::new).orElse(selection)) {
+            case null -> Plan.thenReplan(null, List.of(new Plan.SelectNodes()));
+            case NodeSelection.Refused(Termination ending) ->
+                store(
+                        new Progress(List.of(), List.of(), List.of(factory().skipped("", ending)), Optional.empty()),
+                        List.of());
+            case NodeSelection.Picked(List<String> nodes) ->
+                store(new Progress(nodes, List.of(), List.of(), Optional.of("The nodes are selected.")), List.of());
+        };
+    }
+
+    private Optional<Termination> refusal() {
+        if (stopReason().isPresent()) {
+            return stopReason().map(Termination::aborted);
+        }
+        if (config.diagnoseOnly()) {
+            return Optional.of(Termination.of(Kind.Refused, Reason.DiagnoseOnly, Names.DIAGNOSE_ONLY));
+        }
+        return kind.overLimit(experiment.getSpec(), Durations.parse(config.maxFaultDuration()))
+                .map(why -> Termination.of(Kind.Refused, Reason.OverLimit, why));
+    }
+
+    private Plan<N> queued(Observed observed) {
+        List<String> waiting = waiting(observed);
+        if (cancellation(runs(observed)).isPresent()) {
+            return cancel(observed, List.of());
+        }
+        if (waiting.isEmpty() || observed.queueReason != null) {
+            return running(observed);
+        }
+        ObjectMeta metadata = experiment.getMetadata();
+        S spec = experiment.getSpec();
+        boolean observes = kind.clusterFault().isPresent();
+        return Plan.thenReplan(
+                null,
+                List.of(new Plan.CreateRuns(new QueuePolicy.QueueEntry(
+                        metadata.getUid(),
+                        metadata.getName(),
+                        metadata.getCreationTimestamp(),
+                        spec.onlyPlans() || observes,
+                        observes,
+                        spec.witness(),
+                        waiting))));
+    }
+
+    /** The attempt is stored before the injection, so that a new leader never injects a second time. */
+    private Plan<N> running(Observed observed) {
+        Progress progress = progress(observed);
+        if (kind.clusterFault().isPresent() && faultState(observed).isEmpty() && progress.allSteady()) {
+            return Plan.thenReplan(
+                    compose(ClusterFaultState.ATTEMPTED.applyTo(progress, false, now)),
+                    List.of(new Plan.InjectFault()));
+        }
+        return report(observed, List.of());
+    }
+
+    /** Skips the waiting nodes. The aborts come before the kind evaluates anything, so its errors cannot block them. */
+    private Plan<N> cancel(Observed observed, List<Plan.Action> aborts) {
+        return observed.searched
+                ? report(observed, aborts)
+                : Plan.thenReplan(null, append(aborts, new Plan.FindRuns(waiting(observed))));
+    }
+
+    private Plan<N> report(Observed observed, List<Plan.Action> aborts) {
+        Optional<ClusterFaultState> fault = kind.clusterFault().flatMap(_ -> faultState(observed));
+        Progress progress = progress(observed);
+        boolean stopped = stopReason().isPresent();
+        boolean cancelled =
+                !stopped && fault.filter(ClusterFaultState::cancelled).isPresent();
+        return store(
+                fault.map(state -> state.applyTo(progress, stopped, now)).orElse(progress),
+                cancelled ? aborts(observed, Reason.AbortRequested) : aborts);
+    }
+
+    private Plan<N> store(Progress progress, List<Plan.Action> actions) {
+        List<Plan.Action> all = progress.queued().isEmpty() ? append(actions, new Plan.LeaveQueue()) : actions;
+        return new Plan<>(compose(progress), false, all, Optional.of(POLL));
+    }
+
+    /** A result is final, unless a node was not known to be restored and its agent has reported since. */
+    private ExperimentStatus<N> revised(Observed observed) {
+        ExperimentStatus<N> old = experiment.getStatus();
+        if (old.restored() || !observed.runs.keySet().containsAll(old.ordered())) {
+            return old;
+        }
+        Progress progress = progress(observed);
+        if (old.selected().isEmpty() || progress.runs().size() < old.selected().size()) {
+            return old;
+        }
+        ExperimentStatus<N> fresh = compose(progress);
+        return fresh.phase() == Phase.Completed ? fresh : old;
+    }
+
+    /** A finished experiment loses its finalizer, so that it can be deleted when the operator is gone. */
+    private Plan<N> cleanUp(Observed observed, ExperimentStatus<N> status) {
+        List<Plan.Action> actions = new ArrayList<>();
+        observed.runs.values().stream()
+                .filter(run -> run.hasFinalizer(Names.FINALIZER))
+                .filter(run -> !run.getMetadata().getLabels().containsKey(Names.OPEN))
+                .forEach(run -> actions.add(new Plan.RemoveRunFinalizer(run)));
+        if (experiment.hasFinalizer(Names.FINALIZER)) {
+            actions.add(new Plan.RemoveFinalizer());
+        }
+        // Deleting the experiment would free an unrestored node's slot, which only a person may decide.
+        Optional<Instant> expiry = TtlCleanup.expiry(experiment.getSpec().ttlAfterFinished(), status.conditions())
+                .filter(_ -> status.restored() && !experiment.isMarkedForDeletion());
+        expiry.filter(end -> !now.isBefore(end)).ifPresent(_ -> actions.add(new Plan.Delete()));
+        // A stored error may have come from one of these actions, so it is cleared only after they succeed.
+        boolean failedBefore =
+                experiment.getStatus().condition(ConditionType.Reconciled).isPresent();
+        return new Plan<>(
+                StatusAggregator.observed(status, experiment.getMetadata().getGeneration()),
+                failedBefore,
+                actions,
+                expiry.filter(now::isBefore).map(end -> Duration.between(now, end)));
+    }
+
+    private static List<Plan.Action> aborts(Observed observed, Reason reason) {
+        return observed.runs.values().stream()
+                .filter(run -> run.getStatus().phase() != Phase.Completed)
+                .filter(run -> run.requestedEnding().isEmpty())
+                .<Plan.Action>map(run -> new Plan.AbortRun(run, reason))
+                .toList();
+    }
+
+    /** The runs that exist, and a placeholder for each one that was created and has disappeared. */
+    private List<NodeRun> runs(Observed observed) {
+        Stream<String> lost =
+                experiment.getStatus().ordered().stream().filter(node -> !observed.runs.containsKey(node));
+        return Stream.concat(observed.runs.values().stream(), lost.map(factory()::lost))
+                .toList();
+    }
+
+    /** The selected nodes that have never had a run. */
+    private List<String> waiting(Observed observed) {
+        ExperimentStatus<N> status = experiment.getStatus();
+        return status.selected().stream()
+                .filter(node ->
+                        !observed.runs.containsKey(node) && !status.ordered().contains(node))
+                .toList();
+    }
+
+    private Progress progress(Observed observed) {
+        List<String> selected = experiment.getStatus().selected();
+        List<String> waiting = waiting(observed);
+        List<NodeRun> runs = new ArrayList<>(runs(observed));
+        Optional<Termination> cancellation = cancellation(runs);
+        cancellation.ifPresent(
+                ending -> waiting.forEach(node -> runs.add(factory().skipped(node, ending))));
+        return new Progress(
+                selected,
+                selected.stream().filter(node -> !waiting.contains(node)).toList(),
+                runs,
+                Optional.ofNullable(observed.queueReason).filter(_ -> runs.size() < selected.size()));
+    }
+
+    /** Why no more runs may start: an abort, an Error on another node, or a guard Service that went down. */
+    private Optional<Termination> cancellation(List<NodeRun> runs) {
+        if (stopReason().isPresent()) {
+            return stopReason().map(Termination::aborted);
+        }
+        for (NodeRun run : runs) {
+            Termination ending = run.getStatus().ending();
+            if (ending != null && ending.kind() == Kind.Error) {
+                return notStarted(
+                        Reason.EarlierError,
+                        "the run on %s ended in an Error"
+                                .formatted(run.getSpec().node()));
+            }
+            if (ending != null && ending.reason().equals(Reason.GuardDown.name())) {
+                return notStarted(
+                        Reason.GuardDown,
+                        "a guard Service went down during the run on "
+                                + run.getSpec().node());
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static Optional<Termination> notStarted(Reason reason, String why) {
+        return Optional.of(Termination.of(Kind.Aborted, reason, "Not started, because " + why + "."));
+    }
+
+    private Optional<ClusterFaultState> faultState(Observed observed) {
+        return Optional.ofNullable(observed.injection)
+                .or(() -> ClusterFaultState.of(experiment.getStatus(), runs(observed)));
+    }
+
+    private Optional<Reason> stopReason() {
+        return ExperimentState.stopReason(experiment);
+    }
+
+    private ExperimentStatus<N> compose(Progress progress) {
+        return StatusAggregator.compose(experiment, kind, progress, now);
+    }
+
+    private static List<Plan.Action> append(List<Plan.Action> actions, Plan.Action last) {
+        return Stream.concat(actions.stream(), Stream.of(last)).toList();
+    }
+}

@@ -1,0 +1,468 @@
+package dev.flushpoint.operator.experiment;
+
+import static dev.flushpoint.operator.experiment.ExperimentState.Aborting;
+import static dev.flushpoint.operator.experiment.ExperimentState.Done;
+import static dev.flushpoint.operator.experiment.ExperimentState.Finalizing;
+import static dev.flushpoint.operator.experiment.ExperimentState.InjectionAttempted;
+import static dev.flushpoint.operator.experiment.ExperimentState.Queued;
+import static dev.flushpoint.operator.experiment.ExperimentState.Running;
+import static dev.flushpoint.operator.experiment.ExperimentState.Selecting;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Condition.Status;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushResult;
+import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.api.flush.RuleFlushSpec;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.api.run.Termination;
+import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.Runs;
+import dev.flushpoint.operator.kind.flush.RuleFlushKind;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Each test is named after a transition, and asserts the states before and after it. */
+class ExperimentPlannerTest {
+    private static final ConditionUpdate ERROR =
+            new ConditionUpdate(ConditionType.Reconciled, Status.False, Reason.OperatorFailed, "It failed.");
+    private static final ClusterFaultState INJECTED =
+            new ClusterFaultState(Status.True, Reason.FaultInjected.name(), "Evicted.");
+
+    private final RuleFlushExperiment experiment =
+            new KubernetesSerialization().unmarshal("""
+        metadata: {name: test, uid: uid, generation: 1, creationTimestamp: "2026-01-01T00:00:00Z"}
+        spec: {nodes: {names: [a]}, flush: Rules, maxOutage: 1m, ttlAfterFinished: 1h}
+        """, RuleFlushExperiment.class);
+    private final Map<String, Object> settings =
+            new HashMap<>(Map.of("namespace", "flushpoint", "maxFaultDuration", "5m", "diagnoseOnly", false));
+    private final TestKind kind = new TestKind();
+    private Observed observed = new Observed();
+    private Instant now = Runs.NOW;
+
+    /** A rule flush that can pose as a cluster fault, or throw. */
+    private static final class TestKind
+            implements ExperimentKind<RuleFlushSpec, FlushResult>, ClusterFault<RuleFlushSpec> {
+        private final RuleFlushKind flush = new RuleFlushKind();
+        boolean cluster;
+        boolean broken;
+
+        @Override
+        public Optional<String> overLimit(RuleFlushSpec spec, Duration longestFault) {
+            return flush.overLimit(spec, longestFault);
+        }
+
+        @Override
+        public NodeRunSpec runSpec(RuleFlushSpec spec, String node, ServiceRef service) {
+            return flush.runSpec(spec, node, service);
+        }
+
+        @Override
+        public Optional<Evaluation> evaluate(NodeRun run) {
+            assertThat(broken).as("a broken kind was called").isFalse();
+            return flush.evaluate(run);
+        }
+
+        @Override
+        public String plan(NodeRun run) {
+            return flush.plan(run);
+        }
+
+        @Override
+        public FlushResult result(NodeRun run, Verdict verdict) {
+            return flush.result(run, verdict);
+        }
+
+        @Override
+        public Optional<ClusterFault<RuleFlushSpec>> clusterFault() {
+            return cluster ? Optional.of(this) : Optional.empty();
+        }
+
+        @Override
+        public Optional<Termination> refusal(RuleFlushSpec spec) {
+            throw new AssertionError("the planner must not call the API");
+        }
+
+        @Override
+        public ConditionUpdate inject(RuleFlushSpec spec, List<NodeRun> observers) {
+            throw new AssertionError("the planner must not call the API");
+        }
+    }
+
+    private ExperimentPlanner<RuleFlushSpec, FlushResult> planner() {
+        OperatorConfig config = (OperatorConfig) Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {OperatorConfig.class},
+                (_, method, _) -> settings.get(method.getName()));
+        return new ExperimentPlanner<>(experiment, kind, config, now);
+    }
+
+    /** Plans once, and stores the status and the finalizer's removal as the controller would. */
+    private Plan<FlushResult> step(ExperimentState from, ExperimentState to) {
+        assertThat(state()).isEqualTo(from);
+        Plan<FlushResult> plan = store(planner().plan(observed));
+        assertThat(state()).isEqualTo(to);
+        return plan;
+    }
+
+    private Plan<FlushResult> store(Plan<FlushResult> plan) {
+        if (plan.status() != null) {
+            experiment.setStatus(plan.status());
+        }
+        if (plan.actions().contains(new Plan.RemoveFinalizer())) {
+            experiment.removeFinalizer(Names.FINALIZER);
+        }
+        return plan;
+    }
+
+    private ExperimentState state() {
+        return ExperimentState.of(experiment, kind);
+    }
+
+    /** Begins a new reconcile that sees these runs. */
+    private void see(NodeRun... runs) {
+        observed = new Observed();
+        Stream.of(runs).forEach(run -> observed.runs.put(run.getSpec().node(), run));
+    }
+
+    private Plan<FlushResult> select(String... nodes) {
+        observed.selection = new NodeSelection.Picked(List.of(nodes));
+        return step(Selecting, Queued);
+    }
+
+    private void start(NodeRun run) {
+        select("a");
+        experiment.addFinalizer(Names.FINALIZER);
+        see(run);
+        step(Queued, Running);
+    }
+
+    private Plan<FlushResult> attemptInjection() {
+        kind.cluster = true;
+        start(Runs.pending("a"));
+        see(steady());
+        return step(Running, InjectionAttempted);
+    }
+
+    private void finish(NodeRun run) {
+        start(Runs.faulted("a"));
+        see(run);
+        step(Running, Finalizing);
+    }
+
+    private void abort() {
+        experiment.getMetadata().getAnnotations().put(Names.ABORT, Reason.AbortRequested.name());
+    }
+
+    private static NodeRun steady() {
+        ConditionUpdate steady = new ConditionUpdate(ConditionType.SteadyState, Status.True, Reason.Verified, "Up.");
+        return Runs.with(Runs.pending("a"), status -> status.in(Phase.Running).with(steady, Runs.NOW));
+    }
+
+    private static NodeRun passed() {
+        return Runs.measured(
+                "a",
+                Prediction.Heals.WithinSyncPeriod,
+                Runs.trial(9_000, RecoveredBy.KubeProxy, RecoveryTrigger.Canary));
+    }
+
+    private static NodeRun ended(Termination ending) {
+        return Runs.with(Runs.pending("a"), status -> status.untouched(ending, Runs.NOW));
+    }
+
+    private String reason(ConditionType type) {
+        return experiment.getStatus().condition(type).orElseThrow().reason();
+    }
+
+    private Verdict verdict() {
+        return experiment.getStatus().verdict();
+    }
+
+    @Test
+    void selectingToQueuedStoresTheSelectionAndCreatesNoRun() {
+        assertThat(step(Selecting, Selecting).actions()).containsExactly(new Plan.SelectNodes());
+        Plan<FlushResult> plan = select("a", "b");
+        assertThat(plan.status().selected()).containsExactly("a", "b");
+        assertThat(plan.actions()).isEmpty();
+        assertThat(plan.replans()).isFalse();
+    }
+
+    @Test
+    void selectingToDoneWhenTheSelectionIsRefused() {
+        observed.selection =
+                new NodeSelection.Refused(Termination.of(Termination.Kind.Refused, Reason.NodeNotFound, "No."));
+        step(Selecting, Done);
+        assertThat(verdict()).isEqualTo(Verdict.Refused);
+    }
+
+    @Test
+    void selectingToDoneWhenOverTheLimit() {
+        settings.put("maxFaultDuration", "1s");
+        step(Selecting, Done);
+        assertThat(reason(ConditionType.Accepted)).isEqualTo("OverLimit");
+    }
+
+    @Test
+    void selectingToDoneWhenOnlyDiagnosisIsAllowed() {
+        settings.put("diagnoseOnly", true);
+        step(Selecting, Done);
+        assertThat(reason(ConditionType.Accepted)).isEqualTo("DiagnoseOnly");
+    }
+
+    @Test
+    void selectingToDoneOnAbort() {
+        abort();
+        step(Selecting, Done);
+        assertThat(verdict()).isEqualTo(Verdict.Aborted);
+    }
+
+    @Test
+    void queuedStaysQueuedWithoutASlot() {
+        select("a", "b");
+        see(Runs.faulted("a"));
+        assertThat(step(Queued, Queued).actions())
+                .singleElement()
+                .isInstanceOfSatisfying(
+                        Plan.CreateRuns.class,
+                        create -> assertThat(create.entry().nodes()).containsExactly("b"));
+        observed.queueReason = "No slot.";
+        Plan<FlushResult> plan = step(Queued, Queued);
+        assertThat(plan.status().ordered()).containsExactly("a");
+        assertThat(plan.actions()).isEmpty();
+        assertThat(plan.requeue()).contains(ExperimentPlanner.POLL);
+    }
+
+    @Test
+    void queuedToRunningLeavesTheQueue() {
+        select("a");
+        see(Runs.pending("a"));
+        observed.queueReason = "No slot.";
+        assertThat(step(Queued, Running).actions()).containsExactly(new Plan.LeaveQueue());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Error, AgentLost", "Aborted, GuardDown"})
+    void queuedToFinalizingStartsNoRunAfter(Termination.Kind ending, Reason reason) {
+        select("a", "b");
+        experiment.addFinalizer(Names.FINALIZER);
+        see(ended(Termination.of(ending, reason, "Ended.")));
+        assertThat(step(Queued, Queued).actions()).containsExactly(new Plan.FindRuns(List.of("b")));
+        observed.searched = true;
+        assertThat(step(Queued, Finalizing).status().ordered()).containsExactly("a");
+    }
+
+    @Test
+    void queuedToAbortingToDoneWithNoRun() {
+        select("a");
+        abort();
+        assertThat(step(Aborting, Aborting).actions()).containsExactly(new Plan.FindRuns(List.of("a")));
+        observed.searched = true;
+        step(Aborting, Done);
+        assertThat(verdict()).isEqualTo(Verdict.Aborted);
+    }
+
+    @Test
+    void abortingStopsARunThatWasNeverRecorded() {
+        select("a");
+        abort();
+        NodeRun run = Runs.faulted("a");
+        see(run);
+        observed.searched = true;
+        assertThat(step(Aborting, Aborting).actions()).contains(new Plan.AbortRun(run, Reason.AbortRequested));
+    }
+
+    @Test
+    void runningStaysRunningWhileARunIsActive() {
+        start(Runs.pending("a"));
+        see(steady());
+        assertThat(step(Running, Running).actions()).containsExactly(new Plan.LeaveQueue());
+    }
+
+    @Test
+    void runningToFinalizingWithTheRunsVerdict() {
+        finish(passed());
+        assertThat(verdict()).isEqualTo(Verdict.Passed);
+    }
+
+    @Test
+    void runningToFinalizingNeverRecreatesALostRun() {
+        start(Runs.faulted("a"));
+        see();
+        assertThat(step(Running, Finalizing).actions()).containsExactly(new Plan.LeaveQueue());
+        assertThat(verdict()).isEqualTo(Verdict.Error);
+        assertThat(reason(ConditionType.Restored)).isEqualTo("ResultLost");
+    }
+
+    @Test
+    void runningToAbortingIsNotBlockedByABrokenKind() {
+        NodeRun run = Runs.faulted("a");
+        start(run);
+        experiment.getMetadata().setDeletionTimestamp(now.toString());
+        kind.broken = true;
+        assertThat(step(Aborting, Aborting).actions()).startsWith(new Plan.AbortRun(run, Reason.Deleted));
+    }
+
+    @Test
+    void abortingToFinalizingOnceTheRunsHaveEnded() {
+        start(Runs.pending("a"));
+        abort();
+        see(ended(Termination.aborted(Reason.AbortRequested)));
+        observed.searched = true;
+        step(Aborting, Finalizing);
+        assertThat(verdict()).isEqualTo(Verdict.Aborted);
+    }
+
+    @Test
+    void runningToInjectionAttemptedStoresTheAttemptFirst() {
+        Plan<FlushResult> plan = attemptInjection();
+        assertThat(plan.actions()).containsExactly(new Plan.InjectFault());
+        assertThat(plan.statusLast()).isFalse();
+        assertThat(plan.replans()).isTrue();
+    }
+
+    @Test
+    void abortingNeverInjects() {
+        kind.cluster = true;
+        start(Runs.pending("a"));
+        abort();
+        see(steady());
+        observed.searched = true;
+        assertThat(step(Aborting, Aborting).actions()).doesNotContain(new Plan.InjectFault());
+    }
+
+    @Test
+    void injectionAttemptedIsNotRepeatedByANewLeader() {
+        attemptInjection();
+        see(steady());
+        assertThat(step(InjectionAttempted, InjectionAttempted).actions()).doesNotContain(new Plan.InjectFault());
+    }
+
+    @Test
+    void injectionAttemptedToRunningInjectsOnce() {
+        attemptInjection();
+        observed.injection = INJECTED;
+        step(InjectionAttempted, Running);
+        see(steady());
+        assertThat(step(Running, Running).actions()).containsExactly(new Plan.LeaveQueue());
+        assertThat(reason(ConditionType.Injected)).isEqualTo("FaultInjected");
+    }
+
+    @Test
+    void injectionAttemptedToRunningStopsTheObserversIfItThrew() {
+        attemptInjection();
+        observed.injection = ClusterFaultState.after(() -> {
+            throw new IllegalStateException("503");
+        });
+        assertThat(step(InjectionAttempted, Running).actions()).hasAtLeastOneElementOfType(Plan.AbortRun.class);
+        see(ended(Termination.aborted(Reason.AbortRequested)));
+        step(Running, Finalizing);
+        assertThat(verdict()).isEqualTo(Verdict.Error);
+    }
+
+    @Test
+    void injectionAttemptedToAborting() {
+        attemptInjection();
+        abort();
+        assertThat(step(Aborting, Aborting).actions()).hasAtLeastOneElementOfType(Plan.AbortRun.class);
+    }
+
+    @Test
+    void injectionAttemptedToFinalizingCannotPass() {
+        attemptInjection();
+        see(passed());
+        step(InjectionAttempted, Finalizing);
+        assertThat(verdict()).isEqualTo(Verdict.Inconclusive);
+    }
+
+    @Test
+    void finalizingToDoneRemovesTheFinalizers() {
+        NodeRun run = passed();
+        run.addFinalizer(Names.FINALIZER);
+        finish(run);
+        assertThat(step(Finalizing, Done).actions())
+                .containsExactly(new Plan.RemoveRunFinalizer(run), new Plan.RemoveFinalizer());
+    }
+
+    @Test
+    void finalizingStaysUntilTheNodeIsRestored() {
+        NodeRun run = Runs.restored(passed(), Status.False, Reason.RestoreFailed);
+        run.addFinalizer(Names.FINALIZER);
+        run.getMetadata().getLabels().put(Names.OPEN, "true");
+        finish(run);
+        now = now.plus(Duration.ofDays(1));
+        assertThat(step(Finalizing, Finalizing).actions()).containsExactly(new Plan.RemoveFinalizer());
+        see(passed());
+        step(Finalizing, Done);
+        assertThat(verdict()).isEqualTo(Verdict.Passed);
+    }
+
+    @Test
+    void doneIsDeletedAfterItsTimeToLive() {
+        finish(passed());
+        step(Finalizing, Done);
+        assertThat(step(Done, Done).requeue()).contains(Duration.ofHours(1));
+        now = now.plus(Duration.ofHours(1));
+        assertThat(step(Done, Done).actions()).containsExactly(new Plan.Delete());
+    }
+
+    @Test
+    void doneClearsAnErrorOnlyAfterItsActions() {
+        finish(passed());
+        store(planner().planFailure(ERROR, List.of()));
+        Plan<FlushResult> plan = step(Finalizing, Done);
+        assertThat(plan.statusLast()).isTrue();
+        assertThat(plan.status().condition(ConditionType.Reconciled)).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, 30", "true, 2"})
+    void failureToDoneAfterTheTimeout(boolean aborted, int seconds) {
+        if (aborted) {
+            abort();
+        }
+        kind.broken = true;
+        store(planner().planFailure(ERROR, List.of()));
+        assertThat(experiment.getStatus().summary()).contains("It failed.");
+        now = now.plusSeconds(seconds);
+        store(planner().planFailure(ERROR, List.of()));
+        assertThat(verdict()).isNull();
+        now = now.plusSeconds(1);
+        store(planner().planFailure(ERROR, List.of()));
+        assertThat(state()).isEqualTo(Done);
+        assertThat(verdict()).isEqualTo(Verdict.Error);
+    }
+
+    @Test
+    void failureKeepsTheFinalizerWhileARunIsActive() {
+        start(Runs.faulted("a"));
+        experiment.getMetadata().setDeletionTimestamp(now.toString());
+        store(planner().planFailure(ERROR, List.of(Runs.faulted("a"))));
+        now = now.plusSeconds(600);
+        assertThat(store(planner().planFailure(ERROR, List.of(Runs.faulted("a"))))
+                        .actions())
+                .isEmpty();
+        assertThat(verdict()).isNull();
+        assertThat(planner().planFailure(ERROR, List.of(passed())).actions())
+                .containsExactly(new Plan.RemoveFinalizer());
+    }
+}

@@ -1,0 +1,72 @@
+package dev.flushpoint.operator.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.Termination;
+import dev.flushpoint.operator.FakeClient;
+import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.Runs;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class NodeRunReconcilerTest {
+    private final NodeRun run =
+            Runs.with(Runs.pending("a"), status -> status.untouched(Termination.aborted(Reason.Deleted), Runs.NOW));
+    private final FakeClient api = new FakeClient((request, _) -> {
+        if (request.equals("resource.update")) {
+            throw new KubernetesClientException("conflict", 409, null);
+        }
+        return null;
+    });
+    private final List<NodeRun> synced = new ArrayList<>();
+
+    @TempDir
+    Path directory;
+
+    private <T> T stub(Class<T> type, Function<String, Object> answers) {
+        return type.cast(Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {type}, (_, method, _) -> answers.apply(method.getName())));
+    }
+
+    @SuppressWarnings("unchecked")
+    private void assertCleansUp() throws IOException {
+        run.getMetadata().setUid("uid");
+        run.addFinalizer(Names.FINALIZER);
+        Path pod = Files.writeString(directory.resolve("pod.yaml"), "spec: {}");
+        ProbePods pods = new ProbePods(
+                api.client(), stub(OperatorConfig.class, Map.of("namespace", "ns", "probePod", pod)::get));
+        RunDependents dependents = stub(RunDependents.class, _ -> synced.add(run));
+        new NodeRunReconciler(
+                        api.client(), pods, List.of(dependents), null, Clock.systemUTC(), new SimpleMeterRegistry())
+                .reconcile(run, stub(Context.class, _ -> false));
+        assertThat(api.requests).anyMatch(request -> request.startsWith("pods.") && request.endsWith(".delete"));
+        assertThat(synced).hasSize(1);
+    }
+
+    @Test
+    void aConflictWhileFreeingTheSlotLeaksNothing() throws IOException {
+        run.getMetadata().getLabels().putAll(Map.of(Names.OPEN, "true", Names.NODE, "a"));
+        assertCleansUp();
+        assertThat(api.requests).contains("resource.update");
+    }
+
+    @Test
+    void aRestartAfterFreeingTheSlotLeaksNothing() throws IOException {
+        assertCleansUp();
+    }
+}

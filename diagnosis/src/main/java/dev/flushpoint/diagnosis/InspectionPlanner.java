@@ -6,6 +6,7 @@ import dev.flushpoint.api.Pods;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec.Target;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -28,7 +29,9 @@ public record InspectionPlanner(DiagnosisInput input) {
     private static final int UNHEALTHY_NODES = 10;
     private static final int PODS_PROBED = 3;
 
-    /** The newest version is the likeliest to be broken, so each owner's oldest pod comes first, the newest owner's ahead. */
+    /**
+     * The pods to probe: first one of each owner, newest owner first, since a new version is likeliest to be broken.
+     */
     private List<Pod> probed() {
         return Stream.concat(DiagnosisInput.oneOfEachOwner(input.ready()).reversed().stream(), input.ready().stream())
                 .distinct()
@@ -45,10 +48,10 @@ public record InspectionPlanner(DiagnosisInput input) {
     }
 
     /**
-     * The probed pods' own nodes are always asked, since only they can see what the pods listen on.
+     * Includes the probed pods' nodes, because only they can see which ports the pods listen on.
      *
-     * @param chosen the spec's nodes, if it has any
-     * @param others where to take a sample from
+     * @param chosen the nodes that spec.nodes matches, if it is set
+     * @param others the nodes to take a sample from
      */
     public List<String> nodes(
             Optional<List<String>> chosen, Map<String, DataplaneStatus> dataplanes, List<String> others) {
@@ -88,11 +91,11 @@ public record InspectionPlanner(DiagnosisInput input) {
     }
 
     public NodeInspectionSpec inspectionSpec(String node, @Nullable String dnsServer, String domain) {
-        List<NodeInspectionSpec.Target> targets = probed().stream()
+        List<Target> targets = probed().stream()
                 .flatMap(pod -> input.spec().getPorts().stream()
                         .flatMap(port -> DiagnosisInput.targetPort(port, pod).stream()
                                 .flatMap(number -> addresses(pod)
-                                        .map(ip -> new NodeInspectionSpec.Target(
+                                        .map(ip -> new Target(
                                                 DiagnosisInput.nameOf(pod),
                                                 ip,
                                                 number,

@@ -30,7 +30,7 @@ record SilencedFindings(Set<String> words) {
         return words.contains(code.name());
     }
 
-    /** For each word that is no code, the evidence with the nearest one. */
+    /** Names each word that is not a finding code, with the most similar code. */
     List<String> unknown(List<String> codes) {
         return words.stream()
                 .filter(word -> codes.stream().noneMatch(word::equalsIgnoreCase))

@@ -33,7 +33,7 @@ public interface OperatorConfig {
     @WithDefault("cluster.local")
     String clusterDomain();
 
-    /** Survives a restart of the container. */
+    /** A directory that survives a restart of the container. */
     @WithDefault("/tmp")
     Path stateDir();
 }

@@ -42,7 +42,7 @@ public final class OperatorProducers {
     @Produces
     @Singleton
     LeaderElectionConfiguration leaderElection(OperatorConfig config) {
-        // The exit starts on the elector's own thread, which the operator's shutdown then waits for.
+        // Force the exit: it starts on the leader elector's thread, which the operator's shutdown waits for.
         Runtime.getRuntime()
                 .addShutdownHook(new Thread(() -> CompletableFuture.delayedExecutor(5, TimeUnit.SECONDS)
                         .execute(() -> Runtime.getRuntime().halt(1))));

@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Outcome;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Real connections from the nodes: to the pods' own addresses, and through the ClusterIP and the NodePort. */
+/** Checks real connections from the nodes: to the pods' addresses, the ClusterIP and the NodePort. */
 public final class ConnectivityCheck extends Check {
     private static final FindingType POD =
             FindingType.error("PodUnreachable", "A node cannot connect to a Ready pod's own address.");
@@ -24,25 +26,22 @@ public final class ConnectivityCheck extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
-        List<NodeInspectionStatus.Attempt> all = input.answers().values().stream()
+        List<Attempt> all = input.answers().values().stream()
                 .flatMap(answers -> answers.attempts().stream())
                 .toList();
         reportUntried(input, all, report);
-        // A policy may keep the nodes out on purpose, and a pod that is leaving or starting loses requests for a
-        // moment.
+        // A NetworkPolicy may block the nodes on purpose, and a starting or terminating pod loses some requests.
         boolean guarded = !NetworkPolicyCheck.guarding(input).isEmpty();
         boolean changing = input.backends().stream().anyMatch(Pod::isMarkedForDeletion)
                 || all.stream().anyMatch(attempt -> attempt.pod() != null && !input.stillReady(attempt.pod()));
-        Predicate<NodeInspectionStatus.Attempt> toPod =
-                attempt -> attempt.to() == ProbeResult.To.Backend && input.stillReady(attempt.pod());
+        Predicate<Attempt> toPod = attempt -> attempt.to() == ProbeResult.To.Backend && input.stillReady(attempt.pod());
         Predicate<NodeInspectionStatus> reachesPods =
                 answers -> answers.attempts().stream().anyMatch(toPod)
                         && answers.attempts().stream()
                                 .filter(toPod)
-                                .allMatch(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Connected);
-        boolean someAnswer = all.stream()
-                .anyMatch(attempt ->
-                        attempt.pod() != null && attempt.outcome() == NodeInspectionStatus.Outcome.Connected);
+                                .allMatch(attempt -> attempt.outcome() == Outcome.Connected);
+        boolean someAnswer =
+                all.stream().anyMatch(attempt -> attempt.pod() != null && attempt.outcome() == Outcome.Connected);
         List<String> pods = failures(input, _ -> true, toPod);
         report.add(
                 POD.unless(guarded || (changing && someAnswer)),
@@ -51,16 +50,16 @@ public final class ConnectivityCheck extends Check {
                         ? "A NetworkPolicy selects these pods, and may keep the nodes out on purpose."
                         : "A refusal comes from the pod: check the application. A timeout is the pod network's: ask an administrator.");
         // A policy that admits a node to the pods' own addresses does not explain a failure at the Service's.
-        Predicate<NodeInspectionStatus.Attempt> toService = attempt -> attempt.to() != ProbeResult.To.Backend;
+        Predicate<Attempt> toService = attempt -> attempt.to() != ProbeResult.To.Backend;
         List<String> unexplained = failures(input, reachesPods, toService);
         report.add(
                 SERVICE.unless(changing || (guarded && unexplained.isEmpty())),
                 !unexplained.isEmpty() || !pods.isEmpty() ? unexplained : failures(input, _ -> true, toService),
-                "Ask an administrator about the node's firewall and masquerade rules. status.paths shows the way of the packet.");
+                "Ask an administrator about the node's firewall and masquerade rules. status.paths shows the packet's path.");
     }
 
-    private static void reportUntried(DiagnosisInput input, List<NodeInspectionStatus.Attempt> all, Report report) {
-        if (all.stream().anyMatch(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Withheld)) {
+    private static void reportUntried(DiagnosisInput input, List<Attempt> all, Report report) {
+        if (all.stream().anyMatch(attempt -> attempt.outcome() == Outcome.Withheld)) {
             report.missing(
                     null,
                     "the Service leads to addresses that are not pods of this namespace, and those are never probed");
@@ -91,14 +90,12 @@ public final class ConnectivityCheck extends Check {
     }
 
     private static List<String> failures(
-            DiagnosisInput input,
-            Predicate<NodeInspectionStatus> nodes,
-            Predicate<NodeInspectionStatus.Attempt> which) {
+            DiagnosisInput input, Predicate<NodeInspectionStatus> nodes, Predicate<Attempt> which) {
         return input.answers().entrySet().stream()
                 .filter(node -> nodes.test(node.getValue()))
                 .flatMap(node -> node.getValue().attempts().stream()
-                        .filter(which.and(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Refused
-                                || attempt.outcome() == NodeInspectionStatus.Outcome.TimedOut))
+                        .filter(which.and(attempt ->
+                                attempt.outcome() == Outcome.Refused || attempt.outcome() == Outcome.TimedOut))
                         .map(attempt -> "%s to %s at %s: %s"
                                 .formatted(
                                         node.getKey(),

@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 
-/** The nodes have room for new connections. */
+/** Checks that the nodes' conntrack tables have room for new connections. */
 public final class ConntrackCheck extends Check {
     private static final FindingType FULL = FindingType.error(
             "ConntrackFull", "A node's conntrack table is full, and the kernel drops new connections.");
@@ -24,7 +24,7 @@ public final class ConntrackCheck extends Check {
         super(Hop.Conntrack, Set.of(Hop.Service), Source.Api, FULL, NEARLY_FULL);
     }
 
-    /** An agent behind a full table may be unable to answer, so its last report stands in. */
+    /** An agent may be unable to answer while its table is full, so its NodeDataplane is used too. */
     @Override
     public void run(DiagnosisInput input, Report report) {
         Map<String, ConntrackUse> tables = new TreeMap<>();

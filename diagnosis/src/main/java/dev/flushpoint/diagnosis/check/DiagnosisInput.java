@@ -86,7 +86,7 @@ public record DiagnosisInput(
         return found != null && !external() && !spec().getSelector().isEmpty();
     }
 
-    /** The pods that the selector matches, leaving ones included. */
+    /** The pods that the selector matches, including terminating ones. */
     public List<Pod> selected() {
         return !selects()
                 ? List.of()
@@ -112,7 +112,7 @@ public record DiagnosisInput(
                         .toList();
     }
 
-    /** Whether a node's watch has an open incident that hits this Service. */
+    /** Whether a node's drift detection has an open incident that affects this Service. */
     public boolean drifts(String node) {
         return dataplanes.getOrDefault(node, DataplaneStatus.EMPTY).incidents().stream()
                 .limit(1)
@@ -150,7 +150,7 @@ public record DiagnosisInput(
                 .values());
     }
 
-    /** Whether a pod was looked at on a node, and has been Ready all the while. */
+    /** Whether a pod that an agent inspected is still Ready. */
     public boolean stillReady(@Nullable String pod) {
         return ready().stream().anyMatch(each -> each.getMetadata().getName().equals(pod));
     }

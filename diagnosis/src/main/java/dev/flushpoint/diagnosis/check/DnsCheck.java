@@ -1,13 +1,13 @@
 package dev.flushpoint.diagnosis.check;
 
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Reply;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
-/** The Service's name resolves. */
+/** Checks that the Service's name resolves. */
 public final class DnsCheck extends Check {
     private static final FindingType DOWN = FindingType.error("DnsNotAnswering", "The cluster DNS does not answer.");
     private static final FindingType UNKNOWN =
@@ -19,13 +19,13 @@ public final class DnsCheck extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
-        Function<NodeInspectionStatus.Reply, List<String>> nodes = reply -> input.answers().entrySet().stream()
+        Function<Reply, List<String>> nodes = reply -> input.answers().entrySet().stream()
                 .filter(node -> node.getValue().lookup() != null
                         && node.getValue().lookup().reply() == reply)
                 .map(Map.Entry::getKey)
                 .toList();
         if (input.answers().values().stream().allMatch(answers -> answers.lookup() == null)
-                || !nodes.apply(NodeInspectionStatus.Reply.WrongDomain).isEmpty()) {
+                || !nodes.apply(Reply.WrongDomain).isEmpty()) {
             String reason =
                     "the cluster DNS or its domain was not found: an administrator sets the chart's dns.service and dns.clusterDomain";
             // An ExternalName Service is only a DNS record, so no other check observes it.
@@ -36,7 +36,7 @@ public final class DnsCheck extends Check {
             }
             return;
         }
-        List<String> silent = nodes.apply(NodeInspectionStatus.Reply.NoAnswer);
+        List<String> silent = nodes.apply(Reply.NoAnswer);
         if (!silent.isEmpty()) {
             report.add(
                     DOWN,
@@ -45,10 +45,9 @@ public final class DnsCheck extends Check {
                     "Ask an administrator to check the cluster DNS's pods.");
         } else {
             report.add(
-                    UNKNOWN.unless(
-                            !nodes.apply(NodeInspectionStatus.Reply.Found).isEmpty()),
-                    nodes.apply(NodeInspectionStatus.Reply.NotFound).stream()
-                            .map(node -> "%s was told that there is no such name".formatted(node))
+                    UNKNOWN.unless(!nodes.apply(Reply.Found).isEmpty()),
+                    nodes.apply(Reply.NotFound).stream()
+                            .map(node -> "%s got the answer that there is no such name".formatted(node))
                             .toList(),
                     "If the Service is over 30s old, ask an administrator whether the cluster DNS still reaches the API server.");
         }

@@ -3,7 +3,7 @@ package dev.flushpoint.diagnosis.check;
 import java.util.Locale;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
-/** Spelling distance. */
+/** Compares names by edit distance, to suggest what a user may have meant. */
 public final class EditDistance {
     private EditDistance() {}
 

@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
 import java.util.List;
 import java.util.Set;
 
-/** The EndpointSlices have something that kube-proxy would use. */
+/** Checks that the EndpointSlices hold an endpoint that kube-proxy would use. */
 public final class EndpointsCheck extends Check {
     private static final FindingType NONE =
             FindingType.error("NoReadyEndpoints", "The Service's EndpointSlices hold no ready endpoint.");

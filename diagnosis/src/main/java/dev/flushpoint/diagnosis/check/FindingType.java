@@ -3,10 +3,10 @@ package dev.flushpoint.diagnosis.check;
 import dev.flushpoint.api.diagnosis.Severity;
 
 /**
- * A kind of finding. Its name never changes.
+ * A type of finding. Its name is the finding's code, and never changes.
  *
- * @param severity the highest that it is given
- * @param unconfirmed whether this is an Error that was lowered, and so leaves the diagnosis without an answer
+ * @param severity the highest severity that such a finding can have
+ * @param unconfirmed true for an Error that was lowered to a Warning, which makes Ready Unknown
  */
 public record FindingType(String name, Severity severity, String meaning, boolean unconfirmed) {
     public static FindingType error(String name, String meaning) {
@@ -21,7 +21,7 @@ public record FindingType(String name, Severity severity, String meaning, boolea
         return new FindingType(name, Severity.Info, meaning, false);
     }
 
-    /** For a failure that was seen, but may be intended or may pass by itself. */
+    /** Lowers the finding to an unconfirmed Warning if the failure may be intended or temporary. */
     public FindingType unless(boolean mild) {
         return mild ? new FindingType(name, Severity.Warning, meaning, true) : this;
     }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The Ingresses that route to the Service can do so. */
+/** Checks that each Ingress that routes to the Service has a valid class and port. */
 public final class IngressCheck extends Check {
     private static final FindingType CLASS_MISSING = FindingType.error(
             "IngressClassNotFound", "An Ingress names a class that does not exist, so no controller serves it.");

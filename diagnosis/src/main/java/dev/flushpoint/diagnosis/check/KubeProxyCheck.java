@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** kube-proxy runs, and follows the API. */
+/** Checks that kube-proxy is running and applies changes from the API. */
 public final class KubeProxyCheck extends Check {
     private static final FindingType UNHEALTHY =
             FindingType.error("KubeProxyUnhealthy", "A node's kube-proxy is frozen, failing or gone.");

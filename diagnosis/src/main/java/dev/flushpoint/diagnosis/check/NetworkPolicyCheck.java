@@ -5,7 +5,7 @@ import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import java.util.List;
 import java.util.Set;
 
-/** The policies that decide who may reach the backends. Whether a given client is let in is not known here. */
+/** Reports the NetworkPolicies that select the backends. It does not decide whether a given client is admitted. */
 public final class NetworkPolicyCheck extends Check {
     private static final FindingType DENIES = FindingType.warning(
             "NetworkPolicyAdmitsNobody", "NetworkPolicies select the backends, and none has an ingress rule.");

@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 
-/** The pods are Ready, and not merely Running. */
+/** Checks that the pods are Ready, and not only Running. */
 public final class ReadinessCheck extends Check {
     private static final FindingType NONE = FindingType.error("NoPodReady", "No pod behind the Service is Ready.");
     private static final FindingType SOME =

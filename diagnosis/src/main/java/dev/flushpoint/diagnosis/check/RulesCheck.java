@@ -6,7 +6,7 @@ import dev.flushpoint.api.diagnosis.Hop;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Each node's rules for the Service match the API. */
+/** Checks that each node's rules for the Service match the API. */
 public final class RulesCheck extends Check {
     private static final FindingType DIFFER = FindingType.error(
             "RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");

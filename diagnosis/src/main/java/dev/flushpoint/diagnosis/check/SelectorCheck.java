@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The selector matches some pod. */
+/** Checks that the selector matches at least one pod. */
 public final class SelectorCheck extends Check {
     private static final FindingType NO_MATCH =
             FindingType.error("SelectorMatchesNoPod", "The Service's selector matches no pod.");

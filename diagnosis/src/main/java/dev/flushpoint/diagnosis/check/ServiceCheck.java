@@ -5,7 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 
-/** The Service exists. */
+/** Checks that the Service exists. */
 public final class ServiceCheck extends Check {
     private static final FindingType MISSING =
             FindingType.error("ServiceNotFound", "There is no Service of that name in the namespace.");

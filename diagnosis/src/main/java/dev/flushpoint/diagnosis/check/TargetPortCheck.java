@@ -3,6 +3,7 @@ package dev.flushpoint.diagnosis.check;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Listening;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.time.Instant;
@@ -11,7 +12,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The pods listen where the Service sends. */
+/** Checks that the pods listen on the Service's targetPort. */
 public final class TargetPortCheck extends Check {
     private static final FindingType UNKNOWN_NAME =
             FindingType.error("TargetPortNameUnknown", "No container has a port with the targetPort's name.");
@@ -45,7 +46,7 @@ public final class TargetPortCheck extends Check {
                                         .toList()))
                 .toList();
         report.add(UNKNOWN_NAME, unknown, "Use one of those names as targetPort, or the port's number.");
-        List<NodeInspectionStatus.Listening> seen = input.answers().values().stream()
+        List<Listening> seen = input.answers().values().stream()
                 .flatMap(answers -> answers.listening().stream())
                 .filter(each -> input.stillReady(each.target().pod()))
                 .toList();
@@ -58,7 +59,7 @@ public final class TargetPortCheck extends Check {
                 .filter(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Connected)
                 .map(attempt -> attempt.pod() + attempt.address().replaceFirst(".*:", ":"))
                 .collect(Collectors.toSet());
-        List<NodeInspectionStatus.Listening> closed = seen.stream()
+        List<Listening> closed = seen.stream()
                 .filter(each -> !reached.contains(
                                 each.target().pod() + ":" + each.target().port())
                         && each.addresses().stream()
@@ -74,7 +75,7 @@ public final class TargetPortCheck extends Check {
                         : "Set the Service's targetPort to the port that the application listens on.");
     }
 
-    private static boolean starting(DiagnosisInput input, NodeInspectionStatus.Listening seen) {
+    private static boolean starting(DiagnosisInput input, Listening seen) {
         return seen.addresses().isEmpty()
                 && seen.otherPorts().isEmpty()
                 && input.ready().stream()
@@ -85,7 +86,7 @@ public final class TargetPortCheck extends Check {
                                                 .isAfter(input.now()));
     }
 
-    private static String describe(NodeInspectionStatus.Listening seen) {
+    private static String describe(Listening seen) {
         NodeInspectionSpec.Target target = seen.target();
         return seen.addresses().isEmpty()
                 ? "%s has nothing on %s port %d, and listens on %s"

@@ -7,7 +7,7 @@ import dev.flushpoint.diagnosis.check.Selectors;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import java.util.List;
 
-/** A drain should take some of the pods, and be able to. */
+/** Finds pods with no disruption budget, and budgets that block every drain. */
 public final class BudgetRisk extends Check {
     private static final FindingType NONE = FindingType.warning(
             "NoDisruptionBudget", "No disruption budget covers the pods, so a drain can take them all at once.");

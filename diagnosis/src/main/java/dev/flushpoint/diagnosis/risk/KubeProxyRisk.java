@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** What the nodes' kube-proxy will do badly. */
+/** Finds slow syncs, known healing bugs and a deprecated mode in the nodes' kube-proxy. */
 public final class KubeProxyRisk extends Check {
     private static final FindingType SLOW = FindingType.warning(
             "SlowSyncs", "kube-proxy's full syncs take over 5s at this cluster's size, and changes wait for them.");

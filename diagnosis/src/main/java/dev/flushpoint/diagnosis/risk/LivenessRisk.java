@@ -5,7 +5,7 @@ import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.Probe;
 
-/** Under load, a pod should leave the Service well before it is killed. */
+/** Finds liveness probes that restart an overloaded pod as soon as it turns unready. */
 public final class LivenessRisk extends Check {
     private static final FindingType EAGER = FindingType.warning(
             "EagerLiveness",

@@ -9,7 +9,7 @@ import io.fabric8.kubernetes.api.model.SleepAction;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A pod that ends before the nodes have dropped it loses requests at every rollout. */
+/** Finds pods that can exit while nodes still send to them, and so lose requests at every rollout. */
 public final class ShutdownRisk extends Check {
     private static final FindingType NO_PRESTOP = FindingType.warning(
             "NoPreStop", "The pods have no preStop hook, so they can end while nodes still send to them.");

@@ -6,7 +6,7 @@ import dev.flushpoint.diagnosis.check.FindingType;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Replicas should not share their fate. */
+/** Finds Services whose replicas are all on one node or in one zone. */
 public final class SpreadRisk extends Check {
     private static final FindingType NODE = FindingType.warning("AllOnOneNode", "Every Ready pod is on one node.");
     private static final FindingType ZONE = FindingType.info("AllInOneZone", "Every endpoint is in one zone.");

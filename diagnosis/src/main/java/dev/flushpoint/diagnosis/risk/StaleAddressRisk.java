@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Clients that will go on using an address after its pod has gone. */
+/** Finds clients that would keep using a pod's address after the pod is gone. */
 public final class StaleAddressRisk extends Check {
     private static final FindingType IN_ENV = FindingType.warning(
             "PodAddressInEnv", "A backend pod's address is written into an environment variable, and will change.");
@@ -23,7 +23,7 @@ public final class StaleAddressRisk extends Check {
         super(Source.Api, IN_ENV, JVM);
     }
 
-    /** A variable's value may be a secret, so only its name is told. */
+    /** A variable's value may be a secret, so only its name is reported. */
     @Override
     public void run(DiagnosisInput input, Report report) {
         Set<String> addresses = input.selected().stream()

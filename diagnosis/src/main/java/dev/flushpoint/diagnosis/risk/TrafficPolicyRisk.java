@@ -4,7 +4,7 @@ import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
 
-/** Either external traffic policy has a price. */
+/** Reports the trade-off of the Service's externalTrafficPolicy. */
 public final class TrafficPolicyRisk extends Check {
     private static final FindingType LOCAL = FindingType.info(
             "ExternalTrafficLocal", "Outside traffic keeps its source address, and is dropped by nodes without a pod.");

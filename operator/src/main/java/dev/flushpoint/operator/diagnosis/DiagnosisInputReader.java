@@ -26,7 +26,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 
-/** Reads what the checks need from one namespace. Each list of a whole kind is bounded. */
+/** Reads what the checks need from one namespace. Each list is limited to 500 objects, except Events and slices. */
 record DiagnosisInputReader(KubernetesClient client, String namespace, String name) {
 
     DiagnosisInput read(
@@ -72,7 +72,7 @@ record DiagnosisInputReader(KubernetesClient client, String namespace, String na
         return client.resources(kind).inNamespace(namespace).list(bounded()).getItems();
     }
 
-    /** In a large namespace the Service's own pods may not be among the first, so they are asked for too. */
+    /** In a large namespace the first page may miss the Service's own pods, so they are also listed by selector. */
     private List<Pod> pods(Service service) {
         Map<String, String> selector = service.getSpec().getSelector();
         Map<String, Pod> pods = new HashMap<>();

@@ -44,7 +44,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Orders a diagnosis's inspections, waits for them, and walks the checks once. */
+/** Creates a diagnosis's NodeInspections, waits for the agents' answers, and runs the checks once. */
 @ControllerConfiguration(name = "diagnosis", generationAwareEventProcessing = false)
 public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     private static final Duration POLL = Duration.ofMillis(200);
@@ -86,7 +86,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                 this::fail);
     }
 
-    /** A diagnosis is quick to run again, so the first error ends it. After its end, only deleting can fail. */
+    /** The first error ends a diagnosis, since it is quick to run again. Later errors come from its deletion. */
     private void fail(ServiceDiagnosis diagnosis, ConditionUpdate error) {
         DiagnosisStatus old = diagnosis.getStatus();
         Reconciles.writeStatus(
@@ -165,9 +165,9 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                         .toList();
     }
 
-    /** Shuffled, so that a second diagnosis looks from other nodes. */
+    /** The nodes to sample from, shuffled so that a second diagnosis uses other nodes. */
     private List<String> sample(ServiceDiagnosis diagnosis) {
-        // Where agents report, a node without a NodeDataplane has none, and asking it would leave the result unknown.
+        // Once any agent reports, a node without a NodeDataplane has no agent and could not answer.
         Stream<String> nodes = !dataplanes.all().isEmpty()
                 ? dataplanes.all().keySet().stream()
                 : client

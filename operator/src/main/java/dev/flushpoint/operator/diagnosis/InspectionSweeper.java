@@ -14,7 +14,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 
-/** Deletes the inspections of a diagnosis that went before it had read them. */
+/** Deletes NodeInspections that were left behind because their diagnosis was deleted early. */
 @ControllerConfiguration(name = "inspection")
 public final class InspectionSweeper implements Reconciler<NodeInspection> {
     private static final Duration TTL = Duration.ofMinutes(5);

@@ -6,9 +6,9 @@ import dev.flushpoint.api.run.Termination;
 import java.util.List;
 import java.util.Optional;
 
-/** A fault that the operator injects once, while all of an experiment's nodes only observe. */
+/** A fault that the operator injects once for the whole cluster, while the experiment's nodes only observe. */
 public interface ClusterFault<S> {
-    /** Why it cannot be injected, if that is known beforehand. */
+    /** Why the fault cannot be injected, if a dry run can show that. */
     Optional<Termination> refusal(S spec);
 
     /** Returns the Injected condition. */

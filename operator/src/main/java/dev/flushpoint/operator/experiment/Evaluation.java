@@ -5,9 +5,9 @@ import dev.flushpoint.api.Verdict;
 import java.util.List;
 
 /**
- * What one node's measurements show.
+ * The verdict on one node's measurements.
  *
- * @param claims Recovered and ObjectiveMet
- * @param severity orders nodes with the same verdict; the higher, the worse
+ * @param conditions Recovered and ObjectiveMet
+ * @param severity ranks nodes with the same verdict; higher is worse
  */
 public record Evaluation(Verdict verdict, String summary, List<ConditionUpdate> conditions, long severity) {}

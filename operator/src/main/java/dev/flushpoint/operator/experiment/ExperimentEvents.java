@@ -8,6 +8,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.operator.kube.Events;
+import dev.flushpoint.operator.kube.Events.EventDraft;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;
@@ -36,7 +37,7 @@ public final class ExperimentEvents {
     ExperimentEvents(Events events, MeterRegistry metrics) {
         this.events = events;
         this.metrics = metrics;
-        // A series that first appears at 1 shows no increase.
+        // Register each counter at 0: Prometheus shows no increase for a series that first appears at 1.
         Kinds.EXPERIMENTS.forEach(
                 kind -> Stream.of(Verdict.values()).forEach(verdict -> ended(kind.getSimpleName(), verdict)));
     }
@@ -55,11 +56,11 @@ public final class ExperimentEvents {
         }
     }
 
-    /** One for each step that is new. Conditions that only repeat another's reason add none. */
-    static List<Events.EventDraft> drafts(ExperimentStatus<?> old, ExperimentStatus<?> status) {
+    /** One Event for each condition reason that the old status did not have. */
+    static List<EventDraft> drafts(ExperimentStatus<?> old, ExperimentStatus<?> status) {
         Set<String> announced =
                 old.conditions().stream().map(Condition::reason).collect(Collectors.toCollection(HashSet::new));
-        // Every experiment is Queued for the moment between picking its nodes and ordering them.
+        // Every experiment is briefly Queued after selecting its nodes, which is not worth an Event.
         if (old.selected().isEmpty()) {
             announced.add(Reason.Queued.name());
         } else if (!Objects.equals(old.summary(), status.summary())) {
@@ -69,7 +70,7 @@ public final class ExperimentEvents {
                 .filter(condition -> !SILENT_TYPES.contains(condition.type())
                         && !SILENT_REASONS.contains(condition.reason())
                         && announced.add(condition.reason()))
-                .map(condition -> new Events.EventDraft(
+                .map(condition -> new EventDraft(
                         condition.reason(), warns(condition, status), condition.reason(), condition.message()))
                 .toList();
     }

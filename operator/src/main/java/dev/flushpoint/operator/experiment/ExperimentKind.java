@@ -11,14 +11,14 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What the shared reconciler needs from a kind of experiment. {@code N} is one node's result. */
+/** What the planner needs from a kind of experiment. {@code N} is one node's result. */
 public interface ExperimentKind<S extends ExperimentSpec, N> {
-    /** Why the spec asks for too long a fault, if it does. The agent checks again with what it knows of its node. */
+    /** Why the spec's fault is longer than the limit, if it is. The agent checks again on its node. */
     Optional<String> overLimit(S spec, Duration longestFault);
 
     NodeRunSpec runSpec(S spec, String node, ServiceRef service);
 
-    /** What the measurements so far show. Empty until there are some. */
+    /** Evaluates a run's measurements so far. Empty until there are some. */
     Optional<Evaluation> evaluate(NodeRun run);
 
     /** What a dry run would do, as sentences. */
@@ -26,12 +26,12 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
 
     N result(NodeRun run, @Nullable Verdict verdict);
 
-    /** Present if the nodes only observe. They then need no opt-in, take no place in the limit, and start together. */
+    /** Present if the nodes only observe. They then need no opt-in and no slot, and all start together. */
     default Optional<ClusterFault<S>> clusterFault() {
         return Optional.empty();
     }
 
-    /** Adds to a finished status what only all nodes together show. */
+    /** Adds results that combine all nodes to a finished status. The controller calls this, so it may use the API. */
     default ExperimentStatus<N> conclude(S spec, ExperimentStatus<N> status, List<NodeRun> runs) {
         return status;
     }

@@ -13,7 +13,10 @@ import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEven
 import io.javaoperatorsdk.operator.processing.event.source.informer.Mappers;
 import java.util.List;
 
-/** The methods of every experiment's reconciler. A subclass names the interface itself, since the framework reads its type from there. */
+/**
+ * The base of each kind's reconciler. A subclass must implement Reconciler itself, because the framework reads the
+ * resource type from that declaration.
+ */
 public abstract class ExperimentReconciler<S extends ExperimentSpec, N, E extends Experiment<S, N>> {
     private final ExperimentController controller;
     private final Class<E> type;

@@ -3,6 +3,8 @@ package dev.flushpoint.operator.experiment;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.experiment.QueuePolicy.Decision;
+import dev.flushpoint.operator.experiment.QueuePolicy.QueueEntry;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.micrometer.core.instrument.Gauge;
@@ -22,13 +24,13 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The limit on nodes under fault, across all kinds. A NodeRun holds its place from its creation until it has settled. */
+/** Limits the nodes under fault, across all kinds. A NodeRun holds a slot until it is completed and restored. */
 @Singleton
 public final class FaultQueue {
-    /** A waiter that has stopped asking must not block the line. */
+    /** An entry expires if its experiment stops asking, so that it cannot block the queue. */
     private static final Duration ENTRY_EXPIRY = Duration.ofSeconds(10);
 
-    /** Longer than any list of NodeRuns can be under way. */
+    /** Longer than any list request for NodeRuns can take. */
     private static final Duration RESERVATION_KEPT = Duration.ofMinutes(2);
 
     private final Function<@Nullable String, List<NodeRun>> listOpen;
@@ -40,12 +42,12 @@ public final class FaultQueue {
     /** Counts the reservations that have ended. */
     private long ended;
 
-    /** The version of the run that was created last. Null at first, and after creations that failed or overlapped. */
+    /** The resourceVersion of the newest run. Null at first, and after a failure or overlapping creations. */
     private @Nullable String newest;
 
-    private record Request(QueuePolicy.QueueEntry entry, Instant at) {}
+    private record Request(QueueEntry entry, Instant at) {}
 
-    /** Stands for NodeRuns that are being created, in every decision whose list began before they were. */
+    /** Holds slots for NodeRuns that are being created, since a list that began earlier does not show them. */
     private static final class Reservation {
         private final List<NodeRun> runs;
         private long endedAs = Long.MAX_VALUE;
@@ -58,7 +60,7 @@ public final class FaultQueue {
 
     @Inject
     FaultQueue(KubernetesClient client, OperatorConfig config, Clock clock, MeterRegistry metrics) {
-        // Asking for the very newest list makes an API server before 1.31 read every finished run from its storage.
+        // Before Kubernetes 1.31, a list without a resourceVersion reads every finished run from etcd.
         this(
                 version -> client.resources(NodeRun.class)
                         .withLabel(Names.OPEN)
@@ -82,18 +84,19 @@ public final class FaultQueue {
     }
 
     /**
-     * Calls {@code create} with a draft for each node that may start now. A cache can only say no: a yes rests on the API
-     * server's own list. No request is made under the lock, so a large experiment does not hold up the others.
+     * Calls {@code create} with a draft for each node that may start now. The cached runs can only deny a slot;
+     * granting one takes a list from the API server. No request is made under the lock, so a large experiment does not
+     * delay others.
      */
-    QueuePolicy.Decision admit(
-            QueuePolicy.QueueEntry asking,
+    Decision admit(
+            QueueEntry asking,
             List<NodeRun> cached,
             Function<String, NodeRun> draft,
             UnaryOperator<List<NodeRun>> create) {
         long endedBeforeList;
         String version;
         synchronized (this) {
-            QueuePolicy.Decision decision = decide(asking, cached, ended);
+            Decision decision = decide(asking, cached, ended);
             if (decision.admitted().isEmpty()) {
                 return decision;
             }
@@ -101,7 +104,7 @@ public final class FaultQueue {
             version = newest;
         }
         List<NodeRun> open = list(version);
-        QueuePolicy.Decision decision;
+        Decision decision;
         Reservation reservation;
         synchronized (this) {
             decision = decide(asking, open, endedBeforeList);
@@ -134,7 +137,7 @@ public final class FaultQueue {
         }
     }
 
-    private QueuePolicy.Decision decide(QueuePolicy.QueueEntry asking, List<NodeRun> listed, long endedBeforeList) {
+    private Decision decide(QueueEntry asking, List<NodeRun> listed, long endedBeforeList) {
         Instant now = clock.instant();
         waiting.values().removeIf(asked -> asked.at.plus(ENTRY_EXPIRY).isBefore(now));
         reservations.removeIf(reservation -> reservation.keepUntil.isBefore(now));
@@ -150,7 +153,7 @@ public final class FaultQueue {
                 asking, waiting.values().stream().map(Request::entry).toList(), List.copyOf(open.values()), limit);
     }
 
-    private void keepWaiting(QueuePolicy.QueueEntry asking, List<String> admitted) {
+    private void keepWaiting(QueueEntry asking, List<String> admitted) {
         List<String> remaining =
                 asking.nodes().stream().filter(node -> !admitted.contains(node)).toList();
         waiting.compute(
@@ -158,7 +161,7 @@ public final class FaultQueue {
                 (_, _) -> remaining.isEmpty()
                         ? null
                         : new Request(
-                                new QueuePolicy.QueueEntry(
+                                new QueueEntry(
                                         asking.uid(),
                                         asking.name(),
                                         asking.created(),

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Phase;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 record NodeOutcome(
         NodeRun run, @Nullable Verdict verdict, String summary, List<ConditionUpdate> conditions, long severity) {
-    /** Finished nodes come first, since a running one has nothing to show yet. */
+    /** Finished nodes come first, because a running node has no result yet. */
     static final Comparator<NodeOutcome> WORST_FIRST = Comparator.comparing(
                     (NodeOutcome outcome) -> outcome.verdict == null)
             .thenComparing(outcome -> requireNonNullElse(outcome.verdict, Verdict.Planned))
@@ -46,7 +47,7 @@ record NodeOutcome(
         Termination ending = status.ending();
         if (status.phase() != Phase.Completed || ending == null) {
             evaluation.ifPresent(found -> found.conditions().stream()
-                    .filter(condition -> condition.status() == Condition.Status.False)
+                    .filter(condition -> condition.status() == Status.False)
                     .forEach(conditions::add));
             return new NodeOutcome(
                     run,
@@ -61,14 +62,14 @@ record NodeOutcome(
         Verdict verdict = verdict(ending, evaluation, status);
         boolean measured =
                 evaluation.filter(found -> found.verdict() == verdict).isPresent();
-        // An abort's reason is known to the run's ending, and not to its measurements.
+        // The reason for an abort is in the run's termination, not in its measurements.
         boolean evaluated = measured && verdict != Verdict.Aborted;
         evaluation.ifPresent(found -> found.conditions().stream()
                 .filter(condition -> evaluated || condition.type() != ConditionType.ObjectiveMet)
                 .forEach(conditions::add));
         if (evaluation.isPresent() && !evaluated) {
-            conditions.add(new ConditionUpdate(
-                    ConditionType.ObjectiveMet, Condition.Status.Unknown, ending.reason(), ending.message()));
+            conditions.add(
+                    new ConditionUpdate(ConditionType.ObjectiveMet, Status.Unknown, ending.reason(), ending.message()));
         }
         String text = switch (ending.kind()) {
             case Planned -> kind.plan(run);
@@ -89,7 +90,7 @@ record NodeOutcome(
         };
         Verdict worst =
                 Collections.min(List.of(own, evaluation.map(Evaluation::verdict).orElse(own)));
-        // The agent ends a run early when a real incident disturbs it. Nobody has asked for that, so it is no abort.
+        // The agent ends a run early when a real incident disturbs it. No user asked for that, so it is Inconclusive.
         boolean disturbed = worst == Verdict.Aborted && ending.reason().equals(Reason.Disturbed.name());
         return !status.settled() ? Verdict.Error : disturbed ? Verdict.Inconclusive : worst;
     }
@@ -110,8 +111,8 @@ record NodeOutcome(
     private static String progress(NodeRun run) {
         String node = run.getSpec().node();
         NodeRunStatus status = run.getStatus();
-        Optional<Condition> restored = status.condition(ConditionType.Restored)
-                .filter(condition -> condition.status() != Condition.Status.True);
+        Optional<Condition> restored =
+                status.condition(ConditionType.Restored).filter(condition -> condition.status() != Status.True);
         if (status.phase() == Phase.Pending) {
             return "Waiting for the agent on " + node + ".";
         }
@@ -129,17 +130,17 @@ record NodeOutcome(
         return run.getSpec().node();
     }
 
-    /** Whether this node's silence keeps a condition from being true. One that was never touched has nothing to recover from. */
+    /** True if this node should have reported the condition and did not. An untouched node needs only ObjectiveMet. */
     boolean failedToReport(ConditionType type) {
         boolean untouched = condition(ConditionType.Injected)
-                .filter(injected -> injected.status() == Condition.Status.False)
+                .filter(injected -> injected.status() == Status.False)
                 .isPresent();
         return condition(type).isEmpty() && (type == ConditionType.ObjectiveMet || !untouched);
     }
 
     ConditionUpdate unreported(ConditionType type) {
         Termination ending = requireNonNull(run.getStatus().ending());
-        return new ConditionUpdate(type, Condition.Status.Unknown, ending.reason(), ending.message());
+        return new ConditionUpdate(type, Status.Unknown, ending.reason(), ending.message());
     }
 
     Optional<ConditionUpdate> condition(ConditionType type) {

@@ -11,8 +11,8 @@ import dev.flushpoint.api.run.TimelineEvent;
 import java.util.Optional;
 
 /**
- * The one rule for every kind on whether a run may pass: the fault was injected, the probes covered all of it, and traffic
- * returned. A kind's own evaluation only says whether its objective was met.
+ * Lets a run of any kind pass only if the fault was injected, the probes covered all of it, and traffic returned. A
+ * kind's own evaluation says only whether its objective was met.
  */
 final class PassRule {
     private PassRule() {}

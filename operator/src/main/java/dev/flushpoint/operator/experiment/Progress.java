@@ -7,9 +7,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Where an experiment's nodes stand.
+ * The progress of an experiment's nodes.
  *
- * @param runs a NodeRun for each node that has one, and a stand-in for each that ended without one
+ * @param ordered the nodes that have been given a NodeRun
+ * @param runs the NodeRuns, and a placeholder for each node that ended without one
  * @param queued why nodes still wait, if any do
  */
 record Progress(List<String> selected, List<String> ordered, List<NodeRun> runs, Optional<String> queued) {

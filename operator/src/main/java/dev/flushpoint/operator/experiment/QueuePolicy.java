@@ -20,8 +20,8 @@ final class QueuePolicy {
     /**
      * An experiment and the nodes that it still waits for.
      *
-     * @param harmless it needs its nodes free, but no place in the limit
-     * @param together it needs all its nodes at once
+     * @param needsNoSlot true if it needs its nodes to be free, but injects no fault on them
+     * @param allAtOnce true if all its nodes must start together
      */
     record QueueEntry(
             String uid,
@@ -31,7 +31,7 @@ final class QueuePolicy {
             boolean allAtOnce,
             @Nullable String witness,
             List<String> nodes) {
-        /** The nodes whose agents a run on this one keeps busy. */
+        /** The nodes whose agents are busy during a run on the given node. */
         List<String> occupies(String node) {
             return needsNoSlot || witness == null ? List.of(node) : List.of(node, witness);
         }
@@ -64,7 +64,7 @@ final class QueuePolicy {
         for (QueueEntry entry : line) {
             admitted.clear();
             if (entry.allAtOnce() && !Collections.disjoint(busy, entry.nodes())) {
-                // Its free nodes are kept for it, or later experiments could starve it.
+                // Reserve the entry's free nodes, or later experiments could starve it.
                 busy.addAll(entry.nodes());
             }
             for (String node : entry.nodes()) {

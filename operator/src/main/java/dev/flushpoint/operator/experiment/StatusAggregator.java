@@ -25,7 +25,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The one place that builds an experiment's status. It is a pure function of its arguments. */
+/** Builds an experiment's status from its runs. {@link ExperimentKind#conclude} may add to a finished status. */
 final class StatusAggregator {
     private static final int NODES_SHOWN = 20;
     private static final List<ConditionType> STEPS = List.of(
@@ -81,7 +81,7 @@ final class StatusAggregator {
                 nodes);
     }
 
-    /** A finished status, marked as describing a later generation. Only abort can have changed, and it comes too late. */
+    /** Marks a finished status as current and clears its error. Only spec.abort can have changed, to no effect. */
     static <N> ExperimentStatus<N> observed(ExperimentStatus<N> status, long generation) {
         List<Condition> conditions = Condition.without(status.conditions(), ConditionType.Reconciled).stream()
                 .map(old -> new Condition(
@@ -91,9 +91,9 @@ final class StatusAggregator {
     }
 
     /**
-     * The stored status with an error of the operator's.
+     * Adds an operator error to the stored status.
      *
-     * @param endWith the experiment's runs, all completed, if the error is to end it
+     * @param endWith the experiment's runs, all completed, if the error ends the experiment
      */
     static <N> ExperimentStatus<N> failing(
             Experiment<?, N> experiment, ConditionUpdate error, Optional<List<NodeRun>> endWith, Instant now) {

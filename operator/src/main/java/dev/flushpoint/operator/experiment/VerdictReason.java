@@ -15,7 +15,7 @@ public record VerdictReason(Verdict verdict, Reason reason, String sentence) {
         return ending != null && ending.kind() == Termination.Kind.Aborted;
     }
 
-    /** For an objective that a slow node could miss by itself. On a starved node that shows nothing about the fault. */
+    /** Failed, or Inconclusive if the node lacked CPU time and so could have missed the objective without the fault. */
     public static VerdictReason missedUnlessStarved(NodeRun run, String sentence) {
         return run.getStatus().starved(0)
                 ? new VerdictReason(

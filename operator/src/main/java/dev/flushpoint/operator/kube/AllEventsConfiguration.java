@@ -6,11 +6,11 @@ import io.quarkiverse.operatorsdk.runtime.QuarkusControllerConfiguration;
 import java.time.Duration;
 
 /**
- * A controller's settings, changed so that it also sees objects that are being deleted: the reconcilers keep their own
- * finalizers. The Quarkus extension drops the annotation that asks for this, and accepts only its own class.
+ * Makes a controller also see objects that are being deleted, because the reconcilers manage their own finalizers. The
+ * Quarkus extension ignores the annotation for this, and accepts only its own configuration class.
  */
 public final class AllEventsConfiguration<P extends HasMetadata> extends QuarkusControllerConfiguration<P> {
-    /** Brings an object back after its retries have run out, as they do in an API outage. */
+    /** Reconciles an object again after its retries have run out, as they do in an API outage. */
     private static final Duration MAX_INTERVAL = Duration.ofSeconds(30);
 
     public AllEventsConfiguration(QuarkusControllerConfiguration<P> own, QuarkusConfigurationService service) {

@@ -27,7 +27,7 @@ public final class Events {
         this.clock = clock;
     }
 
-    /** What an Event says. {@code key} tells it from the object's other Events. */
+    /** An Event's content. {@code key} distinguishes it from the object's other Events. */
     public record EventDraft(String key, boolean warning, String reason, String message) {}
 
     public void on(HasMetadata object, EventDraft draft) {

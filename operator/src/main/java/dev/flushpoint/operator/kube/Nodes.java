@@ -9,13 +9,13 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Lists the cluster's Nodes, which at thousands would not fit in the operator's memory whole. */
+/** Lists the cluster's Nodes in pages, because thousands of whole Nodes would not fit in the operator's memory. */
 public final class Nodes {
     private static final long PAGE = 200;
 
     private Nodes() {}
 
-    /** Each has only its name, its labels and its conditions. */
+    /** Each returned Node has only its name, labels and conditions. */
     public static List<Node> all(KubernetesClient client) {
         List<Node> nodes = new ArrayList<>();
         ListMeta last = new ListMeta();

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
 
-/** Owner references, by which deleting an experiment collects all that was made for it. */
+/** Builds owner references, so that deleting an experiment also deletes what was created for it. */
 public final class Owners {
     private Owners() {}
 

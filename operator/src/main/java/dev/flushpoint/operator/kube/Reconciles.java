@@ -30,7 +30,7 @@ public final class Reconciles {
         return hasCode(e, HttpURLConnection.HTTP_CONFLICT);
     }
 
-    /** Whether the API server understood the request and said no, so that repeating it would not help. */
+    /** Whether the API server rejected the request in a way that a retry would not change. */
     public static boolean isDenial(RuntimeException e) {
         return hasCode(e, HttpURLConnection.HTTP_FORBIDDEN)
                 || hasCode(e, HttpURLConnection.HTTP_BAD_REQUEST)
@@ -41,7 +41,7 @@ public final class Reconciles {
         return e instanceof KubernetesClientException api && api.getCode() == code;
     }
 
-    /** The API server's own words where there are some, without a final full stop. */
+    /** The API server's message if there is one, or else the exception's, without a final full stop. */
     public static String describe(RuntimeException e) {
         String text = e instanceof KubernetesClientException api
                         && api.getStatus() != null

@@ -6,7 +6,7 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Each node's latest NodeDataplane status, from the one cache that holds them. */
+/** Shares each node's latest NodeDataplane status with other reconcilers. */
 @Singleton
 public final class DataplaneCache {
     private final Map<String, DataplaneStatus> byNode = new ConcurrentHashMap<>();

@@ -5,6 +5,7 @@ import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Events;
+import dev.flushpoint.operator.kube.Events.EventDraft;
 import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
@@ -29,7 +30,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
-/** Turns a node's incidents into Events, and keeps a status from looking healthy when its agent is not there. */
+/** Turns a node's incidents into Events, and sets its conditions to Unknown when its agent is gone. */
 @ControllerConfiguration(name = "dataplane", generationAwareEventProcessing = false)
 public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     /** An agent that has just started writes its status up to two readiness probes before its pod turns Ready. */
@@ -89,10 +90,10 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     }
 
     private void announce(String node, DataplaneStatus status) {
-        List<Events.EventDraft> drafts = IncidentEvents.of(status, clock.instant());
+        List<EventDraft> drafts = IncidentEvents.of(status, clock.instant());
         Set<String> before = announced.getOrDefault(node, Set.of());
         drafts.stream().filter(draft -> !before.contains(draft.key())).forEach(draft -> events.onNode(node, draft));
-        announced.put(node, drafts.stream().map(Events.EventDraft::key).collect(Collectors.toSet()));
+        announced.put(node, drafts.stream().map(EventDraft::key).collect(Collectors.toSet()));
     }
 
     private Optional<Duration> markUnknownIfAgentIsAway(NodeDataplane dataplane, Set<Pod> agents) {

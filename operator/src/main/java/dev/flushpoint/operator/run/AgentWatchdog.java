@@ -14,16 +14,16 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
-/** Ends a NodeRun whose agent does not. It is a pure function of its arguments. */
+/** Decides when to end a NodeRun whose agent does not respond. */
 final class AgentWatchdog {
-    /** How long an agent has to claim a run. */
+    /** How long an agent has to start a run. */
     static final Duration PICKUP_TIMEOUT = Duration.ofSeconds(20);
-    /** Beyond the agent's own estimate: room for the preflight and for the probe pod to start. */
+    /** Added to the agent's own estimate, to allow for the preflight and for the probe pod to start. */
     static final Duration GRACE = Duration.ofMinutes(2);
 
     private AgentWatchdog() {}
 
-    /** The status to write in the agent's place, if there is cause. */
+    /** The status to write on the agent's behalf, or empty if the run may continue. */
     static Optional<NodeRunStatus> verdict(NodeRun run, BooleanSupplier nodeExists, Instant now) {
         NodeRunStatus status = run.getStatus();
         String node = run.getSpec().node();
@@ -65,7 +65,7 @@ final class AgentWatchdog {
         return Termination.of(
                 Termination.Kind.Refused,
                 Reason.NoAgent,
-                "No agent on %s took the order within %s. Check that a flushpoint-agent pod is Ready there: the chart's agent.nodeSelector and agent.tolerations decide where it runs."
+                "No agent on %s started the NodeRun within %s. Check that a flushpoint-agent pod is Ready there: the chart's agent.nodeSelector and agent.tolerations decide where it runs."
                         .formatted(node, Durations.format(PICKUP_TIMEOUT)));
     }
 }

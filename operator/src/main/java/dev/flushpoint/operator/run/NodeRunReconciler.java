@@ -9,6 +9,7 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.operator.kube.Events;
+import dev.flushpoint.operator.kube.Events.EventDraft;
 import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
@@ -31,7 +32,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
-/** Looks after a NodeRun from its creation until it has settled and its experiment has read the result. */
+/** Manages a NodeRun until it is completed and restored, and its experiment has read the result. */
 @ControllerConfiguration(name = "noderun", generationAwareEventProcessing = false)
 public final class NodeRunReconciler implements Reconciler<NodeRun> {
     private static final Duration NODE_CHECK = Duration.ofSeconds(10);
@@ -45,7 +46,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     /** By UID, each open run as it was last seen. */
     private final Map<String, NodeRun> open = new ConcurrentHashMap<>();
 
-    /** The UIDs of the runs whose probe pod and witness this leader has made. Making them twice is harmless, only wasteful. */
+    /** The UIDs of the runs whose probe pod and witness this leader has created. This only saves requests. */
     private final Set<String> prepared = ConcurrentHashMap.newKeySet();
 
     NodeRunReconciler(
@@ -127,7 +128,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         Map<String, String> labels =
                 Map.of(Names.NODE, Names.labelValue(run.getSpec().node()), Names.OPEN, "true");
         if (!run.getMetadata().getLabels().entrySet().containsAll(labels.entrySet())) {
-            // A witness, or a NodeRun written by hand: its agent must see it, and it must count towards the limit.
+            // A witness or hand-written run lacks the labels by which its agent and the queue find it.
             run.getMetadata().getLabels().putAll(labels);
             client.resource(run).update();
             return Optional.empty();
@@ -139,7 +140,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                                 uid, client.getKubernetesSerialization().clone(run)))
                         .map(before -> before.getStatus().timeline().size())
                         .orElse(0));
-        // What ends a run and frees its slot comes first, so that no error about a helper can be in its way.
+        // End the run and free its slot first, so that an error with a dependent object cannot block either.
         if (run.getStatus().phase() == Phase.Completed) {
             try {
                 return release(run);
@@ -158,7 +159,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                 Duration.between(clock.instant(), AgentWatchdog.due(run)).abs())));
     }
 
-    /** Makes or removes the objects that a run needs. A run's witness ends by itself when the run does, and is collected with it. */
+    /** Creates or deletes the objects that a run needs. A witness ends by itself, and is deleted with its owner. */
     private void syncDependents(NodeRun run) {
         String uid = run.getMetadata().getUid();
         if (!run.getSpec().injects()) {
@@ -180,7 +181,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         }
     }
 
-    /** Returns false if the API server denies the object. The run is then asked to end, with the server's words. */
+    /** Returns false if the API server denies the object. The run is then aborted with the server's message. */
     private boolean create(NodeRun run, Reason reason, String what, Runnable creation) {
         try {
             creation.run();
@@ -224,7 +225,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             if (step.kind() == TimelineEvent.Kind.Injected || step.kind() == TimelineEvent.Kind.Restored) {
                 events.onNode(
                         run.getSpec().node(),
-                        new Events.EventDraft(
+                        new EventDraft(
                                 name + i,
                                 step.kind() == TimelineEvent.Kind.Injected,
                                 "Fault" + step.kind(),
@@ -236,20 +237,19 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
                 .filter(restored -> restored.reason().equals(Reason.RestoreFailed.name()))
                 .ifPresent(failed -> events.onNode(
                         run.getSpec().node(),
-                        new Events.EventDraft(
+                        new EventDraft(
                                 name + failed.reason(),
                                 true,
                                 failed.reason(),
                                 "Flushpoint run %s: %s".formatted(name, failed.message()))));
     }
 
-    /** A node that is not known to be clean keeps its place in the limit, until its run or the Node is deleted. */
+    /** Frees a completed run's slot. A node that is not known to be clean keeps it until the run or Node is deleted. */
     private Optional<Duration> release(NodeRun run) {
         if (!run.getStatus().settled() && !run.isMarkedForDeletion() && nodeExists(run)) {
             return Optional.of(NODE_CHECK);
         }
-        // The slot is freed first. The finalizer keeps a result that is still needed, and the experiment removes it
-        // when it ends.
+        // Free the slot first. The finalizer stays until the experiment has stored the run's result.
         if (run.getStatus().settled() && run.getMetadata().getLabels().remove(Names.OPEN) != null) {
             run.setMetadata(client.resource(run).update().getMetadata());
         }
@@ -265,7 +265,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         return Optional.empty();
     }
 
-    /** An operator that may not read the experiment cannot give it the result either. */
+    /** If the operator may not read the experiment, it cannot store the result there either. */
     private boolean ownerNeedsIt(NodeRun run) {
         try {
             return ownerIsUnfinished(run);

@@ -16,7 +16,7 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Files;
 
-/** Starts and removes the sleeping pod whose network namespace gives a run the pod's view. */
+/** Creates and deletes a run's probe pod: an idle pod from whose network namespace the agent sends probes. */
 @Singleton
 public final class ProbePods {
 
@@ -52,8 +52,8 @@ public final class ProbePods {
     }
 
     /**
-     * Deleting a pod by force while it starts can crash kubelet 1.34.3, so that is kept for a node with no working kubelet,
-     * where the pod would otherwise stay Terminating.
+     * Force-deletes only on a node that is not Ready, where the pod would stay Terminating. Force-deleting a pod that
+     * is starting can crash kubelet 1.34.3.
      */
     void remove(NodeRun run) {
         Node node = client.nodes().withName(run.getSpec().node()).get();

@@ -25,8 +25,8 @@ import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 
 /**
- * The chart's pre-delete hook. Helm removes the agents' rights together with the agents, so every fault is ended and read
- * back before that. The hook fails, and so keeps the agents, while a node is not known to be clean.
+ * The chart's pre-delete hook. Helm removes the agents and their rights together, so every fault must be ended and its
+ * restore verified first. While a node is not known to be clean, the hook fails and the agents stay.
  */
 public final class PreDeleteHook {
     private static final Duration TIMEOUT = Duration.ofMinutes(3);
@@ -90,7 +90,7 @@ public final class PreDeleteHook {
         }
     }
 
-    /** NodeDataplanes outlive the chart, with their incidents. Nothing will keep their conditions true. */
+    /** NodeDataplanes remain after the uninstall, but nothing will update their conditions. */
     private void markDataplanesUnknown() {
         list(NodeDataplane.class)
                 .gather(Gatherers.mapConcurrent(16, this::markUnknown))
@@ -98,7 +98,7 @@ public final class PreDeleteHook {
                 .forEach(System.out::println);
     }
 
-    /** Returns what went wrong, which is no reason to keep the chart. */
+    /** Returns an error message instead of throwing, because a failure here must not block the uninstall. */
     private Optional<String> markUnknown(NodeDataplane dataplane) {
         try {
             dataplane.setStatus(dataplane
@@ -112,7 +112,7 @@ public final class PreDeleteHook {
         }
     }
 
-    /** Whatever could still inject, or could not be deleted without the operator. */
+    /** The objects that could still inject a fault, or that only the operator could finalize. */
     private List<HasMetadata> open() {
         List<HasMetadata> open = new ArrayList<>();
         for (Class<? extends Experiment<?, ?>> kind : Kinds.EXPERIMENTS) {
@@ -134,7 +134,7 @@ public final class PreDeleteHook {
             return client.resources(kind).list().getItems().stream();
         } catch (KubernetesClientException e) {
             if (e.getCode() == HttpURLConnection.HTTP_NOT_FOUND) {
-                // Its CRD was removed first.
+                // The kind's CRD has already been deleted.
                 return Stream.empty();
             }
             throw e;

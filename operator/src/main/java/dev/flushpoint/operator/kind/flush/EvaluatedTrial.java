@@ -10,7 +10,7 @@ import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import java.time.Duration;
 
-/** One trial and its verdict. Passed must be earned: wherever the evidence leaves room, the verdict is Inconclusive. */
+/** One trial and its verdict. If the evidence allows another explanation, the verdict is Inconclusive. */
 record EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason, boolean starved) {
     private EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason) {
         this(trial, verdict, reason, false);
@@ -25,7 +25,7 @@ record EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason, boolean 
         if (outage == 0) {
             return new EvaluatedTrial(trial, Verdict.Inconclusive, Reason.NoEffect);
         }
-        // Traffic that stays down once the rules are back was not down for want of them.
+        // If traffic stays down after the rules are back, the missing rules were not the cause.
         boolean outlastedRules = !trial.trafficReturned()
                 || (outage > report.objectiveMillis()
                         && trial.rulesBackMillis() + interval.toMillis() < report.objectiveMillis());
@@ -33,8 +33,8 @@ record EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason, boolean 
             return new EvaluatedTrial(trial, Verdict.Inconclusive, Reason.Disturbed);
         }
         if (outage > report.objectiveMillis()) {
-            // A repair that came late, or was due and did not come, may only have been slow. One that is never due was
-            // not.
+            // On a starved node, a late or overdue repair may only have been slow. That cannot explain a repair that
+            // kube-proxy was not expected to make.
             boolean repairWasDue = trial.recoveryTrigger() != RecoveryTrigger.Deadline
                     || report.prediction().heals() == Prediction.Heals.WithinSyncPeriod;
             return starved && repairWasDue
@@ -52,19 +52,19 @@ record EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason, boolean 
                 : new EvaluatedTrial(trial, Verdict.Inconclusive, Reason.HealedByChance);
     }
 
-    /** Whether kube-proxy repaired with no help from outside. */
+    /** Whether kube-proxy repaired the rules without a Service change or a restart to trigger it. */
     static boolean unprompted(FlushTrial trial) {
         return trial.recoveredBy() == RecoveredBy.KubeProxy
                 && (trial.recoveryTrigger() == RecoveryTrigger.Canary
                         || trial.recoveryTrigger() == RecoveryTrigger.PeriodicSync);
     }
 
-    /** A lost probe or two on the control cannot explain a long outage; a tenth of its length might. */
+    /** True if the control probes, which go straight to a backend, failed for over a tenth of the outage. */
     static boolean controlFailed(FlushTrial trial) {
         return trial.controlDownMillis() * 10 > trial.outageMillis();
     }
 
-    /** Lost rules fail every attempt. A few failures far apart, or a long pause of the agent, only look like an outage. */
+    /** True if too few probes failed for the outage's length. Missing rules would have failed every attempt. */
     private static boolean scattered(FlushTrial trial, Duration interval) {
         long mostFailures = trial.probes().stream()
                 .filter(ProbeResult::counts)

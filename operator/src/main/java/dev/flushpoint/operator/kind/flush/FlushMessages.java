@@ -16,6 +16,7 @@ import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.flush.Prediction.Heals;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.run.NodeRun;
@@ -27,7 +28,7 @@ import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Puts a flush's plan and results into words. */
+/** Builds the messages for a flush's plan and results. */
 final class FlushMessages {
     private final NodeRun run;
     private final String node;
@@ -62,8 +63,8 @@ final class FlushMessages {
                 && worst.trial().recoveredBy() == RecoveredBy.Agent
                 && !contradictsPrediction(worst)) {
             text.add(prediction("could", "could have needed"));
-            Prediction.Heals heals = report.prediction().heals();
-            if (heals == Prediction.Heals.AtNextChange || heals == Prediction.Heals.Never) {
+            Heals heals = report.prediction().heals();
+            if (heals == Heals.AtNextChange || heals == Heals.Never) {
                 text.add(report.prediction().why());
             }
         }
@@ -103,7 +104,7 @@ final class FlushMessages {
                         ConditionType.ObjectiveMet, worst.verdict().objectiveMet(), worst.reason(), outcome(worst)));
     }
 
-    /** A change or a restart can heal anything at any time, so only kube-proxy's own doing, or its absence, counts. */
+    /** A Service change or a restart can repair any flush, so a repair after either contradicts no prediction. */
     boolean contradictsPrediction(EvaluatedTrial evaluated) {
         FlushTrial trial = evaluated.trial();
         Prediction prediction = report.prediction();

@@ -5,6 +5,7 @@ import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushResult;
+import dev.flushpoint.api.flush.FlushResult.Trials;
 import dev.flushpoint.api.flush.FlushRunSpec;
 import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.RuleFlushSpec;
@@ -19,7 +20,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** RuleFlushExperiment, as the shared reconciler sees it. */
+/** Builds and evaluates the NodeRuns of a RuleFlushExperiment. */
 public final class RuleFlushKind implements ExperimentKind<RuleFlushSpec, FlushResult> {
 
     @Override
@@ -95,13 +96,12 @@ public final class RuleFlushKind implements ExperimentKind<RuleFlushSpec, FlushR
                 worst.map(FlushTrial::probes).orElse(null));
     }
 
-    static FlushResult.Trials spread(List<EvaluatedTrial> trials) {
+    static Trials spread(List<EvaluatedTrial> trials) {
         long[] outages = trials.stream()
                 .mapToLong(each -> each.trial().outageMillis())
                 .sorted()
                 .toArray();
         int count = outages.length;
-        return new FlushResult.Trials(
-                count, outages[0], (outages[(count - 1) / 2] + outages[count / 2]) / 2, outages[count - 1]);
+        return new Trials(count, outages[0], (outages[(count - 1) / 2] + outages[count / 2]) / 2, outages[count - 1]);
     }
 }

@@ -9,7 +9,7 @@ import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import jakarta.inject.Singleton;
 
-/** Hands RuleFlushExperiments to the shared reconciler. */
+/** Passes RuleFlushExperiments to the ExperimentController. */
 @Singleton
 @ControllerConfiguration(name = "ruleflush", generationAwareEventProcessing = false)
 public final class RuleFlushReconciler extends ExperimentReconciler<RuleFlushSpec, FlushResult, RuleFlushExperiment>

@@ -3,7 +3,7 @@ package dev.flushpoint.operator.kind.outage;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
@@ -18,7 +18,7 @@ import dev.flushpoint.operator.experiment.VerdictReason;
 import java.util.List;
 import java.util.StringJoiner;
 
-/** Judges one node's outage, and puts it into words. */
+/** Evaluates one node's kube-proxy outage, and builds its summary. */
 record OutageEvaluator(NodeRun run, OutageTrial trial) {
     Evaluation evaluation() {
         VerdictReason verdictReason = rule();
@@ -43,9 +43,7 @@ record OutageEvaluator(NodeRun run, OutageTrial trial) {
                 List.of(
                         new ConditionUpdate(
                                 ConditionType.Recovered,
-                                recovered || trial.waitedMillis() > 0
-                                        ? Condition.Status.of(recovered)
-                                        : Condition.Status.Unknown,
+                                recovered || trial.waitedMillis() > 0 ? Status.of(recovered) : Status.Unknown,
                                 recovered ? Reason.CaughtUp : Reason.StillDown,
                                 catchUp()),
                         verdictReason.condition()),

@@ -19,7 +19,7 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** ProxyOutageExperiment, as the shared reconciler sees it. */
+/** Builds and evaluates the NodeRuns of a ProxyOutageExperiment. */
 public final class OutageKind implements ExperimentKind<OutageSpec, OutageResult> {
     @Override
     public Optional<String> overLimit(OutageSpec spec, Duration longestFault) {

@@ -9,7 +9,7 @@ import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import jakarta.inject.Singleton;
 
-/** Hands ProxyOutageExperiments to the shared reconciler. */
+/** Passes ProxyOutageExperiments to the ExperimentController. */
 @Singleton
 @ControllerConfiguration(name = "outage", generationAwareEventProcessing = false)
 public final class OutageReconciler extends ExperimentReconciler<OutageSpec, OutageResult, ProxyOutageExperiment>

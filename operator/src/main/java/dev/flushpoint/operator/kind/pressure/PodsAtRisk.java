@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A full table blocks kubelet's probes too, even on loopback. */
+/** Finds pods that a full conntrack table could get restarted, since it blocks kubelet's probes even on loopback. */
 final class PodsAtRisk {
     private PodsAtRisk() {}
 
@@ -27,7 +27,7 @@ final class PodsAtRisk {
                 .toList();
     }
 
-    /** The first probe can start as the table fills, and the last fails when it times out. */
+    /** The shortest time in which the probe can reach its failure threshold, if every attempt times out. */
     private static Duration soonestKill(Probe probe) {
         long gap = Math.max(probe.getPeriodSeconds(), probe.getTimeoutSeconds());
         return Duration.ofSeconds((probe.getFailureThreshold() - 1L) * gap + probe.getTimeoutSeconds());

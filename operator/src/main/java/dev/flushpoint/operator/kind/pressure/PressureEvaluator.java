@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
 
-/** Judges one node's pressure, and puts it into words. */
+/** Evaluates one node's conntrack pressure, and builds its summary. */
 final class PressureEvaluator {
     private final NodeRun run;
     private final PressureSettings settings;
@@ -84,7 +84,7 @@ final class PressureEvaluator {
                     "The conntrack table of %s reached only %d of the %d entries asked for."
                             .formatted(run.getSpec().node(), trial.peakEntries(), report.targetEntries()));
         }
-        // An eviction can hit a connection in its handshake, but hardly one in ten.
+        // An eviction can break a connection during its handshake, but cannot explain over 10% of them failing.
         if (missed && during.drops() == 0 && (during.evictions() == 0 || during.failed() * 10 > during.attempts())) {
             return new VerdictReason(
                     Verdict.Inconclusive,
@@ -124,7 +124,7 @@ final class PressureEvaluator {
             return "Traffic did not return after the release: check the backends.";
         }
         return trial.recoveryMillis() == 0
-                ? "Traffic was whole at the release."
+                ? "Traffic was working at the release."
                 : "Traffic returned %s after the release.".formatted(Durations.about(trial.recoveryMillis()));
     }
 

@@ -25,14 +25,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** ConntrackPressure, as the shared reconciler sees it. */
+/** Builds and evaluates the NodeRuns of a ConntrackPressure. */
 public final class PressureKind implements ExperimentKind<PressureSpec, PressureResult> {
     private static final int PODS_LISTED = 50;
     private static final int PODS_NAMED = 3;
 
     private final Function<String, List<Pod>> podsOn;
 
-    /** By run. A plan is told again at every pass, until the experiment's last node is done. */
+    /** Caches the pods at risk by run name, because each reconcile builds a dry run's summary again. */
     private final Map<String, List<String>> atRisk = new ConcurrentHashMap<>();
 
     /** @param podsOn lists a node's pods; it is asked only for a dry run */

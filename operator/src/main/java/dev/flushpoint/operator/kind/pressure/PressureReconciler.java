@@ -10,7 +10,7 @@ import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import jakarta.inject.Singleton;
 
-/** Hands ConntrackPressures to the shared reconciler. */
+/** Passes ConntrackPressures to the ExperimentController. */
 @Singleton
 @ControllerConfiguration(name = "pressure", generationAwareEventProcessing = false)
 public final class PressureReconciler extends ExperimentReconciler<PressureSpec, PressureResult, ConntrackPressure>

@@ -28,13 +28,16 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 
-/** Times the first pod's deletion against its EndpointSlice change. The nodes time the rest from that change, so no two clocks are compared. */
+/**
+ * Measures the time from the first pod's deletion to its EndpointSlice change. The nodes measure from that change
+ * onwards, so no two clocks are compared.
+ */
 final class EndpointSliceLagTimer {
     private static final Logger LOG = Logger.getLogger(EndpointSliceLagTimer.class);
 
     private EndpointSliceLagTimer() {}
 
-    /** Returns once it is watching. The figure goes to the observers' NodeRuns, unless this leader ends first. */
+    /** Starts the watches and returns. The result is later annotated on the NodeRuns, unless this leader stops. */
     static void measure(KubernetesClient client, Workload workload, RolloutSpec spec, List<NodeRun> observers) {
         Set<String> pods =
                 workload.pods().stream().map(pod -> pod.getMetadata().getName()).collect(Collectors.toSet());

@@ -11,7 +11,7 @@ import io.fabric8.kubernetes.api.model.SleepAction;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The patch that keeps a workload's pods serving until every node has dropped them. */
+/** Builds the patch that keeps a workload's pods serving until every node has removed them from its rules. */
 final class PreStopPatch {
     private PreStopPatch() {}
 

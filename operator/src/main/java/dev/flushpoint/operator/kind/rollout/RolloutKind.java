@@ -32,7 +32,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** RolloutExperiment, as the shared reconciler sees it. */
+/** Builds and evaluates the NodeRuns of a RolloutExperiment. */
 public record RolloutKind(KubernetesClient client) implements ExperimentKind<RolloutSpec, RolloutResult> {
     @Override
     public Optional<String> overLimit(RolloutSpec spec, Duration longestFault) {
@@ -105,7 +105,7 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
                             .formatted(run.getSpec().node(), service));
         }
         if (seen.failures() > 0) {
-            // A refusal comes from a pod that has ended, however slow the node is. A timeout can be the node's own.
+            // A refused connection means that a pod has ended. A timeout can also come from a slow node.
             boolean refusals =
                     seen.probes().stream().filter(ProbeResult::counts).anyMatch(probe -> probe.refused() > 0);
             return otherCause(run, trial)
@@ -134,7 +134,7 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
             return Optional.of(
                     "the failures began %s before any pod was deleted".formatted(Durations.about(beforeDeletion)));
         }
-        // The control's own pod can end a moment before the control moves on. That shows as refusals, not timeouts.
+        // The control probe's pod can end just before the probe switches pods. That causes refusals, not timeouts.
         long timeouts = trial.seen().probes().stream()
                 .filter(probe -> probe.to() == ProbeResult.To.Backend)
                 .mapToLong(ProbeResult::timeouts)

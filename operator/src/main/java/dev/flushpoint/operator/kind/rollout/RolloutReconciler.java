@@ -10,7 +10,7 @@ import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import jakarta.inject.Singleton;
 
-/** Hands RolloutExperiments to the shared reconciler. */
+/** Passes RolloutExperiments to the ExperimentController. */
 @Singleton
 @ControllerConfiguration(name = "rollout", generationAwareEventProcessing = false)
 public final class RolloutReconciler extends ExperimentReconciler<RolloutSpec, RolloutResult, RolloutExperiment>

@@ -15,13 +15,13 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * What all nodes together saw of a rollout.
+ * Combines all nodes' measurements of a rollout.
  *
- * @param trials by node, for those that saw a pod leave
- * @param lag from the first pod's deletion to its EndpointSlice change
+ * @param trials by node, for each node that saw a pod leave
+ * @param lag milliseconds from the first pod's deletion to its EndpointSlice change
  */
 record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
-    /** The nodes hear of an EndpointSlice change later than the operator does, by up to about this much. */
+    /** A node receives an EndpointSlice change up to about this much later than the operator does. */
     static final long UNCERTAINTY_MILLIS = 1_000;
 
     private static final int NODES_SHOWN = 10;
@@ -49,7 +49,7 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
                 .sum();
     }
 
-    /** The measured time may have included no wait for minSyncPeriod, so a whole one is added. */
+    /** Adds a whole minSyncPeriod, because the measured sync may not have had to wait for one. */
     Optional<Long> preStopSeconds() {
         if (trials.values().stream()
                 .flatMap(trial -> trial.departures().stream())
@@ -75,7 +75,7 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
                 new Moment(
                         zero,
                         "The EndpointSlice marked " + pod
-                                + " as not ready. Each node counts from when it heard of this, so its times can be up to 1s early."));
+                                + " as not ready. Each node counts from when it received this, so its times can be up to 1s early."));
         trials.values().stream()
                 .flatMap(
                         trial -> Stream.ofNullable(trial.departures().getFirst().stoppedAnsweringMillis()))
@@ -106,7 +106,7 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
                 .toList();
     }
 
-    /** A time just before the deletion is within the error of the measurement. An earlier one is not, and says so. */
+    /** Moves an event just before the deletion to time 0, as measurement error. An earlier event keeps its time. */
     private Moment placed(Moment moment) {
         long early = -moment.atMillis();
         if (early <= 0 || lag.isEmpty()) {

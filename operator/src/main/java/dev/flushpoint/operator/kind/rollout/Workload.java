@@ -11,9 +11,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The Ready pods behind a Service, by name.
+ * The Ready pods behind a Service, sorted by name.
  *
- * @param owner what makes the first of them, as kubectl takes it: {@code deployment/web}
+ * @param owner the first pod's controller in kubectl's notation, such as {@code deployment/web}
  */
 record Workload(String namespace, Map<String, String> selector, List<Pod> pods, Optional<String> owner) {
     static Workload of(KubernetesClient client, Service service) {
@@ -41,7 +41,7 @@ record Workload(String namespace, Map<String, String> selector, List<Pod> pods, 
                         : owner.getKind().toLowerCase(Locale.ROOT) + "/" + owner.getName());
     }
 
-    /** The one Deployment that makes all the pods. */
+    /** The Deployment that owns all the pods, if there is one. */
     Optional<String> deployment() {
         return owner.filter(name -> name.startsWith("deployment/")
                         && pods.stream().allMatch(pod -> ownerOf(pod).equals(owner)))

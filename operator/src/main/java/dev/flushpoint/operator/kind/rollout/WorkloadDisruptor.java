@@ -2,7 +2,7 @@ package dev.flushpoint.operator.kind.rollout;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Names;
@@ -30,7 +30,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** Evicts a pod or restarts a Deployment. Every guard is asked again just before. */
+/** Evicts a pod or restarts a Deployment. The safety checks run again just before the injection. */
 record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<RolloutSpec> {
     private static final class Refused extends RuntimeException {
         private static final long serialVersionUID = 1L;
@@ -60,9 +60,9 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
             Workload workload = checked(spec);
             EndpointSliceLagTimer.measure(client, workload, spec, observers);
             return new ConditionUpdate(
-                    ConditionType.Injected, Condition.Status.True, Reason.FaultInjected, act(spec, workload, false));
+                    ConditionType.Injected, Status.True, Reason.FaultInjected, act(spec, workload, false));
         } catch (Refused refused) {
-            return new ConditionUpdate(ConditionType.Injected, Condition.Status.False, refused.reason, refused.message);
+            return new ConditionUpdate(ConditionType.Injected, Status.False, refused.reason, refused.message);
         }
     }
 
@@ -123,7 +123,7 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
 
     private String evict(Workload workload, boolean dryRun) {
         ObjectMeta pod = workload.pods().getFirst().getMetadata();
-        // The client would wait and try again after a budget's refusal, so that is looked for first.
+        // Check the budgets first, because the client would wait and retry if a budget denied the eviction.
         client.policy().v1().podDisruptionBudget().inNamespace(workload.namespace()).list().getItems().stream()
                 .filter(budget -> Selectors.matches(budget.getSpec().getSelector(), pod.getLabels())
                         && requireNonNullElse(budget.getStatus().getDisruptionsAllowed(), 0) == 0)

@@ -1,17 +1,17 @@
 package dev.flushpoint.diagnosis;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.Found;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.Skipped;
 import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.diagnosis.Severity;
@@ -110,11 +110,8 @@ public final class CheckRunner {
                 .flatMap(check -> check.codes.stream())
                 .map(FindingType::name)
                 .toList();
-        runner.found(
-                null,
-                SilencedFindings.UNKNOWN,
-                runner.annotation.unknown(codes),
-                "Use the codes that the findings have.");
+        List<String> unknown = runner.annotation.unknown(codes);
+        runner.found(null, SilencedFindings.UNKNOWN, unknown, "Use the codes that the findings have.");
         return runner.status(diagnosis);
     }
 
@@ -123,18 +120,13 @@ public final class CheckRunner {
         ObjectMeta metadata = diagnosis.getMetadata();
         String summary = "%s/%s could not be checked. %s"
                 .formatted(metadata.getNamespace(), diagnosis.getSpec().service(), error.message());
+        List<Condition> conditions = conditions(diagnosis, Reason.NotChecked, summary, now);
+        List<Skipped> skipped = Stream.of(Hop.values())
+                .map(hop -> new Skipped(hop.name(), null, "the operator failed"))
+                .toList();
+        List<String> nodes = diagnosis.getStatus().nodes();
         return new DiagnosisStatus(
-                metadata.getGeneration(),
-                summary,
-                conditions(diagnosis, Reason.NotChecked, summary, now),
-                null,
-                List.of(),
-                Stream.of(Hop.values())
-                        .map(hop -> new Skipped(hop.name(), null, "the operator failed"))
-                        .toList(),
-                List.of(),
-                diagnosis.getStatus().nodes(),
-                List.of());
+                metadata.getGeneration(), summary, conditions, null, List.of(), skipped, List.of(), nodes, List.of());
     }
 
     private void notChecked(String check, @Nullable String node, String reason, boolean required) {
@@ -232,13 +224,10 @@ public final class CheckRunner {
 
     private String summaryWithoutBrokenHop(String service) {
         String why = unknownReasons.stream().limit(EVIDENCE_SHOWN).collect(Collectors.joining("; "));
+        String scope = apiOnly ? " in the API; no node was asked" : "";
+        String counts = "Other findings: %d. Not checked: %d.".formatted(findings.size(), skipped.size());
         return why.isEmpty()
-                ? "No broken hop was found for %s%s. Other findings: %d. Not checked: %d."
-                        .formatted(
-                                service,
-                                apiOnly ? " in the API; no node was asked" : "",
-                                findings.size(),
-                                skipped.size())
+                ? "No broken hop was found for %s%s. %s".formatted(service, scope, counts)
                 : "It is not known whether %s works: %s.".formatted(service, why);
     }
 
@@ -254,20 +243,18 @@ public final class CheckRunner {
 
     /** The packet paths of one node for each proxy mode. A node whose rules differ from the API is preferred. */
     private List<PacketPath> paths() {
-        return input.answers().values().stream()
-                .flatMap(answers -> Stream.ofNullable(answers.proxy()))
-                .filter(proxy -> proxy.info() != null)
-                .collect(Collectors.toMap(
-                        proxy -> requireNonNull(proxy.info()).mode(),
-                        proxy -> proxy,
-                        (first, second) -> first.differences().isEmpty()
-                                        && !second.differences().isEmpty()
-                                ? second
-                                : first,
-                        TreeMap::new))
-                .values()
-                .stream()
-                .flatMap(proxy -> proxy.paths().stream())
-                .toList();
+        Map<ProxyInfo.Mode, NodeInspectionStatus.Proxy> byMode = new TreeMap<>();
+        for (NodeInspectionStatus answers : input.answers().values()) {
+            var proxy = answers.proxy();
+            if (proxy != null && proxy.info() != null) {
+                var chosen = byMode.get(proxy.info().mode());
+                if (chosen == null
+                        || (chosen.differences().isEmpty()
+                                && !proxy.differences().isEmpty())) {
+                    byMode.put(proxy.info().mode(), proxy);
+                }
+            }
+        }
+        return byMode.values().stream().flatMap(proxy -> proxy.paths().stream()).toList();
     }
 }

@@ -10,7 +10,7 @@ import dev.flushpoint.api.diagnosis.NodeInspectionSpec.Target;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodIP;
+import io.fabric8.kubernetes.api.model.ServicePort;
 import java.net.InetAddress;
 import java.util.Collections;
 import java.util.Comparator;
@@ -40,8 +40,7 @@ public record InspectionPlanner(DiagnosisInput input) {
     }
 
     private Stream<String> addresses(Pod pod) {
-        return pod.getStatus().getPodIPs().stream()
-                .map(PodIP::getIp)
+        return DiagnosisInput.ips(pod)
                 .filter(ip -> input.spec()
                         .getIpFamilies()
                         .contains(Family.of(InetAddress.ofLiteral(ip)).name()));
@@ -91,32 +90,26 @@ public record InspectionPlanner(DiagnosisInput input) {
     }
 
     public NodeInspectionSpec inspectionSpec(String node, @Nullable String dnsServer, String domain) {
-        List<Target> targets = probed().stream()
-                .flatMap(pod -> input.spec().getPorts().stream()
-                        .flatMap(port -> DiagnosisInput.targetPort(port, pod).stream()
-                                .flatMap(number -> addresses(pod)
-                                        .map(ip -> new Target(
-                                                DiagnosisInput.nameOf(pod),
-                                                ip,
-                                                number,
-                                                port.getProtocol(),
-                                                node.equals(pod.getSpec().getNodeName())
-                                                        ? Pods.runningContainer(pod)
-                                                                .orElse(null)
-                                                        : null)))))
-                .distinct()
-                .limit(NodeInspectionSpec.MOST_TARGETS)
+        Set<Target> targets = new LinkedHashSet<>();
+        for (Pod pod : probed()) {
+            String name = DiagnosisInput.nameOf(pod);
+            String container = node.equals(pod.getSpec().getNodeName())
+                    ? Pods.runningContainer(pod).orElse(null)
+                    : null;
+            for (ServicePort port : input.spec().getPorts()) {
+                DiagnosisInput.targetPort(port, pod)
+                        .ifPresent(number -> addresses(pod)
+                                .forEach(ip ->
+                                        targets.add(new Target(name, ip, number, port.getProtocol(), container))));
+            }
+        }
+        List<String> pods = input.backends().stream()
+                .flatMap(DiagnosisInput::ips)
+                .limit(NodeInspectionSpec.MOST_PODS)
                 .toList();
-        return new NodeInspectionSpec(
-                node,
-                new ServiceRef(input.namespace(), input.name(), null),
-                input.backends().stream()
-                        .flatMap(pod -> pod.getStatus().getPodIPs().stream())
-                        .map(PodIP::getIp)
-                        .limit(NodeInspectionSpec.MOST_PODS)
-                        .toList(),
-                targets,
-                dnsServer,
-                domain);
+        List<Target> first =
+                targets.stream().limit(NodeInspectionSpec.MOST_TARGETS).toList();
+        ServiceRef service = new ServiceRef(input.namespace(), input.name(), null);
+        return new NodeInspectionSpec(node, service, pods, first, dnsServer, domain);
     }
 }

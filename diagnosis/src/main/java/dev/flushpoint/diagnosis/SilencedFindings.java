@@ -5,11 +5,9 @@ import dev.flushpoint.diagnosis.check.EditDistance;
 import dev.flushpoint.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The finding codes that the annotation on a diagnosis or its Service leaves out. Letter case does not matter. */
@@ -18,12 +16,11 @@ record SilencedFindings(Set<String> words) {
             "UnknownSilenceCode", "The annotation " + Names.SILENCE + " names a finding that does not exist.");
 
     static SilencedFindings of(Stream<? extends HasMetadata> objects) {
-        return new SilencedFindings(objects.flatMap(object -> Stream.of(object.getMetadata()
-                        .getAnnotations()
-                        .getOrDefault(Names.SILENCE, "")
-                        .split("[,\\s]+")))
-                .filter(word -> !word.isEmpty())
-                .collect(Collectors.toCollection(() -> new TreeSet<>(String.CASE_INSENSITIVE_ORDER))));
+        Set<String> words = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        objects.map(object -> object.getMetadata().getAnnotations().getOrDefault(Names.SILENCE, ""))
+                .forEach(list -> words.addAll(List.of(list.split("[,\\s]+", -1))));
+        words.remove("");
+        return new SilencedFindings(words);
     }
 
     boolean covers(FindingType code) {
@@ -35,11 +32,8 @@ record SilencedFindings(Set<String> words) {
         return words.stream()
                 .filter(word -> codes.stream().noneMatch(word::equalsIgnoreCase))
                 .map(word -> "%.60s".formatted(word))
-                .map(word -> "'%s', which is nearest to %s"
-                        .formatted(
-                                word,
-                                Collections.min(
-                                        codes, Comparator.comparingInt(code -> EditDistance.distance(word, code)))))
+                .map(word ->
+                        "'%s', which is nearest to %s".formatted(word, Collections.min(codes, EditDistance.from(word))))
                 .toList();
     }
 }

@@ -8,6 +8,7 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Outcome;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -26,9 +27,7 @@ public final class ConnectivityCheck extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
-        List<Attempt> all = input.answers().values().stream()
-                .flatMap(answers -> answers.attempts().stream())
-                .toList();
+        List<Attempt> all = input.attempts().toList();
         reportUntried(input, all, report);
         // A NetworkPolicy may block the nodes on purpose, and a starting or terminating pod loses some requests.
         boolean guarded = !NetworkPolicyCheck.guarding(input).isEmpty();
@@ -91,18 +90,16 @@ public final class ConnectivityCheck extends Check {
 
     private static List<String> failures(
             DiagnosisInput input, Predicate<NodeInspectionStatus> nodes, Predicate<Attempt> which) {
-        return input.answers().entrySet().stream()
-                .filter(node -> nodes.test(node.getValue()))
-                .flatMap(node -> node.getValue().attempts().stream()
-                        .filter(which.and(attempt ->
-                                attempt.outcome() == Outcome.Refused || attempt.outcome() == Outcome.TimedOut))
-                        .map(attempt -> "%s to %s at %s: %s"
-                                .formatted(
-                                        node.getKey(),
-                                        requireNonNullElse(
-                                                attempt.pod(), attempt.to().name()),
-                                        attempt.address(),
-                                        attempt.outcome())))
-                .toList();
+        List<String> failures = new ArrayList<>();
+        input.answers().forEach((node, answers) -> {
+            for (Attempt attempt : answers.attempts()) {
+                boolean failed = attempt.outcome() == Outcome.Refused || attempt.outcome() == Outcome.TimedOut;
+                if (failed && nodes.test(answers) && which.test(attempt)) {
+                    String to = requireNonNullElse(attempt.pod(), attempt.to().name());
+                    failures.add("%s to %s at %s: %s".formatted(node, to, attempt.address(), attempt.outcome()));
+                }
+            }
+        });
+        return failures;
     }
 }

@@ -4,6 +4,7 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.node.ConntrackUse;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -46,14 +47,13 @@ public final class ConntrackCheck extends Check {
     }
 
     private static List<String> evidence(Map<String, ConntrackUse> tables, Predicate<ConntrackUse> which) {
-        return tables.entrySet().stream()
-                .filter(table -> which.test(table.getValue()))
-                .map(table -> "%s holds %d of %d entries, and dropped %d packets"
-                        .formatted(
-                                table.getKey(),
-                                table.getValue().entries(),
-                                table.getValue().limit(),
-                                table.getValue().dropsPerMinute()))
-                .toList();
+        List<String> evidence = new ArrayList<>();
+        tables.forEach((node, use) -> {
+            if (which.test(use)) {
+                evidence.add("%s holds %d of %d entries, and dropped %d packets"
+                        .formatted(node, use.entries(), use.limit(), use.dropsPerMinute()));
+            }
+        });
+        return evidence;
     }
 }

@@ -3,6 +3,7 @@ package dev.flushpoint.diagnosis.check;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.node.DataplaneStatus;
 import io.fabric8.kubernetes.api.model.ContainerPort;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -88,14 +90,10 @@ public record DiagnosisInput(
 
     /** The pods that the selector matches, including terminating ones. */
     public List<Pod> selected() {
-        return !selects()
-                ? List.of()
-                : pods.stream()
-                        .filter(pod -> pod.getMetadata()
-                                .getLabels()
-                                .entrySet()
-                                .containsAll(spec().getSelector().entrySet()))
-                        .toList();
+        var selector = new NodeChoice.Selector(selects() ? spec().getSelector() : null, null);
+        return pods.stream()
+                .filter(pod -> selects() && selector.matches(pod.getMetadata().getLabels()))
+                .toList();
     }
 
     /** Without a selector, the backends are the pods whose addresses the EndpointSlices list. */
@@ -103,13 +101,8 @@ public record DiagnosisInput(
         Set<String> listed = endpoints()
                 .flatMap(endpoint -> endpoint.getAddresses().stream())
                 .collect(Collectors.toSet());
-        return selects()
-                ? selected()
-                : pods.stream()
-                        .filter(pod -> pod.getStatus().getPodIPs().stream()
-                                .map(PodIP::getIp)
-                                .anyMatch(listed::contains))
-                        .toList();
+        Predicate<Pod> isListed = pod -> ips(pod).anyMatch(listed::contains);
+        return selects() ? selected() : pods.stream().filter(isListed).toList();
     }
 
     /** Whether a node's drift detection has an open incident that affects this Service. */
@@ -128,6 +121,17 @@ public record DiagnosisInput(
         return staying().stream().filter(Readiness::isPodReady).toList();
     }
 
+    public List<String> readyNodes() {
+        return ready().stream()
+                .map(pod -> pod.getSpec().getNodeName())
+                .distinct()
+                .toList();
+    }
+
+    public Stream<NodeInspectionStatus.Attempt> attempts() {
+        return answers.values().stream().flatMap(answer -> answer.attempts().stream());
+    }
+
     public Stream<Endpoint> endpoints() {
         return slices.stream().flatMap(slice -> requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream());
     }
@@ -138,16 +142,12 @@ public record DiagnosisInput(
     }
 
     public static List<Pod> oneOfEachOwner(List<Pod> pods) {
-        return List.copyOf(pods.stream()
-                .collect(Collectors.toMap(
-                        pod -> pod.getMetadata().getOwnerReferences().stream()
-                                .map(OwnerReference::getUid)
-                                .findFirst()
-                                .orElse(pod.getMetadata().getName()),
-                        pod -> pod,
-                        (first, _) -> first,
-                        LinkedHashMap::new))
-                .values());
+        Map<String, Pod> first = new LinkedHashMap<>();
+        for (Pod pod : pods) {
+            List<OwnerReference> owners = pod.getMetadata().getOwnerReferences();
+            first.putIfAbsent(owners.isEmpty() ? nameOf(pod) : owners.getFirst().getUid(), pod);
+        }
+        return List.copyOf(first.values());
     }
 
     /** Whether a pod that an agent inspected is still Ready. */
@@ -169,5 +169,9 @@ public record DiagnosisInput(
 
     public static String nameOf(HasMetadata object) {
         return object.getMetadata().getName();
+    }
+
+    public static Stream<String> ips(Pod pod) {
+        return pod.getStatus().getPodIPs().stream().map(PodIP::getIp);
     }
 }

@@ -1,5 +1,6 @@
 package dev.flushpoint.diagnosis.check;
 
+import java.util.Comparator;
 import java.util.Locale;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
@@ -11,7 +12,11 @@ public final class EditDistance {
         return a.contains(b) || b.contains(a) || distance(a, b) <= Math.max(2, a.length() / 4);
     }
 
-    public static int distance(String a, String b) {
+    public static Comparator<String> from(String wanted) {
+        return Comparator.comparingInt(other -> distance(wanted, other));
+    }
+
+    static int distance(String a, String b) {
         return LevenshteinDistance.getDefaultInstance().apply(a.toLowerCase(Locale.ROOT), b.toLowerCase(Locale.ROOT));
     }
 }

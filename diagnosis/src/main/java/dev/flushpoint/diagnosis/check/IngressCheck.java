@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.networking.v1.HTTPIngressPath;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressServiceBackend;
 import io.fabric8.kubernetes.api.model.networking.v1.ServiceBackendPort;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -24,56 +25,45 @@ public final class IngressCheck extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
-        List<Ingress> routing = input.ingresses().stream()
-                .filter(ingress -> ports(ingress, input.name()).findAny().isPresent())
-                .toList();
+
         List<String> classes =
                 input.ingressClasses().stream().map(DiagnosisInput::nameOf).toList();
         String remedy = classes.isEmpty()
                 ? "The cluster has no IngressClass: ask an administrator for an ingress controller."
                 : "Set ingressClassName to one of: " + String.join(", ", classes) + ".";
-        report.add(
-                CLASS_MISSING,
-                routing.stream()
-                        .filter(ingress -> ingress.getSpec().getIngressClassName() != null
-                                && !classes.contains(ingress.getSpec().getIngressClassName()))
-                        .map(ingress -> "%s has the class '%s'"
-                                .formatted(
-                                        DiagnosisInput.nameOf(ingress),
-                                        ingress.getSpec().getIngressClassName()))
-                        .toList(),
-                remedy);
+
         boolean hasDefault = input.ingressClasses().stream()
-                .anyMatch(each -> "true"
-                        .equals(each.getMetadata()
-                                .getAnnotations()
-                                .get("ingressclass.kubernetes.io/is-default-class")));
-        report.add(
-                NO_CLASS,
-                routing.stream()
-                        .filter(ingress -> !hasDefault
-                                && ingress.getSpec().getIngressClassName() == null
-                                && !ingress.getMetadata().getAnnotations().containsKey("kubernetes.io/ingress.class"))
-                        .map(DiagnosisInput::nameOf)
-                        .toList(),
-                remedy);
-        report.add(
-                PORT,
-                routing.stream()
-                        .flatMap(ingress -> ports(ingress, input.name())
-                                .filter(wanted -> !input.external()
-                                        && input.spec().getPorts().stream()
-                                                .noneMatch(
-                                                        port -> port.getPort().equals(wanted.getNumber())
-                                                                || (wanted.getName() != null
-                                                                        && wanted.getName()
-                                                                                .equals(port.getName()))))
-                                .map(wanted -> "%s routes to port %s"
-                                        .formatted(
-                                                DiagnosisInput.nameOf(ingress),
-                                                wanted.getName() == null ? wanted.getNumber() : wanted.getName())))
-                        .toList(),
-                "Use the Service's port there, and not its targetPort.");
+                .map(each -> each.getMetadata().getAnnotations().get("ingressclass.kubernetes.io/is-default-class"))
+                .anyMatch("true"::equals);
+        List<String> unknownClass = new ArrayList<>();
+        List<String> noClass = new ArrayList<>();
+        List<String> unknownPort = new ArrayList<>();
+        for (Ingress ingress : input.ingresses()) {
+            String name = DiagnosisInput.nameOf(ingress);
+            String type = ingress.getSpec().getIngressClassName();
+            List<ServiceBackendPort> ports = ports(ingress, input.name()).toList();
+            if (ports.isEmpty()) {
+                continue;
+            }
+            boolean annotated = ingress.getMetadata().getAnnotations().containsKey("kubernetes.io/ingress.class");
+            if (type != null && !classes.contains(type)) {
+                unknownClass.add("%s has the class '%s'".formatted(name, type));
+            } else if (type == null && !hasDefault && !annotated) {
+                noClass.add(name);
+            }
+            for (ServiceBackendPort port : ports) {
+                Object wanted = port.getName() == null ? port.getNumber() : port.getName();
+                if (!input.external()
+                        && input.spec().getPorts().stream()
+                                .noneMatch(own ->
+                                        own.getPort().equals(port.getNumber()) || wanted.equals(own.getName()))) {
+                    unknownPort.add("%s routes to port %s".formatted(name, wanted));
+                }
+            }
+        }
+        report.add(CLASS_MISSING, unknownClass, remedy);
+        report.add(NO_CLASS, noClass, remedy);
+        report.add(PORT, unknownPort, "Use the Service's port there, and not its targetPort.");
     }
 
     private static Stream<ServiceBackendPort> ports(Ingress ingress, String service) {

@@ -32,13 +32,10 @@ public final class KubeProxyCheck extends Check {
                     .condition(ConditionType.ProxyHealthy)
                     .map(Condition::reason)
                     .orElse("");
-            Optional<String> trouble = Optional.ofNullable(proxy.trouble())
-                    .or(() -> proxy.info() == null && reason.equals(Reason.ProxyGone.name())
-                            ? Optional.of("it has ended")
-                            : Optional.empty())
-                    .or(() -> !proxy.differences().isEmpty() && reason.equals(Reason.NotFollowing.name())
-                            ? Optional.of("it no longer follows the API")
-                            : Optional.empty());
+            boolean ended = proxy.info() == null && reason.equals(Reason.ProxyGone.name());
+            boolean behind = !proxy.differences().isEmpty() && reason.equals(Reason.NotFollowing.name());
+            String detected = ended ? "it has ended" : behind ? "it no longer follows the API" : null;
+            Optional<String> trouble = Optional.ofNullable(proxy.trouble() != null ? proxy.trouble() : detected);
             boolean stale = !proxy.differences().isEmpty() || input.drifts(node);
             trouble.ifPresent(why -> evidence.add(
                     "on %s %s%s".formatted(node, why, stale ? ", and this Service's backends there are stale" : "")));

@@ -2,7 +2,9 @@ package dev.flushpoint.diagnosis.check;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Reports the NetworkPolicies that select the backends. It does not decide whether a given client is admitted. */
@@ -18,28 +20,21 @@ public final class NetworkPolicyCheck extends Check {
 
     static List<NetworkPolicy> guarding(DiagnosisInput input) {
         return input.policies().stream()
-                .filter(policy -> policy.getSpec().getPolicyTypes().contains("Ingress")
-                        && input.backends().stream()
-                                .anyMatch(pod -> Selectors.matches(
-                                        policy.getSpec().getPodSelector(),
-                                        pod.getMetadata().getLabels())))
+                .filter(policy -> policy.getSpec().getPolicyTypes().contains("Ingress"))
+                .filter(policy -> Selectors.matchesAny(policy.getSpec().getPodSelector(), input.backends()))
                 .toList();
     }
 
     @Override
     public void run(DiagnosisInput input, Report report) {
         List<NetworkPolicy> policies = guarding(input);
+        Map<String, Integer> rules = new LinkedHashMap<>();
+        policies.forEach(policy -> rules.put(
+                DiagnosisInput.nameOf(policy), policy.getSpec().getIngress().size()));
         report.add(
-                policies.stream()
-                                .allMatch(
-                                        policy -> policy.getSpec().getIngress().isEmpty())
-                        ? DENIES
-                        : SELECTS,
-                policies.stream()
-                        .map(policy -> "%s has %d ingress rules"
-                                .formatted(
-                                        DiagnosisInput.nameOf(policy),
-                                        policy.getSpec().getIngress().size()))
+                rules.values().stream().allMatch(count -> count == 0) ? DENIES : SELECTS,
+                rules.keySet().stream()
+                        .map(name -> "%s has %d ingress rules".formatted(name, rules.get(name)))
                         .toList(),
                 "Check that a rule admits your clients at the targetPort, which is the port that a policy sees.");
     }

@@ -1,12 +1,16 @@
 package dev.flushpoint.diagnosis.check;
 
+import static dev.flushpoint.diagnosis.check.DiagnosisInput.nameOf;
+
 import dev.flushpoint.api.diagnosis.Hop;
+import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Probe;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.stream.Stream;
 
 /** Checks that the pods are Ready, and not only Running. */
 public final class ReadinessCheck extends Check {
@@ -29,7 +33,7 @@ public final class ReadinessCheck extends Check {
     }
 
     private static String describe(Pod pod, DiagnosisInput input) {
-        StringJoiner text = new StringJoiner(", ", DiagnosisInput.nameOf(pod) + " is ", "");
+        StringJoiner text = new StringJoiner(", ", nameOf(pod) + " is ", "");
         text.add(pod.isMarkedForDeletion() ? "terminating" : pod.getStatus().getPhase());
         for (ContainerStatus container : pod.getStatus().getContainerStatuses()) {
             var waiting = container.getState().getWaiting();
@@ -40,29 +44,22 @@ public final class ReadinessCheck extends Check {
                                 : "%s does not pass its %s".formatted(container.getName(), probe(pod, container)));
             }
         }
-        input.events().getOrDefault(DiagnosisInput.nameOf(pod), List.of()).forEach(text::add);
+        input.events().getOrDefault(nameOf(pod), List.of()).forEach(text::add);
         return text.toString();
     }
 
     private static String probe(Pod pod, ContainerStatus status) {
         boolean starting = !Boolean.TRUE.equals(status.getStarted());
+        Optional<Probe> probe = pod.getSpec().getContainers().stream()
+                .filter(container -> container.getName().equals(status.getName()))
+                .findFirst()
+                .map(starting ? Container::getStartupProbe : Container::getReadinessProbe);
+        Optional<String> http = probe.map(Probe::getHttpGet)
+                .map(get -> " (GET %s on port %s)"
+                        .formatted(get.getPath(), get.getPort().getValue()));
+        Optional<String> tcp = probe.map(Probe::getTcpSocket)
+                .map(socket -> " (TCP on port %s)".formatted(socket.getPort().getValue()));
         return (starting ? "startup probe" : "readiness probe")
-                + pod.getSpec().getContainers().stream()
-                        .filter(container -> container.getName().equals(status.getName()))
-                        .flatMap(container -> Stream.ofNullable(
-                                starting ? container.getStartupProbe() : container.getReadinessProbe()))
-                        .findFirst()
-                        .map(probe -> probe.getHttpGet() != null
-                                ? " (GET %s on port %s)"
-                                        .formatted(
-                                                probe.getHttpGet().getPath(),
-                                                probe.getHttpGet().getPort().getValue())
-                                : probe.getTcpSocket() != null
-                                        ? " (TCP on port %s)"
-                                                .formatted(probe.getTcpSocket()
-                                                        .getPort()
-                                                        .getValue())
-                                        : "")
-                        .orElse("");
+                + http.or(() -> tcp).orElse("");
     }
 }

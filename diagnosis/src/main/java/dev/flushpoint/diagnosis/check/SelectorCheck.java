@@ -46,7 +46,7 @@ public final class SelectorCheck extends Check {
     private static String closest(Map.Entry<String, String> wanted, Pod pod) {
         return pod.getMetadata().getLabels().entrySet().stream()
                 .map(Object::toString)
-                .min(Comparator.comparingInt(label -> EditDistance.distance(wanted.toString(), label)))
+                .min(EditDistance.from(wanted.toString()))
                 .orElseThrow();
     }
 }

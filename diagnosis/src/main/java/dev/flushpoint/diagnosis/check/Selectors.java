@@ -1,8 +1,11 @@
 package dev.flushpoint.diagnosis.check;
 
 import dev.flushpoint.api.NodeChoice;
+import dev.flushpoint.api.NodeChoice.Operator;
+import dev.flushpoint.api.NodeChoice.Requirement;
 import io.fabric8.kubernetes.api.model.LabelSelector;
-import java.util.Map;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Label selectors, evaluated locally. */
@@ -10,16 +13,14 @@ public final class Selectors {
     private Selectors() {}
 
     /** A missing selector matches nothing, and an empty one everything. */
-    public static boolean matches(@Nullable LabelSelector selector, Map<String, String> labels) {
-        return selector != null
-                && new NodeChoice.Selector(
-                                selector.getMatchLabels(),
-                                selector.getMatchExpressions().stream()
-                                        .map(each -> new NodeChoice.Requirement(
-                                                each.getKey(),
-                                                NodeChoice.Operator.valueOf(each.getOperator()),
-                                                each.getValues()))
-                                        .toList())
-                        .matches(labels);
+    public static boolean matchesAny(@Nullable LabelSelector selector, List<Pod> pods) {
+        if (selector == null) {
+            return false;
+        }
+        List<Requirement> requirements = selector.getMatchExpressions().stream()
+                .map(each -> new Requirement(each.getKey(), Operator.valueOf(each.getOperator()), each.getValues()))
+                .toList();
+        var own = new NodeChoice.Selector(selector.getMatchLabels(), requirements);
+        return pods.stream().anyMatch(pod -> own.matches(pod.getMetadata().getLabels()));
     }
 }

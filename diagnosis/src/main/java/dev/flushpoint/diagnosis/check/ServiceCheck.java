@@ -1,7 +1,6 @@
 package dev.flushpoint.diagnosis.check;
 
 import dev.flushpoint.api.diagnosis.Hop;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 
@@ -19,7 +18,7 @@ public final class ServiceCheck extends Check {
         if (input.found() == null) {
             List<String> near = input.serviceNames().stream()
                     .filter(name -> EditDistance.alike(input.name(), name))
-                    .sorted(Comparator.comparingInt(name -> EditDistance.distance(input.name(), name)))
+                    .sorted(EditDistance.from(input.name()))
                     .limit(3)
                     .toList();
             report.add(

@@ -33,17 +33,15 @@ public final class TargetPortCheck extends Check {
         if (input.ready().isEmpty()) {
             return;
         }
+        List<String> names = input.ready().getFirst().getSpec().getContainers().stream()
+                .flatMap(container -> container.getPorts().stream())
+                .flatMap(own -> Stream.ofNullable(own.getName()))
+                .toList();
         List<String> unknown = input.spec().getPorts().stream()
                 .filter(port -> input.ready().stream()
                         .allMatch(pod -> DiagnosisInput.targetPort(port, pod).isEmpty()))
                 .map(port -> "port %d goes to '%s', and the pods' ports are named %s"
-                        .formatted(
-                                port.getPort(),
-                                port.getTargetPort().getStrVal(),
-                                input.ready().getFirst().getSpec().getContainers().stream()
-                                        .flatMap(container -> container.getPorts().stream())
-                                        .flatMap(own -> Stream.ofNullable(own.getName()))
-                                        .toList()))
+                        .formatted(port.getPort(), port.getTargetPort().getStrVal(), names))
                 .toList();
         report.add(UNKNOWN_NAME, unknown, "Use one of those names as targetPort, or the port's number.");
         List<Listening> seen = input.answers().values().stream()
@@ -54,8 +52,7 @@ public final class TargetPortCheck extends Check {
             report.skip(null, "no agent on a pod's node said what the pod listens on");
         }
         // A port that answers from outside has a listener, such as a sidecar that redirects it.
-        Set<String> reached = input.answers().values().stream()
-                .flatMap(answers -> answers.attempts().stream())
+        Set<String> reached = input.attempts()
                 .filter(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Connected)
                 .map(attempt -> attempt.pod() + attempt.address().replaceFirst(".*:", ":"))
                 .collect(Collectors.toSet());
@@ -76,14 +73,12 @@ public final class TargetPortCheck extends Check {
     }
 
     private static boolean starting(DiagnosisInput input, Listening seen) {
-        return seen.addresses().isEmpty()
-                && seen.otherPorts().isEmpty()
-                && input.ready().stream()
-                        .anyMatch(pod ->
-                                DiagnosisInput.nameOf(pod).equals(seen.target().pod())
-                                        && Instant.parse(pod.getStatus().getStartTime())
-                                                .plus(STARTING)
-                                                .isAfter(input.now()));
+        Instant recently = input.now().minus(STARTING);
+        boolean noPorts = seen.addresses().isEmpty() && seen.otherPorts().isEmpty();
+        return input.ready().stream()
+                .filter(pod -> noPorts
+                        && DiagnosisInput.nameOf(pod).equals(seen.target().pod()))
+                .anyMatch(pod -> Instant.parse(pod.getStatus().getStartTime()).isAfter(recently));
     }
 
     private static String describe(Listening seen) {

@@ -5,6 +5,7 @@ import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.check.Selectors;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Finds pods with no disruption budget, and budgets that block every drain. */
@@ -21,10 +22,7 @@ public final class BudgetRisk extends Check {
     @Override
     public void run(DiagnosisInput input, Report report) {
         List<PodDisruptionBudget> budgets = input.budgets().stream()
-                .filter(budget -> input.staying().stream()
-                        .anyMatch(pod -> Selectors.matches(
-                                budget.getSpec().getSelector(),
-                                pod.getMetadata().getLabels())))
+                .filter(budget -> Selectors.matchesAny(budget.getSpec().getSelector(), input.staying()))
                 .toList();
         if (budgets.isEmpty() && input.staying().size() > 1) {
             report.add(
@@ -32,18 +30,14 @@ public final class BudgetRisk extends Check {
                     "none selects its %d pods".formatted(input.staying().size()),
                     "Add a PodDisruptionBudget with maxUnavailable: 1.");
         }
-        report.add(
-                BLOCKS,
-                budgets.stream()
-                        .filter(budget -> budget.getStatus().getExpectedPods() > 0
-                                && budget.getStatus().getDesiredHealthy()
-                                        >= budget.getStatus().getExpectedPods())
-                        .map(budget -> "%s wants %d of %d pods"
-                                .formatted(
-                                        DiagnosisInput.nameOf(budget),
-                                        budget.getStatus().getDesiredHealthy(),
-                                        budget.getStatus().getExpectedPods()))
-                        .toList(),
-                "Add a replica, or use maxUnavailable: 1.");
+        List<String> blocking = new ArrayList<>();
+        for (PodDisruptionBudget budget : budgets) {
+            int wanted = budget.getStatus().getDesiredHealthy();
+            int pods = budget.getStatus().getExpectedPods();
+            if (pods > 0 && wanted >= pods) {
+                blocking.add("%s wants %d of %d pods".formatted(DiagnosisInput.nameOf(budget), wanted, pods));
+            }
+        }
+        report.add(BLOCKS, blocking, "Add a replica, or use maxUnavailable: 1.");
     }
 }

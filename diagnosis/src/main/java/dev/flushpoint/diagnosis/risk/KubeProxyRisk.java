@@ -1,17 +1,12 @@
 package dev.flushpoint.diagnosis.risk;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.Function;
 
 /** Finds slow syncs, known healing bugs and a deprecated mode in the nodes' kube-proxy. */
 public final class KubeProxyRisk extends Check {
@@ -29,37 +24,30 @@ public final class KubeProxyRisk extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
+        List<String> slow = new ArrayList<>();
+        List<String> buggy = new ArrayList<>();
+        List<String> deprecated = new ArrayList<>();
+        input.answers().forEach((node, answers) -> {
+            var proxy = answers.proxy();
+            if (proxy == null || proxy.info() == null) {
+                return;
+            }
+            String subject = proxy.info().describe() + " on " + node;
+            if (proxy.fullSyncMillis() > SLOW_MILLIS) {
+                slow.add(subject + " takes " + Durations.about(proxy.fullSyncMillis()));
+            }
+            if (proxy.healingBug() != null) {
+                buggy.add(subject + " has it: " + proxy.healingBug());
+            }
+            if (proxy.info().mode() == ProxyInfo.Mode.ipvs) {
+                deprecated.add(subject + " runs there");
+            }
+        });
         report.add(
                 SLOW,
-                evidence(
-                        input,
-                        proxy -> Optional.of(proxy.fullSyncMillis())
-                                .filter(millis -> millis > SLOW_MILLIS)
-                                .map(millis -> "takes " + Durations.about(millis))),
+                slow,
                 "Suggest kube-proxy's nftables mode to an administrator, rather than IPVS, or more CPU for it.");
-        report.add(
-                BUG,
-                evidence(input, proxy -> Optional.ofNullable(proxy.healingBug()).map(why -> "has it: " + why)),
-                "Suggest an upgrade to an administrator, or Flushpoint's watch.repair.");
-        report.add(
-                IPVS,
-                evidence(
-                        input,
-                        proxy -> requireNonNull(proxy.info()).mode() == ProxyInfo.Mode.ipvs
-                                ? Optional.of("runs there")
-                                : Optional.empty()),
-                "Plan the move to nftables mode.");
-    }
-
-    private static List<String> evidence(
-            DiagnosisInput input, Function<NodeInspectionStatus.Proxy, Optional<String>> what) {
-        List<String> evidence = new ArrayList<>();
-        input.answers()
-                .forEach((node, answers) -> Optional.ofNullable(answers.proxy())
-                        .filter(proxy -> proxy.info() != null)
-                        .ifPresent(proxy -> what.apply(proxy)
-                                .ifPresent(text -> evidence.add("%s on %s %s"
-                                        .formatted(requireNonNull(proxy.info()).describe(), node, text)))));
-        return evidence;
+        report.add(BUG, buggy, "Suggest an upgrade to an administrator, or Flushpoint's watch.repair.");
+        report.add(IPVS, deprecated, "Plan the move to nftables mode.");
     }
 }

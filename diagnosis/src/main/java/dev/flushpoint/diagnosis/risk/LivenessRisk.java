@@ -3,7 +3,11 @@ package dev.flushpoint.diagnosis.risk;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Probe;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Finds liveness probes that restart an overloaded pod as soon as it turns unready. */
 public final class LivenessRisk extends Check {
@@ -17,22 +21,20 @@ public final class LivenessRisk extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
+        List<String> evidence = new ArrayList<>();
+        for (Pod pod : input.templates()) {
+            for (Container container : pod.getSpec().getContainers()) {
+                Probe live = container.getLivenessProbe();
+                Probe ready = container.getReadinessProbe();
+                if (live != null && ready != null && secondsToFail(live) <= secondsToFail(ready)) {
+                    String subject = container.getName() + " in " + DiagnosisInput.nameOf(pod);
+                    evidence.add("%s is killed after %ds, and unready after %ds"
+                            .formatted(subject, secondsToFail(live), secondsToFail(ready)));
+                }
+            }
+        }
         report.add(
-                EAGER,
-                input.templates().stream()
-                        .flatMap(pod -> pod.getSpec().getContainers().stream()
-                                .filter(container -> container.getLivenessProbe() != null
-                                        && container.getReadinessProbe() != null
-                                        && secondsToFail(container.getLivenessProbe())
-                                                <= secondsToFail(container.getReadinessProbe()))
-                                .map(container -> "%s in %s is killed after %ds, and unready after %ds"
-                                        .formatted(
-                                                container.getName(),
-                                                DiagnosisInput.nameOf(pod),
-                                                secondsToFail(container.getLivenessProbe()),
-                                                secondsToFail(container.getReadinessProbe()))))
-                        .toList(),
-                "Raise the liveness probe's failureThreshold to several times the readiness probe's.");
+                EAGER, evidence, "Raise the liveness probe's failureThreshold to several times the readiness probe's.");
     }
 
     private static int secondsToFail(Probe probe) {

@@ -5,7 +5,10 @@ import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.LifecycleHandler;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.SleepAction;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -23,26 +26,26 @@ public final class ShutdownRisk extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
+        List<String> noHook = new ArrayList<>();
+        List<String> tooShort = new ArrayList<>();
+        for (Pod pod : input.templates()) {
+            String name = DiagnosisInput.nameOf(pod);
+            Long grace = pod.getSpec().getTerminationGracePeriodSeconds();
+            if (Pods.preStopHooks(pod.getSpec()).findAny().isEmpty()) {
+                noHook.add("no container of %s has one".formatted(name));
+            }
+            Pods.preStopHooks(pod.getSpec())
+                    .flatMap(ShutdownRisk::seconds)
+                    .filter(seconds -> seconds >= grace - 1)
+                    .forEach(seconds -> tooShort.add("%s sleeps %ds of its %ds".formatted(name, seconds, grace)));
+        }
         report.add(
                 NO_PRESTOP,
-                input.templates().stream()
-                        .filter(pod ->
-                                Pods.preStopHooks(pod.getSpec()).findAny().isEmpty())
-                        .map(pod -> "no container of %s has one".formatted(DiagnosisInput.nameOf(pod)))
-                        .toList(),
+                noHook,
                 "Add a preStop sleep, unless the application keeps serving for some seconds after SIGTERM. A RolloutExperiment measures how long it must be.");
         report.add(
                 SHORT_GRACE,
-                input.templates().stream()
-                        .flatMap(pod -> Pods.preStopHooks(pod.getSpec())
-                                .flatMap(ShutdownRisk::seconds)
-                                .filter(seconds -> seconds >= pod.getSpec().getTerminationGracePeriodSeconds() - 1)
-                                .map(seconds -> "%s sleeps %ds of its %ds"
-                                        .formatted(
-                                                DiagnosisInput.nameOf(pod),
-                                                seconds,
-                                                pod.getSpec().getTerminationGracePeriodSeconds())))
-                        .toList(),
+                tooShort,
                 "Raise terminationGracePeriodSeconds to the sleep plus the application's own shutdown time.");
     }
 

@@ -17,10 +17,7 @@ public final class SpreadRisk extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
-        List<String> nodes = input.ready().stream()
-                .map(pod -> pod.getSpec().getNodeName())
-                .distinct()
-                .toList();
+        List<String> nodes = input.readyNodes();
         List<String> zones = input.endpoints()
                 .flatMap(endpoint -> Stream.ofNullable(endpoint.getZone()))
                 .distinct()

@@ -1,11 +1,17 @@
 package dev.flushpoint.diagnosis.risk;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import dev.flushpoint.diagnosis.check.FindingType;
-import io.fabric8.kubernetes.api.model.PodIP;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.EnvVar;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -28,38 +34,30 @@ public final class StaleAddressRisk extends Check {
     public void run(DiagnosisInput input, Report report) {
         Set<String> addresses = input.selected().stream()
                 .filter(pod -> !Boolean.TRUE.equals(pod.getSpec().getHostNetwork()))
-                .flatMap(pod -> pod.getStatus().getPodIPs().stream())
-                .map(PodIP::getIp)
+                .flatMap(DiagnosisInput::ips)
                 .collect(Collectors.toSet());
         Pattern address = Pattern.compile("\\d+(\\.\\d+){3}|\\p{XDigit}*(:\\p{XDigit}*){2,7}");
-        report.add(
-                IN_ENV,
-                variables(
-                                input,
-                                value -> address.matcher(value)
-                                        .results()
-                                        .anyMatch(match -> addresses.contains(match.group())))
-                        .toList(),
-                "Use the Service's name, %s, there.".formatted(input.name()));
-        report.add(
-                JVM,
-                Stream.concat(
-                                variables(input, FOREVER.asPredicate()),
-                                input.pods().stream()
-                                        .filter(pod -> pod.getSpec().getContainers().stream()
-                                                .flatMap(container -> Stream.concat(
-                                                        container.getCommand().stream(), container.getArgs().stream()))
-                                                .anyMatch(FOREVER.asPredicate()))
-                                        .map(pod -> "the command of " + DiagnosisInput.nameOf(pod)))
-                        .toList(),
-                "Set that TTL to 30 seconds or less.");
-    }
-
-    private static Stream<String> variables(DiagnosisInput input, Predicate<String> value) {
-        return input.pods().stream()
-                .flatMap(pod -> pod.getSpec().getContainers().stream()
-                        .flatMap(container -> container.getEnv().stream())
-                        .filter(variable -> variable.getValue() != null && value.test(variable.getValue()))
-                        .map(variable -> variable.getName() + " in " + DiagnosisInput.nameOf(pod)));
+        List<String> pinned = new ArrayList<>();
+        Set<String> caching = new LinkedHashSet<>();
+        for (Pod pod : input.pods()) {
+            String name = DiagnosisInput.nameOf(pod);
+            for (Container container : pod.getSpec().getContainers()) {
+                for (EnvVar variable : container.getEnv()) {
+                    String value = requireNonNullElse(variable.getValue(), "");
+                    if (address.matcher(value).results().anyMatch(match -> addresses.contains(match.group()))) {
+                        pinned.add(variable.getName() + " in " + name);
+                    }
+                    if (FOREVER.matcher(value).find()) {
+                        caching.add(variable.getName() + " in " + name);
+                    }
+                }
+                if (Stream.concat(container.getCommand().stream(), container.getArgs().stream())
+                        .anyMatch(FOREVER.asPredicate())) {
+                    caching.add("the command of " + name);
+                }
+            }
+        }
+        report.add(IN_ENV, pinned, "Use the Service's name, %s, there.".formatted(input.name()));
+        report.add(JVM, caching, "Set that TTL to 30 seconds or less.");
     }
 }

@@ -23,10 +23,7 @@ public final class TrafficPolicyRisk extends Check {
             report.add(
                     LOCAL,
                     "externalTrafficPolicy is Local, and %d nodes have a Ready pod"
-                            .formatted(input.ready().stream()
-                                    .map(pod -> pod.getSpec().getNodeName())
-                                    .distinct()
-                                    .count()),
+                            .formatted(input.readyNodes().size()),
                     "Make the load balancer use the health check port, and spread the pods evenly: each node gets the same share.");
         } else if (policy != null) {
             report.add(

@@ -1,5 +1,6 @@
 package dev.flushpoint.operator.diagnosis;
 
+import static dev.flushpoint.diagnosis.check.DiagnosisInput.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Names;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.stream.Stream;
 
 /** Reads what the checks need from one namespace. Each list is limited to 500 objects, except Events and slices. */
 record DiagnosisInputReader(KubernetesClient client, String namespace, String name) {
@@ -34,28 +36,24 @@ record DiagnosisInputReader(KubernetesClient client, String namespace, String na
         Service service = Names.valid(name)
                 ? client.services().inNamespace(namespace).withName(name).get()
                 : null;
-        boolean found = service != null;
+        Stream<Service> alternatives = service == null ? list(Service.class).stream() : Stream.empty();
         Map<String, List<String>> events = new HashMap<>();
         DiagnosisInput input = new DiagnosisInput(
                 namespace,
                 name,
                 service,
-                found
-                        ? List.of()
-                        : list(Service.class).stream()
-                                .map(DiagnosisInput::nameOf)
-                                .toList(),
+                alternatives.map(DiagnosisInput::nameOf).toList(),
                 service == null ? List.of() : pods(service),
-                found ? slices() : List.of(),
+                service == null ? List.of() : slices(),
                 events,
-                found ? list(PodDisruptionBudget.class) : List.of(),
-                found ? list(NetworkPolicy.class) : List.of(),
-                found ? list(Ingress.class) : List.of(),
-                found ? client.resources(IngressClass.class).list(bounded()).getItems() : List.of(),
+                list(PodDisruptionBudget.class),
+                list(NetworkPolicy.class),
+                list(Ingress.class),
+                client.resources(IngressClass.class).list(bounded()).getItems(),
                 answers,
                 dataplanes,
                 now);
-        input.unready().forEach(pod -> events.put(DiagnosisInput.nameOf(pod), warnings(pod)));
+        input.unready().forEach(pod -> events.put(nameOf(pod), warnings(pod)));
         return input;
     }
 
@@ -76,10 +74,10 @@ record DiagnosisInputReader(KubernetesClient client, String namespace, String na
     private List<Pod> pods(Service service) {
         Map<String, String> selector = service.getSpec().getSelector();
         Map<String, Pod> pods = new HashMap<>();
-        list(Pod.class).forEach(pod -> pods.put(DiagnosisInput.nameOf(pod), pod));
+        list(Pod.class).forEach(pod -> pods.put(nameOf(pod), pod));
         if (!selector.isEmpty()) {
             var backends = client.pods().inNamespace(namespace).withLabels(selector);
-            backends.list(bounded()).getItems().forEach(pod -> pods.put(DiagnosisInput.nameOf(pod), pod));
+            backends.list(bounded()).getItems().forEach(pod -> pods.put(nameOf(pod), pod));
         }
         return pods.values().stream()
                 .filter(pod ->
@@ -90,15 +88,9 @@ record DiagnosisInputReader(KubernetesClient client, String namespace, String na
     }
 
     private List<String> warnings(Pod pod) {
-        return client
-                .v1()
-                .events()
-                .inNamespace(namespace)
-                .withField("involvedObject.uid", pod.getMetadata().getUid())
-                .withField("type", "Warning")
-                .list()
-                .getItems()
-                .stream()
+        var fields = Map.of("involvedObject.uid", pod.getMetadata().getUid(), "type", "Warning");
+        var events = client.v1().events().inNamespace(namespace).withFields(fields);
+        return events.list().getItems().stream()
                 .sorted(Comparator.comparing((Event event) -> requireNonNullElse(
                                 event.getLastTimestamp(), event.getMetadata().getCreationTimestamp()))
                         .reversed())

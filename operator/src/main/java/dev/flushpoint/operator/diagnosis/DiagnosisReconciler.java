@@ -11,6 +11,7 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
@@ -24,6 +25,7 @@ import dev.flushpoint.operator.kube.Nodes;
 import dev.flushpoint.operator.kube.Reconciles;
 import dev.flushpoint.operator.kube.TtlCleanup;
 import dev.flushpoint.operator.node.DataplaneCache;
+import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -34,10 +36,14 @@ import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -53,6 +59,10 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     /** A large cluster's rules take seconds to read, and a difference is read several times. */
     private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(2);
 
+    private static final String NO_AGENT =
+            "no agent responded within %s: check that a flushpoint-agent pod is Ready on this node"
+                    .formatted(Durations.format(PICKUP_TIMEOUT));
+
     private final KubernetesClient client;
     private final OperatorConfig config;
     private final DataplaneCache dataplanes;
@@ -67,35 +77,28 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
 
     @Override
     public UpdateControl<ServiceDiagnosis> reconcile(ServiceDiagnosis seen, Context<ServiceDiagnosis> context) {
-        if (context.isPrimaryResourceDeleted()) {
-            return UpdateControl.noUpdate();
+        return context.isPrimaryResourceDeleted()
+                ? UpdateControl.noUpdate()
+                : Reconciles.run(client, seen, this::reconcile, this::fail);
+    }
+
+    private Optional<Duration> reconcile(ServiceDiagnosis diagnosis) {
+        DiagnosisStatus status = diagnosis.getStatus();
+        if (status.complete()) {
+            return TtlCleanup.expiry(diagnosis.getSpec().ttlAfterFinished(), status.conditions())
+                    .flatMap(end -> TtlCleanup.at(client, diagnosis, end, clock.instant()));
         }
-        ServiceDiagnosis diagnosis = client.getKubernetesSerialization().clone(seen);
-        return Reconciles.run(
-                client,
-                seen,
-                () -> {
-                    if (diagnosis.getStatus().complete()) {
-                        return TtlCleanup.expiry(
-                                        diagnosis.getSpec().ttlAfterFinished(),
-                                        diagnosis.getStatus().conditions())
-                                .flatMap(end -> TtlCleanup.at(client, diagnosis, end, clock.instant()));
-                    }
-                    return diagnosis.getStatus().nodes().isEmpty() ? begin(diagnosis) : collect(diagnosis);
-                },
-                this::fail);
+        return status.nodes().isEmpty() ? begin(diagnosis) : collect(diagnosis);
     }
 
     /** The first error ends a diagnosis, since it is quick to run again. Later errors come from its deletion. */
     private void fail(ServiceDiagnosis diagnosis, ConditionUpdate error) {
         DiagnosisStatus old = diagnosis.getStatus();
-        Reconciles.writeStatus(
-                client,
-                diagnosis,
-                old.complete()
-                        ? old.withConditions(
-                                Condition.with(old.conditions(), error, old.observedGeneration(), clock.instant()))
-                        : CheckRunner.failed(diagnosis, error, clock.instant()));
+        Instant now = clock.instant();
+        DiagnosisStatus status = old.complete()
+                ? old.withConditions(Condition.with(old.conditions(), error, old.observedGeneration(), now))
+                : CheckRunner.failed(diagnosis, error, now);
+        Reconciles.writeStatus(client, diagnosis, status);
     }
 
     private DiagnosisInput input(ServiceDiagnosis diagnosis, SortedMap<String, NodeInspectionStatus> answers) {
@@ -110,28 +113,22 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     private Optional<Duration> begin(ServiceDiagnosis diagnosis) {
         DiagnosisInput input = input(diagnosis, new TreeMap<>());
         InspectionPlanner planner = new InspectionPlanner(input);
-        List<String> nodes =
-                input.found() == null || Boolean.TRUE.equals(diagnosis.getSpec().apiOnly())
-                        ? List.of()
-                        : planner.nodes(
-                                Optional.ofNullable(diagnosis.getSpec().nodes()).map(this::chosen),
-                                dataplanes.all(),
-                                sample(diagnosis));
+        DiagnosisSpec spec = diagnosis.getSpec();
+        List<String> nodes = input.found() == null || Boolean.TRUE.equals(spec.apiOnly())
+                ? List.of()
+                : planner.nodes(
+                        Optional.ofNullable(spec.nodes()).map(this::chosen), dataplanes.all(), sample(diagnosis));
         if (nodes.isEmpty()) {
-            return write(diagnosis, CheckRunner.of(diagnosis, input, Map.of(), Set.of()));
+            Reconciles.writeStatus(client, diagnosis, CheckRunner.of(diagnosis, input, Map.of(), Set.of()));
+            return Optional.empty();
         }
         long generation = diagnosis.getMetadata().getGeneration();
-        diagnosis.setStatus(DiagnosisStatus.pending(
-                generation,
-                Stream.of(ConditionType.Complete, ConditionType.Ready)
-                        .map(type -> new ConditionUpdate(
-                                        type,
-                                        Condition.Status.False,
-                                        Reason.InProgress,
-                                        "Asking %d nodes.".formatted(nodes.size()))
-                                .after(List.of(), generation, clock.instant()))
-                        .toList(),
-                nodes));
+        String asking = "Asking %d nodes.".formatted(nodes.size());
+        List<Condition> conditions = Stream.of(ConditionType.Complete, ConditionType.Ready)
+                .map(type -> new ConditionUpdate(type, Condition.Status.False, Reason.InProgress, asking))
+                .map(update -> update.after(List.of(), generation, clock.instant()))
+                .toList();
+        diagnosis.setStatus(DiagnosisStatus.pending(generation, conditions, nodes));
         String dns = dnsServer().orElse(null);
         for (String node : nodes) {
             NodeInspection inspection = new NodeInspection();
@@ -168,33 +165,22 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     /** The nodes to sample from, shuffled so that a second diagnosis uses other nodes. */
     private List<String> sample(ServiceDiagnosis diagnosis) {
         // Once any agent reports, a node without a NodeDataplane has no agent and could not answer.
-        Stream<String> nodes = !dataplanes.all().isEmpty()
-                ? dataplanes.all().keySet().stream()
-                : client
-                        .nodes()
-                        .withLabelNotIn("kubernetes.io/os", "windows")
-                        .list(new ListOptionsBuilder().withLimit(10L).build())
-                        .getItems()
-                        .stream()
-                        .map(DiagnosisInput::nameOf);
-        return nodes
-                .collect(Collectors.toMap(
-                        node -> Names.withHash("", diagnosis.getMetadata().getUid() + node),
-                        node -> node,
-                        (one, _) -> one,
-                        TreeMap::new))
-                .values()
-                .stream()
-                .toList();
+        List<String> nodes = new ArrayList<>(dataplanes.all().keySet());
+        if (nodes.isEmpty()) {
+            var linux = client.nodes().withLabelNotIn("kubernetes.io/os", "windows");
+            ListOptions few = new ListOptionsBuilder().withLimit(10L).build();
+            linux.list(few).getItems().forEach(node -> nodes.add(DiagnosisInput.nameOf(node)));
+        }
+        nodes.sort(Comparator.naturalOrder());
+        Collections.shuffle(nodes, new Random(diagnosis.getMetadata().getUid().hashCode()));
+        return nodes;
     }
 
     private Optional<String> dnsServer() {
         String[] parts = config.dnsService().split("/", 2);
-        return Optional.ofNullable(client.services()
-                        .inNamespace(parts[0])
-                        .withName(parts[1])
-                        .get())
-                .map(service -> service.getSpec().getClusterIP())
+        var service = client.services().inNamespace(parts[0]).withName(parts[1]);
+        return Optional.ofNullable(service.get())
+                .map(found -> found.getSpec().getClusterIP())
                 .filter(ip -> !ip.equals("None"));
     }
 
@@ -220,14 +206,8 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
             if (answers.phase() == Phase.Completed && answers.failure() == null) {
                 answered.put(node, answers);
             } else {
-                unanswered.put(
-                        node,
-                        requireNonNullElse(
-                                answers.failure(),
-                                answers.phase() == Phase.Pending
-                                        ? "no agent responded within %s: check that a flushpoint-agent pod is Ready on this node"
-                                                .formatted(Durations.format(PICKUP_TIMEOUT))
-                                        : "its agent did not finish in time"));
+                String why = answers.phase() == Phase.Pending ? NO_AGENT : "its agent did not finish in time";
+                unanswered.put(node, requireNonNullElse(answers.failure(), why));
             }
         }
         given.values().removeIf(answers -> answers.phase() != Phase.Pending);
@@ -235,15 +215,9 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
         Set<String> dispensable = choice == null || given.isEmpty()
                 ? Set.of()
                 : InspectionPlanner.dispensable(chosen(choice), answered.keySet(), given.keySet());
-        Optional<Duration> next =
-                write(diagnosis, CheckRunner.of(diagnosis, input(diagnosis, answered), unanswered, dispensable));
+        Reconciles.writeStatus(
+                client, diagnosis, CheckRunner.of(diagnosis, input(diagnosis, answered), unanswered, dispensable));
         inspections.delete();
-        return next;
-    }
-
-    private Optional<Duration> write(ServiceDiagnosis diagnosis, DiagnosisStatus status) {
-        diagnosis.setStatus(status);
-        client.resource(diagnosis).updateStatus();
         return Optional.empty();
     }
 }

@@ -1,5 +1,6 @@
 package dev.flushpoint.operator.diagnosis;
 
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
@@ -29,18 +30,16 @@ public final class InspectionSweeper implements Reconciler<NodeInspection> {
 
     @Override
     public UpdateControl<NodeInspection> reconcile(NodeInspection inspection, Context<NodeInspection> context) {
-        return context.isPrimaryResourceDeleted()
-                ? UpdateControl.noUpdate()
-                : Reconciles.run(
-                        client,
-                        inspection,
-                        () -> TtlCleanup.at(
-                                client,
-                                inspection,
-                                Instant.parse(inspection.getMetadata().getCreationTimestamp())
-                                        .plus(TTL),
-                                clock.instant()),
-                        (stored, error) -> Reconciles.writeStatus(
-                                client, stored, NodeInspectionStatus.in(Phase.Completed, error.message())));
+        if (context.isPrimaryResourceDeleted()) {
+            return UpdateControl.noUpdate();
+        }
+        Instant end =
+                Instant.parse(inspection.getMetadata().getCreationTimestamp()).plus(TTL);
+        return Reconciles.run(
+                client, inspection, _ -> TtlCleanup.at(client, inspection, end, clock.instant()), this::fail);
+    }
+
+    private void fail(NodeInspection inspection, ConditionUpdate error) {
+        Reconciles.writeStatus(client, inspection, NodeInspectionStatus.in(Phase.Completed, error.message()));
     }
 }

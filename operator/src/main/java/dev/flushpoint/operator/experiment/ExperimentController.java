@@ -65,7 +65,7 @@ public final class ExperimentController {
         return Reconciles.run(
                 client,
                 experiment,
-                () -> new Reconciliation<>(client.getKubernetesSerialization().clone(experiment), kind, runs).run(),
+                copy -> new Reconciliation<>(copy, kind, runs).run(),
                 (stored, error) -> new Reconciliation<>(stored, kind, runs).fail(error));
     }
 
@@ -96,12 +96,8 @@ public final class ExperimentController {
 
         void fail(ConditionUpdate error) {
             queue.leave(uid);
-            apply(planner()
-                    .planFailure(
-                            error,
-                            cache.list()
-                                    .filter(run -> run.hasOwnerReferenceFor(experiment))
-                                    .toList()));
+            Stream<NodeRun> own = cache.list().filter(run -> run.hasOwnerReferenceFor(experiment));
+            apply(planner().planFailure(error, own.toList()));
         }
 
         private ExperimentPlanner<S, N> planner() {

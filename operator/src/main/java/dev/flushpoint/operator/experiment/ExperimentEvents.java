@@ -66,12 +66,10 @@ public final class ExperimentEvents {
         } else if (!Objects.equals(old.summary(), status.summary())) {
             announced.remove(Reason.Queued.name());
         }
+        announced.addAll(SILENT_REASONS);
         return status.conditions().stream()
-                .filter(condition -> !SILENT_TYPES.contains(condition.type())
-                        && !SILENT_REASONS.contains(condition.reason())
-                        && announced.add(condition.reason()))
-                .map(condition -> new EventDraft(
-                        condition.reason(), warns(condition, status), condition.reason(), condition.message()))
+                .filter(each -> !SILENT_TYPES.contains(each.type()) && announced.add(each.reason()))
+                .map(each -> new EventDraft(each.reason(), warns(each, status), each.reason(), each.message()))
                 .toList();
     }
 

@@ -2,10 +2,9 @@ package dev.flushpoint.operator.experiment;
 
 import dev.flushpoint.api.ExperimentSpec;
 import dev.flushpoint.api.ExperimentStatus;
-import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.NodeRunSpec;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -16,7 +15,8 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
     /** Why the spec's fault is longer than the limit, if it is. The agent checks again on its node. */
     Optional<String> overLimit(S spec, Duration longestFault);
 
-    NodeRunSpec runSpec(S spec, String node, ServiceRef service);
+    /** The kind's own part of each NodeRun's spec. */
+    TaskSpec task(S spec);
 
     /** Evaluates a run's measurements so far. Empty until there are some. */
     Optional<Evaluation> evaluate(NodeRun run);

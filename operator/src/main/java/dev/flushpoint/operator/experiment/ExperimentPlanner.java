@@ -100,16 +100,11 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         ObjectMeta metadata = experiment.getMetadata();
         S spec = experiment.getSpec();
         boolean observes = kind.clusterFault().isPresent();
-        return Plan.thenReplan(
-                null,
-                List.of(new Plan.CreateRuns(new QueuePolicy.QueueEntry(
-                        metadata.getUid(),
-                        metadata.getName(),
-                        metadata.getCreationTimestamp(),
-                        spec.onlyPlans() || observes,
-                        observes,
-                        spec.witness(),
-                        waiting))));
+        boolean needsNoSlot = spec.onlyPlans() || observes;
+        String created = metadata.getCreationTimestamp();
+        var entry = new QueuePolicy.QueueEntry(
+                metadata.getUid(), metadata.getName(), created, needsNoSlot, observes, spec.witness(), waiting);
+        return Plan.thenReplan(null, List.of(new Plan.CreateRuns(entry)));
     }
 
     /** The attempt is stored before the injection, so that a new leader never injects a second time. */
@@ -177,11 +172,9 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         // A stored error may have come from one of these actions, so it is cleared only after they succeed.
         boolean failedBefore =
                 experiment.getStatus().condition(ConditionType.Reconciled).isPresent();
-        return new Plan<>(
-                StatusAggregator.observed(status, experiment.getMetadata().getGeneration()),
-                failedBefore,
-                actions,
-                expiry.filter(now::isBefore).map(end -> Duration.between(now, end)));
+        long generation = experiment.getMetadata().getGeneration();
+        Optional<Duration> untilExpiry = expiry.filter(now::isBefore).map(now::until);
+        return new Plan<>(StatusAggregator.observed(status, generation), failedBefore, actions, untilExpiry);
     }
 
     private static List<Plan.Action> aborts(Observed observed, Reason reason) {
@@ -216,11 +209,10 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         Optional<Termination> cancellation = cancellation(runs);
         cancellation.ifPresent(
                 ending -> waiting.forEach(node -> runs.add(factory().skipped(node, ending))));
-        return new Progress(
-                selected,
-                selected.stream().filter(node -> !waiting.contains(node)).toList(),
-                runs,
-                Optional.ofNullable(observed.queueReason).filter(_ -> runs.size() < selected.size()));
+        List<String> ordered =
+                selected.stream().filter(node -> !waiting.contains(node)).toList();
+        String queued = runs.size() < selected.size() ? observed.queueReason : null;
+        return new Progress(selected, ordered, runs, Optional.ofNullable(queued));
     }
 
     /** Why no more runs may start: an abort, an Error on another node, or a guard Service that went down. */

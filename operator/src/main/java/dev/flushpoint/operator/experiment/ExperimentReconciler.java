@@ -30,12 +30,10 @@ public abstract class ExperimentReconciler<S extends ExperimentSpec, N, E extend
 
     /** Wakes an experiment when one of its NodeRuns changes. */
     public List<EventSource<?, E>> prepareEventSources(EventSourceContext<E> context) {
-        return List.of(new InformerEventSource<>(
-                InformerEventSourceConfiguration.from(NodeRun.class, type)
-                        .withLabelSelector(Names.KIND + "=" + type.getSimpleName())
-                        .withSecondaryToPrimaryMapper(Mappers.fromOwnerReferences(type, true))
-                        .build(),
-                context));
+        var runs = InformerEventSourceConfiguration.from(NodeRun.class, type)
+                .withLabelSelector(Names.KIND + "=" + type.getSimpleName())
+                .withSecondaryToPrimaryMapper(Mappers.fromOwnerReferences(type, true));
+        return List.of(new InformerEventSource<>(runs.build(), context));
     }
 
     public UpdateControl<E> reconcile(E experiment, Context<E> context) {

@@ -21,7 +21,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Limits the nodes under fault, across all kinds. A NodeRun holds a slot until it is completed and restored. */
@@ -143,12 +142,11 @@ public final class FaultQueue {
         reservations.removeIf(reservation -> reservation.keepUntil.isBefore(now));
         keepWaiting(asking, List.of());
         Map<String, NodeRun> open = new HashMap<>();
-        Stream.concat(
-                        reservations.stream()
-                                .filter(reservation -> reservation.endedAs > endedBeforeList)
-                                .flatMap(reservation -> reservation.runs.stream()),
-                        listed.stream())
-                .forEach(run -> open.put(run.getMetadata().getName(), run));
+        reservations.stream()
+                .filter(reservation -> reservation.endedAs > endedBeforeList)
+                .forEach(held ->
+                        held.runs.forEach(run -> open.put(run.getMetadata().getName(), run)));
+        listed.forEach(run -> open.put(run.getMetadata().getName(), run));
         return QueuePolicy.decide(
                 asking, waiting.values().stream().map(Request::entry).toList(), List.copyOf(open.values()), limit);
     }
@@ -156,20 +154,8 @@ public final class FaultQueue {
     private void keepWaiting(QueueEntry asking, List<String> admitted) {
         List<String> remaining =
                 asking.nodes().stream().filter(node -> !admitted.contains(node)).toList();
-        waiting.compute(
-                asking.uid(),
-                (_, _) -> remaining.isEmpty()
-                        ? null
-                        : new Request(
-                                new QueueEntry(
-                                        asking.uid(),
-                                        asking.name(),
-                                        asking.created(),
-                                        asking.needsNoSlot(),
-                                        asking.allAtOnce(),
-                                        asking.witness(),
-                                        remaining),
-                                clock.instant()));
+        Request request = new Request(asking.withNodes(remaining), clock.instant());
+        waiting.compute(asking.uid(), (_, _) -> remaining.isEmpty() ? null : request);
     }
 
     /** @param created empty if the creation failed, perhaps halfway */

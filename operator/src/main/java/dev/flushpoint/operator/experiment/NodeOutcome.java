@@ -49,15 +49,10 @@ record NodeOutcome(
             evaluation.ifPresent(found -> found.conditions().stream()
                     .filter(condition -> condition.status() == Status.False)
                     .forEach(conditions::add));
-            return new NodeOutcome(
-                    run,
-                    null,
-                    progress(run)
-                            + status.condition(ConditionType.Reconciled)
-                                    .map(error -> " " + error.message())
-                                    .orElse(""),
-                    conditions,
-                    severity);
+            String error = status.condition(ConditionType.Reconciled)
+                    .map(own -> " " + own.message())
+                    .orElse("");
+            return new NodeOutcome(run, null, progress(run) + error, conditions, severity);
         }
         Verdict verdict = verdict(ending, evaluation, status);
         boolean measured =
@@ -116,14 +111,11 @@ record NodeOutcome(
         if (status.phase() == Phase.Pending) {
             return "Waiting for the agent on " + node + ".";
         }
-        return node + ": "
-                + restored.map(Condition::message)
-                        .or(() -> status.condition(ConditionType.Injected)
-                                .map(injected -> run.getSpec().injects() ? "The trial is over." : injected.message()))
-                        .orElse(
-                                status.condition(ConditionType.Accepted).isPresent()
-                                        ? "Probing the baseline."
-                                        : "Running the preflight.");
+        boolean accepted = status.condition(ConditionType.Accepted).isPresent();
+        String step = status.condition(ConditionType.Injected)
+                .map(injected -> run.getSpec().injects() ? "The trial is over." : injected.message())
+                .orElse(accepted ? "Probing the baseline." : "Running the preflight.");
+        return node + ": " + restored.map(Condition::message).orElse(step);
     }
 
     String node() {

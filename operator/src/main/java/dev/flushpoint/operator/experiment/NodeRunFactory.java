@@ -12,12 +12,13 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.operator.kube.Owners;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import java.time.Instant;
+import java.util.Map;
 
 /** Builds one experiment's NodeRun objects in memory. */
 record NodeRunFactory<S extends ExperimentSpec>(
@@ -30,20 +31,16 @@ record NodeRunFactory<S extends ExperimentSpec>(
 
     NodeRun draft(String node) {
         NodeRun run = new NodeRun();
-        run.setMetadata(new ObjectMetaBuilder()
-                .withName(name(node))
+        String experimentName = experiment.getMetadata().getName();
+        run.setMetadata(Owners.child(experiment, name(node))
                 .addToLabels(Names.NODE, Names.labelValue(node))
-                .addToLabels(
-                        Names.EXPERIMENT,
-                        Names.labelValue(experiment.getMetadata().getName()))
-                .addToLabels(Names.KIND, experiment.getKind())
-                .addToLabels(Names.OPEN, "true")
+                .addToLabels(Names.EXPERIMENT, Names.labelValue(experimentName))
+                .addToLabels(Map.of(Names.KIND, experiment.getKind(), Names.OPEN, "true"))
                 .withFinalizers(Names.FINALIZER)
-                .withOwnerReferences(Owners.of(experiment))
                 .build());
         ServiceRef echo = new ServiceRef(namespace, Names.ECHO_SERVICE, new IntOrString("http"));
         S spec = experiment.getSpec();
-        run.setSpec(kind.runSpec(spec, node, requireNonNullElse(spec.service(), echo)));
+        run.setSpec(NodeRunSpec.of(node, requireNonNullElse(spec.service(), echo), spec, kind.task(spec)));
         return run;
     }
 

@@ -2,12 +2,13 @@ package dev.flushpoint.operator.experiment;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
-import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.ProbeCoverage;
 import dev.flushpoint.api.run.TimelineEvent;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -19,22 +20,16 @@ final class PassRule {
 
     /** Turns a Passed that lacks the evidence into Inconclusive, and says what is missing. */
     static Evaluation apply(Evaluation evaluation, NodeRunStatus status) {
-        Optional<String> missing =
-                evaluation.verdict() == Verdict.Passed ? missingEvidence(evaluation, status) : Optional.empty();
-        return missing.map(why -> new Evaluation(
-                        Verdict.Inconclusive,
-                        "This is no pass, because %s. %s".formatted(why, evaluation.summary()),
-                        evaluation.conditions().stream()
-                                .map(condition -> condition.type() != ConditionType.ObjectiveMet
-                                        ? condition
-                                        : new VerdictReason(
-                                                        Verdict.Inconclusive,
-                                                        Reason.Disturbed,
-                                                        "This is no pass, because %s.".formatted(why))
-                                                .condition())
-                                .toList(),
-                        evaluation.severity()))
-                .orElse(evaluation);
+        if (evaluation.verdict() != Verdict.Passed
+                || !(missingEvidence(evaluation, status).orElse(null) instanceof String why)) {
+            return evaluation;
+        }
+        VerdictReason reason = VerdictReason.disturbed("This is no pass, because %s.".formatted(why));
+        List<ConditionUpdate> conditions = evaluation.conditions().stream()
+                .map(condition -> condition.type() == ConditionType.ObjectiveMet ? reason.condition() : condition)
+                .toList();
+        String summary = reason.sentence() + " " + evaluation.summary();
+        return new Evaluation(reason.verdict(), summary, conditions, evaluation.severity());
     }
 
     private static Optional<String> missingEvidence(Evaluation evaluation, NodeRunStatus status) {

@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -31,6 +32,10 @@ final class QueuePolicy {
             boolean allAtOnce,
             @Nullable String witness,
             List<String> nodes) {
+        QueueEntry withNodes(List<String> remaining) {
+            return new QueueEntry(uid, name, created, needsNoSlot, allAtOnce, witness, remaining);
+        }
+
         /** The nodes whose agents are busy during a run on the given node. */
         List<String> occupies(String node) {
             return needsNoSlot || witness == null ? List.of(node) : List.of(node, witness);
@@ -44,21 +49,17 @@ final class QueuePolicy {
     static Decision decide(QueueEntry asking, Collection<QueueEntry> others, List<NodeRun> open, int limit) {
         List<NodeRun> holding =
                 open.stream().filter(run -> !run.getStatus().settled()).toList();
-        Set<String> busy = holding.stream()
-                .flatMap(run -> Stream.concat(
-                        Stream.of(run.getSpec().node()),
-                        Stream.ofNullable(
-                                run.getSpec().injects() ? run.getSpec().witness() : null)))
-                .collect(Collectors.toCollection(HashSet::new));
+        Set<String> busy = new HashSet<>();
+        holding.stream().map(NodeRun::getSpec).forEach(spec -> {
+            busy.add(spec.node());
+            Optional.ofNullable(spec.witness()).filter(_ -> spec.injects()).ifPresent(busy::add);
+        });
         long free =
                 limit - holding.stream().filter(run -> run.getSpec().injects()).count();
         Comparator<QueueEntry> byAge = Comparator.comparing(QueueEntry::created).thenComparing(QueueEntry::name);
-        List<QueueEntry> line = Stream.concat(
-                        others.stream()
-                                .filter(other -> byAge.compare(other, asking) < 0)
-                                .sorted(byAge),
-                        Stream.of(asking))
-                .toList();
+        Stream<QueueEntry> older = others.stream().filter(other -> byAge.compare(other, asking) < 0);
+        List<QueueEntry> line =
+                Stream.concat(older.sorted(byAge), Stream.of(asking)).toList();
 
         List<String> admitted = new ArrayList<>();
         for (QueueEntry entry : line) {
@@ -80,9 +81,8 @@ final class QueuePolicy {
 
     private static String reason(List<NodeRun> holding, int limit) {
         String held = holding.stream()
-                .map(run -> "%s is held by %s"
-                                .formatted(
-                                        run.getSpec().node(), run.getMetadata().getName())
+                .map(run -> run.getSpec().node() + " is held by "
+                        + run.getMetadata().getName()
                         + (run.getStatus().phase() == Phase.Completed ? ", which has not restored it" : ""))
                 .sorted()
                 .limit(3)

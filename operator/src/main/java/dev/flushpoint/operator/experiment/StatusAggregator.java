@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -55,14 +56,11 @@ final class StatusAggregator {
         long generation = experiment.getMetadata().getGeneration();
         Verdict verdict = aggregator.complete ? aggregator.outcomes.getFirst().verdict() : null;
         String summary = aggregator.summary();
+        Reason unfinished = aggregator.outcomes.isEmpty() ? Reason.Queued : Reason.InProgress;
+        Stream<ConditionUpdate> overall =
+                outcome(verdict, verdict != null ? verdict.name() : unfinished.name(), summary);
         List<Condition> conditions = Stream.concat(
-                        STEPS.stream().flatMap(type -> aggregator.step(type).stream()),
-                        outcome(
-                                verdict,
-                                verdict != null
-                                        ? verdict.name()
-                                        : (aggregator.outcomes.isEmpty() ? Reason.Queued : Reason.InProgress).name(),
-                                summary))
+                        STEPS.stream().flatMap(type -> aggregator.step(type).stream()), overall)
                 .map(condition -> condition.after(experiment.getStatus().conditions(), generation, now))
                 .toList();
         List<N> nodes = aggregator.outcomes.stream()
@@ -70,15 +68,9 @@ final class StatusAggregator {
                 .limit(NODES_SHOWN)
                 .map(outcome -> kind.result(outcome.run(), outcome.verdict()))
                 .toList();
+        Phase phase = aggregator.phase();
         return new ExperimentStatus<>(
-                generation,
-                aggregator.phase(),
-                verdict,
-                summary,
-                conditions,
-                progress.selected(),
-                progress.ordered(),
-                nodes);
+                generation, phase, verdict, summary, conditions, progress.selected(), progress.ordered(), nodes);
     }
 
     /** Marks a finished status as current and clears its error. Only spec.abort can have changed, to no effect. */
@@ -161,14 +153,9 @@ final class StatusAggregator {
         Map<Verdict, Long> counts = outcomes.stream()
                 .collect(Collectors.groupingBy(
                         outcome -> requireNonNull(outcome.verdict()), TreeMap::new, Collectors.counting()));
-        return "%d nodes: %s. The worst is %s. %s"
-                .formatted(
-                        done,
-                        counts.entrySet().stream()
-                                .map(count -> count.getValue() + " " + count.getKey())
-                                .collect(Collectors.joining(", ")),
-                        worst.node(),
-                        worst.summary());
+        StringJoiner tally = new StringJoiner(", ");
+        counts.forEach((verdict, count) -> tally.add(count + " " + verdict));
+        return "%d nodes: %s. The worst is %s. %s".formatted(done, tally, worst.node(), worst.summary());
     }
 
     /** The worst node decides, except that one injection anywhere makes Injected true. */
@@ -199,17 +186,12 @@ final class StatusAggregator {
         return chosen;
     }
 
-    private ConditionUpdate prefixedWithNode(NodeOutcome outcome, ConditionUpdate condition) {
-        return outcomes.stream()
-                                .allMatch(
-                                        each -> each.condition(condition.type()).equals(Optional.of(condition)))
-                        || outcomes.size() == 1
-                ? condition
-                : new ConditionUpdate(
-                        condition.type(),
-                        condition.status(),
-                        condition.reason(),
-                        outcome.node() + ": " + condition.message());
+    /** Names the node in a condition's message, unless every node reports the same. */
+    private ConditionUpdate prefixedWithNode(NodeOutcome outcome, ConditionUpdate own) {
+        boolean shared =
+                outcomes.stream().allMatch(each -> each.condition(own.type()).equals(Optional.of(own)));
+        String prefix = shared || outcomes.size() == 1 ? "" : outcome.node() + ": ";
+        return new ConditionUpdate(own.type(), own.status(), own.reason(), prefix + own.message());
     }
 
     /** Complete for kubectl wait; Ready and Stalled for kstatus. */

@@ -5,8 +5,7 @@ import dev.flushpoint.api.Text;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.ObjectReference;
-import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import jakarta.inject.Singleton;
@@ -31,36 +30,28 @@ public final class Events {
     public record EventDraft(String key, boolean warning, String reason, String message) {}
 
     public void on(HasMetadata object, EventDraft draft) {
-        write(
-                new ObjectReferenceBuilder()
-                        .withApiVersion(object.getApiVersion())
-                        .withKind(object.getKind())
-                        .withName(object.getMetadata().getName())
-                        .withUid(object.getMetadata().getUid())
-                        .build(),
-                draft);
+        ObjectMeta metadata = object.getMetadata();
+        write(object.getApiVersion(), object.getKind(), metadata.getName(), metadata.getUid(), draft);
     }
 
     /** kubelet gives a Node's name as its UID, and that is what kubectl describe looks for. */
     public void onNode(String node, EventDraft draft) {
-        write(
-                new ObjectReferenceBuilder()
-                        .withApiVersion("v1")
-                        .withKind("Node")
-                        .withName(node)
-                        .withUid(node)
-                        .build(),
-                draft);
+        write("v1", "Node", node, node, draft);
     }
 
-    private void write(ObjectReference about, EventDraft draft) {
+    private void write(String apiVersion, String kind, String name, String uid, EventDraft draft) {
         String now = clock.instant().truncatedTo(ChronoUnit.SECONDS).toString();
         Event event = new EventBuilder()
                 .withNewMetadata()
                 .withNamespace("default")
-                .withName(Names.withHash(about.getName(), about.getUid() + draft.key()))
+                .withName(Names.withHash(name, uid + draft.key()))
                 .endMetadata()
-                .withInvolvedObject(about)
+                .withNewInvolvedObject()
+                .withApiVersion(apiVersion)
+                .withKind(kind)
+                .withName(name)
+                .withUid(uid)
+                .endInvolvedObject()
                 .withType(draft.warning() ? "Warning" : "Normal")
                 .withReason(draft.reason())
                 .withMessage(Text.printable(draft.message()))
@@ -73,7 +64,7 @@ public final class Events {
             client.resource(event).create();
         } catch (KubernetesClientException e) {
             if (!Reconciles.isConflict(e)) {
-                LOG.warnf("%s: could not write the Event %s: %s", about.getName(), draft.reason(), e.getMessage());
+                LOG.warnf("%s: could not write the Event %s: %s", name, draft.reason(), e.getMessage());
             }
         }
     }

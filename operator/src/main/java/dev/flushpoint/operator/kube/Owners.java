@@ -1,20 +1,22 @@
 package dev.flushpoint.operator.kube;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.OwnerReference;
-import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
 
 /** Builds owner references, so that deleting an experiment also deletes what was created for it. */
 public final class Owners {
     private Owners() {}
 
+    /** The metadata of a new object that the owner controls. */
+    public static ObjectMetaBuilder child(HasMetadata owner, String name) {
+        return new ObjectMetaBuilder().withName(name).withOwnerReferences(of(owner));
+    }
+
     public static OwnerReference of(HasMetadata owner) {
-        return new OwnerReferenceBuilder()
-                .withApiVersion(owner.getApiVersion())
-                .withKind(owner.getKind())
-                .withName(owner.getMetadata().getName())
-                .withUid(owner.getMetadata().getUid())
-                .withController(true)
-                .build();
+        ObjectMeta metadata = owner.getMetadata();
+        return new OwnerReference(
+                owner.getApiVersion(), null, true, owner.getKind(), metadata.getName(), metadata.getUid());
     }
 }

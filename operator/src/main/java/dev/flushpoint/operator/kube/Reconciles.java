@@ -14,7 +14,7 @@ import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.BiConsumer;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jboss.logging.Logger;
 
 /** Runs one reconcile, so that no error is lost: a conflict is retried quietly, and any other error goes into the status. */
@@ -43,26 +43,23 @@ public final class Reconciles {
 
     /** The API server's message if there is one, or else the exception's, without a final full stop. */
     public static String describe(RuntimeException e) {
-        String text = e instanceof KubernetesClientException api
-                        && api.getStatus() != null
-                        && api.getStatus().getMessage() != null
-                ? api.getStatus().getMessage()
-                : e.toString();
+        var status = e instanceof KubernetesClientException api ? api.getStatus() : null;
+        String text = status != null && status.getMessage() != null ? status.getMessage() : e.toString();
         return Text.printable("%.600s".formatted(text)).replaceFirst("\\.$", "");
     }
 
     /**
-     * @param reconcile returns the time until it should run again
+     * @param reconcile gets a copy of the cached object, and returns the time until it should run again
      * @param report gets the object as it is stored now and the Reconciled condition, and writes the status
      */
     public static <R extends HasMetadata> UpdateControl<R> run(
             KubernetesClient client,
             R object,
-            Supplier<Optional<Duration>> reconcile,
+            Function<R, Optional<Duration>> reconcile,
             BiConsumer<R, ConditionUpdate> report) {
         Optional<Duration> again;
         try {
-            again = reconcile.get();
+            again = reconcile.apply(client.getKubernetesSerialization().clone(object));
         } catch (RuntimeException e) {
             again = Optional.of(isConflict(e) ? AFTER_CONFLICT : AFTER_ERROR);
             if (!isConflict(e)) {
@@ -81,13 +78,11 @@ public final class Reconciles {
             if (stored != null
                     && stored.getMetadata().getUid().equals(object.getMetadata().getUid())) {
                 LOG.warnf(error instanceof KubernetesClientException ? null : error, "%s: %s", name, describe(error));
+                String message = "The operator failed: %s.".formatted(describe(error));
                 report.accept(
                         stored,
                         new ConditionUpdate(
-                                ConditionType.Reconciled,
-                                Condition.Status.False,
-                                Reason.OperatorFailed,
-                                "The operator failed: %s.".formatted(describe(error))));
+                                ConditionType.Reconciled, Condition.Status.False, Reason.OperatorFailed, message));
             }
         } catch (RuntimeException e) {
             LOG.warnf("%s: %s. That could not be put in its status: %s", name, describe(error), describe(e));

@@ -1,5 +1,6 @@
 package dev.flushpoint.operator.node;
 
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.NodeDataplane;
@@ -56,15 +57,12 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
 
     @Override
     public List<EventSource<?, NodeDataplane>> prepareEventSources(EventSourceContext<NodeDataplane> context) {
-        return List.of(new InformerEventSource<>(
-                InformerEventSourceConfiguration.from(Pod.class, NodeDataplane.class)
-                        .withNamespaces(Set.of(namespace))
-                        .withLabelSelector("app.kubernetes.io/component=agent")
-                        .withSecondaryToPrimaryMapper(pod -> pod.getSpec().getNodeName() == null
-                                ? Set.of()
-                                : Set.of(new ResourceID(pod.getSpec().getNodeName())))
-                        .build(),
-                context));
+        var agents = InformerEventSourceConfiguration.from(Pod.class, NodeDataplane.class)
+                .withNamespaces(Set.of(namespace))
+                .withLabelSelector("app.kubernetes.io/component=agent")
+                .withSecondaryToPrimaryMapper(pod ->
+                        pod.getSpec().getNodeName() instanceof String node ? Set.of(new ResourceID(node)) : Set.of());
+        return List.of(new InformerEventSource<>(agents.build(), context));
     }
 
     @Override
@@ -77,16 +75,12 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
         }
         known.put(node, dataplane.getStatus());
         return Reconciles.run(
-                client,
-                dataplane,
-                () -> {
-                    announce(node, dataplane.getStatus());
-                    return markUnknownIfAgentIsAway(dataplane, context.getSecondaryResources(Pod.class));
-                },
-                (stored, error) -> Reconciles.writeStatus(
-                        client,
-                        stored,
-                        stored.getStatus().unknown(Reason.OperatorFailed, error.message(), clock.instant())));
+                client, dataplane, copy -> reconcile(copy, context.getSecondaryResources(Pod.class)), this::fail);
+    }
+
+    private void fail(NodeDataplane stored, ConditionUpdate error) {
+        DataplaneStatus unknown = stored.getStatus().unknown(Reason.OperatorFailed, error.message(), clock.instant());
+        Reconciles.writeStatus(client, stored, unknown);
     }
 
     private void announce(String node, DataplaneStatus status) {
@@ -96,8 +90,9 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
         announced.put(node, drafts.stream().map(EventDraft::key).collect(Collectors.toSet()));
     }
 
-    private Optional<Duration> markUnknownIfAgentIsAway(NodeDataplane dataplane, Set<Pod> agents) {
+    private Optional<Duration> reconcile(NodeDataplane dataplane, Set<Pod> agents) {
         DataplaneStatus status = dataplane.getStatus();
+        announce(dataplane.getMetadata().getName(), status);
         String name = status.agentPod();
         if (name == null
                 || agents.stream()

@@ -24,37 +24,28 @@ final class IncidentEvents {
         Predicate<String> recent = time -> Instant.parse(time).plus(MAX_AGE).isAfter(now);
         List<EventDraft> drafts = new ArrayList<>();
         for (Incident incident : status.incidents().reversed()) {
-            if (incident.experiment() == null && recent.test(incident.startedAt())) {
-                drafts.add(new EventDraft(
-                        incident.startedAt(), true, incident.cause().name(), incident.describe()));
+            if (incident.experiment() != null) {
+                continue;
             }
-            if (incident.experiment() == null
-                    && incident.endedAt() != null
-                    && incident.endedBy() != null
-                    && incident.endedBy() != Incident.EndedBy.Superseded
-                    && recent.test(incident.endedAt())) {
-                drafts.add(new EventDraft(
-                        incident.startedAt() + " ended",
-                        false,
-                        Reason.InSync.name(),
-                        "The Service rules match the API again, after %s (ended by: %s)."
-                                .formatted(
-                                        Durations.about(Duration.between(
-                                                        Instant.parse(incident.startedAt()),
-                                                        Instant.parse(incident.endedAt()))
-                                                .toMillis()),
-                                        incident.endedBy())));
+            String start = incident.startedAt();
+            String end = incident.endedAt();
+            if (recent.test(start)) {
+                drafts.add(new EventDraft(start, true, incident.cause().name(), incident.describe()));
+            }
+            Incident.EndedBy by = incident.endedBy();
+            if (end != null && by != null && by != Incident.EndedBy.Superseded && recent.test(end)) {
+                String after = Durations.about(
+                        Instant.parse(start).until(Instant.parse(end)).toMillis());
+                String message = "The Service rules match the API again, after %s (ended by: %s).".formatted(after, by);
+                drafts.add(new EventDraft(start + " ended", false, Reason.InSync.name(), message));
             }
         }
-        status.conditions().stream()
-                .filter(condition -> condition.status() == Condition.Status.False
-                        && !condition.type().equals(ConditionType.RulesInSync.name())
-                        && recent.test(condition.lastTransitionTime()))
-                .forEach(condition -> drafts.add(new EventDraft(
-                        condition.type() + condition.lastTransitionTime(),
-                        true,
-                        condition.reason(),
-                        condition.message())));
+        for (Condition each : Condition.without(status.conditions(), ConditionType.RulesInSync)) {
+            String since = each.lastTransitionTime();
+            if (each.status() == Condition.Status.False && recent.test(since)) {
+                drafts.add(new EventDraft(each.type() + since, true, each.reason(), each.message()));
+            }
+        }
         return drafts;
     }
 }

@@ -43,15 +43,10 @@ final class AgentWatchdog {
         if (!run.getSpec().injects()) {
             return Optional.of(status.untouched(lost, now));
         }
-        return Optional.of(status.in(Phase.Completed)
-                .with(lost)
-                .with(
-                        new ConditionUpdate(
-                                ConditionType.Restored,
-                                Condition.Status.Unknown,
-                                Reason.AgentLost,
-                                "The agent restores by its own deadline, but that was not observed: check the node as docs/runbook.md describes."),
-                        now));
+        String advice =
+                "The agent restores by its own deadline, but that was not observed: check the node as docs/runbook.md describes.";
+        var restored = new ConditionUpdate(ConditionType.Restored, Condition.Status.Unknown, Reason.AgentLost, advice);
+        return Optional.of(status.in(Phase.Completed).with(lost).with(restored, now));
     }
 
     static Instant due(NodeRun run) {

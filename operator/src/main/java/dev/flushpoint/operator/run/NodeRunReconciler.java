@@ -2,6 +2,7 @@ package dev.flushpoint.operator.run;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
@@ -12,7 +13,6 @@ import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Events.EventDraft;
 import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.kube.Reconciles;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
@@ -61,22 +61,21 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         this.dependents = dependents;
         this.events = events;
         this.clock = clock;
-        gauge(
-                metrics,
-                "flushpoint.nodes.held",
-                "Nodes that a run holds",
-                run -> !run.getStatus().settled() && run.getSpec().injects());
-        gauge(
-                metrics,
-                "flushpoint.nodes.unrestored",
-                "Nodes whose run has ended without a verified restore",
-                run -> !run.getStatus().settled() && run.getStatus().phase() == Phase.Completed);
+        Gauge.builder(
+                        "flushpoint.nodes.held",
+                        () -> unsettled(run -> run.getSpec().injects()))
+                .description("Nodes that a run holds")
+                .register(metrics);
+        Predicate<NodeRun> completed = run -> run.getStatus().phase() == Phase.Completed;
+        Gauge.builder("flushpoint.nodes.unrestored", () -> unsettled(completed))
+                .description("Nodes whose run has ended without a verified restore")
+                .register(metrics);
     }
 
-    private void gauge(MeterRegistry metrics, String name, String description, Predicate<NodeRun> counted) {
-        Gauge.builder(name, () -> open.values().stream().filter(counted).count())
-                .description(description)
-                .register(metrics);
+    private long unsettled(Predicate<NodeRun> counted) {
+        return open.values().stream()
+                .filter(counted.and(run -> !run.getStatus().settled()))
+                .count();
     }
 
     @Override
@@ -86,12 +85,11 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             open.remove(run.getMetadata().getUid());
             return UpdateControl.noUpdate();
         }
-        return Reconciles.run(
-                client,
-                run,
-                () -> reconcile(client.getKubernetesSerialization().clone(run)),
-                (stored, error) -> Reconciles.writeStatus(
-                        client, stored, stored.getStatus().with(error, clock.instant())));
+        return Reconciles.run(client, run, this::reconcile, this::fail);
+    }
+
+    private void fail(NodeRun stored, ConditionUpdate error) {
+        Reconciles.writeStatus(client, stored, stored.getStatus().with(error, clock.instant()));
     }
 
     private Optional<Duration> reconcile(NodeRun run) {
@@ -115,11 +113,8 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             next = reconcileOpen(run);
         }
         if (failedBefore) {
-            Reconciles.writeStatus(
-                    client,
-                    run,
-                    run.getStatus()
-                            .withConditions(Condition.without(run.getStatus().conditions(), ConditionType.Reconciled)));
+            List<Condition> cleared = Condition.without(run.getStatus().conditions(), ConditionType.Reconciled);
+            Reconciles.writeStatus(client, run, run.getStatus().withConditions(cleared));
         }
         return next;
     }
@@ -134,12 +129,8 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             return Optional.empty();
         }
         String uid = run.getMetadata().getUid();
-        announce(
-                run,
-                Optional.ofNullable(open.put(
-                                uid, client.getKubernetesSerialization().clone(run)))
-                        .map(before -> before.getStatus().timeline().size())
-                        .orElse(0));
+        NodeRun before = open.put(uid, client.getKubernetesSerialization().clone(run));
+        announce(run, before == null ? 0 : before.getStatus().timeline().size());
         // End the run and free its slot first, so that an error with a dependent object cannot block either.
         if (run.getStatus().phase() == Phase.Completed) {
             try {
@@ -190,13 +181,10 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             if (!Reconciles.isDenial(e)) {
                 throw e;
             }
-            run.getMetadata().getAnnotations().put(Names.ABORT, reason.name());
-            run.getMetadata()
-                    .getAnnotations()
-                    .put(
-                            Names.DENIED,
-                            "The operator may not create %s: %s. Allow it in Flushpoint's namespace, and run the experiment again."
-                                    .formatted(what, Reconciles.describe(e)));
+            String message =
+                    "The operator may not create %s: %s. Allow it in Flushpoint's namespace, and run the experiment again."
+                            .formatted(what, Reconciles.describe(e));
+            run.getMetadata().getAnnotations().putAll(Map.of(Names.ABORT, reason.name(), Names.DENIED, message));
             run.setMetadata(client.resource(run).update().getMetadata());
             return false;
         }
@@ -207,10 +195,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             return;
         }
         NodeRun witness = new NodeRun();
-        witness.setMetadata(new ObjectMetaBuilder()
-                .withName(run.witnessName())
-                .withOwnerReferences(Owners.of(run))
-                .build());
+        witness.setMetadata(Owners.child(run, run.witnessName()).build());
         witness.setSpec(run.getSpec().forWitness(run.getMetadata().getName()));
         if (client.resource(witness).get() == null) {
             client.resource(witness).create();
@@ -218,30 +203,24 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     }
 
     private void announce(NodeRun run, int announced) {
-        String name = run.getMetadata().getName();
         List<TimelineEvent> timeline = run.getStatus().timeline();
         for (int i = announced; i < timeline.size(); i++) {
             TimelineEvent step = timeline.get(i);
-            if (step.kind() == TimelineEvent.Kind.Injected || step.kind() == TimelineEvent.Kind.Restored) {
-                events.onNode(
-                        run.getSpec().node(),
-                        new EventDraft(
-                                name + i,
-                                step.kind() == TimelineEvent.Kind.Injected,
-                                "Fault" + step.kind(),
-                                "Flushpoint run %s: %s".formatted(name, step.message())));
+            boolean injected = step.kind() == TimelineEvent.Kind.Injected;
+            if (injected || step.kind() == TimelineEvent.Kind.Restored) {
+                writeEvent(run, String.valueOf(i), injected, "Fault" + step.kind(), step.message());
             }
         }
         run.getStatus()
                 .condition(ConditionType.Restored)
                 .filter(restored -> restored.reason().equals(Reason.RestoreFailed.name()))
-                .ifPresent(failed -> events.onNode(
-                        run.getSpec().node(),
-                        new EventDraft(
-                                name + failed.reason(),
-                                true,
-                                failed.reason(),
-                                "Flushpoint run %s: %s".formatted(name, failed.message()))));
+                .ifPresent(failed -> writeEvent(run, failed.reason(), true, failed.reason(), failed.message()));
+    }
+
+    private void writeEvent(NodeRun run, String key, boolean warning, String reason, String message) {
+        String name = run.getMetadata().getName();
+        String text = "Flushpoint run %s: %s".formatted(name, message);
+        events.onNode(run.getSpec().node(), new EventDraft(name + key, warning, reason, text));
     }
 
     /** Frees a completed run's slot. A node that is not known to be clean keeps it until the run or Node is deleted. */

@@ -5,7 +5,6 @@ import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -15,6 +14,7 @@ import io.fabric8.kubernetes.client.readiness.Readiness;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.List;
 
 /** Creates and deletes a run's probe pod: an idle pod from whose network namespace the agent sends probes. */
 @Singleton
@@ -31,17 +31,11 @@ public final class ProbePods {
     }
 
     void start(NodeRun run) {
-        ObjectMeta owner = run.getMetadata();
-        Pod pod = new PodBuilder(template)
-                .editOrNewMetadata()
-                .withNamespace(namespace)
-                .withName(owner.getName())
-                .withOwnerReferences(Owners.of(run))
-                .endMetadata()
-                .editSpec()
-                .withNodeName(run.getSpec().node())
-                .endSpec()
-                .build();
+        Pod pod = new PodBuilder(template).editOrNewMetadata().endMetadata().build();
+        pod.getMetadata().setNamespace(namespace);
+        pod.getMetadata().setName(run.getMetadata().getName());
+        pod.getMetadata().setOwnerReferences(List.of(Owners.of(run)));
+        pod.getSpec().setNodeName(run.getSpec().node());
         try {
             client.resource(pod).create();
         } catch (KubernetesClientException e) {

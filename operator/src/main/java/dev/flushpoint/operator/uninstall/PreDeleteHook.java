@@ -28,20 +28,12 @@ import java.util.stream.Stream;
  * The chart's pre-delete hook. Helm removes the agents and their rights together, so every fault must be ended and its
  * restore verified first. While a node is not known to be clean, the hook fails and the agents stay.
  */
-public final class PreDeleteHook {
+public record PreDeleteHook(KubernetesClient client, String namespace) {
     private static final Duration TIMEOUT = Duration.ofMinutes(3);
     private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
 
     /** How long the operator gets to record the results once every node is clean. It may not be running. */
     private static final Duration OPERATOR_TIMEOUT = Duration.ofSeconds(20);
-
-    private final KubernetesClient client;
-    private final String namespace;
-
-    private PreDeleteHook(KubernetesClient client, String namespace) {
-        this.client = client;
-        this.namespace = namespace;
-    }
 
     /** Takes the release's namespace. */
     public static void main(String[] arguments) {

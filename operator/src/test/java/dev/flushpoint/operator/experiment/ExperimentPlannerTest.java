@@ -15,7 +15,7 @@ import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.Prediction;
@@ -24,7 +24,6 @@ import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.api.flush.RuleFlushSpec;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.Runs;
@@ -73,8 +72,8 @@ class ExperimentPlannerTest {
         }
 
         @Override
-        public NodeRunSpec runSpec(RuleFlushSpec spec, String node, ServiceRef service) {
-            return flush.runSpec(spec, node, service);
+        public TaskSpec task(RuleFlushSpec spec) {
+            return flush.task(spec);
         }
 
         @Override

@@ -22,7 +22,7 @@ class ReconcilesTest {
         return Reconciles.run(
                 new FakeClient((_, subject) -> subject).client(),
                 run,
-                () -> {
+                _ -> {
                     throw new KubernetesClientException("the server said " + code, code, null);
                 },
                 (_, error) -> reported.add(error));

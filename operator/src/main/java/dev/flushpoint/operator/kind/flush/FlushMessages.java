@@ -1,5 +1,6 @@
 package dev.flushpoint.operator.kind.flush;
 
+import static dev.flushpoint.api.Durations.about;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -53,8 +54,8 @@ final class FlushMessages {
                         plan.servicesHit(),
                         plan.services(),
                         prediction("would", "would need"),
-                        Durations.about(report.maxOutageMillis()),
-                        Durations.about(plan.repairMillis()));
+                        about(report.maxOutageMillis()),
+                        about(plan.repairMillis()));
     }
 
     String summary(EvaluatedTrial worst, List<EvaluatedTrial> all) {
@@ -75,9 +76,9 @@ final class FlushMessages {
             text.add("Over %d trials the outage ran from %s to %s, with a median of %s."
                     .formatted(
                             spread.count(),
-                            Durations.about(spread.minMillis()),
-                            Durations.about(spread.maxMillis()),
-                            Durations.about(spread.medianMillis())));
+                            about(spread.minMillis()),
+                            about(spread.maxMillis()),
+                            about(spread.medianMillis())));
         }
         if (all.stream().anyMatch(this::contradictsPrediction)) {
             text.add("This contradicts the prediction (%s): %s"
@@ -94,14 +95,11 @@ final class FlushMessages {
             case Unknown -> Reason.RepairedByOther;
         };
 
+        boolean returned = trial.trafficReturned();
+        Reason reason = returned ? how : Reason.StillDown;
         return List.of(
-                new ConditionUpdate(
-                        ConditionType.Recovered,
-                        Status.of(trial.trafficReturned()),
-                        trial.trafficReturned() ? how : Reason.StillDown,
-                        recovery(trial)),
-                new ConditionUpdate(
-                        ConditionType.ObjectiveMet, worst.verdict().objectiveMet(), worst.reason(), outcome(worst)));
+                new ConditionUpdate(ConditionType.Recovered, Status.of(returned), reason, recovery(trial)),
+                new VerdictReason(worst.verdict(), worst.reason(), outcome(worst)).condition());
     }
 
     /** A Service change or a restart can repair any flush, so a repair after either contradicts no prediction. */
@@ -122,8 +120,8 @@ final class FlushMessages {
 
     private String outcome(EvaluatedTrial evaluated) {
         FlushTrial trial = evaluated.trial();
-        String outage = Durations.about(trial.outageMillis());
-        String objective = "the objective of " + Durations.about(report.objectiveMillis())
+        String outage = about(trial.outageMillis());
+        String objective = "the objective of " + about(report.objectiveMillis())
                 + (proxy.syncPeriod() == null ? "" : " (sync period: " + proxy.syncPeriod() + ")");
         String down = "%s was down on %s for %s".formatted(service, node, outage);
         return switch (evaluated.reason()) {
@@ -150,7 +148,7 @@ final class FlushMessages {
         Map<ProbeResult.To, Long> outages = trial.probes().stream()
                 .filter(probe -> probe.from() == ProbeResult.From.Witness)
                 .collect(Collectors.toMap(ProbeResult::to, ProbeResult::outageMillis, Math::max));
-        Function<Long, String> state = outage -> outage == 0 ? "stayed up" : "was down for " + Durations.about(outage);
+        Function<Long, String> state = outage -> outage == 0 ? "stayed up" : "was down for " + about(outage);
         return Optional.ofNullable(outages.get(ProbeResult.To.ClusterIP))
                 .map(clusterIp -> "From the witness, the ClusterIP " + state.apply(clusterIp)
                         + Optional.ofNullable(outages.get(ProbeResult.To.NodePort))
@@ -161,14 +159,14 @@ final class FlushMessages {
 
     private String disturbance(FlushTrial trial) {
         if (EvaluatedTrial.controlFailed(trial)) {
-            return "a backend's own address failed too, for " + Durations.about(trial.controlDownMillis());
+            return "a backend's own address failed too, for " + about(trial.controlDownMillis());
         }
         if (!trial.trafficReturned()) {
             return "traffic did not return with the rules";
         }
         return trial.outageMillis() <= report.objectiveMillis()
                         && trial.outageMillis() + trial.uncertainMillis() > report.objectiveMillis()
-                ? "the agent was paused for " + Durations.about(trial.uncertainMillis())
+                ? "the agent was paused for " + about(trial.uncertainMillis())
                 : "the failures did not follow the loss of the rules, or the agent was paused among them";
     }
 
@@ -178,7 +176,7 @@ final class FlushMessages {
                 trial.recoveryTrigger() == RecoveryTrigger.AutoRepair
                         ? "The agent's automatic repair restored the rules."
                         : "The agent restored the rules in %s."
-                                .formatted(Durations.about(requireNonNullElse(trial.repairMillis(), 0L)));
+                                .formatted(about(requireNonNullElse(trial.repairMillis(), 0L)));
             case Unknown -> "The rules came back, but nothing shows that kube-proxy wrote them.";
             case KubeProxy ->
                 proxy.describe() + " rewrote the rules "

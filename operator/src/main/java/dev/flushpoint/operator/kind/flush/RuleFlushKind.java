@@ -1,7 +1,7 @@
 package dev.flushpoint.operator.kind.flush;
 
 import dev.flushpoint.api.Durations;
-import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushResult;
@@ -10,14 +10,13 @@ import dev.flushpoint.api.flush.FlushRunSpec;
 import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.RuleFlushSpec;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.ExperimentKind;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Builds and evaluates the NodeRuns of a RuleFlushExperiment. */
@@ -31,13 +30,8 @@ public final class RuleFlushKind implements ExperimentKind<RuleFlushSpec, FlushR
     }
 
     @Override
-    public NodeRunSpec runSpec(RuleFlushSpec spec, String node, ServiceRef service) {
-        return NodeRunSpec.of(
-                node,
-                service,
-                spec,
-                new FlushRunSpec(
-                        spec.flush(), spec.recoverWithin(), spec.maxOutage(), spec.trials(), spec.testRepair()));
+    public TaskSpec task(RuleFlushSpec spec) {
+        return new FlushRunSpec(spec.flush(), spec.recoverWithin(), spec.maxOutage(), spec.trials(), spec.testRepair());
     }
 
     @Override
@@ -56,17 +50,15 @@ public final class RuleFlushKind implements ExperimentKind<RuleFlushSpec, FlushR
     /** The trials, worst first. */
     private static List<EvaluatedTrial> evaluated(NodeRun run) {
         FlushReport report = run.getStatus().flush();
-        return report == null
-                ? List.of()
-                : IntStream.range(0, report.trials().size())
-                        .mapToObj(trial -> EvaluatedTrial.of(
-                                report.trials().get(trial),
-                                report,
-                                run.getSpec().probesOrDefault().intervalOrDefault(),
-                                run.getStatus().starved(trial)))
-                        .sorted(Comparator.comparing(EvaluatedTrial::verdict)
-                                .thenComparingLong(each -> -each.trial().outageMillis()))
-                        .toList();
+        Duration interval = run.getSpec().probesOrDefault().intervalOrDefault();
+        List<EvaluatedTrial> trials = new ArrayList<>();
+        for (int i = 0; report != null && i < report.trials().size(); i++) {
+            boolean starved = run.getStatus().starved(i);
+            trials.add(EvaluatedTrial.of(report.trials().get(i), report, interval, starved));
+        }
+        trials.sort(Comparator.comparing(EvaluatedTrial::verdict)
+                .thenComparingLong(each -> -each.trial().outageMillis()));
+        return trials;
     }
 
     @Override

@@ -15,14 +15,13 @@ import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.VerdictReason;
-import java.util.List;
 import java.util.StringJoiner;
 
 /** Evaluates one node's kube-proxy outage, and builds its summary. */
 record OutageEvaluator(NodeRun run, OutageTrial trial) {
     Evaluation evaluation() {
-        VerdictReason verdictReason = rule();
-        StringJoiner summary = new StringJoiner(" ").add(verdictReason.sentence());
+        VerdictReason result = rule();
+        StringJoiner summary = new StringJoiner(" ").add(result.sentence());
         if (Boolean.TRUE.equals(trial.newServiceUnreachable())) {
             summary.add("A Service created meanwhile had no rules there.");
         }
@@ -37,17 +36,10 @@ record OutageEvaluator(NodeRun run, OutageTrial trial) {
                     .formatted(Durations.about(trial.healthSilentMillis())));
         }
         boolean recovered = trial.existing().trafficReturned() && trial.catchUpMillis() != null;
-        return new Evaluation(
-                verdictReason.verdict(),
-                summary.toString(),
-                List.of(
-                        new ConditionUpdate(
-                                ConditionType.Recovered,
-                                recovered || trial.waitedMillis() > 0 ? Status.of(recovered) : Status.Unknown,
-                                recovered ? Reason.CaughtUp : Reason.StillDown,
-                                catchUp()),
-                        verdictReason.condition()),
-                trial.existing().failures());
+        Status status = recovered || trial.waitedMillis() > 0 ? Status.of(recovered) : Status.Unknown;
+        Reason reason = recovered ? Reason.CaughtUp : Reason.StillDown;
+        var condition = new ConditionUpdate(ConditionType.Recovered, status, reason, catchUp());
+        return result.evaluation(summary.toString(), condition, trial.existing().failures());
     }
 
     private VerdictReason rule() {
@@ -56,20 +48,14 @@ record OutageEvaluator(NodeRun run, OutageTrial trial) {
         long period = Durations.parse(
                         requireNonNull(requireNonNull(run.getStatus().proxy()).syncPeriod()))
                 .toMillis();
-        String text = "With kube-proxy %s on %s, %d of %d new connections to %s failed. %s"
-                .formatted(
-                        paused ? "paused" : "killed",
-                        run.getSpec().node(),
-                        existing.failures(),
-                        existing.attempts(),
-                        run.getSpec().service().qualifiedName(),
-                        catchUp());
+        String failures = VerdictReason.failures(run, existing.failures(), existing.attempts());
+        String text = "With kube-proxy %s on %s, %s. %s"
+                .formatted(paused ? "paused" : "killed", run.getSpec().node(), failures, catchUp());
         if (VerdictReason.cutShort(run)) {
             return new VerdictReason(Verdict.Aborted, Reason.AbortRequested, text);
         }
         if (existing.failures() > 0 && existing.controlDownMillis() > 0) {
-            return new VerdictReason(
-                    Verdict.Inconclusive, Reason.Disturbed, text + " A backend's own address failed too.");
+            return VerdictReason.disturbed(text + " A backend's own address failed too.");
         }
         if (existing.failures() > 0
                 || requireNonNullElse(trial.catchUpMillis(), trial.waitedMillis()) > period

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProbeSummary;
-import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.outage.OutageAction;
 import dev.flushpoint.api.outage.OutageResult;
@@ -12,7 +12,6 @@ import dev.flushpoint.api.outage.OutageRunSpec;
 import dev.flushpoint.api.outage.OutageSpec;
 import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.ExperimentKind;
 import java.time.Duration;
@@ -27,8 +26,8 @@ public final class OutageKind implements ExperimentKind<OutageSpec, OutageResult
     }
 
     @Override
-    public NodeRunSpec runSpec(OutageSpec spec, String node, ServiceRef service) {
-        return NodeRunSpec.of(node, service, spec, new OutageRunSpec(spec.action(), spec.duration()));
+    public TaskSpec task(OutageSpec spec) {
+        return new OutageRunSpec(spec.action(), spec.duration());
     }
 
     @Override
@@ -39,13 +38,12 @@ public final class OutageKind implements ExperimentKind<OutageSpec, OutageResult
     @Override
     public String plan(NodeRun run) {
         OutageRunSpec runSpec = requireNonNull(run.getSpec().outage());
-        return "On %s this would %s %s%s %s, and make two scratch Services meanwhile. Nothing was touched."
-                .formatted(
-                        run.getSpec().node(),
-                        runSpec.action() == OutageAction.Pause ? "pause" : "kill",
-                        requireNonNull(run.getStatus().proxy()).describe(),
-                        runSpec.action() == OutageAction.Pause ? " for" : " and wait for it for up to",
-                        Durations.format(runSpec.length()));
+        String proxy = requireNonNull(run.getStatus().proxy()).describe();
+        String action =
+                runSpec.action() == OutageAction.Pause ? "pause " + proxy : "kill " + proxy + " and wait for it";
+        String length = (runSpec.action() == OutageAction.Pause ? "" : "up to ") + Durations.format(runSpec.length());
+        return "On %s this would %s for %s, and make two scratch Services meanwhile. Nothing was touched."
+                .formatted(run.getSpec().node(), action, length);
     }
 
     @Override

@@ -9,10 +9,14 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.run.RunDependents;
-import io.fabric8.kubernetes.api.model.ServiceBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import io.fabric8.kubernetes.api.model.ServicePortBuilder;
+import io.fabric8.kubernetes.api.model.ServiceSpecBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import jakarta.inject.Singleton;
-import java.util.List;
+import java.util.Map;
 
 /** The two Services that show whether a node still follows the API during an outage. The operator creates them, so that agents need no right to write Services. */
 @Singleton
@@ -45,11 +49,8 @@ final class ScratchServices implements RunDependents {
         }
         ScratchNames names = new ScratchNames(run.getMetadata().getUid());
         if (run.getStatus().phase() == Phase.Completed) {
-            List.of(names.created(), names.changed())
-                    .forEach(name -> client.services()
-                            .inNamespace(namespace)
-                            .withName(name)
-                            .delete());
+            client.services().inNamespace(namespace).withName(names.created()).delete();
+            client.services().inNamespace(namespace).withName(names.changed()).delete();
         } else if (Condition.holds(run.getStatus().conditions(), ConditionType.Injected)) {
             apply(run, names.changed(), TCP_ECHO);
             apply(run, names.created(), HTTP);
@@ -59,24 +60,22 @@ final class ScratchServices implements RunDependents {
     }
 
     private void apply(NodeRun run, String name, int targetPort) {
-        client.resource(new ServiceBuilder()
-                        .withNewMetadata()
-                        .withNamespace(namespace)
-                        .withName(name)
-                        .withOwnerReferences(Owners.of(run))
-                        .addToLabels("app.kubernetes.io/name", "flushpoint")
-                        .addToLabels("app.kubernetes.io/component", "scratch")
-                        .endMetadata()
-                        .withNewSpec()
-                        .addToSelector("app.kubernetes.io/name", "flushpoint")
-                        .addToSelector("app.kubernetes.io/component", "echo")
-                        .addNewPort()
-                        .withPort(80)
-                        .withNewTargetPort(targetPort)
-                        .endPort()
-                        .endSpec()
-                        .build())
-                .forceConflicts()
-                .serverSideApply();
+        ObjectMetaBuilder metadata =
+                Owners.child(run, name).withNamespace(namespace).withLabels(labels("scratch"));
+        ServicePort port = new ServicePortBuilder()
+                .withPort(80)
+                .withNewTargetPort(targetPort)
+                .build();
+        Service service = new Service();
+        service.setMetadata(metadata.build());
+        service.setSpec(new ServiceSpecBuilder()
+                .withSelector(labels("echo"))
+                .withPorts(port)
+                .build());
+        client.resource(service).forceConflicts().serverSideApply();
+    }
+
+    private static Map<String, String> labels(String component) {
+        return Map.of("app.kubernetes.io/name", "flushpoint", "app.kubernetes.io/component", component);
     }
 }

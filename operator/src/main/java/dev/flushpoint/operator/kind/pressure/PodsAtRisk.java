@@ -3,6 +3,7 @@ package dev.flushpoint.operator.kind.pressure;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Probe;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -15,14 +16,14 @@ final class PodsAtRisk {
     static List<String> within(Duration duration, List<Pod> pods) {
         return pods.stream()
                 .filter(pod -> "Running".equals(pod.getStatus().getPhase()))
-                .filter(pod -> Stream.concat(
-                                pod.getSpec().getInitContainers().stream(), pod.getSpec().getContainers().stream())
+                .filter(pod -> Stream.of(
+                                pod.getSpec().getInitContainers(), pod.getSpec().getContainers())
+                        .flatMap(List::stream)
                         .map(Container::getLivenessProbe)
                         .anyMatch(probe -> probe != null
                                 && probe.getExec() == null
                                 && soonestKill(probe).compareTo(duration) <= 0))
-                .map(pod -> pod.getMetadata().getNamespace() + "/"
-                        + pod.getMetadata().getName())
+                .map(Cache::metaNamespaceKeyFunc)
                 .sorted()
                 .toList();
     }

@@ -17,7 +17,6 @@ import dev.flushpoint.api.pressure.PressureTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.VerdictReason;
-import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
 
@@ -40,10 +39,10 @@ final class PressureEvaluator {
     }
 
     Evaluation evaluation() {
-        VerdictReason verdictReason = rule();
+        VerdictReason result = rule();
         String recovery = recovery();
         StringJoiner summary = new StringJoiner(" ")
-                .add(verdictReason.sentence())
+                .add(result.sentence())
                 .add("The kernel dropped %d packets and evicted %d entries."
                         .formatted(during.drops(), during.evictions()));
         if (!settings.pins() && during.evictions() > 0) {
@@ -53,26 +52,16 @@ final class PressureEvaluator {
         heldSurvived(trial)
                 .ifPresent(survived ->
                         summary.add(survived ? "Held connections survived." : "Held connections suffered too."));
-        List<ConditionUpdate> conditions = List.of(
-                new ConditionUpdate(
-                        ConditionType.Recovered,
-                        Status.of(trial.trafficReturned()),
-                        trial.trafficReturned() ? Reason.Released : Reason.StillDown,
-                        recovery),
-                verdictReason.condition());
-        return new Evaluation(verdictReason.verdict(), summary.add(recovery).toString(), conditions, during.failed());
+        Reason reason = trial.trafficReturned() ? Reason.Released : Reason.StillDown;
+        var recovered =
+                new ConditionUpdate(ConditionType.Recovered, Status.of(trial.trafficReturned()), reason, recovery);
+        return result.evaluation(summary.add(recovery).toString(), recovered, during.failed());
     }
 
     private VerdictReason rule() {
-        String counted = "With the conntrack table of %s at %d%% (%d of %d), %d of %d new connections to %s failed"
-                .formatted(
-                        run.getSpec().node(),
-                        settings.fillPercent(),
-                        trial.peakEntries(),
-                        report.limit(),
-                        during.failed(),
-                        during.attempts(),
-                        run.getSpec().service().qualifiedName());
+        String table = "With the conntrack table of %s at %d%% (%d of %d), "
+                .formatted(run.getSpec().node(), settings.fillPercent(), trial.peakEntries(), report.limit());
+        String counted = table + VerdictReason.failures(run, during.failed(), during.attempts());
         boolean missed = during.failed() * 100 > allowedPercent * during.attempts();
         if (VerdictReason.cutShort(run)) {
             return new VerdictReason(Verdict.Aborted, Reason.AbortRequested, counted + " before it was cut short.");
@@ -86,9 +75,7 @@ final class PressureEvaluator {
         }
         // An eviction can break a connection during its handshake, but cannot explain over 10% of them failing.
         if (missed && during.drops() == 0 && (during.evictions() == 0 || during.failed() * 10 > during.attempts())) {
-            return new VerdictReason(
-                    Verdict.Inconclusive,
-                    Reason.Disturbed,
+            return VerdictReason.disturbed(
                     counted
                             + ". The kernel reported no conntrack drops, so the failures have another cause. Check the backends.");
         }
@@ -99,10 +86,7 @@ final class PressureEvaluator {
                     counted + ", past the objective of " + allowedPercent + "%.");
         }
         if (during.attempts() * 2 < expectedAttempts()) {
-            return new VerdictReason(
-                    Verdict.Inconclusive,
-                    Reason.Disturbed,
-                    counted + ", but the agent saw less than half of the hold.");
+            return VerdictReason.disturbed(counted + ", but the agent saw less than half of the hold.");
         }
         return new VerdictReason(
                 Verdict.Passed, Reason.WithinObjective, counted + ", within the objective of " + allowedPercent + "%.");

@@ -3,7 +3,7 @@ package dev.flushpoint.operator.kind.pressure;
 import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.NodeChoice;
-import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.pressure.Period;
 import dev.flushpoint.api.pressure.PressureReport;
@@ -12,7 +12,6 @@ import dev.flushpoint.api.pressure.PressureRunSpec;
 import dev.flushpoint.api.pressure.PressureSpec;
 import dev.flushpoint.api.pressure.PressureTrial;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.ExperimentKind;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -23,6 +22,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Builds and evaluates the NodeRuns of a ConntrackPressure. */
@@ -46,13 +46,9 @@ public final class PressureKind implements ExperimentKind<PressureSpec, Pressure
     }
 
     @Override
-    public NodeRunSpec runSpec(PressureSpec spec, String node, ServiceRef service) {
-        return NodeRunSpec.of(
-                node,
-                service,
-                spec,
-                new PressureRunSpec(
-                        spec.fillPercent(), spec.duration(), spec.ramp(), spec.entries(), spec.maxFailedPercent()));
+    public TaskSpec task(PressureSpec spec) {
+        return new PressureRunSpec(
+                spec.fillPercent(), spec.duration(), spec.ramp(), spec.entries(), spec.maxFailedPercent());
     }
 
     @Override
@@ -66,21 +62,16 @@ public final class PressureKind implements ExperimentKind<PressureSpec, Pressure
     public String plan(NodeRun run) {
         PressureReport report = requireNonNull(run.getStatus().pressure());
         List<String> pods = podsAtRisk(run);
-        StringJoiner text = new StringJoiner(" ")
-                .add("On %s this would add about %d entries, to reach %d."
-                        .formatted(
-                                run.getSpec().node(),
-                                report.targetEntries() - report.startEntries(),
-                                report.targetEntries()));
-        text.add(report.sizing());
-        text.add(
-                pods.isEmpty()
-                        ? "No pod there has a network liveness probe that would fail it within the duration."
-                        : "A full table blocks liveness probes too, and would get %d of its pods restarted within the duration: %s%s."
-                                .formatted(
-                                        pods.size(),
-                                        String.join(", ", pods.subList(0, Math.min(PODS_NAMED, pods.size()))),
-                                        pods.size() > PODS_NAMED ? " and more" : ""));
+        long target = report.targetEntries();
+        StringJoiner text = new StringJoiner(" ");
+        text.add("On %s this would add about %d entries, to reach %d. %s"
+                .formatted(run.getSpec().node(), target - report.startEntries(), target, report.sizing()));
+        String named = pods.stream().limit(PODS_NAMED).collect(Collectors.joining(", "));
+        String atRisk =
+                "A full table blocks liveness probes too, and would get %d of its pods restarted within the duration: %s%s."
+                        .formatted(pods.size(), named, pods.size() > PODS_NAMED ? " and more" : "");
+        String safe = "No pod there has a network liveness probe that would fail it within the duration.";
+        text.add(pods.isEmpty() ? safe : atRisk);
         report.warnings().forEach(text::add);
         return text.add("Nothing was touched.").toString();
     }
@@ -89,11 +80,9 @@ public final class PressureKind implements ExperimentKind<PressureSpec, Pressure
         if (atRisk.size() > 2 * NodeChoice.MOST) {
             atRisk.clear();
         }
-        return atRisk.computeIfAbsent(
-                run.getMetadata().getName(),
-                _ -> PodsAtRisk.within(
-                        requireNonNull(run.getSpec().pressure()).holdTime(),
-                        podsOn.apply(run.getSpec().node())));
+        Duration hold = requireNonNull(run.getSpec().pressure()).holdTime();
+        String node = run.getSpec().node();
+        return atRisk.computeIfAbsent(run.getMetadata().getName(), _ -> PodsAtRisk.within(hold, podsOn.apply(node)));
     }
 
     @Override

@@ -17,13 +17,9 @@ public final class PressureReconciler extends ExperimentReconciler<PressureSpec,
         implements Reconciler<ConntrackPressure> {
     PressureReconciler(ExperimentController controller, KubernetesClient client) {
         // The operator lists the pods, so that no node's agent needs the right to read them all.
-        super(
-                controller,
-                ConntrackPressure.class,
-                new PressureKind(node -> client.pods()
-                        .inAnyNamespace()
-                        .withField("spec.nodeName", node)
-                        .list()
-                        .getItems()));
+        super(controller, ConntrackPressure.class, new PressureKind(node -> {
+            var pods = client.pods().inAnyNamespace().withField("spec.nodeName", node);
+            return pods.list().getItems();
+        }));
     }
 }

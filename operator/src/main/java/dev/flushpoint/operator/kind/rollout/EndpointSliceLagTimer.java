@@ -9,9 +9,9 @@ import dev.flushpoint.operator.kube.MergePatches;
 import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSliceList;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.Watch;
@@ -54,21 +54,16 @@ final class EndpointSliceLagTimer {
             return now < ready.merge(slice.getMetadata().getName(), now, Math::max);
         };
         var ownPods = client.pods().inNamespace(workload.namespace()).withLabels(workload.selector());
-        var ownSlices = client.discovery()
-                .v1()
-                .endpointSlices()
+        var ownSlices = client.resources(EndpointSlice.class)
                 .inNamespace(workload.namespace())
                 .withLabel(Names.SERVICE_NAME, spec.service().name());
-        EndpointSliceList before = ownSlices.list();
+        var before = ownSlices.list();
         for (EndpointSlice slice : before.getItems()) {
             var _ = shrank.test(slice);
         }
-        Watch podWatch = ownPods.watch(
-                after(ownPods.list()),
-                when(
-                        deleted,
-                        pod -> pod.isMarkedForDeletion()
-                                && pods.contains(pod.getMetadata().getName())));
+        Predicate<Pod> leaves = pod ->
+                pod.isMarkedForDeletion() && pods.contains(pod.getMetadata().getName());
+        Watch podWatch = ownPods.watch(after(ownPods.list()), when(deleted, leaves));
         Watch sliceWatch = ownSlices.watch(after(before), when(changed, shrank));
         Thread.startVirtualThread(() -> {
             try (podWatch;

@@ -11,7 +11,7 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.rollout.RolloutAction;
 import dev.flushpoint.api.rollout.RolloutResult;
@@ -45,85 +45,65 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
     }
 
     @Override
-    public NodeRunSpec runSpec(RolloutSpec spec, String node, ServiceRef service) {
-        return NodeRunSpec.of(node, service, spec, new RolloutRunSpec(spec.action(), spec.timeout()));
+    public TaskSpec task(RolloutSpec spec) {
+        return new RolloutRunSpec(spec.action(), spec.timeout());
     }
 
     @Override
     public Optional<Evaluation> evaluate(NodeRun run) {
         return Optional.ofNullable(run.getStatus().rollout()).map(trial -> {
-            VerdictReason verdictReason = rule(run, trial);
-            String keptAlive = failedKeptAlive(trial)
-                    .filter(failed -> failed > 0)
-                    .map(
-                            " %d requests on kept-alive connections failed too, which only the application can prevent, by closing them before it exits."
-                                    ::formatted)
-                    .orElse("");
+            VerdictReason result = rule(run, trial);
+            long failed = failedKeptAlive(trial).orElse(0L);
+            String keptAlive = failed == 0
+                    ? ""
+                    : " %d requests on kept-alive connections failed too, which only the application can prevent, by closing them before it exits."
+                            .formatted(failed);
             boolean recovered = trial.finished() && trial.seen().trafficReturned();
-            return new Evaluation(
-                    verdictReason.verdict(),
-                    verdictReason.sentence() + keptAlive,
-                    List.of(
-                            verdictReason.condition(),
-                            new ConditionUpdate(
-                                    ConditionType.Recovered,
-                                    Condition.Status.of(recovered),
-                                    recovered ? Reason.Replaced : Reason.StillDown,
-                                    recovered
-                                            ? "The pods were replaced, and traffic works."
-                                            : "The pods were not seen to be replaced.")),
-                    trial.seen().failures());
+            Reason reason = recovered ? Reason.Replaced : Reason.StillDown;
+            String message =
+                    recovered ? "The pods were replaced, and traffic works." : "The pods were not seen to be replaced.";
+            var condition =
+                    new ConditionUpdate(ConditionType.Recovered, Condition.Status.of(recovered), reason, message);
+            return result.evaluation(
+                    result.sentence() + keptAlive, condition, trial.seen().failures());
         });
     }
 
     private static VerdictReason rule(NodeRun run, RolloutTrial trial) {
         ProbeSummary seen = trial.seen();
-        String service = run.getSpec().service().qualifiedName();
-        String text = "From %s, %d of %d new connections to %s failed (%d refused) while %d of its pods left."
-                        .formatted(
-                                run.getSpec().node(),
-                                seen.failures(),
-                                seen.attempts(),
-                                service,
-                                seen.probes().stream()
-                                        .filter(ProbeResult::counts)
-                                        .mapToLong(ProbeResult::refused)
-                                        .sum(),
-                                trial.departures().size())
-                + trial.propagation()
-                        .map(Durations::about)
-                        .map(" The node's rules followed after up to %s."::formatted)
-                        .orElse("");
+        String node = run.getSpec().node();
+        long refused = seen.probes().stream()
+                .filter(ProbeResult::counts)
+                .mapToLong(ProbeResult::refused)
+                .sum();
+        String failures = VerdictReason.failures(run, seen.failures(), seen.attempts());
+        int left = trial.departures().size();
+        String text = "From %s, %s (%d refused) while %d of its pods left.".formatted(node, failures, refused, left);
+        text += trial.propagation()
+                .map(millis -> " The node's rules followed after up to " + Durations.about(millis) + ".")
+                .orElse("");
         if (VerdictReason.cutShort(run)) {
             return new VerdictReason(Verdict.Aborted, Reason.AbortRequested, text);
         }
         if (trial.departures().isEmpty()) {
-            return new VerdictReason(
-                    Verdict.Inconclusive,
-                    Reason.NoEffect,
-                    "No pod that %s sends to left %s before the timeout."
-                            .formatted(run.getSpec().node(), service));
+            String service = run.getSpec().service().qualifiedName();
+            String message = "No pod that %s sends to left %s before the timeout.".formatted(node, service);
+            return new VerdictReason(Verdict.Inconclusive, Reason.NoEffect, message);
+        }
+        if (seen.failures() > 0 && otherCause(run, trial).orElse(null) instanceof String cause) {
+            return VerdictReason.disturbed(
+                    "%s But %s, so the rollout is not shown to be the cause. Check the backends' load."
+                            .formatted(text, cause));
         }
         if (seen.failures() > 0) {
             // A refused connection means that a pod has ended. A timeout can also come from a slow node.
-            boolean refusals =
-                    seen.probes().stream().filter(ProbeResult::counts).anyMatch(probe -> probe.refused() > 0);
-            return otherCause(run, trial)
-                    .map(cause -> new VerdictReason(
-                            Verdict.Inconclusive,
-                            Reason.Disturbed,
-                            "%s But %s, so the rollout is not shown to be the cause. Check the backends' load."
-                                    .formatted(text, cause)))
-                    .orElseGet(() -> refusals
-                            ? new VerdictReason(Verdict.Failed, Reason.ObjectiveMissed, text)
-                            : VerdictReason.missedUnlessStarved(run, text));
+            return refused > 0
+                    ? new VerdictReason(Verdict.Failed, Reason.ObjectiveMissed, text)
+                    : VerdictReason.missedUnlessStarved(run, text);
         }
         return trial.finished()
                 ? new VerdictReason(Verdict.Passed, Reason.WithinObjective, text)
-                : new VerdictReason(
-                        Verdict.Inconclusive,
-                        Reason.Disturbed,
-                        text + " The rollout outlasted the observation: raise spec.timeout.");
+                : VerdictReason.disturbed(text + " The rollout outlasted the observation: raise spec.timeout.");
     }
 
     /** Evidence that the backends were failing by themselves. */
@@ -153,13 +133,13 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
 
     @Override
     public String plan(NodeRun run) {
-        return "This would %s %s, which the API server allows, while %s observes. Nothing was touched."
+        NodeRunSpec spec = run.getSpec();
+        boolean evicts = requireNonNull(spec.rollout()).action() == RolloutAction.EvictOne;
+        return "This would %s behind %s, which the API server allows, while %s observes. Nothing was touched."
                 .formatted(
-                        requireNonNull(run.getSpec().rollout()).action() == RolloutAction.EvictOne
-                                ? "evict one pod behind"
-                                : "restart the Deployment behind",
-                        run.getSpec().service().qualifiedName(),
-                        run.getSpec().node());
+                        evicts ? "evict one pod" : "restart the Deployment",
+                        spec.service().qualifiedName(),
+                        spec.node());
     }
 
     @Override
@@ -184,29 +164,20 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
             return status;
         }
         Optional<Long> seconds = summary.preStopSeconds().filter(_ -> status.verdict() != Verdict.Inconclusive);
-        Optional<Workload> workload = Optional.ofNullable(client.services()
-                        .inNamespace(spec.service().namespace())
-                        .withName(spec.service().name())
-                        .get())
-                .map(service -> Workload.of(client, service));
+        Optional<Workload> workload = Workload.service(client, spec.service()).map(found -> Workload.of(client, found));
         Optional<PodSpec> pod =
                 workload.flatMap(found -> found.pods().stream().findFirst()).map(Pod::getSpec);
         Optional<String> patch = seconds.flatMap(sleep -> pod.flatMap(own -> PreStopPatch.of(own, sleep)));
-        String advice = seconds.map(sleep -> pod.filter(own -> PreStopPatch.slept(own) >= sleep)
-                                .isPresent()
+        String how = patch.flatMap(json -> workload.flatMap(Workload::owner)
+                        .map(owner -> ": kubectl -n %s patch %s -p '%s'"
+                                .formatted(spec.service().namespace(), owner, json)))
+                .orElse(", with a preStop hook.");
+        String advice = seconds.map(sleep -> pod.isPresent() && PreStopPatch.slept(pod.get()) >= sleep
                         ? " The pods' preStop sleep is long enough, so look for another cause, such as new pods that are Ready too early."
-                        : " Let the pods serve for %ds after their deletion".formatted(sleep)
-                                + patch.flatMap(json -> workload.flatMap(Workload::owner)
-                                                .map(owner -> ": kubectl -n %s patch %s -p '%s'"
-                                                        .formatted(
-                                                                spec.service().namespace(), owner, json)))
-                                        .orElse(", with a preStop hook."))
+                        : " Let the pods serve for %ds after their deletion".formatted(sleep) + how)
                 .orElse(" A node's rule was not seen to go at all, so no sleep can be recommended.");
+        String text = status.summary() + (status.verdict() == Verdict.Failed ? advice : "");
         return status.withRollout(
-                status.summary() + (status.verdict() == Verdict.Failed ? advice : ""),
-                summary.failures(),
-                summary.timeline(),
-                seconds.orElse(null),
-                patch.orElse(null));
+                text, summary.failures(), summary.timeline(), seconds.orElse(null), patch.orElse(null));
     }
 }

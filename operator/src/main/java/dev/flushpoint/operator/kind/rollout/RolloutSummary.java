@@ -33,14 +33,11 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
         runs.forEach(run -> Optional.ofNullable(run.getStatus().rollout())
                 .filter(trial -> !trial.departures().isEmpty())
                 .ifPresent(trial -> trials.put(run.getSpec().node(), trial)));
+        Stream<String> lags =
+                runs.stream().map(run -> run.getMetadata().getAnnotations().getOrDefault(Names.SLICE_LAG, ""));
         return new RolloutSummary(
                 trials,
-                runs.stream()
-                        .flatMap(run -> Stream.ofNullable(
-                                run.getMetadata().getAnnotations().get(Names.SLICE_LAG)))
-                        .filter(text -> text.matches("\\d{1,9}"))
-                        .map(Long::valueOf)
-                        .findFirst());
+                lags.filter(text -> text.matches("\\d{1,9}")).map(Long::valueOf).findFirst());
     }
 
     long failures() {
@@ -112,11 +109,9 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
         if (early <= 0 || lag.isEmpty()) {
             return moment;
         }
+        String note = " It was measured %dms before the deletion, which is within the uncertainty.".formatted(early);
         return early > UNCERTAINTY_MILLIS
                 ? new Moment(moment.atMillis(), moment.event() + " That was before any deletion.")
-                : new Moment(
-                        0,
-                        "%s It was measured %dms before the deletion, which is within the uncertainty."
-                                .formatted(moment.event(), early));
+                : new Moment(0, moment.event() + note);
     }
 }

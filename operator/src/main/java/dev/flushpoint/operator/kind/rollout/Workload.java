@@ -1,9 +1,12 @@
 package dev.flushpoint.operator.kind.rollout;
 
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.ServiceRef;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.readiness.Readiness;
+import io.fabric8.kubernetes.client.utils.KubernetesResourceUtil;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -16,6 +19,12 @@ import java.util.Optional;
  * @param owner the first pod's controller in kubectl's notation, such as {@code deployment/web}
  */
 record Workload(String namespace, Map<String, String> selector, List<Pod> pods, Optional<String> owner) {
+    static Optional<Service> service(KubernetesClient client, ServiceRef ref) {
+        var services = client.services().inNamespace(ref.namespace());
+        boolean valid = Names.valid(ref.namespace()) && Names.valid(ref.name());
+        return Optional.ofNullable(valid ? services.withName(ref.name()).get() : null);
+    }
+
     static Workload of(KubernetesClient client, Service service) {
         String namespace = service.getMetadata().getNamespace();
         Map<String, String> selector = service.getSpec().getSelector();
@@ -31,14 +40,12 @@ record Workload(String namespace, Map<String, String> selector, List<Pod> pods, 
     /** A Deployment names each ReplicaSet after itself and the hash that it puts on the pods. */
     static Optional<String> ownerOf(Pod pod) {
         String hash = "-" + pod.getMetadata().getLabels().get("pod-template-hash");
-        return pod.getMetadata().getOwnerReferences().stream()
-                .filter(owner -> Boolean.TRUE.equals(owner.getController()))
-                .findFirst()
-                .map(owner -> owner.getKind().equals("ReplicaSet")
-                                && owner.getName().endsWith(hash)
-                        ? "deployment/"
-                                + owner.getName().substring(0, owner.getName().length() - hash.length())
-                        : owner.getKind().toLowerCase(Locale.ROOT) + "/" + owner.getName());
+        return Optional.ofNullable(KubernetesResourceUtil.getControllerUid(pod)).map(owner -> {
+            String name = owner.getName();
+            return owner.getKind().equals("ReplicaSet") && name.endsWith(hash)
+                    ? "deployment/" + name.substring(0, name.length() - hash.length())
+                    : owner.getKind().toLowerCase(Locale.ROOT) + "/" + name;
+        });
     }
 
     /** The Deployment that owns all the pods, if there is one. */

@@ -17,9 +17,11 @@ import dev.flushpoint.operator.experiment.ClusterFault;
 import dev.flushpoint.operator.kube.MergePatches;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
-import io.fabric8.kubernetes.api.model.policy.v1.EvictionBuilder;
+import io.fabric8.kubernetes.api.model.policy.v1.Eviction;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.RollableScalableResource;
@@ -32,6 +34,8 @@ import java.util.Optional;
 
 /** Evicts a pod or restarts a Deployment. The safety checks run again just before the injection. */
 record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<RolloutSpec> {
+    private static final String RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
+
     private static final class Refused extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
@@ -47,7 +51,7 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
     @Override
     public Optional<Termination> refusal(RolloutSpec spec) {
         try {
-            act(spec, checked(spec), true);
+            act(spec, checked(spec), List.of("All"));
             return Optional.empty();
         } catch (Refused refused) {
             return Optional.of(Termination.of(Termination.Kind.Refused, refused.reason, refused.message));
@@ -59,8 +63,8 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
         try {
             Workload workload = checked(spec);
             EndpointSliceLagTimer.measure(client, workload, spec, observers);
-            return new ConditionUpdate(
-                    ConditionType.Injected, Status.True, Reason.FaultInjected, act(spec, workload, false));
+            String done = act(spec, workload, List.of());
+            return new ConditionUpdate(ConditionType.Injected, Status.True, Reason.FaultInjected, done);
         } catch (Refused refused) {
             return new ConditionUpdate(ConditionType.Injected, Status.False, refused.reason, refused.message);
         }
@@ -68,12 +72,7 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
 
     private Workload checked(RolloutSpec spec) {
         ServiceRef ref = spec.service();
-        Service service = Names.valid(ref.namespace()) && Names.valid(ref.name())
-                ? client.services()
-                        .inNamespace(ref.namespace())
-                        .withName(ref.name())
-                        .get()
-                : null;
+        Service service = Workload.service(client, ref).orElse(null);
         if (service == null) {
             throw new Refused(
                     Reason.ServiceNotFound,
@@ -108,7 +107,7 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
         return workload;
     }
 
-    private String act(RolloutSpec spec, Workload workload, boolean dryRun) {
+    private String act(RolloutSpec spec, Workload workload, List<String> dryRun) {
         try {
             return spec.action() == RolloutAction.EvictOne ? evict(workload, dryRun) : restart(workload, dryRun);
         } catch (KubernetesClientException e) {
@@ -121,31 +120,31 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
         }
     }
 
-    private String evict(Workload workload, boolean dryRun) {
-        ObjectMeta pod = workload.pods().getFirst().getMetadata();
+    private String evict(Workload workload, List<String> dryRun) {
+        List<Pod> first = workload.pods().subList(0, 1);
+        ObjectMeta pod = first.getFirst().getMetadata();
         // Check the budgets first, because the client would wait and retry if a budget denied the eviction.
         client.policy().v1().podDisruptionBudget().inNamespace(workload.namespace()).list().getItems().stream()
-                .filter(budget -> Selectors.matches(budget.getSpec().getSelector(), pod.getLabels())
+                .filter(budget -> Selectors.matchesAny(budget.getSpec().getSelector(), first)
                         && requireNonNullElse(budget.getStatus().getDisruptionsAllowed(), 0) == 0)
                 .findFirst()
                 .ifPresent(budget -> {
                     throw forbidden(
                             pod, "The disruption budget " + budget.getMetadata().getName());
                 });
-        boolean evicted = client.pods()
-                .inNamespace(workload.namespace())
+        Eviction eviction = new Eviction();
+        eviction.setMetadata(new ObjectMetaBuilder()
+                .withNamespace(pod.getNamespace())
                 .withName(pod.getName())
-                .evict(new EvictionBuilder()
-                        .withNewMetadata()
-                        .withNamespace(workload.namespace())
-                        .withName(pod.getName())
-                        .endMetadata()
-                        .withDeleteOptions(new DeleteOptionsBuilder()
-                                .withDryRun(dryRun ? List.of("All") : List.of())
-                                .withNewPreconditions(null, pod.getUid())
-                                .build())
-                        .build());
-        if (!evicted) {
+                .build());
+        eviction.setDeleteOptions(new DeleteOptionsBuilder()
+                .withDryRun(dryRun)
+                .withNewPreconditions(null, pod.getUid())
+                .build());
+        if (!client.pods()
+                .inNamespace(pod.getNamespace())
+                .withName(pod.getName())
+                .evict(eviction)) {
             throw forbidden(pod, "A disruption budget");
         }
         return "Evicted the pod %s/%s.".formatted(workload.namespace(), pod.getName());
@@ -158,7 +157,7 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
                         .formatted(budget, pod.getNamespace(), pod.getName()));
     }
 
-    private String restart(Workload workload, boolean dryRun) {
+    private String restart(Workload workload, List<String> dryRun) {
         String name = workload.deployment()
                 .orElseThrow(() -> new Refused(
                         Reason.NoWorkload, "The Service's pods do not all belong to one Deployment. Use EvictOne."));
@@ -169,15 +168,10 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
                     Reason.DisruptionForbidden,
                     "The Deployment %s is paused, so a restart would wait. Resume it first.".formatted(name));
         }
-        deployment.patch(
-                new PatchContext.Builder()
-                        .withPatchType(PatchType.JSON_MERGE)
-                        .withDryRun(dryRun ? List.of("All") : List.of())
-                        .build(),
-                MergePatches.annotation(
-                        "/spec/template/metadata",
-                        "kubectl.kubernetes.io/restartedAt",
-                        Instant.now().toString()));
+        PatchContext context = PatchContext.of(PatchType.JSON_MERGE);
+        context.setDryRun(dryRun);
+        String now = Instant.now().toString();
+        deployment.patch(context, MergePatches.annotation("/spec/template/metadata", RESTARTED_AT, now));
         return "Restarted the Deployment %s/%s.".formatted(workload.namespace(), name);
     }
 }

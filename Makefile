@@ -1,28 +1,68 @@
 # Every target does its own set-up. Those that start the lab need root, and use sudo.
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help demo test test-slow soak matrix bench unit lint lab-test format crds docs dist images clean
+.PHONY: help demo need-root test test-kernel test-api test-slow soak matrix bench unit lint lab-test format crds docs dist images clean
 
 MODULES := crds cluster dataplane diagnosis echo operator node-agent cli
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(wildcard $(MODULES:=/src/main))) $(wildcard cli/bin/*) scripts/images scripts/oci.sh scripts/jvm.sh
 # The tests run inside the sealed lab, so what they switch to is fetched beforehand.
 PROXY_VERSIONS := 1.29.4 1.31.4 1.33.4
 IMAGES := target/images/agent.tar
-# The lab needs root, or sudo. Without either, and with Docker, the demo and the portable tests run on k3s.
-CLUSTER ?= $(shell if [ "$$(id -u)" != 0 ] && ! command -v sudo >/dev/null && command -v docker >/dev/null; then echo k3s; else echo lab; fi)
+# With CLUSTER=k3s, the demo and the tests tagged 'portable' run on k3s in Docker and need no root.
+CLUSTER ?= lab
 $(if $(filter lab k3s,$(CLUSTER)),,$(error CLUSTER is '$(CLUSTER)': write lab or k3s))
+MVN := scripts/mvn
+# For steps that follow a compile. Maven would often run Error Prone again on source that has not changed.
+COMPILED := MVN='scripts/mvn -Dmaven.main.skip'
+
+comma := ,
+TEST_LIST = $(subst $(comma), ,$(TEST))
+TEST_CLASSES = $(foreach test,$(TEST_LIST),$(firstword $(subst $(hash), ,$(test))))
+hash := \#
+# $(call picks,WORD): not empty if a class in TEST has that word or a wildcard in its name.
+picks = $(findstring $(1),$(TEST_CLASSES))$(findstring *,$(TEST_CLASSES))
+# $(call e2e,CLUSTER,PATTERNS): runs the classes that match. The patterns are relative to the e2e package.
+e2e = CLUSTER=$(1) $(MVN) -Plab -pl e2e -am test -Dsurefire.failIfNoSpecifiedTests=false \
+  -Dtest='$(subst $() ,$(comma),$(subst dev.flushpoint.e2e.!,!dev.flushpoint.e2e.,$(addprefix dev.flushpoint.e2e.,$(2))))'
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 13
 
-demo: images ## Run two experiments on a throw-away cluster
+demo: need-root images ## Run two experiments on a throw-away cluster
 	@e2e/with-$(CLUSTER) -- e2e/$(CLUSTER) run -- e2e/demo
 
-test: lint unit images ## Run the linters, the unit tests and the lab tests
-	@e2e/with-$(CLUSTER) -- $(MAKE) lab-test
+test: need-root lint ## Run the linters, the unit, kernel and API-server tests, and the lab tests tagged 'gate'
+ifeq ($(CLUSTER),lab)
+	@$(MAKE) $(COMPILED) TEST= unit test-kernel test-api
+	@e2e/with-lab -- $(MAKE) $(COMPILED) lab-test $(if $(TEST),,TEST='*Test,slow.*Test' TAGS=gate)
+else
+	@$(MAKE) $(COMPILED) unit images
+	@e2e/with-k3s -- $(MAKE) $(COMPILED) lab-test
+endif
 
-test-slow: images ## Run the crash campaign, the churn, the repair and IPVS; TEST=slow.IpvsTest picks some
-	@e2e/with-lab --ipvs -- $(MAKE) lab-test TEST='$(or $(TEST),slow.*Test)'
+test-kernel: ## Run the tests that change rules and conntrack, in a network namespace
+	@bash -ec 'source scripts/tools.sh; need_packages iproute2 iptables nftables conntrack ipset'
+	@$(MVN) -Pkernel -pl dataplane,node-agent -am test
+
+test-api: images ## Run the operator and the plugin against an API server with no nodes; TEST=apiserver.QueueTest picks some
+	@$(call e2e,api,$(or $(TEST_LIST),*Test apiserver.*Test)) $(if $(TEST),,-Dgroups=api)
+
+test-slow: images ## Run every lab test that 'make test' leaves out; TEST=slow.IpvsTest,ScopeTest picks some
+ifdef TEST
+	@$(if $(call picks,Upgrade),scripts/build-release)
+	@e2e/with-lab $(if $(call picks,Ipvs)$(call picks,Matrix),--ipvs) -- $(MAKE) lab-test
+else
+	@scripts/build-release
+	@# The IPVS node is emulated and would slow the other tests, so it gets a lab of its own.
+	@status=0; \
+	e2e/with-lab -- $(MAKE) $(COMPILED) lab-test TEST='*Test,slow.*Test,!slow.IpvsTest' SKIP_TAGS=gate,api || status=$$?; \
+	e2e/with-lab --ipvs -- $(MAKE) $(COMPILED) lab-test TEST=slow.IpvsTest || status=$$?; \
+	exit $$status
+endif
+
+need-root:
+	@[ $(CLUSTER) = k3s ] || [ "$$(id -u)" = 0 ] || command -v sudo >/dev/null || \
+	{ echo "error: the lab needs root or sudo. With Docker, add CLUSTER=k3s to use k3s instead: see docs/lab.md" >&2; exit 1; }
 
 soak: images ## Run random crash cases; CASES=100 and SEED=1 are the defaults
 	@e2e/with-lab -- $(MAKE) lab-test TEST=slow.Soak
@@ -35,14 +75,16 @@ bench: images ## Print each figure beside its baseline; ONLY='latency scale' pic
 	@e2e/bench $(ONLY)
 
 unit: ## Run the unit tests; needs no root
-	@scripts/mvn test
+	@$(MVN) test
 
 lint: ## Check formatting, style, shell scripts and the chart
 	@scripts/lint
 
-lab-test: ## Run the lab tests on a running lab; TEST=ScopeTest picks some
+lab-test: ## Run the lab tests on a running lab; TEST=ScopeTest,slow.RepairTest picks some, and TAGS=gate filters them
 	@$(if $(filter lab,$(CLUSTER)),e2e/lab fetch $(PROXY_VERSIONS))
-	@CLUSTER=$(CLUSTER) scripts/mvn -Plab $(if $(filter k3s,$(CLUSTER)),-Dgroups=portable) -pl e2e -am test -Dtest='$(or $(TEST:%=dev.flushpoint.e2e.%),dev.flushpoint.e2e.*Test)' -Drows='$(ROWS)' -Dcases='$(or $(CASES),100)' -Dseed='$(or $(SEED),1)' -Dsurefire.failIfNoSpecifiedTests=false
+	@$(if $(findstring Upgrade,$(TEST)),scripts/build-release)
+	@$(call e2e,$(CLUSTER),$(or $(TEST_LIST),*Test)) $(addprefix -Dgroups=,$(if $(filter k3s,$(CLUSTER)),portable,$(TAGS))) \
+	  $(addprefix -DexcludedGroups=,$(SKIP_TAGS)) -Drows='$(ROWS)' -Dcases='$(or $(CASES),100)' -Dseed='$(or $(SEED),1)'
 
 format: ## Format the Java code
 	@scripts/mvn --quiet spotless:apply
@@ -62,7 +104,7 @@ images: $(IMAGES) ## Build the OCI image archives in target/images, and the plug
 
 $(IMAGES): $(SOURCES)
 	@echo "==> Building with Maven; the first build downloads its dependencies" >&2
-	@scripts/mvn --quiet package -Dmaven.test.skip
+	@$(MVN) --quiet package -Dmaven.test.skip
 	@scripts/images
 
 clean: ## Remove what was built

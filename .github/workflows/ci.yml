@@ -6,18 +6,14 @@ permissions: {contents: read}
 
 jobs:
   test:
-    strategy:
-      fail-fast: false
-      matrix:
-        cluster: [lab, k3s]
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 30
     steps:
     - uses: actions/checkout@v4
     - uses: actions/setup-java@v4
       with: {distribution: temurin, java-version: "25", cache: maven}
     - run: sudo modprobe -a br_netfilter nf_conntrack_netlink
-    - run: make test CLUSTER=${{ matrix.cluster }}
+    - run: .ci/run
 
   dist:
     strategy:

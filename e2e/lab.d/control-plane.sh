@@ -5,6 +5,19 @@
 API_ALIAS=198.18.0.2
 API_SERVER=https://$API_ALIAS:6443
 
+need_runtime() { cached runtime unpack_packages etcd-server containerd runc containernetworking-plugins busybox-static; }
+
+# Puts the cluster's programs on PATH and points every client at its API server, whatever the caller's environment says.
+use_control_plane() {
+  RUNTIME=$FLUSHPOINT_CACHE/runtime
+  PATH=$FLUSHPOINT_CACHE/kubernetes-$KUBERNETES_VERSION/bin:$FLUSHPOINT_CACHE/helm-$HELM_VERSION/bin:$PATH
+  PATH=$RUNTIME/usr/bin:$RUNTIME/usr/sbin:$PATH
+  PATH=$REPO/target/plugin/bin:$PATH
+  [[ ! -x $FLUSHPOINT_CACHE/jdk-25/home/bin/java ]] || export FLUSHPOINT_JAVA=$FLUSHPOINT_CACHE/jdk-25/home/bin/java
+  export KUBECONFIG=$STATE/pki/admin.kubeconfig KUBECACHEDIR=$STATE/kubectl-cache
+  unset http_proxy https_proxy HTTP_PROXY HTTPS_PROXY KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT KUBERNETES_MASTER
+}
+
 new_key() { openssl genpkey -quiet -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out "$STATE/pki/$1.key"; }
 
 # As on some managed clusters, the certificate names the Service and not the server's own address.
@@ -41,7 +54,7 @@ make_user() {
   kubeconfig "$token" >"$STATE/pki/$1.kubeconfig"
 }
 
-start_control_plane() {
+start_api_server() {
   local pki=$STATE/pki node
   on hub ip address add "$API_ALIAS/24" dev lab0
   make_certificates
@@ -62,8 +75,18 @@ start_control_plane() {
     --enable-admission-plugins NodeRestriction,OwnerReferencesPermissionEnforcement \
     --allow-privileged --kubelet-preferred-address-types InternalIP
   await 90 "the API server" in_hub kubectl get --raw /readyz
+}
+
+# start_controller_manager [FLAG...]
+start_controller_manager() {
+  local pki=$STATE/pki
   daemon hub controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false \
     --secure-port 0 --root-ca-file "$pki/ca.crt" --service-account-private-key-file "$pki/accounts.key" \
-    --flex-volume-plugin-dir "$STATE/volume-plugins"
+    --flex-volume-plugin-dir "$STATE/volume-plugins" "$@"
+}
+
+start_control_plane() {
+  start_api_server
+  start_controller_manager --controllers '*'
   daemon hub scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0
 }

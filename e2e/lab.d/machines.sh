@@ -49,7 +49,7 @@ remove_container_cgroups() {
 
 on() {
   local pid
-  if [[ $1 == "$VM" ]]; then
+  if [[ $1 == "${VM:-}" ]]; then
     vm_exec "${@:2}"
     return
   fi

@@ -3,6 +3,7 @@
 # has lost its rules dies there. The ranges are those reserved for benchmarks (RFC 2544, RFC 5180).
 
 NODES=(control worker-iptables worker-nftables)
+# shellcheck disable=SC2034 # The lab uses it, and e2e/api does not.
 WORKERS=(worker-iptables worker-nftables)
 declare -A NODE_NUMBER=([control]=10 [worker-iptables]=11 [worker-nftables]=12 [worker-ipvs]=13)
 

@@ -66,7 +66,7 @@ volumePluginDir: /var/lib/kubelet/volume-plugins
 evictionHard: {memory.available: 1Mi, nodefs.available: 1Mi, imagefs.available: 1Mi}
 imageGCHighThresholdPercent: 100
 localStorageCapacityIsolation: false
-# The crash campaign kills the same containers over and over.
+# The crash tests kill the same containers over and over.
 featureGates: {KubeletCrashLoopBackOffMax: true}
 crashLoopBackOff: {maxContainerRestartPeriod: 1s}
 TEXT

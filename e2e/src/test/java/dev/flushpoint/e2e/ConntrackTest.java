@@ -18,6 +18,7 @@ import dev.flushpoint.e2e.lab.Pressure;
 import dev.flushpoint.e2e.lab.Services;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -27,6 +28,7 @@ class ConntrackTest {
     private static final String NODE = Lab.NFTABLES;
 
     @Test
+    @Tag("gate")
     void aTableFullOfPinnedEntriesDropsNewConnectionsAndKeepsEveryoneElses() {
         String others =
                 "for mark in 0 $((0x464c0051)); do conntrack -%s -p udp -s 203.0.113.1 -d 203.0.113.2 --sport $((1000 + mark %% 7)) --dport 9 %s 2>&1; done";
@@ -89,18 +91,20 @@ class ConntrackTest {
     @Test
     void theTableEmptiesByItselfUnderAFrozenAgent() {
         Pressure pressure =
-                Pressure.start(NODE, "fillPercent: 100, duration: 4s").awaitLevel(NODE, 100);
+                Pressure.start(NODE, "fillPercent: 100, duration: 8s").awaitLevel(NODE, 100);
+        // The agent sees connections fail before it is frozen, which decides the verdict.
+        Lab.sleep(Duration.ofSeconds(3));
 
         Lab.signalAgent(NODE, "STOP");
         try {
             await().pollInSameThread()
-                    .atMost(Duration.ofSeconds(4 + 10))
+                    .atMost(Duration.ofSeconds(8 - 3 + 10))
                     .until(() -> Pressure.fillerEntries(NODE) == 0 && Services.answers(NODE, Lab.ECHO));
         } finally {
             Lab.signalAgent(NODE, "CONT");
         }
 
-        assertThat(pressure.awaitComplete().verdict()).isIn(Verdict.Failed, Verdict.Inconclusive);
+        pressure.awaitVerdict(Verdict.Failed);
     }
 
     @Test

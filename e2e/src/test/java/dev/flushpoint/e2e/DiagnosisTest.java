@@ -17,6 +17,7 @@ import dev.flushpoint.e2e.lab.TestApp;
 import dev.flushpoint.e2e.lab.Watch;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -26,6 +27,7 @@ class DiagnosisTest {
     private static final String PORT = "ports: [{port: 80, targetPort: 8080}]";
 
     @Test
+    @Tag("gate")
     void namesTheApplicationsOwnMistakes() {
         TestApp.deploy("unready", 1, "readinessProbe: {httpGet: {path: /healthz, port: 9}, periodSeconds: 1}");
         TestApp.service("unready", "selector: {app: unready}, " + PORT);
@@ -109,8 +111,8 @@ class DiagnosisTest {
     }
 
     @Test
-    void healthyServicesOfEveryShapeRaiseNoError() {
-        Map<String, String> shapes = Map.of(
+    void healthyServicesOfEveryTypeRaiseNoError() {
+        Map<String, String> variants = Map.of(
                 "headless",
                 WEB + "clusterIP: None, " + PORT,
                 "outside",
@@ -123,7 +125,7 @@ class DiagnosisTest {
                 WEB + "ipFamilyPolicy: RequireDualStack, type: NodePort, " + PORT,
                 "manual",
                 "ports: [{port: 80}]");
-        shapes.forEach(TestApp::service);
+        variants.forEach(TestApp::service);
         TestApp.apply(
                 "{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: manual, labels: {kubernetes.io/service-name: manual}}, addressType: IPv4, ports: [{name: '', port: 6443}], endpoints: [{addresses: [198.18.0.1]}]}");
         TestApp.app("web", 3);
@@ -143,7 +145,7 @@ class DiagnosisTest {
                 .allSatisfy(path -> assertThat(path.backends())
                         .extracting(PacketPath.Backend::share)
                         .containsExactly("33.3%", "33.3%", "33.3%"));
-        shapes.keySet().forEach(Diagnosis::healthy);
+        variants.keySet().forEach(Diagnosis::healthy);
         assertThat(Diagnosis.healthy("local").paths()).anyMatch(PacketPath::affinity);
         assertThat(Diagnosis.of("manual").notChecked())
                 .anyMatch(skipped -> skipped.reason().contains("never probed"));

@@ -7,16 +7,13 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
-import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.e2e.lab.CleanNodes;
-import dev.flushpoint.e2e.lab.Command;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Pressure;
 import dev.flushpoint.e2e.lab.RawNodeRuns;
 import dev.flushpoint.e2e.lab.Services;
-import io.fabric8.kubernetes.api.model.Pod;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -82,74 +79,18 @@ class GuardTest {
 
     @ParameterizedTest
     @CsvSource({"control, 10s, NodeNotOptedIn", "worker-iptables, 6m, OverLimit"})
-    void theAgentRefusesAHandWrittenOrder(String node, String maxOutage, String reason) {
-        assertThat(RawNodeRuns.endingOf(node, maxOutage))
+    void theAgentRefusesAHandWrittenNodeRun(String node, String maxOutage, String reason) {
+        assertThat(RawNodeRuns.terminationOf(node, maxOutage))
                 .extracting(Termination::kind, Termination::reason)
                 .containsExactly(Termination.Kind.Refused, reason);
     }
 
     @Test
-    void theAgentRefusesAHandWrittenOrderPastTheLimitOnNodes() {
+    void theAgentRefusesAHandWrittenNodeRunPastTheLimitOnNodes() {
         Flush running = Flush.start(Lab.IPTABLES, FlushKind.Service, Flush.LONG).awaitInjected();
-        assertThat(RawNodeRuns.endingOf(Lab.NFTABLES, "20s").message())
+        assertThat(RawNodeRuns.terminationOf(Lab.NFTABLES, "20s").message())
                 .contains("limits.maxFaultedNodes", Lab.IPTABLES);
         running.abort();
         running.awaitVerdict(Verdict.Aborted);
-    }
-
-    @Test
-    void anAgentsTokenWritesOnlyItsOwnNodesStatus() {
-        String run = Flush.start(Lab.IPTABLES, FlushKind.Rules, "dryRun: true")
-                .awaitResult(Verdict.Planned)
-                .run();
-        Lab.eventually(() -> assertThat(
-                        Lab.API.resources(NodeRun.class).withName(run).get().getFinalizers())
-                .isEmpty());
-        String stored = Lab.kubectl("get", "noderun", run, "-o", "json").ok();
-
-        for (Pod agent : Lab.pods("agent")) {
-            String token = Lab.kubectl(
-                            "-n",
-                            Lab.NAMESPACE,
-                            "create",
-                            "token",
-                            "flushpoint-agent",
-                            "--bound-object-kind=Pod",
-                            "--bound-object-name=" + agent.getMetadata().getName())
-                    .ok()
-                    .strip();
-            Command write = Lab.kubectlWith(
-                    stored,
-                    "--token=" + token,
-                    "replace",
-                    "--subresource=status",
-                    "--validate=false",
-                    "--dry-run=server",
-                    "-f",
-                    "-");
-
-            assertThat(write.output())
-                    .contains(agent.getSpec().getNodeName().equals(Lab.IPTABLES) ? "replaced" : "only its own node's");
-        }
-    }
-
-    @Test
-    void noRoleReachesSecretsOrExecOrIsInheritedByEdit() {
-        String roles = Lab.kubectl(
-                        "get",
-                        "clusterroles,roles",
-                        "--all-namespaces",
-                        "-l",
-                        "app.kubernetes.io/name=flushpoint",
-                        "-o",
-                        "yaml")
-                .ok();
-
-        assertThat(roles)
-                .contains("flushpoint-viewer", "flushpoint-experimenter", "flushpoint-agent")
-                .doesNotContain("secrets", "pods/exec", "*");
-        assertThat(Lab.kubectl("get", "clusterrole", "edit", "-o", "yaml").ok())
-                .contains("servicediagnoses")
-                .doesNotContain("experiments", "conntrackpressures", "noderuns", "nodeinspections");
     }
 }

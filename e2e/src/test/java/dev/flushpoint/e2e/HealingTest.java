@@ -29,10 +29,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Who repairs each flush, and when. */
 @ExtendWith(CleanNodes.class)
@@ -64,12 +65,18 @@ class HealingTest {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "worker-iptables, Rules, AtFullSync",
-        "worker-nftables, Rules, AtFullSync",
-        "worker-nftables, Everything, AtNextChange"
-    })
-    void theAgentRepairsWhatKubeProxyDoesNot(String node, FlushKind kind, Prediction.Heals predicted) {
+    @Tag("gate")
+    @ValueSource(strings = {Lab.IPTABLES, Lab.NFTABLES})
+    void theAgentRepairsFlushedRules(String node) {
+        assertTheAgentRepairs(node, FlushKind.Rules, Prediction.Heals.AtFullSync);
+    }
+
+    @Test
+    void theAgentRepairsADeletedNftablesTable() {
+        assertTheAgentRepairs(Lab.NFTABLES, FlushKind.Everything, Prediction.Heals.AtNextChange);
+    }
+
+    private static void assertTheAgentRepairs(String node, FlushKind kind, Prediction.Heals predicted) {
         String service = Services.dualStackEcho();
         List<String> rules = Kernel.settled(node).everything();
         Flush flush = Flush.start(node, kind, service).awaitInjected();
@@ -148,12 +155,12 @@ class HealingTest {
 
     @Test
     void theOutageAgreesWithAnIndependentProber() throws IOException {
-        ReferenceProber clock = ReferenceProber.start(Lab.IPTABLES, Services.clusterIp(Lab.ECHO));
+        ReferenceProber prober = ReferenceProber.start(Lab.IPTABLES, Services.clusterIp(Lab.ECHO));
 
         FlushResult result = Flush.start(Lab.IPTABLES, FlushKind.Rules, Flush.SHORT, "probes: {interval: 50ms}")
                 .awaitResult(Verdict.Failed);
 
-        long independent = Collections.max(clock.stop());
+        long independent = Collections.max(prober.stop());
         long reported = Flush.probe(result, From.Host, To.ClusterIP, Flow.NewTCP, Family.IPv4)
                 .outageMillis();
         System.out.printf("reported %dms, independent %dms%n", reported, independent);

@@ -49,7 +49,7 @@ class Matrix {
         }
 
         /** Two periods, and room for a sync. The emulated node can take up to 20s over one in IPVS mode. */
-        Duration patience() {
+        Duration timeout() {
             return period().multipliedBy(2).plusSeconds(mode.equals("ipvs") ? 16 : 1);
         }
 
@@ -147,19 +147,19 @@ class Matrix {
     }
 
     private static Observed observe(Flush flush, Setup setup) {
-        if (recovers(flush, setup.patience())) {
+        if (recovers(flush, setup.timeout())) {
             return Observed.BY_ITSELF;
         }
         Services.create("unrelated", 8080);
-        if (recovers(flush, setup.patience())) {
+        if (recovers(flush, setup.timeout())) {
             return Observed.AFTER_A_CHANGE;
         }
         flush.abort();
         return Observed.NOT_HEALED;
     }
 
-    private static boolean recovers(Flush flush, Duration patience) {
-        long end = System.nanoTime() + patience.toNanos();
+    private static boolean recovers(Flush flush, Duration timeout) {
+        long end = System.nanoTime() + timeout.toNanos();
         while (flush.status().phase() == Phase.Running && System.nanoTime() < end) {
             LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
         }

@@ -10,16 +10,24 @@ import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Outage;
 import dev.flushpoint.e2e.lab.Services;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 @ExtendWith(CleanNodes.class)
 class OutageTest {
-    @ParameterizedTest
-    @ValueSource(strings = {Lab.IPTABLES, Lab.NFTABLES})
-    void aPauseStopsOnlyWhatChanges(String node) {
+    @Test
+    @Tag("gate")
+    void aPauseStopsOnlyWhatChangesOnNftables() {
+        assertAPauseStopsOnlyWhatChanges(Lab.NFTABLES);
+    }
+
+    @Test
+    void aPauseStopsOnlyWhatChangesOnIptables() {
+        assertAPauseStopsOnlyWhatChanges(Lab.IPTABLES);
+    }
+
+    private static void assertAPauseStopsOnlyWhatChanges(String node) {
         Outage outage = new Outage(node, "action: Pause, duration: 4s").apply().awaitInjected();
         Lab.eventually(() -> assertThat(scratch()).hasSize(2));
         String created = scratch().stream()

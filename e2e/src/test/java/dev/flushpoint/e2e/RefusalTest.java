@@ -20,30 +20,6 @@ class RefusalTest {
     }
 
     @Test
-    void nodesThatMayNotOrCannotTakeTheFault() {
-        Flush.start("control", FlushKind.Rules)
-                .assertRefused(Reason.NodeNotOptedIn, "kubectl label node control flushpoint.dev/allow-faults=true");
-        Flush.start("worker-iptables, nowhere", FlushKind.Rules)
-                .assertRefused(Reason.NodeNotFound, "'nowhere'", "kubectl get nodes");
-        Flush.of("flush: Rules, nodes: {count: 3, selector: {matchLabels: {kubernetes.io/os: linux}}}")
-                .apply()
-                .assertRefused(Reason.NotEnoughNodes, "matches 3 nodes, of which 2");
-    }
-
-    @Test
-    void aNodeWithoutAnAgent() {
-        Lab.apply(
-                        "{apiVersion: v1, kind: Node, metadata: {name: agentless, labels: {flushpoint.dev/allow-faults: 'true'}}}")
-                .ok();
-        try {
-            Flush.start("agentless", FlushKind.Rules)
-                    .assertRefused(Reason.NoAgent, "No agent on agentless", "agent.tolerations");
-        } finally {
-            Lab.kubectl("delete", "node", "agentless").ok();
-        }
-    }
-
-    @Test
     void aServiceOrPortThatIsNotThere() {
         probing("name: nothing")
                 .assertRefused(Reason.ServiceNotFound, "flushpoint/nothing", "kubectl get services -n flushpoint");

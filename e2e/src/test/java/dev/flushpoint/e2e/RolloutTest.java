@@ -18,8 +18,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -89,8 +89,10 @@ class RolloutTest {
     }
 
     @Test
+    @Tag("gate")
     void oneEvictionWithinItsBudgetAndTheRefusals() {
-        TestApp.app("web", 2);
+        // The evicted pod serves until every node has dropped it, so no connection fails.
+        TestApp.app("web", 2, "lifecycle: {preStop: {sleep: {seconds: 5}}}");
         TestApp.service("manual", "ports: [{port: 80}]");
         new Rollout(Lab.IPTABLES, "web", "action: EvictOne")
                 .apply()
@@ -115,31 +117,10 @@ class RolloutTest {
         assertThat(TestApp.pods()).isEqualTo(before);
 
         ExperimentStatus<RolloutResult> status =
-                new Rollout(Lab.IPTABLES, "web", "action: EvictOne").apply().awaitComplete();
-        assertThat(status.verdict()).as(status.summary()).isIn(Verdict.Passed, Verdict.Failed);
+                new Rollout(Lab.IPTABLES, "web", "action: EvictOne").apply().awaitVerdict(Verdict.Passed);
         assertThat(status.nodes().getFirst().propagationMillis()).isPositive();
         Lab.eventually(() ->
                 assertThat(TestApp.pods()).hasSize(2).contains(before.getLast()).doesNotContain(before.getFirst()));
-    }
-
-    @Test
-    void theOperatorCanDoNothingElseToAWorkload() {
-        TestApp.deploy("web", 0, "");
-        Function<String, String> patch = change -> Lab.kubectl(
-                        "--as=system:serviceaccount:flushpoint:flushpoint-operator",
-                        "-n",
-                        TestApp.NAMESPACE,
-                        "patch",
-                        "deployment/web",
-                        "-p",
-                        change)
-                .output();
-        assertThat(patch.apply("{\"metadata\":{\"annotations\":{\"a\":\"b\"}}}"))
-                .contains("is not labelled");
-        TestApp.optIn();
-        Lab.eventually(() -> assertThat(patch.apply(
-                        "{\"spec\":{\"template\":{\"spec\":{\"hostPID\":true,\"shareProcessNamespace\":false}}}}"))
-                .contains("may only restart"));
     }
 
     private static void budget(int minAvailable, int allowed) {

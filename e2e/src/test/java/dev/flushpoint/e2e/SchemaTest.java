@@ -12,6 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the API server itself rejects. Nothing here reaches a node. */
+@Tag("api")
 @Tag("portable")
 class SchemaTest {
     private static final String NODES = "nodes: {names: [control]}";

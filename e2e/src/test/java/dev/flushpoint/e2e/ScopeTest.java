@@ -46,6 +46,9 @@ class ScopeTest {
         FlushPlan plan = flush.awaitResult(Verdict.Aborted).plan();
         assertThat(plan.servicesHit()).isEqualTo(bystanderWorks ? 1 : 4);
         assertThat(Services.answers(node, "bystander")).isTrue();
+
+        // The first flush was aborted so that the checks above had time. This one runs to its verdict.
+        Flush.start(node, kind, Flush.SHORT).awaitVerdict(Verdict.Failed);
     }
 
     @ParameterizedTest
@@ -82,7 +85,7 @@ class ScopeTest {
         }
     }
 
-    /** kube-proxy's sync fails on the missing table, so the journal's copy is stale when it is put back. */
+    /** kube-proxy's sync fails on the missing table, so the journal's copy is stale when it is restored. */
     @Test
     void aChangeThatKubeProxyCouldNotWriteIsInForceAfterwards() {
         Lab.runProxy("--sync-period", "10m");

@@ -24,16 +24,18 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Instant;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-/** Real losses, with no experiment. */
+/** Drift detection: rules are really lost, with no experiment. */
 @ExtendWith(CleanNodes.class)
 class WatchTest {
     private final Watch iptables = new Watch(Lab.IPTABLES);
     private final Watch nftables = new Watch(Lab.NFTABLES);
 
     @Test
+    @Tag("gate")
     void aNatFlushIsSeenAndItsWriterNamed() {
         Watch control = new Watch("control").awaitInSync();
         Instant start = Instant.now();
@@ -153,7 +155,7 @@ class WatchTest {
         assertThat(Lab.kubectl("get", "nodedataplanes").ok())
                 .containsPattern("MODE +VERSION +SYNC-PERIOD +RULES +PROXY +CONNTRACK-%")
                 .containsPattern("worker-iptables +iptables +1.34.3 +5s +InSync +Healthy +\\d+");
-        Process hoarder = ConnectionHolder.start(Lab.IPTABLES, Services.clusterIp(Lab.ECHO), 7007, 200);
+        Process holder = ConnectionHolder.start(Lab.IPTABLES, Services.clusterIp(Lab.ECHO), 7007, 200);
         try {
             Lab.shell(
                             Lab.IPTABLES,
@@ -169,7 +171,7 @@ class WatchTest {
                     .extracting(Census::request)
                     .isEqualTo(request));
         } finally {
-            hoarder.getOutputStream().close();
+            holder.getOutputStream().close();
         }
         Census census = iptables.status().conntrack().census();
         assertThat(census.byService().getFirst())

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 class DetectionBench {
     private static final int ROUNDS = 10;
-    private static final Duration PATIENCE = Duration.ofSeconds(15);
+    private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
     /** Past the repair's back-off, and its resync. */
     private static final Duration BETWEEN = Duration.ofSeconds(6);
@@ -31,7 +31,7 @@ class DetectionBench {
             Figures.print(
                     "'%s', with kube-proxy alone: %s",
                     command,
-                    RepairTimer.run(node, command, PATIENCE)
+                    RepairTimer.run(node, command, TIMEOUT)
                             .downMillis()
                             .map("back after %d ms"::formatted)
                             .orElse("not back after three sync periods"));
@@ -52,8 +52,8 @@ class DetectionBench {
         for (int round = 0; round < ROUNDS; round++) {
             commands.forEach((node, command) -> {
                 Watch watch = new Watch(node).awaitInSync();
-                Lab.rest(BETWEEN.dividedBy(commands.size()));
-                RepairTimer loss = RepairTimer.run(node, command, PATIENCE);
+                Lab.sleep(BETWEEN.dividedBy(commands.size()));
+                RepairTimer loss = RepairTimer.run(node, command, TIMEOUT);
                 seen.computeIfAbsent(node, _ -> new ArrayList<>())
                         .add(Duration.between(
                                         loss.start(),

@@ -16,12 +16,12 @@ class FootprintBench {
     @Test
     void idle() {
         Lab.WORKERS.forEach(node -> new Watch(node).awaitInSync());
-        Lab.rest(Duration.ofSeconds(30));
+        Lab.sleep(Duration.ofSeconds(30));
         Map<List<String>, Double> before = Lab.WORKERS.stream()
                 .flatMap(node -> Stream.of(List.of(node, Lab.AGENT), List.of(node, Lab.KUBE_PROXY)))
                 .collect(Collectors.toMap(
                         process -> process, process -> Figures.cpuSeconds(process.getFirst(), process.getLast())));
-        Lab.rest(WINDOW);
+        Lab.sleep(WINDOW);
         for (String node : Lab.WORKERS) {
             ToDoubleFunction<String> share = process ->
                     (Figures.cpuSeconds(node, process) - before.get(List.of(node, process))) * 100 / WINDOW.toSeconds();

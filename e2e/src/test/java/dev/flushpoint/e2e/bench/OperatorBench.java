@@ -73,7 +73,7 @@ class OperatorBench {
             Lab.eventually(() -> assertThat(runs.getStore().list()).isEmpty());
         }
         double before = writes();
-        Lab.rest(IDLE);
+        Lab.sleep(IDLE);
         Figures.print(
                 "The operator with %d nodes and %d finished experiments: %d MiB (target: 300; with neither: %d); %.0f writes to pods and Flushpoint's kinds in %d idle seconds (target: 0)",
                 COUNT,

@@ -96,7 +96,7 @@ class ScaleBench {
                 about + "a drift check %d ms, the tool's dump %d ms (target at 5,000: twice that)",
                 check,
                 Figures.median(3, () -> millisOnNode(dump)));
-        Lab.rest(Duration.ofSeconds(size / 200));
+        Lab.sleep(Duration.ofSeconds(size / 200));
         Figures.print(
                 about + "idle agent %d MiB, kube-proxy %d MiB (target at 5,000: 1.5 times that)",
                 Figures.residentMebibytes(NODE, Lab.AGENT),
@@ -151,7 +151,7 @@ class ScaleBench {
     private static void repair(String about, String target, double fullSync) {
         String ip = Services.clusterIp(Lab.ECHO);
         Flush flush = Flush.start(NODE, FlushKind.Rules, Flush.LONG).awaitInjected();
-        Lab.rest(Duration.ofSeconds(3));
+        Lab.sleep(Duration.ofSeconds(3));
         assertThat(Services.answersAt(NODE, ip)).isFalse();
         long traffic = Figures.millis(() -> {
             flush.abort();
@@ -185,7 +185,7 @@ class ScaleBench {
                                 : "nft 'add counter ip kube-proxy bench; delete counter ip kube-proxy bench'")
                 .ok();
         // Asking for the metrics meanwhile would take a processor from it.
-        Lab.rest(Duration.ofMillis(size));
+        Lab.sleep(Duration.ofMillis(size));
         Lab.eventually(() -> assertThat(checks.apply("count")).isGreaterThan(count));
         return Math.round((checks.apply("sum") - seconds) * 1_000 / (checks.apply("count") - count));
     }

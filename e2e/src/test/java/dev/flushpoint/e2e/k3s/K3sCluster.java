@@ -18,7 +18,7 @@ import org.testcontainers.utility.DockerImageName;
 /** Three k3s nodes with the lab's names, modes and sync period, for as long as a command runs. */
 public final class K3sCluster {
     private static final String TOKEN = UUID.randomUUID().toString();
-    private static final Duration PATIENCE = Duration.ofMinutes(4);
+    private static final Duration TIMEOUT = Duration.ofMinutes(4);
 
     private K3sCluster() {}
 
@@ -68,7 +68,7 @@ public final class K3sCluster {
         node.withNetwork(network)
                 .withNetworkAliases(name)
                 .withEnv("K3S_TOKEN", TOKEN)
-                .withStartupTimeout(PATIENCE)
+                .withStartupTimeout(TIMEOUT)
                 .withTmpFs(Map.of("/run", "exec"))
                 .withCommand(Stream.concat(
                                 Stream.of(role),

@@ -8,10 +8,10 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
-/** Services of every shape that kube-proxy treats differently, and constant change behind them. */
+/** Services of every variant that kube-proxy treats differently, and constant change behind them. */
 public final class Churn {
     private static final String PORT = "ports: [{port: 80, targetPort: 8080}]";
-    private static final List<String> SHAPES = List.of(
+    private static final List<String> VARIANTS = List.of(
             PORT,
             "clusterIP: None, " + PORT,
             "type: ExternalName, externalName: example.invalid",
@@ -28,7 +28,7 @@ public final class Churn {
 
     /** Returns the number of changes made. */
     public static int run(Duration length) {
-        RandomGenerator dice = new SplittableRandom(1);
+        RandomGenerator random = new SplittableRandom(1);
         Lab.apply("""
             apiVersion: apps/v1
             kind: Deployment
@@ -46,20 +46,20 @@ public final class Churn {
                 .ok();
         int changes = 0;
         try {
-            IntStream.rangeClosed(0, SHAPES.size()).forEach(Churn::create);
+            IntStream.rangeClosed(0, VARIANTS.size()).forEach(Churn::create);
             for (Instant end = Instant.now().plus(length); Instant.now().isBefore(end); changes++) {
-                int shape = dice.nextInt(SHAPES.size() + 1);
-                switch (dice.nextInt(6)) {
+                int variant = random.nextInt(VARIANTS.size() + 1);
+                switch (random.nextInt(6)) {
                     case 0 -> Lab.kubectl("-n", "churn", "rollout", "restart", "deployment/churn");
                     case 1 ->
-                        Lab.kubectl("-n", "churn", "scale", "deployment/churn", "--replicas=" + dice.nextInt(6))
+                        Lab.kubectl("-n", "churn", "scale", "deployment/churn", "--replicas=" + random.nextInt(6))
                                 .ok();
                     case 2 ->
-                        Lab.kubectl("-n", "churn", "delete", "service", "shape-" + shape, "--ignore-not-found")
+                        Lab.kubectl("-n", "churn", "delete", "service", "variant-" + variant, "--ignore-not-found")
                                 .ok();
-                    default -> create(shape);
+                    default -> create(variant);
                 }
-                LockSupport.parkNanos(Duration.ofMillis(dice.nextInt(dice.nextInt(8) == 0 ? 6_000 : 600))
+                LockSupport.parkNanos(Duration.ofMillis(random.nextInt(random.nextInt(8) == 0 ? 6_000 : 600))
                         .toNanos());
             }
         } finally {
@@ -69,14 +69,16 @@ public final class Churn {
         return changes;
     }
 
-    /** One past the last shape is a Service for another proxy. */
-    private static void create(int shape) {
+    /** One past the last variant is a Service for another proxy. */
+    private static void create(int variant) {
         Lab.apply(
-                        "---\n{apiVersion: v1, kind: Service, metadata: {name: shape-%d, namespace: churn, labels: {%s}}, spec: {selector: {app: churn}, %s}}"
+                        "---\n{apiVersion: v1, kind: Service, metadata: {name: variant-%d, namespace: churn, labels: {%s}}, spec: {selector: {app: churn}, %s}}"
                                 .formatted(
-                                        shape,
-                                        shape == SHAPES.size() ? "service.kubernetes.io/service-proxy-name: other" : "",
-                                        SHAPES.get(shape % SHAPES.size())))
+                                        variant,
+                                        variant == VARIANTS.size()
+                                                ? "service.kubernetes.io/service-proxy-name: other"
+                                                : "",
+                                        VARIANTS.get(variant % VARIANTS.size())))
                 .ok();
     }
 }

@@ -2,50 +2,40 @@ package dev.flushpoint.e2e.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.api.registry.Kinds;
-import dev.flushpoint.api.run.NodeRun;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.util.HashMap;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** What must hold after every test, whatever it did: the nodes are clean, and its resources can be deleted. */
 public final class CleanNodes implements BeforeEachCallback, AfterEachCallback {
-    private final Map<String, Kernel> before = new HashMap<>();
+    private final Map<String, Kernel> before = new ConcurrentHashMap<>();
 
     @Override
     public void beforeEach(ExtensionContext context) {
-        Lab.WORKERS.forEach(node -> before.put(node, Kernel.settled(node)));
+        Lab.WORKERS.parallelStream().forEach(node -> before.put(node, Kernel.settled(node)));
     }
 
     @Override
     public void afterEach(ExtensionContext context) {
+        boolean verified = false;
         try {
             if (context.getExecutionException().isPresent()) {
                 System.err.println(
                         Lab.kubectl("get", "flushpoint", "-o", "yaml").output());
             } else {
-                Lab.WORKERS.forEach(this::assertClean);
+                Lab.WORKERS.parallelStream().forEach(this::assertClean);
+                verified = true;
             }
         } finally {
-            Lab.kubectl(
-                            "delete",
-                            Stream.concat(Kinds.EXPERIMENTS.stream(), Stream.of(NodeRun.class))
-                                    .map(HasMetadata::getPlural)
-                                    .collect(Collectors.joining(",")),
-                            "--all",
-                            "--timeout=90s")
-                    .ok();
+            Lab.deleteExperiments();
             Lab.API
                     .services()
                     .inNamespace(Lab.NAMESPACE)
                     .withLabel(Services.LABEL)
                     .delete();
-            Lab.runUsualProxy();
+            Lab.runUsualProxy(verified);
         }
         Lab.eventually(() -> {
             assertThat(Lab.pods("probe")).isEmpty();

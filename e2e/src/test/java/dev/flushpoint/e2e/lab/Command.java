@@ -10,15 +10,13 @@ import java.util.concurrent.TimeUnit;
 
 /** A finished command. Its output holds both streams. */
 public record Command(List<String> words, int exitCode, String output) {
-    private static final int PATIENCE_SECONDS = 300;
+    private static final int TIMEOUT_SECONDS = 300;
 
     public static Command run(List<String> words, String input) {
         try {
             Process process =
                     new ProcessBuilder(words).redirectErrorStream(true).start();
-            process.onExit()
-                    .orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS)
-                    .exceptionally(_ -> process.destroyForcibly());
+            process.onExit().orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS).exceptionally(_ -> process.destroyForcibly());
             try (OutputStream in = process.getOutputStream()) {
                 in.write(input.getBytes(UTF_8));
             }

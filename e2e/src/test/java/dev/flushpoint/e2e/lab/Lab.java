@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.flushpoint.api.registry.Kinds;
+import dev.flushpoint.api.run.NodeRun;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -14,10 +17,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 
-/** The running lab. The tests' JVM is in its hub. */
+/** The running lab, or the API server of {@code e2e/api}. The tests' JVM runs in the control plane's network namespace, the hub. */
 public final class Lab {
     public static final String IPTABLES = "worker-iptables";
     public static final String NFTABLES = "worker-nftables";
@@ -47,6 +51,7 @@ public final class Lab {
             .build();
 
     private static boolean proxyReplaced;
+    private static boolean proxyHasOtherOptions;
 
     private Lab() {}
 
@@ -58,7 +63,7 @@ public final class Lab {
         return Command.run(join(List.of("kubectl", "--kubeconfig", KUBECONFIG), words), input);
     }
 
-    /** As kubectl runs it. KUBECONFIG, which it inherits, names the lab. */
+    /** Runs the plugin through kubectl. The inherited KUBECONFIG names the lab. */
     public static Command plugin(String input, String... words) {
         return Command.run(join(List.of("kubectl", "flushpoint"), words), input);
     }
@@ -70,6 +75,7 @@ public final class Lab {
     /** Runs worker-nftables' kube-proxy with other options until the test ends. */
     public static void runProxy(String... options) {
         proxyReplaced = true;
+        proxyHasOtherOptions = options.length > 0;
         lab(join(List.of("proxy", NFTABLES), options).toArray(String[]::new)).ok();
     }
 
@@ -77,11 +83,12 @@ public final class Lab {
         return proxyReplaced;
     }
 
-    static void runUsualProxy() {
-        if (proxyReplaced) {
+    /** @param verified whether the node's rules were found intact, so that a kube-proxy with the usual options can stay */
+    static void runUsualProxy(boolean verified) {
+        if (proxyReplaced && (proxyHasOtherOptions || !verified)) {
             runProxy();
-            proxyReplaced = false;
         }
+        proxyReplaced = false;
     }
 
     /** Runs e2e/lab. */
@@ -161,7 +168,7 @@ public final class Lab {
         API.resource(agent(node)).delete();
     }
 
-    /** Until each agent answers that it is ready, and the operator acts. A pod's own conditions lag behind a kill. */
+    /** Waits until each agent and operator answers that it is ready. A pod's own conditions lag behind a kill. */
     public static void awaitProduct() {
         eventually(() -> {
             assertThat(pods("agent")).hasSize(WORKERS.size() + 1);
@@ -172,7 +179,7 @@ public final class Lab {
         });
     }
 
-    /** From the metrics port of an agent or the operator. */
+    /** Fetches a path from the metrics port of an agent or the operator. */
     public static String get(Pod pod, String path) {
         assertThat(pod.getStatus().getPodIP()).isNotNull();
         return Command.run(
@@ -226,7 +233,20 @@ public final class Lab {
                 .ok();
     }
 
+    /** Deletes every experiment and NodeRun, and waits until their finalizers are gone. */
+    public static void deleteExperiments() {
+        String kinds = Stream.concat(Kinds.EXPERIMENTS.stream(), Stream.of(NodeRun.class))
+                .map(HasMetadata::getPlural)
+                .collect(Collectors.joining(","));
+        kubectl("delete", kinds, "--all", "--timeout=90s").ok();
+    }
+
+    /** The earlier name of {@link #sleep}. */
     public static void rest(Duration time) {
+        sleep(time);
+    }
+
+    public static void sleep(Duration time) {
         await().pollDelay(time).atMost(time.plusSeconds(10)).until(() -> true);
     }
 
@@ -239,7 +259,7 @@ public final class Lab {
                 .untilAsserted(assertion);
     }
 
-    private static List<String> join(List<String> start, String... rest) {
-        return Stream.concat(start.stream(), Stream.of(rest)).toList();
+    private static List<String> join(List<String> start, String... more) {
+        return Stream.concat(start.stream(), Stream.of(more)).toList();
     }
 }

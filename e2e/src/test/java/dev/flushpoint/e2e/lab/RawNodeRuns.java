@@ -7,8 +7,8 @@ import dev.flushpoint.api.run.Termination;
 public final class RawNodeRuns {
     private RawNodeRuns() {}
 
-    /** Orders a flush, and waits for the agent's answer. */
-    public static Termination endingOf(String node, String maxOutage) {
+    /** Creates a NodeRun for a flush, and waits for the agent's answer. */
+    public static Termination terminationOf(String node, String maxOutage) {
         Lab.apply("""
                 apiVersion: flushpoint.dev/v1alpha1
                 kind: NodeRun

@@ -39,11 +39,11 @@ public final class ReferenceProber implements AutoCloseable {
     }
 
     public static ReferenceProber start(String node, String ip) throws IOException {
-        ReferenceProber clock = new ReferenceProber(node, ip);
-        if (!"ready".equals(clock.output.readLine())) {
+        ReferenceProber prober = new ReferenceProber(node, ip);
+        if (!"ready".equals(prober.output.readLine())) {
             throw new IOException("the independent prober could not reach " + ip);
         }
-        return clock;
+        return prober;
     }
 
     /** The length of each outage, in milliseconds. */

@@ -11,13 +11,13 @@ import java.util.Optional;
 /**
  * Removes rules on a node, and times the traffic's return. Both happen in one process there.
  *
- * @param downMillis from the command's start; empty if traffic was not back within the patience
+ * @param downMillis from the command's start; empty if traffic was not back within the timeout
  */
 public record RepairTimer(Instant start, Optional<Long> downMillis) {
-    public static RepairTimer run(String node, String command, Duration patience) {
+    public static RepairTimer run(String node, String command, Duration timeout) {
         String ip = Services.clusterIp(Lab.ECHO);
         try {
-            String said = Lab.startJava(node, RepairTimer.class, ip, Long.toString(patience.toMillis()), command)
+            String said = Lab.startJava(node, RepairTimer.class, ip, Long.toString(timeout.toMillis()), command)
                     .inputReader()
                     .readAllAsString()
                     .strip();

@@ -28,7 +28,7 @@ public final class TestApp implements AfterEachCallback {
                 .getClusterIP();
     }
 
-    /** Those that are not leaving, by name. */
+    /** The sorted names of the pods that are not being deleted. */
     public static List<String> pods() {
         return Lab.API.pods().inNamespace(NAMESPACE).list().getItems().stream()
                 .filter(pod -> !pod.isMarkedForDeletion())
@@ -46,9 +46,17 @@ public final class TestApp implements AfterEachCallback {
         apply("{apiVersion: v1, kind: Service, metadata: {name: %s}, spec: {%s}}".formatted(name, spec));
     }
 
-    /** A Deployment and a Service of that name, once they work. */
-    public static void app(String name, int replicas) {
-        deploy(name, replicas, "readinessProbe: {httpGet: {port: 8080}, periodSeconds: 1, timeoutSeconds: 5}");
+    /**
+     * Creates a Deployment and a Service of that name, and waits until they work.
+     *
+     * @param container further fields of the container
+     */
+    public static void app(String name, int replicas, String... container) {
+        deploy(
+                name,
+                replicas,
+                "readinessProbe: {httpGet: {port: 8080}, periodSeconds: 1, timeoutSeconds: 5}, "
+                        + String.join(", ", container));
         service(name, "selector: {app: %s}, ports: [{port: 80, targetPort: 8080}]".formatted(name));
         awaitRollout(name);
     }
@@ -81,7 +89,7 @@ public final class TestApp implements AfterEachCallback {
             """.formatted(name, replicas, image, container));
     }
 
-    /** Until the old pods are gone, and the workers' rules lead to the new ones. */
+    /** Waits until the old pods are gone, and the workers' rules lead to the new ones. */
     public static void awaitRollout(String name) {
         Lab.awaitRollout(NAMESPACE, "deployment/" + name);
         Lab.eventually(

@@ -53,7 +53,7 @@ public record Watch(String node) {
         return incident(since);
     }
 
-    /** What a script does, whose last command's process id is returned. */
+    /** Runs a shell script on the node, and returns the process id of its last command. */
     public int script(String command) {
         return Integer.parseInt(
                 Lab.shell(node, command + " & echo $!; wait $!").ok().strip());

@@ -9,54 +9,55 @@ import java.util.function.Function;
 
 /** Something that goes wrong during a run. */
 enum CrashAction {
-    AGENT_KILLED(scene -> {
-        scene.signal(Lab.AGENT, "KILL");
+    AGENT_KILLED(baseline -> {
+        baseline.signal(Lab.AGENT, "KILL");
         return CrashAction::nothing;
     }),
-    AGENT_KILLED_WITH_THE_API_DOWN(scene -> {
+    AGENT_KILLED_WITH_THE_API_DOWN(baseline -> {
         String server = Lab.pid("hub", "^kube-apiserver ");
         Lab.kill("hub", "STOP", server);
         try {
-            scene.signal(Lab.AGENT, "KILL");
-            scene.awaitClean();
+            baseline.signal(Lab.AGENT, "KILL");
+            baseline.awaitClean();
         } finally {
             Lab.kill("hub", "CONT", server);
         }
         return CrashAction::nothing;
     }),
-    AGENT_FROZEN(scene -> {
-        scene.signal(Lab.AGENT, "STOP");
-        return () -> scene.signal(Lab.AGENT, "CONT");
+    AGENT_FROZEN(baseline -> {
+        baseline.signal(Lab.AGENT, "STOP");
+        return () -> baseline.signal(Lab.AGENT, "CONT");
     }),
-    AGENT_POD_DELETED(scene -> {
-        Lab.deleteAgent(scene.node());
+    AGENT_POD_DELETED(baseline -> {
+        Lab.deleteAgent(baseline.node());
         return CrashAction::nothing;
     }),
-    /** With its image's name gone, kubelet cannot start it. Its pod goes too, and with that its container's files. */
-    AGENT_GONE_FOR_GOOD(scene -> {
+    /** The image is untagged, so kubelet cannot start the agent. The pod is deleted too, which removes its container's files. */
+    AGENT_GONE_FOR_GOOD(baseline -> {
         String image =
-                Lab.agent(scene.node()).getSpec().getContainers().getFirst().getImage();
+                Lab.agent(baseline.node()).getSpec().getContainers().getFirst().getImage();
         Lab.shell(
-                        scene.node(),
+                        baseline.node(),
                         "ctr -n k8s.io images tag --force %1$s %1$s-away && ctr -n k8s.io images remove %1$s"
                                 .formatted(image))
                 .ok();
-        scene.signal(Lab.AGENT, "KILL");
-        Lab.deleteAgent(scene.node());
+        baseline.signal(Lab.AGENT, "KILL");
+        Lab.deleteAgent(baseline.node());
         return () -> {
-            boolean stayedAway =
-                    Lab.on(scene.node(), "pgrep", "--full", Lab.AGENT).output().isEmpty();
-            Lab.shell(scene.node(), "ctr -n k8s.io images tag --force %1$s-away %1$s".formatted(image))
+            boolean stayedAway = Lab.on(baseline.node(), "pgrep", "--full", Lab.AGENT)
+                    .output()
+                    .isEmpty();
+            Lab.shell(baseline.node(), "ctr -n k8s.io images tag --force %1$s-away %1$s".formatted(image))
                     .ok();
-            Lab.eventually(() -> Lab.deleteAgent(scene.node()));
+            Lab.eventually(() -> Lab.deleteAgent(baseline.node()));
             assertThat(stayedAway).as("the agent stayed away").isTrue();
         };
     }),
-    JOURNAL_TORN(scene -> {
-        scene.signal(Lab.AGENT, "STOP");
-        Lab.on(scene.node(), "truncate", "--no-create", "--size=40", "/run/flushpoint/journal.json")
+    JOURNAL_TORN(baseline -> {
+        baseline.signal(Lab.AGENT, "STOP");
+        Lab.on(baseline.node(), "truncate", "--no-create", "--size=40", "/run/flushpoint/journal.json")
                 .ok();
-        scene.signal(Lab.AGENT, "KILL");
+        baseline.signal(Lab.AGENT, "KILL");
         return CrashAction::nothing;
     }),
     OPERATOR_KILLED(_ -> {
@@ -85,25 +86,30 @@ enum CrashAction {
         });
         return CrashAction::nothing;
     }),
-    /** Only where it is a pod, which kubelet starts again. */
-    KUBE_PROXY_KILLED(scene -> {
-        scene.signal(Lab.KUBE_PROXY, "KILL");
+    /** Only for a node where kube-proxy is a pod, which kubelet starts again. */
+    KUBE_PROXY_KILLED(baseline -> {
+        baseline.signal(Lab.KUBE_PROXY, "KILL");
         return CrashAction::nothing;
     }),
-    ABORTED(scene -> {
-        scene.run().abort();
+    ABORTED(baseline -> {
+        baseline.run().abort();
         return CrashAction::nothing;
     });
 
-    private final Function<NodeBaseline, Runnable> strike;
+    private final Function<NodeBaseline, Runnable> action;
 
-    CrashAction(Function<NodeBaseline, Runnable> strike) {
-        this.strike = strike;
+    CrashAction(Function<NodeBaseline, Runnable> action) {
+        this.action = action;
     }
 
-    /** Returns what ends the mishap, which is run once the node has been seen to be clean. */
-    Runnable strike(NodeBaseline scene) {
-        return strike.apply(scene);
+    /** Whether the agent runs on undisturbed, and so ends the fault itself. */
+    boolean sparesTheAgent() {
+        return this == OPERATOR_KILLED || this == OPERATOR_LOSES_ITS_LEASE || this == ABORTED;
+    }
+
+    /** Returns the step that undoes the action. The caller runs it once the node has been seen to be clean. */
+    Runnable apply(NodeBaseline baseline) {
+        return action.apply(baseline);
     }
 
     private static void nothing() {}

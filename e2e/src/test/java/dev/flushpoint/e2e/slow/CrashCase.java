@@ -1,5 +1,5 @@
 package dev.flushpoint.e2e.slow;
-import io.fabric8.kubernetes.api.model.Service;
+import dev.flushpoint.api.run.NodeRunStatus;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,7 +10,6 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
@@ -29,12 +28,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 
-/** One case of the crash campaign: a fault, and a mishap some time after a moment of its run. */
-record CrashCase(String node, Fault fault, Moment moment, int delayMillis, CrashAction mishap) {
+/** One crash test: a fault, and an action that disturbs its run some time after the run reaches a given moment. */
+record CrashCase(String node, Fault fault, Moment moment, int delayMillis, CrashAction action) {
     private static final Duration HOLD = Duration.ofSeconds(4);
     private static final Duration OBJECTIVE = Duration.ofSeconds(3);
 
-    /** Shorter runs of failures are the test prober's own bad luck on a busy machine. */
+    /** On a busy machine the reference prober can lose a connection with no fault, so shorter outages are printed and not judged. */
     private static final long LEAST_OUTAGE_MILLIS = 400;
 
     enum Fault {
@@ -64,51 +63,51 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
     }
 
     enum Moment {
-        Ordered(_ -> true),
-        Baseline(status -> status.condition(ConditionType.Accepted).isPresent()),
-        // An observer has no Injected condition: the operator acts on its baseline.
-        Injected(status -> status.condition(ConditionType.Injected).isPresent()
-                || (status.count(TimelineEvent.Kind.Accepted) == 0 && status.count(TimelineEvent.Kind.Baseline) > 0)),
-        Restoring(status -> status.phase().compareTo(Phase.Restoring) >= 0);
+        Created(_ -> true),
+        Baseline(run -> Condition.holds(run.getStatus().conditions(), ConditionType.Accepted)),
+        Injected(Moment::faultHasBegun),
+        Restoring(run -> faultHasBegun(run) && run.getStatus().phase().compareTo(Phase.Restoring) >= 0);
 
-        private final Predicate<NodeRunStatus> reached;
+        private final Predicate<NodeRun> reached;
 
-        Moment(Predicate<NodeRunStatus> reached) {
+        Moment(Predicate<NodeRun> reached) {
             this.reached = reached;
+        }
+
+        /** A rollout's observer injects nothing. The operator evicts the pod as soon as the observer reports its baseline. */
+        private static boolean faultHasBegun(NodeRun run) {
+            NodeRunStatus status = run.getStatus();
+            return run.getSpec().injects()
+                    ? Condition.holds(status.conditions(), ConditionType.Injected)
+                    : status.count(TimelineEvent.Kind.Baseline) > 0;
         }
     }
 
-    static CrashCase random(RandomGenerator dice) {
-        CrashAction mishap = CrashAction.values()[dice.nextInt(CrashAction.values().length)];
-        // Half of the cases strike while the fault is in place.
+    static CrashCase random(RandomGenerator random) {
+        CrashAction action = CrashAction.values()[random.nextInt(CrashAction.values().length)];
+        // Half of the cases act while the fault is in place.
         return new CrashCase(
-                mishap == CrashAction.KUBE_PROXY_KILLED || dice.nextBoolean() ? Lab.IPTABLES : Lab.NFTABLES,
-                Fault.values()[dice.nextInt(Fault.values().length)],
-                dice.nextInt(3) == 0 ? Moment.Injected : Moment.values()[dice.nextInt(Moment.values().length)],
-                dice.nextInt(1_200),
-                mishap);
+                action == CrashAction.KUBE_PROXY_KILLED || random.nextBoolean() ? Lab.IPTABLES : Lab.NFTABLES,
+                Fault.values()[random.nextInt(Fault.values().length)],
+                random.nextInt(3) == 0 ? Moment.Injected : Moment.values()[random.nextInt(Moment.values().length)],
+                random.nextInt(1_200),
+                action);
     }
 
     /** Runs the case and checks the invariants. {@link CleanNodes} then checks foreign state, and that all can be deleted. */
     ExperimentStatus<?> check() throws Exception {
         Lab.awaitProduct();
         Run<?, ?> run = fault.on(node);
-        NodeBaseline scene = new NodeBaseline(node, run, HOLD);
+        NodeBaseline baseline = new NodeBaseline(node, run, HOLD);
         List<String> pods = TestApp.pods();
-        try (ReferenceProber clock = ReferenceProber.start(node, Services.clusterIp(Lab.ECHO))) {
+        try (ReferenceProber prober = ReferenceProber.start(node, Services.clusterIp(Lab.ECHO))) {
             run.apply();
-            Lab.API
-                    .resources(NodeRun.class)
-                    .withLabel(Names.EXPERIMENT, run.name())
-                    .informOnCondition(runs -> runs.stream()
-                            .anyMatch(each -> moment.reached.test(each.getStatus())
-                                    || each.getStatus().phase() == Phase.Completed))
-                    .get(90, TimeUnit.SECONDS);
+            awaitMoment(run);
             Thread.sleep(delayMillis);
-            scene.startClock();
-            Runnable end = mishap.strike(scene);
+            baseline.startClock();
+            Runnable end = action.apply(baseline);
             try {
-                scene.awaitClean();
+                baseline.awaitClean();
             } finally {
                 end.run();
             }
@@ -117,13 +116,14 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
                     () -> assertThat(run.condition(ConditionType.Restored).status())
                             .as(run.status().summary())
                             .isEqualTo(Condition.Status.True));
-            scene.startClock();
-            scene.awaitClean();
+            baseline.startClock();
+            baseline.awaitClean();
             ExperimentStatus<?> status = run.status();
-            List<Long> outages = clock.stop().stream()
+            List<Long> seen = prober.stop();
+            List<Long> outages = seen.stream()
                     .filter(millis -> millis >= LEAST_OUTAGE_MILLIS)
                     .toList();
-            System.out.printf("case %s: outages %s; %s: %s%n", this, outages, status.verdict(), status.summary());
+            System.out.printf("case %s: outages %s; %s: %s%n", this, seen, status.verdict(), status.summary());
             assertHonest(run, status, outages);
             long evicted = pods.stream()
                     .filter(Predicate.not(TestApp.pods()::contains))
@@ -137,11 +137,27 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
                                     : 0);
             return status;
         } finally {
-            if (mishap == CrashAction.KUBE_PROXY_KILLED) {
+            if (action == CrashAction.KUBE_PROXY_KILLED) {
                 renewKubeProxy();
             }
             Lab.awaitProduct();
         }
+    }
+
+    /** Fails if the run ends without reaching the moment, since the case would then test nothing. */
+    private void awaitMoment(Run<?, ?> run) throws Exception {
+        List<NodeRun> runs = Lab.API
+                .resources(NodeRun.class)
+                .withLabel(Names.EXPERIMENT, run.name())
+                .informOnCondition(all -> all.stream()
+                        .anyMatch(moment.reached.or(each -> each.getStatus().phase() == Phase.Completed)))
+                .get(90, TimeUnit.SECONDS);
+        assertThat(runs).as("a run that reached the moment %s", moment).anyMatch(moment.reached);
+    }
+
+    /** An undisturbed agent restores at its deadline. Otherwise a new process must start, or conntrack entries must time out. */
+    private Duration longestOutage() {
+        return HOLD.plusSeconds(action.sparesTheAgent() ? 3 : 10);
     }
 
     /** kubelet waits longer before each restart of a container, up to five minutes. A new pod starts that count again. */
@@ -163,8 +179,8 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
         assertThat(outages)
                 .as("outages, as the test saw them")
                 .hasSizeLessThanOrEqualTo(1)
-                .allSatisfy(millis ->
-                        assertThat(millis).isLessThan(HOLD.plusSeconds(10).toMillis()));
+                .allSatisfy(
+                        millis -> assertThat(millis).isLessThan(longestOutage().toMillis()));
         if (fault == Fault.Pause || fault == Fault.Evict) {
             assertThat(outages)
                     .as("outages of a Service that the fault does not touch")
@@ -173,7 +189,7 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
                             || Condition.holds(status.conditions(), ConditionType.Injected))
                     .isTrue();
             // This pause outlasts the fault.
-            if (fault == Fault.Pause && mishap == CrashAction.AGENT_FROZEN && moment == Moment.Injected) {
+            if (fault == Fault.Pause && action == CrashAction.AGENT_FROZEN && moment == Moment.Injected) {
                 assertThat(status.verdict()).isNotEqualTo(Verdict.Passed);
             }
         } else if (status.verdict() == Verdict.Passed) {

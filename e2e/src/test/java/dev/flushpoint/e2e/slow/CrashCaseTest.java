@@ -14,24 +14,23 @@ import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.TestApp;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** The crash campaign: the agent and the operator die in each phase of each kind of fault. */
+/** The agent and the operator die in each phase of each kind of fault. */
 @ExtendWith({CleanNodes.class, TestApp.class})
 class CrashCaseTest {
     @ParameterizedTest
     @CsvSource({
-        "worker-iptables, Rules,      Ordered,   AGENT_KILLED",
-        "worker-iptables, Pressure,   Ordered,   AGENT_KILLED",
+        "worker-iptables, Rules,      Created,   AGENT_KILLED",
+        "worker-iptables, Pressure,   Created,   AGENT_KILLED",
         "worker-nftables, Pressure,   Baseline,  AGENT_KILLED",
         "worker-iptables, Pressure,   Injected,  AGENT_KILLED",
         "worker-nftables, Everything, Restoring, AGENT_KILLED",
         "worker-nftables, Hooks,      Baseline,  AGENT_KILLED_WITH_THE_API_DOWN",
-        "worker-iptables, Rules,      Injected,  AGENT_KILLED_WITH_THE_API_DOWN",
         "worker-nftables, Pressure,   Restoring, AGENT_KILLED_WITH_THE_API_DOWN",
         "worker-iptables, Pressure,   Injected,  AGENT_KILLED_WITH_THE_API_DOWN",
         "worker-nftables, Rules,      Restoring, AGENT_KILLED_WITH_THE_API_DOWN",
@@ -46,23 +45,38 @@ class CrashCaseTest {
         "worker-nftables, Pause,      Baseline,  OPERATOR_KILLED",
         "worker-iptables, Evict,      Injected,  AGENT_KILLED",
         "worker-nftables, Evict,      Baseline,  OPERATOR_KILLED",
-        "worker-iptables, Service,    Ordered,   OPERATOR_KILLED",
+        "worker-iptables, Service,    Created,   OPERATOR_KILLED",
         "worker-nftables, Pressure,   Baseline,  OPERATOR_LOSES_ITS_LEASE",
-        "worker-nftables, Rules,      Injected,  OPERATOR_LOSES_ITS_LEASE",
         "worker-iptables, Hooks,      Injected,  OPERATOR_KILLED",
-        "worker-iptables, Service,    Ordered,   OPERATOR_LOSES_ITS_LEASE",
+        "worker-iptables, Service,    Created,   OPERATOR_LOSES_ITS_LEASE",
         "worker-nftables, Rules,      Restoring, OPERATOR_LOSES_ITS_LEASE",
         "worker-iptables, Pressure,   Restoring, OPERATOR_KILLED"
     })
-    void theInvariantsHold(String node, CrashCase.Fault fault, CrashCase.Moment moment, CrashAction mishap)
+    void theInvariantsHold(String node, CrashCase.Fault fault, CrashCase.Moment moment, CrashAction action)
             throws Exception {
         // A fill takes most of a second.
-        new CrashCase(node, fault, moment, moment == CrashCase.Moment.Injected ? 1_000 : 0, mishap).check();
+        new CrashCase(node, fault, moment, moment == CrashCase.Moment.Injected ? 1_000 : 0, action).check();
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {Lab.IPTABLES, Lab.NFTABLES})
-    void theSwitchRestoresANodeWhoseAgentCannotStart(String node) throws Exception {
+    @Tag("gate")
+    @CsvSource({"worker-iptables, AGENT_KILLED_WITH_THE_API_DOWN", "worker-nftables, OPERATOR_LOSES_ITS_LEASE"})
+    void theInvariantsHoldDuringAFlush(String node, CrashAction action) throws Exception {
+        theInvariantsHold(node, CrashCase.Fault.Rules, CrashCase.Moment.Injected, action);
+    }
+
+    @Test
+    @Tag("gate")
+    void theSwitchRestoresAnNftablesNodeWhoseAgentCannotStart() throws Exception {
+        assertTheSwitchRestores(Lab.NFTABLES);
+    }
+
+    @Test
+    void theSwitchRestoresAnIptablesNodeWhoseAgentCannotStart() throws Exception {
+        assertTheSwitchRestores(Lab.IPTABLES);
+    }
+
+    private static void assertTheSwitchRestores(String node) throws Exception {
         assertThat(new CrashCase(
                                 node,
                                 CrashCase.Fault.Rules,
@@ -75,7 +89,8 @@ class CrashCaseTest {
     }
 
     @Test
-    void theSwitchLogsWhatItDid() throws Exception {
+    @Tag("gate")
+    void theSwitchRestoresUnderAFrozenAgentAndLogsIt() throws Exception {
         new CrashCase(Lab.NFTABLES, CrashCase.Fault.Rules, CrashCase.Moment.Injected, 0, CrashAction.AGENT_FROZEN)
                 .check();
         assertThat(Lab.API.pods().resource(Lab.agent(Lab.NFTABLES)).getLog())
@@ -85,7 +100,7 @@ class CrashCaseTest {
     @Test
     void aNodeWhoseAgentIsAwayIsNotCalledHealthy() {
         Watch watch = new Watch(Lab.NFTABLES).awaitInSync();
-        Runnable end = CrashAction.AGENT_GONE_FOR_GOOD.strike(new NodeBaseline(Lab.NFTABLES, null, Duration.ZERO));
+        Runnable end = CrashAction.AGENT_GONE_FOR_GOOD.apply(new NodeBaseline(Lab.NFTABLES, null, Duration.ZERO));
         try {
             assertThat(watch.await(ConditionType.RulesInSync, "AgentAway").status())
                     .isEqualTo(Condition.Status.Unknown);
@@ -96,6 +111,7 @@ class CrashCaseTest {
     }
 
     @Test
+    @Tag("gate")
     void aTornJournalIsReportedAndLeadsToAFullSync() throws Exception {
         ExperimentStatus<?> status = new CrashCase(
                         Lab.NFTABLES, CrashCase.Fault.Rules, CrashCase.Moment.Injected, 0, CrashAction.JOURNAL_TORN)

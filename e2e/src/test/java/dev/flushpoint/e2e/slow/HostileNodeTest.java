@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @ExtendWith(CleanNodes.class)
 class HostileNodeTest {
     @Test
-    void aRestoreThatTheXtablesLockHoldsUpIsLoudAndKeepsItsPlace() throws IOException {
+    void aRestoreThatTheXtablesLockHoldsUpIsLoudAndKeepsItsSlot() throws IOException {
         Lab.runProxy("--mode", "iptables", "--backend", "legacy");
         Flush flush = Flush.start(Lab.NFTABLES, FlushKind.Service, Flush.SHORT).awaitInjected();
         Process holder = new ProcessBuilder(
@@ -99,13 +99,13 @@ class HostileNodeTest {
     @EnumSource(names = {"Rules", "Pressure"})
     void aNodeThatIsDeletedIsStillRestored(CrashCase.Fault fault) {
         Run<?, ?> run = fault.on(Lab.IPTABLES);
-        NodeBaseline scene = new NodeBaseline(Lab.IPTABLES, run, Duration.ofSeconds(4));
+        NodeBaseline baseline = new NodeBaseline(Lab.IPTABLES, run, Duration.ofSeconds(4));
         run.apply();
         run.awaitInjected();
-        scene.startClock();
+        baseline.startClock();
         Lab.kubectl("delete", "node", Lab.IPTABLES).ok();
         try {
-            scene.awaitClean();
+            baseline.awaitClean();
             assertThat(run.awaitComplete().verdict()).isNotEqualTo(Verdict.Passed);
             Lab.kubectl("delete", run.reference(), "--timeout=30s").ok();
             Lab.eventually(

@@ -1,6 +1,7 @@
 package dev.flushpoint.e2e.slow;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Family;
@@ -25,9 +26,11 @@ import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Services;
 import dev.flushpoint.e2e.lab.TestApp;
 import dev.flushpoint.e2e.lab.Watch;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -81,18 +84,39 @@ class IpvsTest {
                 .toList();
     }
 
+    /** The lines of kube-proxy's metrics that say when each family last finished a sync. */
+    private static List<String> syncTimes() {
+        return Lab.on(Lab.IPVS, "curl", "--silent", "http://127.0.0.1:10249/metrics")
+                .ok()
+                .lines()
+                .filter(line -> line.startsWith("kubeproxy_sync_proxy_rules_last_timestamp_seconds"))
+                .toList();
+    }
+
+    /** Waits until no sync has finished for as long as the slowest one takes. None is then running or pending. */
+    private static void awaitIdleProxy() {
+        AtomicReference<List<String>> last = new AtomicReference<>();
+        await().pollInterval(Duration.ofSeconds(2))
+                .during(Duration.ofSeconds(20))
+                .atMost(Duration.ofMinutes(2))
+                .until(() -> {
+                    List<String> now = syncTimes();
+                    return now.equals(last.getAndSet(now));
+                });
+    }
+
     @Test
     void aClearHealsAtThePeriodicSync() {
         // A sync takes the emulated machine seconds, so a short period would leave it no time for anything else.
-        runProxy("1.33.4", "30s");
-        Supplier<Flush> clear = () -> Flush.start(Lab.IPVS, FlushKind.Rules, "recoverWithin: 90s", GENTLE);
+        runProxy("1.33.4", "45s");
+        // A clear that landed just before a sync would be healed before the probes saw it, so this one follows a sync.
+        List<String> earlier = syncTimes();
+        await().pollInterval(Duration.ofSeconds(2))
+                .atMost(Duration.ofSeconds(90))
+                .until(() -> Collections.disjoint(earlier, syncTimes()));
 
-        Flush flush = clear.get();
-        Long outage = flush.awaitComplete().nodes().getFirst().outageMillis();
-        if (outage != null && outage < 2_000) {
-            // It landed just before a sync, and too few probes met it.
-            flush = clear.get();
-        }
+        // One period, and the 20s that a sync can take here.
+        Flush flush = Flush.start(Lab.IPVS, FlushKind.Rules, "recoverWithin: 65s", GENTLE);
 
         FlushResult result = flush.awaitResult(Verdict.Passed);
         assertThat(result.proxy().mode()).isEqualTo(ProxyInfo.Mode.ipvs);
@@ -126,13 +150,11 @@ class IpvsTest {
     void aRealClearIsSeenByPolling() {
         runProxyThatNeverResyncs();
         Watch watch = new Watch(Lab.IPVS).awaitInSync();
+        // A sync that an earlier test left pending would heal the clear before the emulated agent has read the kernel.
+        awaitIdleProxy();
         Instant start = Instant.now();
         try {
-            // A sync that an earlier test left pending can heal a clear before the emulated agent has read the kernel.
-            Lab.eventually(() -> {
-                Lab.on(Lab.IPVS, "ipvsadm", "--clear").ok();
-                assertThat(watch.since(start)).isNotEmpty();
-            });
+            Lab.on(Lab.IPVS, "ipvsadm", "--clear").ok();
             assertThat(watch.incident(start).writer().whyUnknown()).contains("IPVS");
             watch.await(ConditionType.RulesInSync, "RulesLost");
         } finally {

@@ -3,6 +3,7 @@ package dev.flushpoint.e2e.slow;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Pressure;
@@ -13,7 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A node, as it was before a run. Nothing here needs the API server once it has been made. */
+/** A node, as it was before a run. Only the constructor needs the API server. */
 final class NodeBaseline {
     private final String node;
     private final Run<?, ?> run;
@@ -44,7 +45,7 @@ final class NodeBaseline {
         Lab.kill(node, signal, pids.get(pattern));
     }
 
-    /** Any fault that is in place now ends within its length from now. */
+    /** Sets the deadline of {@link #awaitClean}: the fault's length from now, and time for a restore. */
     void startClock() {
         deadline = System.nanoTime() + longestFault.plusSeconds(10).toNanos();
     }
@@ -67,7 +68,7 @@ final class NodeBaseline {
                 });
     }
 
-    /** Without the lever's, the scratch Services' and the shop's, which change in a run. Each sync is checked against the API after it. */
+    /** Leaves out the resync, scratch and test app's Services, which change in a run. {@link CleanNodes} checks those against the API. */
     private static List<String> lasting(Kernel kernel) {
         return kernel.without("flushpoint-(resync|new|changed)|shop/").everything();
     }

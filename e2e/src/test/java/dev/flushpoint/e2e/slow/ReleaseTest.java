@@ -8,7 +8,6 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.node.NodeDataplane;
-import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Kernel;
@@ -19,77 +18,16 @@ import dev.flushpoint.e2e.lab.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
-import java.util.Comparator;
-import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.Gatherers;
-import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The release changes under running experiments. */
 @ExtendWith(CleanNodes.class)
 class ReleaseTest {
     @TempDir
     Path folder;
-
-    @Test
-    void twentyExperimentsTakeTurnsAcrossAFailover() {
-        String leader = Lab.pid("control", Lab.OPERATOR);
-        scaleOperator(2);
-        List<Run<?, ?>> runs = IntStream.range(0, 20)
-                .<Run<?, ?>>mapToObj(i -> i % 5 == 4
-                        ? Pressure.of(Lab.WORKERS.get(i % 2), "fillPercent: 10, duration: 1s")
-                        : Flush.of(
-                                "nodes: {names: [%s]}, flush: Service, baseline: 100ms, recoverWithin: 100ms, maxOutage: 300ms"
-                                        .formatted(Lab.WORKERS.get(i % 2))))
-                .toList();
-        try {
-            Lab.apply(runs.stream().map(Run::yaml).collect(Collectors.joining("\n")))
-                    .ok();
-            awaitFinished(runs, 3);
-            // A frozen leader wakes up in the middle of whatever it was doing, after another has taken over.
-            Lab.kill("control", "STOP", leader);
-            try {
-                awaitFinished(runs, 6);
-            } finally {
-                Lab.kill("control", "CONT", leader);
-            }
-            runs.forEach(run -> assertThat(run.awaitComplete().verdict())
-                    .as(run.status().summary())
-                    .isIn(Verdict.Failed, Verdict.Passed, Verdict.Inconclusive));
-        } finally {
-            scaleOperator(1);
-        }
-        List<TimelineEvent.Kind> steps = runs.stream()
-                .flatMap(run -> run.runs().stream())
-                .flatMap(run -> run.getStatus().timeline().stream())
-                .filter(step ->
-                        step.kind() == TimelineEvent.Kind.Injected || step.kind() == TimelineEvent.Kind.Restored)
-                .sorted(Comparator.comparing(step -> Instant.parse(step.time())))
-                .map(TimelineEvent::kind)
-                .toList();
-        assertThat(steps.stream().gather(Gatherers.windowFixed(2)))
-                .hasSize(20)
-                .containsOnly(List.of(TimelineEvent.Kind.Injected, TimelineEvent.Kind.Restored));
-    }
-
-    private static void awaitFinished(List<Run<?, ?>> runs, int count) {
-        Lab.eventually(() -> assertThat(runs)
-                .filteredOn(run -> run.status().verdict() != null)
-                .hasSizeGreaterThanOrEqualTo(count));
-    }
-
-    private static void scaleOperator(int replicas) {
-        Lab.kubectl("-n", Lab.NAMESPACE, "scale", "deployment/flushpoint-operator", "--replicas=" + replicas)
-                .ok();
-        Lab.awaitRollout("deployment/flushpoint-operator");
-        Lab.awaitProduct();
-    }
 
     @Test
     void anUpgradeEndsTheFaultAndADiagnoseOnlyInstallRefusesAll() {
@@ -103,7 +41,7 @@ class ReleaseTest {
             assertThat(Lab.plugin("", "doctor").output())
                     .contains("only diagnoses")
                     .doesNotContain("You may run");
-            assertThat(RawNodeRuns.endingOf(Lab.NFTABLES, "10s").reason()).isEqualTo("DiagnoseOnly");
+            assertThat(RawNodeRuns.terminationOf(Lab.NFTABLES, "10s").reason()).isEqualTo("DiagnoseOnly");
             assertThat(Lab.kubectl(
                                     "auth",
                                     "can-i",
@@ -121,6 +59,7 @@ class ReleaseTest {
     }
 
     @Test
+    @Tag("gate")
     void anUpgradeReleasesAFullTable() {
         Pressure pressure =
                 Pressure.start(Lab.IPTABLES, "fillPercent: 90, duration: 2m").awaitInjected();
@@ -133,9 +72,18 @@ class ReleaseTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void anUninstallLeavesNothingStuckAndAReinstallInjectsNothing(boolean flushFirst) throws IOException {
+    @Test
+    @Tag("gate")
+    void anUninstallDuringAFlush() throws IOException {
+        assertAnUninstallLeavesNothingStuckAndAReinstallInjectsNothing(true);
+    }
+
+    @Test
+    void anUninstallDuringAPressure() throws IOException {
+        assertAnUninstallLeavesNothingStuckAndAReinstallInjectsNothing(false);
+    }
+
+    private void assertAnUninstallLeavesNothingStuckAndAReinstallInjectsNothing(boolean flushFirst) throws IOException {
         Path values = Files.writeString(
                 folder.resolve("values.yaml"),
                 Lab.helm("get", "values", "flushpoint", "-o", "yaml").ok());

@@ -19,8 +19,8 @@ class Soak {
     static Stream<CrashCase> cases() {
         int count = Integer.parseInt(System.getProperty("cases"));
         assertThat(count).as("CASES").isBetween(1, MOST);
-        RandomGenerator dice = new SplittableRandom(Long.parseLong(System.getProperty("seed")));
-        return Stream.generate(() -> CrashCase.random(dice)).limit(count);
+        RandomGenerator random = new SplittableRandom(Long.parseLong(System.getProperty("seed")));
+        return Stream.generate(() -> CrashCase.random(random)).limit(count);
     }
 
     @ParameterizedTest

@@ -1,0 +1,94 @@
+package dev.flushpoint.e2e.apiserver;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Names;
+import dev.flushpoint.e2e.lab.Command;
+import dev.flushpoint.e2e.lab.Lab;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** The operator as a plain process, with its Deployment's settings and its ServiceAccount's token. */
+record OperatorProcess(String name, Process process) implements AutoCloseable {
+    private static final String ACCOUNT = "flushpoint-operator";
+
+    /** @param name what it calls itself in the leader's Lease */
+    static OperatorProcess start(String name) throws IOException {
+        Path state =
+                Path.of(requireNonNull(System.getenv("FLUSHPOINT_API_STATE"), "These tests run with 'make test-api'"));
+        Path folder = Files.createDirectories(state.resolve(name));
+        String token = Lab.kubectl("-n", Lab.NAMESPACE, "create", "token", ACCOUNT)
+                .ok()
+                .strip();
+        String kubeconfig = Files.readString(Path.of(System.getenv("KUBECONFIG")))
+                .replaceFirst("token: \"\\w+\"", "token: " + token);
+        String probePod = Lab.API
+                .configMaps()
+                .inNamespace(Lab.NAMESPACE)
+                .withName("flushpoint-probe-pod")
+                .get()
+                .getData()
+                .get("probe-pod.yaml");
+
+        ProcessBuilder builder = new ProcessBuilder(
+                        ProcessHandle.current().info().command().orElseThrow(),
+                        "-XX:+UseSerialGC",
+                        "-XX:TieredStopAtLevel=1",
+                        "-Xmx256m",
+                        "-Dquarkus.http.port=0",
+                        "-jar",
+                        Lab.REPO
+                                .resolve("operator/target/quarkus-app/quarkus-run.jar")
+                                .toString())
+                .redirectErrorStream(true)
+                .redirectOutput(state.resolve("logs/" + name + ".log").toFile());
+        Map<String, String> environment = builder.environment();
+        Lab.API
+                .apps()
+                .deployments()
+                .inNamespace(Lab.NAMESPACE)
+                .withName(ACCOUNT)
+                .get()
+                .getSpec()
+                .getTemplate()
+                .getSpec()
+                .getContainers()
+                .getFirst()
+                .getEnv()
+                .forEach(variable -> environment.put(variable.getName(), variable.getValue()));
+        environment.put("HOSTNAME", name);
+        environment.put(
+                "KUBECONFIG",
+                Files.writeString(folder.resolve("kubeconfig"), kubeconfig).toString());
+        environment.put(
+                "FLUSHPOINT_PROBE_POD",
+                Files.writeString(folder.resolve("probe-pod.yaml"), probePod).toString());
+        environment.put("FLUSHPOINT_STATE_DIR", folder.toString());
+        return new OperatorProcess(name, builder.start());
+    }
+
+    void awaitLeadership() {
+        Lab.eventually(() -> assertThat(Lab.API
+                        .leases()
+                        .inNamespace(Lab.NAMESPACE)
+                        .withName(Names.OPERATOR_LEASE)
+                        .get())
+                .isNotNull()
+                .extracting(lease -> lease.getSpec().getHolderIdentity())
+                .isEqualTo(name));
+    }
+
+    void signal(String signal) {
+        Command.run(List.of("kill", "-" + signal, Long.toString(process.pid())), "")
+                .ok();
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly();
+    }
+}

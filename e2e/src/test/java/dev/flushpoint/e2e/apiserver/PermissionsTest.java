@@ -1,0 +1,98 @@
+package dev.flushpoint.e2e.apiserver;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.e2e.lab.Command;
+import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.TestApp;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** What the chart's roles and admission policies allow. */
+@Tag("api")
+@ExtendWith({SimulatedCluster.class, TestApp.class})
+class PermissionsTest {
+
+    @Test
+    void anAgentsTokenWritesOnlyItsOwnNodesStatus() {
+        String run = Flush.start(Lab.IPTABLES, FlushKind.Rules, "dryRun: true")
+                .awaitResult(Verdict.Planned)
+                .run();
+        Lab.eventually(() -> assertThat(
+                        Lab.API.resources(NodeRun.class).withName(run).get().getFinalizers())
+                .isEmpty());
+        String stored = Lab.kubectl("get", "noderun", run, "-o", "json").ok();
+
+        for (Pod agent : Lab.pods("agent")) {
+            String token = Lab.kubectl(
+                            "-n",
+                            Lab.NAMESPACE,
+                            "create",
+                            "token",
+                            "flushpoint-agent",
+                            "--bound-object-kind=Pod",
+                            "--bound-object-name=" + agent.getMetadata().getName())
+                    .ok()
+                    .strip();
+            Command write = Lab.kubectlWith(
+                    stored,
+                    "--token=" + token,
+                    "replace",
+                    "--subresource=status",
+                    "--validate=false",
+                    "--dry-run=server",
+                    "-f",
+                    "-");
+
+            assertThat(write.output())
+                    .contains(agent.getSpec().getNodeName().equals(Lab.IPTABLES) ? "replaced" : "only its own node's");
+        }
+    }
+
+    @Test
+    void noRoleReachesSecretsOrExecOrIsInheritedByEdit() {
+        String roles = Lab.kubectl(
+                        "get",
+                        "clusterroles,roles",
+                        "--all-namespaces",
+                        "-l",
+                        "app.kubernetes.io/name=flushpoint",
+                        "-o",
+                        "yaml")
+                .ok();
+
+        assertThat(roles)
+                .contains("flushpoint-viewer", "flushpoint-experimenter", "flushpoint-agent")
+                .doesNotContain("secrets", "pods/exec", "*");
+        assertThat(Lab.kubectl("get", "clusterrole", "edit", "-o", "yaml").ok())
+                .contains("servicediagnoses")
+                .doesNotContain("experiments", "conntrackpressures", "noderuns", "nodeinspections");
+    }
+
+    @Test
+    void theOperatorCanDoNothingElseToAWorkload() {
+        TestApp.deploy("web", 0, "");
+        Function<String, String> patch = change -> Lab.kubectl(
+                        "--as=system:serviceaccount:flushpoint:flushpoint-operator",
+                        "-n",
+                        TestApp.NAMESPACE,
+                        "patch",
+                        "deployment/web",
+                        "-p",
+                        change)
+                .output();
+        assertThat(patch.apply("{\"metadata\":{\"annotations\":{\"a\":\"b\"}}}"))
+                .contains("is not labelled");
+        TestApp.optIn();
+        Lab.eventually(() -> assertThat(patch.apply(
+                        "{\"spec\":{\"template\":{\"spec\":{\"hostPID\":true,\"shareProcessNamespace\":false}}}}"))
+                .contains("may only restart"));
+    }
+}

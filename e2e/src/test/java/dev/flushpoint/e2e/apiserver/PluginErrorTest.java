@@ -1,0 +1,70 @@
+package dev.flushpoint.e2e.apiserver;
+
+import static dev.flushpoint.e2e.lab.Plugin.exits;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.e2e.lab.Flush;
+import dev.flushpoint.e2e.lab.Lab;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What the plugin says about bad input, and about a cluster that it cannot use. */
+@Tag("api")
+@ExtendWith(SimulatedCluster.class)
+class PluginErrorTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void aMistypedFieldInAnyDocumentStopsThemAll() {
+        String good = Flush.of("nodes: {names: [worker-iptables]}, flush: Rules, dryRun: true")
+                .yaml();
+        String mistyped = Flush.of("nodes: {names: [worker-iptables]}, flush: Rules, dryrun: true")
+                .yaml();
+        assertThat(exits(2, good + "\n" + mistyped, "run", "-f", "-"))
+                .hasLineCount(1)
+                .contains("unknown field \"spec.dryrun\"");
+        assertThat(exits(2, good + "\n" + good, "run", "-f", "-"))
+                .hasLineCount(1)
+                .contains("two documents");
+        assertThat(Lab.kubectl("get", "rfe", "-o", "name").ok()).isEmpty();
+        exits(0, "\uFEFF# saved on Windows\r\n" + good.replace("\n", "\r\n"), "run", "-f", "-");
+    }
+
+    @Test
+    void troubleWithTheClusterIsOneLine() throws IOException {
+        String config = Lab.kubectl("config", "view", "--raw", "--minify").ok();
+        Path away = Files.writeString(
+                folder.resolve("away"), config.replaceFirst("server: .*", "server: https://127.0.0.1:1"));
+        assertThat(exits(3, "nodes --kubeconfig " + away)).hasLineCount(1).contains("cannot be reached");
+        String token = Lab.kubectl("create", "token", "default").ok().strip();
+        Path weak = Files.writeString(
+                folder.resolve("weak"), config.replaceFirst("(?s)\n  user:\n.*", "\n  user: {token: " + token + "}\n"));
+        assertThat(exits(3, "flush worker-iptables --kubeconfig " + weak))
+                .hasLineCount(1)
+                .contains("forbidden", "flushpoint-experimenter");
+        assertThat(exits(2, "nodes --context absent")).hasLineCount(1).contains("no context 'absent'");
+
+        Lab.kubectl("delete", "crd", "conntrackpressures.flushpoint.dev").ok();
+        try {
+            assertThat(exits(3, "pressure worker-iptables --fill-percent 10 --duration 1s"))
+                    .hasLineCount(1)
+                    .contains("CRDs are not in this cluster");
+            assertThat(exits(1, "doctor")).contains("ConntrackPressure", "not ready");
+        } finally {
+            Lab.kubectl(
+                            "apply",
+                            "--server-side",
+                            "--force-conflicts",
+                            "-f",
+                            Lab.REPO.resolve("helm/crds").toString())
+                    .ok();
+        }
+        exits(0, "pressure worker-iptables --fill-percent 10 --duration 1s --dry-run");
+    }
+}

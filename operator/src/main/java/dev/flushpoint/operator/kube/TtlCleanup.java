@@ -20,10 +20,9 @@ public final class TtlCleanup {
 
     /** When a finished object expires, counted from when Complete turned true. Empty if it has no time to live. */
     public static Optional<Instant> expiry(@Nullable String ttl, List<Condition> conditions) {
-        return Optional.ofNullable(ttl)
-                .flatMap(_ -> Condition.find(conditions, ConditionType.Complete)
-                        .map(complete ->
-                                Instant.parse(complete.lastTransitionTime()).plus(Durations.parse(ttl))));
+        return Condition.find(conditions, ConditionType.Complete)
+                .map(complete -> Instant.parse(complete.lastTransitionTime()))
+                .flatMap(end -> Optional.ofNullable(ttl).map(Durations::parse).map(end::plus));
     }
 
     /** Deletes the object if it has expired, or else returns the time that is left. */

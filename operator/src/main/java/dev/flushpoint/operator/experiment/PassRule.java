@@ -20,8 +20,10 @@ final class PassRule {
 
     /** Turns a Passed that lacks the evidence into Inconclusive, and says what is missing. */
     static Evaluation apply(Evaluation evaluation, NodeRunStatus status) {
-        if (evaluation.verdict() != Verdict.Passed
-                || !(missingEvidence(evaluation, status).orElse(null) instanceof String why)) {
+        String why = evaluation.verdict() == Verdict.Passed
+                ? missingEvidence(evaluation, status).orElse(null)
+                : null;
+        if (why == null) {
             return evaluation;
         }
         VerdictReason reason = VerdictReason.disturbed("This is no pass, because %s.".formatted(why));

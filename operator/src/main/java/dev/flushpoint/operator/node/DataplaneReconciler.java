@@ -60,8 +60,9 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
         var agents = InformerEventSourceConfiguration.from(Pod.class, NodeDataplane.class)
                 .withNamespaces(Set.of(namespace))
                 .withLabelSelector("app.kubernetes.io/component=agent")
-                .withSecondaryToPrimaryMapper(pod ->
-                        pod.getSpec().getNodeName() instanceof String node ? Set.of(new ResourceID(node)) : Set.of());
+                .withSecondaryToPrimaryMapper(pod -> pod.getSpec().getNodeName() == null
+                        ? Set.of()
+                        : Set.of(new ResourceID(pod.getSpec().getNodeName())));
         return List.of(new InformerEventSource<>(agents.build(), context));
     }
 

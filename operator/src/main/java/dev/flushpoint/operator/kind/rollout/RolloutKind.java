@@ -90,7 +90,8 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
             String message = "No pod that %s sends to left %s before the timeout.".formatted(node, service);
             return new VerdictReason(Verdict.Inconclusive, Reason.NoEffect, message);
         }
-        if (seen.failures() > 0 && otherCause(run, trial).orElse(null) instanceof String cause) {
+        String cause = seen.failures() > 0 ? otherCause(run, trial).orElse(null) : null;
+        if (cause != null) {
             return VerdictReason.disturbed(
                     "%s But %s, so the rollout is not shown to be the cause. Check the backends' load."
                             .formatted(text, cause));

@@ -32,7 +32,12 @@ public record ConntrackEntry(Tuple original, Tuple reply, int zone, boolean answ
 
     static ConntrackEntry read(NetlinkAttributes entry) {
         boolean tcp = entry.has(CTA_PROTOINFO) && entry.nested(CTA_PROTOINFO).has(CTA_PROTOINFO_TCP);
-        return new ConntrackEntry(Tuple.read(entry.nested(CTA_TUPLE_ORIG)), Tuple.read(entry.nested(CTA_TUPLE_REPLY)), entry.has(CTA_ZONE) ? entry.be16(CTA_ZONE) : 0, (entry.be32(CTA_STATUS) & IPS_SEEN_REPLY) != 0, tcp ? entry.nested(CTA_PROTOINFO).nested(CTA_PROTOINFO_TCP).u8(CTA_PROTOINFO_TCP_STATE) : 0);
+        return new ConntrackEntry(
+                Tuple.read(entry.nested(CTA_TUPLE_ORIG)),
+                Tuple.read(entry.nested(CTA_TUPLE_REPLY)),
+                entry.has(CTA_ZONE) ? entry.be16(CTA_ZONE) : 0,
+                (entry.be32(CTA_STATUS) & IPS_SEEN_REPLY) != 0,
+                tcp ? entry.nested(CTA_PROTOINFO).nested(CTA_PROTOINFO_TCP).u8(CTA_PROTOINFO_TCP_STATE) : 0);
     }
 
     /** Such as {@code TCP TIME_WAIT} or {@code UDP unanswered}. */

@@ -55,7 +55,9 @@ public final class ConntrackFiller implements AutoCloseable {
      * @return the entry number to continue from, or empty after the last entry / /
      */
     public OptionalInt renew(int from, int count, Duration timeout) {
-        int[] numbers = IntStream.iterate(made.nextSetBit(from), at -> at >= 0, at -> made.nextSetBit(at + 1)).limit(count).toArray();
+        int[] numbers = IntStream.iterate(made.nextSetBit(from), at -> at >= 0, at -> made.nextSetBit(at + 1))
+                .limit(count)
+                .toArray();
         send(numbers, 0, timeout);
         return numbers.length < count ? OptionalInt.empty() : OptionalInt.of(numbers[count - 1] + 1);
     }

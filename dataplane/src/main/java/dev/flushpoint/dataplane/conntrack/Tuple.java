@@ -34,7 +34,11 @@ public record Tuple(int protocol, InetSocketAddress source, InetSocketAddress de
         byte[] from = source.getAddress().getAddress();
         byte[] to = destination.getAddress().getAddress();
         message.nest(CTA_TUPLE_IP, ip -> ip.bytes(sourceType, from).bytes(sourceType + 1, to));
-        message.nest(CTA_TUPLE_PROTO, ports -> ports.bytes(CTA_PROTO_NUM, (byte) protocol).be16(CTA_PROTO_SRC_PORT, source.getPort()).be16(CTA_PROTO_DST_PORT, destination.getPort()));
+        message.nest(
+                CTA_TUPLE_PROTO,
+                ports -> ports.bytes(CTA_PROTO_NUM, (byte) protocol)
+                        .be16(CTA_PROTO_SRC_PORT, source.getPort())
+                        .be16(CTA_PROTO_DST_PORT, destination.getPort()));
     }
 
     /** A protocol without ports, such as ICMP, reads as port 0. */

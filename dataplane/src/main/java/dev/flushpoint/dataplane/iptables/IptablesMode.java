@@ -44,7 +44,10 @@ public record IptablesMode(Tools tools, Iptables.Backend backend) implements Pro
 
     @Override
     public String fingerprint() {
-        return Stream.of(IpFamily.values()).filter(_ -> backend == Iptables.Backend.legacy).map(family -> TableFingerprints.legacy(family, "nat") + TableFingerprints.legacy(family, "filter")).collect(Collectors.joining());
+        return Stream.of(IpFamily.values())
+                .filter(_ -> backend == Iptables.Backend.legacy)
+                .map(family -> TableFingerprints.legacy(family, "nat") + TableFingerprints.legacy(family, "filter"))
+                .collect(Collectors.joining());
     }
 
     @Override

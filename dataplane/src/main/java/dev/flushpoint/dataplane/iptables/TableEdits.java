@@ -1,16 +1,15 @@
 package dev.flushpoint.dataplane.iptables;
-import java.util.stream.IntStream;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.Chains;
 import dev.flushpoint.dataplane.rules.FlushScope;
-import io.fabric8.kubernetes.api.model.Service;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Works out what a table should hold after a flush or a repair. Nothing here touches the kernel. */
 final class TableEdits {
@@ -21,7 +20,10 @@ final class TableEdits {
         boolean nat = before.name().equals("nat");
         switch (scope.kind()) {
             case Service -> {
-                BiPredicate<Rule, Boolean> inScope = (rule, nodePort) -> nat && rule.frontend(family, nodePort).filter(scope.frontends()::contains).isPresent();
+                BiPredicate<Rule, Boolean> inScope = (rule, nodePort) -> nat
+                        && rule.frontend(family, nodePort)
+                                .filter(scope.frontends()::contains)
+                                .isPresent();
                 removeRules(after, "KUBE-SERVICES", rule -> inScope.test(rule, false));
                 removeRules(after, "KUBE-NODEPORTS", rule -> inScope.test(rule, true));
             }

@@ -40,7 +40,8 @@ public record Ipvs(Iptables iptables) implements Dataplane {
                         frontend.address() != null || addresses.own().contains(server.address()))
                 .isPresent();
         try (IpvsSocket socket = new IpvsSocket(family())) {
-            List<VirtualServer> servers = socket.list().stream().filter(owned).map(socket::withReals).toList();
+            List<VirtualServer> servers =
+                    socket.list().stream().filter(owned).map(socket::withReals).toList();
             String rules = iptables.read().text();
             return new IpvsSnapshot(this, new State(servers, addresses.bound(), sets, rules));
         }

@@ -7,7 +7,6 @@ import dev.flushpoint.dataplane.rules.KernelRoutes;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.RulePath;
 import dev.flushpoint.dataplane.rules.Snapshot;
-import io.fabric8.kubernetes.api.model.Service;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Collections;

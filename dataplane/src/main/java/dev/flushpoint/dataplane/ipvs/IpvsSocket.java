@@ -1,5 +1,4 @@
 package dev.flushpoint.dataplane.ipvs;
-import java.util.function.Consumer;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
@@ -12,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** The kernel's IPVS table, through generic netlink. kube-proxy's image has no ipvsadm. */
 final class IpvsSocket implements AutoCloseable {
@@ -71,7 +71,8 @@ final class IpvsSocket implements AutoCloseable {
         socket.request(message(GET_SERVICE, NetlinkMessage.DUMP), reply -> {
             NetlinkAttributes service = attributes(reply).nested(SERVICE);
             if (service.u16(SVC_AF) == NetlinkMessage.code(family) && !service.has(SVC_FWMARK)) {
-                Frontend.Protocol.of(Integer.toString(service.u16(SVC_PROTOCOL))).ifPresent(protocol -> servers.add(server(protocol, service)));
+                Frontend.Protocol.of(Integer.toString(service.u16(SVC_PROTOCOL)))
+                        .ifPresent(protocol -> servers.add(server(protocol, service)));
             }
         });
         return servers;
@@ -80,31 +81,43 @@ final class IpvsSocket implements AutoCloseable {
     private VirtualServer server(Frontend.Protocol protocol, NetlinkAttributes service) {
         Frontend key = new Frontend(family, protocol, address(service, SVC_ADDR), service.be16(SVC_PORT));
         String scheduler = service.string(SVC_SCHED_NAME);
-        return new VirtualServer(key, scheduler, service.u32(SVC_FLAGS), service.u32(SVC_TIMEOUT), service.u32(SVC_NETMASK), List.of());
+        return new VirtualServer(
+                key, scheduler, service.u32(SVC_FLAGS), service.u32(SVC_TIMEOUT), service.u32(SVC_NETMASK), List.of());
     }
 
     VirtualServer withReals(VirtualServer server) {
         List<VirtualServer.RealServer> reals = new ArrayList<>();
         socket.request(about(server, GET_DEST, NetlinkMessage.DUMP), reply -> {
-                    NetlinkAttributes real = attributes(reply).nested(DEST);
-                    reals.add(new VirtualServer.RealServer(
-                            address(real, DEST_ADDR),
-                            real.be16(DEST_PORT),
-                            real.u32(DEST_FWD_METHOD),
-                            real.u32(DEST_WEIGHT),
-                            real.u32(DEST_U_THRESH),
-                            real.u32(DEST_L_THRESH)));
-                });
+            NetlinkAttributes real = attributes(reply).nested(DEST);
+            reals.add(new VirtualServer.RealServer(
+                    address(real, DEST_ADDR),
+                    real.be16(DEST_PORT),
+                    real.u32(DEST_FWD_METHOD),
+                    real.u32(DEST_WEIGHT),
+                    real.u32(DEST_U_THRESH),
+                    real.u32(DEST_L_THRESH)));
+        });
         return server.with(reals);
     }
 
     /** Adds a server and its real servers. Any that kube-proxy has created meanwhile stay unchanged. */
     void add(VirtualServer server) {
-        Consumer<NetlinkMessage> settings = service -> name(service, server).string(SVC_SCHED_NAME, server.scheduler()).u32(SVC_FLAGS, server.flags(), ~0).u32(SVC_TIMEOUT, server.timeout()).u32(SVC_NETMASK, server.netmask());
+        Consumer<NetlinkMessage> settings = service -> name(service, server)
+                .string(SVC_SCHED_NAME, server.scheduler())
+                .u32(SVC_FLAGS, server.flags(), ~0)
+                .u32(SVC_TIMEOUT, server.timeout())
+                .u32(SVC_NETMASK, server.netmask());
         socket.change(message(NEW_SERVICE, NetlinkMessage.ACK).nest(SERVICE, settings), SystemException.EEXIST);
         // The kernel lists the newest real server first, so adding in reverse keeps the order.
         for (VirtualServer.RealServer real : server.reals().reversed()) {
-            Consumer<NetlinkMessage> destination = dest -> dest.bytes(DEST_ADDR, Arrays.copyOf(real.address().getAddress(), ADDRESS_UNION)).be16(DEST_PORT, real.port()).u32(DEST_FWD_METHOD, real.method()).u32(DEST_WEIGHT, real.weight()).u32(DEST_U_THRESH, real.upperThreshold()).u32(DEST_L_THRESH, real.lowerThreshold()).u16(DEST_ADDR_FAMILY, NetlinkMessage.code(family));
+            Consumer<NetlinkMessage> destination =
+                    dest -> dest.bytes(DEST_ADDR, Arrays.copyOf(real.address().getAddress(), ADDRESS_UNION))
+                            .be16(DEST_PORT, real.port())
+                            .u32(DEST_FWD_METHOD, real.method())
+                            .u32(DEST_WEIGHT, real.weight())
+                            .u32(DEST_U_THRESH, real.upperThreshold())
+                            .u32(DEST_L_THRESH, real.lowerThreshold())
+                            .u16(DEST_ADDR_FAMILY, NetlinkMessage.code(family));
             socket.change(about(server, NEW_DEST, NetlinkMessage.ACK).nest(DEST, destination), SystemException.EEXIST);
         }
     }

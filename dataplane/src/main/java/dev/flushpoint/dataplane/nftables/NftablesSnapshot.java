@@ -11,7 +11,6 @@ import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.RuleParseException;
 import dev.flushpoint.dataplane.rules.RulePath;
 import dev.flushpoint.dataplane.rules.Snapshot;
-import io.fabric8.kubernetes.api.model.Service;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.HashMap;

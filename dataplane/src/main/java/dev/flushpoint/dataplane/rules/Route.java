@@ -1,10 +1,9 @@
 package dev.flushpoint.dataplane.rules;
-import com.google.common.collect.Sets;
 
+import com.google.common.collect.Sets;
 import java.net.InetSocketAddress;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,8 +29,11 @@ public record Route(String service, Set<InetSocketAddress> required, Set<InetSoc
         if (actual.isEmpty()) {
             return optional || allowed.isEmpty() ? Optional.empty() : Optional.of("has no rules");
         }
-        Optional<InetSocketAddress> extra = Sets.difference(actual, allowed).stream().findFirst();
-        Optional<InetSocketAddress> lacking = Sets.difference(required, actual).stream().findFirst();
-        return extra.map(backend -> "still leads to " + Frontend.format(backend)).or(() -> lacking.map(backend -> "lacks backend " + Frontend.format(backend)));
+        Optional<InetSocketAddress> extra =
+                Sets.difference(actual, allowed).stream().findFirst();
+        Optional<InetSocketAddress> lacking =
+                Sets.difference(required, actual).stream().findFirst();
+        return extra.map(backend -> "still leads to " + Frontend.format(backend))
+                .or(() -> lacking.map(backend -> "lacks backend " + Frontend.format(backend)));
     }
 }

@@ -63,8 +63,8 @@ spec:
                 items:
                   properties:
                     for:
-                      description: "How long every connection to it must fail. Default:\
-                        \ 2s."
+                      description: "How long every connection to the Service must\
+                        \ fail before the fault is ended. Default: 2s."
                       maxLength: 253
                       type: "string"
                       x-kubernetes-validations:
@@ -116,7 +116,7 @@ spec:
                 description: "Run the preflight and report the plan, but touch nothing."
                 type: "boolean"
               duration:
-                description: "The hold, counted from reaching the level."
+                description: "The hold: how long to keep the table at the fill level."
                 maxLength: 253
                 type: "string"
                 x-kubernetes-validations:
@@ -133,9 +133,10 @@ spec:
                 - "Pinned"
                 type: "string"
               fillPercent:
-                description: "The level, as a share of nf_conntrack_max, real entries\
-                  \ included. It is topped up and never lowered, so 90 asks whether\
-                  \ a tenth of the table is enough for the node's real traffic."
+                description: "How full to make the table, in percent of nf_conntrack_max,\
+                  \ real entries included. The level is topped up and never lowered,\
+                  \ so 90 asks whether a tenth of the table is enough for the node's\
+                  \ real traffic."
                 maximum: 100.0
                 minimum: 1.0
                 type: "integer"
@@ -224,7 +225,7 @@ spec:
                     \ is used"
                   rule: "!has(self.count) || has(self.selector)"
               probes:
-                description: "How to probe it."
+                description: "How to probe the Service."
                 properties:
                   httpPath:
                     description: "GET this path and expect a 2xx or 3xx status. Without\
@@ -257,8 +258,8 @@ spec:
                         \ <= duration('5s')"
                 type: "object"
               ramp:
-                description: "Climb over this time, to see whether alerts fire before\
-                  \ packets drop. Default: 0s."
+                description: "Fill gradually over this time, to see whether alerts\
+                  \ fire before packets drop. Default: 0s."
                 maxLength: 253
                 type: "string"
                 x-kubernetes-validations:
@@ -388,7 +389,7 @@ spec:
                       description: "When the status last changed."
                       type: "string"
                     message:
-                      description: "Why, for people."
+                      description: "A human-readable explanation."
                       type: "string"
                     observedGeneration:
                       description: "The generation that this condition describes."
@@ -427,8 +428,8 @@ spec:
                             \ the Service."
                           type: "integer"
                         drops:
-                          description: "Packets that the kernel dropped for want of\
-                            \ an entry, anyone's."
+                          description: "Packets, from any sender, that the kernel\
+                            \ dropped because the table was full."
                           type: "integer"
                         entries:
                           description: "The kernel's count of entries at the end of\
@@ -438,10 +439,10 @@ spec:
                           description: "Entries that the kernel evicted to make room."
                           type: "integer"
                         failed:
-                          description: "Those that failed."
+                          description: "The attempts that failed."
                           type: "integer"
                         p50Micros:
-                          description: "The median latency of those that succeeded."
+                          description: "The median latency of successful attempts."
                           type: "integer"
                         p99Micros:
                           description: "The 99th percentile of that latency."
@@ -458,8 +459,8 @@ spec:
                             \ the Service."
                           type: "integer"
                         drops:
-                          description: "Packets that the kernel dropped for want of\
-                            \ an entry, anyone's."
+                          description: "Packets, from any sender, that the kernel\
+                            \ dropped because the table was full."
                           type: "integer"
                         entries:
                           description: "The kernel's count of entries at the end of\
@@ -469,10 +470,10 @@ spec:
                           description: "Entries that the kernel evicted to make room."
                           type: "integer"
                         failed:
-                          description: "Those that failed."
+                          description: "The attempts that failed."
                           type: "integer"
                         p50Micros:
-                          description: "The median latency of those that succeeded."
+                          description: "The median latency of successful attempts."
                           type: "integer"
                         p99Micros:
                           description: "The 99th percentile of that latency."
@@ -489,8 +490,8 @@ spec:
                             \ the Service."
                           type: "integer"
                         drops:
-                          description: "Packets that the kernel dropped for want of\
-                            \ an entry, anyone's."
+                          description: "Packets, from any sender, that the kernel\
+                            \ dropped because the table was full."
                           type: "integer"
                         entries:
                           description: "The kernel's count of entries at the end of\
@@ -500,10 +501,10 @@ spec:
                           description: "Entries that the kernel evicted to make room."
                           type: "integer"
                         failed:
-                          description: "Those that failed."
+                          description: "The attempts that failed."
                           type: "integer"
                         p50Micros:
-                          description: "The median latency of those that succeeded."
+                          description: "The median latency of successful attempts."
                           type: "integer"
                         p99Micros:
                           description: "The 99th percentile of that latency."
@@ -513,7 +514,7 @@ spec:
                       description: "Entries that the kernel evicted during the hold."
                       type: "integer"
                     failed:
-                      description: "Those that failed."
+                      description: "The attempts that failed."
                       type: "integer"
                     heldSurvived:
                       description: "Whether the held connections lost nothing. Only\
@@ -592,8 +593,9 @@ spec:
                             description: "Attempts that got no answer in time."
                             type: "integer"
                           to:
-                            description: "What they were sent to. Backend, a pod's\
-                              \ own address, is the control."
+                            description: "The probes' destination. Backend is a pod's\
+                              \ own address: the control path, which needs no Service\
+                              \ rules."
                             enum:
                             - "Backend"
                             - "ClusterIP"
@@ -613,11 +615,11 @@ spec:
                       description: "The NodeRun that has the timeline."
                       type: "string"
                     sizing:
-                      description: "Today's headroom, the limit that kube-proxy's\
+                      description: "The current headroom, the limit that kube-proxy's\
                         \ settings give, and the cost of a larger one."
                       type: "string"
                     targetEntries:
-                      description: "The level, in entries."
+                      description: "The fill level to reach, in entries."
                       type: "integer"
                     verdict:
                       description: "This node's own verdict."

@@ -48,14 +48,15 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "One node's Service data plane, kept true by its agent: whether\
-          \ the rules match the API, who removed them, and how full conntrack is."
+        description: "One node's Service data plane, kept up to date by its agent:\
+          \ whether the rules match the API, who removed them, and how full conntrack\
+          \ is."
         properties:
           status:
             description: "What happened."
             properties:
               agentPod:
-                description: "The agent's pod. While that is not Ready, every condition\
+                description: "The agent's pod. While the pod is not Ready, every condition\
                   \ is Unknown."
                 type: "string"
               conditions:
@@ -66,7 +67,7 @@ spec:
                       description: "When the status last changed."
                       type: "string"
                     message:
-                      description: "Why, for people."
+                      description: "A human-readable explanation."
                       type: "string"
                     observedGeneration:
                       description: "The generation that this condition describes."
@@ -104,7 +105,7 @@ spec:
                         items:
                           properties:
                             entries:
-                              description: "Its entries."
+                              description: "The number of entries."
                               type: "integer"
                             name:
                               description: "What was counted."
@@ -116,7 +117,7 @@ spec:
                         items:
                           properties:
                             entries:
-                              description: "Its entries."
+                              description: "The number of entries."
                               type: "integer"
                             name:
                               description: "What was counted."
@@ -128,7 +129,7 @@ spec:
                         items:
                           properties:
                             entries:
-                              description: "Its entries."
+                              description: "The number of entries."
                               type: "integer"
                             name:
                               description: "What was counted."
@@ -141,7 +142,7 @@ spec:
                         items:
                           properties:
                             entries:
-                              description: "Its entries."
+                              description: "The number of entries."
                               type: "integer"
                             name:
                               description: "What was counted."
@@ -152,15 +153,15 @@ spec:
                         description: "The entries that were read."
                         type: "integer"
                       request:
-                        description: "The annotation's value at that time."
+                        description: "The value of the census annotation at that time."
                         type: "string"
                       time:
-                        description: "When it was read."
+                        description: "When the table was read."
                         type: "string"
                     type: "object"
                   dropsPerMinute:
-                    description: "Packets dropped for want of an entry in the last\
-                      \ minute."
+                    description: "Packets dropped in the last minute because the table\
+                      \ was full."
                     type: "integer"
                   entries:
                     description: "The kernel's count of entries."
@@ -172,8 +173,8 @@ spec:
                     description: "nf_conntrack_max."
                     type: "integer"
                   usePercent:
-                    description: "Entries as a share of the limit. It is renewed when\
-                      \ it has moved by 5 points; the metrics are exact."
+                    description: "Entries in percent of the limit. Updated after a\
+                      \ change of 5 points; the metrics are exact."
                     type: "integer"
                 type: "object"
               incidents:
@@ -194,7 +195,8 @@ spec:
                       description: "When the rules were seen to match again."
                       type: "string"
                     endedBy:
-                      description: "What ended it. It can follow endedAt by some seconds."
+                      description: "What ended the incident. This field can be set\
+                        \ some seconds after endedAt."
                       enum:
                       - "Experiment"
                       - "KubeProxy"
@@ -204,14 +206,14 @@ spec:
                       - "Unknown"
                       type: "string"
                     experiment:
-                      description: "The Flushpoint experiment that caused it, if one\
-                        \ did."
+                      description: "The Flushpoint experiment that caused the incident,\
+                        \ if any."
                       type: "string"
                     message:
                       description: "What differed."
                       type: "string"
                     prediction:
-                      description: "When kube-proxy would repair it by itself."
+                      description: "When kube-proxy would repair the rules by itself."
                       properties:
                         extrapolated:
                           description: "True when this kube-proxy is newer than any\
@@ -231,43 +233,44 @@ spec:
                           description: "The mechanism behind the prediction."
                           type: "string"
                         within:
-                          description: "The longest that takes on an idle cluster.\
-                            \ Absent when there is no bound."
+                          description: "The longest that the repair takes on an idle\
+                            \ cluster. Absent when there is no bound."
                           type: "string"
                       type: "object"
                     services:
-                      description: "The first 10 of them."
+                      description: "The first 10 affected Services."
                       items:
                         type: "string"
                       type: "array"
                     servicesHit:
-                      description: "How many Services it hit."
+                      description: "How many Services were affected."
                       type: "integer"
                     startedAt:
-                      description: "When it was first seen, by the node's clock."
+                      description: "When the difference was first seen, by the node's\
+                        \ clock."
                       type: "string"
                     writer:
                       description: "Who changed the rules."
                       properties:
                         command:
-                          description: "Its name as the kernel gave it, at most 15\
-                            \ characters; or 'unknown'."
+                          description: "The process's name as the kernel gave it,\
+                            \ at most 15 characters; or 'unknown'."
                           type: "string"
                         parentCommand:
-                          description: "Its parent's name, if it was still there to\
-                            \ be looked at."
+                          description: "The parent process's name, if it could still\
+                            \ be read."
                           type: "string"
                         parentPid:
-                          description: "Its parent's process id."
+                          description: "The parent's process id."
                           type: "integer"
                         pid:
-                          description: "Its process id."
+                          description: "The process id."
                           type: "integer"
                         pod:
-                          description: "Its pod, as namespace/name."
+                          description: "The process's pod, as namespace/name."
                           type: "string"
                         unit:
-                          description: "Its systemd unit."
+                          description: "The process's systemd unit."
                           type: "string"
                         whyUnknown:
                           description: "Why the writer is unknown."
@@ -277,19 +280,20 @@ spec:
                 type: "array"
               lastHeartbeatTime:
                 description: "When the agent last confirmed this status, which it\
-                  \ does every 5 minutes. After 15, do not believe the conditions."
+                  \ does every 5 minutes. After 15 minutes, treat the conditions as\
+                  \ Unknown."
                 type: "string"
               proxy:
                 description: "The kube-proxy that runs on the node."
                 properties:
                   backend:
-                    description: "The iptables backend that its tools use."
+                    description: "The iptables backend that kube-proxy's tools use."
                     enum:
                     - "legacy"
                     - "nft"
                     type: "string"
                   mode:
-                    description: "The mode that it runs in."
+                    description: "kube-proxy's proxy mode."
                     enum:
                     - "iptables"
                     - "ipvs"
@@ -303,10 +307,10 @@ spec:
                     - "unknown"
                     type: "string"
                   syncPeriod:
-                    description: "Its sync period."
+                    description: "kube-proxy's sync period."
                     type: "string"
                   version:
-                    description: "Its version, from its metrics."
+                    description: "kube-proxy's version, from its metrics."
                     type: "string"
                 type: "object"
             type: "object"

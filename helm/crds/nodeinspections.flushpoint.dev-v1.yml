@@ -26,7 +26,7 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "Internal: a ServiceDiagnosis's questions for one node's agent.\
+        description: "Internal: asks one node's agent to inspect the node for a ServiceDiagnosis.\
           \ It changes nothing, and is deleted once it has been read."
         properties:
           spec:
@@ -86,11 +86,12 @@ spec:
                 items:
                   properties:
                     address:
-                      description: "Its address."
+                      description: "The pod's address."
                       maxLength: 253
                       type: "string"
                     containerId:
-                      description: "One of its containers, if it runs on this node."
+                      description: "One of the pod's containers, if the pod runs on\
+                        \ this node."
                       maxLength: 253
                       type: "string"
                     pod:
@@ -179,7 +180,7 @@ spec:
                         items:
                           properties:
                             entries:
-                              description: "Its entries."
+                              description: "The number of entries."
                               type: "integer"
                             name:
                               description: "What was counted."
@@ -191,7 +192,7 @@ spec:
                         items:
                           properties:
                             entries:
-                              description: "Its entries."
+                              description: "The number of entries."
                               type: "integer"
                             name:
                               description: "What was counted."
@@ -203,7 +204,7 @@ spec:
                         items:
                           properties:
                             entries:
-                              description: "Its entries."
+                              description: "The number of entries."
                               type: "integer"
                             name:
                               description: "What was counted."
@@ -216,7 +217,7 @@ spec:
                         items:
                           properties:
                             entries:
-                              description: "Its entries."
+                              description: "The number of entries."
                               type: "integer"
                             name:
                               description: "What was counted."
@@ -227,15 +228,15 @@ spec:
                         description: "The entries that were read."
                         type: "integer"
                       request:
-                        description: "The annotation's value at that time."
+                        description: "The value of the census annotation at that time."
                         type: "string"
                       time:
-                        description: "When it was read."
+                        description: "When the table was read."
                         type: "string"
                     type: "object"
                   dropsPerMinute:
-                    description: "Packets dropped for want of an entry in the last\
-                      \ minute."
+                    description: "Packets dropped in the last minute because the table\
+                      \ was full."
                     type: "integer"
                   entries:
                     description: "The kernel's count of entries."
@@ -247,25 +248,25 @@ spec:
                     description: "nf_conntrack_max."
                     type: "integer"
                   usePercent:
-                    description: "Entries as a share of the limit. It is renewed when\
-                      \ it has moved by 5 points; the metrics are exact."
+                    description: "Entries in percent of the limit. Updated after a\
+                      \ change of 5 points; the metrics are exact."
                     type: "integer"
                 type: "object"
               failure:
-                description: "Why there are no answers."
+                description: "Why the inspection failed."
                 type: "string"
               listening:
                 description: "What this node's pods among the targets listen on."
                 items:
                   properties:
                     addresses:
-                      description: "The local addresses at which it listens on that\
-                        \ port."
+                      description: "The local addresses at which the pod listens on\
+                        \ the target port."
                       items:
                         type: "string"
                       type: "array"
                     otherPorts:
-                      description: "The other ports that it listens on."
+                      description: "The other ports that the pod listens on."
                       items:
                         type: "integer"
                       type: "array"
@@ -273,11 +274,11 @@ spec:
                       description: "The target."
                       properties:
                         address:
-                          description: "Its address."
+                          description: "The pod's address."
                           type: "string"
                         containerId:
-                          description: "One of its containers, if it runs on this\
-                            \ node."
+                          description: "One of the pod's containers, if the pod runs\
+                            \ on this node."
                           type: "string"
                         pod:
                           description: "The pod."
@@ -325,23 +326,24 @@ spec:
                       type: "string"
                     type: "array"
                   fullSyncMillis:
-                    description: "The mean length of its full syncs."
+                    description: "The mean duration of kube-proxy's full syncs."
                     type: "integer"
                   healingBug:
-                    description: "How it repairs flushed rules, if that is a known\
-                      \ bug of its version."
+                    description: "A known bug in how this kube-proxy version repairs\
+                      \ flushed rules."
                     type: "string"
                   info:
-                    description: "Absent if none answered."
+                    description: "The kube-proxy that was found. Absent if none answered."
                     properties:
                       backend:
-                        description: "The iptables backend that its tools use."
+                        description: "The iptables backend that kube-proxy's tools\
+                          \ use."
                         enum:
                         - "legacy"
                         - "nft"
                         type: "string"
                       mode:
-                        description: "The mode that it runs in."
+                        description: "kube-proxy's proxy mode."
                         enum:
                         - "iptables"
                         - "ipvs"
@@ -355,10 +357,10 @@ spec:
                         - "unknown"
                         type: "string"
                       syncPeriod:
-                        description: "Its sync period."
+                        description: "kube-proxy's sync period."
                         type: "string"
                       version:
-                        description: "Its version, from its metrics."
+                        description: "kube-proxy's version, from its metrics."
                         type: "string"
                     type: "object"
                   paths:
@@ -374,11 +376,11 @@ spec:
                           items:
                             properties:
                               address:
-                                description: "Its address and port."
+                                description: "The backend's address and port."
                                 type: "string"
                               share:
-                                description: "Its effective share of new clients,\
-                                  \ such as 33.3%."
+                                description: "The backend's effective share of new\
+                                  \ clients, such as 33.3%."
                                 type: "string"
                             type: "object"
                           type: "array"
@@ -406,7 +408,7 @@ spec:
                       type: "object"
                     type: "array"
                   trouble:
-                    description: "What is wrong with one that is there."
+                    description: "What is wrong with kube-proxy, if anything."
                     type: "string"
                 type: "object"
             type: "object"

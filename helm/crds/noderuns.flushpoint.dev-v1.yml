@@ -32,8 +32,8 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "Internal: the operator's order to one node's agent, with that\
-          \ node's measurements and timeline."
+        description: "Internal: one node's part of an experiment, with that node's\
+          \ measurements and timeline."
         properties:
           spec:
             description: "What to do. It cannot be edited."
@@ -44,8 +44,8 @@ spec:
                 items:
                   properties:
                     for:
-                      description: "How long every connection to it must fail. Default:\
-                        \ 2s."
+                      description: "How long every connection to the Service must\
+                        \ fail before the fault is ended. Default: 2s."
                       maxLength: 253
                       type: "string"
                       x-kubernetes-validations:
@@ -113,9 +113,9 @@ spec:
                     - "Service"
                     type: "string"
                   maxOutage:
-                    description: "The agent repairs the node at this point. It must\
-                      \ be above the objective. Default: twice the objective, within\
-                      \ the chart's limit."
+                    description: "How long after the flush the agent repairs the node.\
+                      \ It must be longer than the objective. Default: twice the objective,\
+                      \ within the chart's limit."
                     maxLength: 253
                     type: "string"
                     x-kubernetes-validations:
@@ -125,8 +125,9 @@ spec:
                         \ && duration(self) >= duration('1ms') && duration(self) <=\
                         \ duration('24h')"
                   recoverWithin:
-                    description: "The objective. Default: the node's sync period,\
-                      \ plus its kube-proxy's full-sync time, plus 1s."
+                    description: "The objective: the longest outage that passes. Default:\
+                      \ the node's sync period, plus its kube-proxy's full-sync time,\
+                      \ plus 1s."
                     maxLength: 253
                     type: "string"
                     x-kubernetes-validations:
@@ -183,7 +184,8 @@ spec:
                 description: "The fault, for a ConntrackPressure."
                 properties:
                   duration:
-                    description: "The hold, counted from reaching the level."
+                    description: "The hold: how long to keep the table at the fill\
+                      \ level."
                     maxLength: 253
                     type: "string"
                     x-kubernetes-validations:
@@ -201,10 +203,10 @@ spec:
                     - "Pinned"
                     type: "string"
                   fillPercent:
-                    description: "The level, as a share of nf_conntrack_max, real\
-                      \ entries included. It is topped up and never lowered, so 90\
-                      \ asks whether a tenth of the table is enough for the node's\
-                      \ real traffic."
+                    description: "How full to make the table, in percent of nf_conntrack_max,\
+                      \ real entries included. The level is topped up and never lowered,\
+                      \ so 90 asks whether a tenth of the table is enough for the\
+                      \ node's real traffic."
                     maximum: 100.0
                     minimum: 1.0
                     type: "integer"
@@ -215,8 +217,8 @@ spec:
                     minimum: 0.0
                     type: "integer"
                   ramp:
-                    description: "Climb over this time, to see whether alerts fire\
-                      \ before packets drop. Default: 0s."
+                    description: "Fill gradually over this time, to see whether alerts\
+                      \ fire before packets drop. Default: 0s."
                     maxLength: 253
                     type: "string"
                     x-kubernetes-validations:
@@ -230,7 +232,7 @@ spec:
                 - "fillPercent"
                 type: "object"
               probes:
-                description: "How to probe it."
+                description: "How to probe the Service."
                 properties:
                   httpPath:
                     description: "GET this path and expect a 2xx or 3xx status. Without\
@@ -326,7 +328,7 @@ spec:
                 description: "Set instead of a fault, on a run that only probes."
                 properties:
                   node:
-                    description: "Its node, whose NodePort is probed."
+                    description: "The faulted node, whose NodePort is probed."
                     maxLength: 253
                     type: "string"
                   run:
@@ -405,7 +407,7 @@ spec:
                       description: "When the status last changed."
                       type: "string"
                     message:
-                      description: "Why, for people."
+                      description: "A human-readable explanation."
                       type: "string"
                     observedGeneration:
                       description: "The generation that this condition describes."
@@ -467,7 +469,7 @@ spec:
                     - "Refused"
                     type: "string"
                   message:
-                    description: "Why, for people."
+                    description: "A human-readable explanation."
                     type: "string"
                   reason:
                     description: "Why, in one word."
@@ -527,8 +529,8 @@ spec:
                         description: "The mechanism behind the prediction."
                         type: "string"
                       within:
-                        description: "The longest that takes on an idle cluster. Absent\
-                          \ when there is no bound."
+                        description: "The longest that the repair takes on an idle\
+                          \ cluster. Absent when there is no bound."
                         type: "string"
                     type: "object"
                   trials:
@@ -601,8 +603,9 @@ spec:
                                 description: "Attempts that got no answer in time."
                                 type: "integer"
                               to:
-                                description: "What they were sent to. Backend, a pod's\
-                                  \ own address, is the control."
+                                description: "The probes' destination. Backend is\
+                                  \ a pod's own address: the control path, which needs\
+                                  \ no Service rules."
                                 enum:
                                 - "Backend"
                                 - "ClusterIP"
@@ -615,14 +618,14 @@ spec:
                             type: "object"
                           type: "array"
                         recoveredBy:
-                          description: "Who put the rules back."
+                          description: "Who restored the rules."
                           enum:
                           - "Agent"
                           - "KubeProxy"
                           - "Unknown"
                           type: "string"
                         recoveryTrigger:
-                          description: "What made them do it."
+                          description: "What triggered the restore of the rules."
                           enum:
                           - "Abort"
                           - "AutoRepair"
@@ -662,12 +665,12 @@ spec:
                 description: "An outage's measurements."
                 properties:
                   catchUpMillis:
-                    description: "From kube-proxy's return until both changes were\
-                      \ in force."
+                    description: "From kube-proxy's return until the new and the changed\
+                      \ Service both worked."
                     type: "integer"
                   endpointStale:
-                    description: "Whether a Service whose endpoints changed was seen\
-                      \ to lead to the old ones until then."
+                    description: "Whether a changed Service was seen to lead to its\
+                      \ old endpoints until kube-proxy was back."
                     type: "boolean"
                   existing:
                     description: "What the probes of the existing Service saw."
@@ -737,8 +740,9 @@ spec:
                               description: "Attempts that got no answer in time."
                               type: "integer"
                             to:
-                              description: "What they were sent to. Backend, a pod's\
-                                \ own address, is the control."
+                              description: "The probes' destination. Backend is a\
+                                \ pod's own address: the control path, which needs\
+                                \ no Service rules."
                               enum:
                               - "Backend"
                               - "ClusterIP"
@@ -755,8 +759,8 @@ spec:
                           \ worked at the end."
                         type: "boolean"
                       uncertainMillis:
-                        description: "How much longer it may have been, because the\
-                          \ agent itself was paused."
+                        description: "How much longer the outage may have been, because\
+                          \ the agent itself was paused."
                         type: "integer"
                     type: "object"
                   healthSilentMillis:
@@ -772,7 +776,8 @@ spec:
                       \ answered."
                     type: "integer"
                   waitedMillis:
-                    description: "How long the agent waited for that."
+                    description: "How long the agent waited for kube-proxy to catch\
+                      \ up."
                     type: "integer"
                 type: "object"
               phase:
@@ -793,14 +798,14 @@ spec:
                     description: "The node's nf_conntrack_max."
                     type: "integer"
                   sizing:
-                    description: "Today's headroom, the limit that kube-proxy's settings\
-                      \ give, and the cost of a larger one."
+                    description: "The current headroom, the limit that kube-proxy's\
+                      \ settings give, and the cost of a larger one."
                     type: "string"
                   startEntries:
                     description: "The entries at the preflight."
                     type: "integer"
                   targetEntries:
-                    description: "The level, in entries."
+                    description: "The fill level to reach, in entries."
                     type: "integer"
                   trial:
                     description: "The measurement."
@@ -813,8 +818,8 @@ spec:
                               \ the Service."
                             type: "integer"
                           drops:
-                            description: "Packets that the kernel dropped for want\
-                              \ of an entry, anyone's."
+                            description: "Packets, from any sender, that the kernel\
+                              \ dropped because the table was full."
                             type: "integer"
                           entries:
                             description: "The kernel's count of entries at the end\
@@ -825,10 +830,10 @@ spec:
                               \ room."
                             type: "integer"
                           failed:
-                            description: "Those that failed."
+                            description: "The attempts that failed."
                             type: "integer"
                           p50Micros:
-                            description: "The median latency of those that succeeded."
+                            description: "The median latency of successful attempts."
                             type: "integer"
                           p99Micros:
                             description: "The 99th percentile of that latency."
@@ -842,8 +847,8 @@ spec:
                               \ the Service."
                             type: "integer"
                           drops:
-                            description: "Packets that the kernel dropped for want\
-                              \ of an entry, anyone's."
+                            description: "Packets, from any sender, that the kernel\
+                              \ dropped because the table was full."
                             type: "integer"
                           entries:
                             description: "The kernel's count of entries at the end\
@@ -854,10 +859,10 @@ spec:
                               \ room."
                             type: "integer"
                           failed:
-                            description: "Those that failed."
+                            description: "The attempts that failed."
                             type: "integer"
                           p50Micros:
-                            description: "The median latency of those that succeeded."
+                            description: "The median latency of successful attempts."
                             type: "integer"
                           p99Micros:
                             description: "The 99th percentile of that latency."
@@ -871,8 +876,8 @@ spec:
                               \ the Service."
                             type: "integer"
                           drops:
-                            description: "Packets that the kernel dropped for want\
-                              \ of an entry, anyone's."
+                            description: "Packets, from any sender, that the kernel\
+                              \ dropped because the table was full."
                             type: "integer"
                           entries:
                             description: "The kernel's count of entries at the end\
@@ -883,10 +888,10 @@ spec:
                               \ room."
                             type: "integer"
                           failed:
-                            description: "Those that failed."
+                            description: "The attempts that failed."
                             type: "integer"
                           p50Micros:
-                            description: "The median latency of those that succeeded."
+                            description: "The median latency of successful attempts."
                             type: "integer"
                           p99Micros:
                             description: "The 99th percentile of that latency."
@@ -953,8 +958,9 @@ spec:
                               description: "Attempts that got no answer in time."
                               type: "integer"
                             to:
-                              description: "What they were sent to. Backend, a pod's\
-                                \ own address, is the control."
+                              description: "The probes' destination. Backend is a\
+                                \ pod's own address: the control path, which needs\
+                                \ no Service rules."
                               enum:
                               - "Backend"
                               - "ClusterIP"
@@ -988,13 +994,13 @@ spec:
                 description: "The kube-proxy that runs on the node."
                 properties:
                   backend:
-                    description: "The iptables backend that its tools use."
+                    description: "The iptables backend that kube-proxy's tools use."
                     enum:
                     - "legacy"
                     - "nft"
                     type: "string"
                   mode:
-                    description: "The mode that it runs in."
+                    description: "kube-proxy's proxy mode."
                     enum:
                     - "iptables"
                     - "ipvs"
@@ -1008,15 +1014,15 @@ spec:
                     - "unknown"
                     type: "string"
                   syncPeriod:
-                    description: "Its sync period."
+                    description: "kube-proxy's sync period."
                     type: "string"
                   version:
-                    description: "Its version, from its metrics."
+                    description: "kube-proxy's version, from its metrics."
                     type: "string"
                 type: "object"
               recordings:
-                description: "Each trial's probes over time. The last grows once a\
-                  \ second."
+                description: "Each trial's probes over time. The running trial is\
+                  \ updated once a second."
                 items:
                   properties:
                     cellMillis:
@@ -1028,11 +1034,11 @@ spec:
                         type: "integer"
                       type: "array"
                     lanes:
-                      description: "A strip for each path."
+                      description: "The history of each path."
                       items:
                         properties:
                           cells:
-                            description: "A character a cell: every attempt succeeded\
+                            description: "One character per cell: every attempt succeeded\
                               \ (.), failed (x), some did (+), or none was made (_)."
                             type: "string"
                           path:
@@ -1056,16 +1062,16 @@ spec:
                           description: "The pod."
                           type: "string"
                         ruleRemovedMillis:
-                          description: "From its EndpointSlice change until the node's\
-                            \ rules were seen not to lead to it."
+                          description: "From the pod's EndpointSlice change until\
+                            \ the node's rules no longer led to the pod."
                           type: "integer"
                         sliceChangedMillis:
                           description: "From the first pod's EndpointSlice change\
-                            \ to this one's."
+                            \ to this pod's."
                           type: "integer"
                         stoppedAnsweringMillis:
-                          description: "From its EndpointSlice change until its own\
-                            \ address stopped answering. It can be negative."
+                          description: "From the pod's EndpointSlice change until\
+                            \ the pod's own address stopped answering. It can be negative."
                           type: "integer"
                       type: "object"
                     type: "array"
@@ -1148,8 +1154,9 @@ spec:
                               description: "Attempts that got no answer in time."
                               type: "integer"
                             to:
-                              description: "What they were sent to. Backend, a pod's\
-                                \ own address, is the control."
+                              description: "The probes' destination. Backend is a\
+                                \ pod's own address: the control path, which needs\
+                                \ no Service rules."
                               enum:
                               - "Backend"
                               - "ClusterIP"
@@ -1166,8 +1173,8 @@ spec:
                           \ worked at the end."
                         type: "boolean"
                       uncertainMillis:
-                        description: "How much longer it may have been, because the\
-                          \ agent itself was paused."
+                        description: "How much longer the outage may have been, because\
+                          \ the agent itself was paused."
                         type: "integer"
                     type: "object"
                 type: "object"
@@ -1240,8 +1247,9 @@ spec:
                             description: "Attempts that got no answer in time."
                             type: "integer"
                           to:
-                            description: "What they were sent to. Backend, a pod's\
-                              \ own address, is the control."
+                            description: "The probes' destination. Backend is a pod's\
+                              \ own address: the control path, which needs no Service\
+                              \ rules."
                             enum:
                             - "Backend"
                             - "ClusterIP"
@@ -1258,8 +1266,8 @@ spec:
                         \ at the end."
                       type: "boolean"
                     uncertainMillis:
-                      description: "How much longer it may have been, because the\
-                        \ agent itself was paused."
+                      description: "How much longer the outage may have been, because\
+                        \ the agent itself was paused."
                       type: "integer"
                   type: "object"
                 type: "array"

@@ -61,8 +61,8 @@ spec:
                 items:
                   properties:
                     for:
-                      description: "How long every connection to it must fail. Default:\
-                        \ 2s."
+                      description: "How long every connection to the Service must\
+                        \ fail before the fault is ended. Default: 2s."
                       maxLength: 253
                       type: "string"
                       x-kubernetes-validations:
@@ -200,7 +200,7 @@ spec:
                     \ is used"
                   rule: "!has(self.count) || has(self.selector)"
               probes:
-                description: "How to probe it."
+                description: "How to probe the Service."
                 properties:
                   httpPath:
                     description: "GET this path and expect a 2xx or 3xx status. Without\
@@ -353,7 +353,7 @@ spec:
                       description: "When the status last changed."
                       type: "string"
                     message:
-                      description: "Why, for people."
+                      description: "A human-readable explanation."
                       type: "string"
                     observedGeneration:
                       description: "The generation that this condition describes."
@@ -455,8 +455,9 @@ spec:
                             description: "Attempts that got no answer in time."
                             type: "integer"
                           to:
-                            description: "What they were sent to. Backend, a pod's\
-                              \ own address, is the control."
+                            description: "The probes' destination. Backend is a pod's\
+                              \ own address: the control path, which needs no Service\
+                              \ rules."
                             enum:
                             - "Backend"
                             - "ClusterIP"
@@ -476,13 +477,14 @@ spec:
                       description: "The kube-proxy that runs there."
                       properties:
                         backend:
-                          description: "The iptables backend that its tools use."
+                          description: "The iptables backend that kube-proxy's tools\
+                            \ use."
                           enum:
                           - "legacy"
                           - "nft"
                           type: "string"
                         mode:
-                          description: "The mode that it runs in."
+                          description: "kube-proxy's proxy mode."
                           enum:
                           - "iptables"
                           - "ipvs"
@@ -496,10 +498,10 @@ spec:
                           - "unknown"
                           type: "string"
                         syncPeriod:
-                          description: "Its sync period."
+                          description: "kube-proxy's sync period."
                           type: "string"
                         version:
-                          description: "Its version, from its metrics."
+                          description: "kube-proxy's version, from its metrics."
                           type: "string"
                       type: "object"
                     run:
@@ -556,7 +558,7 @@ spec:
                 items:
                   properties:
                     atMillis:
-                      description: "From the first entry."
+                      description: "The time since the first event."
                       type: "integer"
                     event:
                       description: "What happened."

@@ -63,8 +63,8 @@ spec:
                 items:
                   properties:
                     for:
-                      description: "How long every connection to it must fail. Default:\
-                        \ 2s."
+                      description: "How long every connection to the Service must\
+                        \ fail before the fault is ended. Default: 2s."
                       maxLength: 253
                       type: "string"
                       x-kubernetes-validations:
@@ -129,9 +129,9 @@ spec:
                 - "Service"
                 type: "string"
               maxOutage:
-                description: "The agent repairs the node at this point. It must be\
-                  \ above the objective. Default: twice the objective, within the\
-                  \ chart's limit."
+                description: "How long after the flush the agent repairs the node.\
+                  \ It must be longer than the objective. Default: twice the objective,\
+                  \ within the chart's limit."
                 maxLength: 253
                 type: "string"
                 x-kubernetes-validations:
@@ -218,7 +218,7 @@ spec:
                     \ is used"
                   rule: "!has(self.count) || has(self.selector)"
               probes:
-                description: "How to probe it."
+                description: "How to probe the Service."
                 properties:
                   httpPath:
                     description: "GET this path and expect a 2xx or 3xx status. Without\
@@ -251,8 +251,9 @@ spec:
                         \ <= duration('5s')"
                 type: "object"
               recoverWithin:
-                description: "The objective. Default: the node's sync period, plus\
-                  \ its kube-proxy's full-sync time, plus 1s."
+                description: "The objective: the longest outage that passes. Default:\
+                  \ the node's sync period, plus its kube-proxy's full-sync time,\
+                  \ plus 1s."
                 maxLength: 253
                 type: "string"
                 x-kubernetes-validations:
@@ -391,7 +392,7 @@ spec:
                       description: "When the status last changed."
                       type: "string"
                     message:
-                      description: "Why, for people."
+                      description: "A human-readable explanation."
                       type: "string"
                     observedGeneration:
                       description: "The generation that this condition describes."
@@ -479,8 +480,8 @@ spec:
                           description: "The mechanism behind the prediction."
                           type: "string"
                         within:
-                          description: "The longest that takes on an idle cluster.\
-                            \ Absent when there is no bound."
+                          description: "The longest that the repair takes on an idle\
+                            \ cluster. Absent when there is no bound."
                           type: "string"
                       type: "object"
                     probes:
@@ -541,8 +542,9 @@ spec:
                             description: "Attempts that got no answer in time."
                             type: "integer"
                           to:
-                            description: "What they were sent to. Backend, a pod's\
-                              \ own address, is the control."
+                            description: "The probes' destination. Backend is a pod's\
+                              \ own address: the control path, which needs no Service\
+                              \ rules."
                             enum:
                             - "Backend"
                             - "ClusterIP"
@@ -558,13 +560,14 @@ spec:
                       description: "The kube-proxy that runs there."
                       properties:
                         backend:
-                          description: "The iptables backend that its tools use."
+                          description: "The iptables backend that kube-proxy's tools\
+                            \ use."
                           enum:
                           - "legacy"
                           - "nft"
                           type: "string"
                         mode:
-                          description: "The mode that it runs in."
+                          description: "kube-proxy's proxy mode."
                           enum:
                           - "iptables"
                           - "ipvs"
@@ -578,21 +581,21 @@ spec:
                           - "unknown"
                           type: "string"
                         syncPeriod:
-                          description: "Its sync period."
+                          description: "kube-proxy's sync period."
                           type: "string"
                         version:
-                          description: "Its version, from its metrics."
+                          description: "kube-proxy's version, from its metrics."
                           type: "string"
                       type: "object"
                     recoveredBy:
-                      description: "Who put the rules back."
+                      description: "Who restored the rules."
                       enum:
                       - "Agent"
                       - "KubeProxy"
                       - "Unknown"
                       type: "string"
                     recoveryTrigger:
-                      description: "What made them do it."
+                      description: "What triggered the restore of the rules."
                       enum:
                       - "Abort"
                       - "AutoRepair"

@@ -35,7 +35,7 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "Walks the path to one Service, names the first broken hop with\
+        description: "Checks the path to one Service, names the first broken hop with\
           \ evidence, and gives the fix. It changes nothing, and runs once, like a\
           \ Job."
         properties:
@@ -177,7 +177,7 @@ spec:
                       description: "When the status last changed."
                       type: "string"
                     message:
-                      description: "Why, for people."
+                      description: "A human-readable explanation."
                       type: "string"
                     observedGeneration:
                       description: "The generation that this condition describes."
@@ -204,7 +204,7 @@ spec:
                   type: "object"
                 type: "array"
               findings:
-                description: "Faults in the order of the walk, and then risks."
+                description: "Faults in the order of the hops, and then risks."
                 items:
                   properties:
                     code:
@@ -214,7 +214,8 @@ spec:
                       description: "What was seen."
                       type: "string"
                     hop:
-                      description: "The hop that it is about. A risk has none."
+                      description: "The hop that the finding is about. A risk has\
+                        \ none."
                       enum:
                       - "Connectivity"
                       - "Conntrack"
@@ -273,10 +274,10 @@ spec:
                       description: "The hop or the risk."
                       type: "string"
                     node:
-                      description: "The node, if it is about one."
+                      description: "The node, if the check was for a single node."
                       type: "string"
                     reason:
-                      description: "Why not."
+                      description: "Why the check did not run."
                       type: "string"
                   type: "object"
                 type: "array"
@@ -285,8 +286,8 @@ spec:
                   \ the operator has seen it."
                 type: "integer"
               paths:
-                description: "A packet's way through the real rules, on one node of\
-                  \ each mode."
+                description: "A packet's path through the real rules, on one node\
+                  \ of each mode."
                 items:
                   properties:
                     affinity:
@@ -297,11 +298,11 @@ spec:
                       items:
                         properties:
                           address:
-                            description: "Its address and port."
+                            description: "The backend's address and port."
                             type: "string"
                           share:
-                            description: "Its effective share of new clients, such\
-                              \ as 33.3%."
+                            description: "The backend's effective share of new clients,\
+                              \ such as 33.3%."
                             type: "string"
                         type: "object"
                       type: "array"

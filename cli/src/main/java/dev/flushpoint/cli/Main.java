@@ -37,7 +37,8 @@ import picocli.CommandLine.Command;
             DoctorCommand.class
         },
         description = "Break, watch and diagnose Kubernetes' Service data plane.",
-        footer = "%nExit codes: 0 Passed, Planned or healthy; 1 Failed or broken; 2 a usage error; 3 any other ending.")
+        footer =
+                "%nExit codes: 0 Passed, Planned or healthy; 1 Failed or broken; 2 a usage error; 3 any other outcome.")
 public final class Main extends ConnectionFlags {
 
     public static void main(String[] arguments) {

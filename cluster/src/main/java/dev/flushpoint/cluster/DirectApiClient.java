@@ -1,6 +1,6 @@
 package dev.flushpoint.cluster;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -70,7 +70,9 @@ public final class DirectApiClient implements AutoCloseable {
     public void refresh() {
         try {
             var slices = client.resources(EndpointSlice.class).inNamespace("default");
-            addresses.learn(slices.withLabel("kubernetes.io/service-name", "kubernetes").list().getItems());
+            addresses.learn(slices.withLabel("kubernetes.io/service-name", "kubernetes")
+                    .list()
+                    .getItems());
         } catch (KubernetesClientException e) {
             LOG.log(Level.WARNING, "Could not look up the API server addresses: {0}", e.getMessage());
         }

@@ -18,7 +18,7 @@ public record Condition(
         @Required @JsonPropertyDescription("Why, in one word that scripts can rely on.")
         String reason,
 
-        @Required @JsonPropertyDescription("Why, for people.")
+        @Required @JsonPropertyDescription("A human-readable explanation.")
         String message,
 
         @JsonPropertyDescription("The generation that this condition describes.")
@@ -42,7 +42,8 @@ public record Condition(
     public static List<Condition> with(
             List<Condition> conditions, ConditionUpdate update, long generation, Instant now) {
         return Stream.concat(
-                        without(conditions, update.type()).stream(), Stream.of(update.after(conditions, generation, now)))
+                        without(conditions, update.type()).stream(),
+                        Stream.of(update.after(conditions, generation, now)))
                 .toList();
     }
 

@@ -26,7 +26,8 @@ public record GuardService(
 
         @JsonProperty("for")
         @DurationBetween(min = "0s", max = "5m")
-        @JsonPropertyDescription("How long every connection to it must fail. Default: 2s.")
+        @JsonPropertyDescription(
+                "How long every connection to the Service must fail before the fault is ended. Default: 2s.")
         @Nullable
         String patience) {
 

@@ -10,7 +10,8 @@ public record ProbeResult(
         @JsonPropertyDescription("The network namespace that the probes came from.")
         From from,
 
-        @JsonPropertyDescription("What they were sent to. Backend, a pod's own address, is the control.")
+        @JsonPropertyDescription(
+                "The probes' destination. Backend is a pod's own address: the control path, which needs no Service rules.")
         To to,
 
         @JsonPropertyDescription(

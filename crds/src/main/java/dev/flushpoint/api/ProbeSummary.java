@@ -9,7 +9,7 @@ public record ProbeSummary(
         @JsonPropertyDescription("The longest outage of new connections through the faulted node.")
         long outageMillis,
 
-        @JsonPropertyDescription("How much longer it may have been, because the agent itself was paused.")
+        @JsonPropertyDescription("How much longer the outage may have been, because the agent itself was paused.")
         long uncertainMillis,
 
         @JsonPropertyDescription("For how long the control path failed.")

@@ -7,16 +7,15 @@ import org.jspecify.annotations.Nullable;
 /** The kube-proxy that was found on a node. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record ProxyInfo(
-        @JsonPropertyDescription("The mode that it runs in.")
-        Mode mode,
+        @JsonPropertyDescription("kube-proxy's proxy mode.") Mode mode,
 
-        @JsonPropertyDescription("The iptables backend that its tools use.") @Nullable
+        @JsonPropertyDescription("The iptables backend that kube-proxy's tools use.") @Nullable
         Backend backend,
 
-        @JsonPropertyDescription("Its version, from its metrics.") @Nullable
+        @JsonPropertyDescription("kube-proxy's version, from its metrics.") @Nullable
         String version,
 
-        @JsonPropertyDescription("Its sync period.") @Nullable
+        @JsonPropertyDescription("kube-proxy's sync period.") @Nullable
         String syncPeriod,
 
         @JsonPropertyDescription("Where the sync period comes from.")

@@ -14,7 +14,7 @@ public interface RunSettings {
     @Nullable
     ServiceRef service();
 
-    @JsonPropertyDescription("How to probe it.")
+    @JsonPropertyDescription("How to probe the Service.")
     @Nullable
     ProbeSettings probes();
 

@@ -38,8 +38,7 @@ public record Experiments(KubernetesClient client) {
         String kind = prefix.toLowerCase(Locale.ROOT).replace("." + Names.GROUP, "");
         String name = reference.substring(slash + 1);
         List<Experiment<?, ?>> found = Kinds.EXPERIMENTS.stream()
-                .filter(type -> kind.isEmpty()
-                        || aliases(type).contains(kind))
+                .filter(type -> kind.isEmpty() || aliases(type).contains(kind))
                 .<Experiment<?, ?>>flatMap(
                         type -> client.resources(type).withField("metadata.name", name).list().getItems().stream())
                 .toList();
@@ -55,7 +54,8 @@ public record Experiments(KubernetesClient client) {
     }
 
     private static List<String> aliases(Class<?> type) {
-        return List.of(HasMetadata.getSingular(type), HasMetadata.getPlural(type), CustomResource.getShortNames(type)[0]);
+        return List.of(
+                HasMetadata.getSingular(type), HasMetadata.getPlural(type), CustomResource.getShortNames(type)[0]);
     }
 
     public static String reference(HasMetadata object) {

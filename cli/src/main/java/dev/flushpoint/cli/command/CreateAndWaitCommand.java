@@ -63,8 +63,7 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
         List<Junit.Case> cases = new ArrayList<>();
         List<HasMetadata> results = new ArrayList<>();
         Terminal terminal = output.terminal();
-        ProgressWatcher watcher =
-                new ProgressWatcher(client, terminal, timeout.or(Duration.ZERO)).catchingInterrupts();
+        ProgressWatcher watcher = new ProgressWatcher(client, terminal, timeout.or(Duration.ZERO)).catchingInterrupts();
         ExitCode exit = ExitCode.GOOD;
         for (GenericKubernetesResource manifest : manifests) {
             // After an abort or an error, no further fault is started.

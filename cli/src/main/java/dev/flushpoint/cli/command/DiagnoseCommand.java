@@ -25,7 +25,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@CommandLine.Command(name = "diagnose", description = "Walk the path to a Service, and name the first broken hop.")
+@CommandLine.Command(name = "diagnose", description = "Check the path to a Service, and name the first broken hop.")
 public final class DiagnoseCommand extends ClusterCommand {
     private static final int CONCURRENCY = 8;
 

@@ -68,7 +68,8 @@ public final class DoctorCommand extends ClusterCommand {
     ExitCode run(KubernetesClient client) {
 
         String version = "Kubernetes " + client.getKubernetesVersion().getGitVersion();
-        List<Line> lines = new ArrayList<>(List.of(new Line("Cluster", State.ok, version), line("CRDs", () -> crds(client))));
+        List<Line> lines =
+                new ArrayList<>(List.of(new Line("Cluster", State.ok, version), line("CRDs", () -> crds(client))));
         if (lines.getLast().state == State.ok) {
             lines.addAll(List.of(
                     line("Operator", () -> operator(client, deployment(client))),
@@ -136,10 +137,11 @@ public final class DoctorCommand extends ClusterCommand {
         String namespace = found.get().getMetadata().getNamespace();
         if (requireNonNullElse(found.get().getStatus().getAvailableReplicas(), 0) == 0) {
             return Result.problem("No pod is available. See 'kubectl -n %s describe deployment flushpoint-operator'."
-                            .formatted(namespace));
+                    .formatted(namespace));
         }
         if (!new OperatorLease(client).awaitRenewal(OperatorLease.AWAY_AFTER)) {
-            return Result.problem("Its pod runs, but does not renew its Lease. See 'kubectl -n %s logs deployment/flushpoint-operator'."
+            return Result.problem(
+                    "Its pod runs, but does not renew its Lease. See 'kubectl -n %s logs deployment/flushpoint-operator'."
                             .formatted(namespace));
         }
         var stopSwitch = client.configMaps().inNamespace(namespace).withName(Names.STOP_SWITCH);
@@ -227,7 +229,8 @@ public final class DoctorCommand extends ClusterCommand {
                             .filter(each -> each.getStatus().verdict() == null || each.hasFinalizer(Names.FINALIZER))
                             .map(Experiments::reference)
                             .toList();
-            return Result.problem(stuck.isEmpty()
+            return Result.problem(
+                    stuck.isEmpty()
                             ? "None can run without the operator."
                             : "%s cannot end or be deleted without the operator. Install the chart again, or run 'kubectl flushpoint abort --all --force'."
                                     .formatted(String.join(", ", stuck)));

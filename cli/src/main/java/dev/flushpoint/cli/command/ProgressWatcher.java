@@ -55,7 +55,8 @@ public final class ProgressWatcher {
     public ProgressWatcher catchingInterrupts() {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             interrupted = true;
-            for (Instant end = Instant.now().plus(UNREACHABLE_TIMEOUT); Instant.now().isBefore(end); ) {
+            for (Instant end = Instant.now().plus(UNREACHABLE_TIMEOUT);
+                    Instant.now().isBefore(end); ) {
                 LockSupport.parkNanos(POLL_INTERVAL.toNanos());
             }
         }));
@@ -85,8 +86,10 @@ public final class ProgressWatcher {
             }
             if (!done && (abandoned || timedOut(RESTORE_TIME))) {
                 String cause = abandoned || operatorAway() ? "The operator is not running." : "It has not ended.";
-                throw CliException.other(("gave up waiting for %s, and set its spec.abort. %s Its last status: %s An agent ends its fault by its own deadline."
- + " Try 'kubectl flushpoint doctor'; if the operator is gone for good, 'kubectl flushpoint abort --force %1$s'.").formatted(Experiments.reference(experiment), cause, status.summary()));
+                throw CliException.other(
+                        ("gave up waiting for %s, and set its spec.abort. %s Its last status: %s An agent ends its fault by its own deadline."
+                                        + " Try 'kubectl flushpoint doctor'; if the operator is gone for good, 'kubectl flushpoint abort --force %1$s'.")
+                                .formatted(Experiments.reference(experiment), cause, status.summary()));
             }
             terminal.progress(
                     operatorAway()

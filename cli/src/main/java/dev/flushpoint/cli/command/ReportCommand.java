@@ -18,7 +18,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@CommandLine.Command(name = "report", description = "Write an experiment's story as one page, for a postmortem.")
+@CommandLine.Command(name = "report", description = "Write an experiment's results as one page, for a postmortem.")
 public final class ReportCommand extends ClusterCommand {
     private static final int NODES = 20;
 
@@ -36,7 +36,7 @@ public final class ReportCommand extends ClusterCommand {
     ExitCode run(KubernetesClient client) throws IOException {
         String ending = file.toString().toLowerCase(Locale.ROOT).replaceFirst(".*\\.", "");
         if (!ending.matches("html?|md|markdown")) {
-            throw CliException.usage("the file's ending picks the format. Name it like report.html or report.md.");
+            throw CliException.usage("the file's extension picks the format. Name it like report.html or report.md.");
         }
         Experiments experiments = new Experiments(client);
         Experiment<?, ?> experiment = experiments.named(name);

@@ -16,7 +16,7 @@ public final class FlushCommand extends ExperimentFlagsCommand {
     @Option(
             names = "--recover-within",
             paramLabel = "TIME",
-            description = "The objective. Default: just over the sync period.")
+            description = "The longest outage that passes. Default: just over the sync period.")
     private @Nullable String recoverWithin;
 
     @Option(
@@ -25,7 +25,7 @@ public final class FlushCommand extends ExperimentFlagsCommand {
             description = "When the agent repairs. Default: twice the objective.")
     private @Nullable String maxOutage;
 
-    @Option(names = "--trials", paramLabel = "N", description = "How often to repeat it.")
+    @Option(names = "--trials", paramLabel = "N", description = "How often to repeat the flush.")
     private @Nullable Integer trials;
 
     @Override

@@ -14,13 +14,13 @@ public final class PressureCommand extends ExperimentFlagsCommand {
             names = "--fill-percent",
             required = true,
             paramLabel = "N",
-            description = "The level, as a share of the limit.")
+            description = "How full to make the table, in percent of its limit.")
     private int fillPercent;
 
-    @Option(names = "--duration", required = true, paramLabel = "TIME", description = "How long to hold it.")
+    @Option(names = "--duration", required = true, paramLabel = "TIME", description = "How long to keep it full.")
     private String duration = "";
 
-    @Option(names = "--ramp", paramLabel = "TIME", description = "Climb over this time.")
+    @Option(names = "--ramp", paramLabel = "TIME", description = "Fill gradually over this time.")
     private @Nullable String ramp;
 
     @Option(names = "--entries", paramLabel = "KIND", description = "${COMPLETION-CANDIDATES}. Default: Pinned.")

@@ -36,8 +36,7 @@ public record Report(Experiment<?, ?> experiment, List<NodeRun> runs, String spe
     SequencedMap<String, List<List<String>>> tables() {
         SequencedMap<String, List<List<String>>> tables = new LinkedHashMap<>();
         ExperimentStatus<?> status = experiment.getStatus();
-        Stream<List<String>> moments = Stream.ofNullable(status.timeline())
-                .flatMap(List::stream)
+        Stream<List<String>> moments = Optional.ofNullable(status.timeline()).orElse(List.of()).stream()
                 .map(moment -> List.of(moment.atMillis() + "ms", moment.event()));
         Stream<List<String>> steps = runs.stream()
                 .flatMap(run -> run.getStatus().timeline().stream()

@@ -26,7 +26,7 @@ public record DiagnosisStatus(
         @JsonPropertyDescription("The first hop with a finding of severity Error.") @Nullable
         Hop firstBrokenHop,
 
-        @JsonPropertyDescription("Faults in the order of the walk, and then risks.")
+        @JsonPropertyDescription("Faults in the order of the hops, and then risks.")
         List<Found> findings,
 
         @JsonPropertyDescription("What could not be checked, and why.")
@@ -38,7 +38,7 @@ public record DiagnosisStatus(
         @JsonPropertyDescription("The nodes that were asked.")
         List<String> nodes,
 
-        @JsonPropertyDescription("A packet's way through the real rules, on one node of each mode.")
+        @JsonPropertyDescription("A packet's path through the real rules, on one node of each mode.")
         List<PacketPath> paths) {
     public DiagnosisStatus {
         conditions = requireNonNullElse(conditions, List.of());
@@ -72,7 +72,7 @@ public record DiagnosisStatus(
             @JsonPropertyDescription("Error, Warning or Info.")
             Severity severity,
 
-            @JsonPropertyDescription("The hop that it is about. A risk has none.") @Nullable
+            @JsonPropertyDescription("The hop that the finding is about. A risk has none.") @Nullable
             Hop hop,
 
             @JsonPropertyDescription("What is wrong.") String message,
@@ -84,8 +84,9 @@ public record DiagnosisStatus(
     public record Skipped(
             @JsonPropertyDescription("The hop or the risk.") String check,
 
-            @JsonPropertyDescription("The node, if it is about one.") @Nullable
+            @JsonPropertyDescription("The node, if the check was for a single node.") @Nullable
             String node,
 
-            @JsonPropertyDescription("Why not.") String reason) {}
+            @JsonPropertyDescription("Why the check did not run.")
+            String reason) {}
 }

@@ -41,13 +41,13 @@ public record NodeInspectionSpec(
     @JsonInclude(JsonInclude.Include.NON_NULL)
     public record Target(
             @JsonPropertyDescription("The pod.") String pod,
-            @JsonPropertyDescription("Its address.") String address,
+            @JsonPropertyDescription("The pod's address.") String address,
 
             @JsonPropertyDescription("The Service's targetPort, as a number.")
             int port,
 
             @JsonPropertyDescription("TCP, UDP or SCTP.") String protocol,
 
-            @JsonPropertyDescription("One of its containers, if it runs on this node.") @Nullable
+            @JsonPropertyDescription("One of the pod's containers, if the pod runs on this node.") @Nullable
             String containerId) {}
 }

@@ -17,7 +17,7 @@ public record NodeInspectionStatus(
         @JsonPropertyDescription("Pending until the agent begins.")
         Phase phase,
 
-        @JsonPropertyDescription("Why there are no answers.") @Nullable
+        @JsonPropertyDescription("Why the inspection failed.") @Nullable
         String failure,
 
         @JsonPropertyDescription("The conntrack table. Drops are those during the inspection.") @Nullable
@@ -47,16 +47,16 @@ public record NodeInspectionStatus(
     /** kube-proxy on the node. */
     @JsonInclude(JsonInclude.Include.NON_NULL)
     public record Proxy(
-            @JsonPropertyDescription("Absent if none answered.") @Nullable
+            @JsonPropertyDescription("The kube-proxy that was found. Absent if none answered.") @Nullable
             ProxyInfo info,
 
-            @JsonPropertyDescription("What is wrong with one that is there.") @Nullable
+            @JsonPropertyDescription("What is wrong with kube-proxy, if anything.") @Nullable
             String trouble,
 
-            @JsonPropertyDescription("The mean length of its full syncs.")
+            @JsonPropertyDescription("The mean duration of kube-proxy's full syncs.")
             long fullSyncMillis,
 
-            @JsonPropertyDescription("How it repairs flushed rules, if that is a known bug of its version.") @Nullable
+            @JsonPropertyDescription("A known bug in how this kube-proxy version repairs flushed rules.") @Nullable
             String healingBug,
 
             @JsonPropertyDescription("How the kernel differs from the API for this Service.")
@@ -68,10 +68,10 @@ public record NodeInspectionStatus(
     public record Listening(
             @JsonPropertyDescription("The target.") NodeInspectionSpec.Target target,
 
-            @JsonPropertyDescription("The local addresses at which it listens on that port.")
+            @JsonPropertyDescription("The local addresses at which the pod listens on the target port.")
             List<String> addresses,
 
-            @JsonPropertyDescription("The other ports that it listens on.")
+            @JsonPropertyDescription("The other ports that the pod listens on.")
             List<Integer> otherPorts) {}
 
     /** The best outcome at one address. */

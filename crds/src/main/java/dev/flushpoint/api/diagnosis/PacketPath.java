@@ -22,10 +22,10 @@ public record PacketPath(
         Masquerade masquerade) {
     /** One backend. */
     public record Backend(
-            @JsonPropertyDescription("Its address and port.")
+            @JsonPropertyDescription("The backend's address and port.")
             String address,
 
-            @JsonPropertyDescription("Its effective share of new clients, such as 33.3%.")
+            @JsonPropertyDescription("The backend's effective share of new clients, such as 33.3%.")
             String share) {}
 
     /** A pod that is sent to itself is masqueraded in every case. */

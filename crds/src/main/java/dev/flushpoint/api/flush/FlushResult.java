@@ -39,10 +39,10 @@ public record FlushResult(
         @JsonPropertyDescription("From the injection until the kernel was seen to hold the rules again.") @Nullable
         Long rulesBackMillis,
 
-        @JsonPropertyDescription("Who put the rules back.") @Nullable
+        @JsonPropertyDescription("Who restored the rules.") @Nullable
         RecoveredBy recoveredBy,
 
-        @JsonPropertyDescription("What made them do it.") @Nullable
+        @JsonPropertyDescription("What triggered the restore of the rules.") @Nullable
         RecoveryTrigger recoveryTrigger,
 
         @JsonPropertyDescription("True when a trial went against the prediction.") @Nullable

@@ -21,13 +21,13 @@ public interface FlushSettings {
 
     @DurationBetween(min = "1ms", max = "24h")
     @JsonPropertyDescription(
-            "The objective. Default: the node's sync period, plus its kube-proxy's full-sync time, plus 1s.")
+            "The objective: the longest outage that passes. Default: the node's sync period, plus its kube-proxy's full-sync time, plus 1s.")
     @Nullable
     String recoverWithin();
 
     @DurationBetween(min = "1ms", max = "24h")
     @JsonPropertyDescription(
-            "The agent repairs the node at this point. It must be above the objective. Default: twice the objective, within the chart's limit.")
+            "How long after the flush the agent repairs the node. It must be longer than the objective. Default: twice the objective, within the chart's limit.")
     @Nullable
     String maxOutage();
 

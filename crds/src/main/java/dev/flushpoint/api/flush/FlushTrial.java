@@ -27,8 +27,10 @@ public record FlushTrial(
         @JsonPropertyDescription("How long the agent's repair took, if it made one.") @Nullable
         Long repairMillis,
 
-        @JsonPropertyDescription("Who put the rules back.") RecoveredBy recoveredBy,
-        @JsonPropertyDescription("What made them do it.") RecoveryTrigger recoveryTrigger,
+        @JsonPropertyDescription("Who restored the rules.") RecoveredBy recoveredBy,
+
+        @JsonPropertyDescription("What triggered the restore of the rules.")
+        RecoveryTrigger recoveryTrigger,
 
         @JsonPropertyDescription("The first Services that others changed during the fault.")
         List<String> serviceChanges,

@@ -10,7 +10,8 @@ public record Prediction(
         @JsonPropertyDescription("What it takes for kube-proxy to repair the flush.")
         Heals heals,
 
-        @JsonPropertyDescription("The longest that takes on an idle cluster. Absent when there is no bound.") @Nullable
+        @JsonPropertyDescription("The longest that the repair takes on an idle cluster. Absent when there is no bound.")
+        @Nullable
         String within,
 
         @JsonPropertyDescription("The mechanism behind the prediction.")

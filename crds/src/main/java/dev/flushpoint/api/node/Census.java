@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
 /** One reading of a whole conntrack table. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Census(
-        @JsonPropertyDescription("When it was read.") String time,
+        @JsonPropertyDescription("When the table was read.") String time,
 
-        @JsonPropertyDescription("The annotation's value at that time.") @Nullable
+        @JsonPropertyDescription("The value of the census annotation at that time.") @Nullable
         String request,
 
         @JsonPropertyDescription("The entries that were read.")
@@ -30,5 +30,7 @@ public record Census(
     /** The number of entries of one Service, client or state. */
     public record Share(
             @JsonPropertyDescription("What was counted.") String name,
-            @JsonPropertyDescription("Its entries.") long entries) {}
+
+            @JsonPropertyDescription("The number of entries.")
+            long entries) {}
 }

@@ -14,10 +14,10 @@ public record ConntrackUse(
         @JsonPropertyDescription("nf_conntrack_max.") long limit,
 
         @JsonPropertyDescription(
-                "Entries as a share of the limit. It is renewed when it has moved by 5 points; the metrics are exact.")
+                "Entries in percent of the limit. Updated after a change of 5 points; the metrics are exact.")
         int usePercent,
 
-        @JsonPropertyDescription("Packets dropped for want of an entry in the last minute.")
+        @JsonPropertyDescription("Packets dropped in the last minute because the table was full.")
         long dropsPerMinute,
 
         @JsonPropertyDescription("Entries evicted to make room in the last minute.")

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** One node's state. The agent writes it when it changes, and otherwise only for the heartbeat. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record DataplaneStatus(
-        @JsonPropertyDescription("The agent's pod. While that is not Ready, every condition is Unknown.") @Nullable
+        @JsonPropertyDescription("The agent's pod. While the pod is not Ready, every condition is Unknown.") @Nullable
         String agentPod,
 
         @JsonPropertyDescription("The kube-proxy that runs on the node.") @Nullable
@@ -34,7 +34,7 @@ public record DataplaneStatus(
         List<Incident> incidents,
 
         @JsonPropertyDescription(
-                "When the agent last confirmed this status, which it does every 5 minutes. After 15, do not believe the conditions.")
+                "When the agent last confirmed this status, which it does every 5 minutes. After 15 minutes, treat the conditions as Unknown.")
         @Nullable
         String lastHeartbeatTime) {
     public static final Duration HEARTBEAT = Duration.ofMinutes(5);

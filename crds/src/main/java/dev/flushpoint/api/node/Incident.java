@@ -14,29 +14,30 @@ public record Incident(
                 "RulesLost: something changed the kernel. ProxyStalled: the API changed and the kernel did not. LeftoverRules: another mode's or backend's rules are there.")
         Cause cause,
 
-        @JsonPropertyDescription("When it was first seen, by the node's clock.")
+        @JsonPropertyDescription("When the difference was first seen, by the node's clock.")
         String startedAt,
 
         @JsonPropertyDescription("What differed.") String message,
 
-        @JsonPropertyDescription("How many Services it hit.")
+        @JsonPropertyDescription("How many Services were affected.")
         int servicesHit,
 
-        @JsonPropertyDescription("The first 10 of them.") List<String> services,
+        @JsonPropertyDescription("The first 10 affected Services.")
+        List<String> services,
 
-        @JsonPropertyDescription("When kube-proxy would repair it by itself.") @Nullable
+        @JsonPropertyDescription("When kube-proxy would repair the rules by itself.") @Nullable
         Prediction prediction,
 
         @JsonPropertyDescription("Who changed the rules.") @Nullable
         Writer writer,
 
-        @JsonPropertyDescription("The Flushpoint experiment that caused it, if one did.") @Nullable
+        @JsonPropertyDescription("The Flushpoint experiment that caused the incident, if any.") @Nullable
         String experiment,
 
         @JsonPropertyDescription("When the rules were seen to match again.") @Nullable
         String endedAt,
 
-        @JsonPropertyDescription("What ended it. It can follow endedAt by some seconds.") @Nullable
+        @JsonPropertyDescription("What ended the incident. This field can be set some seconds after endedAt.") @Nullable
         EndedBy endedBy) {
     /** The kinds of incident. Each is also a reason of RulesInSync. */
     public enum Cause {

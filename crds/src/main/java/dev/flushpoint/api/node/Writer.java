@@ -7,22 +7,22 @@ import org.jspecify.annotations.Nullable;
 /** The process that changed a node's Service rules and so caused an incident. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Writer(
-        @JsonPropertyDescription("Its name as the kernel gave it, at most 15 characters; or 'unknown'.")
+        @JsonPropertyDescription("The process's name as the kernel gave it, at most 15 characters; or 'unknown'.")
         String command,
 
-        @JsonPropertyDescription("Its process id.") @Nullable
+        @JsonPropertyDescription("The process id.") @Nullable
         Integer pid,
 
-        @JsonPropertyDescription("Its parent's name, if it was still there to be looked at.") @Nullable
+        @JsonPropertyDescription("The parent process's name, if it could still be read.") @Nullable
         String parentCommand,
 
-        @JsonPropertyDescription("Its parent's process id.") @Nullable
+        @JsonPropertyDescription("The parent's process id.") @Nullable
         Integer parentPid,
 
-        @JsonPropertyDescription("Its pod, as namespace/name.") @Nullable
+        @JsonPropertyDescription("The process's pod, as namespace/name.") @Nullable
         String pod,
 
-        @JsonPropertyDescription("Its systemd unit.") @Nullable
+        @JsonPropertyDescription("The process's systemd unit.") @Nullable
         String unit,
 
         @JsonPropertyDescription("Why the writer is unknown.") @Nullable

@@ -32,13 +32,15 @@ public record OutageResult(
         @Nullable
         Boolean newServiceUnreachable,
 
-        @JsonPropertyDescription("Whether a Service whose endpoints changed led to the old ones until then.") @Nullable
+        @JsonPropertyDescription("Whether a changed Service led to its old endpoints until kube-proxy was back.")
+        @Nullable
         Boolean endpointStale,
 
         @JsonPropertyDescription("From the injection until another kube-proxy process answered.") @Nullable
         Long restartMillis,
 
-        @JsonPropertyDescription("From kube-proxy's return until both changes were in force.") @Nullable
+        @JsonPropertyDescription("From kube-proxy's return until the new and the changed Service both worked.")
+        @Nullable
         Long catchUpMillis,
 
         @JsonPropertyDescription("For how long kube-proxy's health port gave no 200. Load balancers drop such a node.")

@@ -17,17 +17,18 @@ public record OutageTrial(
         Boolean newServiceUnreachable,
 
         @JsonPropertyDescription(
-                "Whether a Service whose endpoints changed was seen to lead to the old ones until then.")
+                "Whether a changed Service was seen to lead to its old endpoints until kube-proxy was back.")
         @Nullable
         Boolean endpointStale,
 
         @JsonPropertyDescription("From the injection until another kube-proxy process answered.") @Nullable
         Long restartMillis,
 
-        @JsonPropertyDescription("From kube-proxy's return until both changes were in force.") @Nullable
+        @JsonPropertyDescription("From kube-proxy's return until the new and the changed Service both worked.")
+        @Nullable
         Long catchUpMillis,
 
-        @JsonPropertyDescription("How long the agent waited for that.")
+        @JsonPropertyDescription("How long the agent waited for kube-proxy to catch up.")
         long waitedMillis,
 
         @JsonPropertyDescription("For how long kube-proxy's health port gave no 200.") @Nullable

@@ -10,7 +10,7 @@ public record Period(
         @JsonPropertyDescription("The kernel's count of entries at the end of the period.")
         long entries,
 
-        @JsonPropertyDescription("Packets that the kernel dropped for want of an entry, anyone's.")
+        @JsonPropertyDescription("Packets, from any sender, that the kernel dropped because the table was full.")
         long drops,
 
         @JsonPropertyDescription("Entries that the kernel evicted to make room.")
@@ -19,9 +19,10 @@ public record Period(
         @JsonPropertyDescription("New connections that the probes tried through the Service.")
         long attempts,
 
-        @JsonPropertyDescription("Those that failed.") long failed,
+        @JsonPropertyDescription("The attempts that failed.")
+        long failed,
 
-        @JsonPropertyDescription("The median latency of those that succeeded.") @Nullable
+        @JsonPropertyDescription("The median latency of successful attempts.") @Nullable
         Long p50Micros,
 
         @JsonPropertyDescription("The 99th percentile of that latency.") @Nullable

@@ -13,13 +13,14 @@ public record PressureReport(
         @JsonPropertyDescription("The node's nf_conntrack_max.")
         long limit,
 
-        @JsonPropertyDescription("The level, in entries.") long targetEntries,
+        @JsonPropertyDescription("The fill level to reach, in entries.")
+        long targetEntries,
 
         @JsonPropertyDescription("The entries at the preflight.")
         long startEntries,
 
         @JsonPropertyDescription(
-                "Today's headroom, the limit that kube-proxy's settings give, and the cost of a larger one.")
+                "The current headroom, the limit that kube-proxy's settings give, and the cost of a larger one.")
         String sizing,
 
         @JsonPropertyDescription("What else a full table would set off on this node.")

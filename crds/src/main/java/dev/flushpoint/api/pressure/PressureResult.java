@@ -21,11 +21,11 @@ public record PressureResult(
         @JsonPropertyDescription("The node's nf_conntrack_max.") @Nullable
         Long limit,
 
-        @JsonPropertyDescription("The level, in entries.") @Nullable
+        @JsonPropertyDescription("The fill level to reach, in entries.") @Nullable
         Long targetEntries,
 
         @JsonPropertyDescription(
-                "Today's headroom, the limit that kube-proxy's settings give, and the cost of a larger one.")
+                "The current headroom, the limit that kube-proxy's settings give, and the cost of a larger one.")
         @Nullable
         String sizing,
 
@@ -46,7 +46,7 @@ public record PressureResult(
         @JsonPropertyDescription("New connections tried during the hold.") @Nullable
         Long attempts,
 
-        @JsonPropertyDescription("Those that failed.") @Nullable
+        @JsonPropertyDescription("The attempts that failed.") @Nullable
         Long failed,
 
         @JsonPropertyDescription("Whether the held connections lost nothing. Only the echo Service has them.") @Nullable

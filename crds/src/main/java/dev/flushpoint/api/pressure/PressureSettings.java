@@ -16,16 +16,17 @@ public interface PressureSettings {
     @Min(1)
     @Max(100)
     @JsonPropertyDescription(
-            "The level, as a share of nf_conntrack_max, real entries included. It is topped up and never lowered, so 90 asks whether a tenth of the table is enough for the node's real traffic.")
+            "How full to make the table, in percent of nf_conntrack_max, real entries included. The level is topped up and never lowered, so 90 asks whether a tenth of the table is enough for the node's real traffic.")
     int fillPercent();
 
     @Required
     @DurationBetween(min = "1s", max = "24h")
-    @JsonPropertyDescription("The hold, counted from reaching the level.")
+    @JsonPropertyDescription("The hold: how long to keep the table at the fill level.")
     String duration();
 
     @DurationBetween(min = "0s", max = "24h")
-    @JsonPropertyDescription("Climb over this time, to see whether alerts fire before packets drop. Default: 0s.")
+    @JsonPropertyDescription(
+            "Fill gradually over this time, to see whether alerts fire before packets drop. Default: 0s.")
     @Nullable
     String ramp();
 

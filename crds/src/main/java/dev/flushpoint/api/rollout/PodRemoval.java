@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
 public record PodRemoval(
         @JsonPropertyDescription("The pod.") String pod,
 
-        @JsonPropertyDescription("From the first pod's EndpointSlice change to this one's.")
+        @JsonPropertyDescription("From the first pod's EndpointSlice change to this pod's.")
         long sliceChangedMillis,
 
-        @JsonPropertyDescription("From its EndpointSlice change until the node's rules were seen not to lead to it.")
+        @JsonPropertyDescription("From the pod's EndpointSlice change until the node's rules no longer led to the pod.")
         @Nullable
         Long ruleRemovedMillis,
 
         @JsonPropertyDescription(
-                "From its EndpointSlice change until its own address stopped answering. It can be negative.")
+                "From the pod's EndpointSlice change until the pod's own address stopped answering. It can be negative.")
         @Nullable
         Long stoppedAnsweringMillis) {}

@@ -17,7 +17,7 @@ import java.util.Optional;
 @Group(Names.GROUP)
 @Version(Names.VERSION)
 @Categories(Names.CATEGORY)
-@JsonClassDescription("Internal: the operator's order to one node's agent, with that node's measurements and timeline.")
+@JsonClassDescription("Internal: one node's part of an experiment, with that node's measurements and timeline.")
 @AdditionalPrinterColumn(name = "Node", jsonPath = ".spec.node")
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
 @AdditionalPrinterColumn(name = "Ending", jsonPath = ".status.ending.kind")

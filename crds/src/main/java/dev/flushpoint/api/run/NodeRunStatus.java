@@ -60,7 +60,7 @@ public record NodeRunStatus(
         List<ProbeSummary> sightings,
 
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
-        @JsonPropertyDescription("Each trial's probes over time. The last grows once a second.")
+        @JsonPropertyDescription("Each trial's probes over time. The running trial is updated once a second.")
         List<ProbeHistory> recordings,
 
         @JsonInclude(JsonInclude.Include.NON_EMPTY)

@@ -12,7 +12,9 @@ public record ProbeHistory(
         String start,
 
         @JsonPropertyDescription("The length of a cell.") long cellMillis,
-        @JsonPropertyDescription("A strip for each path.") List<PathHistory> lanes,
+
+        @JsonPropertyDescription("The history of each path.")
+        List<PathHistory> lanes,
 
         @JsonPropertyDescription("For a pressure, the table's use in each cell.") @Nullable
         List<Integer> conntrackPercent) {
@@ -26,6 +28,6 @@ public record ProbeHistory(
             @JsonPropertyDescription("The path, in words.") String path,
 
             @JsonPropertyDescription(
-                    "A character a cell: every attempt succeeded (.), failed (x), some did (+), or none was made (_).")
+                    "One character per cell: every attempt succeeded (.), failed (x), some did (+), or none was made (_).")
             String cells) {}
 }

@@ -12,7 +12,7 @@ public record Termination(
         @Required @JsonPropertyDescription("Why, in one word.")
         String reason,
 
-        @Required @JsonPropertyDescription("Why, for people.")
+        @Required @JsonPropertyDescription("A human-readable explanation.")
         String message) {
 
     /** The ways in which a run can end. */

@@ -9,7 +9,7 @@ public record WitnessRunSpec(
         @Required @JsonPropertyDescription("The NodeRun that injects the fault.")
         String run,
 
-        @Required @JsonPropertyDescription("Its node, whose NodePort is probed.")
+        @Required @JsonPropertyDescription("The faulted node, whose NodePort is probed.")
         String node)
         implements TaskSpec {
     @Override

@@ -1,5 +1,4 @@
 package dev.flushpoint.dataplane.rules;
-import io.fabric8.kubernetes.api.model.Service;
 
 import java.util.Set;
 

@@ -25,7 +25,6 @@ import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
-import jakarta.inject.Inject;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

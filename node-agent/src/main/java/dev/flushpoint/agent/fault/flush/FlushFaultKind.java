@@ -12,7 +12,6 @@ import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.dataplane.rules.Difference;
 import dev.flushpoint.dataplane.rules.FlushScope;
-import io.fabric8.kubernetes.api.model.Service;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;

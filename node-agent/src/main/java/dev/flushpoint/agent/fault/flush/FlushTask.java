@@ -20,7 +20,6 @@ import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.FlushScope;
 import dev.flushpoint.dataplane.rules.Route;
 import dev.flushpoint.dataplane.rules.Snapshot;
-import io.fabric8.kubernetes.api.model.Service;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -70,6 +70,7 @@ public abstract class Run<S, N> {
                         experiment -> experiment
                                 .getStatus()
                                 .condition(ConditionType.Injected)
+                                .filter(injected -> !injected.reason().equals(Reason.InProgress.name()))
                                 .isPresent(),
                         90,
                         TimeUnit.SECONDS);

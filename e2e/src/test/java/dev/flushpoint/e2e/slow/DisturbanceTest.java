@@ -87,6 +87,17 @@ class DisturbanceTest {
     }
 
     @Test
+    void evictingTheOnlyPodIsTheRolloutsOwnOutage() {
+        TestApp.app("web", 1);
+        TestApp.optIn();
+        assertThat(new Rollout(Lab.IPTABLES, "web", "action: EvictOne")
+                        .apply()
+                        .awaitVerdict(Verdict.Failed)
+                        .summary())
+                .doesNotContain("own address");
+    }
+
+    @Test
     void aRepairThatIsLateOnAStarvedNodeIsNoFinding() {
         Flush flush = Flush.start(
                         Lab.IPTABLES,

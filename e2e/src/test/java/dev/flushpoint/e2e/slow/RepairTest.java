@@ -23,6 +23,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,12 +42,17 @@ class RepairTest {
         Lab.upgrade("watch.repair=false");
     }
 
+    @Tag("gate")
+    @ParameterizedTest
+    @CsvSource({"control, iptables -t nat -F", "worker-nftables, nft flush table ip kube-proxy"})
+    void trafficReturnsAfterAFlush(String node, String command) {
+        trafficReturnsWithNoExperiment(node, command);
+    }
+
     @ParameterizedTest
     @CsvSource({
         "worker-iptables, iptables -t nat -F KUBE-SERVICES",
-        "control, iptables -t nat -F",
         "worker-iptables, iptables -F KUBE-FORWARD",
-        "worker-nftables, nft flush table ip kube-proxy",
         "worker-nftables, nft delete table ip kube-proxy"
     })
     void trafficReturnsWithNoExperiment(String node, String command) {

@@ -44,6 +44,9 @@ public final class FaultQueue {
     /** The resourceVersion of the newest run. Null at first, and after a failure or overlapping creations. */
     private @Nullable String newest;
 
+    /** An experiment's cache holds only its own kind's runs, so only a list from the API server can name every holder. */
+    private @Nullable String listedReason;
+
     private record Request(QueueEntry entry, Instant at) {}
 
     /** Holds slots for NodeRuns that are being created, since a list that began earlier does not show them. */
@@ -97,7 +100,7 @@ public final class FaultQueue {
         synchronized (this) {
             Decision decision = decide(asking, cached, ended);
             if (decision.admitted().isEmpty()) {
-                return decision;
+                return cached.isEmpty() && listedReason != null ? new Decision(List.of(), listedReason) : decision;
             }
             endedBeforeList = ended;
             version = newest;
@@ -107,6 +110,7 @@ public final class FaultQueue {
         Reservation reservation;
         synchronized (this) {
             decision = decide(asking, open, endedBeforeList);
+            listedReason = decision.admitted().isEmpty() ? decision.reason() : null;
             if (decision.admitted().isEmpty()) {
                 return decision;
             }

@@ -9,6 +9,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.TimelineEvent;
+import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Events.EventDraft;
 import dev.flushpoint.operator.kube.Owners;
@@ -39,6 +40,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     private static final Duration OWNER_CHECK = Duration.ofMillis(500);
 
     private final KubernetesClient client;
+    private final OperatorConfig config;
     private final ProbePods pods;
     private final List<RunDependents> dependents;
     private final Events events;
@@ -51,12 +53,14 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
 
     NodeRunReconciler(
             KubernetesClient client,
+            OperatorConfig config,
             ProbePods pods,
             @All List<RunDependents> dependents,
             Events events,
             Clock clock,
             MeterRegistry metrics) {
         this.client = client;
+        this.config = config;
         this.pods = pods;
         this.dependents = dependents;
         this.events = events;
@@ -131,13 +135,16 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         String uid = run.getMetadata().getUid();
         NodeRun before = open.put(uid, client.getKubernetesSerialization().clone(run));
         announce(run, before == null ? 0 : before.getStatus().timeline().size());
-        // End the run and free its slot first, so that an error with a dependent object cannot block either.
+        // An uninstall removes the operator once the slot is free, so the dependents go first. Their errors do not keep
+        // the slot.
         if (run.getStatus().phase() == Phase.Completed) {
+            Optional<Duration> next;
             try {
-                return release(run);
-            } finally {
                 syncDependents(run);
+            } finally {
+                next = release(run);
             }
+            return next;
         }
         Optional<NodeRunStatus> ended = AgentWatchdog.verdict(run, () -> nodeExists(run), clock.instant());
         if (ended.isPresent()) {
@@ -153,7 +160,9 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     /** Creates or deletes the objects that a run needs. A witness ends by itself, and is deleted with its owner. */
     private void syncDependents(NodeRun run) {
         String uid = run.getMetadata().getUid();
-        if (!run.getSpec().injects()) {
+        // A diagnoseOnly install may create no pod. Its agents refuse the run, and give the true reason.
+        if (!run.getSpec().injects()
+                || (config.diagnoseOnly() && run.getStatus().count(TimelineEvent.Kind.Accepted) == 0)) {
             return;
         }
         if (run.getStatus().phase() == Phase.Completed) {

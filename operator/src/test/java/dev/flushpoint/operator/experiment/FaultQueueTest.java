@@ -50,6 +50,16 @@ class FaultQueueTest {
     }
 
     @Test
+    void theSecondInLineLearnsOfAHolderOfAnotherKind() {
+        admit("first", "a", this::store);
+        admit("second", "b", this::store);
+        QueuePolicy.QueueEntry third =
+                new QueuePolicy.QueueEntry("third", "third", Runs.NOW.toString(), false, false, null, List.of("c"));
+        assertThat(queue.admit(third, List.of(), Runs::pending, this::store).reason())
+                .contains("a is held by");
+    }
+
+    @Test
     void aCreationThatFailsHoldsNoSlot() {
         assertThatThrownBy(() -> admit("first", "a", _ -> {
                     throw new IllegalStateException("forbidden");

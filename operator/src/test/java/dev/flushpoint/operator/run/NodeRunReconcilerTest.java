@@ -52,7 +52,13 @@ class NodeRunReconcilerTest {
                 api.client(), stub(OperatorConfig.class, Map.of("namespace", "ns", "probePod", pod)::get));
         RunDependents dependents = stub(RunDependents.class, _ -> synced.add(run));
         new NodeRunReconciler(
-                        api.client(), pods, List.of(dependents), null, Clock.systemUTC(), new SimpleMeterRegistry())
+                        api.client(),
+                        stub(OperatorConfig.class, _ -> false),
+                        pods,
+                        List.of(dependents),
+                        null,
+                        Clock.systemUTC(),
+                        new SimpleMeterRegistry())
                 .reconcile(run, stub(Context.class, _ -> false));
         assertThat(api.requests).anyMatch(request -> request.startsWith("pods.") && request.endsWith(".delete"));
         assertThat(synced).hasSize(1);

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The agent and the operator die in each phase of each kind of fault. */
 @ExtendWith({CleanNodes.class, TestApp.class})
-class CrashCaseTest {
+class CrashTest {
     @ParameterizedTest
     @CsvSource({
         "worker-iptables, Rules,      Created,   AGENT_KILLED",

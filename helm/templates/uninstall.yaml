@@ -1,4 +1,4 @@
-# Ends every fault, and waits for the nodes to be read back, while the agents and their rights are still there.
+# Ends every fault, and waits for the nodes to be verified, while the agents and their rights are still there.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -1,4 +1,5 @@
 package dev.flushpoint.e2e;
+import java.util.stream.Stream;
 
 import static dev.flushpoint.e2e.lab.Plugin.exits;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -71,7 +72,7 @@ class PluginTest {
     }
 
     @Test
-    void theOtherCommands() {
+    void theOtherCommands() { Stream.of("control", Lab.IPTABLES, Lab.NFTABLES).map(Watch::new).forEach(Watch::forgetIncidents);
         Flush running = Flush.start(Lab.IPTABLES, FlushKind.Service, Flush.LONG).awaitInjected();
         Pressure waiting = Pressure.start(Lab.NFTABLES, "fillPercent: 10, duration: 1s");
         assertThat(exits(0, "abort --all")).contains(running.name() + ": Aborted", waiting.name() + ": Aborted");

@@ -241,11 +241,6 @@ public final class Lab {
         kubectl("delete", kinds, "--all", "--timeout=90s").ok();
     }
 
-    /** The earlier name of {@link #sleep}. */
-    public static void rest(Duration time) {
-        sleep(time);
-    }
-
     public static void sleep(Duration time) {
         await().pollDelay(time).atMost(time.plusSeconds(10)).until(() -> true);
     }

@@ -74,11 +74,11 @@ class ApiConnectionTest {
     void aServiceThatIsDeletedMeanwhileIsNoLoss() {
         Services.createWorking("leaving", NODE);
         watch.awaitInSync();
-        Lab.rest(Duration.ofSeconds(5));
+        Lab.sleep(Duration.ofSeconds(5));
         Instant start = Instant.now();
         dropOpenConnections();
         Lab.kubectl("-n", Lab.NAMESPACE, "delete", "service/leaving").ok();
-        Lab.rest(Duration.ofSeconds(30));
+        Lab.sleep(Duration.ofSeconds(30));
         assertThat(watch.since(start)).isEmpty();
         assertThat(watch.status()
                         .condition(ConditionType.RulesInSync)

@@ -36,10 +36,10 @@ class DisturbanceTest {
     void anAgentThatIsFrozenPastTheProbesLifetimeEarnsNoPass() {
         Outage outage =
                 new Outage(Lab.NFTABLES, "action: Pause, duration: 15s").apply().awaitInjected();
-        Lab.rest(Duration.ofSeconds(3));
+        Lab.sleep(Duration.ofSeconds(3));
         Lab.signalAgent(Lab.NFTABLES, "STOP");
         try {
-            Lab.rest(Duration.ofSeconds(70));
+            Lab.sleep(Duration.ofSeconds(70));
         } finally {
             Lab.signalAgent(Lab.NFTABLES, "CONT");
         }
@@ -79,7 +79,7 @@ class DisturbanceTest {
                         "nft",
                         "table ip overload { chain in { type filter hook forward priority 0; ip saddr 198.18.0.11 tcp dport 8080 tcp flags syn numgen inc mod 2 0 drop; }; }")
                 .ok();
-        Lab.rest(Duration.ofSeconds(3));
+        Lab.sleep(Duration.ofSeconds(3));
         Lab.on("control", "nft", "delete table ip overload").ok();
         ExperimentStatus<RolloutResult> status = rollout.awaitVerdict(Verdict.Inconclusive);
         assertThat(status.summary()).contains("own address timed out too").doesNotContain("preStop");
@@ -126,7 +126,7 @@ class DisturbanceTest {
         Watch watch = new Watch(Lab.NFTABLES).awaitInSync();
         Flush flush = Flush.start(Lab.NFTABLES, FlushKind.Service, "recoverWithin: 20s, maxOutage: 25s")
                 .awaitInjected();
-        Lab.rest(Duration.ofSeconds(1));
+        Lab.sleep(Duration.ofSeconds(1));
         Instant start = Instant.now();
         int pid = watch.script("nft flush table ip kube-proxy");
         assertThat(flush.awaitVerdict(Verdict.Inconclusive).summary()).contains("something else changed the rules");
@@ -147,7 +147,7 @@ class DisturbanceTest {
             AtomicInteger port = new AtomicInteger(9000);
             changes.scheduleWithFixedDelay(
                     () -> Services.create("moving", port.incrementAndGet()), 0, 700, TimeUnit.MILLISECONDS);
-            Lab.rest(Duration.ofSeconds(5));
+            Lab.sleep(Duration.ofSeconds(5));
             Lab.signal(Lab.NFTABLES, "STOP", Lab.KUBE_PROXY);
             try {
                 assertThat(watch.incident(start).cause()).isEqualTo(Incident.Cause.ProxyStalled);

@@ -72,7 +72,7 @@ class RepairTest {
     void oneRuleReturns() {
         Watch watch = new Watch(Lab.IPTABLES).awaitInSync();
         // A Service that has changed lately is given time, in which an earlier repair's resync would get there first.
-        Lab.rest(Duration.ofSeconds(8));
+        Lab.sleep(Duration.ofSeconds(8));
         Instant start = Instant.now();
         watch.script(
                 "iptables -t nat -S KUBE-SERVICES | grep 'flushpoint-echo:http cluster' | sed 's/^-A/-D/' | xargs iptables -t nat");
@@ -127,7 +127,7 @@ class RepairTest {
                     .allMatch(node -> node.status().proxy() != null
                             && node.status().proxy().mode() == ProxyInfo.Mode.nftables));
             nodes.forEach(Watch::awaitInSync);
-            Lab.rest(Duration.ofSeconds(8));
+            Lab.sleep(Duration.ofSeconds(8));
             Supplier<Long> changes = () -> Lab.API
                     .discovery()
                     .v1()
@@ -140,7 +140,7 @@ class RepairTest {
             long before = changes.get();
             List<Long> fullSyncs = nodes.stream().map(RepairTest::fullSyncs).toList();
             nodes.parallelStream().forEach(node -> node.script("nft flush table ip kube-proxy"));
-            Lab.rest(Duration.ofSeconds(15));
+            Lab.sleep(Duration.ofSeconds(15));
             assertThat(changes.get() - before)
                     .as("an endpoint added and removed")
                     .isEqualTo(2);

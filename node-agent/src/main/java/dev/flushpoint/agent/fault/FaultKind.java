@@ -19,13 +19,21 @@ public interface FaultKind {
     /** The part of a NodeRun's spec that selects this kind. */
     Class<? extends TaskSpec> specType();
 
-    /** The paths to probe. @param nodePortAddresses gives the addresses at which a node's NodePorts are open */
+    /**
+     * The paths to probe.
+     *
+     * @param nodePortAddresses gives the addresses at which a node's NodePorts are open
+     */
     default List<ProbePath> paths(
             NodeRunSpec spec, ServiceChangeTracker services, Function<String, List<InetAddress>> nodePortAddresses) {
         return services.paths(spec, nodePortAddresses.apply(spec.node()));
     }
 
-    /** Runs this kind's own checks, and does not change the node. @throws Refusal if a check fails */
+    /**
+     * Runs this kind's own checks, and does not change the node.
+     *
+     * @throws Refusal if a check fails
+     */
     Task preflight(FaultContext context);
 
     /** The record that this kind writes to the journal, if it changes the node. Its {@code @JsonTypeName} must never change. */

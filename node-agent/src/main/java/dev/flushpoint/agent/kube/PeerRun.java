@@ -11,7 +11,11 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** The other NodeRun of a pair: a faulted node's witness, or the run that a witness observes. The two communicate only through their status. @param read gives its status, or nothing if that cannot be read now */
+/**
+ * The other NodeRun of a pair: a faulted node's witness, or the run that a witness observes. The two communicate only through their status.
+ *
+ * @param read gives its status, or nothing if that cannot be read now
+ */
 public record PeerRun(Supplier<Optional<NodeRunStatus>> read, MonotonicClock clock) {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(150);
 

@@ -2,6 +2,10 @@ package dev.flushpoint.agent.proxy;
 
 /** Finds the kube-proxy that runs on this node now. */
 public interface ProxyFinder {
-    /** The caller closes the result. @throws Refusal if there is none */
+    /**
+     * The caller closes the result.
+     *
+     * @throws Refusal if there is none
+     */
     KubeProxy find();
 }

@@ -91,7 +91,7 @@ public final class RepairCoordinator {
      * the repair does its own resync.
      *
      * @param real whether the damage goes beyond the experiment's fault, which then is not in the way
-     * @param putBack tells whether it wrote anything
+     * @param restore tells whether it wrote anything
      * @return false if it stood aside
      */
     synchronized boolean repair(boolean real, BooleanSupplier restore, Runnable resync) {

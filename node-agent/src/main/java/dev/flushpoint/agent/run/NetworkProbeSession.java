@@ -27,7 +27,10 @@ public final class NetworkProbeSession implements ProbeSession {
     private final Prober prober;
     private final GuardProbes guards;
 
-    /** @param pod the namespace for the paths that start in a pod @param lifetime bounds the traffic of a run that is stuck */
+    /**
+     * @param pod the namespace for the paths that start in a pod
+     * @param lifetime bounds the traffic of a run that is stuck
+     */
     public NetworkProbeSession(
             FaultContext context,
             Task task,

@@ -4,7 +4,7 @@ import dev.flushpoint.api.run.Termination;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** The request that a run end early. The first reason stands. */
+/** A request to end a run early. Only the first reason is kept. */
 public final class AbortSignal {
     private final CompletableFuture<Termination> requested = new CompletableFuture<>();
 
@@ -13,11 +13,11 @@ public final class AbortSignal {
         private static final long serialVersionUID = 1L;
     }
 
-    public void request(Termination ending) {
-        requested.complete(ending);
+    public void request(Termination termination) {
+        requested.complete(termination);
     }
 
-    public Optional<Termination> ending() {
+    public Optional<Termination> termination() {
         return Optional.ofNullable(requested.getNow(null));
     }
 

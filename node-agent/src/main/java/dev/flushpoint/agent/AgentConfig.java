@@ -12,7 +12,7 @@ public interface AgentConfig {
     /** The node that this agent runs on. */
     String node();
 
-    /** The namespace of the probe pods and the lever. */
+    /** The namespace of the probe pods and the resync Service. */
     String namespace();
 
     /** The Service that is changed to force a full sync. */
@@ -20,7 +20,7 @@ public interface AgentConfig {
     @WithName("lever")
     String resyncService();
 
-    /** On the host, under /run: a reboot clears it together with the rules. */
+    /** The state directory. It is under the host's /run, so a reboot clears it together with the rules. */
     @WithDefault("/run/flushpoint")
     Path stateDir();
 
@@ -38,11 +38,11 @@ public interface AgentConfig {
     /** The agent's own pod, if it has one. */
     Optional<String> pod();
 
-    /** Keep the node's NodeDataplane. */
+    /** Run drift detection, and maintain the node's NodeDataplane. */
     @WithDefault("true")
     boolean watch();
 
-    /** Repair the losses that the watch finds. */
+    /** Automatically restore the lost rules that drift detection finds. */
     @WithDefault("false")
     boolean repair();
 
@@ -56,9 +56,9 @@ public interface AgentConfig {
     @WithDefault("10249")
     int proxyMetricsPort();
 
-    /** Used only where kube-proxy does not tell its own. */
+    /** kube-proxy's sync period. Used only if kube-proxy does not report the period itself. */
     Optional<String> proxySyncPeriod();
 
-    /** A network namespace to take the pod's view from, on a node that has no kubelet to start a probe pod. */
+    /** The network namespace for probes from a pod, on a node that has no kubelet to start a probe pod. */
     Optional<Path> podNetworkNamespace();
 }

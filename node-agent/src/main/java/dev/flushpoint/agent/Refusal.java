@@ -4,7 +4,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.Termination;
 import java.util.Optional;
 
-/** A guard or the preflight says no. The message names the cause and the fix. */
+/** Thrown when a safety or preflight check fails. The message names the cause and the fix. */
 public final class Refusal extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
@@ -20,7 +20,7 @@ public final class Refusal extends RuntimeException {
         return reason;
     }
 
-    /** Throws if a spec's own check has found it past the chart's limit. */
+    /** Throws if the spec's validation found that the spec exceeds a limit of the chart. */
     public static void ifOverLimit(Optional<String> why) {
         if (why.isPresent()) {
             throw new Refusal(Reason.OverLimit, why.get());

@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jboss.logging.Logger;
 
-/** One run's status as the agent knows it. Every change is handed on, and none waits for the API server. */
+/** Holds one run's status, and publishes every change without waiting for the API server. */
 public final class RunStatusReporter {
     private static final Logger LOG = Logger.getLogger(RunStatusReporter.class);
 
@@ -59,10 +59,10 @@ public final class RunStatusReporter {
     }
 
     /** Records why the run ends, unless that is known already. */
-    public void end(Termination ending) {
+    public void end(Termination termination) {
         if (status.ending() == null) {
-            LOG.infof("%s: %s: %s", run, ending.kind(), ending.message());
-            update(current -> current.with(ending));
+            LOG.infof("%s: %s: %s", run, termination.kind(), termination.message());
+            update(current -> current.with(termination));
         }
     }
 
@@ -73,8 +73,8 @@ public final class RunStatusReporter {
                         .isEmpty();
     }
 
-    public void complete(Termination ending) {
-        end(ending);
+    public void complete(Termination termination) {
+        end(termination);
         update(current -> injected()
                 ? current.in(Phase.Completed)
                 : current.untouched(requireNonNull(current.ending()), Instant.now()));

@@ -1,4 +1,4 @@
-/** The node agent: carries out NodeRuns on its node, and always undoes them. */
+/** The node agent: executes NodeRuns on its node, and always undoes them. */
 @NullMarked
 package dev.flushpoint.agent;
 

@@ -5,16 +5,16 @@ import dev.flushpoint.dataplane.linux.MonotonicClock;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
-/** Gives back the heap that a reading of a large cluster's rules has grown. The serial collector shrinks it only in a full collection. */
+/** Releases heap after reading a large cluster's rules. The serial collector shrinks only in a full collection. */
 final class HeapTrimmer {
-    private static final Duration REST = Duration.ofSeconds(15);
+    private static final Duration INTERVAL = Duration.ofSeconds(15);
 
     private HeapTrimmer() {}
 
-    /** @param probing a collection would pause the probes */
+    /** @param probing whether probes are running, which a collection would pause */
     static void start(BooleanSupplier probing, MonotonicClock clock) {
-        Threads.vital("heap", () -> {
-            for (long trimmed = 0; ; clock.sleep(REST)) {
+        Threads.startCritical("heap", () -> {
+            for (long trimmed = 0; ; clock.sleep(INTERVAL)) {
                 if (!probing.getAsBoolean() && Runtime.getRuntime().totalMemory() > trimmed + trimmed / 8) {
                     System.gc();
                     trimmed = Runtime.getRuntime().totalMemory();

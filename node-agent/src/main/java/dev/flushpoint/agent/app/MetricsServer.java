@@ -15,8 +15,8 @@ import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
 
 /**
- * The agent's only listener: health and metrics. It is the JDK's server, since Quarkus's would cost every node tens of MiB.
- * There is no liveness probe to serve: a restart must never follow from a fault.
+ * The agent's only listener: health and metrics. It uses the JDK's server, since Quarkus's would cost every node tens
+ * of MiB. There is no liveness endpoint, because a fault must never cause a restart of the agent.
  */
 @SuppressWarnings("deprecation") // This registry has the smaller footprint of the two.
 final class MetricsServer {

@@ -24,7 +24,7 @@ final class CensusCollector implements Consumer<ConntrackEntry> {
     private static final int TOP = 10;
 
     /** A flood from forged addresses must not fill the agent's memory. Later clients are counted together. */
-    private static final int MOST_NAMES = 20_000;
+    private static final int MAX_NAMES = 20_000;
 
     private final Map<Frontend, Route> routes;
     private final Predicate<InetAddress> local;
@@ -59,7 +59,7 @@ final class CensusCollector implements Consumer<ConntrackEntry> {
     }
 
     private static void count(Multiset<String> names, String name) {
-        names.add(names.elementSet().size() < MOST_NAMES || names.contains(name) ? name : "others");
+        names.add(names.elementSet().size() < MAX_NAMES || names.contains(name) ? name : "others");
     }
 
     Census result(Instant now, @Nullable String request) {

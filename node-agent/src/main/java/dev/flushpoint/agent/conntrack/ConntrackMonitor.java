@@ -28,13 +28,13 @@ import java.util.Queue;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Samples the conntrack table's counters. It reads the table itself only when its use turns high, or on request. */
+/** Samples the conntrack table's counters. Lists the entries (a census) only when usage turns high, or on request. */
 public final class ConntrackMonitor {
     public static final Duration INTERVAL = Duration.ofSeconds(3);
 
     private static final int HIGH = 80;
     private static final int NOTABLE = 5;
-    private static final Duration CENSUS_REST = Duration.ofMinutes(1);
+    private static final Duration CENSUS_INTERVAL = Duration.ofMinutes(1);
 
     private final ServiceCache api;
     private final RepairCoordinator coordinator;
@@ -51,8 +51,8 @@ public final class ConntrackMonitor {
     private boolean high;
     private boolean counted;
 
-    /** What the watch knows. */
-    public record State(@Nullable ConntrackUse use, ConditionUpdate claim) {}
+    /** The table's usage, and the ConntrackHealthy condition. */
+    public record State(@Nullable ConntrackUse use, ConditionUpdate condition) {}
 
     public ConntrackMonitor(
             ServiceCache api,
@@ -61,7 +61,7 @@ public final class ConntrackMonitor {
             @Nullable Census earlier,
             MonotonicClock clock) {
         this.clock = clock;
-        censusAt = clock.now() - CENSUS_REST.toNanos();
+        censusAt = clock.now() - CENSUS_INTERVAL.toNanos();
         this.api = api;
         this.coordinator = coordinator;
         census = earlier;
@@ -93,7 +93,7 @@ public final class ConntrackMonitor {
                     now.evictionsSince(lastMinute.element()),
                     census);
             shown = shown == null || notable(shown, use) ? use : shown;
-            return new State(shown, claim(use));
+            return new State(shown, condition(use));
         } catch (SystemException e) {
             return new State(
                     null,
@@ -114,7 +114,7 @@ public final class ConntrackMonitor {
                 || Long.highestOneBit(old.evictionsPerMinute()) != Long.highestOneBit(now.evictionsPerMinute());
     }
 
-    /** An experiment's own fill is not counted unasked, since reading it would disturb the probes. */
+    /** During an experiment a census is taken only on request, because listing the table would disturb the probes. */
     private void takeCensus(@Nullable String request) {
         counted &= high;
         boolean asked = request != null && (census == null || !request.equals(census.request()));
@@ -122,19 +122,19 @@ public final class ConntrackMonitor {
                 || (high
                         && !counted
                         && coordinator.experiment().isEmpty()
-                        && clock.since(censusAt).compareTo(CENSUS_REST) >= 0)) {
-            CensusCollector taker = new CensusCollector(
+                        && clock.since(censusAt).compareTo(CENSUS_INTERVAL) >= 0)) {
+            CensusCollector collector = new CensusCollector(
                     api.table().map(DesiredRoutes::routes).orElse(Map.of()), Interfaces.addresses()::contains);
             counted = high;
             censusAt = clock.now();
             try (Conntrack conntrack = new Conntrack()) {
-                Stream.of(IpFamily.values()).forEach(family -> conntrack.forEach(family, taker));
+                Stream.of(IpFamily.values()).forEach(family -> conntrack.forEach(family, collector));
             }
-            census = taker.result(Instant.now(), request);
+            census = collector.result(Instant.now(), request);
         }
     }
 
-    private ConditionUpdate claim(ConntrackUse use) {
+    private ConditionUpdate condition(ConntrackUse use) {
         if (use.dropsPerMinute() > 0) {
             return new ConditionUpdate(
                     ConditionType.ConntrackHealthy,

@@ -12,17 +12,16 @@ import java.util.Optional;
 import org.jboss.logging.Logger;
 
 /**
- * Asks for a run's abort while it lasts, beside the watch, and for the stop switch. A watch that ends while the conntrack table is full cannot
- * connect again, but these requests keep using, and keep alive, the connection that is already open.
+ * Polls a running NodeRun for an abort, and the stop switch. The NodeRun watch cannot reconnect while the conntrack
+ * table is full, but these requests reuse the open connection and keep it alive.
  */
-public final class AbortPoller implements AutoCloseable {
+final class AbortPoller implements AutoCloseable {
     private static final Logger LOG = Logger.getLogger(AbortPoller.class);
     private static final Duration INTERVAL = Duration.ofSeconds(2);
 
     private volatile boolean closed;
 
-    public AbortPoller(
-            KubernetesClient client, StopSwitch stopSwitch, NodeRun run, AbortSignal stop, MonotonicClock clock) {
+    AbortPoller(KubernetesClient client, StopSwitch stopSwitch, NodeRun run, AbortSignal abort, MonotonicClock clock) {
         Thread.ofPlatform().name("abort-poll").daemon().start(() -> {
             for (clock.sleep(INTERVAL); !closed; clock.sleep(INTERVAL)) {
                 try {
@@ -33,7 +32,7 @@ public final class AbortPoller implements AutoCloseable {
                             .or(() -> run.getSpec().disturbs() && stopSwitch.isOn()
                                     ? Optional.of(Termination.aborted(Reason.Stopped))
                                     : Optional.empty())
-                            .ifPresent(stop::request);
+                            .ifPresent(abort::request);
                 } catch (KubernetesClientException e) {
                     LOG.debug("Could not ask for an abort", e);
                 }

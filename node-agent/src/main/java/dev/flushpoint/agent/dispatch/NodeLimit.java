@@ -7,13 +7,13 @@ import dev.flushpoint.api.run.NodeRun;
 import java.util.List;
 
 /**
- * The limit on nodes under fault, checked again for an order that was written by hand or by an operator that had lost its
- * lease. An agent claims first and looks afterwards, so of two that start together at least one sees the other.
+ * Rechecks the limit on faulted nodes, since a NodeRun may come from a user or from an operator that lost its lease. An
+ * agent claims its run before counting, so if two agents start together, at least one sees the other.
  */
 final class NodeLimit {
     private NodeLimit() {}
 
-    /** @throws Refusal if the other open runs leave no place */
+    /** @throws Refusal if the other open runs leave no free slot */
     static void check(NodeRun claimed, List<NodeRun> open, int limit) {
         List<String> held = open.stream()
                 .filter(run -> run.getSpec().injects()
@@ -27,7 +27,7 @@ final class NodeLimit {
         if (held.size() >= limit) {
             throw new Refusal(
                     Reason.OverLimit,
-                    "At most %d nodes may be under fault at once (the chart's limits.maxFaultedNodes), and other runs hold %s. Create an experiment, which waits its turn, and not a NodeRun."
+                    "At most %d nodes may be under fault at once (the chart's limits.maxFaultedNodes), and other runs hold %s. Create an experiment, which queues for a slot, instead of a NodeRun."
                             .formatted(limit, String.join(", ", held.subList(0, Math.min(3, held.size())))));
         }
     }

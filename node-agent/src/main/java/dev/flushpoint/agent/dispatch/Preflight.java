@@ -123,7 +123,7 @@ record Preflight(
                 () -> context.cleanups().forEach(Runnable::run));
     }
 
-    /** Both start at the same time, and must have finished starting before the baseline, which they would disturb. */
+    /** Waits for the probe pod and the dead man's switch, whose parallel start would disturb the baseline. */
     private NetworkNamespace awaitPodAndSwitch(FaultContext context, DeadMansSwitch deadMansSwitch) {
         context.cleanups().push(deadMansSwitch::close);
         NetworkNamespace pod = config.podNetworkNamespace()
@@ -142,7 +142,7 @@ record Preflight(
                                 .formatted(config.node())));
     }
 
-    /** A witness only sends probes, so none of this applies to it. */
+    /** A witness only sends probes, so it is exempt from these checks. */
     private void requireAllowed(NodeRunSpec spec) {
         if (spec.witnessOf() != null) {
             return;

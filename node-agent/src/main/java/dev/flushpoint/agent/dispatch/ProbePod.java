@@ -17,12 +17,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The sleeping pod that the operator starts for a run, under the run's name. */
 record ProbePod(KubernetesClient client, String namespace, NodeRun run, MonotonicClock clock) {
-    private static final Duration PATIENCE = Duration.ofSeconds(45);
+    private static final Duration TIMEOUT = Duration.ofSeconds(45);
 
     /** Waits for the pod to run, and opens its network namespace. */
-    NetworkNamespace await(AbortSignal stop) {
-        clock.until(PATIENCE, () -> {
-            stop.check();
+    NetworkNamespace await(AbortSignal abort) {
+        clock.until(TIMEOUT, () -> {
+            abort.check();
             return containerId(get()).isPresent();
         });
         Pod pod = get();
@@ -37,8 +37,8 @@ record ProbePod(KubernetesClient client, String namespace, NodeRun run, Monotoni
                                 .formatted(
                                         namespace,
                                         run.getMetadata().getName(),
-                                        Durations.format(PATIENCE),
-                                        trouble(pod),
+                                        Durations.format(TIMEOUT),
+                                        describeState(pod),
                                         namespace)));
     }
 
@@ -53,7 +53,7 @@ record ProbePod(KubernetesClient client, String namespace, NodeRun run, Monotoni
         return pod == null || !pod.hasOwnerReferenceFor(run) ? Optional.empty() : Pods.runningContainer(pod);
     }
 
-    private static String trouble(@Nullable Pod pod) {
+    private static String describeState(@Nullable Pod pod) {
         if (pod == null) {
             return "it was never created";
         }

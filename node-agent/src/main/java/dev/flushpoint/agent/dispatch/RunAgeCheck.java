@@ -9,8 +9,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 
-/** An order that has waited out an outage of the agent and the operator is not what its author would ask for now. */
-public final class RunAgeCheck {
+/** Refuses an old NodeRun. After an outage of the agent and the operator, its author may no longer want the fault. */
+final class RunAgeCheck {
     private static final Duration OLDEST = Duration.ofMinutes(1);
 
     private RunAgeCheck() {}
@@ -19,9 +19,9 @@ public final class RunAgeCheck {
      * Both times are the API server's, so the node's clock does not matter.
      *
      * @param claimed the run as the API server returned it from the claim, which is its latest write
-     * @throws Refusal if it was claimed too long after it was made
+     * @throws Refusal if the run was claimed too long after its creation
      */
-    public static void check(NodeRun claimed) {
+    static void check(NodeRun claimed) {
         ObjectMeta metadata = claimed.getMetadata();
         Instant claimedAt = metadata.getManagedFields().stream()
                 .filter(write -> write.getTime() != null)
@@ -32,7 +32,7 @@ public final class RunAgeCheck {
         if (age.compareTo(OLDEST) > 0) {
             throw new Refusal(
                     Reason.OrderTooOld,
-                    "The order was %s old when the agent saw it, and none older than %s is started. Create the experiment again."
+                    "The NodeRun was %s old when the agent saw it, and the agent starts none older than %s. Create the experiment again."
                             .formatted(Durations.format(age), Durations.format(OLDEST)));
         }
     }

@@ -40,11 +40,11 @@ import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Takes this node's NodeRuns, oldest first and one at a time. */
+/** Executes this node's NodeRuns, oldest first and one at a time. */
 @Singleton
 public final class RunDispatcher {
     private static final Logger LOG = Logger.getLogger(RunDispatcher.class);
-    private static final Duration SHUTDOWN_PATIENCE = Duration.ofSeconds(20);
+    private static final Duration SHUTDOWN_TIMEOUT = Duration.ofSeconds(20);
 
     private static final RetryPolicy<SharedIndexInformer<NodeRun>> RECONNECT =
             RetryPolicy.<SharedIndexInformer<NodeRun>>builder()
@@ -60,8 +60,8 @@ public final class RunDispatcher {
     private final MonotonicClock clock;
     private final StatusWriter writer;
     private final Journal journal;
-    private final CrashRecovery leftovers;
-    private final Semaphore news = new Semaphore(0);
+    private final CrashRecovery recovery;
+    private final Semaphore changeSignal = new Semaphore(0);
     /** Runs that this agent has taken. The informer may go on showing them as unfinished for a moment. */
     private final Map<String, AbortSignal> taken = new ConcurrentHashMap<>();
 
@@ -77,20 +77,20 @@ public final class RunDispatcher {
         this.clock = clock;
         writer = new StatusWriter(api.client(), clock);
         journal = new Journal(config.stateDir());
-        leftovers = new CrashRecovery(journal, undo -> undo.restorer(preflight.finder(), preflight.cluster()), clock);
+        recovery = new CrashRecovery(journal, undo -> undo.restorer(preflight.finder(), preflight.cluster()), clock);
     }
 
     /** @param onConnected run once this is the node's only agent and has reached the API server */
     public void start(MeterRegistry metrics, Runnable onConnected) {
         writer.start();
-        Threads.vital("runs", () -> work(metrics, onConnected));
+        Threads.startCritical("runs", () -> work(metrics, onConnected));
     }
 
     /** Aborts the current run, and waits for its restore and its status. */
     public void shutDown() {
         closing = true;
         taken.values().forEach(abort -> abort.request(Termination.aborted(Reason.AgentShutdown)));
-        clock.until(SHUTDOWN_PATIENCE, () -> !busy);
+        clock.until(SHUTDOWN_TIMEOUT, () -> !busy);
         writer.flush(Duration.ofSeconds(3));
     }
 
@@ -107,7 +107,7 @@ public final class RunDispatcher {
         try (FileChannel lock = FileChannel.open(
                 config.stateDir().resolve("agent.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
             lock.lock();
-            leftovers.endFault();
+            recovery.endFault();
             SharedIndexInformer<NodeRun> informer = connect();
             runs = informer;
 
@@ -119,14 +119,13 @@ public final class RunDispatcher {
                     .map(run -> RunExecutor.announce(preflight.coordinator(), run, new AbortSignal()))
                     .orElse(() -> {})) {
                 onConnected.run();
-                leftovers
-                        .finishJournal(claimed, writer::reportOn)
+                recovery.finishJournal(claimed, writer::reportOn)
                         .ifPresent(run -> taken.put(run.getMetadata().getUid(), new AbortSignal()));
             }
             while (!closing) {
                 unfinished(informer)
                         .findFirst()
-                        .ifPresentOrElse(run -> take(run, metrics), news::acquireUninterruptibly);
+                        .ifPresentOrElse(run -> take(run, metrics), changeSignal::acquireUninterruptibly);
             }
         } catch (IOException e) {
             throw new SystemException("lock " + config.stateDir(), e);
@@ -136,7 +135,7 @@ public final class RunDispatcher {
     private SharedIndexInformer<NodeRun> connect() {
         return Failsafe.with(RECONNECT).get(attempt -> {
             if (attempt.isRetry()) {
-                leftovers.tryToEndFault();
+                recovery.tryToEndFault();
             }
             api.refresh();
             return api.client()
@@ -153,7 +152,7 @@ public final class RunDispatcher {
         return informer.getStore().list().stream()
                 .filter(run -> run.getSpec().node().equals(config.node())
                         && !run.getStatus().settled()
-                        // Other agents count a run towards the limit by this label, so none is claimed without it.
+                        // Other agents count runs towards the limit by this label, so claim only runs that have it.
                         && (run.getStatus().phase() != Phase.Pending
                                 || run.getMetadata().getLabels().containsKey(Names.OPEN))
                         && !taken.containsKey(run.getMetadata().getUid()))
@@ -162,8 +161,8 @@ public final class RunDispatcher {
 
     private void take(NodeRun seen, MeterRegistry metrics) {
         String uid = seen.getMetadata().getUid();
-        AbortSignal stop = new AbortSignal();
-        taken.put(uid, stop);
+        AbortSignal abort = new AbortSignal();
+        taken.put(uid, abort);
         busy = true;
         try {
             api.refresh();
@@ -175,7 +174,7 @@ public final class RunDispatcher {
                 metrics.counter(
                                 "flushpoint.agent.runs",
                                 "ending",
-                                carryOut(run, stop).kind().name())
+                                execute(run, abort).kind().name())
                         .increment();
             }
         } catch (KubernetesClientException e) {
@@ -190,26 +189,26 @@ public final class RunDispatcher {
     }
 
     /** A run is injected only by the agent that moved it out of Pending, and so at most once. */
-    private Termination carryOut(NodeRun found, AbortSignal stop) {
+    private Termination execute(NodeRun found, AbortSignal abort) {
         boolean fresh = found.getStatus().phase() == Phase.Pending;
         NodeRun run = fresh ? writer.claim(found) : found;
         RunStatusReporter report = writer.reportOn(run);
         if (fresh) {
-            run.requestedEnding().ifPresent(stop::request);
-            try (AbortPoller _ =
-                    new AbortPoller(api.client(), new StopSwitch(api.client(), config.namespace()), run, stop, clock)) {
+            run.requestedEnding().ifPresent(abort::request);
+            try (AbortPoller _ = new AbortPoller(
+                    api.client(), new StopSwitch(api.client(), config.namespace()), run, abort, clock)) {
                 new RunExecutor(
                                 run,
-                                () -> preflight.check(run, stop, report),
+                                () -> preflight.check(run, abort, report),
                                 journal,
                                 preflight.coordinator(),
                                 report,
-                                stop,
+                                abort,
                                 clock)
                         .execute();
             }
         } else {
-            leftovers.finishUnjournalled(report);
+            recovery.finishUnjournalled(report);
         }
         return requireNonNull(report.status().ending());
     }
@@ -217,11 +216,11 @@ public final class RunDispatcher {
     private final class RunEvents implements ResourceEventHandler<NodeRun> {
         @Override
         public void onAdd(NodeRun run) {
-            AbortSignal stop = taken.get(run.getMetadata().getUid());
-            if (stop != null) {
-                run.requestedEnding().ifPresent(stop::request);
+            AbortSignal abort = taken.get(run.getMetadata().getUid());
+            if (abort != null) {
+                run.requestedEnding().ifPresent(abort::request);
             }
-            news.release();
+            changeSignal.release();
         }
 
         @Override
@@ -231,9 +230,9 @@ public final class RunDispatcher {
 
         @Override
         public void onDelete(NodeRun run, boolean finalStateUnknown) {
-            AbortSignal stop = taken.remove(run.getMetadata().getUid());
-            if (stop != null) {
-                stop.request(Termination.aborted(Reason.Deleted));
+            AbortSignal abort = taken.remove(run.getMetadata().getUid());
+            if (abort != null) {
+                abort.request(Termination.aborted(Reason.Deleted));
             }
         }
     }

@@ -18,8 +18,8 @@ import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 
-/** Delivers statuses from its own thread, and keeps trying. Only a run's latest status is kept. */
-public final class StatusWriter {
+/** Writes NodeRun statuses from its own thread, and retries on failure. Only a run's latest status is kept. */
+final class StatusWriter {
     private static final Logger LOG = Logger.getLogger(StatusWriter.class);
 
     private final KubernetesClient client;
@@ -29,16 +29,16 @@ public final class StatusWriter {
 
     private record Key(String name, String uid) {}
 
-    public StatusWriter(KubernetesClient client, MonotonicClock clock) {
+    StatusWriter(KubernetesClient client, MonotonicClock clock) {
         this.clock = clock;
         this.client = client;
     }
 
-    public void start() {
-        Threads.vital("status", this::deliverForever);
+    void start() {
+        Threads.startCritical("status", this::deliverForever);
     }
 
-    public RunStatusReporter reportOn(NodeRun run) {
+    RunStatusReporter reportOn(NodeRun run) {
         Key key = new Key(run.getMetadata().getName(), run.getMetadata().getUid());
         return new RunStatusReporter(key.name, run.getStatus(), status -> {
             pending.put(key, status);
@@ -47,16 +47,16 @@ public final class StatusWriter {
     }
 
     /**
-     * Takes a run, unless it has changed since it was read. The operator withdraws an order in the same way, so only one
-     * of the two can succeed.
+     * Claims a run, unless the run has changed since it was read. The operator withdraws a run with the same
+     * conditional write, so only one of the two can succeed.
      */
-    public NodeRun claim(NodeRun run) {
+    NodeRun claim(NodeRun run) {
         run.setStatus(run.getStatus().in(Phase.Running));
         return client.resource(run).updateStatus();
     }
 
-    public void flush(Duration patience) {
-        clock.until(patience, pending::isEmpty);
+    void flush(Duration timeout) {
+        clock.until(timeout, pending::isEmpty);
     }
 
     private void deliverForever() {

@@ -6,7 +6,7 @@ import dev.flushpoint.api.Reason;
 import io.fabric8.kubernetes.client.KubernetesClient;
 
 /** A ConfigMap whose existence stops every fault. Each agent reads it itself, so it works without the operator. */
-public record StopSwitch(KubernetesClient client, String namespace) {
+record StopSwitch(KubernetesClient client, String namespace) {
 
     boolean isOn() {
         return client.configMaps()
@@ -16,8 +16,8 @@ public record StopSwitch(KubernetesClient client, String namespace) {
                 != null;
     }
 
-    /** @throws Refusal if it is on */
-    public void requireOff() {
+    /** @throws Refusal if the stop switch is on */
+    void requireOff() {
         if (isOn()) {
             throw new Refusal(
                     Reason.Stopped,

@@ -2,21 +2,21 @@ package dev.flushpoint.agent.drift;
 
 import java.time.Duration;
 
-/** When to read the kernel next. A reading costs seconds on a large cluster, so every rest grows with that cost. */
+/** Schedules drift checks. A check can take seconds, so every interval grows with a check's duration. */
 final class CheckInterval {
-    private static final int LONGEST_ALARM_REST = 32;
+    private static final int MAX_ALARM_BACKOFF = 32;
 
     private long lastEnd;
     private long cost;
     private int falseAlarms;
 
-    /** The reasons for a reading, most pressing first. */
+    /** The reasons for a check, most urgent first. */
     enum Need {
         /** Someone other than kube-proxy may have written. */
         ALARM,
-        /** The API or kube-proxy has moved, or a difference is open. */
+        /** The API has changed, kube-proxy has written, or a difference is still open. */
         UNSETTLED,
-        /** For what nothing announces. */
+        /** The periodic check, for changes that cause no notification. */
         ROUTINE
     }
 
@@ -24,18 +24,18 @@ final class CheckInterval {
         lastEnd = now - Duration.ofDays(1).toNanos();
     }
 
-    Duration waitFor(Need need, long now) {
-        long rest = switch (need) {
-            case ALARM -> cost * Math.min(Math.max(0, falseAlarms - 2), LONGEST_ALARM_REST);
+    Duration delayFor(Need need, long now) {
+        long interval = switch (need) {
+            case ALARM -> cost * Math.min(Math.max(0, falseAlarms - 2), MAX_ALARM_BACKOFF);
             case UNSETTLED -> Math.max(Duration.ofSeconds(2).toNanos(), cost * 20);
             case ROUTINE -> Math.max(Duration.ofMinutes(1).toNanos(), cost * 500);
         };
-        return Duration.ofNanos(Math.max(0, lastEnd + rest - now));
+        return Duration.ofNanos(Math.max(0, lastEnd + interval - now));
     }
 
-    void read(Need need, long startedAt, long endedAt, boolean foundNews) {
-        boolean calm = startedAt - lastEnd > cost * 2 * LONGEST_ALARM_REST;
-        falseAlarms = foundNews || calm ? 0 : falseAlarms + (need == Need.ALARM ? 1 : 0);
+    void record(Need need, long startedAt, long endedAt, boolean driftChanged) {
+        boolean quiet = startedAt - lastEnd > cost * 2 * MAX_ALARM_BACKOFF;
+        falseAlarms = driftChanged || quiet ? 0 : falseAlarms + (need == Need.ALARM ? 1 : 0);
         cost = endedAt - startedAt;
         lastEnd = endedAt;
     }

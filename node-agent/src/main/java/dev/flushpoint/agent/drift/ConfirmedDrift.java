@@ -23,16 +23,16 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The proven differences of one reading, as an incident tells them. */
-record ConfirmedDrift(List<DriftClassifier.PendingDifference> suspects, DesiredRoutes api, boolean wiped) {
+/** The confirmed differences of one comparison, and the incident that reports them. */
+record ConfirmedDrift(List<DriftClassifier.PendingDifference> differences, DesiredRoutes api, boolean wiped) {
     private static final int SERVICES_NAMED = 10;
 
-    /** The part of the damage that this experiment's fault does not explain. */
+    /** The part of the drift that this experiment's fault does not explain. */
     Optional<ConfirmedDrift> beyond(RepairCoordinator.Experiment experiment) {
-        List<DriftClassifier.PendingDifference> rest = suspects.stream()
-                .filter(suspect -> !experiment.explains().test(suspect.cause(), suspect.difference()))
+        List<DriftClassifier.PendingDifference> unexplained = differences.stream()
+                .filter(pending -> !experiment.explains().test(pending.cause(), pending.difference()))
                 .toList();
-        return rest.isEmpty() ? Optional.empty() : Optional.of(new ConfirmedDrift(rest, api, wiped));
+        return unexplained.isEmpty() ? Optional.empty() : Optional.of(new ConfirmedDrift(unexplained, api, wiped));
     }
 
     String summary() {
@@ -41,7 +41,7 @@ record ConfirmedDrift(List<DriftClassifier.PendingDifference> suspects, DesiredR
     }
 
     Incident.Cause cause() {
-        return suspects.stream()
+        return differences.stream()
                 .map(DriftClassifier.PendingDifference::cause)
                 .min(Comparator.naturalOrder())
                 .orElseThrow();
@@ -49,38 +49,38 @@ record ConfirmedDrift(List<DriftClassifier.PendingDifference> suspects, DesiredR
 
     private Stream<DriftClassifier.PendingDifference> causing() {
         Incident.Cause cause = cause();
-        return suspects.stream().filter(suspect -> suspect.cause() == cause);
+        return differences.stream().filter(pending -> pending.cause() == cause);
     }
 
-    /** The first of the worst. */
+    /** The earliest difference of the most severe kind. */
     DriftClassifier.PendingDifference first() {
         return causing()
-                .min(Comparator.comparing((DriftClassifier.PendingDifference suspect) ->
-                                suspect.difference().kind())
+                .min(Comparator.comparing((DriftClassifier.PendingDifference pending) ->
+                                pending.difference().kind())
                         .thenComparingLong(DriftClassifier.PendingDifference::seenAt))
                 .orElseThrow();
     }
 
     Set<IpFamily> families() {
         return causing()
-                .flatMap(suspect -> Stream.ofNullable(suspect.difference().family()))
+                .flatMap(pending -> Stream.ofNullable(pending.difference().family()))
                 .collect(Collectors.toSet());
     }
 
     boolean has(Difference.Kind kind) {
-        return suspects.stream().anyMatch(suspect -> suspect.difference().kind() == kind);
+        return differences.stream().anyMatch(pending -> pending.difference().kind() == kind);
     }
 
     SortedSet<String> services() {
-        Set<IpFamily> unhooked = suspects.stream()
+        Set<IpFamily> unhooked = differences.stream()
                 .map(DriftClassifier.PendingDifference::difference)
                 .filter(Difference::cutsEveryService)
                 .map(Difference::family)
                 .collect(Collectors.toSet());
         return Stream.concat(
-                        suspects.stream()
-                                .flatMap(suspect ->
-                                        Stream.ofNullable(suspect.difference().service())),
+                        differences.stream()
+                                .flatMap(pending ->
+                                        Stream.ofNullable(pending.difference().service())),
                         api.routes().entrySet().stream()
                                 .filter(route ->
                                         unhooked.contains(route.getKey().family())
@@ -89,8 +89,8 @@ record ConfirmedDrift(List<DriftClassifier.PendingDifference> suspects, DesiredR
                 .collect(Collectors.toCollection(TreeSet::new));
     }
 
-    /** The flush that kube-proxy would repair as late as this. */
-    private FlushKind likeness() {
+    /** The kind of flush that resembles this drift, used to predict when kube-proxy will repair the drift. */
+    private FlushKind equivalentFlush() {
         if (wiped) {
             return FlushKind.Everything;
         }
@@ -119,7 +119,9 @@ record ConfirmedDrift(List<DriftClassifier.PendingDifference> suspects, DesiredR
                 message,
                 services.size(),
                 services.stream().limit(SERVICES_NAMED).toList(),
-                cause() == Incident.Cause.RulesLost ? HealingModel.predict(proxy, api.endpoints(), likeness()) : null,
+                cause() == Incident.Cause.RulesLost
+                        ? HealingModel.predict(proxy, api.endpoints(), equivalentFlush())
+                        : null,
                 writer,
                 experiment,
                 null,

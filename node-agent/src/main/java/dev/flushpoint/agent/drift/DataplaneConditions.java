@@ -13,18 +13,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * A node's conditions about its rules and its kube-proxy.
  *
- * @param found whether there is a kube-proxy to watch
- * @param doubt why the rules have not been judged, if they have not
- * @param deaf whether the agent's watches of the API have been down for long
+ * @param found whether kube-proxy was found
+ * @param unknownReason why RulesInSync is Unknown, or null if the rules have been checked
+ * @param watchesDown whether the API watches have been down for longer than a reconnect takes
  */
 record DataplaneConditions(
         boolean found,
         ConditionUpdate health,
         IncidentHistory incidents,
-        @Nullable String doubt,
-        boolean deaf) {
+        @Nullable String unknownReason,
+        boolean watchesDown) {
     List<ConditionUpdate> all() {
-        Optional<Incident> open = incidents.open().filter(_ -> found && doubt == null);
+        Optional<Incident> open = incidents.open().filter(_ -> found && unknownReason == null);
         ConditionUpdate rules = open.map(incident -> new ConditionUpdate(
                         ConditionType.RulesInSync,
                         Condition.Status.False,
@@ -54,10 +54,10 @@ record DataplaneConditions(
                     health.reason().equals(Reason.NotAnswering.name()) ? Reason.NotChecked : Reason.NotApplicable,
                     health.message());
         }
-        if (doubt != null) {
-            return unknown(Reason.NotChecked, doubt);
+        if (unknownReason != null) {
+            return unknown(Reason.NotChecked, unknownReason);
         }
-        return deaf
+        return watchesDown
                 ? unknown(
                         Reason.NotChecked,
                         "The agent's watches of the API are down, so only a lost hook would be noticed.")

@@ -23,13 +23,13 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
- * Tells drift from updates in flight. kube-proxy and the agent each hear of a change in their own time, so the kernel can be
- * behind the agent's copy of the API, or ahead of it.
+ * Distinguishes drift from updates in flight. kube-proxy and the agent receive a change at different times, so the
+ * kernel can be behind the agent's Service cache, or ahead of it.
  */
 final class DriftClassifier {
-    private static final int MOST_QUESTIONS = 2;
+    private static final int MAX_CONFIRMATION_REQUESTS = 2;
 
-    private Map<Difference, PendingDifference> suspects = Map.of();
+    private Map<Difference, PendingDifference> differences = Map.of();
     private final Map<IpFamily, KernelRoutes> previous = new EnumMap<>(IpFamily.class);
     private long previousAt;
     private boolean overdue;
@@ -39,87 +39,88 @@ final class DriftClassifier {
     }
 
     /**
-     * @param soundAt the start of the last reading without it
-     * @param seenAt the first reading with it
-     * @param kernelMoved whether it came with a change in the kernel that kube-proxy would not have made; empty if it was there from the first reading
+     * @param inSyncAt the start of the last comparison without this difference
+     * @param seenAt the end of the first comparison with this difference
+     * @param kernelChanged whether the difference came with a kernel change that kube-proxy would not have made; empty
+     *     if the first comparison already had the difference
      */
     record PendingDifference(
-            Difference difference, long soundAt, long seenAt, Optional<Boolean> kernelMoved, boolean proven) {
-        PendingDifference asProven() {
-            return new PendingDifference(difference, soundAt, seenAt, kernelMoved, true);
+            Difference difference, long inSyncAt, long seenAt, Optional<Boolean> kernelChanged, boolean confirmed) {
+        PendingDifference asConfirmed() {
+            return new PendingDifference(difference, inSyncAt, seenAt, kernelChanged, true);
         }
 
         Incident.Cause cause() {
             if (difference.kind() == Difference.Kind.LEFTOVER) {
                 return Incident.Cause.LeftoverRules;
             }
-            return kernelMoved.orElse(true) ? Incident.Cause.RulesLost : Incident.Cause.ProxyStalled;
+            return kernelChanged.orElse(true) ? Incident.Cause.RulesLost : Incident.Cause.ProxyStalled;
         }
     }
 
     /** @param grace how long kube-proxy may take to write a change */
-    void update(Comparison reading, ServiceCache api, Duration grace) {
+    void update(Comparison comparison, ServiceCache api, Duration grace) {
         Map<Difference, PendingDifference> next = new LinkedHashMap<>();
         Map<Frontend, PendingDifference> broken = new HashMap<>();
-        suspects.values().stream()
-                .filter(suspect -> suspect.difference.frontend() != null)
-                .forEach(suspect -> broken.put(suspect.difference.frontend(), suspect));
-        for (Difference difference : reading.differences()) {
-            Optional<Boolean> moved = moved(difference, reading);
-            // Rules that were wrong and have not been touched are still wrong, whatever the API has come to want of
-            // them.
+        differences.values().stream()
+                .filter(pending -> pending.difference.frontend() != null)
+                .forEach(pending -> broken.put(pending.difference.frontend(), pending));
+        for (Difference difference : comparison.differences()) {
+            Optional<Boolean> moved = moved(difference, comparison);
+            // Wrong rules that have not been touched stay the same drift, even if the desired routes have changed.
             PendingDifference known =
-                    suspects.getOrDefault(difference, moved.orElse(true) ? null : broken.get(difference.frontend()));
+                    differences.getOrDefault(difference, moved.orElse(true) ? null : broken.get(difference.frontend()));
             next.put(
                     difference,
                     known != null
                             ? new PendingDifference(
-                                    difference, known.soundAt, known.seenAt, known.kernelMoved, known.proven)
+                                    difference, known.inSyncAt, known.seenAt, known.kernelChanged, known.confirmed)
                             : new PendingDifference(
                                     difference,
                                     previousAt,
-                                    reading.endedAt(),
-                                    moved.orElse(true) && onlyBehind(difference, reading, api, grace)
+                                    comparison.endedAt(),
+                                    moved.orElse(true) && onlyBehind(difference, comparison, api, grace)
                                             ? Optional.of(false)
                                             : moved,
                                     false));
         }
         Predicate<PendingDifference> quiet =
-                suspect -> suspect.difference.service() != null && api.quietFor(suspect.difference.service(), grace);
-        Predicate<PendingDifference> aged = suspect -> reading.endedAt() - suspect.seenAt >= 2 * grace.toNanos();
-        // Age alone proves only that the kernel is behind. A kernel that moved may be right, and the agent's copy
-        // stale.
-        Predicate<PendingDifference> certain = suspect -> suspect.proven
-                || neverInFlight(suspect, reading)
-                || (api.following() && aged.test(suspect) && suspect.cause() != Incident.Cause.RulesLost);
+                pending -> pending.difference.service() != null && api.quietFor(pending.difference.service(), grace);
+        Predicate<PendingDifference> aged = pending -> comparison.endedAt() - pending.seenAt >= 2 * grace.toNanos();
+        // Age only confirms that the kernel is behind. If the kernel changed, the cache may be what is stale.
+        Predicate<PendingDifference> certain = pending -> pending.confirmed
+                || neverInFlight(pending, comparison)
+                || (api.following() && aged.test(pending) && pending.cause() != Incident.Cause.RulesLost);
         Predicate<PendingDifference> likely = quiet.or(aged);
-        // If drift is confirmed for one Service, it is for all that have not changed lately. That saves a request for
-        // each.
-        boolean copyIsCurrent =
-                (api.following() && next.values().stream().anyMatch(suspect -> neverInFlight(suspect, reading)))
+        // If drift is confirmed for one Service, confirm it for all that have not changed recently. This avoids an API
+        // request for each.
+        boolean cacheIsCurrent =
+                (api.following() && next.values().stream().anyMatch(pending -> neverInFlight(pending, comparison)))
                         || (api.following()
                                 && next.values().stream()
                                         .filter(certain.negate().and(likely))
-                                        .sorted(Comparator.comparing(suspect -> suspect.difference.service() == null))
-                                        .limit(MOST_QUESTIONS)
-                                        .anyMatch(suspect -> api.confirms(suspect.difference.service())));
-        next.replaceAll((_, suspect) ->
-                certain.test(suspect) || (copyIsCurrent && likely.test(suspect)) ? suspect.asProven() : suspect);
-        overdue = next.values().stream().anyMatch(aged.and(suspect -> !suspect.proven));
-        suspects = next;
-        previous.putAll(reading.tables());
-        previousAt = reading.startedAt();
+                                        .sorted(Comparator.comparing(pending -> pending.difference.service() == null))
+                                        .limit(MAX_CONFIRMATION_REQUESTS)
+                                        .anyMatch(pending -> api.confirms(pending.difference.service())));
+        next.replaceAll((_, pending) ->
+                certain.test(pending) || (cacheIsCurrent && likely.test(pending)) ? pending.asConfirmed() : pending);
+        overdue = next.values().stream().anyMatch(aged.and(pending -> !pending.confirmed));
+        differences = next;
+        previous.putAll(comparison.tables());
+        previousAt = comparison.startedAt();
     }
 
     /**
-     * Whether the kernel has moved to an earlier state of the API, as when kube-proxy stops between two changes. kube-proxy
-     * only moves forward, so that state must be later than the one that the previous reading found.
+     * Whether the kernel now matches a past state of the API, as when kube-proxy stops between two changes. kube-proxy
+     * only moves forward, so that state must be newer than the state at the previous comparison.
      */
-    private boolean onlyBehind(Difference difference, Comparison reading, ServiceCache api, Duration grace) {
+    private boolean onlyBehind(Difference difference, Comparison comparison, ServiceCache api, Duration grace) {
         Frontend frontend = difference.frontend();
         String service = difference.service();
         long since = previousAt - grace.toNanos();
-        if (frontend == null || service == null || api.quietFor(service, Duration.ofNanos(reading.endedAt() - since))) {
+        if (frontend == null
+                || service == null
+                || api.quietFor(service, Duration.ofNanos(comparison.endedAt() - since))) {
             return false;
         }
         Function<KernelRoutes, Predicate<Map<Frontend, Route>>> fits = kernel ->
@@ -127,25 +128,25 @@ final class DriftClassifier {
         KernelRoutes before = previous.get(frontend.family());
         return api.history(service, since).stream()
                 .dropWhile(before == null ? _ -> false : fits.apply(before).negate())
-                .anyMatch(fits.apply(requireNonNull(reading.tables().get(frontend.family()))));
+                .anyMatch(fits.apply(requireNonNull(comparison.tables().get(frontend.family()))));
     }
 
-    /** No update takes a hook away, or the rules of every Service at once. */
-    private boolean neverInFlight(PendingDifference suspect, Comparison reading) {
-        KernelRoutes now = reading.tables().get(suspect.difference.family());
-        KernelRoutes before = previous.get(suspect.difference.family());
-        return suspect.kernelMoved.orElse(false)
+    /** No Service update removes a hook, or the rules of every Service at once. */
+    private boolean neverInFlight(PendingDifference pending, Comparison comparison) {
+        KernelRoutes now = comparison.tables().get(pending.difference.family());
+        KernelRoutes before = previous.get(pending.difference.family());
+        return pending.kernelChanged.orElse(false)
                 && now != null
                 && before != null
-                && (suspect.difference.kind() == Difference.Kind.HOOK
+                && (pending.difference.kind() == Difference.Kind.HOOK
                         || (now.routes().isEmpty()
-                                && reading.tables().values().stream()
+                                && comparison.tables().values().stream()
                                         .allMatch(table -> table.routes().isEmpty())));
     }
 
-    private Optional<Boolean> moved(Difference difference, Comparison reading) {
+    private Optional<Boolean> moved(Difference difference, Comparison comparison) {
         KernelRoutes before = previous.get(difference.family());
-        KernelRoutes now = reading.tables().get(difference.family());
+        KernelRoutes now = comparison.tables().get(difference.family());
         if (before == null || now == null) {
             return Optional.empty();
         }
@@ -154,8 +155,10 @@ final class DriftClassifier {
                         before.routes().get(difference.frontend()), now.routes().get(difference.frontend())));
     }
 
-    List<PendingDifference> proven() {
-        return suspects.values().stream().filter(PendingDifference::proven).toList();
+    List<PendingDifference> confirmed() {
+        return differences.values().stream()
+                .filter(PendingDifference::confirmed)
+                .toList();
     }
 
     /** Whether a difference has lasted too long to be an update in flight, and the API server has not confirmed it. */
@@ -164,19 +167,19 @@ final class DriftClassifier {
     }
 
     boolean undecided() {
-        return suspects.values().stream().anyMatch(suspect -> !suspect.proven);
+        return differences.values().stream().anyMatch(pending -> !pending.confirmed);
     }
 
-    /** Whether a loss that this experiment does not explain is waiting to be proven. */
+    /** Whether a loss that this experiment does not explain is still unconfirmed. */
     boolean undecidedBeyond(RepairCoordinator.Experiment experiment) {
-        return suspects.values().stream()
-                .anyMatch(suspect -> !suspect.proven
-                        && suspect.cause() == Incident.Cause.RulesLost
-                        && !experiment.explains().test(suspect.cause(), suspect.difference));
+        return differences.values().stream()
+                .anyMatch(pending -> !pending.confirmed
+                        && pending.cause() == Incident.Cause.RulesLost
+                        && !experiment.explains().test(pending.cause(), pending.difference));
     }
 
-    /** Whether nothing may have been taken from the kernel, which makes the reading a good dump. */
+    /** True if no difference could be a loss of rules, so the rules just read are safe for a repair to restore. */
     boolean nothingLost() {
-        return suspects.values().stream().noneMatch(suspect -> suspect.cause() == Incident.Cause.RulesLost);
+        return differences.values().stream().noneMatch(pending -> pending.cause() == Incident.Cause.RulesLost);
     }
 }

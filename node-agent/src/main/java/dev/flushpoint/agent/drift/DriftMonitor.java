@@ -37,12 +37,12 @@ import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Watches the node's rules for as long as the agent runs, on a thread of its own. */
+/** Compares the node's rules with the API for as long as the agent runs, on its own thread. */
 public final class DriftMonitor {
     private static final Logger LOG = Logger.getLogger(DriftMonitor.class);
     private static final Duration TICK = Duration.ofSeconds(1);
 
-    /** Longer than a watch takes to open again at its routine end. */
+    /** Longer than an API watch takes to reconnect after its routine timeout. */
     private static final Duration RECONNECT_TIME = Duration.ofSeconds(3);
 
     private final ServiceCache api;
@@ -52,8 +52,8 @@ public final class DriftMonitor {
     private final Consumer<State> publish;
     private final ProxyTracker tracker;
     private final IncidentHistory incidents;
-    private final IncidentTracker chronicler;
-    private final CheckInterval pace;
+    private final IncidentTracker incidentTracker;
+    private final CheckInterval interval;
     private final MonotonicClock clock;
     private final Semaphore wake = new Semaphore(0);
     private final AtomicBoolean alarm = new AtomicBoolean();
@@ -61,24 +61,24 @@ public final class DriftMonitor {
     private final RuleWriteLog writes;
     private final AtomicInteger servicesHit = new AtomicInteger();
 
-    private DriftClassifier suspects;
-    private @Nullable KubeProxy watched;
-    private @Nullable ConfirmedDrift damage;
+    private DriftClassifier classifier;
+    private @Nullable KubeProxy currentProxy;
+    private @Nullable ConfirmedDrift drift;
 
-    /** Whether some of the damage is no experiment's doing. */
-    private boolean real;
+    /** Whether rules were lost that no experiment explains. */
+    private boolean unexplainedLoss;
 
     private List<String> leftovers = List.of();
-    private String sizes = "";
+    private String fingerprint = "";
     private long apiVersion;
     private long pollAt;
     private long followingAt;
 
     /** Why RulesInSync is Unknown, if it is. */
-    private @Nullable String doubt = "The agent is starting.";
+    private @Nullable String unknownReason = "The agent is starting.";
 
-    /** What the watch knows. */
-    public record State(@Nullable ProxyInfo proxy, List<ConditionUpdate> claims, List<Incident> incidents) {}
+    /** What drift detection reports in the NodeDataplane. */
+    public record State(@Nullable ProxyInfo proxy, List<ConditionUpdate> conditions, List<Incident> incidents) {}
 
     public DriftMonitor(
             ProxyFinder finder,
@@ -92,8 +92,8 @@ public final class DriftMonitor {
         this.clock = clock;
         pollAt = clock.now();
         followingAt = pollAt;
-        pace = new CheckInterval(pollAt);
-        suspects = new DriftClassifier(pollAt);
+        interval = new CheckInterval(pollAt);
+        classifier = new DriftClassifier(pollAt);
         writes = new RuleWriteLog(this::written, clock);
         this.api = api;
         this.coordinator = coordinator;
@@ -103,12 +103,12 @@ public final class DriftMonitor {
         tracker = new ProxyTracker(finder, clock);
         incidents = new IncidentHistory(earlier);
         metrics.gauge("flushpoint.drift.services", servicesHit);
-        chronicler = new IncidentTracker(incidents, tracker, writes, coordinator, metrics, clock);
+        incidentTracker = new IncidentTracker(incidents, tracker, writes, coordinator, metrics, clock);
     }
 
     public void start() {
         writes.start();
-        Threads.vital("sentinel", () -> {
+        Threads.startCritical("drift", () -> {
             while (true) {
                 if (Uninterruptibles.tryAcquireUninterruptibly(wake, runOnce())) {
                     wake.drainPermits();
@@ -121,10 +121,10 @@ public final class DriftMonitor {
     Duration runOnce() {
         Duration delay = TICK;
         try {
-            delay = turn();
+            delay = checkIfDue();
         } catch (RuntimeException e) {
             LOG.warnf("Could not check the rules: %s", e.toString());
-            doubt = "The rules could not be read: " + e.getMessage();
+            unknownReason = "The rules could not be read: " + e.getMessage();
         }
         publish.accept(state());
         return delay;
@@ -135,27 +135,27 @@ public final class DriftMonitor {
         wake.release();
     }
 
-    /** Returns how long to rest. */
-    private Duration turn() {
+    /** Checks the rules if a check is due. Returns the delay until the next iteration. */
+    private Duration checkIfDue() {
         KubeProxy proxy = tracker.current().orElse(null);
-        chronicler.attributeEnding(proxy != null && proxy.equals(watched));
-        if (!Objects.equals(proxy, watched)) {
-            watched = proxy;
-            suspects = new DriftClassifier(clock.now());
-            damage = null;
-            doubt = "kube-proxy or the agent has yet to read the cluster's Services.";
+        incidentTracker.attributeEnd(proxy != null && proxy.equals(currentProxy));
+        if (!Objects.equals(proxy, currentProxy)) {
+            currentProxy = proxy;
+            classifier = new DriftClassifier(clock.now());
+            drift = null;
+            unknownReason = "kube-proxy or the agent has yet to read the cluster's Services.";
             repairer.forget();
             writes.kubeProxyIs(proxy == null ? 0 : proxy.process().pid());
             alarm.set(true);
         }
         SyncStats stats = proxy == null ? null : tracker.lastStats().orElse(null);
         followingAt = api.following() ? clock.now() : followingAt;
-        if (proxy == null || stats == null || (doubt != null && !ready(stats))) {
+        if (proxy == null || stats == null || (unknownReason != null && !ready(stats))) {
             return TICK;
         }
         poll(proxy.mode());
         CheckInterval.Need need = need(proxy);
-        Duration wait = pace.waitFor(need, clock.now());
+        Duration wait = interval.delayFor(need, clock.now());
         if (wait.isPositive()) {
             return Collections.min(List.of(wait, TICK));
         }
@@ -163,14 +163,14 @@ public final class DriftMonitor {
         return TICK;
     }
 
-    /** Each family has its own first sync, and the one in use can be the later by a minute. */
+    /** Whether every IP family in use has had its first sync. The two can be a minute apart. */
     private boolean ready(SyncStats stats) {
         List<IpFamily> used = api.table().stream()
                 .flatMap(table -> Stream.of(IpFamily.values()).filter(table::uses))
                 .toList();
         boolean ready = used.stream().anyMatch(stats::covers) && used.stream().noneMatch(stats::awaits);
         if (!ready) {
-            tracker.ask();
+            tracker.scrape();
         }
         return ready;
     }
@@ -179,8 +179,8 @@ public final class DriftMonitor {
         long start = clock.now();
         if (start - pollAt >= 0) {
             String now = mode.fingerprint();
-            alarm.compareAndSet(false, !now.equals(sizes));
-            sizes = now;
+            alarm.compareAndSet(false, !now.equals(fingerprint));
+            fingerprint = now;
             pollAt = start
                     + Math.min(
                             (clock.now() - start) * 50, Duration.ofSeconds(10).toNanos());
@@ -189,21 +189,22 @@ public final class DriftMonitor {
 
     private CheckInterval.Need need(KubeProxy proxy) {
         if (alarm.get()
-                || (repairDue() && (real || coordinator.experiment().isEmpty()))
-                || (damage != null && proxyWrote.get())) {
+                || (repairDue() && (unexplainedLoss || coordinator.experiment().isEmpty()))
+                || (drift != null && proxyWrote.get())) {
             return CheckInterval.Need.ALARM;
         }
-        boolean deaf = !writes.listening() && proxy.mode().unannouncedBy(true).isEmpty();
-        boolean awaited = damage != null && damage.cause() != Incident.Cause.LeftoverRules;
+        boolean notificationsDown =
+                !writes.listening() && proxy.mode().unannouncedBy(true).isEmpty();
+        boolean awaited = drift != null && drift.cause() != Incident.Cause.LeftoverRules;
         if (coordinator.experiment().isPresent()
-                && !suspects.undecidedBeyond(coordinator.experiment().get())) {
-            // A reading takes time from the probes and from the repair.
+                && !classifier.undecidedBeyond(coordinator.experiment().get())) {
+            // A check takes CPU time from the probes and from the restore.
             return CheckInterval.Need.ROUTINE;
         }
-        return deaf
+        return notificationsDown
                         || awaited
-                        || doubt != null
-                        || suspects.undecided()
+                        || unknownReason != null
+                        || classifier.undecided()
                         || proxyWrote.get()
                         || api.version() != apiVersion
                 ? CheckInterval.Need.UNSETTLED
@@ -215,57 +216,59 @@ public final class DriftMonitor {
         proxyWrote.set(false);
         apiVersion = api.version();
         long start = clock.now();
-        int known = suspects.proven().size();
+        int known = classifier.confirmed().size();
         Map<IpFamily, Snapshot> snapshots;
         DesiredRoutes table = api.table().orElseThrow();
-        Comparison reading;
+        Comparison comparison;
         try {
             snapshots = RuleVerifier.snapshots(proxy, before.serving(table));
-            reading = Comparison.of(start, snapshots, table, leftovers, clock);
-            // A kube-proxy that says it is behind is given its whole period.
-            suspects.update(reading, api, before.caughtUpWith(before) ? proxy.reactionTime() : proxy.timerTime());
+            comparison = Comparison.of(start, snapshots, table, leftovers, clock);
+            // If kube-proxy reports queued changes, allow it a whole sync period.
+            classifier.update(comparison, api, before.caughtUpWith(before) ? proxy.reactionTime() : proxy.timerTime());
         } finally {
-            pace.read(need, start, clock.now(), suspects.proven().size() != known);
+            interval.record(need, start, clock.now(), classifier.confirmed().size() != known);
         }
-        metrics.timer("flushpoint.drift.check").record(reading.endedAt() - start, TimeUnit.NANOSECONDS);
-        List<DriftClassifier.PendingDifference> proven = suspects.proven();
-        damage = proven.isEmpty()
+        metrics.timer("flushpoint.drift.check").record(comparison.endedAt() - start, TimeUnit.NANOSECONDS);
+        List<DriftClassifier.PendingDifference> confirmed = classifier.confirmed();
+        drift = confirmed.isEmpty()
                 ? null
-                : new ConfirmedDrift(proven, table, snapshots.values().stream().anyMatch(Snapshot::wiped));
-        servicesHit.set(damage == null ? 0 : damage.services().size());
+                : new ConfirmedDrift(
+                        confirmed, table, snapshots.values().stream().anyMatch(Snapshot::wiped));
+        servicesHit.set(drift == null ? 0 : drift.services().size());
         Optional<RepairCoordinator.Experiment> experiment = coordinator.experiment();
-        Optional<ConfirmedDrift> unexplained = Optional.ofNullable(damage)
+        Optional<ConfirmedDrift> unexplained = Optional.ofNullable(drift)
                 .flatMap(all -> experiment.isEmpty() ? Optional.of(all) : all.beyond(experiment.get()));
         Optional<ConfirmedDrift> realLoss = unexplained.filter(found -> found.cause() == Incident.Cause.RulesLost);
-        real = realLoss.isPresent();
+        unexplainedLoss = realLoss.isPresent();
         realLoss.ifPresent(
                 loss -> experiment.ifPresent(running -> running.onRealLoss().accept(loss.summary())));
-        if (suspects.nothingLost()) {
+        if (classifier.nothingLost()) {
             repairer.remember(snapshots);
         }
-        // An earlier agent's or kube-proxy's incident stays open until its differences are gone or proven again.
-        boolean unproven = damage == null && (suspects.overdue() || (!suspects.nothingLost() && doubt != null));
-        doubt = !unproven
+        // An incident from before a restart stays open until its differences are gone or confirmed again.
+        boolean unconfirmed =
+                drift == null && (classifier.overdue() || (!classifier.nothingLost() && unknownReason != null));
+        unknownReason = !unconfirmed
                 ? null
-                : suspects.overdue()
-                        ? "Some rules differ from the agent's copy of the API, which the API server has not confirmed."
-                        : "Some rules differ from the API, and may be on their way.";
-        if (!unproven) {
-            boolean explained = !real
-                    && damage != null
+                : classifier.overdue()
+                        ? "Some rules differ from the agent's Service cache, and the API server has not confirmed that the cache is current."
+                        : "Some rules differ from the API, but an update may still be in flight.";
+        if (!unconfirmed) {
+            boolean explained = !unexplainedLoss
+                    && drift != null
                     && unexplained
                             .filter(found ->
-                                    found.cause() == requireNonNull(damage).cause())
+                                    found.cause() == requireNonNull(drift).cause())
                             .isEmpty();
-            chronicler.record(
-                    realLoss.orElse(damage),
+            incidentTracker.record(
+                    realLoss.orElse(drift),
                     explained ? experiment.orElseThrow().name() : null,
                     proxy,
                     before,
                     () -> repair(proxy));
         }
         if (need == CheckInterval.Need.ROUTINE
-                || (need == CheckInterval.Need.ALARM && damage == null)
+                || (need == CheckInterval.Need.ALARM && drift == null)
                 || !leftovers.isEmpty()) {
             List<String> found = proxy.modes().leftovers(proxy.mode(), snapshots.keySet());
             proxyWrote.compareAndSet(false, !found.equals(leftovers));
@@ -274,9 +277,9 @@ public final class DriftMonitor {
     }
 
     private void repair(KubeProxy proxy) {
-        ConfirmedDrift found = damage;
+        ConfirmedDrift found = drift;
         if (found != null && repairDue()) {
-            // Any Service shows whether the agent's copy is live, and one that was hit is the best to ask about.
+            // Any Service shows whether the cache is current. Prefer an affected Service.
             BooleanSupplier current = () -> Stream.concat(
                                     found.services().stream(),
                                     found.api().routes().values().stream().map(Route::service))
@@ -291,24 +294,24 @@ public final class DriftMonitor {
                             current,
                             found.families(),
                             found.first().seenAt(),
-                            real));
+                            unexplainedLoss));
         }
     }
 
     private boolean repairDue() {
-        return damage != null
-                && damage.cause() == Incident.Cause.RulesLost
-                && repairer.due(damage.first().seenAt());
+        return drift != null
+                && drift.cause() == Incident.Cause.RulesLost
+                && repairer.due(drift.first().seenAt());
     }
 
     private State state() {
         return new State(
-                watched == null ? null : watched.info(),
+                currentProxy == null ? null : currentProxy.info(),
                 new DataplaneConditions(
-                                watched != null,
+                                currentProxy != null,
                                 tracker.health(),
                                 incidents,
-                                doubt,
+                                unknownReason,
                                 !api.following() && clock.since(followingAt).compareTo(RECONNECT_TIME) >= 0)
                         .all(),
                 incidents.all());

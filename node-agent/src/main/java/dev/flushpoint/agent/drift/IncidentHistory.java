@@ -22,7 +22,7 @@ final class IncidentHistory {
     private static final int REAL_KEPT = 10;
     private static final int EXPERIMENTS_KEPT = 5;
     private static final int REPEATED = 3;
-    private static final Duration LATELY = Duration.ofMinutes(10);
+    private static final Duration RECENT = Duration.ofMinutes(10);
 
     private List<Incident> all;
 
@@ -77,12 +77,12 @@ final class IncidentHistory {
         });
     }
 
-    /** With the repair on, RulesInSync is false too briefly to be seen. This stays. */
+    /** The RulesStable condition. It shows repeated losses, which the automatic repair ends too fast to be seen. */
     ConditionUpdate stability(Instant now) {
         List<Incident> losses = all.stream()
                 .filter(incident -> incident.cause() == Incident.Cause.RulesLost
                         && incident.experiment() == null
-                        && Instant.parse(incident.startedAt()).plus(LATELY).isAfter(now))
+                        && Instant.parse(incident.startedAt()).plus(RECENT).isAfter(now))
                 .toList();
         return losses.size() < REPEATED
                 ? new ConditionUpdate(

@@ -16,16 +16,16 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Opens and closes incidents as readings come, and says only what was seen of who began and ended each. */
+/** Opens and closes incidents after each check. Attributes their start and end only from observed evidence. */
 final class IncidentTracker {
-    /** A reading can see a change a moment before its notification has been handled. */
+    /** A check can see a change a moment before its notification has been handled. */
     private static final long NOTIFICATION_LAG = Duration.ofMillis(100).toNanos();
 
     /** kube-proxy counts a sync a moment after its rules are in the kernel. */
     private static final Duration COUNTING_LAG = Duration.ofSeconds(1);
 
-    /** In IPVS mode the servers are back early in a sync, which can go on for seconds. */
-    private static final Duration REST_OF_A_SYNC = Duration.ofSeconds(15);
+    /** In IPVS mode the virtual servers are back early in a sync, which can go on for seconds. */
+    private static final Duration SYNC_REMAINDER = Duration.ofSeconds(15);
 
     private final IncidentHistory incidents;
     private final ProxyTracker tracker;
@@ -39,7 +39,7 @@ final class IncidentTracker {
     /** An incident that has ended, perhaps by a sync that kube-proxy has yet to count. */
     private record Unattributed(String startedAt, SyncStats atStart, long deadline) {}
 
-    /** How things stood when the open incident began. */
+    /** The state when the open incident began. */
     private record Opening(long at, HostProcess proxy, SyncStats stats, Difference.Kind worst) {}
 
     IncidentTracker(
@@ -66,9 +66,9 @@ final class IncidentTracker {
     }
 
     /**
-     * @param experiment the experiment that explains all of the damage, if one does
-     * @param before kube-proxy's figures from before the reading
-     * @param repair run before anything that takes time
+     * @param experiment the experiment that explains all of the drift, if one does
+     * @param before kube-proxy's metrics from before the check
+     * @param repair runs first, so that slow steps do not delay the repair
      */
     void record(
             @Nullable ConfirmedDrift found,
@@ -78,12 +78,12 @@ final class IncidentTracker {
             Runnable repair) {
         long now = clock.now();
         repair.run();
-        Optional<SyncStats> stats = tracker.ask();
+        Optional<SyncStats> stats = tracker.scrape();
         incidents
                 .open()
                 .filter(open -> found == null || supersedes(found, experiment, open))
                 .ifPresent(open -> incidents.end(
-                        Instant.now(), found == null ? ender(open, proxy, stats) : Incident.EndedBy.Superseded));
+                        Instant.now(), found == null ? endedBy(open, proxy, stats) : Incident.EndedBy.Superseded));
         if (found != null && incidents.open().isEmpty()) {
             Writer writer = found.cause() != Incident.Cause.RulesLost
                     ? null
@@ -91,7 +91,7 @@ final class IncidentTracker {
                             proxy.mode(),
                             found.has(Difference.Kind.HOOK),
                             writes.between(
-                                    found.first().soundAt(), found.first().seenAt() + NOTIFICATION_LAG),
+                                    found.first().inSyncAt(), found.first().seenAt() + NOTIFICATION_LAG),
                             stats.filter(after -> after.attempts() == before.attempts() && after.caughtUpWith(after))
                                     .isEmpty());
             boolean ours = experiment != null && (writer == null || writer.parentPid() == null);
@@ -105,14 +105,14 @@ final class IncidentTracker {
         }
     }
 
-    /** Names what ended the latest incident, once that is known. Call it at every turn: waiting here would stop drift detection. */
-    void attributeEnding(boolean proxyRuns) {
+    /** Records what ended the latest incident, once known. Called in every iteration, so that it need not block. */
+    void attributeEnd(boolean proxyRuns) {
         Unattributed pending = unattributed;
         if (pending == null) {
             return;
         }
         boolean synced = proxyRuns
-                && tracker.ask()
+                && tracker.scrape()
                         .filter(now -> now.successesSince(pending.atStart) > 0)
                         .isPresent();
         if (synced || !proxyRuns || clock.now() - pending.deadline >= 0) {
@@ -121,18 +121,18 @@ final class IncidentTracker {
         }
     }
 
-    /** Another cause, a worse loss, or one that has outlived the experiment that it was put down to. */
+    /** True for another cause, a more severe loss, or drift that outlasts the experiment that explained it. */
     private boolean supersedes(ConfirmedDrift found, @Nullable String experiment, Incident open) {
         return open.cause() != found.cause()
                 || (open.experiment() != null && experiment == null)
                 || (open.experiment() == null
                         && opening != null
-                        && found.first().kernelMoved().orElse(false)
+                        && found.first().kernelChanged().orElse(false)
                         && found.first().difference().kind().compareTo(opening.worst) < 0);
     }
 
-    /** Null if kube-proxy may yet turn out to have ended it. */
-    private Incident.@Nullable EndedBy ender(Incident open, KubeProxy proxy, Optional<SyncStats> stats) {
+    /** What ended the incident. Null while kube-proxy may still report a sync that ended it. */
+    private Incident.@Nullable EndedBy endedBy(Incident open, KubeProxy proxy, Optional<SyncStats> stats) {
         Opening start = opening;
         if (start == null || open.cause() == Incident.Cause.LeftoverRules) {
             return Incident.EndedBy.Unknown;
@@ -152,11 +152,11 @@ final class IncidentTracker {
         if (stats.get().successesSince(start.stats) > 0) {
             return Incident.EndedBy.KubeProxy;
         }
-        attributeEnding(false);
+        attributeEnd(false);
         unattributed = new Unattributed(
                 open.startedAt(),
                 start.stats,
-                clock.now() + (stats.get().caughtUpWith(stats.get()) ? COUNTING_LAG : REST_OF_A_SYNC).toNanos());
+                clock.now() + (stats.get().caughtUpWith(stats.get()) ? COUNTING_LAG : SYNC_REMAINDER).toNanos());
         return null;
     }
 }

@@ -17,7 +17,7 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps hold of the node's kube-proxy through its restarts, and judges its health. */
+/** Tracks the node's kube-proxy process across restarts, and evaluates its health. */
 final class ProxyTracker {
     /** Over twice what iptables mode takes at 5,000 Services. */
     private static final Duration FIRST_SYNC = Duration.ofMinutes(3);
@@ -42,7 +42,7 @@ final class ProxyTracker {
     private long foundAt;
 
     private boolean failing;
-    private ConditionUpdate health = claim(Condition.Status.Unknown, Reason.NotChecked, "The agent is starting.");
+    private ConditionUpdate health = condition(Condition.Status.Unknown, Reason.NotChecked, "The agent is starting.");
 
     ProxyTracker(ProxyFinder finder, MonotonicClock clock) {
         this.clock = clock;
@@ -50,7 +50,7 @@ final class ProxyTracker {
         this.finder = finder;
     }
 
-    /** Looking reads every process, so it is done often only just after one has gone. */
+    /** A search reads every process, so searches are frequent only in the first minute without kube-proxy. */
     Optional<KubeProxy> current() {
         if (proxy != null && !proxy.process().alive()) {
             proxy.close();
@@ -75,17 +75,17 @@ final class ProxyTracker {
             proxy = finder.find();
             state = State.Running;
             foundAt = searchedAt;
-            ask();
+            scrape();
         } catch (Refusal none) {
             if (none.reason() == Reason.ProxyUnhealthy) {
-                health = claim(Condition.Status.False, Reason.NotAnswering, String.valueOf(none.getMessage()));
+                health = condition(Condition.Status.False, Reason.NotAnswering, String.valueOf(none.getMessage()));
             } else if (state == State.Gone && none.reason() == Reason.NoKubeProxy) {
-                health = claim(
+                health = condition(
                         Condition.Status.False,
                         Reason.ProxyGone,
                         "kube-proxy ran on this node and has ended, so its rules no longer follow the API. Find out why it does not start.");
             } else {
-                health = claim(
+                health = condition(
                         Condition.Status.Unknown,
                         Reason.NotApplicable,
                         none.reason() == Reason.NoKubeProxy
@@ -95,33 +95,33 @@ final class ProxyTracker {
         }
     }
 
-    /** Reads its metrics again. Empty if it does not answer. */
-    Optional<SyncStats> ask() {
+    /** Scrapes kube-proxy's metrics, and updates its health. Empty if kube-proxy does not answer. */
+    Optional<SyncStats> scrape() {
         KubeProxy asked = requireNonNull(proxy);
         try {
             SyncStats now = asked.promptStats();
             failing = stats != null && !now.caughtUpWith(stats) && (failing || now.failures() > stats.failures());
             stats = now;
             health = failing
-                    ? claim(
+                    ? condition(
                             Condition.Status.False,
                             Reason.SyncsFailing,
                             "kube-proxy's syncs are failing: read its log.")
-                    : claim(Condition.Status.True, Reason.Healthy, "kube-proxy answers, and its syncs succeed.");
+                    : condition(Condition.Status.True, Reason.Healthy, "kube-proxy answers, and its syncs succeed.");
             if (!now.hasSynced()) {
                 health = clock.since(foundAt).compareTo(FIRST_SYNC) < 0
-                        ? claim(
+                        ? condition(
                                 Condition.Status.Unknown,
                                 Reason.NotChecked,
                                 "kube-proxy has yet to finish its first sync.")
-                        : claim(
+                        : condition(
                                 Condition.Status.False,
                                 Reason.SyncsFailing,
                                 "kube-proxy has never finished a sync. Read its log, and check its connection to the API server.");
             }
             return Optional.of(now);
         } catch (SystemException | IllegalArgumentException e) {
-            health = claim(
+            health = condition(
                     Condition.Status.False,
                     Reason.NotAnswering,
                     "kube-proxy (pid %d) does not answer on its metrics port. Check whether it is frozen, or conntrack is full."
@@ -132,11 +132,11 @@ final class ProxyTracker {
         }
     }
 
-    /** Its last answer. A bad one is renewed each second, and a good one before it is too old to say that kube-proxy is healthy. */
+    /** The latest metrics, scraped again after 30 seconds if kube-proxy is healthy, and each second otherwise. */
     Optional<SyncStats> lastStats() {
         boolean good = health.status() == Condition.Status.True && stats != null && stats.hasSynced();
         if (clock.since(statsAt).toSeconds() >= (good ? 30 : 1)) {
-            ask();
+            scrape();
         }
         return Optional.ofNullable(stats).filter(SyncStats::hasSynced);
     }
@@ -145,7 +145,7 @@ final class ProxyTracker {
         return health;
     }
 
-    private static ConditionUpdate claim(Condition.Status status, Reason reason, String message) {
+    private static ConditionUpdate condition(Condition.Status status, Reason reason, String message) {
         return new ConditionUpdate(ConditionType.ProxyHealthy, status, reason, message);
     }
 }

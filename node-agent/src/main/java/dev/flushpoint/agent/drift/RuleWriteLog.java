@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Who has lately changed Service rules in nftables. Its thread looks each writer up at once, since most end within milliseconds. */
+/** Recent writers of Service rules in nftables. Each is looked up at once, since most exit within milliseconds. */
 final class RuleWriteLog {
     private static final Logger LOG = Logger.getLogger(RuleWriteLog.class);
     private static final int KEPT = 256;
@@ -36,7 +36,7 @@ final class RuleWriteLog {
     /** @param parent null if the writer had ended already */
     record Write(long at, String command, int pid, @Nullable Integer parent, String parentCommand, String cgroups) {}
 
-    /** @param onWrite told whether the writer may be someone other than kube-proxy */
+    /** @param onWrite receives whether the writer may be someone other than kube-proxy */
     RuleWriteLog(Consumer<Boolean> onWrite, MonotonicClock clock) {
         this.clock = clock;
         this.onWrite = onWrite;
@@ -46,7 +46,7 @@ final class RuleWriteLog {
         try {
             NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
             socket.subscribe(NftCommits.GROUP, BACKLOG_BYTES);
-            Threads.vital("nft-events", () -> listen(socket));
+            Threads.startCritical("nft-events", () -> listen(socket));
             listening = true;
         } catch (SystemException e) {
             LOG.warnf("There are no nftables notifications here: %s", e.getMessage());
@@ -106,7 +106,7 @@ final class RuleWriteLog {
                                 .findFirst());
     }
 
-    /** Those that are not known to be kube-proxy's or the agent's. */
+    /** The writes in that interval, except those known to come from kube-proxy or the agent. */
     List<Write> between(long from, long to) {
         synchronized (writes) {
             return writes.stream()

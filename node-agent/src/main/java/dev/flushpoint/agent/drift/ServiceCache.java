@@ -9,25 +9,25 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The agent's running copy of the cluster's Services. */
+/** The agent's cache of the cluster's Services and EndpointSlices. */
 public interface ServiceCache {
-    /** Empty until it has been read once. */
+    /** The desired routes. Empty until the first list has completed. */
     Optional<DesiredRoutes> table();
 
     /** Changes whenever the table may have. */
     long version();
 
-    /** False while its watches are down. */
+    /** False while the API watches are down. */
     boolean following();
 
     boolean quietFor(String service, Duration time);
 
-    /** The routes that the API has called for since a moment, for one Service. The current ones come last. */
+    /** Each set of desired routes that one Service has had since the given time. The current set comes last. */
     List<Map<Frontend, Route>> history(String service, long sinceNanos);
 
     /**
-     * Asks the API server whether the copy of a Service is current. False if it cannot be asked. A copy that stays
-     * contradicted is listed again.
+     * Asks the API server whether the cached Service is current. False if the server is unreachable. If the watch does
+     * not then deliver the missing change, the cache lists everything again.
      *
      * @param service null to ask about all Services, which costs a whole list
      */

@@ -10,15 +10,15 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Names the writer, or says why it cannot. It never guesses. */
+/** Identifies the process that changed the rules, or says why the process is unknown. It never guesses. */
 final class WriterAttribution {
-    /** What kube-proxy writes with, as the kernel shortens it. */
+    /** The names of kube-proxy's tools, as the kernel truncates them. */
     private static final Pattern PROXY_TOOLS = Pattern.compile("nft|ip6?tables-rest.*");
 
     private WriterAttribution() {}
 
     /**
-     * @param writes the changes to Service rules since they were last seen to be sound
+     * @param writes the changes to Service rules since they were last seen to be in sync
      * @param proxySynced whether kube-proxy may have written in that time
      */
     static Writer of(ProxyMode mode, boolean hookLost, List<RuleWriteLog.Write> writes, boolean proxySynced) {
@@ -35,7 +35,7 @@ final class WriterAttribution {
             return Writer.unknown(
                     writes.isEmpty()
                             ? "no notification of the change was received"
-                            : "it ended too soon to be told from kube-proxy's own tools");
+                            : "it ended too soon to be distinguished from kube-proxy's own tools");
         }
         // One script may run several tools. Tools whose parents are unknown may be anybody's.
         long parents = foreign.stream()

@@ -1,4 +1,4 @@
-/** Notices when the node's rules differ from the API, and who made them differ. */
+/** Drift detection: finds where the node's rules differ from the API, and which process changed them. */
 @NullMarked
 package dev.flushpoint.agent.drift;
 

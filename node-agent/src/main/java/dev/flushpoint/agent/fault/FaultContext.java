@@ -51,7 +51,7 @@ public record FaultContext(
         return requireNonNull(foundProxy);
     }
 
-    /** The routes that the API called for at the preflight. */
+    /** The desired routes at the time of the preflight. */
     public DesiredRoutes api() {
         return services.table();
     }

@@ -41,12 +41,12 @@ public interface FaultKind {
         return Optional.empty();
     }
 
-    /** What to undo when the journal is unreadable. It must be harmless if this kind's fault is not in place. */
+    /** What to undo when the journal is unreadable. The undo must be harmless if this kind's fault is not in place. */
     default Optional<UndoRecord> undoWithoutJournal() {
         return Optional.empty();
     }
 
-    /** Whether the run's fault can cause this drift. Drift that it cannot cause is a real incident. */
+    /** Whether the run's fault can cause this drift. Any other drift is a real incident. */
     default boolean explains(NodeRunSpec spec, Incident.Cause cause, Difference difference) {
         return false;
     }

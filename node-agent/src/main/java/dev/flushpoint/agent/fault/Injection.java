@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.fault;
 
-/** A trial that changes the node. The executor calls undo, restorer and inject in that order, and recovered after the restore. */
+/** A trial that changes the node. The executor calls restorer, undo and inject in that order, and recovered after the restore. */
 public interface Injection extends Trial {
     /** What ended the observation. */
     enum End {
@@ -17,6 +17,6 @@ public interface Injection extends Trial {
     /** Returns what was done, as a sentence. */
     String inject();
 
-    /** Gathers the evidence once the fault has ended. Returns how it ended, as a sentence. */
+    /** Gathers the evidence once the fault has ended. Returns how the fault ended, as a sentence. */
     String recovered(End end);
 }

@@ -9,9 +9,9 @@ public interface Restorer extends AutoCloseable {
     void restore();
 
     /**
-     * Reads the kernel back, and waits until nothing of this run can affect the next.
+     * Verifies the kernel's state, and waits until nothing from this run can affect the next run.
      *
-     * @param progress told of each step that takes time
+     * @param progress receives a message for each slow step
      * @return what was seen, as a sentence
      * @throws ApiUnreachable if the node could not be checked
      */

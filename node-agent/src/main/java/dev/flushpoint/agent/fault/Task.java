@@ -40,11 +40,7 @@ public interface Task {
         return OptionalLong.of(plannedEnd);
     }
 
-    /**
-     * Waits for objects that the operator must create before the fault.
-     *
-     * @param meanwhile throws to give up
-     */
+    /** Waits for objects that the operator must create before the fault. {@code meanwhile} throws to cancel. */
     default void awaitReady(Runnable meanwhile) {}
 
     /** Sets up the next trial, and does not change the node yet. A task that will change the node returns an {@link Injection}. */

@@ -5,7 +5,7 @@ import dev.flushpoint.api.ProbeSummary;
 /** One measurement, from the end of a baseline until traffic is steady again. */
 public interface Trial {
     /**
-     * Whether there is nothing more to observe. In an {@link Injection} it must not block, or it would delay the restore.
+     * Whether there is nothing more to observe. In an {@link Injection}, blocking would delay the restore.
      *
      * @param probeFailed false only if no probe has failed
      */

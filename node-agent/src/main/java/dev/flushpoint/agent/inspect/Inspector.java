@@ -53,14 +53,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One inspection. Its {@code api} gives the routes of the one Service. */
+/** Performs one NodeInspection. {@code api} supplies the desired routes of the inspected Service only. */
 public final class Inspector {
     private static final Duration TIMEOUT = Duration.ofMillis(700);
     private static final int TRIES = 2;
     private static final int FRONTENDS = 12;
     private static final int BACKENDS_SHOWN = 20;
 
-    private final NodeInspectionSpec questions;
+    private final NodeInspectionSpec spec;
     private final ProxyFinder finder;
     private final Supplier<DesiredRoutes> api;
     private final List<InetAddress> nodeAddresses;
@@ -71,22 +71,19 @@ public final class Inspector {
     private Predicate<InetAddress> opensNodePorts = _ -> true;
 
     public Inspector(
-            NodeInspectionSpec questions,
-            ProxyFinder finder,
-            Supplier<DesiredRoutes> api,
-            List<InetAddress> nodeAddresses) {
-        this.questions = questions;
+            NodeInspectionSpec spec, ProxyFinder finder, Supplier<DesiredRoutes> api, List<InetAddress> nodeAddresses) {
+        this.spec = spec;
         this.finder = finder;
         this.api = api;
         this.nodeAddresses = nodeAddresses;
     }
 
-    public NodeInspectionStatus answers() {
+    public NodeInspectionStatus inspect() {
         Conntrack.Losses before = Conntrack.losses();
         NodeInspectionStatus.Proxy proxy = proxy();
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
             CompletableFuture<Optional<NodeInspectionStatus.Lookup>> lookup =
-                    CompletableFuture.supplyAsync(() -> NameLookup.of(questions), threads);
+                    CompletableFuture.supplyAsync(() -> NameLookup.of(spec), threads);
             List<NodeInspectionStatus.Attempt> attempts =
                     attempts().map(attempt -> CompletableFuture.supplyAsync(attempt, threads)).toList().stream()
                             .map(CompletableFuture::join)
@@ -104,7 +101,7 @@ public final class Inspector {
                             after.evictionsSince(before),
                             null),
                     proxy,
-                    questions.targets().stream()
+                    spec.targets().stream()
                             .flatMap(target -> listening(target).stream())
                             .toList(),
                     attempts,
@@ -135,7 +132,7 @@ public final class Inspector {
     private NodeInspectionStatus.Proxy rules(KubeProxy proxy) {
         Map<IpFamily, Snapshot> snapshots = new EnumMap<>(IpFamily.class);
         Set<Difference> lasting = compare(proxy, snapshots);
-        // In a rollout some update is always in flight, but never the same one. A lost hook is no update.
+        // Keep only lasting differences: in a rollout some update is always in flight. A lost hook counts at once.
         proxy.clock().until(proxy.reactionTime(), () -> {
             if (lasting.isEmpty()
                     || lasting.stream().anyMatch(difference -> difference.kind() == Difference.Kind.HOOK)) {
@@ -164,7 +161,7 @@ public final class Inspector {
 
     private PacketPath packetPath(Frontend frontend, RulePath path) {
         return new PacketPath(
-                questions.node(),
+                spec.node(),
                 frontend.toString(),
                 path.steps(),
                 path.shares().entrySet().stream()
@@ -177,7 +174,7 @@ public final class Inspector {
                 PacketPath.Masquerade.valueOf(path.masqueraded().name()));
     }
 
-    /** Other Services' rules are nobody's business here. */
+    /** Returns only the differences that affect the inspected Service, and reveals nothing of other Services. */
     private Set<Difference> compare(KubeProxy proxy, Map<IpFamily, Snapshot> snapshots) {
         Set<Difference> found = new LinkedHashSet<>();
         DesiredRoutes table = api.get();
@@ -198,7 +195,7 @@ public final class Inspector {
         return found;
     }
 
-    /** Whoever writes a Service picks its external addresses, and could pick another's. Only what the cluster gave it is followed. */
+    /** True for ClusterIPs and NodePorts. A Service's author picks external IPs, and could pick another Service's. */
     private static boolean assigned(Frontend frontend, DesiredRoutes table) {
         return frontend.address() == null || table.clusterIps().contains(frontend.address());
     }
@@ -213,7 +210,7 @@ public final class Inspector {
     private Stream<Supplier<NodeInspectionStatus.Attempt>> attempts() {
         DesiredRoutes table = api.get();
         List<Supplier<NodeInspectionStatus.Attempt>> attempts = new ArrayList<>();
-        questions.targets().stream()
+        spec.targets().stream()
                 .filter(target -> target.protocol().equals("TCP"))
                 .forEach(target -> {
                     InetSocketAddress address =
@@ -249,7 +246,7 @@ public final class Inspector {
         for (int tries = 0;
                 tries < TRIES
                         && outcome != NodeInspectionStatus.Outcome.Connected
-                        && onlyOwnPods(backends, questions.podAddresses());
+                        && onlyOwnPods(backends, spec.podAddresses());
                 tries++) {
             outcome = switch (ConnectCheck.at(address, TIMEOUT).answer()) {
                 case CONNECTED -> NodeInspectionStatus.Outcome.Connected;
@@ -269,7 +266,7 @@ public final class Inspector {
         return backends.stream().allMatch(backend -> own.contains(backend.getAddress()));
     }
 
-    /** The sockets of a pod on the host's network are the whole node's, so only its target port is told. */
+    /** A hostNetwork pod sees all of the node's sockets, so only its target port is reported. */
     private static Optional<NodeInspectionStatus.Listening> listening(NodeInspectionSpec.Target target) {
         String container = target.containerId();
         if (container == null || !target.protocol().matches("TCP|UDP")) {

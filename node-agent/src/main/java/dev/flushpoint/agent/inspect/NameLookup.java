@@ -20,8 +20,8 @@ import javax.naming.directory.InitialDirContext;
 final class NameLookup {
     private NameLookup() {}
 
-    static Optional<NodeInspectionStatus.Lookup> of(NodeInspectionSpec questions) {
-        return Optional.ofNullable(questions.dnsServer())
+    static Optional<NodeInspectionStatus.Lookup> of(NodeInspectionSpec spec) {
+        return Optional.ofNullable(spec.dnsServer())
                 .map(InetAddress::ofLiteral)
                 .filter(ProbePath::allowed)
                 .map(server -> {
@@ -29,11 +29,11 @@ final class NameLookup {
                             server,
                             "%s.%s.svc.%s"
                                     .formatted(
-                                            questions.service().name(),
-                                            questions.service().namespace(),
-                                            questions.domain()));
+                                            spec.service().name(),
+                                            spec.service().namespace(),
+                                            spec.domain()));
                     return own.reply() != NodeInspectionStatus.Reply.Found
-                                    && ask(server, "kubernetes.default.svc." + questions.domain())
+                                    && ask(server, "kubernetes.default.svc." + spec.domain())
                                                     .reply()
                                             == NodeInspectionStatus.Reply.NotFound
                             ? new NodeInspectionStatus.Lookup(NodeInspectionStatus.Reply.WrongDomain, List.of())
@@ -54,7 +54,7 @@ final class NameLookup {
                     "com.sun.jndi.dns.timeout.retries",
                     "2")));
             try {
-                // An ExternalName is asked for first, since its address would be looked up outside the cluster.
+                // Ask for the CNAME first, since an ExternalName's address would be resolved outside the cluster.
                 for (String type : List.of("CNAME", "A", "AAAA")) {
                     Attribute records =
                             dns.getAttributes(name, new String[] {type}).get(type);

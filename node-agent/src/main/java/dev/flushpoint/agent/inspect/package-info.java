@@ -1,4 +1,4 @@
-/** Answers a diagnosis's questions. It changes nothing. */
+/** Inspects the node for a diagnosis, and changes nothing. */
 @NullMarked
 package dev.flushpoint.agent.inspect;
 

@@ -16,7 +16,7 @@ import java.util.function.Function;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Finishes what an earlier agent on this node left: its fault first, with no API, and then its report. */
+/** Cleans up after an earlier agent on this node: ends its fault without the API server, then completes its run. */
 public final class CrashRecovery {
     private static final Logger LOG = Logger.getLogger(CrashRecovery.class);
 
@@ -62,7 +62,7 @@ public final class CrashRecovery {
         }
     }
 
-    /** Verifies the node for the journal's fault, and reports to its run if that is among these. */
+    /** Verifies the node for the journal's fault, and reports to the fault's run if that run is in the list. */
     public Optional<NodeRun> finishJournal(List<NodeRun> claimed, Function<NodeRun, RunStatusReporter> reporters) {
         Journal.Entry known = entry;
         Optional<NodeRun> run = claimed.stream()
@@ -80,7 +80,7 @@ public final class CrashRecovery {
         return run;
     }
 
-    /** With no journal, no fault is in place: it was never injected, was verified, or went with a reboot. */
+    /** With no journal, no fault is in place: it was never injected, was restored, or a reboot cleared it. */
     public void finishUnjournalled(RunStatusReporter report) {
         if (report.injected()) {
             finish(FallbackRestorer.of(restorers), report);
@@ -92,9 +92,9 @@ public final class CrashRecovery {
     private void finish(Restorer undoing, RunStatusReporter report) {
         try (undoing) {
             report.end(restarted());
-            RestoreRetrier restoration = new RestoreRetrier(undoing, journal, report, clock);
-            restoration.restore();
-            restoration.verify();
+            RestoreRetrier retrier = new RestoreRetrier(undoing, journal, report, clock);
+            retrier.restore();
+            retrier.verify();
             report.update(status -> status.in(Phase.Completed));
         }
     }

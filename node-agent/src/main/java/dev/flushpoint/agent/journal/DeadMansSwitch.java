@@ -13,9 +13,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
-/** The agent's end of the process that ends a fault if the agent cannot. It lasts for one run; {@link DeadMansSwitchMain} is its program. */
+/** Starts {@link DeadMansSwitchMain} for one run: the process that ends a fault if the agent cannot. */
 public final class DeadMansSwitch implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
     private final DetachedProcess process;
     private final MonotonicClock clock;
@@ -47,9 +47,9 @@ public final class DeadMansSwitch implements AutoCloseable {
         }
     }
 
-    /** @throws Refusal unless it is running and ready */
+    /** @throws Refusal unless the process is running and ready */
     public void requireArmed(Runnable meanwhile) {
-        clock.until(PATIENCE, () -> {
+        clock.until(TIMEOUT, () -> {
             meanwhile.run();
             return !process.alive() || process.output().contains(DeadMansSwitchMain.ARMED);
         });

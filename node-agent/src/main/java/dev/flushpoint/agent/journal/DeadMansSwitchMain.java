@@ -21,17 +21,17 @@ import java.util.function.Function;
 
 /**
  * The dead man's switch: a process of its own, in the host's cgroups. It replays one run's journal when the agent has
- * died, and just after the deadline. It never calls the API server; reading the node back is left to the next agent.
+ * died, and just after the deadline. It never calls the API server; the next agent verifies the node.
  */
 public final class DeadMansSwitchMain {
     static final String ARMED = "armed";
 
     private static final Duration TICK = Duration.ofMillis(100);
 
-    /** Lets a living agent go first, and a dead one's last tool be killed. */
+    /** Time for a live agent to restore first, and for a dead agent's last child process to be killed. */
     private static final Duration GRACE = Duration.ofSeconds(1);
 
-    /** By then any kube-proxy that was away has come back and written its own rules, or never will. */
+    /** When to stop retrying. By then a missing kube-proxy has restarted and written its rules, or never will. */
     private static final Duration GIVE_UP = Duration.ofHours(1);
 
     private final Journal journal;
@@ -71,7 +71,7 @@ public final class DeadMansSwitchMain {
         Path folder = Path.of(arguments[0]);
         KernelLock lock = new KernelLock(folder, clock);
         ProxyFinder finder = new HostProxyFinder(Integer.parseInt(arguments[1]), Optional.empty(), lock, clock);
-        DeadMansSwitchMain standby = new DeadMansSwitchMain(
+        DeadMansSwitchMain deadMansSwitch = new DeadMansSwitchMain(
                 new Journal(folder),
                 undo -> undo.restorer(finder, ClusterApi.OUT_OF_REACH),
                 lock,
@@ -79,14 +79,14 @@ public final class DeadMansSwitchMain {
                 arguments[3],
                 clock);
         System.out.println(ARMED);
-        while (standby.watch()) {
+        while (deadMansSwitch.runOnce()) {
             clock.sleep(TICK);
         }
     }
 
-    /** False once nothing is left to do. */
-    boolean watch() {
-        // Asked first: an agent that is dead now cannot write a journal after this reading of it.
+    /** One iteration. Returns false once nothing is left to do. */
+    boolean runOnce() {
+        // Check the agent first: an agent that is already dead cannot write a journal after the read below.
         boolean orphaned = !agentAlive.getAsBoolean();
         refresh();
         if (entry.isEmpty()) {
@@ -96,7 +96,7 @@ public final class DeadMansSwitchMain {
         if (overdue.compareTo(GRACE) >= 0 && !replayedLate) {
             replayedLate = replay();
         } else if (orphaned && !replayedEarly && !replayedLate) {
-            // Guard Services and aborts went with the agent, so the fault does not wait for its deadline.
+            // Without the agent nothing checks guard Services or aborts, so end the fault before its deadline.
             clock.sleep(GRACE);
             replayedEarly = replay();
         }
@@ -115,14 +115,14 @@ public final class DeadMansSwitchMain {
             if (found.isPresent()
                     && entry.isPresent()
                     && found.get().deadlineNanos() == entry.get().deadlineNanos()) {
-                // A trial's journal is written once, so this is damage.
+                // A trial's journal is written once, so this change is corruption.
                 return;
             }
             entry = found;
             replayedEarly = false;
             replayedLate = false;
         } catch (IOException damaged) {
-            // The copy that was read before the damage still serves.
+            // Keep using the copy that was read before the corruption.
         }
     }
 

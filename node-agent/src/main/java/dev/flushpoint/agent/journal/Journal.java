@@ -61,7 +61,7 @@ public final class Journal {
         switchLog = folder.resolve("switch.log");
     }
 
-    /** Either the whole entry is there afterwards, or none. */
+    /** Writes the entry atomically. */
     public void write(Entry entry) {
         Path draft = file.resolveSibling("journal.json.new");
         try {
@@ -112,7 +112,7 @@ public final class Journal {
         }
     }
 
-    /** Appends a line to the dead man's switch's log. It has no other output, since it outlives the agent's container. */
+    /** Appends to the dead man's switch's log. That process outlives the container, so it has no other output. */
     void logForSwitch(String line) {
         try {
             if (Files.notExists(switchLog) || Files.size(switchLog) < SWITCH_LOG_BYTES) {
@@ -135,7 +135,7 @@ public final class Journal {
         }
     }
 
-    /** Leaves word that the dead man's switch has replayed this run's journal. */
+    /** Records that the dead man's switch has replayed this run's journal. */
     void noteSwitch(String uid) {
         try {
             Files.writeString(switchNote, uid);

@@ -18,15 +18,15 @@ import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
-/** Drives a restorer until it succeeds, however long that takes, and says so while it does not. */
+/** Retries a restorer until it succeeds, however long that takes, and reports each failure in the run's status. */
 public final class RestoreRetrier {
     private static final Logger LOG = Logger.getLogger(RestoreRetrier.class);
 
-    /** After this long the run ends as an Error, so that people and pipelines hear of it. The retries go on. */
+    /** After this long the run ends as an Error, so that people and pipelines notice. The retries continue. */
     private static final Duration ALARM = Duration.ofSeconds(30);
 
-    private static final Duration FIRST_REST = Duration.ofMillis(100);
-    private static final Duration LONGEST_REST = Duration.ofSeconds(5);
+    private static final Duration FIRST_DELAY = Duration.ofMillis(100);
+    private static final Duration MAX_DELAY = Duration.ofSeconds(5);
 
     private final Restorer restorer;
     private final Journal journal;
@@ -43,7 +43,7 @@ public final class RestoreRetrier {
 
     public void restore() {
         report.update(status -> status.phase() == Phase.Completed ? status : status.in(Phase.Restoring));
-        persist(() -> {
+        retry(() -> {
             restorer.restore();
             return "";
         });
@@ -51,14 +51,14 @@ public final class RestoreRetrier {
                 ConditionType.Restored,
                 Condition.Status.Unknown,
                 Reason.Verifying,
-                "The fault has ended, and the node is being read back.");
+                "The fault has ended, and the node is being verified.");
     }
 
     public void verify() {
         if (verified) {
             return;
         }
-        String seen = persist(() -> {
+        String seen = retry(() -> {
             String result = restorer.verify(progress ->
                     report.set(ConditionType.Restored, Condition.Status.Unknown, Reason.Verifying, progress));
             journal.switchLog().forEach(line -> LOG.warnf("The dead man's switch logged: %s", line));
@@ -69,9 +69,9 @@ public final class RestoreRetrier {
         report.reached(TimelineEvent.Kind.Restored, ConditionType.Restored, Reason.Verified, seen);
     }
 
-    private String persist(Supplier<String> step) {
+    private String retry(Supplier<String> step) {
         OptionalLong failingSince = OptionalLong.empty();
-        for (Duration rest = FIRST_REST; ; rest = Collections.min(List.of(rest.multipliedBy(2), LONGEST_REST))) {
+        for (Duration delay = FIRST_DELAY; ; delay = Collections.min(List.of(delay.multipliedBy(2), MAX_DELAY))) {
             try {
                 return step.get();
             } catch (ApiUnreachable e) {
@@ -81,7 +81,7 @@ public final class RestoreRetrier {
                         Reason.ApiUnreachable,
                         "The fault has ended, but the node could not be checked: " + e.getMessage());
             } catch (RuntimeException | OutOfMemoryError e) {
-                // Out of threads or native memory, that is. A full heap ends the JVM, and the switch takes over.
+                // Out of threads or native memory: a full heap ends the JVM, and the dead man's switch takes over.
                 LOG.warnf("Restoring failed, and will be tried again: %s", e.toString());
                 String message =
                         "The node is not known to be clean: %s. The agent keeps trying; docs/runbook.md has the manual steps."
@@ -96,7 +96,7 @@ public final class RestoreRetrier {
                             .in(Phase.Completed));
                 }
             }
-            clock.sleep(rest);
+            clock.sleep(delay);
         }
     }
 }

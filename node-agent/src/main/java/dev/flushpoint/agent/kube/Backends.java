@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 final class Backends {
     private final List<Entry> entries = new ArrayList<>();
 
-    private record Entry(InetSocketAddress address, EndpointSliceInfo.EndpointInfo member) {}
+    private record Entry(InetSocketAddress address, EndpointSliceInfo.EndpointInfo endpoint) {}
 
     Backends(Collection<EndpointSliceInfo> slices, ServiceInfo.Port port, IpFamily family) {
         for (EndpointSliceInfo slice : slices) {
@@ -21,9 +21,9 @@ final class Backends {
                 if (family.name().equals(slice.addressType())
                         && own.protocol().equals(port.protocol().name())
                         && own.name().equals(port.name())) {
-                    slice.members()
-                            .forEach(member -> entries.add(
-                                    new Entry(new InetSocketAddress(member.address(), own.number()), member)));
+                    slice.endpoints()
+                            .forEach(endpoint -> entries.add(
+                                    new Entry(new InetSocketAddress(endpoint.address(), own.number()), endpoint)));
                 }
             }
         }
@@ -35,7 +35,7 @@ final class Backends {
 
     /** Whether kube-proxy may narrow the choice to this node's zone. */
     boolean hinted() {
-        return entries.stream().anyMatch(entry -> entry.member.hinted());
+        return entries.stream().anyMatch(entry -> entry.endpoint.hinted());
     }
 
     Set<InetSocketAddress> anywhere() {
@@ -43,10 +43,10 @@ final class Backends {
     }
 
     Set<InetSocketAddress> on(String node) {
-        return usable(member -> node.equals(member.node()));
+        return usable(endpoint -> node.equals(endpoint.node()));
     }
 
-    /** The ready ones or, failing those, the terminating ones that still serve. */
+    /** The ready endpoints or, if there are none, the terminating endpoints that still serve. */
     private Set<InetSocketAddress> usable(Predicate<EndpointSliceInfo.EndpointInfo> within) {
         Set<InetSocketAddress> ready = addresses(within.and(EndpointSliceInfo.EndpointInfo::ready));
         return ready.isEmpty() ? addresses(within.and(EndpointSliceInfo.EndpointInfo::draining)) : ready;
@@ -54,7 +54,7 @@ final class Backends {
 
     private Set<InetSocketAddress> addresses(Predicate<EndpointSliceInfo.EndpointInfo> wanted) {
         return entries.stream()
-                .filter(entry -> wanted.test(entry.member))
+                .filter(entry -> wanted.test(entry.endpoint))
                 .map(Entry::address)
                 .collect(Collectors.toUnmodifiableSet());
     }

@@ -38,15 +38,15 @@ import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps this node's NodeDataplane true. It makes the object, and writes its status only when that changes. */
+/** Creates this node's NodeDataplane, and writes its status whenever the status changes. */
 public final class DataplaneReporter {
     private static final Logger LOG = Logger.getLogger(DataplaneReporter.class);
     private static final Duration BETWEEN_WRITES = Duration.ofMillis(100);
 
-    /** After a failure, and before it contradicts the operator a second time. */
+    /** The delay after a failed write, and after overwriting a status that the operator wrote. */
     private static final Duration RETRY = Duration.ofSeconds(5);
 
-    /** How long the agent leaves the uninstall hook's status alone. By then it is gone, or the uninstall was given up. */
+    /** How long the uninstall hook's status is kept. An agent that outlives this assumes an abandoned uninstall. */
     private static final Duration UNINSTALL_TIME = Duration.ofMinutes(5);
 
     private final KubernetesClient client;
@@ -54,8 +54,8 @@ public final class DataplaneReporter {
     private final @Nullable String pod;
     private final MeterRegistry metrics;
     private final MonotonicClock clock;
-    private final InformerServiceCache mirror;
-    private final Semaphore news = new Semaphore(0);
+    private final InformerServiceCache cache;
+    private final Semaphore changeSignal = new Semaphore(0);
 
     private volatile DriftMonitor.@Nullable State rules;
     private volatile ConntrackMonitor.@Nullable State conntrack;
@@ -74,12 +74,12 @@ public final class DataplaneReporter {
         this.node = node;
         this.pod = pod;
         this.metrics = metrics;
-        mirror = new InformerServiceCache(client, node, clock);
+        cache = new InformerServiceCache(client, node, clock);
     }
 
     public void start(ProxyFinder finder, RepairCoordinator coordinator, ClusterApi cluster) {
-        Threads.vital("dataplane", () -> {
-            mirror.start();
+        Threads.startCritical("dataplane", () -> {
+            cache.start();
             SharedIndexInformer<NodeDataplane> own = client.resources(NodeDataplane.class)
                     .withName(node)
                     .runnableInformer(0)
@@ -90,21 +90,22 @@ public final class DataplaneReporter {
                     .findFirst()
                     .map(NodeDataplane::getStatus)
                     .orElse(status);
-            new DriftMonitor(finder, mirror, coordinator, cluster, metrics, status.incidents(), this::rulesAre, clock)
+            new DriftMonitor(
+                            finder, cache, coordinator, cluster, metrics, status.incidents(), this::onDriftState, clock)
                     .start();
             ConntrackMonitor table = new ConntrackMonitor(
-                    mirror,
+                    cache,
                     coordinator,
                     metrics,
                     Optional.ofNullable(status.conntrack())
                             .map(ConntrackUse::census)
                             .orElse(null),
                     clock);
-            Threads.vital("conntrack", () -> sampleForever(table));
+            Threads.startCritical("conntrack", () -> sampleForever(table));
 
             Gauge.builder(
                             "flushpoint.services.without.endpoints",
-                            () -> mirror.withoutEndpoints(cluster.resyncService()))
+                            () -> cache.withoutEndpoints(cluster.resyncService()))
                     .register(metrics);
             for (ConditionType type : EnumSet.range(ConditionType.RulesInSync, ConditionType.ConntrackHealthy)) {
                 Gauge.builder("flushpoint.dataplane.condition", () -> value(type))
@@ -123,22 +124,22 @@ public final class DataplaneReporter {
         };
     }
 
-    private void rulesAre(DriftMonitor.State state) {
+    private void onDriftState(DriftMonitor.State state) {
         if (!state.equals(rules)) {
             rules = state;
-            news.release();
+            changeSignal.release();
         }
     }
 
-    /** Whether the agent follows the API, and the NodeDataplane says what the agent knows. */
+    /** Whether the API watches are open, and writes of the NodeDataplane succeed. */
     public boolean upToDate() {
-        return mirror.following() && !writesFail;
+        return cache.following() && !writesFail;
     }
 
     /** Marks every condition as Unknown, since nothing will be checked from now on. The operator may be gone too. */
     public void signOff() {
         signedOff = true;
-        news.release();
+        changeSignal.release();
         clock.until(
                 Duration.ofSeconds(2),
                 () -> Optional.ofNullable(stored).stream()
@@ -155,7 +156,7 @@ public final class DataplaneReporter {
                             : object.getMetadata().getAnnotations().get(Names.CENSUS));
             if (!state.equals(conntrack)) {
                 conntrack = state;
-                news.release();
+                changeSignal.release();
             }
             clock.sleep(ConntrackMonitor.INTERVAL);
         }
@@ -163,8 +164,8 @@ public final class DataplaneReporter {
 
     private void writeForever() {
         while (true) {
-            var _ = Uninterruptibles.tryAcquireUninterruptibly(news, RETRY.multipliedBy(6));
-            news.drainPermits();
+            var _ = Uninterruptibles.tryAcquireUninterruptibly(changeSignal, RETRY.multipliedBy(6));
+            changeSignal.drainPermits();
             try {
                 compose();
                 write();
@@ -175,10 +176,10 @@ public final class DataplaneReporter {
                     LOG.warnf("Could not write the NodeDataplane: %s", e.getMessage());
                 }
                 clock.sleep(e.getCode() == HttpURLConnection.HTTP_CONFLICT ? BETWEEN_WRITES : RETRY);
-                news.release();
+                changeSignal.release();
             } catch (ResourceNotFoundException nodeDeleted) {
                 clock.sleep(RETRY);
-                news.release();
+                changeSignal.release();
             }
         }
     }
@@ -199,8 +200,8 @@ public final class DataplaneReporter {
                     pod,
                     seen.proxy(),
                     table.use(),
-                    Stream.concat(seen.claims().stream(), Stream.of(table.claim()))
-                            .map(claim -> claim.after(earlier, 1, Instant.now()))
+                    Stream.concat(seen.conditions().stream(), Stream.of(table.condition()))
+                            .map(condition -> condition.after(earlier, 1, Instant.now()))
                             .toList(),
                     seen.incidents(),
                     heartbeat);
@@ -239,7 +240,7 @@ public final class DataplaneReporter {
         }
     }
 
-    /** Its owner is the Node, so that it goes when the Node does. */
+    /** The Node owns the NodeDataplane, so that both are deleted together. */
     private NodeDataplane create() {
         Node owner = client.nodes().withName(node).require();
         NodeDataplane object = new NodeDataplane();
@@ -259,7 +260,7 @@ public final class DataplaneReporter {
         @Override
         public void onAdd(NodeDataplane object) {
             stored = object;
-            news.release();
+            changeSignal.release();
         }
 
         @Override
@@ -270,7 +271,7 @@ public final class DataplaneReporter {
         @Override
         public void onDelete(NodeDataplane object, boolean finalStateUnknown) {
             stored = null;
-            news.release();
+            changeSignal.release();
         }
     }
 }

@@ -47,7 +47,7 @@ final class DesiredRoutesBuilder {
                 expected.endpoints.values().stream().max(Integer::compare).orElse(0));
     }
 
-    /** The Service that an object is, or is a slice of, as {@code namespace/name}. */
+    /** The {@code namespace/name} of a Service, or of the Service that an EndpointSlice belongs to. */
     static String serviceOf(HasMetadata object) {
         ObjectMeta metadata = object.getMetadata();
         return metadata.getNamespace() + "/"

@@ -12,10 +12,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What kube-proxy uses of an EndpointSlice. */
-record EndpointSliceInfo(String service, String addressType, List<Port> ports, List<EndpointInfo> members) {
+record EndpointSliceInfo(String service, String addressType, List<Port> ports, List<EndpointInfo> endpoints) {
     record Port(String name, String protocol, int number) {}
 
-    /** @param draining it terminates and still serves */
+    /** @param draining the endpoint is terminating and still serving */
     record EndpointInfo(
             InetAddress address,
             boolean ready,
@@ -37,11 +37,11 @@ record EndpointSliceInfo(String service, String addressType, List<Port> ports, L
                 requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream()
                         .filter(endpoint -> InetAddresses.isInetAddress(
                                 endpoint.getAddresses().getFirst()))
-                        .map(EndpointSliceInfo::member)
+                        .map(EndpointSliceInfo::endpoint)
                         .toList());
     }
 
-    private static EndpointInfo member(Endpoint endpoint) {
+    private static EndpointInfo endpoint(Endpoint endpoint) {
         EndpointConditions conditions = requireNonNullElse(endpoint.getConditions(), new EndpointConditions());
         return new EndpointInfo(
                 InetAddress.ofLiteral(endpoint.getAddresses().getFirst()),

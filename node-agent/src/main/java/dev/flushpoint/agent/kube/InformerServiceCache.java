@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Follows the cluster's Services and EndpointSlices for as long as the agent runs, and keeps only what kube-proxy uses. */
+/** Caches the cluster's Services and EndpointSlices, reduced to the fields that kube-proxy uses. */
 final class InformerServiceCache implements ServiceCache {
     private static final Logger LOG = Logger.getLogger(InformerServiceCache.class);
     private static final Duration REMEMBERED = Duration.ofMinutes(30);
@@ -44,8 +44,8 @@ final class InformerServiceCache implements ServiceCache {
     private final KubernetesClient client;
     private final String node;
     private final MonotonicClock clock;
-    private final Copy<Service, ServiceInfo> services;
-    private final Copy<EndpointSlice, EndpointSliceInfo> slices;
+    private final Store<Service, ServiceInfo> services;
+    private final Store<EndpointSlice, EndpointSliceInfo> slices;
     private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
     private final AtomicLong version = new AtomicLong();
     private @Nullable DesiredRoutes table;
@@ -55,8 +55,8 @@ final class InformerServiceCache implements ServiceCache {
         this.clock = clock;
         this.client = client;
         this.node = node;
-        services = new Copy<>(Service.class, ServiceInfo::of, ServiceInfo::name);
-        slices = new Copy<>(EndpointSlice.class, EndpointSliceInfo::of, EndpointSliceInfo::service);
+        services = new Store<>(Service.class, ServiceInfo::of, ServiceInfo::name);
+        slices = new Store<>(EndpointSlice.class, EndpointSliceInfo::of, EndpointSliceInfo::service);
     }
 
     /** One object's change. {@code before} is null if the object is new. */
@@ -64,7 +64,7 @@ final class InformerServiceCache implements ServiceCache {
             long at, String service, String key, @Nullable C before) {}
 
     /** The objects of one kind, in their compact form {@code C}, with their latest changes. */
-    private final class Copy<T extends HasMetadata, C> extends ReducedStateItemStore<T> {
+    private final class Store<T extends HasMetadata, C> extends ReducedStateItemStore<T> {
         private final Class<T> kind;
         private final Function<T, C> compact;
         private final Function<C, String> serviceOf;
@@ -72,9 +72,9 @@ final class InformerServiceCache implements ServiceCache {
         private final Queue<Change<C>> changes = EvictingQueue.create(CHANGES_KEPT);
         private volatile @Nullable SharedIndexInformer<T> informer;
         private volatile boolean listed;
-        private volatile long heardAt;
+        private volatile long lastEventAt;
 
-        Copy(Class<T> kind, Function<T, C> compact, Function<C, String> serviceOf) {
+        Store(Class<T> kind, Function<T, C> compact, Function<C, String> serviceOf) {
             super(NAME_KEY_STATE, kind, client.getKubernetesSerialization());
             this.kind = kind;
             this.compact = compact;
@@ -84,7 +84,7 @@ final class InformerServiceCache implements ServiceCache {
         /** Lists every object and then watches, in place of any earlier watch. */
         synchronized void list() {
             Optional.ofNullable(informer).ifPresent(SharedIndexInformer::close);
-            heardAt = clock.now();
+            lastEventAt = clock.now();
             SharedIndexInformer<T> next = client.resources(kind)
                     .inAnyNamespace()
                     .withLabelSelector(PagedList.PROXIED)
@@ -116,15 +116,15 @@ final class InformerServiceCache implements ServiceCache {
         private synchronized void replace(String key, @Nullable C value) {
             C old = value == null ? items.remove(key) : items.put(key, value);
             if (!Objects.equals(old, value)) {
-                heardAt = clock.now();
+                lastEventAt = clock.now();
                 Stream.of(old, value)
                         .filter(Objects::nonNull)
                         .map(serviceOf)
                         .distinct()
                         .forEach(service -> {
-                            changedAt.put(service, heardAt);
+                            changedAt.put(service, lastEventAt);
                             if (listed) {
-                                changes.add(new Change<>(heardAt, service, key, old));
+                                changes.add(new Change<>(lastEventAt, service, key, old));
                             }
                         });
                 version.incrementAndGet();
@@ -145,7 +145,7 @@ final class InformerServiceCache implements ServiceCache {
             return Set.copyOf(own.values());
         }
 
-        /** Compares the copy with what the server has just said, and lists again unless the watch then makes up the difference. */
+        /** Compares the cache with the server's answer. On a mismatch, lists again unless the watch catches up. */
         boolean matches(@Nullable String service, Collection<C> served) {
             long now = clock.now();
             boolean matches =
@@ -153,14 +153,14 @@ final class InformerServiceCache implements ServiceCache {
             if (!matches) {
                 Thread.startVirtualThread(() -> {
                     clock.sleep(WATCH_DELAY);
-                    listUnlessHeardSince(now - WATCH_DELAY.toNanos());
+                    listUnlessEventSince(now - WATCH_DELAY.toNanos());
                 });
             }
             return matches;
         }
 
-        private synchronized void listUnlessHeardSince(long nanoTime) {
-            if (heardAt - nanoTime < 0) {
+        private synchronized void listUnlessEventSince(long nanoTime) {
+            if (lastEventAt - nanoTime < 0) {
                 LOG.warnf("The watch of %s has missed a change, so they are listed again", HasMetadata.getPlural(kind));
                 list();
             }
@@ -232,10 +232,10 @@ final class InformerServiceCache implements ServiceCache {
         }
     }
 
-    /** How many Services have a ClusterIP and nothing ready behind it, leaving out one. NaN while that is not known. */
+    /** Counts the other Services that have a ClusterIP and no ready endpoint. NaN while a watch is down. */
     double withoutEndpoints(String except) {
         Set<String> served = slices.items.values().stream()
-                .filter(slice -> slice.members().stream().anyMatch(EndpointSliceInfo.EndpointInfo::ready))
+                .filter(slice -> slice.endpoints().stream().anyMatch(EndpointSliceInfo.EndpointInfo::ready))
                 .map(EndpointSliceInfo::service)
                 .collect(Collectors.toSet());
         return !following()

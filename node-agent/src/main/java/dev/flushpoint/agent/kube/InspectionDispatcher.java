@@ -24,7 +24,7 @@ import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Claims this node's NodeInspections as they come, and answers them one at a time and beside any experiment. */
+/** Claims this node's NodeInspections as they arrive, and answers them one at a time, even during a run. */
 public final class InspectionDispatcher {
     private static final Logger LOG = Logger.getLogger(InspectionDispatcher.class);
 
@@ -42,10 +42,10 @@ public final class InspectionDispatcher {
     private final String node;
     private final ProxyFinder finder;
     private final KubernetesClusterApi cluster;
-    private final SharedIndexInformer<NodeInspection> orders;
+    private final SharedIndexInformer<NodeInspection> informer;
     private final ExecutorService answering = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().name("inspector").daemon().factory());
-    private final Semaphore news = new Semaphore(0);
+    private final Semaphore changeSignal = new Semaphore(0);
 
     public InspectionDispatcher(
             KubernetesClient client, String node, ProxyFinder finder, KubernetesClusterApi cluster) {
@@ -53,37 +53,37 @@ public final class InspectionDispatcher {
         this.client = client;
         this.node = node;
         this.finder = finder;
-        orders = client.resources(NodeInspection.class)
+        informer = client.resources(NodeInspection.class)
                 .withLabel(Names.NODE, Names.labelValue(node))
                 .runnableInformer(0)
                 .exceptionHandler((_, _) -> true)
-                .addEventHandler(new OnChange<>(news::release));
+                .addEventHandler(new OnChange<>(changeSignal::release));
     }
 
     public void start() {
-        Threads.vital("inspections", () -> {
-            orders.run();
+        Threads.startCritical("inspections", () -> {
+            informer.run();
             while (true) {
-                news.acquireUninterruptibly();
-                orders.getStore().list().stream()
-                        .filter(spec -> spec.getSpec().node().equals(node)
-                                && spec.getStatus().phase() == Phase.Pending)
-                        .min(Comparator.comparing(spec -> spec.getMetadata().getCreationTimestamp()))
+                changeSignal.acquireUninterruptibly();
+                informer.getStore().list().stream()
+                        .filter(each -> each.getSpec().node().equals(node)
+                                && each.getStatus().phase() == Phase.Pending)
+                        .min(Comparator.comparing(each -> each.getMetadata().getCreationTimestamp()))
                         .ifPresent(this::take);
             }
         });
     }
 
     public boolean watching() {
-        return orders.hasSynced() && orders.isWatching();
+        return informer.hasSynced() && informer.isWatching();
     }
 
-    private void take(NodeInspection spec) {
-        if (write(spec, Phase.Pending, NodeInspectionStatus.in(Phase.Running, null))) {
+    private void take(NodeInspection inspection) {
+        if (write(inspection, Phase.Pending, NodeInspectionStatus.in(Phase.Running, null))) {
             answering.execute(() -> {
-                // A diagnosis that has given up has deleted its orders.
-                if (orders.getStore().get(spec) != null) {
-                    write(spec, Phase.Running, answer(spec.getSpec()));
+                // A diagnosis that has timed out has deleted its NodeInspections.
+                if (informer.getStore().get(inspection) != null) {
+                    write(inspection, Phase.Running, answer(inspection.getSpec()));
                 }
             });
         }
@@ -115,19 +115,19 @@ public final class InspectionDispatcher {
         });
     }
 
-    private NodeInspectionStatus answer(NodeInspectionSpec questions) {
-        String namespace = questions.service().namespace();
-        String name = questions.service().name();
+    private NodeInspectionStatus answer(NodeInspectionSpec spec) {
+        String namespace = spec.service().namespace();
+        String name = spec.service().name();
         try {
             return new Inspector(
-                            questions,
+                            spec,
                             finder,
                             () -> cluster.routesOf(namespace, name),
                             NodeAddresses.of(client.nodes().withName(node).require()))
-                    .answers();
+                    .inspect();
         } catch (RuntimeException e) {
             // The cause can quote other namespaces' rules, so it goes only to the log.
-            LOG.warnf("Could not inspect %s: %s", questions.service().qualifiedName(), e.toString());
+            LOG.warnf("Could not inspect %s: %s", spec.service().qualifiedName(), e.toString());
             return NodeInspectionStatus.in(
                     Phase.Completed, "its agent failed; an administrator finds the cause in that agent's log");
         }

@@ -25,9 +25,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Reads the Services and EndpointSlices that kube-proxy reads, and moves the lever. */
+/** Reads the Services and EndpointSlices that kube-proxy reads, and changes the resync Service's endpoints. */
 public final class KubernetesClusterApi implements ClusterApi {
-    /** Documentation addresses. Nothing connects to the lever, so nothing is ever sent to them. */
+    /** Documentation addresses. Nothing connects to the resync Service, so they never receive traffic. */
     private static final Map<IpFamily, String> RESYNC_ENDPOINTS =
             Map.of(IpFamily.IPv4, "192.0.2.1", IpFamily.IPv6, "2001:db8::1");
 
@@ -53,7 +53,7 @@ public final class KubernetesClusterApi implements ClusterApi {
                         .values());
     }
 
-    /** Reads one Service, and returns the routes that it calls for on this node. */
+    /** Reads one Service, and returns its desired routes on this node. */
     public DesiredRoutes routesOf(String serviceNamespace, String name) {
         return DesiredRoutesBuilder.of(
                 node,
@@ -85,7 +85,7 @@ public final class KubernetesClusterApi implements ClusterApi {
         }
     }
 
-    /** The Lease only keeps nodes from flooding the lever, so a node whose Lease is missing goes ahead without it. */
+    /** The Lease only limits the rate of resync Service changes, so a missing Lease counts as acquired. */
     @Override
     public boolean tryAcquireLease(Duration duration) {
         ZonedDateTime now = ZonedDateTime.now(ZoneOffset.UTC);

@@ -2,7 +2,7 @@ package dev.flushpoint.agent.kube;
 
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 
-/** An informer's handler for which only the store matters. */
+/** An informer event handler that runs the same callback for every add, update and delete. */
 public record OnChange<T>(Runnable changed) implements ResourceEventHandler<T> {
     @Override
     public void onAdd(T object) {

@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** The Services or EndpointSlices that kube-proxy reads, by {@code namespace/name}. Only one page is ever held whole. */
+/** The Services or EndpointSlices that kube-proxy reads, by {@code namespace/name}, compacted page by page. */
 record PagedList<C>(Map<String, C> items, String resourceVersion) {
     /** kube-proxy's own filter. */
     static final String PROXIED = "!service.kubernetes.io/headless,!service.kubernetes.io/service-proxy-name";

@@ -12,9 +12,10 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * The other NodeRun of a pair: a faulted node's witness, or the run that a witness observes. The two communicate only through their status.
+ * The other NodeRun of a pair: a faulted node's witness, or the run that a witness observes. The two communicate only
+ * through their status.
  *
- * @param read gives its status, or nothing if that cannot be read now
+ * @param read returns the peer's status, or empty if the status cannot be read now
  */
 public record PeerRun(Supplier<Optional<NodeRunStatus>> read, MonotonicClock clock) {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(150);

@@ -28,11 +28,11 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses the paths to a Service, or refuses one that cannot be probed. Every address comes from the Service itself.
+ * Chooses the paths to a Service, or refuses an unprobeable Service. Every address comes from the Service.
  *
  * @param field the field of the spec that names the Service
  * @param service null if kube-proxy serves none of that name
- * @param control follows a port's backends, starting from one of them
+ * @param control supplies the control probe's target: a usable backend of the port, at first the given one
  */
 record ProbePlan(
         ServiceRef ref,
@@ -87,7 +87,7 @@ record ProbePlan(
                 .toList();
     }
 
-    /** @param hasLocalBackend whether the faulted node has one, without which a Local policy closes its NodePort */
+    /** @param hasLocalBackend whether the faulted node has a backend; if not, a Local policy closes its NodePort */
     List<ProbePath> witnessPaths(
             List<InetAddress> faultedAddresses, BiPredicate<ServicePort, IpFamily> hasLocalBackend) {
         List<ProbePath> paths = new ArrayList<>();

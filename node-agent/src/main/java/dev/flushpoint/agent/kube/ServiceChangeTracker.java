@@ -38,7 +38,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 
-/** For the length of a run: which Services change, and where the probed one's backends are. */
+/** Tracks, during one run, which Services change and where the probed Service's backends are. */
 public final class ServiceChangeTracker implements AutoCloseable {
     private static final Logger LOG = Logger.getLogger(ServiceChangeTracker.class);
 
@@ -112,7 +112,7 @@ public final class ServiceChangeTracker implements AutoCloseable {
         return DesiredRoutesBuilder.serviceOf(object).equals(probed);
     }
 
-    /** The routes when the watch began. */
+    /** The desired routes when tracking began. */
     public DesiredRoutes table() {
         return table;
     }
@@ -134,7 +134,7 @@ public final class ServiceChangeTracker implements AutoCloseable {
     /** Whether the probed Service has an endpoint now that is ready, or that terminates and still serves. */
     public boolean hasUsableBackend() {
         return probedSlices.values().stream()
-                .flatMap(slice -> slice.members().stream())
+                .flatMap(slice -> slice.endpoints().stream())
                 .anyMatch(endpoint -> endpoint.ready() || endpoint.draining());
     }
 
@@ -159,7 +159,7 @@ public final class ServiceChangeTracker implements AutoCloseable {
         return new ProbePlan(spec.service(), "spec.service", flow, named.get(probed), table, this::control);
     }
 
-    /** A witness's paths: the ClusterIP as this node has it, and the faulted node's NodePort as the outside world has it. */
+    /** A witness's paths: the ClusterIP through this node's rules, and the faulted node's NodePort from outside. */
     public List<ProbePath> witnessPaths(NodeRunSpec spec, String faulted, List<InetAddress> faultedAddresses) {
         return plan(spec)
                 .witnessPaths(
@@ -169,7 +169,7 @@ public final class ServiceChangeTracker implements AutoCloseable {
                                 .isEmpty());
     }
 
-    /** One backend's own address. It moves on when that backend leaves, so that scaling is not taken for a disturbance. */
+    /** The control probe's target. It switches when its backend leaves, so that scaling is not seen as a failure. */
     private Supplier<InetSocketAddress> control(ServicePort port, InetSocketAddress first) {
         AtomicReference<InetSocketAddress> current = new AtomicReference<>(first);
         Runnable choose = () -> {

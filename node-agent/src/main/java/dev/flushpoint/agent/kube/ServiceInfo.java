@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * @param name as {@code namespace/name}
  * @param clusterIps none for a headless or an ExternalName Service
  * @param externalIps the external and load balancer addresses that kube-proxy must serve
- * @param proxiedIps those of a load balancer that proxies, which kube-proxy leaves alone from 1.30
+ * @param proxiedIps load balancer addresses with ipMode Proxy, which kube-proxy ignores from 1.30
  * @param firewalled whether it has loadBalancerSourceRanges in force
  */
 record ServiceInfo(

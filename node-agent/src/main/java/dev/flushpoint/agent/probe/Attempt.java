@@ -2,20 +2,20 @@ package dev.flushpoint.agent.probe;
 
 import org.jspecify.annotations.Nullable;
 
-/** One attempt in flight. Its first outcome stands. */
+/** One attempt in flight. Only its first outcome is kept. */
 final class Attempt {
     final long startNanos;
-    /** On the loop's waking clock, which stands still while the agent is paused. */
-    final long startAwake;
+    /** The start on the loop's clock that excludes pauses of the agent. */
+    final long startActiveNanos;
 
     @Nullable
     Outcome outcome;
 
     long latencyNanos;
 
-    Attempt(long startNanos, long startAwake) {
+    Attempt(long startNanos, long startActiveNanos) {
         this.startNanos = startNanos;
-        this.startAwake = startAwake;
+        this.startActiveNanos = startActiveNanos;
     }
 
     void end(Outcome reached) {

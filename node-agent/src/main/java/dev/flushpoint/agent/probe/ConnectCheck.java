@@ -12,9 +12,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One TCP connection from the host, for a question that needs no series of probes.
+ * One TCP connection from the host, for a check that needs no series of probes.
  *
- * @param backend where this node's rules sent it; null if they did not translate it
+ * @param backend where this node's rules sent the connection; null if they did not translate the address
  */
 public record ConnectCheck(Answer answer, @Nullable InetSocketAddress backend) {
     /** What came back. */
@@ -24,7 +24,7 @@ public record ConnectCheck(Answer answer, @Nullable InetSocketAddress backend) {
         TIMEOUT
     }
 
-    /** Waits only if the node has rules for the address, and so tells at once that it has none. */
+    /** Like {@link #at}, but returns immediately if the node has no rules for the address. */
     public static ConnectCheck throughRules(InetSocketAddress target, Duration timeout) {
         return at(target, timeout, true);
     }

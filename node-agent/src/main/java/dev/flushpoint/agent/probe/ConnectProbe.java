@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A new connection for each attempt, with an optional GET. It follows no redirect and reads only the status. */
 final class ConnectProbe implements Probe {
-    /** The kernel sends a second SYN after 1s. If that one got through, an attempt begun in the outage would succeed. */
+    /** The kernel resends a SYN after 1s, which could let an attempt that began in the outage succeed. */
     private static final long ONE_SYN_NANOS = Duration.ofMillis(950).toNanos();
 
     /** A pause of the whole machine delays the answer too, so an attempt is given this long while the agent runs. */
@@ -49,9 +49,9 @@ final class ConnectProbe implements Probe {
     }
 
     @Override
-    public void expire(long awakeNanos) {
+    public void expire(long activeNanos) {
         for (Connection connection : List.copyOf(open)) {
-            long age = awakeNanos - connection.attempt.startAwake;
+            long age = activeNanos - connection.attempt.startActiveNanos;
             if (connection.connected && !connection.greeted) {
                 connection.advance();
             } else if (age >= timeout) {
@@ -107,8 +107,7 @@ final class ConnectProbe implements Probe {
                     greeted = true;
                     greet(flow);
                 } else if (channel.finishConnect()) {
-                    // Asking conntrack can block while the table is being flushed, so it waits until every path has
-                    // started.
+                    // The conntrack lookup can block during a table flush, so defer it until every path has started.
                     connected = true;
                     connectedAt = System.nanoTime();
                     sockets.on(channel, 0, this::advance);

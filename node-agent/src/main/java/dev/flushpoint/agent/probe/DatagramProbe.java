@@ -63,7 +63,7 @@ final class DatagramProbe implements Probe {
     }
 
     @Override
-    public void expire(long awakeNanos) {
+    public void expire(long activeNanos) {
         unanswered.values().removeIf(attempt -> attempt.outcome != null);
     }
 

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * server closes while it is idle costs no request.
  */
 final class KeepAliveProbe implements Probe {
-    /** Enough that a few backends each get one. */
+    /** Enough connections to reach each of a few backends. */
     private static final int POOL = 16;
 
     private static final int LONGEST_HEAD = 16_384;
@@ -52,9 +52,9 @@ final class KeepAliveProbe implements Probe {
     }
 
     @Override
-    public void expire(long awakeNanos) {
+    public void expire(long activeNanos) {
         pool.stream()
-                .filter(each -> each.attempt != null && awakeNanos - each.attempt.startAwake >= timeout)
+                .filter(each -> each.attempt != null && activeNanos - each.attempt.startActiveNanos >= timeout)
                 .toList()
                 .forEach(each -> each.drop(Outcome.TIMEOUT));
     }
@@ -92,7 +92,7 @@ final class KeepAliveProbe implements Probe {
             }
         }
 
-        /** A server that turns HEAD down has still answered. */
+        /** A server that rejects HEAD has still answered, so 4xx and 501 count as success. */
         private void read() throws IOException {
             if (channel.read(head) < 0 || attempt == null || !head.hasRemaining()) {
                 drop(Outcome.RESET);

@@ -8,6 +8,6 @@ enum Outcome {
     RESET,
     WRONG_RESPONDER,
     HTTP_ERROR,
-    /** It was answered at some time during a pause of the agent, perhaps too late. It counts as not made. */
+    /** The answer came during a pause of the agent, perhaps too late. The attempt is not counted. */
     UNOBSERVED
 }

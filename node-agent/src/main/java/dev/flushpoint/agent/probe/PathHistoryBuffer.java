@@ -20,11 +20,11 @@ public final class PathHistoryBuffer {
         (success ? succeeded : failed).set((int) (Math.max(0, startNanos - origin) / STEP.toNanos()));
     }
 
-    synchronized String cells(int stepsACell) {
+    synchronized String cells(int stepsPerCell) {
         StringBuilder cells = new StringBuilder();
-        for (int step = 0; step < Math.max(succeeded.length(), failed.length()); step += stepsACell) {
-            boolean up = !succeeded.get(step, step + stepsACell).isEmpty();
-            boolean down = !failed.get(step, step + stepsACell).isEmpty();
+        for (int step = 0; step < Math.max(succeeded.length(), failed.length()); step += stepsPerCell) {
+            boolean up = !succeeded.get(step, step + stepsPerCell).isEmpty();
+            boolean down = !failed.get(step, step + stepsPerCell).isEmpty();
             cells.append(
                     up
                             ? (down ? ProbeHistory.MIXED : ProbeHistory.UP)

@@ -9,8 +9,8 @@ import java.util.OptionalLong;
 import java.util.function.LongFunction;
 import org.HdrHistogram.Histogram;
 
-/** The running account of one path. It takes attempts in the order of their start, and keeps no list of them. */
-public final class PathStats {
+/** Running statistics of one path. Attempts are recorded in the order of their start, and are not stored. */
+final class PathStats {
     private static final long JITTER_NANOS = Duration.ofMillis(10).toNanos();
 
     private static final long LONG_PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
@@ -21,7 +21,7 @@ public final class PathStats {
     private final Map<Outcome, Long> counts = new EnumMap<>(Outcome.class);
     private final Histogram micros = new Histogram(2);
 
-    private final PathHistoryBuffer strip = new PathHistoryBuffer(System.nanoTime());
+    private final PathHistoryBuffer buffer = new PathHistoryBuffer(System.nanoTime());
     private ProbeGaps gaps;
     private long sent;
     private long lastStart;
@@ -56,7 +56,7 @@ public final class PathStats {
         longestPause = sent == 0 ? 0 : Math.max(longestPause, startNanos - lastStart - interval);
         sent++;
         gaps.probedAt(startNanos);
-        strip.record(startNanos, outcome == Outcome.SUCCESS);
+        buffer.record(startNanos, outcome == Outcome.SUCCESS);
         if (path.counts()) {
             windowAt.apply(startNanos).record(outcome, latencyNanos);
         }
@@ -76,12 +76,12 @@ public final class PathStats {
         lastStart = startNanos;
     }
 
-    ProbeHistory.PathHistory lane(int stepsACell) {
+    ProbeHistory.PathHistory history(int stepsPerCell) {
         return new ProbeHistory.PathHistory(
-                ProbeResult.path(path.from(), path.to(), path.flow(), path.apiFamily()), strip.cells(stepsACell));
+                ProbeResult.path(path.from(), path.to(), path.flow(), path.apiFamily()), buffer.cells(stepsPerCell));
     }
 
-    public ProbePath path() {
+    ProbePath path() {
         return path;
     }
 
@@ -114,7 +114,7 @@ public final class PathStats {
     }
 
     /** A gap between two attempts, less the time in which the agent was paused and so saw nothing. */
-    private long watched(long gap) {
+    private long observed(long gap) {
         return gap > interval + Math.max(interval, JITTER_NANOS) ? interval : gap;
     }
 
@@ -125,7 +125,7 @@ public final class PathStats {
     /** How much longer than reported the outage may have been, because a pause hid its start, its end or all of it. */
     synchronized long uncertainMillis() {
         if (everFailed) {
-            return millis(gapBefore - watched(gapBefore) + gapAfter() - watched(gapAfter()));
+            return millis(gapBefore - observed(gapBefore) + gapAfter() - observed(gapAfter()));
         }
         return longestPause > LONG_PAUSE_NANOS ? millis(longestPause) : 0;
     }
@@ -135,7 +135,7 @@ public final class PathStats {
         return millis((sent - count(Outcome.SUCCESS)) * interval);
     }
 
-    public synchronized ProbeResult result() {
+    synchronized ProbeResult result() {
         boolean anySuccess = count(Outcome.SUCCESS) > 0;
         return new ProbeResult(
                 path.from(),
@@ -148,7 +148,7 @@ public final class PathStats {
                 count(Outcome.RESET),
                 count(Outcome.WRONG_RESPONDER),
                 count(Outcome.HTTP_ERROR),
-                everFailed ? millis(lastFailure - firstFailure + watched(gapAfter())) : 0,
+                everFailed ? millis(lastFailure - firstFailure + observed(gapAfter())) : 0,
                 anySuccess ? micros.getValueAtPercentile(50) : null,
                 anySuccess ? micros.getValueAtPercentile(99) : null);
     }

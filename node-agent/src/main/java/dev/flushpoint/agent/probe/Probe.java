@@ -2,13 +2,13 @@ package dev.flushpoint.agent.probe;
 
 import java.io.IOException;
 
-/** The sockets of one path. Only its loop's thread calls it. */
+/** The sockets of one path. Only the probe loop's thread calls a Probe. */
 interface Probe {
-    /** @throws IOException if the agent itself cannot make a socket, which is no finding about the path */
+    /** @throws IOException if the agent itself cannot make a socket, which says nothing about the path */
     void start(Attempt attempt) throws IOException;
 
-    /** Does what was put off, and ends attempts that have taken too long, as of this time on the waking clock. */
-    void expire(long awakeNanos);
+    /** Does deferred work, and ends attempts that have timed out. The time is on the clock that excludes pauses. */
+    void expire(long activeNanos);
 
     void close();
 }

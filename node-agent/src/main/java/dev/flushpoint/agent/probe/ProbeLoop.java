@@ -17,10 +17,10 @@ import org.jspecify.annotations.Nullable;
 /** Drives the paths of one network namespace from one thread. */
 final class ProbeLoop implements Runnable {
     private static final long LONGEST_WAIT = Duration.ofMillis(20).toNanos();
-    /** A longer turn of the loop was a pause. It does not age the attempts, whose answers may be waiting unread. */
-    private static final long LONGEST_TURN = Duration.ofMillis(30).toNanos();
+    /** A longer iteration was a pause. A pause does not age the attempts, whose answers may be waiting unread. */
+    private static final long MAX_ITERATION = Duration.ofMillis(30).toNanos();
 
-    private final List<PathStats> tracks;
+    private final List<PathStats> pathStats;
     private final ProbeSettings settings;
     private final @Nullable NetworkNamespace namespace;
     private final long interval;
@@ -30,12 +30,16 @@ final class ProbeLoop implements Runnable {
     private volatile boolean stopped;
     private volatile boolean expired;
     private volatile @Nullable Exception failure;
-    private long awake;
+    private long activeNanos;
 
-    private record Lane(PathStats track, Probe probe, Deque<Attempt> inFlight) {}
+    private record ActivePath(PathStats stats, Probe probe, Deque<Attempt> inFlight) {}
 
-    ProbeLoop(List<PathStats> tracks, ProbeSettings settings, @Nullable NetworkNamespace namespace, Duration lifetime) {
-        this.tracks = tracks;
+    ProbeLoop(
+            List<PathStats> pathStats,
+            ProbeSettings settings,
+            @Nullable NetworkNamespace namespace,
+            Duration lifetime) {
+        this.pathStats = pathStats;
         this.settings = settings;
         this.namespace = namespace;
         this.interval = settings.intervalOrDefault().toNanos();
@@ -54,7 +58,7 @@ final class ProbeLoop implements Runnable {
     }
 
     private boolean starting() {
-        expired = awake >= lifetime;
+        expired = activeNanos >= lifetime;
         return !stopped && !expired;
     }
 
@@ -68,13 +72,13 @@ final class ProbeLoop implements Runnable {
             if (namespace != null) {
                 namespace.enter();
             }
-            List<Lane> lanes = tracks.stream()
-                    .map(track -> new Lane(track, probe(track.path(), sockets), new ArrayDeque<>()))
+            List<ActivePath> paths = pathStats.stream()
+                    .map(stats -> new ActivePath(stats, probe(stats.path(), sockets), new ArrayDeque<>()))
                     .toList();
             try {
-                drive(lanes, sockets);
+                drive(paths, sockets);
             } finally {
-                lanes.forEach(lane -> lane.probe.close());
+                paths.forEach(active -> active.probe.close());
             }
         } catch (IOException | RuntimeException e) {
             failure = e;
@@ -90,32 +94,32 @@ final class ProbeLoop implements Runnable {
         };
     }
 
-    private void drive(List<Lane> lanes, Sockets sockets) throws IOException {
+    private void drive(List<ActivePath> paths, Sockets sockets) throws IOException {
         long due = System.nanoTime();
         long last = due;
-        while (starting() || lanes.stream().anyMatch(lane -> !lane.inFlight.isEmpty())) {
+        while (starting() || paths.stream().anyMatch(active -> !active.inFlight.isEmpty())) {
             if (last - due >= 0) {
-                for (Lane lane : starting() ? lanes : List.<Lane>of()) {
-                    if (lane.track.path().enabled().getAsBoolean()) {
-                        Attempt attempt = new Attempt(System.nanoTime(), awake);
-                        lane.inFlight.add(attempt);
-                        lane.probe.start(attempt);
+                for (ActivePath active : starting() ? paths : List.<ActivePath>of()) {
+                    if (active.stats.path().enabled().getAsBoolean()) {
+                        Attempt attempt = new Attempt(System.nanoTime(), activeNanos);
+                        active.inFlight.add(attempt);
+                        active.probe.start(attempt);
                     }
                 }
-                lanes.forEach(this::settle);
-                // Turns that were missed in a pause are left out, not made up in a burst.
+                paths.forEach(this::settle);
+                // Attempts that were missed in a pause are skipped, not sent in a burst.
                 due += ((last - due) / interval + 1) * interval;
             }
             await(sockets.selector(), Math.min(due - System.nanoTime(), LONGEST_WAIT));
             long now = System.nanoTime();
-            awake += Math.min(now - last, LONGEST_TURN);
+            activeNanos += Math.min(now - last, MAX_ITERATION);
             last = now;
-            lanes.forEach(this::settle);
+            paths.forEach(this::settle);
             sockets.forgetFinished();
         }
     }
 
-    /** A selector waits in whole milliseconds, so the rest of a wait is slept. */
+    /** A selector waits in whole milliseconds, so shorter waits park the thread. */
     private static void await(Selector selector, long nanos) throws IOException {
         Consumer<SelectionKey> handle = key -> ((Runnable) key.attachment()).run();
         if (nanos >= 1_000_000) {
@@ -126,20 +130,20 @@ final class ProbeLoop implements Runnable {
         }
     }
 
-    private void settle(Lane lane) {
-        lane.probe.expire(awake);
-        for (Attempt attempt = lane.inFlight.peek(); attempt != null; attempt = lane.inFlight.peek()) {
-            if (awake - attempt.startAwake >= timeout) {
+    private void settle(ActivePath active) {
+        active.probe.expire(activeNanos);
+        for (Attempt attempt = active.inFlight.peek(); attempt != null; attempt = active.inFlight.peek()) {
+            if (activeNanos - attempt.startActiveNanos >= timeout) {
                 attempt.end(Outcome.TIMEOUT);
             }
             if (attempt.outcome == null) {
                 return;
             }
-            boolean late = attempt.outcome == Outcome.SUCCESS && attempt.latencyNanos > timeout + LONGEST_TURN;
+            boolean late = attempt.outcome == Outcome.SUCCESS && attempt.latencyNanos > timeout + MAX_ITERATION;
             if (attempt.outcome != Outcome.UNOBSERVED && !late) {
-                lane.track.record(attempt.startNanos, attempt.outcome, attempt.latencyNanos);
+                active.stats.record(attempt.startNanos, attempt.outcome, attempt.latencyNanos);
             }
-            lane.inFlight.remove();
+            active.inFlight.remove();
         }
     }
 }

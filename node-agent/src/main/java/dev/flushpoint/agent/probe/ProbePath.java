@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 /**
  * One path to probe.
  *
- * @param target asked for each attempt, because the control follows the Service's ready backends
+ * @param target called for each attempt, because the control probe follows the Service's ready backends
  */
 public record ProbePath(
         ProbeResult.From from,
@@ -43,7 +43,7 @@ public record ProbePath(
         return Family.valueOf(family.name());
     }
 
-    /** Anyone who can write an EndpointSlice picks addresses, so none may reach the node itself or a metadata service. */
+    /** Anyone who can write an EndpointSlice picks the targets, so exclude loopback and metadata addresses. */
     public static boolean allowed(InetAddress address) {
         return !(address.isLoopbackAddress()
                 || address.isLinkLocalAddress()

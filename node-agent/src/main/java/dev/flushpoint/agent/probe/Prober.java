@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class Prober implements AutoCloseable {
     private final NavigableMap<Long, WindowStats> windows =
             new ConcurrentSkipListMap<>(Map.of(Long.MIN_VALUE, new WindowStats()));
-    private final List<PathStats> tracks;
+    private final List<PathStats> pathStats;
     private final Duration interval;
     private final Map<ProbeLoop, Thread> loops = new HashMap<>();
 
@@ -43,14 +43,14 @@ public final class Prober implements AutoCloseable {
      */
     public Prober(List<ProbePath> paths, ProbeSettings settings, @Nullable NetworkNamespace pod, Duration lifetime) {
         interval = settings.intervalOrDefault();
-        tracks = paths.stream()
+        pathStats = paths.stream()
                 .map(path -> new PathStats(
                         path,
                         settings.intervalOrDefault(),
                         start -> requireNonNull(windows.floorEntry(start)).getValue()))
                 .toList();
-        tracks.stream()
-                .collect(Collectors.groupingBy(track -> track.path().from() == ProbeResult.From.Pod))
+        pathStats.stream()
+                .collect(Collectors.groupingBy(stats -> stats.path().from() == ProbeResult.From.Pod))
                 .forEach((inPod, own) -> {
                     ProbeLoop loop = new ProbeLoop(own, settings, inPod ? requireNonNull(pod) : null, lifetime);
                     loops.put(
@@ -105,13 +105,13 @@ public final class Prober implements AutoCloseable {
     /** Marks the end of the baseline, from which {@link #coverage} counts. */
     public void beginTrial() {
         long now = System.nanoTime();
-        tracks.forEach(track -> track.countGapsFrom(now));
+        pathStats.forEach(stats -> stats.countGapsFrom(now));
     }
 
-    /** Call it after closing. */
+    /** How completely the probes covered the trial. Call this after {@link #close}. */
     public ProbeCoverage coverage(boolean trafficReturned, int runnablePerProcessor) {
         List<ProbeGaps> gaps =
-                counted().map(track -> track.gapsUntil(closedAt.orElseThrow())).toList();
+                counted().map(stats -> stats.gapsUntil(closedAt.orElseThrow())).toList();
         return new ProbeCoverage(
                 gaps.stream().mapToLong(ProbeGaps::longestMillis).max().orElse(0),
                 gaps.stream().mapToInt(ProbeGaps::probedPercent).min().orElse(0),
@@ -120,35 +120,35 @@ public final class Prober implements AutoCloseable {
     }
 
     public List<ProbeResult> results() {
-        return tracks.stream().map(PathStats::result).toList();
+        return pathStats.stream().map(PathStats::result).toList();
     }
 
-    public int leastStepsACell() {
+    public int minStepsPerCell() {
         return (int) Math.ceilDiv(interval.toNanos(), PathHistoryBuffer.STEP.toNanos());
     }
 
-    public List<ProbeHistory.PathHistory> lanes(int stepsACell) {
-        return tracks.stream().map(track -> track.lane(stepsACell)).toList();
+    public List<ProbeHistory.PathHistory> histories(int stepsPerCell) {
+        return pathStats.stream().map(stats -> stats.history(stepsPerCell)).toList();
     }
 
     /** Whether any new connection through the Service has failed. */
-    public boolean noticed() {
+    public boolean anyFailed() {
         return counted().anyMatch(PathStats::everFailed);
     }
 
-    /** Whether new connections through the Service have worked on every path for this long, up to after that moment. */
+    /** Whether new connections through the Service have worked on every path for this long, and past the given time. */
     public boolean upFor(Duration streak, long afterNanos) {
-        return counted().allMatch(track -> track.upFor(streak, afterNanos));
+        return counted().allMatch(stats -> stats.upFor(streak, afterNanos));
     }
 
-    /** Whether the latest attempt on every path succeeded, and started after that moment. */
+    /** Whether the latest attempt on every path succeeded, and started after the given time. */
     public boolean allUpAt(long nanoTime) {
-        return tracks.stream().allMatch(track -> track.upFor(Duration.ZERO, nanoTime));
+        return pathStats.stream().allMatch(stats -> stats.upFor(Duration.ZERO, nanoTime));
     }
 
     /** Whether some path through the Service has been failing for this long. */
     public boolean downFor(Duration streak) {
-        return counted().anyMatch(track -> track.downFor(streak));
+        return counted().anyMatch(stats -> stats.downFor(streak));
     }
 
     /** The window that attempts count in now. */
@@ -165,48 +165,48 @@ public final class Prober implements AutoCloseable {
 
     /** When the first attempt to fail on one of these paths started. */
     public OptionalLong firstFailure(Predicate<ProbePath> paths) {
-        return tracks.stream()
-                .filter(track -> paths.test(track.path()))
-                .flatMapToLong(track -> track.firstFailure().stream())
+        return pathStats.stream()
+                .filter(stats -> paths.test(stats.path()))
+                .flatMapToLong(stats -> stats.firstFailure().stream())
                 .min();
     }
 
     /** When these paths began to fail, if they have not worked since. */
     public OptionalLong downSince(Predicate<ProbePath> paths) {
-        return tracks.stream()
-                .filter(track -> paths.test(track.path()))
-                .flatMapToLong(track -> track.downSince().stream())
+        return pathStats.stream()
+                .filter(stats -> paths.test(stats.path()))
+                .flatMapToLong(stats -> stats.downSince().stream())
                 .min();
     }
 
     /** When the last path to recover did so. Empty if none failed. */
     public OptionalLong upSince() {
-        return counted().flatMapToLong(track -> track.upSince().stream()).max();
+        return counted().flatMapToLong(stats -> stats.upSince().stream()).max();
     }
 
     public long outageMillis() {
-        return counted().mapToLong(track -> track.result().outageMillis()).max().orElse(0);
+        return counted().mapToLong(stats -> stats.result().outageMillis()).max().orElse(0);
     }
 
     /** How much longer the worst outage may have been, because the agent was paused. */
     public long uncertainMillis() {
         return counted()
-                        .mapToLong(track -> track.result().outageMillis() + track.uncertainMillis())
+                        .mapToLong(stats -> stats.result().outageMillis() + stats.uncertainMillis())
                         .max()
                         .orElse(0)
                 - outageMillis();
     }
 
     public long controlDownMillis() {
-        return tracks.stream()
-                .filter(track -> track.path().to() == ProbeResult.To.Backend)
+        return pathStats.stream()
+                .filter(stats -> stats.path().to() == ProbeResult.To.Backend)
                 .mapToLong(PathStats::downMillis)
                 .max()
                 .orElse(0);
     }
 
     private Stream<PathStats> counted() {
-        return tracks.stream().filter(track -> track.path().counts());
+        return pathStats.stream().filter(stats -> stats.path().counts());
     }
 
     /** Waits for the attempts in flight, after which the results no longer change. */

@@ -37,7 +37,7 @@ final class Sockets implements AutoCloseable {
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
     private final List<Tuple> finished = new ArrayList<>();
 
-    private int turn = new SplittableRandom().nextInt(PORTS);
+    private int portOffset = new SplittableRandom().nextInt(PORTS);
 
     /** Must be made on the host's network, whose conntrack table holds the Service's translation. */
     Sockets() throws IOException {}
@@ -52,13 +52,13 @@ final class Sockets implements AutoCloseable {
         // Closing with a reset leaves no TIME_WAIT socket, and no two-minute conntrack entry on the backend's node.
         channel.setOption(StandardSocketOptions.SO_LINGER, 0);
         channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
-        // Ports are taken in turn, since a random one could be the last attempt's, whose entry is still there.
+        // Ports are used in sequence, since a random port could still have the last attempt's conntrack entry.
         for (int tries = 0; tries < PORTS; tries++) {
-            turn = (turn + 1) % PORTS;
+            portOffset = (portOffset + 1) % PORTS;
             try {
-                return channel.bind(new InetSocketAddress(FIRST_PORT + turn));
+                return channel.bind(new InetSocketAddress(FIRST_PORT + portOffset));
             } catch (BindException taken) {
-                // Someone else has this one.
+                // The port is in use, so try the next.
             }
         }
         channel.close();
@@ -74,7 +74,7 @@ final class Sockets implements AutoCloseable {
         return new Tuple(Tuple.TCP, source, target);
     }
 
-    /** Java tells a connection's own address only once it is made. Connecting a UDP socket asks the same routes, and sends nothing. */
+    /** Finds the source address before TCP connects. A UDP connect does the same route lookup, and sends nothing. */
     private static InetAddress sourceFor(InetSocketAddress target, ProbePath path) throws IOException {
         try (DatagramChannel route = DatagramChannel.open(path.protocolFamily())) {
             return route.connect(target).socket().getLocalAddress();

@@ -12,7 +12,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/** One held connection to the echo Service. An attempt is one byte echoed. When it breaks, it is made again. */
+/** One held connection to the echo Service. An attempt is one byte echoed. A broken connection is reopened. */
 final class StreamProbe implements Probe {
     private final ProbePath path;
     private final Sockets sockets;
@@ -69,9 +69,12 @@ final class StreamProbe implements Probe {
     }
 
     @Override
-    public void expire(long awakeNanos) {
+    public void expire(long activeNanos) {
         Attempt oldest = unanswered.peek();
-        if (oldest != null && channel != null && !channel.isConnected() && awakeNanos - oldest.startAwake >= timeout) {
+        if (oldest != null
+                && channel != null
+                && !channel.isConnected()
+                && activeNanos - oldest.startActiveNanos >= timeout) {
             drop(Outcome.TIMEOUT);
         }
     }

@@ -4,7 +4,7 @@ import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import java.time.Duration;
 
-/** What a fault asks of the API server. Each call throws {@link ApiUnreachable} if it cannot be answered. */
+/** The API requests that a fault needs. Each throws {@link ApiUnreachable} if the request fails. */
 public interface ClusterApi {
     /** For a process that has no API client. */
     ClusterApi OUT_OF_REACH = new ClusterApi() {
@@ -38,16 +38,16 @@ public interface ClusterApi {
         }
     };
 
-    /** Read anew on every call. */
+    /** The desired routes, read from the API server on every call. */
     DesiredRoutes services();
 
     /** The Service that exists only to be changed, as {@code namespace/name}. Nothing connects to it. */
     String resyncService();
 
-    /** Gives the lever an endpoint, or takes it away, which makes kube-proxy sync. */
+    /** Adds or removes the resync Service's endpoint, which makes kube-proxy sync. */
     void setResyncEndpoint(IpFamily family, boolean withEndpoint);
 
-    /** Takes the Lease that lets one node at a time change the lever. False while another node holds it. */
+    /** Takes the Lease that lets one node at a time change the resync Service. False while another node holds it. */
     boolean tryAcquireLease(Duration duration);
 
     void releaseLease();

@@ -5,7 +5,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.dataplane.linux.Interfaces;
 import java.util.Map;
 
-/** Data planes that translate ClusterIPs before netfilter sees them. Each is known by an interface that it makes. */
+/** Data planes that translate ClusterIPs before netfilter sees them. Each is detected by a network interface. */
 public final class EbpfDataPlanes {
     /** Cilium balances ClusterIP traffic from pods itself, even with kubeProxyReplacement off. */
     private static final Map<String, String> BY_INTERFACE =
@@ -13,7 +13,7 @@ public final class EbpfDataPlanes {
 
     private EbpfDataPlanes() {}
 
-    /** @throws Refusal if one runs on this node */
+    /** @throws Refusal if such a data plane runs on this node */
     public static void refuse() {
         BY_INTERFACE.forEach((device, name) -> {
             if (Interfaces.index(device).isPresent()) {

@@ -21,7 +21,7 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
         force(Duration.ZERO);
     }
 
-    /** @param delay how long to wait for another node's change to the lever, before making one */
+    /** @param delay how long to wait for another node to change the resync Service, before this node does */
     public void force(Duration delay) {
         if (proxy.usesCanaries()) {
             provoke(Set.of());
@@ -35,7 +35,7 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
         }
     }
 
-    /** For after a sync, which may have brought Services that no dump knows. */
+    /** Call this after a sync, which may have added Services that are in no dump. */
     public void deleteStaleFlows() {
         families.forEach(
                 family -> StaleFlows.delete(proxy.dataplane(family).read().table()));
@@ -62,8 +62,8 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
     }
 
     /**
-     * Every kube-proxy in the cluster syncs when the lever changes. So after a loss on many nodes only the Lease's holder
-     * changes it, and that change also brings the full sync on the nodes that wait.
+     * Every kube-proxy in the cluster syncs when the resync Service changes. So after a loss on many nodes only the
+     * Lease's holder makes the change, which also triggers the full sync on the waiting nodes.
      */
     private void changeOrAwaitResyncService(Duration delay) {
         Set<Frontend> resyncService = cluster.services().frontendsOf(cluster.resyncService());
@@ -102,7 +102,7 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
         }
     }
 
-    /** Two changes to the lever: the first meets the missing element and fails, so the second is synced in full. */
+    /** Makes two changes. kube-proxy's sync of the first fails on the removed element, so the second sync is full. */
     private void changeResyncService(Set<Frontend> resyncService, List<IpFamily> moved) {
         moved.forEach(family -> cluster.setResyncEndpoint(family, false));
         SyncStats start = proxy.stats();
@@ -130,10 +130,10 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
                                 proxy.dataplane(family).read().table().routes().keySet())));
     }
 
-    private void await(Duration patience, String what, BooleanSupplier done) {
-        if (!proxy.clock().until(patience, done)) {
+    private void await(Duration timeout, String what, BooleanSupplier done) {
+        if (!proxy.clock().until(timeout, done)) {
             throw new SystemException(
-                    "kube-proxy did not %s within %s".formatted(what, Durations.about(patience.toMillis())));
+                    "kube-proxy did not %s within %s".formatted(what, Durations.about(timeout.toMillis())));
         }
     }
 }

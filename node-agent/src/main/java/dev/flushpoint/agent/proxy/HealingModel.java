@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** When kube-proxy repairs each flush by itself, as read from its source. The first row that fits decides. */
+/** Predicts when kube-proxy repairs each kind of flush, based on its source. The first matching row applies. */
 public final class HealingModel {
     private static final ProxyVersion OLDEST = new ProxyVersion(1, 25, 0);
     private static final ProxyVersion NEWEST = new ProxyVersion(1, 36, 9999);

@@ -18,11 +18,11 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Finds kube-proxy. A port or a name only nominates a process. It is believed if it may already rewrite the host's
- * rules, and a socket that it owns answers as kube-proxy's metrics port does.
+ * Finds kube-proxy. A port or a name only makes a process a candidate. A candidate is trusted if it already has the
+ * privilege to rewrite the host's rules, and one of its sockets answers like kube-proxy's metrics port.
  *
  * @param metricsPort where to look first
- * @param chartPeriod the sync period to use where kube-proxy does not tell
+ * @param chartPeriod the sync period to use if kube-proxy reports none
  * @param lock guards every change to the rules of the kube-proxy that is found
  */
 public record HostProxyFinder(int metricsPort, Optional<Duration> chartPeriod, KernelLock lock, MonotonicClock clock)
@@ -33,8 +33,9 @@ public record HostProxyFinder(int metricsPort, Optional<Duration> chartPeriod, K
         List<ListeningSocket> listeners = ListeningSocket.all();
         String problem = "";
         for (HostProcess process : HostProcess.all()) {
-            for (ListeningSocket listener :
-                    process.administersHostNetwork() ? worthAsking(process, listeners) : List.<ListeningSocket>of()) {
+            for (ListeningSocket listener : process.administersHostNetwork()
+                    ? candidatePorts(process, listeners)
+                    : List.<ListeningSocket>of()) {
                 try {
                     return open(process, new MetricsPort(listener.reachable()));
                 } catch (SystemException | IllegalArgumentException e) {
@@ -77,8 +78,8 @@ public record HostProxyFinder(int metricsPort, Optional<Duration> chartPeriod, K
         }
     }
 
-    /** A process that embeds kube-proxy serves much else, so only a lone kube-proxy is asked on every port. */
-    private List<ListeningSocket> worthAsking(HostProcess process, List<ListeningSocket> listeners) {
+    /** A process that embeds kube-proxy has unrelated ports, so only a standalone kube-proxy is tried on others. */
+    private List<ListeningSocket> candidatePorts(HostProcess process, List<ListeningSocket> listeners) {
         Set<Long> sockets = process.sockets();
         boolean named = process.name().equals("kube-proxy");
         return listeners.stream()

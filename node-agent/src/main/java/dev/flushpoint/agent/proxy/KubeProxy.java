@@ -24,7 +24,7 @@ import java.util.function.BooleanSupplier;
 
 /** The kube-proxy process that runs on this node, and its tools. */
 public final class KubeProxy implements AutoCloseable {
-    /** Only bounds waits where the period is unknown. It is never reported, and no objective rests on it. */
+    /** Only bounds waits where the period is unknown. It is never reported, and no objective uses it. */
     private static final Duration GENEROUS_PERIOD = Duration.ofMinutes(1);
 
     private final HostProcess process;
@@ -107,7 +107,7 @@ public final class KubeProxy implements AutoCloseable {
         return config.minSyncPeriod();
     }
 
-    /** Asks the port that load balancers check, whichever kube-proxy holds it by then. Empty if this one has none. */
+    /** A check of the load balancers' health port, which also works after a restart. Empty if there is none. */
     public Optional<BooleanSupplier> healthCheck(Duration timeout) {
         Set<Long> sockets = process.sockets();
         return ListeningSocket.all().stream()
@@ -146,7 +146,7 @@ public final class KubeProxy implements AutoCloseable {
     /**
      * Waits for a slow answer, which is usual on a busy node and must not end a run.
      *
-     * @throws SystemException if it does not answer
+     * @throws SystemException if kube-proxy does not answer
      */
     public SyncStats stats() {
         return readStats(true);
@@ -159,7 +159,7 @@ public final class KubeProxy implements AutoCloseable {
 
     private SyncStats readStats(boolean patient) {
         SyncStats stats = metrics.read(patient);
-        // Once it has ended, whoever answers on its port is somebody else.
+        // If the process has ended, the answer came from another process.
         if (!process.alive()) {
             throw new SystemException("kube-proxy (pid " + process.pid() + ") has ended");
         }

@@ -22,7 +22,7 @@ record MetricsPort(InetSocketAddress address, int timeoutMillis) {
         this(address, 2_000);
     }
 
-    /** The same port, with time for the slow answers of a busy node. */
+    /** The same port, with a longer timeout for the slow answers of a busy node. */
     MetricsPort patient() {
         return new MetricsPort(address, 10_000);
     }

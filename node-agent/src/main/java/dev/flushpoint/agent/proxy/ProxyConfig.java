@@ -21,7 +21,7 @@ import java.util.OptionalLong;
 /**
  * What the agent needs from kube-proxy's /configz. A period is empty where the document does not give it.
  *
- * @param nodePortRanges the ranges that NodePorts are kept to, if they are
+ * @param nodePortRanges the ranges that NodePorts are restricted to; empty if unrestricted
  * @param conntrackPerCore 0 if kube-proxy leaves nf_conntrack_max alone
  */
 record ProxyConfig(
@@ -36,8 +36,8 @@ record ProxyConfig(
             new ProxyConfig(Optional.empty(), Optional.empty(), List.of(), 0, 0, HEALTH_PORT);
 
     /**
-     * Reads all three shapes: by mode with Go's field names (through 1.30), at the top level (1.31 to 1.35), and by mode
-     * with the config file's names (from 1.36).
+     * Reads all three layouts: by mode with Go's field names (through 1.30), at the top level (1.31 to 1.35), and by
+     * mode with the config file's names (from 1.36).
      *
      * @param mode from /proxyMode, since the document's own may be empty
      * @throws IllegalArgumentException if this is not such a document
@@ -74,7 +74,7 @@ record ProxyConfig(
     /**
      * Asks kube-proxy. The result is UNKNOWN only if kube-proxy answers and has no such document.
      *
-     * @throws SystemException if it does not answer, which must not be remembered as having no configuration
+     * @throws SystemException if kube-proxy does not answer, so that a timeout is not cached as UNKNOWN
      */
     static ProxyConfig ask(MetricsPort port, ProxyInfo.Mode mode) {
         try {

@@ -27,7 +27,7 @@ public record RuleVerifier(KubeProxy proxy, ClusterApi cluster) {
         if (!proxy.catchUp()) {
             throw new Refusal(
                     Reason.ProxyUnhealthy,
-                    "%s has changes waiting that it has not written, so its syncs are failing or hanging. Read its log and mend that first."
+                    "%s has changes waiting that it has not written, so its syncs are failing or hanging. Read its log and fix that first."
                             .formatted(proxy.info().describe()));
         }
         Set<Difference> differences = differences(families);
@@ -39,7 +39,7 @@ public record RuleVerifier(KubeProxy proxy, ClusterApi cluster) {
         }
     }
 
-    /** The differences that last. On a busy cluster some update is always in flight, but never the same one. */
+    /** Returns the differences that persist. On a busy cluster some update is always in flight, but only briefly. */
     public Set<Difference> differences(Set<IpFamily> families) {
         Set<Difference> lasting = compare(families);
         proxy.clock().until(proxy.reactionTime(), () -> {

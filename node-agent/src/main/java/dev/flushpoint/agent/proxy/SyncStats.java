@@ -57,7 +57,7 @@ public record SyncStats(
             throw new IllegalArgumentException("the metrics hold no kubeproxy_sync series");
         }
         Function<String, Map<String, Double>> named = name -> series.getOrDefault(name, Map.of());
-        // The first sync is always full. Where none is counted, the mode does not tell them apart because all are.
+        // The first sync is always full. If no full sync is counted, the mode does only full syncs.
         String full = sum(named.apply("full_proxy_rules_duration_seconds_count")) > 0
                 ? "full_proxy_rules_duration_seconds"
                 : "proxy_rules_duration_seconds";
@@ -94,7 +94,7 @@ public record SyncStats(
         return !earlier.caughtUpWith(earlier) || !lastQueued.equals(earlier.lastQueued);
     }
 
-    /** Whether kube-proxy may be serving this family. Before 1.33 its metrics do not tell. */
+    /** Whether kube-proxy may be serving this family. Before 1.33 its metrics have no family label. */
     public boolean covers(IpFamily family) {
         return lastSynced.keySet().stream().anyMatch(labels -> labels.isEmpty() || labels.contains(family.name()));
     }

@@ -5,28 +5,28 @@ import java.util.Collections;
 import java.util.List;
 import java.util.OptionalLong;
 
-/** Keeps the repair from fighting, at full speed, something that removes the rules as fast as they come back. */
+/** Slows the automatic repair down when something keeps removing the rules right after each repair. */
 final class RepairBackoff {
-    /** A repair that has held for this long was not fought. */
+    /** The backoff is reset if the rules stay in place for this long after a repair. */
     private static final Duration HELD = Duration.ofSeconds(5);
 
     private static final Duration FIRST = Duration.ofMillis(500);
     private static final Duration LONGEST = Duration.ofMinutes(1);
 
-    private Duration rest = Duration.ZERO;
+    private Duration delay = Duration.ZERO;
     private OptionalLong last = OptionalLong.empty();
 
-    /** @param lostAt when the rules that are missing now went */
+    /** @param lostAt when the current loss was first seen */
     boolean allows(long lostAt, long now) {
-        return !fought(lostAt) || now - last.getAsLong() >= rest.toNanos();
+        return !lostAgain(lostAt) || now - last.getAsLong() >= delay.toNanos();
     }
 
     void repaired(long lostAt, long now) {
-        rest = fought(lostAt) ? Collections.min(List.of(rest.multipliedBy(2), LONGEST)) : FIRST;
+        delay = lostAgain(lostAt) ? Collections.min(List.of(delay.multipliedBy(2), LONGEST)) : FIRST;
         last = OptionalLong.of(now);
     }
 
-    private boolean fought(long lostAt) {
+    private boolean lostAgain(long lostAt) {
         return last.isPresent() && lostAt - last.getAsLong() < HELD.toNanos();
     }
 }

@@ -16,13 +16,13 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps an experiment and the automatic repair out of each other's way. */
+/** Keeps an experiment and the automatic repair from interfering with each other. */
 public final class RepairCoordinator {
 
     private final boolean repairIsOn;
     private final MonotonicClock clock;
     private final AtomicBoolean resyncing = new AtomicBoolean();
-    private final AtomicReference<@Nullable Runnable> owed = new AtomicReference<>();
+    private final AtomicReference<@Nullable Runnable> pendingResync = new AtomicReference<>();
     private volatile @Nullable Experiment experiment;
     private OptionalLong repairedAt = OptionalLong.empty();
 
@@ -37,7 +37,7 @@ public final class RepairCoordinator {
      *
      * @param explains whether its fault can cause a difference
      * @param testsRepair whether the automatic repair may act on its fault
-     * @param onRealLoss told what was lost, when rules go that its fault does not explain
+     * @param onRealLoss receives a summary of any lost rules that the fault does not explain
      */
     public record Experiment(
             String name,
@@ -62,11 +62,11 @@ public final class RepairCoordinator {
     /**
      * Returns once no repair is under way, since its resync would heal a fault.
      *
-     * @param meanwhile throws to give up
+     * @param meanwhile called while waiting; throws to cancel the wait
      * @throws Refusal if the resync does not end
      */
-    public void awaitResync(Duration patience, Runnable meanwhile) {
-        if (!clock.until(patience, () -> {
+    public void awaitResync(Duration timeout, Runnable meanwhile) {
+        if (!clock.until(timeout, () -> {
             meanwhile.run();
             return !resyncing.get();
         })) {
@@ -81,18 +81,18 @@ public final class RepairCoordinator {
         return Optional.ofNullable(experiment);
     }
 
-    /** Whether a repair has put rules back. It waits for one that is still writing. */
+    /** Whether a repair has restored rules since the given time. Blocks while a repair is writing. */
     public synchronized boolean repairedSince(long nanoTime) {
         return repairedAt.isPresent() && repairedAt.getAsLong() - nanoTime >= 0;
     }
 
     /**
-     * Runs the first step now and the second on a thread of its own, unless an experiment is in the way. One that tests
-     * the repair does its own resync.
+     * Runs the restore now and the resync on another thread, unless an experiment holds the node. An experiment that
+     * tests the repair allows the restore, and does its own resync.
      *
-     * @param real whether the damage goes beyond the experiment's fault, which then is not in the way
-     * @param restore tells whether it wrote anything
-     * @return false if it stood aside
+     * @param real whether the loss goes beyond the experiment's fault; if so, the hold is ignored
+     * @param restore returns whether it wrote anything
+     * @return false if an experiment prevented the repair
      */
     synchronized boolean repair(boolean real, BooleanSupplier restore, Runnable resync) {
         Experiment holder = experiment;
@@ -100,28 +100,28 @@ public final class RepairCoordinator {
         if (holder != null && held && !holder.testsRepair()) {
             return false;
         }
-        // The forced sync is the agent's doing too.
+        // Rules that return with the forced sync also count as repaired by the agent.
         if (restore.getAsBoolean() || !held) {
             repairedAt = OptionalLong.of(clock.now());
         }
         if (!held) {
-            owed.set(resync);
+            pendingResync.set(resync);
             if (resyncing.compareAndSet(false, true)) {
-                Threads.vital("resync", this::resyncWhileOwed);
+                Threads.startCritical("resync", this::resyncWhilePending);
             }
         }
         return true;
     }
 
-    /** A repair that comes during a resync needs one of its own. */
-    private void resyncWhileOwed() {
-        for (Runnable next = nextOwed(); next != null; next = nextOwed()) {
+    /** A repair that comes during a resync needs another resync. */
+    private void resyncWhilePending() {
+        for (Runnable next = takePendingResync(); next != null; next = takePendingResync()) {
             next.run();
         }
     }
 
-    private synchronized @Nullable Runnable nextOwed() {
-        Runnable next = owed.getAndSet(null);
+    private synchronized @Nullable Runnable takePendingResync() {
+        Runnable next = pendingResync.getAndSet(null);
         resyncing.set(next != null);
         return next;
     }

@@ -27,12 +27,12 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
-/** The automatic repair: puts lost rules back from the last good dump, and has kube-proxy write them all again. */
+/** The automatic repair: restores lost rules from the last good dump, and has kube-proxy write them all again. */
 public final class Repairer {
     private static final Logger LOG = Logger.getLogger(Repairer.class);
 
-    private static final Duration RESYNC_REST = Duration.ofSeconds(5);
-    private static final int MOST_RESYNC_RESTS = 60;
+    private static final Duration RESYNC_DELAY = Duration.ofSeconds(5);
+    private static final int MAX_RESYNC_DELAY_FACTOR = 60;
     private static final Duration LONGEST_FIRST_DELAY = Duration.ofSeconds(2);
 
     private final RepairCoordinator coordinator;
@@ -41,7 +41,7 @@ public final class Repairer {
     private final Counter repairs;
     private final Counter failures;
     private final RepairBackoff backOff = new RepairBackoff();
-    private final Map<IpFamily, String> good = new EnumMap<>(IpFamily.class);
+    private final Map<IpFamily, String> goodDumps = new EnumMap<>(IpFamily.class);
 
     public Repairer(RepairCoordinator coordinator, ClusterApi cluster, MeterRegistry metrics, MonotonicClock clock) {
         this.clock = clock;
@@ -53,13 +53,13 @@ public final class Repairer {
 
     public void remember(Map<IpFamily, Snapshot> snapshots) {
         if (coordinator.repairIsOn()) {
-            snapshots.forEach((family, snapshot) -> good.put(family, snapshot.text()));
+            snapshots.forEach((family, snapshot) -> goodDumps.put(family, snapshot.text()));
         }
     }
 
-    /** Another kube-proxy may use another mode. */
+    /** Drops the saved dumps, because a new kube-proxy may use another mode. */
     public void forget() {
-        good.clear();
+        goodDumps.clear();
     }
 
     public boolean due(long lostAt) {
@@ -67,28 +67,28 @@ public final class Repairer {
     }
 
     /**
-     * Returns whether it acted.
+     * Returns whether the repair ran.
      *
-     * @param apiIsCurrent asks the API server whether the agent's copy of it can be trusted
-     * @param real whether some of the damage is no experiment's doing
+     * @param apiIsCurrent asks the API server whether the Service cache is current
+     * @param real whether rules were lost that no experiment explains
      */
     public boolean repair(
             KubeProxy proxy,
             DesiredRoutes api,
             BooleanSupplier apiIsCurrent,
-            Set<IpFamily> damaged,
+            Set<IpFamily> families,
             long lostAt,
             boolean real) {
         boolean acted = coordinator.repair(
                 real,
                 () -> {
                     boolean wrote = false;
-                    for (IpFamily family : Sets.intersection(damaged, good.keySet())) {
+                    for (IpFamily family : Sets.intersection(families, goodDumps.keySet())) {
                         wrote |= restore(proxy, api, apiIsCurrent, family);
                     }
                     return wrote;
                 },
-                () -> resync(new FullSyncTrigger(proxy, cluster, damaged)));
+                () -> resync(new FullSyncTrigger(proxy, cluster, families)));
         if (acted) {
             backOff.repaired(lostAt, clock.now());
             repairs.increment();
@@ -96,18 +96,18 @@ public final class Repairer {
         return acted;
     }
 
-    /** Returns whether it may have written, as an edit that fails halfway has. */
+    /** Returns whether rules may have been written, which includes a change that failed halfway. */
     private boolean restore(KubeProxy proxy, DesiredRoutes api, BooleanSupplier apiIsCurrent, IpFamily family) {
         AtomicBoolean wrote = new AtomicBoolean();
-        attempt("put the rules back", () -> {
-            Snapshot dump = proxy.dataplane(family).load(requireNonNull(good.get(family)));
+        attempt("restore the rules", () -> {
+            Snapshot dump = proxy.dataplane(family).load(requireNonNull(goodDumps.get(family)));
             Consumer<Supplier<RuleChange>> apply = edit -> proxy.lock().applyAllItCan(() -> {
                 RuleChange planned = edit.get();
                 wrote.set(!planned.isEmpty());
                 return planned;
             });
             apply.accept(() -> gaps(dump, proxy, api));
-            // Other damage takes the whole dump, and so needs one that the API has not moved on from.
+            // Other drift requires restoring the whole dump, which is safe only if the dump matches the API.
             if (!wrote.get() && api.differences(dump.table()).isEmpty() && apiIsCurrent.getAsBoolean()) {
                 apply.accept(dump::restore);
             }
@@ -128,7 +128,7 @@ public final class Repairer {
     private void resync(FullSyncTrigger resync) {
         Duration delay = Duration.ofMillis(1 + ThreadLocalRandom.current().nextLong(LONGEST_FIRST_DELAY.toMillis()));
         for (int tries = 1; !attempt("make kube-proxy resync", () -> resync.force(delay)); tries++) {
-            long longest = RESYNC_REST.toMillis() * Math.min(tries, MOST_RESYNC_RESTS);
+            long longest = RESYNC_DELAY.toMillis() * Math.min(tries, MAX_RESYNC_DELAY_FACTOR);
             if (clock.until(
                     Duration.ofMillis(ThreadLocalRandom.current().nextLong(longest)),
                     () -> !resync.proxy().process().alive())) {

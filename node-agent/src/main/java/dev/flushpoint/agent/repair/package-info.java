@@ -1,4 +1,4 @@
-/** The automatic repair of a real loss of rules. */
+/** The automatic repair of rules that were lost outside an experiment. */
 @NullMarked
 package dev.flushpoint.agent.repair;
 

@@ -12,7 +12,7 @@ final class BaselineCheck {
 
     /** @throws Refusal if any attempt on any path has failed */
     static void check(List<ProbeResult> results, String service) {
-        // The control comes first, because its failure explains the others'.
+        // Report the control probe first, because its failure explains the other failures.
         results.stream()
                 .filter(result -> result.failures() > 0)
                 .min(Comparator.comparing(result -> result.to() != ProbeResult.To.Backend))

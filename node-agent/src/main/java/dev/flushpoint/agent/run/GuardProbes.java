@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The Services of abortIfDown, probed at their ClusterIPs for the length of a run and judged with no API. */
+/** Probes the ClusterIPs of the Services in abortIfDown, and evaluates them without the API server. */
 final class GuardProbes implements AutoCloseable {
     private static final ProbeSettings SETTINGS = new ProbeSettings("100ms", null, null);
 
@@ -36,7 +36,7 @@ final class GuardProbes implements AutoCloseable {
                 prober.check();
                 throw new Refusal(
                         Reason.BaselineUnhealthy,
-                        "The guard Service %s is down before the fault. Mend it, or take it out of spec.abortIfDown."
+                        "The guard Service %s is down before the fault. Fix it, or remove it from spec.abortIfDown."
                                 .formatted(guard.ref().qualifiedName()));
             }
         });

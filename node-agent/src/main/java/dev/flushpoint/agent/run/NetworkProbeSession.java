@@ -82,7 +82,7 @@ public final class NetworkProbeSession implements ProbeSession {
 
     @Override
     public boolean anyFailed() {
-        return prober.noticed();
+        return prober.anyFailed();
     }
 
     @Override

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts a trial's probes into the run's status as they happen, for the live view and the report. */
 final class ProbeHistoryRecorder {
-    private static final int MOST_CELLS = 160;
-    private static final Duration REST = Duration.ofSeconds(1);
+    private static final int MAX_CELLS = 160;
+    private static final Duration INTERVAL = Duration.ofSeconds(1);
 
     private final Prober prober;
     private final RunStatusReporter report;
@@ -54,14 +54,14 @@ final class ProbeHistoryRecorder {
         return (int) clock.since(startNanos).dividedBy(PathHistoryBuffer.STEP);
     }
 
-    /** It never blocks, so it can be called while a fault is held. */
+    /** Samples, and publishes once a second. Never blocks, so it is safe to call while a fault is in place. */
     void tick() {
         if (step() > sampled) {
             sampled = step();
             runnable.accept(HostResources.runnableThreads());
             sampleConntrack();
         }
-        if (clock.since(publishedAt).compareTo(REST) >= 0) {
+        if (clock.since(publishedAt).compareTo(INTERVAL) >= 0) {
             publish();
         }
     }
@@ -85,8 +85,8 @@ final class ProbeHistoryRecorder {
 
     void publish() {
         publishedAt = clock.now();
-        // At least an interval, or cells would be idle. It doubles, so that a strip keeps its shape as it grows.
-        int steps = Math.max(prober.leastStepsACell(), 2 * Integer.highestOneBit(step() / MOST_CELLS));
+        // A cell spans at least a probe interval, or it would be idle. Doubling keeps a growing chart's shape.
+        int steps = Math.max(prober.minStepsPerCell(), 2 * Integer.highestOneBit(step() / MAX_CELLS));
         NavigableMap<Integer, Integer> known = levels;
         List<Integer> percent = known == null
                 ? null
@@ -97,6 +97,9 @@ final class ProbeHistoryRecorder {
         report.update(status -> status.with(
                 trial,
                 new ProbeHistory(
-                        start.toString(), PathHistoryBuffer.STEP.toMillis() * steps, prober.lanes(steps), percent)));
+                        start.toString(),
+                        PathHistoryBuffer.STEP.toMillis() * steps,
+                        prober.histories(steps),
+                        percent)));
     }
 }

@@ -17,7 +17,7 @@ public interface ProbeSession extends AutoCloseable {
 
     Prober prober();
 
-    /** Whether the latest attempt on every path succeeded, and started after that moment. */
+    /** Whether the latest attempt on every path succeeded, and started after the given time. */
     boolean allUpAt(long time);
 
     /** @throws Refusal if any attempt has failed so far */
@@ -35,7 +35,7 @@ public interface ProbeSession extends AutoCloseable {
     /** Whether any new connection through the Service has failed. */
     boolean anyFailed();
 
-    /** Waits briefly for traffic to work steadily, up to some time after that moment. */
+    /** Waits briefly for traffic to work steadily, and past the given time. */
     boolean steadySince(long time);
 
     Observation finish(boolean trafficReturned);

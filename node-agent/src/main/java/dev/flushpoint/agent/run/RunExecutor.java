@@ -137,7 +137,7 @@ public final class RunExecutor {
             return refusal.termination();
         }
         if (failure instanceof AbortSignal.Requested) {
-            return abort.ending().orElseThrow();
+            return abort.termination().orElseThrow();
         }
         LOG.errorf(failure, "%s failed", run.getMetadata().getName());
         return Termination.of(
@@ -261,7 +261,7 @@ public final class RunExecutor {
         report.reached(TimelineEvent.Kind.Injected, ConditionType.Injected, Reason.FaultInjected, done);
     }
 
-    /** Tells drift detection which differences the run causes. Any other loss of rules is real, and aborts the run. */
+    /** Registers the drift that the run may cause. Any other loss of rules is real, and aborts the run. */
     public static RepairCoordinator.Hold announce(RepairCoordinator coordinator, NodeRun run, AbortSignal abort) {
         NodeRunSpec spec = run.getSpec();
         Optional<FaultKind> kind = FaultKinds.of(spec);
@@ -282,8 +282,8 @@ public final class RunExecutor {
                 clock.now() - deadline < 0;
                 clock.sleep(Duration.ofNanos(Math.min(TICK.toNanos(), deadline - clock.now())))) {
             probes().poll().ifPresent(abort::request);
-            if (abort.ending().isPresent()) {
-                Termination requested = abort.ending().get();
+            if (abort.termination().isPresent()) {
+                Termination requested = abort.termination().get();
                 // The operator may have asked for a refusal before it knew that the fault was in place.
                 report.end(
                         requested.kind() == Termination.Kind.Refused
@@ -321,8 +321,8 @@ public final class RunExecutor {
         }
         ProbeSession.Observation own = probes().finish(returned);
         // A real loss of rules spoils the measurement even if it was noticed only after the observation had ended.
-        abort.ending()
-                .filter(ending -> ending.reason().equals(Reason.Disturbed.name()))
+        abort.termination()
+                .filter(termination -> termination.reason().equals(Reason.Disturbed.name()))
                 .ifPresent(report::end);
         report.step(TimelineEvent.Kind.Measured, returned ? "Traffic is back." : "Traffic is not back.");
         ProbeSession.Observation observed = requireNonNull(resources)

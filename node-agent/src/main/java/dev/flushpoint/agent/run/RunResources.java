@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param proxy null for a witness
  * @param longestTrial includes the baseline and the verification
  * @param probes starts a trial's probes
- * @param requireSafeToInject repeats the checks that must still hold at each injection; its argument throws to give up a wait
+ * @param requireSafeToInject repeats the checks that must still hold at each injection; its argument throws to cancel
  */
 public record RunResources(
         Task task,

@@ -13,14 +13,14 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /** A faulted node's view of its witness. Each node times its own probes, so no figure depends on their clocks agreeing. */
-public record WitnessClient(PeerRun partner, String node) {
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
-    private static final Duration REPORT_PATIENCE = Duration.ofSeconds(20);
+public record WitnessClient(PeerRun peer, String node) {
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
+    private static final Duration REPORT_TIMEOUT = Duration.ofSeconds(20);
 
     /** @throws Refusal unless the witness has a healthy baseline for this trial, counted from 0 */
     void awaitBaseline(int trial, Runnable meanwhile) {
         Optional<NodeRunStatus> status =
-                partner.await(PATIENCE, meanwhile, seen -> seen.count(TimelineEvent.Kind.Baseline) > trial);
+                peer.await(TIMEOUT, meanwhile, seen -> seen.count(TimelineEvent.Kind.Baseline) > trial);
         if (status.filter(seen -> seen.phase() != Phase.Completed).isEmpty()) {
             String why = status.map(NodeRunStatus::ending)
                     .map(Termination::message)
@@ -32,7 +32,7 @@ public record WitnessClient(PeerRun partner, String node) {
     Optional<Observation> observation(int trial) {
         Predicate<NodeRunStatus> reported =
                 seen -> seen.sightings().size() > trial && seen.coverage().size() > trial;
-        return partner.await(REPORT_PATIENCE, () -> {}, reported)
+        return peer.await(REPORT_TIMEOUT, () -> {}, reported)
                 .filter(reported)
                 .map(seen -> new Observation(
                         seen.sightings().get(trial), seen.coverage().get(trial)));

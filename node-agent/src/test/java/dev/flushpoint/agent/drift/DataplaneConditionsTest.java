@@ -14,8 +14,9 @@ class DataplaneConditionsTest {
     private static final ConditionUpdate HEALTHY =
             new ConditionUpdate(ConditionType.ProxyHealthy, Condition.Status.True, Reason.Healthy, "");
 
-    private static List<String> reasons(String doubt, boolean deaf, Incident... incidents) {
-        return new DataplaneConditions(true, HEALTHY, new IncidentHistory(List.of(incidents)), doubt, deaf)
+    private static List<String> reasons(String unknownReason, boolean watchesDown, Incident... incidents) {
+        return new DataplaneConditions(
+                        true, HEALTHY, new IncidentHistory(List.of(incidents)), unknownReason, watchesDown)
                 .all().stream().map(ConditionUpdate::reason).toList();
     }
 

@@ -26,7 +26,7 @@ class DriftClassifierTest {
     private static final InetSocketAddress B = Frontend.backend("198.18.210.2:80");
 
     private final long origin = System.nanoTime();
-    private final DriftClassifier suspects = new DriftClassifier(origin);
+    private final DriftClassifier classifier = new DriftClassifier(origin);
     private boolean quiet = true;
     private boolean confirms = true;
     private boolean following = true;
@@ -75,7 +75,7 @@ class DriftClassifierTest {
                         .map(hook -> new KernelRoutes.Hook(hook, true))
                         .toList());
         long time = origin + Duration.ofSeconds(second).toNanos();
-        suspects.update(
+        classifier.update(
                 new Comparison(
                         time,
                         time,
@@ -88,7 +88,7 @@ class DriftClassifierTest {
                                 .differences(table)),
                 api,
                 GRACE);
-        return suspects.proven().stream()
+        return classifier.confirmed().stream()
                 .map(DriftClassifier.PendingDifference::cause)
                 .toList();
     }
@@ -108,7 +108,7 @@ class DriftClassifierTest {
         confirms = false;
         assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
         assertThat(at(2, Set.of(A), Set.of(A))).isEmpty();
-        assertThat(suspects.undecided()).isFalse();
+        assertThat(classifier.undecided()).isFalse();
     }
 
     @Test
@@ -143,7 +143,7 @@ class DriftClassifierTest {
         confirms = false;
         assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
         assertThat(at(600, Set.of(A, B), Set.of(A))).isEmpty();
-        assertThat(suspects.overdue()).isTrue();
+        assertThat(classifier.overdue()).isTrue();
     }
 
     @Test

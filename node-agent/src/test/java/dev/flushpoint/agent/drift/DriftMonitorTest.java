@@ -68,7 +68,7 @@ class DriftMonitorTest {
         kernel = rules;
         monitor.written(true);
         monitor.runOnce();
-        return state.claims().getFirst().reason();
+        return state.conditions().getFirst().reason();
     }
 
     @Test

@@ -136,11 +136,11 @@ class RecoveryTest {
     void theSwitchWaitsForTheDeadlineWhileTheAgentLives() {
         DeadMansSwitchMain watcher = deadMansSwitch("uid");
         clock.sleep(Duration.ofSeconds(10));
-        watcher.watch();
+        watcher.runOnce();
         assertThat(restorer.calls).isEmpty();
         clock.sleep(Duration.ofSeconds(1));
-        watcher.watch();
-        watcher.watch();
+        watcher.runOnce();
+        watcher.runOnce();
         assertThat(restorer.calls).containsExactly("restore");
         assertThat(journal.switchFired("uid")).isTrue();
     }
@@ -149,10 +149,10 @@ class RecoveryTest {
     void theSwitchActsAtOnceWhenTheAgentDiesAndAgainAtTheDeadline() {
         DeadMansSwitchMain watcher = deadMansSwitch("uid");
         agentAlive = false;
-        assertThat(watcher.watch()).isTrue();
+        assertThat(watcher.runOnce()).isTrue();
         assertThat(restorer.calls).hasSize(1);
         clock.sleep(Duration.ofSeconds(10));
-        assertThat(watcher.watch()).isFalse();
+        assertThat(watcher.runOnce()).isFalse();
         assertThat(restorer.calls).hasSize(2);
     }
 
@@ -161,7 +161,7 @@ class RecoveryTest {
         DeadMansSwitchMain watcher = deadMansSwitch("uid");
         agentAlive = false;
         restorer.restoreFailures = 2;
-        IntStream.range(0, 3).forEach(_ -> watcher.watch());
+        IntStream.range(0, 3).forEach(_ -> watcher.runOnce());
         assertThat(journal.switchLog())
                 .satisfiesExactly(
                         line -> assertThat(line).contains("xtables lock"),
@@ -171,17 +171,17 @@ class RecoveryTest {
     @Test
     void theSwitchKeepsItsCopyOfAJournalThatIsTornLater() throws IOException {
         DeadMansSwitchMain watcher = deadMansSwitch("uid");
-        watcher.watch();
+        watcher.runOnce();
         Files.writeString(folder.resolve("journal.json"), "{");
         agentAlive = false;
-        watcher.watch();
+        watcher.runOnce();
         assertThat(undone).containsExactly(new PressureUndo(7));
     }
 
     @Test
     void theSwitchLeavesAnotherRunsJournalAlone() {
         agentAlive = false;
-        assertThat(deadMansSwitch("other").watch()).isFalse();
+        assertThat(deadMansSwitch("other").runOnce()).isFalse();
         assertThat(restorer.calls).isEmpty();
     }
 }

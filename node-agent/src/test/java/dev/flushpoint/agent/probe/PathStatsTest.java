@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class PathStatsTest {
     private static final long MS = 1_000_000;
 
-    private final PathStats track = new PathStats(
+    private final PathStats stats = new PathStats(
             new ProbePath(
                     ProbeResult.From.Host, ProbeResult.To.ClusterIP, ProbeResult.Flow.NewTCP, IpFamily.IPv4, null),
             Duration.ofMillis(20),
@@ -18,7 +18,7 @@ class PathStatsTest {
 
     private void attempts(long fromMillis, long beforeMillis, Outcome outcome) {
         for (long at = fromMillis; at < beforeMillis; at += 20) {
-            track.record(at * MS, outcome, 200_000);
+            stats.record(at * MS, outcome, 200_000);
         }
     }
 
@@ -30,7 +30,7 @@ class PathStatsTest {
         attempts(240, 300, Outcome.REFUSED);
         attempts(300, 400, Outcome.SUCCESS);
 
-        assertThat(track.result())
+        assertThat(stats.result())
                 .extracting(
                         ProbeResult::outageMillis,
                         ProbeResult::sent,
@@ -38,7 +38,7 @@ class PathStatsTest {
                         ProbeResult::refused,
                         ProbeResult::p50Micros)
                 .containsExactly(200L, 20L, 5L, 3L, 200L);
-        assertThat(track.uncertainMillis()).isZero();
+        assertThat(stats.uncertainMillis()).isZero();
     }
 
     @Test
@@ -47,8 +47,8 @@ class PathStatsTest {
         attempts(1_080, 1_180, Outcome.TIMEOUT);
         attempts(3_160, 3_200, Outcome.SUCCESS);
 
-        assertThat(track.result().outageMillis()).isEqualTo(100);
-        assertThat(track.uncertainMillis()).isEqualTo(980 + 1_980);
+        assertThat(stats.result().outageMillis()).isEqualTo(100);
+        assertThat(stats.uncertainMillis()).isEqualTo(980 + 1_980);
     }
 
     @Test
@@ -57,8 +57,8 @@ class PathStatsTest {
         attempts(200, 220, Outcome.SUCCESS);
         attempts(220, 340, Outcome.REFUSED);
 
-        assertThat(track.downFor(Duration.ofMillis(100))).isTrue();
-        assertThat(track.downFor(Duration.ofMillis(101))).isFalse();
+        assertThat(stats.downFor(Duration.ofMillis(100))).isTrue();
+        assertThat(stats.downFor(Duration.ofMillis(101))).isFalse();
     }
 
     @Test
@@ -66,18 +66,18 @@ class PathStatsTest {
         attempts(0, 100, Outcome.TIMEOUT);
         attempts(100, 300, Outcome.SUCCESS);
 
-        assertThat(track.upFor(Duration.ofMillis(180), 280 * MS)).isTrue();
-        assertThat(track.upFor(Duration.ofMillis(200), 280 * MS)).isFalse();
-        assertThat(track.upFor(Duration.ZERO, 281 * MS)).isFalse();
+        assertThat(stats.upFor(Duration.ofMillis(180), 280 * MS)).isTrue();
+        assertThat(stats.upFor(Duration.ofMillis(200), 280 * MS)).isFalse();
+        assertThat(stats.upFor(Duration.ZERO, 281 * MS)).isFalse();
     }
 
     @Test
     void aLongPauseCanHideAWholeOutage() {
         attempts(0, 100, Outcome.SUCCESS);
         attempts(400, 500, Outcome.SUCCESS);
-        assertThat(track.uncertainMillis()).isZero();
+        assertThat(stats.uncertainMillis()).isZero();
 
         attempts(4_500, 4_600, Outcome.SUCCESS);
-        assertThat(track.uncertainMillis()).isBetween(3_980L, 4_000L);
+        assertThat(stats.uncertainMillis()).isBetween(3_980L, 4_000L);
     }
 }

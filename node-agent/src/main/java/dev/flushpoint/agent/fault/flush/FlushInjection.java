@@ -42,7 +42,7 @@ final class FlushInjection implements Injection {
     private final RuleChange flush;
     private final FlushUndo undo;
     private final FlushRestorer restorer;
-    private final RuleReturnMonitor watch;
+    private final RuleReturnMonitor monitor;
 
     private long injectedAt;
     private long rulesBackAt;
@@ -68,12 +68,12 @@ final class FlushInjection implements Injection {
                 .map(snapshot -> snapshot.flush(scope))
                 .toList());
         undo = new FlushUndo(proxy.info().mode(), proxy.info().backend(), scope.kind(), scope.frontends(), dumps);
-        watch = new RuleReturnMonitor(snapshots.values(), scope, this::hooksIntact, context.clock());
+        monitor = new RuleReturnMonitor(snapshots.values(), scope, this::hooksIntact, context.clock());
         restorer = new FlushRestorer(
                 undo,
                 context.finder(),
                 context.cluster(),
-                new FlushRestorer.Before(proxy, before, List.copyOf(snapshots.values()), watch));
+                new FlushRestorer.Before(proxy, before, List.copyOf(snapshots.values()), monitor));
     }
 
     @Override
@@ -88,11 +88,11 @@ final class FlushInjection implements Injection {
         }
         injectedAt = context.clock().now();
         apply(flush, ATTEMPTS);
-        watch.start(objective.maxOutage());
+        monitor.start(objective.maxOutage());
         return "Removed " + String.join(", ", flush.summaries()) + ".";
     }
 
-    /** A chain that kube-proxy has added since the snapshot can hold on to one that Everything deletes. */
+    /** Retries a flush of Everything, since a chain added after the snapshot can refer to a chain being deleted. */
     private void apply(RuleChange edit, int attemptsLeft) {
         try {
             context.proxy().lock().apply(() -> edit);
@@ -108,11 +108,11 @@ final class FlushInjection implements Injection {
         }
     }
 
-    /** A flush that no probe has noticed by the objective has shown all that it can. */
+    /** The trial is over when the rules are back, or when the objective has passed and no probe has failed. */
     @Override
-    public boolean over(boolean noticed) {
-        return watch.backAt().isPresent()
-                || (!noticed
+    public boolean over(boolean probeFailed) {
+        return monitor.backAt().isPresent()
+                || (!probeFailed
                         && context.clock()
                                         .since(injectedAt)
                                         .compareTo(objective.recoverWithin().plusSeconds(1))
@@ -132,13 +132,13 @@ final class FlushInjection implements Injection {
         }
         Optional<Duration> repair = restorer.repairTime();
         rulesBackAt =
-                repair.isPresent() ? restorer.restoredAt() : watch.backAt().orElse(restorer.restoredAt());
-        boolean otherLoss = repair.isEmpty() && !automatic && watch.backAt().isEmpty() && !hooksIntact();
+                repair.isPresent() ? restorer.restoredAt() : monitor.backAt().orElse(restorer.restoredAt());
+        boolean otherLoss = repair.isEmpty() && !automatic && monitor.backAt().isEmpty() && !hooksIntact();
         if (repair.isPresent() || otherLoss) {
             recoveredBy = RecoveredBy.Agent;
             trigger = end == End.ABORT ? RecoveryTrigger.Abort : RecoveryTrigger.Deadline;
             changes = changesSincePrepared();
-            return repair.map(time -> "The agent put the rules back in %s.".formatted(Durations.about(time.toMillis())))
+            return repair.map(time -> "The agent restored the rules in %s.".formatted(Durations.about(time.toMillis())))
                     .orElse("Other rules are missing too, so the agent makes kube-proxy write them all.");
         }
         if (automatic) {
@@ -153,7 +153,7 @@ final class FlushInjection implements Injection {
                 .formatted(Durations.about(rulesBackMillis()), recoveredBy, trigger);
     }
 
-    /** Only a flush of one Service can hide behind another loss. Any wider flush is restored together with the hooks. */
+    /** Only a flush of one Service can be masked by lost hooks. Any wider flush is restored together with the hooks. */
     private boolean hooksIntact() {
         return scope.kind() != FlushScope.Kind.Service
                 || RuleVerifier.snapshots(context.proxy(), context.families()).values().stream()
@@ -207,17 +207,17 @@ final class FlushInjection implements Injection {
     }
 
     @Override
-    public void measured(ProbeSummary seen) {
+    public void measured(ProbeSummary summary) {
         report.accept(new FlushTrial(
-                seen.outageMillis(),
-                seen.uncertainMillis(),
-                seen.controlDownMillis(),
-                seen.trafficReturned(),
+                summary.outageMillis(),
+                summary.uncertainMillis(),
+                summary.controlDownMillis(),
+                summary.trafficReturned(),
                 rulesBackMillis(),
                 restorer.repairTime().map(Duration::toMillis).orElse(null),
                 recoveredBy,
                 trigger,
                 changes,
-                seen.probes()));
+                summary.probes()));
     }
 }

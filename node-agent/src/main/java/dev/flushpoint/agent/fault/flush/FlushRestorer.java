@@ -42,10 +42,10 @@ final class FlushRestorer implements Restorer {
     /**
      * What the injection knew, and a restarted agent does not.
      *
-     * @param proxy stays the injection's to close
+     * @param proxy closed by the injection, not by the restorer
      * @param rules the journal's dumps, which take a second to parse again at 5,000 Services
      */
-    record Before(KubeProxy proxy, SyncStats stats, List<Snapshot> rules, RuleReturnMonitor watch) {}
+    record Before(KubeProxy proxy, SyncStats stats, List<Snapshot> rules, RuleReturnMonitor monitor) {}
 
     FlushRestorer(FlushUndo undo, ProxyFinder finder, ClusterApi cluster, @Nullable Before before) {
         this.undo = undo;
@@ -55,12 +55,12 @@ final class FlushRestorer implements Restorer {
         this.proxy = before == null ? null : before.proxy;
     }
 
-    /** How long the agent's own repair took. Empty if there was nothing left to repair. */
+    /** How long the restore took. Empty if there was nothing left to restore. */
     Optional<Duration> repairTime() {
         return Optional.ofNullable(repairTime);
     }
 
-    /** The automatic repair has written an old dump, and leaves the resync to this. */
+    /** Notes that the automatic repair restored an old dump, so {@link #verify} must force a full sync. */
     void followAutomaticRepair() {
         repairedAutomatically = true;
     }
@@ -72,8 +72,8 @@ final class FlushRestorer implements Restorer {
     @Override
     public void restore() {
         if (before != null) {
-            // Further readings would compete with the repair for processors and memory.
-            before.watch.stop();
+            // Further polling would compete with the restore for CPU and memory.
+            before.monitor.stop();
         }
         if (undo.dumps().isEmpty()) {
             return;
@@ -104,7 +104,7 @@ final class FlushRestorer implements Restorer {
         snapshots.forEach(snapshot -> StaleFlows.delete(snapshot.table()));
     }
 
-    /** None if kube-proxy has come back in another mode, in which the old rules would be leftovers. */
+    /** Empty if kube-proxy has restarted in another mode, in which the old rules would be leftovers. */
     private List<Snapshot> snapshots(KubeProxy owner) {
         if (owner.info().mode() != undo.mode() || owner.info().backend() != undo.backend()) {
             return List.of();
@@ -124,17 +124,17 @@ final class FlushRestorer implements Restorer {
         Set<IpFamily> families =
                 undo.dumps().isEmpty() ? everyFamilyInUse(owner) : undo.dumps().keySet();
         FullSyncTrigger resync = new FullSyncTrigger(owner, cluster, families);
-        RuleVerifier readBack = new RuleVerifier(owner, cluster);
+        RuleVerifier verifier = new RuleVerifier(owner, cluster);
         if (resync.canariesMissing()) {
             progress.accept("Waiting for the full sync with which kube-proxy answers its lost canaries.");
             resync.awaitCanaries();
             resynced = true;
         }
-        if ((!resynced && mayBeStale(owner)) || !readBack.differences(families).isEmpty()) {
+        if ((!resynced && mayBeStale(owner)) || !verifier.differences(families).isEmpty()) {
             progress.accept("Forcing a full sync, because Services may have changed during the fault.");
             resync.force();
             resynced = true;
-            Set<Difference> differences = readBack.differences(families);
+            Set<Difference> differences = verifier.differences(families);
             if (!differences.isEmpty()) {
                 throw new SystemException("the kernel still differs from the API after a full sync: "
                         + Difference.summarize(differences));
@@ -156,7 +156,7 @@ final class FlushRestorer implements Restorer {
         return families;
     }
 
-    /** kube-proxy does not replay a change that it consumed during the fault, and the read-back covers only routes. */
+    /** kube-proxy does not replay a change that it consumed during the fault, and verification compares only routes. */
     private boolean mayBeStale(KubeProxy owner) {
         return before == null
                 || repairedAutomatically
@@ -170,7 +170,7 @@ final class FlushRestorer implements Restorer {
         }
         boolean failed = before != null && isOriginal(owner) && owner.stats().failures() > before.stats.failures();
         if (failed && owner.usesCanaries()) {
-            // The canary's sync runs beside the timer that retries a failed one, and does not cancel it.
+            // The sync for a lost canary does not cancel the timer that retries a failed sync.
             owner.clock()
                     .sleep(owner.syncPeriod()
                             .orElse(Duration.ZERO)

@@ -30,10 +30,10 @@ import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Removes kube-proxy's rules, and waits for someone to put them back. */
-public final class FlushTask implements Task {
-    /** A repair reads what is left and writes it all. docs/benchmarks.md has both times. */
-    private static final int READINGS_A_REPAIR = 4;
+/** Removes kube-proxy's rules, and measures how long they take to return. */
+final class FlushTask implements Task {
+    /** A restore takes about as long as this many reads of the rules. docs/benchmarks.md has both times. */
+    private static final int READS_PER_RESTORE = 4;
 
     private final FaultContext context;
     private final int trials;
@@ -44,7 +44,7 @@ public final class FlushTask implements Task {
     private final List<FlushTrial> finished = new ArrayList<>();
     private @Nullable FlushInjection latest;
 
-    public FlushTask(FlushSettings spec, FaultContext context) {
+    FlushTask(FlushSettings spec, FaultContext context) {
         KubeProxy proxy = context.proxy();
         this.context = context;
         if (spec.leavesRepairOn() && !context.coordinator().repairIsOn()) {
@@ -57,7 +57,7 @@ public final class FlushTask implements Task {
                 RecoveryObjective.of(spec, proxy.syncPeriod(), proxy.fullSyncTime(), context.longestFault());
         long start = context.clock().now();
         Map<IpFamily, Snapshot> snapshots = RuleVerifier.snapshots(proxy, context.families());
-        Duration repair = context.clock().since(start).multipliedBy(READINGS_A_REPAIR);
+        Duration repair = context.clock().since(start).multipliedBy(READS_PER_RESTORE);
         FlushScope.Kind kind = FlushScope.Kind.valueOf(spec.flush().name());
         new FlushPreflight(context, kind).check();
         objective = asked.allowingFor(repair, context.longestFault().dividedBy(trials));
@@ -111,7 +111,7 @@ public final class FlushTask implements Task {
         return objective.maxOutage();
     }
 
-    /** kube-proxy's timer starts anew when it heals, so evenly spaced waits from then spread the trials over its period. */
+    /** Spreads the trials evenly over the sync period, from the last recovery, which reset kube-proxy's timer. */
     @Override
     public OptionalLong baselineEnd(int trial, long plannedEnd) {
         Optional<Duration> period = context.proxy().syncPeriod();

@@ -9,7 +9,7 @@ import dev.flushpoint.api.flush.RecoveryTrigger;
  * @param restarted kube-proxy is no longer the same process
  * @param successfulSyncs kube-proxy's successful syncs since the injection, summed over the families
  * @param families the number of families that were flushed
- * @param canariesReturned the flush took kube-proxy's canaries, and it has made them again
+ * @param canariesReturned the flush removed the canary chains, and kube-proxy has recreated them
  * @param prompted kube-proxy says that something asked it to sync
  * @param servicesChanged the API says that a Service or an EndpointSlice changed
  * @param syncsRegularly before the injection, kube-proxy had synced within its period
@@ -29,7 +29,7 @@ record RecoveryEvidence(
         return restarted || successfulSyncs > 0 ? RecoveredBy.KubeProxy : RecoveredBy.Unknown;
     }
 
-    /** Where two causes fit, it names the one that cannot lead to Passed. */
+    /** If two causes fit the evidence, returns the cause that cannot lead to Passed. */
     RecoveryTrigger trigger() {
         if (restarted) {
             return RecoveryTrigger.Restart;
@@ -37,7 +37,7 @@ record RecoveryEvidence(
         if (successfulSyncs == 0) {
             return RecoveryTrigger.Unknown;
         }
-        // Canaries return only after their own sync, so with one sync a family there was no other.
+        // Canaries return only after the sync that their loss caused, so one sync per family rules out other causes.
         if (canariesReturned && (!prompted || successfulSyncs <= families)) {
             return RecoveryTrigger.Canary;
         }

@@ -12,7 +12,7 @@ import java.util.Optional;
 /** The time within which a node should recover, and the time at which the agent repairs it. */
 record RecoveryObjective(Duration recoverWithin, Duration maxOutage) {
 
-    /** @throws Refusal if the order leaves no honest way to judge the result */
+    /** @throws Refusal if the settings give no objective, or the agent would restore before the objective */
     static RecoveryObjective of(
             FlushSettings spec, Optional<Duration> syncPeriod, Duration fullSyncTime, Duration longestFault) {
         Duration objective = Optional.ofNullable(spec.recoverWithin())
@@ -21,7 +21,7 @@ record RecoveryObjective(Duration recoverWithin, Duration maxOutage) {
                 .orElseThrow(
                         () -> new Refusal(
                                 Reason.SyncPeriodUnknown,
-                                "kube-proxy does not tell its sync period, so there is no default objective. Set spec.recoverWithin, or the chart's kubeProxy.syncPeriod."));
+                                "kube-proxy does not report its sync period, so there is no default objective. Set spec.recoverWithin, or the chart's kubeProxy.syncPeriod."));
         Duration share = longestFault.dividedBy(spec.trialsOrDefault());
         Duration maxOutage =
                 Durations.parseOr(spec.maxOutage(), Collections.min(List.of(objective.multipliedBy(2), share)));
@@ -40,7 +40,7 @@ record RecoveryObjective(Duration recoverWithin, Duration maxOutage) {
         return new RecoveryObjective(objective, maxOutage);
     }
 
-    /** The limit covers the repair too, so one that would end past it starts earlier. */
+    /** Shortens maxOutage if needed, because the limit on a fault's duration includes the time to restore. */
     RecoveryObjective allowingFor(Duration repair, Duration longestTrial) {
         Duration latest = longestTrial.minus(repair);
         if (latest.compareTo(recoverWithin) <= 0) {

@@ -31,16 +31,16 @@ final class RuleReturnMonitor {
     }
 
     void start(Duration atMost) {
-        Thread.ofPlatform().name("rules-watch").daemon().start(() -> clock.until(atMost, () -> stopped || look()));
+        Thread.ofPlatform().name("rules-watch").daemon().start(() -> clock.until(atMost, () -> stopped || poll()));
     }
 
-    private boolean look() {
+    private boolean poll() {
         try {
             while (!missing.isEmpty() && missing.element().repair(scope).isEmpty()) {
                 missing.remove();
             }
             long now = clock.now();
-            // There is also nothing to restore when something else has removed the rules that the flushed ones lead to.
+            // The repair is also empty if something else has removed the rules that the flushed rules jump to.
             if (missing.isEmpty() && hooksIntact.getAsBoolean()) {
                 backAt = OptionalLong.of(now);
             }

@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** The one trial of an outage. Its threads do all that can block, so that none of it holds up the deadline. */
+/** The only trial of an outage. Blocking work runs on other threads, so that it cannot delay the deadline. */
 final class OutageInjection implements Injection {
     private static final Logger LOG = Logger.getLogger(OutageInjection.class);
     private static final Duration TICK = Duration.ofMillis(20);
@@ -59,7 +59,7 @@ final class OutageInjection implements Injection {
         if (!process.signal(action == OutageAction.Pause ? HostProcess.Signal.STOP : HostProcess.Signal.KILL)) {
             throw new IllegalStateException("kube-proxy ended just before the injection");
         }
-        repeat("scratch", () -> changes.look(() -> backAt().isEmpty()));
+        repeat("scratch", () -> changes.poll(() -> backAt().isEmpty()));
         repeat("restart", this::lookForSuccessor);
         health.ifPresent(check -> repeat("health", () -> {
             if (healthyAt.isEmpty() && check.getAsBoolean()) {
@@ -69,7 +69,7 @@ final class OutageInjection implements Injection {
         return "%s kube-proxy (pid %d).".formatted(action == OutageAction.Pause ? "Paused" : "Killed", process.pid());
     }
 
-    private void repeat(String name, Runnable look) {
+    private void repeat(String name, Runnable poll) {
         Thread.ofPlatform().name(name).daemon().start(() -> {
             long longest =
                     context.longestFault().plus(context.proxy().timerTime()).toNanos();
@@ -77,7 +77,7 @@ final class OutageInjection implements Injection {
                     !stopped && context.clock().now() - injectedAt < longest;
                     context.clock().sleep(TICK)) {
                 try {
-                    look.run();
+                    poll.run();
                 } catch (RuntimeException e) {
                     LOG.debug("Could not look; trying again", e);
                 }
@@ -100,7 +100,7 @@ final class OutageInjection implements Injection {
     }
 
     @Override
-    public boolean over(boolean noticed) {
+    public boolean over(boolean probeFailed) {
         return restartedAt.isPresent();
     }
 
@@ -128,7 +128,7 @@ final class OutageInjection implements Injection {
                 : resumedAt.isPresent() ? "The agent resumed kube-proxy." : "kube-proxy has not come back.";
     }
 
-    /** A kube-proxy that was back before the changes were made is timed from those. */
+    /** Milliseconds since kube-proxy came back or since the scratch Services changed, whichever was later. */
     private Optional<Long> sinceBack(long nanoTime) {
         return backAt().isEmpty() || changes.knownAt().isEmpty()
                 ? Optional.empty()
@@ -146,7 +146,7 @@ final class OutageInjection implements Injection {
     }
 
     @Override
-    public void measured(ProbeSummary seen) {
+    public void measured(ProbeSummary summary) {
         report.accept(new OutageTrial(
                 changes.unreachable(),
                 changes.stale(),
@@ -156,6 +156,6 @@ final class OutageInjection implements Injection {
                         : null,
                 waitedMillis,
                 sinceInjection(healthyAt),
-                seen));
+                summary));
     }
 }

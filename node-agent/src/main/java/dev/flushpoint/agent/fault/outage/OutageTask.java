@@ -18,15 +18,15 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Pauses or kills kube-proxy. */
-public final class OutageTask implements Task {
-    private static final Duration SCRATCH_PATIENCE = Duration.ofSeconds(30);
+final class OutageTask implements Task {
+    private static final Duration SCRATCH_TIMEOUT = Duration.ofSeconds(30);
 
     private final OutageSettings spec;
     private final FaultContext context;
     private final ScratchServices scratch;
     private @Nullable OutageTrial trial;
 
-    public OutageTask(OutageSettings spec, FaultContext context) {
+    OutageTask(OutageSettings spec, FaultContext context) {
         this.spec = spec;
         this.context = context;
         scratch = new ScratchServices(
@@ -50,7 +50,7 @@ public final class OutageTask implements Task {
         if (context.proxy().syncPeriod().isEmpty()) {
             throw new Refusal(
                     Reason.SyncPeriodUnknown,
-                    "kube-proxy does not tell its sync period, which is the objective. Set the chart's kubeProxy.syncPeriod.");
+                    "kube-proxy does not report its sync period, which is the objective. Set the chart's kubeProxy.syncPeriod.");
         }
         new RuleVerifier(context.proxy(), context.cluster()).requireInSync(context.families());
     }
@@ -62,7 +62,7 @@ public final class OutageTask implements Task {
 
     @Override
     public void awaitReady(Runnable meanwhile) {
-        if (!context.clock().until(SCRATCH_PATIENCE, () -> {
+        if (!context.clock().until(SCRATCH_TIMEOUT, () -> {
             meanwhile.run();
             return scratch.changed().filter(ScratchServiceMonitor::inForce).isPresent();
         })) {

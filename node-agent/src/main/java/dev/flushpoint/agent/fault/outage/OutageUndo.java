@@ -13,7 +13,7 @@ import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.rules.Difference;
 import java.util.Set;
 
-/** An outage in the journal: the process to resume. Its start time tells it from a later one with the same id. */
+/** An outage in the journal: the process to resume. The start time guards against reuse of the PID. */
 @JsonTypeName("outage")
 public record OutageUndo(int pid, long startTime, Set<IpFamily> families) implements UndoRecord {
     @Override

@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Follows, by real connections, whether the node has acted on the two changes that are made while kube-proxy is away. */
+/** Checks with real connections whether the node has applied the two Service changes made during the outage. */
 final class ScratchServiceMonitor {
     private static final Duration TIMEOUT = Duration.ofMillis(500);
 
@@ -36,14 +36,14 @@ final class ScratchServiceMonitor {
         return reaches(ConnectCheck.throughRules(target.address(), TIMEOUT), target.backends());
     }
 
-    private static boolean reaches(ConnectCheck knock, Set<InetSocketAddress> backends) {
-        return knock.answer() == ConnectCheck.Answer.CONNECTED
-                && knock.backend() != null
-                && backends.contains(knock.backend());
+    private static boolean reaches(ConnectCheck check, Set<InetSocketAddress> backends) {
+        return check.answer() == ConnectCheck.Answer.CONNECTED
+                && check.backend() != null
+                && backends.contains(check.backend());
     }
 
     /** @param away whether kube-proxy is still paused or dead */
-    void look(BooleanSupplier away) {
+    void poll(BooleanSupplier away) {
         created = created.or(scratch::created);
         changed = changed.or(
                 () -> scratch.changed().filter(target -> Collections.disjoint(target.backends(), oldBackends)));
@@ -62,7 +62,7 @@ final class ScratchServiceMonitor {
         }
     }
 
-    /** When the API first showed both. */
+    /** When the API first showed both changes. */
     OptionalLong knownAt() {
         return knownAt;
     }

@@ -11,11 +11,11 @@ import java.util.List;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** Climbs to a level and keeps the table there, on a thread of its own. */
+/** Fills the conntrack table to a target and holds it there, on its own thread. */
 final class FillLoop {
     private static final Duration TICK = Duration.ofMillis(10);
-    /** A slow rate, by which a large table's entries get time to be renewed. */
-    private static final long RENEWED_A_SECOND = 150_000;
+    /** A conservative renewal rate, so that a large table's entries do not expire before they are renewed. */
+    private static final long RENEWED_PER_SECOND = 150_000;
 
     private static final Duration RENEWAL = Duration.ofSeconds(4);
     private static final Duration PAST_THE_END = Duration.ofSeconds(2);
@@ -41,7 +41,7 @@ final class FillLoop {
         this.onReached = onReached;
     }
 
-    /** @param longest after this it stops by itself, whether or not it reached the level */
+    /** @param longest the loop stops after this long, whether or not the target was reached */
     void start(Duration longest) {
         endAt = clock.now() + longest.toNanos();
         thread.start();
@@ -70,7 +70,7 @@ final class FillLoop {
         }
     }
 
-    /** Returns whether more than one step was missing. */
+    /** Adds up to one step of entries. Returns whether more are still missing. */
     private boolean topUp(ConntrackFiller filler, long wanted) {
         long entries = Conntrack.usage().entries();
         peak = Math.max(peak, entries);
@@ -91,18 +91,18 @@ final class FillLoop {
     }
 
     /**
-     * How long the pressure outlives an agent that has died: two renewals, or until just past the planned end, which during
-     * the climb is a whole hold away.
+     * The entries' timeout, which limits how long the pressure outlasts a dead agent: two renewals, or until just past
+     * the planned end. During the ramp, the end counts as one hold time away.
      */
     private Duration timeout() {
-        Duration nextRenewal = RENEWAL.plusMillis(target * 1_000 / RENEWED_A_SECOND);
+        Duration nextRenewal = RENEWAL.plusMillis(target * 1_000 / RENEWED_PER_SECOND);
         Duration left = reached
                 ? Duration.ofNanos(endAt - clock.now())
                 : Collections.max(List.of(spec.holdTime(), nextRenewal));
         return Collections.min(List.of(nextRenewal.multipliedBy(2), left)).plus(PAST_THE_END);
     }
 
-    /** Whether the hold has run its time. */
+    /** Whether the hold time has passed. Throws if filling has failed. */
     boolean over() {
         RuntimeException cause = failure;
         if (cause != null) {

@@ -20,7 +20,7 @@ import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The one trial of a pressure, in four periods: the baseline, the climb, the hold and the time after. */
+/** The only trial of a ConntrackPressure. Its periods are the baseline, the ramp, the hold and the recovery. */
 final class PressureInjection implements Injection {
     private final PressureSettings spec;
     private final long target;
@@ -28,11 +28,11 @@ final class PressureInjection implements Injection {
     private final Prober probes;
     private final MonotonicClock clock;
     private final Consumer<PressureTrial> report;
-    private final FillLoop level;
+    private final FillLoop fill;
     private final PressureUndo undo = new PressureUndo(ConntrackFiller.MARK);
 
     private final Start baseline;
-    private @Nullable Start climb;
+    private @Nullable Start ramp;
     private volatile @Nullable Start hold;
     private @Nullable Start release;
 
@@ -65,7 +65,7 @@ final class PressureInjection implements Injection {
         this.probes = probes;
         this.report = report;
         baseline = new Start(0, 0, atPreflight, probes.window());
-        level = new FillLoop(spec, target, clock, () -> hold = now());
+        fill = new FillLoop(spec, target, clock, () -> hold = now());
     }
 
     private Start now() {
@@ -79,8 +79,8 @@ final class PressureInjection implements Injection {
 
     @Override
     public String inject() {
-        climb = now();
-        level.start(longest);
+        ramp = now();
+        fill.start(longest);
         return "Filling the conntrack table to %d entries (%d%%) with %s ones%s, and holding it there for %s."
                 .formatted(
                         target,
@@ -91,14 +91,14 @@ final class PressureInjection implements Injection {
     }
 
     @Override
-    public boolean over(boolean noticed) {
-        return level.over();
+    public boolean over(boolean probeFailed) {
+        return fill.over();
     }
 
     @Override
     public Restorer restorer() {
         return undo.restorer(() -> {
-            level.stop();
+            fill.stop();
             release = release == null ? now() : release;
         });
     }
@@ -111,21 +111,21 @@ final class PressureInjection implements Injection {
     }
 
     @Override
-    public void measured(ProbeSummary seen) {
-        Start climbed = requireNonNull(climb);
+    public void measured(ProbeSummary summary) {
+        Start ramped = requireNonNull(ramp);
         Start released = requireNonNull(release);
         long recovery = Math.max(
                 0,
                 Duration.ofNanos(probes.upSince().orElse(released.nanoTime) - released.nanoTime)
                         .toMillis());
         report.accept(new PressureTrial(
-                level.reached(),
-                level.peak(),
-                baseline.until(climbed),
-                requireNonNullElse(hold, climbed).until(released),
+                fill.reached(),
+                fill.peak(),
+                baseline.until(ramped),
+                requireNonNullElse(hold, ramped).until(released),
                 released.until(now()),
                 recovery,
-                seen.trafficReturned(),
-                seen.probes()));
+                summary.trafficReturned(),
+                summary.probes()));
     }
 }

@@ -20,10 +20,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Fills the host's conntrack table. It never writes nf_conntrack_max. */
-public final class PressureTask implements Task {
+final class PressureTask implements Task {
     private static final ProxyVersion LOADS_WHOLE_TABLE = new ProxyVersion(1, 32, 0);
     /** A tenth of the usual speed, so that a busy node still gets its whole hold. */
-    private static final long SLOWEST_ENTRIES_A_SECOND = 30_000;
+    private static final long MIN_ENTRIES_PER_SECOND = 30_000;
 
     private final PressureSettings spec;
     private final Duration hold;
@@ -35,13 +35,13 @@ public final class PressureTask implements Task {
     private final List<String> warnings;
     private @Nullable PressureTrial trial;
 
-    public PressureTask(PressureSettings spec, FaultContext context) {
+    PressureTask(PressureSettings spec, FaultContext context) {
         Refusal.ifOverLimit(spec.overLimit(context.longestFault()));
         clock = context.clock();
         this.spec = spec;
         target = usage.limit() * spec.fillPercent() / 100;
         ConntrackSizing.check(usage, target, HostResources.availableBytes());
-        Duration wanted = spec.rampTime().plus(spec.holdTime()).plusSeconds(1 + target / SLOWEST_ENTRIES_A_SECOND);
+        Duration wanted = spec.rampTime().plus(spec.holdTime()).plusSeconds(1 + target / MIN_ENTRIES_PER_SECOND);
         hold = Collections.min(List.of(wanted, context.longestFault()));
         sizing = ConntrackSizing.note(usage, context.proxy().conntrackLimit());
         boolean loads = Optional.ofNullable(context.proxy().info().version())

@@ -8,7 +8,7 @@ import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.linux.SystemException;
 
-/** A pressure in the journal: the mark on its entries. */
+/** Conntrack pressure in the journal: the conntrack mark on the filler entries. */
 @JsonTypeName("pressure")
 public record PressureUndo(long mark) implements UndoRecord {
     @Override

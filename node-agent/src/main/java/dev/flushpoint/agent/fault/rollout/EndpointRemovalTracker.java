@@ -23,8 +23,8 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** When the pods behind one Service port leave its EndpointSlices, by this node's monotonic clock. */
-public final class EndpointRemovalTracker implements AutoCloseable {
+/** Records when the pods behind one Service port leave its EndpointSlices, by this node's monotonic clock. */
+final class EndpointRemovalTracker implements AutoCloseable {
     private final SharedIndexInformer<EndpointSlice> slices;
     private final IpFamily family;
     private final MonotonicClock clock;
@@ -32,8 +32,8 @@ public final class EndpointRemovalTracker implements AutoCloseable {
     private final Map<InetSocketAddress, Long> leftAt = new ConcurrentHashMap<>();
     private final Set<String> readyAtStart;
 
-    /** @param backends those to follow */
-    public EndpointRemovalTracker(
+    /** @param backends the backends to track */
+    EndpointRemovalTracker(
             KubernetesClient client,
             ServiceRef service,
             IpFamily family,
@@ -83,20 +83,20 @@ public final class EndpointRemovalTracker implements AutoCloseable {
     }
 
     /** The pods that were ready at the start, by their addresses. */
-    public Map<InetSocketAddress, String> followed() {
+    Map<InetSocketAddress, String> followed() {
         return followed;
     }
 
-    public Map<InetSocketAddress, Long> leftAt() {
+    Map<InetSocketAddress, Long> leftAt() {
         return Map.copyOf(leftAt);
     }
 
-    public boolean backToStrength() {
+    boolean replicasReady() {
         return ready().size() >= readyAtStart.size();
     }
 
-    /** Those that are not followed count too. */
-    public boolean allLeft() {
+    /** Whether every pod that was ready at the start has left, including pods that are not tracked. */
+    boolean allLeft() {
         return Collections.disjoint(ready().keySet(), readyAtStart);
     }
 

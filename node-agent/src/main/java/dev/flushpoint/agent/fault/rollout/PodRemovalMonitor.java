@@ -54,8 +54,8 @@ final class PodRemovalMonitor implements AutoCloseable {
                 lifetime);
     }
 
-    /** Reads the kernel only while a rule is due to go. The time is that of the reading's end, and so an upper bound. */
-    void look() {
+    /** Reads the kernel only while a rule's removal is pending. The time is taken after the read: an upper bound. */
+    void poll() {
         Set<InetSocketAddress> due =
                 Sets.difference(pods.leftAt().keySet(), removedAt.keySet()).immutableCopy();
         if (!due.isEmpty()) {
@@ -65,14 +65,14 @@ final class PodRemovalMonitor implements AutoCloseable {
         }
     }
 
-    /** A pod whose rule is gone can fail no new connection, so its end is waited for only to complete the timeline. */
+    /** Does not require the pods' exit, which only the timeline needs: a pod with no rule fails no new connection. */
     boolean finished(RolloutAction action) {
         Set<InetSocketAddress> left = pods.leftAt().keySet();
         return !left.isEmpty()
                 && (action == RolloutAction.EvictOne
                         || (pods.allLeft() && left.size() == pods.followed().size()))
                 && removedAt.keySet().containsAll(left)
-                && pods.backToStrength();
+                && pods.replicasReady();
     }
 
     boolean allStopped() {

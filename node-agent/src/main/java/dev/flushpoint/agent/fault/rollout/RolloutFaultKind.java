@@ -31,8 +31,7 @@ public final class RolloutFaultKind implements FaultKind {
         List<ProbePath> paths = new ArrayList<>();
         for (ProbePath path : services.paths(spec, List.of())) {
             if (path.from() == ProbeResult.From.Host) {
-                // After the last pod has left, a control that failed would blame the backends for the rollout's own
-                // outage.
+                // Without backends the control probe would fail, and the rollout's outage would be blamed on them.
                 paths.add(path.counts() ? path : path.onlyWhile(services::hasUsableBackend));
                 if (path.counts() && path.flow() == ProbeResult.Flow.HTTP) {
                     paths.add(new ProbePath(

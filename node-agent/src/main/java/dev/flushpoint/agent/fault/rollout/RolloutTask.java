@@ -77,7 +77,7 @@ final class RolloutTask implements Task {
         return new Trial() {
             @Override
             public boolean over(boolean probeFailed) {
-                monitor.look();
+                monitor.poll();
                 return monitor.finished(action) && monitor.allStopped();
             }
 

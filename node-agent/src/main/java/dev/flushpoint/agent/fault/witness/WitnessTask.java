@@ -43,7 +43,7 @@ final class WitnessTask implements Task {
         return planned;
     }
 
-    /** The faulted node waits for this baseline before it injects, so the baseline ends as soon as that node's own has. */
+    /** Ends the baseline as soon as the faulted node's baseline has ended, because that node waits for it to inject. */
     @Override
     public OptionalLong baselineEnd(int trial, long plannedEnd) {
         boolean waiting = faulted.await(

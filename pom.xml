@@ -224,6 +224,19 @@
         <excludedGroups/>
         <jvm>${maven.multiModuleProjectDirectory}/scripts/netns/bin/java</jvm>
       </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <environmentVariables>
+                <!-- Surefire would point it at the folder of the script above, which would then start itself. -->
+                <JAVA_HOME>${java.home}</JAVA_HOME>
+              </environmentVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -43,7 +43,7 @@ class ArchitectureTest {
                 .orShould()
                 .callMethodWhere(describe(
                         "it returns the kind's type",
-                        call -> types.test(call.getTarget().getRawReturnType())))
+                        call -> types.test(call.getTarget().getRawReturnType().getBaseComponentType())))
                 .check(AGENT);
     }
 

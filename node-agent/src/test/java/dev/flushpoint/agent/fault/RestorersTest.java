@@ -20,7 +20,6 @@ import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.conntrack.ConntrackFiller;
 import dev.flushpoint.dataplane.linux.ContainerTools;
 import dev.flushpoint.dataplane.linux.HostProcess;
-import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.Tools;
@@ -56,7 +55,7 @@ class RestorersTest {
         assertThat(System.getenv("FLUSHPOINT_TEST_NAMESPACE"))
                 .as("run these with 'make test-kernel'")
                 .isEqualTo("yes");
-        assertThat(Interfaces.addresses())
+        assertThat(TOOLS.run("ip", "-oneline", "address"))
                 .as("a new network namespace has no addresses")
                 .isEmpty();
     }

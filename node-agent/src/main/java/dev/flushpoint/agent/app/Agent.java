@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.app;
 
 import dev.flushpoint.agent.AgentConfig;
+import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.dispatch.RunDispatcher;
 import dev.flushpoint.agent.kube.DataplaneReporter;
 import dev.flushpoint.agent.kube.InspectionDispatcher;
@@ -20,6 +21,8 @@ import java.time.Duration;
 /** Starts and stops the agent's parts: the runs, the inspections, and drift detection. */
 @Singleton
 public final class Agent {
+    private static final Duration HEAP_TRIM_INTERVAL = Duration.ofSeconds(15);
+
     private final AgentConfig config;
     private final DirectApiClient api;
     private final MonotonicClock clock;
@@ -53,7 +56,7 @@ public final class Agent {
                 .description("Whether the agent's watches are open and its status is delivered")
                 .register(server.metrics());
         runs.start(server.metrics(), () -> {
-            HeapTrimmer.start(runs::busy, clock);
+            Threads.startCritical("heap", this::trimHeapForever);
             inspections.start();
             Thread.startVirtualThread(this::keepConnectionOpen);
             if (config.watch()) {
@@ -76,6 +79,17 @@ public final class Agent {
         while (true) {
             clock.sleep(Duration.ofMinutes(1));
             api.keepConnectionOpen();
+        }
+    }
+
+    /** Releases heap after reading a large cluster's rules. The serial collector shrinks only in a full collection. */
+    private void trimHeapForever() {
+        for (long trimmed = 0; ; clock.sleep(HEAP_TRIM_INTERVAL)) {
+            // A collection would pause a run's probes.
+            if (!runs.busy() && Runtime.getRuntime().totalMemory() > trimmed + trimmed / 8) {
+                System.gc();
+                trimmed = Runtime.getRuntime().totalMemory();
+            }
         }
     }
 }

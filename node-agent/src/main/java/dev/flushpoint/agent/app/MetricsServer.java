@@ -37,11 +37,8 @@ final class MetricsServer {
                     "/metrics", exchange -> answer(exchange, 200, "text/plain; version=0.0.4", metrics.scrape()));
             server.createContext("/q/health", exchange -> {
                 boolean up = ready.getAsBoolean();
-                answer(
-                        exchange,
-                        up ? 200 : 503,
-                        "application/json",
-                        "{\"status\":\"%s\"}".formatted(up ? "UP" : "DOWN"));
+                String body = "{\"status\":\"%s\"}".formatted(up ? "UP" : "DOWN");
+                answer(exchange, up ? 200 : 503, "application/json", body);
             });
             server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
             server.start();

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.jboss.logging.Logger;
 
 /**
@@ -21,7 +22,9 @@ final class AbortPoller implements AutoCloseable {
 
     private volatile boolean closed;
 
-    AbortPoller(KubernetesClient client, StopSwitch stopSwitch, NodeRun run, AbortSignal abort, MonotonicClock clock) {
+    /** @param stopped whether the stop switch is on */
+    AbortPoller(
+            KubernetesClient client, BooleanSupplier stopped, NodeRun run, AbortSignal abort, MonotonicClock clock) {
         Thread.ofPlatform().name("abort-poll").daemon().start(() -> {
             for (clock.sleep(INTERVAL); !closed; clock.sleep(INTERVAL)) {
                 try {
@@ -29,7 +32,7 @@ final class AbortPoller implements AutoCloseable {
                             .withName(run.getMetadata().getName())
                             .get();
                     (now == null ? Optional.of(Termination.aborted(Reason.Deleted)) : now.requestedEnding())
-                            .or(() -> run.getSpec().disturbs() && stopSwitch.isOn()
+                            .or(() -> run.getSpec().disturbs() && stopped.getAsBoolean()
                                     ? Optional.of(Termination.aborted(Reason.Stopped))
                                     : Optional.empty())
                             .ifPresent(abort::request);

@@ -12,7 +12,6 @@ import dev.flushpoint.agent.fault.FaultKinds;
 import dev.flushpoint.agent.fault.Task;
 import dev.flushpoint.agent.journal.DeadMansSwitch;
 import dev.flushpoint.agent.kube.KubernetesClusterApi;
-import dev.flushpoint.agent.kube.NodeAddresses;
 import dev.flushpoint.agent.kube.PeerRun;
 import dev.flushpoint.agent.kube.ServiceChangeTracker;
 import dev.flushpoint.agent.probe.ProbePath;
@@ -24,18 +23,23 @@ import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.agent.run.NetworkProbeSession;
 import dev.flushpoint.agent.run.RunResources;
 import dev.flushpoint.agent.run.WitnessClient;
+import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.NetworkNamespace;
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -50,6 +54,8 @@ record Preflight(
         KubernetesClusterApi cluster,
         RepairCoordinator coordinator,
         MonotonicClock clock) {
+    private static final Duration OLDEST_RUN = Duration.ofMinutes(1);
+
     /** @throws Refusal with the cause and the fix */
     RunResources check(NodeRun run, AbortSignal abort, RunStatusReporter report) {
         Deque<Runnable> cleanups = new ArrayDeque<>();
@@ -64,13 +70,12 @@ record Preflight(
     private FaultContext check(NodeRun run, AbortSignal abort, Deque<Runnable> cleanups) {
         NodeRunSpec spec = run.getSpec();
         FaultKind kind = kindOf(spec);
-        RunAgeCheck.check(run);
+        requireRecent(run);
         requireAllowed(spec);
         if (spec.injects()) {
-            NodeLimit.check(
-                    run,
-                    client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems(),
-                    config.maxFaultedNodes());
+            List<NodeRun> open =
+                    client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems();
+            requireFreeSlot(run, open, config.maxFaultedNodes());
         }
         KubeProxy proxy = spec.witnessOf() == null ? finder.find() : null;
         if (proxy != null) {
@@ -81,7 +86,7 @@ record Preflight(
         List<ProbePath> paths = kind.paths(
                 spec,
                 services,
-                node -> NodeAddresses.of(node(node)).stream()
+                node -> KubernetesClusterApi.internalAddresses(node(node)).stream()
                         .filter(address -> proxy == null || proxy.opensNodePortsOn(address))
                         .toList());
         Prober.requireConntrackRoom(paths.size(), spec.probesOrDefault());
@@ -100,11 +105,10 @@ record Preflight(
         NetworkNamespace pod = deadMansSwitch == null ? null : awaitPodAndSwitch(context, deadMansSwitch);
         // Leaves room for a staggered start, a repair's resync, two of kube-proxy's timers while verifying, and a
         // witness's start.
+        Duration recovery = task.repairTime().plus(spec.probesOrDefault().timeoutOrDefault());
         Duration longestTrial = spec.baselineOrDefault()
                 .plus(task.maxDuration())
-                .plus(task.repairTime()
-                        .plus(spec.probesOrDefault().timeoutOrDefault())
-                        .multipliedBy(4))
+                .plus(recovery.multipliedBy(4))
                 .plus(proxy == null ? Duration.ZERO : proxy.timerTime().multipliedBy(coordinator.repairIsOn() ? 4 : 3))
                 .plusMinutes(spec.witness() == null ? 0 : 1);
         return new RunResources(
@@ -142,6 +146,50 @@ record Preflight(
                                 .formatted(config.node())));
     }
 
+    /**
+     * Refuses an old NodeRun. After an outage of the agent and the operator, its author may no longer want the fault.
+     * Both times are the API server's, so the node's clock does not matter.
+     *
+     * @param claimed the run as the API server returned it from the claim, which is its latest write
+     */
+    static void requireRecent(NodeRun claimed) {
+        ObjectMeta metadata = claimed.getMetadata();
+        Instant claimedAt = metadata.getManagedFields().stream()
+                .filter(write -> write.getTime() != null)
+                .map(write -> Instant.parse(write.getTime()))
+                .max(Comparator.naturalOrder())
+                .orElseGet(Instant::now);
+        Duration age = Duration.between(Instant.parse(metadata.getCreationTimestamp()), claimedAt);
+        if (age.compareTo(OLDEST_RUN) > 0) {
+            throw new Refusal(
+                    Reason.OrderTooOld,
+                    "The NodeRun was %s old when the agent saw it, and the agent starts none older than %s. Create the experiment again."
+                            .formatted(Durations.format(age), Durations.format(OLDEST_RUN)));
+        }
+    }
+
+    /**
+     * Rechecks the limit on faulted nodes, since a NodeRun may come from a user or from an operator that lost its
+     * lease. An agent claims its run before counting, so if two agents start together, at least one sees the other.
+     */
+    static void requireFreeSlot(NodeRun claimed, List<NodeRun> open, int limit) {
+        List<String> held = open.stream()
+                .filter(run -> run.getSpec().injects()
+                        && run.getStatus().phase() != Phase.Pending
+                        && !run.getStatus().settled())
+                .map(run -> run.getSpec().node())
+                .filter(node -> !node.equals(claimed.getSpec().node()))
+                .distinct()
+                .sorted()
+                .toList();
+        if (held.size() >= limit) {
+            throw new Refusal(
+                    Reason.OverLimit,
+                    "At most %d nodes may be under fault at once (the chart's limits.maxFaultedNodes), and other runs hold %s. Create an experiment, which queues for a slot, instead of a NodeRun."
+                            .formatted(limit, String.join(", ", held.subList(0, Math.min(3, held.size())))));
+        }
+    }
+
     /** A witness only sends probes, so it is exempt from these checks. */
     private void requireAllowed(NodeRunSpec spec) {
         if (spec.witnessOf() != null) {
@@ -150,13 +198,22 @@ record Preflight(
         if (config.diagnoseOnly()) {
             throw new Refusal(Reason.DiagnoseOnly, Names.DIAGNOSE_ONLY);
         }
-        if (spec.disturbs()) {
-            new StopSwitch(client, config.namespace()).requireOff();
+        if (spec.disturbs() && stopSwitchIsOn()) {
+            throw new Refusal(
+                    Reason.Stopped,
+                    "The stop switch is on. To allow faults again, run 'kubectl -n %s delete configmap %s'."
+                            .formatted(config.namespace(), Names.STOP_SWITCH));
         }
         EbpfDataPlanes.refuse();
         if (spec.task().orElseThrow().changesNode() && !Names.allowsFaults(node(config.node()))) {
             throw new Refusal(Reason.NodeNotOptedIn, Names.notOptedIn(config.node()));
         }
+    }
+
+    /** Whether the ConfigMap that stops every fault exists. Each agent reads it, so it works without the operator. */
+    boolean stopSwitchIsOn() {
+        var configMaps = client.configMaps().inNamespace(config.namespace());
+        return configMaps.withName(Names.STOP_SWITCH).get() != null;
     }
 
     private Node node(String name) {

@@ -10,9 +10,11 @@ import dev.flushpoint.dataplane.linux.HostProcess;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.NetworkNamespace;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The sleeping pod that the operator starts for a run, under the run's name. */
@@ -21,11 +23,12 @@ record ProbePod(KubernetesClient client, String namespace, NodeRun run, Monotoni
 
     /** Waits for the pod to run, and opens its network namespace. */
     NetworkNamespace await(AbortSignal abort) {
+        String name = run.getMetadata().getName();
         clock.until(TIMEOUT, () -> {
             abort.check();
-            return containerId(get()).isPresent();
+            return containerId(get(name)).isPresent();
         });
-        Pod pod = get();
+        Pod pod = get(name);
         return containerId(pod)
                 .flatMap(id -> HostProcess.all().stream()
                         .filter(process -> process.inContainer(id) && !process.onHostNetwork())
@@ -34,19 +37,11 @@ record ProbePod(KubernetesClient client, String namespace, NodeRun run, Monotoni
                 .orElseThrow(() -> new Refusal(
                         Reason.ProbePodNotReady,
                         "The probe pod %s/%s did not run on the node within %s: %s. See 'kubectl get events -n %s', and the operator's log."
-                                .formatted(
-                                        namespace,
-                                        run.getMetadata().getName(),
-                                        Durations.format(TIMEOUT),
-                                        describeState(pod),
-                                        namespace)));
+                                .formatted(namespace, name, Durations.format(TIMEOUT), describeState(pod), namespace)));
     }
 
-    private @Nullable Pod get() {
-        return client.pods()
-                .inNamespace(namespace)
-                .withName(run.getMetadata().getName())
-                .get();
+    private @Nullable Pod get(String name) {
+        return client.pods().inNamespace(namespace).withName(name).get();
     }
 
     private Optional<String> containerId(@Nullable Pod pod) {
@@ -57,14 +52,12 @@ record ProbePod(KubernetesClient client, String namespace, NodeRun run, Monotoni
         if (pod == null) {
             return "it was never created";
         }
-        return pod.getStatus().getContainerStatuses().stream()
-                .filter(container -> container.getState().getWaiting() != null)
-                .map(container ->
-                        "it is waiting (" + container.getState().getWaiting().getReason() + ")")
+        PodStatus status = pod.getStatus();
+        return status.getContainerStatuses().stream()
+                .flatMap(container -> Stream.ofNullable(container.getState().getWaiting()))
+                .map(waiting -> "it is waiting (" + waiting.getReason() + ")")
                 .findFirst()
-                .orElse("it is " + pod.getStatus().getPhase()
-                        + (pod.getStatus().getReason() == null
-                                ? ""
-                                : " (" + pod.getStatus().getReason() + ")"));
+                .orElse("it is " + status.getPhase()
+                        + (status.getReason() == null ? "" : " (" + status.getReason() + ")"));
     }
 }

@@ -10,8 +10,10 @@ import dev.flushpoint.agent.RunStatusReporter;
 import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.journal.CrashRecovery;
 import dev.flushpoint.agent.journal.Journal;
+import dev.flushpoint.agent.kube.OnChange;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.agent.run.RunExecutor;
+import dev.flushpoint.agent.run.RunResources;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
@@ -21,7 +23,6 @@ import dev.flushpoint.cluster.DirectApiClient;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.SystemException;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;
@@ -36,6 +37,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -66,7 +68,6 @@ public final class RunDispatcher {
     private final Map<String, AbortSignal> taken = new ConcurrentHashMap<>();
 
     private volatile @Nullable SharedIndexInformer<NodeRun> runs;
-
     private volatile boolean busy;
     private volatile boolean closing;
 
@@ -143,7 +144,7 @@ public final class RunDispatcher {
                     .withLabel(Names.NODE, Names.labelValue(config.node()))
                     .runnableInformer(0)
                     .exceptionHandler((started, _) -> started)
-                    .addEventHandler(new RunEvents())
+                    .addEventHandler(new OnChange<NodeRun>(this::onStored, this::onDeleted))
                     .run();
         });
     }
@@ -171,11 +172,8 @@ public final class RunDispatcher {
                     && run != null
                     && run.getMetadata().getUid().equals(uid)
                     && !run.getStatus().settled()) {
-                metrics.counter(
-                                "flushpoint.agent.runs",
-                                "ending",
-                                execute(run, abort).kind().name())
-                        .increment();
+                String ending = execute(run, abort).kind().name();
+                metrics.counter("flushpoint.agent.runs", "ending", ending).increment();
             }
         } catch (KubernetesClientException e) {
             taken.remove(uid);
@@ -195,17 +193,10 @@ public final class RunDispatcher {
         RunStatusReporter report = writer.reportOn(run);
         if (fresh) {
             run.requestedEnding().ifPresent(abort::request);
-            try (AbortPoller _ = new AbortPoller(
-                    api.client(), new StopSwitch(api.client(), config.namespace()), run, abort, clock)) {
-                new RunExecutor(
-                                run,
-                                () -> preflight.check(run, abort, report),
-                                journal,
-                                preflight.coordinator(),
-                                report,
-                                abort,
-                                clock)
-                        .execute();
+
+            try (AbortPoller _ = new AbortPoller(api.client(), preflight::stopSwitchIsOn, run, abort, clock)) {
+                Supplier<RunResources> check = () -> preflight.check(run, abort, report);
+                new RunExecutor(run, check, journal, preflight.coordinator(), report, abort, clock).execute();
             }
         } else {
             recovery.finishUnjournalled(report);
@@ -213,27 +204,18 @@ public final class RunDispatcher {
         return requireNonNull(report.status().ending());
     }
 
-    private final class RunEvents implements ResourceEventHandler<NodeRun> {
-        @Override
-        public void onAdd(NodeRun run) {
-            AbortSignal abort = taken.get(run.getMetadata().getUid());
-            if (abort != null) {
-                run.requestedEnding().ifPresent(abort::request);
-            }
-            changeSignal.release();
+    private void onStored(NodeRun run) {
+        AbortSignal abort = taken.get(run.getMetadata().getUid());
+        if (abort != null) {
+            run.requestedEnding().ifPresent(abort::request);
         }
+        changeSignal.release();
+    }
 
-        @Override
-        public void onUpdate(NodeRun old, NodeRun run) {
-            onAdd(run);
-        }
-
-        @Override
-        public void onDelete(NodeRun run, boolean finalStateUnknown) {
-            AbortSignal abort = taken.remove(run.getMetadata().getUid());
-            if (abort != null) {
-                abort.request(Termination.aborted(Reason.Deleted));
-            }
+    private void onDeleted(NodeRun run) {
+        AbortSignal abort = taken.remove(run.getMetadata().getUid());
+        if (abort != null) {
+            abort.request(Termination.aborted(Reason.Deleted));
         }
     }
 }

@@ -13,6 +13,7 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.ConntrackUse;
 import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import io.fabric8.kubernetes.api.model.Node;
@@ -20,7 +21,6 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.ResourceNotFoundException;
-import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -30,10 +30,12 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -84,28 +86,22 @@ public final class DataplaneReporter {
                     .withName(node)
                     .runnableInformer(0)
                     .exceptionHandler((_, _) -> true)
-                    .addEventHandler(new Own());
+                    .addEventHandler(new OnChange<NodeDataplane>(this::onStored, _ -> onStored(null)));
             own.run();
             status = own.getStore().list().stream()
                     .findFirst()
                     .map(NodeDataplane::getStatus)
                     .orElse(status);
-            new DriftMonitor(
-                            finder, cache, coordinator, cluster, metrics, status.incidents(), this::onDriftState, clock)
+            List<Incident> incidents = status.incidents();
+            new DriftMonitor(finder, cache, coordinator, cluster, metrics, incidents, this::onDriftState, clock)
                     .start();
-            ConntrackMonitor table = new ConntrackMonitor(
-                    cache,
-                    coordinator,
-                    metrics,
-                    Optional.ofNullable(status.conntrack())
-                            .map(ConntrackUse::census)
-                            .orElse(null),
-                    clock);
+            ConntrackUse earlier = status.conntrack();
+            ConntrackMonitor table =
+                    new ConntrackMonitor(cache, coordinator, metrics, earlier == null ? null : earlier.census(), clock);
             Threads.startCritical("conntrack", () -> sampleForever(table));
 
-            Gauge.builder(
-                            "flushpoint.services.without.endpoints",
-                            () -> cache.withoutEndpoints(cluster.resyncService()))
+            Supplier<Number> withoutEndpoints = () -> cache.withoutEndpoints(cluster.resyncService());
+            Gauge.builder("flushpoint.services.without.endpoints", withoutEndpoints)
                     .register(metrics);
             for (ConditionType type : EnumSet.range(ConditionType.RulesInSync, ConditionType.ConntrackHealthy)) {
                 Gauge.builder("flushpoint.dataplane.condition", () -> value(type))
@@ -150,10 +146,9 @@ public final class DataplaneReporter {
     private void sampleForever(ConntrackMonitor table) {
         while (true) {
             NodeDataplane object = stored;
-            ConntrackMonitor.State state = table.sample(
-                    object == null
-                            ? null
-                            : object.getMetadata().getAnnotations().get(Names.CENSUS));
+            Map<String, String> annotations =
+                    object == null ? Map.of() : object.getMetadata().getAnnotations();
+            ConntrackMonitor.State state = table.sample(annotations.get(Names.CENSUS));
             if (!state.equals(conntrack)) {
                 conntrack = state;
                 changeSignal.release();
@@ -192,19 +187,14 @@ public final class DataplaneReporter {
             String heartbeat = status.lastHeartbeatTime();
             if (heartbeat == null
                     || written.equals(DataplaneStatus.EMPTY)
-                    || clock.since(heartbeatAt).compareTo(DataplaneStatus.HEARTBEAT) >= 0) {
+                    || clock.elapsed(DataplaneStatus.HEARTBEAT, heartbeatAt)) {
                 heartbeat = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
                 heartbeatAt = clock.now();
             }
-            status = new DataplaneStatus(
-                    pod,
-                    seen.proxy(),
-                    table.use(),
-                    Stream.concat(seen.conditions().stream(), Stream.of(table.condition()))
-                            .map(condition -> condition.after(earlier, 1, Instant.now()))
-                            .toList(),
-                    seen.incidents(),
-                    heartbeat);
+            List<Condition> conditions = Stream.concat(seen.conditions().stream(), Stream.of(table.condition()))
+                    .map(condition -> condition.after(earlier, 1, Instant.now()))
+                    .toList();
+            status = new DataplaneStatus(pod, seen.proxy(), table.use(), conditions, seen.incidents(), heartbeat);
         }
         if (signedOff) {
             status = status.unknown(
@@ -218,7 +208,7 @@ public final class DataplaneReporter {
                 && found.conditions().stream()
                         .anyMatch(condition -> condition.reason().equals(Reason.Uninstalled.name()));
         uninstallSeenAt = marked ? OptionalLong.of(uninstallSeenAt.orElse(clock.now())) : OptionalLong.empty();
-        return marked && pod != null && clock.since(uninstallSeenAt.getAsLong()).compareTo(UNINSTALL_TIME) < 0;
+        return marked && pod != null && !clock.elapsed(UNINSTALL_TIME, uninstallSeenAt.getAsLong());
     }
 
     private void write() {
@@ -244,34 +234,14 @@ public final class DataplaneReporter {
     private NodeDataplane create() {
         Node owner = client.nodes().withName(node).require();
         NodeDataplane object = new NodeDataplane();
-        object.setMetadata(new ObjectMetaBuilder()
-                .withName(node)
-                .addNewOwnerReference()
-                .withApiVersion("v1")
-                .withKind("Node")
-                .withName(node)
-                .withUid(owner.getMetadata().getUid())
-                .endOwnerReference()
-                .build());
+        object.setMetadata(new ObjectMetaBuilder().withName(node).build());
+        object.addOwnerReference(owner);
         return client.resource(object).create();
     }
 
-    private final class Own implements ResourceEventHandler<NodeDataplane> {
-        @Override
-        public void onAdd(NodeDataplane object) {
-            stored = object;
-            changeSignal.release();
-        }
-
-        @Override
-        public void onUpdate(NodeDataplane old, NodeDataplane object) {
-            onAdd(object);
-        }
-
-        @Override
-        public void onDelete(NodeDataplane object, boolean finalStateUnknown) {
-            stored = null;
-            changeSignal.release();
-        }
+    /** @param object null if it was deleted */
+    private void onStored(@Nullable NodeDataplane object) {
+        stored = object;
+        changeSignal.release();
     }
 }

@@ -23,7 +23,6 @@ import java.util.stream.Collectors;
 
 /** Works out the routes that kube-proxy should have written on one node. */
 final class DesiredRoutesBuilder {
-
     private final String node;
     private final Map<Frontend, Route> routes = new HashMap<>();
     private final List<String> firewalled = new ArrayList<>();
@@ -38,13 +37,12 @@ final class DesiredRoutesBuilder {
                 slices.stream().collect(Collectors.groupingBy(EndpointSliceInfo::service));
         DesiredRoutesBuilder expected = new DesiredRoutesBuilder(node);
         services.forEach(service -> expected.add(service, byService.getOrDefault(service.name(), List.of())));
-        return new DesiredRoutes(
-                expected.routes,
-                services.stream()
-                        .flatMap(service -> service.clusterIps().stream())
-                        .collect(Collectors.toUnmodifiableSet()),
-                expected.firewalled,
-                expected.endpoints.values().stream().max(Integer::compare).orElse(0));
+        Set<InetAddress> clusterIps = services.stream()
+                .flatMap(service -> service.clusterIps().stream())
+                .collect(Collectors.toUnmodifiableSet());
+        int endpoints =
+                expected.endpoints.values().stream().max(Integer::compare).orElse(0);
+        return new DesiredRoutes(expected.routes, clusterIps, expected.firewalled, endpoints);
     }
 
     /** The {@code namespace/name} of a Service, or of the Service that an EndpointSlice belongs to. */

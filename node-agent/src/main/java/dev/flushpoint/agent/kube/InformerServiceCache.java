@@ -196,18 +196,16 @@ final class InformerServiceCache implements ServiceCache {
     @Override
     public boolean quietFor(String service, Duration time) {
         Long last = changedAt.get(service);
-        return last == null || clock.since(last).compareTo(time) >= 0;
+        return last == null || clock.elapsed(time, last);
     }
 
     @Override
     public List<Map<Frontend, Route>> history(String service, long sinceNanos) {
-        return Stream.concat(
-                        Stream.concat(
-                                        services.changesOf(service, sinceNanos).stream(),
-                                        slices.changesOf(service, sinceNanos).stream())
-                                .map(Change::at)
-                                .sorted(),
-                        Stream.of(clock.now()))
+        Stream<Long> changeTimes = Stream.concat(
+                        services.changesOf(service, sinceNanos).stream(),
+                        slices.changesOf(service, sinceNanos).stream())
+                .map(Change::at);
+        return Stream.concat(changeTimes.sorted(), Stream.of(clock.now()))
                 .map(time -> DesiredRoutesBuilder.of(node, services.before(service, time), slices.before(service, time))
                         .routes())
                 .toList();
@@ -219,9 +217,7 @@ final class InformerServiceCache implements ServiceCache {
             if (service == null) {
                 return services.matches(
                         null,
-                        PagedList.of(client, Service.class, ServiceInfo::of)
-                                .items()
-                                .values());
+                        PagedList.of(client, Service.class, ServiceInfo::of).values());
             }
             String namespace = service.substring(0, service.indexOf('/'));
             String name = service.substring(namespace.length() + 1);

@@ -14,8 +14,10 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
@@ -90,11 +92,8 @@ public final class InspectionDispatcher {
     }
 
     private boolean write(NodeInspection inspection, Phase expected, NodeInspectionStatus status) {
-        return write(
-                client.resource(inspection)::get,
-                stored -> client.resource(stored).updateStatus(),
-                expected,
-                status);
+        Consumer<NodeInspection> update = stored -> client.resource(stored).updateStatus();
+        return write(client.resource(inspection)::get, update, expected, status);
     }
 
     /** Retries until the status is stored. Returns false if the inspection is gone, or is no longer in the expected phase. */
@@ -119,12 +118,9 @@ public final class InspectionDispatcher {
         String namespace = spec.service().namespace();
         String name = spec.service().name();
         try {
-            return new Inspector(
-                            spec,
-                            finder,
-                            () -> cluster.routesOf(namespace, name),
-                            NodeAddresses.of(client.nodes().withName(node).require()))
-                    .inspect();
+            List<InetAddress> addresses = KubernetesClusterApi.internalAddresses(
+                    client.nodes().withName(node).require());
+            return new Inspector(spec, finder, () -> cluster.routesOf(namespace, name), addresses).inspect();
         } catch (RuntimeException e) {
             // The cause can quote other namespaces' rules, so it goes only to the log.
             LOG.warnf("Could not inspect %s: %s", spec.service().qualifiedName(), e.toString());

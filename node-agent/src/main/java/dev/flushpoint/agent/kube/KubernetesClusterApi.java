@@ -7,6 +7,8 @@ import dev.flushpoint.agent.proxy.ApiUnreachable;
 import dev.flushpoint.agent.proxy.ClusterApi;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeAddress;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpec;
@@ -17,6 +19,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.net.HttpURLConnection;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
@@ -26,31 +29,26 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /** Reads the Services and EndpointSlices that kube-proxy reads, and changes the resync Service's endpoints. */
-public final class KubernetesClusterApi implements ClusterApi {
+public record KubernetesClusterApi(KubernetesClient client, String node, String namespace, String resyncName)
+        implements ClusterApi {
     /** Documentation addresses. Nothing connects to the resync Service, so they never receive traffic. */
     private static final Map<IpFamily, String> RESYNC_ENDPOINTS =
             Map.of(IpFamily.IPv4, "192.0.2.1", IpFamily.IPv6, "2001:db8::1");
 
-    private final KubernetesClient client;
-    private final String node;
-    private final String namespace;
-    private final String resyncName;
-
-    public KubernetesClusterApi(KubernetesClient client, String node, String namespace, String resyncName) {
-        this.client = client;
-        this.node = node;
-        this.namespace = namespace;
-        this.resyncName = resyncName;
+    /** Where a node's NodePorts are probed. */
+    public static List<InetAddress> internalAddresses(Node node) {
+        return node.getStatus().getAddresses().stream()
+                .filter(address -> address.getType().equals("InternalIP"))
+                .map(NodeAddress::getAddress)
+                .map(InetAddress::ofLiteral)
+                .toList();
     }
 
     @Override
     public DesiredRoutes services() {
-        return DesiredRoutesBuilder.of(
-                node,
-                PagedList.of(client, Service.class, ServiceInfo::of).items().values(),
-                PagedList.of(client, EndpointSlice.class, EndpointSliceInfo::of)
-                        .items()
-                        .values());
+        PagedList<ServiceInfo> services = PagedList.of(client, Service.class, ServiceInfo::of);
+        PagedList<EndpointSliceInfo> slices = PagedList.of(client, EndpointSlice.class, EndpointSliceInfo::of);
+        return DesiredRoutesBuilder.of(node, services.values(), slices.values());
     }
 
     /** Reads one Service, and returns its desired routes on this node. */
@@ -68,9 +66,8 @@ public final class KubernetesClusterApi implements ClusterApi {
 
     @Override
     public void setResyncEndpoint(IpFamily family, boolean withEndpoint) {
-        List<?> endpoints = withEndpoint
-                ? List.of(Map.of("addresses", List.of(requireNonNull(RESYNC_ENDPOINTS.get(family)))))
-                : List.of();
+        String address = requireNonNull(RESYNC_ENDPOINTS.get(family));
+        List<?> endpoints = withEndpoint ? List.of(Map.of("addresses", List.of(address))) : List.of();
         try {
             client.discovery()
                     .v1()
@@ -89,13 +86,12 @@ public final class KubernetesClusterApi implements ClusterApi {
     @Override
     public boolean tryAcquireLease(Duration duration) {
         ZonedDateTime now = ZonedDateTime.now(ZoneOffset.UTC);
-        return updateLease(
-                lease -> !heldByAnother(lease, now),
-                new LeaseSpecBuilder()
-                        .withHolderIdentity(node)
-                        .withAcquireTime(now)
-                        .withLeaseDurationSeconds((int) duration.toSeconds())
-                        .build());
+        LeaseSpec held = new LeaseSpecBuilder()
+                .withHolderIdentity(node)
+                .withAcquireTime(now)
+                .withLeaseDurationSeconds((int) duration.toSeconds())
+                .build();
+        return updateLease(lease -> !heldByAnother(lease, now), held);
     }
 
     @Override

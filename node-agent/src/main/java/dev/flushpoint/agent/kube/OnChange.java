@@ -1,21 +1,27 @@
 package dev.flushpoint.agent.kube;
 
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import java.util.function.Consumer;
 
-/** An informer event handler that runs the same callback for every add, update and delete. */
-public record OnChange<T>(Runnable changed) implements ResourceEventHandler<T> {
+/** An informer event handler that treats an add and an update alike. */
+public record OnChange<T>(Consumer<T> stored, Consumer<T> deleted) implements ResourceEventHandler<T> {
+    /** Runs the same callback for a delete too. */
+    public OnChange(Runnable changed) {
+        this(_ -> changed.run(), _ -> changed.run());
+    }
+
     @Override
     public void onAdd(T object) {
-        changed.run();
+        stored.accept(object);
     }
 
     @Override
     public void onUpdate(T old, T object) {
-        changed.run();
+        stored.accept(object);
     }
 
     @Override
     public void onDelete(T object, boolean finalStateUnknown) {
-        changed.run();
+        deleted.accept(object);
     }
 }

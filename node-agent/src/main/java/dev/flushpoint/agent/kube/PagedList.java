@@ -7,9 +7,11 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListMeta;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,31 +47,22 @@ record PagedList<C>(Map<String, C> items, String resourceVersion) {
         return new PagedList<>(items, last.getResourceVersion());
     }
 
+    Collection<C> values() {
+        return items.values();
+    }
+
     /** The Service of that name, if kube-proxy serves one. */
     static List<ServiceInfo> services(KubernetesClient client, String namespace, String name) {
-        return client
-                .services()
+        var named = client.services()
                 .inNamespace(namespace)
                 .withLabelSelector(PROXIED)
-                .withField("metadata.name", name)
-                .list()
-                .getItems()
-                .stream()
-                .map(ServiceInfo::of)
-                .toList();
+                .withField("metadata.name", name);
+        return named.list().getItems().stream().map(ServiceInfo::of).toList();
     }
 
     static Set<EndpointSliceInfo> slices(KubernetesClient client, String namespace, String service) {
-        return client
-                .discovery()
-                .v1()
-                .endpointSlices()
-                .inNamespace(namespace)
-                .withLabel(Names.SERVICE_NAME, service)
-                .list()
-                .getItems()
-                .stream()
-                .map(EndpointSliceInfo::of)
-                .collect(Collectors.toSet());
+        var slices =
+                client.resources(EndpointSlice.class).inNamespace(namespace).withLabel(Names.SERVICE_NAME, service);
+        return slices.list().getItems().stream().map(EndpointSliceInfo::of).collect(Collectors.toSet());
     }
 }

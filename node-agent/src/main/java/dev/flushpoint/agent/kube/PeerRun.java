@@ -21,18 +21,16 @@ public record PeerRun(Supplier<Optional<NodeRunStatus>> read, MonotonicClock clo
     private static final Duration POLL_INTERVAL = Duration.ofMillis(150);
 
     public static PeerRun of(KubernetesClient client, String name, MonotonicClock clock) {
-        return new PeerRun(
-                () -> {
-                    try {
-                        return Optional.ofNullable(client.resources(NodeRun.class)
-                                        .withName(name)
-                                        .get())
-                                .map(NodeRun::getStatus);
-                    } catch (KubernetesClientException unreachable) {
-                        return Optional.empty();
-                    }
-                },
-                clock);
+        return new PeerRun(() -> statusOf(client, name), clock);
+    }
+
+    private static Optional<NodeRunStatus> statusOf(KubernetesClient client, String name) {
+        try {
+            NodeRun run = client.resources(NodeRun.class).withName(name).get();
+            return Optional.ofNullable(run).map(NodeRun::getStatus);
+        } catch (KubernetesClientException unreachable) {
+            return Optional.empty();
+        }
     }
 
     /** Waits until the status passes the test, or the run has completed. Empty if neither happens in time. */

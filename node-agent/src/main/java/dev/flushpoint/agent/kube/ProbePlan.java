@@ -43,41 +43,39 @@ record ProbePlan(
         BiFunction<ServicePort, InetSocketAddress, Supplier<InetSocketAddress>> control) {
 
     List<ProbePath> paths(List<InetAddress> nodePortAddresses) {
-
         if (service == null) {
             throw new Refusal(
                     Reason.ServiceNotFound,
                     "There is no Service %s that kube-proxy serves. Check %s against 'kubectl get services -n %s'."
                             .formatted(ref.qualifiedName(), field, ref.namespace()));
         }
-        if (ServiceInfo.of(service).clusterIps().isEmpty()) {
-            throw new Refusal(
-                    Reason.ServiceNotProbeable,
-                    "%s has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName."
-                            .formatted(ref.qualifiedName()));
+        List<InetAddress> clusterIps = ServiceInfo.of(service).clusterIps();
+        if (clusterIps.isEmpty()) {
+            throw unprobeable(
+                    "has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName.");
         }
         ServicePort port = port(service.getSpec().getPorts());
         List<ProbePath> paths = new ArrayList<>();
-        for (InetAddress clusterIp : ServiceInfo.of(service).clusterIps()) {
+        for (InetAddress clusterIp : clusterIps) {
             paths.addAll(toFamily(service, clusterIp, port, nodePortAddresses));
         }
         if (paths.isEmpty()) {
-            throw new Refusal(
-                    Reason.ServiceNotProbeable,
-                    "%s has no ready backend that this node may use. Wait for its pods to be Ready, or choose another Service."
-                            .formatted(ref.qualifiedName()));
+            throw unprobeable(
+                    "has no ready backend that this node may use. Wait for its pods to be Ready, or choose another Service.");
         }
-        paths.stream()
-                .map(path -> path.target().get())
-                .filter(target -> !ProbePath.allowed(target.getAddress()))
-                .findFirst()
-                .ifPresent(target -> {
-                    throw new Refusal(
-                            Reason.ServiceNotProbeable,
-                            "%s leads to %s, and loopback, link-local and multicast addresses are never probed. Choose another Service."
-                                    .formatted(ref.qualifiedName(), Frontend.format(target)));
-                });
+        for (ProbePath path : paths) {
+            InetSocketAddress target = path.target().get();
+            if (!ProbePath.allowed(target.getAddress())) {
+                throw unprobeable(
+                        "leads to %s, and loopback, link-local and multicast addresses are never probed. Choose another Service."
+                                .formatted(Frontend.format(target)));
+            }
+        }
         return paths;
+    }
+
+    private Refusal unprobeable(String why) {
+        return new Refusal(Reason.ServiceNotProbeable, ref.qualifiedName() + " " + why);
     }
 
     /** Only the paths from the host to the ClusterIPs. */
@@ -116,9 +114,7 @@ record ProbePlan(
         List<ServicePort> tcp =
                 all.stream().filter(port -> port.getProtocol().equals("TCP")).toList();
         if (tcp.isEmpty()) {
-            throw new Refusal(
-                    Reason.ServiceNotProbeable,
-                    "%s has no TCP port, and probes need one. Choose another Service.".formatted(ref.qualifiedName()));
+            throw unprobeable("has no TCP port, and probes need one. Choose another Service.");
         }
         String wanted = ref.port() == null ? null : ref.port().getValue().toString();
         List<ServicePort> chosen = tcp.stream()
@@ -127,17 +123,13 @@ record ProbePlan(
                         || wanted.equals(port.getPort().toString()))
                 .toList();
         if (chosen.size() != 1) {
+            String problem = wanted == null ? "several TCP ports" : "no TCP port " + wanted;
+            String choices = tcp.stream()
+                    .map(port -> port.getPort() + (port.getName() == null ? "" : " (" + port.getName() + ")"))
+                    .collect(Collectors.joining(", "));
             throw new Refusal(
                     Reason.PortNotFound,
-                    "%s has %s. Set %s.port to one of: %s."
-                            .formatted(
-                                    ref.qualifiedName(),
-                                    wanted == null ? "several TCP ports" : "no TCP port " + wanted,
-                                    field,
-                                    tcp.stream()
-                                            .map(port -> port.getPort()
-                                                    + (port.getName() == null ? "" : " (" + port.getName() + ")"))
-                                            .collect(Collectors.joining(", "))));
+                    "%s has %s. Set %s.port to one of: %s.".formatted(ref.qualifiedName(), problem, field, choices));
         }
         return chosen.getFirst();
     }
@@ -145,8 +137,7 @@ record ProbePlan(
     private List<ProbePath> toFamily(
             Service target, InetAddress clusterIp, ServicePort port, List<InetAddress> nodePortAddresses) {
         IpFamily family = IpFamily.of(clusterIp);
-        Route route = requireNonNull(
-                api.routes().get(new Frontend(family, Frontend.Protocol.TCP, clusterIp, port.getPort())));
+        Route route = tcpRoute(family, clusterIp, port.getPort());
         if (route.allowed().isEmpty() || route.optional()) {
             return List.of();
         }
@@ -155,28 +146,24 @@ record ProbePlan(
         paths.add(path(From.Host, To.ClusterIP, flow, clusterIp, port.getPort()));
         paths.add(path(From.Pod, To.ClusterIP, flow, clusterIp, port.getPort()));
         if (port.getNodePort() != null
-                && !requireNonNull(
-                                api.routes().get(new Frontend(family, Frontend.Protocol.TCP, null, port.getNodePort())))
-                        .optional()) {
+                && !tcpRoute(family, null, port.getNodePort()).optional()) {
             nodePort(From.Pod, flow, nodePortAddresses, family, port).ifPresent(paths::add);
         }
-        paths.add(new ProbePath(
-                From.Host,
-                To.Backend,
-                flow,
-                family,
-                control.apply(port, route.allowed().iterator().next())));
+        InetSocketAddress backend = route.allowed().iterator().next();
+        paths.add(new ProbePath(From.Host, To.Backend, flow, family, control.apply(port, backend)));
         if (target.getMetadata().getLabels().containsKey(Names.ECHO)) {
-            target.getSpec().getPorts().stream()
-                    .filter(echo -> "tcp-echo".equals(echo.getName()) || "udp-echo".equals(echo.getName()))
-                    .forEach(echo -> paths.add(path(
-                            From.Pod,
-                            To.ClusterIP,
-                            echo.getProtocol().equals("TCP") ? Flow.HeldTCP : Flow.UDP,
-                            clusterIp,
-                            echo.getPort())));
+            for (ServicePort echo : target.getSpec().getPorts()) {
+                if ("tcp-echo".equals(echo.getName()) || "udp-echo".equals(echo.getName())) {
+                    Flow held = echo.getProtocol().equals("TCP") ? Flow.HeldTCP : Flow.UDP;
+                    paths.add(path(From.Pod, To.ClusterIP, held, clusterIp, echo.getPort()));
+                }
+            }
         }
         return paths;
+    }
+
+    private Route tcpRoute(IpFamily family, @Nullable InetAddress address, int port) {
+        return requireNonNull(api.routes().get(new Frontend(family, Frontend.Protocol.TCP, address, port)));
     }
 
     private static ProbePath path(From from, To to, Flow flow, InetAddress address, int port) {

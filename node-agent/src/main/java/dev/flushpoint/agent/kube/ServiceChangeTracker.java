@@ -6,7 +6,7 @@ import com.google.common.collect.Maps;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.proxy.ApiUnreachable;
 import dev.flushpoint.api.GuardService;
-import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeResult.Flow;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.dataplane.linux.IpFamily;
@@ -34,6 +34,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
@@ -57,29 +58,28 @@ public final class ServiceChangeTracker implements AutoCloseable {
         Set<String> guards =
                 spec.guards().stream().map(guard -> guard.ref().qualifiedName()).collect(Collectors.toSet());
         PagedList<ServiceInfo> services = PagedList.of(client, Service.class, service -> {
-            if (isProbed(service) || guards.contains(DesiredRoutesBuilder.serviceOf(service))) {
-                named.put(DesiredRoutesBuilder.serviceOf(service), service);
+            String name = DesiredRoutesBuilder.serviceOf(service);
+            if (name.equals(probed) || guards.contains(name)) {
+                named.put(name, service);
             }
             return ServiceInfo.of(service);
         });
         PagedList<EndpointSliceInfo> slices = PagedList.of(client, EndpointSlice.class, EndpointSliceInfo::of);
-        table = DesiredRoutesBuilder.of(
-                spec.node(), services.items().values(), slices.items().values());
+        table = DesiredRoutesBuilder.of(spec.node(), services.values(), slices.values());
         probedSlices.putAll(
                 Maps.filterValues(slices.items(), slice -> slice.service().equals(probed)));
         try {
-            follow(client, Service.class, services);
-            follow(client, EndpointSlice.class, slices);
+            follow(client, Service.class, services.resourceVersion());
+            follow(client, EndpointSlice.class, slices.resourceVersion());
         } catch (KubernetesClientException e) {
             watches.forEach(Watch::close);
             throw new ApiUnreachable("watch Services", e);
         }
     }
 
-    private <T extends HasMetadata> void follow(KubernetesClient client, Class<T> kind, PagedList<?> from) {
-        ListOptions options = new ListOptionsBuilder()
-                .withResourceVersion(from.resourceVersion())
-                .build();
+    private <T extends HasMetadata> void follow(KubernetesClient client, Class<T> kind, String version) {
+        ListOptions options =
+                new ListOptionsBuilder().withResourceVersion(version).build();
         watches.add(client.resources(kind)
                 .inAnyNamespace()
                 .withLabelSelector(PagedList.PROXIED)
@@ -100,16 +100,13 @@ public final class ServiceChangeTracker implements AutoCloseable {
     }
 
     private void changed(HasMetadata object, boolean deleted) {
-        changedAt.put(DesiredRoutesBuilder.serviceOf(object), clock.now());
-        if (object instanceof EndpointSlice slice && isProbed(slice)) {
+        String service = DesiredRoutesBuilder.serviceOf(object);
+        changedAt.put(service, clock.now());
+        if (object instanceof EndpointSlice slice && service.equals(probed)) {
             probedSlices.compute(
                     Cache.metaNamespaceKeyFunc(slice), (_, _) -> deleted ? null : EndpointSliceInfo.of(slice));
             listeners.forEach(Runnable::run);
         }
-    }
-
-    private boolean isProbed(HasMetadata object) {
-        return DesiredRoutesBuilder.serviceOf(object).equals(probed);
     }
 
     /** The desired routes when tracking began. */
@@ -126,7 +123,6 @@ public final class ServiceChangeTracker implements AutoCloseable {
                 .toList();
     }
 
-    /** The paths to probe. */
     public List<ProbePath> paths(NodeRunSpec spec, List<InetAddress> nodePortAddresses) {
         return plan(spec).paths(nodePortAddresses);
     }
@@ -139,43 +135,36 @@ public final class ServiceChangeTracker implements AutoCloseable {
     }
 
     public Map<GuardService, List<ProbePath>> guardPaths(NodeRunSpec spec) {
-        return Maps.toMap(spec.guards(), guard -> guardPaths(guard.ref()));
+        return Maps.toMap(spec.guards(), guard -> guardPlan(guard.ref()).clusterIpPaths());
     }
 
-    private List<ProbePath> guardPaths(ServiceRef guard) {
-        return new ProbePlan(
-                        guard,
-                        "spec.abortIfDown[]",
-                        ProbeResult.Flow.NewTCP,
-                        named.get(guard.qualifiedName()),
-                        table,
-                        (_, backend) -> () -> backend)
-                .clusterIpPaths();
+    private ProbePlan guardPlan(ServiceRef guard) {
+        Service service = named.get(guard.qualifiedName());
+        return new ProbePlan(guard, "spec.abortIfDown[]", Flow.NewTCP, service, table, (_, backend) -> () -> backend);
     }
 
     private ProbePlan plan(NodeRunSpec spec) {
-        ProbeResult.Flow flow =
-                spec.probesOrDefault().httpPath() == null ? ProbeResult.Flow.NewTCP : ProbeResult.Flow.HTTP;
+        Flow flow = spec.probesOrDefault().httpPath() == null ? Flow.NewTCP : Flow.HTTP;
         return new ProbePlan(spec.service(), "spec.service", flow, named.get(probed), table, this::control);
     }
 
     /** A witness's paths: the ClusterIP through this node's rules, and the faulted node's NodePort from outside. */
     public List<ProbePath> witnessPaths(NodeRunSpec spec, String faulted, List<InetAddress> faultedAddresses) {
-        return plan(spec)
-                .witnessPaths(
-                        faultedAddresses,
-                        (port, family) -> !new Backends(probedSlices.values(), ServiceInfo.Port.of(port), family)
-                                .on(faulted)
-                                .isEmpty());
+        BiPredicate<ServicePort, IpFamily> hasLocalBackend =
+                (port, family) -> !backends(port, family).on(faulted).isEmpty();
+        return plan(spec).witnessPaths(faultedAddresses, hasLocalBackend);
+    }
+
+    private Backends backends(ServicePort port, IpFamily family) {
+        return new Backends(probedSlices.values(), ServiceInfo.Port.of(port), family);
     }
 
     /** The control probe's target. It switches when its backend leaves, so that scaling is not seen as a failure. */
     private Supplier<InetSocketAddress> control(ServicePort port, InetSocketAddress first) {
         AtomicReference<InetSocketAddress> current = new AtomicReference<>(first);
         Runnable choose = () -> {
-            Set<InetSocketAddress> usable = new Backends(
-                            probedSlices.values(), ServiceInfo.Port.of(port), IpFamily.of(first.getAddress()))
-                    .anywhere();
+            Set<InetSocketAddress> usable =
+                    backends(port, IpFamily.of(first.getAddress())).anywhere();
             current.updateAndGet(address -> usable.contains(address)
                     ? address
                     : usable.stream().findFirst().orElse(address));

@@ -29,7 +29,7 @@ class NodeLimitTest {
             })
     void onlyAnotherNodeThatMayBeFaultedTakesTheSlot(String node, String task, String phase, boolean refused) {
         Throwable thrown = org.assertj.core.api.Assertions.catchThrowable(
-                () -> NodeLimit.check(run("a", "flush: {}", "Running"), List.of(run(node, task, phase)), 1));
+                () -> Preflight.requireFreeSlot(run("a", "flush: {}", "Running"), List.of(run(node, task, phase)), 1));
         assertThat(thrown instanceof Refusal).isEqualTo(refused);
     }
 }

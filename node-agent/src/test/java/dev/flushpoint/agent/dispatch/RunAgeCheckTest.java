@@ -24,9 +24,9 @@ class RunAgeCheckTest {
 
     @Test
     void anOrderIsStartedForAMinuteByTheApiServersClock() {
-        RunAgeCheck.check(claimedAt("2026-01-01T00:01:00Z"));
+        Preflight.requireRecent(claimedAt("2026-01-01T00:01:00Z"));
 
-        assertThatThrownBy(() -> RunAgeCheck.check(claimedAt("2026-01-01T00:01:01Z")))
+        assertThatThrownBy(() -> Preflight.requireRecent(claimedAt("2026-01-01T00:01:01Z")))
                 .isInstanceOf(Refusal.class)
                 .hasMessageContaining("1m1s old");
     }

@@ -9,6 +9,7 @@ import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.Route;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
@@ -47,13 +48,10 @@ final class CensusCollector implements Consumer<ConntrackEntry> {
                 .findFirst()
                 .ifPresent(route -> {
                     services.add(route.service());
-                    if (flow.original().protocol() == Tuple.UDP
-                            && flow.translated()
-                            && !route.allowed().contains(flow.reply().source())) {
-                        count(
-                                dead,
-                                route.service() + " to "
-                                        + Frontend.format(flow.reply().source()));
+                    InetSocketAddress backend = flow.reply().source();
+                    boolean udp = flow.original().protocol() == Tuple.UDP;
+                    if (udp && flow.translated() && !route.allowed().contains(backend)) {
+                        count(dead, route.service() + " to " + Frontend.format(backend));
                     }
                 });
     }
@@ -63,22 +61,15 @@ final class CensusCollector implements Consumer<ConntrackEntry> {
     }
 
     Census result(Instant now, @Nullable String request) {
-        return new Census(
-                now.truncatedTo(ChronoUnit.SECONDS).toString(),
-                request,
-                states.size(),
-                top(services),
-                top(clients),
-                top(states),
-                top(dead));
+        String time = now.truncatedTo(ChronoUnit.SECONDS).toString();
+        return new Census(time, request, states.size(), top(services), top(clients), top(states), top(dead));
     }
 
     private static List<Census.Share> top(Multiset<String> names) {
+        Comparator<Census.Share> bySize = Comparator.comparingLong(Census.Share::entries);
         return names.entrySet().stream()
                 .map(name -> new Census.Share(name.getElement(), name.getCount()))
-                .sorted(Comparator.comparingLong(Census.Share::entries)
-                        .reversed()
-                        .thenComparing(Census.Share::name))
+                .sorted(bySize.reversed().thenComparing(Census.Share::name))
                 .limit(TOP)
                 .toList();
     }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.collect.EvictingQueue;
 import dev.flushpoint.agent.drift.ServiceCache;
 import dev.flushpoint.agent.repair.RepairCoordinator;
-import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
@@ -85,23 +85,14 @@ public final class ConntrackMonitor {
             int percent = usage.percent();
             high = percent >= (high ? HIGH - NOTABLE : HIGH);
             takeCensus(request);
-            ConntrackUse use = new ConntrackUse(
-                    usage.entries(),
-                    usage.limit(),
-                    percent,
-                    now.dropsSince(lastMinute.element()),
-                    now.evictionsSince(lastMinute.element()),
-                    census);
+            long dropped = now.dropsSince(lastMinute.element());
+            long evicted = now.evictionsSince(lastMinute.element());
+            ConntrackUse use = new ConntrackUse(usage.entries(), usage.limit(), percent, dropped, evicted, census);
             shown = shown == null || notable(shown, use) ? use : shown;
-            return new State(shown, condition(use));
+            return new State(shown, health(use));
         } catch (SystemException e) {
-            return new State(
-                    null,
-                    new ConditionUpdate(
-                            ConditionType.ConntrackHealthy,
-                            Condition.Status.Unknown,
-                            Reason.NotChecked,
-                            "The conntrack table cannot be read: " + e.getMessage()));
+            String message = "The conntrack table cannot be read: " + e.getMessage();
+            return new State(null, condition(Status.Unknown, Reason.NotChecked, message));
         }
     }
 
@@ -122,7 +113,7 @@ public final class ConntrackMonitor {
                 || (high
                         && !counted
                         && coordinator.experiment().isEmpty()
-                        && clock.since(censusAt).compareTo(CENSUS_INTERVAL) >= 0)) {
+                        && clock.elapsed(CENSUS_INTERVAL, censusAt))) {
             CensusCollector collector = new CensusCollector(
                     api.table().map(DesiredRoutes::routes).orElse(Map.of()), Interfaces.addresses()::contains);
             counted = high;
@@ -134,25 +125,20 @@ public final class ConntrackMonitor {
         }
     }
 
-    private ConditionUpdate condition(ConntrackUse use) {
+    private ConditionUpdate health(ConntrackUse use) {
+        String advice = " See status.conntrack.census, or raise nf_conntrack_max.";
         if (use.dropsPerMinute() > 0) {
-            return new ConditionUpdate(
-                    ConditionType.ConntrackHealthy,
-                    Condition.Status.False,
-                    Reason.Dropping,
-                    "The kernel has dropped packets in the last minute, because the conntrack table was full. See status.conntrack.census, or raise nf_conntrack_max.");
+            String fact = "The kernel has dropped packets in the last minute, because the conntrack table was full.";
+            return condition(Status.False, Reason.Dropping, fact + advice);
         }
-        return high
-                ? new ConditionUpdate(
-                        ConditionType.ConntrackHealthy,
-                        Condition.Status.False,
-                        Reason.NearlyFull,
-                        "The conntrack table has passed %d%% of its limit. See status.conntrack.census, or raise nf_conntrack_max."
-                                .formatted(HIGH))
-                : new ConditionUpdate(
-                        ConditionType.ConntrackHealthy,
-                        Condition.Status.True,
-                        Reason.Healthy,
-                        "The conntrack table has room.");
+        if (high) {
+            String fact = "The conntrack table has passed %d%% of its limit.".formatted(HIGH);
+            return condition(Status.False, Reason.NearlyFull, fact + advice);
+        }
+        return condition(Status.True, Reason.Healthy, "The conntrack table has room.");
+    }
+
+    private static ConditionUpdate condition(Status status, Reason reason, String message) {
+        return new ConditionUpdate(ConditionType.ConntrackHealthy, status, reason, message);
     }
 }

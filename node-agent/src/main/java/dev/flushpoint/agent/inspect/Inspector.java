@@ -14,10 +14,13 @@ import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.api.Phase;
-import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Listening;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Outcome;
 import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.node.ConntrackUse;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
@@ -84,28 +87,21 @@ public final class Inspector {
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
             CompletableFuture<Optional<NodeInspectionStatus.Lookup>> lookup =
                     CompletableFuture.supplyAsync(() -> NameLookup.of(spec), threads);
-            List<NodeInspectionStatus.Attempt> attempts =
-                    attempts().map(attempt -> CompletableFuture.supplyAsync(attempt, threads)).toList().stream()
-                            .map(CompletableFuture::join)
-                            .toList();
+            List<CompletableFuture<Attempt>> started = attempts().stream()
+                    .map(attempt -> CompletableFuture.supplyAsync(attempt, threads))
+                    .toList();
+            List<Attempt> attempts =
+                    started.stream().map(CompletableFuture::join).toList();
             Conntrack.Usage usage = Conntrack.usage();
             Conntrack.Losses after = Conntrack.losses();
-            return new NodeInspectionStatus(
-                    Phase.Completed,
-                    null,
-                    new ConntrackUse(
-                            usage.entries(),
-                            usage.limit(),
-                            usage.percent(),
-                            after.dropsSince(before),
-                            after.evictionsSince(before),
-                            null),
-                    proxy,
-                    spec.targets().stream()
-                            .flatMap(target -> listening(target).stream())
-                            .toList(),
-                    attempts,
-                    lookup.join().orElse(null));
+            long drops = after.dropsSince(before);
+            ConntrackUse use = new ConntrackUse(
+                    usage.entries(), usage.limit(), usage.percent(), drops, after.evictionsSince(before), null);
+            List<Listening> listening = spec.targets().stream()
+                    .flatMap(target -> listening(target).stream())
+                    .toList();
+            NodeInspectionStatus.Lookup dns = lookup.join().orElse(null);
+            return new NodeInspectionStatus(Phase.Completed, null, use, proxy, listening, attempts, dns);
         }
     }
 
@@ -117,15 +113,10 @@ public final class Inspector {
                 return rules(proxy);
             }
         } catch (Refusal none) {
-            return new NodeInspectionStatus.Proxy(
-                    null,
-                    none.reason() == Reason.ProxyUnhealthy
-                            ? "its process holds the metrics port and does not answer"
-                            : null,
-                    0,
-                    null,
-                    List.of(),
-                    List.of());
+            String problem = none.reason() == Reason.ProxyUnhealthy
+                    ? "its process holds the metrics port and does not answer"
+                    : null;
+            return new NodeInspectionStatus.Proxy(null, problem, 0, null, List.of(), List.of());
         }
     }
 
@@ -143,35 +134,29 @@ public final class Inspector {
         });
         SyncStats stats = proxy.stats();
         DesiredRoutes table = api.get();
+        boolean stalled = !lasting.isEmpty() && !stats.caughtUpWith(stats) && !proxy.catchUp();
         return new NodeInspectionStatus.Proxy(
                 proxy.info(),
-                !lasting.isEmpty() && !stats.caughtUpWith(stats) && !proxy.catchUp()
-                        ? "it has changes waiting that it does not write"
-                        : null,
+                stalled ? "it has changes waiting that it does not write" : null,
                 proxy.fullSyncTime().toMillis(),
                 HealingModel.knownBug(proxy.info(), table.endpoints()).orElse(null),
                 lasting.stream().map(Difference::text).limit(FRONTENDS).toList(),
                 frontends(table)
                         .filter(frontend -> snapshots.containsKey(frontend.family()))
-                        .map(frontend -> packetPath(
-                                frontend,
-                                requireNonNull(snapshots.get(frontend.family())).trace(frontend)))
+                        .map(frontend -> packetPath(frontend, requireNonNull(snapshots.get(frontend.family()))))
                         .toList());
     }
 
-    private PacketPath packetPath(Frontend frontend, RulePath path) {
-        return new PacketPath(
-                spec.node(),
-                frontend.toString(),
-                path.steps(),
-                path.shares().entrySet().stream()
-                        .limit(BACKENDS_SHOWN)
-                        .map(share -> new PacketPath.Backend(
-                                Frontend.format(share.getKey()),
-                                String.format(Locale.ROOT, "%.1f%%", share.getValue() * 100)))
-                        .toList(),
-                path.hasAffinity(),
-                PacketPath.Masquerade.valueOf(path.masqueraded().name()));
+    private PacketPath packetPath(Frontend frontend, Snapshot rules) {
+        RulePath path = rules.trace(frontend);
+        List<PacketPath.Backend> backends = path.shares().entrySet().stream()
+                .limit(BACKENDS_SHOWN)
+                .map(share -> new PacketPath.Backend(
+                        Frontend.format(share.getKey()), String.format(Locale.ROOT, "%.1f%%", share.getValue() * 100)))
+                .toList();
+        PacketPath.Masquerade masquerade =
+                PacketPath.Masquerade.valueOf(path.masqueraded().name());
+        return new PacketPath(spec.node(), frontend.toString(), path.steps(), backends, path.hasAffinity(), masquerade);
     }
 
     /** Returns only the differences that affect the inspected Service, and reveals nothing of other Services. */
@@ -207,29 +192,27 @@ public final class Inspector {
                 .limit(FRONTENDS);
     }
 
-    private Stream<Supplier<NodeInspectionStatus.Attempt>> attempts() {
+    private List<Supplier<Attempt>> attempts() {
         DesiredRoutes table = api.get();
-        List<Supplier<NodeInspectionStatus.Attempt>> attempts = new ArrayList<>();
-        spec.targets().stream()
-                .filter(target -> target.protocol().equals("TCP"))
-                .forEach(target -> {
-                    InetSocketAddress address =
-                            new InetSocketAddress(InetAddress.ofLiteral(target.address()), target.port());
-                    attempts.add(() -> attempt(ProbeResult.To.Backend, address, target.pod(), Set.of(address)));
-                });
+        List<Supplier<Attempt>> attempts = new ArrayList<>();
+        for (NodeInspectionSpec.Target target : spec.targets()) {
+            if (target.protocol().equals("TCP")) {
+                InetSocketAddress address =
+                        new InetSocketAddress(InetAddress.ofLiteral(target.address()), target.port());
+                attempts.add(() -> attempt(To.Backend, address, target.pod(), Set.of(address)));
+            }
+        }
         frontends(table).forEach(frontend -> {
             Route route = requireNonNull(table.routes().get(frontend));
             if (frontend.protocol() == Frontend.Protocol.TCP && !route.allowed().isEmpty() && !route.optional()) {
                 Set<InetSocketAddress> backends = Sets.union(route.allowed(), kernel.getOrDefault(frontend, Set.of()));
+                To to = frontend.address() == null ? To.NodePort : To.ClusterIP;
                 entrance(frontend)
-                        .ifPresent(ip -> attempts.add(() -> attempt(
-                                frontend.address() == null ? ProbeResult.To.NodePort : ProbeResult.To.ClusterIP,
-                                new InetSocketAddress(ip, frontend.port()),
-                                null,
-                                backends)));
+                        .map(ip -> new InetSocketAddress(ip, frontend.port()))
+                        .ifPresent(address -> attempts.add(() -> attempt(to, address, null, backends)));
             }
         });
-        return attempts.stream();
+        return attempts;
     }
 
     private Optional<InetAddress> entrance(Frontend frontend) {
@@ -240,21 +223,18 @@ public final class Inspector {
                         .findFirst();
     }
 
-    private NodeInspectionStatus.Attempt attempt(
-            ProbeResult.To to, InetSocketAddress address, @Nullable String pod, Set<InetSocketAddress> backends) {
-        NodeInspectionStatus.Outcome outcome = NodeInspectionStatus.Outcome.Withheld;
+    private Attempt attempt(To to, InetSocketAddress address, @Nullable String pod, Set<InetSocketAddress> backends) {
+        Outcome outcome = Outcome.Withheld;
         for (int tries = 0;
-                tries < TRIES
-                        && outcome != NodeInspectionStatus.Outcome.Connected
-                        && onlyOwnPods(backends, spec.podAddresses());
+                tries < TRIES && outcome != Outcome.Connected && onlyOwnPods(backends, spec.podAddresses());
                 tries++) {
             outcome = switch (ConnectCheck.at(address, TIMEOUT).answer()) {
-                case CONNECTED -> NodeInspectionStatus.Outcome.Connected;
-                case REFUSED -> NodeInspectionStatus.Outcome.Refused;
-                case TIMEOUT -> NodeInspectionStatus.Outcome.TimedOut;
+                case CONNECTED -> Outcome.Connected;
+                case REFUSED -> Outcome.Refused;
+                case TIMEOUT -> Outcome.TimedOut;
             };
         }
-        return new NodeInspectionStatus.Attempt(to, Frontend.format(address), pod, outcome);
+        return new Attempt(to, Frontend.format(address), pod, outcome);
     }
 
     /** A hand-written EndpointSlice must not be able to aim the agent elsewhere. */
@@ -266,8 +246,7 @@ public final class Inspector {
         return backends.stream().allMatch(backend -> own.contains(backend.getAddress()));
     }
 
-    /** A hostNetwork pod sees all of the node's sockets, so only its target port is reported. */
-    private static Optional<NodeInspectionStatus.Listening> listening(NodeInspectionSpec.Target target) {
+    private static Optional<Listening> listening(NodeInspectionSpec.Target target) {
         String container = target.containerId();
         if (container == null || !target.protocol().matches("TCP|UDP")) {
             return Optional.empty();
@@ -275,31 +254,27 @@ public final class Inspector {
         return HostProcess.all().stream()
                 .filter(process -> process.inContainer(container))
                 .findFirst()
-                .flatMap(process -> {
-                    List<InetSocketAddress> sockets =
-                            ListeningSocket.in(
-                                            process.file("net"),
-                                            target.protocol().toLowerCase(Locale.ROOT))
-                                    .stream()
-                                    .map(ListeningSocket::address)
-                                    .toList();
-                    return Optional.of(new NodeInspectionStatus.Listening(
-                                    target,
-                                    sockets.stream()
-                                            .filter(socket -> socket.getPort() == target.port())
-                                            .map(socket -> InetAddresses.toAddrString(socket.getAddress()))
-                                            .distinct()
-                                            .toList(),
-                                    process.onHostNetwork()
-                                            ? List.of()
-                                            : sockets.stream()
-                                                    .map(InetSocketAddress::getPort)
-                                                    .filter(port -> port != target.port())
-                                                    .distinct()
-                                                    .sorted()
-                                                    .limit(10)
-                                                    .toList()))
-                            .filter(_ -> process.alive());
-                });
+                .flatMap(process -> Optional.of(socketsOf(process, target)).filter(_ -> process.alive()));
+    }
+
+    /** A hostNetwork pod sees all of the node's sockets, so only its target port is reported. */
+    private static Listening socketsOf(HostProcess process, NodeInspectionSpec.Target target) {
+        String protocol = target.protocol().toLowerCase(Locale.ROOT);
+        List<InetSocketAddress> sockets = ListeningSocket.in(process.file("net"), protocol).stream()
+                .map(ListeningSocket::address)
+                .toList();
+        List<String> addresses = sockets.stream()
+                .filter(socket -> socket.getPort() == target.port())
+                .map(socket -> InetAddresses.toAddrString(socket.getAddress()))
+                .distinct()
+                .toList();
+        List<Integer> otherPorts = sockets.stream()
+                .map(InetSocketAddress::getPort)
+                .filter(port -> port != target.port())
+                .distinct()
+                .sorted()
+                .limit(10)
+                .toList();
+        return new Listening(target, addresses, process.onHostNetwork() ? List.of() : otherPorts);
     }
 }

@@ -3,12 +3,12 @@ package dev.flushpoint.agent.inspect;
 import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
-import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Lookup;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Reply;
 import java.net.InetAddress;
 import java.util.Collections;
 import java.util.Hashtable;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import javax.naming.NameNotFoundException;
 import javax.naming.NamingException;
@@ -20,63 +20,50 @@ import javax.naming.directory.InitialDirContext;
 final class NameLookup {
     private NameLookup() {}
 
-    static Optional<NodeInspectionStatus.Lookup> of(NodeInspectionSpec spec) {
+    static Optional<Lookup> of(NodeInspectionSpec spec) {
         return Optional.ofNullable(spec.dnsServer())
                 .map(InetAddress::ofLiteral)
                 .filter(ProbePath::allowed)
-                .map(server -> {
-                    NodeInspectionStatus.Lookup own = ask(
-                            server,
-                            "%s.%s.svc.%s"
-                                    .formatted(
-                                            spec.service().name(),
-                                            spec.service().namespace(),
-                                            spec.domain()));
-                    return own.reply() != NodeInspectionStatus.Reply.Found
-                                    && ask(server, "kubernetes.default.svc." + spec.domain())
-                                                    .reply()
-                                            == NodeInspectionStatus.Reply.NotFound
-                            ? new NodeInspectionStatus.Lookup(NodeInspectionStatus.Reply.WrongDomain, List.of())
-                            : own;
-                });
+                .map(server -> lookUp(server, spec));
+    }
+
+    private static Lookup lookUp(InetAddress server, NodeInspectionSpec spec) {
+        Lookup own = ask(
+                server,
+                "%s.%s.svc.%s".formatted(spec.service().name(), spec.service().namespace(), spec.domain()));
+        boolean wrongDomain = own.reply() != Reply.Found
+                && ask(server, "kubernetes.default.svc." + spec.domain()).reply() == Reply.NotFound;
+        return wrongDomain ? new Lookup(Reply.WrongDomain, List.of()) : own;
     }
 
     @SuppressWarnings({"JdkObsolete", "BanJNDI"}) // Only DNS records are read, and no object is looked up.
-    private static NodeInspectionStatus.Lookup ask(InetAddress server, String name) {
+    private static Lookup ask(InetAddress server, String name) {
+        Hashtable<String, String> settings = new Hashtable<>();
+        settings.put(DirContext.INITIAL_CONTEXT_FACTORY, "com.sun.jndi.dns.DnsContextFactory");
+        settings.put(DirContext.PROVIDER_URL, "dns://" + InetAddresses.toUriString(server));
+        settings.put("com.sun.jndi.dns.timeout.initial", "400");
+        settings.put("com.sun.jndi.dns.timeout.retries", "2");
         try {
-            DirContext dns = new InitialDirContext(new Hashtable<>(Map.of(
-                    DirContext.INITIAL_CONTEXT_FACTORY,
-                    "com.sun.jndi.dns.DnsContextFactory",
-                    DirContext.PROVIDER_URL,
-                    "dns://" + InetAddresses.toUriString(server),
-                    "com.sun.jndi.dns.timeout.initial",
-                    "400",
-                    "com.sun.jndi.dns.timeout.retries",
-                    "2")));
+            DirContext dns = new InitialDirContext(settings);
             try {
                 // Ask for the CNAME first, since an ExternalName's address would be resolved outside the cluster.
                 for (String type : List.of("CNAME", "A", "AAAA")) {
                     Attribute records =
                             dns.getAttributes(name, new String[] {type}).get(type);
                     if (records != null) {
-                        return new NodeInspectionStatus.Lookup(
-                                NodeInspectionStatus.Reply.Found,
-                                Collections.list(records.getAll()).stream()
-                                        .map(String::valueOf)
-                                        .limit(5)
-                                        .toList());
+                        List<String> answers = Collections.list(records.getAll()).stream()
+                                .map(String::valueOf)
+                                .limit(5)
+                                .toList();
+                        return new Lookup(Reply.Found, answers);
                     }
                 }
-                return new NodeInspectionStatus.Lookup(NodeInspectionStatus.Reply.NotFound, List.of());
+                return new Lookup(Reply.NotFound, List.of());
             } finally {
                 dns.close();
             }
         } catch (NamingException e) {
-            return new NodeInspectionStatus.Lookup(
-                    e instanceof NameNotFoundException
-                            ? NodeInspectionStatus.Reply.NotFound
-                            : NodeInspectionStatus.Reply.NoAnswer,
-                    List.of());
+            return new Lookup(e instanceof NameNotFoundException ? Reply.NotFound : Reply.NoAnswer, List.of());
         }
     }
 }

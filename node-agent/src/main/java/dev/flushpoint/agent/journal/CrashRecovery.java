@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.journal;
 
 import dev.flushpoint.agent.RunStatusReporter;
+import dev.flushpoint.agent.fault.FaultKinds;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.UndoRecord;
 import dev.flushpoint.api.Phase;
@@ -12,7 +13,9 @@ import dev.flushpoint.dataplane.linux.MonotonicClock;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -104,5 +107,33 @@ public final class CrashRecovery {
                 Termination.Kind.Error,
                 Reason.AgentRestarted,
                 "The agent restarted during the run, so the measurement is lost." + circumstances);
+    }
+
+    /** Ends a fault whose journal is unreadable or gone, by undoing what any kind could have done. */
+    private record FallbackRestorer(List<Restorer> kinds) implements Restorer {
+        static FallbackRestorer of(Function<UndoRecord, Restorer> restorers) {
+            return new FallbackRestorer(FaultKinds.ALL.stream()
+                    .flatMap(kind -> kind.undoWithoutJournal().stream())
+                    .map(restorers)
+                    .toList());
+        }
+
+        @Override
+        public void restore() {
+            kinds.forEach(Restorer::restore);
+        }
+
+        @Override
+        public String verify(Consumer<String> progress) {
+            return kinds.stream()
+                    .map(kind -> kind.verify(progress))
+                    .filter(seen -> !seen.isEmpty())
+                    .collect(Collectors.joining(" "));
+        }
+
+        @Override
+        public void close() {
+            kinds.forEach(Restorer::close);
+        }
     }
 }

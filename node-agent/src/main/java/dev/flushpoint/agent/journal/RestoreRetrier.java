@@ -3,7 +3,7 @@ package dev.flushpoint.agent.journal;
 import dev.flushpoint.agent.RunStatusReporter;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.proxy.ApiUnreachable;
-import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Phase;
@@ -47,11 +47,7 @@ public final class RestoreRetrier {
             restorer.restore();
             return "";
         });
-        report.set(
-                ConditionType.Restored,
-                Condition.Status.Unknown,
-                Reason.Verifying,
-                "The fault has ended, and the node is being verified.");
+        setRestored(Status.Unknown, Reason.Verifying, "The fault has ended, and the node is being verified.");
     }
 
     public void verify() {
@@ -59,8 +55,7 @@ public final class RestoreRetrier {
             return;
         }
         String seen = retry(() -> {
-            String result = restorer.verify(progress ->
-                    report.set(ConditionType.Restored, Condition.Status.Unknown, Reason.Verifying, progress));
+            String result = restorer.verify(progress -> setRestored(Status.Unknown, Reason.Verifying, progress));
             journal.switchLog().forEach(line -> LOG.warnf("The dead man's switch logged: %s", line));
             journal.clear();
             return result;
@@ -75,9 +70,8 @@ public final class RestoreRetrier {
             try {
                 return step.get();
             } catch (ApiUnreachable e) {
-                report.set(
-                        ConditionType.Restored,
-                        Condition.Status.Unknown,
+                setRestored(
+                        Status.Unknown,
                         Reason.ApiUnreachable,
                         "The fault has ended, but the node could not be checked: " + e.getMessage());
             } catch (RuntimeException | OutOfMemoryError e) {
@@ -86,7 +80,7 @@ public final class RestoreRetrier {
                 String message =
                         "The node is not known to be clean: %s. The agent keeps trying; docs/runbook.md has the manual steps."
                                 .formatted(String.valueOf(e.getMessage()).replaceFirst("\\.$", ""));
-                report.set(ConditionType.Restored, Condition.Status.False, Reason.RestoreFailed, message);
+                setRestored(Status.False, Reason.RestoreFailed, message);
                 failingSince = OptionalLong.of(failingSince.orElse(clock.now()));
                 if (clock.since(failingSince.getAsLong()).compareTo(ALARM) > 0) {
                     report.update(status -> status.with(Termination.of(
@@ -98,5 +92,9 @@ public final class RestoreRetrier {
             }
             clock.sleep(delay);
         }
+    }
+
+    private void setRestored(Status status, Reason reason, String message) {
+        report.set(ConditionType.Restored, status, reason, message);
     }
 }

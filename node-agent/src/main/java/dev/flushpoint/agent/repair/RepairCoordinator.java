@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps an experiment and the automatic repair from interfering with each other. */
 public final class RepairCoordinator {
-
     private final boolean repairIsOn;
     private final MonotonicClock clock;
     private final AtomicBoolean resyncing = new AtomicBoolean();

@@ -17,8 +17,11 @@ import dev.flushpoint.dataplane.rules.StaleFlows;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -40,7 +43,7 @@ public final class Repairer {
     private final MonotonicClock clock;
     private final Counter repairs;
     private final Counter failures;
-    private final RepairBackoff backOff = new RepairBackoff();
+    private final Backoff backOff = new Backoff();
     private final Map<IpFamily, String> goodDumps = new EnumMap<>(IpFamily.class);
 
     public Repairer(RepairCoordinator coordinator, ClusterApi cluster, MeterRegistry metrics, MonotonicClock clock) {
@@ -146,6 +149,32 @@ public final class Repairer {
             failures.increment();
             LOG.warnf("The repair could not %s: %s", what, e.getMessage());
             return false;
+        }
+    }
+
+    /** Slows the automatic repair down when something keeps removing the rules right after each repair. */
+    static final class Backoff {
+        /** The backoff is reset if the rules stay in place for this long after a repair. */
+        private static final Duration HELD = Duration.ofSeconds(5);
+
+        private static final Duration FIRST = Duration.ofMillis(500);
+        private static final Duration LONGEST = Duration.ofMinutes(1);
+
+        private Duration delay = Duration.ZERO;
+        private OptionalLong last = OptionalLong.empty();
+
+        /** @param lostAt when the current loss was first seen */
+        boolean allows(long lostAt, long now) {
+            return !lostAgain(lostAt) || now - last.getAsLong() >= delay.toNanos();
+        }
+
+        void repaired(long lostAt, long now) {
+            delay = lostAgain(lostAt) ? Collections.min(List.of(delay.multipliedBy(2), LONGEST)) : FIRST;
+            last = OptionalLong.of(now);
+        }
+
+        private boolean lostAgain(long lostAt) {
+            return last.isPresent() && lostAt - last.getAsLong() < HELD.toNanos();
         }
     }
 }

@@ -11,7 +11,7 @@ class RepairBackoffTest {
 
     @Test
     void restsGrowWhileTheRulesVanishAtOnceAndEndWhenARepairHolds() {
-        RepairBackoff backOff = new RepairBackoff();
+        Repairer.Backoff backOff = new Repairer.Backoff();
         List<Long> repairs = new ArrayList<>();
         long lostAt = 0;
         for (long now = 0; now < 200 * SECOND; now += SECOND) {

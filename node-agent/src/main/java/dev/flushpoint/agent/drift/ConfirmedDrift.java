@@ -1,9 +1,11 @@
 package dev.flushpoint.agent.drift;
 
+import dev.flushpoint.agent.drift.DriftClassifier.PendingDifference;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.Writer;
 import dev.flushpoint.dataplane.linux.IpFamily;
@@ -24,40 +26,39 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The confirmed differences of one comparison, and the incident that reports them. */
-record ConfirmedDrift(List<DriftClassifier.PendingDifference> differences, DesiredRoutes api, boolean wiped) {
+record ConfirmedDrift(List<PendingDifference> differences, DesiredRoutes api, boolean wiped) {
     private static final int SERVICES_NAMED = 10;
 
     /** The part of the drift that this experiment's fault does not explain. */
     Optional<ConfirmedDrift> beyond(RepairCoordinator.Experiment experiment) {
-        List<DriftClassifier.PendingDifference> unexplained = differences.stream()
+        List<PendingDifference> unexplained = differences.stream()
                 .filter(pending -> !experiment.explains().test(pending.cause(), pending.difference()))
                 .toList();
         return unexplained.isEmpty() ? Optional.empty() : Optional.of(new ConfirmedDrift(unexplained, api, wiped));
     }
 
     String summary() {
-        return Difference.summarize(
-                causing().map(DriftClassifier.PendingDifference::difference).toList());
+        return Difference.summarize(causing().map(PendingDifference::difference).toList());
     }
 
     Incident.Cause cause() {
         return differences.stream()
-                .map(DriftClassifier.PendingDifference::cause)
+                .map(PendingDifference::cause)
                 .min(Comparator.naturalOrder())
                 .orElseThrow();
     }
 
-    private Stream<DriftClassifier.PendingDifference> causing() {
+    private Stream<PendingDifference> causing() {
         Incident.Cause cause = cause();
         return differences.stream().filter(pending -> pending.cause() == cause);
     }
 
     /** The earliest difference of the most severe kind. */
-    DriftClassifier.PendingDifference first() {
+    PendingDifference first() {
         return causing()
-                .min(Comparator.comparing((DriftClassifier.PendingDifference pending) ->
+                .min(Comparator.comparing((PendingDifference pending) ->
                                 pending.difference().kind())
-                        .thenComparingLong(DriftClassifier.PendingDifference::seenAt))
+                        .thenComparingLong(PendingDifference::seenAt))
                 .orElseThrow();
     }
 
@@ -73,20 +74,20 @@ record ConfirmedDrift(List<DriftClassifier.PendingDifference> differences, Desir
 
     SortedSet<String> services() {
         Set<IpFamily> unhooked = differences.stream()
-                .map(DriftClassifier.PendingDifference::difference)
+                .map(PendingDifference::difference)
                 .filter(Difference::cutsEveryService)
                 .map(Difference::family)
                 .collect(Collectors.toSet());
-        return Stream.concat(
-                        differences.stream()
-                                .flatMap(pending ->
-                                        Stream.ofNullable(pending.difference().service())),
-                        api.routes().entrySet().stream()
-                                .filter(route ->
-                                        unhooked.contains(route.getKey().family())
-                                                && !route.getValue().allowed().isEmpty())
-                                .map(route -> route.getValue().service()))
-                .collect(Collectors.toCollection(TreeSet::new));
+        SortedSet<String> services = new TreeSet<>();
+        differences.stream()
+                .flatMap(pending -> Stream.ofNullable(pending.difference().service()))
+                .forEach(services::add);
+        api.routes().forEach((frontend, route) -> {
+            if (unhooked.contains(frontend.family()) && !route.allowed().isEmpty()) {
+                services.add(route.service());
+            }
+        });
+        return services;
     }
 
     /** The kind of flush that resembles this drift, used to predict when kube-proxy will repair the drift. */
@@ -110,21 +111,13 @@ record ConfirmedDrift(List<DriftClassifier.PendingDifference> differences, Desir
                 "%s runs here, but %s, whose stale rules can take traffic. Remove them, or reboot the node."
                         .formatted(proxy.describe(), found);
         };
+        Instant seenAt = Instant.now().minus(clock.since(first().seenAt()));
+        String startedAt = seenAt.truncatedTo(ChronoUnit.MILLIS).toString();
+        List<String> named = services.stream().limit(SERVICES_NAMED).toList();
+        Prediction healing = cause() == Incident.Cause.RulesLost
+                ? HealingModel.predict(proxy, api.endpoints(), equivalentFlush())
+                : null;
         return new Incident(
-                cause(),
-                Instant.now()
-                        .minus(clock.since(first().seenAt()))
-                        .truncatedTo(ChronoUnit.MILLIS)
-                        .toString(),
-                message,
-                services.size(),
-                services.stream().limit(SERVICES_NAMED).toList(),
-                cause() == Incident.Cause.RulesLost
-                        ? HealingModel.predict(proxy, api.endpoints(), equivalentFlush())
-                        : null,
-                writer,
-                experiment,
-                null,
-                null);
+                cause(), startedAt, message, services.size(), named, healing, writer, experiment, null, null);
     }
 }

@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.drift;
 
-import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
@@ -23,29 +23,21 @@ record DataplaneConditions(
         IncidentHistory incidents,
         @Nullable String unknownReason,
         boolean watchesDown) {
+    private static final ConditionUpdate NOT_FOLLOWING = new ConditionUpdate(
+            ConditionType.ProxyHealthy,
+            Status.False,
+            Reason.NotFollowing,
+            "kube-proxy answers, but has not written changes that the API has. Check its connection to the API server.");
+
     List<ConditionUpdate> all() {
         Optional<Incident> open = incidents.open().filter(_ -> found && unknownReason == null);
-        ConditionUpdate rules = open.map(incident -> new ConditionUpdate(
-                        ConditionType.RulesInSync,
-                        Condition.Status.False,
-                        incident.cause().name(),
-                        incident.describe()))
-                .orElseGet(this::withoutIncident);
+        ConditionUpdate rules = open.map(DataplaneConditions::outOfSync).orElseGet(this::withoutIncident);
         ConditionUpdate stable = incidents.stability(Instant.now());
-        boolean stalled = open.filter(incident -> incident.cause() == Incident.Cause.ProxyStalled)
-                .isPresent();
-        return List.of(
-                rules,
-                rules.status() == Condition.Status.Unknown && stable.status() == Condition.Status.True
-                        ? new ConditionUpdate(stable.type(), rules.status(), rules.reason(), rules.message())
-                        : stable,
-                stalled && health.status() == Condition.Status.True
-                        ? new ConditionUpdate(
-                                ConditionType.ProxyHealthy,
-                                Condition.Status.False,
-                                Reason.NotFollowing,
-                                "kube-proxy answers, but has not written changes that the API has. Check its connection to the API server.")
-                        : health);
+        if (rules.status() == Status.Unknown && stable.status() == Status.True) {
+            stable = new ConditionUpdate(stable.type(), rules.status(), rules.reason(), rules.message());
+        }
+        boolean stalled = open.isPresent() && open.get().cause() == Incident.Cause.ProxyStalled;
+        return List.of(rules, stable, stalled && health.status() == Status.True ? NOT_FOLLOWING : health);
     }
 
     private ConditionUpdate withoutIncident() {
@@ -57,18 +49,21 @@ record DataplaneConditions(
         if (unknownReason != null) {
             return unknown(Reason.NotChecked, unknownReason);
         }
-        return watchesDown
-                ? unknown(
-                        Reason.NotChecked,
-                        "The agent's watches of the API are down, so only a lost hook would be noticed.")
-                : new ConditionUpdate(
-                        ConditionType.RulesInSync,
-                        Condition.Status.True,
-                        Reason.InSync,
-                        "The kernel's Service rules match the API.");
+        if (watchesDown) {
+            return unknown(
+                    Reason.NotChecked,
+                    "The agent's watches of the API are down, so only a lost hook would be noticed.");
+        }
+        return new ConditionUpdate(
+                ConditionType.RulesInSync, Status.True, Reason.InSync, "The kernel's Service rules match the API.");
+    }
+
+    private static ConditionUpdate outOfSync(Incident open) {
+        return new ConditionUpdate(
+                ConditionType.RulesInSync, Status.False, open.cause().name(), open.describe());
     }
 
     private static ConditionUpdate unknown(Reason reason, String message) {
-        return new ConditionUpdate(ConditionType.RulesInSync, Condition.Status.Unknown, reason, message);
+        return new ConditionUpdate(ConditionType.RulesInSync, Status.Unknown, reason, message);
     }
 }

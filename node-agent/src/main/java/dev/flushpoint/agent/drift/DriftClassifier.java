@@ -5,15 +5,19 @@ import static java.util.Objects.requireNonNull;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
 import dev.flushpoint.dataplane.rules.Route;
+import dev.flushpoint.dataplane.rules.Snapshot;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -58,6 +62,24 @@ final class DriftClassifier {
         }
     }
 
+    /** One comparison of the kernel with the API. Its times are on the monotonic clock. */
+    record Comparison(long startedAt, long endedAt, Map<IpFamily, KernelRoutes> tables, Set<Difference> differences) {
+        static Comparison of(
+                long startedAt,
+                Map<IpFamily, Snapshot> snapshots,
+                DesiredRoutes api,
+                List<String> leftovers,
+                MonotonicClock clock) {
+            Map<IpFamily, KernelRoutes> tables = new HashMap<>();
+            Set<Difference> differences = new LinkedHashSet<>();
+            snapshots.forEach((family, snapshot) -> tables.put(family, snapshot.table()));
+            tables.values().forEach(table -> differences.addAll(api.differences(table)));
+            leftovers.forEach(
+                    text -> differences.add(new Difference(Difference.Kind.LEFTOVER, null, null, null, text)));
+            return new Comparison(startedAt, clock.now(), tables, differences);
+        }
+    }
+
     /** @param grace how long kube-proxy may take to write a change */
     void update(Comparison comparison, ServiceCache api, Duration grace) {
         Map<Difference, PendingDifference> next = new LinkedHashMap<>();
@@ -70,19 +92,18 @@ final class DriftClassifier {
             // Wrong rules that have not been touched stay the same drift, even if the desired routes have changed.
             PendingDifference known =
                     differences.getOrDefault(difference, moved.orElse(true) ? null : broken.get(difference.frontend()));
-            next.put(
-                    difference,
-                    known != null
-                            ? new PendingDifference(
-                                    difference, known.inSyncAt, known.seenAt, known.kernelChanged, known.confirmed)
-                            : new PendingDifference(
-                                    difference,
-                                    previousAt,
-                                    comparison.endedAt(),
-                                    moved.orElse(true) && onlyBehind(difference, comparison, api, grace)
-                                            ? Optional.of(false)
-                                            : moved,
-                                    false));
+            if (known != null) {
+                next.put(
+                        difference,
+                        new PendingDifference(
+                                difference, known.inSyncAt, known.seenAt, known.kernelChanged, known.confirmed));
+            } else {
+                boolean behind = moved.orElse(true) && onlyBehind(difference, comparison, api, grace);
+                Optional<Boolean> changed = behind ? Optional.of(false) : moved;
+                next.put(
+                        difference,
+                        new PendingDifference(difference, previousAt, comparison.endedAt(), changed, false));
+            }
         }
         Predicate<PendingDifference> quiet =
                 pending -> pending.difference.service() != null && api.quietFor(pending.difference.service(), grace);
@@ -135,13 +156,12 @@ final class DriftClassifier {
     private boolean neverInFlight(PendingDifference pending, Comparison comparison) {
         KernelRoutes now = comparison.tables().get(pending.difference.family());
         KernelRoutes before = previous.get(pending.difference.family());
-        return pending.kernelChanged.orElse(false)
-                && now != null
-                && before != null
-                && (pending.difference.kind() == Difference.Kind.HOOK
-                        || (now.routes().isEmpty()
-                                && comparison.tables().values().stream()
-                                        .allMatch(table -> table.routes().isEmpty())));
+        if (!pending.kernelChanged.orElse(false) || now == null || before == null) {
+            return false;
+        }
+        return pending.difference.kind() == Difference.Kind.HOOK
+                || comparison.tables().values().stream()
+                        .allMatch(table -> table.routes().isEmpty());
     }
 
     private Optional<Boolean> moved(Difference difference, Comparison comparison) {

@@ -1,13 +1,13 @@
 package dev.flushpoint.agent.drift;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.Threads;
+import dev.flushpoint.agent.drift.CheckInterval.Need;
+import dev.flushpoint.agent.drift.DriftClassifier.Comparison;
+import dev.flushpoint.agent.drift.DriftClassifier.PendingDifference;
 import dev.flushpoint.agent.proxy.ClusterApi;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
-import dev.flushpoint.agent.proxy.RuleVerifier;
 import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.agent.repair.Repairer;
@@ -154,7 +154,7 @@ public final class DriftMonitor {
             return TICK;
         }
         poll(proxy.mode());
-        CheckInterval.Need need = need(proxy);
+        Need need = need(proxy);
         Duration wait = interval.delayFor(need, clock.now());
         if (wait.isPositive()) {
             return Collections.min(List.of(wait, TICK));
@@ -181,17 +181,16 @@ public final class DriftMonitor {
             String now = mode.fingerprint();
             alarm.compareAndSet(false, !now.equals(fingerprint));
             fingerprint = now;
-            pollAt = start
-                    + Math.min(
-                            (clock.now() - start) * 50, Duration.ofSeconds(10).toNanos());
+            long pause = (clock.now() - start) * 50;
+            pollAt = start + Math.min(pause, Duration.ofSeconds(10).toNanos());
         }
     }
 
-    private CheckInterval.Need need(KubeProxy proxy) {
+    private Need need(KubeProxy proxy) {
         if (alarm.get()
                 || (repairDue() && (unexplainedLoss || coordinator.experiment().isEmpty()))
                 || (drift != null && proxyWrote.get())) {
-            return CheckInterval.Need.ALARM;
+            return Need.ALARM;
         }
         boolean notificationsDown =
                 !writes.listening() && proxy.mode().unannouncedBy(true).isEmpty();
@@ -199,19 +198,14 @@ public final class DriftMonitor {
         if (coordinator.experiment().isPresent()
                 && !classifier.undecidedBeyond(coordinator.experiment().get())) {
             // A check takes CPU time from the probes and from the restore.
-            return CheckInterval.Need.ROUTINE;
+            return Need.ROUTINE;
         }
-        return notificationsDown
-                        || awaited
-                        || unknownReason != null
-                        || classifier.undecided()
-                        || proxyWrote.get()
-                        || api.version() != apiVersion
-                ? CheckInterval.Need.UNSETTLED
-                : CheckInterval.Need.ROUTINE;
+        boolean changed = proxyWrote.get() || api.version() != apiVersion;
+        boolean open = awaited || unknownReason != null || classifier.undecided();
+        return notificationsDown || open || changed ? Need.UNSETTLED : Need.ROUTINE;
     }
 
-    private void check(KubeProxy proxy, SyncStats before, CheckInterval.Need need) {
+    private void check(KubeProxy proxy, SyncStats before, Need need) {
         alarm.set(false);
         proxyWrote.set(false);
         apiVersion = api.version();
@@ -221,7 +215,7 @@ public final class DriftMonitor {
         DesiredRoutes table = api.table().orElseThrow();
         Comparison comparison;
         try {
-            snapshots = RuleVerifier.snapshots(proxy, before.serving(table));
+            snapshots = proxy.snapshots(before.serving(table));
             comparison = Comparison.of(start, snapshots, table, leftovers, clock);
             // If kube-proxy reports queued changes, allow it a whole sync period.
             classifier.update(comparison, api, before.caughtUpWith(before) ? proxy.reactionTime() : proxy.timerTime());
@@ -229,11 +223,9 @@ public final class DriftMonitor {
             interval.record(need, start, clock.now(), classifier.confirmed().size() != known);
         }
         metrics.timer("flushpoint.drift.check").record(comparison.endedAt() - start, TimeUnit.NANOSECONDS);
-        List<DriftClassifier.PendingDifference> confirmed = classifier.confirmed();
-        drift = confirmed.isEmpty()
-                ? null
-                : new ConfirmedDrift(
-                        confirmed, table, snapshots.values().stream().anyMatch(Snapshot::wiped));
+        List<PendingDifference> confirmed = classifier.confirmed();
+        boolean wiped = !confirmed.isEmpty() && snapshots.values().stream().anyMatch(Snapshot::wiped);
+        drift = confirmed.isEmpty() ? null : new ConfirmedDrift(confirmed, table, wiped);
         servicesHit.set(drift == null ? 0 : drift.services().size());
         Optional<RepairCoordinator.Experiment> experiment = coordinator.experiment();
         Optional<ConfirmedDrift> unexplained = Optional.ofNullable(drift)
@@ -256,20 +248,11 @@ public final class DriftMonitor {
         if (!unconfirmed) {
             boolean explained = !unexplainedLoss
                     && drift != null
-                    && unexplained
-                            .filter(found ->
-                                    found.cause() == requireNonNull(drift).cause())
-                            .isEmpty();
-            incidentTracker.record(
-                    realLoss.orElse(drift),
-                    explained ? experiment.orElseThrow().name() : null,
-                    proxy,
-                    before,
-                    () -> repair(proxy));
+                    && unexplained.map(ConfirmedDrift::cause).orElse(null) != drift.cause();
+            String explainedBy = explained ? experiment.orElseThrow().name() : null;
+            incidentTracker.record(realLoss.orElse(drift), explainedBy, proxy, before, () -> repair(proxy));
         }
-        if (need == CheckInterval.Need.ROUTINE
-                || (need == CheckInterval.Need.ALARM && drift == null)
-                || !leftovers.isEmpty()) {
+        if (need == Need.ROUTINE || (need == Need.ALARM && drift == null) || !leftovers.isEmpty()) {
             List<String> found = proxy.modes().leftovers(proxy.mode(), snapshots.keySet());
             proxyWrote.compareAndSet(false, !found.equals(leftovers));
             leftovers = found;
@@ -286,15 +269,9 @@ public final class DriftMonitor {
                             .limit(1)
                             .anyMatch(api::confirms)
                     && api.version() == apiVersion;
-            alarm.compareAndSet(
-                    false,
-                    repairer.repair(
-                            proxy,
-                            found.api(),
-                            current,
-                            found.families(),
-                            found.first().seenAt(),
-                            unexplainedLoss));
+            long lostAt = found.first().seenAt();
+            boolean repaired = repairer.repair(proxy, found.api(), current, found.families(), lostAt, unexplainedLoss);
+            alarm.compareAndSet(false, repaired);
         }
     }
 
@@ -305,15 +282,9 @@ public final class DriftMonitor {
     }
 
     private State state() {
-        return new State(
-                currentProxy == null ? null : currentProxy.info(),
-                new DataplaneConditions(
-                                currentProxy != null,
-                                tracker.health(),
-                                incidents,
-                                unknownReason,
-                                !api.following() && clock.since(followingAt).compareTo(RECONNECT_TIME) >= 0)
-                        .all(),
-                incidents.all());
+        boolean watchesDown = !api.following() && clock.elapsed(RECONNECT_TIME, followingAt);
+        DataplaneConditions conditions =
+                new DataplaneConditions(currentProxy != null, tracker.health(), incidents, unknownReason, watchesDown);
+        return new State(currentProxy == null ? null : currentProxy.info(), conditions.all(), incidents.all());
     }
 }

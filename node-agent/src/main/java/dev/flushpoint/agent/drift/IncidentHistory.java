@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.drift;
 
-import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
@@ -43,14 +43,11 @@ final class IncidentHistory {
     void begin(Incident incident) {
         LOG.warnf("%s: %s", incident.cause(), incident.describe());
         List<Incident> longer = Stream.concat(Stream.of(incident), all.stream()).toList();
-        Set<Incident> kept = Stream.concat(
-                        longer.stream()
-                                .filter(each -> each.experiment() == null)
-                                .limit(REAL_KEPT),
-                        longer.stream()
-                                .filter(each -> each.experiment() != null)
-                                .limit(EXPERIMENTS_KEPT))
-                .collect(Collectors.toSet());
+        Stream<Incident> real =
+                longer.stream().filter(each -> each.experiment() == null).limit(REAL_KEPT);
+        Stream<Incident> caused =
+                longer.stream().filter(each -> each.experiment() != null).limit(EXPERIMENTS_KEPT);
+        Set<Incident> kept = Stream.concat(real, caused).collect(Collectors.toSet());
         all = longer.stream().filter(kept::contains).toList();
     }
 
@@ -69,11 +66,8 @@ final class IncidentHistory {
     void end(Instant now, Incident.@Nullable EndedBy by) {
         open().ifPresent(incident -> {
             LOG.infof("%s has ended (by: %s)", incident.cause(), by == null ? "not known yet" : by);
-            all = Stream.concat(
-                            Stream.of(incident.ended(
-                                    now.truncatedTo(ChronoUnit.MILLIS).toString(), by)),
-                            all.stream().skip(1))
-                    .toList();
+            Incident ended = incident.ended(now.truncatedTo(ChronoUnit.MILLIS).toString(), by);
+            all = Stream.concat(Stream.of(ended), all.stream().skip(1)).toList();
         });
     }
 
@@ -84,17 +78,13 @@ final class IncidentHistory {
                         && incident.experiment() == null
                         && Instant.parse(incident.startedAt()).plus(RECENT).isAfter(now))
                 .toList();
-        return losses.size() < REPEATED
-                ? new ConditionUpdate(
-                        ConditionType.RulesStable,
-                        Condition.Status.True,
-                        Reason.Stable,
-                        "The rules were lost fewer than 3 times in the last 10 minutes.")
-                : new ConditionUpdate(
-                        ConditionType.RulesStable,
-                        Condition.Status.False,
-                        Reason.RepeatedLoss,
-                        "Something keeps removing the rules, at least 3 times in the last 10 minutes: find it and stop it. The latest: "
-                                + losses.getFirst().describe());
+        if (losses.size() < REPEATED) {
+            String message = "The rules were lost fewer than 3 times in the last 10 minutes.";
+            return new ConditionUpdate(ConditionType.RulesStable, Status.True, Reason.Stable, message);
+        }
+        String message =
+                "Something keeps removing the rules, at least 3 times in the last 10 minutes: find it and stop it. The latest: "
+                        + losses.getFirst().describe();
+        return new ConditionUpdate(ConditionType.RulesStable, Status.False, Reason.RepeatedLoss, message);
     }
 }

@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.drift;
 
+import dev.flushpoint.agent.drift.DriftClassifier.PendingDifference;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.agent.repair.RepairCoordinator;
@@ -79,28 +80,27 @@ final class IncidentTracker {
         long now = clock.now();
         repair.run();
         Optional<SyncStats> stats = tracker.scrape();
-        incidents
-                .open()
-                .filter(open -> found == null || supersedes(found, experiment, open))
-                .ifPresent(open -> incidents.end(
-                        Instant.now(), found == null ? endedBy(open, proxy, stats) : Incident.EndedBy.Superseded));
+        Incident open = incidents.open().orElse(null);
+        if (open != null && (found == null || supersedes(found, experiment, open))) {
+            incidents.end(Instant.now(), found == null ? endedBy(open, proxy, stats) : Incident.EndedBy.Superseded);
+        }
         if (found != null && incidents.open().isEmpty()) {
-            Writer writer = found.cause() != Incident.Cause.RulesLost
-                    ? null
-                    : WriterAttribution.of(
-                            proxy.mode(),
-                            found.has(Difference.Kind.HOOK),
-                            writes.between(
-                                    found.first().inSyncAt(), found.first().seenAt() + NOTIFICATION_LAG),
-                            stats.filter(after -> after.attempts() == before.attempts() && after.caughtUpWith(after))
-                                    .isEmpty());
+            PendingDifference first = found.first();
+            Writer writer = null;
+            if (found.cause() == Incident.Cause.RulesLost) {
+                boolean proxyIdle = stats.filter(
+                                after -> after.attempts() == before.attempts() && after.caughtUpWith(after))
+                        .isPresent();
+                List<RuleWriteLog.Write> suspects = writes.between(first.inSyncAt(), first.seenAt() + NOTIFICATION_LAG);
+                writer = WriterAttribution.of(proxy.mode(), found.has(Difference.Kind.HOOK), suspects, !proxyIdle);
+            }
             boolean ours = experiment != null && (writer == null || writer.parentPid() == null);
             incidents.begin(found.incident(proxy.info(), ours ? null : writer, ours ? experiment : null, clock));
             opening = new Opening(
                     now,
                     proxy.process(),
                     stats.orElse(before),
-                    found.first().difference().kind());
+                    first.difference().kind());
             counter(found.cause(), ours).increment();
         }
     }
@@ -153,10 +153,8 @@ final class IncidentTracker {
             return Incident.EndedBy.KubeProxy;
         }
         attributeEnd(false);
-        unattributed = new Unattributed(
-                open.startedAt(),
-                start.stats,
-                clock.now() + (stats.get().caughtUpWith(stats.get()) ? COUNTING_LAG : SYNC_REMAINDER).toNanos());
+        Duration lag = stats.get().caughtUpWith(stats.get()) ? COUNTING_LAG : SYNC_REMAINDER;
+        unattributed = new Unattributed(open.startedAt(), start.stats, clock.now() + lag.toNanos());
         return null;
     }
 }

@@ -7,7 +7,7 @@ import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.proxy.SyncStats;
-import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
@@ -25,14 +25,8 @@ final class ProxyTracker {
     private final ProxyFinder finder;
     private final MonotonicClock clock;
 
-    /** Where the search for kube-proxy stands. */
-    private enum State {
-        NeverSeen,
-        Running,
-        Gone
-    }
-
-    private State state = State.NeverSeen;
+    /** Whether a kube-proxy has run here and ended. */
+    private boolean ended;
 
     private @Nullable KubeProxy proxy;
     private @Nullable SyncStats stats;
@@ -40,9 +34,8 @@ final class ProxyTracker {
     private long missingSince;
     private long searchedAt;
     private long foundAt;
-
     private boolean failing;
-    private ConditionUpdate health = condition(Condition.Status.Unknown, Reason.NotChecked, "The agent is starting.");
+    private ConditionUpdate health = condition(Status.Unknown, Reason.NotChecked, "The agent is starting.");
 
     ProxyTracker(ProxyFinder finder, MonotonicClock clock) {
         this.clock = clock;
@@ -56,10 +49,10 @@ final class ProxyTracker {
             proxy.close();
             proxy = null;
             stats = null;
-            state = State.Gone;
+            ended = true;
             missingSince = clock.now();
         }
-        if (state != State.Running
+        if (proxy == null
                 && (clock.since(missingSince).toSeconds() < 60
                         || clock.since(searchedAt).toSeconds() >= 15)) {
             search();
@@ -69,28 +62,24 @@ final class ProxyTracker {
 
     private void search() {
         searchedAt = clock.now();
-
         try {
             EbpfDataPlanes.refuse();
             proxy = finder.find();
-            state = State.Running;
             foundAt = searchedAt;
             scrape();
         } catch (Refusal none) {
             if (none.reason() == Reason.ProxyUnhealthy) {
-                health = condition(Condition.Status.False, Reason.NotAnswering, String.valueOf(none.getMessage()));
-            } else if (state == State.Gone && none.reason() == Reason.NoKubeProxy) {
+                health = condition(Status.False, Reason.NotAnswering, String.valueOf(none.getMessage()));
+            } else if (ended && none.reason() == Reason.NoKubeProxy) {
                 health = condition(
-                        Condition.Status.False,
+                        Status.False,
                         Reason.ProxyGone,
                         "kube-proxy ran on this node and has ended, so its rules no longer follow the API. Find out why it does not start.");
             } else {
-                health = condition(
-                        Condition.Status.Unknown,
-                        Reason.NotApplicable,
-                        none.reason() == Reason.NoKubeProxy
-                                ? "No kube-proxy runs on this node, or its metrics port is off."
-                                : "An eBPF data plane serves ClusterIPs on this node.");
+                String message = none.reason() == Reason.NoKubeProxy
+                        ? "No kube-proxy runs on this node, or its metrics port is off."
+                        : "An eBPF data plane serves ClusterIPs on this node.";
+                health = condition(Status.Unknown, Reason.NotApplicable, message);
             }
         }
     }
@@ -102,27 +91,11 @@ final class ProxyTracker {
             SyncStats now = asked.promptStats();
             failing = stats != null && !now.caughtUpWith(stats) && (failing || now.failures() > stats.failures());
             stats = now;
-            health = failing
-                    ? condition(
-                            Condition.Status.False,
-                            Reason.SyncsFailing,
-                            "kube-proxy's syncs are failing: read its log.")
-                    : condition(Condition.Status.True, Reason.Healthy, "kube-proxy answers, and its syncs succeed.");
-            if (!now.hasSynced()) {
-                health = clock.since(foundAt).compareTo(FIRST_SYNC) < 0
-                        ? condition(
-                                Condition.Status.Unknown,
-                                Reason.NotChecked,
-                                "kube-proxy has yet to finish its first sync.")
-                        : condition(
-                                Condition.Status.False,
-                                Reason.SyncsFailing,
-                                "kube-proxy has never finished a sync. Read its log, and check its connection to the API server.");
-            }
+            health = healthOf(now);
             return Optional.of(now);
         } catch (SystemException | IllegalArgumentException e) {
             health = condition(
-                    Condition.Status.False,
+                    Status.False,
                     Reason.NotAnswering,
                     "kube-proxy (pid %d) does not answer on its metrics port. Check whether it is frozen, or conntrack is full."
                             .formatted(asked.process().pid()));
@@ -132,9 +105,23 @@ final class ProxyTracker {
         }
     }
 
+    private ConditionUpdate healthOf(SyncStats now) {
+        if (now.hasSynced()) {
+            return failing
+                    ? condition(Status.False, Reason.SyncsFailing, "kube-proxy's syncs are failing: read its log.")
+                    : condition(Status.True, Reason.Healthy, "kube-proxy answers, and its syncs succeed.");
+        }
+        return clock.elapsed(FIRST_SYNC, foundAt)
+                ? condition(
+                        Status.False,
+                        Reason.SyncsFailing,
+                        "kube-proxy has never finished a sync. Read its log, and check its connection to the API server.")
+                : condition(Status.Unknown, Reason.NotChecked, "kube-proxy has yet to finish its first sync.");
+    }
+
     /** The latest metrics, scraped again after 30 seconds if kube-proxy is healthy, and each second otherwise. */
     Optional<SyncStats> lastStats() {
-        boolean good = health.status() == Condition.Status.True && stats != null && stats.hasSynced();
+        boolean good = health.status() == Status.True && stats != null && stats.hasSynced();
         if (clock.since(statsAt).toSeconds() >= (good ? 30 : 1)) {
             scrape();
         }
@@ -145,7 +132,7 @@ final class ProxyTracker {
         return health;
     }
 
-    private static ConditionUpdate condition(Condition.Status status, Reason reason, String message) {
+    private static ConditionUpdate condition(Status status, Reason reason, String message) {
         return new ConditionUpdate(ConditionType.ProxyHealthy, status, reason, message);
     }
 }

@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.drift;
 
+import dev.flushpoint.agent.drift.RuleWriteLog.Write;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.node.Writer;
 import dev.flushpoint.dataplane.linux.CgroupOwner;
@@ -21,12 +22,12 @@ final class WriterAttribution {
      * @param writes the changes to Service rules since they were last seen to be in sync
      * @param proxySynced whether kube-proxy may have written in that time
      */
-    static Writer of(ProxyMode mode, boolean hookLost, List<RuleWriteLog.Write> writes, boolean proxySynced) {
+    static Writer of(ProxyMode mode, boolean hookLost, List<Write> writes, boolean proxySynced) {
         Optional<String> silent = mode.unannouncedBy(hookLost);
         if (silent.isPresent()) {
             return Writer.unknown("the kernel does not announce changes to " + silent.get());
         }
-        List<RuleWriteLog.Write> foreign = writes.stream()
+        List<Write> foreign = writes.stream()
                 .filter(write -> write.parent() != null
                         || !proxySynced
                         || !PROXY_TOOLS.matcher(write.command()).matches())
@@ -39,7 +40,7 @@ final class WriterAttribution {
         }
         // One script may run several tools. Tools whose parents are unknown may be anybody's.
         long parents = foreign.stream()
-                .map(RuleWriteLog.Write::parent)
+                .map(Write::parent)
                 .filter(Objects::nonNull)
                 .distinct()
                 .count();
@@ -54,14 +55,10 @@ final class WriterAttribution {
                             .map(write -> "%s (pid %d)".formatted(write.command(), write.pid()))
                             .collect(Collectors.joining(", ")));
         }
-        RuleWriteLog.Write first = foreign.getFirst();
-        return new Writer(
-                first.command(),
-                first.pid(),
-                first.parent() == null ? null : first.parentCommand(),
-                first.parent(),
-                CgroupOwner.pod(first.cgroups()).orElse(null),
-                CgroupOwner.unit(first.cgroups()).map(Text::printable).orElse(null),
-                null);
+        Write first = foreign.getFirst();
+        String parentCommand = first.parent() == null ? null : first.parentCommand();
+        String pod = CgroupOwner.pod(first.cgroups()).orElse(null);
+        String unit = CgroupOwner.unit(first.cgroups()).map(Text::printable).orElse(null);
+        return new Writer(first.command(), first.pid(), parentCommand, first.parent(), pod, unit, null);
     }
 }

@@ -1,8 +1,6 @@
 package dev.flushpoint.agent.probe;
 
-import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.dataplane.conntrack.Tuple;
-import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -34,12 +32,7 @@ public record ConnectCheck(Answer answer, @Nullable InetSocketAddress backend) {
     }
 
     private static ConnectCheck at(InetSocketAddress target, Duration timeout, boolean needsRules) {
-        ProbePath path = new ProbePath(
-                ProbeResult.From.Host,
-                ProbeResult.To.Backend,
-                ProbeResult.Flow.NewTCP,
-                IpFamily.of(target.getAddress()),
-                () -> target);
+        ProbePath path = ProbePath.direct(target);
         try (Sockets sockets = new Sockets()) {
             SocketChannel channel = sockets.openTcp(path);
             Tuple flow = null;

@@ -129,7 +129,7 @@ final class ConnectProbe implements Probe {
         private void greet(Tuple made) throws IOException {
             if (connectedAt - attempt.startNanos >= SECOND_SYN_NANOS) {
                 end(Outcome.UNOBSERVED);
-            } else if (path.translatedHere() && !sockets.translated(made)) {
+            } else if (path.translatedHere() && sockets.backend(made).isEmpty()) {
                 end(Outcome.WRONG_RESPONDER);
             } else if (httpPath == null) {
                 attempt.end(Outcome.SUCCESS, connectedAt);

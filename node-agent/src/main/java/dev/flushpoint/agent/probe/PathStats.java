@@ -12,7 +12,6 @@ import org.HdrHistogram.Histogram;
 /** Running statistics of one path. Attempts are recorded in the order of their start, and are not stored. */
 final class PathStats {
     private static final long JITTER_NANOS = Duration.ofMillis(10).toNanos();
-
     private static final long LONG_PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
 
     private final ProbePath path;
@@ -83,10 +82,6 @@ final class PathStats {
 
     ProbePath path() {
         return path;
-    }
-
-    synchronized boolean everFailed() {
-        return everFailed;
     }
 
     synchronized OptionalLong firstFailure() {

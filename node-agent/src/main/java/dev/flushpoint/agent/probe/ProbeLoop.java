@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +24,6 @@ final class ProbeLoop implements Runnable {
     private final @Nullable NetworkNamespace namespace;
     private final long interval;
     private final long timeout;
-
     private final long lifetime;
     private volatile boolean stopped;
     private volatile boolean expired;
@@ -62,8 +60,11 @@ final class ProbeLoop implements Runnable {
         return !stopped && !expired;
     }
 
-    Optional<Exception> failure() {
-        return Optional.ofNullable(failure);
+    void check() {
+        Exception cause = failure;
+        if (cause != null) {
+            throw new IllegalStateException("the probes stopped: " + cause.getMessage(), cause);
+        }
     }
 
     @Override

@@ -2,6 +2,9 @@ package dev.flushpoint.agent.probe;
 
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.ProbeResult.Flow;
+import dev.flushpoint.api.ProbeResult.From;
+import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import java.net.ConnectException;
 import java.net.Inet4Address;
@@ -18,19 +21,14 @@ import java.util.function.Supplier;
  * @param target called for each attempt, because the control probe follows the Service's ready backends
  */
 public record ProbePath(
-        ProbeResult.From from,
-        ProbeResult.To to,
-        ProbeResult.Flow flow,
-        IpFamily family,
-        Supplier<InetSocketAddress> target,
-        BooleanSupplier enabled) {
-    public ProbePath(
-            ProbeResult.From from,
-            ProbeResult.To to,
-            ProbeResult.Flow flow,
-            IpFamily family,
-            Supplier<InetSocketAddress> target) {
+        From from, To to, Flow flow, IpFamily family, Supplier<InetSocketAddress> target, BooleanSupplier enabled) {
+    public ProbePath(From from, To to, Flow flow, IpFamily family, Supplier<InetSocketAddress> target) {
         this(from, to, flow, family, target, () -> true);
+    }
+
+    /** New connections from the host straight to one address. */
+    public static ProbePath direct(InetSocketAddress target) {
+        return new ProbePath(From.Host, To.Backend, Flow.NewTCP, IpFamily.of(target.getAddress()), () -> target);
     }
 
     /** The same path, on which no attempt is made while the condition is false. */
@@ -71,6 +69,6 @@ public record ProbePath(
 
     /** Whether it is this node that sends the path's connections on to a backend. */
     boolean translatedHere() {
-        return to == ProbeResult.To.ClusterIP || (to == ProbeResult.To.NodePort && from != ProbeResult.From.Witness);
+        return to == To.ClusterIP || (to == To.NodePort && from != From.Witness);
     }
 }

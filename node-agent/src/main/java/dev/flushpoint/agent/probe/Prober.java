@@ -6,6 +6,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSettings;
+import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.ProbeCoverage;
 import dev.flushpoint.api.run.ProbeHistory;
@@ -22,7 +23,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.function.Predicate;
+import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,22 +44,17 @@ public final class Prober implements AutoCloseable {
      */
     public Prober(List<ProbePath> paths, ProbeSettings settings, @Nullable NetworkNamespace pod, Duration lifetime) {
         interval = settings.intervalOrDefault();
+        LongFunction<WindowStats> windowAt =
+                start -> requireNonNull(windows.floorEntry(start)).getValue();
         pathStats = paths.stream()
-                .map(path -> new PathStats(
-                        path,
-                        settings.intervalOrDefault(),
-                        start -> requireNonNull(windows.floorEntry(start)).getValue()))
+                .map(path -> new PathStats(path, interval, windowAt))
                 .toList();
         pathStats.stream()
                 .collect(Collectors.groupingBy(stats -> stats.path().from() == ProbeResult.From.Pod))
                 .forEach((inPod, own) -> {
                     ProbeLoop loop = new ProbeLoop(own, settings, inPod ? requireNonNull(pod) : null, lifetime);
-                    loops.put(
-                            loop,
-                            Thread.ofPlatform()
-                                    .name(inPod ? "probe-pod" : "probe-host")
-                                    .daemon()
-                                    .start(loop));
+                    String name = inPod ? "probe-pod" : "probe-host";
+                    loops.put(loop, Thread.ofPlatform().name(name).daemon().start(loop));
                 });
     }
 
@@ -86,12 +82,7 @@ public final class Prober implements AutoCloseable {
 
     /** Throws if the probes themselves have broken down, so that their silence is not read as a result. */
     public void check() {
-        loops.keySet().stream()
-                .flatMap(loop -> loop.failure().stream())
-                .findFirst()
-                .ifPresent(cause -> {
-                    throw new IllegalStateException("the probes stopped: " + cause.getMessage(), cause);
-                });
+        loops.keySet().forEach(ProbeLoop::check);
     }
 
     /** Like {@link #check}, and also throws if the probes have outlived their lifetime. */
@@ -133,7 +124,7 @@ public final class Prober implements AutoCloseable {
 
     /** Whether any new connection through the Service has failed. */
     public boolean anyFailed() {
-        return counted().anyMatch(PathStats::everFailed);
+        return firstFailure().isPresent();
     }
 
     /** Whether new connections through the Service have worked on every path for this long, and past the given time. */
@@ -163,18 +154,15 @@ public final class Prober implements AutoCloseable {
         return window;
     }
 
-    /** When the first attempt to fail on one of these paths started. */
-    public OptionalLong firstFailure(Predicate<ProbePath> paths) {
-        return pathStats.stream()
-                .filter(stats -> paths.test(stats.path()))
-                .flatMapToLong(stats -> stats.firstFailure().stream())
-                .min();
+    /** When the first new connection through the Service to fail started. */
+    public OptionalLong firstFailure() {
+        return counted().flatMapToLong(stats -> stats.firstFailure().stream()).min();
     }
 
-    /** When these paths began to fail, if they have not worked since. */
-    public OptionalLong downSince(Predicate<ProbePath> paths) {
+    /** When the paths to this address began to fail, if they have not worked since. */
+    public OptionalLong downSince(InetSocketAddress target) {
         return pathStats.stream()
-                .filter(stats -> paths.test(stats.path()))
+                .filter(stats -> stats.path().target().get().equals(target))
                 .flatMapToLong(stats -> stats.downSince().stream())
                 .min();
     }
@@ -188,21 +176,20 @@ public final class Prober implements AutoCloseable {
         return counted().mapToLong(stats -> stats.result().outageMillis()).max().orElse(0);
     }
 
-    /** How much longer the worst outage may have been, because the agent was paused. */
-    public long uncertainMillis() {
-        return counted()
-                        .mapToLong(stats -> stats.result().outageMillis() + stats.uncertainMillis())
-                        .max()
-                        .orElse(0)
-                - outageMillis();
-    }
-
-    public long controlDownMillis() {
-        return pathStats.stream()
+    /** What the probes saw. Call this after {@link #close}. */
+    public ProbeSummary summary(boolean trafficReturned) {
+        long outage = outageMillis();
+        // The worst outage may have been this long, because the agent was paused.
+        long longestPossible = counted()
+                .mapToLong(stats -> stats.result().outageMillis() + stats.uncertainMillis())
+                .max()
+                .orElse(0);
+        long controlDown = pathStats.stream()
                 .filter(stats -> stats.path().to() == ProbeResult.To.Backend)
                 .mapToLong(PathStats::downMillis)
                 .max()
                 .orElse(0);
+        return new ProbeSummary(outage, longestPossible - outage, controlDown, trafficReturned, results());
     }
 
     private Stream<PathStats> counted() {

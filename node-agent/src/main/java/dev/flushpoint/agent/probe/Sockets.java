@@ -85,11 +85,7 @@ final class Sockets implements AutoCloseable {
         channel.register(selector, operations, ready);
     }
 
-    /** Whether the host sent this flow on to a backend. If it did not, whoever answered is not the Service. */
-    boolean translated(Tuple flow) {
-        return backend(flow).isPresent();
-    }
-
+    /** The backend that the host sent this flow on to. If there is none, whoever answered is not the Service. */
     Optional<InetSocketAddress> backend(Tuple flow) {
         return conntrack
                 .find(flow)

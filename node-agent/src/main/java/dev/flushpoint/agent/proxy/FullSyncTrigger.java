@@ -4,6 +4,7 @@ import dev.flushpoint.api.Durations;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.Snapshot;
 import dev.flushpoint.dataplane.rules.StaleFlows;
 import java.time.Duration;
 import java.util.Collections;
@@ -11,10 +12,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 
 /** Makes kube-proxy do a full sync, and waits for it. kube-proxy has no signal or endpoint for this. */
 public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily> families) {
-
     private static final Duration LEASE_RETRY = Duration.ofSeconds(2);
 
     public void force() {
@@ -37,14 +38,12 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
 
     /** Call this after a sync, which may have added Services that are in no dump. */
     public void deleteStaleFlows() {
-        families.forEach(
-                family -> StaleFlows.delete(proxy.dataplane(family).read().table()));
+        families.forEach(family -> StaleFlows.delete(rules(family).table()));
     }
 
     public boolean canariesMissing() {
         return proxy.usesCanaries()
-                && families.stream()
-                        .anyMatch(family -> proxy.dataplane(family).read().lacksCanaries());
+                && families.stream().anyMatch(family -> rules(family).lacksCanaries());
     }
 
     /** kube-proxy makes its canaries after the sync that their loss caused, so their return marks its end. */
@@ -57,8 +56,7 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
     }
 
     private void provoke(Set<Frontend> resyncService) {
-        families.forEach(family ->
-                proxy.lock().apply(() -> proxy.dataplane(family).read().provokeFullSync(resyncService)));
+        families.forEach(family -> proxy.lock().apply(() -> rules(family).provokeFullSync(resyncService)));
     }
 
     /**
@@ -121,13 +119,16 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
                 "do a full sync",
                 () -> proxy.stats().fullAttempts() >= start.fullAttempts() + moved.size());
         // The last change must not be left to arrive during the next fault.
+        Predicate<IpFamily> followed = family -> Collections.disjoint(
+                resyncService, rules(family).table().routes().keySet());
         await(
                 proxy.reactionTime(),
                 "follow a Service change",
-                () -> moved.stream()
-                        .allMatch(family -> Collections.disjoint(
-                                resyncService,
-                                proxy.dataplane(family).read().table().routes().keySet())));
+                () -> moved.stream().allMatch(followed));
+    }
+
+    private Snapshot rules(IpFamily family) {
+        return proxy.dataplane(family).read();
     }
 
     private void await(Duration timeout, String what, BooleanSupplier done) {

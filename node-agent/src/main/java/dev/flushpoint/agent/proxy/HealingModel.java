@@ -94,11 +94,7 @@ public final class HealingModel {
         ProxyVersion version =
                 ProxyVersion.parse(requireNonNullElse(proxy.version(), "")).orElse(null);
         if (version == null) {
-            return new Prediction(
-                    Prediction.Heals.Unknown,
-                    null,
-                    "kube-proxy does not report its version, and healing depends on it.",
-                    false);
+            return unknown("kube-proxy does not report its version, and healing depends on it.");
         }
         return TABLE.stream()
                 .filter(row -> row.mode == proxy.mode()
@@ -111,10 +107,11 @@ public final class HealingModel {
                         PERIOD.equals(row.within) ? proxy.syncPeriod() : row.within,
                         row.why,
                         version.compareTo(NEWEST) > 0))
-                .orElse(new Prediction(
-                        Prediction.Heals.Unknown,
-                        null,
-                        "The model covers kube-proxy from %d.%d on.".formatted(OLDEST.major(), OLDEST.minor()),
-                        false));
+                .orElse(unknown(
+                        "The model covers kube-proxy from %d.%d on.".formatted(OLDEST.major(), OLDEST.minor())));
+    }
+
+    private static Prediction unknown(String why) {
+        return new Prediction(Prediction.Heals.Unknown, null, why, false);
     }
 }

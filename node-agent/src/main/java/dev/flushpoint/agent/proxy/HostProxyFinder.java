@@ -33,9 +33,7 @@ public record HostProxyFinder(int metricsPort, Optional<Duration> chartPeriod, K
         List<ListeningSocket> listeners = ListeningSocket.all();
         String problem = "";
         for (HostProcess process : HostProcess.all()) {
-            for (ListeningSocket listener : process.administersHostNetwork()
-                    ? candidatePorts(process, listeners)
-                    : List.<ListeningSocket>of()) {
+            for (ListeningSocket listener : candidatePorts(process, listeners)) {
                 try {
                     return open(process, new MetricsPort(listener.reachable()));
                 } catch (SystemException | IllegalArgumentException e) {
@@ -63,15 +61,9 @@ public record HostProxyFinder(int metricsPort, Optional<Duration> chartPeriod, K
         ProxyConfig config = ProxyConfig.ask(port.patient(), mode);
         Tools tools = new ContainerTools(process);
         try {
-            return new KubeProxy(
-                    process,
-                    tools,
-                    mode,
-                    config,
-                    patient -> (patient ? port.patient() : port).get("/metrics", SyncStats::parse),
-                    chartPeriod,
-                    lock,
-                    clock);
+            KubeProxy.MetricsReader metrics =
+                    patient -> (patient ? port.patient() : port).get("/metrics", SyncStats::parse);
+            return new KubeProxy(process, tools, mode, config, metrics, chartPeriod, lock, clock);
         } catch (RuntimeException e) {
             tools.close();
             throw e;
@@ -80,6 +72,9 @@ public record HostProxyFinder(int metricsPort, Optional<Duration> chartPeriod, K
 
     /** A process that embeds kube-proxy has unrelated ports, so only a standalone kube-proxy is tried on others. */
     private List<ListeningSocket> candidatePorts(HostProcess process, List<ListeningSocket> listeners) {
+        if (!process.administersHostNetwork()) {
+            return List.of();
+        }
         Set<Long> sockets = process.sockets();
         boolean named = process.name().equals("kube-proxy");
         return listeners.stream()

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.proxy;
 
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.ProxyInfo.Source;
 import dev.flushpoint.dataplane.ProxyModes;
 import dev.flushpoint.dataplane.linux.HostProcess;
 import dev.flushpoint.dataplane.linux.HostResources;
@@ -14,9 +15,12 @@ import dev.flushpoint.dataplane.rules.Dataplane;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.KernelLock;
 import dev.flushpoint.dataplane.rules.ProxyMode;
+import dev.flushpoint.dataplane.rules.Snapshot;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -66,8 +70,8 @@ public final class KubeProxy implements AutoCloseable {
                 stats.version().map(ProxyVersion::toString).orElse(null),
                 config.syncPeriod().or(() -> chartPeriod).map(Durations::format).orElse(null),
                 config.syncPeriod().isPresent()
-                        ? ProxyInfo.Source.configz
-                        : chartPeriod.isPresent() ? ProxyInfo.Source.chart : ProxyInfo.Source.unknown);
+                        ? Source.configz
+                        : chartPeriod.isPresent() ? Source.chart : Source.unknown);
     }
 
     public MonotonicClock clock() {
@@ -175,6 +179,13 @@ public final class KubeProxy implements AutoCloseable {
 
     public Dataplane dataplane(IpFamily family) {
         return mode.open(family);
+    }
+
+    /** Reads the rules of each family from the kernel. */
+    public Map<IpFamily, Snapshot> snapshots(Set<IpFamily> families) {
+        Map<IpFamily, Snapshot> found = new EnumMap<>(IpFamily.class);
+        families.forEach(family -> found.put(family, dataplane(family).read()));
+        return found;
     }
 
     /** Reads the kernel, and returns the backends that one Service address leads to. */

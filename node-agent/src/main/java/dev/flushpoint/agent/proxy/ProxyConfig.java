@@ -54,6 +54,7 @@ record ProxyConfig(
         }
         JsonNode section = field(config, "syncPeriod").isMissingNode() ? field(config, mode.name()) : config;
         JsonNode conntrack = field(field(config, "linux").isObject() ? field(config, "linux") : config, "conntrack");
+        String healthPort = field(config, "healthzBindAddress").asText().replaceFirst(".*:", "");
         // kube-proxy fills its defaults in before it serves this, so a 0s here is not the period in force.
         return new ProxyConfig(
                 duration(field(section, "syncPeriod")).filter(Duration::isPositive),
@@ -65,10 +66,7 @@ record ProxyConfig(
                         .toList(),
                 field(conntrack, "maxPerCore").asLong(),
                 field(conntrack, "min").asLong(),
-                requireNonNullElse(
-                        Ints.tryParse(
-                                field(config, "healthzBindAddress").asText().replaceFirst(".*:", "")),
-                        HEALTH_PORT));
+                requireNonNullElse(Ints.tryParse(healthPort), HEALTH_PORT));
     }
 
     /**

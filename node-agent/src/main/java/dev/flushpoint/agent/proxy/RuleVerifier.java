@@ -5,23 +5,12 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
-import dev.flushpoint.dataplane.rules.Snapshot;
 import java.time.Duration;
-import java.util.EnumMap;
 import java.util.LinkedHashSet;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Compares the kernel with the API. */
 public record RuleVerifier(KubeProxy proxy, ClusterApi cluster) {
-
-    public static Map<IpFamily, Snapshot> snapshots(KubeProxy proxy, Set<IpFamily> families) {
-        Map<IpFamily, Snapshot> found = new EnumMap<>(IpFamily.class);
-        families.forEach(family -> found.put(family, proxy.dataplane(family).read()));
-        return found;
-    }
-
     /** @throws Refusal unless kube-proxy is keeping up, and the rules match the API */
     public void requireInSync(Set<IpFamily> families) {
         if (!proxy.catchUp()) {
@@ -54,9 +43,10 @@ public record RuleVerifier(KubeProxy proxy, ClusterApi cluster) {
 
     private Set<Difference> compare(Set<IpFamily> families) {
         DesiredRoutes api = cluster.services();
-        return families.stream()
-                .flatMap(
-                        family -> api.differences(proxy.dataplane(family).read().table()).stream())
-                .collect(Collectors.toCollection(LinkedHashSet::new));
+        Set<Difference> found = new LinkedHashSet<>();
+        for (IpFamily family : families) {
+            found.addAll(api.differences(proxy.dataplane(family).read().table()));
+        }
+        return found;
     }
 }

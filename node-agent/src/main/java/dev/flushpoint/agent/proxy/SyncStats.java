@@ -33,7 +33,6 @@ public record SyncStats(
         Duration fullSyncTime,
         Map<String, Double> lastQueued,
         Map<String, Double> lastSynced) {
-
     private static final Pattern SAMPLE =
             Pattern.compile("kubeproxy_sync_(\\w+)(\\{[^}]*})? (\\d[\\d.]*(?:e[-+]\\d+)?)");
     private static final Pattern VERSION = Pattern.compile("kubernetes_build_info\\{.*git_version=\"([^\"]+)\".*");
@@ -125,9 +124,6 @@ public record SyncStats(
     }
 
     private double newestSync() {
-        return lastSynced.values().stream()
-                .mapToDouble(Double::doubleValue)
-                .max()
-                .orElse(0);
+        return lastSynced.values().stream().max(Double::compare).orElse(0.0);
     }
 }

@@ -20,7 +20,6 @@ final class GuardProbes implements AutoCloseable {
     private static final ProbeSettings SETTINGS = new ProbeSettings("100ms", null, null);
 
     private final Map<GuardService, Prober> probers = new LinkedHashMap<>();
-
     private final MonotonicClock clock;
 
     GuardProbes(Map<GuardService, List<ProbePath>> paths, Duration lifetime, MonotonicClock clock) {

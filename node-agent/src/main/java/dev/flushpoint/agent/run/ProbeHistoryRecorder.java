@@ -61,7 +61,7 @@ final class ProbeHistoryRecorder {
             runnable.accept(HostResources.runnableThreads());
             sampleConntrack();
         }
-        if (clock.since(publishedAt).compareTo(INTERVAL) >= 0) {
+        if (clock.elapsed(INTERVAL, publishedAt)) {
             publish();
         }
     }
@@ -94,12 +94,8 @@ final class ProbeHistoryRecorder {
                         .mapToObj(cell -> requireNonNull(known.floorEntry((cell + 1) * steps - 1))
                                 .getValue())
                         .toList();
-        report.update(status -> status.with(
-                trial,
-                new ProbeHistory(
-                        start.toString(),
-                        PathHistoryBuffer.STEP.toMillis() * steps,
-                        prober.histories(steps),
-                        percent)));
+        long cellMillis = PathHistoryBuffer.STEP.toMillis() * steps;
+        ProbeHistory history = new ProbeHistory(start.toString(), cellMillis, prober.histories(steps), percent);
+        report.update(status -> status.with(trial, history));
     }
 }

@@ -25,6 +25,7 @@ import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -154,16 +155,13 @@ public final class RunExecutor {
                 .map(guard -> guard.ref().qualifiedName())
                 .filter(task()::covers)
                 .toList();
-        String accepted = "%s passed the preflight%s."
-                        .formatted(
-                                spec.node(),
-                                checked.proxy() == null
-                                        ? ""
-                                        : ", with " + checked.proxy().describe())
-                + (cutOff.isEmpty()
-                        ? ""
-                        : " Warning: the fault itself cuts off the guard Service %s, which will end it early."
-                                .formatted(String.join(" and ", cutOff)));
+        String proxy =
+                checked.proxy() == null ? "" : ", with " + checked.proxy().describe();
+        String warning = cutOff.isEmpty()
+                ? ""
+                : " Warning: the fault itself cuts off the guard Service %s, which will end it early."
+                        .formatted(String.join(" and ", cutOff));
+        String accepted = "%s passed the preflight%s.%s".formatted(spec.node(), proxy, warning);
         report.update(status ->
                 task().report(status.planned(checked.longestTrial().multipliedBy(task().trials()), checked.proxy())));
         report.reached(TimelineEvent.Kind.Accepted, ConditionType.Accepted, Reason.PreflightPassed, accepted);
@@ -202,11 +200,8 @@ public final class RunExecutor {
         try {
             probes().requireHealthy();
         } catch (Refusal unhealthy) {
-            report.set(
-                    ConditionType.SteadyState,
-                    Condition.Status.False,
-                    Reason.BaselineUnhealthy,
-                    String.valueOf(unhealthy.getMessage()));
+            String message = String.valueOf(unhealthy.getMessage());
+            report.set(ConditionType.SteadyState, Condition.Status.False, Reason.BaselineUnhealthy, message);
             throw unhealthy;
         }
     }
@@ -237,24 +232,15 @@ public final class RunExecutor {
         long latest = clock.now() + length.plus(INJECTION_ALLOWANCE).toNanos();
         Restorer undo = injection.restorer();
         trialCleanups.push(undo::close);
-        journal.write(new Journal.Entry(
-                Journal.FORMAT,
-                run.getMetadata().getName(),
-                run.getMetadata().getUid(),
-                latest + task().repairTime().toNanos(),
-                injection.undo()));
+        ObjectMeta metadata = run.getMetadata();
+        long restoredBy = latest + task().repairTime().toNanos();
+        journal.write(
+                new Journal.Entry(Journal.FORMAT, metadata.getName(), metadata.getUid(), restoredBy, injection.undo()));
         restorer = new RestoreRetrier(undo, journal, report, clock);
-        report.set(
-                ConditionType.Restored,
-                Condition.Status.False,
-                Reason.FaultInjected,
-                "The fault is in place. The agent ends it within %s, by %s."
-                        .formatted(
-                                Durations.about(length.toMillis()),
-                                Instant.now()
-                                        .plus(length)
-                                        .plus(INJECTION_ALLOWANCE)
-                                        .truncatedTo(ChronoUnit.SECONDS)));
+        Instant endsBy = Instant.now().plus(length).plus(INJECTION_ALLOWANCE).truncatedTo(ChronoUnit.SECONDS);
+        String message = "The fault is in place. The agent ends it within %s, by %s."
+                .formatted(Durations.about(length.toMillis()), endsBy);
+        report.set(ConditionType.Restored, Condition.Status.False, Reason.FaultInjected, message);
         probes().beginTrial();
         String done = injection.inject();
         deadline = clock.now() + Math.min(length.toNanos(), latest - clock.now());
@@ -267,8 +253,7 @@ public final class RunExecutor {
         Optional<FaultKind> kind = FaultKinds.of(spec);
         return coordinator.hold(new RepairCoordinator.Experiment(
                 run.experimentName(),
-                (cause, difference) -> kind.filter(own -> own.explains(spec, cause, difference))
-                        .isPresent(),
+                (cause, difference) -> kind.isPresent() && kind.get().explains(spec, cause, difference),
                 kind.filter(own -> own.testsRepair(spec)).isPresent(),
                 loss -> abort.request(Termination.of(
                         Termination.Kind.Aborted,
@@ -325,10 +310,8 @@ public final class RunExecutor {
                 .filter(termination -> termination.reason().equals(Reason.Disturbed.name()))
                 .ifPresent(report::end);
         report.step(TimelineEvent.Kind.Measured, returned ? "Traffic is back." : "Traffic is not back.");
-        ProbeSession.Observation observed = requireNonNull(resources)
-                .witness()
-                .map(witness -> withWitness(own, witness))
-                .orElse(own);
+        Optional<WitnessClient> witness = requireNonNull(resources).witness();
+        ProbeSession.Observation observed = witness.isPresent() ? withWitness(own, witness.get()) : own;
         requireNonNull(trial).measured(observed.summary());
         report.update(status -> task().report(status).with(observed.coverage()));
         return State.Verify;

@@ -3,6 +3,7 @@ package dev.flushpoint.agent.drift;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.agent.Captured;
+import dev.flushpoint.agent.drift.DriftClassifier.Comparison;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;

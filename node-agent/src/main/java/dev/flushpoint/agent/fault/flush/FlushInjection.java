@@ -6,7 +6,6 @@ import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.UndoRecord;
 import dev.flushpoint.agent.proxy.FullSyncTrigger;
 import dev.flushpoint.agent.proxy.KubeProxy;
-import dev.flushpoint.agent.proxy.RuleVerifier;
 import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProbeSummary;
@@ -14,6 +13,7 @@ import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.rules.FlushScope;
 import dev.flushpoint.dataplane.rules.RuleChange;
@@ -33,6 +33,7 @@ final class FlushInjection implements Injection {
     private static final int ATTEMPTS = 3;
 
     private final FaultContext context;
+    private final MonotonicClock clock;
     private final FlushScope scope;
     private final RecoveryObjective objective;
     private final Consumer<FlushTrial> report;
@@ -53,27 +54,23 @@ final class FlushInjection implements Injection {
     FlushInjection(FaultContext context, FlushScope scope, RecoveryObjective objective, Consumer<FlushTrial> report) {
         KubeProxy proxy = context.proxy();
         this.context = context;
+        clock = context.clock();
         this.scope = scope;
         this.objective = objective;
         this.report = report;
-        preparedAt = context.clock().now();
+        preparedAt = clock.now();
         before = proxy.stats();
         // In a mode with no periodic sync, an unprompted sync follows a canary that somebody else removed.
         syncsRegularly = proxy.mode().syncsPeriodically()
                 && before.idleFor(Instant.now()).compareTo(proxy.timerTime()) <= 0;
-        Map<IpFamily, Snapshot> snapshots = RuleVerifier.snapshots(proxy, context.families());
+        Map<IpFamily, Snapshot> snapshots = proxy.snapshots(context.families());
         Map<IpFamily, String> dumps = new EnumMap<>(IpFamily.class);
         snapshots.forEach((family, snapshot) -> dumps.put(family, snapshot.text()));
-        flush = RuleChange.all(snapshots.values().stream()
-                .map(snapshot -> snapshot.flush(scope))
-                .toList());
+        flush = flushOf(snapshots);
         undo = new FlushUndo(proxy.info().mode(), proxy.info().backend(), scope.kind(), scope.frontends(), dumps);
-        monitor = new RuleReturnMonitor(snapshots.values(), scope, this::hooksIntact, context.clock());
-        restorer = new FlushRestorer(
-                undo,
-                context.finder(),
-                context.cluster(),
-                new FlushRestorer.Before(proxy, before, List.copyOf(snapshots.values()), monitor));
+        monitor = new RuleReturnMonitor(snapshots.values(), scope, this::hooksIntact, clock);
+        FlushRestorer.Before known = new FlushRestorer.Before(proxy, before, List.copyOf(snapshots.values()), monitor);
+        restorer = new FlushRestorer(undo, context.finder(), context.cluster(), known);
     }
 
     @Override
@@ -86,7 +83,7 @@ final class FlushInjection implements Injection {
         if (flush.isEmpty()) {
             throw new IllegalStateException("the rules to flush were gone before the injection");
         }
-        injectedAt = context.clock().now();
+        injectedAt = clock.now();
         apply(flush, ATTEMPTS);
         monitor.start(objective.maxOutage());
         return "Removed " + String.join(", ", flush.summaries()) + ".";
@@ -100,23 +97,21 @@ final class FlushInjection implements Injection {
             if (scope.kind() != FlushScope.Kind.Everything || attemptsLeft == 1) {
                 throw e;
             }
-            apply(
-                    RuleChange.all(RuleVerifier.snapshots(context.proxy(), context.families()).values().stream()
-                            .map(now -> now.flush(scope))
-                            .toList()),
-                    attemptsLeft - 1);
+            apply(flushOf(context.proxy().snapshots(context.families())), attemptsLeft - 1);
         }
+    }
+
+    private RuleChange flushOf(Map<IpFamily, Snapshot> snapshots) {
+        return RuleChange.all(
+                snapshots.values().stream().map(rules -> rules.flush(scope)).toList());
     }
 
     /** The trial is over when the rules are back, or when the objective has passed and no probe has failed. */
     @Override
     public boolean over(boolean probeFailed) {
+        Duration patience = objective.recoverWithin().plusSeconds(1);
         return monitor.backAt().isPresent()
-                || (!probeFailed
-                        && context.clock()
-                                        .since(injectedAt)
-                                        .compareTo(objective.recoverWithin().plusSeconds(1))
-                                > 0);
+                || (!probeFailed && clock.since(injectedAt).compareTo(patience) > 0);
     }
 
     @Override
@@ -156,7 +151,7 @@ final class FlushInjection implements Injection {
     /** Only a flush of one Service can be masked by lost hooks. Any wider flush is restored together with the hooks. */
     private boolean hooksIntact() {
         return scope.kind() != FlushScope.Kind.Service
-                || RuleVerifier.snapshots(context.proxy(), context.families()).values().stream()
+                || context.proxy().snapshots(context.families()).values().stream()
                         .allMatch(rules -> rules.table().missingHooks().isEmpty());
     }
 
@@ -167,21 +162,16 @@ final class FlushInjection implements Injection {
         boolean tookCanaries = scope.kind() == FlushScope.Kind.Everything && proxy.usesCanaries();
         try {
             // kube-proxy counts a sync, and makes its canaries, only some time after the rules are in the kernel.
-            context.clock()
-                    .until(
-                            proxy.reactionTime(),
-                            () -> proxy.stats().successesSince(before) > 0 && !canaries.canariesMissing());
+            clock.until(
+                    proxy.reactionTime(),
+                    () -> proxy.stats().successesSince(before) > 0 && !canaries.canariesMissing());
             boolean canariesReturned = tookCanaries && !canaries.canariesMissing();
             SyncStats now = proxy.stats();
             changes = changesSincePrepared();
+            long syncs = now.successesSince(before);
+            boolean prompted = now.promptedSince(before);
             return new RecoveryEvidence(
-                    false,
-                    now.successesSince(before),
-                    families.size(),
-                    canariesReturned,
-                    now.promptedSince(before),
-                    !changes.isEmpty(),
-                    syncsRegularly);
+                    false, syncs, families.size(), canariesReturned, prompted, !changes.isEmpty(), syncsRegularly);
         } catch (SystemException e) {
             return proxy.process().alive() ? RecoveryEvidence.NONE : RecoveryEvidence.RESTART;
         }
@@ -189,10 +179,9 @@ final class FlushInjection implements Injection {
 
     /** A change that kube-proxy had queued before the injection counts too. */
     private List<String> changesSincePrepared() {
-        long since = preparedAt
-                - (before.caughtUpWith(before)
-                        ? 0
-                        : context.proxy().reactionTime().toNanos());
+        Duration queued =
+                before.caughtUpWith(before) ? Duration.ZERO : context.proxy().reactionTime();
+        long since = preparedAt - queued.toNanos();
         return context.services().changesSince(since).stream()
                 .limit(CHANGES_KEPT)
                 .toList();

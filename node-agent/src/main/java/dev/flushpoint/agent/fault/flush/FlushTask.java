@@ -18,6 +18,7 @@ import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.FlushScope;
+import dev.flushpoint.dataplane.rules.ProxyMode;
 import dev.flushpoint.dataplane.rules.Route;
 import dev.flushpoint.dataplane.rules.Snapshot;
 import java.time.Duration;
@@ -28,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Removes kube-proxy's rules, and measures how long they take to return. */
@@ -56,15 +58,43 @@ final class FlushTask implements Task {
         RecoveryObjective asked =
                 RecoveryObjective.of(spec, proxy.syncPeriod(), proxy.fullSyncTime(), context.longestFault());
         long start = context.clock().now();
-        Map<IpFamily, Snapshot> snapshots = RuleVerifier.snapshots(proxy, context.families());
+        Map<IpFamily, Snapshot> snapshots = proxy.snapshots(context.families());
         Duration repair = context.clock().since(start).multipliedBy(READS_PER_RESTORE);
         FlushScope.Kind kind = FlushScope.Kind.valueOf(spec.flush().name());
-        new FlushPreflight(context, kind).check();
+        checkNode(kind);
         objective = asked.allowingFor(repair, context.longestFault().dividedBy(trials));
         scope = new FlushScope(
                 kind, kind == FlushScope.Kind.Service ? context.api().frontendsOf(context.service()) : Set.of());
         prediction = HealingModel.predict(proxy.info(), context.api().endpoints(), spec.flush());
         plan = plan(snapshots.values(), repair);
+    }
+
+    /** Refuses a node on which a flush would be unsafe, or its result meaningless. */
+    private void checkNode(FlushScope.Kind flush) {
+        KubeProxy proxy = context.proxy();
+        ProxyMode mode = proxy.mode();
+        if (proxy.info().backend() != null
+                && !proxy.modes().otherBackends(mode, context.families()).isEmpty()) {
+            throw new Refusal(
+                    Reason.UnsupportedDataPlane,
+                    "Both iptables backends, nft and legacy, hold Service rules, so a flush of one would be hidden by the other. kube-proxy uses %s: remove the other's KUBE-SERVICES chain."
+                            .formatted(proxy.info().backend()));
+        }
+        new RuleVerifier(proxy, context.cluster()).requireInSync(context.families());
+        String resyncService = context.cluster().resyncService();
+        if (!proxy.usesCanaries() && context.api().frontendsOf(resyncService).isEmpty()) {
+            throw new Refusal(
+                    Reason.ServiceNotFound,
+                    "The Service %s is missing, and without it the agent could not make kube-proxy resync after the fault. Install the chart again."
+                            .formatted(resyncService));
+        }
+        if (mode.exposesSourceRanges(flush) && !context.api().firewalled().isEmpty()) {
+            String exposed = context.api().firewalled().stream().limit(3).collect(Collectors.joining(", "));
+            throw new Refusal(
+                    Reason.WouldExposeService,
+                    "In %s mode this flush would stop enforcing loadBalancerSourceRanges while traffic still flows, and so open %s to everyone. Choose another flush."
+                            .formatted(proxy.info().mode(), exposed));
+        }
     }
 
     private FlushPlan plan(Collection<Snapshot> snapshots, Duration repair) {
@@ -80,13 +110,10 @@ final class FlushTask implements Task {
             case Filter -> 0;
             case Rules, Everything, Hooks -> services;
         };
-        return new FlushPlan(
-                snapshots.stream()
-                        .flatMap(snapshot -> snapshot.flush(scope).summaries().stream())
-                        .toList(),
-                hit,
-                services,
-                repair.toMillis());
+        List<String> summaries = snapshots.stream()
+                .flatMap(snapshot -> snapshot.flush(scope).summaries().stream())
+                .toList();
+        return new FlushPlan(summaries, hit, services, repair.toMillis());
     }
 
     @Override
@@ -118,10 +145,9 @@ final class FlushTask implements Task {
         if (latest == null || period.isEmpty() || finished.getLast().recoveredBy() != RecoveredBy.KubeProxy) {
             return OptionalLong.of(plannedEnd);
         }
-        long offset = period.get().toNanos() * (2L * finished.size() - 1) / (2L * (trials - 1));
-        return OptionalLong.of(plannedEnd
-                + Math.floorMod(
-                        latest.rulesBackAt() + offset - plannedEnd, period.get().toNanos()));
+        long periodNanos = period.get().toNanos();
+        long offset = periodNanos * (2L * finished.size() - 1) / (2L * (trials - 1));
+        return OptionalLong.of(plannedEnd + Math.floorMod(latest.rulesBackAt() + offset - plannedEnd, periodNanos));
     }
 
     @Override
@@ -137,11 +163,8 @@ final class FlushTask implements Task {
 
     @Override
     public NodeRunStatus report(NodeRunStatus status) {
-        return status.with(new FlushReport(
-                prediction,
-                plan,
-                objective.recoverWithin().toMillis(),
-                objective.maxOutage().toMillis(),
-                List.copyOf(finished)));
+        long recoverWithin = objective.recoverWithin().toMillis();
+        long maxOutage = objective.maxOutage().toMillis();
+        return status.with(new FlushReport(prediction, plan, recoverWithin, maxOutage, List.copyOf(finished)));
     }
 }

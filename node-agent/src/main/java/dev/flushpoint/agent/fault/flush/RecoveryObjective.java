@@ -11,7 +11,6 @@ import java.util.Optional;
 
 /** The time within which a node should recover, and the time at which the agent repairs it. */
 record RecoveryObjective(Duration recoverWithin, Duration maxOutage) {
-
     /** @throws Refusal if the settings give no objective, or the agent would restore before the objective */
     static RecoveryObjective of(
             FlushSettings spec, Optional<Duration> syncPeriod, Duration fullSyncTime, Duration longestFault) {
@@ -27,15 +26,13 @@ record RecoveryObjective(Duration recoverWithin, Duration maxOutage) {
                 Durations.parseOr(spec.maxOutage(), Collections.min(List.of(objective.multipliedBy(2), share)));
         Refusal.ifOverLimit(spec.overLimit(maxOutage, longestFault));
         if (maxOutage.compareTo(objective) <= 0) {
+            String advice = spec.maxOutage() != null
+                    ? "Raise maxOutage or lower recoverWithin."
+                    : "The chart's limits.maxFaultDuration leaves no more: raise it, or lower recoverWithin or trials.";
             throw new Refusal(
                     Reason.ObjectiveUnreachable,
                     "The agent would repair after %s, which is not above the objective of %s, so the result could only be an unearned Failed. %s"
-                            .formatted(
-                                    Durations.format(maxOutage),
-                                    Durations.format(objective),
-                                    spec.maxOutage() != null
-                                            ? "Raise maxOutage or lower recoverWithin."
-                                            : "The chart's limits.maxFaultDuration leaves no more: raise it, or lower recoverWithin or trials."));
+                            .formatted(Durations.format(maxOutage), Durations.format(objective), advice));
         }
         return new RecoveryObjective(objective, maxOutage);
     }

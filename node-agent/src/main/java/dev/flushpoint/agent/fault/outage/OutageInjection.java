@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.fault.outage;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
@@ -8,6 +10,7 @@ import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.outage.OutageAction;
 import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -24,6 +27,7 @@ final class OutageInjection implements Injection {
 
     private final OutageAction action;
     private final FaultContext context;
+    private final MonotonicClock clock;
     private final HostProcess process;
     private final ScratchServiceMonitor changes;
     private final Consumer<OutageTrial> report;
@@ -43,6 +47,7 @@ final class OutageInjection implements Injection {
         this.context = context;
         this.changes = changes;
         this.report = report;
+        clock = context.clock();
         process = context.proxy().process();
         undo = new OutageUndo(process.pid(), process.startTime(), context.families());
         health = context.proxy().healthCheck(HEALTH_TIMEOUT).filter(BooleanSupplier::getAsBoolean);
@@ -55,7 +60,7 @@ final class OutageInjection implements Injection {
 
     @Override
     public String inject() {
-        injectedAt = context.clock().now();
+        injectedAt = clock.now();
         if (!process.signal(action == OutageAction.Pause ? HostProcess.Signal.STOP : HostProcess.Signal.KILL)) {
             throw new IllegalStateException("kube-proxy ended just before the injection");
         }
@@ -63,7 +68,7 @@ final class OutageInjection implements Injection {
         repeat("restart", this::lookForSuccessor);
         health.ifPresent(check -> repeat("health", () -> {
             if (healthyAt.isEmpty() && check.getAsBoolean()) {
-                healthyAt = OptionalLong.of(context.clock().now());
+                healthyAt = OptionalLong.of(clock.now());
             }
         }));
         return "%s kube-proxy (pid %d).".formatted(action == OutageAction.Pause ? "Paused" : "Killed", process.pid());
@@ -73,9 +78,7 @@ final class OutageInjection implements Injection {
         Thread.ofPlatform().name(name).daemon().start(() -> {
             long longest =
                     context.longestFault().plus(context.proxy().timerTime()).toNanos();
-            for (context.clock().sleep(TICK);
-                    !stopped && context.clock().now() - injectedAt < longest;
-                    context.clock().sleep(TICK)) {
+            for (clock.sleep(TICK); !stopped && clock.now() - injectedAt < longest; clock.sleep(TICK)) {
                 try {
                     poll.run();
                 } catch (RuntimeException e) {
@@ -88,8 +91,8 @@ final class OutageInjection implements Injection {
     /** A paused kube-proxy can be restarted too, by its liveness probe. */
     private void lookForSuccessor() {
         if (restartedAt.isEmpty() && !process.alive()) {
-            context.clock().sleep(TICK.multipliedBy(4));
-            long now = context.clock().now();
+            clock.sleep(TICK.multipliedBy(4));
+            long now = clock.now();
             context.finder().find().close();
             restartedAt = OptionalLong.of(now);
         }
@@ -108,7 +111,7 @@ final class OutageInjection implements Injection {
     public Restorer restorer() {
         return undo.restorer(context.finder(), context.cluster(), () -> {
             if (resumedAt.isEmpty() && process.alive()) {
-                resumedAt = OptionalLong.of(context.clock().now());
+                resumedAt = OptionalLong.of(clock.now());
             }
         });
     }
@@ -116,11 +119,10 @@ final class OutageInjection implements Injection {
     @Override
     public String recovered(End end) {
         if (backAt().isPresent() && end != End.ABORT) {
-            context.clock()
-                    .until(
-                            context.proxy().timerTime(),
-                            () -> changes.inForceAt().isPresent() && (health.isEmpty() || healthyAt.isPresent()));
-            waitedMillis = sinceBack(context.clock().now()).orElse(0L);
+            clock.until(
+                    context.proxy().timerTime(),
+                    () -> changes.inForceAt().isPresent() && (health.isEmpty() || healthyAt.isPresent()));
+            waitedMillis = requireNonNullElse(sinceBack(OptionalLong.of(clock.now())), 0L);
         }
         stopped = true;
         return restartedAt.isPresent()
@@ -129,16 +131,12 @@ final class OutageInjection implements Injection {
     }
 
     /** Milliseconds since kube-proxy came back or since the scratch Services changed, whichever was later. */
-    private Optional<Long> sinceBack(long nanoTime) {
-        return backAt().isEmpty() || changes.knownAt().isEmpty()
-                ? Optional.empty()
-                : Optional.of(Math.max(
-                                0,
-                                nanoTime
-                                        - Math.max(
-                                                backAt().getAsLong(),
-                                                changes.knownAt().getAsLong()))
-                        / 1_000_000);
+    private @Nullable Long sinceBack(OptionalLong time) {
+        if (time.isEmpty() || backAt().isEmpty() || changes.knownAt().isEmpty()) {
+            return null;
+        }
+        long from = Math.max(backAt().getAsLong(), changes.knownAt().getAsLong());
+        return Math.max(0, time.getAsLong() - from) / 1_000_000;
     }
 
     private @Nullable Long sinceInjection(OptionalLong time) {
@@ -151,9 +149,7 @@ final class OutageInjection implements Injection {
                 changes.unreachable(),
                 changes.stale(),
                 sinceInjection(restartedAt),
-                changes.inForceAt().isPresent()
-                        ? sinceBack(changes.inForceAt().getAsLong()).orElse(null)
-                        : null,
+                sinceBack(changes.inForceAt()),
                 waitedMillis,
                 sinceInjection(healthyAt),
                 summary));

@@ -23,16 +23,13 @@ final class OutageTask implements Task {
 
     private final OutageSettings spec;
     private final FaultContext context;
-    private final ScratchServices scratch;
+    private final ScratchNames scratch;
     private @Nullable OutageTrial trial;
 
     OutageTask(OutageSettings spec, FaultContext context) {
         this.spec = spec;
         this.context = context;
-        scratch = new ScratchServices(
-                context.cluster(),
-                context.config().namespace(),
-                new ScratchNames(context.run().getMetadata().getUid()));
+        scratch = new ScratchNames(context.run().getMetadata().getUid());
         HostProcess process = context.proxy().process();
         Refusal.ifOverLimit(spec.overLimit(context.longestFault()));
         if (!process.name().equals("kube-proxy")) {
@@ -64,7 +61,7 @@ final class OutageTask implements Task {
     public void awaitReady(Runnable meanwhile) {
         if (!context.clock().until(SCRATCH_TIMEOUT, () -> {
             meanwhile.run();
-            return scratch.changed().filter(ScratchServiceMonitor::inForce).isPresent();
+            return ScratchServiceMonitor.works(context, scratch.changed());
         })) {
             throw new Refusal(
                     Reason.ServiceNotProbeable,
@@ -74,11 +71,8 @@ final class OutageTask implements Task {
 
     @Override
     public Injection prepare(Prober probes) {
-        return new OutageInjection(
-                spec.action(),
-                context,
-                new ScratchServiceMonitor(scratch, context.clock()),
-                measured -> trial = measured);
+        ScratchServiceMonitor changes = new ScratchServiceMonitor(context, scratch);
+        return new OutageInjection(spec.action(), context, changes, measured -> trial = measured);
     }
 
     @Override

@@ -1,7 +1,10 @@
 package dev.flushpoint.agent.fault.outage;
 
+import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.probe.ConnectCheck;
-import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.api.outage.ScratchNames;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Collections;
@@ -15,24 +18,48 @@ import org.jspecify.annotations.Nullable;
 final class ScratchServiceMonitor {
     private static final Duration TIMEOUT = Duration.ofMillis(500);
 
-    private final ScratchServices scratch;
-    private final MonotonicClock clock;
+    private final FaultContext context;
+    private final ScratchNames names;
     private final Set<InetSocketAddress> oldBackends;
-    private Optional<ScratchServices.Target> created = Optional.empty();
-    private Optional<ScratchServices.Target> changed = Optional.empty();
+    private Optional<Target> created = Optional.empty();
+    private Optional<Target> changed = Optional.empty();
 
     private volatile OptionalLong knownAt = OptionalLong.empty();
     private volatile OptionalLong inForceAt = OptionalLong.empty();
     private volatile @Nullable Boolean unreachable;
     private volatile @Nullable Boolean stale;
 
-    ScratchServiceMonitor(ScratchServices scratch, MonotonicClock clock) {
-        this.clock = clock;
-        this.scratch = scratch;
-        oldBackends = scratch.changed().map(ScratchServices.Target::backends).orElse(Set.of());
+    /** A Service's ClusterIP, and its backends. */
+    private record Target(InetSocketAddress address, Set<InetSocketAddress> backends) {}
+
+    ScratchServiceMonitor(FaultContext context, ScratchNames names) {
+        this.context = context;
+        this.names = names;
+        oldBackends = find(context, names.changed()).map(Target::backends).orElse(Set.of());
     }
 
-    static boolean inForce(ScratchServices.Target target) {
+    /** Whether a connection to the scratch Service of that name reaches one of its backends. */
+    static boolean works(FaultContext context, String name) {
+        return find(context, name).filter(ScratchServiceMonitor::inForce).isPresent();
+    }
+
+    /** Reads a scratch Service from the API server. It counts as absent until it has ready endpoints. */
+    private static Optional<Target> find(FaultContext context, String name) {
+        try {
+            DesiredRoutes api = context.cluster().routesOf(context.config().namespace(), name);
+            return api.routes().entrySet().stream()
+                    .filter(route -> !route.getValue().allowed().isEmpty())
+                    .findFirst()
+                    .map(route -> new Target(
+                            new InetSocketAddress(
+                                    route.getKey().address(), route.getKey().port()),
+                            route.getValue().allowed()));
+        } catch (KubernetesClientException unreachable) {
+            return Optional.empty();
+        }
+    }
+
+    private static boolean inForce(Target target) {
         return reaches(ConnectCheck.throughRules(target.address(), TIMEOUT), target.backends());
     }
 
@@ -44,13 +71,13 @@ final class ScratchServiceMonitor {
 
     /** @param away whether kube-proxy is still paused or dead */
     void poll(BooleanSupplier away) {
-        created = created.or(scratch::created);
-        changed = changed.or(
-                () -> scratch.changed().filter(target -> Collections.disjoint(target.backends(), oldBackends)));
+        created = created.or(() -> find(context, names.created()));
+        changed = changed.or(() ->
+                find(context, names.changed()).filter(target -> Collections.disjoint(target.backends(), oldBackends)));
         if (created.isEmpty() || changed.isEmpty() || inForceAt.isPresent()) {
             return;
         }
-        long now = clock.now();
+        long now = context.clock().now();
         knownAt = OptionalLong.of(knownAt.orElse(now));
         boolean reachable = inForce(created.get());
         ConnectCheck moved = ConnectCheck.throughRules(changed.get().address(), TIMEOUT);

@@ -81,13 +81,10 @@ final class PressureInjection implements Injection {
     public String inject() {
         ramp = now();
         fill.start(longest);
+        String entries = spec.pins() ? "pinned" : "evictable";
+        String pace = spec.rampTime().isZero() ? "" : " over " + Durations.format(spec.rampTime());
         return "Filling the conntrack table to %d entries (%d%%) with %s ones%s, and holding it there for %s."
-                .formatted(
-                        target,
-                        spec.fillPercent(),
-                        spec.pins() ? "pinned" : "evictable",
-                        spec.rampTime().isZero() ? "" : " over " + Durations.format(spec.rampTime()),
-                        Durations.format(spec.holdTime()));
+                .formatted(target, spec.fillPercent(), entries, pace, Durations.format(spec.holdTime()));
     }
 
     @Override
@@ -105,19 +102,16 @@ final class PressureInjection implements Injection {
 
     @Override
     public String recovered(End end) {
-        return "The agent removed its entries in %s."
-                .formatted(Durations.about(
-                        clock.since(requireNonNull(release).nanoTime).toMillis()));
+        Duration removal = clock.since(requireNonNull(release).nanoTime);
+        return "The agent removed its entries in %s.".formatted(Durations.about(removal.toMillis()));
     }
 
     @Override
     public void measured(ProbeSummary summary) {
         Start ramped = requireNonNull(ramp);
         Start released = requireNonNull(release);
-        long recovery = Math.max(
-                0,
-                Duration.ofNanos(probes.upSince().orElse(released.nanoTime) - released.nanoTime)
-                        .toMillis());
+        long upSince = probes.upSince().orElse(released.nanoTime);
+        long recovery = Math.max(0, (upSince - released.nanoTime) / 1_000_000);
         report.accept(new PressureTrial(
                 fill.reached(),
                 fill.peak(),

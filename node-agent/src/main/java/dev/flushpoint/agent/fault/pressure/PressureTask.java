@@ -6,6 +6,7 @@ import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Task;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.proxy.ProxyVersion;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.pressure.PressureReport;
 import dev.flushpoint.api.pressure.PressureSettings;
 import dev.flushpoint.api.pressure.PressureTrial;
@@ -17,6 +18,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Fills the host's conntrack table. It never writes nf_conntrack_max. */
@@ -24,6 +26,9 @@ final class PressureTask implements Task {
     private static final ProxyVersion LOADS_WHOLE_TABLE = new ProxyVersion(1, 32, 0);
     /** A tenth of the usual speed, so that a busy node still gets its whole hold. */
     private static final long MIN_ENTRIES_PER_SECOND = 30_000;
+
+    /** A 256-byte slab object and its extensions. It is the kernel's memory, and no pod is charged for it. */
+    private static final long BYTES_PER_ENTRY = 400;
 
     private final PressureSettings spec;
     private final Duration hold;
@@ -40,10 +45,10 @@ final class PressureTask implements Task {
         clock = context.clock();
         this.spec = spec;
         target = usage.limit() * spec.fillPercent() / 100;
-        ConntrackSizing.check(usage, target, HostResources.availableBytes());
+        checkTarget(usage, target, HostResources.availableBytes());
         Duration wanted = spec.rampTime().plus(spec.holdTime()).plusSeconds(1 + target / MIN_ENTRIES_PER_SECOND);
         hold = Collections.min(List.of(wanted, context.longestFault()));
-        sizing = ConntrackSizing.note(usage, context.proxy().conntrackLimit());
+        sizing = sizingNote(usage, context.proxy().conntrackLimit());
         boolean loads = Optional.ofNullable(context.proxy().info().version())
                 .flatMap(ProxyVersion::parse)
                 .filter(version -> version.compareTo(LOADS_WHOLE_TABLE) >= 0)
@@ -77,5 +82,42 @@ final class PressureTask implements Task {
     @Override
     public NodeRunStatus report(NodeRunStatus status) {
         return status.with(new PressureReport(usage.limit(), target, usage.entries(), sizing, warnings, trial));
+    }
+
+    /** @throws Refusal if the target is already reached, or the fill needs over half of the available memory */
+    static void checkTarget(Conntrack.Usage usage, long target, long availableBytes) {
+        if (target <= usage.entries()) {
+            throw new Refusal(
+                    Reason.TargetBelowUse,
+                    "The table already holds %d of %d entries, and the level is %d, so there is nothing to add. Set fillPercent to %d or more."
+                            .formatted(
+                                    usage.entries(), usage.limit(), target, usage.entries() * 100 / usage.limit() + 1));
+        }
+        long cost = (target - usage.entries()) * BYTES_PER_ENTRY;
+        if (cost > availableBytes / 2) {
+            throw new Refusal(
+                    Reason.NotEnoughMemory,
+                    "The fill would take about %s of kernel memory, which is over half of the %s available. Lower fillPercent, or choose a node with more free memory."
+                            .formatted(mebibytes(cost), mebibytes(availableBytes)));
+        }
+    }
+
+    /** @param proxyLimit what kube-proxy sets when it starts; empty if it sets no limit or reports none */
+    static String sizingNote(Conntrack.Usage usage, OptionalLong proxyLimit) {
+        return "The table holds %d of %d entries, which leaves room for %d more. %s Full, it takes about %s, and twice the limit would take about %s."
+                .formatted(
+                        usage.entries(),
+                        usage.limit(),
+                        usage.limit() - usage.entries(),
+                        proxyLimit.isPresent()
+                                ? "kube-proxy's conntrack settings give a limit of %d."
+                                        .formatted(proxyLimit.getAsLong())
+                                : "kube-proxy's settings give no limit, so it comes from the node.",
+                        mebibytes(usage.limit() * BYTES_PER_ENTRY),
+                        mebibytes(2 * usage.limit() * BYTES_PER_ENTRY));
+    }
+
+    private static String mebibytes(long bytes) {
+        return Math.ceilDiv(bytes, 1 << 20) + " MiB";
     }
 }

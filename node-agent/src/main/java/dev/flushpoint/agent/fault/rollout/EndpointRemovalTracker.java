@@ -32,7 +32,6 @@ final class EndpointRemovalTracker implements AutoCloseable {
     private final Map<InetSocketAddress, Long> leftAt = new ConcurrentHashMap<>();
     private final Set<String> readyAtStart;
 
-    /** @param backends the backends to track */
     EndpointRemovalTracker(
             KubernetesClient client,
             ServiceRef service,
@@ -41,9 +40,7 @@ final class EndpointRemovalTracker implements AutoCloseable {
             MonotonicClock clock) {
         this.clock = clock;
         this.family = family;
-        slices = client.discovery()
-                .v1()
-                .endpointSlices()
+        slices = client.resources(EndpointSlice.class)
                 .inNamespace(service.namespace())
                 .withLabel(Names.SERVICE_NAME, service.name())
                 .inform();
@@ -58,7 +55,6 @@ final class EndpointRemovalTracker implements AutoCloseable {
     }
 
     private SortedMap<String, InetAddress> ready() {
-
         SortedMap<String, InetAddress> ready = new TreeMap<>();
         slices.getStore().list().stream()
                 .filter(slice -> slice.getAddressType().equals(family.name()))

@@ -6,7 +6,6 @@ import com.google.common.collect.Sets;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.proxy.KubeProxy;
-import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.rollout.PodRemoval;
@@ -20,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Follows each leaving pod on this node: its EndpointSlice change, its rule's removal, and its last answer. */
@@ -40,18 +38,9 @@ final class PodRemovalMonitor implements AutoCloseable {
         this.proxy = proxy;
         this.frontend = frontend;
         this.pods = pods;
-        direct = new Prober(
-                pods.followed().keySet().stream()
-                        .map(pod -> new ProbePath(
-                                ProbeResult.From.Host,
-                                ProbeResult.To.Backend,
-                                ProbeResult.Flow.NewTCP,
-                                frontend.family(),
-                                () -> pod))
-                        .toList(),
-                settings,
-                null,
-                lifetime);
+        List<ProbePath> paths =
+                pods.followed().keySet().stream().map(ProbePath::direct).toList();
+        direct = new Prober(paths, settings, null, lifetime);
     }
 
     /** Reads the kernel only while a rule's removal is pending. The time is taken after the read: an upper bound. */
@@ -76,11 +65,8 @@ final class PodRemovalMonitor implements AutoCloseable {
     }
 
     boolean allStopped() {
-        return pods.leftAt().keySet().stream().allMatch(pod -> stoppedAt(pod).isPresent());
-    }
-
-    private OptionalLong stoppedAt(InetSocketAddress pod) {
-        return direct.downSince(path -> path.target().get().equals(pod));
+        return pods.leftAt().keySet().stream()
+                .allMatch(pod -> direct.downSince(pod).isPresent());
     }
 
     RolloutTrial trial(RolloutAction action, OptionalLong firstFailure, ProbeSummary seen) {
@@ -88,22 +74,21 @@ final class PodRemovalMonitor implements AutoCloseable {
                 .sorted(Map.Entry.comparingByValue())
                 .toList();
         long first = left.isEmpty() ? 0 : left.getFirst().getValue();
-        return new RolloutTrial(
-                proxy.minSyncPeriod().map(Duration::toMillis).orElse(null),
-                finished(action),
-                left.stream()
-                        .map(pod -> new PodRemoval(
-                                requireNonNull(pods.followed().get(pod.getKey())),
-                                (pod.getValue() - first) / 1_000_000,
-                                millis(
-                                        pod.getValue(),
-                                        Stream.ofNullable(removedAt.get(pod.getKey()))
-                                                .mapToLong(Long::longValue)
-                                                .findFirst()),
-                                millis(pod.getValue(), stoppedAt(pod.getKey()))))
-                        .toList(),
-                left.isEmpty() ? null : millis(first, firstFailure),
-                seen);
+        List<PodRemoval> removals = left.stream()
+                .map(pod -> removal(pod.getKey(), pod.getValue(), first))
+                .toList();
+        Long minSyncPeriod = proxy.minSyncPeriod().map(Duration::toMillis).orElse(null);
+        Long failedAfter = left.isEmpty() ? null : millis(first, firstFailure);
+        return new RolloutTrial(minSyncPeriod, finished(action), removals, failedAfter, seen);
+    }
+
+    private PodRemoval removal(InetSocketAddress pod, long leftAt, long firstLeftAt) {
+        Long removed = removedAt.get(pod);
+        return new PodRemoval(
+                requireNonNull(pods.followed().get(pod)),
+                (leftAt - firstLeftAt) / 1_000_000,
+                removed == null ? null : (removed - leftAt) / 1_000_000,
+                millis(leftAt, direct.downSince(pod)));
     }
 
     private static @Nullable Long millis(long from, OptionalLong to) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.Task;
 import dev.flushpoint.agent.fault.Trial;
-import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.rollout.RolloutAction;
@@ -20,6 +19,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Observes a rollout from this node. The operator injects the fault once every observing node has reported its baseline. */
@@ -47,18 +47,12 @@ final class RolloutTask implements Task {
 
     private static PodRemovalMonitor monitor(FaultContext context, Duration lifetime) {
         InetSocketAddress clusterIp = context.paths().getFirst().target().get();
-        Frontend frontend = new Frontend(
-                IpFamily.of(clusterIp.getAddress()),
-                Frontend.Protocol.TCP,
-                clusterIp.getAddress(),
-                clusterIp.getPort());
+        IpFamily family = IpFamily.of(clusterIp.getAddress());
+        Frontend frontend = new Frontend(family, Frontend.Protocol.TCP, clusterIp.getAddress(), clusterIp.getPort());
         // Under topology hints a node uses only some of the pods, and can show nothing about the others.
+        Set<InetSocketAddress> backends = context.proxy().backendsOf(frontend);
         EndpointRemovalTracker pods = new EndpointRemovalTracker(
-                context.client(),
-                context.spec().service(),
-                frontend.family(),
-                context.proxy().backendsOf(frontend),
-                context.clock());
+                context.client(), context.spec().service(), family, backends, context.clock());
         context.cleanups().push(pods::close);
         PodRemovalMonitor monitor = new PodRemovalMonitor(
                 context.proxy(), frontend, pods, context.spec().probesOrDefault(), lifetime);
@@ -83,7 +77,7 @@ final class RolloutTask implements Task {
 
             @Override
             public void measured(ProbeSummary summary) {
-                measured = monitor.trial(action, probes.firstFailure(ProbePath::counts), summary);
+                measured = monitor.trial(action, probes.firstFailure(), summary);
             }
         };
     }

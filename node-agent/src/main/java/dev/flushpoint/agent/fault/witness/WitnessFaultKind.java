@@ -32,11 +32,7 @@ public final class WitnessFaultKind implements FaultKind {
 
     @Override
     public Task preflight(FaultContext context) {
-        return new WitnessTask(
-                PeerRun.of(
-                        context.client(),
-                        requireNonNull(context.spec().witnessOf()).run(),
-                        context.clock()),
-                context.abort());
+        String faultedRun = requireNonNull(context.spec().witnessOf()).run();
+        return new WitnessTask(PeerRun.of(context.client(), faultedRun, context.clock()), context.abort());
     }
 }

@@ -13,9 +13,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.Predicate;
 
 /** Probes while another node is under fault. It follows that node's trials through its NodeRun, and changes nothing. */
-final class WitnessTask implements Task {
+final class WitnessTask implements Task, Trial {
     private final PeerRun faulted;
     private final AbortSignal abort;
 
@@ -27,10 +28,9 @@ final class WitnessTask implements Task {
     WitnessTask(PeerRun faulted, AbortSignal abort) {
         this.faulted = faulted;
         this.abort = abort;
-        planned = Duration.ofMillis(
-                faulted.await(Duration.ofMinutes(2), abort::check, status -> status.plannedMillis() > 0)
-                        .map(NodeRunStatus::plannedMillis)
-                        .orElse(0L));
+        planned = faulted.await(Duration.ofMinutes(2), abort::check, status -> status.plannedMillis() > 0)
+                .map(status -> Duration.ofMillis(status.plannedMillis()))
+                .orElse(Duration.ZERO);
     }
 
     @Override
@@ -55,21 +55,18 @@ final class WitnessTask implements Task {
 
     @Override
     public Trial prepare(Prober probes) {
-        return new Trial() {
-            @Override
-            public boolean over(boolean probeFailed) {
-                return faulted.await(
-                                Duration.ZERO,
-                                () -> {},
-                                status -> status.count(TimelineEvent.Kind.Measured) > finished.size())
-                        .isPresent();
-            }
+        return this;
+    }
 
-            @Override
-            public void measured(ProbeSummary summary) {
-                finished.add(summary);
-            }
-        };
+    @Override
+    public boolean over(boolean probeFailed) {
+        Predicate<NodeRunStatus> measured = status -> status.count(TimelineEvent.Kind.Measured) > finished.size();
+        return faulted.await(Duration.ZERO, () -> {}, measured).isPresent();
+    }
+
+    @Override
+    public void measured(ProbeSummary summary) {
+        finished.add(summary);
     }
 
     @Override

@@ -17,23 +17,23 @@ class ConntrackSizingTest {
 
     @Test
     void aLevelBelowTodaysUseNamesTheLowestThatWorks() {
-        assertThatThrownBy(() -> ConntrackSizing.check(USAGE, 26_214, Long.MAX_VALUE))
+        assertThatThrownBy(() -> PressureTask.checkTarget(USAGE, 26_214, Long.MAX_VALUE))
                 .isInstanceOf(Refusal.class)
                 .hasMessageContaining("fillPercent to 12 or more");
     }
 
     @Test
     void aFillMayTakeHalfOfTheAvailableMemory() {
-        ConntrackSizing.check(USAGE, 130_000, 80_000_000);
+        PressureTask.checkTarget(USAGE, 130_000, 80_000_000);
 
-        assertThatThrownBy(() -> ConntrackSizing.check(USAGE, 130_001, 80_000_000))
+        assertThatThrownBy(() -> PressureTask.checkTarget(USAGE, 130_001, 80_000_000))
                 .isInstanceOfSatisfying(
                         Refusal.class, refusal -> assertThat(refusal.reason()).isEqualTo(Reason.NotEnoughMemory));
     }
 
     @Test
     void theNoteGivesHeadroomLimitAndCost() {
-        assertThat(ConntrackSizing.note(USAGE, OptionalLong.of(131_072)))
+        assertThat(PressureTask.sizingNote(USAGE, OptionalLong.of(131_072)))
                 .contains("room for 232144 more", "a limit of 131072", "100 MiB", "200 MiB");
     }
 

@@ -33,7 +33,7 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
 
     /**
      * @param kernelPid the writer's id in the initial PID namespace
-     * @param port the netlink port id of the writer's socket, which is usually the writer's id in its own PID namespace /
+     * @param port the netlink port id of the writer's socket, which is usually the writer's id in its own PID namespace
      */
     public record Commit(String command, int kernelPid, int port) {}
 

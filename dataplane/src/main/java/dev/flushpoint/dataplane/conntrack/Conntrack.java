@@ -122,11 +122,8 @@ public final class Conntrack implements AutoCloseable {
     }
 
     private void about(Tuple original, int type, Consumer<ByteBuffer> replies) {
-        socket.request(
-                message(type, NetlinkMessage.ACK, original.family())
-                        .nest(ConntrackEntry.CTA_TUPLE_ORIG, original::write),
-                replies,
-                SystemException.ENOENT);
+        NetlinkMessage message = message(type, NetlinkMessage.ACK, original.family());
+        socket.request(message.nest(ConntrackEntry.CTA_TUPLE_ORIG, original::write), replies, SystemException.ENOENT);
     }
 
     static NetlinkMessage message(int type, int flags, IpFamily family) {

@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * One conntrack entry.
  *
- * @param tcpState the kernel's number for the TCP state; 0 for other protocols /
+ * @param tcpState the kernel's number for the TCP state; 0 for other protocols
  */
 public record ConntrackEntry(Tuple original, Tuple reply, int zone, boolean answered, int tcpState) {
     private static final List<String> TCP_STATES = List.of(

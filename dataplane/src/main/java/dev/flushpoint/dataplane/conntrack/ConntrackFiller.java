@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 /** Creates synthetic conntrack entries without sending a packet. Each entry is a numbered UDP flow between documentation addresses. The port is not a NodePort, so kube-proxy's clean-up leaves the entry alone. */
 public final class ConntrackFiller implements AutoCloseable {
     /**
-     * The bytes "FL", 0, "P". The mark is matched on all 32 bits, and avoids the bits that kube-proxy (0x4000, 0x8000), portmap (0x2000), Cilium (0xf00) and the AWS CNI (0x80) use.. It is matched on all 32 bits, and has none of the low bits that kube-proxy (0x4000, 0x8000), portmap
-     * (0x2000), Cilium (0xf00) or the AWS CNI (0x80) give a meaning.
+     * The bytes "FL", 0, "P". The mark is matched on all 32 bits, and avoids the bits that kube-proxy (0x4000, 0x8000),
+     * portmap (0x2000), Cilium (0xf00) and the AWS CNI (0x80) use.
      */
     public static final long MARK = 0x464c0050L;
 
@@ -52,7 +52,7 @@ public final class ConntrackFiller implements AutoCloseable {
     /**
      * Renews the timeout of up to {@code count} entries, starting at entry number {@code from}.
      *
-     * @return the entry number to continue from, or empty after the last entry / /
+     * @return the entry number to continue from, or empty after the last entry
      */
     public OptionalInt renew(int from, int count, Duration timeout) {
         int[] numbers = IntStream.iterate(made.nextSetBit(from), at -> at >= 0, at -> made.nextSetBit(at + 1))
@@ -97,10 +97,8 @@ public final class ConntrackFiller implements AutoCloseable {
     static Tuple tuple(int number) {
         InetAddress source = NetlinkAttributes.address(new byte[] {(byte) 192, 0, 2, (byte) (number >> 15)});
         InetAddress destination = NetlinkAttributes.address(new byte[] {(byte) 198, 51, 100, (byte) (number >> 23)});
-        return new Tuple(
-                Tuple.UDP,
-                new InetSocketAddress(source, 0x8000 | (number & 0x7fff)),
-                new InetSocketAddress(destination, 9));
+        int port = 0x8000 | (number & 0x7fff);
+        return new Tuple(Tuple.UDP, new InetSocketAddress(source, port), new InetSocketAddress(destination, 9));
     }
 
     /** One message that is patched for each entry. Building each anew adds 50% to the kernel's own time. */

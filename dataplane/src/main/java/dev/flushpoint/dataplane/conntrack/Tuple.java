@@ -9,7 +9,6 @@ import java.net.InetSocketAddress;
 public record Tuple(int protocol, InetSocketAddress source, InetSocketAddress destination) {
     public static final int TCP = 6;
     public static final int UDP = 17;
-    public static final int SCTP = 132;
 
     private static final int CTA_TUPLE_IP = 1;
     private static final int CTA_TUPLE_PROTO = 2;

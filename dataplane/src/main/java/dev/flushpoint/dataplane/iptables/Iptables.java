@@ -48,7 +48,7 @@ public record Iptables(Tools tools, IpFamily family, Iptables.Backend backend) i
 
     @Override
     public Snapshot load(String text) {
-        return new IptablesSnapshot(this, text);
+        return new IptablesSnapshot(this, text, Table.parse(text));
     }
 
     private String dump(String table) {

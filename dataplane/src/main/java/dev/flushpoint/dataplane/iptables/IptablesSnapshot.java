@@ -16,40 +16,28 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** The nat, filter and mangle tables at one moment. */
-final class IptablesSnapshot implements Snapshot {
+record IptablesSnapshot(Iptables iptables, String text, Map<String, Table> tables) implements Snapshot {
     private static final Map<String, String> NAT_HOOKS = ImmutableMap.of(
             "PREROUTING", "KUBE-SERVICES", "OUTPUT", "KUBE-SERVICES", "POSTROUTING", "KUBE-POSTROUTING");
 
     /** FORWARD is the only filter hook that every kube-proxy version and mode has. */
     private static final Map<String, String> FILTER_HOOKS = Map.of("FORWARD", "KUBE-FORWARD");
 
-    private final Iptables iptables;
-    private final String text;
-    private final Map<String, Table> tables;
-
-    IptablesSnapshot(Iptables iptables, String text) {
-        this.iptables = iptables;
-        this.text = text;
-        this.tables = Table.parse(text);
+    IptablesSnapshot {
         if (!tables.keySet().containsAll(Iptables.TABLES)) {
-            throw new RuleParseException(
-                    "the tables " + Iptables.TABLES, tables.keySet().toString());
+            throw new RuleParseException("the tables " + Iptables.TABLES, String.valueOf(tables.keySet()));
         }
     }
 
     private Table named(String name) {
         return requireNonNull(tables.get(name));
-    }
-
-    @Override
-    public String text() {
-        return text;
     }
 
     @Override
@@ -81,10 +69,9 @@ final class IptablesSnapshot implements Snapshot {
             if (Ownership.perService(nat, rule.target())) {
                 Frontend frontend = rule.frontend(iptables.family(), nodePorts)
                         .orElseThrow(() -> new RuleParseException("a Service's port", rule.text()));
-                Chains.reachable(
-                                List.of(rule.target()),
-                                chain -> nat.rules(chain).stream().map(Rule::target))
-                        .stream()
+                Function<String, Stream<String>> targets =
+                        chain -> nat.rules(chain).stream().map(Rule::target);
+                Chains.reachable(List.of(rule.target()), targets).stream()
                         .flatMap(chain -> nat.rules(chain).stream())
                         .flatMap(each -> each.option("--to-destination").stream())
                         .forEach(backend -> routes.computeIfAbsent(frontend, _ -> new HashSet<>())
@@ -95,11 +82,53 @@ final class IptablesSnapshot implements Snapshot {
 
     @Override
     public RulePath trace(Frontend frontend) {
-        NatPathFinder finder = new NatPathFinder(named("nat"), iptables.family(), new RulePath());
-        if (finder.enter()) {
-            finder.follow(frontend);
+        Table nat = named("nat");
+        RulePath trace = new RulePath();
+        if (nat.rules("PREROUTING").stream().noneMatch(rule -> Ownership.hook(nat, rule))) {
+            trace.step("hook nat PREROUTING is missing");
+            return trace;
         }
-        return finder.trace();
+        boolean nodePort = frontend.address() == null;
+        String dispatch = nodePort ? "KUBE-NODEPORTS" : "KUBE-SERVICES";
+        Optional<Rule> match = nat.rules(dispatch).stream()
+                .filter(rule -> Ownership.perService(nat, rule.target())
+                        && rule.frontend(iptables.family(), nodePort).equals(Optional.of(frontend)))
+                .reduce((_, last) -> last);
+        trace.step("hook nat PREROUTING");
+        trace.step("chain " + dispatch + (match.isEmpty() ? " has no rule for it" : ""));
+        match.ifPresent(rule -> followChain(nat, rule.target(), 1, trace));
+        return trace;
+    }
+
+    /** A probability applies to the packets that earlier rules left, so 33%, 50% and 100% are a third each. */
+    private static void followChain(Table nat, String chain, double share, RulePath trace) {
+        if (!chain.startsWith("KUBE-SEP-")) {
+            trace.step("chain " + chain);
+        }
+        double left = share;
+        for (Rule rule : nat.rules(chain)) {
+            if (rule.text().contains(" --rcheck")) {
+                trace.affinity();
+                continue;
+            }
+            // A firewall chain has only rules for source ranges. The client is assumed to be in an allowed range.
+            boolean bySource =
+                    rule.option("-s").or(() -> rule.option("--src-type")).isPresent();
+            if ((bySource && !chain.startsWith("KUBE-FW-")) || left == 0) {
+                continue;
+            }
+            if (rule.target().equals("KUBE-MARK-MASQ")) {
+                trace.masquerade(!rule.text().contains("! -"));
+            } else if (Ownership.perService(nat, rule.target())) {
+                double taken = left
+                        * rule.option("--probability").map(Double::parseDouble).orElse(1.0);
+                followChain(nat, rule.target(), taken, trace);
+                left -= taken;
+            } else {
+                double reached = left;
+                rule.option("--to-destination").ifPresent(backend -> trace.backend(Frontend.backend(backend), reached));
+            }
+        }
     }
 
     @Override

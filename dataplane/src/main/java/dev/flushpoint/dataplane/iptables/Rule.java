@@ -53,11 +53,9 @@ record Rule(String text) {
 
     /** The frontend that a rule of KUBE-SERVICES or KUBE-NODEPORTS matches. */
     Optional<Frontend> frontend(IpFamily family, boolean nodePort) {
-        return option("--dport")
-                .map(port -> Frontend.parse(
-                        family,
-                        option("-p").orElse(""),
-                        nodePort ? null : option("-d").orElse("").replaceFirst("/.*", ""),
-                        port));
+        return option("--dport").map(port -> {
+            String address = nodePort ? null : option("-d").orElse("").replaceFirst("/.*", "");
+            return Frontend.parse(family, option("-p").orElse(""), address, port);
+        });
     }
 }

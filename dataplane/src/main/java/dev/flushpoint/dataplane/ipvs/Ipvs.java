@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 
 /** kube-proxy's state in IPVS mode, for one family. */
 public record Ipvs(Iptables iptables) implements Dataplane {
-    private static final ObjectMapper JSON = JournalJson.mapper();
+    static final ObjectMapper JSON = JournalJson.mapper();
 
     /** A snapshot's content. The journal stores this record as JSON, so its components must not change. */
     record State(List<VirtualServer> servers, Set<InetAddress> addresses, IpSets sets, String iptables) {}
@@ -53,14 +53,6 @@ public record Ipvs(Iptables iptables) implements Dataplane {
             return new IpvsSnapshot(this, JSON.readValue(text, State.class));
         } catch (JsonProcessingException e) {
             throw new RuleParseException("an IPVS snapshot", String.valueOf(e.getOriginalMessage()));
-        }
-    }
-
-    static String text(State state) {
-        try {
-            return JSON.writeValueAsString(state);
-        } catch (JsonProcessingException e) {
-            throw new IllegalStateException(e);
         }
     }
 

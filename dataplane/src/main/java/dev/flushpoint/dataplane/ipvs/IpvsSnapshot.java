@@ -1,5 +1,6 @@
 package dev.flushpoint.dataplane.ipvs;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.base.Suppliers;
 import dev.flushpoint.dataplane.rules.FlushScope;
 import dev.flushpoint.dataplane.rules.Frontend;
@@ -22,22 +23,20 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** IPVS mode's state at one moment. */
-final class IpvsSnapshot implements Snapshot {
+record IpvsSnapshot(Ipvs ipvs, Ipvs.State state, Snapshot rules) implements Snapshot {
     private static final int PERSISTENT = 1;
 
-    private final Ipvs ipvs;
-    private final Ipvs.State state;
-    private final Snapshot rules;
-
     IpvsSnapshot(Ipvs ipvs, Ipvs.State state) {
-        this.ipvs = ipvs;
-        this.state = state;
-        this.rules = ipvs.iptables().load(state.iptables());
+        this(ipvs, state, ipvs.iptables().load(state.iptables()));
     }
 
     @Override
     public String text() {
-        return Ipvs.text(state);
+        try {
+            return Ipvs.JSON.writeValueAsString(state);
+        } catch (JsonProcessingException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     @Override
@@ -46,10 +45,10 @@ final class IpvsSnapshot implements Snapshot {
         for (VirtualServer server : state.servers()) {
             // Without its address on the dummy interface, a pod's packets never reach a ClusterIP's server.
             if (!state.sets().isClusterIp(server.key()) || state.addresses().contains(server.address())) {
-                server.weights()
-                        .keySet()
-                        .forEach(backend -> routes.computeIfAbsent(frontend(server), _ -> new HashSet<>())
-                                .add(backend));
+                for (InetSocketAddress backend : server.weights().keySet()) {
+                    routes.computeIfAbsent(frontend(server), _ -> new HashSet<>())
+                            .add(backend);
+                }
             }
         }
         return new KernelRoutes(ipvs.family(), routes, rules.table().missingHooks());
@@ -148,13 +147,11 @@ final class IpvsSnapshot implements Snapshot {
     /** Skips a server that is no longer in the ipsets, because kube-proxy has dropped its Service. */
     private RuleChange addServers(FlushScope scope, Supplier<IpSets> wanted, Predicate<Frontend> which) {
         Set<Frontend> there = ipvs.serverKeys();
-        return ipvs.editServers(
-                serversIn(scope).stream()
-                        .filter(server -> which.test(server.key())
-                                && !there.contains(server.key())
-                                && wanted.get().frontendOf(server.key()).isPresent())
-                        .toList(),
-                IpvsSocket::add);
+        List<VirtualServer> missing = serversIn(scope).stream()
+                .filter(server -> which.test(server.key()) && !there.contains(server.key()))
+                .filter(server -> wanted.get().frontendOf(server.key()).isPresent())
+                .toList();
+        return ipvs.editServers(missing, IpvsSocket::add);
     }
 
     /** Servers are restored last, so that no server is open without its source-range rules. */

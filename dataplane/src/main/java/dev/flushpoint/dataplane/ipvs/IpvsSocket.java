@@ -97,7 +97,8 @@ final class IpvsSocket implements AutoCloseable {
                     real.u32(DEST_U_THRESH),
                     real.u32(DEST_L_THRESH)));
         });
-        return server.with(reals);
+        return new VirtualServer(
+                server.key(), server.scheduler(), server.flags(), server.timeout(), server.netmask(), reals);
     }
 
     /** Adds a server and its real servers. Any that kube-proxy has created meanwhile stay unchanged. */

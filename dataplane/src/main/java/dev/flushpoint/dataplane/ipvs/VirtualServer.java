@@ -13,7 +13,7 @@ import java.util.Map;
  * One IPVS service, with every setting that is needed to recreate it.
  *
  * @param flags persistence and the scheduler's options, as the kernel has them
- * @param timeout the persistence timeout in seconds /
+ * @param timeout the persistence timeout in seconds
  */
 record VirtualServer(Frontend key, String scheduler, int flags, int timeout, int netmask, List<RealServer> reals) {
 
@@ -30,9 +30,5 @@ record VirtualServer(Frontend key, String scheduler, int flags, int timeout, int
         reals.forEach(real -> weights.put(new InetSocketAddress(real.address, real.port), real.weight));
         weights.values().removeIf(weight -> weight <= 0);
         return weights;
-    }
-
-    VirtualServer with(List<RealServer> servers) {
-        return new VirtualServer(key, scheduler, flags, timeout, netmask, servers);
     }
 }

@@ -29,7 +29,6 @@ public final class ContainerTools implements Tools, AutoCloseable {
     private static final int PR_SET_NO_NEW_PRIVS = 38;
     private static final int CAPABILITY_VERSION_3 = 0x20080522;
     private static final int EINVAL = 22;
-    private static final int SIGKILL = 9;
     private static final int P_PID = 1;
     private static final int WEXITED_WNOWAIT = 0x1000004;
     private static final int STRUCT_SPACE = 256;
@@ -93,7 +92,7 @@ public final class ContainerTools implements Tools, AutoCloseable {
         }
         if (!ended.completeOnTimeout(false, TOOL_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
                 .join()) {
-            Libc.KILL.call(pid, SIGKILL);
+            Libc.KILL.call(pid, Libc.SIGKILL);
         }
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment status = arena.allocate(JAVA_INT);

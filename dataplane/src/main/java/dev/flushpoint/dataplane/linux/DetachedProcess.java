@@ -4,7 +4,6 @@ import java.util.List;
 
 /** A child process that outlives the agent's container. {@link #close} kills the child. */
 public final class DetachedProcess implements AutoCloseable {
-    private static final int SIGKILL = 9;
 
     private final MemoryFile output = new MemoryFile();
     private final int pid;
@@ -43,7 +42,7 @@ public final class DetachedProcess implements AutoCloseable {
     @Override
     public void close() {
         try (output) {
-            Libc.KILL.call(pid, SIGKILL);
+            Libc.KILL.call(pid, Libc.SIGKILL);
             Libc.WAITPID.call(pid, 0, 0);
         }
     }

@@ -44,10 +44,8 @@ final class HostCgroups {
             for (String line : Sets.difference(Set.copyOf(wanted), Set.copyOf(Files.readAllLines(own)))) {
                 String folder =
                         folder(line, mounts).orElseThrow(() -> new IOException("the host has no mount for " + line));
-                Files.writeString(
-                        Path.of(INIT + "/root" + folder, "cgroup.procs"),
-                        Integer.toString(pid),
-                        StandardOpenOption.WRITE);
+                Path members = Path.of(INIT + "/root" + folder, "cgroup.procs");
+                Files.writeString(members, Integer.toString(pid), StandardOpenOption.WRITE);
             }
             if (!Files.readAllLines(own).equals(wanted)) {
                 throw new IOException("it is still in the container's");

@@ -47,6 +47,8 @@ enum Libc {
     WAITPID;
 
     static final int O_CLOEXEC = 0x80000;
+    static final int SIGKILL = 9;
+    static final int SOCK_RAW = 3;
 
     private static final MethodHandle CALL = Linker.nativeLinker()
             .downcallHandle(

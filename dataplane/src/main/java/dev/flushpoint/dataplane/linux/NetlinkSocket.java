@@ -18,7 +18,6 @@ public final class NetlinkSocket implements AutoCloseable {
     public static final int GENERIC = 16;
 
     private static final int AF_NETLINK = 16;
-    private static final int SOCK_RAW = 3;
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVTIMEO = 20;
     private static final int SO_RCVBUFFORCE = 33;
@@ -36,7 +35,7 @@ public final class NetlinkSocket implements AutoCloseable {
     private int sequence;
 
     public NetlinkSocket(int protocol) {
-        descriptor = Libc.SOCKET.call(AF_NETLINK, SOCK_RAW | Libc.O_CLOEXEC, protocol);
+        descriptor = Libc.SOCKET.call(AF_NETLINK, Libc.SOCK_RAW | Libc.O_CLOEXEC, protocol);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment tenSeconds = arena.allocateFrom(JAVA_LONG, 10, 0);
             Libc.SETSOCKOPT.call(descriptor, SOL_SOCKET, SO_RCVTIMEO, tenSeconds.address(), tenSeconds.byteSize());
@@ -82,7 +81,7 @@ public final class NetlinkSocket implements AutoCloseable {
     /**
      * Sends many requests that have no ACK flag in one call. The kernel handles them one by one and answers only those that fail, so the last request gets the ACK flag, and its answer marks the end.
      *
-     * @param failures receives each failed request's index / /
+     * @param failures receives each failed request's index
      */
     public void batch(int count, IntFunction<NetlinkMessage> requests, BiConsumer<Integer, SystemException> failures) {
         int first = sequence + 1;

@@ -12,9 +12,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The output of {@code nft list table}: its chains, and its sets and maps. */
-record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
-    static final NftTable ABSENT = new NftTable(Map.of(), Map.of());
+/**
+ * The output of {@code nft list table}.
+ *
+ * @param sets the elements of each set or map, by their keys
+ */
+record NftTable(Map<String, Chain> chains, Map<String, Map<String, String>> sets) {
 
     private static final Pattern BLOCK = Pattern.compile("\t(chain|set|map) (\\S+) \\{");
     private static final Pattern JUMP = Pattern.compile("(?:^| )(?:jump|goto) ([^\\s,}]+)");
@@ -27,14 +30,11 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
     /** @param hook for a base chain, its type and hook, such as "nat output"; otherwise empty */
     record Chain(String hook, List<String> rules) {}
 
-    /** A set's or a map's elements, each by its key. */
-    record Elements(Map<String, String> byKey) {}
-
     static NftTable parse(String dump) {
-        if (dump.isEmpty()) {
-            return ABSENT;
-        }
         NftTable table = new NftTable(new LinkedHashMap<>(), new LinkedHashMap<>());
+        if (dump.isEmpty()) {
+            return table;
+        }
         Iterator<String> lines = dump.lines().filter(line -> !line.isBlank()).iterator();
         String first = next(lines);
         if (!first.matches("table ip6? kube-proxy \\{")) {
@@ -88,14 +88,13 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
                 .map(line -> line.replaceFirst("type (\\S+) hook (\\S+) .*", "$1 $2"))
                 .findFirst()
                 .orElse("");
-        return new Chain(
-                hook,
-                statements.stream()
-                        .filter(line -> !line.startsWith("type ") && !line.startsWith("comment "))
-                        .toList());
+        List<String> rules = statements.stream()
+                .filter(line -> !line.startsWith("type ") && !line.startsWith("comment "))
+                .toList();
+        return new Chain(hook, rules);
     }
 
-    private static Elements elements(List<String> statements) {
+    private static Map<String, String> elements(List<String> statements) {
         Map<String, String> byKey = new LinkedHashMap<>();
         for (String statement : statements) {
             if (statement.startsWith("elements = {")) {
@@ -106,7 +105,7 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
                                 byKey.put(element.replaceFirst(" (:|comment|timeout|expires) .*", ""), element));
             }
         }
-        return new Elements(byKey);
+        return byKey;
     }
 
     private static String unquoted(String text) {
@@ -134,8 +133,7 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
     }
 
     Map<String, String> elements(String set) {
-        Elements found = sets.get(set);
-        return found == null ? Map.of() : found.byKey();
+        return sets.getOrDefault(set, Map.of());
     }
 
     List<String> baseChains(String hookPrefix) {
@@ -148,11 +146,9 @@ record NftTable(Map<String, Chain> chains, Map<String, Elements> sets) {
 
     /** The chains that these rules lead to, directly or through this table's maps. */
     Stream<String> targets(List<String> rules) {
-        return rules.stream()
-                .flatMap(rule -> Stream.concat(
-                        jumps(rule),
-                        lookups(rule)
-                                .flatMap(map -> elements(map).values().stream())
-                                .flatMap(NftTable::jumps)));
+        return rules.stream().flatMap(rule -> {
+            Stream<String> mapped = lookups(rule).flatMap(map -> elements(map).values().stream());
+            return Stream.concat(jumps(rule), mapped.flatMap(NftTable::jumps));
+        });
     }
 }

@@ -17,7 +17,7 @@ public record Nftables(Tools tools, IpFamily family) implements Dataplane {
 
     @Override
     public Snapshot load(String text) {
-        return new NftablesSnapshot(this, text);
+        return new NftablesSnapshot(this, text, NftTable.parse(text));
     }
 
     /** Whether kube-proxy's table is there. False where there is no nft. */

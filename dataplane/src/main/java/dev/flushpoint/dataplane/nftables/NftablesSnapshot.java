@@ -27,7 +27,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** kube-proxy's table at one moment. */
-final class NftablesSnapshot implements Snapshot {
+record NftablesSnapshot(Nftables nft, String text, NftTable parsed) implements Snapshot {
     private static final List<String> DISPATCH = List.of("service-ips", "service-nodeports");
     private static final List<Hook> HOOKS = List.of(
             new Hook("nat prerouting", true),
@@ -38,50 +38,35 @@ final class NftablesSnapshot implements Snapshot {
     private static final Pattern DNAT = Pattern.compile("(?:^| )dnat [^\"]*?\\bto ([^\"]+?)(?: comment .*)?$");
     private static final Pattern MAPPED_BACKEND = Pattern.compile("\\d+ : ([\\p{XDigit}.:]+) \\. (\\d{1,5})");
 
-    private final Nftables nft;
-    private final String text;
-    private final NftTable table;
-
-    NftablesSnapshot(Nftables nft, String text) {
-        this.nft = nft;
-        this.text = text;
-        this.table = NftTable.parse(text);
-    }
-
     /** One element of one map. */
     private record Element(String map, String key, String text) {}
 
     @Override
-    public String text() {
-        return text;
-    }
-
-    @Override
     public KernelRoutes table() {
         Map<Frontend, Set<InetSocketAddress>> routes = new HashMap<>();
-        List<String> consulted = table.rules("services").stream()
+        List<String> consulted = parsed.rules("services").stream()
                 .flatMap(NftTable::lookups)
                 .filter(DISPATCH::contains)
                 .toList();
         for (Element element : elements(consulted).toList()) {
             Frontend frontend = frontend(element);
-            Chains.reachable(NftTable.jumps(element.text()).toList(), chain -> table.targets(table.rules(chain)))
+            Chains.reachable(NftTable.jumps(element.text()).toList(), chain -> parsed.targets(parsed.rules(chain)))
                     .stream()
-                    .flatMap(chain -> table.rules(chain).stream())
+                    .flatMap(chain -> parsed.rules(chain).stream())
                     .flatMap(NftablesSnapshot::backends)
                     .forEach(backend -> routes.computeIfAbsent(frontend, _ -> new HashSet<>())
                             .add(backend));
         }
         List<Hook> missing = HOOKS.stream()
-                .filter(hook -> table.baseChains(hook.name()).isEmpty()
-                        || table.baseChains(hook.name()).stream()
-                                .anyMatch(chain -> table.rules(chain).isEmpty()))
+                .filter(hook -> parsed.baseChains(hook.name()).isEmpty()
+                        || parsed.baseChains(hook.name()).stream()
+                                .anyMatch(chain -> parsed.rules(chain).isEmpty()))
                 .toList();
         return new KernelRoutes(nft.family(), routes, missing);
     }
 
     /** Up to kube-proxy 1.35 each backend has its own DNAT chain. From 1.36 one rule picks from a map. */
-    static Stream<InetSocketAddress> backends(String rule) {
+    private static Stream<InetSocketAddress> backends(String rule) {
         Matcher dnat = rule.contains("dnat ") ? DNAT.matcher(rule) : null;
         if (dnat == null || !dnat.find()) {
             return Stream.empty();
@@ -92,16 +77,15 @@ final class NftablesSnapshot implements Snapshot {
         return mapped.isEmpty()
                 ? Stream.of(Frontend.backend(dnat.group(1)))
                 : mapped.stream()
-                        .map(match ->
-                                Frontend.backend(HostAndPort.fromParts(match.group(1), Integer.parseInt(match.group(2)))
-                                        .toString()));
+                        .map(match -> HostAndPort.fromParts(match.group(1), Integer.parseInt(match.group(2))))
+                        .map(address -> Frontend.backend(address.toString()));
     }
 
     @Override
     public RulePath trace(Frontend frontend) {
         RulePath trace = new RulePath();
-        if (table.baseChains("nat prerouting").stream()
-                .allMatch(chain -> table.rules(chain).isEmpty())) {
+        if (parsed.baseChains("nat prerouting").stream()
+                .allMatch(chain -> parsed.rules(chain).isEmpty())) {
             trace.step("hook nat prerouting is missing");
             return trace;
         }
@@ -110,15 +94,37 @@ final class NftablesSnapshot implements Snapshot {
         trace.step("hook nat prerouting");
         trace.step("map " + DISPATCH.get(frontend.address() == null ? 1 : 0)
                 + (element.isEmpty() ? " has no element for it" : ""));
-        element.stream()
-                .flatMap(found -> NftTable.jumps(found.text()))
-                .forEach(chain -> new NftPathFinder(table, trace).followChain(chain, 1));
+        element.stream().flatMap(found -> NftTable.jumps(found.text())).forEach(chain -> followChain(chain, 1, trace));
         return trace;
+    }
+
+    /** Skips rules that match only some source addresses. A rule with several targets picks among them evenly. */
+    private void followChain(String chain, double share, RulePath trace) {
+        if (!chain.startsWith("endpoint-")) {
+            trace.step("chain " + chain);
+        }
+        for (String rule : parsed.rules(chain)) {
+            List<String> next = NftTable.jumps(rule).toList();
+            List<InetSocketAddress> backends = backends(rule).toList();
+            if (rule.contains("saddr @affinity-")) {
+                trace.affinity();
+            }
+            if (rule.matches("(ip6?|fib) saddr [^!].*")) {
+                continue;
+            }
+            if (next.contains("mark-for-masquerade") || rule.contains("meta mark set")) {
+                trace.masquerade(!rule.contains("!="));
+            } else if (!next.isEmpty() || !backends.isEmpty()) {
+                next.forEach(target -> followChain(target, share / next.size(), trace));
+                backends.forEach(backend -> trace.backend(backend, share / backends.size()));
+                return;
+            }
+        }
     }
 
     private Stream<Element> elements(List<String> maps) {
         return maps.stream()
-                .flatMap(map -> table.elements(map).entrySet().stream()
+                .flatMap(map -> parsed.elements(map).entrySet().stream()
                         .map(entry -> new Element(map, entry.getKey(), entry.getValue())));
     }
 
@@ -140,31 +146,30 @@ final class NftablesSnapshot implements Snapshot {
     private List<String> chainsIn(FlushScope scope) {
         return switch (scope.kind()) {
             case Service -> List.of();
-            case Hooks -> table.baseChains("");
-            case Filter -> table.baseChains("filter");
-            case Rules, Everything -> List.copyOf(table.chains().keySet());
+            case Hooks -> parsed.baseChains("");
+            case Filter -> parsed.baseChains("filter");
+            case Rules, Everything -> List.copyOf(parsed.chains().keySet());
         };
     }
 
     private String countRules(List<String> chains) {
         return RuleChange.count(
-                chains.stream().mapToLong(chain -> table.rules(chain).size()).sum(), "rule");
+                chains.stream().mapToLong(chain -> parsed.rules(chain).size()).sum(), "rule");
     }
 
     private String whole() {
-        return countRules(List.copyOf(table.chains().keySet())) + " and "
-                + RuleChange.count(table.chains().size(), "chain");
+        return countRules(List.copyOf(parsed.chains().keySet())) + " and "
+                + RuleChange.count(parsed.chains().size(), "chain");
     }
 
     @Override
     public RuleChange flush(FlushScope scope) {
+        List<String> chains = chainsIn(scope);
         return switch (scope.kind()) {
             case Service -> delete(elementsOf(DISPATCH, scope.frontends()));
             case Hooks, Filter ->
-                nft.edit(
-                        countRules(chainsIn(scope)),
-                        script(chainsIn(scope).stream().map(chain -> command("flush chain", chain, ""))));
-            case Rules -> nft.edit(countRules(chainsIn(scope)), "flush table " + nft.table() + "\n");
+                nft.edit(countRules(chains), script(chains, chain -> command("flush chain", chain, "")));
+            case Rules -> nft.edit(countRules(chains), "flush table " + nft.table() + "\n");
             case Everything -> nft.edit(whole(), "delete table " + nft.table() + "\n");
         };
     }
@@ -191,14 +196,14 @@ final class NftablesSnapshot implements Snapshot {
 
     @Override
     public boolean wiped() {
-        return table.chains().isEmpty();
+        return parsed.chains().isEmpty();
     }
 
     /** Only reachable chains are refilled, which leaves out endpoints that kube-proxy has dropped. */
     private RuleChange refill(Set<String> emptied, NftTable now) {
         List<String> refilled = new ArrayList<>();
         Chains.reachable(now.baseChains(""), chain -> {
-            List<String> old = table.rules(chain);
+            List<String> old = parsed.rules(chain);
             boolean lost = emptied.contains(chain)
                     && now.chains().containsKey(chain)
                     && now.rules(chain).isEmpty()
@@ -212,7 +217,7 @@ final class NftablesSnapshot implements Snapshot {
         StringBuilder script = new StringBuilder();
         for (String chain : refilled) {
             script.append(command("flush chain", chain, ""));
-            table.rules(chain).forEach(rule -> script.append(command("add rule", chain, rule)));
+            parsed.rules(chain).forEach(rule -> script.append(command("add rule", chain, rule)));
         }
         return nft.edit(countRules(refilled), script.toString());
     }
@@ -242,16 +247,15 @@ final class NftablesSnapshot implements Snapshot {
     }
 
     private RuleChange editElements(String verb, List<Element> elements, Function<Element, String> content) {
-        Stream<String> commands =
-                elements.stream().map(each -> command(verb, each.map(), "{ " + content.apply(each) + " }"));
-        return nft.edit(RuleChange.count(elements.size(), "map element"), script(commands));
+        String script = script(elements, each -> command(verb, each.map(), "{ " + content.apply(each) + " }"));
+        return nft.edit(RuleChange.count(elements.size(), "map element"), script);
     }
 
     private String command(String verb, String object, String rest) {
         return verb + " " + nft.table() + " " + object + " " + rest + "\n";
     }
 
-    private static String script(Stream<String> commands) {
-        return commands.collect(Collectors.joining());
+    private static <T> String script(List<T> objects, Function<T, String> command) {
+        return objects.stream().map(command).collect(Collectors.joining());
     }
 }

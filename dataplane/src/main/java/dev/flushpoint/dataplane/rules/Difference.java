@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param frontend null for a hook, and for another mode's rules
  * @param service null if the difference is not about a single Service
- * @param cutsEveryService true for a missing NAT hook /
+ * @param cutsEveryService true for a missing NAT hook
  */
 public record Difference(
         Kind kind,

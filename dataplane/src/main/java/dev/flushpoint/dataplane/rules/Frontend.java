@@ -45,11 +45,9 @@ public record Frontend(
     /** Parses a frontend from the words of a rule. */
     public static Frontend parse(IpFamily family, String protocol, @Nullable String address, String port) {
         try {
-            return new Frontend(
-                    family,
-                    Protocol.of(protocol).orElseThrow(IllegalArgumentException::new),
-                    address == null ? null : InetAddress.ofLiteral(address),
-                    Integer.parseInt(port));
+            Protocol known = Protocol.of(protocol).orElseThrow(IllegalArgumentException::new);
+            InetAddress ip = address == null ? null : InetAddress.ofLiteral(address);
+            return new Frontend(family, known, ip, Integer.parseInt(port));
         } catch (IllegalArgumentException e) {
             throw new RuleParseException("a Service address", protocol + " " + address + " " + port);
         }

@@ -14,12 +14,10 @@ public final class JournalJson {
         StreamReadConstraints unbounded = StreamReadConstraints.builder()
                 .maxStringLength(Integer.MAX_VALUE)
                 .build();
-        return new ObjectMapper(new JsonFactoryBuilder()
-                        .streamReadConstraints(unbounded)
-                        .build())
+        JsonFactoryBuilder factory = new JsonFactoryBuilder().streamReadConstraints(unbounded);
+        return new ObjectMapper(factory.build())
                 .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-                .enable(
-                        DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
-                        DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+                .enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
+                .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
     }
 }

@@ -39,7 +39,7 @@ public interface Snapshot {
     /**
      * Removes something that carries no traffic, and whose loss leads kube-proxy to a full sync.
      *
-     * @param resyncService the frontends of the Service whose endpoints are about to be changed to trigger a sync /
+     * @param resyncService the frontends of the Service whose endpoints are about to be changed to trigger a sync
      */
     RuleChange provokeFullSync(Set<Frontend> resyncService);
 }

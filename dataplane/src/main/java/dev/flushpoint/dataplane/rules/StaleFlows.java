@@ -8,14 +8,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** A flow that began while the rules were gone is tracked without DNAT, and stays broken for as long as it keeps sending. kube-proxy does not delete such conntrack entries when it repairs the rules, so the agent does. */
-public final class StaleFlows implements Predicate<ConntrackEntry> {
-    private final Set<Frontend> frontends;
-    private final Predicate<InetAddress> local;
-
-    StaleFlows(Set<Frontend> frontends, Predicate<InetAddress> local) {
-        this.frontends = frontends;
-        this.local = local;
-    }
+public record StaleFlows(Set<Frontend> frontends, Predicate<InetAddress> local) implements Predicate<ConntrackEntry> {
 
     public static void delete(KernelRoutes table) {
         try (Conntrack conntrack = new Conntrack()) {

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.logging.LogManager;
 import picocli.CommandLine;
@@ -45,21 +46,17 @@ public final class Main extends ConnectionFlags {
         System.setProperty("slf4j.internal.verbosity", "ERROR");
         System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
         LogManager.getLogManager().reset();
-        CommandLine line = commandLine();
+        CommandLine line = new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((wrong, _) -> fail(usage(wrong)))
+                .setExecutionExceptionHandler((cause, _, _) -> fail(CliException.of(cause)));
         int code = arguments.length > 0 && arguments[0].equals("__complete")
                 ? complete(line, Arrays.copyOfRange(arguments, 1, arguments.length))
                 : line.execute(arguments);
         System.out.flush();
         // System.exit would wait for the shutdown hook that holds the process open after Ctrl-C.
         Runtime.getRuntime().halt(code);
-    }
-
-    static CommandLine commandLine() {
-        return new CommandLine(new Main())
-                .setCaseInsensitiveEnumValuesAllowed(true)
-                .setExpandAtFiles(false)
-                .setParameterExceptionHandler((wrong, _) -> fail(usage(wrong)))
-                .setExecutionExceptionHandler((cause, _, _) -> fail(CliException.of(cause)));
     }
 
     private static CliException usage(CommandLine.ParameterException wrong) {
@@ -75,23 +72,17 @@ public final class Main extends ConnectionFlags {
 
     /** Prints completions in kubectl's plugin format: one candidate per line, then whether to offer files. */
     private static int complete(CommandLine line, String[] words) {
-        String[] typed = words.length == 0 ? new String[] {""} : words;
-        String last = typed[typed.length - 1];
-        CommandLine.Model.CommandSpec spec = Optional.ofNullable(
-                        typed.length > 1 ? line.getSubcommands().get(typed[0]) : null)
-                .orElse(line)
-                .getCommandSpec();
-        CommandLine.Model.OptionSpec option = typed.length > 1 && typed[typed.length - 2].startsWith("-")
-                ? spec.findOption(typed[typed.length - 2])
-                : null;
+        String last = words.length > 0 ? words[words.length - 1] : "";
+        String previous = words.length > 1 ? words[words.length - 2] : "";
+        CommandLine command = words.length > 1 ? line.getSubcommands().getOrDefault(words[0], line) : line;
+        CommandLine.Model.CommandSpec spec = command.getCommandSpec();
+        CommandLine.Model.OptionSpec option = previous.startsWith("-") ? spec.findOption(previous) : null;
         List<String> candidates = new ArrayList<>();
         if (option != null && option.arity().min() > 0) {
             Optional.ofNullable(option.completionCandidates()).ifPresent(values -> values.forEach(candidates::add));
         } else {
-            candidates.addAll(
-                    last.startsWith("-")
-                            ? spec.optionsMap().keySet()
-                            : spec.subcommands().keySet());
+            Map<String, ?> byName = last.startsWith("-") ? spec.optionsMap() : spec.subcommands();
+            candidates.addAll(byName.keySet());
         }
         candidates.stream().filter(candidate -> candidate.startsWith(last)).forEach(System.out::println);
         System.out.println(option != null && option.type() == Path.class ? ":0" : ":4");

@@ -3,6 +3,7 @@ package dev.flushpoint.cli.base;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Names;
+import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.ConnectException;
 import java.nio.file.FileSystemException;
@@ -11,6 +12,12 @@ import java.nio.file.NoSuchFileException;
 /** Ends a command with one line that names the cause and the fix. */
 public final class CliException extends RuntimeException {
     private static final long serialVersionUID = 1L;
+    private static final String ASK_FOR_ROLE =
+            ". Ask an administrator for the role flushpoint-viewer, flushpoint-diagnoser or flushpoint-experimenter.";
+    private static final String ASK_FOR_RIGHT =
+            ". Ask an administrator for that right, which Flushpoint's roles do not give.";
+    private static final String NO_CRDS =
+            "Flushpoint's CRDs are not in this cluster. Install the chart, or choose another --context.";
 
     private final ExitCode exit;
 
@@ -42,30 +49,21 @@ public final class CliException extends RuntimeException {
         if (!(cause instanceof KubernetesClientException api)) {
             return other(cause.toString());
         }
-        String message =
-                api.getStatus() == null ? "" : String.valueOf(api.getStatus().getMessage());
+        if (api.getCode() <= 0) {
+            return other("the cluster cannot be reached (%s). Check --kubeconfig, --context and your network."
+                    .formatted(root(api)));
+        }
+        Status status = api.getStatus();
+        String message = status == null ? "" : String.valueOf(status.getMessage());
         return switch (api.getCode()) {
             case 400, 422 ->
                 usage(message.replaceFirst(".*strict decoding error: ", "")
                         + ". 'kubectl explain' lists a kind's fields.");
             case 401 -> other("the cluster does not accept your credentials. Log in again.");
-            case 403 ->
-                other(message
-                        + (message.contains(Names.GROUP)
-                                ? ". Ask an administrator for the role flushpoint-viewer, flushpoint-diagnoser or flushpoint-experimenter."
-                                : ". Ask an administrator for that right, which Flushpoint's roles do not give."));
-            case 404 ->
-                other(
-                        message.contains("\"")
-                                ? message
-                                : "Flushpoint's CRDs are not in this cluster. Install the chart, or choose another --context.");
+            case 403 -> other(message + (message.contains(Names.GROUP) ? ASK_FOR_ROLE : ASK_FOR_RIGHT));
+            case 404 -> other(message.contains("\"") ? message : NO_CRDS);
             case 409 -> usage(message + ", and it runs only once. Delete it, or use metadata.generateName.");
-            default ->
-                other(
-                        api.getCode() > 0
-                                ? "the API server answered %d: %s".formatted(api.getCode(), message)
-                                : "the cluster cannot be reached (%s). Check --kubeconfig, --context and your network."
-                                        .formatted(root(api)));
+            default -> other("the API server answered %d: %s".formatted(api.getCode(), message));
         };
     }
 

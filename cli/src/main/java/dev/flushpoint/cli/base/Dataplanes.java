@@ -32,8 +32,8 @@ public final class Dataplanes {
                 .map(pod -> pod.getMetadata().getName())
                 .collect(Collectors.toSet()));
         Map<String, NodeDataplane> byNode = new TreeMap<>();
-        for (NodeDataplane dataplane :
-                client.resources(NodeDataplane.class).list().getItems()) {
+        var dataplanes = client.resources(NodeDataplane.class);
+        for (NodeDataplane dataplane : dataplanes.list().getItems()) {
             DataplaneStatus status = dataplane.getStatus().asOf(now);
             String pod = status.agentPod();
             boolean away = pod != null
@@ -58,8 +58,8 @@ public final class Dataplanes {
 
     /** FAILED if any condition is False, GOOD if all are True, and otherwise OTHER. */
     public static ExitCode health(NodeDataplane node) {
-        return ExitCode.ofStatus(
-                node.getStatus().conditions().stream().map(Condition::status).min(Comparator.naturalOrder()));
+        List<Condition> conditions = node.getStatus().conditions();
+        return ExitCode.ofStatus(conditions.stream().map(Condition::status).min(Comparator.naturalOrder()));
     }
 
     private static NodeDataplane unwatched(String node) {

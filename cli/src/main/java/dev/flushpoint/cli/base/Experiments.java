@@ -42,13 +42,13 @@ public record Experiments(KubernetesClient client) {
                 .<Experiment<?, ?>>flatMap(
                         type -> client.resources(type).withField("metadata.name", name).list().getItems().stream())
                 .toList();
-        if (found.size() != 1) {
+        if (found.isEmpty()) {
             throw CliException.usage(
-                    found.isEmpty()
-                            ? "there is no experiment %s. Choose one from 'kubectl get flushpoint'."
-                                    .formatted(reference)
-                            : "several kinds have that name. Write one of: "
-                                    + found.stream().map(Experiments::reference).collect(Collectors.joining(", ")));
+                    "there is no experiment %s. Choose one from 'kubectl get flushpoint'.".formatted(reference));
+        }
+        if (found.size() > 1) {
+            String choices = found.stream().map(Experiments::reference).collect(Collectors.joining(", "));
+            throw CliException.usage("several kinds have that name. Write one of: " + choices);
         }
         return found.getFirst();
     }
@@ -66,9 +66,8 @@ public record Experiments(KubernetesClient client) {
     /** The experiment's NodeRuns, starting with the node that has the worst verdict. */
     public List<NodeRun> runs(Experiment<?, ?> experiment) {
         List<String> worst = experiment.getStatus().nodes().stream()
-                .map(result -> String.valueOf(client.getKubernetesSerialization()
-                        .convertValue(result, Map.class)
-                        .get("name")))
+                .map(result -> client.getKubernetesSerialization().convertValue(result, Map.class))
+                .map(fields -> String.valueOf(fields.get("name")))
                 .toList();
         String label = Names.labelValue(experiment.getMetadata().getName());
         return client.resources(NodeRun.class).withLabel(Names.EXPERIMENT, label).list().getItems().stream()

@@ -7,8 +7,8 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** Detects whether the operator is running, from the Lease that its leader renews every few seconds. The check looks for a change and ignores the renewal time, so no two clocks are compared. */
 public final class OperatorLease {
@@ -18,7 +18,7 @@ public final class OperatorLease {
     private static final Duration POLL = Duration.ofSeconds(1);
 
     private final KubernetesClient client;
-    private Optional<List<String>> versions = Optional.empty();
+    private @Nullable List<String> versions;
     private Instant changedAt = Instant.now();
     private Instant askedAt = Instant.MIN;
 
@@ -26,19 +26,19 @@ public final class OperatorLease {
         this.client = client;
     }
 
-    /** For how long the Lease has been seen unchanged. Zero for a user who may not read it. */
-    public Duration unchangedFor() {
+    /** Whether the Lease has been seen unchanged for this long. Never true for a user who may not read it. */
+    public boolean unchangedFor(Duration time) {
         if (askedAt.plus(POLL.multipliedBy(3)).isBefore(Instant.now())) {
             askedAt = Instant.now();
             try {
-                Optional<List<String>> now = Optional.of(read());
+                List<String> now = read();
                 changedAt = now.equals(versions) ? changedAt : askedAt;
                 versions = now;
             } catch (KubernetesClientException unknown) {
                 changedAt = askedAt;
             }
         }
-        return Duration.between(changedAt, askedAt);
+        return Duration.between(changedAt, askedAt).compareTo(time) >= 0;
     }
 
     /** Waits for one renewal, and returns whether it came. */

@@ -3,6 +3,7 @@ package dev.flushpoint.cli.command;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.base.CliException;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -47,11 +49,10 @@ public final class AbortCommand extends ClusterCommand {
         }
         Experiments experiments = new Experiments(client);
         Terminal terminal = output.terminal();
+        Predicate<Experiment<?, ?>> running = each -> each.getStatus().verdict() == null;
+        Predicate<Experiment<?, ?>> open = running.or(each -> force && each.hasFinalizer(Names.FINALIZER));
         List<Experiment<?, ?>> chosen = all
-                ? experiments.all().stream()
-                        .filter(each ->
-                                each.getStatus().verdict() == null || (force && each.hasFinalizer(Names.FINALIZER)))
-                        .toList()
+                ? experiments.all().stream().filter(open).toList()
                 : names.stream().<Experiment<?, ?>>map(experiments::named).toList();
         if (force && new OperatorLease(client).awaitRenewal(OperatorLease.AWAY_AFTER)) {
             throw CliException.usage(
@@ -59,7 +60,7 @@ public final class AbortCommand extends ClusterCommand {
         }
         // Queued experiments are aborted first, because ending a running fault would start the next in the queue.
         chosen.stream()
-                .filter(each -> each.getStatus().verdict() == null)
+                .filter(running)
                 .sorted(Comparator.comparingInt(
                         each -> each.getStatus().ordered().size()))
                 .forEach(experiments::abort);
@@ -70,9 +71,9 @@ public final class AbortCommand extends ClusterCommand {
                 .toList();
         if (output.forPeople()) {
             for (Experiment<?, ?> each : ended) {
-                String summary = Text.printable(String.valueOf(each.getStatus().summary()));
-                terminal.print(
-                        Experiments.reference(each) + ": " + each.getStatus().verdict() + ": " + summary);
+                ExperimentStatus<?> status = each.getStatus();
+                String summary = Text.printable(String.valueOf(status.summary()));
+                terminal.print(Experiments.reference(each) + ": " + status.verdict() + ": " + summary);
             }
             if (ended.isEmpty()) {
                 terminal.print("No experiment is running.");

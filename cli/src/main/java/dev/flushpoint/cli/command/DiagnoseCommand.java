@@ -6,10 +6,10 @@ import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ExitCode;
-import dev.flushpoint.cli.view.Color;
 import dev.flushpoint.cli.view.DiagnosisView;
 import dev.flushpoint.cli.view.Terminal;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import dev.flushpoint.cli.view.Terminal.Color;
+import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.HttpURLConnection;
@@ -87,8 +87,8 @@ public final class DiagnoseCommand extends ClusterCommand {
     private List<ServiceDiagnosis> everyService(KubernetesClient client) {
         var services = client.services().inAnyNamespace().withoutLabel("app.kubernetes.io/name", "flushpoint");
         return services.list().getItems().stream()
-                .map(each ->
-                        draft(each.getMetadata().getName(), each.getMetadata().getNamespace()))
+                .map(Service::getMetadata)
+                .map(each -> draft(each.getName(), each.getNamespace()))
                 .toList();
     }
 
@@ -114,11 +114,9 @@ public final class DiagnoseCommand extends ClusterCommand {
             if (!all || e.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
                 throw e;
             }
-            terminal.note("%s/%s was not checked: %s"
-                    .formatted(
-                            draft.getMetadata().getNamespace(),
-                            draft.getSpec().service(),
-                            e.getStatus().getMessage()));
+            String name =
+                    draft.getMetadata().getNamespace() + "/" + draft.getSpec().service();
+            terminal.note(name + " was not checked: " + e.getStatus().getMessage());
             return Optional.empty();
         }
     }
@@ -127,15 +125,10 @@ public final class DiagnoseCommand extends ClusterCommand {
     private ServiceDiagnosis draft(String reference, String namespace) {
         int slash = reference.indexOf('/');
         ServiceDiagnosis diagnosis = new ServiceDiagnosis();
-        diagnosis.setMetadata(new ObjectMetaBuilder()
-                .withGenerateName("diagnose-")
-                .withNamespace(slash < 0 ? namespace : reference.substring(0, slash))
-                .build());
-        diagnosis.setSpec(new DiagnosisSpec(
-                reference.substring(slash + 1),
-                nodes.isEmpty() ? null : new NodeChoice(nodes, null, null),
-                all,
-                "10m"));
+        diagnosis.getMetadata().setGenerateName("diagnose-");
+        diagnosis.getMetadata().setNamespace(slash < 0 ? namespace : reference.substring(0, slash));
+        NodeChoice from = nodes.isEmpty() ? null : new NodeChoice(nodes, null, null);
+        diagnosis.setSpec(new DiagnosisSpec(reference.substring(slash + 1), from, all, "10m"));
         return diagnosis;
     }
 }

@@ -2,6 +2,7 @@ package dev.flushpoint.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Text;
@@ -12,8 +13,8 @@ import dev.flushpoint.cli.base.Dataplanes;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.cli.base.OperatorLease;
-import dev.flushpoint.cli.view.Color;
 import dev.flushpoint.cli.view.Terminal;
+import dev.flushpoint.cli.view.Terminal.Color;
 import io.fabric8.kubernetes.api.model.APIResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
@@ -54,33 +55,25 @@ public final class DoctorCommand extends ClusterCommand {
 
     record Line(String check, State state, String detail) {}
 
-    record Result(State state, String detail) {
-        static Result problem(String detail) {
-            return new Result(State.problem, detail);
-        }
-
-        static Result of(boolean good, String ifGood, State otherwise, String ifNot) {
-            return good ? new Result(State.ok, ifGood) : new Result(otherwise, ifNot);
-        }
-    }
+    record Result(State state, String detail) {}
 
     @Override
     ExitCode run(KubernetesClient client) {
 
         String version = "Kubernetes " + client.getKubernetesVersion().getGitVersion();
-        List<Line> lines =
-                new ArrayList<>(List.of(new Line("Cluster", State.ok, version), line("CRDs", () -> crds(client))));
+        List<Line> lines = new ArrayList<>();
+        lines.add(new Line("Cluster", State.ok, version));
+        lines.add(line("CRDs", () -> crds(client)));
         if (lines.getLast().state == State.ok) {
-            lines.addAll(List.of(
-                    line("Operator", () -> operator(client, deployment(client))),
-                    line("Agents", () -> agents(client)),
-                    line("kube-proxy", () -> dataplanes(client)),
-                    line("Restores", () -> restores(client)),
-                    line("Experiments", () -> experiments(client, deployment(client)))));
-            if (lines.getLast().state == State.ok) {
-                lines.addAll(
-                        List.of(line("Opt-in", () -> optIn(client)), line("Permission", () -> permission(client))));
-            }
+            lines.add(line("Operator", () -> operator(client)));
+            lines.add(line("Agents", () -> agents(client)));
+            lines.add(line("kube-proxy", () -> dataplanes(client)));
+            lines.add(line("Restores", () -> restores(client)));
+            lines.add(line("Experiments", () -> experiments(client)));
+        }
+        if (lines.getLast().state == State.ok) {
+            lines.add(line("Opt-in", () -> optIn(client)));
+            lines.add(line("Permission", () -> permission(client)));
         }
         List<ExitCode> exits = lines.stream().map(line -> line.state.exitCode()).toList();
         ExitCode worst = exits.contains(ExitCode.FAILED) ? ExitCode.FAILED : Collections.max(exits);
@@ -91,12 +84,9 @@ public final class DoctorCommand extends ClusterCommand {
                 String state = terminal.paint(color, "%-8s".formatted(line.state));
                 terminal.print("%-11s %s %s".formatted(line.check, state, Text.printable(line.detail)));
             }
-            terminal.print(
-                    worst == ExitCode.GOOD
-                            ? "\nThis cluster is ready."
-                            : worst == ExitCode.FAILED
-                                    ? "\nThis cluster is not ready."
-                                    : "\nNot everything could be checked.");
+            String notGood =
+                    worst == ExitCode.FAILED ? "This cluster is not ready." : "Not everything could be checked.";
+            terminal.print("\n" + (worst == ExitCode.GOOD ? "This cluster is ready." : notGood));
         }
         output.print(lines);
         return worst;
@@ -121,36 +111,33 @@ public final class DoctorCommand extends ClusterCommand {
                 .map(Class::getSimpleName)
                 .filter(kind -> !served.contains(kind))
                 .toList();
-        return Result.of(
-                missing.isEmpty(),
-                "All are installed.",
-                State.problem,
-                served.isEmpty()
-                        ? "None is installed. Install the chart."
-                        : "%s missing. Apply crds.yaml.".formatted(missing));
+        if (served.isEmpty()) {
+            return new Result(State.problem, "None is installed. Install the chart.");
+        }
+        return missing.isEmpty()
+                ? new Result(State.ok, "All are installed.")
+                : new Result(State.problem, missing + " missing. Apply crds.yaml.");
     }
 
-    private static Result operator(KubernetesClient client, Optional<Deployment> found) {
+    private static Result operator(KubernetesClient client) {
+        Optional<Deployment> found = deployment(client);
         if (found.isEmpty()) {
-            return Result.problem("It is not installed. Install the chart.");
+            return new Result(State.problem, "It is not installed. Install the chart.");
         }
         String namespace = found.get().getMetadata().getNamespace();
         if (requireNonNullElse(found.get().getStatus().getAvailableReplicas(), 0) == 0) {
-            return Result.problem("No pod is available. See 'kubectl -n %s describe deployment flushpoint-operator'."
-                    .formatted(namespace));
+            String advice = "See 'kubectl -n %s describe deployment flushpoint-operator'.".formatted(namespace);
+            return new Result(State.problem, "No pod is available. " + advice);
         }
         if (!new OperatorLease(client).awaitRenewal(OperatorLease.AWAY_AFTER)) {
-            return Result.problem(
-                    "Its pod runs, but does not renew its Lease. See 'kubectl -n %s logs deployment/flushpoint-operator'."
-                            .formatted(namespace));
+            String advice = "See 'kubectl -n %s logs deployment/flushpoint-operator'.".formatted(namespace);
+            return new Result(State.problem, "Its pod runs, but does not renew its Lease. " + advice);
         }
         var stopSwitch = client.configMaps().inNamespace(namespace).withName(Names.STOP_SWITCH);
-        return Result.of(
-                stopSwitch.get() == null,
-                "It runs in %s.".formatted(namespace),
-                State.problem,
-                "The stop switch is on. To allow faults, run 'kubectl -n %s delete configmap %s'."
-                        .formatted(namespace, Names.STOP_SWITCH));
+        String turnOff = "kubectl -n %s delete configmap %s".formatted(namespace, Names.STOP_SWITCH);
+        return stopSwitch.get() == null
+                ? new Result(State.ok, "It runs in %s.".formatted(namespace))
+                : new Result(State.problem, "The stop switch is on. To allow faults, run '%s'.".formatted(turnOff));
     }
 
     private static Optional<Deployment> deployment(KubernetesClient client) {
@@ -172,7 +159,7 @@ public final class DoctorCommand extends ClusterCommand {
     private static Result agents(KubernetesClient client) {
         DaemonSet set = daemonSet(client).orElse(null);
         if (set == null) {
-            return Result.problem("They are not installed. Install the chart.");
+            return new Result(State.problem, "They are not installed. Install the chart.");
         }
         int ready = set.getStatus().getNumberReady();
         int desired = set.getStatus().getDesiredNumberScheduled();
@@ -180,7 +167,7 @@ public final class DoctorCommand extends ClusterCommand {
         String advice =
                 " Their namespace must admit privileged pods: see 'kubectl -n %s describe daemonset flushpoint-agent'."
                         .formatted(set.getMetadata().getNamespace());
-        return Result.of(ready > 0 && ready == desired, count, State.problem, count + advice);
+        return ready > 0 && ready == desired ? new Result(State.ok, count) : new Result(State.problem, count + advice);
     }
 
     private static Result dataplanes(KubernetesClient client) {
@@ -190,10 +177,8 @@ public final class DoctorCommand extends ClusterCommand {
                 .flatMap(set -> set)
                 .map(set -> set.getSpec().getTemplate().getSpec())
                 .orElseGet(PodSpec::new);
-        return dataplanes(
-                health,
-                agent,
-                Dataplanes.ifAllowed(() -> client.nodes().list().getItems()).orElse(List.of()));
+        var nodes = Dataplanes.ifAllowed(() -> client.nodes().list().getItems());
+        return dataplanes(health, agent, nodes.orElse(List.of()));
     }
 
     /** A node that reports nothing is only a note if the install leaves it out on purpose. */
@@ -202,12 +187,11 @@ public final class DoctorCommand extends ClusterCommand {
         if (broken == 0 && hasVariable(agent, "FLUSHPOINT_WATCH", "false")) {
             return new Result(State.note, "Not checked, because the chart's watch.enabled is false.");
         }
+        Set<Map.Entry<String, String>> selector = agent.getNodeSelector().entrySet();
         long excluded = nodes.stream()
                 .map(Node::getMetadata)
                 .filter(node -> health.get(node.getName()) == ExitCode.OTHER)
-                .filter(node -> !node.getLabels()
-                        .entrySet()
-                        .containsAll(agent.getNodeSelector().entrySet()))
+                .filter(node -> !node.getLabels().entrySet().containsAll(selector))
                 .count();
         long unknown = Collections.frequency(health.values(), ExitCode.OTHER) - excluded;
         if (health.isEmpty() || broken + unknown > 0) {
@@ -218,26 +202,27 @@ public final class DoctorCommand extends ClusterCommand {
         }
         String healthy =
                 "It is healthy and in sync on %d of %d nodes.".formatted(health.size() - excluded, health.size());
-        return Result.of(
-                excluded == 0, healthy, State.note, healthy + " The chart's agent.nodeSelector leaves out the rest.");
+        return excluded == 0
+                ? new Result(State.ok, healthy)
+                : new Result(State.note, healthy + " The chart's agent.nodeSelector leaves out the rest.");
     }
 
-    private static Result experiments(KubernetesClient client, Optional<Deployment> operator) {
+    private static Result experiments(KubernetesClient client) {
+        Optional<Deployment> operator = deployment(client);
         if (operator.isEmpty()) {
-            List<String> stuck = new Experiments(client)
-                    .all().stream()
-                            .filter(each -> each.getStatus().verdict() == null || each.hasFinalizer(Names.FINALIZER))
-                            .map(Experiments::reference)
-                            .toList();
-            return Result.problem(
-                    stuck.isEmpty()
-                            ? "None can run without the operator."
-                            : "%s cannot end or be deleted without the operator. Install the chart again, or run 'kubectl flushpoint abort --all --force'."
-                                    .formatted(String.join(", ", stuck)));
+            List<Experiment<?, ?>> all = new Experiments(client).all();
+            String stuck = all.stream()
+                    .filter(each -> each.getStatus().verdict() == null || each.hasFinalizer(Names.FINALIZER))
+                    .map(Experiments::reference)
+                    .collect(Collectors.joining(", "));
+            String advice =
+                    " cannot end or be deleted without the operator. Install the chart again, or run 'kubectl flushpoint abort --all --force'.";
+            return new Result(State.problem, stuck.isEmpty() ? "None can run without the operator." : stuck + advice);
         }
         PodSpec pod = operator.get().getSpec().getTemplate().getSpec();
-        boolean diagnoseOnly = hasVariable(pod, "FLUSHPOINT_DIAGNOSE_ONLY", "true");
-        return Result.of(!diagnoseOnly, "This install allows them.", State.note, Names.DIAGNOSE_ONLY);
+        return hasVariable(pod, "FLUSHPOINT_DIAGNOSE_ONLY", "true")
+                ? new Result(State.note, Names.DIAGNOSE_ONLY)
+                : new Result(State.ok, "This install allows them.");
     }
 
     private static Result restores(KubernetesClient client) {
@@ -246,22 +231,18 @@ public final class DoctorCommand extends ClusterCommand {
                         && !run.getStatus().settled())
                 .map(run -> run.getSpec().node())
                 .toList();
-        return Result.of(
-                nodes.isEmpty(),
-                "No finished run has left a node unchecked.",
-                State.problem,
-                "%s not known to be clean. Follow docs/runbook.md.".formatted(nodes));
+        return nodes.isEmpty()
+                ? new Result(State.ok, "No finished run has left a node unchecked.")
+                : new Result(State.problem, nodes + " not known to be clean. Follow docs/runbook.md.");
     }
 
     private static Result optIn(KubernetesClient client) {
         var optedIn = client.nodes().withLabel(Names.ALLOW_FAULTS, "true");
         int count = optedIn.list().getItems().size();
-        return Result.of(
-                count > 0,
-                "Nodes that take faults: %d.".formatted(count),
-                State.note,
-                "No node takes faults. For experiments, run 'kubectl label node NODE %s=true'."
-                        .formatted(Names.ALLOW_FAULTS));
+        String advice = "For experiments, run 'kubectl label node NODE %s=true'.".formatted(Names.ALLOW_FAULTS);
+        return count > 0
+                ? new Result(State.ok, "Nodes that take faults: %d.".formatted(count))
+                : new Result(State.note, "No node takes faults. " + advice);
     }
 
     private static Result permission(KubernetesClient client) {
@@ -274,16 +255,9 @@ public final class DoctorCommand extends ClusterCommand {
                 .endResourceAttributes()
                 .endSpec()
                 .build();
-        boolean allowed = client.authorization()
-                .v1()
-                .selfSubjectAccessReview()
-                .create(review)
-                .getStatus()
-                .getAllowed();
-        return Result.of(
-                allowed,
-                "You may run experiments.",
-                State.note,
-                "You may not run experiments. That takes the role flushpoint-experimenter.");
+        var reviews = client.authorization().v1().selfSubjectAccessReview();
+        return reviews.create(review).getStatus().getAllowed()
+                ? new Result(State.ok, "You may run experiments.")
+                : new Result(State.note, "You may not run experiments. That takes the role flushpoint-experimenter.");
     }
 }

@@ -57,17 +57,13 @@ public abstract class ExperimentFlagsCommand extends CreateAndWaitCommand {
         }
         fill(spec);
         spec.removeNulls();
+        CommandLine.Command command = getClass().getAnnotation(CommandLine.Command.class);
         return List.of(new GenericKubernetesResourceBuilder()
                 .withApiVersion(Names.GROUP + "/" + Names.VERSION)
                 .withKind(kind().getSimpleName())
                 .withNewMetadata()
                 .withName(name)
-                .withGenerateName(
-                        name == null
-                                ? getClass()
-                                                .getAnnotation(CommandLine.Command.class)
-                                                .name() + "-"
-                                : null)
+                .withGenerateName(name == null ? command.name() + "-" : null)
                 .endMetadata()
                 .addToAdditionalProperties("spec", spec)
                 .build());

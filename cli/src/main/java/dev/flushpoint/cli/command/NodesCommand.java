@@ -9,8 +9,8 @@ import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.cli.base.Dataplanes;
 import dev.flushpoint.cli.base.ExitCode;
-import dev.flushpoint.cli.view.Color;
 import dev.flushpoint.cli.view.Terminal;
+import dev.flushpoint.cli.view.Terminal.Color;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.List;
 import java.util.Optional;
@@ -35,11 +35,9 @@ public final class NodesCommand extends ClusterCommand {
                     nodes.stream().map(NodesCommand::row));
             nodes.forEach(node -> explain(node, terminal));
         }
-        output.print(
-                nodes.stream()
-                        .filter(node -> node.getMetadata().getUid() != null)
-                        .toList(),
-                true);
+        Stream<NodeDataplane> stored =
+                nodes.stream().filter(node -> node.getMetadata().getUid() != null);
+        output.print(stored.toList(), true);
         List<ExitCode> health = nodes.stream().map(Dataplanes::health).toList();
         return health.contains(ExitCode.FAILED)
                 ? ExitCode.FAILED

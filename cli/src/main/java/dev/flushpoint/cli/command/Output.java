@@ -9,7 +9,6 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The -o flag. */
 final class Output {
     enum Format {
         json,
@@ -33,19 +32,16 @@ final class Output {
     /** Prints a single object by itself, and any other number of objects as a List, as kubectl does. */
     void print(List<? extends HasMetadata> objects, boolean alwaysList) {
         objects.forEach(object -> object.getMetadata().setManagedFields(List.of()));
-        print(
-                objects.size() == 1 && !alwaysList
-                        ? objects.getFirst()
-                        : new KubernetesList("v1", List.<HasMetadata>copyOf(objects), "List", null));
+        KubernetesList list = new KubernetesList("v1", List.<HasMetadata>copyOf(objects), "List", null);
+        print(objects.size() == 1 && !alwaysList ? objects.getFirst() : list);
     }
 
     void print(Object value) {
         KubernetesSerialization text = new KubernetesSerialization();
-        if (format != null) {
-            System.out.println(
-                    format == Format.yaml
-                            ? text.asYaml(value).stripTrailing()
-                            : text.convertValue(value, JsonNode.class).toPrettyString());
+        if (format == Format.yaml) {
+            System.out.println(text.asYaml(value).stripTrailing());
+        } else if (format == Format.json) {
+            System.out.println(text.convertValue(value, JsonNode.class).toPrettyString());
         }
     }
 }

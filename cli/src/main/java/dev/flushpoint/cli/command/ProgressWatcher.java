@@ -1,5 +1,6 @@
 package dev.flushpoint.cli.command;
 
+import static dev.flushpoint.cli.base.OperatorLease.AWAY_AFTER;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Experiment;
@@ -17,7 +18,6 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 
@@ -38,13 +38,13 @@ public final class ProgressWatcher {
 
     private final KubernetesClient client;
     private final Terminal terminal;
-    private final Optional<Duration> timeout;
+    private final Duration timeout;
     private final OperatorLease operator;
     private volatile boolean interrupted;
     private Instant since = Instant.now();
 
-    /** @param timeout for each object that is followed */
-    public ProgressWatcher(KubernetesClient client, Terminal terminal, Optional<Duration> timeout) {
+    /** @param timeout for each object that is followed; zero means no limit */
+    public ProgressWatcher(KubernetesClient client, Terminal terminal, Duration timeout) {
         this.client = client;
         this.terminal = terminal;
         this.timeout = timeout;
@@ -73,7 +73,7 @@ public final class ProgressWatcher {
         return poll(started, experiment -> {
             ExperimentStatus<?> status = experiment.getStatus();
             boolean done = status.verdict() != null;
-            boolean abandoned = operator.unchangedFor().compareTo(OPERATOR_TIMEOUT) >= 0;
+            boolean abandoned = operator.unchangedFor(OPERATOR_TIMEOUT);
             boolean stop = interrupted || timedOut(Duration.ZERO) || abandoned;
             if (status.observedGeneration() < 0 && (stop || waited(OPERATOR_TIMEOUT))) {
                 client.resource(experiment).delete();
@@ -85,18 +85,18 @@ public final class ProgressWatcher {
                         + "Aborting, and waiting for the node to be restored.");
             }
             if (!done && (abandoned || timedOut(RESTORE_TIME))) {
-                String cause = abandoned || operatorAway() ? "The operator is not running." : "It has not ended.";
+                String cause = abandoned || operator.unchangedFor(AWAY_AFTER)
+                        ? "The operator is not running."
+                        : "It has not ended.";
                 throw CliException.other(
                         ("gave up waiting for %s, and set its spec.abort. %s Its last status: %s An agent ends its fault by its own deadline."
                                         + " Try 'kubectl flushpoint doctor'; if the operator is gone for good, 'kubectl flushpoint abort --force %1$s'.")
                                 .formatted(Experiments.reference(experiment), cause, status.summary()));
             }
-            terminal.progress(
-                    operatorAway()
-                            ? "Waiting for the operator, which is not running."
-                            : requireNonNullElse(status.summary(), "Waiting for the operator."),
-                    () -> LiveView.lines(experiments.runs(experiment), terminal),
-                    done);
+            String summary = operator.unchangedFor(AWAY_AFTER)
+                    ? "Waiting for the operator, which is not running."
+                    : requireNonNullElse(status.summary(), "Waiting for the operator.");
+            terminal.progress(summary, () -> LiveView.lines(experiments.runs(experiment), terminal), done);
             return done;
         });
     }
@@ -114,10 +114,10 @@ public final class ProgressWatcher {
             if (status.observedGeneration() < 0 && (waited(OPERATOR_TIMEOUT) || timedOut(Duration.ZERO))) {
                 throw unseen(diagnosis);
             }
-            String awaited = status.observedGeneration() < 0 || operatorAway()
+            String awaited = status.observedGeneration() < 0 || operator.unchangedFor(AWAY_AFTER)
                     ? "the operator"
                     : "the operator, and the agents on " + String.join(", ", status.nodes());
-            if (timedOut(Duration.ZERO) || operator.unchangedFor().compareTo(OPERATOR_TIMEOUT) >= 0) {
+            if (timedOut(Duration.ZERO) || operator.unchangedFor(OPERATOR_TIMEOUT)) {
                 throw CliException.other("gave up waiting for %s, so nothing is known. Try 'kubectl flushpoint doctor'."
                         .formatted(awaited));
             }
@@ -128,12 +128,8 @@ public final class ProgressWatcher {
         });
     }
 
-    private boolean operatorAway() {
-        return operator.unchangedFor().compareTo(OperatorLease.AWAY_AFTER) >= 0;
-    }
-
     private boolean timedOut(Duration extra) {
-        return timeout.filter(limit -> waited(limit.plus(extra))).isPresent();
+        return timeout.isPositive() && waited(timeout.plus(extra));
     }
 
     private boolean waited(Duration time) {
@@ -147,14 +143,12 @@ public final class ProgressWatcher {
     }
 
     private <T extends HasMetadata> T poll(T started, Predicate<T> done) {
+        String uid = started.getMetadata().getUid();
         since = Instant.now();
         for (Instant lastAnswer = since; ; LockSupport.parkNanos(POLL_INTERVAL.toNanos())) {
             try {
                 T now = client.resource(started).get();
-                if (now == null
-                        || !now.getMetadata()
-                                .getUid()
-                                .equals(started.getMetadata().getUid())) {
+                if (now == null || !uid.equals(now.getMetadata().getUid())) {
                     throw CliException.other(
                             Experiments.reference(started) + " was deleted before its result was read.");
                 }

@@ -30,10 +30,9 @@ public final class RunCommand extends CreateAndWaitCommand {
             if (Files.isDirectory(file)) {
                 throw CliException.usage(file + " is a folder. Give -f once for each file.");
             }
-            all.addAll(
-                    file.toString().equals("-")
-                            ? Manifests.read(System.in.readAllBytes(), "standard input")
-                            : Manifests.read(Files.readAllBytes(file), file.toString()));
+            boolean piped = file.toString().equals("-");
+            byte[] bytes = piped ? System.in.readAllBytes() : Files.readAllBytes(file);
+            all.addAll(Manifests.read(bytes, piped ? "standard input" : file.toString()));
         }
         return all;
     }

@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Durations;
 import java.time.Duration;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
-/** The --timeout flag. */
 final class Timeout {
     @Option(
             names = "--timeout",
@@ -19,9 +17,9 @@ final class Timeout {
                     "Give up on a result after this long, with exit code 3, and abort the experiment. Default: 3m for 'diagnose'; otherwise as long as the operator runs.")
     private @Nullable Duration timeout;
 
-    /** The timeout, or empty for 0s, which means "no limit" as in kubectl. */
-    Optional<Duration> or(Duration fallback) {
-        return Optional.of(requireNonNullElse(timeout, fallback)).filter(Duration::isPositive);
+    /** Zero means "no limit", as in kubectl. */
+    Duration or(Duration fallback) {
+        return requireNonNullElse(timeout, fallback);
     }
 
     static final class Parser implements CommandLine.ITypeConverter<Duration> {

@@ -10,6 +10,7 @@ import dev.flushpoint.api.diagnosis.DiagnosisStatus.Skipped;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.Severity;
+import dev.flushpoint.cli.view.Terminal.Color;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +20,8 @@ public record DiagnosisView(Terminal terminal) {
         List<Skipped> silent = skipped(status, "Node");
         for (Hop hop : Hop.values()) {
             List<Found> found = findings(status, hop);
-            terminal.print("%-14s %s"
-                    .formatted(hop, state(found, skipped(status, hop.name()), hop.perNode() ? silent : List.of())));
+            String state = state(found, skipped(status, hop.name()), hop.perNode() ? silent : List.of());
+            terminal.print("%-14s %s".formatted(hop, state));
             found.forEach(this::print);
         }
         silent.stream()
@@ -54,14 +55,12 @@ public record DiagnosisView(Terminal terminal) {
             return terminal.paint(Color.RED, "BROKEN");
         }
         if (!skipped.isEmpty()) {
-            return terminal.paint(
-                    Color.FAINT,
-                    "not checked: " + skipped.stream().map(DiagnosisView::why).collect(joining("; ")));
+            String reasons = skipped.stream().map(DiagnosisView::why).collect(joining("; "));
+            return terminal.paint(Color.FAINT, "not checked: " + reasons);
         }
         if (!silentNodes.isEmpty()) {
-            return terminal.paint(
-                    Color.YELLOW,
-                    "not checked on " + silentNodes.stream().map(Skipped::node).collect(joining(", ")));
+            String nodes = silentNodes.stream().map(Skipped::node).collect(joining(", "));
+            return terminal.paint(Color.YELLOW, "not checked on " + nodes);
         }
         boolean warning = severities.contains(Severity.Warning);
         return warning ? terminal.paint(Color.YELLOW, "warning") : terminal.paint(Color.GREEN, "ok");

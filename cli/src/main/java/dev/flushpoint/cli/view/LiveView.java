@@ -5,6 +5,7 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.ProbeHistory;
+import dev.flushpoint.cli.view.Terminal.Color;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -50,10 +51,8 @@ public final class LiveView {
         for (int at = 0; at < cells.length(); at += factor) {
             String group = cells.substring(at, Math.min(cells.length(), at + factor))
                     .replace(String.valueOf(ProbeHistory.IDLE), "");
-            fewer.append(
-                    group.isEmpty()
-                            ? ProbeHistory.IDLE
-                            : group.chars().distinct().count() == 1 ? group.charAt(0) : ProbeHistory.MIXED);
+            long kinds = group.chars().distinct().count();
+            fewer.append(kinds == 0 ? ProbeHistory.IDLE : kinds == 1 ? group.charAt(0) : ProbeHistory.MIXED);
         }
         return fewer.toString();
     }

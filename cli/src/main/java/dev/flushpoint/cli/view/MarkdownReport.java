@@ -6,7 +6,6 @@ import dev.flushpoint.api.run.ProbeHistory;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
@@ -35,17 +34,18 @@ public final class MarkdownReport {
         long cell = recording.cellMillis() * merged;
         String row = "%-" + LABEL + "s%s";
         List<String> lines = new ArrayList<>();
-        trial.marks()
-                .forEach(mark ->
-                        lines.add(" ".repeat(LABEL + (int) Math.max(0, mark.atMillis() / cell)) + "v " + mark.label()));
-        Optional.ofNullable(recording.conntrackPercent())
-                .ifPresent(percent -> lines.add(row.formatted(
-                        "Conntrack table, in tenths (F: full)",
-                        percent.stream()
-                                .gather(Gatherers.windowFixed(merged))
-                                .map(Collections::max)
-                                .map(most -> most >= 100 ? "F" : Integer.toString(most / 10))
-                                .collect(Collectors.joining()))));
+        for (TrialReport.Mark mark : trial.marks()) {
+            lines.add(" ".repeat(LABEL + (int) Math.max(0, mark.atMillis() / cell)) + "v " + mark.label());
+        }
+        List<Integer> percent = recording.conntrackPercent();
+        if (percent != null) {
+            String tenths = percent.stream()
+                    .gather(Gatherers.windowFixed(merged))
+                    .map(Collections::max)
+                    .map(most -> most >= 100 ? "F" : Integer.toString(most / 10))
+                    .collect(Collectors.joining());
+            lines.add(row.formatted("Conntrack table, in tenths (F: full)", tenths));
+        }
         recording.lanes().forEach(path -> lines.add(row.formatted(path.path(), LiveView.shrink(path.cells(), merged))));
         lines.add(row.formatted("", "%s a mark: . works, + some fail, x all fail".formatted(Durations.about(cell))));
         return lines.stream();

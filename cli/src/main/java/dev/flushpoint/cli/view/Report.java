@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
-import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.stream.Stream;
@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 /**
  * A report's content, independent of its format.
  *
- * @param spec the experiment's spec as YAML /
+ * @param spec the experiment's spec as YAML
  */
 public record Report(Experiment<?, ?> experiment, List<NodeRun> runs, String spec) {
     String title() {
@@ -23,9 +23,7 @@ public record Report(Experiment<?, ?> experiment, List<NodeRun> runs, String spe
     }
 
     String verdict() {
-        return Optional.ofNullable(experiment.getStatus().verdict())
-                .map(Verdict::name)
-                .orElse("Not finished");
+        return Objects.toString(experiment.getStatus().verdict(), "Not finished");
     }
 
     String summary() {

@@ -3,6 +3,7 @@ package dev.flushpoint.cli.view;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Text;
+import dev.flushpoint.cli.base.ExitCode;
 import java.io.Console;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,6 +21,25 @@ public final class Terminal {
     private final boolean colour;
     private int drawnLines;
     private String lastSummary = "";
+
+    /** The ANSI colours and styles that the plugin uses. */
+    public enum Color {
+        RED(31),
+        GREEN(32),
+        YELLOW(33),
+        FAINT(2),
+        BOLD(1);
+
+        private final int code;
+
+        Color(int code) {
+            this.code = code;
+        }
+
+        public static Color of(ExitCode exit) {
+            return exit == ExitCode.GOOD ? GREEN : exit == ExitCode.FAILED ? RED : YELLOW;
+        }
+    }
 
     /** @param forPeople false when standard output carries JSON or YAML */
     @SuppressWarnings("SystemConsoleNull") // From JDK 25 it is null again without a terminal.

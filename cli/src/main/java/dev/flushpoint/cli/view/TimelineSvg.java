@@ -4,6 +4,7 @@ import dev.flushpoint.api.run.ProbeHistory;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 
@@ -20,11 +21,13 @@ final class TimelineSvg {
 
     private final TrialReport trial;
     private final StringBuilder svg = new StringBuilder();
+    private final long baselineEnd;
     private final int top;
     private int bottom;
 
     private TimelineSvg(TrialReport trial) {
         this.trial = trial;
+        baselineEnd = trial.marks().isEmpty() ? 0 : trial.marks().getFirst().atMillis();
         top = 16 * trial.marks().size() + 8;
         bottom = top;
     }
@@ -56,11 +59,9 @@ final class TimelineSvg {
         int floor = bottom + FILL_HEIGHT;
         add("<path class=\"fill\" d=\"M%d %d", LEFT, floor);
         for (int cell = 0; cell < percent.size(); cell++) {
-            add(
-                    "V%.1fH%.1f",
-                    floor - percent.get(cell) * FILL_HEIGHT / 100.0,
-                    x(Math.min(
-                            trial.lengthMillis(), (cell + 1) * trial.recording().cellMillis())));
+            long end = Math.min(
+                    trial.lengthMillis(), (cell + 1) * trial.recording().cellMillis());
+            add("V%.1fH%.1f", floor - percent.get(cell) * FILL_HEIGHT / 100.0, x(end));
         }
         add("V%dZ\"/>", floor);
         text(LEFT - 8, bottom + 10, "end", "100%");
@@ -72,20 +73,19 @@ final class TimelineSvg {
     private void pathRow(ProbeHistory.PathHistory path) {
         long cell = trial.recording().cellMillis();
         text(LEFT - 8, bottom + 13, "end", path.path());
-        RUN.matcher(path.cells())
-                .results()
-                .forEach(run -> add(
-                        "<rect class=\"%s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
-                        switch (run.group().charAt(0)) {
-                            case ProbeHistory.UP -> "up";
-                            case ProbeHistory.DOWN -> "down";
-                            case ProbeHistory.MIXED -> "mixed";
-                            default -> "idle";
-                        },
-                        x(run.start() * cell),
-                        bottom,
-                        x(run.end() * cell) - x(run.start() * cell),
-                        ROW - 5));
+        for (Matcher run = RUN.matcher(path.cells()); run.find(); ) {
+            String style = switch (run.group().charAt(0)) {
+                case ProbeHistory.UP -> "up";
+                case ProbeHistory.DOWN -> "down";
+                case ProbeHistory.MIXED -> "mixed";
+                default -> "idle";
+            };
+            double left = x(run.start() * cell);
+            double width = x(run.end() * cell) - left;
+            add(
+                    "<rect class=\"%s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
+                    style, left, bottom, width, ROW - 5);
+        }
         trial.trafficBack(path)
                 .ifPresent(at -> add("<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/>", x(at), bottom + (ROW - 5) / 2.0));
         bottom += ROW;
@@ -101,25 +101,20 @@ final class TimelineSvg {
             text(x + (leftwards ? -5 : 5), y, leftwards ? "end" : "start", mark.label());
             y += 16;
         }
-        trial.marks().stream()
-                .findFirst()
-                .filter(first -> x(first.atMillis()) - LEFT > 52)
-                .ifPresent(_ -> text(LEFT, top - 6, "start", "Baseline"));
+        if (x(baselineEnd) - LEFT > 52) {
+            text(LEFT, top - 6, "start", "Baseline");
+        }
     }
 
-    /** Time counts from the first mark. */
+    /** Time counts from the end of the baseline. */
     private void axis() {
-        long zero = trial.marks().stream()
-                .mapToLong(TrialReport.Mark::atMillis)
-                .findFirst()
-                .orElse(0);
         long step = LongStream.of(1, 2, 5, 10, 20, 60, 120, 600, 3_600)
                 .map(seconds -> seconds * 1_000)
                 .filter(each -> trial.lengthMillis() / each <= 10)
                 .findFirst()
                 .orElse(14_400_000);
-        for (long at = zero % step; at <= trial.lengthMillis(); at += step) {
-            text(x(at), bottom + 14, "middle", (at - zero) / 1_000 + "s");
+        for (long at = baselineEnd % step; at <= trial.lengthMillis(); at += step) {
+            text(x(at), bottom + 14, "middle", (at - baselineEnd) / 1_000 + "s");
         }
     }
 }

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 /**
  * One trial on one node, as a report shows it.
  *
- * @param marks in milliseconds from the recording's start /
+ * @param marks in milliseconds from the recording's start
  */
 record TrialReport(String title, ProbeHistory recording, List<Mark> marks, List<ProbeResult> probes) {
     /** A labelled time on the chart. The first mark is the end of the baseline. */
@@ -69,11 +69,10 @@ record TrialReport(String title, ProbeHistory recording, List<Mark> marks, List<
 
     /** The time just after a path's last failure, or empty if the path never failed or never worked again. */
     Optional<Long> trafficBack(ProbeHistory.PathHistory path) {
-        int last = Math.max(
-                path.cells().lastIndexOf(ProbeHistory.DOWN), path.cells().lastIndexOf(ProbeHistory.MIXED));
-        return last < 0 || path.cells().indexOf(ProbeHistory.UP, last) < 0
-                ? Optional.empty()
-                : Optional.of((last + 1) * recording.cellMillis());
+        String cells = path.cells();
+        int last = Math.max(cells.lastIndexOf(ProbeHistory.DOWN), cells.lastIndexOf(ProbeHistory.MIXED));
+        boolean cameBack = last >= 0 && cells.indexOf(ProbeHistory.UP, last) >= 0;
+        return cameBack ? Optional.of((last + 1) * recording.cellMillis()) : Optional.empty();
     }
 
     List<List<String>> table() {

@@ -25,7 +25,7 @@ public final class DirectApiClient implements AutoCloseable {
     private static final String SERVICE_NAME = "kubernetes.default.svc";
     private static final int CONNECT_TIMEOUT_MILLIS = 3_000;
 
-    /** A connection is closed when a ping is still unanswered when the next ping is due. Pings are HTTP/2 and WebSocket frames, not API requests. / */
+    /** A connection is closed when a ping is still unanswered when the next ping is due. Pings are HTTP/2 and WebSocket frames, not API requests. */
     private static final long PING_MILLIS = 8_000;
 
     /** The delay doubles with each failure, up to 32 times this. */
@@ -56,7 +56,7 @@ public final class DirectApiClient implements AutoCloseable {
                 .build();
     }
 
-    /** Managed clusters leave a server's own address out of its certificate, so the certificate must name what the client was configured with. Trusting the CA alone is not enough, because the same CA can sign kubelets' certificates. / */
+    /** Managed clusters leave a server's own address out of its certificate, so the certificate must name what the client was configured with. Trusting the CA alone is not enough, because the same CA can sign kubelets' certificates. */
     private static boolean isApiServer(SSLSession session, String configuredHost) {
         return Stream.of(SERVICE_NAME, configuredHost.replaceAll("[\\[\\]]", ""))
                 .anyMatch(name -> OkHostnameVerifier.INSTANCE.verify(name, session));
@@ -70,9 +70,8 @@ public final class DirectApiClient implements AutoCloseable {
     public void refresh() {
         try {
             var slices = client.resources(EndpointSlice.class).inNamespace("default");
-            addresses.learn(slices.withLabel("kubernetes.io/service-name", "kubernetes")
-                    .list()
-                    .getItems());
+            var servers = slices.withLabel("kubernetes.io/service-name", "kubernetes");
+            addresses.learn(servers.list().getItems());
         } catch (KubernetesClientException e) {
             LOG.log(Level.WARNING, "Could not look up the API server addresses: {0}", e.getMessage());
         }

@@ -20,7 +20,7 @@ final class FailoverInterceptor implements Interceptor {
 
     private final ApiAddresses.Cursor requests;
 
-    /** Watches fail over separately from requests. While conntrack is full no watch can connect anywhere, and requests must stay on the one connection that is still open. / */
+    /** Watches fail over separately from requests. While conntrack is full no watch can connect anywhere, and requests must stay on the one connection that is still open. */
     private final ApiAddresses.Cursor watches;
 
     FailoverInterceptor(ApiAddresses addresses) {
@@ -35,20 +35,15 @@ final class FailoverInterceptor implements Interceptor {
         ApiAddresses.Cursor cursor = watch ? watches : requests;
         String address = cursor.current();
         HttpUrl server = HttpUrl.get(request.url().scheme() + "://" + address);
-        HttpUrl url = request.url()
-                .newBuilder()
-                .host(server.host())
-                .port(server.port())
-                .build();
+        HttpUrl.Builder url = request.url().newBuilder();
+        url.host(server.host()).port(server.port());
         try {
             return (watch ? chain.withReadTimeout(WATCH_HANDSHAKE_SECONDS, TimeUnit.SECONDS) : chain)
-                    .proceed(request.newBuilder().url(url).build());
+                    .proceed(request.newBuilder().url(url.build()).build());
         } catch (IOException e) {
             if (cursor.moveOnFrom(address)) {
-                LOG.log(
-                        Level.WARNING,
-                        "The API server at %s failed (%s). Trying %s next."
-                                .formatted(address, e.getMessage(), cursor.current()));
+                String failure = "The API server at %s failed (%s).".formatted(address, e.getMessage());
+                LOG.log(Level.WARNING, failure + " Trying " + cursor.current() + " next.");
             }
             throw e;
         }

@@ -25,9 +25,9 @@ public final class Echo implements AutoCloseable {
     /** Lets kube-proxy drop this pod from its rules before the pod stops answering. */
     private static final Duration DRAIN = Duration.ofSeconds(3);
 
-    private final HttpServer http;
-    private final ServerSocket tcp;
-    private final DatagramSocket udp;
+    final HttpServer http;
+    final ServerSocket tcp;
+    final DatagramSocket udp;
     private final byte[] greeting;
     private final Semaphore streams = new Semaphore(MOST_STREAMS);
 
@@ -44,10 +44,8 @@ public final class Echo implements AutoCloseable {
     }
 
     public static void main(String[] arguments) throws IOException {
-        Echo echo = new Echo(
-                requireNonNullElse(System.getenv("POD_NAME"), "echo"),
-                new InetSocketAddress(8080),
-                new InetSocketAddress(7007));
+        String pod = requireNonNullElse(System.getenv("POD_NAME"), "echo");
+        Echo echo = new Echo(pod, new InetSocketAddress(8080), new InetSocketAddress(7007));
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             LockSupport.parkNanos(DRAIN.toNanos());
             echo.close();
@@ -103,18 +101,6 @@ public final class Echo implements AutoCloseable {
                 // The sender notices a lost datagram as a timeout.
             }
         }
-    }
-
-    int httpPort() {
-        return http.getAddress().getPort();
-    }
-
-    int tcpPort() {
-        return tcp.getLocalPort();
-    }
-
-    int udpPort() {
-        return udp.getLocalPort();
     }
 
     @Override

@@ -35,21 +35,21 @@ class EchoTest {
 
     @Test
     void namesItsPodOverHttp() throws IOException {
-        assertThat(exchange(echo.httpPort(), "GET /any HTTP/1.0\r\n\r\n"))
+        assertThat(exchange(echo.http.getAddress().getPort(), "GET /any HTTP/1.0\r\n\r\n"))
                 .startsWith("HTTP/1.1 200")
                 .endsWith("pod-1\n");
     }
 
     @Test
     void echoesTcp() throws IOException {
-        assertThat(exchange(echo.tcpPort(), "ping")).isEqualTo("ping");
+        assertThat(exchange(echo.tcp.getLocalPort(), "ping")).isEqualTo("ping");
     }
 
     @Test
     void echoesUdp() throws IOException {
         try (DatagramSocket socket = new DatagramSocket(0, LOOPBACK)) {
             socket.setSoTimeout(10_000);
-            socket.send(new DatagramPacket("ping".getBytes(UTF_8), 4, LOOPBACK, echo.udpPort()));
+            socket.send(new DatagramPacket("ping".getBytes(UTF_8), 4, LOOPBACK, echo.udp.getLocalPort()));
             DatagramPacket reply = new DatagramPacket(new byte[16], 16);
             socket.receive(reply);
 

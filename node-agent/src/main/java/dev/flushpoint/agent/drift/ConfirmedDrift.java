@@ -19,7 +19,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
+import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -72,13 +72,13 @@ record ConfirmedDrift(List<PendingDifference> differences, DesiredRoutes api, bo
         return differences.stream().anyMatch(pending -> pending.difference().kind() == kind);
     }
 
-    SortedSet<String> services() {
+    NavigableSet<String> services() {
         Set<IpFamily> unhooked = differences.stream()
                 .map(PendingDifference::difference)
                 .filter(Difference::cutsEveryService)
                 .map(Difference::family)
                 .collect(Collectors.toSet());
-        SortedSet<String> services = new TreeSet<>();
+        NavigableSet<String> services = new TreeSet<>();
         differences.stream()
                 .flatMap(pending -> Stream.ofNullable(pending.difference().service()))
                 .forEach(services::add);
@@ -99,7 +99,7 @@ record ConfirmedDrift(List<PendingDifference> differences, DesiredRoutes api, bo
     }
 
     Incident incident(ProxyInfo proxy, @Nullable Writer writer, @Nullable String experiment, MonotonicClock clock) {
-        SortedSet<String> services = services();
+        NavigableSet<String> services = services();
         String found = summary();
         String message = switch (cause()) {
             case RulesLost ->

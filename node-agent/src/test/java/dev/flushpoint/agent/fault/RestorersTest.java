@@ -58,6 +58,7 @@ class RestorersTest {
         assertThat(TOOLS.run("ip", "-oneline", "address"))
                 .as("a new network namespace has no addresses")
                 .isEmpty();
+        TOOLS.run("ip", "link", "set", "lo", "up");
     }
 
     private static ClusterApi serving(DesiredRoutes routes) {
@@ -108,7 +109,9 @@ class RestorersTest {
     @ValueSource(booleans = {true, false})
     void aFlushIsVerifiedOnlyIfTheKernelMatchesTheApi(boolean matches) {
         TOOLS.run("nft", "flush ruleset");
-        TOOLS.run(List.of("iptables-restore"), Captured.text("iptables-ipv4.txt"));
+        // Only kube-proxy creates the nfacct counters.
+        String dump = Captured.text("iptables-ipv4.txt").replaceAll(" -m nfacct --nfacct-name +\\S+", "");
+        TOOLS.run(List.of("iptables-restore"), dump);
         Tools withCanaries =
                 (command, input) -> input.contains("-X KUBE-PROXY-CANARY") ? "" : TOOLS.run(command, input);
         ScriptedProxy proxy = new ScriptedProxy(withCanaries, ProxyInfo.Mode.iptables, folder);

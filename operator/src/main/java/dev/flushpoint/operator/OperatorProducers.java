@@ -23,7 +23,6 @@ import java.util.concurrent.TimeUnit;
 /** The beans that come from libraries. */
 @Singleton
 public final class OperatorProducers {
-
     @Produces
     @Singleton
     DirectApiClient direct(OperatorConfig config, KubernetesSerialization serialization) {

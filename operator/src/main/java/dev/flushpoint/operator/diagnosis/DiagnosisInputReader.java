@@ -30,7 +30,6 @@ import java.util.stream.Stream;
 
 /** Reads what the checks need from one namespace. Each list is limited to 500 objects, except Events and slices. */
 record DiagnosisInputReader(KubernetesClient client, String namespace, String name) {
-
     DiagnosisInput read(
             SortedMap<String, NodeInspectionStatus> answers, Map<String, DataplaneStatus> dataplanes, Instant now) {
         Service service = Names.valid(name)
@@ -79,9 +78,9 @@ record DiagnosisInputReader(KubernetesClient client, String namespace, String na
             var backends = client.pods().inNamespace(namespace).withLabels(selector);
             backends.list(bounded()).getItems().forEach(pod -> pods.put(nameOf(pod), pod));
         }
+        Set<String> ended = Set.of("Succeeded", "Failed");
         return pods.values().stream()
-                .filter(pod ->
-                        !Set.of("Succeeded", "Failed").contains(pod.getStatus().getPhase()))
+                .filter(pod -> !ended.contains(pod.getStatus().getPhase()))
                 .sorted(Comparator.comparing((Pod pod) -> pod.getMetadata().getCreationTimestamp())
                         .thenComparing(DiagnosisInput::nameOf))
                 .toList();

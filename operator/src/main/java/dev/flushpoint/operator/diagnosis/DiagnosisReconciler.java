@@ -18,8 +18,8 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.CheckRunner;
-import dev.flushpoint.diagnosis.InspectionPlanner;
 import dev.flushpoint.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.diagnosis.InspectionPlanner;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Nodes;
 import dev.flushpoint.operator.kube.Reconciles;
@@ -62,6 +62,8 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     private static final String NO_AGENT =
             "no agent responded within %s: check that a flushpoint-agent pod is Ready on this node"
                     .formatted(Durations.format(PICKUP_TIMEOUT));
+    private static final NodeInspectionStatus NO_NODE = NodeInspectionStatus.in(
+            Phase.Completed, "there is no Node of that name: choose one from 'kubectl get nodes'");
 
     private final KubernetesClient client;
     private final OperatorConfig config;
@@ -130,25 +132,23 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                 .toList();
         diagnosis.setStatus(DiagnosisStatus.pending(generation, conditions, nodes));
         String dns = dnsServer().orElse(null);
+        String uid = diagnosis.getMetadata().getUid();
         for (String node : nodes) {
             NodeInspection inspection = new NodeInspection();
             inspection.setMetadata(new ObjectMetaBuilder()
-                    .withName(
-                            Names.withHash("inspection", diagnosis.getMetadata().getUid() + node))
-                    .addToLabels(Names.DIAGNOSIS, diagnosis.getMetadata().getUid())
+                    .withName(Names.withHash("inspection", uid + node))
+                    .addToLabels(Names.DIAGNOSIS, uid)
                     .addToLabels(Names.NODE, Names.labelValue(node))
                     .build());
             inspection.setSpec(planner.inspectionSpec(node, dns, config.clusterDomain()));
-            if (exists(node) && client.resource(inspection).get() == null) {
+            boolean nodeExists =
+                    Names.valid(node) && client.nodes().withName(node).get() != null;
+            if (nodeExists && client.resource(inspection).get() == null) {
                 client.resource(inspection).create();
             }
         }
         client.resource(diagnosis).updateStatus();
         return Optional.of(POLL);
-    }
-
-    private boolean exists(String node) {
-        return Names.valid(node) && client.nodes().withName(node).get() != null;
     }
 
     private List<String> chosen(NodeChoice choice) {
@@ -199,10 +199,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
         SortedMap<String, NodeInspectionStatus> answered = new TreeMap<>();
         Map<String, String> unanswered = new TreeMap<>();
         for (String node : diagnosis.getStatus().nodes()) {
-            NodeInspectionStatus answers = given.getOrDefault(
-                    node,
-                    NodeInspectionStatus.in(
-                            Phase.Completed, "there is no Node of that name: choose one from 'kubectl get nodes'"));
+            NodeInspectionStatus answers = given.getOrDefault(node, NO_NODE);
             if (answers.phase() == Phase.Completed && answers.failure() == null) {
                 answered.put(node, answers);
             } else {

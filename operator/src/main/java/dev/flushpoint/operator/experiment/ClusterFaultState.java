@@ -8,6 +8,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.Termination;
+import dev.flushpoint.operator.experiment.StatusAggregator.Progress;
 import dev.flushpoint.operator.kube.Reconciles;
 import java.time.Instant;
 import java.util.List;
@@ -15,7 +16,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The state of a {@link ClusterFault}. The operator injects this fault, so its state is stored in the experiment's Injected condition and not in the NodeRuns. */
+/** The state of a {@link ExperimentKind.ClusterFault}. The operator injects this fault, so its state is stored in the experiment's Injected condition and not in the NodeRuns. */
 record ClusterFaultState(Status status, String reason, String message) {
     static final ClusterFaultState ATTEMPTED = new ClusterFaultState(
             Status.Unknown, Reason.InProgress.name(), "The operator has begun to inject the fault.");
@@ -32,9 +33,8 @@ record ClusterFaultState(Status status, String reason, String message) {
     }
 
     static boolean attempted(ExperimentStatus<?> status) {
-        return status.condition(ConditionType.Injected)
-                .filter(stored -> stored.reason().equals(ATTEMPTED.reason))
-                .isPresent();
+        var injected = status.condition(ConditionType.Injected);
+        return injected.isPresent() && injected.get().reason().equals(ATTEMPTED.reason);
     }
 
     /** Runs an injection. If it throws, the fault may or may not have happened. */

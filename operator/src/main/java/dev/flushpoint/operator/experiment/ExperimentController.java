@@ -34,25 +34,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Reconciles an experiment of any kind: reads its NodeRuns, and applies what the {@link ExperimentPlanner} returns. */
 @Singleton
-public final class ExperimentController {
+public record ExperimentController(
+        DirectApiClient direct,
+        KubernetesClient client,
+        OperatorConfig config,
+        FaultQueue queue,
+        ExperimentEvents events,
+        Clock clock) {
     private static final Logger LOG = Logger.getLogger(ExperimentController.class);
-
-    private final DirectApiClient direct;
-    private final KubernetesClient client;
-    private final OperatorConfig config;
-    private final FaultQueue queue;
-    private final ExperimentEvents events;
-    private final Clock clock;
-
-    ExperimentController(
-            DirectApiClient direct, OperatorConfig config, FaultQueue queue, ExperimentEvents events, Clock clock) {
-        this.direct = direct;
-        this.client = direct.client();
-        this.config = config;
-        this.queue = queue;
-        this.events = events;
-        this.clock = clock;
-    }
 
     <S extends ExperimentSpec, N, E extends Experiment<S, N>> UpdateControl<E> reconcile(
             E experiment, ExperimentKind<S, N> kind, Context<E> context) {
@@ -73,7 +62,7 @@ public final class ExperimentController {
         private final ExperimentKind<S, N> kind;
         private final InformerEventSource<NodeRun, ?> cache;
         private final Instant now = clock.instant();
-        private final Observed observed = new Observed();
+        private final ExperimentPlanner.Observed observed = new ExperimentPlanner.Observed();
         private final String uid;
         private Experiment<S, N> experiment;
 
@@ -114,20 +103,19 @@ public final class ExperimentController {
             ExperimentStatus<N> status = experiment.getStatus();
             boolean resultIsFinal = status.phase() == Phase.Completed && status.restored();
             for (String node : status.selected()) {
-                cache.get(new ResourceID(planner().factory().name(node))).ifPresent(this::remember);
+                cache.get(new ResourceID(planner().runName(node))).ifPresent(this::remember);
                 // The cache may not show a run that was just created.
-                if (!resultIsFinal
-                        && !observed.runs.containsKey(node)
-                        && status.ordered().contains(node)) {
+                boolean missing = status.ordered().contains(node) && !observed.runs.containsKey(node);
+                if (missing && !resultIsFinal) {
                     fetchRun(node);
                 }
             }
         }
 
         private void fetchRun(String node) {
-            var run =
-                    client.resources(NodeRun.class).withName(planner().factory().name(node));
-            Optional.ofNullable(run.get()).ifPresent(this::remember);
+            String name = planner().runName(node);
+            Optional.ofNullable(client.resources(NodeRun.class).withName(name).get())
+                    .ifPresent(this::remember);
         }
 
         private void remember(NodeRun run) {
@@ -151,7 +139,7 @@ public final class ExperimentController {
                     List<NodeRun> open = cache.list()
                             .filter(run -> run.getMetadata().getLabels().containsKey(Names.OPEN))
                             .toList();
-                    observed.queueReason = queue.admit(entry, open, planner().factory()::draft, this::createRuns)
+                    observed.queueReason = queue.admit(entry, open, planner()::draft, this::createRuns)
                             .reason();
                 }
                 case Plan.FindRuns(var nodes) -> {

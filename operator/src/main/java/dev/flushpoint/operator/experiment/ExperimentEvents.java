@@ -16,7 +16,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 
@@ -58,15 +57,14 @@ public final class ExperimentEvents {
 
     /** One Event for each condition reason that the old status did not have. */
     static List<EventDraft> drafts(ExperimentStatus<?> old, ExperimentStatus<?> status) {
-        Set<String> announced =
-                old.conditions().stream().map(Condition::reason).collect(Collectors.toCollection(HashSet::new));
+        Set<String> announced = new HashSet<>(SILENT_REASONS);
+        old.conditions().forEach(condition -> announced.add(condition.reason()));
         // Every experiment is briefly Queued after selecting its nodes, which is not worth an Event.
         if (old.selected().isEmpty()) {
             announced.add(Reason.Queued.name());
         } else if (!Objects.equals(old.summary(), status.summary())) {
             announced.remove(Reason.Queued.name());
         }
-        announced.addAll(SILENT_REASONS);
         return status.conditions().stream()
                 .filter(each -> !SILENT_TYPES.contains(each.type()) && announced.add(each.reason()))
                 .map(each -> new EventDraft(each.reason(), warns(each, status), each.reason(), each.message()))

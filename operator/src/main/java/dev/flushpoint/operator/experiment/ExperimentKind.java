@@ -1,10 +1,12 @@
 package dev.flushpoint.operator.experiment;
 
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.ExperimentSpec;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.Termination;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -34,5 +36,14 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
     /** Adds results that combine all nodes to a finished status. The controller calls this, so it may use the API. */
     default ExperimentStatus<N> conclude(S spec, ExperimentStatus<N> status, List<NodeRun> runs) {
         return status;
+    }
+
+    /** A fault that the operator injects once for the whole cluster, while the experiment's nodes only observe. */
+    interface ClusterFault<S> {
+        /** Why the fault cannot be injected, if a dry run can show that. */
+        Optional<Termination> refusal(S spec);
+
+        /** Returns the Injected condition. */
+        ConditionUpdate inject(S spec, List<NodeRun> observers);
     }
 }

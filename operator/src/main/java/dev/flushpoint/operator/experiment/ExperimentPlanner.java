@@ -1,5 +1,9 @@
 package dev.flushpoint.operator.experiment;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
@@ -9,16 +13,23 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.api.run.Termination.Kind;
 import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.experiment.StatusAggregator.Progress;
+import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.kube.TtlCleanup;
+import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +41,23 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
     static final Duration POLL = Duration.ofSeconds(1);
     /** How long an experiment's reconciles may keep failing before it ends as an Error. */
     private static final Duration ERROR_TIMEOUT = Duration.ofSeconds(30);
+
+    /** What the controller has learned in one reconcile. It reads the runs first, and each action's result adds to them. */
+    static final class Observed {
+        /** The experiment's NodeRuns, by node. */
+        final Map<String, NodeRun> runs = new LinkedHashMap<>();
+        /** The result of {@link Plan.SelectNodes}. */
+        @Nullable
+        NodeSelection selection;
+        /** The result of {@link Plan.CreateRuns}: why the nodes that got no run must wait. */
+        @Nullable
+        String queueReason;
+        /** True after {@link Plan.FindRuns}. */
+        boolean searched;
+        /** The result of {@link Plan.InjectFault}. */
+        @Nullable
+        ClusterFaultState injection;
+    }
 
     Plan<N> plan(Observed observed) {
         return switch (ExperimentState.of(experiment, kind)) {
@@ -51,18 +79,52 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         }
         // The first error never ends the experiment: the cache may not show a run that was created just before.
         Instant tooOld = now.minus(stopReason().isPresent() ? POLL.multipliedBy(2) : ERROR_TIMEOUT);
-        Optional<List<NodeRun>> endWith = experiment
-                .getStatus()
-                .condition(ConditionType.Reconciled)
-                .filter(earlier ->
-                        idle && Instant.parse(earlier.lastTransitionTime()).isBefore(tooOld))
-                .map(_ -> runs);
-        return new Plan<>(
-                StatusAggregator.failing(experiment, error, endWith, now), false, List.of(), Optional.empty());
+        Optional<Condition> earlier = experiment.getStatus().condition(ConditionType.Reconciled);
+        Optional<Instant> since = earlier.map(Condition::lastTransitionTime).map(Instant::parse);
+        Optional<List<NodeRun>> endWith = idle ? since.filter(tooOld::isAfter).map(_ -> runs) : Optional.empty();
+        ExperimentStatus<N> status = StatusAggregator.failing(experiment, error, endWith, now);
+        return new Plan<>(status, false, List.of(), Optional.empty());
     }
 
-    NodeRunFactory<S> factory() {
-        return new NodeRunFactory<>(experiment, kind, config.namespace(), now);
+    /** The name depends only on the experiment and the node, so the API server rejects a second run for a node. */
+    String runName(String node) {
+        ObjectMeta owner = experiment.getMetadata();
+        return Names.withHash(owner.getName() + "-" + node, owner.getUid() + node);
+    }
+
+    /** The NodeRun to create for a node. */
+    NodeRun draft(String node) {
+        NodeRun run = new NodeRun();
+        String experimentName = experiment.getMetadata().getName();
+        run.setMetadata(Owners.child(experiment, runName(node))
+                .addToLabels(Names.NODE, Names.labelValue(node))
+                .addToLabels(Names.EXPERIMENT, Names.labelValue(experimentName))
+                .addToLabels(Map.of(Names.KIND, experiment.getKind(), Names.OPEN, "true"))
+                .withFinalizers(Names.FINALIZER)
+                .build());
+        ServiceRef echo = new ServiceRef(config.namespace(), Names.ECHO_SERVICE, new IntOrString("http"));
+        S spec = experiment.getSpec();
+        run.setSpec(NodeRunSpec.of(node, requireNonNullElse(spec.service(), echo), spec, kind.task(spec)));
+        return run;
+    }
+
+    /** A placeholder for a node that ends without getting a run. */
+    private NodeRun skipped(String node, Termination ending) {
+        NodeRun run = draft(node);
+        run.setStatus(run.getStatus().untouched(ending, now));
+        return run;
+    }
+
+    /** A placeholder for a run that was deleted by force. Creating the run again would inject a second fault. */
+    private NodeRun lost(String node) {
+        NodeRun run = draft(node);
+        String removed = "The NodeRun for %s was removed before its result was read.".formatted(node);
+        String advice = "The agent restores when its NodeRun is deleted, but that was not observed: read its log.";
+        run.setStatus(run.getStatus()
+                .in(Phase.Completed)
+                .with(Termination.of(Kind.Error, Reason.ResultLost, removed))
+                .with(new ConditionUpdate(ConditionType.Restored, Status.Unknown, Reason.ResultLost, advice), now));
+        return run;
     }
 
     /** The selection is stored before any NodeRun is created, so that a new leader cannot select other nodes. */
@@ -70,9 +132,7 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         return switch (refusal().<NodeSelection>map(NodeSelection.Refused::new).orElse(selection)) {
             case null -> Plan.thenReplan(null, List.of(new Plan.SelectNodes()));
             case NodeSelection.Refused(Termination ending) ->
-                store(
-                        new Progress(List.of(), List.of(), List.of(factory().skipped("", ending)), Optional.empty()),
-                        List.of());
+                store(new Progress(List.of(), List.of(), List.of(skipped("", ending)), Optional.empty()), List.of());
             case NodeSelection.Picked(List<String> nodes) ->
                 store(new Progress(nodes, List.of(), List.of(), Optional.of("The nodes are selected.")), List.of());
         };
@@ -111,9 +171,8 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
     private Plan<N> running(Observed observed) {
         Progress progress = progress(observed);
         if (kind.clusterFault().isPresent() && faultState(observed).isEmpty() && progress.allSteady()) {
-            return Plan.thenReplan(
-                    compose(ClusterFaultState.ATTEMPTED.applyTo(progress, false, now)),
-                    List.of(new Plan.InjectFault()));
+            Progress attempted = ClusterFaultState.ATTEMPTED.applyTo(progress, false, now);
+            return Plan.thenReplan(compose(attempted), List.of(new Plan.InjectFault()));
         }
         return report(observed, List.of());
     }
@@ -129,11 +188,10 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         Optional<ClusterFaultState> fault = kind.clusterFault().flatMap(_ -> faultState(observed));
         Progress progress = progress(observed);
         boolean stopped = stopReason().isPresent();
-        boolean cancelled =
-                !stopped && fault.filter(ClusterFaultState::cancelled).isPresent();
-        return store(
-                fault.map(state -> state.applyTo(progress, stopped, now)).orElse(progress),
-                cancelled ? aborts(observed, Reason.AbortRequested) : aborts);
+        boolean cancelled = !stopped && fault.isPresent() && fault.get().cancelled();
+        Progress withFault =
+                fault.map(state -> state.applyTo(progress, stopped, now)).orElse(progress);
+        return store(withFault, cancelled ? aborts(observed, Reason.AbortRequested) : aborts);
     }
 
     private Plan<N> store(Progress progress, List<Plan.Action> actions) {
@@ -187,19 +245,18 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
 
     /** The runs that exist, and a placeholder for each one that was created and has disappeared. */
     private List<NodeRun> runs(Observed observed) {
-        Stream<String> lost =
-                experiment.getStatus().ordered().stream().filter(node -> !observed.runs.containsKey(node));
-        return Stream.concat(observed.runs.values().stream(), lost.map(factory()::lost))
+        List<String> ordered = experiment.getStatus().ordered();
+        Stream<String> lost = ordered.stream().filter(node -> !observed.runs.containsKey(node));
+        return Stream.concat(observed.runs.values().stream(), lost.map(this::lost))
                 .toList();
     }
 
     /** The selected nodes that have never had a run. */
     private List<String> waiting(Observed observed) {
-        ExperimentStatus<N> status = experiment.getStatus();
-        return status.selected().stream()
-                .filter(node ->
-                        !observed.runs.containsKey(node) && !status.ordered().contains(node))
-                .toList();
+        List<String> waiting = new ArrayList<>(experiment.getStatus().selected());
+        waiting.removeAll(experiment.getStatus().ordered());
+        waiting.removeAll(observed.runs.keySet());
+        return waiting;
     }
 
     private Progress progress(Observed observed) {
@@ -207,8 +264,7 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         List<String> waiting = waiting(observed);
         List<NodeRun> runs = new ArrayList<>(runs(observed));
         Optional<Termination> cancellation = cancellation(runs);
-        cancellation.ifPresent(
-                ending -> waiting.forEach(node -> runs.add(factory().skipped(node, ending))));
+        cancellation.ifPresent(ending -> waiting.forEach(node -> runs.add(skipped(node, ending))));
         List<String> ordered =
                 selected.stream().filter(node -> !waiting.contains(node)).toList();
         String queued = runs.size() < selected.size() ? observed.queueReason : null;
@@ -221,18 +277,13 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
             return stopReason().map(Termination::aborted);
         }
         for (NodeRun run : runs) {
+            String node = run.getSpec().node();
             Termination ending = run.getStatus().ending();
             if (ending != null && ending.kind() == Kind.Error) {
-                return notStarted(
-                        Reason.EarlierError,
-                        "the run on %s ended in an Error"
-                                .formatted(run.getSpec().node()));
+                return notStarted(Reason.EarlierError, "the run on " + node + " ended in an Error");
             }
             if (ending != null && ending.reason().equals(Reason.GuardDown.name())) {
-                return notStarted(
-                        Reason.GuardDown,
-                        "a guard Service went down during the run on "
-                                + run.getSpec().node());
+                return notStarted(Reason.GuardDown, "a guard Service went down during the run on " + node);
             }
         }
         return Optional.empty();

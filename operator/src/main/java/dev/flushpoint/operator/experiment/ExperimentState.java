@@ -15,7 +15,7 @@ enum ExperimentState {
     Queued,
     /** Every selected node has been given its NodeRun. */
     Running,
-    /** The operator has begun to inject a {@link ClusterFault}, and has not stored the outcome. */
+    /** The operator has begun to inject a {@link ExperimentKind.ClusterFault}, and has not stored the outcome. */
     InjectionAttempted,
     /** The experiment was aborted or deleted, and has no verdict yet. */
     Aborting,
@@ -43,7 +43,6 @@ enum ExperimentState {
 
     static Optional<Reason> stopReason(Experiment<?, ?> experiment) {
         boolean abort = Boolean.TRUE.equals(experiment.getSpec().abort());
-        return Names.abortReason(experiment)
-                .or(() -> Optional.of(Reason.AbortRequested).filter(_ -> abort));
+        return Names.abortReason(experiment).or(() -> abort ? Optional.of(Reason.AbortRequested) : Optional.empty());
     }
 }

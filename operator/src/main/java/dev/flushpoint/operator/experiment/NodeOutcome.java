@@ -55,17 +55,13 @@ record NodeOutcome(
             return new NodeOutcome(run, null, progress(run) + error, conditions, severity);
         }
         Verdict verdict = verdict(ending, evaluation, status);
-        boolean measured =
-                evaluation.filter(found -> found.verdict() == verdict).isPresent();
+        boolean measured = evaluation.isPresent() && evaluation.get().verdict() == verdict;
         // The reason for an abort is in the run's termination, not in its measurements.
         boolean evaluated = measured && verdict != Verdict.Aborted;
-        evaluation.ifPresent(found -> found.conditions().stream()
-                .filter(condition -> evaluated || condition.type() != ConditionType.ObjectiveMet)
-                .forEach(conditions::add));
-        if (evaluation.isPresent() && !evaluated) {
-            conditions.add(
-                    new ConditionUpdate(ConditionType.ObjectiveMet, Status.Unknown, ending.reason(), ending.message()));
-        }
+        var unknown =
+                new ConditionUpdate(ConditionType.ObjectiveMet, Status.Unknown, ending.reason(), ending.message());
+        evaluation.ifPresent(
+                found -> conditions.addAll(evaluated ? found.conditions() : List.of(found.recovered(), unknown)));
         String text = switch (ending.kind()) {
             case Planned -> kind.plan(run);
             case Measured -> evaluation.map(Evaluation::summary).orElse("The agent reported no measurement.");
@@ -76,15 +72,15 @@ record NodeOutcome(
     }
 
     private static Verdict verdict(Termination ending, Optional<Evaluation> evaluation, NodeRunStatus status) {
+        Optional<Verdict> evaluated = evaluation.map(Evaluation::verdict);
         Verdict own = switch (ending.kind()) {
-            case Measured -> evaluation.map(Evaluation::verdict).orElse(Verdict.Error);
+            case Measured -> evaluated.orElse(Verdict.Error);
             case Planned -> Verdict.Planned;
             case Refused -> Verdict.Refused;
             case Aborted -> Verdict.Aborted;
             case Error -> Verdict.Error;
         };
-        Verdict worst =
-                Collections.min(List.of(own, evaluation.map(Evaluation::verdict).orElse(own)));
+        Verdict worst = Collections.min(List.of(own, evaluated.orElse(own)));
         // The agent ends a run early when a real incident disturbs it. No user asked for that, so it is Inconclusive.
         boolean disturbed = worst == Verdict.Aborted && ending.reason().equals(Reason.Disturbed.name());
         return !status.settled() ? Verdict.Error : disturbed ? Verdict.Inconclusive : worst;
@@ -124,9 +120,8 @@ record NodeOutcome(
 
     /** True if this node should have reported the condition and did not. An untouched node needs only ObjectiveMet. */
     boolean failedToReport(ConditionType type) {
-        boolean untouched = condition(ConditionType.Injected)
-                .filter(injected -> injected.status() == Status.False)
-                .isPresent();
+        Optional<ConditionUpdate> injected = condition(ConditionType.Injected);
+        boolean untouched = injected.isPresent() && injected.get().status() == Status.False;
         return condition(type).isEmpty() && (type == ConditionType.ObjectiveMet || !untouched);
     }
 

@@ -52,9 +52,8 @@ sealed interface NodeSelection {
         for (String name : names) {
             Node node = byName.get(name);
             if (node == null) {
-                return refused(
-                        Reason.NodeNotFound,
-                        "There is no Node named '%s'. Choose one from 'kubectl get nodes'.".formatted(name));
+                String message = "There is no Node named '%s'. Choose one from 'kubectl get nodes'.".formatted(name);
+                return refused(Reason.NodeNotFound, message);
             }
             if (!optedIn.test(node)) {
                 return refused(Reason.NodeNotOptedIn, Names.notOptedIn(name));

@@ -19,15 +19,13 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Builds an experiment's status from its runs. {@link ExperimentKind#conclude} may add to a finished status. */
-final class StatusAggregator {
+record StatusAggregator(Progress progress, List<NodeOutcome> outcomes) {
     private static final int NODES_SHOWN = 20;
     private static final List<ConditionType> STEPS = List.of(
             ConditionType.Accepted,
@@ -37,33 +35,39 @@ final class StatusAggregator {
             ConditionType.ObjectiveMet,
             ConditionType.Restored);
 
-    private final Progress progress;
-    private final List<NodeOutcome> outcomes;
-    private final boolean complete;
-
-    private StatusAggregator(Progress progress, ExperimentKind<?, ?> kind) {
-        this.progress = progress;
-        outcomes = progress.runs().stream()
-                .map(run -> NodeOutcome.of(run, kind))
-                .sorted(NodeOutcome.WORST_FIRST)
-                .toList();
-        complete = progress.queued().isEmpty() && outcomes.stream().allMatch(outcome -> outcome.verdict() != null);
+    /**
+     * The progress of an experiment's nodes.
+     *
+     * @param ordered the nodes that have been given a NodeRun
+     * @param runs the NodeRuns, and a placeholder for each node that ended without one
+     * @param queued why nodes still wait, if any do
+     */
+    record Progress(List<String> selected, List<String> ordered, List<NodeRun> runs, Optional<String> queued) {
+        /** True if every selected node has a run whose baseline probes succeeded. */
+        boolean allSteady() {
+            return runs.size() == selected.size()
+                    && runs.stream()
+                            .allMatch(run -> Condition.holds(run.getStatus().conditions(), ConditionType.SteadyState));
+        }
     }
 
     static <N> ExperimentStatus<N> compose(
             Experiment<?, N> experiment, ExperimentKind<?, N> kind, Progress progress, Instant now) {
-        StatusAggregator aggregator = new StatusAggregator(progress, kind);
+        List<NodeOutcome> outcomes = progress.runs().stream()
+                .map(run -> NodeOutcome.of(run, kind))
+                .sorted(NodeOutcome.WORST_FIRST)
+                .toList();
+        StatusAggregator aggregator = new StatusAggregator(progress, outcomes);
         long generation = experiment.getMetadata().getGeneration();
-        Verdict verdict = aggregator.complete ? aggregator.outcomes.getFirst().verdict() : null;
+        Verdict verdict = aggregator.complete() ? outcomes.getFirst().verdict() : null;
         String summary = aggregator.summary();
-        Reason unfinished = aggregator.outcomes.isEmpty() ? Reason.Queued : Reason.InProgress;
-        Stream<ConditionUpdate> overall =
-                outcome(verdict, verdict != null ? verdict.name() : unfinished.name(), summary);
-        List<Condition> conditions = Stream.concat(
-                        STEPS.stream().flatMap(type -> aggregator.step(type).stream()), overall)
+        Reason unfinished = outcomes.isEmpty() ? Reason.Queued : Reason.InProgress;
+        String reason = verdict != null ? verdict.name() : unfinished.name();
+        Stream<ConditionUpdate> steps = STEPS.stream().flatMap(type -> aggregator.step(type).stream());
+        List<Condition> conditions = Stream.concat(steps, outcome(verdict, reason, summary))
                 .map(condition -> condition.after(experiment.getStatus().conditions(), generation, now))
                 .toList();
-        List<N> nodes = aggregator.outcomes.stream()
+        List<N> nodes = outcomes.stream()
                 .filter(outcome -> progress.ordered().contains(outcome.node()))
                 .limit(NODES_SHOWN)
                 .map(outcome -> kind.result(outcome.run(), outcome.verdict()))
@@ -119,40 +123,39 @@ final class StatusAggregator {
         return old.withResult(generation, phase, verdict, summary, conditions);
     }
 
+    private boolean complete() {
+        return progress.queued().isEmpty() && outcomes.stream().allMatch(outcome -> outcome.verdict() != null);
+    }
+
     private Phase phase() {
-        Set<Phase> phases = outcomes.stream()
-                .map(outcome -> outcome.run().getStatus().phase())
-                .collect(Collectors.toSet());
-        if (complete) {
+        List<Phase> phases =
+                progress.runs().stream().map(run -> run.getStatus().phase()).toList();
+        if (complete()) {
             return Phase.Completed;
         }
         if (phases.contains(Phase.Restoring) && !phases.contains(Phase.Running)) {
             return Phase.Restoring;
         }
-        return Set.of(Phase.Pending).containsAll(phases) ? Phase.Pending : Phase.Running;
+        return phases.stream().allMatch(Phase.Pending::equals) ? Phase.Pending : Phase.Running;
     }
 
     private String summary() {
-        long done =
-                outcomes.stream().filter(outcome -> outcome.verdict() != null).count();
-        if (!complete) {
-            String now = outcomes.stream()
-                    .filter(outcome -> outcome.verdict() == null)
-                    .findFirst()
-                    .map(NodeOutcome::summary)
-                    .orElseGet(() -> "Queued. " + progress.queued().orElseThrow());
-            return progress.selected().size() > 1
-                    ? "%d of %d nodes are done. %s"
-                            .formatted(done, progress.selected().size(), now)
-                    : now;
+        List<NodeOutcome> running =
+                outcomes.stream().filter(outcome -> outcome.verdict() == null).toList();
+        int done = outcomes.size() - running.size();
+        if (!complete()) {
+            String now = running.isEmpty()
+                    ? "Queued. " + progress.queued().orElseThrow()
+                    : running.getFirst().summary();
+            int selected = progress.selected().size();
+            return selected > 1 ? "%d of %d nodes are done. %s".formatted(done, selected, now) : now;
         }
         NodeOutcome worst = outcomes.getFirst();
         if (outcomes.size() == 1) {
             return worst.summary();
         }
-        Map<Verdict, Long> counts = outcomes.stream()
-                .collect(Collectors.groupingBy(
-                        outcome -> requireNonNull(outcome.verdict()), TreeMap::new, Collectors.counting()));
+        Map<Verdict, Integer> counts = new TreeMap<>();
+        outcomes.forEach(outcome -> counts.merge(requireNonNull(outcome.verdict()), 1, Integer::sum));
         StringJoiner tally = new StringJoiner(", ");
         counts.forEach((verdict, count) -> tally.add(count + " " + verdict));
         return "%d nodes: %s. The worst is %s. %s".formatted(done, tally, worst.node(), worst.summary());
@@ -173,7 +176,7 @@ final class StatusAggregator {
         }
         if (type.compareTo(ConditionType.Injected) > 0
                 && chosen.filter(condition -> condition.status() == Status.True).isPresent()) {
-            if (!complete) {
+            if (!complete()) {
                 return Optional.of(new ConditionUpdate(
                         type, Status.Unknown, Reason.InProgress, "More nodes or trials are to come."));
             }

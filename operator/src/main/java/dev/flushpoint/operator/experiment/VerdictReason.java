@@ -7,7 +7,6 @@ import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.ProbeCoverage;
 import dev.flushpoint.api.run.Termination;
-import java.util.List;
 import java.util.stream.IntStream;
 
 /** A verdict on one node's measurements, with its reason. */
@@ -37,10 +36,6 @@ public record VerdictReason(Verdict verdict, Reason reason, String sentence) {
     public static String failures(NodeRun run, long failed, long attempts) {
         String service = run.getSpec().service().qualifiedName();
         return "%d of %d new connections to %s failed".formatted(failed, attempts, service);
-    }
-
-    public Evaluation evaluation(String summary, ConditionUpdate recovered, long severity) {
-        return new Evaluation(verdict, summary, List.of(recovered, condition()), severity);
     }
 
     public ConditionUpdate condition() {

@@ -15,16 +15,8 @@ import org.jboss.logging.Logger;
 
 /** Writes Events. Each has a name made from its content, so that a retry or a new leader repeats none. */
 @Singleton
-public final class Events {
+public record Events(KubernetesClient client, Clock clock) {
     private static final Logger LOG = Logger.getLogger(Events.class);
-
-    private final KubernetesClient client;
-    private final Clock clock;
-
-    Events(KubernetesClient client, Clock clock) {
-        this.client = client;
-        this.clock = clock;
-    }
 
     /** An Event's content. {@code key} distinguishes it from the object's other Events. */
     public record EventDraft(String key, boolean warning, String reason, String message) {}
@@ -61,11 +53,9 @@ public final class Events {
                 .withCount(1)
                 .build();
         try {
-            client.resource(event).create();
+            client.resource(event).createOr(_ -> event);
         } catch (KubernetesClientException e) {
-            if (!Reconciles.isConflict(e)) {
-                LOG.warnf("%s: could not write the Event %s: %s", name, draft.reason(), e.getMessage());
-            }
+            LOG.warnf("%s: could not write the Event %s: %s", name, draft.reason(), e.getMessage());
         }
     }
 }

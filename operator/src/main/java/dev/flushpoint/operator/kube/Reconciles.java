@@ -1,6 +1,6 @@
 package dev.flushpoint.operator.kube;
 
-import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Reason;
@@ -13,6 +13,7 @@ import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
@@ -22,23 +23,14 @@ public final class Reconciles {
     private static final Logger LOG = Logger.getLogger(Reconciles.class);
     private static final Duration AFTER_CONFLICT = Duration.ofMillis(200);
     private static final Duration AFTER_ERROR = Duration.ofSeconds(3);
+    private static final Set<Integer> DENIALS =
+            Set.of(HttpURLConnection.HTTP_BAD_REQUEST, HttpURLConnection.HTTP_FORBIDDEN, 422);
 
     private Reconciles() {}
 
-    /** Every write carries the version that was read, so a stale cache can cause a conflict but never a wrong write. */
-    public static boolean isConflict(RuntimeException e) {
-        return hasCode(e, HttpURLConnection.HTTP_CONFLICT);
-    }
-
     /** Whether the API server rejected the request in a way that a retry would not change. */
     public static boolean isDenial(RuntimeException e) {
-        return hasCode(e, HttpURLConnection.HTTP_FORBIDDEN)
-                || hasCode(e, HttpURLConnection.HTTP_BAD_REQUEST)
-                || hasCode(e, 422);
-    }
-
-    private static boolean hasCode(RuntimeException e, int code) {
-        return e instanceof KubernetesClientException api && api.getCode() == code;
+        return e instanceof KubernetesClientException api && DENIALS.contains(api.getCode());
     }
 
     /** The API server's message if there is one, or else the exception's, without a final full stop. */
@@ -61,8 +53,11 @@ public final class Reconciles {
         try {
             again = reconcile.apply(client.getKubernetesSerialization().clone(object));
         } catch (RuntimeException e) {
-            again = Optional.of(isConflict(e) ? AFTER_CONFLICT : AFTER_ERROR);
-            if (!isConflict(e)) {
+            // Every write carries the version that was read, so a stale cache causes a conflict and no wrong write.
+            boolean conflict =
+                    e instanceof KubernetesClientException api && api.getCode() == HttpURLConnection.HTTP_CONFLICT;
+            again = Optional.of(conflict ? AFTER_CONFLICT : AFTER_ERROR);
+            if (!conflict) {
                 report(client, object, e, report);
             }
         }
@@ -73,16 +68,15 @@ public final class Reconciles {
     private static <R extends HasMetadata> void report(
             KubernetesClient client, R object, RuntimeException error, BiConsumer<R, ConditionUpdate> report) {
         String name = object.getKind() + " " + object.getMetadata().getName();
+        String uid = object.getMetadata().getUid();
         try {
             R stored = client.resource(object).get();
-            if (stored != null
-                    && stored.getMetadata().getUid().equals(object.getMetadata().getUid())) {
+            if (stored != null && stored.getMetadata().getUid().equals(uid)) {
                 LOG.warnf(error instanceof KubernetesClientException ? null : error, "%s: %s", name, describe(error));
                 String message = "The operator failed: %s.".formatted(describe(error));
-                report.accept(
-                        stored,
-                        new ConditionUpdate(
-                                ConditionType.Reconciled, Condition.Status.False, Reason.OperatorFailed, message));
+                var failed =
+                        new ConditionUpdate(ConditionType.Reconciled, Status.False, Reason.OperatorFailed, message);
+                report.accept(stored, failed);
             }
         } catch (RuntimeException e) {
             LOG.warnf("%s: %s. That could not be put in its status: %s", name, describe(error), describe(e));

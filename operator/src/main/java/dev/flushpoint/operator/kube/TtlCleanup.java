@@ -30,9 +30,8 @@ public final class TtlCleanup {
         if (now.isBefore(end)) {
             return Optional.of(Duration.between(now, end));
         }
-        LOG.infof(
-                "%s: deleting it, because its time to live has passed",
-                object.getMetadata().getName());
+        String name = object.getMetadata().getName();
+        LOG.infof("%s: deleting it, because its time to live has passed", name);
         client.resource(object).delete();
         return Optional.empty();
     }

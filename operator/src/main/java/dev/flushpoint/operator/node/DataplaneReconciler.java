@@ -1,8 +1,12 @@
 package dev.flushpoint.operator.node;
 
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Events;
@@ -24,11 +28,13 @@ import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEven
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Turns a node's incidents into Events, and sets its conditions to Unknown when its agent is gone. */
@@ -36,6 +42,8 @@ import java.util.stream.Collectors;
 public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     /** An agent that has just started writes its status up to two readiness probes before its pod turns Ready. */
     private static final Duration UNREADY = Duration.ofSeconds(8);
+    /** Shorter than an Event's time to live, so that a new leader does not write an expired Event again. */
+    private static final Duration MAX_EVENT_AGE = Duration.ofMinutes(30);
 
     private final KubernetesClient client;
     private final String namespace;
@@ -85,10 +93,41 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     }
 
     private void announce(String node, DataplaneStatus status) {
-        List<EventDraft> drafts = IncidentEvents.of(status, clock.instant());
+        List<EventDraft> drafts = drafts(status, clock.instant());
         Set<String> before = announced.getOrDefault(node, Set.of());
         drafts.stream().filter(draft -> !before.contains(draft.key())).forEach(draft -> events.onNode(node, draft));
         announced.put(node, drafts.stream().map(EventDraft::key).collect(Collectors.toSet()));
+    }
+
+    /** Incidents that an experiment caused get no Event. */
+    private static List<EventDraft> drafts(DataplaneStatus status, Instant now) {
+        Predicate<String> recent =
+                time -> Instant.parse(time).plus(MAX_EVENT_AGE).isAfter(now);
+        List<EventDraft> drafts = new ArrayList<>();
+        for (Incident incident : status.incidents().reversed()) {
+            if (incident.experiment() != null) {
+                continue;
+            }
+            String start = incident.startedAt();
+            String end = incident.endedAt();
+            if (recent.test(start)) {
+                drafts.add(new EventDraft(start, true, incident.cause().name(), incident.describe()));
+            }
+            Incident.EndedBy by = incident.endedBy();
+            if (end != null && by != null && by != Incident.EndedBy.Superseded && recent.test(end)) {
+                String after = Durations.about(
+                        Instant.parse(start).until(Instant.parse(end)).toMillis());
+                String message = "The Service rules match the API again, after %s (ended by: %s).".formatted(after, by);
+                drafts.add(new EventDraft(start + " ended", false, Reason.InSync.name(), message));
+            }
+        }
+        for (Condition each : Condition.without(status.conditions(), ConditionType.RulesInSync)) {
+            String since = each.lastTransitionTime();
+            if (each.status() == Condition.Status.False && recent.test(since)) {
+                drafts.add(new EventDraft(each.type() + since, true, each.reason(), each.message()));
+            }
+        }
+        return drafts;
     }
 
     private Optional<Duration> reconcile(NodeDataplane dataplane, Set<Pod> agents) {
@@ -100,10 +139,8 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
                         .anyMatch(pod -> pod.getMetadata().getName().equals(name) && Readiness.isPodReady(pod))) {
             return Optional.empty();
         }
-        DataplaneStatus unknown = status.unknown(
-                Reason.AgentAway,
-                "The agent %s/%s is gone or not Ready, so nothing is checked.".formatted(namespace, name),
-                clock.instant());
+        String away = "The agent %s/%s is gone or not Ready, so nothing is checked.".formatted(namespace, name);
+        DataplaneStatus unknown = status.unknown(Reason.AgentAway, away, clock.instant());
         if (unknown.equals(status)
                 || status.conditions().stream()
                         .anyMatch(condition -> condition.reason().equals(Reason.Uninstalled.name()))) {

@@ -65,9 +65,8 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         this.dependents = dependents;
         this.events = events;
         this.clock = clock;
-        Gauge.builder(
-                        "flushpoint.nodes.held",
-                        () -> unsettled(run -> run.getSpec().injects()))
+        Predicate<NodeRun> injects = run -> run.getSpec().injects();
+        Gauge.builder("flushpoint.nodes.held", () -> unsettled(injects))
                 .description("Nodes that a run holds")
                 .register(metrics);
         Predicate<NodeRun> completed = run -> run.getStatus().phase() == Phase.Completed;
@@ -152,9 +151,8 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             return Optional.empty();
         }
         syncDependents(run);
-        return Optional.of(Collections.min(List.of(
-                NODE_CHECK,
-                Duration.between(clock.instant(), AgentWatchdog.due(run)).abs())));
+        Duration untilDue = clock.instant().until(AgentWatchdog.due(run)).abs();
+        return Optional.of(Collections.min(List.of(NODE_CHECK, untilDue)));
     }
 
     /** Creates or deletes the objects that a run needs. A witness ends by itself, and is deleted with its owner. */

@@ -3,12 +3,10 @@ package dev.flushpoint.operator.run;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Owners;
-import dev.flushpoint.operator.kube.Reconciles;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.PodResource;
 import io.fabric8.kubernetes.client.readiness.Readiness;
 import jakarta.inject.Singleton;
@@ -19,7 +17,6 @@ import java.util.List;
 /** Creates and deletes a run's probe pod: an idle pod from whose network namespace the agent sends probes. */
 @Singleton
 public final class ProbePods {
-
     private final KubernetesClient client;
     private final String namespace;
     private final Pod template;
@@ -36,13 +33,7 @@ public final class ProbePods {
         pod.getMetadata().setName(run.getMetadata().getName());
         pod.getMetadata().setOwnerReferences(List.of(Owners.of(run)));
         pod.getSpec().setNodeName(run.getSpec().node());
-        try {
-            client.resource(pod).create();
-        } catch (KubernetesClientException e) {
-            if (!Reconciles.isConflict(e)) {
-                throw e;
-            }
-        }
+        client.resource(pod).createOr(_ -> pod);
     }
 
     /**

@@ -93,9 +93,8 @@ public record PreDeleteHook(KubernetesClient client, String namespace) {
     /** Returns an error message instead of throwing, because a failure here must not block the uninstall. */
     private Optional<String> markUnknown(NodeDataplane dataplane) {
         try {
-            dataplane.setStatus(dataplane
-                    .getStatus()
-                    .unknown(Reason.Uninstalled, "Flushpoint was uninstalled, so nothing is checked.", Instant.now()));
+            String message = "Flushpoint was uninstalled, so nothing is checked.";
+            dataplane.setStatus(dataplane.getStatus().unknown(Reason.Uninstalled, message, Instant.now()));
             client.resource(dataplane).unlock().updateStatus();
             return Optional.empty();
         } catch (KubernetesClientException e) {
@@ -155,10 +154,8 @@ public record PreDeleteHook(KubernetesClient client, String namespace) {
             client.resource(object).update();
         }
         if (object instanceof NodeRun) {
-            client.pods()
-                    .inNamespace(namespace)
-                    .withName(object.getMetadata().getName())
-                    .delete();
+            String name = object.getMetadata().getName();
+            client.pods().inNamespace(namespace).withName(name).delete();
         }
     }
 }

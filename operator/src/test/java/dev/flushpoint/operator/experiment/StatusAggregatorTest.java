@@ -18,6 +18,7 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.operator.Runs;
+import dev.flushpoint.operator.experiment.StatusAggregator.Progress;
 import dev.flushpoint.operator.kind.flush.RuleFlushKind;
 import java.time.Instant;
 import java.util.List;

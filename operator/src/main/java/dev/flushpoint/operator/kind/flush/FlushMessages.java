@@ -47,24 +47,19 @@ final class FlushMessages {
 
     String plan() {
         FlushPlan plan = report.plan();
-        return "On %s this would remove %s. %d of %d Services would lose their route there. %s The agent would repair after %s, which would take about %s. Nothing was touched."
-                .formatted(
-                        node,
-                        String.join(", ", plan.removes()),
-                        plan.servicesHit(),
-                        plan.services(),
-                        prediction("would", "would need"),
-                        about(report.maxOutageMillis()),
-                        about(plan.repairMillis()));
+        String removal = "On %s this would remove %s. %d of %d Services would lose their route there."
+                .formatted(node, String.join(", ", plan.removes()), plan.servicesHit(), plan.services());
+        String repair = "The agent would repair after %s, which would take about %s."
+                .formatted(about(report.maxOutageMillis()), about(plan.repairMillis()));
+        return String.join(" ", removal, prediction("would", "would need"), repair, "Nothing was touched.");
     }
 
     String summary(EvaluatedTrial worst, List<EvaluatedTrial> all) {
         StringJoiner text = new StringJoiner(" ").add(outcome(worst));
-        if (worst.verdict() == Verdict.Failed
-                && worst.trial().recoveredBy() == RecoveredBy.Agent
-                && !contradictsPrediction(worst)) {
+        Heals heals = report.prediction().heals();
+        boolean byAgent = worst.trial().recoveredBy() == RecoveredBy.Agent;
+        if (worst.verdict() == Verdict.Failed && byAgent && !contradictsPrediction(worst)) {
             text.add(prediction("could", "could have needed"));
-            Heals heals = report.prediction().heals();
             if (heals == Heals.AtNextChange || heals == Heals.Never) {
                 text.add(report.prediction().why());
             }
@@ -73,12 +68,9 @@ final class FlushMessages {
         witnessed(worst.trial()).ifPresent(text::add);
         if (all.size() > 1) {
             FlushResult.Trials spread = RuleFlushKind.spread(all);
-            text.add("Over %d trials the outage ran from %s to %s, with a median of %s."
-                    .formatted(
-                            spread.count(),
-                            about(spread.minMillis()),
-                            about(spread.maxMillis()),
-                            about(spread.medianMillis())));
+            String range = "from " + about(spread.minMillis()) + " to " + about(spread.maxMillis());
+            text.add("Over %d trials the outage ran %s, with a median of %s."
+                    .formatted(spread.count(), range, about(spread.medianMillis())));
         }
         if (all.stream().anyMatch(this::contradictsPrediction)) {
             text.add("This contradicts the prediction (%s): %s"
@@ -87,19 +79,16 @@ final class FlushMessages {
         return text.toString();
     }
 
-    List<ConditionUpdate> conditions(EvaluatedTrial worst) {
-        FlushTrial trial = worst.trial();
+    /** The Recovered condition. */
+    ConditionUpdate recovered(FlushTrial trial) {
         Reason how = switch (trial.recoveredBy()) {
             case KubeProxy -> Reason.SelfHealed;
             case Agent -> Reason.RepairedByAgent;
             case Unknown -> Reason.RepairedByOther;
         };
-
         boolean returned = trial.trafficReturned();
         Reason reason = returned ? how : Reason.StillDown;
-        return List.of(
-                new ConditionUpdate(ConditionType.Recovered, Status.of(returned), reason, recovery(trial)),
-                new VerdictReason(worst.verdict(), worst.reason(), outcome(worst)).condition());
+        return new ConditionUpdate(ConditionType.Recovered, Status.of(returned), reason, recovery(trial));
     }
 
     /** A Service change or a restart can repair any flush, so a repair after either contradicts no prediction. */
@@ -118,19 +107,17 @@ final class FlushMessages {
         };
     }
 
-    private String outcome(EvaluatedTrial evaluated) {
+    String outcome(EvaluatedTrial evaluated) {
         FlushTrial trial = evaluated.trial();
         String outage = about(trial.outageMillis());
         String objective = "the objective of " + about(report.objectiveMillis())
                 + (proxy.syncPeriod() == null ? "" : " (sync period: " + proxy.syncPeriod() + ")");
         String down = "%s was down on %s for %s".formatted(service, node, outage);
+        String stillDown = "%s was still down on %s after %s".formatted(service, node, outage);
+        boolean byAgent = trial.recoveredBy() == RecoveredBy.Agent;
         return switch (evaluated.reason()) {
             case WithinObjective -> down + ", within " + objective + ".";
-            case ObjectiveMissed ->
-                (trial.recoveredBy() == RecoveredBy.Agent
-                                ? "%s was still down on %s after %s".formatted(service, node, outage)
-                                : down)
-                        + ", past " + objective + ".";
+            case ObjectiveMissed -> (byAgent ? stillDown : down) + ", past " + objective + ".";
             case NoEffect ->
                 "No probe of %s on %s noticed the flush, so it shows nothing about recovery.".formatted(service, node);
             case HealedByChance -> down + ", but what healed it is not something to count on.";
@@ -149,12 +136,11 @@ final class FlushMessages {
                 .filter(probe -> probe.from() == ProbeResult.From.Witness)
                 .collect(Collectors.toMap(ProbeResult::to, ProbeResult::outageMillis, Math::max));
         Function<Long, String> state = outage -> outage == 0 ? "stayed up" : "was down for " + about(outage);
+        String nodePort = Optional.ofNullable(outages.get(ProbeResult.To.NodePort))
+                .map(outage -> " and the NodePort of " + node + " " + state.apply(outage))
+                .orElse("");
         return Optional.ofNullable(outages.get(ProbeResult.To.ClusterIP))
-                .map(clusterIp -> "From the witness, the ClusterIP " + state.apply(clusterIp)
-                        + Optional.ofNullable(outages.get(ProbeResult.To.NodePort))
-                                .map(nodePort -> " and the NodePort of " + node + " " + state.apply(nodePort))
-                                .orElse("")
-                        + ".");
+                .map(outage -> "From the witness, the ClusterIP " + state.apply(outage) + nodePort + ".");
     }
 
     private String disturbance(FlushTrial trial) {

@@ -12,6 +12,7 @@ import dev.flushpoint.api.flush.RuleFlushSpec;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.ExperimentKind;
+import dev.flushpoint.operator.experiment.VerdictReason;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -21,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds and evaluates the NodeRuns of a RuleFlushExperiment. */
 public final class RuleFlushKind implements ExperimentKind<RuleFlushSpec, FlushResult> {
-
     @Override
     public Optional<String> overLimit(RuleFlushSpec spec, Duration longestFault) {
         return Optional.ofNullable(spec.maxOutage())
@@ -39,11 +39,10 @@ public final class RuleFlushKind implements ExperimentKind<RuleFlushSpec, FlushR
         List<EvaluatedTrial> trials = evaluated(run);
         return trials.stream().findFirst().map(worst -> {
             FlushMessages messages = new FlushMessages(run);
+            VerdictReason result = new VerdictReason(worst.verdict(), worst.reason(), messages.outcome(worst));
+            FlushTrial trial = worst.trial();
             return new Evaluation(
-                    worst.verdict(),
-                    messages.summary(worst, trials),
-                    messages.conditions(worst),
-                    worst.trial().outageMillis());
+                    result, messages.summary(worst, trials), messages.recovered(trial), trial.outageMillis());
         });
     }
 

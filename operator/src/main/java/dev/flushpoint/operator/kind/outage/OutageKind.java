@@ -1,9 +1,15 @@
 package dev.flushpoint.operator.kind.outage;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Condition.Status;
+import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProbeSummary;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.outage.OutageAction;
@@ -14,8 +20,10 @@ import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.ExperimentKind;
+import dev.flushpoint.operator.experiment.VerdictReason;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** Builds and evaluates the NodeRuns of a ProxyOutageExperiment. */
@@ -32,16 +40,73 @@ public final class OutageKind implements ExperimentKind<OutageSpec, OutageResult
 
     @Override
     public Optional<Evaluation> evaluate(NodeRun run) {
-        return Optional.ofNullable(run.getStatus().outage()).map(trial -> new OutageEvaluator(run, trial).evaluation());
+        return Optional.ofNullable(run.getStatus().outage()).map(trial -> evaluation(run, trial));
+    }
+
+    static Evaluation evaluation(NodeRun run, OutageTrial trial) {
+        VerdictReason result = rule(run, trial);
+        StringJoiner summary = new StringJoiner(" ").add(result.sentence());
+        if (Boolean.TRUE.equals(trial.newServiceUnreachable())) {
+            summary.add("A Service created meanwhile had no rules there.");
+        }
+        if (Boolean.TRUE.equals(trial.endpointStale())) {
+            summary.add("A Service whose endpoints changed still led to the old ones.");
+        }
+        if (trial.restartMillis() != null) {
+            summary.add("kube-proxy was back after %s.".formatted(Durations.about(trial.restartMillis())));
+        }
+        if (trial.healthSilentMillis() != null) {
+            summary.add("Its health port was silent for %s, and load balancers drop such a node."
+                    .formatted(Durations.about(trial.healthSilentMillis())));
+        }
+        boolean recovered = trial.existing().trafficReturned() && trial.catchUpMillis() != null;
+        Status status = recovered || trial.waitedMillis() > 0 ? Status.of(recovered) : Status.Unknown;
+        Reason reason = recovered ? Reason.CaughtUp : Reason.StillDown;
+        var condition = new ConditionUpdate(ConditionType.Recovered, status, reason, catchUp(trial));
+        long failures = trial.existing().failures();
+        return new Evaluation(result, summary.toString(), condition, failures);
+    }
+
+    private static VerdictReason rule(NodeRun run, OutageTrial trial) {
+        boolean paused = requireNonNull(run.getSpec().outage()).action() == OutageAction.Pause;
+        ProbeSummary existing = trial.existing();
+        ProxyInfo proxy = requireNonNull(run.getStatus().proxy());
+        long period = Durations.parse(requireNonNull(proxy.syncPeriod())).toMillis();
+        String failures = VerdictReason.failures(run, existing.failures(), existing.attempts());
+        String text = "With kube-proxy %s on %s, %s. %s"
+                .formatted(paused ? "paused" : "killed", run.getSpec().node(), failures, catchUp(trial));
+        if (VerdictReason.cutShort(run)) {
+            return new VerdictReason(Verdict.Aborted, Reason.AbortRequested, text);
+        }
+        if (existing.failures() > 0 && existing.controlDownMillis() > 0) {
+            return VerdictReason.disturbed(text + " A backend's own address failed too.");
+        }
+        if (existing.failures() > 0
+                || requireNonNullElse(trial.catchUpMillis(), trial.waitedMillis()) > period
+                || (!paused && trial.restartMillis() == null)) {
+            String objective = " The objective is no failure, and a catch-up within the sync period of ";
+            return VerdictReason.missedUnlessStarved(run, text + objective + Durations.about(period) + ".");
+        }
+        if (trial.catchUpMillis() == null || (paused && !Boolean.TRUE.equals(trial.newServiceUnreachable()))) {
+            String unchanged = " The scratch Services were not seen to change while kube-proxy was away.";
+            return new VerdictReason(Verdict.Inconclusive, Reason.NoEffect, text + unchanged);
+        }
+        return new VerdictReason(Verdict.Passed, Reason.WithinObjective, text);
+    }
+
+    private static String catchUp(OutageTrial trial) {
+        return trial.catchUpMillis() == null
+                ? "The node was not seen to catch up."
+                : "The node caught up %s after kube-proxy's return.".formatted(Durations.about(trial.catchUpMillis()));
     }
 
     @Override
     public String plan(NodeRun run) {
         OutageRunSpec runSpec = requireNonNull(run.getSpec().outage());
         String proxy = requireNonNull(run.getStatus().proxy()).describe();
-        String action =
-                runSpec.action() == OutageAction.Pause ? "pause " + proxy : "kill " + proxy + " and wait for it";
-        String length = (runSpec.action() == OutageAction.Pause ? "" : "up to ") + Durations.format(runSpec.length());
+        boolean pauses = runSpec.action() == OutageAction.Pause;
+        String action = pauses ? "pause " + proxy : "kill " + proxy + " and wait for it";
+        String length = (pauses ? "" : "up to ") + Durations.format(runSpec.length());
         return "On %s this would %s for %s, and make two scratch Services meanwhile. Nothing was touched."
                 .formatted(run.getSpec().node(), action, length);
     }

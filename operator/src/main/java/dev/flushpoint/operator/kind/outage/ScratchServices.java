@@ -11,26 +11,16 @@ import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.run.RunDependents;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.ServicePort;
-import io.fabric8.kubernetes.api.model.ServicePortBuilder;
-import io.fabric8.kubernetes.api.model.ServiceSpecBuilder;
+import io.fabric8.kubernetes.api.model.ServiceBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import jakarta.inject.Singleton;
 import java.util.Map;
 
 /** The two Services that show whether a node still follows the API during an outage. The operator creates them, so that agents need no right to write Services. */
 @Singleton
-final class ScratchServices implements RunDependents {
+record ScratchServices(KubernetesClient client, OperatorConfig config) implements RunDependents {
     private static final int HTTP = 8080;
     private static final int TCP_ECHO = 7007;
-
-    private final KubernetesClient client;
-    private final String namespace;
-
-    ScratchServices(KubernetesClient client, OperatorConfig config) {
-        this.client = client;
-        this.namespace = config.namespace();
-    }
 
     @Override
     public Reason deniedReason() {
@@ -49,8 +39,9 @@ final class ScratchServices implements RunDependents {
         }
         ScratchNames names = new ScratchNames(run.getMetadata().getUid());
         if (run.getStatus().phase() == Phase.Completed) {
-            client.services().inNamespace(namespace).withName(names.created()).delete();
-            client.services().inNamespace(namespace).withName(names.changed()).delete();
+            var services = client.services().inNamespace(config.namespace());
+            services.withName(names.created()).delete();
+            services.withName(names.changed()).delete();
         } else if (Condition.holds(run.getStatus().conditions(), ConditionType.Injected)) {
             apply(run, names.changed(), TCP_ECHO);
             apply(run, names.created(), HTTP);
@@ -60,18 +51,17 @@ final class ScratchServices implements RunDependents {
     }
 
     private void apply(NodeRun run, String name, int targetPort) {
-        ObjectMetaBuilder metadata =
-                Owners.child(run, name).withNamespace(namespace).withLabels(labels("scratch"));
-        ServicePort port = new ServicePortBuilder()
+        ObjectMetaBuilder metadata = Owners.child(run, name).withNamespace(config.namespace());
+        Service service = new ServiceBuilder()
+                .withMetadata(metadata.withLabels(labels("scratch")).build())
+                .withNewSpec()
+                .withSelector(labels("echo"))
+                .addNewPort()
                 .withPort(80)
                 .withNewTargetPort(targetPort)
+                .endPort()
+                .endSpec()
                 .build();
-        Service service = new Service();
-        service.setMetadata(metadata.build());
-        service.setSpec(new ServiceSpecBuilder()
-                .withSelector(labels("echo"))
-                .withPorts(port)
-                .build());
         client.resource(service).forceConflicts().serverSideApply();
     }
 

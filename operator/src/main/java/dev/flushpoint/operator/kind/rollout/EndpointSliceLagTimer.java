@@ -74,18 +74,16 @@ final class EndpointSliceLagTimer {
                 String millis = Long.toString(Math.max(0, nanos / 1_000_000));
                 observers.forEach(run -> MergePatches.annotate(client, run, Names.SLICE_LAG, millis));
             } catch (CompletionException | KubernetesClientException e) {
-                LOG.infof(
-                        "The deletion behind %s was not timed: %s",
-                        spec.service().qualifiedName(), e.toString());
+                String service = spec.service().qualifiedName();
+                LOG.infof("The deletion behind %s was not timed: %s", service, e.toString());
             }
         });
     }
 
     /** An API server on an older etcd rejects a watch that names no version. */
     private static ListOptions after(KubernetesResourceList<?> list) {
-        return new ListOptionsBuilder()
-                .withResourceVersion(list.getMetadata().getResourceVersion())
-                .build();
+        String version = list.getMetadata().getResourceVersion();
+        return new ListOptionsBuilder().withResourceVersion(version).build();
     }
 
     private static <T> Watcher<T> when(CompletableFuture<Long> time, Predicate<T> test) {

@@ -3,7 +3,7 @@ package dev.flushpoint.operator.kind.rollout;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
@@ -20,7 +20,6 @@ import dev.flushpoint.api.rollout.RolloutSpec;
 import dev.flushpoint.api.rollout.RolloutTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
-import dev.flushpoint.operator.experiment.ClusterFault;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.ExperimentKind;
 import dev.flushpoint.operator.experiment.VerdictReason;
@@ -62,10 +61,9 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
             Reason reason = recovered ? Reason.Replaced : Reason.StillDown;
             String message =
                     recovered ? "The pods were replaced, and traffic works." : "The pods were not seen to be replaced.";
-            var condition =
-                    new ConditionUpdate(ConditionType.Recovered, Condition.Status.of(recovered), reason, message);
-            return result.evaluation(
-                    result.sentence() + keptAlive, condition, trial.seen().failures());
+            var condition = new ConditionUpdate(ConditionType.Recovered, Status.of(recovered), reason, message);
+            String summary = result.sentence() + keptAlive;
+            return new Evaluation(result, summary, condition, trial.seen().failures());
         });
     }
 
@@ -136,11 +134,9 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
     public String plan(NodeRun run) {
         NodeRunSpec spec = run.getSpec();
         boolean evicts = requireNonNull(spec.rollout()).action() == RolloutAction.EvictOne;
+        String action = evicts ? "evict one pod" : "restart the Deployment";
         return "This would %s behind %s, which the API server allows, while %s observes. Nothing was touched."
-                .formatted(
-                        evicts ? "evict one pod" : "restart the Deployment",
-                        spec.service().qualifiedName(),
-                        spec.node());
+                .formatted(action, spec.service().qualifiedName(), spec.node());
     }
 
     @Override
@@ -168,12 +164,12 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
         Optional<Workload> workload = Workload.service(client, spec.service()).map(found -> Workload.of(client, found));
         Optional<PodSpec> pod =
                 workload.flatMap(found -> found.pods().stream().findFirst()).map(Pod::getSpec);
-        Optional<String> patch = seconds.flatMap(sleep -> pod.flatMap(own -> PreStopPatch.of(own, sleep)));
+        Optional<String> patch = seconds.flatMap(sleep -> pod.flatMap(own -> RolloutSummary.preStopPatch(own, sleep)));
         String how = patch.flatMap(json -> workload.flatMap(Workload::owner)
                         .map(owner -> ": kubectl -n %s patch %s -p '%s'"
                                 .formatted(spec.service().namespace(), owner, json)))
                 .orElse(", with a preStop hook.");
-        String advice = seconds.map(sleep -> pod.isPresent() && PreStopPatch.slept(pod.get()) >= sleep
+        String advice = seconds.map(sleep -> pod.isPresent() && RolloutSummary.slept(pod.get()) >= sleep
                         ? " The pods' preStop sleep is long enough, so look for another cause, such as new pods that are Ready too early."
                         : " Let the pods serve for %ds after their deletion".formatted(sleep) + how)
                 .orElse(" A node's rule was not seen to go at all, so no sleep can be recommended.");

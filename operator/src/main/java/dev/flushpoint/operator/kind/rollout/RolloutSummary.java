@@ -2,10 +2,16 @@ package dev.flushpoint.operator.kind.rollout;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Pods;
 import dev.flushpoint.api.rollout.Moment;
 import dev.flushpoint.api.rollout.RolloutTrial;
 import dev.flushpoint.api.run.NodeRun;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.SleepAction;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -48,19 +54,47 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
 
     /** Adds a whole minSyncPeriod, because the measured sync may not have had to wait for one. */
     Optional<Long> preStopSeconds() {
-        if (trials.values().stream()
-                .flatMap(trial -> trial.departures().stream())
-                .anyMatch(departure -> departure.ruleRemovedMillis() == null)) {
+        List<Long> delays = new ArrayList<>();
+        for (RolloutTrial trial : trials.values()) {
+            if (trial.departures().stream().anyMatch(departure -> departure.ruleRemovedMillis() == null)) {
+                return Optional.empty();
+            }
+            long minSync = requireNonNullElse(trial.minSyncPeriodMillis(), DEFAULT_MIN_SYNC_MILLIS);
+            trial.propagation().ifPresent(millis -> delays.add(millis + minSync));
+        }
+        Optional<Long> slowest = delays.stream().max(Long::compare);
+        return slowest.map(millis -> Math.ceilDiv(lag.orElse(0L) + millis + MARGIN_MILLIS, 1_000));
+    }
+
+    /**
+     * The patch that keeps a workload's pods serving until every node has removed them from its rules.
+     * Each container gets the sleep, since a sidecar that ends early breaks requests too. The time for the application's own
+     * shutdown stays as it was.
+     *
+     * @return empty if a container has a preStop hook of another kind, which the patch would replace, or the sleep is long enough
+     */
+    static Optional<String> preStopPatch(PodSpec pod, long seconds) {
+        long slept = slept(pod);
+        if (slept >= seconds || Pods.preStopHooks(pod).anyMatch(hook -> hook.getSleep() == null)) {
             return Optional.empty();
         }
-        return trials.values().stream()
-                .flatMap(trial -> trial
-                        .propagation()
-                        .map(millis ->
-                                millis + requireNonNullElse(trial.minSyncPeriodMillis(), DEFAULT_MIN_SYNC_MILLIS))
-                        .stream())
-                .max(Long::compare)
-                .map(slowest -> Math.ceilDiv(lag.orElse(0L) + slowest + MARGIN_MILLIS, 1_000));
+        long shutdown = Math.max(1, requireNonNullElse(pod.getTerminationGracePeriodSeconds(), 30L) - slept);
+        ObjectNode patch = JsonNodeFactory.instance.objectNode();
+        ObjectNode spec =
+                patch.withObject("/spec/template/spec").put("terminationGracePeriodSeconds", seconds + shutdown);
+        for (Container container : pod.getContainers()) {
+            ObjectNode entry = spec.withArray("/containers").addObject().put("name", container.getName());
+            entry.withObject("/lifecycle/preStop/sleep").put("seconds", seconds);
+        }
+        return Optional.of(patch.toString());
+    }
+
+    static long slept(PodSpec pod) {
+        return Pods.preStopHooks(pod)
+                .flatMap(hook -> Stream.ofNullable(hook.getSleep()))
+                .mapToLong(SleepAction::getSeconds)
+                .max()
+                .orElse(0);
     }
 
     List<Moment> timeline() {
@@ -68,39 +102,35 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
         String pod = trials.values().iterator().next().departures().getFirst().pod();
         List<Moment> moments = new ArrayList<>();
         lag.ifPresent(_ -> moments.add(new Moment(0, "The pod " + pod + " was deleted.")));
-        moments.add(
-                new Moment(
-                        zero,
-                        "The EndpointSlice marked " + pod
-                                + " as not ready. Each node counts from when it received this, so its times can be up to 1s early."));
+        String caveat = "Each node counts from when it received this, so its times can be up to 1s early.";
+        moments.add(new Moment(zero, "The EndpointSlice marked " + pod + " as not ready. " + caveat));
         trials.values().stream()
-                .flatMap(
-                        trial -> Stream.ofNullable(trial.departures().getFirst().stoppedAnsweringMillis()))
+                .map(trial -> trial.departures().getFirst())
+                .flatMap(departure -> Stream.ofNullable(departure.stoppedAnsweringMillis()))
                 .min(Long::compare)
                 .ifPresent(millis -> moments.add(new Moment(zero + millis, "It stopped answering.")));
         trials.entrySet().stream()
                 .sorted(Comparator.comparingLong(
                         node -> -node.getValue().propagation().orElse(0L)))
                 .limit(NODES_SHOWN)
-                .forEach(node -> {
-                    RolloutTrial trial = node.getValue();
-                    Optional.ofNullable(trial.departures().getFirst().ruleRemovedMillis())
-                            .ifPresent(millis -> moments.add(
-                                    new Moment(zero + millis, "Its rule was gone from " + node.getKey() + ".")));
-                    Optional.ofNullable(trial.firstFailureMillis()).ifPresent(millis -> {
-                        moments.add(new Moment(
-                                zero + millis,
-                                "The first of %d failed requests from %s."
-                                        .formatted(trial.seen().failures(), node.getKey())));
-                        moments.add(new Moment(
-                                zero + millis + trial.seen().outageMillis(),
-                                "The failures from " + node.getKey() + " were over."));
-                    });
-                });
+                .forEach(node -> addMoments(moments, node.getKey(), node.getValue(), zero));
         return moments.stream()
                 .map(this::placed)
                 .sorted(Comparator.comparingLong(Moment::atMillis))
                 .toList();
+    }
+
+    private static void addMoments(List<Moment> moments, String node, RolloutTrial trial, long zero) {
+        Long removed = trial.departures().getFirst().ruleRemovedMillis();
+        if (removed != null) {
+            moments.add(new Moment(zero + removed, "Its rule was gone from " + node + "."));
+        }
+        if (trial.firstFailureMillis() != null) {
+            long first = zero + trial.firstFailureMillis();
+            long failures = trial.seen().failures();
+            moments.add(new Moment(first, "The first of %d failed requests from %s.".formatted(failures, node)));
+            moments.add(new Moment(first + trial.seen().outageMillis(), "The failures from " + node + " were over."));
+        }
     }
 
     /** Moves an event just before the deletion to time 0, as measurement error. An earlier event keeps its time. */

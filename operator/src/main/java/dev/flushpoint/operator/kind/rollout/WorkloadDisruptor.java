@@ -13,18 +13,17 @@ import dev.flushpoint.api.rollout.RolloutSpec;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.diagnosis.check.Selectors;
-import dev.flushpoint.operator.experiment.ClusterFault;
+import dev.flushpoint.operator.experiment.ExperimentKind.ClusterFault;
 import dev.flushpoint.operator.kube.MergePatches;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.fabric8.kubernetes.api.model.policy.v1.Eviction;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.dsl.RollableScalableResource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.net.HttpURLConnection;
@@ -72,13 +71,11 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
 
     private Workload checked(RolloutSpec spec) {
         ServiceRef ref = spec.service();
-        Service service = Workload.service(client, ref).orElse(null);
-        if (service == null) {
-            throw new Refused(
-                    Reason.ServiceNotFound,
-                    "There is no Service %s. Check spec.service against 'kubectl get services -n %s'."
-                            .formatted(ref.qualifiedName(), ref.namespace()));
-        }
+        Service service = Workload.service(client, ref)
+                .orElseThrow(() -> new Refused(
+                        Reason.ServiceNotFound,
+                        "There is no Service %s. Check spec.service against 'kubectl get services -n %s'."
+                                .formatted(ref.qualifiedName(), ref.namespace())));
         if (!Names.allowsFaults(client.namespaces().withName(ref.namespace()).require())) {
             throw new Refused(
                     Reason.NamespaceNotOptedIn,
@@ -114,9 +111,8 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
             if (e.getStatus() == null || e.getCode() >= HttpURLConnection.HTTP_INTERNAL_ERROR) {
                 throw e;
             }
-            throw new Refused(
-                    Reason.DisruptionForbidden,
-                    "The API server forbids it: " + e.getStatus().getMessage());
+            String why = e.getStatus().getMessage();
+            throw new Refused(Reason.DisruptionForbidden, "The API server forbids it: " + why);
         }
     }
 
@@ -124,14 +120,14 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
         List<Pod> first = workload.pods().subList(0, 1);
         ObjectMeta pod = first.getFirst().getMetadata();
         // Check the budgets first, because the client would wait and retry if a budget denied the eviction.
-        client.policy().v1().podDisruptionBudget().inNamespace(workload.namespace()).list().getItems().stream()
-                .filter(budget -> Selectors.matchesAny(budget.getSpec().getSelector(), first)
-                        && requireNonNullElse(budget.getStatus().getDisruptionsAllowed(), 0) == 0)
-                .findFirst()
-                .ifPresent(budget -> {
-                    throw forbidden(
-                            pod, "The disruption budget " + budget.getMetadata().getName());
-                });
+        var budgets = client.resources(PodDisruptionBudget.class).inNamespace(workload.namespace());
+        for (PodDisruptionBudget budget : budgets.list().getItems()) {
+            if (Selectors.matchesAny(budget.getSpec().getSelector(), first)
+                    && requireNonNullElse(budget.getStatus().getDisruptionsAllowed(), 0) == 0) {
+                throw forbidden(
+                        pod, "The disruption budget " + budget.getMetadata().getName());
+            }
+        }
         Eviction eviction = new Eviction();
         eviction.setMetadata(new ObjectMetaBuilder()
                 .withNamespace(pod.getNamespace())
@@ -141,10 +137,8 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
                 .withDryRun(dryRun)
                 .withNewPreconditions(null, pod.getUid())
                 .build());
-        if (!client.pods()
-                .inNamespace(pod.getNamespace())
-                .withName(pod.getName())
-                .evict(eviction)) {
+        var pods = client.pods().inNamespace(pod.getNamespace());
+        if (!pods.withName(pod.getName()).evict(eviction)) {
             throw forbidden(pod, "A disruption budget");
         }
         return "Evicted the pod %s/%s.".formatted(workload.namespace(), pod.getName());
@@ -161,12 +155,11 @@ record WorkloadDisruptor(KubernetesClient client) implements ClusterFault<Rollou
         String name = workload.deployment()
                 .orElseThrow(() -> new Refused(
                         Reason.NoWorkload, "The Service's pods do not all belong to one Deployment. Use EvictOne."));
-        RollableScalableResource<Deployment> deployment =
+        var deployment =
                 client.apps().deployments().inNamespace(workload.namespace()).withName(name);
         if (Boolean.TRUE.equals(deployment.require().getSpec().getPaused())) {
-            throw new Refused(
-                    Reason.DisruptionForbidden,
-                    "The Deployment %s is paused, so a restart would wait. Resume it first.".formatted(name));
+            String message = "The Deployment %s is paused, so a restart would wait. Resume it first.".formatted(name);
+            throw new Refused(Reason.DisruptionForbidden, message);
         }
         PatchContext context = PatchContext.of(PatchType.JSON_MERGE);
         context.setDryRun(dryRun);

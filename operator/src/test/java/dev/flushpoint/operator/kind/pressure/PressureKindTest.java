@@ -91,7 +91,7 @@ class PressureKindTest {
                 .endSpec()
                 .build();
 
-        assertThat(PodsAtRisk.within(Duration.ofSeconds(seconds), List.of(pod)))
+        assertThat(PressureKind.restartedWithin(Duration.ofSeconds(seconds), List.of(pod)))
                 .isEqualTo(atRisk ? List.of("shop/web") : List.of());
     }
 }

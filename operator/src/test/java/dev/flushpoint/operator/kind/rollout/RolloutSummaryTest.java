@@ -53,9 +53,9 @@ class RolloutSummaryTest {
                 .endLifecycle()
                 .endContainer()
                 .build();
-        assertThat(PreStopPatch.of(pod, 5).orElseThrow())
+        assertThat(RolloutSummary.preStopPatch(pod, 5).orElseThrow())
                 .contains("\"terminationGracePeriodSeconds\":23", "\"seconds\":5");
-        assertThat(PreStopPatch.of(pod, 2)).isEmpty();
+        assertThat(RolloutSummary.preStopPatch(pod, 2)).isEmpty();
         pod.getContainers()
                 .getFirst()
                 .getLifecycle()
@@ -64,7 +64,7 @@ class RolloutSummaryTest {
                         .withCommand("drain")
                         .endExec()
                         .build());
-        assertThat(PreStopPatch.of(pod, 5)).isEmpty();
+        assertThat(RolloutSummary.preStopPatch(pod, 5)).isEmpty();
     }
 
     @ParameterizedTest

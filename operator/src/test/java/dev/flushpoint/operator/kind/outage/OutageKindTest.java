@@ -15,7 +15,7 @@ import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class OutageEvaluatorTest {
+class OutageKindTest {
     @ParameterizedTest
     @CsvSource({
         "Pause, 0, 0, true,      ,   300,   300, Passed",
@@ -40,18 +40,8 @@ class OutageEvaluatorTest {
         run.setSpec(NodeRunSpec.of("a", run.getSpec().service(), run.getSpec(), new OutageRunSpec(action, null)));
         List<ProbeResult> probes =
                 Runs.trial(0, failures, 0, 0, true, null, null).probes();
-        assertThat(new OutageEvaluator(
-                                run,
-                                new OutageTrial(
-                                        unreachable,
-                                        unreachable,
-                                        restart,
-                                        catchUp,
-                                        waited,
-                                        null,
-                                        new ProbeSummary(0, 0, controlDown, true, probes)))
-                        .evaluation()
-                        .verdict())
-                .isEqualTo(verdict);
+        ProbeSummary existing = new ProbeSummary(0, 0, controlDown, true, probes);
+        OutageTrial trial = new OutageTrial(unreachable, unreachable, restart, catchUp, waited, null, existing);
+        assertThat(OutageKind.evaluation(run, trial).verdict()).isEqualTo(verdict);
     }
 }

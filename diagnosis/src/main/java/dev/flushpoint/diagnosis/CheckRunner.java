@@ -4,6 +4,7 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
@@ -15,33 +16,13 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.diagnosis.Severity;
-import dev.flushpoint.diagnosis.check.Check;
-import dev.flushpoint.diagnosis.check.ConnectivityCheck;
-import dev.flushpoint.diagnosis.check.ConntrackCheck;
-import dev.flushpoint.diagnosis.check.DiagnosisInput;
-import dev.flushpoint.diagnosis.check.DnsCheck;
-import dev.flushpoint.diagnosis.check.EndpointsCheck;
-import dev.flushpoint.diagnosis.check.FindingType;
-import dev.flushpoint.diagnosis.check.IngressCheck;
-import dev.flushpoint.diagnosis.check.KubeProxyCheck;
-import dev.flushpoint.diagnosis.check.NetworkPolicyCheck;
-import dev.flushpoint.diagnosis.check.ReadinessCheck;
-import dev.flushpoint.diagnosis.check.RulesCheck;
-import dev.flushpoint.diagnosis.check.SelectorCheck;
-import dev.flushpoint.diagnosis.check.ServiceCheck;
-import dev.flushpoint.diagnosis.check.TargetPortCheck;
-import dev.flushpoint.diagnosis.risk.BudgetRisk;
-import dev.flushpoint.diagnosis.risk.KubeProxyRisk;
-import dev.flushpoint.diagnosis.risk.LivenessRisk;
-import dev.flushpoint.diagnosis.risk.ShutdownRisk;
-import dev.flushpoint.diagnosis.risk.SpreadRisk;
-import dev.flushpoint.diagnosis.risk.StaleAddressRisk;
-import dev.flushpoint.diagnosis.risk.TrafficPolicyRisk;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
@@ -50,6 +31,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -79,9 +61,13 @@ public final class CheckRunner {
 
     private static final System.Logger LOG = System.getLogger(CheckRunner.class.getName());
     private static final int EVIDENCE_SHOWN = 4;
+    static final FindingType UNKNOWN_SILENCE = FindingType.warning(
+            "UnknownSilenceCode", "The annotation " + Names.SILENCE + " names a finding that does not exist.");
 
     private final DiagnosisInput input;
-    private final SilencedFindings annotation;
+    /** The finding codes that the annotation on the diagnosis or its Service leaves out, in any letter case. */
+    private final Set<String> silenceWords = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+
     private final boolean apiOnly;
     private final List<Found> findings = new ArrayList<>();
     private final List<Skipped> skipped = new ArrayList<>();
@@ -93,7 +79,10 @@ public final class CheckRunner {
 
     private CheckRunner(ServiceDiagnosis diagnosis, DiagnosisInput input) {
         this.input = input;
-        annotation = SilencedFindings.of(Stream.concat(Stream.of(diagnosis), Stream.ofNullable(input.found())));
+        Stream.<HasMetadata>concat(Stream.of(diagnosis), Stream.ofNullable(input.found()))
+                .map(object -> object.getMetadata().getAnnotations().getOrDefault(Names.SILENCE, ""))
+                .forEach(list -> silenceWords.addAll(List.of(list.split("[,\\s]+", -1))));
+        silenceWords.remove("");
         apiOnly = Boolean.TRUE.equals(diagnosis.getSpec().apiOnly());
     }
 
@@ -106,13 +95,22 @@ public final class CheckRunner {
         CheckRunner runner = new CheckRunner(diagnosis, input);
         unanswered.forEach((node, why) -> runner.notChecked("Node", node, why, !dispensable.contains(node)));
         CHECKS.forEach(runner::run);
+        runner.found(null, UNKNOWN_SILENCE, runner.unknownSilenceWords(), "Use the codes that the findings have.");
+        return runner.status(diagnosis);
+    }
+
+    /** Names each word that is not a finding code, with the most similar code. */
+    private List<String> unknownSilenceWords() {
         List<String> codes = CHECKS.stream()
                 .flatMap(check -> check.codes.stream())
                 .map(FindingType::name)
                 .toList();
-        List<String> unknown = runner.annotation.unknown(codes);
-        runner.found(null, SilencedFindings.UNKNOWN, unknown, "Use the codes that the findings have.");
-        return runner.status(diagnosis);
+        return silenceWords.stream()
+                .filter(word -> codes.stream().noneMatch(word::equalsIgnoreCase))
+                .map(word -> "%.60s".formatted(word))
+                .map(word ->
+                        "'%s', which is nearest to %s".formatted(word, Collections.min(codes, EditDistance.from(word))))
+                .toList();
     }
 
     /** The status of a diagnosis that ended because the operator failed. */
@@ -181,7 +179,7 @@ public final class CheckRunner {
         if (evidence.isEmpty()) {
             return;
         }
-        if (annotation.covers(code)) {
+        if (silenceWords.contains(code.name())) {
             silenced.add(code.name());
             return;
         }
@@ -248,9 +246,8 @@ public final class CheckRunner {
             var proxy = answers.proxy();
             if (proxy != null && proxy.info() != null) {
                 var chosen = byMode.get(proxy.info().mode());
-                if (chosen == null
-                        || (chosen.differences().isEmpty()
-                                && !proxy.differences().isEmpty())) {
+                boolean differs = !proxy.differences().isEmpty();
+                if (chosen == null || (differs && chosen.differences().isEmpty())) {
                     byMode.put(proxy.info().mode(), proxy);
                 }
             }

@@ -8,7 +8,6 @@ import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec.Target;
 import dev.flushpoint.api.node.DataplaneStatus;
-import dev.flushpoint.diagnosis.check.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import java.net.InetAddress;
@@ -37,13 +36,6 @@ public record InspectionPlanner(DiagnosisInput input) {
                 .distinct()
                 .limit(PODS_PROBED)
                 .toList();
-    }
-
-    private Stream<String> addresses(Pod pod) {
-        return DiagnosisInput.ips(pod)
-                .filter(ip -> input.spec()
-                        .getIpFamilies()
-                        .contains(Family.of(InetAddress.ofLiteral(ip)).name()));
     }
 
     /**
@@ -93,9 +85,8 @@ public record InspectionPlanner(DiagnosisInput input) {
         Set<Target> targets = new LinkedHashSet<>();
         for (Pod pod : probed()) {
             String name = DiagnosisInput.nameOf(pod);
-            String container = node.equals(pod.getSpec().getNodeName())
-                    ? Pods.runningContainer(pod).orElse(null)
-                    : null;
+            boolean local = node.equals(pod.getSpec().getNodeName());
+            String container = local ? Pods.runningContainer(pod).orElse(null) : null;
             for (ServicePort port : input.spec().getPorts()) {
                 DiagnosisInput.targetPort(port, pod)
                         .ifPresent(number -> addresses(pod)
@@ -111,5 +102,12 @@ public record InspectionPlanner(DiagnosisInput input) {
                 targets.stream().limit(NodeInspectionSpec.MOST_TARGETS).toList();
         ServiceRef service = new ServiceRef(input.namespace(), input.name(), null);
         return new NodeInspectionSpec(node, service, pods, first, dnsServer, domain);
+    }
+
+    private Stream<String> addresses(Pod pod) {
+        List<String> families = input.spec().getIpFamilies();
+        return DiagnosisInput.ips(pod)
+                .filter(ip ->
+                        families.contains(Family.of(InetAddress.ofLiteral(ip)).name()));
     }
 }

@@ -3,7 +3,6 @@ package dev.flushpoint.diagnosis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.diagnosis.check.FindingType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,9 +26,9 @@ class CatalogueTest {
                                 .collect(Collectors.joining())
                         + "| Silence | `%s` | %s | %s |\n"
                                 .formatted(
-                                        SilencedFindings.UNKNOWN.name(),
-                                        SilencedFindings.UNKNOWN.severity(),
-                                        SilencedFindings.UNKNOWN.meaning());
+                                        CheckRunner.UNKNOWN_SILENCE.name(),
+                                        CheckRunner.UNKNOWN_SILENCE.severity(),
+                                        CheckRunner.UNKNOWN_SILENCE.meaning());
         if (Boolean.getBoolean("writeDocs")) {
             Files.writeString(page, text);
         }

@@ -1,12 +1,12 @@
 package dev.flushpoint.operator.diagnosis;
 
-import static dev.flushpoint.diagnosis.check.DiagnosisInput.nameOf;
+import static dev.flushpoint.diagnosis.DiagnosisInput.nameOf;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.node.DataplaneStatus;
-import dev.flushpoint.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.diagnosis.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ListOptions;

@@ -18,7 +18,7 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.CheckRunner;
-import dev.flushpoint.diagnosis.check.DiagnosisInput;
+import dev.flushpoint.diagnosis.DiagnosisInput;
 import dev.flushpoint.diagnosis.InspectionPlanner;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Nodes;

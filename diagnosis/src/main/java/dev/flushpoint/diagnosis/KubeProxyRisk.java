@@ -1,15 +1,12 @@
-package dev.flushpoint.diagnosis.risk;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.diagnosis.check.Check;
-import dev.flushpoint.diagnosis.check.DiagnosisInput;
-import dev.flushpoint.diagnosis.check.FindingType;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Finds slow syncs, known healing bugs and a deprecated mode in the nodes' kube-proxy. */
-public final class KubeProxyRisk extends Check {
+final class KubeProxyRisk extends Check {
     private static final FindingType SLOW = FindingType.warning(
             "SlowSyncs", "kube-proxy's full syncs take over 5s at this cluster's size, and changes wait for them.");
     private static final FindingType BUG =
@@ -18,12 +15,12 @@ public final class KubeProxyRisk extends Check {
             FindingType.info("IpvsDeprecated", "kube-proxy runs in IPVS mode, which is deprecated from 1.35.");
     private static final long SLOW_MILLIS = 5_000;
 
-    public KubeProxyRisk() {
+    KubeProxyRisk() {
         super(Source.Nodes, SLOW, BUG, IPVS);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         List<String> slow = new ArrayList<>();
         List<String> buggy = new ArrayList<>();
         List<String> deprecated = new ArrayList<>();
@@ -43,10 +40,8 @@ public final class KubeProxyRisk extends Check {
                 deprecated.add(subject + " runs there");
             }
         });
-        report.add(
-                SLOW,
-                slow,
-                "Suggest kube-proxy's nftables mode to an administrator, rather than IPVS, or more CPU for it.");
+        String faster = "Suggest kube-proxy's nftables mode to an administrator, rather than IPVS, or more CPU for it.";
+        report.add(SLOW, slow, faster);
         report.add(BUG, buggy, "Suggest an upgrade to an administrator, or Flushpoint's watch.repair.");
         report.add(IPVS, deprecated, "Plan the move to nftables mode.");
     }

@@ -1,22 +1,19 @@
-package dev.flushpoint.diagnosis.risk;
+package dev.flushpoint.diagnosis;
 
-import dev.flushpoint.diagnosis.check.Check;
-import dev.flushpoint.diagnosis.check.DiagnosisInput;
-import dev.flushpoint.diagnosis.check.FindingType;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Finds Services whose replicas are all on one node or in one zone. */
-public final class SpreadRisk extends Check {
+final class SpreadRisk extends Check {
     private static final FindingType NODE = FindingType.warning("AllOnOneNode", "Every Ready pod is on one node.");
     private static final FindingType ZONE = FindingType.info("AllInOneZone", "Every endpoint is in one zone.");
 
-    public SpreadRisk() {
+    SpreadRisk() {
         super(Source.Api, NODE, ZONE);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         List<String> nodes = input.readyNodes();
         List<String> zones = input.endpoints()
                 .flatMap(endpoint -> Stream.ofNullable(endpoint.getZone()))

@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Checks that the pods listen on the Service's targetPort. */
-public final class TargetPortCheck extends Check {
+final class TargetPortCheck extends Check {
     private static final FindingType UNKNOWN_NAME =
             FindingType.error("TargetPortNameUnknown", "No container has a port with the targetPort's name.");
     private static final FindingType NOT_LISTENING =
@@ -24,12 +24,12 @@ public final class TargetPortCheck extends Check {
     /** A pod with no readiness probe is Ready before its application has opened any port. */
     private static final Duration STARTING = Duration.ofSeconds(15);
 
-    public TargetPortCheck() {
+    TargetPortCheck() {
         super(Hop.TargetPort, Set.of(Hop.Readiness), Source.Api, UNKNOWN_NAME, NOT_LISTENING, LOOPBACK);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         if (input.ready().isEmpty()) {
             return;
         }
@@ -58,10 +58,9 @@ public final class TargetPortCheck extends Check {
                 .collect(Collectors.toSet());
         List<Listening> closed = seen.stream()
                 .filter(each -> !reached.contains(
-                                each.target().pod() + ":" + each.target().port())
-                        && each.addresses().stream()
-                                .allMatch(address ->
-                                        InetAddress.ofLiteral(address).isLoopbackAddress()))
+                        each.target().pod() + ":" + each.target().port()))
+                .filter(each ->
+                        each.addresses().stream().map(InetAddress::ofLiteral).allMatch(InetAddress::isLoopbackAddress))
                 .toList();
         boolean loopback = closed.stream().anyMatch(each -> !each.addresses().isEmpty());
         report.add(

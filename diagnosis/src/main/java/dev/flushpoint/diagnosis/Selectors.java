@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.NodeChoice.Operator;

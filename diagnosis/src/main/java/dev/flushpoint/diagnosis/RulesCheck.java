@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,16 +7,16 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Checks that each node's rules for the Service match the API. */
-public final class RulesCheck extends Check {
+final class RulesCheck extends Check {
     private static final FindingType DIFFER = FindingType.error(
             "RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");
 
-    public RulesCheck() {
+    RulesCheck() {
         super(Hop.Rules, Set.of(Hop.KubeProxy), Source.Nodes, DIFFER);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         input.answers().forEach((node, answers) -> {
             if (requireNonNull(answers.proxy()).info() == null) {
                 report.skip(node, "there are no rules of kube-proxy's to read");

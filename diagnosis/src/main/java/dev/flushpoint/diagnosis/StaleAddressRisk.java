@@ -1,10 +1,7 @@
-package dev.flushpoint.diagnosis.risk;
+package dev.flushpoint.diagnosis;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.diagnosis.check.Check;
-import dev.flushpoint.diagnosis.check.DiagnosisInput;
-import dev.flushpoint.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -17,7 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Finds clients that would keep using a pod's address after the pod is gone. */
-public final class StaleAddressRisk extends Check {
+final class StaleAddressRisk extends Check {
     private static final FindingType IN_ENV = FindingType.warning(
             "PodAddressInEnv", "A backend pod's address is written into an environment variable, and will change.");
     private static final FindingType JVM =
@@ -25,13 +22,13 @@ public final class StaleAddressRisk extends Check {
     private static final Pattern FOREVER =
             Pattern.compile("(networkaddress\\.cache\\.ttl|sun\\.net\\.inetaddr\\.ttl)=-\\d");
 
-    public StaleAddressRisk() {
+    StaleAddressRisk() {
         super(Source.Api, IN_ENV, JVM);
     }
 
     /** A variable's value may be a secret, so only its name is reported. */
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         Set<String> addresses = input.selected().stream()
                 .filter(pod -> !Boolean.TRUE.equals(pod.getSpec().getHostNetwork()))
                 .flatMap(DiagnosisInput::ips)

@@ -1,8 +1,5 @@
-package dev.flushpoint.diagnosis.risk;
+package dev.flushpoint.diagnosis;
 
-import dev.flushpoint.diagnosis.check.Check;
-import dev.flushpoint.diagnosis.check.DiagnosisInput;
-import dev.flushpoint.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Probe;
@@ -10,17 +7,17 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Finds liveness probes that restart an overloaded pod as soon as it turns unready. */
-public final class LivenessRisk extends Check {
+final class LivenessRisk extends Check {
     private static final FindingType EAGER = FindingType.warning(
             "EagerLiveness",
             "The liveness probe gives up as soon as the readiness probe does, so overload becomes restarts.");
 
-    public LivenessRisk() {
+    LivenessRisk() {
         super(Source.Api, EAGER);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         List<String> evidence = new ArrayList<>();
         for (Pod pod : input.templates()) {
             for (Container container : pod.getSpec().getContainers()) {

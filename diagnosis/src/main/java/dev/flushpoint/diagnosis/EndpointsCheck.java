@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -8,16 +8,16 @@ import java.util.List;
 import java.util.Set;
 
 /** Checks that the EndpointSlices hold an endpoint that kube-proxy would use. */
-public final class EndpointsCheck extends Check {
+final class EndpointsCheck extends Check {
     private static final FindingType NONE =
             FindingType.error("NoReadyEndpoints", "The Service's EndpointSlices hold no ready endpoint.");
 
-    public EndpointsCheck() {
+    EndpointsCheck() {
         super(Hop.Endpoints, Set.of(Hop.Readiness), Source.Api, NONE);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         List<EndpointConditions> all = input.endpoints()
                 .map(endpoint -> requireNonNullElse(endpoint.getConditions(), new EndpointConditions()))
                 .toList();

@@ -1,20 +1,20 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import java.util.List;
 import java.util.Set;
 
 /** Checks that the Service exists. */
-public final class ServiceCheck extends Check {
+final class ServiceCheck extends Check {
     private static final FindingType MISSING =
             FindingType.error("ServiceNotFound", "There is no Service of that name in the namespace.");
 
-    public ServiceCheck() {
+    ServiceCheck() {
         super(Hop.Service, Set.of(Hop.Service), Source.Api, MISSING);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         if (input.found() == null) {
             List<String> near = input.serviceNames().stream()
                     .filter(name -> EditDistance.alike(input.name(), name))

@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.diagnosis.Severity;
 
@@ -8,21 +8,21 @@ import dev.flushpoint.api.diagnosis.Severity;
  * @param severity the highest severity that such a finding can have
  * @param unconfirmed true for an Error that was lowered to a Warning, which makes Ready Unknown
  */
-public record FindingType(String name, Severity severity, String meaning, boolean unconfirmed) {
-    public static FindingType error(String name, String meaning) {
+record FindingType(String name, Severity severity, String meaning, boolean unconfirmed) {
+    static FindingType error(String name, String meaning) {
         return new FindingType(name, Severity.Error, meaning, false);
     }
 
-    public static FindingType warning(String name, String meaning) {
+    static FindingType warning(String name, String meaning) {
         return new FindingType(name, Severity.Warning, meaning, false);
     }
 
-    public static FindingType info(String name, String meaning) {
+    static FindingType info(String name, String meaning) {
         return new FindingType(name, Severity.Info, meaning, false);
     }
 
     /** Lowers the finding to an unconfirmed Warning if the failure may be intended or temporary. */
-    public FindingType unless(boolean mild) {
+    FindingType unless(boolean mild) {
         return mild ? new FindingType(name, Severity.Warning, meaning, true) : this;
     }
 }

@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import io.fabric8.kubernetes.api.model.networking.v1.HTTPIngressPath;
@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Checks that each Ingress that routes to the Service has a valid class and port. */
-public final class IngressCheck extends Check {
+final class IngressCheck extends Check {
     private static final FindingType CLASS_MISSING = FindingType.error(
             "IngressClassNotFound", "An Ingress names a class that does not exist, so no controller serves it.");
     private static final FindingType NO_CLASS =
@@ -19,19 +19,17 @@ public final class IngressCheck extends Check {
     private static final FindingType PORT =
             FindingType.error("IngressPortNotFound", "An Ingress routes to a port that the Service does not have.");
 
-    public IngressCheck() {
+    IngressCheck() {
         super(Hop.Ingress, Set.of(Hop.Service), Source.Api, CLASS_MISSING, NO_CLASS, PORT);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
-
+    void run(DiagnosisInput input, Report report) {
         List<String> classes =
                 input.ingressClasses().stream().map(DiagnosisInput::nameOf).toList();
         String remedy = classes.isEmpty()
                 ? "The cluster has no IngressClass: ask an administrator for an ingress controller."
                 : "Set ingressClassName to one of: " + String.join(", ", classes) + ".";
-
         boolean hasDefault = input.ingressClasses().stream()
                 .map(each -> each.getMetadata().getAnnotations().get("ingressclass.kubernetes.io/is-default-class"))
                 .anyMatch("true"::equals);
@@ -53,10 +51,9 @@ public final class IngressCheck extends Check {
             }
             for (ServiceBackendPort port : ports) {
                 Object wanted = port.getName() == null ? port.getNumber() : port.getName();
-                if (!input.external()
-                        && input.spec().getPorts().stream()
-                                .noneMatch(own ->
-                                        own.getPort().equals(port.getNumber()) || wanted.equals(own.getName()))) {
+                boolean known = input.spec().getPorts().stream()
+                        .anyMatch(own -> own.getPort().equals(port.getNumber()) || wanted.equals(own.getName()));
+                if (!known && !input.external()) {
                     unknownPort.add("%s routes to port %s".formatted(name, wanted));
                 }
             }
@@ -67,12 +64,11 @@ public final class IngressCheck extends Check {
     }
 
     private static Stream<ServiceBackendPort> ports(Ingress ingress, String service) {
-        return Stream.concat(
-                        Stream.ofNullable(ingress.getSpec().getDefaultBackend()),
-                        ingress.getSpec().getRules().stream()
-                                .flatMap(rule -> Stream.ofNullable(rule.getHttp()))
-                                .flatMap(http -> http.getPaths().stream())
-                                .map(HTTPIngressPath::getBackend))
+        var routed = ingress.getSpec().getRules().stream()
+                .flatMap(rule -> Stream.ofNullable(rule.getHttp()))
+                .flatMap(http -> http.getPaths().stream())
+                .map(HTTPIngressPath::getBackend);
+        return Stream.concat(Stream.ofNullable(ingress.getSpec().getDefaultBackend()), routed)
                 .flatMap(backend -> Stream.ofNullable(backend.getService()))
                 .filter(backend -> backend.getName().equals(service))
                 .map(IngressServiceBackend::getPort);

@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -65,19 +65,15 @@ public record DiagnosisInput(
 
     /** The first few pods that are not Ready. Terminating pods count only when no pod is Ready. */
     public List<Pod> unready() {
-        return (ready().isEmpty() ? selected() : staying())
-                .stream()
-                        .filter(pod -> pod.isMarkedForDeletion() || !Readiness.isPodReady(pod))
-                        .limit(UNREADY_EXPLAINED)
-                        .toList();
-    }
-
-    public Service service() {
-        return requireNonNull(found);
+        List<Pod> candidates = ready().isEmpty() ? selected() : staying();
+        return candidates.stream()
+                .filter(pod -> pod.isMarkedForDeletion() || !Readiness.isPodReady(pod))
+                .limit(UNREADY_EXPLAINED)
+                .toList();
     }
 
     public ServiceSpec spec() {
-        return service().getSpec();
+        return requireNonNull(found).getSpec();
     }
 
     public boolean external() {

@@ -1,6 +1,6 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
-import static dev.flushpoint.diagnosis.check.DiagnosisInput.nameOf;
+import static dev.flushpoint.diagnosis.DiagnosisInput.nameOf;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import io.fabric8.kubernetes.api.model.Container;
@@ -13,17 +13,17 @@ import java.util.Set;
 import java.util.StringJoiner;
 
 /** Checks that the pods are Ready, and not only Running. */
-public final class ReadinessCheck extends Check {
+final class ReadinessCheck extends Check {
     private static final FindingType NONE = FindingType.error("NoPodReady", "No pod behind the Service is Ready.");
     private static final FindingType SOME =
             FindingType.warning("SomePodsNotReady", "Some pods behind the Service are not Ready.");
 
-    public ReadinessCheck() {
+    ReadinessCheck() {
         super(Hop.Readiness, Set.of(Hop.Selector), Source.Api, NONE, SOME);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         boolean publishesUnready = Boolean.TRUE.equals(input.spec().getPublishNotReadyAddresses());
         FindingType none = publishesUnready ? FindingType.warning(NONE.name(), NONE.meaning()) : NONE;
         report.add(
@@ -59,7 +59,6 @@ public final class ReadinessCheck extends Check {
                         .formatted(get.getPath(), get.getPort().getValue()));
         Optional<String> tcp = probe.map(Probe::getTcpSocket)
                 .map(socket -> " (TCP on port %s)".formatted(socket.getPort().getValue()));
-        return (starting ? "startup probe" : "readiness probe")
-                + http.or(() -> tcp).orElse("");
+        return (starting ? "startup probe" : "readiness probe") + http.orElse(tcp.orElse(""));
     }
 }

@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
@@ -8,13 +8,13 @@ import java.util.Map;
 import java.util.Set;
 
 /** Reports the NetworkPolicies that select the backends. It does not decide whether a given client is admitted. */
-public final class NetworkPolicyCheck extends Check {
+final class NetworkPolicyCheck extends Check {
     private static final FindingType DENIES = FindingType.warning(
             "NetworkPolicyAdmitsNobody", "NetworkPolicies select the backends, and none has an ingress rule.");
     private static final FindingType SELECTS =
             FindingType.info("NetworkPolicySelectsBackends", "NetworkPolicies limit who may reach the backends.");
 
-    public NetworkPolicyCheck() {
+    NetworkPolicyCheck() {
         super(Hop.NetworkPolicy, Set.of(Hop.Selector), Source.Api, DENIES, SELECTS);
     }
 
@@ -26,7 +26,7 @@ public final class NetworkPolicyCheck extends Check {
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         List<NetworkPolicy> policies = guarding(input);
         Map<String, Integer> rules = new LinkedHashMap<>();
         policies.forEach(policy -> rules.put(

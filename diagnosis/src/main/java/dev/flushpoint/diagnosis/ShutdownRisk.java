@@ -1,9 +1,6 @@
-package dev.flushpoint.diagnosis.risk;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.Pods;
-import dev.flushpoint.diagnosis.check.Check;
-import dev.flushpoint.diagnosis.check.DiagnosisInput;
-import dev.flushpoint.diagnosis.check.FindingType;
 import io.fabric8.kubernetes.api.model.LifecycleHandler;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.SleepAction;
@@ -13,19 +10,19 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Finds pods that can exit while nodes still send to them, and so lose requests at every rollout. */
-public final class ShutdownRisk extends Check {
+final class ShutdownRisk extends Check {
     private static final FindingType NO_PRESTOP = FindingType.warning(
             "NoPreStop", "The pods have no preStop hook, so they can end while nodes still send to them.");
     private static final FindingType SHORT_GRACE = FindingType.warning(
             "GracePeriodTooShort", "The preStop sleep leaves the application no time to shut down.");
     private static final Pattern SLEEP = Pattern.compile("\\bsleep (\\d{1,6})\\b");
 
-    public ShutdownRisk() {
+    ShutdownRisk() {
         super(Source.Api, NO_PRESTOP, SHORT_GRACE);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         List<String> noHook = new ArrayList<>();
         List<String> tooShort = new ArrayList<>();
         for (Pod pod : input.templates()) {

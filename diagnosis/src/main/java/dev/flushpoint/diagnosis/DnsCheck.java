@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Reply;
@@ -8,17 +8,17 @@ import java.util.Set;
 import java.util.function.Function;
 
 /** Checks that the Service's name resolves. */
-public final class DnsCheck extends Check {
+final class DnsCheck extends Check {
     private static final FindingType DOWN = FindingType.error("DnsNotAnswering", "The cluster DNS does not answer.");
     private static final FindingType UNKNOWN =
             FindingType.error("DnsNameUnknown", "The cluster DNS does not know the Service's name.");
 
-    public DnsCheck() {
+    DnsCheck() {
         super(Hop.DNS, Set.of(Hop.Endpoints, Hop.Rules), Source.Nodes, DOWN, UNKNOWN);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         Function<Reply, List<String>> nodes = reply -> input.answers().entrySet().stream()
                 .filter(node -> node.getValue().lookup() != null
                         && node.getValue().lookup().reply() == reply)

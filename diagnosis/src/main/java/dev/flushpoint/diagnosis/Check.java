@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import java.util.Collection;
@@ -8,9 +8,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Answers one question about a Service. A check is a pure function of its {@link DiagnosisInput}. */
-public abstract class Check {
+abstract class Check {
     /** Receives a check's results. */
-    public interface Report {
+    interface Report {
         /** Adds a finding, unless the evidence is empty. */
         void add(FindingType code, Collection<String> evidence, String remedy);
 
@@ -26,20 +26,20 @@ public abstract class Check {
     }
 
     /** What a check cannot run without: only the API objects, or an agent's answer too. */
-    public enum Source {
+    enum Source {
         Api,
         Nodes
     }
 
     /** The hop that this check covers. A check for a risk has none. */
-    public final Optional<Hop> hop;
+    final Optional<Hop> hop;
     /** The check is skipped while one of these hops is broken, because it would only report the same cause again. */
-    public final Set<Hop> needs;
+    final Set<Hop> needs;
 
-    public final Source source;
-    public final List<FindingType> codes;
+    final Source source;
+    final List<FindingType> codes;
 
-    protected Check(@Nullable Hop hop, Set<Hop> needs, Source source, FindingType... codes) {
+    Check(@Nullable Hop hop, Set<Hop> needs, Source source, FindingType... codes) {
         this.hop = Optional.ofNullable(hop);
         this.needs = needs;
         this.source = source;
@@ -47,9 +47,9 @@ public abstract class Check {
     }
 
     /** Creates a check for a risk. Its class name appears in status.notChecked, and so must not change. */
-    protected Check(Source source, FindingType... codes) {
+    Check(Source source, FindingType... codes) {
         this(null, Set.of(Hop.Service), source, codes);
     }
 
-    public abstract void run(DiagnosisInput input, Report report);
+    abstract void run(DiagnosisInput input, Report report);
 }

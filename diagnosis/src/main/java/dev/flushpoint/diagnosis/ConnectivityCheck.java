@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -8,25 +8,26 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Outcome;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.ServicePort;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 
 /** Checks real connections from the nodes: to the pods' addresses, the ClusterIP and the NodePort. */
-public final class ConnectivityCheck extends Check {
+final class ConnectivityCheck extends Check {
     private static final FindingType POD =
             FindingType.error("PodUnreachable", "A node cannot connect to a Ready pod's own address.");
     private static final FindingType SERVICE = FindingType.error(
             "ServiceAddressUnreachable",
             "A node cannot connect through the ClusterIP or the NodePort, although no pod was seen to fail.");
 
-    public ConnectivityCheck() {
+    ConnectivityCheck() {
         super(Hop.Connectivity, Set.of(Hop.Endpoints, Hop.TargetPort, Hop.Rules), Source.Nodes, POD, SERVICE);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         List<Attempt> all = input.attempts().toList();
         reportUntried(input, all, report);
         // A NetworkPolicy may block the nodes on purpose, and a starting or terminating pod loses some requests.
@@ -34,11 +35,10 @@ public final class ConnectivityCheck extends Check {
         boolean changing = input.backends().stream().anyMatch(Pod::isMarkedForDeletion)
                 || all.stream().anyMatch(attempt -> attempt.pod() != null && !input.stillReady(attempt.pod()));
         Predicate<Attempt> toPod = attempt -> attempt.to() == ProbeResult.To.Backend && input.stillReady(attempt.pod());
-        Predicate<NodeInspectionStatus> reachesPods =
-                answers -> answers.attempts().stream().anyMatch(toPod)
-                        && answers.attempts().stream()
-                                .filter(toPod)
-                                .allMatch(attempt -> attempt.outcome() == Outcome.Connected);
+        Predicate<NodeInspectionStatus> reachesPods = answers -> {
+            List<Attempt> tried = answers.attempts().stream().filter(toPod).toList();
+            return !tried.isEmpty() && tried.stream().allMatch(attempt -> attempt.outcome() == Outcome.Connected);
+        };
         boolean someAnswer =
                 all.stream().anyMatch(attempt -> attempt.pod() != null && attempt.outcome() == Outcome.Connected);
         List<String> pods = failures(input, _ -> true, toPod);
@@ -66,14 +66,14 @@ public final class ConnectivityCheck extends Check {
         if (input.external()) {
             return;
         }
-        if (input.spec().getPorts().stream()
-                .anyMatch(port -> !port.getProtocol().equals("TCP"))) {
+        List<ServicePort> ports = input.spec().getPorts();
+        if (ports.stream().anyMatch(port -> !port.getProtocol().equals("TCP"))) {
             report.skip(null, "only TCP ports are probed");
         }
         if ("None".equals(input.spec().getClusterIP())) {
             return;
         }
-        if (input.spec().getPorts().stream().anyMatch(port -> port.getProtocol().equals("TCP"))) {
+        if (ports.stream().anyMatch(port -> port.getProtocol().equals("TCP"))) {
             input.answers().forEach((node, answers) -> {
                 if (answers.attempts().stream().noneMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP)) {
                     report.missing(

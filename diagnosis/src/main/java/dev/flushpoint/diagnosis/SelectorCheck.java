@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -9,16 +9,16 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Checks that the selector matches at least one pod. */
-public final class SelectorCheck extends Check {
+final class SelectorCheck extends Check {
     private static final FindingType NO_MATCH =
             FindingType.error("SelectorMatchesNoPod", "The Service's selector matches no pod.");
 
-    public SelectorCheck() {
+    SelectorCheck() {
         super(Hop.Selector, Set.of(Hop.Service), Source.Api, NO_MATCH);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         if (!input.selects() || !input.selected().isEmpty()) {
             return;
         }

@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.check;
+package dev.flushpoint.diagnosis;
 
 import static java.util.Objects.requireNonNull;
 
@@ -14,32 +14,31 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Checks that kube-proxy is running and applies changes from the API. */
-public final class KubeProxyCheck extends Check {
+final class KubeProxyCheck extends Check {
     private static final FindingType UNHEALTHY =
             FindingType.error("KubeProxyUnhealthy", "A node's kube-proxy is frozen, failing or gone.");
 
-    public KubeProxyCheck() {
+    KubeProxyCheck() {
         super(Hop.KubeProxy, Set.of(Hop.Conntrack), Source.Nodes, UNHEALTHY);
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
+    void run(DiagnosisInput input, Report report) {
         List<String> evidence = new ArrayList<>();
         input.answers().forEach((node, answers) -> {
             NodeInspectionStatus.Proxy proxy = requireNonNull(answers.proxy());
-            DataplaneStatus dataplanes = input.dataplanes().getOrDefault(node, DataplaneStatus.EMPTY);
-            String reason = dataplanes
-                    .condition(ConditionType.ProxyHealthy)
-                    .map(Condition::reason)
-                    .orElse("");
+            DataplaneStatus dataplane = input.dataplanes().getOrDefault(node, DataplaneStatus.EMPTY);
+            Optional<Condition> healthy = dataplane.condition(ConditionType.ProxyHealthy);
+            String reason = healthy.map(Condition::reason).orElse("");
             boolean ended = proxy.info() == null && reason.equals(Reason.ProxyGone.name());
             boolean behind = !proxy.differences().isEmpty() && reason.equals(Reason.NotFollowing.name());
             String detected = ended ? "it has ended" : behind ? "it no longer follows the API" : null;
-            Optional<String> trouble = Optional.ofNullable(proxy.trouble() != null ? proxy.trouble() : detected);
+            String trouble = proxy.trouble() != null ? proxy.trouble() : detected;
             boolean stale = !proxy.differences().isEmpty() || input.drifts(node);
-            trouble.ifPresent(why -> evidence.add(
-                    "on %s %s%s".formatted(node, why, stale ? ", and this Service's backends there are stale" : "")));
-            if (trouble.isEmpty() && proxy.info() == null) {
+            if (trouble != null) {
+                evidence.add(
+                        "on " + node + " " + trouble + (stale ? ", and this Service's backends there are stale" : ""));
+            } else if (proxy.info() == null) {
                 report.skip(node, "kube-proxy does not serve Services there");
             }
         });

@@ -124,13 +124,6 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
             Reconciles.writeStatus(client, diagnosis, CheckRunner.of(diagnosis, input, Map.of(), Set.of()));
             return Optional.empty();
         }
-        long generation = diagnosis.getMetadata().getGeneration();
-        String asking = "Asking %d nodes.".formatted(nodes.size());
-        List<Condition> conditions = Stream.of(ConditionType.Complete, ConditionType.Ready)
-                .map(type -> new ConditionUpdate(type, Condition.Status.False, Reason.InProgress, asking))
-                .map(update -> update.after(List.of(), generation, clock.instant()))
-                .toList();
-        diagnosis.setStatus(DiagnosisStatus.pending(generation, conditions, nodes));
         String dns = dnsServer().orElse(null);
         String uid = diagnosis.getMetadata().getUid();
         for (String node : nodes) {
@@ -147,6 +140,14 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                 client.resource(inspection).create();
             }
         }
+        // The agents' time to answer counts from these conditions, so they are made after the last inspection.
+        long generation = diagnosis.getMetadata().getGeneration();
+        String asking = "Asking %d nodes.".formatted(nodes.size());
+        List<Condition> conditions = Stream.of(ConditionType.Complete, ConditionType.Ready)
+                .map(type -> new ConditionUpdate(type, Condition.Status.False, Reason.InProgress, asking))
+                .map(update -> update.after(List.of(), generation, clock.instant()))
+                .toList();
+        diagnosis.setStatus(DiagnosisStatus.pending(generation, conditions, nodes));
         client.resource(diagnosis).updateStatus();
         return Optional.of(POLL);
     }

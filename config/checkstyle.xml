@@ -5,6 +5,11 @@
   <module name="FileLength">
     <property name="max" value="400"/>
   </module>
+  <!-- The formatter does not wrap comments. -->
+  <module name="RegexpSingleline">
+    <property name="format" value="^(?= *(/\*\*|\*|//)).{121,}"/>
+    <property name="message" value="Wrap this comment at 120 columns."/>
+  </module>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
     <module name="ConstantName"/>

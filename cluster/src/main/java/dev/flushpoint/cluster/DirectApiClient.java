@@ -25,7 +25,10 @@ public final class DirectApiClient implements AutoCloseable {
     private static final String SERVICE_NAME = "kubernetes.default.svc";
     private static final int CONNECT_TIMEOUT_MILLIS = 3_000;
 
-    /** A connection is closed when a ping is still unanswered when the next ping is due. Pings are HTTP/2 and WebSocket frames, not API requests. */
+    /**
+     * A connection is closed when a ping is still unanswered when the next ping is due. Pings are HTTP/2 and WebSocket
+     * frames, not API requests.
+     */
     private static final long PING_MILLIS = 8_000;
 
     /** The delay doubles with each failure, up to 32 times this. */
@@ -56,7 +59,11 @@ public final class DirectApiClient implements AutoCloseable {
                 .build();
     }
 
-    /** Managed clusters leave a server's own address out of its certificate, so the certificate must name what the client was configured with. Trusting the CA alone is not enough, because the same CA can sign kubelets' certificates. */
+    /**
+     * Managed clusters leave a server's own address out of its certificate, so the certificate must name what the
+     * client was configured with. Trusting the CA alone is not enough, because the same CA can sign kubelets'
+     * certificates.
+     */
     private static boolean isApiServer(SSLSession session, String configuredHost) {
         return Stream.of(SERVICE_NAME, configuredHost.replaceAll("[\\[\\]]", ""))
                 .anyMatch(name -> OkHostnameVerifier.INSTANCE.verify(name, session));
@@ -77,7 +84,10 @@ public final class DirectApiClient implements AutoCloseable {
         }
     }
 
-    /** Call this about once a minute. A server closes a connection that is idle for 90s, and no new connection can be made while conntrack is full. After a failover, this also looks up the servers' addresses again. */
+    /**
+     * Call this about once a minute. A server closes a connection that is idle for 90s, and no new connection can be
+     * made while conntrack is full. After a failover, this also looks up the servers' addresses again.
+     */
     public void keepConnectionOpen() {
         if (addresses.failedSinceLearning()) {
             refresh();

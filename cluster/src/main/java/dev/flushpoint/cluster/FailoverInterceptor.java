@@ -20,7 +20,10 @@ final class FailoverInterceptor implements Interceptor {
 
     private final ApiAddresses.Cursor requests;
 
-    /** Watches fail over separately from requests. While conntrack is full no watch can connect anywhere, and requests must stay on the one connection that is still open. */
+    /**
+     * Watches fail over separately from requests. While conntrack is full no watch can connect anywhere, and requests
+     * must stay on the one connection that is still open.
+     */
     private final ApiAddresses.Cursor watches;
 
     FailoverInterceptor(ApiAddresses addresses) {

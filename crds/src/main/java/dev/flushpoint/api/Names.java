@@ -33,7 +33,7 @@ public final class Names {
     /** Annotation on a NodeDataplane: each new value asks for one reading of the whole conntrack table. */
     public static final String CENSUS = GROUP + "/census";
 
-    /** Annotation on a rollout's NodeRuns: from the first pod's deletion to its EndpointSlice change, by the operator's clock. */
+    /** Annotation on a rollout's NodeRuns: from the first deletion to its EndpointSlice change, as the operator saw. */
     public static final String SLICE_LAG = GROUP + "/slice-lag-millis";
 
     /** Annotation on a Service or a ServiceDiagnosis: the codes of findings to leave out, separated by commas. */

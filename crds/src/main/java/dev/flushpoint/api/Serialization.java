@@ -8,7 +8,7 @@ import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 public final class Serialization {
     private Serialization() {}
 
-    /** Ignores unknown fields, because a later release may have written the resource, as during an upgrade or after a rollback. */
+    /** Ignores unknown fields: during an upgrade or after a rollback, a later release has written the resource. */
     public static KubernetesSerialization lenient() {
         return new KubernetesSerialization(
                 new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES), true);

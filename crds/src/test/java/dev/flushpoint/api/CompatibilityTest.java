@@ -19,7 +19,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Whatever the CRDs in contract.txt accepted or promised must still hold. 'make docs' adds what is new, and drops nothing. */
+/**
+ * Whatever the CRDs in contract.txt accepted or promised must still hold. 'make docs' adds what is new, and drops
+ * nothing.
+ */
 class CompatibilityTest {
     private static final Path CONTRACT = Path.of("contract.txt");
 

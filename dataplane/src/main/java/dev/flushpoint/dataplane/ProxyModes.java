@@ -26,7 +26,7 @@ public record ProxyModes(Tools tools) {
         };
     }
 
-    /** Describes the Service rules that an earlier kube-proxy left in another mode or backend. They may still take traffic. */
+    /** Describes the rules that an earlier kube-proxy left in another mode or backend, which may still take traffic. */
     public List<String> leftovers(ProxyMode active, Set<IpFamily> families) {
         List<String> found = new ArrayList<>();
         otherBackends(active, families)

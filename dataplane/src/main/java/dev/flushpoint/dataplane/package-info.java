@@ -1,4 +1,4 @@
-/** The code that knows every proxy mode. It picks the mode that kube-proxy runs in, and finds what other modes have left. */
+/** The code that knows every proxy mode. It picks kube-proxy's mode, and finds what other modes have left. */
 @NullMarked
 package dev.flushpoint.dataplane;
 

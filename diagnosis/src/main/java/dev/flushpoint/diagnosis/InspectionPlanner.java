@@ -74,7 +74,10 @@ public record InspectionPlanner(DiagnosisInput input) {
                 .anyMatch(condition -> condition.reason().equals(Reason.AgentAway.name()));
     }
 
-    /** The nodes that the result can do without: they have no agent, they were asked only because they host a backend, and a node that the spec chose has answered. */
+    /**
+     * The nodes that the result can do without: they have no agent, they were asked only because they host a backend,
+     * and a node that the spec chose has answered.
+     */
     public static Set<String> dispensable(List<String> chosen, Set<String> answered, Set<String> withoutAgent) {
         return Collections.disjoint(chosen, answered)
                 ? Set.of()

@@ -19,7 +19,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** A healthy Service with two pods, as the API and the agent on node "one" show it. A test replaces parts of its YAML. */
+/**
+ * A healthy Service with two pods, as the API and the agent on node "one" show it. A test replaces parts of its YAML.
+ */
 final class Sample {
     private static final KubernetesSerialization YAML = new KubernetesSerialization();
     private static final String POD = """

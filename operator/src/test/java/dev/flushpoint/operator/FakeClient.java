@@ -11,7 +11,10 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
-/** A KubernetesClient that talks to nothing. It records each chain of calls, such as {@code pods.inNamespace.withName.delete}. */
+/**
+ * A KubernetesClient that talks to nothing. It records each chain of calls, such as {@code
+ * pods.inNamespace.withName.delete}.
+ */
 public final class FakeClient {
     private static final Set<String> REQUESTS = Set.of("get", "update", "updateStatus", "delete");
 

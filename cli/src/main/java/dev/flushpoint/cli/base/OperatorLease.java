@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Detects whether the operator is running, from the Lease that its leader renews every few seconds. The check looks for a change and ignores the renewal time, so no two clocks are compared. */
+/**
+ * Detects whether the operator is running, from the Lease that its leader renews every few seconds. The check looks for
+ * a change and ignores the renewal time, so no two clocks are compared.
+ */
 public final class OperatorLease {
     /** Longer than a standby takes to become the leader. */
     public static final Duration AWAY_AFTER = Duration.ofSeconds(20);

@@ -14,7 +14,10 @@ import java.util.OptionalInt;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-/** Creates synthetic conntrack entries without sending a packet. Each entry is a numbered UDP flow between documentation addresses. The port is not a NodePort, so kube-proxy's clean-up leaves the entry alone. */
+/**
+ * Creates synthetic conntrack entries without sending a packet. Each entry is a numbered UDP flow between documentation
+ * addresses. The port is not a NodePort, so kube-proxy's clean-up leaves the entry alone.
+ */
 public final class ConntrackFiller implements AutoCloseable {
     /**
      * The bytes "FL", 0, "P". The mark is matched on all 32 bits, and avoids the bits that kube-proxy (0x4000, 0x8000),

@@ -61,7 +61,10 @@ final class TableEdits {
                         (_, rules) -> rules.stream().filter(unwanted.negate()).toList());
     }
 
-    /** A three-way merge of the table before the flush, as the flush left it, and now. The canary chains are not restored, because their absence makes kube-proxy do a full sync. */
+    /**
+     * A three-way merge of the table before the flush, as the flush left it, and now. The canary chains are not
+     * restored, because their absence makes kube-proxy do a full sync.
+     */
     static Table repaired(Table before, Table left, Table now) {
         Table wanted = now.copy();
         List<String> shared = before.chains().keySet().stream()
@@ -129,7 +132,10 @@ final class TableEdits {
         return wanted;
     }
 
-    /** The chain as it is now, with each hook behind the rules that preceded the hook before. A hook that is already behind those rules is not moved, so a rule that was inserted ahead of the hook stays ahead. */
+    /**
+     * The chain as it is now, with each hook behind the rules that preceded the hook before. A hook that is already
+     * behind those rules is not moved, so a rule that was inserted ahead of the hook stays ahead.
+     */
     private static List<Rule> withHooksInPlace(Table before, Table now, String chain) {
         List<Rule> old = before.rules(chain);
         List<Rule> rules = new ArrayList<>(now.rules(chain));

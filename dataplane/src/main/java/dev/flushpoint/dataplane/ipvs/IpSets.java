@@ -78,7 +78,7 @@ record IpSets(Map<String, IpSet> byName) {
         return holds("CLUSTER-IP", server.family(), entry(server));
     }
 
-    /** The frontend that a virtual server stands for. Empty for a server that is not kube-proxy's, or is no longer wanted. */
+    /** The frontend of a virtual server. Empty for a server that is not kube-proxy's, or is no longer wanted. */
     Optional<Frontend> frontendOf(Frontend server) {
         IpFamily family = server.family();
         if (Stream.of("CLUSTER-IP", "EXTERNAL-IP", "EXTERNAL-IP-LOCAL", "LOAD-BALANCER")

@@ -15,9 +15,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Runs another process's tools, from that process's PATH and file system. A different version of iptables or nft could corrupt kube-proxy's rules.
+ * Runs another process's tools, from that process's PATH and file system. A different version of iptables or nft could
+ * corrupt kube-proxy's rules.
  *
- * <p>The tools are another container's binaries, so they get no more than their owner has: at most CAP_NET_ADMIN and CAP_NET_RAW, none of the agent's files or environment, and only the owner's view of other processes. The file system is held open, so the tools keep working for a while after their owner has died.
+ * <p>The tools are another container's binaries, so they get no more than their owner has: at most CAP_NET_ADMIN and
+ * CAP_NET_RAW, none of the agent's files or environment, and only the owner's view of other processes. The file system
+ * is held open, so the tools keep working for a while after their owner has died.
  */
 public final class ContainerTools implements Tools, AutoCloseable {
     private static final long CAP_NET_RAW = 1L << 13;

@@ -33,7 +33,7 @@ public interface MonotonicClock {
         return since(since).compareTo(duration) >= 0;
     }
 
-    /** Polls a condition, at least once, and returns whether it came true in time. A slow condition is polled less often. */
+    /** Polls at least once, and returns whether the condition came true in time. A slow one is polled less often. */
     default boolean until(Duration timeout, BooleanSupplier condition) {
         for (long start = now(); ; ) {
             long asked = now();

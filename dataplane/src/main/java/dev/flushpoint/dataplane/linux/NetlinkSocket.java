@@ -79,7 +79,8 @@ public final class NetlinkSocket implements AutoCloseable {
     }
 
     /**
-     * Sends many requests that have no ACK flag in one call. The kernel handles them one by one and answers only those that fail, so the last request gets the ACK flag, and its answer marks the end.
+     * Sends many requests that have no ACK flag in one call. The kernel handles them one by one and answers only those
+     * that fail, so the last request gets the ACK flag, and its answer marks the end.
      *
      * @param failures receives each failed request's index
      */

@@ -236,7 +236,10 @@ record NftablesSnapshot(Nftables nft, String text, NftTable parsed) implements S
         return editElements("add element", missing, Element::text);
     }
 
-    /** This mode has no canary chain, so this deletes the resync Service's map element. kube-proxy's next sync tries to delete the same element and fails, and a sync after a failure is a full sync. */
+    /**
+     * This mode has no canary chain, so this deletes the resync Service's map element. kube-proxy's next sync tries to
+     * delete the same element and fails, and a sync after a failure is a full sync.
+     */
     @Override
     public RuleChange provokeFullSync(Set<Frontend> resyncService) {
         return delete(elementsOf(List.of("no-endpoint-services"), resyncService));

@@ -8,7 +8,11 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.function.Supplier;
 
-/** The only way to apply a {@link RuleChange}. Two merges at once could both add a missing rule, so each change is computed and applied under this lock. The lock covers the agent's threads and, through a file, the dead man's switch. Never wait for kube-proxy or the API server while holding the lock. */
+/**
+ * The only way to apply a {@link RuleChange}. Two merges at once could both add a missing rule, so each change is
+ * computed and applied under this lock. The lock covers the agent's threads and, through a file, the dead man's switch.
+ * Never wait for kube-proxy or the API server while holding the lock.
+ */
 public final class KernelLock {
     /** Longer than the largest cluster's restore. After this long, the lock's holder is assumed to be frozen. */
     private static final Duration TAKEOVER = Duration.ofSeconds(45);

@@ -15,7 +15,10 @@ public interface Snapshot {
     /** Removes what the scope covers. */
     RuleChange flush(FlushScope scope);
 
-    /** Reads the kernel, and restores what {@link #flush} removed and is still missing. The repair overwrites nothing that kube-proxy has written since, and revives nothing that kube-proxy has dropped. */
+    /**
+     * Reads the kernel, and restores what {@link #flush} removed and is still missing. The repair overwrites nothing
+     * that kube-proxy has written since, and revives nothing that kube-proxy has dropped.
+     */
     RuleChange repair(FlushScope scope);
 
     /** Reads the kernel, and resets kube-proxy's state to this snapshot, which must still match the API. */

@@ -7,7 +7,10 @@ import java.net.InetAddress;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** A flow that began while the rules were gone is tracked without DNAT, and stays broken for as long as it keeps sending. kube-proxy does not delete such conntrack entries when it repairs the rules, so the agent does. */
+/**
+ * A flow that began while the rules were gone is tracked without DNAT, and stays broken for as long as it keeps
+ * sending. kube-proxy does not delete such conntrack entries when it repairs the rules, so the agent does.
+ */
 public record StaleFlows(Set<Frontend> frontends, Predicate<InetAddress> local) implements Predicate<ConntrackEntry> {
 
     public static void delete(KernelRoutes table) {

@@ -60,7 +60,9 @@ enum RuleStore {
         }
     }
 
-    /** Every chain and rule in the kernel's order, except for the canary chains, which a repair leaves to kube-proxy. */
+    /**
+     * Every chain and rule in the kernel's order, except for the canary chains, which a repair leaves to kube-proxy.
+     */
     List<String> lines() {
         Stream<String> dumps = this == NFTABLES
                 ? TOOLS.run("nft", "list tables")

@@ -40,8 +40,8 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Answers NodeRuns as the agents would, and touches no node. A flush is never healed, so it lasts for its maxOutage and misses its
- * objective. A pressure does no harm. A run of any other kind waits until it is asked to end.
+ * Answers NodeRuns as the agents would, and touches no node. A flush is never healed, so it lasts for its maxOutage and
+ * misses its objective. A pressure does no harm. A run of any other kind waits until it is asked to end.
  */
 final class ScriptedAgent implements AutoCloseable {
     private static final ProxyInfo PROXY =

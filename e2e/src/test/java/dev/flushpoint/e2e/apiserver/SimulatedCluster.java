@@ -7,8 +7,8 @@ import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
- * Adds to the API server of {@code e2e/api} the lab's three Nodes, an agent's Pod for each, the {@link ScriptedAgent} and the real
- * operator. All tests share them, and each test's experiments are deleted after it.
+ * Adds to the API server of {@code e2e/api} the lab's three Nodes, an agent's Pod for each, the {@link ScriptedAgent}
+ * and the real operator. All tests share them, and each test's experiments are deleted after it.
  */
 final class SimulatedCluster implements BeforeAllCallback, AfterEachCallback {
     private static OperatorProcess operator;

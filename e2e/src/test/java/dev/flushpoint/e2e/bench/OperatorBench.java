@@ -30,7 +30,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Simulated agents answer dry runs with the status of a real flush, so that the results have their full size and no pod is started. */
+/**
+ * Simulated agents answer dry runs with the status of a real flush, so that the results have their full size and no pod
+ * is started.
+ */
 class OperatorBench {
     private static final int COUNT = 1_000;
     private static final Duration IDLE = Duration.ofSeconds(65);
@@ -142,7 +145,10 @@ class OperatorBench {
                 .waitUntilCondition(now -> now.getStatus().verdict() != null, 10, TimeUnit.MINUTES);
     }
 
-    /** To Flushpoint's kinds, and to pods, as the API server counts them. Other controllers write Events about the simulated nodes. */
+    /**
+     * To Flushpoint's kinds, and to pods, as the API server counts them. Other controllers write Events about the
+     * simulated nodes.
+     */
     private static double writes() {
         return Figures.metric(
                 Lab.kubectl("get", "--raw", "/metrics").ok(),

@@ -22,7 +22,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** One node in each mode by turns, at two sizes. The other kube-proxies and agents are paused, since they share its processors. */
+/**
+ * One node in each mode by turns, at two sizes. The other kube-proxies and agents are paused, since they share its
+ * processors.
+ */
 class ScaleBench {
     private static final String NODE = Lab.NFTABLES;
     private static final Map<String, String> DUMPS = new TreeMap<>(Map.of(

@@ -35,7 +35,10 @@ public record Kernel(String node, String iptables, String nftables) {
         return new Kernel(node, parts[0].replaceAll("(?m)^#.*\n| \\[\\d+:\\d+]$", ""), parts[1]);
     }
 
-    /** Reads the rules once they match the API. kube-proxy may be a moment behind a test's last change; the wait is shorter than its timers. */
+    /**
+     * Reads the rules once they match the API. kube-proxy may be a moment behind a test's last change; the wait is
+     * shorter than its timers.
+     */
     public static Kernel settled(String node) {
         AtomicReference<Kernel> seen = new AtomicReference<>();
         await().pollInSameThread()
@@ -48,7 +51,10 @@ public record Kernel(String node, String iptables, String nftables) {
         return seen.get();
     }
 
-    /** Checks in kube-proxy's metrics, if they are at the usual address, that each family has synced since its last change. */
+    /**
+     * Checks in kube-proxy's metrics, if they are at the usual address, that each family has synced since its last
+     * change.
+     */
     public static void assertNoSyncPending(String node) {
         List<Double> times = Lab.on(node, "curl", "--silent", "http://127.0.0.1:10249/metrics")
                 .output()

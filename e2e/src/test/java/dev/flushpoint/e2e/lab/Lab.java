@@ -21,7 +21,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 
-/** The running lab, or the API server of {@code e2e/api}. The tests' JVM runs in the control plane's network namespace, the hub. */
+/**
+ * The running lab, or the API server of {@code e2e/api}. The tests' JVM runs in the control plane's network namespace,
+ * the hub.
+ */
 public final class Lab {
     public static final String IPTABLES = "worker-iptables";
     public static final String NFTABLES = "worker-nftables";
@@ -83,7 +86,9 @@ public final class Lab {
         return proxyReplaced;
     }
 
-    /** @param verified whether the node's rules were found intact, so that a kube-proxy with the usual options can stay */
+    /**
+     * @param verified whether the node's rules were found intact, so that a kube-proxy with the usual options can stay
+     */
     static void runUsualProxy(boolean verified) {
         if (proxyReplaced && (proxyHasOtherOptions || !verified)) {
             runProxy();

@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** An experiment on the lab, driven with kubectl as a user would. {@code S} is the subclass, and {@code N} a node's result. */
+/**
+ * An experiment on the lab, driven with kubectl as a user would. {@code S} is the subclass, and {@code N} a node's
+ * result.
+ */
 public abstract class Run<S, N> {
     private static final AtomicInteger COUNT = new AtomicInteger();
 

@@ -59,7 +59,10 @@ public record Watch(String node) {
                 Lab.shell(node, command + " & echo $!; wait $!").ok().strip());
     }
 
-    /** Repeated losses keep RulesStable false for ten minutes. A new agent that finds no NodeDataplane starts without them. */
+    /**
+     * Repeated losses keep RulesStable false for ten minutes. A new agent that finds no NodeDataplane starts without
+     * them.
+     */
     public void forgetIncidents() {
         if (!Condition.holds(status().conditions(), ConditionType.RulesStable)) {
             Lab.signalAgent(node, "STOP");

@@ -32,7 +32,10 @@ enum CrashAction {
         Lab.deleteAgent(baseline.node());
         return CrashAction::nothing;
     }),
-    /** The image is untagged, so kubelet cannot start the agent. The pod is deleted too, which removes its container's files. */
+    /**
+     * The image is untagged, so kubelet cannot start the agent. The pod is deleted too, which removes its container's
+     * files.
+     */
     AGENT_GONE_FOR_GOOD(baseline -> {
         String image =
                 Lab.agent(baseline.node()).getSpec().getContainers().getFirst().getImage();

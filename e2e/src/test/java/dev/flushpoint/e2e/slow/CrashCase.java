@@ -33,7 +33,10 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
     private static final Duration HOLD = Duration.ofSeconds(4);
     private static final Duration OBJECTIVE = Duration.ofSeconds(3);
 
-    /** On a busy machine the reference prober can lose a connection with no fault, so shorter outages are printed and not judged. */
+    /**
+     * On a busy machine the reference prober can lose a connection with no fault, so shorter outages are printed and
+     * not judged.
+     */
     private static final long LEAST_OUTAGE_MILLIS = 400;
 
     enum Fault {
@@ -74,7 +77,10 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
             this.reached = reached;
         }
 
-        /** A rollout's observer injects nothing. The operator evicts the pod as soon as the observer reports its baseline. */
+        /**
+         * A rollout's observer injects nothing. The operator evicts the pod as soon as the observer reports its
+         * baseline.
+         */
         private static boolean faultHasBegun(NodeRun run) {
             NodeRunStatus status = run.getStatus();
             return run.getSpec().injects()
@@ -94,7 +100,10 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
                 action);
     }
 
-    /** Runs the case and checks the invariants. {@link CleanNodes} then checks foreign state, and that all can be deleted. */
+    /**
+     * Runs the case and checks the invariants. {@link CleanNodes} then checks foreign state, and that all can be
+     * deleted.
+     */
     ExperimentStatus<?> check() throws Exception {
         Lab.awaitProduct();
         Run<?, ?> run = fault.on(node);
@@ -155,12 +164,17 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
         assertThat(runs).as("a run that reached the moment %s", moment).anyMatch(moment.reached);
     }
 
-    /** An undisturbed agent restores at its deadline. Otherwise a new process must start, or conntrack entries must time out. */
+    /**
+     * An undisturbed agent restores at its deadline. Otherwise a new process must start, or conntrack entries must time
+     * out.
+     */
     private Duration longestOutage() {
         return HOLD.plusSeconds(action.sparesTheAgent() ? 3 : 10);
     }
 
-    /** kubelet waits longer before each restart of a container, up to five minutes. A new pod starts that count again. */
+    /**
+     * kubelet waits longer before each restart of a container, up to five minutes. A new pod starts that count again.
+     */
     private void renewKubeProxy() {
         Lab.kubectl("-n", "kube-system", "delete", "pod", "--selector=k8s-app=kube-proxy,node=" + node)
                 .ok();

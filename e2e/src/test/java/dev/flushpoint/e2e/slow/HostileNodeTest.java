@@ -122,7 +122,10 @@ class HostileNodeTest {
         }
     }
 
-    /** It is root, on the host's network, under kube-proxy's name and port and with its very answers. It lacks only CAP_NET_ADMIN. */
+    /**
+     * It is root, on the host's network, under kube-proxy's name and port and with its very answers. It lacks only
+     * CAP_NET_ADMIN.
+     */
     @Test
     void anUnprivilegedPodIsNotTakenForKubeProxy() {
         Lab.shell(Lab.NFTABLES, """

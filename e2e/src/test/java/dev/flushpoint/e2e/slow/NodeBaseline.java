@@ -68,7 +68,10 @@ final class NodeBaseline {
                 });
     }
 
-    /** Leaves out the resync, scratch and test app's Services, which change in a run. {@link CleanNodes} checks those against the API. */
+    /**
+     * Leaves out the resync, scratch and test app's Services, which change in a run. {@link CleanNodes} checks those
+     * against the API.
+     */
     private static List<String> lasting(Kernel kernel) {
         return kernel.without("flushpoint-(resync|new|changed)|shop/").everything();
     }

@@ -43,8 +43,9 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * An upgrade from the released commit to the working tree keeps every stored result, and ends a fault that the released agent left
- * behind. What the released build stored is written to {@code target/released-samples}, as samples for the unit tests.
+ * An upgrade from the released commit to the working tree keeps every stored result, and ends a fault that the released
+ * agent left behind. What the released build stored is written to {@code target/released-samples}, as samples for the
+ * unit tests.
  */
 @ExtendWith({CleanNodes.class, TestApp.class})
 class UpgradeTest {
@@ -198,7 +199,10 @@ class UpgradeTest {
         return JSON.readTree(Lab.API.getKubernetesSerialization().asJson(answered.get()));
     }
 
-    /** Leaves the journal to the next agent: the dead man's switch is killed, and kubelet cannot start the released agent again. */
+    /**
+     * Leaves the journal to the next agent: the dead man's switch is killed, and kubelet cannot start the released
+     * agent again.
+     */
     private static Flush leaveAFlushWithNoAgent() throws IOException {
         NodeBaseline baseline = new NodeBaseline(NODE, null, Duration.ZERO);
         Flush flush = saveJournal(

@@ -45,7 +45,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The checks and the set-up that every kind of run shares. It repeats the operator's checks, because a NodeRun can be written by hand. */
+/** The checks and set-up of every run. It repeats the operator's checks, because a NodeRun can be written by hand. */
 @Singleton
 record Preflight(
         AgentConfig config,

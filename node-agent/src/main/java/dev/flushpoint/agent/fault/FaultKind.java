@@ -12,8 +12,8 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * The agent's side of one kind of experiment. Annotate an implementation with {@code @AutoService}: kinds are found through
- * ServiceLoader, because the dead man's switch runs without CDI.
+ * The agent's side of one kind of experiment. Annotate an implementation with {@code @AutoService}: kinds are found
+ * through ServiceLoader, because the dead man's switch runs without CDI.
  */
 public interface FaultKind {
     /** The part of a NodeRun's spec that selects this kind. */
@@ -36,7 +36,7 @@ public interface FaultKind {
      */
     Task preflight(FaultContext context);
 
-    /** The record that this kind writes to the journal, if it changes the node. Its {@code @JsonTypeName} must never change. */
+    /** What this kind writes to the journal, if it changes the node. Its {@code @JsonTypeName} must never change. */
     default Optional<Class<? extends UndoRecord>> undoType() {
         return Optional.empty();
     }

@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.fault;
 
-/** A trial that changes the node. The executor calls restorer, undo and inject in that order, and recovered after the restore. */
+/** A trial that changes the node. The order of calls is restorer, undo, inject and, after the restore, recovered. */
 public interface Injection extends Trial {
     /** What ended the observation. */
     enum End {

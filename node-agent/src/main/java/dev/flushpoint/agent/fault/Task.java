@@ -43,7 +43,7 @@ public interface Task {
     /** Waits for objects that the operator must create before the fault. {@code meanwhile} throws to cancel. */
     default void awaitReady(Runnable meanwhile) {}
 
-    /** Sets up the next trial, and does not change the node yet. A task that will change the node returns an {@link Injection}. */
+    /** Sets up the next trial without changing the node. A trial that will change it is an {@link Injection}. */
     Trial prepare(Prober probes);
 
     /** Returns the status with this task's plan and its finished trials added. */

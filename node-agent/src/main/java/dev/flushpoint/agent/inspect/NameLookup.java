@@ -16,7 +16,7 @@ import javax.naming.directory.Attribute;
 import javax.naming.directory.DirContext;
 import javax.naming.directory.InitialDirContext;
 
-/** Asks the cluster DNS for a Service's name, at its ClusterIP and with no search path, cache or hosts file in between. */
+/** Asks the cluster DNS at its ClusterIP for a Service's name, with no search path, cache or hosts file in between. */
 final class NameLookup {
     private NameLookup() {}
 

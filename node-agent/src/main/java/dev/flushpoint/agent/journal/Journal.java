@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The record of the fault that is in place. It is written before an injection and removed once the node is verified. */
+/** The record of the fault in place. It is written before an injection and removed once the node is verified. */
 public final class Journal {
     public static final int FORMAT = 1;
 

@@ -96,7 +96,7 @@ public final class InspectionDispatcher {
         return write(client.resource(inspection)::get, update, expected, status);
     }
 
-    /** Retries until the status is stored. Returns false if the inspection is gone, or is no longer in the expected phase. */
+    /** Retries until the status is stored. False if the inspection is gone, or has left the expected phase. */
     static boolean write(
             Supplier<@Nullable NodeInspection> read,
             Consumer<NodeInspection> update,

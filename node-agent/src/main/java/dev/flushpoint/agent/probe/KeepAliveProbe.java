@@ -16,8 +16,8 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * HEAD requests over a pool of kept-alive connections, as a proxy in front of the Service makes them. A connection that the
- * server closes while it is idle costs no request.
+ * HEAD requests over a pool of kept-alive connections, as a proxy in front of the Service makes them. A connection that
+ * the server closes while it is idle costs no request.
  */
 final class KeepAliveProbe implements Probe {
     /** Enough connections to reach each of a few backends. */

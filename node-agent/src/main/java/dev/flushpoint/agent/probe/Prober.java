@@ -58,7 +58,7 @@ public final class Prober implements AutoCloseable {
                 });
     }
 
-    /** @throws Refusal unless the conntrack table can be read, and has room for the entries of probes on this many paths */
+    /** @throws Refusal unless the conntrack table can be read, and has room for probes on this many paths */
     public static void requireConntrackRoom(int paths, ProbeSettings settings) {
         long needed = paths * (settings.timeoutOrDefault().dividedBy(settings.intervalOrDefault()) + 2);
         Conntrack.Usage usage;

@@ -6,7 +6,7 @@ import dev.flushpoint.api.run.ProbeCoverage;
 import dev.flushpoint.api.run.Termination;
 import java.util.Optional;
 
-/** The probes of one trial, and those of its guard Services. They run from the session's creation until it is closed. */
+/** The probes of one trial and of its guard Services. They run from the session's creation until it is closed. */
 public interface ProbeSession extends AutoCloseable {
     /** What one node's probes saw of a trial, and how completely they saw it. */
     record Observation(ProbeSummary summary, ProbeCoverage coverage) {
@@ -29,7 +29,10 @@ public interface ProbeSession extends AutoCloseable {
     /** Marks the end of the baseline. Coverage counts from here. */
     void beginTrial();
 
-    /** Records the probes' progress without blocking, and throws if they have stopped. Returns why a guard Service ends the trial, if one does. */
+    /**
+     * Records the probes' progress without blocking, and throws if they have stopped. Returns why a guard Service ends
+     * the trial, if one does.
+     */
     Optional<Termination> poll();
 
     /** Whether any new connection through the Service has failed. */

@@ -38,7 +38,7 @@ import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one NodeRun through its states. Whatever fails, it returns only when the node has been restored and verified. */
+/** Takes one NodeRun through its states. Whatever fails, it returns only once the node is restored and verified. */
 public final class RunExecutor {
     private static final Logger LOG = Logger.getLogger(RunExecutor.class);
     private static final Duration TICK = Duration.ofMillis(5);
@@ -46,7 +46,7 @@ public final class RunExecutor {
     /** Injecting may take this long without shortening the fault. */
     private static final Duration INJECTION_ALLOWANCE = Duration.ofSeconds(1);
 
-    /** Each trial goes from Baseline to Verify. In a trial that only observes, Inject, Restore and Verify change nothing. */
+    /** Each trial goes from Baseline to Verify. If it only observes, Inject, Restore and Verify change nothing. */
     enum State {
         Preflight,
         Baseline,
@@ -111,7 +111,7 @@ public final class RunExecutor {
         report.complete(outcome);
     }
 
-    /** Does one state's work, and returns the next state. After a failure, only the states that clean the node remain. */
+    /** Does one state's work, and returns the next. After a failure, only the states that clean the node remain. */
     State advance(State state) {
         try {
             return switch (state) {

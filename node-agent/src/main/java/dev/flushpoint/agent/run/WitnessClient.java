@@ -12,7 +12,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** A faulted node's view of its witness. Each node times its own probes, so no figure depends on their clocks agreeing. */
+/** A faulted node's view of its witness. Each node times its own probes, so their clocks need not agree. */
 public record WitnessClient(PeerRun peer, String node) {
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
     private static final Duration REPORT_TIMEOUT = Duration.ofSeconds(20);

@@ -41,7 +41,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Every kind's restorer, on the real kernel and with the real tools. Only kube-proxy's metrics and the API are scripted. */
+/**
+ * Every kind's restorer, on the real kernel and with the real tools. Only kube-proxy's metrics and the API are
+ * scripted.
+ */
 @Tag("kernel")
 class RestorersTest {
     private static final Tools TOOLS = new ContainerTools(
@@ -104,7 +107,10 @@ class RestorersTest {
         assertThat(rules(proxy).table().routes()).isEmpty();
     }
 
-    /** Deleting the canary is what forces a full sync in this mode, so the clock plays kube-proxy's part: it only makes the canaries again. */
+    /**
+     * Deleting the canary is what forces a full sync in this mode, so the clock plays kube-proxy's part: it only makes
+     * the canaries again.
+     */
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aFlushIsVerifiedOnlyIfTheKernelMatchesTheApi(boolean matches) {

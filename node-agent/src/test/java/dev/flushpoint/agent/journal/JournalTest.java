@@ -125,7 +125,9 @@ class JournalTest {
                 .hasMessageContaining("format 1");
     }
 
-    /** A changed digit or letter can make another valid journal. Anything else must be an error that the agent expects. */
+    /**
+     * A changed digit or letter can make another valid journal. Anything else must be an error that the agent expects.
+     */
     @Property(seed = "1")
     void aDamagedJournalIsReadWholeOrRejected(
             @ForAll @IntRange(max = 999) int thousandths, @ForAll @CharRange(from = ' ', to = '~') char damage)

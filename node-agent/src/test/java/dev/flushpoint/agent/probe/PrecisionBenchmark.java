@@ -18,8 +18,8 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * The agent's probes against outages that this program makes and times, by closing the one backend's socket. e2e/bench gives
- * it a network namespace in which a real rule leads from the Service's address to that backend.
+ * The agent's probes against outages that this program makes and times, by closing the one backend's socket. e2e/bench
+ * gives it a network namespace in which a real rule leads from the Service's address to that backend.
  */
 public final class PrecisionBenchmark {
     private static final InetSocketAddress SERVICE = Frontend.backend("198.19.0.1:80");

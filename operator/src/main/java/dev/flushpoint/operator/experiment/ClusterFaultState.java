@@ -16,7 +16,10 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The state of a {@link ExperimentKind.ClusterFault}. The operator injects this fault, so its state is stored in the experiment's Injected condition and not in the NodeRuns. */
+/**
+ * The state of a {@link ExperimentKind.ClusterFault}. The operator injects this fault, so its state is stored in the
+ * experiment's Injected condition and not in the NodeRuns.
+ */
 record ClusterFaultState(Status status, String reason, String message) {
     static final ClusterFaultState ATTEMPTED = new ClusterFaultState(
             Status.Unknown, Reason.InProgress.name(), "The operator has begun to inject the fault.");

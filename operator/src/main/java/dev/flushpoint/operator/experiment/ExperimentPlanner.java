@@ -37,12 +37,17 @@ import org.jspecify.annotations.Nullable;
 /** Decides an experiment's next step from its state and its NodeRuns. It makes no API request itself. */
 record ExperimentPlanner<S extends ExperimentSpec, N>(
         Experiment<S, N> experiment, ExperimentKind<S, N> kind, OperatorConfig config, Instant now) {
-    /** An unfinished experiment is polled, because no event announces a free slot. Also, if the operator's node has a full conntrack table, a closed watch cannot reconnect to deliver an abort. */
+    /**
+     * An unfinished experiment is polled, because no event announces a free slot. Also, if the operator's node has a
+     * full conntrack table, a closed watch cannot reconnect to deliver an abort.
+     */
     static final Duration POLL = Duration.ofSeconds(1);
     /** How long an experiment's reconciles may keep failing before it ends as an Error. */
     private static final Duration ERROR_TIMEOUT = Duration.ofSeconds(30);
 
-    /** What the controller has learned in one reconcile. It reads the runs first, and each action's result adds to them. */
+    /**
+     * What the controller has learned in one reconcile. It reads the runs first, and each action's result adds to them.
+     */
     static final class Observed {
         /** The experiment's NodeRuns, by node. */
         final Map<String, NodeRun> runs = new LinkedHashMap<>();
@@ -71,7 +76,10 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         };
     }
 
-    /** Puts an error in the status. If no run is active, an experiment that was aborted or has failed for too long ends as an Error. This method does not call the kind, because the kind may be what failed. */
+    /**
+     * Puts an error in the status. If no run is active, an experiment that was aborted or has failed for too long ends
+     * as an Error. This method does not call the kind, because the kind may be what failed.
+     */
     Plan<N> planFailure(ConditionUpdate error, List<NodeRun> runs) {
         boolean idle = runs.stream().allMatch(run -> run.getStatus().phase() == Phase.Completed);
         if (experiment.isMarkedForDeletion() && idle && experiment.hasFinalizer(Names.FINALIZER)) {

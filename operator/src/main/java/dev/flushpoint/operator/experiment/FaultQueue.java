@@ -44,7 +44,7 @@ public final class FaultQueue {
     /** The resourceVersion of the newest run. Null at first, and after a failure or overlapping creations. */
     private @Nullable String newest;
 
-    /** An experiment's cache holds only its own kind's runs, so only a list from the API server can name every holder. */
+    /** An experiment's cache holds only its own kind's runs, so only the API server can name every holder. */
     private @Nullable String listedReason;
 
     private record Request(QueueEntry entry, Instant at) {}

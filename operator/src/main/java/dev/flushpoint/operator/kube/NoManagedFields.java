@@ -6,7 +6,10 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.quarkus.kubernetes.client.KubernetesClientObjectMapperCustomizer;
 import jakarta.inject.Singleton;
 
-/** Keeps managedFields, often the larger part of an object, out of the caches. The API server keeps them through an update that has none. */
+/**
+ * Keeps managedFields, often the larger part of an object, out of the caches. The API server keeps them through an
+ * update that has none.
+ */
 @Singleton
 public final class NoManagedFields implements KubernetesClientObjectMapperCustomizer {
     @JsonIgnoreProperties("managedFields")

@@ -18,7 +18,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
 
-/** Runs one reconcile, so that no error is lost: a conflict is retried quietly, and any other error goes into the status. */
+/** Runs one reconcile and loses no error: a conflict is retried quietly, and any other error goes into the status. */
 public final class Reconciles {
     private static final Logger LOG = Logger.getLogger(Reconciles.class);
     private static final Duration AFTER_CONFLICT = Duration.ofMillis(200);

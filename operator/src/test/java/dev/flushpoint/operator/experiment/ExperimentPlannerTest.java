@@ -9,8 +9,6 @@ import static dev.flushpoint.operator.experiment.ExperimentState.Running;
 import static dev.flushpoint.operator.experiment.ExperimentState.Selecting;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.operator.experiment.ExperimentKind.ClusterFault;
-import dev.flushpoint.operator.experiment.ExperimentPlanner.Observed;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;

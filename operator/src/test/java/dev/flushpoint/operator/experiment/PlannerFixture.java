@@ -7,8 +7,6 @@ import static dev.flushpoint.operator.experiment.ExperimentState.Running;
 import static dev.flushpoint.operator.experiment.ExperimentState.Selecting;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.operator.experiment.ExperimentKind.ClusterFault;
-import dev.flushpoint.operator.experiment.ExperimentPlanner.Observed;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
@@ -27,6 +25,8 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.Runs;
+import dev.flushpoint.operator.experiment.ExperimentKind.ClusterFault;
+import dev.flushpoint.operator.experiment.ExperimentPlanner.Observed;
 import dev.flushpoint.operator.kind.flush.RuleFlushKind;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.lang.reflect.Proxy;

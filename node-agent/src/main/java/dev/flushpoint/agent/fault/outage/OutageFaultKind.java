@@ -33,7 +33,7 @@ public final class OutageFaultKind implements FaultKind {
         return Optional.of(OutageUndo.class);
     }
 
-    /** Resumes every stopped kube-proxy. A stopped process cannot answer, so it is recognised by its name and privileges. */
+    /** Resumes every stopped kube-proxy. It cannot answer, so it is recognised by its name and privileges. */
     @Override
     public Optional<UndoRecord> undoWithoutJournal() {
         return Optional.of((_, _) -> Restorer.of(

@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Observes a rollout from this node. The operator injects the fault once every observing node has reported its baseline. */
+/** Observes a rollout from this node. The operator injects the fault once every observing node has a baseline. */
 final class RolloutTask implements Task {
     /** Room for the other nodes' baselines, and for traffic to settle at the end. */
     private static final Duration EXTRA_PROBE_TIME = Duration.ofSeconds(30);

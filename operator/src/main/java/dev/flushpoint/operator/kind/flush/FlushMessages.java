@@ -178,7 +178,7 @@ final class FlushMessages {
         return trial.trafficReturned() ? text : text + " Traffic did not return afterwards: check the backends.";
     }
 
-    /** The caller gives the verbs: "would" suits a plan, and "could" suits a wait that the agent's restore cut short. */
+    /** The caller gives the verbs: "would" suits a plan, and "could" a wait that the agent's restore cut short. */
     private String prediction(String verb, String needs) {
         Prediction prediction = report.prediction();
         String within = requireNonNullElse(prediction.within(), "its sync period");

@@ -16,7 +16,10 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import jakarta.inject.Singleton;
 import java.util.Map;
 
-/** The two Services that show whether a node still follows the API during an outage. The operator creates them, so that agents need no right to write Services. */
+/**
+ * The two Services that show whether a node still follows the API during an outage. The operator creates them, so that
+ * agents need no right to write Services.
+ */
 @Singleton
 record ScratchServices(KubernetesClient client, OperatorConfig config) implements RunDependents {
     private static final int HTTP = 8080;

@@ -68,10 +68,11 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
 
     /**
      * The patch that keeps a workload's pods serving until every node has removed them from its rules.
-     * Each container gets the sleep, since a sidecar that ends early breaks requests too. The time for the application's own
-     * shutdown stays as it was.
+     * Each container gets the sleep, since a sidecar that ends early breaks requests too. The time for the
+     * application's own shutdown stays as it was.
      *
-     * @return empty if a container has a preStop hook of another kind, which the patch would replace, or the sleep is long enough
+     * @return empty if a container has a preStop hook of another kind, which the patch would replace, or the sleep is
+     *     long enough
      */
     static Optional<String> preStopPatch(PodSpec pod, long seconds) {
         long slept = slept(pod);

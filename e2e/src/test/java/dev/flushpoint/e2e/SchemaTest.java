@@ -78,6 +78,7 @@ class SchemaTest {
 
     @Test
     void explainsItsFields() {
-        assertThat(Lab.kubectl("explain", "rfe.spec.recoverWithin").ok()).contains("The objective: the longest outage that passes.");
+        assertThat(Lab.kubectl("explain", "rfe.spec.recoverWithin").ok())
+                .contains("The objective: the longest outage that passes.");
     }
 }

@@ -9,9 +9,9 @@ import dev.flushpoint.api.Text;
 import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cli.base.CliException;
-import dev.flushpoint.cli.base.Dataplanes;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
+import dev.flushpoint.cli.base.NodeDataplanes;
 import dev.flushpoint.cli.base.OperatorLease;
 import dev.flushpoint.cli.view.Terminal;
 import dev.flushpoint.cli.view.Terminal.Color;
@@ -141,7 +141,7 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     private static Optional<Deployment> deployment(KubernetesClient client) {
-        var all = client.apps().deployments().inAnyNamespace().withLabels(Dataplanes.labels("operator"));
+        var all = client.apps().deployments().inAnyNamespace().withLabels(NodeDataplanes.labels("operator"));
         return all.list().getItems().stream().findFirst();
     }
 
@@ -171,13 +171,13 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     private static Result dataplanes(KubernetesClient client) {
-        Map<String, ExitCode> health = Dataplanes.read(client).stream()
-                .collect(Collectors.toMap(node -> node.getMetadata().getName(), Dataplanes::health));
-        PodSpec agent = Dataplanes.ifAllowed(() -> daemonSet(client))
+        Map<String, ExitCode> health = NodeDataplanes.read(client).stream()
+                .collect(Collectors.toMap(node -> node.getMetadata().getName(), NodeDataplanes::health));
+        PodSpec agent = NodeDataplanes.ifAllowed(() -> daemonSet(client))
                 .flatMap(set -> set)
                 .map(set -> set.getSpec().getTemplate().getSpec())
                 .orElseGet(PodSpec::new);
-        var nodes = Dataplanes.ifAllowed(() -> client.nodes().list().getItems());
+        var nodes = NodeDataplanes.ifAllowed(() -> client.nodes().list().getItems());
         return dataplanes(health, agent, nodes.orElse(List.of()));
     }
 

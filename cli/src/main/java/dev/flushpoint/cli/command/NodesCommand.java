@@ -7,8 +7,8 @@ import dev.flushpoint.api.Text;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
-import dev.flushpoint.cli.base.Dataplanes;
 import dev.flushpoint.cli.base.ExitCode;
+import dev.flushpoint.cli.base.NodeDataplanes;
 import dev.flushpoint.cli.view.Terminal;
 import dev.flushpoint.cli.view.Terminal.Color;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -27,7 +27,7 @@ public final class NodesCommand extends ClusterCommand {
 
     @Override
     ExitCode run(KubernetesClient client) {
-        List<NodeDataplane> nodes = Dataplanes.read(client);
+        List<NodeDataplane> nodes = NodeDataplanes.read(client);
         if (output.forPeople()) {
             Terminal terminal = output.terminal();
             terminal.table(
@@ -38,7 +38,7 @@ public final class NodesCommand extends ClusterCommand {
         Stream<NodeDataplane> stored =
                 nodes.stream().filter(node -> node.getMetadata().getUid() != null);
         output.print(stored.toList(), true);
-        List<ExitCode> health = nodes.stream().map(Dataplanes::health).toList();
+        List<ExitCode> health = nodes.stream().map(NodeDataplanes::health).toList();
         return health.contains(ExitCode.FAILED)
                 ? ExitCode.FAILED
                 : health.stream().reduce(ExitCode::or).orElse(ExitCode.OTHER);
@@ -47,7 +47,7 @@ public final class NodesCommand extends ClusterCommand {
     private static void explain(NodeDataplane node, Terminal terminal) {
         List<Condition> conditions = node.getStatus().conditions();
         String name = terminal.paint(
-                Color.of(Dataplanes.health(node)), node.getMetadata().getName() + ":");
+                Color.of(NodeDataplanes.health(node)), node.getMetadata().getName() + ":");
         Stream<String> messages = conditions.isEmpty()
                 ? Stream.of("No agent reports on this node. Check the chart's watch.enabled and agent.nodeSelector.")
                 : conditions.stream()

@@ -103,7 +103,7 @@ public record NodeInspectionStatus(
 
             @JsonPropertyDescription("The first records.") List<String> records) {}
 
-    /** WrongDomain: the server does not know the kubernetes Service either. */
+    /** A DNS lookup's result. WrongDomain means that even the kubernetes Service's name was not found. */
     public enum Reply {
         Found,
         NotFound,

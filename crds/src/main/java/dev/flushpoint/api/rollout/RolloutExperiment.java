@@ -9,7 +9,7 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 
-/** Measures the race between a pod's end and its rules' removal. */
+/** Measures the race between a pod's exit and its rules' removal. */
 @Group(Names.GROUP)
 @Version(Names.VERSION)
 @ShortNames("roe")

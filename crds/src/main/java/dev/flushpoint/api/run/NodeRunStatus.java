@@ -13,9 +13,9 @@ import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.TaskReport;
 import dev.flushpoint.api.flush.FlushReport;
-import dev.flushpoint.api.outage.OutageTrial;
+import dev.flushpoint.api.outage.OutageReport;
 import dev.flushpoint.api.pressure.PressureReport;
-import dev.flushpoint.api.rollout.RolloutTrial;
+import dev.flushpoint.api.rollout.RolloutReport;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -51,10 +51,10 @@ public record NodeRunStatus(
         PressureReport pressure,
 
         @JsonPropertyDescription("An outage's measurements.") @Nullable
-        OutageTrial outage,
+        OutageReport outage,
 
         @JsonPropertyDescription("A rollout's measurements.") @Nullable
-        RolloutTrial rollout,
+        RolloutReport rollout,
 
         @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonPropertyDescription("What a witness saw of each trial.")
         List<ProbeSummary> sightings,
@@ -147,8 +147,8 @@ public record NodeRunStatus(
         return edit(draft -> {
             draft.flush = report instanceof FlushReport own ? own : null;
             draft.pressure = report instanceof PressureReport own ? own : null;
-            draft.outage = report instanceof OutageTrial own ? own : null;
-            draft.rollout = report instanceof RolloutTrial own ? own : null;
+            draft.outage = report instanceof OutageReport own ? own : null;
+            draft.rollout = report instanceof RolloutReport own ? own : null;
         });
     }
 
@@ -211,10 +211,10 @@ public record NodeRunStatus(
         PressureReport pressure = pressure();
 
         @Nullable
-        OutageTrial outage = outage();
+        OutageReport outage = outage();
 
         @Nullable
-        RolloutTrial rollout = rollout();
+        RolloutReport rollout = rollout();
 
         List<ProbeSummary> sightings = sightings();
         List<ProbeHistory> recordings = recordings();

@@ -34,7 +34,7 @@ public record Ipvs(Iptables iptables) implements Dataplane {
     public Snapshot read() {
         IpSets sets = sets();
         DummyInterface.Addresses addresses = dummy().read();
-        // Another owner's server can have a NodePort's number, but NodePorts are only on the node's own addresses.
+        // A foreign virtual server may use a NodePort's number, so also require one of the node's addresses.
         Predicate<VirtualServer> owned = server -> sets.frontendOf(server.key())
                 .filter(frontend ->
                         frontend.address() != null || addresses.own().contains(server.address()))

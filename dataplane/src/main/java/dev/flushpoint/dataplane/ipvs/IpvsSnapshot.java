@@ -94,7 +94,7 @@ record IpvsSnapshot(Ipvs ipvs, Ipvs.State state, Snapshot rules) implements Snap
                 .toList();
     }
 
-    /** Servers are removed first and restored last, so that no server is open without its source-range rules. */
+    /** Virtual servers are removed first and restored last, so that none is open without its source-range rules. */
     @Override
     public RuleChange flush(FlushScope scope) {
         return switch (scope.kind()) {
@@ -120,7 +120,7 @@ record IpvsSnapshot(Ipvs ipvs, Ipvs.State state, Snapshot rules) implements Snap
 
     private RuleChange repairEverything(FlushScope scope) {
         IpSets now = ipvs.sets();
-        // A sync writes the servers before the sets. While no server is back, the sets are out of date.
+        // kube-proxy writes virtual servers before ipsets, so if no server is back, the sets are stale.
         boolean unsynced = now.entryCount() == 0
                 || Collections.disjoint(
                         ipvs.serverKeys(),

@@ -21,7 +21,7 @@ import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.agent.run.NetworkProbeSession;
-import dev.flushpoint.agent.run.RunResources;
+import dev.flushpoint.agent.run.PreparedRun;
 import dev.flushpoint.agent.run.WitnessClient;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.GuardService;
@@ -57,7 +57,7 @@ record Preflight(
     private static final Duration OLDEST_RUN = Duration.ofMinutes(1);
 
     /** @throws Refusal with the cause and the fix */
-    RunResources check(NodeRun run, AbortSignal abort, RunStatusReporter report) {
+    PreparedRun check(NodeRun run, AbortSignal abort, RunStatusReporter report) {
         Deque<Runnable> cleanups = new ArrayDeque<>();
         try {
             return setUp(check(run, abort, cleanups), report);
@@ -94,7 +94,7 @@ record Preflight(
                 run, config, client, finder, proxy, cluster, services, paths, coordinator, clock, abort, cleanups);
     }
 
-    private RunResources setUp(FaultContext context, RunStatusReporter report) {
+    private PreparedRun setUp(FaultContext context, RunStatusReporter report) {
         NodeRun run = context.run();
         NodeRunSpec spec = context.spec();
         KubeProxy proxy = context.foundProxy();
@@ -111,7 +111,7 @@ record Preflight(
                 .plus(recovery.multipliedBy(4))
                 .plus(proxy == null ? Duration.ZERO : proxy.timerTime().multipliedBy(coordinator.repairIsOn() ? 4 : 3))
                 .plusMinutes(spec.witness() == null ? 0 : 1);
-        return new RunResources(
+        return new PreparedRun(
                 task,
                 proxy == null ? null : proxy.info(),
                 longestTrial,

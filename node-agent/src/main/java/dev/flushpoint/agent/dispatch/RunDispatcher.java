@@ -12,8 +12,8 @@ import dev.flushpoint.agent.journal.CrashRecovery;
 import dev.flushpoint.agent.journal.Journal;
 import dev.flushpoint.agent.kube.OnChange;
 import dev.flushpoint.agent.repair.RepairCoordinator;
+import dev.flushpoint.agent.run.PreparedRun;
 import dev.flushpoint.agent.run.RunExecutor;
-import dev.flushpoint.agent.run.RunResources;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
@@ -195,7 +195,7 @@ public final class RunDispatcher {
             run.requestedEnding().ifPresent(abort::request);
 
             try (AbortPoller _ = new AbortPoller(api.client(), preflight::stopSwitchIsOn, run, abort, clock)) {
-                Supplier<RunResources> check = () -> preflight.check(run, abort, report);
+                Supplier<PreparedRun> check = () -> preflight.check(run, abort, report);
                 new RunExecutor(run, check, journal, preflight.coordinator(), report, abort, clock).execute();
             }
         } else {

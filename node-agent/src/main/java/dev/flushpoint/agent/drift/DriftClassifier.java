@@ -108,7 +108,7 @@ final class DriftClassifier {
         Predicate<PendingDifference> quiet =
                 pending -> pending.difference.service() != null && api.quietFor(pending.difference.service(), grace);
         Predicate<PendingDifference> aged = pending -> comparison.endedAt() - pending.seenAt >= 2 * grace.toNanos();
-        // Age only confirms that the kernel is behind. If the kernel changed, the cache may be what is stale.
+        // Age alone confirms a missed update. It does not confirm lost rules, where the cache may be the stale side.
         Predicate<PendingDifference> certain = pending -> pending.confirmed
                 || neverInFlight(pending, comparison)
                 || (api.following() && aged.test(pending) && pending.cause() != Incident.Cause.RulesLost);

@@ -2,7 +2,7 @@ package dev.flushpoint.agent.drift;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.Threads;
-import dev.flushpoint.agent.drift.CheckInterval.Need;
+import dev.flushpoint.agent.drift.CheckScheduler.Need;
 import dev.flushpoint.agent.drift.DriftClassifier.Comparison;
 import dev.flushpoint.agent.drift.DriftClassifier.PendingDifference;
 import dev.flushpoint.agent.proxy.ClusterApi;
@@ -53,7 +53,7 @@ public final class DriftMonitor {
     private final ProxyTracker tracker;
     private final IncidentHistory incidents;
     private final IncidentTracker incidentTracker;
-    private final CheckInterval interval;
+    private final CheckScheduler interval;
     private final MonotonicClock clock;
     private final Semaphore wake = new Semaphore(0);
     private final AtomicBoolean alarm = new AtomicBoolean();
@@ -92,7 +92,7 @@ public final class DriftMonitor {
         this.clock = clock;
         pollAt = clock.now();
         followingAt = pollAt;
-        interval = new CheckInterval(pollAt);
+        interval = new CheckScheduler(pollAt);
         classifier = new DriftClassifier(pollAt);
         writes = new RuleWriteLog(this::written, clock);
         this.api = api;

@@ -180,7 +180,7 @@ public final class Inspector {
         return found;
     }
 
-    /** True for ClusterIPs and NodePorts. A Service's author picks external IPs, and could pick another Service's. */
+    /** True for ClusterIPs and NodePorts. An external IP is chosen by a user, and may belong to another Service. */
     private static boolean assigned(Frontend frontend, DesiredRoutes table) {
         return frontend.address() == null || table.clusterIps().contains(frontend.address());
     }

@@ -4,7 +4,7 @@ import java.time.Duration;
 
 /** The stretches of time in which one path was not probed, from a given moment on. */
 final class ProbeGaps {
-    /** An attempt that starts this much behind its schedule is only jitter. */
+    /** An attempt that starts up to this late is jitter, and no gap. */
     private static final long JITTER_NANOS = Duration.ofMillis(30).toNanos();
 
     private final long interval;

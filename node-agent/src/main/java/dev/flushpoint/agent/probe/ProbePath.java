@@ -67,7 +67,7 @@ public record ProbePath(
         return ProbeResult.counts(from, to, flow);
     }
 
-    /** Whether it is this node that sends the path's connections on to a backend. */
+    /** Whether this node's rules pick the path's backend. */
     boolean translatedHere() {
         return to == To.ClusterIP || (to == To.NodePort && from != From.Witness);
     }

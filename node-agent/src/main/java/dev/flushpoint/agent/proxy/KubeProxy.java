@@ -111,7 +111,7 @@ public final class KubeProxy implements AutoCloseable {
         return config.minSyncPeriod();
     }
 
-    /** A check of the load balancers' health port, which also works after a restart. Empty if there is none. */
+    /** A check of kube-proxy's /healthz, which also works after its restart. Empty if it is not listening. */
     public Optional<BooleanSupplier> healthCheck(Duration timeout) {
         Set<Long> sockets = process.sockets();
         return ListeningSocket.all().stream()

@@ -38,7 +38,7 @@ public interface ProbeSession extends AutoCloseable {
     /** Whether any new connection through the Service has failed. */
     boolean anyFailed();
 
-    /** Waits briefly for traffic to work steadily, and past the given time. */
+    /** Waits briefly until traffic has worked steadily, including after the given time. False on timeout. */
     boolean steadySince(long time);
 
     Observation finish(boolean trafficReturned);

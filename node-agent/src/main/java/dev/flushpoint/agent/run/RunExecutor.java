@@ -59,14 +59,14 @@ public final class RunExecutor {
     }
 
     private final NodeRun run;
-    private final Supplier<RunResources> preflight;
+    private final Supplier<PreparedRun> preflight;
     private final Journal journal;
     private final RepairCoordinator coordinator;
     private final RunStatusReporter report;
     private final AbortSignal abort;
     private final MonotonicClock clock;
 
-    private @Nullable RunResources resources;
+    private @Nullable PreparedRun resources;
     private Termination outcome = Termination.of(Termination.Kind.Measured, Reason.Verified, "Every trial ran.");
     private boolean failed;
 
@@ -84,7 +84,7 @@ public final class RunExecutor {
 
     public RunExecutor(
             NodeRun run,
-            Supplier<RunResources> preflight,
+            Supplier<PreparedRun> preflight,
             Journal journal,
             RepairCoordinator coordinator,
             RunStatusReporter report,
@@ -148,7 +148,7 @@ public final class RunExecutor {
     }
 
     private State preflight() {
-        RunResources checked = preflight.get();
+        PreparedRun checked = preflight.get();
         resources = checked;
         NodeRunSpec spec = run.getSpec();
         List<String> cutOff = spec.guards().stream()
@@ -207,7 +207,7 @@ public final class RunExecutor {
     }
 
     private State inject() {
-        RunResources checked = requireNonNull(resources);
+        PreparedRun checked = requireNonNull(resources);
         checked.witness().ifPresent(witness -> witness.awaitBaseline(number, this::requireHealthy));
         task().awaitReady(this::requireHealthy);
         trialCleanups.push(announce(coordinator, run, abort)::close);

@@ -87,7 +87,7 @@ final class ScriptedRun implements Task, ProbeSession {
                 run,
                 () -> {
                     call("preflight");
-                    return new RunResources(
+                    return new PreparedRun(
                             this,
                             null,
                             LENGTH,

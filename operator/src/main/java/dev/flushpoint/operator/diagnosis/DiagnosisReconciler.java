@@ -22,7 +22,7 @@ import dev.flushpoint.diagnosis.DiagnosisInput;
 import dev.flushpoint.diagnosis.InspectionPlanner;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Nodes;
-import dev.flushpoint.operator.kube.Reconciles;
+import dev.flushpoint.operator.kube.ReconcileRunner;
 import dev.flushpoint.operator.kube.TtlCleanup;
 import dev.flushpoint.operator.node.DataplaneCache;
 import io.fabric8.kubernetes.api.model.ListOptions;
@@ -81,7 +81,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     public UpdateControl<ServiceDiagnosis> reconcile(ServiceDiagnosis seen, Context<ServiceDiagnosis> context) {
         return context.isPrimaryResourceDeleted()
                 ? UpdateControl.noUpdate()
-                : Reconciles.run(client, seen, this::reconcile, this::fail);
+                : ReconcileRunner.run(client, seen, this::reconcile, this::fail);
     }
 
     private Optional<Duration> reconcile(ServiceDiagnosis diagnosis) {
@@ -100,7 +100,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
         DiagnosisStatus status = old.complete()
                 ? old.withConditions(Condition.with(old.conditions(), error, old.observedGeneration(), now))
                 : CheckRunner.failed(diagnosis, error, now);
-        Reconciles.writeStatus(client, diagnosis, status);
+        ReconcileRunner.writeStatus(client, diagnosis, status);
     }
 
     private DiagnosisInput input(ServiceDiagnosis diagnosis, SortedMap<String, NodeInspectionStatus> answers) {
@@ -121,7 +121,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
                 : planner.nodes(
                         Optional.ofNullable(spec.nodes()).map(this::chosen), dataplanes.all(), sample(diagnosis));
         if (nodes.isEmpty()) {
-            Reconciles.writeStatus(client, diagnosis, CheckRunner.of(diagnosis, input, Map.of(), Set.of()));
+            ReconcileRunner.writeStatus(client, diagnosis, CheckRunner.of(diagnosis, input, Map.of(), Set.of()));
             return Optional.empty();
         }
         String dns = dnsServer().orElse(null);
@@ -213,7 +213,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
         Set<String> dispensable = choice == null || given.isEmpty()
                 ? Set.of()
                 : InspectionPlanner.dispensable(chosen(choice), answered.keySet(), given.keySet());
-        Reconciles.writeStatus(
+        ReconcileRunner.writeStatus(
                 client, diagnosis, CheckRunner.of(diagnosis, input(diagnosis, answered), unanswered, dispensable));
         inspections.delete();
         return Optional.empty();

@@ -4,7 +4,7 @@ import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
-import dev.flushpoint.operator.kube.Reconciles;
+import dev.flushpoint.operator.kube.ReconcileRunner;
 import dev.flushpoint.operator.kube.TtlCleanup;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
@@ -35,11 +35,11 @@ public final class InspectionSweeper implements Reconciler<NodeInspection> {
         }
         Instant end =
                 Instant.parse(inspection.getMetadata().getCreationTimestamp()).plus(TTL);
-        return Reconciles.run(
+        return ReconcileRunner.run(
                 client, inspection, _ -> TtlCleanup.at(client, inspection, end, clock.instant()), this::fail);
     }
 
     private void fail(NodeInspection inspection, ConditionUpdate error) {
-        Reconciles.writeStatus(client, inspection, NodeInspectionStatus.in(Phase.Completed, error.message()));
+        ReconcileRunner.writeStatus(client, inspection, NodeInspectionStatus.in(Phase.Completed, error.message()));
     }
 }

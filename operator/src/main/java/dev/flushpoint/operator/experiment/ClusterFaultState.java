@@ -9,7 +9,7 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.operator.experiment.StatusAggregator.Progress;
-import dev.flushpoint.operator.kube.Reconciles;
+import dev.flushpoint.operator.kube.ReconcileRunner;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -46,7 +46,8 @@ record ClusterFaultState(Status status, String reason, String message) {
             ConditionUpdate injected = injection.get();
             return new ClusterFaultState(injected.status(), injected.reason(), injected.message());
         } catch (RuntimeException e) {
-            String message = "The injection failed, and may or may not have taken effect: " + Reconciles.describe(e);
+            String message =
+                    "The injection failed, and may or may not have taken effect: " + ReconcileRunner.describe(e);
             return new ClusterFaultState(Status.Unknown, Reason.OperatorFailed.name(), message + ".");
         }
     }

@@ -11,7 +11,7 @@ import dev.flushpoint.cluster.DirectApiClient;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.MergePatches;
 import dev.flushpoint.operator.kube.Nodes;
-import dev.flushpoint.operator.kube.Reconciles;
+import dev.flushpoint.operator.kube.ReconcileRunner;
 import dev.flushpoint.operator.kube.TtlCleanup;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
@@ -51,7 +51,7 @@ public record ExperimentController(
         }
         var runs =
                 (InformerEventSource<NodeRun, E>) context.eventSourceRetriever().getEventSourceFor(NodeRun.class);
-        return Reconciles.run(
+        return ReconcileRunner.run(
                 client,
                 experiment,
                 copy -> new Reconciliation<>(copy, kind, runs).run(),

@@ -118,7 +118,7 @@ record NodeOutcome(
         return run.getSpec().node();
     }
 
-    /** True if this node should have reported the condition and did not. An untouched node needs only ObjectiveMet. */
+    /** True if a required condition is missing. With no fault injected, only ObjectiveMet is required. */
     boolean failedToReport(ConditionType type) {
         Optional<ConditionUpdate> injected = condition(ConditionType.Injected);
         boolean untouched = injected.isPresent() && injected.get().status() == Status.False;

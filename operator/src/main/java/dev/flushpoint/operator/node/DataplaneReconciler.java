@@ -11,7 +11,7 @@ import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Events.EventDraft;
-import dev.flushpoint.operator.kube.Reconciles;
+import dev.flushpoint.operator.kube.ReconcileRunner;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -83,13 +83,13 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
             return UpdateControl.noUpdate();
         }
         known.put(node, dataplane.getStatus());
-        return Reconciles.run(
+        return ReconcileRunner.run(
                 client, dataplane, copy -> reconcile(copy, context.getSecondaryResources(Pod.class)), this::fail);
     }
 
     private void fail(NodeDataplane stored, ConditionUpdate error) {
         DataplaneStatus unknown = stored.getStatus().unknown(Reason.OperatorFailed, error.message(), clock.instant());
-        Reconciles.writeStatus(client, stored, unknown);
+        ReconcileRunner.writeStatus(client, stored, unknown);
     }
 
     private void announce(String node, DataplaneStatus status) {
@@ -154,7 +154,7 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
                         || (status.lastHeartbeatTime() != null && recent(Instant.parse(status.lastHeartbeatTime()))))) {
             return Optional.of(UNREADY.dividedBy(2));
         }
-        Reconciles.writeStatus(client, dataplane, unknown);
+        ReconcileRunner.writeStatus(client, dataplane, unknown);
         return Optional.empty();
     }
 

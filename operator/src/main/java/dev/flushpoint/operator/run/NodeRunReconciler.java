@@ -13,7 +13,7 @@ import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Events.EventDraft;
 import dev.flushpoint.operator.kube.Owners;
-import dev.flushpoint.operator.kube.Reconciles;
+import dev.flushpoint.operator.kube.ReconcileRunner;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
@@ -88,11 +88,11 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             open.remove(run.getMetadata().getUid());
             return UpdateControl.noUpdate();
         }
-        return Reconciles.run(client, run, this::reconcile, this::fail);
+        return ReconcileRunner.run(client, run, this::reconcile, this::fail);
     }
 
     private void fail(NodeRun stored, ConditionUpdate error) {
-        Reconciles.writeStatus(client, stored, stored.getStatus().with(error, clock.instant()));
+        ReconcileRunner.writeStatus(client, stored, stored.getStatus().with(error, clock.instant()));
     }
 
     private Optional<Duration> reconcile(NodeRun run) {
@@ -117,7 +117,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         }
         if (failedBefore) {
             List<Condition> cleared = Condition.without(run.getStatus().conditions(), ConditionType.Reconciled);
-            Reconciles.writeStatus(client, run, run.getStatus().withConditions(cleared));
+            ReconcileRunner.writeStatus(client, run, run.getStatus().withConditions(cleared));
         }
         return next;
     }
@@ -147,7 +147,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         }
         Optional<NodeRunStatus> ended = AgentWatchdog.verdict(run, () -> nodeExists(run), clock.instant());
         if (ended.isPresent()) {
-            Reconciles.writeStatus(client, run, ended.get());
+            ReconcileRunner.writeStatus(client, run, ended.get());
             return Optional.empty();
         }
         syncDependents(run);
@@ -185,12 +185,12 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             creation.run();
             return true;
         } catch (KubernetesClientException e) {
-            if (!Reconciles.isDenial(e)) {
+            if (!ReconcileRunner.isDenial(e)) {
                 throw e;
             }
             String message =
                     "The operator may not create %s: %s. Allow it in Flushpoint's namespace, and run the experiment again."
-                            .formatted(what, Reconciles.describe(e));
+                            .formatted(what, ReconcileRunner.describe(e));
             run.getMetadata().getAnnotations().putAll(Map.of(Names.ABORT, reason.name(), Names.DENIED, message));
             run.setMetadata(client.resource(run).update().getMetadata());
             return false;
@@ -256,7 +256,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         try {
             return ownerIsUnfinished(run);
         } catch (KubernetesClientException e) {
-            if (run.isMarkedForDeletion() && Reconciles.isDenial(e)) {
+            if (run.isMarkedForDeletion() && ReconcileRunner.isDenial(e)) {
                 return false;
             }
             throw e;

@@ -19,16 +19,16 @@ import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.outage.OutageAction;
+import dev.flushpoint.api.outage.OutageReport;
 import dev.flushpoint.api.outage.OutageRunSpec;
-import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.pressure.Period;
 import dev.flushpoint.api.pressure.PressureReport;
 import dev.flushpoint.api.pressure.PressureRunSpec;
 import dev.flushpoint.api.pressure.PressureTrial;
 import dev.flushpoint.api.rollout.PodRemoval;
 import dev.flushpoint.api.rollout.RolloutAction;
+import dev.flushpoint.api.rollout.RolloutReport;
 import dev.flushpoint.api.rollout.RolloutRunSpec;
-import dev.flushpoint.api.rollout.RolloutTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.NodeRunStatus;
@@ -122,9 +122,9 @@ class PassRuleTest {
                             "",
                             List.of(),
                             new PressureTrial(true, 900, period, period, period, 0, returned, CLEAN)));
-                case OUTAGE -> status.with(new OutageTrial(true, true, null, 300L, 300, null, seen));
+                case OUTAGE -> status.with(new OutageReport(true, true, null, 300L, 300, null, seen));
                 case ROLLOUT ->
-                    status.with(new RolloutTrial(
+                    status.with(new RolloutReport(
                             1_000L, true, List.of(new PodRemoval("web-1", 0, 100L, 900L)), null, seen));
             };
         }

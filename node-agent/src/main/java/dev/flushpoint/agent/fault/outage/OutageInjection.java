@@ -8,7 +8,7 @@ import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.UndoRecord;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.outage.OutageAction;
-import dev.flushpoint.api.outage.OutageTrial;
+import dev.flushpoint.api.outage.OutageReport;
 import dev.flushpoint.dataplane.linux.HostProcess;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import java.time.Duration;
@@ -30,7 +30,7 @@ final class OutageInjection implements Injection {
     private final MonotonicClock clock;
     private final HostProcess process;
     private final ScratchServiceMonitor changes;
-    private final Consumer<OutageTrial> report;
+    private final Consumer<OutageReport> report;
     private final OutageUndo undo;
     private final Optional<BooleanSupplier> health;
 
@@ -42,7 +42,7 @@ final class OutageInjection implements Injection {
     private volatile OptionalLong healthyAt = OptionalLong.empty();
 
     OutageInjection(
-            OutageAction action, FaultContext context, ScratchServiceMonitor changes, Consumer<OutageTrial> report) {
+            OutageAction action, FaultContext context, ScratchServiceMonitor changes, Consumer<OutageReport> report) {
         this.action = action;
         this.context = context;
         this.changes = changes;
@@ -145,7 +145,7 @@ final class OutageInjection implements Injection {
 
     @Override
     public void measured(ProbeSummary summary) {
-        report.accept(new OutageTrial(
+        report.accept(new OutageReport(
                 changes.unreachable(),
                 changes.stale(),
                 sinceInjection(restartedAt),

@@ -8,8 +8,8 @@ import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.proxy.RuleVerifier;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.outage.OutageAction;
+import dev.flushpoint.api.outage.OutageReport;
 import dev.flushpoint.api.outage.OutageSettings;
-import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.outage.ScratchNames;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.dataplane.linux.CgroupOwner;
@@ -24,7 +24,7 @@ final class OutageTask implements Task {
     private final OutageSettings spec;
     private final FaultContext context;
     private final ScratchNames scratch;
-    private @Nullable OutageTrial trial;
+    private @Nullable OutageReport trial;
 
     OutageTask(OutageSettings spec, FaultContext context) {
         this.spec = spec;

@@ -10,7 +10,7 @@ import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.rollout.PodRemoval;
 import dev.flushpoint.api.rollout.RolloutAction;
-import dev.flushpoint.api.rollout.RolloutTrial;
+import dev.flushpoint.api.rollout.RolloutReport;
 import dev.flushpoint.dataplane.rules.Frontend;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -69,7 +69,7 @@ final class PodRemovalMonitor implements AutoCloseable {
                 .allMatch(pod -> direct.downSince(pod).isPresent());
     }
 
-    RolloutTrial trial(RolloutAction action, OptionalLong firstFailure, ProbeSummary seen) {
+    RolloutReport trial(RolloutAction action, OptionalLong firstFailure, ProbeSummary seen) {
         List<Map.Entry<InetSocketAddress, Long>> left = pods.leftAt().entrySet().stream()
                 .sorted(Map.Entry.comparingByValue())
                 .toList();
@@ -79,7 +79,7 @@ final class PodRemovalMonitor implements AutoCloseable {
                 .toList();
         Long minSyncPeriod = proxy.minSyncPeriod().map(Duration::toMillis).orElse(null);
         Long failedAfter = left.isEmpty() ? null : millis(first, firstFailure);
-        return new RolloutTrial(minSyncPeriod, finished(action), removals, failedAfter, seen);
+        return new RolloutReport(minSyncPeriod, finished(action), removals, failedAfter, seen);
     }
 
     private PodRemoval removal(InetSocketAddress pod, long leftAt, long firstLeftAt) {

@@ -8,9 +8,9 @@ import dev.flushpoint.agent.fault.Trial;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.rollout.RolloutAction;
+import dev.flushpoint.api.rollout.RolloutReport;
 import dev.flushpoint.api.rollout.RolloutRunSpec;
 import dev.flushpoint.api.rollout.RolloutSettings;
-import dev.flushpoint.api.rollout.RolloutTrial;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.dataplane.linux.IpFamily;
@@ -33,7 +33,7 @@ final class RolloutTask implements Task {
     /** Null in a dry run. */
     private final @Nullable PodRemovalMonitor removals;
 
-    private @Nullable RolloutTrial measured;
+    private @Nullable RolloutReport measured;
 
     RolloutTask(RolloutRunSpec rollout, FaultContext context) {
         NodeRunSpec spec = context.spec();

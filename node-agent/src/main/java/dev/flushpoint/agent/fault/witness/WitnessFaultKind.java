@@ -15,7 +15,7 @@ import java.net.InetAddress;
 import java.util.List;
 import java.util.function.Function;
 
-/** The NodeRun that the operator creates on the node that an experiment names in spec.witness. */
+/** The agent's side of a witness run, on the node that spec.witness names. It only probes, and injects no fault. */
 @AutoService(FaultKind.class)
 public final class WitnessFaultKind implements FaultKind {
     @Override

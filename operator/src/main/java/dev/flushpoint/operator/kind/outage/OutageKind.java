@@ -13,10 +13,10 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.outage.OutageAction;
+import dev.flushpoint.api.outage.OutageReport;
 import dev.flushpoint.api.outage.OutageResult;
 import dev.flushpoint.api.outage.OutageRunSpec;
 import dev.flushpoint.api.outage.OutageSpec;
-import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.ExperimentKind;
@@ -43,7 +43,7 @@ public final class OutageKind implements ExperimentKind<OutageSpec, OutageResult
         return Optional.ofNullable(run.getStatus().outage()).map(trial -> evaluation(run, trial));
     }
 
-    static Evaluation evaluation(NodeRun run, OutageTrial trial) {
+    static Evaluation evaluation(NodeRun run, OutageReport trial) {
         VerdictReason result = rule(run, trial);
         StringJoiner summary = new StringJoiner(" ").add(result.sentence());
         if (Boolean.TRUE.equals(trial.newServiceUnreachable())) {
@@ -67,7 +67,7 @@ public final class OutageKind implements ExperimentKind<OutageSpec, OutageResult
         return new Evaluation(result, summary.toString(), condition, failures);
     }
 
-    private static VerdictReason rule(NodeRun run, OutageTrial trial) {
+    private static VerdictReason rule(NodeRun run, OutageReport trial) {
         boolean paused = requireNonNull(run.getSpec().outage()).action() == OutageAction.Pause;
         ProbeSummary existing = trial.existing();
         ProxyInfo proxy = requireNonNull(run.getStatus().proxy());
@@ -94,7 +94,7 @@ public final class OutageKind implements ExperimentKind<OutageSpec, OutageResult
         return new VerdictReason(Verdict.Passed, Reason.WithinObjective, text);
     }
 
-    private static String catchUp(OutageTrial trial) {
+    private static String catchUp(OutageReport trial) {
         return trial.catchUpMillis() == null
                 ? "The node was not seen to catch up."
                 : "The node caught up %s after kube-proxy's return.".formatted(Durations.about(trial.catchUpMillis()));
@@ -113,8 +113,8 @@ public final class OutageKind implements ExperimentKind<OutageSpec, OutageResult
 
     @Override
     public OutageResult result(NodeRun run, @Nullable Verdict verdict) {
-        Optional<OutageTrial> trial = Optional.ofNullable(run.getStatus().outage());
-        Optional<ProbeSummary> existing = trial.map(OutageTrial::existing);
+        Optional<OutageReport> trial = Optional.ofNullable(run.getStatus().outage());
+        Optional<ProbeSummary> existing = trial.map(OutageReport::existing);
         return new OutageResult(
                 run.getSpec().node(),
                 run.getMetadata().getName(),
@@ -122,11 +122,11 @@ public final class OutageKind implements ExperimentKind<OutageSpec, OutageResult
                 run.getStatus().proxy(),
                 existing.map(ProbeSummary::failures).orElse(null),
                 existing.map(ProbeSummary::outageMillis).orElse(null),
-                trial.map(OutageTrial::newServiceUnreachable).orElse(null),
-                trial.map(OutageTrial::endpointStale).orElse(null),
-                trial.map(OutageTrial::restartMillis).orElse(null),
-                trial.map(OutageTrial::catchUpMillis).orElse(null),
-                trial.map(OutageTrial::healthSilentMillis).orElse(null),
+                trial.map(OutageReport::newServiceUnreachable).orElse(null),
+                trial.map(OutageReport::endpointStale).orElse(null),
+                trial.map(OutageReport::restartMillis).orElse(null),
+                trial.map(OutageReport::catchUpMillis).orElse(null),
+                trial.map(OutageReport::healthSilentMillis).orElse(null),
                 existing.map(ProbeSummary::probes).orElse(null));
     }
 }

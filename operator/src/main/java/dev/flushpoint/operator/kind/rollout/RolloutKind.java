@@ -14,10 +14,10 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.rollout.RolloutAction;
+import dev.flushpoint.api.rollout.RolloutReport;
 import dev.flushpoint.api.rollout.RolloutResult;
 import dev.flushpoint.api.rollout.RolloutRunSpec;
 import dev.flushpoint.api.rollout.RolloutSpec;
-import dev.flushpoint.api.rollout.RolloutTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.experiment.Evaluation;
@@ -67,7 +67,7 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
         });
     }
 
-    private static VerdictReason rule(NodeRun run, RolloutTrial trial) {
+    private static VerdictReason rule(NodeRun run, RolloutReport trial) {
         ProbeSummary seen = trial.seen();
         String node = run.getSpec().node();
         long refused = seen.probes().stream()
@@ -106,7 +106,7 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
     }
 
     /** Evidence that the backends were failing by themselves. */
-    private static Optional<String> otherCause(NodeRun run, RolloutTrial trial) {
+    private static Optional<String> otherCause(NodeRun run, RolloutReport trial) {
         long beforeDeletion = -requireNonNullElse(trial.firstFailureMillis(), 0L)
                 - RolloutSummary.of(List.of(run)).lag().orElse(0L);
         if (beforeDeletion > RolloutSummary.UNCERTAINTY_MILLIS) {
@@ -123,7 +123,7 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
                 : Optional.empty();
     }
 
-    private static Optional<Long> failedKeptAlive(RolloutTrial trial) {
+    private static Optional<Long> failedKeptAlive(RolloutReport trial) {
         return trial.seen().probes().stream()
                 .filter(probe -> probe.flow() == ProbeResult.Flow.KeepAlive)
                 .map(ProbeResult::failures)
@@ -141,13 +141,13 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
 
     @Override
     public RolloutResult result(NodeRun run, @Nullable Verdict verdict) {
-        Optional<RolloutTrial> trial = Optional.ofNullable(run.getStatus().rollout());
+        Optional<RolloutReport> trial = Optional.ofNullable(run.getStatus().rollout());
         return new RolloutResult(
                 run.getSpec().node(),
                 run.getMetadata().getName(),
                 verdict,
                 run.getStatus().proxy(),
-                trial.flatMap(RolloutTrial::propagation).orElse(null),
+                trial.flatMap(RolloutReport::propagation).orElse(null),
                 trial.map(seen -> seen.seen().failures()).orElse(null),
                 trial.flatMap(RolloutKind::failedKeptAlive).orElse(null),
                 trial.map(seen -> seen.seen().probes()).orElse(null));

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Pods;
 import dev.flushpoint.api.rollout.Moment;
-import dev.flushpoint.api.rollout.RolloutTrial;
+import dev.flushpoint.api.rollout.RolloutReport;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.PodSpec;
@@ -26,7 +26,7 @@ import java.util.stream.Stream;
  * @param trials by node, for each node that saw a pod leave
  * @param lag milliseconds from the first pod's deletion to its EndpointSlice change
  */
-record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
+record RolloutSummary(Map<String, RolloutReport> trials, Optional<Long> lag) {
     /** A node receives an EndpointSlice change up to about this much later than the operator does. */
     static final long UNCERTAINTY_MILLIS = 1_000;
 
@@ -35,7 +35,7 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
     private static final long DEFAULT_MIN_SYNC_MILLIS = 1_000;
 
     static RolloutSummary of(List<NodeRun> runs) {
-        Map<String, RolloutTrial> trials = new TreeMap<>();
+        Map<String, RolloutReport> trials = new TreeMap<>();
         runs.forEach(run -> Optional.ofNullable(run.getStatus().rollout())
                 .filter(trial -> !trial.departures().isEmpty())
                 .ifPresent(trial -> trials.put(run.getSpec().node(), trial)));
@@ -55,7 +55,7 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
     /** Adds a whole minSyncPeriod, because the measured sync may not have had to wait for one. */
     Optional<Long> preStopSeconds() {
         List<Long> delays = new ArrayList<>();
-        for (RolloutTrial trial : trials.values()) {
+        for (RolloutReport trial : trials.values()) {
             if (trial.departures().stream().anyMatch(departure -> departure.ruleRemovedMillis() == null)) {
                 return Optional.empty();
             }
@@ -121,7 +121,7 @@ record RolloutSummary(Map<String, RolloutTrial> trials, Optional<Long> lag) {
                 .toList();
     }
 
-    private static void addMoments(List<Moment> moments, String node, RolloutTrial trial, long zero) {
+    private static void addMoments(List<Moment> moments, String node, RolloutReport trial, long zero) {
         Long removed = trial.departures().getFirst().ruleRemovedMillis();
         if (removed != null) {
             moments.add(new Moment(zero + removed, "Its rule was gone from " + node + "."));

@@ -6,8 +6,8 @@ import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.outage.OutageAction;
+import dev.flushpoint.api.outage.OutageReport;
 import dev.flushpoint.api.outage.OutageRunSpec;
-import dev.flushpoint.api.outage.OutageTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.Runs;
@@ -41,7 +41,7 @@ class OutageKindTest {
         List<ProbeResult> probes =
                 Runs.trial(0, failures, 0, 0, true, null, null).probes();
         ProbeSummary existing = new ProbeSummary(0, 0, controlDown, true, probes);
-        OutageTrial trial = new OutageTrial(unreachable, unreachable, restart, catchUp, waited, null, existing);
+        OutageReport trial = new OutageReport(unreachable, unreachable, restart, catchUp, waited, null, existing);
         assertThat(OutageKind.evaluation(run, trial).verdict()).isEqualTo(verdict);
     }
 }

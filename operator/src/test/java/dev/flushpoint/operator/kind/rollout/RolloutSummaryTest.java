@@ -8,7 +8,7 @@ import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.rollout.Moment;
 import dev.flushpoint.api.rollout.PodRemoval;
-import dev.flushpoint.api.rollout.RolloutTrial;
+import dev.flushpoint.api.rollout.RolloutReport;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.Runs;
 import io.fabric8.kubernetes.api.model.LifecycleHandlerBuilder;
@@ -23,8 +23,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class RolloutSummaryTest {
-    private static RolloutTrial trial(long removed, long minSync) {
-        return new RolloutTrial(
+    private static RolloutReport trial(long removed, long minSync) {
+        return new RolloutReport(
                 minSync,
                 true,
                 List.of(new PodRemoval("web-1", 0, removed, 40L)),
@@ -101,7 +101,7 @@ class RolloutSummaryTest {
                         1L));
         NodeRun run = Runs.with(
                 Runs.faulted("a"),
-                status -> status.with(new RolloutTrial(
+                status -> status.with(new RolloutReport(
                         1_000L,
                         true,
                         List.of(new PodRemoval("web-1", 0, 100L, 40L)),
@@ -112,7 +112,7 @@ class RolloutSummaryTest {
 
     @Test
     void noEffectComesBeforeTheDeletionWithoutAWord() {
-        RolloutTrial trial = new RolloutTrial(
+        RolloutReport trial = new RolloutReport(
                 1_000L,
                 true,
                 List.of(new PodRemoval("web-1", 0, 100L, -70L)),

@@ -3,7 +3,7 @@ package dev.flushpoint.agent.drift;
 import java.time.Duration;
 
 /** Schedules drift checks. A check can take seconds, so every interval grows with a check's duration. */
-final class CheckInterval {
+final class CheckScheduler {
     private static final int MAX_ALARM_BACKOFF = 32;
 
     private long lastEnd;
@@ -20,7 +20,7 @@ final class CheckInterval {
         ROUTINE
     }
 
-    CheckInterval(long now) {
+    CheckScheduler(long now) {
         lastEnd = now - Duration.ofDays(1).toNanos();
     }
 

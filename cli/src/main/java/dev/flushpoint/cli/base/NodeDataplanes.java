@@ -20,8 +20,8 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Reads the NodeDataplanes. The conditions of a node whose agent has stopped reporting become Unknown. */
-public final class Dataplanes {
-    private Dataplanes() {}
+public final class NodeDataplanes {
+    private NodeDataplanes() {}
 
     /** A Linux node that has no NodeDataplane is listed with an empty status, for a user who may list Nodes. */
     public static List<NodeDataplane> read(KubernetesClient client) {
@@ -46,7 +46,7 @@ public final class Dataplanes {
         }
         var linuxNodes = client.nodes().withLabelNotIn("kubernetes.io/os", "windows");
         for (HasMetadata node : ifAllowed(() -> linuxNodes.list().getItems()).orElse(List.of())) {
-            byNode.computeIfAbsent(node.getMetadata().getName(), Dataplanes::unwatched);
+            byNode.computeIfAbsent(node.getMetadata().getName(), NodeDataplanes::unwatched);
         }
         return List.copyOf(byNode.values());
     }

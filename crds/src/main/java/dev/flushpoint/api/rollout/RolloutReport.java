@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What one node saw of a rollout. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
-public record RolloutTrial(
+public record RolloutReport(
         @JsonPropertyDescription("The minSyncPeriod of this node's kube-proxy.") @Nullable
         Long minSyncPeriodMillis,
 

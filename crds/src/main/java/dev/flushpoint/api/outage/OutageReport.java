@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the agent measured. A figure that it could not observe is absent. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
-public record OutageTrial(
+public record OutageReport(
         @JsonPropertyDescription(
                 "Whether a Service created during the outage was seen to have no rules, and never to work, until kube-proxy was back.")
         @Nullable

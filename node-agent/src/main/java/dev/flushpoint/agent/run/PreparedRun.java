@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param probes starts a trial's probes
  * @param requireSafeToInject repeats the checks that must still hold at each injection; its argument throws to cancel
  */
-public record RunResources(
+public record PreparedRun(
         Task task,
         @Nullable ProxyInfo proxy,
         Duration longestTrial,

@@ -13,13 +13,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class ReconcilesTest {
+class ReconcileRunnerTest {
     private final NodeRun run = Runs.pending("a");
     private final List<ConditionUpdate> reported = new ArrayList<>();
 
     private UpdateControl<NodeRun> failWith(int code) {
         run.getMetadata().setUid("uid");
-        return Reconciles.run(
+        return ReconcileRunner.run(
                 new FakeClient((_, subject) -> subject).client(),
                 run,
                 _ -> {

@@ -19,14 +19,14 @@ import java.util.function.Function;
 import org.jboss.logging.Logger;
 
 /** Runs one reconcile and loses no error: a conflict is retried quietly, and any other error goes into the status. */
-public final class Reconciles {
-    private static final Logger LOG = Logger.getLogger(Reconciles.class);
+public final class ReconcileRunner {
+    private static final Logger LOG = Logger.getLogger(ReconcileRunner.class);
     private static final Duration AFTER_CONFLICT = Duration.ofMillis(200);
     private static final Duration AFTER_ERROR = Duration.ofSeconds(3);
     private static final Set<Integer> DENIALS =
             Set.of(HttpURLConnection.HTTP_BAD_REQUEST, HttpURLConnection.HTTP_FORBIDDEN, 422);
 
-    private Reconciles() {}
+    private ReconcileRunner() {}
 
     /** Whether the API server rejected the request in a way that a retry would not change. */
     public static boolean isDenial(RuntimeException e) {

@@ -152,7 +152,7 @@ record Preflight(
      *
      * @param claimed the run as the API server returned it from the claim, which is its latest write
      */
-    static void requireRecent(NodeRun claimed) {
+    private static void requireRecent(NodeRun claimed) {
         ObjectMeta metadata = claimed.getMetadata();
         Instant claimedAt = metadata.getManagedFields().stream()
                 .filter(write -> write.getTime() != null)
@@ -172,7 +172,7 @@ record Preflight(
      * Rechecks the limit on faulted nodes, since a NodeRun may come from a user or from an operator that lost its
      * lease. An agent claims its run before counting, so if two agents start together, at least one sees the other.
      */
-    static void requireFreeSlot(NodeRun claimed, List<NodeRun> open, int limit) {
+    private static void requireFreeSlot(NodeRun claimed, List<NodeRun> open, int limit) {
         List<String> held = open.stream()
                 .filter(run -> run.getSpec().injects()
                         && run.getStatus().phase() != Phase.Pending

@@ -33,12 +33,6 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
     private static final Duration HOLD = Duration.ofSeconds(4);
     private static final Duration OBJECTIVE = Duration.ofSeconds(3);
 
-    /**
-     * On a busy machine the reference prober can lose a connection with no fault, so shorter outages are printed and
-     * not judged.
-     */
-    private static final long LEAST_OUTAGE_MILLIS = 400;
-
     enum Fault {
         Service,
         Rules,
@@ -128,11 +122,8 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
             baseline.startClock();
             baseline.awaitClean();
             ExperimentStatus<?> status = run.status();
-            List<Long> seen = prober.stop();
-            List<Long> outages = seen.stream()
-                    .filter(millis -> millis >= LEAST_OUTAGE_MILLIS)
-                    .toList();
-            System.out.printf("case %s: outages %s; %s: %s%n", this, seen, status.verdict(), status.summary());
+            List<Long> outages = prober.stop();
+            System.out.printf("case %s: outages %s; %s: %s%n", this, outages, status.verdict(), status.summary());
             assertHonest(run, status, outages);
             long evicted = pods.stream()
                     .filter(Predicate.not(TestApp.pods()::contains))

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.Captured;
 import dev.flushpoint.agent.FakeClock;
+import dev.flushpoint.agent.KernelFixture;
 import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.fault.flush.FlushFaultKind;
 import dev.flushpoint.agent.fault.flush.FlushUndo;
 import dev.flushpoint.agent.fault.outage.OutageUndo;
 import dev.flushpoint.agent.fault.pressure.PressureUndo;
@@ -13,12 +15,12 @@ import dev.flushpoint.agent.journal.CrashRecovery;
 import dev.flushpoint.agent.journal.Journal;
 import dev.flushpoint.agent.proxy.ApiUnreachable;
 import dev.flushpoint.agent.proxy.ClusterApi;
+import dev.flushpoint.agent.proxy.ScriptedCluster;
 import dev.flushpoint.agent.proxy.ScriptedProxy;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.conntrack.ConntrackFiller;
-import dev.flushpoint.dataplane.linux.ContainerTools;
 import dev.flushpoint.dataplane.linux.HostProcess;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
@@ -34,10 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -45,41 +44,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Every kind's restorer, on the real kernel and with the real tools. Only kube-proxy's metrics and the API are
  * scripted.
  */
-@Tag("kernel")
-class RestorersTest {
-    private static final Tools TOOLS = new ContainerTools(
-            HostProcess.of((int) ProcessHandle.current().pid()).orElseThrow());
-
-    @TempDir
-    Path folder;
-
-    @BeforeAll
-    static void requireANamespaceOfItsOwn() {
-        assertThat(System.getenv("FLUSHPOINT_TEST_NAMESPACE"))
-                .as("run these with 'make test-kernel'")
-                .isEqualTo("yes");
-        assertThat(TOOLS.run("ip", "-oneline", "address"))
-                .as("a new network namespace has no addresses")
-                .isEmpty();
-        TOOLS.run("ip", "link", "set", "lo", "up");
-    }
-
-    private static ClusterApi serving(DesiredRoutes routes) {
-        return (ClusterApi) java.lang.reflect.Proxy.newProxyInstance(
-                ClusterApi.class.getClassLoader(),
-                new Class<?>[] {ClusterApi.class},
-                (_, method, _) -> method.getName().equals("services") ? routes : "flushpoint/resync");
-    }
-
-    private ScriptedProxy nftables() {
-        TOOLS.run(List.of("nft", "-f", "-"), "flush ruleset\n" + Captured.text("nftables-ipv4.txt"));
-        return new ScriptedProxy(TOOLS, ProxyInfo.Mode.nftables, folder);
-    }
-
-    private static Snapshot rules(ScriptedProxy proxy) {
-        return proxy.find().dataplane(IpFamily.IPv4).read();
-    }
-
+class RestorersTest extends KernelFixture {
     private static FlushUndo flush(ScriptedProxy proxy, ProxyInfo.Mode journalled) {
         Snapshot before = rules(proxy);
         proxy.find().lock().apply(() -> before.flush(FlushScope.of(FlushScope.Kind.Rules)));
@@ -128,13 +93,23 @@ class RestorersTest {
                         FlushScope.Kind.Rules,
                         Set.of(),
                         Map.of(IpFamily.IPv4, rules(proxy).text()))
-                .restorer(proxy, serving(api));
+                .restorer(proxy, new ScriptedCluster(api));
         if (matches) {
             assertThat(restorer.verify(_ -> {})).contains("match the API, after a full sync");
         } else {
             TOOLS.run("iptables", "-t", "nat", "-F", "KUBE-NODEPORTS");
             assertThatThrownBy(() -> restorer.verify(_ -> {})).hasMessageContaining("still differs from the API");
         }
+    }
+
+    @Test
+    void withNoJournalANodeThatKubeProxyHasNotWrittenToIsNotVerified() {
+        ScriptedProxy proxy = nftables();
+        DesiredRoutes nothing = new DesiredRoutes(Map.of(), Set.of(), List.of(), 0);
+        proxy.lastSynced = 0;
+        Restorer restorer =
+                new FlushFaultKind().undoWithoutJournal().orElseThrow().restorer(proxy, new ScriptedCluster(nothing));
+        assertThatThrownBy(() -> restorer.verify(_ -> {})).hasMessageContaining("no rules to check");
     }
 
     private static long fill(int entries) {
@@ -191,7 +166,9 @@ class RestorersTest {
     void anOutageIsVerifiedOnlyOnceKubeProxyHasCaughtUp() {
         ScriptedProxy proxy = nftables();
         Restorer restorer = new OutageUndo(0, 0, Set.of(IpFamily.IPv4))
-                .restorer(proxy, serving(ScriptedProxy.matching(rules(proxy).table())));
+                .restorer(
+                        proxy,
+                        new ScriptedCluster(ScriptedProxy.matching(rules(proxy).table())));
         assertThat(restorer.verify(_ -> {})).contains("match the API");
         proxy.lastQueued = 2;
         assertThatThrownBy(() -> restorer.verify(_ -> {})).hasMessageContaining("not caught up");

@@ -5,6 +5,7 @@ import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Task;
 import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.proxy.ClusterApi;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.RuleVerifier;
@@ -17,6 +18,7 @@ import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.FlushScope;
 import dev.flushpoint.dataplane.rules.ProxyMode;
 import dev.flushpoint.dataplane.rules.Route;
@@ -61,7 +63,7 @@ final class FlushTask implements Task {
         Map<IpFamily, Snapshot> snapshots = proxy.snapshots(context.families());
         Duration repair = context.clock().since(start).multipliedBy(READS_PER_RESTORE);
         FlushScope.Kind kind = FlushScope.Kind.valueOf(spec.flush().name());
-        checkNode(kind);
+        checkNode(proxy, context.cluster(), context.api(), context.families(), kind);
         objective = asked.allowingFor(repair, context.longestFault().dividedBy(trials));
         scope = new FlushScope(
                 kind, kind == FlushScope.Kind.Service ? context.api().frontendsOf(context.service()) : Set.of());
@@ -70,26 +72,26 @@ final class FlushTask implements Task {
     }
 
     /** Refuses a node on which a flush would be unsafe, or its result meaningless. */
-    private void checkNode(FlushScope.Kind flush) {
-        KubeProxy proxy = context.proxy();
+    static void checkNode(
+            KubeProxy proxy, ClusterApi cluster, DesiredRoutes api, Set<IpFamily> families, FlushScope.Kind flush) {
         ProxyMode mode = proxy.mode();
         if (proxy.info().backend() != null
-                && !proxy.modes().otherBackends(mode, context.families()).isEmpty()) {
+                && !proxy.modes().otherBackends(mode, families).isEmpty()) {
             throw new Refusal(
                     Reason.UnsupportedDataPlane,
                     "Both iptables backends, nft and legacy, hold Service rules, so a flush of one would be hidden by the other. kube-proxy uses %s: remove the other's KUBE-SERVICES chain."
                             .formatted(proxy.info().backend()));
         }
-        new RuleVerifier(proxy, context.cluster()).requireInSync(context.families());
-        String resyncService = context.cluster().resyncService();
-        if (!proxy.usesCanaries() && context.api().frontendsOf(resyncService).isEmpty()) {
+        new RuleVerifier(proxy, cluster).requireInSync(families);
+        String resyncService = cluster.resyncService();
+        if (!proxy.usesCanaries() && api.frontendsOf(resyncService).isEmpty()) {
             throw new Refusal(
                     Reason.ServiceNotFound,
                     "The Service %s is missing, and without it the agent could not make kube-proxy resync after the fault. Install the chart again."
                             .formatted(resyncService));
         }
-        if (mode.exposesSourceRanges(flush) && !context.api().firewalled().isEmpty()) {
-            String exposed = context.api().firewalled().stream().limit(3).collect(Collectors.joining(", "));
+        if (mode.exposesSourceRanges(flush) && !api.firewalled().isEmpty()) {
+            String exposed = api.firewalled().stream().limit(3).collect(Collectors.joining(", "));
             throw new Refusal(
                     Reason.WouldExposeService,
                     "In %s mode this flush would stop enforcing loadBalancerSourceRanges while traffic still flows, and so open %s to everyone. Choose another flush."

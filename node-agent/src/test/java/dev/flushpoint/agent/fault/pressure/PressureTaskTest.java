@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class ConntrackSizingTest {
+class PressureTaskTest {
     private static final Conntrack.Usage USAGE = new Conntrack.Usage(30_000, 262_144);
 
     @Test

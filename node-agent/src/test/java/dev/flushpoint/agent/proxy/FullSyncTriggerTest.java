@@ -1,0 +1,49 @@
+package dev.flushpoint.agent.proxy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flushpoint.agent.Captured;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import java.nio.file.Path;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** In nftables mode a full sync is forced by changing the resync Service, which every node in the cluster sees. */
+class FullSyncTriggerTest {
+    private ScriptedProxy proxy;
+    private ScriptedCluster cluster;
+    private FullSyncTrigger trigger;
+
+    @BeforeEach
+    void start(@TempDir Path folder) {
+        String rules = Captured.text("nftables-ipv4.txt");
+        proxy = new ScriptedProxy((_, _) -> rules, ProxyInfo.Mode.nftables, folder);
+        cluster = new ScriptedCluster(ScriptedCluster.withResyncService(ScriptedProxy.matching(
+                proxy.find().dataplane(IpFamily.IPv4).read().table())));
+        trigger = new FullSyncTrigger(proxy.find(), cluster, Set.of(IpFamily.IPv4));
+    }
+
+    @Test
+    void theServiceIsChangedOnlyUnderTheLease() {
+        cluster.onChange = () -> proxy.syncs++;
+        trigger.force();
+        assertThat(cluster.writes).containsExactly("acquire", "remove", "add", "remove", "release");
+    }
+
+    @Test
+    void aKubeProxyThatDoesNotSyncIsAnErrorAndNothingIsLeftBehind() {
+        assertThatThrownBy(trigger::force).hasMessageContaining("did not sync");
+        assertThat(cluster.writes).endsWith("add", "remove", "release");
+    }
+
+    @Test
+    void withoutTheLeaseNothingIsChanged() {
+        cluster.leaseIsFree = false;
+        assertThatThrownBy(trigger::force).hasMessageContaining("other nodes kept the Lease");
+        assertThat(cluster.writes).isEmpty();
+    }
+}

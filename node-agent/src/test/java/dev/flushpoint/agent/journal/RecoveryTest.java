@@ -17,6 +17,7 @@ import dev.flushpoint.dataplane.rules.KernelLock;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -173,6 +174,18 @@ class RecoveryTest {
         DeadMansSwitchMain watcher = deadMansSwitch("uid");
         watcher.runOnce();
         Files.writeString(folder.resolve("journal.json"), "{");
+        agentAlive = false;
+        watcher.runOnce();
+        assertThat(undone).containsExactly(new PressureUndo(7));
+    }
+
+    @Test
+    void theSwitchKeepsItsCopyOfAJournalThatIsCutAfterItsDeadline() throws IOException {
+        DeadMansSwitchMain watcher = deadMansSwitch("uid");
+        watcher.runOnce();
+        String whole = Files.readString(folder.resolve("journal.json"));
+        Files.writeString(folder.resolve("journal.json"), whole.substring(0, whole.length() - 3));
+        Files.setLastModifiedTime(folder.resolve("journal.json"), FileTime.fromMillis(0));
         agentAlive = false;
         watcher.runOnce();
         assertThat(undone).containsExactly(new PressureUndo(7));

@@ -3,6 +3,7 @@ package dev.flushpoint.agent.proxy;
 import dev.flushpoint.agent.FakeClock;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.linux.Tools;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.KernelLock;
@@ -20,6 +21,8 @@ import java.util.stream.Collectors;
 public final class ScriptedProxy implements ProxyFinder {
     public final FakeClock clock = new FakeClock();
     public long syncs = 1;
+    public long failures;
+    public boolean frozen;
     public double lastQueued = 1;
     public double lastSynced = 1;
     private final KubeProxy proxy;
@@ -30,17 +33,24 @@ public final class ScriptedProxy implements ProxyFinder {
                 tools::run,
                 mode,
                 ProxyConfig.UNKNOWN,
-                _ -> new SyncStats(
-                        ProxyVersion.parse("1.34.3"),
-                        syncs,
-                        syncs,
-                        0,
-                        Duration.ZERO,
-                        Map.of("IPv4", lastQueued),
-                        Map.of("IPv4", lastSynced)),
+                _ -> stats(),
                 Optional.of(Duration.ofSeconds(5)),
                 new KernelLock(folder, clock),
                 clock);
+    }
+
+    private SyncStats stats() {
+        if (frozen) {
+            throw new SystemException("no answer");
+        }
+        return new SyncStats(
+                ProxyVersion.parse("1.34.3"),
+                syncs,
+                syncs,
+                failures,
+                Duration.ZERO,
+                Map.of("IPv4", lastQueued),
+                Map.of("IPv4", lastSynced));
     }
 
     @Override

@@ -35,7 +35,8 @@ class RolloutTest {
             churn.scheduleWithFixedDelay(
                     () -> Services.create("churning", port.incrementAndGet()), 0, 500, TimeUnit.MILLISECONDS);
             String nodes = "control, " + Lab.NFTABLES;
-            String spec = "action: Restart, probes: {httpPath: /, timeout: 3s}";
+            // At the default interval, six HTTP paths saturate two cores, and a starved run rightly cannot pass.
+            String spec = "action: Restart, probes: {httpPath: /, timeout: 3s, interval: 60ms}";
 
             ExperimentStatus<RolloutResult> failed =
                     new Rollout(nodes, "web", spec).apply().awaitVerdict(Verdict.Failed);

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs another process's tools, from that process's PATH and file system. A different version of iptables or nft could
@@ -43,9 +44,16 @@ public final class ContainerTools implements Tools, AutoCloseable {
     private final int root;
     private final long capabilities;
     private final String path;
+    private final @Nullable NetworkNamespace network;
     private boolean closed;
 
     public ContainerTools(HostProcess owner) {
+        this(owner, null);
+    }
+
+    /** @param network the namespace whose rules the tools see, if it is not the agent's */
+    public ContainerTools(HostProcess owner, @Nullable NetworkNamespace network) {
+        this.network = network;
         capabilities = owner.capabilities() & (HostProcess.CAP_NET_ADMIN | CAP_NET_RAW);
         path = owner.environment("PATH").orElse("/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
         this.owner = owner;
@@ -127,6 +135,9 @@ public final class ContainerTools implements Tools, AutoCloseable {
         // The agent's classes cannot be loaded after the chroot, so the classes needed later are loaded now.
         requireNonNull(SystemException.class);
         requireNonNull(Spawn.class);
+        if (network != null) {
+            network.enter();
+        }
         // Some versions of nft need /proc/self, which needs the owner's PID namespace, while that exists.
         if (owner.alive()) {
             Libc.SETNS.call(processes, CLONE_NEWPID);

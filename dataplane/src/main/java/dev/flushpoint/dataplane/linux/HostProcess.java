@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -94,7 +95,25 @@ public record HostProcess(int pid, long startTime) {
     }
 
     public boolean inContainer(String containerId) {
-        return cgroups().contains(containerId);
+        return inContainer(cgroups(), containerId);
+    }
+
+    /** CRI-O's monitor process has the container's id in its cgroup's name too, and runs in the node's namespaces. */
+    static boolean inContainer(String cgroups, String containerId) {
+        return cgroups.contains(containerId) && !cgroups.contains("conmon-" + containerId);
+    }
+
+    /** The user that the process runs as. Root if the process has ended. */
+    public int user() {
+        String user = status("Uid:", 2);
+        return user.isEmpty() ? 0 : Integer.parseUnsignedInt(user);
+    }
+
+    /** The container's oldest process, which outlives those that it forks. Empty if it does not run on this node. */
+    public static Optional<HostProcess> ofContainer(String containerId) {
+        return all().stream()
+                .filter(process -> process.inContainer(containerId))
+                .min(Comparator.comparingLong(HostProcess::startTime));
     }
 
     public boolean onHostNetwork() {

@@ -23,12 +23,15 @@ enum Libc {
     CAPSET,
     CHROOT,
     CLOSE,
+    CONNECT,
     FCHDIR,
+    GETSOCKNAME,
     GETSOCKOPT,
     IF_NAMETOINDEX,
     KILL,
     MEMFD_CREATE,
     OPEN,
+    POLL,
     POSIX_SPAWN,
     POSIX_SPAWN_FILE_ACTIONS_ADDCLOSEFROM_NP,
     POSIX_SPAWN_FILE_ACTIONS_ADDDUP2,
@@ -36,7 +39,9 @@ enum Libc {
     POSIX_SPAWN_FILE_ACTIONS_INIT,
     PRCTL,
     RECV,
+    RECVFROM,
     SEND,
+    SETFSUID,
     SETNS,
     SETSID,
     SETSOCKOPT,
@@ -49,6 +54,7 @@ enum Libc {
     static final int O_CLOEXEC = 0x80000;
     static final int SIGKILL = 9;
     static final int SOCK_RAW = 3;
+    static final int MSG_TRUNC = 0x20;
 
     private static final MethodHandle CALL = Linker.nativeLinker()
             .downcallHandle(

@@ -16,10 +16,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A listening TCP socket, or a UDP socket that is not connected. */
-public record ListeningSocket(InetSocketAddress address, long inode) {
+/**
+ * A listening TCP socket, or a UDP socket that is not connected.
+ *
+ * @param waiting the connections that have not been accepted, or the bytes that have not been read
+ */
+public record ListeningSocket(InetSocketAddress address, long inode, int waiting) {
     private static final Pattern LISTENING = Pattern.compile(
-            "\\s*\\d+: (\\p{XDigit}{8}|\\p{XDigit}{32}):(\\p{XDigit}{4}) 0+:0000 0[A7](?:\\s+\\S+){5}\\s+(\\d+) .*");
+            "\\s*\\d+: (\\p{XDigit}{8}|\\p{XDigit}{32}):(\\p{XDigit}{4}) 0+:0000 0[A7] \\S+:(\\p{XDigit}{8})(?:\\s+\\S+){4}\\s+(\\d+) .*");
 
     /** The listening TCP sockets in the agent's network namespace. */
     public static List<ListeningSocket> all() {
@@ -54,7 +58,8 @@ public record ListeningSocket(InetSocketAddress address, long inode) {
         }
         InetSocketAddress address = new InetSocketAddress(
                 NetlinkAttributes.address(bytes.array()), HexFormat.fromHexDigits(fields.group(2)));
-        return Optional.of(new ListeningSocket(address, Long.parseLong(fields.group(3))));
+        return Optional.of(new ListeningSocket(
+                address, Long.parseLong(fields.group(4)), HexFormat.fromHexDigits(fields.group(3))));
     }
 
     /** The address at which a client on this host reaches the socket. */

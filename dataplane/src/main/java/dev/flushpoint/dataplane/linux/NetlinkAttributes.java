@@ -6,7 +6,9 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** The attributes of a received netlink message. Anything malformed or missing is an error, never a default. */
@@ -15,6 +17,7 @@ public final class NetlinkAttributes {
     private static final int TYPE_MASK = 0x3fff;
 
     private final Map<Integer, ByteBuffer> values = new HashMap<>();
+    private final List<ByteBuffer> inOrder = new ArrayList<>();
 
     public NetlinkAttributes(ByteBuffer bytes) {
         ByteBuffer rest = bytes.slice().order(ByteOrder.nativeOrder());
@@ -23,7 +26,8 @@ public final class NetlinkAttributes {
             if (length < HEADER || length > rest.limit() - at) {
                 throw new SystemException("a netlink attribute is cut short");
             }
-            values.put(rest.getShort(at + 2) & TYPE_MASK, rest.slice(at + HEADER, length - HEADER));
+            inOrder.add(rest.slice(at + HEADER, length - HEADER));
+            values.put(rest.getShort(at + 2) & TYPE_MASK, inOrder.getLast());
             at += NetlinkMessage.align(length);
         }
     }
@@ -63,6 +67,18 @@ public final class NetlinkAttributes {
         return new String(bytes(type), UTF_8).replace("\0", "");
     }
 
+    /** Every attribute as a string, for a list whose elements all have the same type. */
+    public List<String> strings() {
+        return inOrder.stream()
+                .map(value -> UTF_8.decode(value.duplicate()).toString().replace("\0", ""))
+                .toList();
+    }
+
+    /** For an attribute that the kernel leaves out when it has the default. */
+    public int u32(int type, int absent) {
+        return has(type) ? u32(type) : absent;
+    }
+
     public int u16(int type) {
         return Short.toUnsignedInt(
                 value(type, 2).duplicate().order(ByteOrder.nativeOrder()).getShort(0));
@@ -70,6 +86,10 @@ public final class NetlinkAttributes {
 
     public int u32(int type) {
         return value(type, 4).duplicate().order(ByteOrder.nativeOrder()).getInt(0);
+    }
+
+    public long be64(int type) {
+        return value(type, 8).getLong(0);
     }
 
     public int be16(int type) {

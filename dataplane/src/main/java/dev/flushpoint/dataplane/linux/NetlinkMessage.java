@@ -17,10 +17,16 @@ public final class NetlinkMessage {
     private static final int REQUEST = 0x1;
     private static final int NESTED = 0x8000;
 
-    private final ByteBuffer buffer = ByteBuffer.allocate(384).order(ByteOrder.nativeOrder());
+    private final ByteBuffer buffer;
 
     /** @param familyHeader the fixed header that the protocol puts before its attributes */
     public NetlinkMessage(int type, int flags, byte... familyHeader) {
+        this(384, type, flags, familyHeader);
+    }
+
+    /** @param capacity the most bytes that the message can grow to */
+    public NetlinkMessage(int capacity, int type, int flags, byte[] familyHeader) {
+        buffer = ByteBuffer.allocate(capacity).order(ByteOrder.nativeOrder());
         buffer.putInt(0)
                 .putShort((short) type)
                 .putShort((short) (flags | REQUEST))

@@ -7,6 +7,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
@@ -14,6 +16,7 @@ import java.util.function.IntFunction;
 /** A netlink socket. It stays in the network namespace of the thread that opened it. One thread uses it at a time. */
 public final class NetlinkSocket implements AutoCloseable {
     public static final int ROUTE = 0;
+    public static final int XFRM = 6;
     public static final int NETFILTER = 12;
     public static final int GENERIC = 16;
 
@@ -21,7 +24,8 @@ public final class NetlinkSocket implements AutoCloseable {
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVTIMEO = 20;
     private static final int SO_RCVBUFFORCE = 33;
-    private static final int MSG_TRUNC = 0x20;
+
+    private static final int MSG_DONTWAIT = 0x40;
     private static final int TYPE_AT = 4;
     private static final int FLAGS_AT = 6;
     private static final int SEQUENCE_AT = 8;
@@ -55,7 +59,7 @@ public final class NetlinkSocket implements AutoCloseable {
         Libc.SEND.call(descriptor, buffer.address(), length, 0);
         boolean done = false;
         while (!done) {
-            int received = Libc.RECV.call(descriptor, buffer.address(), BUFFER, MSG_TRUNC);
+            int received = Libc.RECV.call(descriptor, buffer.address(), BUFFER, Libc.MSG_TRUNC);
             if (received > BUFFER) {
                 throw new SystemException("a netlink reply of " + received + " bytes is too long");
             }
@@ -105,6 +109,21 @@ public final class NetlinkSocket implements AutoCloseable {
         } while (index != count - 1);
     }
 
+    /**
+     * Sends the messages in one call, as an nftables transaction must be. The kernel has handled them when the call
+     * returns, and answers only those that fail.
+     */
+    public void transaction(List<NetlinkMessage> messages) {
+        ByteBuffer bytes = buffer.asByteBuffer();
+        messages.forEach(message -> bytes.put(message.finish(++sequence)));
+        Libc.SEND.call(descriptor, buffer.address(), bytes.position(), 0);
+        List<Integer> errors = new ArrayList<>();
+        drain((_, _, payload) -> errors.add(-payload.getInt(0)));
+        if (!errors.isEmpty()) {
+            throw new SystemException("netlink", errors.getFirst());
+        }
+    }
+
     /** Receives a multicast group's messages. */
     public interface Subscriber {
         /** @param sender the port id of the socket whose request caused the message */
@@ -127,12 +146,24 @@ public final class NetlinkSocket implements AutoCloseable {
      * @throws SystemException if messages were lost
      */
     public void receive(Subscriber subscriber) {
+        receive(subscriber, 0);
+    }
+
+    /** Like {@link #receive}, for all the datagrams that have arrived. It does not wait. */
+    public void drain(Subscriber subscriber) {
+        boolean more = true;
+        while (more) {
+            more = receive(subscriber, MSG_DONTWAIT);
+        }
+    }
+
+    private boolean receive(Subscriber subscriber, int flags) {
         int received;
         try {
-            received = Libc.RECV.call(descriptor, buffer.address(), BUFFER, 0);
+            received = Libc.RECV.call(descriptor, buffer.address(), BUFFER, flags);
         } catch (SystemException e) {
             if (e.errno() == SystemException.EAGAIN) {
-                return;
+                return false;
             }
             throw e;
         }
@@ -141,6 +172,7 @@ public final class NetlinkSocket implements AutoCloseable {
             ByteBuffer payload = payload(datagram, at);
             subscriber.message(datagram.getShort(at + TYPE_AT), datagram.getInt(at + SENDER_AT), payload);
         }
+        return true;
     }
 
     /** Passes on the replies in one datagram, and says whether it held the last. */

@@ -43,9 +43,9 @@ public final class TableFingerprints {
     }
 
     public static boolean legacyTableExists(IpFamily family, String table) {
-        String file = family == IpFamily.IPv4 ? "/proc/net/ip_tables_names" : "/proc/net/ip6_tables_names";
+        String file = family == IpFamily.IPv4 ? "ip_tables_names" : "ip6_tables_names";
         try {
-            return Files.readAllLines(Path.of(file)).contains(table);
+            return Files.readAllLines(Path.of("/proc/thread-self/net", file)).contains(table);
         } catch (IOException notLoaded) {
             return false;
         }

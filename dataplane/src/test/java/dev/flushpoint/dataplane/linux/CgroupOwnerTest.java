@@ -7,6 +7,14 @@ import org.junit.jupiter.api.Test;
 
 class CgroupOwnerTest {
     @Test
+    void criOsMonitorIsNotInTheContainer() {
+        assertThat(HostProcess.inContainer("0::/kubepods.slice/crio-ab12.scope/container", "ab12"))
+                .isTrue();
+        assertThat(HostProcess.inContainer("0::/kubepods.slice/crio-conmon-ab12.scope", "ab12"))
+                .isFalse();
+    }
+
+    @Test
     void findsAPodByItsContainersLogAndGivesItNoUnit() {
         String id = "ab".repeat(32);
         String cgroups = "0::/kubepods.slice/cri-containerd-" + id + ".scope\n";

@@ -66,7 +66,7 @@ class NetlinkTest {
                 "   0: 0100007F:2809 00000000:0000 0A 00000000:00000000 00:00000000 00000000     0        0 41872 1 0000000000000000 100 0 0 10 0";
 
         assertThat(ListeningSocket.parse(line))
-                .contains(new ListeningSocket(Frontend.backend("127.0.0.1:10249"), 41872));
+                .contains(new ListeningSocket(Frontend.backend("127.0.0.1:10249"), 41872, 0));
         assertThat(ListeningSocket.parse(line.replace(" 0A ", " 01 "))).isEmpty();
     }
 }

@@ -1,0 +1,148 @@
+package dev.flushpoint.dataplane.trace;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import com.google.common.primitives.Ints;
+import dev.flushpoint.dataplane.conntrack.Tuple;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.NetworkNamespace;
+import dev.flushpoint.dataplane.linux.TableFingerprints;
+import dev.flushpoint.dataplane.linux.Tools;
+import dev.flushpoint.dataplane.network.Prefix;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The counters of iptables-legacy, which a trace cannot see into. A rule has probably matched a packet if its counter
+ * rose meanwhile, the packet can reach it, and none of its addresses and ports rules the packet out.
+ */
+public final class LegacyCounters {
+    private static final List<String> TABLES = List.of("raw", "mangle", "nat", "filter", "security");
+    private static final Pattern POLICY = Pattern.compile(":(\\S+) (DROP) \\[(\\d+):\\d+]");
+    private static final Pattern RULE = Pattern.compile("\\[(\\d+):\\d+] -A (\\S+) (.*)");
+
+    private final String store;
+    /** In the order of the dump. */
+    private final Map<Entry, Long> packets = new LinkedHashMap<>();
+
+    /** @param text null for the chain's policy */
+    private record Entry(
+            String table, String chain, @Nullable String text) {}
+
+    /** @param entrance the rule of the built-in chain through which the packet came to this one, or the rule itself */
+    public record Match(FoundRule rule, FoundRule entrance) {}
+
+    /** @param dump what {@code iptables-save -c} printed */
+    LegacyCounters(IpFamily family, String dump) {
+        store = store(family);
+        String table = "";
+        for (String line : dump.lines().toList()) {
+            Matcher policy = POLICY.matcher(line);
+            Matcher rule = RULE.matcher(line);
+            if (line.startsWith("*")) {
+                table = line.substring(1);
+            } else if (policy.matches()) {
+                packets.put(new Entry(table, policy.group(1), null), Long.valueOf(policy.group(3)));
+            } else if (rule.matches()) {
+                packets.merge(new Entry(table, rule.group(2), rule.group(3)), Long.valueOf(rule.group(1)), Long::sum);
+            }
+        }
+    }
+
+    /**
+     * @param tools run in the namespace, and only if it has a legacy table
+     * @throws SystemException if it has one, and the tool is missing
+     */
+    public static LegacyCounters read(NetworkNamespace namespace, IpFamily family, Tools tools) {
+        boolean used = namespace.call(
+                () -> TABLES.stream().anyMatch(table -> TableFingerprints.legacyTableExists(family, table)));
+        return new LegacyCounters(family, used ? tools.run(store(family) + "-save", "-c") : "");
+    }
+
+    private static String store(IpFamily family) {
+        return family == IpFamily.IPv4 ? "iptables-legacy" : "ip6tables-legacy";
+    }
+
+    /**
+     * The rules and dropping policies of one hook that the packet probably met, in the order that it met them.
+     *
+     * @param forms the packet's addresses before and after any NAT in this hook
+     */
+    public List<Match> matchesSince(LegacyCounters before, Hook hook, List<Tuple> forms) {
+        ListMultimap<List<String>, FoundRule> risen = ArrayListMultimap.create();
+        packets.forEach((entry, count) -> {
+            if (count > before.packets.getOrDefault(entry, count)
+                    && (entry.text() == null || forms.stream().anyMatch(flow -> mayMatch(entry.text(), flow)))) {
+                risen.put(
+                        List.of(entry.table(), entry.chain()),
+                        FoundRule.iptables(store, entry.table(), entry.chain(), entry.text()));
+            }
+        });
+        List<Match> matches = new ArrayList<>();
+        for (String table : TABLES) {
+            risen.get(List.of(table, hook.builtInChain())).stream()
+                    .sorted(Comparator.comparing(rule -> rule.text() == null))
+                    .forEach(entrance -> follow(entrance, entrance, risen, matches));
+        }
+        return matches;
+    }
+
+    /** The kernel refuses a loop of jumps, so this ends. */
+    private static void follow(
+            FoundRule rule, FoundRule entrance, ListMultimap<List<String>, FoundRule> risen, List<Match> matches) {
+        matches.add(new Match(rule, entrance));
+        List<String> words = FoundRule.words(requireNonNullElse(rule.text(), ""));
+        int jump = Math.max(words.lastIndexOf("-j"), words.lastIndexOf("-g"));
+        if (jump >= 0 && jump + 1 < words.size()) {
+            risen.get(List.of(rule.table(), words.get(jump + 1)))
+                    .forEach(next -> follow(next, entrance, risen, matches));
+        }
+    }
+
+    /** A match that is not understood counts as met. */
+    private static boolean mayMatch(String rule, Tuple flow) {
+        List<String> words = FoundRule.words(rule);
+        for (int i = 0; i + 1 < words.size(); i++) {
+            String value = words.get(i + 1);
+            String previous = i == 0 ? "" : words.get(i - 1);
+            Optional<Boolean> met = switch (previous.equals("--comment") ? "" : words.get(i)) {
+                case "-s" -> holds(value, flow.source().getAddress());
+                case "-d" -> holds(value, flow.destination().getAddress());
+                case "-p" -> Optional.of(value.matches(flow.protocol() == Tuple.TCP ? "tcp|6" : "udp|17"));
+                case "--sport", "--sports" -> holds(value, flow.source().getPort());
+                case "--dport", "--dports" -> holds(value, flow.destination().getPort());
+                default -> Optional.empty();
+            };
+            if (met.equals(Optional.of(previous.equals("!")))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static Optional<Boolean> holds(String range, InetAddress address) {
+        List<String> parts = Splitter.on('/').splitToList(range);
+        return Optional.ofNullable(Ints.tryParse(parts.getLast()))
+                .map(length -> new Prefix(InetAddress.ofLiteral(parts.getFirst()), length).contains(address));
+    }
+
+    private static Optional<Boolean> holds(String ports, int port) {
+        return Optional.of(ports)
+                .filter(_ -> ports.matches("[\\d:,]+"))
+                .map(_ -> Splitter.on(',').splitToStream(ports).anyMatch(range -> {
+                    List<String> ends = Splitter.on(':').splitToList(range);
+                    return Integer.parseInt(ends.getFirst()) <= port && port <= Integer.parseInt(ends.getLast());
+                }));
+    }
+}

@@ -1,0 +1,71 @@
+package dev.flushpoint.dataplane.trace;
+
+import dev.flushpoint.dataplane.linux.NetlinkAttributes;
+import dev.flushpoint.dataplane.linux.NetlinkSocket;
+import dev.flushpoint.dataplane.linux.NetworkNamespace;
+import dev.flushpoint.dataplane.linux.SystemException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Traces the marked packets in one network namespace, from its creation until it is stopped. */
+public final class PacketTracer implements AutoCloseable {
+    private static final int NFTRACE_GROUP = 9;
+    private static final int BACKLOG_BYTES = 16 << 20;
+
+    private final NetlinkSocket events;
+    private final TraceTable table;
+    private boolean closed;
+
+    /** @throws SystemException if the kernel lacks nftables, or tables that belong to a socket (Linux 5.12) */
+    public PacketTracer(NetworkNamespace namespace, TraceFilter filter, boolean bridges) {
+        events = namespace.call(() -> new NetlinkSocket(NetlinkSocket.NETFILTER));
+        table = namespace.call(() -> new TraceTable(filter));
+        try {
+            events.subscribe(NFTRACE_GROUP, BACKLOG_BYTES);
+            table.addAtEveryHook(NftFamily.inet);
+            if (bridges) {
+                table.addAtEveryHook(NftFamily.bridge);
+            }
+            namespace.call(() -> {
+                table.addBeforeIngressChains();
+                return table;
+            });
+        } catch (SystemException e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** The events so far, in order. They include those of packets that other programs trace. */
+    public List<TraceEvent> read() {
+        List<TraceEvent> found = new ArrayList<>();
+        // Only the first event of each chain has the packet's headers.
+        Map<Long, Optional<TracedPacket>> packets = new HashMap<>();
+        events.drain((_, _, payload) -> {
+            NftFamily family = NftFamily.of(payload.get(0));
+            NetlinkAttributes event = new NetlinkAttributes(payload.position(4));
+            long id = event.be32(TraceEvent.ID);
+            if (TracedPacket.isIn(event)) {
+                packets.put(id, TracedPacket.read(event));
+            }
+            packets.getOrDefault(id, Optional.empty())
+                    .map(packet -> TraceEvent.read(family, event, packet))
+                    // One event of each of the table's own chains is enough: its policy.
+                    .filter(seen -> !seen.own() || seen.verdict() == TraceEvent.Verdict.ACCEPT)
+                    .ifPresent(found::add);
+        });
+        return found;
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            table.close();
+            events.close();
+        }
+    }
+}

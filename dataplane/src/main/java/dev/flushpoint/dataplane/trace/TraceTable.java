@@ -1,0 +1,155 @@
+package dev.flushpoint.dataplane.trace;
+
+import dev.flushpoint.dataplane.linux.Interfaces;
+import dev.flushpoint.dataplane.linux.NetlinkAttributes;
+import dev.flushpoint.dataplane.linux.NetlinkMessage;
+import dev.flushpoint.dataplane.linux.NetlinkSocket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The nftables table that turns tracing on for marked packets. It has a chain at the start and at the end of every
+ * hook, so the trace shows how far a packet got even where nothing else is traced. No rule has a verdict.
+ *
+ * <p>The table belongs to the socket that made it: no other program can change it, and the kernel removes it when the
+ * socket closes, even if the agent is killed. It is written over netlink with none of the {@code nft} program's user
+ * data, which is what older versions of that program crash on (kubernetes#136786).
+ */
+final class TraceTable implements AutoCloseable {
+    static final String PREFIX = "flushpoint-trace-";
+    static final String START = "-start";
+    static final String END = "-end";
+
+    private static final int OUTERMOST_PRIORITY = 2_000_000_000;
+    private static final int BATCH_BEGIN = 0x10;
+    private static final int BATCH_END = 0x11;
+    private static final byte[] NFTABLES_BATCH = {0, 0, 0, 10};
+    private static final int NEWTABLE = 0;
+    private static final int NEWCHAIN = 3;
+    private static final int GETCHAIN = 4;
+    private static final int NEWRULE = 6;
+    private static final int CREATE_AND_APPEND = 0xc00;
+    private static final int OWNER_FLAG = 2;
+    private static final int CHAIN_HOOK = 4;
+    private static final int HOOK_DEVICE = 3;
+    private static final int HOOK_DEVICES = 4;
+    private static final int REGISTER = 1;
+    private static final int META_NFTRACE = 12;
+    private static final int META_L4PROTO = 16;
+    private static final int TRANSPORT_HEADER = 2;
+    private static final int MOST_DEVICES = 8;
+
+    private final NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
+    private final String name;
+    private final TraceFilter filter;
+
+    /** Must be made in the namespace to trace. */
+    TraceTable(TraceFilter filter) {
+        this.filter = filter;
+        name = PREFIX + "%06x".formatted(filter.marker().value());
+    }
+
+    /** Adds the table for IP packets or for bridged ones. */
+    void addAtEveryHook(NftFamily family) {
+        List<NetlinkMessage> chains = new ArrayList<>();
+        for (Hook hook : Hook.values()) {
+            chains.add(chain(family, hook + START, hook.number, -OUTERMOST_PRIORITY, null));
+            chains.add(chain(family, hook + END, hook.number, OUTERMOST_PRIORITY, null));
+        }
+        Stream.of(Hook.prerouting, Hook.output).forEach(hook -> chains.addAll(rules(family, hook + START)));
+        commit(family, chains);
+    }
+
+    /** A chain on one interface runs before every hook, so tracing is also turned on wherever there is such a chain. */
+    void addBeforeIngressChains() {
+        Set<String> devices = new TreeSet<>();
+        socket.request(NftFamily.netdev.request(GETCHAIN, NetlinkMessage.DUMP), reply -> {
+            NetlinkAttributes chain = new NetlinkAttributes(reply.position(4));
+            if (chain.has(CHAIN_HOOK) && chain.nested(CHAIN_HOOK).has(HOOK_DEVICES)) {
+                devices.addAll(chain.nested(CHAIN_HOOK).nested(HOOK_DEVICES).strings());
+            }
+        });
+        List<NetlinkMessage> chains = new ArrayList<>();
+        devices.stream()
+                .filter(device -> Interfaces.index(device).isPresent())
+                .limit(MOST_DEVICES)
+                .forEach(device -> {
+                    String chain = "ingress-" + chains.size();
+                    chains.add(chain(NftFamily.netdev, chain, 0, -OUTERMOST_PRIORITY, device));
+                    chains.addAll(rules(NftFamily.netdev, chain));
+                });
+        if (!chains.isEmpty()) {
+            commit(NftFamily.netdev, chains);
+        }
+    }
+
+    private void commit(NftFamily family, List<NetlinkMessage> content) {
+        List<NetlinkMessage> batch = new ArrayList<>();
+        batch.add(new NetlinkMessage(BATCH_BEGIN, 0, NFTABLES_BATCH));
+        batch.add(family.request(NEWTABLE, NetlinkMessage.CREATE_ONLY)
+                .string(1, name)
+                .be32(2, OWNER_FLAG));
+        batch.addAll(content);
+        batch.add(new NetlinkMessage(BATCH_END, 0, NFTABLES_BATCH));
+        socket.transaction(batch);
+    }
+
+    private NetlinkMessage chain(NftFamily family, String chain, int hook, int priority, @Nullable String device) {
+        return family.request(NEWCHAIN, NetlinkMessage.CREATE_ONLY)
+                .string(1, name)
+                .string(3, chain)
+                .string(7, "filter")
+                .nest(CHAIN_HOOK, place -> {
+                    place.be32(1, hook).be32(2, priority);
+                    if (device != null) {
+                        place.string(HOOK_DEVICE, device);
+                    }
+                });
+    }
+
+    /** Each is {@code meta l4proto P th FIELD VALUE ... meta nftrace set 1}. */
+    private List<NetlinkMessage> rules(NftFamily family, String chain) {
+        return filter.alternatives().stream()
+                .map(fields -> family.request(NEWRULE, CREATE_AND_APPEND)
+                        .string(1, name)
+                        .string(2, chain)
+                        .nest(4, rule -> matchAndTrace(rule, fields)))
+                .toList();
+    }
+
+    private void matchAndTrace(NetlinkMessage rule, List<TraceFilter.Field> fields) {
+        expression(rule, "meta", meta -> meta.be32(1, REGISTER).be32(2, META_L4PROTO));
+        compare(rule, (byte) filter.protocol());
+        for (TraceFilter.Field field : fields) {
+            byte[] value = field.value();
+            expression(
+                    rule,
+                    "payload",
+                    load -> load.be32(1, REGISTER)
+                            .be32(2, TRANSPORT_HEADER)
+                            .be32(3, field.offset())
+                            .be32(4, value.length));
+            compare(rule, value);
+        }
+        expression(rule, "immediate", load -> load.be32(1, REGISTER).nest(2, data -> data.bytes(1, (byte) 1)));
+        expression(rule, "meta", meta -> meta.be32(2, META_NFTRACE).be32(3, REGISTER));
+    }
+
+    private static void compare(NetlinkMessage rule, byte... value) {
+        expression(rule, "cmp", equal -> equal.be32(1, REGISTER).be32(2, 0).nest(3, data -> data.bytes(1, value)));
+    }
+
+    private static void expression(NetlinkMessage rule, String kind, Consumer<NetlinkMessage> attributes) {
+        rule.nest(1, element -> element.string(1, kind).nest(2, attributes));
+    }
+
+    @Override
+    public void close() {
+        socket.close();
+    }
+}

@@ -6,3 +6,5 @@ metadata:
   namespace: flushpoint
 spec:
   service: flushpoint-echo
+  # To probe from the pod that has the trouble, and trace what fails:
+  # from: {pod: client-7d9f, namespace: shop}

@@ -32,6 +32,14 @@ monitoring:
   # For all three, such as the label by which your Prometheus picks them.
   labels: {}
 
+diagnosis:
+  # Follow a failed connection through the kernel. For a second or so this adds an nftables table, which decides nothing,
+  # on the nodes and in the pods of that connection.
+  trace: true
+  # Quote the node's rule, route or setting that stopped the packet, to whoever may read the diagnosis. If false, it goes
+  # only to the operator's log.
+  showNodeDetails: true
+
 # What a ServiceDiagnosis asks for a Service's name.
 dns:
   service: kube-system/kube-dns

@@ -27,7 +27,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: "Internal: asks one node's agent to inspect the node for a ServiceDiagnosis.\
-          \ It changes nothing, and is deleted once it has been read."
+          \ It leaves nothing behind, and is deleted once it has been read."
         properties:
           spec:
             description: "What to do. It cannot be edited."
@@ -44,6 +44,173 @@ spec:
                 description: "The node."
                 maxLength: 253
                 type: "string"
+              packets:
+                description: "What to send from a pod, or to trace."
+                properties:
+                  backends:
+                    description: "The backends to send to. The agent echoes test segments\
+                      \ in those that run on its node."
+                    items:
+                      properties:
+                        address:
+                          description: "The pod's address."
+                          maxLength: 253
+                          type: "string"
+                        containerId:
+                          description: "One of the pod's containers, if the pod runs\
+                            \ on this node."
+                          maxLength: 253
+                          type: "string"
+                        pod:
+                          description: "The pod."
+                          maxLength: 253
+                          type: "string"
+                        port:
+                          description: "The Service's targetPort, as a number."
+                          type: "integer"
+                        protocol:
+                          description: "TCP, UDP or SCTP."
+                          maxLength: 253
+                          type: "string"
+                      type: "object"
+                    maxItems: 24
+                    type: "array"
+                  client:
+                    description: "The pod on this node to send from."
+                    properties:
+                      addresses:
+                        description: "The pod's addresses."
+                        items:
+                          maxLength: 253
+                          type: "string"
+                        maxItems: 2
+                        type: "array"
+                      containerId:
+                        description: "One of the pod's containers, whose user and\
+                          \ resolv.conf are used."
+                        maxLength: 253
+                        type: "string"
+                      pod:
+                        description: "The pod, as NAMESPACE/NAME."
+                        maxLength: 317
+                        type: "string"
+                      query:
+                        description: "The Service's name as this pod would write it."
+                        maxLength: 253
+                        type: "string"
+                      udpEchoes:
+                        description: "Whether every UDP port of the Service echoes.\
+                          \ Otherwise only port 53 is expected to answer."
+                        type: "boolean"
+                    type: "object"
+                  dnsService:
+                    description: "The cluster DNS's Service."
+                    properties:
+                      name:
+                        description: "The Service's name."
+                        maxLength: 63
+                        minLength: 1
+                        type: "string"
+                      namespace:
+                        description: "The Service's namespace."
+                        maxLength: 63
+                        minLength: 1
+                        type: "string"
+                      port:
+                        anyOf:
+                        - type: "integer"
+                        - type: "string"
+                        description: "A TCP port, by number or name. Optional if the\
+                          \ Service has only one."
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: "must be a port number from 1 to 65535, or a port's\
+                            \ name"
+                          rule: "type(self) == int ? self >= 1 && self <= 65535 :\
+                            \ size(self) >= 1 && size(self) <= 63"
+                    required:
+                    - "name"
+                    - "namespace"
+                    type: "object"
+                  marker:
+                    description: "The 24 bits that mark this round's packets."
+                    type: "integer"
+                  peers:
+                    description: "The NodeInspections on the backends' nodes, which\
+                      \ must have begun before packets are sent."
+                    items:
+                      maxLength: 253
+                      type: "string"
+                    maxItems: 8
+                    type: "array"
+                  podOnly:
+                    description: "Whether to leave out the probes from the node's\
+                      \ own network, since the diagnosis is about one pod."
+                    type: "boolean"
+                  trace:
+                    description: "Set if the inspection is a trace, and does nothing\
+                      \ else."
+                    properties:
+                      backendNamespace:
+                        description: "The namespace of the backends."
+                        maxLength: 253
+                        type: "string"
+                      probe:
+                        description: "The probe to repeat."
+                        properties:
+                          address:
+                            description: "The address and port."
+                            maxLength: 253
+                            type: "string"
+                          backend:
+                            description: "The address and port that NAT sent the packet\
+                              \ to, if that was seen."
+                            maxLength: 253
+                            type: "string"
+                          bothWays:
+                            description: "Whether the test segments were tried in\
+                              \ both directions. Absent if none was sent."
+                            type: "boolean"
+                          error:
+                            description: "The socket's error, if there was one."
+                            maxLength: 253
+                            type: "string"
+                          fullSize:
+                            description: "The length of the full-size packet, if one\
+                              \ was sent."
+                            type: "integer"
+                          protocol:
+                            description: "TCP or UDP."
+                            maxLength: 253
+                            type: "string"
+                          result:
+                            description: "What came back."
+                            enum:
+                            - "Answered"
+                            - "DataLost"
+                            - "Intercepted"
+                            - "LargePacketLost"
+                            - "Refused"
+                            - "TimedOut"
+                            - "Unreachable"
+                            - "Withheld"
+                            - "WrongBackend"
+                            type: "string"
+                          to:
+                            description: "ClusterIP, Backend, NodePort or DNS."
+                            enum:
+                            - "Backend"
+                            - "ClusterIP"
+                            - "DNS"
+                            - "NodePort"
+                            type: "string"
+                        type: "object"
+                      sender:
+                        description: "The NodeInspection that sends the packets."
+                        maxLength: 253
+                        type: "string"
+                    type: "object"
+                type: "object"
               podAddresses:
                 description: "The addresses of the backend pods in that namespace.\
                   \ No connection is made that could reach another."
@@ -126,6 +293,10 @@ spec:
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.node) == has(oldSelf.node) && (!has(self.node) || self.node\
                 \ == oldSelf.node)"
+            - fieldPath: ".packets"
+              message: "cannot be changed, because it runs once: create a new one"
+              rule: "has(self.packets) == has(oldSelf.packets) && (!has(self.packets)\
+                \ || self.packets == oldSelf.packets)"
             - fieldPath: ".podAddresses"
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.podAddresses) == has(oldSelf.podAddresses) && (!has(self.podAddresses)\
@@ -252,6 +423,12 @@ spec:
                       \ change of 5 points; the metrics are exact."
                     type: "integer"
                 type: "object"
+              echoing:
+                description: "The addresses of this node's backends at which the agent\
+                  \ echoes test segments."
+                items:
+                  type: "string"
+                type: "array"
               failure:
                 description: "Why the inspection failed."
                 type: "string"
@@ -270,6 +447,10 @@ spec:
                       items:
                         type: "integer"
                       type: "array"
+                    stopped:
+                      description: "Whether a signal has stopped the container's first\
+                        \ process."
+                      type: "boolean"
                     target:
                       description: "The target."
                       properties:
@@ -290,6 +471,10 @@ spec:
                           description: "TCP, UDP or SCTP."
                           type: "string"
                       type: "object"
+                    unaccepted:
+                      description: "The connections that wait in the accept queue,\
+                        \ if it did not shrink for a second."
+                      type: "integer"
                   type: "object"
                 type: "array"
               lookup:
@@ -303,6 +488,7 @@ spec:
                   reply:
                     description: "What the server said."
                     enum:
+                    - "Failed"
                     - "Found"
                     - "NoAnswer"
                     - "NotFound"
@@ -410,6 +596,335 @@ spec:
                   trouble:
                     description: "What is wrong with kube-proxy, if anything."
                     type: "string"
+                type: "object"
+              staleFlows:
+                description: "The first UDP conntrack entries that do not lead to\
+                  \ a current backend."
+                items:
+                  properties:
+                    backend:
+                      description: "Where the entry leads. Absent if it does not translate\
+                        \ the address."
+                      type: "string"
+                    client:
+                      description: "The client's address and port."
+                      type: "string"
+                    frontend:
+                      description: "The Service's address and port."
+                      type: "string"
+                  type: "object"
+                type: "array"
+              trace:
+                description: "This node's part of a trace."
+                properties:
+                  blindSpots:
+                    description: "What the trace could not see on this node."
+                    items:
+                      type: "string"
+                    type: "array"
+                  flow:
+                    description: "The number of the traced flow among the marked ones."
+                    type: "integer"
+                  observations:
+                    description: "What was seen in each network namespace of this\
+                      \ node."
+                    items:
+                      properties:
+                        cause:
+                          description: "What was seen to break the connection here."
+                          properties:
+                            advice:
+                              description: "What to know before the fix, or what to\
+                                \ do if there is no command."
+                              type: "string"
+                            command:
+                              description: "The smallest fix, as a command to run\
+                                \ as root on the node."
+                              type: "string"
+                            kind:
+                              description: "The finding's code."
+                              enum:
+                              - "BadRoute"
+                              - "ConnectionRefused"
+                              - "DroppedByChainPolicy"
+                              - "DroppedByKernel"
+                              - "DroppedByRule"
+                              - "HairpinOff"
+                              - "LinkBroken"
+                              - "NotTranslated"
+                              - "PacketLost"
+                              - "StoppedBySysctl"
+                              - "TranslatedWrongly"
+                              type: "string"
+                            owner:
+                              description: "The program that the rule belongs to,\
+                                \ if its chains show that."
+                              type: "string"
+                            what:
+                              description: "The rule, route, sysctl or interface,\
+                                \ and what it did."
+                              type: "string"
+                          type: "object"
+                        change:
+                          description: "An unusual change to the packet, which explains\
+                            \ a loss further on."
+                          properties:
+                            advice:
+                              description: "What to know before the fix, or what to\
+                                \ do if there is no command."
+                              type: "string"
+                            command:
+                              description: "The smallest fix, as a command to run\
+                                \ as root on the node."
+                              type: "string"
+                            kind:
+                              description: "The finding's code."
+                              enum:
+                              - "BadRoute"
+                              - "ConnectionRefused"
+                              - "DroppedByChainPolicy"
+                              - "DroppedByKernel"
+                              - "DroppedByRule"
+                              - "HairpinOff"
+                              - "LinkBroken"
+                              - "NotTranslated"
+                              - "PacketLost"
+                              - "StoppedBySysctl"
+                              - "TranslatedWrongly"
+                              type: "string"
+                            owner:
+                              description: "The program that the rule belongs to,\
+                                \ if its chains show that."
+                              type: "string"
+                            what:
+                              description: "The rule, route, sysctl or interface,\
+                                \ and what it did."
+                              type: "string"
+                          type: "object"
+                        passage:
+                          description: "The packet's way."
+                          properties:
+                            detail:
+                              description: "The interface and the route that it left\
+                                \ by, or what the trace cannot see here."
+                              type: "string"
+                            direction:
+                              description: "Request or Reply."
+                              enum:
+                              - "Reply"
+                              - "Request"
+                              type: "string"
+                            end:
+                              description: "Left, Delivered, Stopped or NotSeen."
+                              enum:
+                              - "Delivered"
+                              - "Left"
+                              - "NotSeen"
+                              - "Stopped"
+                              type: "string"
+                            node:
+                              description: "The node."
+                              type: "string"
+                            pod:
+                              description: "The pod, as NAMESPACE/NAME. Absent for\
+                                \ the node's own network."
+                              type: "string"
+                            steps:
+                              description: "The interfaces, hooks and address changes,\
+                                \ in order."
+                              items:
+                                type: "string"
+                              type: "array"
+                          type: "object"
+                        role:
+                          description: "Client, Node or Backend."
+                          enum:
+                          - "Backend"
+                          - "Client"
+                          - "Node"
+                          type: "string"
+                        suspect:
+                          description: "What explains the loss, if the packet vanished\
+                            \ just before or after this passage."
+                          properties:
+                            advice:
+                              description: "What to know before the fix, or what to\
+                                \ do if there is no command."
+                              type: "string"
+                            command:
+                              description: "The smallest fix, as a command to run\
+                                \ as root on the node."
+                              type: "string"
+                            kind:
+                              description: "The finding's code."
+                              enum:
+                              - "BadRoute"
+                              - "ConnectionRefused"
+                              - "DroppedByChainPolicy"
+                              - "DroppedByKernel"
+                              - "DroppedByRule"
+                              - "HairpinOff"
+                              - "LinkBroken"
+                              - "NotTranslated"
+                              - "PacketLost"
+                              - "StoppedBySysctl"
+                              - "TranslatedWrongly"
+                              type: "string"
+                            owner:
+                              description: "The program that the rule belongs to,\
+                                \ if its chains show that."
+                              type: "string"
+                            what:
+                              description: "The rule, route, sysctl or interface,\
+                                \ and what it did."
+                              type: "string"
+                          type: "object"
+                      type: "object"
+                    type: "array"
+                  probe:
+                    description: "The traced probe. It did not fail if every marked\
+                      \ flow worked."
+                    properties:
+                      address:
+                        description: "The address and port."
+                        type: "string"
+                      backend:
+                        description: "The address and port that NAT sent the packet\
+                          \ to, if that was seen."
+                        type: "string"
+                      bothWays:
+                        description: "Whether the test segments were tried in both\
+                          \ directions. Absent if none was sent."
+                        type: "boolean"
+                      error:
+                        description: "The socket's error, if there was one."
+                        type: "string"
+                      fullSize:
+                        description: "The length of the full-size packet, if one was\
+                          \ sent."
+                        type: "integer"
+                      protocol:
+                        description: "TCP or UDP."
+                        type: "string"
+                      result:
+                        description: "What came back."
+                        enum:
+                        - "Answered"
+                        - "DataLost"
+                        - "Intercepted"
+                        - "LargePacketLost"
+                        - "Refused"
+                        - "TimedOut"
+                        - "Unreachable"
+                        - "Withheld"
+                        - "WrongBackend"
+                        type: "string"
+                      to:
+                        description: "ClusterIP, Backend, NodePort or DNS."
+                        enum:
+                        - "Backend"
+                        - "ClusterIP"
+                        - "DNS"
+                        - "NodePort"
+                        type: "string"
+                    type: "object"
+                type: "object"
+              view:
+                description: "The probes from a pod."
+                properties:
+                  failure:
+                    description: "Why nothing could be probed from the pod."
+                    type: "string"
+                  name:
+                    description: "The lookup of the Service's name. Absent if no name\
+                      \ server answered a probe."
+                    properties:
+                      answer:
+                        description: "The answer."
+                        properties:
+                          records:
+                            description: "The first records."
+                            items:
+                              type: "string"
+                            type: "array"
+                          reply:
+                            description: "What the server said."
+                            enum:
+                            - "Failed"
+                            - "Found"
+                            - "NoAnswer"
+                            - "NotFound"
+                            - "WrongDomain"
+                            type: "string"
+                        type: "object"
+                      onlyFullName:
+                        description: "Whether the Service's full name resolves, although\
+                          \ the query did not."
+                        type: "boolean"
+                      query:
+                        description: "The name as the pod's application would write\
+                          \ it."
+                        type: "string"
+                      source:
+                        description: "The hosts file, or the name server and search\
+                          \ list that were used."
+                        type: "string"
+                    type: "object"
+                  nodeLocalDns:
+                    description: "The process on the node that listens at the pod's\
+                      \ name server's address."
+                    type: "string"
+                  pod:
+                    description: "The pod, as NAMESPACE/NAME."
+                    type: "string"
+                  probes:
+                    description: "One result for each address."
+                    items:
+                      properties:
+                        address:
+                          description: "The address and port."
+                          type: "string"
+                        backend:
+                          description: "The address and port that NAT sent the packet\
+                            \ to, if that was seen."
+                          type: "string"
+                        bothWays:
+                          description: "Whether the test segments were tried in both\
+                            \ directions. Absent if none was sent."
+                          type: "boolean"
+                        error:
+                          description: "The socket's error, if there was one."
+                          type: "string"
+                        fullSize:
+                          description: "The length of the full-size packet, if one\
+                            \ was sent."
+                          type: "integer"
+                        protocol:
+                          description: "TCP or UDP."
+                          type: "string"
+                        result:
+                          description: "What came back."
+                          enum:
+                          - "Answered"
+                          - "DataLost"
+                          - "Intercepted"
+                          - "LargePacketLost"
+                          - "Refused"
+                          - "TimedOut"
+                          - "Unreachable"
+                          - "Withheld"
+                          - "WrongBackend"
+                          type: "string"
+                        to:
+                          description: "ClusterIP, Backend, NodePort or DNS."
+                          enum:
+                          - "Backend"
+                          - "ClusterIP"
+                          - "DNS"
+                          - "NodePort"
+                          type: "string"
+                      type: "object"
+                    type: "array"
                 type: "object"
             type: "object"
         required:

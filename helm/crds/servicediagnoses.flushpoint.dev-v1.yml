@@ -36,7 +36,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: "Checks the path to one Service, names the first broken hop with\
-          \ evidence, and gives the fix. It changes nothing, and runs once, like a\
+          \ evidence, and gives the fix. It repairs nothing, and runs once, like a\
           \ Job."
         properties:
           spec:
@@ -46,6 +46,26 @@ spec:
                 description: "Ask no node, and run only the checks that need nothing\
                   \ but the API."
                 type: "boolean"
+              from:
+                description: "The pod that cannot reach the Service. Probes are sent\
+                  \ from its network namespace, and the result is about this pod.\
+                  \ Default: the nodes, and a pod of this namespace on each."
+                properties:
+                  namespace:
+                    description: "The pod's namespace. Default: the diagnosis's. In\
+                      \ another, you must be allowed to create a ServiceDiagnosis\
+                      \ there too."
+                    maxLength: 63
+                    minLength: 1
+                    type: "string"
+                  pod:
+                    description: "The pod's name."
+                    maxLength: 253
+                    minLength: 1
+                    type: "string"
+                required:
+                - "pod"
+                type: "object"
               nodes:
                 description: "The nodes to look from, at most 20. They need not opt\
                   \ in. Default: a sample, with the nodes that are known to drift."
@@ -150,6 +170,10 @@ spec:
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.apiOnly) == has(oldSelf.apiOnly) && (!has(self.apiOnly)\
                 \ || self.apiOnly == oldSelf.apiOnly)"
+            - fieldPath: ".from"
+              message: "cannot be changed, because it runs once: create a new one"
+              rule: "has(self.from) == has(oldSelf.from) && (!has(self.from) || self.from\
+                \ == oldSelf.from)"
             - fieldPath: ".nodes"
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.nodes) == has(oldSelf.nodes) && (!has(self.nodes) ||\
@@ -337,6 +361,197 @@ spec:
               summary:
                 description: "The result, in a few sentences."
                 type: "string"
+              traces:
+                description: "The way of a failed connection's packet in each pod\
+                  \ and on each node, and where it ended."
+                items:
+                  properties:
+                    cause:
+                      description: "What stopped it, and the fix. Absent if the connection\
+                        \ worked this time."
+                      properties:
+                        advice:
+                          description: "What to know before the fix, or what to do\
+                            \ if there is no command."
+                          type: "string"
+                        command:
+                          description: "The smallest fix, as a command to run as root\
+                            \ on the node."
+                          type: "string"
+                        kind:
+                          description: "The finding's code."
+                          enum:
+                          - "BadRoute"
+                          - "ConnectionRefused"
+                          - "DroppedByChainPolicy"
+                          - "DroppedByKernel"
+                          - "DroppedByRule"
+                          - "HairpinOff"
+                          - "LinkBroken"
+                          - "NotTranslated"
+                          - "PacketLost"
+                          - "StoppedBySysctl"
+                          - "TranslatedWrongly"
+                          type: "string"
+                        owner:
+                          description: "The program that the rule belongs to, if its\
+                            \ chains show that."
+                          type: "string"
+                        what:
+                          description: "The rule, route, sysctl or interface, and\
+                            \ what it did."
+                          type: "string"
+                      type: "object"
+                    ending:
+                      description: "Where it ended, and by what."
+                      type: "string"
+                    passages:
+                      description: "The packet's way in each pod and on each node,\
+                        \ up to where it ended."
+                      items:
+                        properties:
+                          detail:
+                            description: "The interface and the route that it left\
+                              \ by, or what the trace cannot see here."
+                            type: "string"
+                          direction:
+                            description: "Request or Reply."
+                            enum:
+                            - "Reply"
+                            - "Request"
+                            type: "string"
+                          end:
+                            description: "Left, Delivered, Stopped or NotSeen."
+                            enum:
+                            - "Delivered"
+                            - "Left"
+                            - "NotSeen"
+                            - "Stopped"
+                            type: "string"
+                          node:
+                            description: "The node."
+                            type: "string"
+                          pod:
+                            description: "The pod, as NAMESPACE/NAME. Absent for the\
+                              \ node's own network."
+                            type: "string"
+                          steps:
+                            description: "The interfaces, hooks and address changes,\
+                              \ in order."
+                            items:
+                              type: "string"
+                            type: "array"
+                        type: "object"
+                      type: "array"
+                    probe:
+                      description: "The traced probe and its result."
+                      properties:
+                        address:
+                          description: "The address and port."
+                          type: "string"
+                        backend:
+                          description: "The address and port that NAT sent the packet\
+                            \ to, if that was seen."
+                          type: "string"
+                        bothWays:
+                          description: "Whether the test segments were tried in both\
+                            \ directions. Absent if none was sent."
+                          type: "boolean"
+                        error:
+                          description: "The socket's error, if there was one."
+                          type: "string"
+                        fullSize:
+                          description: "The length of the full-size packet, if one\
+                            \ was sent."
+                          type: "integer"
+                        protocol:
+                          description: "TCP or UDP."
+                          type: "string"
+                        result:
+                          description: "What came back."
+                          enum:
+                          - "Answered"
+                          - "DataLost"
+                          - "Intercepted"
+                          - "LargePacketLost"
+                          - "Refused"
+                          - "TimedOut"
+                          - "Unreachable"
+                          - "Withheld"
+                          - "WrongBackend"
+                          type: "string"
+                        to:
+                          description: "ClusterIP, Backend, NodePort or DNS."
+                          enum:
+                          - "Backend"
+                          - "ClusterIP"
+                          - "DNS"
+                          - "NodePort"
+                          type: "string"
+                      type: "object"
+                  type: "object"
+                type: "array"
+              views:
+                description: "The pods and nodes that probes were sent from."
+                items:
+                  properties:
+                    node:
+                      description: "The node."
+                      type: "string"
+                    pod:
+                      description: "The pod, as NAMESPACE/NAME. Absent for the node's\
+                        \ own network."
+                      type: "string"
+                    probes:
+                      description: "One result for each address."
+                      items:
+                        properties:
+                          address:
+                            description: "The address and port."
+                            type: "string"
+                          backend:
+                            description: "The address and port that NAT sent the packet\
+                              \ to, if that was seen."
+                            type: "string"
+                          bothWays:
+                            description: "Whether the test segments were tried in\
+                              \ both directions. Absent if none was sent."
+                            type: "boolean"
+                          error:
+                            description: "The socket's error, if there was one."
+                            type: "string"
+                          fullSize:
+                            description: "The length of the full-size packet, if one\
+                              \ was sent."
+                            type: "integer"
+                          protocol:
+                            description: "TCP or UDP."
+                            type: "string"
+                          result:
+                            description: "What came back."
+                            enum:
+                            - "Answered"
+                            - "DataLost"
+                            - "Intercepted"
+                            - "LargePacketLost"
+                            - "Refused"
+                            - "TimedOut"
+                            - "Unreachable"
+                            - "Withheld"
+                            - "WrongBackend"
+                            type: "string"
+                          to:
+                            description: "ClusterIP, Backend, NodePort or DNS."
+                            enum:
+                            - "Backend"
+                            - "ClusterIP"
+                            - "DNS"
+                            - "NodePort"
+                            type: "string"
+                        type: "object"
+                      type: "array"
+                  type: "object"
+                type: "array"
             type: "object"
         required:
         - "spec"

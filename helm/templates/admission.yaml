@@ -62,4 +62,31 @@ metadata:
 spec:
   policyName: flushpoint-operator-rollouts
   validationActions: [Deny]
+---
+# A diagnosis sends packets from the pod that spec.from names, so its creator needs the same right in that pod's namespace.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-diagnosis-from" "roles") | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [flushpoint.dev], apiVersions: [v1alpha1], resources: [servicediagnoses], operations: [CREATE]}
+  matchConditions:
+  - name: another-namespace
+    expression: has(object.spec) && has(object.spec.from) && "namespace" in object.spec.from
+  validations:
+  - expression: >-
+      authorizer.group("flushpoint.dev").resource("servicediagnoses").namespace(object.spec.from["namespace"]).check("create").allowed()
+    message: to diagnose from a pod in another namespace, you must be allowed to create ServiceDiagnoses there too
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-diagnosis-from" "roles") | nindent 2 }}
+spec:
+  policyName: flushpoint-diagnosis-from
+  validationActions: [Deny]
 {{- end }}

@@ -34,6 +34,7 @@ spec:
         - {name: FLUSHPOINT_POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
         - {name: FLUSHPOINT_WATCH, value: {{ .Values.watch.enabled | quote }}}
         - {name: FLUSHPOINT_REPAIR, value: {{ .Values.watch.repair | quote }}}
+        - {name: FLUSHPOINT_TRACE, value: {{ dig "diagnosis" "trace" true .Values.AsMap | quote }}}
         - {name: FLUSHPOINT_NAMESPACE, value: {{ .Release.Namespace | quote }}}
         - {name: FLUSHPOINT_MAX_FAULT_DURATION, value: {{ .Values.limits.maxFaultDuration | quote }}}
         - {name: FLUSHPOINT_MAX_FAULTED_NODES, value: {{ .Values.limits.maxFaultedNodes | quote }}}

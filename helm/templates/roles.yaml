@@ -1,4 +1,4 @@
-# A diagnosis changes nothing and tells only of its own namespace, so whoever may edit there may run one.
+# A diagnosis repairs nothing and probes only its own namespace's Services, so whoever may edit there may run one.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -94,6 +94,10 @@ public final class CheckRunner {
             ServiceDiagnosis diagnosis, DiagnosisInput input, Map<String, String> unanswered, Set<String> dispensable) {
         CheckRunner runner = new CheckRunner(diagnosis, input);
         unanswered.forEach((node, why) -> runner.notChecked("Node", node, why, !dispensable.contains(node)));
+        String problem = input.clients().problem();
+        if (problem != null) {
+            runner.notChecked("Client", null, problem, true);
+        }
         CHECKS.forEach(runner::run);
         runner.found(null, UNKNOWN_SILENCE, runner.unknownSilenceWords(), "Use the codes that the findings have.");
         return runner.status(diagnosis);
@@ -194,14 +198,34 @@ public final class CheckRunner {
                 .collect(Collectors.joining("; "));
         String more =
                 evidence.size() > EVIDENCE_SHOWN ? "; and %d more".formatted(evidence.size() - EVIDENCE_SHOWN) : "";
-        findings.add(new Found(code.name(), code.severity(), hop, code.meaning(), shown + more, remedy));
+        Found found = new Found(code.name(), code.severity(), hop, code.meaning(), shown + more, remedy);
+        findings.add(experimentBehind(found).orElse(found));
+    }
+
+    /** Experiments break a node's conntrack table, its kube-proxy or its rules. */
+    private Optional<Found> experimentBehind(Found found) {
+        boolean breakable = found.hop() == Hop.Conntrack || found.hop() == Hop.KubeProxy || found.hop() == Hop.Rules;
+        List<String> words = List.of(found.evidence().split("[ ,;:]+", -1));
+        return input.experiments().entrySet().stream()
+                .filter(fault -> breakable && found.severity() == Severity.Error && words.contains(fault.getKey()))
+                .findFirst()
+                .map(fault -> new Found(
+                        found.code(),
+                        found.severity(),
+                        found.hop(),
+                        found.message(),
+                        "the experiment %s has its fault in place on %s; %s"
+                                .formatted(fault.getValue(), fault.getKey(), found.evidence()),
+                        "The experiment restores the node when it ends. To end it now, run `kubectl flushpoint abort %s`."
+                                .formatted(fault.getValue().replaceFirst(".*/", ""))));
     }
 
     private DiagnosisStatus status(ServiceDiagnosis diagnosis) {
         Optional<Found> broken = findings.stream()
                 .filter(found -> found.severity() == Severity.Error)
                 .findFirst();
-        String service = input.qualifiedName();
+        String service = input.qualifiedName()
+                + (input.clients().asked() ? ", from " + input.clients().name() + "," : "");
         String summary = broken.map(found -> "%s is broken at the hop %s. %s Seen: %s. %s"
                         .formatted(service, found.hop(), found.message(), found.evidence(), found.remedy()))
                 .orElseGet(() -> summaryWithoutBrokenHop(service));
@@ -217,15 +241,23 @@ public final class CheckRunner {
                 skipped,
                 List.copyOf(silenced),
                 diagnosis.getStatus().nodes(),
-                paths());
+                paths(),
+                ProbeResults.views(input),
+                TraceReader.read(input).map(TraceReader.Result::trace).stream().toList());
     }
 
     private String summaryWithoutBrokenHop(String service) {
         String why = unknownReasons.stream().limit(EVIDENCE_SHOWN).collect(Collectors.joining("; "));
         String scope = apiOnly ? " in the API; no node was asked" : "";
         String counts = "Other findings: %d. Not checked: %d.".formatted(findings.size(), skipped.size());
+        Set<String> withoutPod = new TreeSet<>(input.withRules().keySet());
+        ProbeResults.clientViews(input).forEach(client -> withoutPod.remove(client.node()));
+        if (!withoutPod.isEmpty()) {
+            counts += " No pod's view was tried on %s: name a pod with --from or spec.from."
+                    .formatted(String.join(", ", withoutPod));
+        }
         return why.isEmpty()
-                ? "No broken hop was found for %s%s. %s".formatted(service, scope, counts)
+                ? "No broken hop was found for %s%s. %s".formatted(service.replace(",", ""), scope, counts)
                 : "It is not known whether %s works: %s.".formatted(service, why);
     }
 

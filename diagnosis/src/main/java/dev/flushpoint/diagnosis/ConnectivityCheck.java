@@ -11,10 +11,13 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
-/** Checks real connections from the nodes: to the pods' addresses, the ClusterIP and the NodePort. */
+/** Checks real connections from the nodes and from pods: to the pods' addresses, the ClusterIP and the NodePort. */
 final class ConnectivityCheck extends Check {
     private static final FindingType POD =
             FindingType.error("PodUnreachable", "A node cannot connect to a Ready pod's own address.");
@@ -23,13 +26,34 @@ final class ConnectivityCheck extends Check {
             "A node cannot connect through the ClusterIP or the NodePort, although no pod was seen to fail.");
 
     ConnectivityCheck() {
-        super(Hop.Connectivity, Set.of(Hop.Endpoints, Hop.TargetPort, Hop.Rules), Source.Nodes, POD, SERVICE);
+        super(
+                Hop.Connectivity,
+                Set.of(Hop.Endpoints, Hop.TargetPort, Hop.Rules),
+                Source.Nodes,
+                Stream.concat(Stream.of(POD, SERVICE), PodConnections.CODES.stream())
+                        .toArray(FindingType[]::new));
     }
 
     @Override
     void run(DiagnosisInput input, Report report) {
         List<Attempt> all = input.attempts().toList();
-        reportUntried(input, all, report);
+        if (!input.clients().asked()) {
+            reportUntried(input, all, report);
+        }
+        PodConnections pods = new PodConnections(input, report);
+        pods.reportUntried();
+        // One cause gives one Error. The pod that was asked about comes first, and otherwise the nodes do.
+        if (input.clients().asked()) {
+            if (!pods.reportFailures()) {
+                failsOnNodes(input, all, report);
+            }
+        } else if (!failsOnNodes(input, all, report)) {
+            pods.reportFailures();
+        }
+    }
+
+    /** Reports the connections from the nodes' own network, and returns whether that gave an Error. */
+    private static boolean failsOnNodes(DiagnosisInput input, List<Attempt> all, Report report) {
         // A NetworkPolicy may block the nodes on purpose, and a starting or terminating pod loses some requests.
         boolean guarded = !NetworkPolicyCheck.guarding(input).isEmpty();
         boolean changing = input.backends().stream().anyMatch(Pod::isMarkedForDeletion)
@@ -42,19 +66,32 @@ final class ConnectivityCheck extends Check {
         boolean someAnswer =
                 all.stream().anyMatch(attempt -> attempt.pod() != null && attempt.outcome() == Outcome.Connected);
         List<String> pods = failures(input, _ -> true, toPod);
+        Optional<TraceReader.Result> traced = TraceReader.read(input).filter(found -> found.cause() != null);
+        UnaryOperator<List<String>> withTrace = failures -> failures.isEmpty()
+                ? failures
+                : Stream.concat(traced.map(found -> found.evidence(true)).stream(), failures.stream())
+                        .toList();
+        FindingType toPods = POD.unless(guarded || (changing && someAnswer));
         report.add(
-                POD.unless(guarded || (changing && someAnswer)),
-                pods,
+                toPods,
+                withTrace.apply(pods),
                 guarded
                         ? "A NetworkPolicy selects these pods, and may keep the nodes out on purpose."
-                        : "A refusal comes from the pod: check the application. A timeout is the pod network's: ask an administrator.");
+                        : traced.map(TraceReader.Result::remedy)
+                                .orElse(
+                                        "A refusal comes from the pod: check the application. A timeout is the pod network's: ask an administrator."));
         // A policy that admits a node to the pods' own addresses does not explain a failure at the Service's.
         Predicate<Attempt> toService = attempt -> attempt.to() != ProbeResult.To.Backend;
         List<String> unexplained = failures(input, reachesPods, toService);
+        List<String> service =
+                !unexplained.isEmpty() || !pods.isEmpty() ? unexplained : failures(input, _ -> true, toService);
+        FindingType throughService = SERVICE.unless(changing || (guarded && unexplained.isEmpty()));
         report.add(
-                SERVICE.unless(changing || (guarded && unexplained.isEmpty())),
-                !unexplained.isEmpty() || !pods.isEmpty() ? unexplained : failures(input, _ -> true, toService),
-                "Ask an administrator about the node's firewall and masquerade rules. status.paths shows the packet's path.");
+                throughService,
+                withTrace.apply(service),
+                traced.map(TraceReader.Result::remedy)
+                        .orElse("Ask an administrator about the node's firewall and masquerade rules."));
+        return (!pods.isEmpty() && !toPods.unconfirmed()) || (!service.isEmpty() && !throughService.unconfirmed());
     }
 
     private static void reportUntried(DiagnosisInput input, List<Attempt> all, Report report) {
@@ -68,7 +105,7 @@ final class ConnectivityCheck extends Check {
         }
         List<ServicePort> ports = input.spec().getPorts();
         if (ports.stream().anyMatch(port -> !port.getProtocol().equals("TCP"))) {
-            report.skip(null, "only TCP ports are probed");
+            report.skip(null, "the nodes probe only TCP ports");
         }
         if ("None".equals(input.spec().getClusterIP())) {
             return;

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Checks that the nodes' conntrack tables have room for new connections. */
+/** Checks that the nodes' conntrack tables have room for new connections, and hold no stale UDP entries. */
 final class ConntrackCheck extends Check {
     private static final FindingType FULL = FindingType.error(
             "ConntrackFull", "A node's conntrack table is full, and the kernel drops new connections.");
@@ -21,7 +21,7 @@ final class ConntrackCheck extends Check {
             "Ask an administrator to raise nf_conntrack_max, or to find the consumer in the node's NodeDataplane.";
 
     ConntrackCheck() {
-        super(Hop.Conntrack, Set.of(Hop.Service), Source.Api, FULL, NEARLY_FULL);
+        super(Hop.Conntrack, Set.of(Hop.Service), Source.Api, FULL, NEARLY_FULL, StaleUdpEntries.STALE);
     }
 
     /** An agent may be unable to answer while its table is full, so its NodeDataplane is used too. */
@@ -53,5 +53,6 @@ final class ConntrackCheck extends Check {
         });
         report.add(FULL, full, REMEDY);
         report.add(NEARLY_FULL, nearlyFull, REMEDY);
+        StaleUdpEntries.report(input, report);
     }
 }

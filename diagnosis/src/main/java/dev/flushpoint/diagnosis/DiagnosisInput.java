@@ -8,6 +8,7 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.node.DataplaneStatus;
 import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodIP;
@@ -21,6 +22,7 @@ import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.readiness.Readiness;
+import java.net.InetAddress;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,19 +30,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that the checks can see. Every namespaced object is from the diagnosis's own namespace.
+ * Everything that the checks can see. Every namespaced object is from the diagnosis's own namespace, except in
+ * {@code clients} and {@code gateways}.
  *
  * @param found the Service, or null if none has that name
  * @param pods the namespace's pods, oldest first
  * @param events by pod name, the recent warning Events of the {@link #unready()} pods
  * @param answers by node, the results of the inspections that finished
  * @param dataplanes by node, the NodeDataplane status of each node that was asked
+ * @param experiments by node, the experiment whose fault is in place there, as KIND/NAME
  */
 public record DiagnosisInput(
         String namespace,
@@ -56,6 +61,10 @@ public record DiagnosisInput(
         List<IngressClass> ingressClasses,
         SortedMap<String, NodeInspectionStatus> answers,
         Map<String, DataplaneStatus> dataplanes,
+        ClientInput clients,
+        GatewayInput gateways,
+        TraceInput trace,
+        Map<String, String> experiments,
         Instant now) {
     private static final int UNREADY_EXPLAINED = 3;
 
@@ -101,6 +110,20 @@ public record DiagnosisInput(
         return selects() ? selected() : pods.stream().filter(isListed).toList();
     }
 
+    /** The backends that should take new connections. */
+    public List<Pod> readyBackends() {
+        Set<String> listed = endpoints()
+                .filter(endpoint -> endpoint.getConditions() == null
+                        || !Boolean.FALSE.equals(endpoint.getConditions().getReady()))
+                .flatMap(endpoint -> endpoint.getAddresses().stream())
+                .collect(Collectors.toSet());
+        return selects()
+                ? ready()
+                : pods.stream()
+                        .filter(pod -> ips(pod).anyMatch(listed::contains))
+                        .toList();
+    }
+
     /** Whether a node's drift detection has an open incident that affects this Service. */
     public boolean drifts(String node) {
         return dataplanes.getOrDefault(node, DataplaneStatus.EMPTY).incidents().stream()
@@ -128,6 +151,35 @@ public record DiagnosisInput(
         return answers.values().stream().flatMap(answer -> answer.attempts().stream());
     }
 
+    /** The answers of the nodes whose rules were read. A diagnosis from a pod reads none on the backends' nodes. */
+    public SortedMap<String, NodeInspectionStatus> withRules() {
+        return new TreeMap<>(answers.entrySet().stream()
+                .filter(node -> node.getValue().proxy() != null)
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+    }
+
+    /** The pod of this namespace or of the cluster DNS that has this address, which may have a port. */
+    public Optional<Pod> podAt(String address) {
+        InetAddress ip = ipOf(address);
+        return Stream.of(backends(), clients.dnsPods(), pods)
+                .flatMap(List::stream)
+                .filter(pod -> ips(pod).map(InetAddress::ofLiteral).anyMatch(ip::equals))
+                .findFirst();
+    }
+
+    /** The address in {@code 10.0.0.1:80} or {@code [fd00::1]:80}. */
+    static InetAddress ipOf(String addressAndPort) {
+        return InetAddress.ofLiteral(addressAndPort.substring(0, addressAndPort.lastIndexOf(':')));
+    }
+
+    static int portOf(String addressAndPort) {
+        return Integer.parseInt(addressAndPort.substring(addressAndPort.lastIndexOf(':') + 1));
+    }
+
+    public static String qualifiedNameOf(HasMetadata object) {
+        return object.getMetadata().getNamespace() + "/" + nameOf(object);
+    }
+
     public Stream<Endpoint> endpoints() {
         return slices.stream().flatMap(slice -> requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream());
     }
@@ -153,14 +205,31 @@ public record DiagnosisInput(
 
     /** The number that a port of the Service stands for in one pod. Empty if no container has a port of that name. */
     public static Optional<Integer> targetPort(ServicePort port, Pod pod) {
-        return Optional.ofNullable(port.getTargetPort().getIntVal())
+        return portNumber(port.getTargetPort(), port.getProtocol(), pod);
+    }
+
+    static Optional<Integer> portNumber(IntOrString port, String protocol, Pod pod) {
+        return Optional.ofNullable(port.getIntVal())
                 .or(() -> Stream.concat(
                                 pod.getSpec().getContainers().stream(), pod.getSpec().getInitContainers().stream())
                         .flatMap(container -> container.getPorts().stream())
-                        .filter(own -> port.getTargetPort().getStrVal().equals(own.getName())
-                                && port.getProtocol().equals(own.getProtocol()))
+                        .filter(own -> port.getStrVal().equals(own.getName()) && protocol.equals(own.getProtocol()))
                         .map(ContainerPort::getContainerPort)
                         .findFirst());
+    }
+
+    /** Like {@link #targetPort}. Without a selector, the EndpointSlices give the number. */
+    public Optional<Integer> backendPort(ServicePort port, Pod pod) {
+        String portName = requireNonNullElse(port.getName(), "");
+        return selects()
+                ? targetPort(port, pod)
+                : slices.stream()
+                        .filter(slice -> requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream()
+                                .anyMatch(endpoint -> ips(pod).anyMatch(endpoint.getAddresses()::contains)))
+                        .flatMap(slice -> slice.getPorts().stream())
+                        .filter(own -> portName.equals(requireNonNullElse(own.getName(), "")))
+                        .flatMap(own -> Stream.ofNullable(own.getPort()))
+                        .findFirst();
     }
 
     public static String nameOf(HasMetadata object) {

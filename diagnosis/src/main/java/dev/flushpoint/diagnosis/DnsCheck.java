@@ -6,19 +6,36 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Checks that the Service's name resolves. */
 final class DnsCheck extends Check {
-    private static final FindingType DOWN = FindingType.error("DnsNotAnswering", "The cluster DNS does not answer.");
+    static final FindingType DOWN = FindingType.error("DnsNotAnswering", "The cluster DNS does not answer.");
     private static final FindingType UNKNOWN =
             FindingType.error("DnsNameUnknown", "The cluster DNS does not know the Service's name.");
 
     DnsCheck() {
-        super(Hop.DNS, Set.of(Hop.Endpoints, Hop.Rules), Source.Nodes, DOWN, UNKNOWN);
+        super(
+                Hop.DNS,
+                Set.of(Hop.Endpoints, Hop.Rules),
+                Source.Nodes,
+                DOWN,
+                UNKNOWN,
+                PodNameLookups.BLOCKED,
+                PodNameLookups.UNRESOLVED,
+                PodNameLookups.WRONG_ADDRESS,
+                PodNameLookups.NODE_LOCAL);
     }
 
     @Override
     void run(DiagnosisInput input, Report report) {
+        if (input.clients().asked() || !failsOnNodes(input, report)) {
+            new PodNameLookups(input, report).run();
+        }
+    }
+
+    /** Reports the lookups from the nodes' own network, and returns whether they show a fault. */
+    private static boolean failsOnNodes(DiagnosisInput input, Report report) {
         Function<Reply, List<String>> nodes = reply -> input.answers().entrySet().stream()
                 .filter(node -> node.getValue().lookup() != null
                         && node.getValue().lookup().reply() == reply)
@@ -34,9 +51,12 @@ final class DnsCheck extends Check {
             } else {
                 report.skip(null, reason);
             }
-            return;
+            return false;
         }
-        List<String> silent = nodes.apply(Reply.NoAnswer);
+        List<String> silent = Stream.of(Reply.NoAnswer, Reply.Failed)
+                .map(nodes)
+                .flatMap(List::stream)
+                .toList();
         if (!silent.isEmpty()) {
             report.add(
                     DOWN,
@@ -51,5 +71,6 @@ final class DnsCheck extends Check {
                             .toList(),
                     "If the Service is over 30s old, ask an administrator whether the cluster DNS still reaches the API server.");
         }
+        return !silent.isEmpty() || !nodes.apply(Reply.NotFound).isEmpty();
     }
 }

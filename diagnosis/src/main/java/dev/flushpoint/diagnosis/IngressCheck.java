@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Checks that each Ingress that routes to the Service has a valid class and port. */
+/** Checks that each Ingress and Gateway API route that leads to the Service has a valid class and port. */
 final class IngressCheck extends Check {
     private static final FindingType CLASS_MISSING = FindingType.error(
             "IngressClassNotFound", "An Ingress names a class that does not exist, so no controller serves it.");
@@ -20,11 +20,30 @@ final class IngressCheck extends Check {
             FindingType.error("IngressPortNotFound", "An Ingress routes to a port that the Service does not have.");
 
     IngressCheck() {
-        super(Hop.Ingress, Set.of(Hop.Service), Source.Api, CLASS_MISSING, NO_CLASS, PORT);
+        super(
+                Hop.Ingress,
+                Set.of(Hop.Service),
+                Source.Api,
+                CLASS_MISSING,
+                NO_CLASS,
+                PORT,
+                GatewayRoutes.NO_GATEWAY,
+                GatewayRoutes.NO_CLASS,
+                GatewayRoutes.PORT,
+                GatewayRoutes.REJECTED);
     }
 
     @Override
     void run(DiagnosisInput input, Report report) {
+        if (input.clients().asked()) {
+            report.skip(null, "a pod reaches the Service without an Ingress or a Gateway");
+        } else {
+            checkIngresses(input, report);
+            GatewayRoutes.report(input, report);
+        }
+    }
+
+    private static void checkIngresses(DiagnosisInput input, Report report) {
         List<String> classes =
                 input.ingressClasses().stream().map(DiagnosisInput::nameOf).toList();
         String remedy = classes.isEmpty()

@@ -2,14 +2,15 @@ package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Pods;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec.Target;
+import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.node.DataplaneStatus;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.ServicePort;
 import java.net.InetAddress;
 import java.util.Collections;
 import java.util.Comparator;
@@ -20,22 +21,35 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Decides which nodes a diagnosis inspects, and what each agent is asked. */
 public record InspectionPlanner(DiagnosisInput input) {
     private static final int SAMPLE = 5;
     private static final int UNHEALTHY_NODES = 10;
     private static final int PODS_PROBED = 3;
+    private static final int PODS_PROBED_FROM_A_POD = 10;
 
     /**
      * The pods to probe: first one of each owner, newest owner first, since a new version is likeliest to be broken.
      */
     private List<Pod> probed() {
-        return Stream.concat(DiagnosisInput.oneOfEachOwner(input.ready()).reversed().stream(), input.ready().stream())
-                .distinct()
-                .limit(PODS_PROBED)
-                .toList();
+        return sample().limit(PODS_PROBED).toList();
+    }
+
+    private Stream<Pod> sample() {
+        List<Pod> ready = input.readyBackends();
+        return Stream.concat(DiagnosisInput.oneOfEachOwner(ready).reversed().stream(), ready.stream())
+                .distinct();
+    }
+
+    /** The name of one node's inspection for a diagnosis. */
+    public static String nameOf(String uid, String node) {
+        return Names.withHash("inspection", uid + node);
+    }
+
+    /** The mark of a round's packets. It differs between diagnoses, and survives a restart of the operator. */
+    static int marker(String uid, int round) {
+        return (uid.hashCode() + round) & 0xffffff;
     }
 
     /**
@@ -46,8 +60,17 @@ public record InspectionPlanner(DiagnosisInput input) {
      */
     public List<String> nodes(
             Optional<List<String>> chosen, Map<String, DataplaneStatus> dataplanes, List<String> others) {
-        if (chosen.filter(List::isEmpty).isPresent()) {
+        Pod client = input.clients().from();
+        if (chosen.filter(List::isEmpty).isPresent() || input.clients().problem() != null) {
             return List.of();
+        }
+        if (client != null) {
+            return Stream.concat(
+                            Stream.concat(Stream.of(client), probed().stream())
+                                    .map(pod -> pod.getSpec().getNodeName()),
+                            chosen.stream().flatMap(List::stream))
+                    .distinct()
+                    .toList();
         }
         Set<String> nodes = new LinkedHashSet<>(chosen.orElseGet(() -> dataplanes.entrySet().stream()
                 .filter(node -> node.getValue().conditions().stream()
@@ -84,27 +107,69 @@ public record InspectionPlanner(DiagnosisInput input) {
                 : withoutAgent.stream().filter(node -> !chosen.contains(node)).collect(Collectors.toSet());
     }
 
-    public NodeInspectionSpec inspectionSpec(String node, @Nullable String dnsServer, String domain) {
-        Set<Target> targets = new LinkedHashSet<>();
-        for (Pod pod : probed()) {
-            String name = DiagnosisInput.nameOf(pod);
-            boolean local = node.equals(pod.getSpec().getNodeName());
-            String container = local ? Pods.runningContainer(pod).orElse(null) : null;
-            for (ServicePort port : input.spec().getPorts()) {
-                DiagnosisInput.targetPort(port, pod)
-                        .ifPresent(number -> addresses(pod)
-                                .forEach(ip ->
-                                        targets.add(new Target(name, ip, number, port.getProtocol(), container))));
-            }
-        }
+    /** @param chosen whether spec.nodes matches this node */
+    public NodeInspectionSpec inspectionSpec(String uid, String node, boolean chosen) {
+        Optional<Pod> client = Clients.on(node, input);
+        // A backend on the client's own node takes another path than the others, so one of those comes first.
+        Stream<Pod> local =
+                sample().filter(pod -> node.equals(pod.getSpec().getNodeName())).limit(1);
+        List<Pod> backends = Stream.of(local, sample())
+                .flatMap(pods -> pods)
+                .distinct()
+                .limit(PODS_PROBED_FROM_A_POD)
+                .toList();
+        List<String> peers = Stream.concat(
+                        Stream.of(node),
+                        probed().stream().map(pod -> pod.getSpec().getNodeName()))
+                .distinct()
+                .map(peer -> nameOf(uid, peer))
+                .toList();
+        PacketSpec packets = new PacketSpec(
+                marker(uid, 0),
+                peers,
+                input.clients().dns(),
+                client.map(pod -> Clients.spec(pod, input)).orElse(null),
+                targets(backends, node).toList(),
+                input.clients().asked() && !chosen,
+                null);
+        return spec(node, targets(input.selects() ? probed() : List.of(), node).toList(), packets);
+    }
+
+    NodeInspectionSpec spec(String node, List<Target> targets, PacketSpec packets) {
         List<String> pods = input.backends().stream()
                 .flatMap(DiagnosisInput::ips)
                 .limit(NodeInspectionSpec.MOST_PODS)
                 .toList();
-        List<Target> first =
-                targets.stream().limit(NodeInspectionSpec.MOST_TARGETS).toList();
         ServiceRef service = new ServiceRef(input.namespace(), input.name(), null);
-        return new NodeInspectionSpec(node, service, pods, first, dnsServer, domain);
+        return new NodeInspectionSpec(
+                node,
+                service,
+                pods,
+                targets,
+                input.clients().dnsServer().orElse(null),
+                input.clients().domain(),
+                packets);
+    }
+
+    private Stream<Target> targets(List<Pod> pods, String node) {
+        return pods.stream()
+                .flatMap(pod -> input.spec().getPorts().stream()
+                        .flatMap(port -> input.backendPort(port, pod).stream()
+                                .flatMap(number ->
+                                        addresses(pod).map(ip -> target(pod, ip, number, port.getProtocol(), node)))))
+                .distinct()
+                .limit(NodeInspectionSpec.MOST_TARGETS);
+    }
+
+    /** Only the agent on the pod's own node is given its container, and only if the pod's sockets are the kernel's. */
+    static Target target(Pod pod, String ip, int port, String protocol, String node) {
+        boolean local = node.equals(pod.getSpec().getNodeName()) && !Clients.sandboxed(pod);
+        return new Target(
+                DiagnosisInput.nameOf(pod),
+                ip,
+                port,
+                protocol,
+                local ? Pods.runningContainer(pod).orElse(null) : null);
     }
 
     private Stream<String> addresses(Pod pod) {

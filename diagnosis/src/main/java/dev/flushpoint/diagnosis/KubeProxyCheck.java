@@ -25,7 +25,7 @@ final class KubeProxyCheck extends Check {
     @Override
     void run(DiagnosisInput input, Report report) {
         List<String> evidence = new ArrayList<>();
-        input.answers().forEach((node, answers) -> {
+        input.withRules().forEach((node, answers) -> {
             NodeInspectionStatus.Proxy proxy = requireNonNull(answers.proxy());
             DataplaneStatus dataplane = input.dataplanes().getOrDefault(node, DataplaneStatus.EMPTY);
             Optional<Condition> healthy = dataplane.condition(ConditionType.ProxyHealthy);

@@ -1,21 +1,34 @@
 package dev.flushpoint.diagnosis;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Reports the NetworkPolicies that select the backends. It does not decide whether a given client is admitted. */
+/** Evaluates the NetworkPolicies for the client pod. Without one, it lists those that select the backends. */
 final class NetworkPolicyCheck extends Check {
-    private static final FindingType DENIES = FindingType.warning(
+    private static final FindingType ADMITS_NOBODY = FindingType.warning(
             "NetworkPolicyAdmitsNobody", "NetworkPolicies select the backends, and none has an ingress rule.");
     private static final FindingType SELECTS =
             FindingType.info("NetworkPolicySelectsBackends", "NetworkPolicies limit who may reach the backends.");
 
+    private static final FindingType DENIES_CLIENT =
+            FindingType.error("NetworkPolicyDenies", "A NetworkPolicy denies the pod's connection.");
+    private static final FindingType NOT_ENFORCED = FindingType.warning(
+            "NetworkPolicyNotEnforced", "A NetworkPolicy denies the pod's connection, and yet it works.");
+
     NetworkPolicyCheck() {
-        super(Hop.NetworkPolicy, Set.of(Hop.Selector), Source.Api, DENIES, SELECTS);
+        super(Hop.NetworkPolicy, Set.of(Hop.Selector), Source.Api, ADMITS_NOBODY, SELECTS, DENIES_CLIENT, NOT_ENFORCED);
     }
 
     static List<NetworkPolicy> guarding(DiagnosisInput input) {
@@ -27,12 +40,90 @@ final class NetworkPolicyCheck extends Check {
 
     @Override
     void run(DiagnosisInput input, Report report) {
+        Pod client = input.clients().from();
+        if (client != null) {
+            evaluate(input, client, report);
+        } else if (input.clients().asked()) {
+            report.missing(null, String.valueOf(input.clients().problem()));
+        } else {
+            list(input, report);
+        }
+    }
+
+    /** A denial is an Error if that connection failed, or if nothing was probed. */
+    private static void evaluate(DiagnosisInput input, Pod client, Report report) {
+        ClientPolicies policies = new ClientPolicies(input, client);
+        List<ProbeResults.Seen> probes = ProbeResults.of(input);
+        List<ProbeResults.Seen> failed = ProbeResults.failures(input).stream()
+                .filter(ProbeResults.Seen::deniedByPolicy)
+                .toList();
+        List<PolicyEvaluator.Denial> unenforced = probes.stream()
+                .filter(seen -> seen.probe().result() == PodProbe.Result.Answered)
+                .flatMap(seen -> policies.denial(seen.probe()).stream())
+                .toList();
+        if (!failed.isEmpty()) {
+            List<PolicyEvaluator.Denial> denials = failed.stream()
+                    .flatMap(seen -> policies.denial(seen.probe()).stream())
+                    .toList();
+            Optional<String> traced = TraceReader.read(input)
+                    .filter(found -> failed.stream().anyMatch(found::isOf))
+                    .map(found -> found.trace().ending());
+            add(report, DENIES_CLIENT.unless(anotherPortWorks(probes, failed)), denials, traced);
+        } else if (probes.isEmpty()) {
+            add(
+                    report,
+                    DENIES_CLIENT,
+                    Stream.concat(policies.serviceDenials(), policies.dnsDenials())
+                            .toList(),
+                    Optional.empty());
+        } else if (unenforced.isEmpty()) {
+            add(report, DENIES_CLIENT.unless(true), policies.serviceDenials().toList(), Optional.empty());
+        } else {
+            report.add(
+                    NOT_ENFORCED,
+                    distinct(unenforced).values(),
+                    "Check that the CNI enforces NetworkPolicies. If it starts to, this connection will break.");
+        }
+    }
+
+    /** A port such as one for metrics is often closed to most clients on purpose. */
+    private static boolean anotherPortWorks(List<ProbeResults.Seen> probes, List<ProbeResults.Seen> failed) {
+        Function<ProbeResults.Seen, String> port = seen ->
+                seen.probe().to() + ":" + DiagnosisInput.portOf(seen.probe().address());
+        Set<String> closed = failed.stream().map(port).collect(Collectors.toSet());
+        return failed.stream().noneMatch(seen -> seen.probe().to() == PodProbe.Destination.DNS)
+                && probes.stream()
+                        .anyMatch(seen -> seen.probe().to() == PodProbe.Destination.Backend
+                                && seen.probe().result() == PodProbe.Result.Answered
+                                && closed.stream()
+                                        .anyMatch(each -> each.startsWith(
+                                                seen.probe().to().name()))
+                                && !closed.contains(port.apply(seen)));
+    }
+
+    private static void add(
+            Report report, FindingType code, List<PolicyEvaluator.Denial> denials, Optional<String> traced) {
+        Map<String, String> each = distinct(denials);
+        report.add(
+                code,
+                Stream.concat(each.values().stream().limit(3), traced.stream()).toList(),
+                each.keySet().stream().limit(3).collect(joining(" ")));
+    }
+
+    /** By its remedy, each denial's text. Replicas are denied alike, so one backend stands for each policy and port. */
+    private static Map<String, String> distinct(List<PolicyEvaluator.Denial> denials) {
+        Map<String, String> each = new LinkedHashMap<>();
+        denials.forEach(denial -> each.putIfAbsent(denial.remedy(), denial.text()));
+        return each;
+    }
+
+    private static void list(DiagnosisInput input, Report report) {
         List<NetworkPolicy> policies = guarding(input);
         Map<String, Integer> rules = new LinkedHashMap<>();
         policies.forEach(policy -> rules.put(
                 DiagnosisInput.nameOf(policy), policy.getSpec().getIngress().size()));
         report.add(
-                rules.values().stream().allMatch(count -> count == 0) ? DENIES : SELECTS,
+                rules.values().stream().allMatch(count -> count == 0) ? ADMITS_NOBODY : SELECTS,
                 rules.keySet().stream()
                         .map(name -> "%s has %d ingress rules".formatted(name, rules.get(name)))
                         .toList(),

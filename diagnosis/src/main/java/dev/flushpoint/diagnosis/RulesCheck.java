@@ -17,17 +17,18 @@ final class RulesCheck extends Check {
 
     @Override
     void run(DiagnosisInput input, Report report) {
-        input.answers().forEach((node, answers) -> {
+        input.withRules().forEach((node, answers) -> {
             if (requireNonNull(answers.proxy()).info() == null) {
                 report.skip(node, "there are no rules of kube-proxy's to read");
             }
         });
-        Stream<String> read = input.answers().entrySet().stream()
+        Stream<String> read = input.withRules().entrySet().stream()
                 .flatMap(node -> requireNonNull(node.getValue().proxy()).differences().stream()
                         .limit(2)
                         .map(text -> "on " + node.getKey() + " " + text));
         Stream<String> reported = input.dataplanes().keySet().stream()
                 .filter(node -> !input.answers().containsKey(node) && input.drifts(node))
+                .filter(node -> !input.clients().asked() || input.clients().isOn(node))
                 .sorted()
                 .map("%s did not answer, and last reported that they differ"::formatted);
         report.add(

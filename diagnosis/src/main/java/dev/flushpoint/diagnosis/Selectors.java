@@ -6,6 +6,7 @@ import dev.flushpoint.api.NodeChoice.Requirement;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Label selectors, evaluated locally. */
@@ -14,13 +15,16 @@ public final class Selectors {
 
     /** A missing selector matches nothing, and an empty one everything. */
     public static boolean matchesAny(@Nullable LabelSelector selector, List<Pod> pods) {
+        return pods.stream().anyMatch(pod -> matches(selector, pod.getMetadata().getLabels()));
+    }
+
+    static boolean matches(@Nullable LabelSelector selector, Map<String, String> labels) {
         if (selector == null) {
             return false;
         }
         List<Requirement> requirements = selector.getMatchExpressions().stream()
                 .map(each -> new Requirement(each.getKey(), Operator.valueOf(each.getOperator()), each.getValues()))
                 .toList();
-        var own = new NodeChoice.Selector(selector.getMatchLabels(), requirements);
-        return pods.stream().anyMatch(pod -> own.matches(pod.getMetadata().getLabels()));
+        return new NodeChoice.Selector(selector.getMatchLabels(), requirements).matches(labels);
     }
 }

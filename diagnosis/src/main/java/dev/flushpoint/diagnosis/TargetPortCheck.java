@@ -4,6 +4,7 @@ import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Listening;
+import dev.flushpoint.api.diagnosis.PodProbe;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,11 +22,15 @@ final class TargetPortCheck extends Check {
     private static final FindingType LOOPBACK =
             FindingType.error("BoundToLoopback", "The application listens on the targetPort, but only on loopback.");
 
+    private static final FindingType NOT_ACCEPTING = FindingType.error(
+            "BackendNotAccepting",
+            "A Ready pod listens on the targetPort and accepts no connection, so requests hang.");
+
     /** A pod with no readiness probe is Ready before its application has opened any port. */
     private static final Duration STARTING = Duration.ofSeconds(15);
 
     TargetPortCheck() {
-        super(Hop.TargetPort, Set.of(Hop.Readiness), Source.Api, UNKNOWN_NAME, NOT_LISTENING, LOOPBACK);
+        super(Hop.TargetPort, Set.of(Hop.Readiness), Source.Api, UNKNOWN_NAME, NOT_LISTENING, LOOPBACK, NOT_ACCEPTING);
     }
 
     @Override
@@ -51,11 +56,34 @@ final class TargetPortCheck extends Check {
         if (seen.isEmpty() && unknown.isEmpty() && !input.spec().getPorts().isEmpty()) {
             report.skip(null, "no agent on a pod's node said what the pod listens on");
         }
+        List<Listening> stuck =
+                seen.stream().filter(each -> each.unaccepted() > 0).toList();
+        // An application that still runs may only be busy.
+        report.add(
+                NOT_ACCEPTING.unless(stuck.stream().noneMatch(Listening::stopped)),
+                stuck.stream()
+                        .map(each -> "%s has %d connections waiting on port %d%s"
+                                .formatted(
+                                        each.target().pod(),
+                                        each.unaccepted(),
+                                        each.target().port(),
+                                        each.stopped() ? ", and a signal has stopped its process" : ""))
+                        .distinct()
+                        .toList(),
+                "Restart the pod, and give it a readiness probe that makes a request.");
         // A port that answers from outside has a listener, such as a sidecar that redirects it.
-        Set<String> reached = input.attempts()
+        Stream<String> fromNodes = input.attempts()
                 .filter(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Connected)
-                .map(attempt -> attempt.pod() + attempt.address().replaceFirst(".*:", ":"))
-                .collect(Collectors.toSet());
+                .map(attempt -> attempt.pod() + ":" + DiagnosisInput.portOf(attempt.address()));
+        Stream<String> fromPods = ProbeResults.of(input).stream()
+                .map(ProbeResults.Seen::probe)
+                .filter(probe ->
+                        probe.to() == PodProbe.Destination.Backend && probe.result() == PodProbe.Result.Answered)
+                .flatMap(probe -> input
+                        .podAt(probe.address())
+                        .map(pod -> DiagnosisInput.nameOf(pod) + ":" + DiagnosisInput.portOf(probe.address()))
+                        .stream());
+        Set<String> reached = Stream.concat(fromNodes, fromPods).collect(Collectors.toSet());
         List<Listening> closed = seen.stream()
                 .filter(each -> !reached.contains(
                         each.target().pod() + ":" + each.target().port()))

@@ -4,16 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.Passage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvFileSource;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class FindingsTest {
     private static Condition.Status ready(DiagnosisStatus status) {
@@ -33,9 +37,42 @@ class FindingsTest {
                 .isEqualTo(ready != Condition.Status.True);
     }
 
+    @ParameterizedTest
+    @CsvFileSource(resources = "/findings-from-pod.csv", delimiter = '|', quoteCharacter = '~')
+    void eachFaultOfAPodsPathGivesOneFindingThatNamesIt(
+            String codes, Condition.Status ready, String text, String edits) {
+        DiagnosisStatus status = Sample.fromPod(edits).diagnose();
+
+        assertThat(status.findings().stream().map(DiagnosisStatus.Found::code).collect(Collectors.joining(" ")))
+                .as(status.toString())
+                .isEqualTo(codes);
+        assertThat(ready(status)).as(status.summary()).isEqualTo(ready);
+        assertThat(status.findings() + status.summary()).contains(text);
+    }
+
+    @ParameterizedTest
+    @EnumSource(value = Cause.Kind.class, mode = EnumSource.Mode.EXCLUDE, names = "PacketLost")
+    void aTracesCauseIsTheFindingsCode(Cause.Kind kind) {
+        DiagnosisStatus status = Sample.fromPod(
+                        "TRACE && at: three-request => cause: {kind: %s, what: this, command: mend, advice: Care.}"
+                                .formatted(kind))
+                .diagnose();
+
+        assertThat(status.findings()).singleElement().satisfies(found -> {
+            assertThat(found.code()).isEqualTo(kind.name());
+            assertThat(found.evidence()).contains("this", "three");
+            assertThat(found.remedy()).isEqualTo("On three, run `mend`. Care.");
+        });
+        assertThat(status.traces().getFirst().passages())
+                .extracting(Passage::place)
+                .containsExactly("pod shop/c on three", "node three");
+    }
+
     @Test
     void everyCodeHasACase() throws IOException {
-        String cases = Files.readString(Path.of("src/test/resources/findings.csv"));
+        String cases = Files.readString(Path.of("src/test/resources/findings.csv"))
+                + Files.readString(Path.of("src/test/resources/findings-from-pod.csv"))
+                + List.of(Cause.Kind.values());
         assertThat(CheckRunner.CHECKS.stream().flatMap(check -> check.codes.stream()))
                 .allSatisfy(code -> assertThat(cases).contains(code.name()));
     }

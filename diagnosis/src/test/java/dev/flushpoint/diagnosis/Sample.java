@@ -1,10 +1,15 @@
 package dev.flushpoint.diagnosis;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import dev.flushpoint.diagnosis.ClientInput.NamespaceInput;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
@@ -13,56 +18,61 @@ import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
- * A healthy Service with two pods, as the API and the agent on node "one" show it. A test replaces parts of its YAML.
+ * A healthy Service with two pods, as the API and the agents show it. A test replaces parts of the YAML in sample.yaml.
  */
 final class Sample {
     private static final KubernetesSerialization YAML = new KubernetesSerialization();
-    private static final String POD = """
-            metadata: {name: %s, labels: {app: web}}
-            spec:
-              nodeName: %s
-              terminationGracePeriodSeconds: 30
-              containers: [{name: app, lifecycle: {preStop: {sleep: {seconds: 5}}}}]
-            status: {message: pod %1$s, conditions: [{type: Ready, status: "True"}], phase: Running, startTime: "2025-01-01T00:00:00Z", podIPs: [{ip: 10.0.0.1}]}
-            """;
 
-    private String text = String.join(
-            "---\n",
-            "metadata: {name: diagnosis, generation: 1, annotations: {}}\nspec: {service: web, apiOnly: false}\n",
-            "metadata: {name: web}\nspec: {selector: {app: web}, clusterIP: 10.96.0.9, ports: [{port: 80, targetPort: 8080, protocol: TCP}]}\n",
-            POD.formatted("a", "one"),
-            POD.formatted("b", "two"),
-            "endpoints: [{addresses: [10.0.0.1], conditions: {ready: true}}]\n",
-            "metadata: {name: web}\nspec: {selector: {}}\nstatus: {expectedPods: 2, desiredHealthy: 1}\n",
-            "metadata: {name: guard}\nspec: {podSelector: {}, policyTypes: [Egress]}\n",
-            "metadata: {name: shop}\nspec: {ingressClassName: nginx, defaultBackend: {service: {name: web, port: {number: 80}}}}\n",
-            """
-            phase: Completed
-            conntrack: {entries: 10, limit: 100, usePercent: 10, dropsPerMinute: 0}
-            proxy: {info: {mode: nftables, version: 1.34.3}, fullSyncMillis: 5000, differences: [], paths: []}
-            listening: [{target: {pod: a, address: 10.0.0.1, port: 8080, protocol: TCP}, addresses: [0.0.0.0], otherPorts: [9090]}]
-            attempts:
-            - {to: Backend, pod: a, address: "10.0.0.1:8080", outcome: Connected}
-            - {to: ClusterIP, address: "10.96.0.9:80", outcome: Connected}
-            lookup: {reply: Found, records: []}
-            """);
+    private String text;
+
+    private Sample(String... files) {
+        text = Stream.of(files).map(Sample::read).collect(joining());
+    }
+
+    private static String read(String file) {
+        try {
+            return Files.readString(Path.of("src/test/resources", file));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
 
     /** @param edits each as {@code old => new}, separated by {@code &&} */
     static Sample with(String edits) {
-        Sample sample = new Sample();
+        return new Sample("sample.yaml", "sample-from-node.yaml").edit(edits);
+    }
+
+    /**
+     * The same Service, diagnosed from a pod on node "three". The edit TRACE makes the ClusterIP time out, and adds a trace.
+     * A field {@code at} only marks a place for an edit.
+     */
+    static Sample fromPod(String edits) {
+        String traced = edits.replace("TRACE", "#traced\t => && :80\", result: Answered => :80\", result: TimedOut");
+        Sample sample = new Sample("sample.yaml", "sample-from-pod.yaml").edit(traced);
+        sample.text = sample.text.replaceAll(", at: \\w+-\\w+", "");
+        return sample;
+    }
+
+    private Sample edit(String edits) {
         for (String edit : edits.isEmpty() ? new String[0] : edits.split(" && ")) {
             String[] sides = edit.split(" =>", 2);
-            assertThat(sample.text).contains(sides[0]);
-            sample.text = sample.text.replace(sides[0], sides[1].strip());
+            assertThat(text).contains(sides[0]);
+            text = text.replace(sides[0], sides[1].strip().translateEscapes());
         }
-        return sample;
+        return this;
     }
 
     DiagnosisStatus diagnose() {
@@ -70,32 +80,74 @@ final class Sample {
     }
 
     /** @param silent by node, why it did not answer */
-    DiagnosisStatus diagnose(boolean oneAnswers, Map<String, String> silent, String... dispensable) {
-        return CheckRunner.of(
-                YAML.unmarshal(text.split("---\n")[0], ServiceDiagnosis.class),
-                input(oneAnswers),
-                silent,
-                Set.of(dispensable));
+    DiagnosisStatus diagnose(boolean answered, Map<String, String> silent, String... dispensable) {
+        return CheckRunner.of(one("diagnosis", ServiceDiagnosis.class), input(answered), silent, Set.of(dispensable));
     }
 
-    DiagnosisInput input(boolean oneAnswers) {
-        String[] parts = text.split("---\n");
-        String name = YAML.unmarshal(parts[0], ServiceDiagnosis.class).getSpec().service();
+    DiagnosisInput input(boolean answered) {
+        String name = one("diagnosis", ServiceDiagnosis.class).getSpec().service();
+        Pod client = one("client", Pod.class);
+        List<NetworkPolicy> policies = all("policies", NetworkPolicy.class);
+        ClientInput clients = new ClientInput(
+                client == null ? null : "shop/c",
+                client,
+                null,
+                Map.of(
+                        "shop",
+                        new NamespaceInput(Map.of(), policies),
+                        "kube-system",
+                        new NamespaceInput(Map.of(), List.of())),
+                new ServiceRef("kube-system", "kube-dns", null),
+                one("dnsService", Service.class),
+                all("dnsPods", Pod.class),
+                "cluster.local");
+        TraceInput trace = new TraceInput(
+                one("sender", NodeInspectionSpec.class),
+                byName("traces", NodeInspectionStatus.class),
+                !text.contains("trace: false"),
+                !text.contains("showNodeDetails: false"));
         return new DiagnosisInput(
                 "shop",
                 name,
-                name.equals("web") ? YAML.unmarshal(parts[1], Service.class) : null,
+                name.equals("web") ? one("service", Service.class) : null,
                 List.of("web"),
-                List.of(YAML.unmarshal(parts[2], Pod.class), YAML.unmarshal(parts[3], Pod.class)),
-                List.of(YAML.unmarshal(parts[4], EndpointSlice.class)),
+                all("pods", Pod.class),
+                all("slices", EndpointSlice.class),
                 Map.of(),
-                List.of(YAML.unmarshal(parts[5], PodDisruptionBudget.class)),
-                List.of(YAML.unmarshal(parts[6], NetworkPolicy.class)),
-                List.of(YAML.unmarshal(parts[7], Ingress.class)),
-                List.of(YAML.unmarshal("metadata: {name: nginx}", IngressClass.class)),
-                new TreeMap<>(
-                        oneAnswers ? Map.of("one", YAML.unmarshal(parts[8], NodeInspectionStatus.class)) : Map.of()),
+                all("budgets", PodDisruptionBudget.class),
+                policies,
+                all("ingresses", Ingress.class),
+                all("ingressClasses", IngressClass.class),
+                answered ? byName("answers", NodeInspectionStatus.class) : new TreeMap<>(),
                 Map.of(),
+                clients,
+                new GatewayInput(
+                        all("routes", JsonNode.class),
+                        byName("gateways", String.class),
+                        all("gatewayClasses", String.class)),
+                trace,
+                byName("experiments", String.class),
                 Instant.parse("2026-01-01T00:00:00Z"));
+    }
+
+    private JsonNode part(String key) {
+        return YAML.unmarshal(text, JsonNode.class).path(key);
+    }
+
+    private <T> T one(String key, Class<T> type) {
+        return part(key).isMissingNode() ? null : YAML.convertValue(part(key), type);
+    }
+
+    private <T> List<T> all(String key, Class<T> type) {
+        return part(key)
+                .valueStream()
+                .map(each -> YAML.convertValue(each, type))
+                .toList();
+    }
+
+    private <T> SortedMap<String, T> byName(String key, Class<T> type) {
+        SortedMap<String, T> values = new TreeMap<>();
+        part(key).properties().forEach(each -> values.put(each.getKey(), YAML.convertValue(each.getValue(), type)));
+        return values;
     }
 }

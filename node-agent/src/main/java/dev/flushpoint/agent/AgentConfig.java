@@ -46,6 +46,10 @@ public interface AgentConfig {
     @WithDefault("false")
     boolean repair();
 
+    /** Let a diagnosis add its trace table. The operator then asks for no trace either. */
+    @WithDefault("true")
+    boolean trace();
+
     /** Where health and metrics are served. */
     @WithDefault("0.0.0.0")
     String host();

@@ -33,6 +33,18 @@ public interface OperatorConfig {
     @WithDefault("cluster.local")
     String clusterDomain();
 
+    /** Let a diagnosis trace a failed connection. */
+    @WithDefault("true")
+    boolean trace();
+
+    /** Let a diagnosis quote the node's rule, route or setting that stopped a packet. */
+    @WithDefault("true")
+    boolean showNodeDetails();
+
+    /** Whether the cluster is new enough for the chart's admission policies, which guard spec.from.namespace. */
+    @WithDefault("false")
+    boolean admissionPolicies();
+
     /** A directory that survives a restart of the container. */
     @WithDefault("/tmp")
     Path stateDir();

@@ -2,13 +2,12 @@ package dev.flushpoint.cli.command;
 
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.diagnosis.DiagnosisSpec;
-import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.PodRef;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.view.DiagnosisView;
 import dev.flushpoint.cli.view.Terminal;
-import dev.flushpoint.cli.view.Terminal.Color;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -17,6 +16,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,10 +51,22 @@ public final class DiagnoseCommand extends ClusterCommand {
             description = "The nodes to look from. Default: a sample.")
     private List<String> nodes = new ArrayList<>();
 
+    @Option(
+            names = "--from",
+            paramLabel = "[NAMESPACE/]POD",
+            description = "The pod that cannot reach the Service. Default namespace: the Service's.")
+    private @Nullable String from;
+
+    @Option(names = "--risks", description = "Also list the risks that have nothing to do with a failure.")
+    private boolean risks;
+
     @Override
     ExitCode run(KubernetesClient client) {
         if (all && !nodes.isEmpty()) {
             throw CliException.usage("-A asks no node. Leave out --node, or name a Service.");
+        }
+        if (all && from != null) {
+            throw CliException.usage("-A sends no probes. Leave out --from, or name a Service.");
         }
         if (all == (service != null)) {
             throw CliException.usage("give either a Service or -A.");
@@ -75,9 +88,7 @@ public final class DiagnoseCommand extends ClusterCommand {
                     .forEach(terminal::note);
             terminal.print("\nServices read: %d. No node was asked.".formatted(done.size()));
         } else if (output.forPeople()) {
-            DiagnosisStatus status = done.getFirst().getStatus();
-            new DiagnosisView(terminal).print(status);
-            terminal.print(terminal.paint(Color.BOLD, String.valueOf(status.summary())));
+            new DiagnosisView(terminal).print(done.getFirst().getStatus(), risks);
         }
         output.print(done, all);
         ExitCode worst = done.stream().map(DiagnoseCommand::exitCode).reduce(ExitCode.GOOD, ExitCode::or);
@@ -127,8 +138,18 @@ public final class DiagnoseCommand extends ClusterCommand {
         ServiceDiagnosis diagnosis = new ServiceDiagnosis();
         diagnosis.getMetadata().setGenerateName("diagnose-");
         diagnosis.getMetadata().setNamespace(slash < 0 ? namespace : reference.substring(0, slash));
-        NodeChoice from = nodes.isEmpty() ? null : new NodeChoice(nodes, null, null);
-        diagnosis.setSpec(new DiagnosisSpec(reference.substring(slash + 1), from, all, "10m"));
+        NodeChoice choice = nodes.isEmpty() ? null : new NodeChoice(nodes, null, null);
+        diagnosis.setSpec(
+                new DiagnosisSpec(reference.substring(slash + 1), choice, all, "10m", from == null ? null : pod(from)));
         return diagnosis;
+    }
+
+    /** Also takes {@code pod/NAME}, as {@code kubectl get -o name} prints it. */
+    static PodRef pod(String reference) {
+        Matcher parts = Pattern.compile("(?:pods?/|([^/]+)/)?([^/]+)").matcher(reference);
+        if (!parts.matches()) {
+            throw CliException.usage("--from takes POD or NAMESPACE/POD, not '%s'.".formatted(reference));
+        }
+        return new PodRef(parts.group(2), parts.group(1));
     }
 }

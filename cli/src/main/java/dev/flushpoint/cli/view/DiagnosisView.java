@@ -14,20 +14,60 @@ import dev.flushpoint.cli.view.Terminal.Color;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Prints a diagnosis on a terminal. */
+/** Prints a diagnosis on a terminal: the cause and its fix first, then the packet's way, and then each hop. */
 public record DiagnosisView(Terminal terminal) {
-    public void print(DiagnosisStatus status) {
+    /** @param allRisks whether to list the risks even when a hop is broken */
+    public void print(DiagnosisStatus status, boolean allRisks) {
+        List<Found> errors = status.findings().stream()
+                .filter(found -> found.severity() == Severity.Error)
+                .toList();
+        String summary = String.valueOf(status.summary());
+        // A broken Service's summary goes on to repeat its first Error.
+        terminal.print(terminal.paint(Color.BOLD, errors.isEmpty() ? summary : summary.replaceFirst("\\. .*", ".")));
+        errors.forEach(this::print);
+        status.traces().forEach(new TraceView(terminal)::print);
+        terminal.print("");
+        printHops(status);
+        if (status.traces().isEmpty() && (errors.isEmpty() || status.firstBrokenHop() == Hop.Rules)) {
+            printPaths(status);
+        }
+        List<Found> risks = findings(status, null);
+        if (!risks.isEmpty() && (allRisks || errors.isEmpty())) {
+            terminal.print("\n" + terminal.paint(Color.BOLD, "Risks"));
+            risks.forEach(this::print);
+        } else if (!risks.isEmpty()) {
+            terminal.print("\nRisks that have nothing to do with this failure: %d. --risks lists them."
+                    .formatted(risks.size()));
+        }
+        if (!status.silenced().isEmpty()) {
+            terminal.print("\nSilenced by %s: %s"
+                    .formatted(Names.SILENCE, Text.printable(String.join(", ", status.silenced()))));
+        }
+    }
+
+    private void printHops(DiagnosisStatus status) {
         List<Skipped> silent = skipped(status, "Node");
         for (Hop hop : Hop.values()) {
             List<Found> found = findings(status, hop);
             String state = state(found, skipped(status, hop.name()), hop.perNode() ? silent : List.of());
             terminal.print("%-14s %s".formatted(hop, state));
-            found.forEach(this::print);
+            found.stream().filter(each -> each.severity() != Severity.Error).forEach(this::print);
         }
         silent.stream()
                 .filter(each -> each.node() != null)
                 .map(each -> terminal.paint(Color.YELLOW, "not checked: " + why(each)))
                 .forEach(text -> terminal.print("%-14s %s".formatted("Node", text)));
+        if (!status.views().isEmpty()) {
+            String views = status.views().stream()
+                    .map(view -> view.pod() == null
+                            ? "node " + view.node()
+                            : "pod %s on %s".formatted(view.pod(), view.node()))
+                    .collect(joining(", "));
+            terminal.print("%-14s %s".formatted("Probed from", Text.printable(views)));
+        }
+    }
+
+    private void printPaths(DiagnosisStatus status) {
         for (PacketPath path : status.paths()) {
             String title = terminal.paint(Color.BOLD, "The path to %s on %s".formatted(path.frontend(), path.node()));
             terminal.print("\n%s (affinity: %s; masqueraded: %s)"
@@ -37,16 +77,6 @@ public record DiagnosisView(Terminal terminal) {
                     .forEach(backend -> terminal.print(
                             "  %6s  %s".formatted(Text.printable(backend.share()), Text.printable(backend.address()))));
         }
-        List<Found> risks = findings(status, null);
-        if (!risks.isEmpty()) {
-            terminal.print("\n" + terminal.paint(Color.BOLD, "Risks"));
-        }
-        risks.forEach(this::print);
-        if (!status.silenced().isEmpty()) {
-            terminal.print("\nSilenced by %s: %s"
-                    .formatted(Names.SILENCE, Text.printable(String.join(", ", status.silenced()))));
-        }
-        terminal.print("");
     }
 
     private String state(List<Found> found, List<Skipped> skipped, List<Skipped> silentNodes) {

@@ -30,4 +30,16 @@ public record DiagnosisSpec(
         @DurationBetween(min = "0s", max = "87600h")
         @JsonPropertyDescription("Delete the diagnosis this long after it ends. By default it stays.")
         @Nullable
-        String ttlAfterFinished) {}
+        String ttlAfterFinished,
+
+        @JsonPropertyDescription(
+                "The pod that cannot reach the Service. Probes are sent from its network namespace, and the result is about this pod. Default: the nodes, and a pod of this namespace on each.")
+        @Nullable
+        PodRef from) {
+
+    /** A diagnosis that is not about one pod. */
+    public DiagnosisSpec(
+            String service, @Nullable NodeChoice nodes, @Nullable Boolean apiOnly, @Nullable String ttlAfterFinished) {
+        this(service, nodes, apiOnly, ttlAfterFinished, null);
+    }
+}

@@ -10,7 +10,7 @@ import dev.flushpoint.api.Names;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The result of a diagnosis. The status reveals nothing about other namespaces. */
+/** The result of a diagnosis. docs/threat-model.md says what it can reveal about nodes. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record DiagnosisStatus(
         @JsonPropertyDescription("The generation that this status describes; -1 until the operator has seen it.")
@@ -39,8 +39,43 @@ public record DiagnosisStatus(
         List<String> nodes,
 
         @JsonPropertyDescription("A packet's path through the real rules, on one node of each mode.")
-        List<PacketPath> paths) {
+        List<PacketPath> paths,
+
+        @JsonPropertyDescription("The pods and nodes that probes were sent from.")
+        List<View> views,
+
+        @JsonPropertyDescription(
+                "The way of a failed connection's packet in each pod and on each node, and where it ended.")
+        List<Trace> traces) {
+
+    /** A status with no views and no traces. */
+    public DiagnosisStatus(
+            long observedGeneration,
+            @Nullable String summary,
+            List<Condition> conditions,
+            @Nullable Hop firstBrokenHop,
+            List<Found> findings,
+            List<Skipped> notChecked,
+            List<String> silenced,
+            List<String> nodes,
+            List<PacketPath> paths) {
+        this(
+                observedGeneration,
+                summary,
+                conditions,
+                firstBrokenHop,
+                findings,
+                notChecked,
+                silenced,
+                nodes,
+                paths,
+                List.of(),
+                List.of());
+    }
+
     public DiagnosisStatus {
+        views = requireNonNullElse(views, List.of());
+        traces = requireNonNullElse(traces, List.of());
         conditions = requireNonNullElse(conditions, List.of());
         findings = requireNonNullElse(findings, List.of());
         notChecked = requireNonNullElse(notChecked, List.of());
@@ -56,7 +91,17 @@ public record DiagnosisStatus(
 
     public DiagnosisStatus withConditions(List<Condition> replaced) {
         return new DiagnosisStatus(
-                observedGeneration, summary, replaced, firstBrokenHop, findings, notChecked, silenced, nodes, paths);
+                observedGeneration,
+                summary,
+                replaced,
+                firstBrokenHop,
+                findings,
+                notChecked,
+                silenced,
+                nodes,
+                paths,
+                views,
+                traces);
     }
 
     public boolean complete() {
@@ -78,6 +123,17 @@ public record DiagnosisStatus(
             @JsonPropertyDescription("What is wrong.") String message,
             @JsonPropertyDescription("What was seen.") String evidence,
             @JsonPropertyDescription("What to do.") String remedy) {}
+
+    /** A place that probes were sent from. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record View(
+            @JsonPropertyDescription("The node.") String node,
+
+            @JsonPropertyDescription("The pod, as NAMESPACE/NAME. Absent for the node's own network.") @Nullable
+            String pod,
+
+            @JsonPropertyDescription("One result for each address.")
+            List<PodProbe> probes) {}
 
     /** A check, or a part of one, that did not run. */
     @JsonInclude(JsonInclude.Include.NON_NULL)

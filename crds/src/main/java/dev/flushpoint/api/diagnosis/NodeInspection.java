@@ -14,7 +14,7 @@ import io.fabric8.kubernetes.model.annotation.Version;
 @Version(Names.VERSION)
 @Categories(Names.CATEGORY)
 @JsonClassDescription(
-        "Internal: asks one node's agent to inspect the node for a ServiceDiagnosis. It changes nothing, and is deleted once it has been read.")
+        "Internal: asks one node's agent to inspect the node for a ServiceDiagnosis. It leaves nothing behind, and is deleted once it has been read.")
 @AdditionalPrinterColumn(name = "Node", jsonPath = ".spec.node")
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
 @AdditionalPrinterColumn(

@@ -28,7 +28,10 @@ public record NodeInspectionSpec(
         String dnsServer,
 
         @Required @JsonPropertyDescription("The cluster's domain.")
-        String domain) {
+        String domain,
+
+        @JsonPropertyDescription("What to send from a pod, or to trace.") @Nullable
+        PacketSpec packets) {
     public static final int MOST_PODS = 1_000;
     public static final int MOST_TARGETS = 24;
 

@@ -33,16 +33,53 @@ public record NodeInspectionStatus(
         List<Attempt> attempts,
 
         @JsonPropertyDescription("The lookup of the Service's name.") @Nullable
-        Lookup lookup) {
+        Lookup lookup,
+
+        @JsonPropertyDescription("The addresses of this node's backends at which the agent echoes test segments.")
+        List<String> echoing,
+
+        @JsonPropertyDescription("The probes from a pod.") @Nullable
+        PodView view,
+
+        @JsonPropertyDescription("The first UDP conntrack entries that do not lead to a current backend.")
+        List<StaleFlow> staleFlows,
+
+        @JsonPropertyDescription("This node's part of a trace.") @Nullable
+        TraceReport trace) {
     public NodeInspectionStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
         listening = requireNonNullElse(listening, List.of());
         attempts = requireNonNullElse(attempts, List.of());
+        echoing = requireNonNullElse(echoing, List.of());
+        staleFlows = requireNonNullElse(staleFlows, List.of());
     }
 
     public static NodeInspectionStatus in(Phase phase, @Nullable String failure) {
-        return new NodeInspectionStatus(phase, failure, null, null, List.of(), List.of(), null);
+        return new NodeInspectionStatus(
+                phase, failure, null, null, List.of(), List.of(), null, List.of(), null, List.of(), null);
     }
+
+    public static NodeInspectionStatus traced(TraceReport report) {
+        return new NodeInspectionStatus(
+                Phase.Completed, null, null, null, List.of(), List.of(), null, List.of(), null, List.of(), report);
+    }
+
+    public NodeInspectionStatus withEchoing(List<String> addresses) {
+        return new NodeInspectionStatus(
+                phase, failure, conntrack, proxy, listening, attempts, lookup, addresses, view, staleFlows, trace);
+    }
+
+    /** A UDP conntrack entry that keeps a client from the Service's backends. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record StaleFlow(
+            @JsonPropertyDescription("The client's address and port.")
+            String client,
+
+            @JsonPropertyDescription("The Service's address and port.")
+            String frontend,
+
+            @JsonPropertyDescription("Where the entry leads. Absent if it does not translate the address.") @Nullable
+            String backend) {}
 
     /** kube-proxy on the node. */
     @JsonInclude(JsonInclude.Include.NON_NULL)
@@ -72,7 +109,14 @@ public record NodeInspectionStatus(
             List<String> addresses,
 
             @JsonPropertyDescription("The other ports that the pod listens on.")
-            List<Integer> otherPorts) {}
+            List<Integer> otherPorts,
+
+            @JsonPropertyDescription(
+                    "The connections that wait in the accept queue, if it did not shrink for a second.")
+            int unaccepted,
+
+            @JsonPropertyDescription("Whether a signal has stopped the container's first process.")
+            boolean stopped) {}
 
     /** The best outcome at one address. */
     @JsonInclude(JsonInclude.Include.NON_NULL)
@@ -103,11 +147,15 @@ public record NodeInspectionStatus(
 
             @JsonPropertyDescription("The first records.") List<String> records) {}
 
-    /** A DNS lookup's result. WrongDomain means that even the kubernetes Service's name was not found. */
+    /**
+     * A DNS lookup's result. Failed is an error from the server, such as SERVFAIL. WrongDomain means that even the
+     * kubernetes Service's name was not found.
+     */
     public enum Reply {
         Found,
         NotFound,
         NoAnswer,
+        Failed,
         WrongDomain
     }
 }

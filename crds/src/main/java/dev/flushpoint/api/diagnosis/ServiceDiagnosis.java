@@ -21,7 +21,7 @@ import java.util.List;
 @ShortNames("sdx")
 @Categories(Names.CATEGORY)
 @JsonClassDescription(
-        "Checks the path to one Service, names the first broken hop with evidence, and gives the fix. It changes nothing, and runs once, like a Job.")
+        "Checks the path to one Service, names the first broken hop with evidence, and gives the fix. It repairs nothing, and runs once, like a Job.")
 @AdditionalPrinterColumn(name = "Service", jsonPath = ".spec.service")
 @AdditionalPrinterColumn(name = "Result", jsonPath = ".status.conditions[?(@.type==\"Complete\")].reason")
 @AdditionalPrinterColumn(name = "First-Broken-Hop", jsonPath = ".status.firstBrokenHop")

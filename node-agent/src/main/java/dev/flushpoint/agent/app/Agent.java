@@ -6,6 +6,8 @@ import dev.flushpoint.agent.dispatch.RunDispatcher;
 import dev.flushpoint.agent.kube.DataplaneReporter;
 import dev.flushpoint.agent.kube.InspectionDispatcher;
 import dev.flushpoint.agent.kube.KubernetesClusterApi;
+import dev.flushpoint.agent.kube.KubernetesInspectionContext;
+import dev.flushpoint.agent.pod.PodNetwork;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.cluster.DirectApiClient;
@@ -17,6 +19,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Optional;
 
 /** Starts and stops the agent's parts: the runs, the inspections, and drift detection. */
 @Singleton
@@ -44,7 +47,14 @@ public final class Agent {
         this.api = api;
         this.runs = runs;
         this.clock = clock;
-        inspections = new InspectionDispatcher(api.client(), config.node(), finder, cluster);
+        PodNetwork.Finder pods = config.podNetworkNamespace()
+                .<PodNetwork.Finder>map(file -> _ -> Optional.of(PodNetwork.at(file)))
+                .orElse(PodNetwork::ofContainer);
+        inspections = new InspectionDispatcher(
+                api.client(),
+                config.node(),
+                new KubernetesInspectionContext(cluster, finder, pods, clock),
+                config.trace());
         dataplane =
                 new DataplaneReporter(api.client(), config.node(), config.pod().orElse(null), server.metrics(), clock);
         startDriftDetection = () -> dataplane.start(finder, coordinator, cluster);

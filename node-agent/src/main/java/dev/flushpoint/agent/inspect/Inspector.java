@@ -2,16 +2,17 @@ package dev.flushpoint.agent.inspect;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
-import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.pod.PodNetwork;
+import dev.flushpoint.agent.pod.ProbeTarget;
 import dev.flushpoint.agent.probe.ConnectCheck;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.proxy.KubeProxy;
-import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.ProbeResult.To;
@@ -21,12 +22,15 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Listening;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Outcome;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.StaleFlow;
 import dev.flushpoint.api.diagnosis.PacketPath;
+import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.api.diagnosis.PodView;
 import dev.flushpoint.api.node.ConntrackUse;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
-import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.IpFamily;
-import dev.flushpoint.dataplane.linux.ListeningSocket;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
 import dev.flushpoint.dataplane.rules.Frontend;
@@ -38,6 +42,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -56,7 +61,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Performs one NodeInspection. {@code api} supplies the desired routes of the inspected Service only. */
+/** Performs one NodeInspection that is not a trace. */
 public final class Inspector {
     private static final Duration TIMEOUT = Duration.ofMillis(700);
     private static final int TRIES = 2;
@@ -64,8 +69,10 @@ public final class Inspector {
     private static final int BACKENDS_SHOWN = 20;
 
     private final NodeInspectionSpec spec;
-    private final ProxyFinder finder;
+    private final InspectionContext context;
+    /** The desired routes of the inspected Service only. */
     private final Supplier<DesiredRoutes> api;
+
     private final List<InetAddress> nodeAddresses;
 
     /** By frontend, every backend that this node's kernel may send a connection to. */
@@ -73,23 +80,34 @@ public final class Inspector {
 
     private Predicate<InetAddress> opensNodePorts = _ -> true;
 
-    public Inspector(
-            NodeInspectionSpec spec, ProxyFinder finder, Supplier<DesiredRoutes> api, List<InetAddress> nodeAddresses) {
+    public Inspector(NodeInspectionSpec spec, InspectionContext context) {
         this.spec = spec;
-        this.finder = finder;
-        this.api = api;
-        this.nodeAddresses = nodeAddresses;
+        this.context = context;
+        api = () -> context.routesOf(spec.service());
+        nodeAddresses = context.nodeAddresses();
     }
 
     public NodeInspectionStatus inspect() {
         Conntrack.Losses before = Conntrack.losses();
-        NodeInspectionStatus.Proxy proxy = proxy();
+        PacketSpec packets = spec.packets();
+        PacketSpec.Client client = packets == null ? null : packets.client();
+        boolean fromNode = packets == null || !packets.podOnly();
+        // A diagnosis from a pod needs no rules of a node that only has a backend.
+        NodeInspectionStatus.Proxy proxy = fromNode || client != null ? proxy() : null;
+        DesiredRoutes table = api.get();
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
             CompletableFuture<Optional<NodeInspectionStatus.Lookup>> lookup =
-                    CompletableFuture.supplyAsync(() -> NameLookup.of(spec), threads);
-            List<CompletableFuture<Attempt>> started = attempts().stream()
-                    .map(attempt -> CompletableFuture.supplyAsync(attempt, threads))
-                    .toList();
+                    CompletableFuture.supplyAsync(() -> fromNode ? NameLookup.of(spec) : Optional.empty(), threads);
+            List<CompletableFuture<Attempt>> started = (fromNode ? attempts(table) : List.<Supplier<Attempt>>of())
+                    .stream()
+                            .map(attempt -> CompletableFuture.supplyAsync(attempt, threads))
+                            .toList();
+            CompletableFuture<List<StaleFlow>> stale = CompletableFuture.supplyAsync(
+                    () -> proxy == null ? List.of() : new StaleUdpFlows(api, _ -> true).find(table, context.clock()),
+                    threads);
+            List<StaleFlow> staleFlows = new ArrayList<>();
+            PodView view = packets == null || client == null ? null : view(packets, client, table, staleFlows);
+            staleFlows.addAll(stale.join());
             List<Attempt> attempts =
                     started.stream().map(CompletableFuture::join).toList();
             Conntrack.Usage usage = Conntrack.usage();
@@ -98,17 +116,42 @@ public final class Inspector {
             ConntrackUse use = new ConntrackUse(
                     usage.entries(), usage.limit(), usage.percent(), drops, after.evictionsSince(before), null);
             List<Listening> listening = spec.targets().stream()
-                    .flatMap(target -> listening(target).stream())
+                    .flatMap(target -> new BackendSockets(target, context.clock()).read(!fromNode).stream())
                     .toList();
             NodeInspectionStatus.Lookup dns = lookup.join().orElse(null);
-            return new NodeInspectionStatus(Phase.Completed, null, use, proxy, listening, attempts, dns);
+            List<StaleFlow> distinct = staleFlows.stream().distinct().toList();
+            return new NodeInspectionStatus(
+                    Phase.Completed, null, use, proxy, listening, attempts, dns, List.of(), view, distinct, null);
+        }
+    }
+
+    /** @param staleFlows receives the pod's own stale entries for the cluster DNS */
+    private PodView view(
+            PacketSpec packets, PacketSpec.Client client, DesiredRoutes table, List<StaleFlow> staleFlows) {
+        Optional<PodNetwork> found = context.pods().open(client.containerId());
+        if (found.isEmpty()) {
+            return new PodView(
+                    client.pod(), "no process of its container was found on the node", List.of(), null, null);
+        }
+        DesiredRoutes dns = context.routesOf(packets.dnsService());
+        Set<InetAddress> own =
+                client.addresses().stream().map(InetAddress::ofLiteral).collect(Collectors.toSet());
+        staleFlows.addAll(new StaleUdpFlows(() -> context.routesOf(packets.dnsService()), own::contains)
+                .find(dns, context.clock()));
+        try (PodNetwork pod = found.get()) {
+            if (pod.host() && Collections.disjoint(own, Interfaces.addresses())) {
+                return new PodView(
+                        client.pod(), "its container's process is not in the pod's network", List.of(), null, null);
+            }
+            return new PodProber(spec, packets, client, dns, Suppliers.memoize(() -> context.awaitEchoes(packets)))
+                    .probe(pod, serviceAddresses(table));
         }
     }
 
     private NodeInspectionStatus.Proxy proxy() {
         try {
             EbpfDataPlanes.refuse();
-            try (KubeProxy proxy = finder.find()) {
+            try (KubeProxy proxy = context.proxies().find()) {
                 opensNodePorts = proxy::opensNodePortsOn;
                 return rules(proxy);
             }
@@ -181,7 +224,7 @@ public final class Inspector {
     }
 
     /** True for ClusterIPs and NodePorts. An external IP is chosen by a user, and may belong to another Service. */
-    private static boolean assigned(Frontend frontend, DesiredRoutes table) {
+    static boolean assigned(Frontend frontend, DesiredRoutes table) {
         return frontend.address() == null || table.clusterIps().contains(frontend.address());
     }
 
@@ -192,8 +235,7 @@ public final class Inspector {
                 .limit(FRONTENDS);
     }
 
-    private List<Supplier<Attempt>> attempts() {
-        DesiredRoutes table = api.get();
+    private List<Supplier<Attempt>> attempts(DesiredRoutes table) {
         List<Supplier<Attempt>> attempts = new ArrayList<>();
         for (NodeInspectionSpec.Target target : spec.targets()) {
             if (target.protocol().equals("TCP")) {
@@ -202,17 +244,30 @@ public final class Inspector {
                 attempts.add(() -> attempt(To.Backend, address, target.pod(), Set.of(address)));
             }
         }
+        for (ProbeTarget target : serviceAddresses(table)) {
+            if (target.tcp()) {
+                attempts.add(() -> attempt(To.valueOf(target.to().name()), target.address(), null, target.backends()));
+            }
+        }
+        return attempts;
+    }
+
+    /** The ClusterIPs and NodePorts that lead to a backend from this node. */
+    private List<ProbeTarget> serviceAddresses(DesiredRoutes table) {
+        List<ProbeTarget> targets = new ArrayList<>();
         frontends(table).forEach(frontend -> {
             Route route = requireNonNull(table.routes().get(frontend));
-            if (frontend.protocol() == Frontend.Protocol.TCP && !route.allowed().isEmpty() && !route.optional()) {
+            if (!route.allowed().isEmpty() && !route.optional()) {
                 Set<InetSocketAddress> backends = Sets.union(route.allowed(), kernel.getOrDefault(frontend, Set.of()));
-                To to = frontend.address() == null ? To.NodePort : To.ClusterIP;
+                PodProbe.Destination to =
+                        frontend.address() == null ? PodProbe.Destination.NodePort : PodProbe.Destination.ClusterIP;
                 entrance(frontend)
                         .map(ip -> new InetSocketAddress(ip, frontend.port()))
-                        .ifPresent(address -> attempts.add(() -> attempt(to, address, null, backends)));
+                        .ifPresent(address -> targets.add(
+                                new ProbeTarget(to, address, frontend.protocol().number(), backends)));
             }
         });
-        return attempts;
+        return targets;
     }
 
     private Optional<InetAddress> entrance(Frontend frontend) {
@@ -244,37 +299,5 @@ public final class Inspector {
                 .filter(ProbePath::allowed)
                 .collect(Collectors.toSet());
         return backends.stream().allMatch(backend -> own.contains(backend.getAddress()));
-    }
-
-    private static Optional<Listening> listening(NodeInspectionSpec.Target target) {
-        String container = target.containerId();
-        if (container == null || !target.protocol().matches("TCP|UDP")) {
-            return Optional.empty();
-        }
-        return HostProcess.all().stream()
-                .filter(process -> process.inContainer(container))
-                .findFirst()
-                .flatMap(process -> Optional.of(socketsOf(process, target)).filter(_ -> process.alive()));
-    }
-
-    /** A hostNetwork pod sees all of the node's sockets, so only its target port is reported. */
-    private static Listening socketsOf(HostProcess process, NodeInspectionSpec.Target target) {
-        String protocol = target.protocol().toLowerCase(Locale.ROOT);
-        List<InetSocketAddress> sockets = ListeningSocket.in(process.file("net"), protocol).stream()
-                .map(ListeningSocket::address)
-                .toList();
-        List<String> addresses = sockets.stream()
-                .filter(socket -> socket.getPort() == target.port())
-                .map(socket -> InetAddresses.toAddrString(socket.getAddress()))
-                .distinct()
-                .toList();
-        List<Integer> otherPorts = sockets.stream()
-                .map(InetSocketAddress::getPort)
-                .filter(port -> port != target.port())
-                .distinct()
-                .sorted()
-                .limit(10)
-                .toList();
-        return new Listening(target, addresses, process.onHostNetwork() ? List.of() : otherPorts);
     }
 }

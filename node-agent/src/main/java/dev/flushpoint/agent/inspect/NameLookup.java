@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.Hashtable;
 import java.util.List;
 import java.util.Optional;
+import javax.naming.CommunicationException;
 import javax.naming.NameNotFoundException;
 import javax.naming.NamingException;
 import javax.naming.directory.Attribute;
@@ -37,7 +38,7 @@ final class NameLookup {
     }
 
     @SuppressWarnings({"JdkObsolete", "BanJNDI"}) // Only DNS records are read, and no object is looked up.
-    private static Lookup ask(InetAddress server, String name) {
+    static Lookup ask(InetAddress server, String name) {
         Hashtable<String, String> settings = new Hashtable<>();
         settings.put(DirContext.INITIAL_CONTEXT_FACTORY, "com.sun.jndi.dns.DnsContextFactory");
         settings.put(DirContext.PROVIDER_URL, "dns://" + InetAddresses.toUriString(server));
@@ -63,7 +64,12 @@ final class NameLookup {
                 dns.close();
             }
         } catch (NamingException e) {
-            return new Lookup(e instanceof NameNotFoundException ? Reply.NotFound : Reply.NoAnswer, List.of());
+            Reply reply = switch (e) {
+                case NameNotFoundException _ -> Reply.NotFound;
+                case CommunicationException _ -> Reply.NoAnswer;
+                default -> Reply.Failed;
+            };
+            return new Lookup(reply, List.of());
         }
     }
 }

@@ -4,6 +4,7 @@ import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.dataplane.linux.Interfaces;
 import java.util.Map;
+import java.util.Optional;
 
 /** Data planes that translate ClusterIPs before netfilter sees them. Each is detected by a network interface. */
 public final class EbpfDataPlanes {
@@ -12,6 +13,14 @@ public final class EbpfDataPlanes {
             Map.of("cilium_host", "Cilium", "bpfin.cali", "Calico's eBPF data plane");
 
     private EbpfDataPlanes() {}
+
+    /** The name of such a data plane, if one runs on this node. */
+    public static Optional<String> find() {
+        return BY_INTERFACE.entrySet().stream()
+                .filter(each -> Interfaces.index(each.getKey()).isPresent())
+                .map(Map.Entry::getValue)
+                .findFirst();
+    }
 
     /** @throws Refusal if such a data plane runs on this node */
     public static void refuse() {

@@ -1,12 +1,21 @@
 package dev.flushpoint.operator.diagnosis;
 
 import static dev.flushpoint.diagnosis.DiagnosisInput.nameOf;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.diagnosis.ClientInput;
 import dev.flushpoint.diagnosis.DiagnosisInput;
+import dev.flushpoint.diagnosis.GatewayInput;
+import dev.flushpoint.diagnosis.TraceInput;
+import dev.flushpoint.operator.OperatorConfig;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ListOptions;
@@ -16,7 +25,6 @@ import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
-import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Instant;
@@ -26,12 +34,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Reads what the checks need from one namespace. Each list is limited to 500 objects, except Events and slices. */
-record DiagnosisInputReader(KubernetesClient client, String namespace, String name) {
+/** Reads what the checks need. Each list is limited to 500 objects, except Events, slices and NetworkPolicies. */
+record DiagnosisInputReader(KubernetesClient client, OperatorConfig config, String namespace, DiagnosisSpec spec) {
+
     DiagnosisInput read(
-            SortedMap<String, NodeInspectionStatus> answers, Map<String, DataplaneStatus> dataplanes, Instant now) {
+            SortedMap<String, NodeInspectionStatus> answers,
+            Map<String, DataplaneStatus> dataplanes,
+            TraceInput trace,
+            Instant now) {
+        String name = spec.service();
+        ClientInput clients = new ClientInputReader(client, config).read(namespace, spec.from());
         Service service = Names.valid(name)
                 ? client.services().inNamespace(namespace).withName(name).get()
                 : null;
@@ -46,23 +61,38 @@ record DiagnosisInputReader(KubernetesClient client, String namespace, String na
                 service == null ? List.of() : slices(),
                 events,
                 list(PodDisruptionBudget.class),
-                list(NetworkPolicy.class),
+                requireNonNull(clients.namespaces().get(namespace)).policies(),
                 list(Ingress.class),
                 client.resources(IngressClass.class).list(bounded()).getItems(),
                 answers,
                 dataplanes,
+                clients,
+                clients.asked() ? GatewayInput.NONE : new GatewayInputReader(client).read(namespace),
+                trace,
+                dataplanes.isEmpty() && answers.isEmpty() ? Map.of() : experiments(),
                 now);
         input.unready().forEach(pod -> events.put(nameOf(pod), warnings(pod)));
         return input;
     }
 
-    private static ListOptions bounded() {
+    /** By node, the experiment whose fault has been injected there and is not yet restored. */
+    private Map<String, String> experiments() {
+        return client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems().stream()
+                .filter(run -> run.getSpec().injects()
+                        && Condition.holds(run.getStatus().conditions(), ConditionType.Injected)
+                        && !run.getStatus().settled())
+                .flatMap(run -> run.getMetadata().getOwnerReferences().stream()
+                        .map(owner -> Map.entry(run.getSpec().node(), owner.getKind() + "/" + owner.getName())))
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (first, _) -> first));
+    }
+
+    static ListOptions bounded() {
         return new ListOptionsBuilder().withLimit(500L).build();
     }
 
     private List<EndpointSlice> slices() {
         var slices = client.resources(EndpointSlice.class).inNamespace(namespace);
-        return slices.withLabel(Names.SERVICE_NAME, name).list().getItems();
+        return slices.withLabel(Names.SERVICE_NAME, spec.service()).list().getItems();
     }
 
     private <T extends HasMetadata> List<T> list(Class<T> kind) {

@@ -14,12 +14,16 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.NodeInspection;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.CheckRunner;
 import dev.flushpoint.diagnosis.DiagnosisInput;
 import dev.flushpoint.diagnosis.InspectionPlanner;
+import dev.flushpoint.diagnosis.TraceInput;
+import dev.flushpoint.diagnosis.TracePlanner;
+import dev.flushpoint.diagnosis.TraceReader;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Nodes;
 import dev.flushpoint.operator.kube.ReconcileRunner;
@@ -27,7 +31,6 @@ import dev.flushpoint.operator.kube.TtlCleanup;
 import dev.flushpoint.operator.node.DataplaneCache;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -47,13 +50,15 @@ import java.util.Random;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jboss.logging.Logger;
 
-/** Creates a diagnosis's NodeInspections, waits for the agents' answers, and runs the checks once. */
+/** Creates a diagnosis's NodeInspections, waits for the agents' answers, has a failure traced, and runs the checks. */
 @ControllerConfiguration(name = "diagnosis", generationAwareEventProcessing = false)
 public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
-    private static final Duration POLL = Duration.ofMillis(200);
+    private static final Logger LOG = Logger.getLogger(DiagnosisReconciler.class);
+    private static final Duration POLL = Duration.ofMillis(100);
+    private static final Duration TRACE_TIMEOUT = Duration.ofSeconds(25);
     private static final Duration PICKUP_TIMEOUT = Duration.ofSeconds(10);
 
     /** A large cluster's rules take seconds to read, and a difference is read several times. */
@@ -103,41 +108,41 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
         ReconcileRunner.writeStatus(client, diagnosis, status);
     }
 
-    private DiagnosisInput input(ServiceDiagnosis diagnosis, SortedMap<String, NodeInspectionStatus> answers) {
+    private DiagnosisInput input(
+            ServiceDiagnosis diagnosis,
+            SortedMap<String, NodeInspectionStatus> answers,
+            List<NodeInspection> inspections) {
+        TraceInput trace = new TraceInput(
+                Inspections.sender(inspections).map(NodeInspection::getSpec).orElse(null),
+                Inspections.byNode(inspections, true),
+                config.trace(),
+                config.showNodeDetails());
         Map<String, DataplaneStatus> asked = new HashMap<>(dataplanes.all());
         asked.keySet().retainAll(diagnosis.getStatus().nodes());
         asked.replaceAll((_, status) -> status.asOf(clock.instant()));
         String namespace = diagnosis.getMetadata().getNamespace();
-        return new DiagnosisInputReader(client, namespace, diagnosis.getSpec().service())
-                .read(answers, asked, clock.instant());
+        return new DiagnosisInputReader(client, config, namespace, diagnosis.getSpec())
+                .read(answers, asked, trace, clock.instant());
     }
 
     private Optional<Duration> begin(ServiceDiagnosis diagnosis) {
-        DiagnosisInput input = input(diagnosis, new TreeMap<>());
+        DiagnosisInput input = input(diagnosis, new TreeMap<>(), List.of());
         InspectionPlanner planner = new InspectionPlanner(input);
         DiagnosisSpec spec = diagnosis.getSpec();
+        Optional<List<String>> chosen = Optional.ofNullable(spec.nodes()).map(this::chosen);
         List<String> nodes = input.found() == null || Boolean.TRUE.equals(spec.apiOnly())
                 ? List.of()
-                : planner.nodes(
-                        Optional.ofNullable(spec.nodes()).map(this::chosen), dataplanes.all(), sample(diagnosis));
+                : planner.nodes(chosen, dataplanes.all(), sample(diagnosis));
         if (nodes.isEmpty()) {
             ReconcileRunner.writeStatus(client, diagnosis, CheckRunner.of(diagnosis, input, Map.of(), Set.of()));
             return Optional.empty();
         }
-        String dns = dnsServer().orElse(null);
         String uid = diagnosis.getMetadata().getUid();
         for (String node : nodes) {
-            NodeInspection inspection = new NodeInspection();
-            inspection.setMetadata(new ObjectMetaBuilder()
-                    .withName(Names.withHash("inspection", uid + node))
-                    .addToLabels(Names.DIAGNOSIS, uid)
-                    .addToLabels(Names.NODE, Names.labelValue(node))
-                    .build());
-            inspection.setSpec(planner.inspectionSpec(node, dns, config.clusterDomain()));
-            boolean nodeExists =
-                    Names.valid(node) && client.nodes().withName(node).get() != null;
-            if (nodeExists && client.resource(inspection).get() == null) {
-                client.resource(inspection).create();
+            if (Names.valid(node) && client.nodes().withName(node).get() != null) {
+                boolean named = chosen.orElse(List.of()).contains(node);
+                new Inspections(client, uid)
+                        .create(InspectionPlanner.nameOf(uid, node), planner.inspectionSpec(uid, node, named));
             }
         }
         // The agents' time to answer counts from these conditions, so they are made after the last inspection.
@@ -177,24 +182,18 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
         return nodes;
     }
 
-    private Optional<String> dnsServer() {
-        String[] parts = config.dnsService().split("/", 2);
-        var service = client.services().inNamespace(parts[0]).withName(parts[1]);
-        return Optional.ofNullable(service.get())
-                .map(found -> found.getSpec().getClusterIP())
-                .filter(ip -> !ip.equals("None"));
-    }
-
     private Optional<Duration> collect(ServiceDiagnosis diagnosis) {
-        var inspections = client.resources(NodeInspection.class)
-                .withLabel(Names.DIAGNOSIS, diagnosis.getMetadata().getUid());
-        Map<String, NodeInspectionStatus> given = inspections.list().getItems().stream()
-                .collect(Collectors.toMap(inspection -> inspection.getSpec().node(), NodeInspection::getStatus));
+        Inspections inspections =
+                new Inspections(client, diagnosis.getMetadata().getUid());
+        List<NodeInspection> all = inspections.list();
+        Map<String, NodeInspectionStatus> given = Inspections.byNode(all, false);
         Duration waited = Duration.between(
                 Instant.parse(diagnosis.getStatus().conditions().getFirst().lastTransitionTime()), clock.instant());
-        if (given.values().stream()
-                .anyMatch(answers -> answers.phase() != Phase.Completed
-                        && waited.compareTo(answers.phase() == Phase.Pending ? PICKUP_TIMEOUT : ANSWER_TIMEOUT) < 0)) {
+        if (tracing(all)
+                || given.values().stream()
+                        .anyMatch(answers -> answers.phase() != Phase.Completed
+                                && waited.compareTo(answers.phase() == Phase.Pending ? PICKUP_TIMEOUT : ANSWER_TIMEOUT)
+                                        < 0)) {
             return Optional.of(POLL);
         }
         SortedMap<String, NodeInspectionStatus> answered = new TreeMap<>();
@@ -209,13 +208,45 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
             }
         }
         given.values().removeIf(answers -> answers.phase() != Phase.Pending);
-        NodeChoice choice = diagnosis.getSpec().nodes();
-        Set<String> dispensable = choice == null || given.isEmpty()
+        DiagnosisInput input = input(diagnosis, answered, all);
+        Set<String> dispensable = given.isEmpty()
                 ? Set.of()
-                : InspectionPlanner.dispensable(chosen(choice), answered.keySet(), given.keySet());
-        ReconcileRunner.writeStatus(
-                client, diagnosis, CheckRunner.of(diagnosis, input(diagnosis, answered), unanswered, dispensable));
+                : InspectionPlanner.dispensable(required(diagnosis, input), answered.keySet(), given.keySet());
+        DiagnosisStatus status = CheckRunner.of(diagnosis, input, unanswered, dispensable);
+        if (input.trace().sender() == null) {
+            Map<String, NodeInspectionSpec> trace =
+                    new TracePlanner(input, inspections.uid()).inspections(status.firstBrokenHop());
+            trace.forEach(inspections::create);
+            if (!trace.isEmpty()) {
+                return Optional.of(POLL);
+            }
+        }
+        if (!config.showNodeDetails()) {
+            TraceReader.forTheLog(input)
+                    .ifPresent(cause -> LOG.infof("The diagnosis of %s found: %s", input.qualifiedName(), cause));
+        }
+        ReconcileRunner.writeStatus(client, diagnosis, status);
         inspections.delete();
         return Optional.empty();
+    }
+
+    /** The nodes that the spec asks about. */
+    private List<String> required(ServiceDiagnosis diagnosis, DiagnosisInput input) {
+        return Stream.concat(
+                        Stream.ofNullable(diagnosis.getSpec().nodes()).flatMap(choice -> chosen(choice).stream()),
+                        diagnosis.getStatus().nodes().stream().filter(input.clients()::isOn))
+                .toList();
+    }
+
+    /** Whether a trace is under way. A node that had not begun when the packets were sent has seen nothing. */
+    private boolean tracing(List<NodeInspection> all) {
+        return Inspections.sender(all)
+                .filter(sender -> clock.instant()
+                        .isBefore(Instant.parse(sender.getMetadata().getCreationTimestamp())
+                                .plus(TRACE_TIMEOUT)))
+                .filter(sender -> sender.getStatus().phase() != Phase.Completed
+                        || Inspections.byNode(all, true).values().stream()
+                                .anyMatch(part -> part.phase() == Phase.Running))
+                .isPresent();
     }
 }

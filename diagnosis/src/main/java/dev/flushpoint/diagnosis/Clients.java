@@ -1,0 +1,110 @@
+package dev.flushpoint.diagnosis;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.diagnosis.PacketSpec;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Chooses the pods that probes are sent from, and tells what is special about one. */
+final class Clients {
+    /** By the name of its container. */
+    private static final Map<String, String> SIDECARS = Map.of(
+            "istio-proxy", "Istio",
+            "linkerd-proxy", "Linkerd",
+            "kuma-sidecar", "Kuma",
+            "consul-dataplane", "Consul",
+            "envoy-sidecar", "Consul");
+
+    private Clients() {}
+
+    /**
+     * The pod that spec.from names, if it is on this node. Without spec.from, a plain pod of the Service's namespace that
+     * no NetworkPolicy holds back, and that is not a backend if there is a choice.
+     */
+    static Optional<Pod> on(String node, DiagnosisInput input) {
+        if (input.clients().asked()) {
+            return Optional.ofNullable(input.clients().from())
+                    .filter(_ -> input.clients().isOn(node));
+        }
+        List<Pod> backends = input.backends();
+        return input.pods().stream()
+                .filter(pod -> node.equals(pod.getSpec().getNodeName()) && plain(pod))
+                .sorted(Comparator.comparing(backends::contains))
+                .filter(pod -> admitted(new ClientPolicies(input, pod)))
+                .findFirst();
+    }
+
+    private static boolean admitted(ClientPolicies policies) {
+        return Stream.concat(policies.serviceDenials(), policies.dnsDenials())
+                .findAny()
+                .isEmpty();
+    }
+
+    private static boolean plain(Pod pod) {
+        return container(pod).isPresent()
+                && !pod.getStatus().getPodIPs().isEmpty()
+                && !pod.isMarkedForDeletion()
+                && !hostNetwork(pod)
+                && !sandboxed(pod)
+                && sidecar(pod).isEmpty()
+                && usesClusterDns(pod)
+                && !"None".equals(pod.getSpec().getDnsPolicy());
+    }
+
+    static PacketSpec.Client spec(Pod pod, DiagnosisInput input) {
+        boolean near = input.namespace().equals(pod.getMetadata().getNamespace());
+        return new PacketSpec.Client(
+                DiagnosisInput.qualifiedNameOf(pod),
+                container(pod).orElseThrow(),
+                DiagnosisInput.ips(pod).toList(),
+                near ? input.name() : input.name() + "." + input.namespace(),
+                udpEchoes(input));
+    }
+
+    static boolean udpEchoes(DiagnosisInput input) {
+        return requireNonNull(input.found()).getMetadata().getLabels().containsKey(Names.ECHO);
+    }
+
+    /** The id of a running container, and not a sidecar's if possible, since a mesh exempts the sidecar's own user. */
+    static Optional<String> container(Pod pod) {
+        return Stream.concat(
+                        pod.getStatus().getContainerStatuses().stream(),
+                        pod.getStatus().getInitContainerStatuses().stream())
+                .filter(container -> container.getState().getRunning() != null)
+                .min(Comparator.comparing(container -> SIDECARS.containsKey(container.getName())))
+                .map(container -> container.getContainerID().replaceFirst(".*//", ""));
+    }
+
+    /** Such as {@code the Istio sidecar istio-proxy}. */
+    static Optional<String> sidecar(Pod pod) {
+        return Stream.concat(pod.getSpec().getContainers().stream(), pod.getSpec().getInitContainers().stream())
+                .map(Container::getName)
+                .filter(SIDECARS::containsKey)
+                .map(name -> "the %s sidecar %s".formatted(SIDECARS.get(name), name))
+                .findFirst();
+    }
+
+    static boolean hostNetwork(Pod pod) {
+        return Boolean.TRUE.equals(pod.getSpec().getHostNetwork());
+    }
+
+    /** Whether the pod's sockets are in a virtual machine or in gVisor, and not in its network namespace. */
+    static boolean sandboxed(Pod pod) {
+        return requireNonNullElse(pod.getSpec().getRuntimeClassName(), "")
+                .matches(".*(kata|gvisor|runsc|firecracker).*");
+    }
+
+    /** False if the pod's dnsPolicy gives it the node's resolv.conf. */
+    static boolean usesClusterDns(Pod pod) {
+        String policy = requireNonNullElse(pod.getSpec().getDnsPolicy(), "ClusterFirst");
+        return !policy.equals("Default") && !(hostNetwork(pod) && policy.equals("ClusterFirst"));
+    }
+}

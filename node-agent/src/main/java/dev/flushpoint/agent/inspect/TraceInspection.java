@@ -1,0 +1,153 @@
+package dev.flushpoint.agent.inspect;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.net.InetAddresses;
+import dev.flushpoint.agent.pod.PacketSender;
+import dev.flushpoint.agent.pod.ProbeTarget;
+import dev.flushpoint.agent.trace.NodeTracer;
+import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.api.diagnosis.PodProbe.Destination;
+import dev.flushpoint.api.diagnosis.PodProbe.Result;
+import dev.flushpoint.api.diagnosis.TraceReport;
+import dev.flushpoint.dataplane.conntrack.Tuple;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.packet.Marker;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.Route;
+import dev.flushpoint.dataplane.trace.TraceFilter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * One node's part in a trace. Every node starts tracing when this is made. The sender then repeats the failed probe until
+ * it fails again, and the others wait to learn which flow that was.
+ */
+public final class TraceInspection implements AutoCloseable {
+    private static final Duration SENDER_TIMEOUT = Duration.ofSeconds(15);
+
+    private final NodeInspectionSpec spec;
+    private final PacketSpec packets;
+    private final PacketSpec.TraceSpec trace;
+    private final InspectionContext context;
+    private final ProbeTarget target;
+    private final NodeTracer tracer;
+
+    public TraceInspection(NodeInspectionSpec spec, InspectionContext context) {
+        this.spec = spec;
+        this.context = context;
+        packets = requireNonNull(spec.packets());
+        trace = requireNonNull(packets.trace());
+        target = target();
+        Set<Integer> ports = Stream.concat(
+                        Stream.of(target.address().getPort()),
+                        packets.backends().stream().map(NodeInspectionSpec.Target::port))
+                .distinct()
+                .limit(4)
+                .collect(Collectors.toSet());
+        tracer = new NodeTracer(
+                spec.node(),
+                target,
+                new TraceFilter(target.protocol(), new Marker(packets.marker()), ports),
+                context.proxies());
+        try {
+            PacketSpec.Client client = packets.client();
+            if (client != null) {
+                IpFamily family = IpFamily.of(target.address().getAddress());
+                InetAddress address = client.addresses().stream()
+                        .map(InetAddress::ofLiteral)
+                        .max(Comparator.comparing(own -> IpFamily.of(own) == family))
+                        .orElseThrow();
+                tracer.watchClient(
+                        client.pod(),
+                        address,
+                        context.pods()
+                                .open(client.containerId())
+                                .orElseThrow(() -> new SystemException("the client's container has stopped")));
+            }
+            for (NodeInspectionSpec.Target backend : packets.backends()) {
+                Optional.ofNullable(backend.containerId())
+                        .flatMap(context.pods()::open)
+                        .ifPresent(pod -> tracer.watchBackend(
+                                trace.backendNamespace() + "/" + backend.pod(),
+                                InetAddress.ofLiteral(backend.address()),
+                                pod));
+            }
+        } catch (RuntimeException e) {
+            tracer.close();
+            throw e;
+        }
+    }
+
+    private ProbeTarget target() {
+        PodProbe probe = trace.probe();
+        InetSocketAddress address = Frontend.backend(probe.address());
+        int protocol = probe.protocol().equals("TCP") ? Tuple.TCP : Tuple.UDP;
+        Set<InetSocketAddress> backends = Set.of();
+        if (probe.to() != Destination.Backend) {
+            DesiredRoutes routes =
+                    context.routesOf(probe.to() == Destination.DNS ? packets.dnsService() : spec.service());
+            backends = Frontend.candidates(protocol, address, _ -> probe.to() == Destination.NodePort)
+                    .flatMap(frontend -> Stream.ofNullable(routes.routes().get(frontend)))
+                    .findFirst()
+                    .map(Route::allowed)
+                    .orElse(Set.of());
+        }
+        return new ProbeTarget(probe.to(), address, protocol, backends);
+    }
+
+    /** @param name this inspection's own */
+    public NodeInspectionStatus finish(String name) {
+        if (name.equals(trace.sender())) {
+            return NodeInspectionStatus.traced(send());
+        }
+        return context
+                .awaitLeaving(List.of(trace.sender()), Set.of(Phase.Pending, Phase.Running), SENDER_TIMEOUT)
+                .stream()
+                .flatMap(sender -> Stream.ofNullable(sender.trace()))
+                .findFirst()
+                .map(sent -> NodeInspectionStatus.traced(tracer.report(sent.flow(), sent.probe(), false)))
+                .orElse(NodeInspectionStatus.in(Phase.Completed, "the client's node sent nothing"));
+    }
+
+    private TraceReport send() {
+        Set<InetSocketAddress> reached =
+                target.to() == Destination.Backend ? Set.of(target.address()) : target.backends();
+        if (target.to() != Destination.DNS && !Inspector.onlyOwnPods(reached, spec.podAddresses())) {
+            return new TraceReport(0, target.result(Result.Withheld), List.of(), List.of());
+        }
+        boolean echo = context.awaitEchoes(packets)
+                .contains(InetAddresses.toAddrString(target.address().getAddress()));
+        Result failure = trace.probe().result();
+        // A segment opens a connection that the application accepts, so few of those are tried.
+        int flows = failure.afterHandshake() ? 4 : Marker.FLOWS;
+        try (PacketSender sender = new PacketSender(tracer.source(), new Marker(packets.marker()), spec.domain())) {
+            for (int flow = 0; ; flow++) {
+                PodProbe probe = failure.afterHandshake()
+                        ? sender.transferOnce(target, flow, failure == Result.LargePacketLost, echo)
+                        : sender.reach(target, flow);
+                if (probe.result().failed() || flow == flows - 1) {
+                    return tracer.report(flow, probe, true);
+                }
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        tracer.close();
+    }
+}

@@ -1,0 +1,184 @@
+package dev.flushpoint.agent.trace;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Suppliers;
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.pod.PodNetwork;
+import dev.flushpoint.agent.pod.ProbeTarget;
+import dev.flushpoint.agent.proxy.EbpfDataPlanes;
+import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.trace.PassageReader.LocalPod;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.diagnosis.Passage.Direction;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.api.diagnosis.TraceReport;
+import dev.flushpoint.api.diagnosis.TraceReport.Observation;
+import dev.flushpoint.api.diagnosis.TraceReport.Role;
+import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.network.Link;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.trace.TraceFilter;
+import java.net.InetAddress;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Traces the marked packets on this node and in some of its pods, from its creation until its report. */
+public final class NodeTracer implements AutoCloseable {
+    private final String name;
+    private final ProbeTarget target;
+    private final TraceFilter filter;
+    private final Supplier<Optional<FoundProxy>> proxy;
+    private final TracedNamespace node;
+    /** By pod. A pod that is both the client and a backend is traced once. */
+    private final Map<String, TracedNamespace> pods = new HashMap<>();
+
+    private final Map<InetAddress, TracedNamespace> backends = new HashMap<>();
+    private @Nullable LocalPod client;
+    private @Nullable PodNetwork hostNetworkClient;
+
+    private record FoundProxy(HostProcess process, ProxyInfo info) {}
+
+    /** @throws Refusal if this kernel cannot trace */
+    public NodeTracer(String name, ProbeTarget target, TraceFilter filter, ProxyFinder finder) {
+        this.name = name;
+        this.target = target;
+        this.filter = filter;
+        proxy = Suppliers.memoize(() -> {
+            try (KubeProxy found = finder.find()) {
+                return Optional.of(new FoundProxy(found.process(), found.info()));
+            } catch (Refusal none) {
+                return Optional.empty();
+            }
+        });
+        try {
+            node = trace(PodNetwork.ofNode(), null);
+        } catch (SystemException e) {
+            throw new Refusal(
+                    Reason.UnsupportedDataPlane,
+                    "its kernel cannot trace, which needs nftables and Linux 5.12 (%s)".formatted(e.getMessage()));
+        }
+    }
+
+    private TracedNamespace trace(PodNetwork network, @Nullable String pod) {
+        Supplier<List<HostProcess>> toolOwners =
+                () -> Stream.concat(proxy.get().map(FoundProxy::process).stream(), HostProcess.of(1).stream())
+                        .toList();
+        return new TracedNamespace(network, pod, IpFamily.of(target.address().getAddress()), filter, toolOwners);
+    }
+
+    /** Takes over the network, and closes it later. */
+    public void watchClient(String pod, InetAddress address, PodNetwork network) {
+        if (network.host()) {
+            hostNetworkClient = network;
+        } else {
+            client = new LocalPod(pods.computeIfAbsent(pod, _ -> trace(network, pod)), address);
+        }
+    }
+
+    /** Takes over the network, and closes it later. */
+    public void watchBackend(String pod, InetAddress address, PodNetwork network) {
+        if (network.host() || pods.containsKey(pod)) {
+            network.close();
+        } else {
+            pods.put(pod, trace(network, pod));
+        }
+        Optional.ofNullable(pods.get(pod)).ifPresent(traced -> backends.put(address, traced));
+    }
+
+    /** Where the probes are to be sent from. */
+    public PodNetwork source() {
+        return client != null ? client.namespace().network : requireNonNullElse(hostNetworkClient, node.network);
+    }
+
+    /**
+     * Stops tracing, and reads one flow's packets.
+     *
+     * @param sends whether the flow began on this node
+     */
+    public TraceReport report(int flow, PodProbe sent, boolean sends) {
+        all().forEach(TracedNamespace::stop);
+        if (!sent.result().failed()) {
+            return new TraceReport(flow, sent, List.of(), List.of());
+        }
+        // A packet that was dropped has left no conntrack entry, so only the trace knows which backend it was for.
+        PacketSelector selector = new PacketSelector(filter.marker(), flow, sent);
+        PodProbe probe = selector.select(node, Role.Node, Direction.Request)
+                // An eBPF data plane picks the backend at the socket, and may take the packet past the node's hooks.
+                .or(() -> Optional.ofNullable(client)
+                        .flatMap(pod -> selector.select(pod.namespace(), Role.Client, Direction.Request)))
+                .map(packet -> Frontend.format(packet.last().flow().destination()))
+                .filter(address -> sends && !address.equals(sent.address()))
+                .map(backend -> new PodProbe(
+                        sent.to(),
+                        sent.address(),
+                        sent.protocol(),
+                        sent.result(),
+                        backend,
+                        sent.error(),
+                        sent.fullSize(),
+                        sent.bothWays()))
+                .orElse(sent);
+        List<Observation> observations = Stream.of(Direction.values())
+                .flatMap(direction -> observe(new PacketSelector(filter.marker(), flow, probe), direction, sends))
+                .toList();
+        return new TraceReport(flow, probe, observations, blindSpots());
+    }
+
+    private Stream<Observation> observe(PacketSelector selector, Direction direction, boolean sends) {
+        InetAddress backendAddress =
+                Frontend.backend(selector.probe().finalAddress()).getAddress();
+        Optional<LocalPod> backend =
+                Optional.ofNullable(backends.get(backendAddress)).map(traced -> new LocalPod(traced, backendAddress));
+        Optional<LocalPod> sender = Optional.ofNullable(client);
+        Set<String> macs = all().flatMap(traced -> traced.stack.links().stream())
+                .map(Link::mac)
+                .collect(Collectors.toSet());
+        PassageReader.Ends ends = direction == Direction.Request
+                ? new PassageReader.Ends(sender, backend, macs)
+                : new PassageReader.Ends(backend, sender, macs);
+        NatCauses nat = new NatCauses(target, () -> proxy.get().map(FoundProxy::info));
+        PassageReader reader = new PassageReader(name, nat, selector.probe(), direction, ends, sends);
+        Map<Role, TracedNamespace> places = new EnumMap<>(Map.of(Role.Node, node));
+        sender.ifPresent(pod -> places.put(Role.Client, pod.namespace()));
+        backend.ifPresent(pod -> places.put(Role.Backend, pod.namespace()));
+        return places.entrySet().stream()
+                .map(place -> reader.read(
+                        place.getValue(),
+                        place.getKey(),
+                        selector.select(place.getValue(), place.getKey(), direction)));
+    }
+
+    private List<String> blindSpots() {
+        Stream<String> legacy = all().filter(TracedNamespace::legacyRulesUnreadable)
+                .map(traced -> "iptables-legacy holds rules%s, and no iptables-legacy-save was found to read them"
+                        .formatted(traced.pod == null ? "" : " in pod " + traced.pod));
+        return Stream.concat(
+                        legacy, EbpfDataPlanes.find().map("the eBPF programs of %s are not traced"::formatted).stream())
+                .toList();
+    }
+
+    private Stream<TracedNamespace> all() {
+        return Stream.concat(Stream.of(node), pods.values().stream());
+    }
+
+    @Override
+    public void close() {
+        all().forEach(TracedNamespace::close);
+        if (hostNetworkClient != null) {
+            hostNetworkClient.close();
+        }
+    }
+}

@@ -1,0 +1,257 @@
+package dev.flushpoint.agent.trace;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.net.InetAddresses;
+import dev.flushpoint.api.diagnosis.Cause;
+import dev.flushpoint.api.diagnosis.Cause.Kind;
+import dev.flushpoint.api.diagnosis.Passage;
+import dev.flushpoint.api.diagnosis.Passage.Direction;
+import dev.flushpoint.api.diagnosis.Passage.End;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.api.diagnosis.TraceReport.Observation;
+import dev.flushpoint.api.diagnosis.TraceReport.Role;
+import dev.flushpoint.dataplane.network.IpRoute;
+import dev.flushpoint.dataplane.network.Link;
+import dev.flushpoint.dataplane.network.NetworkStack;
+import dev.flushpoint.dataplane.network.Qdisc;
+import dev.flushpoint.dataplane.trace.Hook;
+import dev.flushpoint.dataplane.trace.TracedPacket;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns one packet's events in one namespace into an observation: where the packet ended there, and why.
+ *
+ * @param ends the pods on this node that the packet comes from and goes to
+ * @param sends whether the client is on this node
+ */
+record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direction, Ends ends, boolean sends) {
+
+    /** A traced pod on this node. */
+    record LocalPod(TracedNamespace namespace, InetAddress address) {}
+
+    /** Either is empty if that end is on another node, or on the node's own network. */
+    record Ends(Optional<LocalPod> from, Optional<LocalPod> to, Set<String> knownMacs) {}
+
+    Observation read(TracedNamespace namespace, Role role, Optional<PacketEvents> seen) {
+        if (seen.isEmpty()) {
+            Passage passage =
+                    new Passage(node, namespace.pod, direction, List.of(), End.NotSeen, hiddenFilters(namespace));
+            return new Observation(
+                    role, passage, null, notArrived(namespace, role).orElse(null), null);
+        }
+        PacketEvents packet = seen.get();
+        Optional<Cause> dropped = RuleCauses.dropped(packet);
+        End end = dropped.isPresent()
+                ? End.Stopped
+                : packet.lastFinished(Hook.postrouting)
+                        ? End.Left
+                        : deliveredHere(packet) ? End.Delivered : End.Stopped;
+        Optional<Cause> cause = misdirected(packet, role, end)
+                .or(() -> dropped)
+                .or(() -> end == End.Stopped ? Optional.of(betweenHooks(packet)) : Optional.empty());
+        Optional<Cause> suspect = switch (end) {
+            case Left ->
+                podLinks(namespace, role)
+                        .or(() -> nextHop(packet))
+                        .or(() -> ends.to()
+                                .filter(_ -> role == Role.Node)
+                                .flatMap(pod -> links(namespace)
+                                        .toAnotherPort(packet.last().out(), pod.namespace(), pod.address())));
+            case Delivered -> unanswered(packet);
+            case Stopped, NotSeen -> Optional.empty();
+        };
+        List<String> steps = new ArrayList<>(packet.steps());
+        if (end == End.Left) {
+            steps.add("out " + namespace.stack.linkName(packet.last().out()));
+        }
+        Passage passage =
+                new Passage(node, namespace.pod, direction, steps, end, end == End.Left ? wayOut(packet) : null);
+        return new Observation(
+                role,
+                passage,
+                cause.orElse(null),
+                suspect.orElse(null),
+                change(packet, role).orElse(null));
+    }
+
+    private static boolean deliveredHere(PacketEvents packet) {
+        return packet.lastFinished(Hook.input)
+                && !packet.lastCheckpoint().orElseThrow().bridged();
+    }
+
+    private Optional<Cause> misdirected(PacketEvents packet, Role role, End end) {
+        if (direction == Direction.Reply) {
+            boolean lastChance = sends && role != Role.Backend && end != End.Stopped;
+            return lastChance ? nat.replyNotTranslated(packet) : Optional.empty();
+        }
+        return role == Role.Backend
+                ? Optional.empty()
+                : nat.wrongDestination(packet)
+                        .or(() -> sends && role == Role.Node ? nat.notTranslated(packet) : Optional.empty());
+    }
+
+    /** A sidecar redirects what arrives in a backend pod, so there a new destination is no fault in itself. */
+    private Optional<Cause> change(PacketEvents packet, Role role) {
+        Optional<Cause> ttl = new KernelCauses(packet.namespace()).lowTtl(packet);
+        return direction == Direction.Reply
+                ? ttl
+                : ttl.or(() -> role == Role.Backend ? nat.wrongDestination(packet) : NatCauses.foreignSource(packet));
+    }
+
+    /** The packet left one hook and never reached the next, so routing or a bridge dropped it. */
+    private Cause betweenHooks(PacketEvents packet) {
+        TracedNamespace namespace = packet.namespace();
+        KernelCauses kernel = new KernelCauses(namespace);
+        String where = packet.steps().stream()
+                .filter(step -> !step.contains(" "))
+                .reduce((_, last) -> last)
+                .map("after its %s hook"::formatted)
+                .orElse("before its first hook");
+        Optional<Cause> routing = packet.onlyBridged()
+                ? Optional.empty()
+                : new RouteCauses(namespace).notRouted(packet.last(), packet.arrivedOn());
+        return routing.or(() -> podLinks(namespace, namespace.pod == null ? Role.Node : Role.Backend))
+                .or(() -> kernel.expired(packet.last()))
+                .or(() -> kernel.ipsec(packet.last().source(), packet.last().destination()))
+                // The policies for arriving packets see the addresses from before NAT.
+                .or(() -> kernel.ipsec(packet.first().source(), packet.first().destination()))
+                .or(() -> nextHop(packet))
+                .or(() -> kernel.byCounters(where))
+                .orElseGet(() -> namespace.cause(
+                        Kind.DroppedByKernel,
+                        "the kernel dropped it %s, for a reason that the trace does not show".formatted(where),
+                        "",
+                        "Watch the drop with `perf record -e skb:kfree_skb -a`, or with pwru."));
+    }
+
+    private Optional<Cause> podLinks(TracedNamespace namespace, Role role) {
+        if (role != Role.Node) {
+            return Optional.empty();
+        }
+        LinkCauses links = links(namespace);
+        Function<LocalPod, Optional<Link>> end = pod -> links.endOf(pod.namespace());
+        return Stream.concat(ends.from().stream(), ends.to().stream())
+                .flatMap(pod -> end.apply(pod).flatMap(link -> links.podLink(link, pod.address())).stream())
+                .findFirst()
+                .or(() -> ends.from()
+                        .flatMap(end)
+                        .flatMap(from -> ends.to().flatMap(end).flatMap(to -> links.betweenPorts(from, to))));
+    }
+
+    private static Optional<IpRoute> route(PacketEvents packet) {
+        TracedPacket routed = packet.asRouted();
+        NetworkStack stack = packet.namespace().stack;
+        return stack.route(routed.flow(), packet.arrivedOn(), routed.mark())
+                .or(() -> stack.routeTo(routed.destination()));
+    }
+
+    private Optional<Cause> nextHop(PacketEvents packet) {
+        TracedNamespace namespace = packet.namespace();
+        InetAddress destination = packet.last().destination();
+        LinkCauses links = links(namespace);
+        return route(packet)
+                .flatMap(route ->
+                        wrongRoute(packet, route).or(() -> links.nextHop(route, destination, ends.knownMacs())));
+    }
+
+    /** A node has a route for the packet, and it is not the one that leads to the pod. */
+    private Optional<Cause> wrongRoute(PacketEvents packet, IpRoute route) {
+        TracedNamespace namespace = packet.namespace();
+        InetAddress destination = packet.last().destination();
+        if (namespace.pod != null || packet.onlyBridged()) {
+            return Optional.empty();
+        }
+        RouteCauses routes = new RouteCauses(namespace);
+        return ends.to().isEmpty()
+                ? routes.missingAmongOthers(route, destination)
+                : links(namespace)
+                        .endOf(ends.to().get().namespace())
+                        .flatMap(end -> routes.awayFromOwnPod(route, end, destination));
+    }
+
+    private static String wayOut(PacketEvents packet) {
+        NetworkStack stack = packet.namespace().stack;
+        Optional<IpRoute> route = route(packet).filter(_ -> !packet.onlyBridged());
+        Optional<String> tunnel = route.flatMap(found -> stack.link(found.device()))
+                .filter(Link::tunnel)
+                .map(Link::kind);
+        return "on %s for %s"
+                        .formatted(
+                                stack.linkName(packet.last().out()),
+                                InetAddresses.toAddrString(packet.last().destination()))
+                + route.map(found -> ", by " + new RouteCauses(packet.namespace()).withItsRule(found))
+                        .orElse("")
+                + tunnel.map(", into a %s tunnel whose outer packets are not traced"::formatted)
+                        .orElse("");
+    }
+
+    /** The packet reached TCP or UDP. This is the cause if nothing came of it. */
+    private static Optional<Cause> unanswered(PacketEvents packet) {
+        KernelCauses kernel = new KernelCauses(packet.namespace());
+        TracedPacket last = packet.last();
+        return new RouteCauses(packet.namespace())
+                .cannotSendTo(last.source())
+                .or(() -> kernel.ipsec(last.source(), last.destination()))
+                .or(() -> kernel.ipsec(last.destination(), last.source()))
+                .or(() -> kernel.byCounters("at the socket"));
+    }
+
+    private Optional<Cause> notArrived(TracedNamespace namespace, Role role) {
+        LinkCauses links = links(namespace);
+        Optional<Cause> ingress = links.dropping(Qdisc::ingress);
+        if (role == Role.Node
+                && (!sends || direction == Direction.Reply || ends.from().isPresent())) {
+            return podLinks(namespace, role)
+                    .or(() -> ingress)
+                    .or(() -> ends.from().flatMap(pod -> unrouted(namespace, pod)));
+        }
+        Optional<Cause> down = namespace.stack.links().stream()
+                .filter(link -> link.kind().equals("veth") && namespace.pod != null)
+                .flatMap(link -> links.unusable(link).stream())
+                .findFirst();
+        RouteCauses routes = new RouteCauses(namespace);
+        if (role == Role.Backend || direction == Direction.Reply) {
+            Optional<InetAddress> lost = ends.to()
+                    .filter(pod -> pod.namespace() == namespace)
+                    .map(LocalPod::address)
+                    .filter(address -> !namespace.stack.owns(address));
+            return down.or(() -> lost.map(routes::notOwned)).or(() -> ingress);
+        }
+        // The client's own kernel did not send the request.
+        InetAddress target = nat.target().address().getAddress();
+        KernelCauses kernel = new KernelCauses(namespace);
+        return down.or(() -> routes.cannotSendTo(target))
+                .or(() -> kernel.noPort(probe.error()))
+                .or(() -> kernel.ipsec(null, target));
+    }
+
+    /** A node that routes a pod's address elsewhere may not even answer that pod's ARP requests. */
+    private Optional<Cause> unrouted(TracedNamespace host, LocalPod pod) {
+        return links(host)
+                .endOf(pod.namespace())
+                .flatMap(end -> host.stack
+                        .routeTo(pod.address())
+                        .flatMap(route -> new RouteCauses(host).awayFromOwnPod(route, end, pod.address())));
+    }
+
+    private static @Nullable String hiddenFilters(TracedNamespace namespace) {
+        List<String> devices = namespace.stack.qdiscs().stream()
+                .filter(Qdisc::ingress)
+                .map(qdisc -> namespace.stack.linkName(qdisc.device()))
+                .limit(3)
+                .toList();
+        return devices.isEmpty() ? null : "tc filters on %s run before the trace".formatted(String.join(", ", devices));
+    }
+
+    private LinkCauses links(TracedNamespace namespace) {
+        return new LinkCauses(namespace, requireNonNullElse(probe.fullSize(), 0));
+    }
+}

@@ -1,0 +1,259 @@
+package dev.flushpoint.agent.trace;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Splitter;
+import com.google.common.net.InetAddresses;
+import dev.flushpoint.api.diagnosis.Cause;
+import dev.flushpoint.api.diagnosis.Cause.Kind;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.network.IpRoute;
+import dev.flushpoint.dataplane.network.Link;
+import dev.flushpoint.dataplane.network.NetworkStack;
+import dev.flushpoint.dataplane.network.Prefix;
+import dev.flushpoint.dataplane.network.RoutingRule;
+import dev.flushpoint.dataplane.trace.TracedPacket;
+import java.net.InetAddress;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the sysctl, route or routing rule because of which a namespace does not route a packet. */
+record RouteCauses(TracedNamespace namespace) {
+    /** The nodes' pod ranges of one cluster usually differ only in this many bits. */
+    private static final int SIBLING_BITS = 8;
+
+    /**
+     * Asks the kernel to route the packet again. Empty if it does.
+     *
+     * @param in the interface that the packet arrived on
+     */
+    Optional<Cause> notRouted(TracedPacket packet, int in) {
+        NetworkStack stack = namespace.stack;
+        if (in != 0 && !stack.owns(packet.destination())) {
+            Optional<Cause> off = namespace.pod == null
+                    ? forwardingOff(packet.flow().family(), in)
+                    : Optional.of(notOwned(packet.destination()));
+            if (off.isPresent()) {
+                return off;
+            }
+        }
+        if (stack.route(packet.flow(), in, packet.mark()).isPresent()) {
+            return Optional.empty();
+        }
+        return discarded(packet.source(), packet.destination(), packet.mark())
+                .or(() -> stack.routeTo(packet.destination()).flatMap(_ -> rejectedSource(packet, in)))
+                .or(() -> Optional.of(noRoute(packet.destination())));
+    }
+
+    /** Empty if the namespace has a route for a packet of its own. */
+    Optional<Cause> cannotSendTo(InetAddress destination) {
+        return namespace.stack.routeTo(destination).isPresent()
+                ? Optional.empty()
+                : discarded(null, destination, 0).or(() -> Optional.of(noRoute(destination)));
+    }
+
+    Cause notOwned(InetAddress address) {
+        return namespace.cause(
+                Kind.LinkBroken,
+                "no interface has the pod's address " + InetAddresses.toAddrString(address),
+                "",
+                LinkCauses.RECREATE);
+    }
+
+    private Optional<Cause> forwardingOff(IpFamily family, int in) {
+        List<String> settings = family == IpFamily.IPv6
+                ? List.of("net/ipv6/conf/all/forwarding")
+                : List.of("net/ipv4/ip_forward", "net/ipv4/conf/" + namespace.stack.linkName(in) + "/forwarding");
+        // The last setting decides. The first, if it is off too, is what turned it off.
+        return settings.stream()
+                .filter(setting -> is(settings.getLast(), "0") && is(setting, "0"))
+                .findFirst()
+                .map(RouteCauses::dotted)
+                .map(name -> namespace.cause(
+                        Kind.StoppedBySysctl,
+                        name + "=0, so the node does not forward packets",
+                        "sysctl -w " + name + "=1",
+                        KernelCauses.PERSIST));
+    }
+
+    private boolean is(String setting, String value) {
+        return namespace.stack.sysctl(setting).filter(value::equals).isPresent();
+    }
+
+    /** sysctl swaps dots and slashes, so that an interface's name can have a dot. */
+    private static String dotted(String path) {
+        return Splitter.on('/')
+                .splitToStream(path)
+                .map(part -> part.replace('.', '/'))
+                .collect(joining("."));
+    }
+
+    private Optional<Cause> rejectedSource(TracedPacket packet, int in) {
+        NetworkStack stack = namespace.stack;
+        String source = InetAddresses.toAddrString(packet.source());
+        if (stack.owns(packet.source())) {
+            return Optional.of(namespace.cause(
+                    Kind.BadRoute,
+                    "its source " + source + " is also an address of this host, so the kernel drops it as a martian",
+                    "",
+                    "Find the interface with `ip address show to %s`, and remove the address.".formatted(source)));
+        }
+        Optional<IpRoute> back = stack.routeTo(packet.source());
+        if (back.isEmpty() && discarded(null, packet.source(), 0).isPresent()) {
+            return discarded(null, packet.source(), 0);
+        }
+        Optional<IpRoute> intoBridge = back.filter(route -> route.device() != in
+                && stack.link(route.device()).filter(Link::bridge).isPresent());
+        if (intoBridge.isPresent()) {
+            return Optional.of(namespace.cause(
+                    Kind.BadRoute,
+                    "rp_filter dropped it: it arrived on %s, and the route `%s` says that %s is behind a bridge of this node"
+                            .formatted(stack.linkName(in), text(intoBridge.get()), source),
+                    removal(intoBridge.get()),
+                    "First check that no pod of this node is in that range."));
+        }
+        String way = back.map(route -> "the route back to %s is `%s`".formatted(source, text(route)))
+                .orElse("there is no route back to " + source);
+        return Stream.of(stack.linkName(in), "all")
+                .map(device -> "net/ipv4/conf/" + device + "/rp_filter")
+                .filter(setting -> packet.flow().family() == IpFamily.IPv4 && (is(setting, "1") || is(setting, "2")))
+                .findFirst()
+                .map(setting -> namespace.cause(
+                        Kind.StoppedBySysctl,
+                        "%s=%s dropped it: it arrived on %s, and %s"
+                                .formatted(
+                                        dotted(setting), stack.sysctl(setting).orElse(""), stack.linkName(in), way),
+                        back.isPresent() ? "sysctl -w " + dotted(setting) + "=2" : "",
+                        "If that route is wrong, correct it instead."));
+    }
+
+    /** Follows the routing rules, to the first rule or route that decides about the packet. */
+    private Optional<Cause> discarded(@Nullable InetAddress source, InetAddress destination, int mark) {
+        IpFamily family = IpFamily.of(destination);
+        List<IpRoute> routes = namespace.stack.routes(family);
+        for (RoutingRule rule : namespace.stack.rules(family)) {
+            if (!rule.mayMatch(requireNonNullElse(source, rule.from().address()), destination, mark)) {
+                continue;
+            }
+            if (rule.discards()) {
+                return Optional.of(namespace.cause(
+                        Kind.BadRoute,
+                        "the routing rule `%s` discards it".formatted(rule.text()),
+                        ip(family) + " rule del pref " + rule.priority(),
+                        "Find out what added the rule, or it may come back."));
+            }
+            Optional<IpRoute> route = routes.stream()
+                    .filter(each ->
+                            each.table() == rule.table() && each.destination().contains(destination))
+                    .max(Comparator.comparingInt(
+                                    (IpRoute each) -> each.destination().length())
+                            .thenComparing(IpRoute::discards));
+            if (route.filter(IpRoute::discards).isPresent()) {
+                String chosen = rule.table() == IpRoute.MAIN_TABLE
+                        ? ""
+                        : ", which the rule `%s` selects,".formatted(rule.text());
+                return Optional.of(namespace.cause(
+                        Kind.BadRoute,
+                        "the route `%s`%s discards packets for %s"
+                                .formatted(text(route.get()), chosen, InetAddresses.toAddrString(destination)),
+                        removal(route.get()),
+                        "Find out what added the route, or it may come back."));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Cause noRoute(InetAddress destination) {
+        return namespace.cause(
+                Kind.BadRoute,
+                "there is no route to %s, and no default route".formatted(InetAddresses.toAddrString(destination)),
+                "",
+                namespace.pod == null
+                        ? "Restart the CNI's pod on that node, which writes the routes to pods."
+                        : LinkCauses.RECREATE);
+    }
+
+    /**
+     * The node's route for one of its own pods leads somewhere else.
+     *
+     * @param end the node's end of the pod's veth pair
+     */
+    Optional<Cause> awayFromOwnPod(IpRoute route, Link end, InetAddress pod) {
+        // Some CNIs reach their pods through a device of their own, which an eBPF program or Open vSwitch serves.
+        boolean throughCni = route.destination().length() > 0
+                && namespace.stack.linkName(route.device()).matches("cilium_host|ovn.*|antrea.*");
+        if (route.device() == end.index() || route.device() == end.master() || throughCni) {
+            return Optional.empty();
+        }
+        Link behind = namespace.stack.link(end.master()).orElse(end);
+        boolean addressless = behind.bridge()
+                && namespace.stack.routes(IpFamily.of(pod)).stream()
+                        .noneMatch(each -> each.type().equals("local")
+                                && each.device() == behind.index()
+                                && !each.destination().address().isLinkLocalAddress());
+        String what = "the pod %s is behind %s, and the node sends its packets by the route `%s`%s"
+                .formatted(
+                        InetAddresses.toAddrString(pod),
+                        behind.name(),
+                        text(route),
+                        addressless ? ". %s has no %s address".formatted(behind.name(), IpFamily.of(pod)) : "");
+        if (route.destination().length() > 0) {
+            return Optional.of(namespace.cause(
+                    Kind.BadRoute, what, removal(route), "Find out what added the route, or it may come back."));
+        }
+        return Optional.of(namespace.cause(
+                Kind.BadRoute,
+                what,
+                "",
+                "Give %s back %s. Restarting the CNI's pod on that node usually does."
+                        .formatted(
+                                behind.name(), addressless ? "the pods' gateway address" : "its route to the pods")));
+    }
+
+    /** A packet for another node's pod took the default route, although neighbouring ranges have routes of their own. */
+    Optional<Cause> missingAmongOthers(IpRoute route, InetAddress pod) {
+        return namespace.stack.routes(IpFamily.of(pod)).stream()
+                .filter(other -> route.destination().length() == 0
+                        && other.gateway() != null
+                        && other.destination().length() >= 2 * SIBLING_BITS)
+                .filter(other -> other.table() == route.table()
+                        && new Prefix(
+                                        other.destination().address(),
+                                        other.destination().length() - SIBLING_BITS)
+                                .contains(pod))
+                .findFirst()
+                .map(
+                        other -> namespace.cause(
+                                Kind.BadRoute,
+                                "the route to the pod range of %s is missing, so it took the route `%s` and did not arrive. Other ranges have routes such as `%s`"
+                                        .formatted(InetAddresses.toAddrString(pod), text(route), text(other)),
+                                "",
+                                "Restart the CNI's pod on that node, which writes the routes to the other nodes' pods, or add the route by hand."));
+    }
+
+    /** Names the routing rule too, if the route is not in the main table. */
+    String withItsRule(IpRoute route) {
+        return "the route `%s`".formatted(text(route))
+                + namespace.stack.rules(IpFamily.of(route.destination().address())).stream()
+                        .filter(rule -> rule.table() == route.table() && route.table() != IpRoute.MAIN_TABLE)
+                        .findFirst()
+                        .map(rule -> " (selected by the rule `%s`)".formatted(rule.text()))
+                        .orElse("");
+    }
+
+    String text(IpRoute route) {
+        return route.text(namespace.stack::linkName);
+    }
+
+    String removal(IpRoute route) {
+        return ip(IpFamily.of(route.destination().address())) + " route del " + text(route);
+    }
+
+    static String ip(IpFamily family) {
+        return family == IpFamily.IPv4 ? "ip" : "ip -6";
+    }
+}

@@ -1,0 +1,30 @@
+package dev.flushpoint.agent.trace;
+
+import dev.flushpoint.dataplane.linux.ContainerTools;
+import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.NetworkNamespace;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.linux.Tools;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * Runs the tools that list a namespace's rules: kube-proxy's own if they can, and otherwise the node's.
+ *
+ * @param owners the processes whose file systems may hold the tools, in that order
+ */
+record RuleTools(Supplier<List<HostProcess>> owners, NetworkNamespace namespace) implements Tools {
+
+    @Override
+    public String run(List<String> command, String input) {
+        SystemException failure = new SystemException(command.getFirst() + " was not found");
+        for (HostProcess owner : owners.get()) {
+            try (ContainerTools tools = new ContainerTools(owner, namespace)) {
+                return tools.run(command, input);
+            } catch (SystemException e) {
+                failure = e;
+            }
+        }
+        throw failure;
+    }
+}

@@ -229,7 +229,13 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
         Map<String, String> first = new LinkedHashMap<>();
         failures.forEach(seen -> first.putIfAbsent(
                 seen.client() + seen.probe().to(), seen.text(!input.clients().asked())));
-        return first.values().stream().limit(4).collect(joining(", "));
+        long backends = failures.stream()
+                .filter(seen -> seen.probe().to() == Destination.Backend)
+                .flatMap(seen -> input.podAt(seen.probe().address()).stream())
+                .distinct()
+                .count();
+        return first.values().stream().limit(4).collect(joining(", "))
+                + (backends > 1 ? " (%d backends failed in all)".formatted(backends) : "");
     }
 
     /** A CNI enforces a NetworkPolicy with firewall rules, or with eBPF programs in which a packet just vanishes. */

@@ -299,7 +299,9 @@ public final class TraceReader {
                 Kind.PacketLost,
                 "left %s %s, and %s%s"
                         .formatted(last.passage().place(), last.passage().detail(), lost, unseen),
-                "Check that route, and what lies between the two: a security group, a switch, a tunnel's port, or a source address check.");
+                last.passage().node().equals(next.passage().node()) && !turned
+                        ? "Both are on one node. Check that route, and the bridge and interfaces between the two, with `ip -d link` and `bridge -d link`."
+                        : "Check that route, and what lies between the two: a security group, a switch, a tunnel's port, or a source address check.");
     }
 
     /** A route to a pod range usually has that range's node as its gateway. */

@@ -38,6 +38,7 @@ public record Link(
     private static final int FORWARDING = 3;
     private static final int IFF_UP = 0x1;
     private static final int IFF_LOOPBACK = 0x8;
+    private static final int IFF_NOARP = 0x80;
     private static final int IFF_LOWER_UP = 0x10000;
 
     /** A bridge port's settings. */
@@ -80,6 +81,11 @@ public record Link(
 
     public boolean loopback() {
         return (flags & IFF_LOOPBACK) != 0;
+    }
+
+    /** Whether ARP and neighbour discovery are off on an Ethernet interface. Cilium turns them off on its own. */
+    public boolean arpOff() {
+        return (flags & IFF_NOARP) != 0 && kind.matches("|bridge|veth|bond|vlan") && !name.startsWith("cilium_");
     }
 
     public boolean bridge() {

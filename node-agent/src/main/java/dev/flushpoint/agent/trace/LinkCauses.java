@@ -194,6 +194,13 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                                 "",
                                 "Check the other end of that link.")))
                 .or(() -> neighbour.filter(Neighbour::unanswered).map(_ -> unanswered(next, name, route)))
+                .or(() -> device.filter(Link::arpOff)
+                        .map(_ -> namespace.cause(
+                                Kind.LinkBroken,
+                                "ARP is off on %s, where %s leads"
+                                        .formatted(name, new RouteCauses(namespace).withItsRule(route)),
+                                "ip link set %s arp on".formatted(name),
+                                "If that route is wrong, correct it instead.")))
                 // An overlay's neighbours are all static, and so are some CNIs' entries for the two ends of a veth
                 // pair.
                 .or(() -> neighbour

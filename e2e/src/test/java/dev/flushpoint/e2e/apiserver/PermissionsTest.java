@@ -14,6 +14,8 @@ import java.util.function.Function;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the chart's roles and admission policies allow. */
 @Tag("api")
@@ -74,6 +76,21 @@ class PermissionsTest {
         assertThat(Lab.kubectl("get", "clusterrole", "edit", "-o", "yaml").ok())
                 .contains("servicediagnoses")
                 .doesNotContain("experiments", "conntrackpressures", "noderuns", "nodeinspections");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"shop, created", "default, created", "kube-system, allowed to create ServiceDiagnoses there too"})
+    void aPodOfAnotherNamespaceNeedsTheSameRightThere(String namespace, String answer) {
+        String binding =
+                "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: team, namespace: %s}, roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flushpoint-diagnoser}, subjects: [{kind: User, name: team}]}";
+        TestApp.apply(binding.formatted("shop"));
+        Lab.apply("---\n" + binding.formatted("default")).ok();
+        String diagnosis =
+                "---\n{apiVersion: flushpoint.dev/v1alpha1, kind: ServiceDiagnosis, metadata: {name: a, namespace: shop}, spec: {service: web, from: {namespace: %s, pod: a}}}";
+        Lab.eventually(() -> assertThat(Lab.kubectlWith(
+                                diagnosis.formatted(namespace), "--as=team", "create", "--dry-run=server", "-f", "-")
+                        .output())
+                .contains(answer));
     }
 
     @Test

@@ -1,10 +1,12 @@
 package dev.flushpoint.e2e.bench;
 
 import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Diagnosis;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
@@ -60,5 +62,24 @@ class LatencyBench {
         Figures.print(
                 "A ServiceDiagnosis, from apply to Complete: %d ms (target: 5000)",
                 Figures.median(ROUNDS, () -> Figures.millis(() -> Diagnosis.healthy("web"))));
+    }
+
+    @Test
+    void diagnosisWithATrace() {
+        ClientPods.create();
+        String from = "from: {pod: %s}".formatted(ClientPods.client(Lab.IPTABLES));
+        long healthy = Figures.median(ROUNDS, () -> Figures.millis(() -> Diagnosis.green("far", from)));
+        Lab.on(Lab.IPTABLES, "iptables", "-P", "FORWARD", "DROP").ok();
+        try {
+            Figures.print(
+                    "A diagnosis from a pod, with a trace: %d ms (target: 5000); of a healthy Service, with none: %d ms",
+                    Figures.median(
+                            ROUNDS,
+                            () -> Figures.millis(
+                                    () -> Diagnosis.broken("far", Hop.Connectivity, "DroppedByChainPolicy", from))),
+                    healthy);
+        } finally {
+            Lab.on(Lab.IPTABLES, "iptables", "-P", "FORWARD", "ACCEPT").ok();
+        }
     }
 }

@@ -2,6 +2,8 @@ package dev.flushpoint.e2e.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
@@ -33,18 +35,33 @@ public final class Diagnosis {
     }
 
     /** Checks that there is one Error, and returns it. */
-    public static DiagnosisStatus.Found broken(String service, Hop hop, String code) {
-        DiagnosisStatus status = of(service);
+    public static DiagnosisStatus.Found broken(String service, Hop hop, String code, String... more) {
+        DiagnosisStatus.Found error = onlyError(of(service, more), code);
+        assertThat(error.hop()).isEqualTo(hop);
+        return error;
+    }
+
+    public static DiagnosisStatus.Found onlyError(DiagnosisStatus status, String code) {
         assertThat(status.findings())
                 .filteredOn(found -> found.severity() == Severity.Error)
                 .extracting(DiagnosisStatus.Found::code)
                 .as(status.toString())
                 .containsExactly(code);
-        assertThat(status.firstBrokenHop()).isEqualTo(hop);
-        return status.findings().stream()
+        DiagnosisStatus.Found error = status.findings().stream()
                 .filter(found -> found.code().equals(code))
                 .findFirst()
                 .orElseThrow();
+        assertThat(status.firstBrokenHop()).isEqualTo(error.hop());
+        return error;
+    }
+
+    /** Checks that the Service was seen to work. */
+    public static DiagnosisStatus green(String service, String... more) {
+        DiagnosisStatus status = of(service, more);
+        assertThat(Condition.holds(status.conditions(), ConditionType.Ready))
+                .as(status.toString())
+                .isTrue();
+        return status;
     }
 
     public static DiagnosisStatus healthy(String service, String... more) {

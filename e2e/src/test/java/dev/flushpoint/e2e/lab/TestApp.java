@@ -100,6 +100,10 @@ public final class TestApp implements AfterEachCallback {
 
     @Override
     public void afterEach(ExtensionContext context) {
+        clear();
+    }
+
+    public static void clear() {
         Lab.kubectl("label", "namespace", NAMESPACE, Names.ALLOW_FAULTS + "-");
         Lab.kubectl(
                         "-n",

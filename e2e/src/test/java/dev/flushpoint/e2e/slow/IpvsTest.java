@@ -11,7 +11,9 @@ import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PacketPath;
+import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.Prediction;
@@ -19,6 +21,7 @@ import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Diagnosis;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Kernel;
@@ -182,6 +185,37 @@ class IpvsTest {
         assertThat(status.findings())
                 .extracting(DiagnosisStatus.Found::code)
                 .contains("KubeProxyHealingBug", "IpvsDeprecated");
+    }
+
+    /** The VM has no kubelet, so a Pod with a written status stands for its one hand-made network namespace. */
+    @Test
+    @ExtendWith(TestApp.class)
+    void aTraceFollowsAPodsPacketThroughTheVirtualServer() {
+        runProxyThatNeverResyncs();
+        TestApp.app("web", 1);
+        TestApp.apply(ClientPods.pod("client", Lab.IPVS, "command: [/bin/sleep]"));
+        String status =
+                "{\"status\": {\"phase\": \"Running\", \"podIP\": \"198.18.213.2\", \"podIPs\": [{\"ip\": \"198.18.213.2\"}], \"containerStatuses\": [{\"name\": \"app\", \"containerID\": \"lab://pod\", \"image\": \"none\", \"imageID\": \"\", \"ready\": true, \"restartCount\": 0, \"state\": {\"running\": {}}}]}}";
+        Lab.kubectl("-n", TestApp.NAMESPACE, "patch", "pod/client", "--subresource=status", "-p", status)
+                .ok();
+        Lab.eventually(() -> assertThat(state()).anyMatch(line -> line.contains(TestApp.clusterIp("web") + ":80 -r")));
+        String from = "from: {pod: client}";
+        assertThat(Diagnosis.healthy("web", from).views().getFirst().probes())
+                .hasSize(2)
+                .allMatch(probe -> probe.result() == PodProbe.Result.Answered);
+
+        // IPVS takes a packet in the input hook, and sends it on from the output hook.
+        for (String rule : List.of("INPUT -i pod0 -p tcp --dport 80", "OUTPUT -s 198.18.213.2 -p tcp --dport 8080")) {
+            String planted = rule + " -m comment --comment planted -j DROP";
+            Lab.shell(Lab.IPVS, "iptables -I " + planted).ok();
+            try {
+                assertThat(Diagnosis.broken("web", Hop.Connectivity, "DroppedByRule", from)
+                                .evidence())
+                        .contains("planted", Lab.IPVS, "chain " + rule.split(" ")[0]);
+            } finally {
+                Lab.shell(Lab.IPVS, "iptables -D " + planted).ok();
+            }
+        }
     }
 
     @Test

@@ -26,8 +26,8 @@ final class Clients {
     private Clients() {}
 
     /**
-     * The pod that spec.from names, if it is on this node. Without spec.from, a plain pod of the Service's namespace that
-     * no NetworkPolicy holds back, and that is not a backend if there is a choice.
+     * The pod that spec.from names, if it is on this node. Without spec.from, a plain pod of the Service's namespace
+     * that no NetworkPolicy holds back, and that is not a backend if there is a choice.
      */
     static Optional<Pod> on(String node, DiagnosisInput input) {
         if (input.clients().asked()) {

@@ -26,7 +26,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Joins the nodes' parts of a trace into one way, from the client to the backend and back, and finds where it ended. */
+/**
+ * Joins the nodes' parts of a trace into one way, from the client to the backend and back, and finds where it ended.
+ */
 public final class TraceReader {
     private final DiagnosisInput input;
     private final NodeInspectionSpec sender;

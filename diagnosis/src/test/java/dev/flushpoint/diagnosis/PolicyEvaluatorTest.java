@@ -14,8 +14,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvFileSource;
 
 /**
- * The situations follow Kubernetes' NetworkPolicy concept page and its end-to-end tests. The namespaces x and y each have
- * the pods a and b, and the policies are in x.
+ * The situations follow Kubernetes' NetworkPolicy concept page and its end-to-end tests. The namespaces x and y each
+ * have the pods a and b, and the policies are in x.
  */
 class PolicyEvaluatorTest {
     private static final KubernetesSerialization YAML = new KubernetesSerialization();

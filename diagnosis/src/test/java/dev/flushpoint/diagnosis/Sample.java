@@ -56,8 +56,8 @@ final class Sample {
     }
 
     /**
-     * The same Service, diagnosed from a pod on node "three". The edit TRACE makes the ClusterIP time out, and adds a trace.
-     * A field {@code at} only marks a place for an edit.
+     * The same Service, diagnosed from a pod on node "three". The edit TRACE makes the ClusterIP time out, and adds a
+     * trace. A field {@code at} only marks a place for an edit.
      */
     static Sample fromPod(String edits) {
         String traced = edits.replace("TRACE", "#traced\t => && :80\", result: Answered => :80\", result: TimedOut");

@@ -46,7 +46,7 @@ public interface AgentConfig {
     @WithDefault("false")
     boolean repair();
 
-    /** Let a diagnosis add its trace table. The operator then asks for no trace either. */
+    /** Let a diagnosis add its trace table. The operator has the same setting, and the agent checks it again. */
     @WithDefault("true")
     boolean trace();
 

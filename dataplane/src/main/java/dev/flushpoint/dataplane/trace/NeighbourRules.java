@@ -6,7 +6,9 @@ import dev.flushpoint.dataplane.linux.Tools;
 import java.util.List;
 import java.util.Optional;
 
-/** Searches for rules that drop ARP or neighbour discovery. Those packets carry no marker, so a trace never shows them. */
+/**
+ * Searches for rules that drop ARP or neighbour discovery. Those packets carry no marker, so a trace never shows them.
+ */
 public record NeighbourRules(Tools tools) {
 
     /** The first such rule. An earlier rule may accept the packets, so it is a likely cause and no more. */

@@ -44,7 +44,9 @@ public record PlantedFault(
         return modes == null || modes.stream().anyMatch(node::endsWith);
     }
 
-    /** Plants the fault, and checks that it cuts the pod off, that it is named, and that the suggested command mends it. */
+    /**
+     * Plants the fault, and checks that it cuts the pod off, that it is named, and that the suggested command mends it.
+     */
     public void check(String node) {
         String target = "near".equals(service) ? ClientPods.near(node) : requireNonNullElse(service, "far");
         String client = from == null ? ClientPods.client(node) : ClientPods.near(node);

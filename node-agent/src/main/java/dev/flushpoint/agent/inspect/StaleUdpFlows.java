@@ -18,8 +18,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Finds UDP conntrack entries that lead to no current backend. Every packet renews such an entry, so a client that keeps
- * its source port stays cut off.
+ * Finds UDP conntrack entries that lead to no current backend. Every packet renews such an entry, so a client that
+ * keeps its source port stays cut off.
  *
  * @param clients the sources whose entries count
  */

@@ -33,8 +33,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * One node's part in a trace. Every node starts tracing when this is made. The sender then repeats the failed probe until
- * it fails again, and the others wait to learn which flow that was.
+ * One node's part in a trace. Every node starts tracing when this is made. The sender then repeats the failed probe
+ * until it fails again, and the others wait to learn which flow that was.
  */
 public final class TraceInspection implements AutoCloseable {
     private static final Duration SENDER_TIMEOUT = Duration.ofSeconds(15);

@@ -73,7 +73,9 @@ public record PodNetwork(
         return namespace.callAs(process == null ? 0 : process.user(), work);
     }
 
-    /** A file of the container's /etc. The pod controls it, so a link or a device is not read, and the size is limited. */
+    /**
+     * A file of the container's /etc. The pod controls it, so a link or a device is not read, and the size is limited.
+     */
     public Optional<String> etcFile(String name) {
         if (process == null) {
             return Optional.empty();

@@ -214,7 +214,9 @@ record RouteCauses(TracedNamespace namespace) {
                                 behind.name(), addressless ? "the pods' gateway address" : "its route to the pods")));
     }
 
-    /** A packet for another node's pod took the default route, although neighbouring ranges have routes of their own. */
+    /**
+     * A packet for another node's pod took the default route, although neighbouring ranges have routes of their own.
+     */
     Optional<Cause> missingAmongOthers(IpRoute route, InetAddress pod) {
         return namespace.stack.routes(IpFamily.of(pod)).stream()
                 .filter(other -> route.destination().length() == 0

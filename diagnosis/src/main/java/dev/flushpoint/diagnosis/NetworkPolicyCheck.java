@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -88,17 +87,17 @@ final class NetworkPolicyCheck extends Check {
 
     /** A port such as one for metrics is often closed to most clients on purpose. */
     private static boolean anotherPortWorks(List<ProbeResults.Seen> probes, List<ProbeResults.Seen> failed) {
-        Function<ProbeResults.Seen, String> port = seen ->
-                seen.probe().to() + ":" + DiagnosisInput.portOf(seen.probe().address());
-        Set<String> closed = failed.stream().map(port).collect(Collectors.toSet());
-        return failed.stream().noneMatch(seen -> seen.probe().to() == PodProbe.Destination.DNS)
-                && probes.stream()
-                        .anyMatch(seen -> seen.probe().to() == PodProbe.Destination.Backend
-                                && seen.probe().result() == PodProbe.Result.Answered
-                                && closed.stream()
-                                        .anyMatch(each -> each.startsWith(
-                                                seen.probe().to().name()))
-                                && !closed.contains(port.apply(seen)));
+        Set<Integer> closed = backendPorts(failed.stream()).collect(Collectors.toSet());
+        return !closed.isEmpty()
+                && failed.stream().noneMatch(seen -> seen.probe().to() == PodProbe.Destination.DNS)
+                && backendPorts(probes.stream().filter(seen -> seen.probe().result() == PodProbe.Result.Answered))
+                        .anyMatch(port -> !closed.contains(port));
+    }
+
+    private static Stream<Integer> backendPorts(Stream<ProbeResults.Seen> probes) {
+        return probes.map(ProbeResults.Seen::probe)
+                .filter(probe -> probe.to() == PodProbe.Destination.Backend)
+                .map(probe -> DiagnosisInput.portOf(probe.address()));
     }
 
     private static void add(

@@ -25,10 +25,6 @@ public record Marker(int value) {
         return (value << 8) | (flow << 2);
     }
 
-    public static int flowOf(int sequence) {
-        return (sequence & 0xff) >> 2;
-    }
-
     /** The bytes that begin every marked sequence number. */
     public byte[] prefix() {
         return Arrays.copyOf(Ints.toByteArray(sequence(0)), 3);

@@ -133,12 +133,12 @@ public final class Inspector {
             return new PodView(
                     client.pod(), "no process of its container was found on the node", List.of(), null, null);
         }
-        DesiredRoutes dns = context.routesOf(packets.dnsService());
-        Set<InetAddress> own =
-                client.addresses().stream().map(InetAddress::ofLiteral).collect(Collectors.toSet());
-        staleFlows.addAll(new StaleUdpFlows(() -> context.routesOf(packets.dnsService()), own::contains)
-                .find(dns, context.clock()));
         try (PodNetwork pod = found.get()) {
+            Supplier<DesiredRoutes> dnsRoutes = () -> context.routesOf(packets.dnsService());
+            DesiredRoutes dns = dnsRoutes.get();
+            Set<InetAddress> own =
+                    client.addresses().stream().map(InetAddress::ofLiteral).collect(Collectors.toSet());
+            staleFlows.addAll(new StaleUdpFlows(dnsRoutes, own::contains).find(dns, context.clock()));
             if (pod.host() && Collections.disjoint(own, Interfaces.addresses())) {
                 return new PodView(
                         client.pod(), "its container's process is not in the pod's network", List.of(), null, null);

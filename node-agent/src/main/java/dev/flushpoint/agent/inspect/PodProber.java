@@ -119,9 +119,7 @@ record PodProber(
     }
 
     private PodProbe guarded(PodNetwork pod, ProbeTarget target) {
-        Set<InetSocketAddress> reached =
-                target.to() == Destination.Backend ? Set.of(target.address()) : target.backends();
-        return Inspector.onlyOwnPods(reached, spec.podAddresses())
+        return Inspector.onlyOwnPods(target.reachable(), spec.podAddresses())
                 ? repeat(pod, target)
                 : target.result(Result.Withheld);
     }

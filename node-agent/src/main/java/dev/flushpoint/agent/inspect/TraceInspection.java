@@ -124,9 +124,7 @@ public final class TraceInspection implements AutoCloseable {
     }
 
     private TraceReport send() {
-        Set<InetSocketAddress> reached =
-                target.to() == Destination.Backend ? Set.of(target.address()) : target.backends();
-        if (target.to() != Destination.DNS && !Inspector.onlyOwnPods(reached, spec.podAddresses())) {
+        if (target.to() != Destination.DNS && !Inspector.onlyOwnPods(target.reachable(), spec.podAddresses())) {
             return new TraceReport(0, target.result(Result.Withheld), List.of(), List.of());
         }
         boolean echo = context.awaitEchoes(packets)

@@ -19,6 +19,11 @@ public record ProbeTarget(Destination to, InetSocketAddress address, int protoco
         return protocol == Tuple.TCP;
     }
 
+    /** Everything that a probe could arrive at. */
+    public Set<InetSocketAddress> reachable() {
+        return to == Destination.Backend ? Set.of(address) : backends;
+    }
+
     /** A result with nothing else known. */
     public PodProbe result(PodProbe.Result result) {
         return result(result, null, null);

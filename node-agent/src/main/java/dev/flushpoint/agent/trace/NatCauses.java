@@ -133,7 +133,7 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
         }
         String effect = "let it leave the nat table before kube-proxy's rules, so %s was never translated"
                 .formatted(Frontend.format(target.address()));
-        Optional<Cause> skipped = Stream.of(Verdict.ACCEPT, Verdict.RETURN)
+        Supplier<Optional<Cause>> skipped = () -> Stream.of(Verdict.ACCEPT, Verdict.RETURN)
                 .flatMap(packet::rules)
                 .filter(NatCauses::endsTheNatChain)
                 .findFirst()
@@ -144,7 +144,7 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
                 .map(rule -> RuleCauses.blame(packet, Kind.NotTranslated, rule, effect));
         // A node-local DNS cache turns tracking off on purpose, and takes the packet itself.
         boolean taken = target.to() == PodProbe.Destination.DNS && packet.entered(Hook.input);
-        return taken ? Optional.empty() : untracked(packet).or(() -> skipped).or(() -> Optional.of(noRule(packet)));
+        return taken ? Optional.empty() : untracked(packet).or(skipped).or(() -> Optional.of(noRule(packet)));
     }
 
     private static boolean endsTheNatChain(FoundRule rule) {

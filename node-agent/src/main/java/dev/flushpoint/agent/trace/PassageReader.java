@@ -59,7 +59,7 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
                 .or(() -> end == End.Stopped ? Optional.of(betweenHooks(packet)) : Optional.empty());
         Optional<Cause> suspect = switch (end) {
             case Left ->
-                podLinks(namespace, role)
+                podLinks(namespace)
                         .or(() -> nextHop(packet))
                         .or(() -> ends.to()
                                 .filter(_ -> role == Role.Node)
@@ -118,7 +118,7 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
         Optional<Cause> routing = packet.onlyBridged()
                 ? Optional.empty()
                 : new RouteCauses(namespace).notRouted(packet.last(), packet.arrivedOn());
-        return routing.or(() -> podLinks(namespace, namespace.pod == null ? Role.Node : Role.Backend))
+        return routing.or(() -> podLinks(namespace))
                 .or(() -> kernel.expired(packet.last()))
                 .or(() -> kernel.ipsec(packet.last().source(), packet.last().destination()))
                 // The policies for arriving packets see the addresses from before NAT.
@@ -132,8 +132,8 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
                         "Watch the drop with `perf record -e skb:kfree_skb -a`, or with pwru."));
     }
 
-    private Optional<Cause> podLinks(TracedNamespace namespace, Role role) {
-        if (role != Role.Node) {
+    private Optional<Cause> podLinks(TracedNamespace namespace) {
+        if (namespace.pod != null) {
             return Optional.empty();
         }
         LinkCauses links = links(namespace);
@@ -209,9 +209,7 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
         Optional<Cause> ingress = links.dropping(Qdisc::ingress);
         if (role == Role.Node
                 && (!sends || direction == Direction.Reply || ends.from().isPresent())) {
-            return podLinks(namespace, role)
-                    .or(() -> ingress)
-                    .or(() -> ends.from().flatMap(pod -> unrouted(namespace, pod)));
+            return podLinks(namespace).or(() -> ingress).or(() -> ends.from().flatMap(pod -> unrouted(namespace, pod)));
         }
         Optional<Cause> down = namespace.stack.links().stream()
                 .filter(link -> link.kind().equals("veth") && namespace.pod != null)

@@ -103,8 +103,9 @@ record RouteCauses(TracedNamespace namespace) {
                     "Find the interface with `ip address show to %s`, and remove the address.".formatted(source)));
         }
         Optional<IpRoute> back = stack.routeTo(packet.source());
-        if (back.isEmpty() && discarded(null, packet.source(), 0).isPresent()) {
-            return discarded(null, packet.source(), 0);
+        Optional<Cause> noWayBack = back.isEmpty() ? discarded(null, packet.source(), 0) : Optional.empty();
+        if (noWayBack.isPresent()) {
+            return noWayBack;
         }
         Optional<IpRoute> intoBridge = back.filter(route -> route.device() != in
                 && stack.link(route.device()).filter(Link::bridge).isPresent());

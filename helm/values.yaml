@@ -70,9 +70,9 @@ diagnosis:
   # Follow a failed connection or probe through the kernel. For a second or so this adds an nftables table, which decides
   # nothing, on the nodes and in the pods of that connection.
   trace: true
-  # Quote the node's rule, route or setting that stopped the packet, to whoever may read the diagnosis. If false, it goes
-  # only to the operator's log.
-  showNodeDetails: true
+  # Put the node's rule, route or setting that stopped the packet, and other namespaces' names, in the diagnosis's own status,
+  # for everyone who may read that. If false, they go to a cluster-scoped DiagnosisDetail, which the plugin shows to administrators.
+  showNodeDetails: false
 
 # The cluster DNS, which the probes and a ServiceDiagnosis ask.
 dns:

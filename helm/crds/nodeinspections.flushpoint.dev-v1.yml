@@ -155,6 +155,21 @@ spec:
                         description: "The namespace of the backends."
                         maxLength: 253
                         type: "string"
+                      nodeAddresses:
+                        additionalProperties:
+                          maxLength: 253
+                          type: "string"
+                        description: "By the address of the client and of each backend,\
+                          \ the address of its node."
+                        type: "object"
+                      policies:
+                        description: "Which network policies may decide about the\
+                          \ connection."
+                        enum:
+                        - "None"
+                        - "OtherKinds"
+                        - "Selected"
+                        type: "string"
                       probe:
                         description: "The probe to repeat."
                         properties:
@@ -217,7 +232,7 @@ spec:
                 items:
                   maxLength: 253
                   type: "string"
-                maxItems: 1000
+                maxItems: 4000
                 type: "array"
               service:
                 description: "The Service."
@@ -652,8 +667,9 @@ spec:
                                 \ do if there is no command."
                               type: "string"
                             command:
-                              description: "The smallest fix, as a command to run\
-                                \ as root on the node."
+                              description: "A stop-gap that brings this flow back\
+                                \ and admits nothing else, as a command to run as\
+                                \ root on the node. Absent if no such change is known."
                               type: "string"
                             kind:
                               description: "The finding's code."
@@ -674,6 +690,11 @@ spec:
                               description: "The program that the rule belongs to,\
                                 \ if its chains show that."
                               type: "string"
+                            policy:
+                              description: "True if a CNI enforces a network policy\
+                                \ with it, and false if it is known to be something\
+                                \ else."
+                              type: "boolean"
                             rule:
                               description: "Where the kernel keeps the rule, if it\
                                 \ is in nftables: its table, its chain and, unless\
@@ -693,8 +714,9 @@ spec:
                                 \ do if there is no command."
                               type: "string"
                             command:
-                              description: "The smallest fix, as a command to run\
-                                \ as root on the node."
+                              description: "A stop-gap that brings this flow back\
+                                \ and admits nothing else, as a command to run as\
+                                \ root on the node. Absent if no such change is known."
                               type: "string"
                             kind:
                               description: "The finding's code."
@@ -715,6 +737,11 @@ spec:
                               description: "The program that the rule belongs to,\
                                 \ if its chains show that."
                               type: "string"
+                            policy:
+                              description: "True if a CNI enforces a network policy\
+                                \ with it, and false if it is known to be something\
+                                \ else."
+                              type: "boolean"
                             rule:
                               description: "Where the kernel keeps the rule, if it\
                                 \ is in nftables: its table, its chain and, unless\
@@ -776,8 +803,9 @@ spec:
                                 \ do if there is no command."
                               type: "string"
                             command:
-                              description: "The smallest fix, as a command to run\
-                                \ as root on the node."
+                              description: "A stop-gap that brings this flow back\
+                                \ and admits nothing else, as a command to run as\
+                                \ root on the node. Absent if no such change is known."
                               type: "string"
                             kind:
                               description: "The finding's code."
@@ -798,6 +826,11 @@ spec:
                               description: "The program that the rule belongs to,\
                                 \ if its chains show that."
                               type: "string"
+                            policy:
+                              description: "True if a CNI enforces a network policy\
+                                \ with it, and false if it is known to be something\
+                                \ else."
+                              type: "boolean"
                             rule:
                               description: "Where the kernel keeps the rule, if it\
                                 \ is in nftables: its table, its chain and, unless\

@@ -375,8 +375,9 @@ spec:
                             \ if there is no command."
                           type: "string"
                         command:
-                          description: "The smallest fix, as a command to run as root\
-                            \ on the node."
+                          description: "A stop-gap that brings this flow back and\
+                            \ admits nothing else, as a command to run as root on\
+                            \ the node. Absent if no such change is known."
                           type: "string"
                         kind:
                           description: "The finding's code."
@@ -397,6 +398,10 @@ spec:
                           description: "The program that the rule belongs to, if its\
                             \ chains show that."
                           type: "string"
+                        policy:
+                          description: "True if a CNI enforces a network policy with\
+                            \ it, and false if it is known to be something else."
+                          type: "boolean"
                         rule:
                           description: "Where the kernel keeps the rule, if it is\
                             \ in nftables: its table, its chain and, unless it is\

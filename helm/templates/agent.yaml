@@ -33,7 +33,7 @@ spec:
           # docs/threat-model.md says what each is for.
           capabilities:
             drop: [ALL]
-            add: [NET_ADMIN, NET_RAW, SETPCAP, SYS_ADMIN, SYS_CHROOT, SYS_PTRACE]
+            add: [NET_ADMIN, NET_RAW, SETPCAP, SETUID, SYS_ADMIN, SYS_CHROOT, SYS_PTRACE]
           seccompProfile: {type: RuntimeDefault}
           # The runtimes' default AppArmor and SELinux policies keep a container from other processes' namespaces.
           seLinuxOptions: {type: spc_t}

@@ -31,8 +31,7 @@ spec:
         - {name: FLUSHPOINT_DNS_SERVICE, value: {{ .Values.dns.service | quote }}}
         - {name: FLUSHPOINT_CLUSTER_DOMAIN, value: {{ .Values.dns.clusterDomain | quote }}}
         - {name: FLUSHPOINT_TRACE, value: {{ dig "diagnosis" "trace" true .Values.AsMap | quote }}}
-        - {name: FLUSHPOINT_SHOW_NODE_DETAILS, value: {{ dig "diagnosis" "showNodeDetails" true .Values.AsMap | quote }}}
-        - {name: FLUSHPOINT_ADMISSION_POLICIES, value: {{ semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version | quote }}}
+        - {name: FLUSHPOINT_SHOW_NODE_DETAILS, value: {{ dig "diagnosis" "showNodeDetails" false .Values.AsMap | quote }}}
         {{- include "flushpoint.moreEnv" (list $ .Values.operator) | nindent 8 }}
         ports:
         - {name: metrics, containerPort: 8080}

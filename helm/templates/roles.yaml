@@ -16,7 +16,7 @@ metadata:
   {{- include "flushpoint.clusterMetadata" (list $ "flushpoint-viewer" "roles") | nindent 2 }}
 rules:
 - apiGroups: [flushpoint.dev]
-  resources: [{{ include "flushpoint.experiments" . }}, experimentschedules, noderuns, nodedataplanes, servicediagnoses, nodeinspections]
+  resources: [{{ include "flushpoint.experiments" . }}, experimentschedules, noderuns, nodedataplanes, servicediagnoses, diagnosisdetails, nodeinspections]
   verbs: [get, list, watch]
 {{ include "flushpoint.readOperatorLease" . }}
 {{- range $name, $more := dict "flushpoint-responder" "" "flushpoint-repairer" ", repair" }}
@@ -30,6 +30,10 @@ rules:
 - apiGroups: [flushpoint.dev]
   resources: [nodedataplanes]
   verbs: [get, list, watch, patch{{ $more }}]
+# A detail's name is its diagnosis's UID, so this shows only those of the diagnoses that its holder can read.
+- apiGroups: [flushpoint.dev]
+  resources: [diagnosisdetails]
+  verbs: [get]
 {{- end }}
 {{- if not .Values.diagnoseOnly }}
 ---

@@ -4,7 +4,7 @@ client:
   spec: {nodeName: three, dnsPolicy: ClusterFirst, containers: [{name: main}]}
   status: {podIPs: [{ip: 10.0.3.1}], containerStatuses: [{name: main, containerID: "containerd://c", state: {running: {}}}]}
 policies: []
-chart: {trace: true, showNodeDetails: true}
+chart: {trace: true}
 answers:
   one:
     phase: Completed

@@ -31,3 +31,5 @@ dnsService:
   spec: {clusterIP: 10.96.0.10, ipFamilies: [IPv4], ports: [{port: 53, targetPort: 53, protocol: UDP}]}
 dnsPods: [{metadata: {name: dns, namespace: kube-system}, spec: {nodeName: one}, status: {podIPs: [{ip: 10.0.0.53}]}}]
 experiments: {}
+dnsPolicies: []
+otherPolicyKinds: []

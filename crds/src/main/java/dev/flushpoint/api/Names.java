@@ -56,7 +56,10 @@ public final class Names {
     /** Annotation on a Service or a ServiceDiagnosis: the codes of findings to leave out, separated by commas. */
     public static final String SILENCE = GROUP + "/silence";
 
-    /** On a NodeInspection: its diagnosis's UID. A cluster-scoped object cannot have a namespaced owner. */
+    /**
+     * Stands for an owner, which a cluster-scoped object cannot have in a namespace. On a NodeInspection it is a label
+     * with the diagnosis's UID, and on a DiagnosisDetail an annotation with its NAMESPACE/NAME.
+     */
     public static final String DIAGNOSIS = GROUP + "/diagnosis";
 
     /** Kubernetes' own label on an EndpointSlice: its Service. */

@@ -99,6 +99,7 @@ public enum Reason {
     // A ServiceDiagnosis
     NothingBroken,
     HopBroken,
+    TooManyDiagnoses,
 
     // A NodeDataplane's probes, and its UDP entries
     Reachable,

@@ -4,6 +4,9 @@ import java.util.regex.Pattern;
 
 /** Makes text from outside safe to show. */
 public final class Text {
+    /** A rule or a command in a message. As in Markdown, the span ends at a run of as many backticks as began it. */
+    public static final Pattern CODE_SPAN = Pattern.compile("(?<!`)(`+)(?!`)(.+?)(?<!`)\\1(?!`)");
+
     private static final Pattern UNPRINTABLE =
             Pattern.compile("\\s*[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Zl}\\p{Zp}\\uFFFE\\uFFFF]+\\s*");
 

@@ -126,18 +126,30 @@ public final class CheckRunner {
                 .toList();
     }
 
-    /** The status of a diagnosis that ended because the operator failed. */
-    public static DiagnosisStatus failed(ServiceDiagnosis diagnosis, ConditionUpdate error, Instant now) {
+    /**
+     * The status of a diagnosis that ended before any check ran.
+     *
+     * @param why a sentence for the summary
+     * @param skipped the same in a few words, for each hop
+     */
+    public static DiagnosisStatus notRun(
+            ServiceDiagnosis diagnosis, Reason reason, String why, String skipped, Instant now) {
         ObjectMeta metadata = diagnosis.getMetadata();
         String summary = "%s/%s could not be checked. %s"
-                .formatted(metadata.getNamespace(), diagnosis.getSpec().service(), error.message());
-        List<Condition> conditions = conditions(diagnosis, Reason.NotChecked, summary, now);
-        List<Skipped> skipped = Stream.of(Hop.values())
-                .map(hop -> new Skipped(hop.name(), null, "the operator failed"))
+                .formatted(metadata.getNamespace(), diagnosis.getSpec().service(), why);
+        List<Skipped> hops = Stream.of(Hop.values())
+                .map(hop -> new Skipped(hop.name(), null, skipped))
                 .toList();
-        List<String> nodes = diagnosis.getStatus().nodes();
         return new DiagnosisStatus(
-                metadata.getGeneration(), summary, conditions, null, List.of(), skipped, List.of(), nodes, List.of());
+                metadata.getGeneration(),
+                summary,
+                conditions(diagnosis, reason, summary, now),
+                null,
+                List.of(),
+                hops,
+                List.of(),
+                diagnosis.getStatus().nodes(),
+                List.of());
     }
 
     private void notChecked(String check, @Nullable String node, String reason, boolean required) {
@@ -207,14 +219,16 @@ public final class CheckRunner {
         } else if (code.unconfirmed()) {
             unknownReasons.add("%s was seen, and may be intended or may pass by itself".formatted(code.name()));
         }
-        String shown = evidence.stream()
-                .limit(EVIDENCE_SHOWN)
-                .map(text -> text.replaceFirst("\\.$", ""))
-                .collect(Collectors.joining("; "));
-        String more =
-                evidence.size() > EVIDENCE_SHOWN ? "; and %d more".formatted(evidence.size() - EVIDENCE_SHOWN) : "";
-        Found found = new Found(code.name(), code.severity(), hop, code.meaning(), shown + more, remedy);
+        Found found = new Found(code.name(), code.severity(), hop, code.meaning(), firstFew(evidence), remedy);
         findings.add(experimentBehind(found).orElse(found));
+    }
+
+    private static String firstFew(Collection<String> texts) {
+        return texts.stream()
+                        .limit(EVIDENCE_SHOWN)
+                        .map(text -> text.replaceFirst("\\.$", ""))
+                        .collect(Collectors.joining("; "))
+                + (texts.size() > EVIDENCE_SHOWN ? "; and %d more".formatted(texts.size() - EVIDENCE_SHOWN) : "");
     }
 
     /** Experiments break a node's conntrack table, its kube-proxy or its rules. */
@@ -262,7 +276,7 @@ public final class CheckRunner {
     }
 
     private String summaryWithoutBrokenHop(String service) {
-        String why = unknownReasons.stream().limit(EVIDENCE_SHOWN).collect(Collectors.joining("; "));
+        String why = firstFew(unknownReasons);
         String scope = apiOnly ? " in the API; no node was asked" : "";
         String counts = "Other findings: %d. Not checked: %d.".formatted(findings.size(), skipped.size());
         Set<String> withoutPod = new TreeSet<>(input.withRules().keySet());
@@ -277,7 +291,9 @@ public final class CheckRunner {
     }
 
     private static List<Condition> conditions(ServiceDiagnosis diagnosis, Reason reason, String summary, Instant now) {
-        Status ready = reason == Reason.NotChecked ? Status.Unknown : Status.of(reason == Reason.NothingBroken);
+        Status ready = reason == Reason.HopBroken
+                ? Status.False
+                : reason == Reason.NothingBroken ? Status.True : Status.Unknown;
         return Stream.of(
                         new ConditionUpdate(ConditionType.Complete, Status.True, reason, summary),
                         new ConditionUpdate(ConditionType.Ready, ready, reason, summary),

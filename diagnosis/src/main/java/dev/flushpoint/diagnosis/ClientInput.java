@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param problem why they cannot
  * @param namespaces by name: the Service's namespace, the client's and the cluster DNS's
  * @param dnsService the Service that {@code dns} names, if it exists
+ * @param otherPolicyKinds the kinds of network policy that the cluster serves beside NetworkPolicy. None is read.
  */
 public record ClientInput(
         @Nullable String name,
@@ -27,7 +28,8 @@ public record ClientInput(
         ServiceRef dns,
         @Nullable Service dnsService,
         List<Pod> dnsPods,
-        String domain) {
+        String domain,
+        List<String> otherPolicyKinds) {
 
     /** What a NetworkPolicy's evaluation needs from a namespace. */
     public record NamespaceInput(Map<String, String> labels, List<NetworkPolicy> policies) {}
@@ -72,7 +74,7 @@ public record ClientInput(
         return Optional.of(pod)
                 .filter(Clients::sandboxed)
                 .map(_ ->
-                        "the pod %s/%s has a network stack of its own (runtime class %s), which the agent cannot enter: choose another pod"
+                        "the pod %s/%s has a network stack of its own (runtime %s), which the agent cannot enter: choose another pod"
                                 .formatted(namespace, name, pod.getSpec().getRuntimeClassName()));
     }
 }

@@ -1,7 +1,5 @@
 package dev.flushpoint.diagnosis;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.diagnosis.PolicyEvaluator.Connection;
@@ -23,18 +21,17 @@ record ClientPolicies(DiagnosisInput input, Pod client) {
                 .flatMap(connection -> evaluate(connection).stream());
     }
 
+    /** These hold only if the queries go to the cluster DNS's pods, which a probe has to show. */
     Stream<Denial> dnsDenials() {
-        return toDns().filter(_ -> Clients.usesClusterDns(client)).flatMap(connection -> evaluate(connection).stream());
+        return toDns().filter(_ -> Clients.usesClusterDns(client)
+                        && !"None".equals(client.getSpec().getDnsPolicy()))
+                .flatMap(connection -> evaluate(connection).stream());
     }
 
-    /** Whether any policy limits where the client may connect. */
-    boolean limitEgress() {
-        return requireNonNull(
-                        input.clients().namespaces().get(client.getMetadata().getNamespace()))
-                .policies()
-                .stream()
-                .anyMatch(policy -> policy.getSpec().getPolicyTypes().contains("Egress")
-                        && Selectors.matchesAny(policy.getSpec().getPodSelector(), List.of(client)));
+    /** Whether a program on the client's node answers its queries. */
+    private boolean asksItsNode() {
+        return ProbeResults.clientViews(input).stream()
+                .anyMatch(view -> view.pod().equals(client) && view.view().nodeLocalDns() != null);
     }
 
     /** The denial of a probe's connection. If its backend is not known, every one that it could be must be denied. */
@@ -43,12 +40,16 @@ record ClientPolicies(DiagnosisInput input, Pod client) {
         int port = DiagnosisInput.portOf(probe.finalAddress());
         Stream<Connection> possible = switch (probe.to()) {
             case DNS ->
-                input
-                        .clients()
-                        .dnsServer()
-                        .filter(ip -> InetAddress.ofLiteral(ip).equals(DiagnosisInput.ipOf(probe.address())))
-                        .stream()
-                        .flatMap(_ -> toDns());
+                input.clients()
+                                        .dnsServer()
+                                        .map(InetAddress::ofLiteral)
+                                        .equals(Optional.of(DiagnosisInput.ipOf(probe.address())))
+                                && (probe.backend() != null || !asksItsNode())
+                        ? toDns()
+                        // Another Service's address is translated before a policy sees it, so nothing is known of that.
+                        : Stream.of(new Connection(client, null, address, port, probe.protocol()))
+                                .filter(_ -> probe.backend() == null
+                                        && probe.result().failed());
             case Backend ->
                 input
                         .podAt(probe.address())

@@ -23,6 +23,9 @@ final class Clients {
             "consul-dataplane", "Consul",
             "envoy-sidecar", "Consul");
 
+    /** Istio's CNI sets this on a pod whose connections go through the node's ztunnel. */
+    private static final String AMBIENT = "ambient.istio.io/redirection";
+
     private Clients() {}
 
     /**
@@ -83,20 +86,26 @@ final class Clients {
                 .map(container -> container.getContainerID().replaceFirst(".*//", ""));
     }
 
-    /** Such as {@code the Istio sidecar istio-proxy}. */
+    /** The mesh proxy that takes the pod's connections, such as {@code the Istio sidecar istio-proxy}. */
     static Optional<String> sidecar(Pod pod) {
         return Stream.concat(pod.getSpec().getContainers().stream(), pod.getSpec().getInitContainers().stream())
                 .map(Container::getName)
                 .filter(SIDECARS::containsKey)
                 .map(name -> "the %s sidecar %s".formatted(SIDECARS.get(name), name))
-                .findFirst();
+                .findFirst()
+                .or(() -> Optional.of("Istio's ambient proxy ztunnel")
+                        .filter(_ -> "enabled"
+                                .equals(pod.getMetadata().getAnnotations().get(AMBIENT))));
     }
 
     static boolean hostNetwork(Pod pod) {
         return Boolean.TRUE.equals(pod.getSpec().getHostNetwork());
     }
 
-    /** Whether the pod's sockets are in a virtual machine or in gVisor, and not in its network namespace. */
+    /**
+     * Whether the pod's sockets are in a virtual machine or in gVisor, and not in its network namespace. The reader has
+     * put its RuntimeClass's handler in place of the class's name.
+     */
     static boolean sandboxed(Pod pod) {
         return requireNonNullElse(pod.getSpec().getRuntimeClassName(), "")
                 .matches(".*(kata|gvisor|runsc|firecracker).*");

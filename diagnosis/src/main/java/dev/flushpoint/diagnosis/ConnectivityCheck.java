@@ -3,14 +3,18 @@ package dev.flushpoint.diagnosis;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.ProbeResult;
+import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Outcome;
+import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PodProbe;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -55,7 +59,11 @@ final class ConnectivityCheck extends Check {
     /** Reports the connections from the nodes' own network, and returns whether that gave an Error. */
     private static boolean failsOnNodes(DiagnosisInput input, List<Attempt> all, Report report) {
         // A NetworkPolicy may block the nodes on purpose, and a starting or terminating pod loses some requests.
-        boolean guarded = !NetworkPolicyCheck.guarding(input).isEmpty();
+        Optional<TraceReader.Result> traced = TraceReader.read(input).filter(found -> found.cause() != null);
+        boolean guarded = input.policiesFor(null, input.backends()) != PacketSpec.Policies.None
+                && traced.map(TraceReader.Result::cause)
+                        .map(Cause::couldBeAPolicy)
+                        .orElse(true);
         boolean changing = input.backends().stream().anyMatch(Pod::isMarkedForDeletion)
                 || all.stream().anyMatch(attempt -> attempt.pod() != null && !input.stillReady(attempt.pod()));
         Predicate<Attempt> toPod = attempt -> attempt.to() == ProbeResult.To.Backend && input.stillReady(attempt.pod());
@@ -66,7 +74,12 @@ final class ConnectivityCheck extends Check {
         boolean someAnswer =
                 all.stream().anyMatch(attempt -> attempt.pod() != null && attempt.outcome() == Outcome.Connected);
         List<String> pods = failures(input, _ -> true, toPod);
-        Optional<TraceReader.Result> traced = TraceReader.read(input).filter(found -> found.cause() != null);
+        if (guarded && !pods.isEmpty() && admittedPodsConnect(input)) {
+            report.skip(
+                    null,
+                    "the nodes' own connections fail, as a policy may intend, and those from the pods that it admits work");
+            return false;
+        }
         UnaryOperator<List<String>> withTrace = failures -> failures.isEmpty()
                 ? failures
                 : Stream.concat(traced.map(found -> found.evidence(true)).stream(), failures.stream())
@@ -76,7 +89,7 @@ final class ConnectivityCheck extends Check {
                 toPods,
                 withTrace.apply(pods),
                 guarded
-                        ? "A NetworkPolicy selects these pods, and may keep the nodes out on purpose."
+                        ? "A network policy may keep the nodes out on purpose. Name a client pod with --from or spec.from."
                         : traced.map(TraceReader.Result::remedy)
                                 .orElse(
                                         "A refusal comes from the pod: check the application. A timeout is the pod network's: ask an administrator."));
@@ -94,6 +107,16 @@ final class ConnectivityCheck extends Check {
         return (!pods.isEmpty() && !toPods.unconfirmed()) || (!service.isEmpty() && !throughService.unconfirmed());
     }
 
+    private static boolean admittedPodsConnect(DiagnosisInput input) {
+        return ProbeResults.failures(input).isEmpty()
+                && ProbeResults.of(input).stream()
+                        .anyMatch(seen -> seen.probe().to() == PodProbe.Destination.Backend
+                                && seen.probe().result() == PodProbe.Result.Answered
+                                && input.podAt(seen.probe().address())
+                                        .filter(backend -> !backend.equals(seen.pod()))
+                                        .isPresent());
+    }
+
     private static void reportUntried(DiagnosisInput input, List<Attempt> all, Report report) {
         if (all.stream().anyMatch(attempt -> attempt.outcome() == Outcome.Withheld)) {
             report.missing(
@@ -107,8 +130,29 @@ final class ConnectivityCheck extends Check {
         if (ports.stream().anyMatch(port -> !port.getProtocol().equals("TCP"))) {
             report.skip(null, "the nodes probe only TCP ports");
         }
+        long tried = all.stream()
+                .map(Attempt::pod)
+                .filter(Objects::nonNull)
+                .distinct()
+                .count();
+        if (tried > 0 && tried < input.ready().size()) {
+            report.skip(
+                    null,
+                    "the nodes probed %d of %d backends at their own addresses"
+                            .formatted(tried, input.ready().size()));
+        }
         if ("None".equals(input.spec().getClusterIP())) {
             return;
+        }
+        List<Integer> unprobed = ports.stream()
+                .filter(port -> port.getProtocol().equals("TCP"))
+                .map(ServicePort::getPort)
+                .filter(port -> all.stream()
+                        .noneMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP
+                                && DiagnosisInput.portOf(attempt.address()) == port))
+                .toList();
+        if (!unprobed.isEmpty() && all.stream().anyMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP)) {
+            report.missing(null, "no node probed the ports " + unprobed);
         }
         if (ports.stream().anyMatch(port -> port.getProtocol().equals("TCP"))) {
             input.answers().forEach((node, answers) -> {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import io.fabric8.kubernetes.api.model.ContainerPort;
@@ -43,7 +44,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param found the Service, or null if none has that name
  * @param pods the namespace's pods, oldest first
- * @param events by pod name, the recent warning Events of the {@link #unready()} pods
+ * @param events by pod name, the recent warning Events of the first few {@link #unready()} pods
  * @param answers by node, the results of the inspections that finished
  * @param dataplanes by node, the NodeDataplane status of each node that was asked
  * @param experiments by node, the experiment whose fault is in place there, as KIND/NAME
@@ -67,18 +68,16 @@ public record DiagnosisInput(
         TraceInput trace,
         Map<String, String> experiments,
         Instant now) {
-    private static final int UNREADY_EXPLAINED = 3;
 
     public String qualifiedName() {
         return namespace + "/" + name;
     }
 
-    /** The first few pods that are not Ready. Terminating pods count only when no pod is Ready. */
+    /** The pods that are not Ready. Terminating pods count only when no pod is Ready. */
     public List<Pod> unready() {
         List<Pod> candidates = ready().isEmpty() ? selected() : staying();
         return candidates.stream()
                 .filter(pod -> pod.isMarkedForDeletion() || !Readiness.isPodReady(pod))
-                .limit(UNREADY_EXPLAINED)
                 .toList();
     }
 
@@ -132,6 +131,17 @@ public record DiagnosisInput(
                 .openIncidents()
                 .anyMatch(incident -> incident.cause() != Incident.Cause.Unreachable
                         && incident.services().contains(qualifiedName()));
+    }
+
+    /** @param client null for a node's own network */
+    PacketSpec.Policies policiesFor(@Nullable Pod client, List<Pod> servers) {
+        PolicyEvaluator evaluator = new PolicyEvaluator(clients.namespaces());
+        if ((client != null && !evaluator.selecting(client, true).isEmpty())
+                || servers.stream()
+                        .anyMatch(server -> !evaluator.selecting(server, false).isEmpty())) {
+            return PacketSpec.Policies.Selected;
+        }
+        return clients.otherPolicyKinds().isEmpty() ? PacketSpec.Policies.None : PacketSpec.Policies.OtherKinds;
     }
 
     public List<Pod> staying() {

@@ -6,7 +6,7 @@ import java.util.Map;
  * What a diagnosis had no means to see.
  *
  * @param whyNoNode the reason to give if no node was asked
- * @param unreadable by a check's name, what the user may not read for it
+ * @param unreadable by a check's name, why its objects could not all be read
  */
 public record Gaps(String whyNoNode, Map<String, String> unreadable) {
     public static final Gaps NONE =
@@ -14,4 +14,7 @@ public record Gaps(String whyNoNode, Map<String, String> unreadable) {
 
     /** The name of the check that reads PodDisruptionBudgets. */
     public static final String BUDGETS = CheckRunner.nameOf(new BudgetRisk());
+
+    /** The name of the check that reads all of the namespace's pods. */
+    public static final String OTHER_PODS = CheckRunner.nameOf(new StaleAddressRisk());
 }

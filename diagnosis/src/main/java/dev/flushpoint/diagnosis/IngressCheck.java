@@ -65,7 +65,7 @@ final class IngressCheck extends Check {
             boolean annotated = ingress.getMetadata().getAnnotations().containsKey("kubernetes.io/ingress.class");
             if (type != null && !classes.contains(type)) {
                 unknownClass.add("%s has the class '%s'".formatted(name, type));
-            } else if (type == null && !hasDefault && !annotated) {
+            } else if (type == null && !hasDefault && !annotated && !hasAddress(ingress)) {
                 noClass.add(name);
             }
             for (ServiceBackendPort port : ports) {
@@ -90,6 +90,16 @@ final class IngressCheck extends Check {
         return Stream.concat(Stream.ofNullable(ingress.getSpec().getDefaultBackend()), routed)
                 .flatMap(backend -> Stream.ofNullable(backend.getService()))
                 .filter(backend -> backend.getName().equals(service))
-                .map(IngressServiceBackend::getPort);
+                .map(IngressServiceBackend::getPort)
+                // With this name, AWS's controller takes the backends from the annotation
+                // alb.ingress.kubernetes.io/actions.NAME.
+                .filter(port -> !"use-annotation".equals(port.getName()));
+    }
+
+    /** Some controllers, such as GKE's, serve an Ingress that has no class. */
+    private static boolean hasAddress(Ingress ingress) {
+        return ingress.getStatus() != null
+                && ingress.getStatus().getLoadBalancer() != null
+                && !ingress.getStatus().getLoadBalancer().getIngress().isEmpty();
     }
 }

@@ -30,7 +30,7 @@ final class NetworkPolicyCheck extends Check {
         super(Hop.NetworkPolicy, Set.of(Hop.Selector), Source.Api, ADMITS_NOBODY, SELECTS, DENIES_CLIENT, NOT_ENFORCED);
     }
 
-    static List<NetworkPolicy> guarding(DiagnosisInput input) {
+    private static List<NetworkPolicy> guarding(DiagnosisInput input) {
         return input.policies().stream()
                 .filter(policy -> policy.getSpec().getPolicyTypes().contains("Ingress"))
                 .filter(policy -> Selectors.matchesAny(policy.getSpec().getPodSelector(), input.backends()))
@@ -39,6 +39,12 @@ final class NetworkPolicyCheck extends Check {
 
     @Override
     void run(DiagnosisInput input, Report report) {
+        List<String> otherKinds = input.clients().otherPolicyKinds();
+        if (!otherKinds.isEmpty()
+                && (ProbeResults.of(input).isEmpty()
+                        || !ProbeResults.failures(input).isEmpty())) {
+            report.skip(null, "policies of the kinds %s are not read".formatted(String.join(", ", otherKinds)));
+        }
         Pod client = input.clients().from();
         if (client != null) {
             evaluate(input, client, report);
@@ -49,9 +55,10 @@ final class NetworkPolicyCheck extends Check {
         }
     }
 
-    /** A denial is an Error if that connection failed, or if nothing was probed. */
+    /** A denial is an Error if that connection failed, or if nothing was probed and no other policy could allow it. */
     private static void evaluate(DiagnosisInput input, Pod client, Report report) {
         ClientPolicies policies = new ClientPolicies(input, client);
+        List<String> otherKinds = input.clients().otherPolicyKinds();
         List<ProbeResults.Seen> probes = ProbeResults.of(input);
         List<ProbeResults.Seen> failed = ProbeResults.failures(input).stream()
                 .filter(ProbeResults.Seen::deniedByPolicy)
@@ -69,9 +76,11 @@ final class NetworkPolicyCheck extends Check {
                     .map(found -> found.trace().ending());
             add(report, DENIES_CLIENT.unless(anotherPortWorks(probes, failed)), denials, traced);
         } else if (probes.isEmpty()) {
+            boolean certain =
+                    otherKinds.isEmpty() && policies.serviceDenials().findAny().isPresent();
             add(
                     report,
-                    DENIES_CLIENT,
+                    DENIES_CLIENT.unless(!certain),
                     Stream.concat(policies.serviceDenials(), policies.dnsDenials())
                             .toList(),
                     Optional.empty());
@@ -81,7 +90,10 @@ final class NetworkPolicyCheck extends Check {
             report.add(
                     NOT_ENFORCED,
                     distinct(unenforced).values(),
-                    "Check that the CNI enforces NetworkPolicies. If it starts to, this connection will break.");
+                    otherKinds.isEmpty()
+                            ? "Check that the CNI enforces NetworkPolicies. If it starts to, this connection will break."
+                            : "A policy of one of the kinds %s may allow it first. If none does, check that the CNI enforces NetworkPolicies."
+                                    .formatted(String.join(", ", otherKinds)));
         }
     }
 
@@ -105,7 +117,12 @@ final class NetworkPolicyCheck extends Check {
         Map<String, String> each = distinct(denials);
         report.add(
                 code,
-                Stream.concat(each.values().stream().limit(3), traced.stream()).toList(),
+                Stream.of(
+                                each.values().stream().limit(1),
+                                traced.stream(),
+                                each.values().stream().skip(1))
+                        .flatMap(parts -> parts)
+                        .toList(),
                 each.keySet().stream().limit(3).collect(joining(" ")));
     }
 

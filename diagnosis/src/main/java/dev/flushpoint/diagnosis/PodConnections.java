@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Cause.Kind;
+import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.Passage;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
@@ -65,11 +66,8 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                             SIDECAR,
                             sidecar + ", which accepts connections in the application's place",
                             "Check the mesh's own authorization and mutual TLS settings.");
-                    if (input.clients().asked()) {
-                        report.missing(
-                                null,
-                                "the backend " + sidecar + ", so it is not known whether the application is reached");
-                    }
+                    report.missing(
+                            null, "the backend " + sidecar + ", so it is not known whether the application is reached");
                 });
     }
 
@@ -117,6 +115,31 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                         null,
                         "UDP ports other than 53, and SCTP ports, are not probed, since no answer can be expected");
             }
+        }
+        reportLimits(client, probes);
+    }
+
+    private void reportLimits(ProbeResults.ClientView client, List<PodProbe> probes) {
+        String name = client.view().pod();
+        List<Seen> all = ProbeResults.of(input);
+        if (all.stream()
+                .anyMatch(seen ->
+                        seen.node().equals(client.node()) && ProbeResults.maskedFromPolicies(input, seen, all))) {
+            report.skip(
+                    client.node(),
+                    "the NodePort did not answer %s, which uses the ClusterIP: a policy sees a node's address there"
+                            .formatted(name));
+        }
+        long unprobed = input.readyBackends().stream()
+                .filter(pod -> probes.stream()
+                        .noneMatch(probe -> probe.to() == Destination.Backend
+                                && input.podAt(probe.address()).equals(Optional.of(pod))))
+                .count();
+        if (unprobed > 0 && unprobed < input.readyBackends().size()) {
+            report.skip(
+                    client.node(),
+                    "%d of %d backends were not probed at their own addresses"
+                            .formatted(unprobed, input.readyBackends().size()));
         }
         List<PodProbe> opened = probes.stream()
                 .filter(probe -> probe.to() == Destination.Backend
@@ -200,7 +223,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
         report.add(
                 (large ? MTU : code(cause.kind()))
                         .unless(echoNeverSent(traced.get().trace())
-                                || (!input.clients().asked() && cause.ownedByCni())
+                                || (!input.clients().asked() && cause.enforcesAPolicy())
                                 || (mayPass(probe) && cause.kind() != Kind.TranslatedWrongly)),
                 Stream.of(
                                 size,
@@ -208,9 +231,11 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                                 others.map(text -> "also, " + text).stream())
                         .flatMap(parts -> parts)
                         .toList(),
-                large && cause.command() == null
-                        ? "Raise the MTU of what lies between, or lower the pods' MTU in the CNI's configuration."
-                        : traced.get().remedy());
+                left(probe) && cause.kind() != Kind.TranslatedWrongly
+                        ? "That backend has left since. Run the diagnosis again."
+                        : large && cause.kind() == Kind.PacketLost
+                                ? "Raise the MTU of what lies between, or lower the pods' MTU in the CNI's configuration."
+                                : traced.get().remedy());
         return true;
     }
 
@@ -239,19 +264,22 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
     }
 
     /**
-     * Whether the failure may be intended or pass by itself: its backend is no longer Ready, or it went through a
-     * NodePort, where NetworkPolicies may see the node's address in place of the client's or the backend's.
+     * Whether the failure may be intended or pass by itself: its backend has left, or it went through a NodePort, where
+     * policies may see the node's address in place of the client's or the backend's.
      */
     private boolean mayPass(PodProbe probe) {
-        boolean left = probe.backend() != null
+        return left(probe)
+                || (probe.to() == Destination.NodePort
+                        && ProbeResults.clientViews(input).stream()
+                                .anyMatch(client ->
+                                        input.policiesFor(client.pod(), input.backends()) != PacketSpec.Policies.None));
+    }
+
+    private boolean left(PodProbe probe) {
+        return probe.backend() != null
                 && input.selects()
                 && input.podAt(probe.backend())
                         .filter(pod -> input.stillReady(DiagnosisInput.nameOf(pod)))
                         .isEmpty();
-        return left
-                || (probe.to() == Destination.NodePort
-                        && (!NetworkPolicyCheck.guarding(input).isEmpty()
-                                || ProbeResults.clientViews(input).stream()
-                                        .anyMatch(client -> new ClientPolicies(input, client.pod()).limitEgress())));
     }
 }

@@ -81,7 +81,7 @@ record PodNameLookups(DiagnosisInput input, Check.Report report) {
                 && input.clients().dnsPods().isEmpty()) {
             report.add(
                     DnsCheck.DOWN,
-                    "%s has no Ready pod".formatted(input.clients().dns().qualifiedName()),
+                    "the cluster DNS's Service has no Ready pod",
                     "Ask an administrator to check the cluster DNS's pods.");
         } else if (cause != null) {
             boolean usual = input.clients()
@@ -104,9 +104,9 @@ record PodNameLookups(DiagnosisInput input, Check.Report report) {
                                     Stream.of(traced.get()
                                             .evidence(!input.clients().asked())))
                             .toList(),
-                    usual || cause.command() != null
+                    usual
                             ? remedy
-                            : "Check the pod's dnsPolicy and dnsConfig, and that this name server runs.");
+                            : "Check the pod's dnsPolicy and dnsConfig, and that this name server runs. " + remedy);
         } else {
             report.add(
                     BLOCKED.unless(traced.isPresent()),

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides whether NetworkPolicies allow one connection between two pods. Where Kubernetes leaves the answer to the CNI,
@@ -32,35 +33,56 @@ public record PolicyEvaluator(Map<String, NamespaceInput> namespaces) {
     private static final String EGRESS = "Egress";
     private static final String INGRESS = "Ingress";
 
-    /** @param address the server's address, whose family the client then uses too */
-    record Connection(Pod client, Pod server, InetAddress address, int port, String protocol) {}
+    /**
+     * @param server null if it is not a pod, as a node's DNS cache is not. Only an ipBlock can allow that.
+     * @param address the server's address, whose family the client then uses too
+     */
+    record Connection(Pod client, @Nullable Pod server, InetAddress address, int port, String protocol) {
+        /** Null for a server that is no pod. */
+        @Nullable
+        Pod peer(boolean egress) {
+            return egress ? server : client;
+        }
+
+        Pod subject(boolean egress) {
+            return egress ? client : requireNonNull(server);
+        }
+    }
 
     /** @param policies those that select the pod for this direction, as NAMESPACE/NAME. None allows the connection. */
     record Denial(Connection connection, boolean egress, List<String> policies) {
         String text() {
+            Pod peer = connection.peer(egress);
             return "the NetworkPolicy %s selects %s for %s, and no rule allows %s port %d %s %s"
                     .formatted(
                             String.join(" and ", policies),
-                            DiagnosisInput.qualifiedNameOf(egress ? connection.client() : connection.server()),
+                            DiagnosisInput.qualifiedNameOf(connection.subject(egress)),
                             egress ? "egress" : "ingress",
                             connection.protocol(),
                             connection.port(),
                             egress ? "to" : "from",
-                            DiagnosisInput.qualifiedNameOf(egress ? connection.server() : connection.client()));
+                            peer == null
+                                    ? connection.address().getHostAddress()
+                                    : DiagnosisInput.qualifiedNameOf(peer));
         }
 
         String remedy() {
-            return "Add an %s rule to %s that allows %s port %d %s the %s's pods in the namespace %s."
+            Pod peer = connection.peer(egress);
+            String whom = peer == null
+                    ? "an ipBlock that holds %s, since a pod selector does not match that server"
+                            .formatted(connection.address().getHostAddress())
+                    : "the %s's pods in the namespace %s"
+                            .formatted(
+                                    egress ? "server" : "client",
+                                    peer.getMetadata().getNamespace());
+            return "Add an %s rule to %s that allows %s port %d %s %s."
                     .formatted(
                             egress ? "egress" : "ingress",
                             policies.getFirst(),
                             connection.protocol(),
                             connection.port(),
                             egress ? "to" : "from",
-                            egress ? "server" : "client",
-                            (egress ? connection.server() : connection.client())
-                                    .getMetadata()
-                                    .getNamespace());
+                            whom);
         }
     }
 
@@ -100,6 +122,9 @@ public record PolicyEvaluator(Map<String, NamespaceInput> namespaces) {
     Optional<Denial> denial(Connection connection) {
         Pod client = connection.client();
         Pod server = connection.server();
+        if (server == null) {
+            return denial(connection, true);
+        }
         boolean itself = DiagnosisInput.qualifiedNameOf(client).equals(DiagnosisInput.qualifiedNameOf(server));
         boolean withOwnNode = (Clients.hostNetwork(client) || Clients.hostNetwork(server))
                 && Objects.equals(
@@ -110,15 +135,7 @@ public record PolicyEvaluator(Map<String, NamespaceInput> namespaces) {
     }
 
     private Optional<Denial> denial(Connection connection, boolean egress) {
-        Pod subject = egress ? connection.client() : connection.server();
-        List<NetworkPolicy> selecting = namespaceOf(subject).policies().stream()
-                .filter(policy -> !Clients.hostNetwork(subject)
-                        && policy.getSpec().getPolicyTypes().contains(egress ? EGRESS : INGRESS))
-                .filter(policy -> policy.getSpec().getPodSelector() == null
-                        || Selectors.matches(
-                                policy.getSpec().getPodSelector(),
-                                subject.getMetadata().getLabels()))
-                .toList();
+        List<NetworkPolicy> selecting = selecting(connection.subject(egress), egress);
         boolean allowed = selecting.isEmpty()
                 || selecting.stream()
                         .flatMap(policy -> rules(policy, egress))
@@ -131,6 +148,18 @@ public record PolicyEvaluator(Map<String, NamespaceInput> namespaces) {
                         selecting.stream().map(DiagnosisInput::qualifiedNameOf).toList()));
     }
 
+    /** The policies that isolate a pod in one direction. */
+    List<NetworkPolicy> selecting(Pod pod, boolean egress) {
+        return namespaceOf(pod).policies().stream()
+                .filter(policy -> !Clients.hostNetwork(pod)
+                        && policy.getSpec().getPolicyTypes().contains(egress ? EGRESS : INGRESS))
+                .filter(policy -> policy.getSpec().getPodSelector() == null
+                        || Selectors.matches(
+                                policy.getSpec().getPodSelector(),
+                                pod.getMetadata().getLabels()))
+                .toList();
+    }
+
     private static Stream<Rule> rules(NetworkPolicy policy, boolean egress) {
         return egress
                 ? policy.getSpec().getEgress().stream().map(rule -> new Rule(rule.getTo(), rule.getPorts()))
@@ -139,17 +168,19 @@ public record PolicyEvaluator(Map<String, NamespaceInput> namespaces) {
 
     /** An empty list of peers or of ports allows all of them. */
     private boolean allows(Rule rule, Connection connection, boolean egress) {
-        Pod subject = egress ? connection.client() : connection.server();
-        Pod other = egress ? connection.server() : connection.client();
-        List<InetAddress> addresses = DiagnosisInput.ips(other)
-                .map(InetAddress::ofLiteral)
-                .filter(ip -> Family.of(ip) == Family.of(connection.address()))
-                .toList();
+        Pod subject = connection.subject(egress);
+        Pod other = connection.peer(egress);
+        List<InetAddress> addresses = other == null
+                ? List.of(connection.address())
+                : DiagnosisInput.ips(other)
+                        .map(InetAddress::ofLiteral)
+                        .filter(ip -> Family.of(ip) == Family.of(connection.address()))
+                        .toList();
         return (rule.ports().isEmpty() || rule.ports().stream().anyMatch(port -> covers(port, connection)))
                 && (rule.peers().isEmpty()
                         || rule.peers().stream()
                                 .anyMatch(peer -> peer.getIpBlock() == null
-                                        ? selects(peer, subject, other)
+                                        ? other != null && selects(peer, subject, other)
                                         : addresses.stream().anyMatch(address -> covers(peer.getIpBlock(), address))));
     }
 
@@ -173,7 +204,10 @@ public record PolicyEvaluator(Map<String, NamespaceInput> namespaces) {
             return false;
         }
         return port.getPort() == null
-                || DiagnosisInput.portNumber(port.getPort(), connection.protocol(), connection.server())
+                || Optional.ofNullable(port.getPort().getIntVal())
+                        .or(() -> Optional.ofNullable(connection.server())
+                                .flatMap(server ->
+                                        DiagnosisInput.portNumber(port.getPort(), connection.protocol(), server)))
                         .filter(first -> first <= connection.port()
                                 && connection.port() <= requireNonNullElse(port.getEndPort(), first))
                         .isPresent();

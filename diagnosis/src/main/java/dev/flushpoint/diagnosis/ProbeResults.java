@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.api.diagnosis.PodProbe.Result;
@@ -115,6 +116,7 @@ final class ProbeResults {
         return all.stream()
                 .filter(seen -> seen.probe().result().failed()
                         && (seen.probe().to() != Destination.DNS || dnsMatters.test(seen)))
+                .filter(seen -> !maskedFromPolicies(input, seen, all))
                 .sorted(Comparator.comparing(Seen::deniedByPolicy)
                         // Without kube-proxy the backend of a Service's address may stay unknown, and a direct probe's
                         // is known.
@@ -122,6 +124,22 @@ final class ProbeResults {
                                 seen -> seen.probe().to() != Destination.Backend && !hasKubeProxy(input, seen.node()))
                         .thenComparing(seen -> seen.probe().to()))
                 .toList();
+    }
+
+    /**
+     * Whether a probe failed at a NodePort, where masquerading hides the client from a policy that admits it, while the
+     * ClusterIP that the client uses works.
+     */
+    static boolean maskedFromPolicies(DiagnosisInput input, Seen seen, List<Seen> all) {
+        List<Seen> clusterIps = all.stream()
+                .filter(other ->
+                        other.node().equals(seen.node()) && other.probe().to() == Destination.ClusterIP)
+                .toList();
+        return seen.probe().to() == Destination.NodePort
+                && deniable(seen.probe())
+                && input.policiesFor(seen.pod(), input.backends()) != PacketSpec.Policies.None
+                && !clusterIps.isEmpty()
+                && clusterIps.stream().allMatch(other -> other.probe().result() == Result.Answered);
     }
 
     private static boolean hasKubeProxy(DiagnosisInput input, String node) {

@@ -28,7 +28,6 @@ final class RulesCheck extends Check {
         });
         Stream<String> read = input.withRules().entrySet().stream()
                 .flatMap(node -> requireNonNull(node.getValue().proxy()).differences().stream()
-                        .limit(2)
                         .map(text -> "on " + node.getKey() + " " + text));
         Stream<String> reported = input.dataplanes().keySet().stream()
                 .filter(node -> !input.answers().containsKey(node) && input.drifts(node))

@@ -45,11 +45,12 @@ final class StaleUdpEntries {
                 stale.stream()
                         .map(entry -> describe(input, entry.getKey(), entry.getValue()))
                         .toList(),
-                "On %s, run `conntrack -D -p udp --orig-dst %s --reply-src %s`. The clients' next packets then get a current backend."
+                "On %s, run `conntrack -D -p udp --orig-dst %s --reply-src %s --orig-port-dst %d`. The clients' next packets then get a current backend."
                         .formatted(
                                 stale.getFirst().getKey(),
                                 frontend,
-                                first.backend() == null ? frontend : host(first.backend())));
+                                first.backend() == null ? frontend : host(first.backend()),
+                                DiagnosisInput.portOf(first.frontend())));
     }
 
     private static String host(String addressAndPort) {

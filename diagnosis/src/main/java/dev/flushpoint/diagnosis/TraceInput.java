@@ -11,10 +11,6 @@ import org.jspecify.annotations.Nullable;
  * @param sender the spec of the inspection that sent the packets; null if there was no trace
  * @param parts by node, the status of each of the trace's inspections
  * @param enabled whether the chart allows tracing
- * @param showsNodes whether the result may quote a node's rules, routes and settings
  */
 public record TraceInput(
-        @Nullable NodeInspectionSpec sender,
-        Map<String, NodeInspectionStatus> parts,
-        boolean enabled,
-        boolean showsNodes) {}
+        @Nullable NodeInspectionSpec sender, Map<String, NodeInspectionStatus> parts, boolean enabled) {}

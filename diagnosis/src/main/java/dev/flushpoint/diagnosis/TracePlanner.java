@@ -8,12 +8,16 @@ import dev.flushpoint.api.diagnosis.NodeInspectionSpec.Target;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.diagnosis.ProbeResults.Seen;
+import io.fabric8.kubernetes.api.model.HostIP;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.net.InetAddress;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.SequencedMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +56,12 @@ public record TracePlanner(DiagnosisInput input, String uid) {
         List<String> nodes =
                 Stream.concat(observers.stream(), Stream.of(failure.node())).toList();
         String namespace = dns ? input.clients().dns().namespace() : input.namespace();
-        PacketSpec.TraceSpec trace = new PacketSpec.TraceSpec(nameOf(failure.node()), probe, namespace);
+        PacketSpec.TraceSpec trace = new PacketSpec.TraceSpec(
+                nameOf(failure.node()),
+                probe,
+                namespace,
+                input.policiesFor(failure.pod(), dns ? input.clients().dnsPods() : input.backends()),
+                nodeAddresses(failure.pod(), backends, probe));
         for (String node : nodes) {
             Pod client = node.equals(failure.node()) ? failure.pod() : null;
             PacketSpec packets = new PacketSpec(
@@ -81,6 +90,19 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                 .distinct()
                 .limit(probe.to() == PodProbe.Destination.Backend ? 1 : MOST_BACKENDS)
                 .toList();
+    }
+
+    private static Map<String, String> nodeAddresses(@Nullable Pod client, List<Pod> backends, PodProbe probe) {
+        Family family = Family.of(DiagnosisInput.ipOf(probe.address()));
+        Predicate<String> inFamily = ip -> Family.of(InetAddress.ofLiteral(ip)) == family;
+        Map<String, String> nodes = new TreeMap<>();
+        Stream.concat(Stream.ofNullable(client), backends.stream())
+                .forEach(pod -> pod.getStatus().getHostIPs().stream()
+                        .map(HostIP::getIp)
+                        .filter(inFamily)
+                        .forEach(
+                                node -> DiagnosisInput.ips(pod).filter(inFamily).forEach(ip -> nodes.put(ip, node))));
+        return nodes;
     }
 
     private Stream<Target> targets(Pod pod, PodProbe probe, String node) {

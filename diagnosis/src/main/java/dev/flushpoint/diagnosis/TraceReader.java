@@ -3,10 +3,8 @@ package dev.flushpoint.diagnosis;
 import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.diagnosis.Cause;
-import dev.flushpoint.api.diagnosis.Cause.Kind;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.PacketSpec;
-import dev.flushpoint.api.diagnosis.Passage;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.Trace;
 import dev.flushpoint.diagnosis.TraceWalk.Located;
@@ -14,8 +12,8 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a diagnosis's trace, and leaves out what the install does not show. */
-public final class TraceReader {
+/** Reads a diagnosis's trace. */
+final class TraceReader {
     private final DiagnosisInput input;
     private final NodeInspectionSpec sender;
     private final PodProbe probe;
@@ -57,21 +55,11 @@ public final class TraceReader {
 
     /** Empty if no packet was traced. {@link #whyNone} then says why. */
     static Optional<Result> read(DiagnosisInput input) {
-        return read(input, input.trace().showsNodes());
-    }
 
-    private static Optional<Result> read(DiagnosisInput input, boolean showsNodes) {
         return Optional.ofNullable(input.trace().sender())
                 .flatMap(sender -> TraceWalk.report(input.trace().parts(), sender.node())
                         .filter(sent -> sent.probe().result() != PodProbe.Result.Withheld)
-                        .map(sent -> new TraceReader(input, sender, sent.probe()).result(!showsNodes)));
-    }
-
-    /** The cause and the fix in full, for the operator's log when the status may not show them. */
-    public static Optional<String> forTheLog(DiagnosisInput input) {
-        return read(input, true)
-                .filter(found -> found.cause() != null)
-                .map(found -> found.evidence(true) + ". " + found.remedy());
+                        .map(sent -> new TraceReader(input, sender, sent.probe()).result()));
     }
 
     static String whyNone(DiagnosisInput input) {
@@ -86,8 +74,7 @@ public final class TraceReader {
                                 sender.node(), TraceWalk.failure(input.trace().parts(), sender.node()));
     }
 
-    /** @param hidden whether to leave out the nodes' rules, routes and settings */
-    private Result result(boolean hidden) {
+    private Result result() {
         PacketSpec packets = requireNonNull(sender.packets());
         String client =
                 packets.client() == null ? sender.node() : packets.client().pod() + " on " + sender.node();
@@ -103,34 +90,10 @@ public final class TraceReader {
                 input.podAt(probe.finalAddress()),
                 input.clients().from());
         Located found = walk.follow();
-        Cause cause = hidden && (foreign(found.at()) || found.cause().kind() == Kind.PacketLost)
-                ? withheld(found)
-                : found.cause();
-        String ending = hidden ? new Located(found.at(), cause).failure() : found.ending();
-        List<Passage> shown = walk.passages().stream()
-                .map(each -> hidden && foreign(each)
-                        ? new Passage(each.node(), each.pod(), each.direction(), List.of(), each.end(), null)
-                        : each)
-                .toList();
         return new Result(
-                new Trace(probe, shown, ending, cause),
+                new Trace(probe, walk.passages(), found.ending(), found.cause()),
                 client,
                 asked,
                 found.at().node());
-    }
-
-    /** Whether the place is a node, or a pod that is neither the client nor in the Service's namespace. */
-    private boolean foreign(Passage place) {
-        String pod = place.pod();
-        return pod == null || !(pod.equals(input.clients().name()) || pod.startsWith(input.namespace() + "/"));
-    }
-
-    private static Cause withheld(Located found) {
-        return new Cause(
-                found.cause().kind(),
-                "this install does not show a node's rules and settings",
-                null,
-                null,
-                "An administrator finds the cause and the fix in the operator's log.");
     }
 }

@@ -40,6 +40,7 @@ public final class TraceWalk {
 
     private @Nullable Observation previous;
     private @Nullable Located change;
+    private @Nullable Place changedAt;
 
     /** A network namespace on the packet's way. */
     private record Place(String node, Role role) {}
@@ -47,10 +48,9 @@ public final class TraceWalk {
     record Located(Passage at, Cause cause) {
         /** Says where the connection failed, and by what. */
         String ending() {
-            return cause.kind() == Kind.PacketLost ? packet() + " " + cause.what() : failure();
-        }
-
-        String failure() {
+            if (cause.kind() == Kind.PacketLost) {
+                return packet() + " " + cause.what();
+            }
             String owner = cause.owner() == null ? "" : ". It belongs to " + cause.owner();
             return "%s failed %s %s: %s%s"
                     .formatted(packet(), at.pod() == null ? "on" : "in", at.place(), cause.what(), owner);
@@ -142,6 +142,9 @@ public final class TraceWalk {
     private Optional<Located> walk(List<Place> way, Direction direction) {
         for (int i = 0; i < way.size(); i++) {
             Observation here = observation(way.get(i), direction).orElse(null);
+            if (here != null && changeWorked(here, way.subList(0, i + 1))) {
+                change = null;
+            }
             if (here == null) {
                 String node = way.get(i).node();
                 untraced.add(
@@ -164,6 +167,7 @@ public final class TraceWalk {
             }
             if (change == null && here.change() != null) {
                 change = new Located(here.passage(), here.change());
+                changedAt = way.get(i);
             }
             if (here.cause() != null) {
                 return Optional.of(new Located(here.passage(), here.cause()));
@@ -172,6 +176,23 @@ public final class TraceWalk {
             untraced.clear();
         }
         return Optional.empty();
+    }
+
+    /**
+     * A new address did no harm if a reply came back through the place that gave it, unless the reply was a refusal. A
+     * low TTL did none if the packet arrived.
+     *
+     * @param passed the places so far, in this passage's direction
+     */
+    private boolean changeWorked(Observation here, List<Place> passed) {
+        if (change == null || here.passage().end() == End.NotSeen) {
+            return false;
+        }
+        return change.cause().kind() == Kind.TranslatedWrongly
+                ? here.passage().direction() == Direction.Reply
+                        && passed.contains(changedAt)
+                        && probe.result() != PodProbe.Result.Refused
+                : here.passage().end() == End.Delivered;
     }
 
     private Located lostBefore(Observation next) {
@@ -184,7 +205,8 @@ public final class TraceWalk {
                     last,
                     Kind.BadRoute,
                     "it was delivered there and not passed on, since a local address or route covers its destination",
-                    "Find that with `ip route show table local match %s`, and remove it.".formatted(address));
+                    "`ip route show table local match %s` shows it. Find out what added it, and what answers there."
+                            .formatted(address));
         }
         // The sender often sees only the consequence of the receiver's fault, such as an unanswered ARP request.
         if (next.suspect() != null) {
@@ -227,8 +249,14 @@ public final class TraceWalk {
         return at(
                 last,
                 Kind.PacketLost,
-                "left %s %s, and %s%s"
-                        .formatted(last.passage().place(), last.passage().detail(), lost, unseen),
+                "left %s%s, and %s%s"
+                        .formatted(
+                                last.passage().place(),
+                                last.passage().detail() == null
+                                        ? ""
+                                        : " " + last.passage().detail(),
+                                lost,
+                                unseen),
                 last.passage().node().equals(next.passage().node()) && !turned
                         ? "Both are on one node. Check that route, and the bridge and interfaces between the two, with `ip -d link` and `bridge -d link`."
                         : "Check that route, and what lies between the two: a security group, a switch, a tunnel's port, or a source address check.");
@@ -264,11 +292,9 @@ public final class TraceWalk {
                     .getLast();
             return new Located(
                     server,
-                    new Cause(
+                    Cause.of(
                             Kind.ConnectionRefused,
                             "%s refused it".formatted(probe.finalAddress()),
-                            null,
-                            null,
                             "Check that the application listens on that port."));
         }
         return last.suspect() != null
@@ -281,6 +307,6 @@ public final class TraceWalk {
     }
 
     private static Located at(Observation seen, Kind kind, String what, String advice) {
-        return new Located(seen.passage(), new Cause(kind, what, null, null, advice));
+        return new Located(seen.passage(), Cause.of(kind, what, advice));
     }
 }

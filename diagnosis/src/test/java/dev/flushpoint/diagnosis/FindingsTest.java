@@ -47,7 +47,17 @@ class FindingsTest {
                 .as(status.toString())
                 .isEqualTo(codes);
         assertThat(ready(status)).as(status.summary()).isEqualTo(ready);
-        assertThat(status.findings() + status.summary()).contains(text);
+        assertThat(status.findings() + status.summary() + status.notChecked()).contains(text);
+
+        DiagnosisStatus forTenants = Sample.fromPod(edits).diagnoseForTenants();
+        assertThat(forTenants.findings())
+                .extracting(DiagnosisStatus.Found::code)
+                .containsExactlyElementsOf(status.findings().stream()
+                        .map(DiagnosisStatus.Found::code)
+                        .toList());
+        assertThat(ready(forTenants)).isEqualTo(ready);
+        assertThat(forTenants.toString())
+                .doesNotContain("secret", "kube-system/dns", "kube-dns", "the DROP", "the SNAT");
     }
 
     @ParameterizedTest
@@ -106,7 +116,26 @@ class FindingsTest {
         DiagnosisStatus status = Sample.with("").diagnose(true, Map.of("two", "no agent responded"), "two");
         assertThat(ready(status)).isEqualTo(Condition.Status.True);
         assertThat(status.notChecked())
+                .filteredOn(skipped -> skipped.check().equals("Node"))
                 .extracting(DiagnosisStatus.Skipped::node)
                 .containsExactly("two");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "[Ingress] | [] | False",
+                "[Ingress] | [AdminNetworkPolicy] | Unknown",
+                "[Egress], egress: [{ports: [{port: 8080}]}] | [] | Unknown"
+            })
+    void withNoProbeADenialIsAnErrorOnlyIfNothingElseCouldAllowTheConnection(
+            String types, String otherKinds, Condition.Status ready) {
+        DiagnosisStatus status = Sample.fromPod(
+                        "otherPolicyKinds: [] => otherPolicyKinds: %s && policies: [] => policies: [{metadata: {name: closed, namespace: shop}, spec: {podSelector: {}, policyTypes: %s}}]"
+                                .formatted(otherKinds, types))
+                .diagnose(false, Map.of());
+        assertThat(status.findings()).extracting(DiagnosisStatus.Found::code).containsExactly("NetworkPolicyDenies");
+        assertThat(ready(status)).isEqualTo(ready);
     }
 }

@@ -79,6 +79,11 @@ final class Sample {
         return diagnose(true, Map.of());
     }
 
+    DiagnosisStatus diagnoseForTenants() {
+        return CheckRunner.of(
+                one("diagnosis", ServiceDiagnosis.class), TenantView.of(input(true)), Map.of(), Set.of(), Gaps.NONE);
+    }
+
     /** @param silent by node, why it did not answer */
     DiagnosisStatus diagnose(boolean answered, Map<String, String> silent, String... dispensable) {
         return CheckRunner.of(
@@ -97,16 +102,16 @@ final class Sample {
                         "shop",
                         new NamespaceInput(Map.of(), policies),
                         "kube-system",
-                        new NamespaceInput(Map.of(), List.of())),
+                        new NamespaceInput(Map.of(), all("dnsPolicies", NetworkPolicy.class))),
                 new ServiceRef("kube-system", "kube-dns", null),
                 one("dnsService", Service.class),
                 all("dnsPods", Pod.class),
-                "cluster.local");
+                "cluster.local",
+                all("otherPolicyKinds", String.class));
         TraceInput trace = new TraceInput(
                 one("sender", NodeInspectionSpec.class),
                 byName("traces", NodeInspectionStatus.class),
-                !text.contains("trace: false"),
-                !text.contains("showNodeDetails: false"));
+                !text.contains("trace: false"));
         return new DiagnosisInput(
                 "shop",
                 name,

@@ -277,17 +277,14 @@ class PodDiagnosisTest {
     }
 
     @Test
-    void theChartCanHideTheNodesRulesOrTurnTracingOff() {
+    void theChartCanShowTheNodesRulesToTenantsOrTurnTracingOff() {
         try {
-            Lab.upgrade("diagnosis.showNodeDetails=false");
-            whileDropping(NODE, DROP, () -> {
-                DiagnosisStatus status = Diagnosis.of("far", FROM);
-                Diagnosis.onlyError(status, "DroppedByRule");
-                assertThat(status.toString()).doesNotContain("planted", "FORWARD");
-                assertThat(Lab.kubectl("-n", Lab.NAMESPACE, "logs", "deployment/flushpoint-operator")
-                                .ok())
-                        .contains("planted");
-            });
+            Lab.upgrade("diagnosis.showNodeDetails=true");
+            whileDropping(
+                    NODE,
+                    DROP,
+                    () -> assertThat(Diagnosis.run("far", FROM).getStatus().summary())
+                            .contains("planted"));
             Lab.upgrade("diagnosis.trace=false");
             whileDropping(NODE, DROP, () -> {
                 DiagnosisStatus status = Diagnosis.of("far", FROM);
@@ -296,7 +293,7 @@ class PodDiagnosisTest {
                 assertThat(status.traces()).isEmpty();
             });
         } finally {
-            Lab.upgrade("diagnosis.trace=true", "diagnosis.showNodeDetails=true");
+            Lab.upgrade("diagnosis.trace=true", "diagnosis.showNodeDetails=false");
         }
     }
 

@@ -37,13 +37,9 @@ public interface OperatorConfig {
     @WithDefault("true")
     boolean trace();
 
-    /** Let a diagnosis quote the node's rule, route or setting that stopped a packet. */
-    @WithDefault("true")
-    boolean showNodeDetails();
-
-    /** Whether the cluster is new enough for the chart's admission policies, which guard spec.from.namespace. */
+    /** Put the nodes' rules and other namespaces' names in a diagnosis's own status, and not in a DiagnosisDetail. */
     @WithDefault("false")
-    boolean admissionPolicies();
+    boolean showNodeDetails();
 
     /** A directory that survives a restart of the container. */
     @WithDefault("/tmp")

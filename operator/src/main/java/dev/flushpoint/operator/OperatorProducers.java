@@ -1,10 +1,15 @@
 package dev.flushpoint.operator;
 
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.diagnosis.DiagnosisDetail;
+import dev.flushpoint.api.diagnosis.NodeInspection;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cluster.DirectApiClient;
 import dev.flushpoint.operator.kube.AllEventsConfiguration;
+import dev.flushpoint.operator.kube.CachesOutlines;
+import dev.flushpoint.operator.kube.OutlineStore;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -29,7 +34,8 @@ import java.util.concurrent.TimeUnit;
 @Singleton
 public final class OperatorProducers {
     /** There can be thousands of each. They get threads of their own, so that no abort queues behind them. */
-    private static final Set<Class<?>> PER_NODE_KINDS = Set.of(NodeRun.class, NodeDataplane.class);
+    private static final Set<Class<?>> NUMEROUS_KINDS = Set.of(
+            NodeRun.class, NodeDataplane.class, ServiceDiagnosis.class, NodeInspection.class, DiagnosisDetail.class);
 
     /** Their reconcilers change only the copy that ReconcileRunner makes, so the framework need not make another. */
     private static final Cloner NO_COPY = new Cloner() {
@@ -75,11 +81,15 @@ public final class OperatorProducers {
         return operator;
     }
 
+    @SuppressWarnings("unchecked") // A reconciler caches its own kind.
     private static <P extends HasMetadata> void register(
             Operator operator, Reconciler<P> reconciler, QuarkusConfigurationService service) {
         var own = service.getConfigurationFor(reconciler);
-        boolean perNode = PER_NODE_KINDS.contains(own.getResourceClass());
-        operator.register(reconciler, new AllEventsConfiguration<>(own, perNode ? withOwnThreads(service) : service));
+        boolean numerous = NUMEROUS_KINDS.contains(own.getResourceClass());
+        OutlineStore<P> store =
+                reconciler instanceof CachesOutlines<?> outlines ? (OutlineStore<P>) outlines.store() : null;
+        operator.register(
+                reconciler, new AllEventsConfiguration<>(own, numerous ? withOwnThreads(service) : service, store));
     }
 
     /** The framework has one thread pool for each ConfigurationService. A copy does not inherit the client. */

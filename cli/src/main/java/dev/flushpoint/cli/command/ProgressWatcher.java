@@ -7,6 +7,7 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.cli.base.CliException;
+import dev.flushpoint.cli.base.Diagnoses;
 import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.cli.base.OperatorLease;
 import dev.flushpoint.cli.view.LiveView;
@@ -101,7 +102,7 @@ public final class ProgressWatcher {
     }
 
     public ServiceDiagnosis follow(ServiceDiagnosis started) {
-        return poll(started, diagnosis -> {
+        ServiceDiagnosis ended = poll(started, diagnosis -> {
             DiagnosisStatus status = diagnosis.getStatus();
             if (interrupted) {
                 throw CliException.other("interrupted. A diagnosis changes nothing.");
@@ -115,7 +116,9 @@ public final class ProgressWatcher {
             }
             String awaited = status.observedGeneration() < 0 || operator.unchangedFor(AWAY_AFTER)
                     ? "the operator"
-                    : "the operator, and the agents on " + String.join(", ", status.nodes());
+                    : status.nodes().isEmpty()
+                            ? "the namespace's earlier diagnoses"
+                            : "the operator, and the agents on " + String.join(", ", status.nodes());
             if (timedOut(Duration.ZERO) || operator.unchangedFor(OPERATOR_TIMEOUT)) {
                 throw CliException.other(
                         "gave up waiting for %s, so nothing is known. Try 'kubectl flushpoint doctor', or 'diagnose --standalone'."
@@ -126,6 +129,7 @@ public final class ProgressWatcher {
             }
             return false;
         });
+        return Diagnoses.withDetail(client, ended);
     }
 
     private boolean timedOut(Duration extra) {

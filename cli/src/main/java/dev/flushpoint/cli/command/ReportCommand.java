@@ -7,6 +7,7 @@ import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ClusterVersions;
+import dev.flushpoint.cli.base.Diagnoses;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.cli.base.NodeDataplanes;
@@ -108,6 +109,7 @@ public final class ReportCommand extends ClusterCommand {
                             .formatted(name, client.getNamespace()));
         }
         return DiagnosisReport.of(
-                found, ClusterVersions.read(client, found.getStatus().nodes()));
+                Diagnoses.withDetail(client, found),
+                ClusterVersions.read(client, found.getStatus().nodes()));
     }
 }

@@ -65,7 +65,7 @@ final class StandaloneDiagnosis {
         Instant start = Instant.now();
         diagnosis.getMetadata().setUid(UUID.randomUUID().toString());
         diagnosis.getMetadata().setGeneration(1L);
-        DiagnosisSettings settings = new DiagnosisSettings(dnsService, clusterDomain, true, true, true, true);
+        DiagnosisSettings settings = new DiagnosisSettings(dnsService, clusterDomain, true, true, true);
         try (TemporaryAgents agents = new TemporaryAgents(client, image, terminal)) {
             DiagnosisRun run = new DiagnosisRun(
                     new DiagnosisInputReader(client, settings, diagnosis),
@@ -73,13 +73,14 @@ final class StandaloneDiagnosis {
                     Map.of(),
                     choice -> requireNonNull(choice.names()),
                     Clock.systemUTC());
-            diagnosis.setStatus(image.given() ? run.advance(diagnosis) : run.withoutAgents(diagnosis, NO_AGENTS));
+            diagnosis.setStatus(
+                    image.given() ? run.advance(diagnosis).status() : run.withoutAgents(diagnosis, NO_AGENTS));
             while (!diagnosis.getStatus().complete()) {
                 if (timeout.isPositive() && start.plus(timeout).isBefore(Instant.now())) {
                     throw CliException.other("gave up waiting for the temporary agents, so nothing is known.");
                 }
                 LockSupport.parkNanos(DiagnosisRun.POLL.toNanos());
-                diagnosis.setStatus(run.advance(diagnosis));
+                diagnosis.setStatus(run.advance(diagnosis).status());
             }
         }
         return diagnosis;

@@ -2,6 +2,7 @@ package dev.flushpoint.cli.view;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.result.Table;
 import java.util.List;
 
@@ -103,7 +104,7 @@ public final class HtmlReport {
 
     /** Messages put a rule or a command between backticks. */
     private static String prose(String text) {
-        return escape(text).replaceAll("`([^`]+)`", "<code>$1</code>");
+        return Text.CODE_SPAN.matcher(escape(text)).replaceAll("<code>$2</code>");
     }
 
     static String escape(String text) {

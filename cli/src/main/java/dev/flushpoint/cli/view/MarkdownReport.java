@@ -6,16 +6,10 @@ import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.result.Table;
 import java.util.List;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The report for a wiki or a ticket. Its charts are text. */
 public final class MarkdownReport {
-    /**
-     * Not every renderer keeps HTML out of a code span, so a span with a tag in it is escaped like other text.
-     * So is one that touches another backtick, which would change where the span ends.
-     */
-    private static final Pattern CODE = Pattern.compile("(?<!`)`[^`<]+`(?!`)");
 
     private MarkdownReport() {}
 
@@ -50,8 +44,11 @@ public final class MarkdownReport {
     private static String prose(String text) {
         StringBuilder markdown = new StringBuilder();
         int from = 0;
-        for (Matcher code = CODE.matcher(text); code.find(); ) {
-            markdown.append(escape(text.substring(from, code.start()))).append(Text.printable(code.group()));
+        for (Matcher code = Text.CODE_SPAN.matcher(text); code.find(); ) {
+            // Not every renderer keeps HTML out of a code span, or nests backticks. Such a span is escaped like other
+            // text.
+            markdown.append(escape(text.substring(from, code.start())))
+                    .append(code.group(2).matches(".*[<`].*") ? escape(code.group()) : Text.printable(code.group()));
             from = code.end();
         }
         return markdown.append(escape(text.substring(from))).toString();

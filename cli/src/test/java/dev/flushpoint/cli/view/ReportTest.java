@@ -88,6 +88,17 @@ class ReportTest {
     }
 
     @Test
+    void aBacktickInARulesCommentIsShown() {
+        Report report = new Report(
+                "a",
+                "Failed",
+                List.of(new Fact("Seen", "the rule ``-m comment --comment a`b`c -j DROP`` in `x`")),
+                List.of());
+        assertThat(HtmlReport.of(report)).contains("<code>-m comment --comment a`b`c -j DROP</code> in <code>x</code>");
+        assertThat(MarkdownReport.of(report)).contains("a\\`b\\`c", "in `x`");
+    }
+
+    @Test
     void aNarrowStripHidesNoFailure() {
         assertThat(LiveView.shrink("...x__xx_.", 2)).isEqualTo(".+_x.");
     }

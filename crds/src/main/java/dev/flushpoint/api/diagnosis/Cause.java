@@ -16,7 +16,9 @@ public record Cause(
         @JsonPropertyDescription("The program that the rule belongs to, if its chains show that.") @Nullable
         String owner,
 
-        @JsonPropertyDescription("The smallest fix, as a command to run as root on the node.") @Nullable
+        @JsonPropertyDescription(
+                "A stop-gap that brings this flow back and admits nothing else, as a command to run as root on the node. Absent if no such change is known.")
+        @Nullable
         String command,
 
         @JsonPropertyDescription("What to know before the fix, or what to do if there is no command.")
@@ -25,19 +27,24 @@ public record Cause(
         @JsonPropertyDescription(
                 "Where the kernel keeps the rule, if it is in nftables: its table, its chain and, unless it is the chain's policy, its handle.")
         @Nullable
-        String rule) {
+        String rule,
+
+        @JsonPropertyDescription(
+                "True if a CNI enforces a network policy with it, and false if it is known to be something else.")
+        @Nullable
+        Boolean policy) {
 
     /** The advice that goes with a sysctl. */
     public static final String PERSIST_SYSCTL =
             "Look in /etc/sysctl.d for what set it, or it will come back at the next boot.";
 
-    /** A cause that is not a rule in nftables. */
-    public Cause(Kind kind, String what, @Nullable String owner, @Nullable String command, String advice) {
-        this(kind, what, owner, command, advice, null);
+    /** A cause with no owner and no command. */
+    public static Cause of(Kind kind, String what, String advice) {
+        return new Cause(kind, what, null, null, advice, null, null);
     }
 
-    public Cause inRule(@Nullable String id) {
-        return new Cause(kind, what, owner, command, advice, id);
+    public Cause notAPolicy() {
+        return new Cause(kind, what, owner, command, advice, rule, false);
     }
 
     /** What to do about it. */
@@ -45,15 +52,15 @@ public record Cause(
         return command == null ? advice : "On %s, run `%s`. %s".formatted(node, command, advice);
     }
 
-    /** Whether the rule is a CNI's, and so most likely enforces a policy of that CNI. */
-    public boolean ownedByCni() {
-        return owner != null && owner.contains("the CNI");
+    public boolean enforcesAPolicy() {
+        return Boolean.TRUE.equals(policy);
     }
 
     /** A CNI enforces a NetworkPolicy with firewall rules, or with eBPF programs in which a packet just vanishes. */
     public boolean couldBeAPolicy() {
-        return EnumSet.of(Kind.DroppedByRule, Kind.DroppedByChainPolicy, Kind.PacketLost, Kind.DroppedByKernel)
-                .contains(kind);
+        return !Boolean.FALSE.equals(policy)
+                && EnumSet.of(Kind.DroppedByRule, Kind.DroppedByChainPolicy, Kind.PacketLost, Kind.DroppedByKernel)
+                        .contains(kind);
     }
 
     /** Each is a finding's code. */

@@ -6,11 +6,15 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Reason;
+import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The result of a diagnosis. docs/threat-model.md says what it can reveal about nodes. */
+/** The result of a diagnosis. docs/threat-model.md says what it leaves to the DiagnosisDetail. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record DiagnosisStatus(
         @JsonPropertyDescription("The generation that this status describes; -1 until the operator has seen it.")
@@ -87,6 +91,15 @@ public record DiagnosisStatus(
     public static DiagnosisStatus pending(long generation, List<Condition> conditions, List<String> nodes) {
         return new DiagnosisStatus(
                 generation, null, conditions, null, List.of(), List.of(), List.of(), nodes, List.of());
+    }
+
+    public static DiagnosisStatus pending(
+            long generation, Reason reason, String message, List<String> nodes, Instant now) {
+        List<Condition> conditions = Stream.of(ConditionType.Complete, ConditionType.Ready)
+                .map(type -> new ConditionUpdate(type, Condition.Status.False, reason, message)
+                        .after(List.of(), generation, now))
+                .toList();
+        return pending(generation, conditions, nodes);
     }
 
     public DiagnosisStatus withConditions(List<Condition> replaced) {

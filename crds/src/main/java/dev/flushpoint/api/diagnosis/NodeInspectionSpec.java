@@ -32,7 +32,7 @@ public record NodeInspectionSpec(
 
         @JsonPropertyDescription("What to send from a pod, or to trace.") @Nullable
         PacketSpec packets) {
-    public static final int MOST_PODS = 1_000;
+    public static final int MOST_PODS = 4_000;
     public static final int MOST_TARGETS = 24;
 
     public NodeInspectionSpec {

@@ -69,6 +69,11 @@ public record NodeInspectionStatus(
                 phase, failure, conntrack, proxy, listening, attempts, lookup, addresses, view, staleFlows, trace);
     }
 
+    public NodeInspectionStatus withView(PodView other) {
+        return new NodeInspectionStatus(
+                phase, failure, conntrack, proxy, listening, attempts, lookup, echoing, other, staleFlows, trace);
+    }
+
     /** A UDP conntrack entry that keeps a client from the Service's backends. */
     @JsonInclude(JsonInclude.Include.NON_NULL)
     public record StaleFlow(

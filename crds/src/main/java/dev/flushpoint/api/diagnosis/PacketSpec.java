@@ -7,6 +7,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.ServiceRef;
 import io.fabric8.generator.annotation.Size;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The part of an inspection that sends or follows packets in pods' network namespaces. */
@@ -71,5 +72,25 @@ public record PacketSpec(
             @JsonPropertyDescription("The probe to repeat.") PodProbe probe,
 
             @JsonPropertyDescription("The namespace of the backends.")
-            String backendNamespace) {}
+            String backendNamespace,
+
+            @JsonPropertyDescription("Which network policies may decide about the connection.")
+            Policies policies,
+
+            @JsonPropertyDescription("By the address of the client and of each backend, the address of its node.")
+            Map<String, String> nodeAddresses) {
+        public TraceSpec {
+            policies = requireNonNullElse(policies, Policies.Selected);
+            nodeAddresses = requireNonNullElse(nodeAddresses, Map.of());
+        }
+    }
+
+    /** What the API shows of the policies for a connection. */
+    public enum Policies {
+        None,
+        /** The cluster has kinds of policy that are not read. */
+        OtherKinds,
+        /** A NetworkPolicy selects the client or a backend. */
+        Selected
+    }
 }

@@ -2,6 +2,7 @@ package dev.flushpoint.api.registry;
 
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.churn.ServiceChurnExperiment;
+import dev.flushpoint.api.diagnosis.DiagnosisDetail;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
@@ -30,6 +31,7 @@ public final class Kinds {
                             Stream.of(
                                     ExperimentSchedule.class,
                                     ServiceDiagnosis.class,
+                                    DiagnosisDetail.class,
                                     NodeDataplane.class,
                                     NodeRun.class,
                                     NodeInspection.class))

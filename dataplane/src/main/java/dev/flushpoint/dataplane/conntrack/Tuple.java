@@ -24,7 +24,7 @@ public record Tuple(int protocol, InetSocketAddress source, InetSocketAddress de
 
     /** The other direction, when nothing is translated. */
     @SuppressWarnings("ArgumentSelectionDefectChecker")
-    Tuple reversed() {
+    public Tuple reversed() {
         return new Tuple(protocol, destination, source);
     }
 

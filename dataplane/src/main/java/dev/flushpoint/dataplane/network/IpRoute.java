@@ -14,11 +14,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param type as {@code ip route} names it, such as unicast, local or blackhole
  * @param device the index of the interface that it leads out of, or 0
+ * @param protocol the number by which its writer is known, as in /etc/iproute2/rt_protos
  */
 public record IpRoute(
-        String type, Prefix destination, @Nullable InetAddress gateway, int device, int table) {
+        String type, Prefix destination, @Nullable InetAddress gateway, int device, int table, int protocol) {
     public static final int MAIN_TABLE = 254;
 
+    private static final int PROTO_BOOT = 3;
+    private static final int PROTO_STATIC = 4;
+    private static final int PROTO_RA = 9;
     static final int HEADER = 12;
     static final int RTA_DST = 1;
     static final List<String> TYPES = List.of(
@@ -35,7 +39,8 @@ public record IpRoute(
                 Prefix.read(route, RTA_DST, Byte.toUnsignedInt(message.get(1)), family),
                 route.has(RTA_GATEWAY) ? route.address(RTA_GATEWAY) : null,
                 route.u32(RTA_OIF, 0),
-                route.u32(RTA_TABLE, MAIN_TABLE));
+                route.u32(RTA_TABLE, MAIN_TABLE),
+                Byte.toUnsignedInt(message.get(5)));
     }
 
     /** A route's type and a routing rule's action are at the same place, and share the numbers that discard. */
@@ -50,6 +55,20 @@ public record IpRoute(
 
     public boolean discards() {
         return discards(type);
+    }
+
+    /** A route as {@code ip route add} would make it. */
+    public static IpRoute unicast(Prefix destination, @Nullable InetAddress gateway, int device, int table) {
+        return new IpRoute("unicast", destination, gateway, device, table, PROTO_BOOT);
+    }
+
+    /** False for the kernel's connected routes, and for those of a routing daemon, DHCP or a router. */
+    public boolean addedByHand() {
+        return protocol == PROTO_BOOT || protocol == PROTO_STATIC;
+    }
+
+    public boolean advertised() {
+        return protocol == PROTO_RA;
     }
 
     /** The route as {@code ip route} takes it. */

@@ -5,6 +5,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.Lists;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import dev.flushpoint.dataplane.linux.NetlinkMessage;
 import dev.flushpoint.dataplane.linux.NetlinkSocket;
 import dev.flushpoint.dataplane.linux.NetworkNamespace;
@@ -28,10 +29,13 @@ import java.util.function.Supplier;
 /** Reads one network namespace's configuration. Each call asks the kernel again, except for the links. */
 public final class NetworkStack implements AutoCloseable {
     private static final int RTM_GETLINK = 18;
+    private static final int RTM_GETADDR = 22;
     private static final int RTM_GETROUTE = 26;
     private static final int RTM_GETNEIGH = 30;
     private static final int RTM_GETRULE = 34;
     private static final int RTM_GETQDISC = 38;
+    private static final int ADDRESS_HEADER = 8;
+    private static final int IFA_ADDRESS = 1;
     private static final int RTA_SRC = 2;
     private static final int RTA_IIF = 3;
     private static final int RTA_MARK = 16;
@@ -61,6 +65,21 @@ public final class NetworkStack implements AutoCloseable {
 
     public String linkName(int index) {
         return link(index).map(Link::name).orElse("interface " + index);
+    }
+
+    /** The subnets of one interface's addresses. */
+    public List<Prefix> subnets(IpFamily family, int device) {
+        return dump(
+                        RTM_GETADDR,
+                        header(family, ADDRESS_HEADER).array(),
+                        address -> Optional.of(address)
+                                .filter(_ -> address.getInt(4) == device)
+                                .map(_ -> Prefix.around(
+                                        new NetlinkAttributes(address.position(ADDRESS_HEADER)).address(IFA_ADDRESS),
+                                        Byte.toUnsignedInt(address.get(1)))))
+                .stream()
+                .flatMap(Optional::stream)
+                .toList();
     }
 
     public List<Qdisc> qdiscs() {

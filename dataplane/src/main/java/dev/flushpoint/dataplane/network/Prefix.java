@@ -3,6 +3,7 @@ package dev.flushpoint.dataplane.network;
 import com.google.common.net.InetAddresses;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
+import java.math.BigInteger;
 import java.net.InetAddress;
 
 /** A range of addresses, such as 10.0.0.0/8. */
@@ -11,6 +12,26 @@ public record Prefix(InetAddress address, int length) {
     static Prefix read(NetlinkAttributes attributes, int type, int length, IpFamily family) {
         InetAddress any = InetAddress.ofLiteral(family == IpFamily.IPv4 ? "0.0.0.0" : "::");
         return new Prefix(attributes.has(type) ? attributes.address(type) : any, length);
+    }
+
+    /** The range of this length that holds the address. */
+    public static Prefix around(InetAddress address, int length) {
+        int ignored = address.getAddress().length * 8 - length;
+        BigInteger first =
+                InetAddresses.toBigInteger(address).shiftRight(ignored).shiftLeft(ignored);
+        return new Prefix(
+                IpFamily.of(address) == IpFamily.IPv4
+                        ? InetAddresses.fromIPv4BigInteger(first)
+                        : InetAddresses.fromIPv6BigInteger(first),
+                length);
+    }
+
+    public static Prefix host(InetAddress address) {
+        return new Prefix(address, address.getAddress().length * 8);
+    }
+
+    public boolean isHost() {
+        return equals(host(address));
     }
 
     public boolean contains(InetAddress other) {

@@ -3,29 +3,68 @@ package dev.flushpoint.dataplane.network;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * A queueing discipline of traffic control.
  *
  * @param withheld the packets that it has dropped or still holds
+ * @param sent the bytes that it has passed on
  */
-public record Qdisc(int device, int handle, String kind, long withheld) {
+public record Qdisc(int device, int parent, int handle, String kind, long withheld, long sent) {
     static final int HEADER = 20;
 
+    private static final int ROOT = -1;
     private static final int TCA_KIND = 1;
     private static final int TCA_STATS2 = 7;
+    private static final int STATS_BASIC = 1;
     private static final int STATS_QUEUE = 3;
 
     static Qdisc read(ByteBuffer message) {
         NetlinkAttributes qdisc = new NetlinkAttributes(message.position(HEADER));
-        ByteBuffer queue =
-                ByteBuffer.wrap(qdisc.nested(TCA_STATS2).bytes(STATS_QUEUE)).order(ByteOrder.nativeOrder());
+        NetlinkAttributes stats = qdisc.nested(TCA_STATS2);
+        ByteBuffer queue = ByteBuffer.wrap(stats.bytes(STATS_QUEUE)).order(ByteOrder.nativeOrder());
         long withheld = Integer.toUnsignedLong(queue.getInt(0)) + Integer.toUnsignedLong(queue.getInt(8));
-        return new Qdisc(message.getInt(4), message.getInt(8), qdisc.string(TCA_KIND), withheld);
+        long sent = ByteBuffer.wrap(stats.bytes(STATS_BASIC))
+                .order(ByteOrder.nativeOrder())
+                .getLong(0);
+        return new Qdisc(
+                message.getInt(4), message.getInt(12), message.getInt(8), qdisc.string(TCA_KIND), withheld, sent);
+    }
+
+    /** The qdiscs that dropped packets between two readings or hold more, with their counts for that time. */
+    public static Stream<Qdisc> withholding(List<Qdisc> before, List<Qdisc> after) {
+        // Every default child of mq has the handle 0, so only the parent tells them apart.
+        return after.stream()
+                .flatMap(now -> before.stream()
+                        .filter(old -> old.device == now.device && old.parent == now.parent && old.handle == now.handle)
+                        .filter(old -> old.withheld < now.withheld)
+                        .map(old -> new Qdisc(
+                                now.device,
+                                now.parent,
+                                now.handle,
+                                now.kind,
+                                now.withheld - old.withheld,
+                                now.sent - old.sent)));
+    }
+
+    public boolean root() {
+        return parent == ROOT;
     }
 
     /** Whether it runs filters on arriving packets. A clsact also runs them on leaving ones. */
     public boolean ingress() {
         return kind.equals("ingress") || kind.equals("clsact");
+    }
+
+    /** Whether it limits the bandwidth. */
+    public boolean shapes() {
+        return kind.matches("tbf|htb|hfsc|cake");
+    }
+
+    /** Whether it exists to lose or delay packets. */
+    public boolean impairs() {
+        return kind.matches("netem|blackhole");
     }
 }

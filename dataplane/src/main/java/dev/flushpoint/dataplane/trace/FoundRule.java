@@ -1,6 +1,10 @@
 package dev.flushpoint.dataplane.trace;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Ascii;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param store {@code iptables-nft}, {@code iptables-legacy}, their IPv6 forms, or {@code nft}
  * @param table with its family, for nft
  * @param text the rule after its chain's name; null for the chain's policy
- * @param removal the words of the command that deletes the rule or makes the policy accept; empty if none is safe
+ * @param position how its tool addresses it: iptables by its number in the chain, and nft by its handle
+ * @param editable false if the rule's text could not be read, or if a command could not change its chain
  * @param id as {@link RuleIds} gives it; null if the rule is not in nftables
  */
 public record FoundRule(
@@ -19,48 +24,70 @@ public record FoundRule(
         String table,
         String chain,
         @Nullable String text,
-        List<String> removal,
+        long position,
+        boolean editable,
         @Nullable String id) {
+    static final String NFT = "nft";
+
     /** Splits a rule as iptables prints it. A word in double quotes may hold spaces, and escapes with a backslash. */
     private static final Pattern WORD = Pattern.compile("\"((?:\\\\.|[^\"\\\\])*+)\"|\\S+");
 
-    static FoundRule iptables(String store, String table, String chain, @Nullable String text) {
-        Stream<String> change = text == null
-                ? Stream.of("-P", chain, "ACCEPT")
-                : Stream.concat(Stream.of("-D", chain), words(text).stream());
-        return new FoundRule(
-                store,
-                table,
-                chain,
-                text,
-                Stream.concat(Stream.of(store, "-t", table), change).toList(),
-                null);
+    static FoundRule iptables(String store, String table, String chain, @Nullable String text, int position) {
+        return new FoundRule(store, table, chain, text, position, true, null);
     }
 
     FoundRule withId(String known) {
-        return new FoundRule(store, table, chain, text, removal, known);
+        return new FoundRule(store, table, chain, text, position, editable, known);
     }
 
-    static List<String> words(String text) {
-        return WORD.matcher(text)
+    public boolean nft() {
+        return store.equals(NFT);
+    }
+
+    /** Whether it is directly in one of iptables' own chains, such as FORWARD, or is the policy of one. */
+    public boolean inBuiltInChain() {
+        return !nft() && Stream.of(Hook.values()).map(Hook::builtInChain).anyMatch(chain::equals);
+    }
+
+    /** Its words as iptables takes them. */
+    public List<String> words() {
+        return WORD.matcher(requireNonNullElse(text, ""))
                 .results()
                 .map(word ->
                         word.group(1) == null ? word.group() : word.group(1).replaceAll("\\\\(.)", "$1"))
                 .toList();
     }
 
-    /** Whether the rule has a word that matches, outside its comment and other quoted text. */
-    public boolean has(String word) {
-        return text != null
-                && WORD.matcher(text)
-                        .results()
-                        .anyMatch(each -> each.group(1) == null && each.group().matches(word));
+    /** Its words outside its comment and other quoted text. */
+    List<String> keywords() {
+        return WORD.matcher(requireNonNullElse(text, ""))
+                .results()
+                .filter(word -> word.group(1) == null)
+                .map(MatchResult::group)
+                .toList();
     }
 
+    /** Whether the rule has a word that matches, outside its comment and other quoted text. */
+    public boolean has(String word) {
+        return keywords().stream().anyMatch(each -> each.matches(word));
+    }
+
+    /** Whether it depends on a mark or a named set, whose meaning only the program that fills them knows. */
+    public boolean matchesMarkOrSet() {
+        return has(nft() ? "mark|@[A-Za-z_][\\w./-]*" : "--mark|--match-set");
+    }
+
+    /** The rule stands in a Markdown code span, whose fence is longer than any run of backticks in it. */
     @Override
     public String toString() {
-        return text == null
-                ? "the policy DROP of chain %s in %s table %s".formatted(chain, store, table)
-                : "the rule `%.400s` in %s table %s, chain %s".formatted(text, store, table, chain);
+        if (text == null) {
+            return "the policy DROP of chain %s in %s table %s".formatted(chain, store, table);
+        }
+        String shown = Ascii.truncate(text, 400, "...");
+        String fence = "`";
+        while (shown.contains(fence)) {
+            fence += "`";
+        }
+        return "the rule %1$s%2$s%1$s in %3$s table %4$s, chain %5$s".formatted(fence, shown, store, table, chain);
     }
 }

@@ -1,7 +1,5 @@
 package dev.flushpoint.dataplane.trace;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.google.common.base.Splitter;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
@@ -15,6 +13,7 @@ import dev.flushpoint.dataplane.network.Prefix;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The counters of iptables-legacy, which a trace cannot see into. A rule has probably matched a packet if its counter
- * rose meanwhile, the packet can reach it, and none of its addresses and ports rules the packet out.
+ * rose meanwhile, the packet can reach it, and none of its addresses, ports and interfaces rules the packet out.
  */
 public final class LegacyCounters {
     private static final List<String> TABLES = List.of("raw", "mangle", "nat", "filter", "security");
@@ -36,9 +35,15 @@ public final class LegacyCounters {
     /** In the order of the dump. */
     private final Map<Entry, Long> packets = new LinkedHashMap<>();
 
+    /** Each rule's number in its chain. Of two equal rules, the first decides. */
+    private final Map<Entry, Integer> positions = new HashMap<>();
+
     /** @param text null for the chain's policy */
     private record Entry(
             String table, String chain, @Nullable String text) {}
+
+    /** A packet at one point of a hook. An interface's name is empty if the packet has none there. */
+    public record Form(Tuple flow, String in, String out) {}
 
     /** @param entrance the rule of the built-in chain through which the packet came to this one, or the rule itself */
     public record Match(FoundRule rule, FoundRule entrance) {}
@@ -47,6 +52,7 @@ public final class LegacyCounters {
     LegacyCounters(IpFamily family, String dump) {
         store = store(family);
         String table = "";
+        Map<List<String>, Integer> lengths = new HashMap<>();
         for (String line : dump.lines().toList()) {
             Matcher policy = POLICY.matcher(line);
             Matcher rule = RULE.matcher(line);
@@ -55,7 +61,9 @@ public final class LegacyCounters {
             } else if (policy.matches()) {
                 packets.put(new Entry(table, policy.group(1), null), Long.valueOf(policy.group(3)));
             } else if (rule.matches()) {
-                packets.merge(new Entry(table, rule.group(2), rule.group(3)), Long.valueOf(rule.group(1)), Long::sum);
+                Entry entry = new Entry(table, rule.group(2), rule.group(3));
+                packets.merge(entry, Long.valueOf(rule.group(1)), Long::sum);
+                positions.putIfAbsent(entry, lengths.merge(List.of(table, entry.chain()), 1, Integer::sum));
             }
         }
     }
@@ -77,16 +85,17 @@ public final class LegacyCounters {
     /**
      * The rules and dropping policies of one hook that the packet probably met, in the order that it met them.
      *
-     * @param forms the packet's addresses before and after any NAT in this hook
+     * @param forms the packet before and after any NAT in this hook
      */
-    public List<Match> matchesSince(LegacyCounters before, Hook hook, List<Tuple> forms) {
+    public List<Match> matchesSince(LegacyCounters before, Hook hook, List<Form> forms) {
         ListMultimap<List<String>, FoundRule> risen = ArrayListMultimap.create();
         packets.forEach((entry, count) -> {
-            if (count > before.packets.getOrDefault(entry, count)
-                    && (entry.text() == null || forms.stream().anyMatch(flow -> mayMatch(entry.text(), flow)))) {
-                risen.put(
-                        List.of(entry.table(), entry.chain()),
-                        FoundRule.iptables(store, entry.table(), entry.chain(), entry.text()));
+            if (count > before.packets.getOrDefault(entry, count)) {
+                FoundRule rule = FoundRule.iptables(
+                        store, entry.table(), entry.chain(), entry.text(), positions.getOrDefault(entry, 0));
+                if (forms.stream().anyMatch(form -> mayMatch(rule.words(), form))) {
+                    risen.put(List.of(entry.table(), entry.chain()), rule);
+                }
             }
         });
         List<Match> matches = new ArrayList<>();
@@ -102,7 +111,7 @@ public final class LegacyCounters {
     private static void follow(
             FoundRule rule, FoundRule entrance, ListMultimap<List<String>, FoundRule> risen, List<Match> matches) {
         matches.add(new Match(rule, entrance));
-        List<String> words = FoundRule.words(requireNonNullElse(rule.text(), ""));
+        List<String> words = rule.words();
         int jump = Math.max(words.lastIndexOf("-j"), words.lastIndexOf("-g"));
         if (jump >= 0 && jump + 1 < words.size()) {
             risen.get(List.of(rule.table(), words.get(jump + 1)))
@@ -111,14 +120,16 @@ public final class LegacyCounters {
     }
 
     /** A match that is not understood counts as met. */
-    private static boolean mayMatch(String rule, Tuple flow) {
-        List<String> words = FoundRule.words(rule);
+    private static boolean mayMatch(List<String> words, Form form) {
+        Tuple flow = form.flow();
         for (int i = 0; i + 1 < words.size(); i++) {
             String value = words.get(i + 1);
             String previous = i == 0 ? "" : words.get(i - 1);
             Optional<Boolean> met = switch (previous.equals("--comment") ? "" : words.get(i)) {
                 case "-s" -> holds(value, flow.source().getAddress());
                 case "-d" -> holds(value, flow.destination().getAddress());
+                case "-i" -> Optional.of(names(value, form.in()));
+                case "-o" -> Optional.of(names(value, form.out()));
                 case "-p" -> Optional.of(value.matches(flow.protocol() == Tuple.TCP ? "tcp|6" : "udp|17"));
                 case "--sport", "--sports" -> holds(value, flow.source().getPort());
                 case "--dport", "--dports" -> holds(value, flow.destination().getPort());
@@ -129,6 +140,12 @@ public final class LegacyCounters {
             }
         }
         return true;
+    }
+
+    private static boolean names(String pattern, String device) {
+        return pattern.endsWith("+")
+                ? device.startsWith(pattern.substring(0, pattern.length() - 1))
+                : device.equals(pattern);
     }
 
     private static Optional<Boolean> holds(String range, InetAddress address) {

@@ -17,6 +17,7 @@ public final class PacketTracer implements AutoCloseable {
 
     private final NetlinkSocket events;
     private final TraceTable table;
+    private boolean bridgesUnseen;
     private boolean closed;
 
     /** @throws SystemException if the kernel lacks nftables, or tables that belong to a socket (Linux 5.12) */
@@ -27,7 +28,7 @@ public final class PacketTracer implements AutoCloseable {
             events.subscribe(NFTRACE_GROUP, BACKLOG_BYTES);
             table.addAtEveryHook(NftFamily.inet);
             if (bridges) {
-                table.addAtEveryHook(NftFamily.bridge);
+                traceBridges();
             }
             namespace.call(() -> {
                 table.addBeforeIngressChains();
@@ -37,6 +38,19 @@ public final class PacketTracer implements AutoCloseable {
             close();
             throw e;
         }
+    }
+
+    private void traceBridges() {
+        try {
+            table.addAtEveryHook(NftFamily.bridge);
+        } catch (SystemException noBridgeFamily) {
+            bridgesUnseen = true;
+        }
+    }
+
+    /** Whether there is a bridge, and the kernel lacks the nftables family that would show its frames. */
+    public boolean bridgesUnseen() {
+        return bridgesUnseen;
     }
 
     /** The events so far, in order. They include those of packets that other programs trace. */

@@ -16,11 +16,13 @@ import java.util.stream.Stream;
 
 /** Turns a trace's handles into the rules' text. It only reads. */
 public final class RuleLookup {
+    private static final int GETTABLE = 1;
+    private static final int TABLE_FLAGS = 2;
     private static final int GETRULE = 7;
     private static final int RULE_HANDLE = 3;
     private static final Set<String> IPTABLES_TABLES = Set.of("raw", "mangle", "nat", "filter", "security");
     /** nft parses its arguments as a script, so a name with any other character is never passed to it. */
-    private static final String PLAIN_NAME = "[A-Za-z_][\\w./-]*";
+    static final String PLAIN_NAME = "[A-Za-z_][\\w./-]*";
 
     private final NetworkNamespace namespace;
     private final Tools tools;
@@ -49,16 +51,16 @@ public final class RuleLookup {
         }
         String store = event.family() == NftFamily.ip ? "iptables-nft" : "ip6tables-nft";
         if (event.handle() == 0) {
-            return Optional.of(FoundRule.iptables(store, event.table(), event.chain(), null))
-                    .filter(_ ->
-                            Stream.of(Hook.values()).map(Hook::builtInChain).anyMatch(event.chain()::equals));
+            return Optional.of(FoundRule.iptables(store, event.table(), event.chain(), null, 0))
+                    .filter(FoundRule::inBuiltInChain);
         }
         // iptables knows a rule by its position. If the chain changes meanwhile, the text could be another rule's.
         int position = position(event);
         String start = "-A " + event.chain() + " ";
         return listing(tools, store, "-t", event.table(), "-S", event.chain(), Integer.toString(position))
                 .filter(line -> line.startsWith(start) && position(event) == position)
-                .map(line -> FoundRule.iptables(store, event.table(), event.chain(), line.substring(start.length())))
+                .map(line -> FoundRule.iptables(
+                        store, event.table(), event.chain(), line.substring(start.length()), position))
                 .findFirst();
     }
 
@@ -77,20 +79,35 @@ public final class RuleLookup {
 
     private FoundRule asNftables(TraceEvent event) {
         String table = event.family() + " " + event.table();
-        String chain = table + " " + event.chain();
         boolean plain = event.table().matches(PLAIN_NAME) && event.chain().matches(PLAIN_NAME);
-        String handle = "handle " + event.handle();
-        String text = event.handle() == 0
-                ? null
-                : (plain
-                                ? listing(tools, "nft", "--handle", "--stateless", "list chain " + chain)
-                                : Stream.<String>empty())
-                        .filter(line -> line.startsWith("\t\t") && line.endsWith(" # " + handle))
-                        .map(line -> line.substring(0, line.lastIndexOf(" # ")).strip())
-                        .findFirst()
-                        .orElse(handle);
-        String change = text == null ? "chain " + chain + " { policy accept; }" : "delete rule " + chain + " " + handle;
-        return new FoundRule("nft", table, event.chain(), text, plain ? List.of("nft", change) : List.of(), null);
+        boolean editable = plain;
+        String text = null;
+        if (event.handle() != 0) {
+            String handle = "handle " + event.handle();
+            Optional<String> read = Optional.of("list chain " + table + " " + event.chain()).filter(_ -> plain).stream()
+                    .flatMap(command -> listing(tools, "nft", "--handle", "--stateless", command))
+                    .filter(line -> line.startsWith("\t\t") && line.endsWith(" # " + handle))
+                    .map(line -> line.substring(0, line.lastIndexOf(" # ")).strip())
+                    .findFirst();
+            text = read.orElse(handle);
+            editable = read.isPresent();
+        }
+        return new FoundRule(
+                FoundRule.NFT, table, event.chain(), text, event.handle(), editable && !owned(event), null);
+    }
+
+    /** Whether the table belongs to one program's socket, as firewalld's does from 2.2, so that no other may write. */
+    private boolean owned(TraceEvent event) {
+        List<Long> flags = new ArrayList<>();
+        try (NetlinkSocket socket = namespace.call(() -> new NetlinkSocket(NetlinkSocket.NETFILTER))) {
+            socket.request(event.family().request(GETTABLE, NetlinkMessage.DUMP), reply -> {
+                NetlinkAttributes table = new NetlinkAttributes(reply.position(4));
+                if (table.string(1).equals(event.table())) {
+                    flags.add(table.be32(TABLE_FLAGS));
+                }
+            });
+        }
+        return flags.stream().anyMatch(value -> (value & TraceTable.OWNER_FLAG) != 0);
     }
 
     /** The tool's lines, or none if it is missing or fails. */

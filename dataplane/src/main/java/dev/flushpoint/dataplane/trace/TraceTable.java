@@ -34,7 +34,7 @@ final class TraceTable implements AutoCloseable {
     private static final int GETCHAIN = 4;
     private static final int NEWRULE = 6;
     private static final int CREATE_AND_APPEND = 0xc00;
-    private static final int OWNER_FLAG = 2;
+    static final int OWNER_FLAG = 2;
     private static final int CHAIN_HOOK = 4;
     private static final int HOOK_DEVICE = 3;
     private static final int HOOK_DEVICES = 4;

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Fails a test class before it changes anything, unless the JVM has a network namespace of its own. */
-final class TestNamespace implements BeforeAllCallback {
+public final class TestNamespace implements BeforeAllCallback {
     @Override
     public void beforeAll(ExtensionContext context) throws IOException {
         require();
@@ -45,7 +45,7 @@ final class TestNamespace implements BeforeAllCallback {
     }
 
     /** This machine's tools, started in the same way as the agent starts kube-proxy's. */
-    static Tools tools() {
+    public static Tools tools() {
         require();
         return new ContainerTools(
                 HostProcess.of((int) ProcessHandle.current().pid()).orElseThrow());

@@ -10,6 +10,7 @@ import dev.flushpoint.api.diagnosis.PodRef;
 import dev.flushpoint.diagnosis.ClientInput;
 import dev.flushpoint.diagnosis.ClientInput.NamespaceInput;
 import dev.flushpoint.diagnosis.DiagnosisInput;
+import io.fabric8.kubernetes.api.model.APIResource;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
@@ -19,6 +20,7 @@ import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,30 +29,32 @@ import org.jspecify.annotations.Nullable;
 public final class ClientInputReader {
     private static final NamespaceInput UNREAD = new NamespaceInput(Map.of(), List.of());
 
+    private static final Set<String> POLICY_GROUPS = Set.of(
+            "policy.networking.k8s.io", "cilium.io", "crd.projectcalico.org", "networking.k8s.aws", "crd.antrea.io");
+
     private final KubernetesClient client;
     private final DiagnosisSettings settings;
     private final OptionalReads optional;
+    private final PodReader pods;
 
     ClientInputReader(KubernetesClient client, DiagnosisSettings settings, OptionalReads optional) {
         this.client = client;
         this.settings = settings;
         this.optional = optional;
+        pods = new PodReader(client, optional);
     }
 
     ClientInput read(String serviceNamespace, @Nullable PodRef from) {
         String namespace = from == null ? serviceNamespace : requireNonNullElse(from.namespace(), serviceNamespace);
         Pod pod = null;
         Optional<String> problem = Optional.empty();
-        if (from != null && !namespace.equals(serviceNamespace) && !settings.anyClient()) {
-            problem = Optional.of(
-                    "a pod of another namespace needs Kubernetes 1.30, which can check your rights there: choose a pod in "
-                            + serviceNamespace);
-        } else if (from != null) {
-            pod = Names.valid(namespace) && Names.valid(from.pod())
-                    ? client.pods().inNamespace(namespace).withName(from.pod()).get()
-                    : null;
-            List<String> others = pod == null && Names.valid(namespace)
-                    ? client.pods().inNamespace(namespace).list(DiagnosisInputReader.bounded()).getItems().stream()
+        if (from != null) {
+            pod = pods.named(namespace, from.pod());
+            // The diagnosis's readers may not learn the names of another namespace's pods from a hint.
+            List<String> others = pod == null
+                            && Names.valid(namespace)
+                            && (settings.standalone() || namespace.equals(serviceNamespace))
+                    ? pods.running("Pod names", namespace, Map.of(), OptionalReads.MOST).stream()
                             .map(DiagnosisInput::nameOf)
                             .toList()
                     : List.of();
@@ -88,7 +92,23 @@ public final class ClientInputReader {
                 dns,
                 dnsService,
                 optional.read(dnsCheck, "the cluster DNS's pods", () -> readyPods(dnsService), List.of()),
-                settings.clusterDomain());
+                settings.clusterDomain(),
+                otherPolicyKinds());
+    }
+
+    /** Their policies can allow what a NetworkPolicy denies, and deny what it allows. */
+    private List<String> otherPolicyKinds() {
+        return client.getApiGroups().getGroups().stream()
+                .filter(group -> POLICY_GROUPS.contains(group.getName()))
+                .flatMap(group -> group.getVersions().stream()
+                        .flatMap(version -> Stream.ofNullable(client.getApiResources(version.getGroupVersion())))
+                        .flatMap(served -> served.getResources().stream())
+                        .map(APIResource::getKind)
+                        .filter(kind -> kind.matches("(?!Staged).*NetworkPolicy"))
+                        .map(kind -> kind + "." + group.getName()))
+                .distinct()
+                .sorted()
+                .toList();
     }
 
     /** Policies are not limited in number, since one that was left out could be the one that allows. */
@@ -103,10 +123,13 @@ public final class ClientInputReader {
         if (service == null || service.getSpec().getSelector().isEmpty()) {
             return List.of();
         }
-        var pods = client.pods()
-                .inNamespace(service.getMetadata().getNamespace())
-                .withLabels(service.getSpec().getSelector());
-        return pods.list(DiagnosisInputReader.bounded()).getItems().stream()
+        return pods
+                .running(
+                        Hop.DNS.name(),
+                        service.getMetadata().getNamespace(),
+                        service.getSpec().getSelector(),
+                        OptionalReads.MOST)
+                .stream()
                 .filter(Readiness::isPodReady)
                 .toList();
     }

@@ -20,8 +20,6 @@ import dev.flushpoint.diagnosis.GatewayInput;
 import dev.flushpoint.diagnosis.TraceInput;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.ListOptions;
-import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
@@ -34,13 +32,15 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Reads what the checks need. Each list is limited to 500 objects, except Events, slices and NetworkPolicies. */
+/** Reads what the checks need. */
 public final class DiagnosisInputReader {
+    private static final int MOST_OTHER_PODS = 500;
+    private static final int UNREADY_EXPLAINED = 4;
+
     private final KubernetesClient client;
     private final DiagnosisSettings settings;
     private final String namespace;
@@ -78,10 +78,12 @@ public final class DiagnosisInputReader {
         Service service = Names.valid(name)
                 ? client.services().inNamespace(namespace).withName(name).get()
                 : null;
-        Stream<Service> alternatives = service == null ? list(Service.class).stream() : Stream.empty();
+        Stream<Service> alternatives =
+                service == null ? list("Service names", "Services", Service.class).stream() : Stream.empty();
         Map<String, List<String>> events = new HashMap<>();
         String ingress = Hop.Ingress.name();
-        List<Ingress> ingresses = optional.read(ingress, "the Ingresses", () -> list(Ingress.class), List.of());
+        List<Ingress> ingresses =
+                optional.read(ingress, "the Ingresses", () -> list(ingress, "Ingresses", Ingress.class), List.of());
         DiagnosisInput input = new DiagnosisInput(
                 namespace,
                 name,
@@ -91,7 +93,10 @@ public final class DiagnosisInputReader {
                 service == null ? List.of() : slices(),
                 events,
                 optional.read(
-                        Gaps.BUDGETS, "the PodDisruptionBudgets", () -> list(PodDisruptionBudget.class), List.of()),
+                        Gaps.BUDGETS,
+                        "the PodDisruptionBudgets",
+                        () -> list(Gaps.BUDGETS, "PodDisruptionBudgets", PodDisruptionBudget.class),
+                        List.of()),
                 requireNonNull(clients.namespaces().get(namespace)).policies(),
                 ingresses,
                 ingresses.isEmpty()
@@ -100,7 +105,7 @@ public final class DiagnosisInputReader {
                                 ingress,
                                 "the IngressClasses",
                                 () -> client.resources(IngressClass.class)
-                                        .list(bounded())
+                                        .list()
                                         .getItems(),
                                 List.of()),
                 answers,
@@ -111,12 +116,13 @@ public final class DiagnosisInputReader {
                         : optional.read(
                                 ingress,
                                 "the Gateways and their routes",
-                                () -> new GatewayInputReader(client).read(namespace),
+                                () -> new GatewayInputReader(client, optional).read(namespace),
                                 GatewayInput.NONE),
                 trace,
                 settings.standalone() || (dataplanes.isEmpty() && answers.isEmpty()) ? Map.of() : experiments(),
                 now);
-        input.unready()
+        input.unready().stream()
+                .limit(UNREADY_EXPLAINED)
                 .forEach(pod ->
                         events.put(nameOf(pod), optional.read("Events", "the Events", () -> warnings(pod), List.of())));
         return input;
@@ -133,31 +139,31 @@ public final class DiagnosisInputReader {
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (first, _) -> first));
     }
 
-    static ListOptions bounded() {
-        return new ListOptionsBuilder().withLimit(500L).build();
-    }
-
     private List<EndpointSlice> slices() {
         var slices = client.resources(EndpointSlice.class).inNamespace(namespace);
         return slices.withLabel(Names.SERVICE_NAME, spec.service()).list().getItems();
     }
 
-    private <T extends HasMetadata> List<T> list(Class<T> kind) {
-        return client.resources(kind).inNamespace(namespace).list(bounded()).getItems();
+    private <T extends HasMetadata> List<T> list(String check, String what, Class<T> kind) {
+        return optional.list(
+                check, what, OptionalReads.MOST, client.resources(kind).inNamespace(namespace));
     }
 
-    /** In a large namespace the first page may miss the Service's own pods, so they are also listed by selector. */
+    /** The namespace's other pods serve only as clients and as hints, so fewer of those are read. */
     private List<Pod> pods(Service service) {
         Map<String, String> selector = service.getSpec().getSelector();
+        PodReader reader = new PodReader(client, optional);
         Map<String, Pod> pods = new HashMap<>();
-        list(Pod.class).forEach(pod -> pods.put(nameOf(pod), pod));
-        if (!selector.isEmpty()) {
-            var backends = client.pods().inNamespace(namespace).withLabels(selector);
-            backends.list(bounded()).getItems().forEach(pod -> pods.put(nameOf(pod), pod));
+        // Without a selector, any pod can be a backend.
+        List<Pod> first = selector.isEmpty()
+                ? reader.running(Hop.Readiness.name(), namespace, Map.of(), OptionalReads.MOST)
+                : reader.running(Gaps.OTHER_PODS, namespace, Map.of(), MOST_OTHER_PODS);
+        first.forEach(pod -> pods.put(nameOf(pod), pod));
+        if (!selector.isEmpty() && first.size() > MOST_OTHER_PODS) {
+            reader.running(Hop.Readiness.name(), namespace, selector, OptionalReads.MOST)
+                    .forEach(pod -> pods.put(nameOf(pod), pod));
         }
-        Set<String> ended = Set.of("Succeeded", "Failed");
         return pods.values().stream()
-                .filter(pod -> !ended.contains(pod.getStatus().getPhase()))
                 .sorted(Comparator.comparing((Pod pod) -> pod.getMetadata().getCreationTimestamp())
                         .thenComparing(DiagnosisInput::nameOf))
                 .toList();

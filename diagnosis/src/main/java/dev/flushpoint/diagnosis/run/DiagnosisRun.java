@@ -2,9 +2,6 @@ package dev.flushpoint.diagnosis.run;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.api.Condition;
-import dev.flushpoint.api.ConditionType;
-import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
@@ -21,9 +18,9 @@ import dev.flushpoint.diagnosis.CheckRunner;
 import dev.flushpoint.diagnosis.DiagnosisInput;
 import dev.flushpoint.diagnosis.Gaps;
 import dev.flushpoint.diagnosis.InspectionPlanner;
+import dev.flushpoint.diagnosis.TenantView;
 import dev.flushpoint.diagnosis.TraceInput;
 import dev.flushpoint.diagnosis.TracePlanner;
-import dev.flushpoint.diagnosis.TraceReader;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import java.time.Clock;
@@ -61,7 +58,6 @@ public record DiagnosisRun(
     /** How long to wait between two steps. */
     public static final Duration POLL = Duration.ofMillis(100);
 
-    private static final System.Logger LOG = System.getLogger(DiagnosisRun.class.getName());
     private static final Duration TRACE_TIMEOUT = Duration.ofSeconds(25);
     private static final Duration PICKUP_TIMEOUT = Duration.ofSeconds(10);
 
@@ -74,8 +70,17 @@ public record DiagnosisRun(
     private static final NodeInspectionStatus NO_NODE = NodeInspectionStatus.in(
             Phase.Completed, "there is no Node of that name: choose one from 'kubectl get nodes'");
 
-    /** Returns the next status, which is the same one while agents are awaited. */
-    public DiagnosisStatus advance(ServiceDiagnosis diagnosis) {
+    /**
+     * @param status for the diagnosis itself, and the same as before while agents are awaited
+     * @param detailed the result for administrators, if it says more
+     */
+    public record Step(DiagnosisStatus status, Optional<DiagnosisStatus> detailed) {
+        static Step of(DiagnosisStatus status) {
+            return new Step(status, Optional.empty());
+        }
+    }
+
+    public Step advance(ServiceDiagnosis diagnosis) {
         return diagnosis.getStatus().nodes().isEmpty() ? begin(diagnosis) : collect(diagnosis);
     }
 
@@ -96,15 +101,14 @@ public record DiagnosisRun(
         TraceInput trace = new TraceInput(
                 Inspections.sender(inspections).map(NodeInspection::getSpec).orElse(null),
                 Inspections.byNode(inspections, true),
-                reader.settings().trace(),
-                reader.settings().showNodeDetails());
+                reader.settings().trace());
         Map<String, DataplaneStatus> asked = new HashMap<>(dataplanes);
         asked.keySet().retainAll(diagnosis.getStatus().nodes());
         asked.replaceAll((_, status) -> status.asOf(clock.instant()));
         return reader.read(answers, asked, trace, clock.instant());
     }
 
-    private DiagnosisStatus begin(ServiceDiagnosis diagnosis) {
+    private Step begin(ServiceDiagnosis diagnosis) {
         DiagnosisInput input = input(diagnosis, new TreeMap<>(), List.of());
         InspectionPlanner planner = new InspectionPlanner(input);
         DiagnosisSpec spec = diagnosis.getSpec();
@@ -113,7 +117,7 @@ public record DiagnosisRun(
                 ? List.of()
                 : planner.nodes(chosen, dataplanes, sample(diagnosis));
         if (nodes.isEmpty()) {
-            return CheckRunner.of(diagnosis, input, Map.of(), Set.of(), gaps());
+            return conclude(input, visible -> CheckRunner.of(diagnosis, visible, Map.of(), Set.of(), gaps()));
         }
         String uid = diagnosis.getMetadata().getUid();
         SequencedMap<String, NodeInspectionSpec> specs = new LinkedHashMap<>();
@@ -127,11 +131,13 @@ public record DiagnosisRun(
         // The agents' time to answer counts from these conditions, so they are made after the last inspection.
         long generation = diagnosis.getMetadata().getGeneration();
         String asking = "Asking %d nodes.".formatted(nodes.size());
-        List<Condition> conditions = Stream.of(ConditionType.Complete, ConditionType.Ready)
-                .map(type -> new ConditionUpdate(type, Condition.Status.False, Reason.InProgress, asking))
-                .map(update -> update.after(List.of(), generation, clock.instant()))
-                .toList();
-        return DiagnosisStatus.pending(generation, conditions, nodes);
+        return Step.of(DiagnosisStatus.pending(generation, Reason.InProgress, asking, nodes, clock.instant()));
+    }
+
+    private Step conclude(DiagnosisInput input, Function<DiagnosisInput, DiagnosisStatus> checks) {
+        DiagnosisStatus whole = checks.apply(input);
+        DiagnosisStatus shown = reader.settings().showNodeDetails() ? whole : checks.apply(TenantView.of(input));
+        return new Step(shown, Optional.of(whole).filter(_ -> !whole.equals(shown)));
     }
 
     private Gaps gaps() {
@@ -152,7 +158,7 @@ public record DiagnosisRun(
         return nodes;
     }
 
-    private DiagnosisStatus collect(ServiceDiagnosis diagnosis) {
+    private Step collect(ServiceDiagnosis diagnosis) {
         List<NodeInspection> all = inspections.list();
         Map<String, NodeInspectionStatus> given = Inspections.byNode(all, false);
         Duration waited = Duration.between(
@@ -162,7 +168,7 @@ public record DiagnosisRun(
                         .anyMatch(answers -> answers.phase() != Phase.Completed
                                 && waited.compareTo(answers.phase() == Phase.Pending ? PICKUP_TIMEOUT : ANSWER_TIMEOUT)
                                         < 0)) {
-            return diagnosis.getStatus();
+            return Step.of(diagnosis.getStatus());
         }
         SortedMap<String, NodeInspectionStatus> answered = new TreeMap<>();
         Map<String, String> unanswered = new TreeMap<>();
@@ -180,21 +186,17 @@ public record DiagnosisRun(
         Set<String> dispensable = given.isEmpty()
                 ? Set.of()
                 : InspectionPlanner.dispensable(required(diagnosis, input), answered.keySet(), given.keySet());
-        DiagnosisStatus status = CheckRunner.of(diagnosis, input, unanswered, dispensable, gaps());
+        Step step = conclude(input, visible -> CheckRunner.of(diagnosis, visible, unanswered, dispensable, gaps()));
         if (input.trace().sender() == null) {
-            SequencedMap<String, NodeInspectionSpec> trace =
-                    new TracePlanner(input, diagnosis.getMetadata().getUid()).inspections(status.firstBrokenHop());
+            SequencedMap<String, NodeInspectionSpec> trace = new TracePlanner(
+                            input, diagnosis.getMetadata().getUid())
+                    .inspections(step.status().firstBrokenHop());
             if (!trace.isEmpty()) {
                 inspections.create(trace);
-                return diagnosis.getStatus();
+                return Step.of(diagnosis.getStatus());
             }
         }
-        if (!reader.settings().showNodeDetails()) {
-            TraceReader.forTheLog(input)
-                    .ifPresent(cause -> LOG.log(
-                            System.Logger.Level.INFO, "The diagnosis of {0} found: {1}", input.qualifiedName(), cause));
-        }
-        return status;
+        return step;
     }
 
     /** The nodes that the spec asks about. */

@@ -2,6 +2,7 @@ package dev.flushpoint.diagnosis.run;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.DiagnosisInput;
 import dev.flushpoint.diagnosis.GatewayInput;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -13,18 +14,19 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Reads a namespace's Gateway API routes, in whichever version the cluster serves them. */
-record GatewayInputReader(KubernetesClient client) {
+record GatewayInputReader(KubernetesClient client, OptionalReads reads) {
     private static final List<String> ROUTES = List.of("HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute");
 
     GatewayInput read(String namespace) {
         Map<String, ResourceDefinitionContext> kinds = servedKinds();
         List<JsonNode> routes = ROUTES.stream()
                 .flatMap(kind -> Stream.ofNullable(kinds.get(kind)))
-                .flatMap(kind -> client
-                        .genericKubernetesResources(kind)
-                        .inNamespace(namespace)
-                        .list(DiagnosisInputReader.bounded())
-                        .getItems()
+                .flatMap(kind -> reads
+                        .list(
+                                Hop.Ingress.name(),
+                                "routes",
+                                OptionalReads.MOST,
+                                client.genericKubernetesResources(kind).inNamespace(namespace))
                         .stream())
                 .map(this::json)
                 .toList();

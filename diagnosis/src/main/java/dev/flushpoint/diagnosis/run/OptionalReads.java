@@ -1,13 +1,24 @@
 package dev.flushpoint.diagnosis.run;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.KubernetesResourceList;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.Listable;
 import java.net.HttpURLConnection;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** Reads what only one check needs. A user of the plugin may lack the right, and that check is then left out. */
+/** Reads what only one check needs. That check is left out if the user lacks the right, or if a list is too long. */
 final class OptionalReads {
+    /** The most objects of one kind that a diagnosis holds in memory. */
+    static final int MOST = 2_000;
+
+    private static final long PAGE = 250;
+
     private final boolean mayBeDenied;
     private final Map<String, String> denied = new HashMap<>();
 
@@ -27,6 +38,27 @@ final class OptionalReads {
             denied.putIfAbsent(check, "you may not read " + what);
             return ifDenied;
         }
+    }
+
+    /**
+     * Reads a list in pages. If it has more than the most objects, the first ones are returned and the check is left
+     * out.
+     */
+    <T extends HasMetadata> List<T> list(
+            String check, String what, int most, Listable<? extends KubernetesResourceList<T>> source) {
+        List<T> all = new ArrayList<>();
+        String next = null;
+        do {
+            KubernetesResourceList<T> page = source.list(
+                    new ListOptionsBuilder().withLimit(PAGE).withContinue(next).build());
+            all.addAll(page.getItems());
+            next = page.getMetadata().getContinue();
+        } while (next != null && !next.isEmpty() && all.size() <= most);
+        if (all.size() > most) {
+            denied.putIfAbsent(
+                    check, "there are more than %d %s, which is the most that a diagnosis reads".formatted(most, what));
+        }
+        return all;
     }
 
     /** By check, why it cannot run. */

@@ -2,6 +2,8 @@ package dev.flushpoint.e2e.bench;
 
 import dev.flushpoint.e2e.lab.Lab;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Gatherers;
@@ -25,6 +27,14 @@ final class Figures {
 
     static long median(int rounds, LongSupplier measure) {
         return median(LongStream.generate(measure).limit(rounds).boxed().toList());
+    }
+
+    static String medianAndWorst(int rounds, LongSupplier measure) {
+        return medianAndWorst(LongStream.generate(measure).limit(rounds).boxed().toList());
+    }
+
+    static String medianAndWorst(List<Long> millis) {
+        return "%d ms, at worst %d".formatted(median(millis), Collections.max(millis));
     }
 
     static long millis(Runnable step) {

@@ -10,7 +10,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
  * Pods for diagnoses from a pod. The Service {@code far} has a backend on the control node, {@code six} has the same
- * backend over IPv6, and each worker has a client pod and the one backend of a Service of its own.
+ * backend over IPv6, {@code hosted} has one on that node's own network, and each worker has a client pod and the one
+ * backend of a Service of its own.
  */
 public final class ClientPods implements BeforeAllCallback, AfterAllCallback {
     private static final String SERVER = "command: [/bin/httpd, -f, -p, '8080', -h, /bin, -r, %s]";
@@ -25,7 +26,9 @@ public final class ClientPods implements BeforeAllCallback, AfterAllCallback {
         List<String> objects = new ArrayList<>(List.of(
                 pod("far", "control", SERVER.formatted("far")),
                 service("far", "far", "type: NodePort, "),
-                service("six", "far", "ipFamilies: [IPv6], ")));
+                service("six", "far", "ipFamilies: [IPv6], "),
+                pod("hosted", "control", SERVER.formatted("hosted")).replace("spec: {", "spec: {hostNetwork: true, "),
+                service("hosted", "hosted", "")));
         for (String node : Lab.WORKERS) {
             objects.add(pod(client(node), node, "command: [/bin/sleep, '99999']"));
             objects.add(pod(near(node), node, SERVER.formatted("near")));
@@ -34,7 +37,7 @@ public final class ClientPods implements BeforeAllCallback, AfterAllCallback {
         TestApp.apply(String.join("\n---\n", objects));
         Lab.kubectl("-n", TestApp.NAMESPACE, "wait", "--for=condition=Ready", "pods", "--all", "--timeout=60s")
                 .ok();
-        Lab.eventually(() -> Lab.WORKERS.forEach(node -> assertThat(List.of("far", "six", near(node)))
+        Lab.eventually(() -> Lab.WORKERS.forEach(node -> assertThat(List.of("far", "six", "hosted", near(node)))
                 .allMatch(service -> downloads(node, pid(node, "client"), service))));
     }
 
@@ -93,8 +96,11 @@ public final class ClientPods implements BeforeAllCallback, AfterAllCallback {
 
     /** Whether curl, in a pod's network namespace, gets a file of 2 MB from a Service. */
     public static boolean downloads(String node, String pid, String service) {
-        String ip = TestApp.clusterIp(service);
-        String url = "http://%s/sleep".formatted(Lab.inUrl(ip));
+        return downloadsFrom(node, pid, Lab.inUrl(TestApp.clusterIp(service)));
+    }
+
+    public static boolean downloadsFrom(String node, String pid, String authority) {
+        String url = "http://%s/sleep".formatted(authority);
         return Lab.on(
                                 node,
                                 "nsenter",

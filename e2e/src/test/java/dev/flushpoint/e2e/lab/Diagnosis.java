@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.diagnosis.DiagnosisDetail;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
@@ -17,21 +18,34 @@ public final class Diagnosis {
 
     private Diagnosis() {}
 
-    /** @param more further fields of the spec */
+    /**
+     * The result as an administrator sees it.
+     *
+     * @param more further fields of the spec
+     */
     public static DiagnosisStatus of(String service, String... more) {
+        ServiceDiagnosis diagnosis = run(service, more);
+        DiagnosisDetail detail = Lab.API
+                .resources(DiagnosisDetail.class)
+                .withName(diagnosis.getMetadata().getUid())
+                .get();
+        DiagnosisStatus status = detail == null ? diagnosis.getStatus() : detail.getStatus();
+        System.out.println(status.summary());
+        assertThat(status.notChecked()).noneMatch(skipped -> skipped.reason().contains("failed"));
+        return status;
+    }
+
+    /** The finished object, as its namespace's readers see it. */
+    public static ServiceDiagnosis run(String service, String... more) {
         String name = "test-%d-%d".formatted(ProcessHandle.current().pid(), COUNT.incrementAndGet());
         TestApp.apply(
                 "{apiVersion: flushpoint.dev/v1alpha1, kind: ServiceDiagnosis, metadata: {name: %s}, spec: {service: %s, %s}}"
                         .formatted(name, service, String.join(", ", more)));
-        DiagnosisStatus status = Lab.API
+        return Lab.API
                 .resources(ServiceDiagnosis.class)
                 .inNamespace(TestApp.NAMESPACE)
                 .withName(name)
-                .waitUntilCondition(diagnosis -> diagnosis.getStatus().complete(), 150, TimeUnit.SECONDS)
-                .getStatus();
-        System.out.println(status.summary());
-        assertThat(status.notChecked()).noneMatch(skipped -> skipped.reason().contains("failed"));
-        return status;
+                .waitUntilCondition(diagnosis -> diagnosis.getStatus().complete(), 150, TimeUnit.SECONDS);
     }
 
     /** Checks that there is one Error, and returns it. */

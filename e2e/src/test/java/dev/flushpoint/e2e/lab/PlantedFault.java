@@ -12,9 +12,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 
 /**
- * A row of planted-faults.yaml. Its scripts may use $CLUSTER_IP, $CLIENT_IP, $BACKEND_IP and $VETH, which is the node's
+ * A row of planted-faults.yaml. Its scripts may use $CLUSTER_IP, $CLIENT_IP, $NEAR_IP, $BACKEND_IP and $VETH, which is
+ * the node's
  * end of the client's link. $IN_CLIENT and $IN_BACKEND run a command in that pod's network namespace.
  *
  * @param at the machine that the scripts run on; by default the client's node
@@ -24,6 +26,8 @@ import java.util.function.BooleanSupplier;
  * @param dns whether it breaks name lookups, and not connections
  * @param writer set if the watch must see the fault too: the command that its incident names
  * @param names what the finding's evidence must hold
+ * @param command what the fix's command must hold; absent if there must be none
+ * @param denies whether the fault also stops another pod of the node, which the command must not admit
  */
 public record PlantedFault(
         String name,
@@ -37,7 +41,15 @@ public record PlantedFault(
         String undo,
         String code,
         String writer,
-        List<String> names) {
+        List<String> names,
+        String command,
+        boolean denies) {
+    private static final String REMOVE_STOP_GAPS = """
+            for tool in iptables-nft iptables-legacy; do for table in raw nat filter; do
+              $tool-save -t $table 2>/dev/null | sed -n "/flushpoint-stop-gap/s/^-A/$tool -t $table -D/p" | sh
+            done; done
+            """;
+
     /** From the fault until ServicesReachable was false, and from the cure until it was true. */
     public record WatchTimes(Duration untilFalse, Duration untilTrue) {}
 
@@ -58,13 +70,15 @@ public record PlantedFault(
         String target = "near".equals(service) ? ClientPods.near(node) : requireNonNullElse(service, "far");
         String client = from == null ? ClientPods.client(node) : ClientPods.near(node);
         String pid = ClientPods.pid(node, requireNonNullElse(from, "client"));
-        BooleanSupplier works =
-                () -> dns ? ClientPods.resolves(node, pid, target) : ClientPods.downloads(node, pid, target);
+        Predicate<String> worksFrom = process ->
+                dns ? ClientPods.resolves(node, process, target) : ClientPods.downloads(node, process, target);
+        BooleanSupplier works = () -> worksFrom.test(pid);
         String variables =
-                "CLUSTER_IP=%s CLIENT_IP=%s BACKEND_IP=%s VETH=%s IN_CLIENT='nsenter -t %s -n' IN_BACKEND='nsenter -t %s -n'\n"
+                "CLUSTER_IP=%s CLIENT_IP=%s NEAR_IP=%s BACKEND_IP=%s VETH=%s IN_CLIENT='nsenter -t %s -n' IN_BACKEND='nsenter -t %s -n'\n"
                         .formatted(
                                 TestApp.clusterIp(target),
                                 ClientPods.ip(client),
+                                ClientPods.ip(ClientPods.near(node)),
                                 ClientPods.ip("far"),
                                 veth(node, pid),
                                 pid,
@@ -77,15 +91,23 @@ public record PlantedFault(
             assertThat(error.evidence()).contains(names).contains(at == null || at.equals("hub") ? node : at);
             assertThat(Lab.on(node, "nft", "list", "tables").ok()).doesNotContain("flushpoint");
             String fix = status.traces().getFirst().cause().command();
-            if (fix != null) {
+            if (command == null) {
+                assertThat(fix).isNull();
+            } else {
+                assertThat(fix).contains(command);
                 assertThat(error.remedy()).contains("On %s, run `%s`".formatted(requireNonNullElse(at, node), fix));
                 run(requireNonNullElse(at, node), fix).ok();
                 Lab.eventually(() ->
                         assertThat(works.getAsBoolean()).as("after " + fix).isTrue());
+                if (denies) {
+                    assertThat(worksFrom.test(ClientPods.pid(node, "near")))
+                            .as("another pod, after " + fix)
+                            .isFalse();
+                }
             }
         } finally {
             // The fix has already undone some of it.
-            run(requireNonNullElse(at, node), "set +e\n" + variables + undo);
+            run(requireNonNullElse(at, node), "set +e\n" + variables + REMOVE_STOP_GAPS + undo);
         }
         Lab.eventually(
                 () -> assertThat(works.getAsBoolean()).as("after the undo").isTrue());
@@ -109,6 +131,7 @@ public record PlantedFault(
         assertThat(watch.since(planted)).singleElement().satisfies(incident -> {
             assertThat(incident.code()).isEqualTo(code);
             assertThat(incident.message()).contains(names);
+            assertThat(incident.remedy()).doesNotContain(" -P ", " -D ", "delete rule");
             assertThat(incident.writer().command()).isEqualTo(writer);
             assertThat(incident.endedAt()).isNotNull();
         });

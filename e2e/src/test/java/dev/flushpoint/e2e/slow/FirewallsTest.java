@@ -3,6 +3,7 @@ package dev.flushpoint.e2e.slow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
@@ -85,16 +86,30 @@ class FirewallsTest {
         watch.awaitInSync();
     }
 
-    @Test
+    /** firewalld accepts what has been through DNAT, so there only a pod's own address is denied. */
+    @ParameterizedTest
+    @CsvSource({"ufw, iptables, policy DROP", "ufw, nftables, policy DROP", "firewalld, nftables, reject"})
     @ExtendWith(TestApp.class)
-    void aDiagnosisNamesTheRuleByWhichFirewalldRejectsAPodsDirectConnections() {
-        TestApp.app("web", 1);
-        ClientPods.start("client", NODE);
-        run("firewalld", "nftables");
+    void theFixForADefaultDenyAdmitsOnlyTheClient(String program, String mode, String rule) {
+        ClientPods.create();
+        String client = ClientPods.pid(NODE, "client");
+        String bystander = ClientPods.pid(NODE, "near");
+        String server = program.equals("ufw") ? TestApp.clusterIp("far") : ClientPods.ip("far") + ":8080";
+        run(program, mode);
+        assertThat(ClientPods.downloadsFrom(NODE, client, server)).isFalse();
 
-        assertThat(Diagnosis.of("web", "from: {pod: client}").findings())
-                .anyMatch(found -> found.evidence().contains("firewalld")
-                        && found.evidence().contains("reject"));
+        DiagnosisStatus status = Diagnosis.of("far", "from: {pod: %s}".formatted(ClientPods.client(NODE)));
+        assertThat(status.summary()).contains(rule, "belongs to " + program, "stop-gap", "The lasting change");
+        Lab.shell(NODE, status.traces().getFirst().cause().command()).ok();
+
+        assertThat(ClientPods.downloadsFrom(NODE, client, server)).isTrue();
+        assertThat(ClientPods.downloadsFrom(NODE, bystander, server)).isFalse();
+    }
+
+    @Test
+    void firewalldCutsNoPodOffFromServices() {
+        run("firewalld", "nftables");
+        Lab.sleep(Duration.ofSeconds(12));
         assertThat(watch.awaitInSync().awaitReachable().since(start)).isEmpty();
     }
 

@@ -1,5 +1,11 @@
 package dev.flushpoint.agent.inspect;
 
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import com.google.common.util.concurrent.MoreExecutors;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.pod.Echoes;
 import dev.flushpoint.api.Phase;
@@ -8,26 +14,36 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
-/** Answers a node's inspections one at a time, except for traces, which other nodes are waiting for. */
+/**
+ * Answers a node's inspections. Each namespace has its own queue and its own share of the traces, so that none can hold
+ * up another. A trace does not queue, since other nodes are waiting for it.
+ */
 public final class InspectionWorker {
     private static final Logger LOG = Logger.getLogger(InspectionWorker.class);
     private static final Duration LONGEST_ECHO = Duration.ofMinutes(3);
-    private static final int MOST_TRACES = 4;
+    private static final int MOST_AT_ONCE = 4;
+    private static final int MOST_TRACES = 12;
+    private static final int TRACES_OF_A_NAMESPACE = 3;
 
     private final Store store;
     private final InspectionContext context;
     private final boolean tracing;
     private final Echoes echoes = new Echoes();
-    private final Semaphore traces = new Semaphore(MOST_TRACES);
-    private final ExecutorService answering = Executors.newSingleThreadExecutor(
-            Thread.ofPlatform().name("inspector").daemon().factory());
+    private final Multiset<String> traces = HashMultiset.create();
+    private final ExecutorService answering = Executors.newFixedThreadPool(
+            MOST_AT_ONCE, Thread.ofPlatform().name("inspector").daemon().factory());
+
+    /** A queue is forgotten once it is idle. */
+    private final LoadingCache<String, Executor> queues = CacheBuilder.newBuilder()
+            .weakValues()
+            .build(CacheLoader.from(() -> MoreExecutors.newSequentialExecutor(answering)));
 
     /** Where the inspections come from, and where their answers go. */
     public interface Store {
@@ -56,7 +72,7 @@ public final class InspectionWorker {
             if (packets != null && packets.trace() != null) {
                 startTrace(inspection, echoing);
             } else if (claim(inspection, echoing)) {
-                answering.execute(() -> {
+                queues.getUnchecked(inspection.getSpec().service().namespace()).execute(() -> {
                     // A diagnosis that has timed out has deleted its NodeInspections.
                     if (store.holds(inspection)) {
                         answer(inspection, echoing, () -> new Inspector(inspection.getSpec(), context).inspect());
@@ -69,7 +85,8 @@ public final class InspectionWorker {
     }
 
     private void startTrace(NodeInspection inspection, List<String> echoing) {
-        if (!tracing || !traces.tryAcquire()) {
+        String namespace = inspection.getSpec().service().namespace();
+        if (!tracing || !beginTrace(namespace)) {
             String why = tracing ? "it is busy with other traces" : "tracing is turned off";
             store.write(inspection, Phase.Pending, NodeInspectionStatus.in(Phase.Completed, why));
             return;
@@ -87,9 +104,17 @@ public final class InspectionWorker {
             } catch (RuntimeException e) {
                 store.write(inspection, Phase.Pending, failed(inspection, e));
             } finally {
-                traces.release();
+                endTrace(namespace);
             }
         });
+    }
+
+    private synchronized boolean beginTrace(String namespace) {
+        return traces.size() < MOST_TRACES && traces.count(namespace) < TRACES_OF_A_NAMESPACE && traces.add(namespace);
+    }
+
+    private synchronized void endTrace(String namespace) {
+        traces.remove(namespace);
     }
 
     private boolean claim(NodeInspection inspection, List<String> echoing) {

@@ -58,6 +58,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -70,6 +72,9 @@ public final class Inspector {
     private static final int TRIES = 2;
     private static final int FRONTENDS = 12;
     private static final int BACKENDS_SHOWN = 20;
+
+    /** A dump of a large cluster's rules takes much of the agent's memory, so inspections take turns. */
+    private static final Lock READING = new ReentrantLock(true);
 
     private final NodeInspectionSpec spec;
     private final InspectionContext context;
@@ -192,7 +197,7 @@ public final class Inspector {
                 stalled ? "it has changes waiting that it does not write" : null,
                 proxy.fullSyncTime().toMillis(),
                 healingBug(proxy.info(), snapshots.values()).orElse(null),
-                lasting.stream().map(Difference::text).limit(FRONTENDS).toList(),
+                lasting.stream().map(Difference::text).toList(),
                 frontends(table)
                         .filter(frontend -> snapshots.containsKey(frontend.family()))
                         .map(frontend -> packetPath(
@@ -232,7 +237,7 @@ public final class Inspector {
         DesiredRoutes table = api.get();
         for (IpFamily family : IpFamily.values()) {
             if (table.uses(family)) {
-                Snapshot snapshot = proxy.dataplane(family).read();
+                Snapshot snapshot = read(proxy, family);
                 snapshots.put(family, snapshot);
                 KernelRoutes rules = snapshot.table(proxy.settings(), table.routes()::containsKey);
                 unknownRule |= !table.unknownRules(rules).isEmpty();
@@ -245,6 +250,15 @@ public final class Inspector {
             }
         }
         return found;
+    }
+
+    private static Snapshot read(KubeProxy proxy, IpFamily family) {
+        READING.lock();
+        try {
+            return proxy.dataplane(family).read();
+        } finally {
+            READING.unlock();
+        }
     }
 
     private static Stream<Frontend> frontends(DesiredRoutes table) {

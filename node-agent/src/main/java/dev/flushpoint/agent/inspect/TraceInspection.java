@@ -6,6 +6,8 @@ import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.pod.PacketSender;
 import dev.flushpoint.agent.pod.ProbeTarget;
 import dev.flushpoint.agent.trace.NodeTracer;
+import dev.flushpoint.agent.trace.Remedies;
+import dev.flushpoint.agent.trace.TraceScope;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
@@ -27,6 +29,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -62,6 +65,7 @@ public final class TraceInspection implements AutoCloseable {
                 spec.node(),
                 target,
                 new TraceFilter(target.protocol(), new Marker(packets.marker()), ports),
+                scope(),
                 context.proxies());
         try {
             PacketSpec.Client client = packets.client();
@@ -90,6 +94,20 @@ public final class TraceInspection implements AutoCloseable {
             tracer.close();
             throw e;
         }
+    }
+
+    private TraceScope scope() {
+        Set<InetSocketAddress> servers = target.to() != Destination.Backend
+                ? target.backends()
+                : context.routesOf(spec.service()).routes().values().stream()
+                        .map(Route::allowed)
+                        .filter(backends -> backends.contains(target.address()))
+                        .flatMap(Set::stream)
+                        .collect(Collectors.toSet());
+        Map<InetAddress, InetAddress> nodes = trace.nodeAddresses().entrySet().stream()
+                .collect(Collectors.toMap(
+                        pod -> InetAddress.ofLiteral(pod.getKey()), pod -> InetAddress.ofLiteral(pod.getValue())));
+        return new TraceScope(new Remedies(trace.policies(), false), servers, nodes);
     }
 
     private ProbeTarget target() {

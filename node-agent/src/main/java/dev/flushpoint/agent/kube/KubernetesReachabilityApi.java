@@ -20,15 +20,20 @@ import dev.flushpoint.diagnosis.PolicyEvaluator;
 import dev.flushpoint.diagnosis.run.ClientInputReader;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.ManagedFieldsEntry;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
+import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -175,7 +180,7 @@ final class KubernetesReachabilityApi implements ReachabilityApi {
     }
 
     @Override
-    public Optional<String> denial(ProbedService probed, InetSocketAddress backend) {
+    public Optional<Denial> denial(ProbedService probed, InetSocketAddress backend) {
         String[] name = probed.name().split("/", 2);
         Map<String, ClientInput.NamespaceInput> namespaces = Stream.of(config.namespace(), name[0])
                 .distinct()
@@ -191,7 +196,22 @@ final class KubernetesReachabilityApi implements ReachabilityApi {
                                         from,
                                         service,
                                         backend,
-                                        probed.frontend().protocol().name()));
+                                        probed.frontend().protocol().name()))
+                        .map(text ->
+                                new Denial(text, lastWrite(namespaces.values()).until(Instant.now())));
+    }
+
+    private static Instant lastWrite(Collection<ClientInput.NamespaceInput> namespaces) {
+        return namespaces.stream()
+                .flatMap(namespace -> namespace.policies().stream())
+                .map(NetworkPolicy::getMetadata)
+                .flatMap(metadata -> Stream.concat(
+                        Stream.of(metadata.getCreationTimestamp()),
+                        metadata.getManagedFields().stream().map(ManagedFieldsEntry::getTime)))
+                .filter(Objects::nonNull)
+                .map(Instant::parse)
+                .max(Comparator.naturalOrder())
+                .orElseThrow();
     }
 
     @Override

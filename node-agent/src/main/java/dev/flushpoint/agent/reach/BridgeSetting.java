@@ -5,6 +5,7 @@ import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.trace.BridgeCause;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NetworkNamespace;
@@ -65,16 +66,11 @@ record BridgeSetting(Optional<String> bridge, Supplier<Boolean> needed) {
                 || !needed.get()) {
             return Optional.empty();
         }
-        String setting = "net.bridge.bridge-nf-call-" + tables;
-        return Optional.of(new Cause(
-                Cause.Kind.StoppedBySysctl,
-                "%s, so a reply crosses the bridge %s without conntrack"
-                        .formatted(
-                                value.isPresent() ? setting + "=0" : "the module br_netfilter is not loaded",
-                                bridge.get()),
-                null,
-                value.isPresent() ? "sysctl -w " + setting + "=1" : "modprobe br_netfilter",
-                Cause.PERSIST_SYSCTL));
+        try (NetworkNamespace own = NetworkNamespace.own();
+                NetworkStack node = new NetworkStack(own)) {
+            return Optional.of(BridgeCause.of(
+                    node, family, "a reply crosses the bridge %s without conntrack".formatted(bridge.get())));
+        }
     }
 
     private static Optional<String> firstLine(Path file) {

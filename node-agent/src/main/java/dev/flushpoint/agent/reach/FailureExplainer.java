@@ -10,13 +10,20 @@ import dev.flushpoint.api.diagnosis.Trace;
 import dev.flushpoint.api.diagnosis.TraceReport;
 import dev.flushpoint.diagnosis.TraceWalk;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Tells whether a lasting failure lies with this node, with the Service's backends, or with a NetworkPolicy. */
-record FailureExplainer(String node, ReachabilityApi api, Probes probes, ProbeFailure failure) {
+/**
+ * Tells whether a lasting failure lies with this node, with the Service's backends, or with a NetworkPolicy.
+ *
+ * @param lastAnswer how long ago the Service last answered
+ */
+record FailureExplainer(
+        String node, ReachabilityApi api, Probes probes, ProbeFailure failure, Optional<Duration> lastAnswer) {
+    private static final Duration TIME_TO_ENFORCE = Duration.ofSeconds(10);
     private static final int CONTROLS = 3;
     private static final int CLUSTER_IP_TRIES = 12;
 
@@ -55,7 +62,7 @@ record FailureExplainer(String node, ReachabilityApi api, Probes probes, ProbeFa
         }
         // A backend that has just become ready answers the node, and then the pod too.
         if (backends.stream().anyMatch(this::nodeReaches)) {
-            return podFailsAgain() ? Optional.of(onlyFromPod(trace, neverWorked)) : Optional.empty();
+            return podFailsAgain() ? Optional.of(onlyFromPod(trace, askPeers, neverWorked)) : Optional.empty();
         }
         // With a backend on this node, other nodes may be reaching only that one.
         if (askPeers && service.remote().equals(service.backends()) && peersReach()) {
@@ -84,13 +91,21 @@ record FailureExplainer(String node, ReachabilityApi api, Probes probes, ProbeFa
         return !probes.fromPod(target).result().failed();
     }
 
-    /** A CNI's own kinds of policy, in eBPF or Open vSwitch, leave no rule in a trace. */
-    private Explanation onlyFromPod(Optional<Trace> trace, boolean neverWorked) {
+    /**
+     * A CNI's own kinds of policy, in eBPF or Open vSwitch, leave no rule in a trace. Such a policy stops the probes of
+     * every node: from the start, or at the pod's own interface if it came later.
+     */
+    private Explanation onlyFromPod(Optional<Trace> trace, boolean askPeers, boolean neverWorked) {
         boolean vanished = trace.map(Trace::cause).map(Cause::couldBeAPolicy).orElse(true);
-        return vanished && neverWorked && !peersReach()
+        boolean atOwnInterface = trace.map(seen -> seen.passages().getLast())
+                .filter(last -> last.pod() == null
+                        && last.direction() == Passage.Direction.Request
+                        && last.end() == Passage.End.NotSeen)
+                .isPresent();
+        return vanished && ((atOwnInterface && !askPeers) || ((atOwnInterface || neverWorked) && !peersReach()))
                 ? Explanation.unknown(
                         Reason.BlockedByPolicy,
-                        "The node reaches the backends of %s, and the probes from its pod never have, nor do other nodes'. Look for a policy of the CNI's own kinds that selects %s."
+                        "The node reaches the backends of %s. The probes from its pod vanish, and other nodes are not known to do better. Look for a policy of the CNI's own kinds that selects %s."
                                 .formatted(failure.service(), probes.pod()))
                 : cutOff(", although the node itself reaches its backends", trace);
     }
@@ -103,15 +118,22 @@ record FailureExplainer(String node, ReachabilityApi api, Probes probes, ProbeFa
     private boolean peersReach() {
         List<String> reasons = api.peers().stream().map(Condition::reason).toList();
         return Collections.frequency(reasons, Reason.Reachable.name())
-                > Collections.frequency(reasons, Reason.BackendsDown.name());
+                > Collections.frequency(reasons, Reason.BackendsDown.name())
+                        + Collections.frequency(reasons, Reason.BlockedByPolicy.name());
     }
 
     private Optional<Explanation> policy(Optional<Cause> cause, InetSocketAddress backend) {
         if (cause.filter(found -> !found.couldBeAPolicy()).isPresent()) {
             return Optional.empty();
         }
+        boolean enforced = cause.filter(Cause::enforcesAPolicy).isPresent();
         return api.denial(failure.service(), backend)
-                .or(() -> cause.filter(Cause::ownedByCni)
+                // A policy under which the probes went on working is not enforced.
+                .filter(denial -> enforced
+                        || lastAnswer.isEmpty()
+                        || denial.age().compareTo(lastAnswer.get().plus(TIME_TO_ENFORCE)) < 0)
+                .map(ReachabilityApi.Denial::text)
+                .or(() -> cause.filter(_ -> enforced)
                         .map(found ->
                                 "%s, which belongs to %s. %s".formatted(found.what(), found.owner(), found.advice())))
                 .map(why -> Explanation.unknown(

@@ -10,6 +10,8 @@ import dev.flushpoint.agent.pod.ProbeTarget;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.trace.NodeTracer;
+import dev.flushpoint.agent.trace.Remedies;
+import dev.flushpoint.agent.trace.TraceScope;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.TraceReport;
@@ -120,8 +122,12 @@ public final class KernelProbes implements Probes, AutoCloseable {
                 .distinct()
                 .limit(4)
                 .collect(Collectors.toSet());
-        try (NodeTracer tracer =
-                new NodeTracer(config.node(), target, new TraceFilter(target.protocol(), own, ports), proxies)) {
+        try (NodeTracer tracer = new NodeTracer(
+                config.node(),
+                target,
+                new TraceFilter(target.protocol(), own, ports),
+                new TraceScope(Remedies.FOR_ALL_PODS, target.backends(), Map.of()),
+                proxies)) {
             InetAddress address =
                     requireNonNull(addresses.get(IpFamily.of(target.address().getAddress())));
             tracer.watchClient(pod, address, open.get().orElseThrow(() -> new SystemException("the pod has stopped")));

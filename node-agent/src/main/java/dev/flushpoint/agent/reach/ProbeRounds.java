@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Probes each Service once a round, and tells which failures have lasted long enough to count. */
 final class ProbeRounds {
@@ -55,6 +56,10 @@ final class ProbeRounds {
     /** Whether the Service has answered since the agent started. */
     boolean everAnswered(ProbedService service) {
         return answeredAt.containsKey(service.frontend());
+    }
+
+    Optional<Duration> sinceAnswer(ProbedService service) {
+        return Optional.ofNullable(answeredAt.get(service.frontend())).map(clock::since);
     }
 
     private Counter counter(ProbedService service, String result) {

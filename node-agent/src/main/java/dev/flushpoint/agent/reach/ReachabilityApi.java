@@ -26,7 +26,10 @@ public interface ReachabilityApi {
     boolean confirms(String service);
 
     /** Says which NetworkPolicy denies the pod's connections to a backend, if one does. */
-    Optional<String> denial(ProbedService service, InetSocketAddress backend);
+    Optional<Denial> denial(ProbedService service, InetSocketAddress backend);
+
+    /** @param age the time since a policy of either namespace was last written */
+    record Denial(String text, Duration age) {}
 
     /** The ServicesReachable conditions of a few other nodes. */
     List<Condition> peers();

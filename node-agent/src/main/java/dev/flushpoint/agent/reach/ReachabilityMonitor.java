@@ -236,7 +236,8 @@ public final class ReachabilityMonitor {
         boolean neverWorked = !rounds.everAnswered(failure.service())
                 && outages.incidents().open().isEmpty();
         try {
-            return new FailureExplainer(node, api, probes, failure).explain(askPeers, neverWorked);
+            return new FailureExplainer(node, api, probes, failure, rounds.sinceAnswer(failure.service()))
+                    .explain(askPeers, neverWorked);
         } catch (RuntimeException e) {
             LOG.warnf(e, "Could not find out why the probes of %s fail", failure.service());
             return Optional.of(Explanation.unknown(

@@ -1,11 +1,11 @@
 package dev.flushpoint.agent.trace;
 
+import com.google.common.base.Splitter;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Cause.Kind;
-import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.trace.TraceEvent;
 import dev.flushpoint.dataplane.trace.TracedPacket;
-import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -21,11 +21,12 @@ record KernelCauses(TracedNamespace namespace) {
     Optional<Cause> expired(TracedPacket packet) {
         return Optional.of(packet)
                 .filter(_ -> packet.ttl() <= 1 && !namespace.stack.owns(packet.destination()))
-                .map(_ -> namespace.cause(
-                        Kind.DroppedByKernel,
-                        "its TTL ran out",
-                        "",
-                        "Look for a routing loop, or for a rule that lowers the TTL."));
+                .map(_ -> namespace
+                        .cause(
+                                Kind.DroppedByKernel,
+                                "its TTL ran out",
+                                "Look for a routing loop, or for a rule that lowers the TTL.")
+                        .notAPolicy());
     }
 
     /** What left the packet too few hops in this namespace. */
@@ -35,7 +36,8 @@ record KernelCauses(TracedNamespace namespace) {
         }
         String setting = "net.ipv4.ip_default_ttl";
         return packet.ruleWith(TraceEvent.Verdict.CONTINUE, "TTL|HL|ttl|hoplimit")
-                .map(rule -> RuleCauses.blame(packet, Kind.DroppedByRule, rule, "lowered its TTL, which then ran out"))
+                .map(rule -> new RuleCauses(packet)
+                        .named(Kind.DroppedByRule, rule, "lowered its TTL, which then ran out", RuleOwner.UNKNOWN))
                 .or(() -> namespace
                         .stack
                         .sysctl(setting.replace('.', '/'))
@@ -43,18 +45,17 @@ record KernelCauses(TracedNamespace namespace) {
                         .map(ttl -> namespace.cause(
                                 Kind.StoppedBySysctl,
                                 "%s=%s is too few hops".formatted(setting, ttl),
-                                "sysctl -w " + setting + "=64",
+                                new Change.RestoreSysctl(setting, "64"),
                                 Cause.PERSIST_SYSCTL)));
     }
 
-    /** @param source null if it is not known */
-    Optional<Cause> ipsec(@Nullable InetAddress source, InetAddress destination) {
-        return namespace.stack.ipsecPolicies(IpFamily.of(destination)).stream()
-                .filter(policy -> (source == null || policy.source().contains(source))
-                        && policy.destination().contains(destination))
+    /** A blocking policy is often what keeps packets from leaving in clear, so no command removes it. */
+    Optional<Cause> ipsec(Tuple flow, int mark) {
+        return namespace.stack.ipsecPolicies(flow.family()).stream()
+                .filter(policy -> policy.selects(flow, mark))
                 .findFirst()
-                .map(
-                        policy -> namespace.cause(
+                .map(policy -> namespace
+                        .cause(
                                 Kind.DroppedByKernel,
                                 "the xfrm policy `src %s dst %s dir %s` %s"
                                         .formatted(
@@ -63,24 +64,21 @@ record KernelCauses(TracedNamespace namespace) {
                                                 policy.direction(),
                                                 policy.blocks() ? "blocks it" : "requires IPsec for it"),
                                 policy.blocks()
-                                        ? "ip xfrm policy delete index %d dir %s"
-                                                .formatted(policy.index(), policy.direction())
-                                        : "",
-                                policy.blocks()
-                                        ? "Find out what added the policy."
-                                        : "If `ip xfrm state` there shows no security association for it, the tunnel is down or the policy is left over."));
+                                        ? "Find out what added the policy before you remove it: it may keep packets from leaving unencrypted."
+                                        : "If `ip xfrm state` there shows no security association for it, the tunnel is down or the policy is left over.")
+                        .notAPolicy());
     }
 
     /** @param where such as {@code after the prerouting hook} */
     Optional<Cause> byCounters(String where) {
         List<String> risen = namespace.risenDropCounters();
         if (risen.contains("TcpExtListenOverflows")) {
-            return Optional.of(
-                    namespace.cause(
+            return Optional.of(namespace
+                    .cause(
                             Kind.DroppedByKernel,
                             "the server's accept queue is full (TcpExtListenOverflows rose)",
-                            "",
-                            "The application does not accept connections fast enough, or is frozen. Check it, and its listen backlog."));
+                            "The application does not accept connections fast enough, or is frozen. Check it, and its listen backlog.")
+                    .notAPolicy());
         }
         return Optional.of(risen)
                 .filter(_ -> !risen.isEmpty())
@@ -88,7 +86,6 @@ record KernelCauses(TracedNamespace namespace) {
                         Kind.DroppedByKernel,
                         "the kernel dropped it %s, and these counters rose: %s"
                                 .formatted(where, String.join(", ", risen)),
-                        "",
                         "Watch those counters with `nstat`."));
     }
 
@@ -102,20 +99,29 @@ record KernelCauses(TracedNamespace namespace) {
         String ports = namespace
                 .stack
                 .sysctl("net/ipv4/ip_local_port_range")
-                .orElse("")
+                .orElse(DEFAULT_PORTS)
                 .replace('\t', ' ');
         String excluded =
                 namespace.stack.sysctl("net/ipv4/ip_local_reserved_ports").orElse("");
         String what = "no source port is free in " + range + ports
                 + (excluded.isEmpty() ? "" : ", with %s%.200s".formatted(reserved, excluded));
-        List<String> command = !excluded.isEmpty()
-                ? List.of("sysctl", "-w", reserved)
-                : ports.equals(DEFAULT_PORTS) ? List.of() : List.of("sysctl", "-w", range + DEFAULT_PORTS);
-        return Optional.of(namespace.cause(
-                Kind.StoppedBySysctl,
-                what,
-                null,
-                command,
-                "Check with `ss -s` whether the application leaks connections."));
+        String advice = "Check with `ss -s` whether the application leaks connections.";
+        if (!excluded.isEmpty()) {
+            return Optional.of(namespace.cause(
+                    Kind.StoppedBySysctl, what, "Reserve only the ports that servers there need. " + advice));
+        }
+        return Optional.of(
+                width(ports) < width(DEFAULT_PORTS)
+                        ? namespace.cause(
+                                Kind.StoppedBySysctl,
+                                what,
+                                new Change.RestoreSysctl("net.ipv4.ip_local_port_range", DEFAULT_PORTS),
+                                advice)
+                        : namespace.cause(Kind.StoppedBySysctl, what, advice));
+    }
+
+    private static int width(String range) {
+        List<String> ends = Splitter.on(' ').splitToList(range);
+        return Integer.parseInt(ends.getLast()) - Integer.parseInt(ends.getFirst());
     }
 }

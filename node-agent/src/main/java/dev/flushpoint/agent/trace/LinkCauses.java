@@ -13,7 +13,6 @@ import dev.flushpoint.dataplane.network.Qdisc;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 
 /** Finds what is wrong with the interfaces, neighbours and qdiscs between one namespace and the next. */
@@ -25,7 +24,7 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
             return Optional.of(namespace.cause(
                     Kind.LinkBroken,
                     "the interface %s is down".formatted(link.name()),
-                    "ip link set %s up".formatted(link.name()),
+                    new Change.SetLink(link, "up"),
                     "Routes that went with it must be added again."));
         }
         return Optional.of(link)
@@ -34,17 +33,8 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                         Kind.LinkBroken,
                         "the interface %s has the MTU %d, and the packet has %d bytes"
                                 .formatted(link.name(), link.mtu(), packetLength),
-                        "ip link set %s mtu %d".formatted(link.name(), packetLength),
+                        new Change.SetLink(link, "mtu " + packetLength),
                         "If that MTU is right, lower the pods' MTU in the CNI's configuration instead."));
-    }
-
-    /** The node's end of a pod's veth pair. */
-    Optional<Link> endOf(TracedNamespace pod) {
-        return pod.stack.links().stream()
-                .filter(inner -> inner.kind().equals("veth"))
-                .flatMap(inner ->
-                        namespace.stack.link(inner.peer()).filter(outer -> outer.peer() == inner.index()).stream())
-                .findFirst();
     }
 
     /** Checks the node's end of a pod's veth pair. */
@@ -61,7 +51,7 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                                 Kind.LinkBroken,
                                 "the pod's interface %s is not a port of the bridge %s"
                                         .formatted(end.name(), found.name()),
-                                "ip link set %s master %s".formatted(end.name(), found.name()),
+                                new Change.SetLink(end, "master " + found.name()),
                                 "If the pod calls its own Service, also turn hairpin mode on for that port.")))
                 .or(() -> namespace
                         .stack
@@ -73,7 +63,7 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                         .map(_ -> namespace.cause(
                                 Kind.LinkBroken,
                                 "the bridge port %s is not in the state forwarding".formatted(end.name()),
-                                "bridge link set dev %s state 3".formatted(end.name()),
+                                new Change.SetBridgePort(end, "state 3"),
                                 "Check whether the bridge runs STP.")))
                 .or(() -> dropping(qdisc -> qdisc.device() == end.index()));
     }
@@ -90,36 +80,59 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                     Kind.HairpinOff,
                     "hairpin mode is off on the bridge port %s, so the bridge does not send the pod's packet back to it"
                             .formatted(from.name()),
-                    "bridge link set dev %s hairpin on".formatted(from.name()),
+                    new Change.SetBridgePort(from, "hairpin on"),
                     "For new pods, set hairpinMode in the CNI's configuration."));
         }
         return Optional.of(to)
                 .filter(_ -> in.isolated() && out.isolated())
-                .map(_ -> namespace.cause(
-                        Kind.LinkBroken,
-                        "the bridge ports %s and %s are both isolated".formatted(from.name(), to.name()),
-                        "bridge link set dev %s isolated off".formatted(to.name()),
-                        "Check the CNI's configuration for port isolation."));
+                .map(
+                        _ -> namespace.cause(
+                                Kind.LinkBroken,
+                                "the bridge ports %s and %s are both isolated".formatted(from.name(), to.name()),
+                                "Isolation keeps pods apart on purpose. If these two may talk, change that in the CNI's configuration."));
     }
 
+    /**
+     * Any qdisc drops some of a busy interface's packets, so only one that does so by design or passes nothing is
+     * blamed.
+     */
     Optional<Cause> dropping(Predicate<Qdisc> which) {
-        return namespace.droppingQdiscs().filter(which).findFirst().map(qdisc -> {
-            String device = namespace.stack.linkName(qdisc.device());
-            if (qdisc.ingress()) {
-                return namespace.cause(
-                        Kind.DroppedByKernel,
-                        "a tc filter of the %s qdisc on %s dropped packets during the trace"
-                                .formatted(qdisc.kind(), device),
-                        "",
-                        "List the filters with `tc filter show dev %s ingress`, and again with egress. Delete the one that is not the CNI's."
-                                .formatted(ShellWords.join(List.of(device))));
-            }
-            return namespace.cause(
-                    Kind.DroppedByKernel,
-                    "the tc qdisc %s on %s dropped or held packets during the trace".formatted(qdisc.kind(), device),
-                    "tc qdisc del dev %s root".formatted(device),
-                    "That also ends any bandwidth limit there.");
-        });
+        return namespace
+                .droppingQdiscs()
+                .filter(which)
+                .filter(LinkCauses::blameworthy)
+                .findFirst()
+                .map(qdisc -> {
+                    String device = namespace.stack.linkName(qdisc.device());
+                    if (qdisc.ingress()) {
+                        return namespace.cause(
+                                Kind.DroppedByKernel,
+                                "a tc filter of the %s qdisc on %s dropped packets during the trace"
+                                        .formatted(qdisc.kind(), device),
+                                "List the filters with `tc filter show dev %s ingress`, and again with egress. A CNI may enforce its policies with them."
+                                        .formatted(ShellWords.join(List.of(device))));
+                    }
+                    return namespace.cause(
+                            Kind.DroppedByKernel,
+                            "the tc qdisc %s on %s dropped or held packets during the trace"
+                                    .formatted(qdisc.kind(), device),
+                            new Change.DeleteQdisc(qdisc),
+                            "Find out what added the qdisc: a pod's bandwidth annotation can.");
+                });
+    }
+
+    private static boolean blameworthy(Qdisc qdisc) {
+        return qdisc.ingress() || qdisc.shapes() || qdisc.impairs() || qdisc.sent() == 0;
+    }
+
+    /** Mentions an ordinary qdisc that dropped some packets, which may have been other traffic's. */
+    Optional<String> busyQueue(int device) {
+        return namespace
+                .droppingQdiscs()
+                .filter(qdisc -> qdisc.device() == device && !blameworthy(qdisc))
+                .findFirst()
+                .map(qdisc ->
+                        "its %s qdisc dropped or held %d packets meanwhile".formatted(qdisc.kind(), qdisc.withheld()));
     }
 
     private Cause unanswered(InetAddress neighbour, String device, IpRoute route) {
@@ -133,17 +146,20 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                         new RouteCauses(namespace).withItsRule(route));
         return namespace
                 .neighbourRules
-                .dropping(family)
+                .dropping(neighbour, device)
+                // A CNI drops the node's own answers for its pods' addresses, which silences no neighbour.
+                .filter(rule -> RuleOwner.of(rule, List.of())
+                        .filter(owner -> owner.role() == RuleOwner.Role.CNI)
+                        .isEmpty())
+                .findFirst()
                 .map(rule -> namespace.cause(
                         Kind.LinkBroken,
                         "%s, probably because %s drops the answer".formatted(what, rule),
-                        "",
                         "Accept %s ahead of that rule.".formatted(protocol)))
                 .orElseGet(
                         () -> namespace.cause(
                                 Kind.LinkBroken,
                                 what,
-                                "",
                                 "Check that the route is right, that the host with this address is up, and that nothing filters its answers."));
     }
 
@@ -152,8 +168,10 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
      *
      * @param out the port that the packet left by
      */
-    Optional<Cause> toAnotherPort(int out, TracedNamespace pod, InetAddress address) {
-        return endOf(pod)
+    Optional<Cause> toAnotherPort(int out, InetAddress address) {
+        return namespace
+                .localPods
+                .endOf(address)
                 .filter(end -> end.index() != out && end.master() != 0)
                 .flatMap(end -> namespace
                         .stack
@@ -163,17 +181,12 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                                 Kind.LinkBroken,
                                 "the bridge sent it to %s, and the pod is behind %s, so something else has the pod's address %s too"
                                         .formatted(port.name(), end.name(), InetAddresses.toAddrString(address)),
-                                "",
                                 "Find the sandbox behind %s with `ip link show` and `ip netns`, and remove it. Replacing the pod gives it another address meanwhile."
                                         .formatted(port.name()))));
     }
 
-    /**
-     * Checks the interface and the neighbour that a route leads to.
-     *
-     * @param knownMacs the addresses of the interfaces on this node and in its traced pods
-     */
-    Optional<Cause> nextHop(IpRoute route, InetAddress destination, Set<String> knownMacs) {
+    /** Checks the interface and the neighbour that a route leads to. */
+    Optional<Cause> nextHop(IpRoute route, InetAddress destination) {
         InetAddress next = requireNonNullElse(route.gateway(), destination);
         IpFamily family = IpFamily.of(next);
         Optional<Link> device = namespace.stack.link(route.device());
@@ -181,7 +194,7 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                 .filter(each ->
                         each.device() == route.device() && each.address().equals(next))
                 .findFirst();
-        String address = InetAddresses.toAddrString(next);
+
         String name = namespace.stack.linkName(route.device());
 
         return device.flatMap(this::unusable)
@@ -191,27 +204,41 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                         .map(_ -> namespace.cause(
                                 Kind.LinkBroken,
                                 "the interface %s has no carrier".formatted(name),
-                                "",
                                 "Check the other end of that link.")))
                 .or(() -> neighbour.filter(Neighbour::unanswered).map(_ -> unanswered(next, name, route)))
                 .or(() -> device.filter(Link::arpOff)
-                        .map(_ -> namespace.cause(
+                        .map(link -> namespace.cause(
                                 Kind.LinkBroken,
                                 "ARP is off on %s, where %s leads"
                                         .formatted(name, new RouteCauses(namespace).withItsRule(route)),
-                                "ip link set %s arp on".formatted(name),
+                                new Change.SetLink(link, "arp on"),
                                 "If that route is wrong, correct it instead.")))
-                // An overlay's neighbours are all static, and so are some CNIs' entries for the two ends of a veth
-                // pair.
+                // An overlay's neighbours are all static.
                 .or(() -> neighbour
-                        .filter(entry -> entry.permanent()
-                                && !knownMacs.contains(entry.mac())
-                                && !device.map(Link::tunnel).orElse(false))
-                        .map(entry -> namespace.cause(
-                                Kind.LinkBroken,
-                                "a static neighbour entry sent it to the MAC address %s for %s on %s, and it did not arrive"
-                                        .formatted(entry.mac(), address, name),
-                                "%s neigh del %s dev %s".formatted(RouteCauses.ip(family), address, name),
-                                "Find out what added the entry, or it may come back.")));
+                        .filter(entry ->
+                                entry.permanent() && !device.map(Link::tunnel).orElse(false))
+                        .flatMap(this::wrongMac));
+    }
+
+    /** Some CNIs reach a veth's other end only by a static entry, so it is corrected and never deleted. */
+    private Optional<Cause> wrongMac(Neighbour entry) {
+        Optional<String> right = namespace.localPods.macOf(entry.address(), namespace.stack);
+        if (right.map(entry.mac()::equals).orElseGet(() -> namespace.localPods.hasMac(entry.mac()))) {
+            return Optional.empty();
+        }
+        String what = "a static neighbour entry sent it to the MAC address %s for %s on %s, and it did not arrive"
+                .formatted(
+                        entry.mac(),
+                        InetAddresses.toAddrString(entry.address()),
+                        namespace.stack.linkName(entry.device()));
+        return Optional.of(right.map(mac -> namespace.cause(
+                        Kind.LinkBroken,
+                        what,
+                        new Change.ReplaceNeighbour(entry, mac),
+                        "Find out what added the entry, or what changed the interface's MAC address, as udev can."))
+                .orElseGet(() -> namespace.cause(
+                        Kind.LinkBroken,
+                        what,
+                        "Compare that with the neighbour's own MAC address, and find out what added the entry.")));
     }
 }

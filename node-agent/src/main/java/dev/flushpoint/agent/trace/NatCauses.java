@@ -3,8 +3,10 @@ package dev.flushpoint.agent.trace;
 import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.pod.ProbeTarget;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Cause.Kind;
+import dev.flushpoint.api.diagnosis.Passage;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.Frontend;
@@ -27,7 +29,7 @@ import java.util.stream.Stream;
  */
 record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
     private static final String DNAT = "DNAT|REDIRECT|NETMAP|dnat|redirect";
-    private static final String NOTRACK = "NOTRACK|--notrack|notrack";
+    static final String NOTRACK = "NOTRACK|--notrack|notrack";
     private static final String PROXY_TABLE = "ip6? kube-proxy";
 
     /** A request's destination was changed to something that is not a backend. */
@@ -56,28 +58,43 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
                                     .cause(
                                             Kind.TranslatedWrongly,
                                             "a conntrack entry or a rule that could not be read " + effect,
-                                            "",
                                             "Look for that address in `conntrack -L`, `iptables-save` and `nft list ruleset`."));
         }
         if (packet.namespace().pod != null && rule.get().has("REDIRECT|redirect")) {
             return Optional.of(toLocalProxy(packet, rule.get(), now));
         }
         if (!writtenByAProxy(rule.get())) {
-            return Optional.of(RuleCauses.blame(packet, Kind.TranslatedWrongly, rule.get(), effect));
+            return Optional.of(bypassed(packet, Kind.TranslatedWrongly, rule.get(), effect));
         }
         return Optional.of(rule.get())
                 .filter(found -> !live(found))
                 .map(found -> leftOver(packet, found, counted.map(LegacyCounters.Match::entrance), effect));
     }
 
-    /** Deleting a mesh's rule would bypass its policies, so no command is given. */
+    /**
+     * A rule that took the request before kube-proxy's rules could. In kube-proxy's own table, the flow must go to
+     * those.
+     */
+    private Cause bypassed(PacketEvents packet, Kind kind, FoundRule rule, String effect) {
+        boolean ownTable = !rule.nft()
+                && packet.namespace().pod == null
+                && proxy.get().filter(info -> sameStore(rule, info)).isPresent();
+        return new RuleCauses(packet)
+                .misdirected(
+                        kind,
+                        rule,
+                        effect,
+                        packet.first(),
+                        ownTable && !target.backends().isEmpty() ? "KUBE-SERVICES" : "ACCEPT");
+    }
+
+    /** Going past a mesh's rule would bypass its policies, so no command is given. */
     private static Cause toLocalProxy(PacketEvents packet, FoundRule rule, InetSocketAddress proxy) {
-        return packet.namespace()
-                .cause(
+        return new RuleCauses(packet)
+                .named(
                         Kind.TranslatedWrongly,
-                        "%s redirected it to %s, where no proxy answers".formatted(rule, Frontend.format(proxy)),
-                        RuleOwners.of(rule, List.of()).orElse(null),
-                        List.of(),
+                        rule,
+                        "redirected it to %s, where no proxy answers".formatted(Frontend.format(proxy)),
                         "Get the pod's sidecar running. If it should have none, replace the pod, since the rule is left over.");
     }
 
@@ -104,20 +121,33 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
 
     private Cause leftOver(PacketEvents packet, FoundRule rule, Optional<FoundRule> entrance, String effect) {
         if (proxy.get().filter(info -> sameStore(rule, info)).isPresent()) {
-            return RuleCauses.blame(packet, Kind.TranslatedWrongly, rule, effect);
+            return bypassed(packet, Kind.TranslatedWrongly, rule, effect);
         }
-        List<String> removal = rule.table().matches(PROXY_TABLE)
-                ? List.of("nft", "delete table " + rule.table())
-                : entrance.orElse(rule).removal();
-        return packet.namespace()
-                .cause(
-                        Kind.TranslatedWrongly,
-                        "%s %s. No running kube-proxy writes to %s"
-                                .formatted(
-                                        rule, effect, rule.table().matches(PROXY_TABLE) ? "that table" : rule.store()),
-                        "an earlier kube-proxy",
-                        removal,
+        String what = "%s %s. No running kube-proxy writes to %s"
+                .formatted(rule, effect, rule.nft() ? "that table" : rule.store());
+        Remedies.Remedy remedy = packet.namespace()
+                .remedy(
+                        new Change.RemoveLeftovers(
+                                entrance.or(() -> entranceOf(packet, rule)).orElse(rule),
+                                proxy.get().isPresent()),
                         "These are old Service rules from before a change of mode or of iptables backend. A reboot removes them all.");
+        return new Cause(
+                Kind.TranslatedWrongly,
+                Text.printable(what),
+                "an earlier kube-proxy",
+                remedy.command(),
+                remedy.advice(),
+                null,
+                false);
+    }
+
+    private static Optional<FoundRule> entranceOf(PacketEvents packet, FoundRule rule) {
+        return packet.rules(Verdict.JUMP)
+                .filter(jump -> jump.inBuiltInChain()
+                        && jump.has("KUBE-SERVICES")
+                        && jump.store().equals(rule.store())
+                        && jump.table().equals(rule.table()))
+                .findFirst();
     }
 
     /** A request for a Service's address got past the place where the client's node translates it. */
@@ -141,7 +171,7 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
                         .map(LegacyCounters.Match::rule)
                         .filter(NatCauses::endsTheNatChain)
                         .findFirst())
-                .map(rule -> RuleCauses.blame(packet, Kind.NotTranslated, rule, effect));
+                .map(rule -> bypassed(packet, Kind.NotTranslated, rule, effect));
         // A node-local DNS cache turns tracking off on purpose, and takes the packet itself.
         boolean taken = target.to() == PodProbe.Destination.DNS && packet.entered(Hook.input);
         return taken ? Optional.empty() : untracked(packet).or(skipped).or(() -> Optional.of(noRule(packet)));
@@ -165,16 +195,23 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
                                 .formatted(
                                         Frontend.format(target.address()),
                                         none ? ", and no kube-proxy was found on the node" : ""),
-                        "",
                         none
                                 ? "Start kube-proxy there, or check the program that replaces it."
                                 : "Restart kube-proxy on that node. Look for an old entry in `conntrack -L` too.");
     }
 
     private static Optional<Cause> untracked(PacketEvents packet) {
+        String effect = "turned conntrack off for it, and NAT needs conntrack";
+        RuleCauses rules = new RuleCauses(packet);
+        boolean local = packet.direction() == Passage.Direction.Request && packet.entered(Hook.input);
         return packet.ruleWith(Verdict.CONTINUE, NOTRACK)
-                .map(rule -> RuleCauses.blame(
-                        packet, Kind.NotTranslated, rule, "turned conntrack off for it, and NAT needs conntrack"));
+                .map(rule -> local
+                        ? rules.named(
+                                Kind.NotTranslated,
+                                rule,
+                                effect,
+                                "The node has this address itself, so a program there is meant to answer, such as a node-local DNS cache. Get that running.")
+                        : rules.misdirected(Kind.NotTranslated, rule, effect, packet.first(), "ACCEPT"));
     }
 
     /** A reply goes on to the client with a source that the client did not ask for. */
@@ -186,31 +223,33 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
         String effect = "the reply kept the source %s, and the client expects %s"
                 .formatted(Frontend.format(source), Frontend.format(target.address()));
         if (packet.onlyBridged()) {
-            String name = IpFamily.of(source.getAddress()) == IpFamily.IPv4
-                    ? "bridge-nf-call-iptables"
-                    : "bridge-nf-call-ip6tables";
-            boolean loaded =
-                    packet.namespace().stack.sysctl("net/bridge/" + name).isPresent();
-            String what = "%s, so the reply crossed the bridge without conntrack: %s"
-                    .formatted(loaded ? "net.bridge." + name + "=0" : "the module br_netfilter is not loaded", effect);
-            String command = loaded ? "sysctl -w net.bridge." + name + "=1" : "modprobe br_netfilter";
-            return Optional.of(packet.namespace().cause(Kind.StoppedBySysctl, what, command, Cause.PERSIST_SYSCTL));
+            return Optional.of(BridgeCause.of(
+                    packet.namespace().stack,
+                    IpFamily.of(source.getAddress()),
+                    "the reply crossed the bridge without conntrack: " + effect));
         }
         return untracked(packet)
                 .or(() -> packet.ruleWith(Verdict.ACCEPT, "SNAT|snat")
-                        .map(rule ->
-                                RuleCauses.blame(packet, Kind.TranslatedWrongly, rule, "changed the reply: " + effect)))
+                        .map(rule -> new RuleCauses(packet)
+                                .misdirected(
+                                        Kind.TranslatedWrongly,
+                                        rule,
+                                        "changed the reply: " + effect,
+                                        packet.asRouted(),
+                                        "ACCEPT")))
                 .or(
                         () -> Optional.of(
                                 packet.namespace()
                                         .cause(
                                                 Kind.NotTranslated,
                                                 effect,
-                                                "",
                                                 "The reply must pass through the node that translated the request, and conntrack must find it valid there. Check the routes back, and the masquerade rules.")));
     }
 
-    /** A request's source was changed to an address at which the reply cannot come back. */
+    /**
+     * A request's source was changed to an address at which the reply may not come back. A CNI or a mesh does so by
+     * design.
+     */
     static Optional<Cause> foreignSource(PacketEvents packet) {
         InetAddress now = packet.last().source();
         if (now.equals(packet.first().source()) || packet.namespace().stack.owns(now)) {
@@ -219,6 +258,10 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
         String effect = "changed its source to %s, which is not an address of the sender"
                 .formatted(InetAddresses.toAddrString(now));
         return packet.ruleWith(Verdict.ACCEPT, "SNAT|NETMAP|snat")
-                .map(rule -> RuleCauses.blame(packet, Kind.TranslatedWrongly, rule, effect));
+                .filter(rule -> RuleOwner.of(rule, List.of())
+                        .filter(owner -> owner.role() != RuleOwner.Role.FIREWALL)
+                        .isEmpty())
+                .map(rule -> new RuleCauses(packet)
+                        .misdirected(Kind.TranslatedWrongly, rule, effect, packet.asRouted(), "ACCEPT"));
     }
 }

@@ -20,7 +20,6 @@ import dev.flushpoint.api.diagnosis.TraceReport.Role;
 import dev.flushpoint.dataplane.linux.HostProcess;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
-import dev.flushpoint.dataplane.network.Link;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.trace.TraceFilter;
 import java.net.InetAddress;
@@ -29,9 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +37,7 @@ public final class NodeTracer implements AutoCloseable {
     private final String name;
     private final ProbeTarget target;
     private final TraceFilter filter;
+    private final TraceScope scope;
     private final Supplier<Optional<FoundProxy>> proxy;
     private final TracedNamespace node;
     /** By pod. A pod that is both the client and a backend is traced once. */
@@ -52,7 +50,8 @@ public final class NodeTracer implements AutoCloseable {
     private record FoundProxy(HostProcess process, ProxyInfo info) {}
 
     /** @throws Refusal if this kernel cannot trace */
-    public NodeTracer(String name, ProbeTarget target, TraceFilter filter, ProxyFinder finder) {
+    public NodeTracer(String name, ProbeTarget target, TraceFilter filter, TraceScope scope, ProxyFinder finder) {
+        this.scope = scope;
         this.name = name;
         this.target = target;
         this.filter = filter;
@@ -64,7 +63,7 @@ public final class NodeTracer implements AutoCloseable {
             }
         });
         try {
-            node = trace(PodNetwork.ofNode(), null);
+            node = trace(PodNetwork.ofNode(), null, null);
         } catch (SystemException e) {
             throw new Refusal(
                     Reason.UnsupportedDataPlane,
@@ -72,11 +71,12 @@ public final class NodeTracer implements AutoCloseable {
         }
     }
 
-    private TracedNamespace trace(PodNetwork network, @Nullable String pod) {
+    private TracedNamespace trace(PodNetwork network, @Nullable String pod, @Nullable TracedNamespace host) {
         Supplier<List<HostProcess>> toolOwners =
                 () -> Stream.concat(proxy.get().map(FoundProxy::process).stream(), HostProcess.of(1).stream())
                         .toList();
-        return new TracedNamespace(network, pod, IpFamily.of(target.address().getAddress()), filter, toolOwners);
+        return new TracedNamespace(
+                network, pod, host, scope, IpFamily.of(target.address().getAddress()), filter, toolOwners);
     }
 
     /** Takes over the network, and closes it later. */
@@ -84,7 +84,8 @@ public final class NodeTracer implements AutoCloseable {
         if (network.host()) {
             hostNetworkClient = network;
         } else {
-            client = new LocalPod(pods.computeIfAbsent(pod, _ -> trace(network, pod)), address);
+            client = new LocalPod(pods.computeIfAbsent(pod, _ -> trace(network, pod, node)), address);
+            node.localPods.add(address, client.namespace().stack);
         }
     }
 
@@ -93,9 +94,12 @@ public final class NodeTracer implements AutoCloseable {
         if (network.host() || pods.containsKey(pod)) {
             network.close();
         } else {
-            pods.put(pod, trace(network, pod));
+            pods.put(pod, trace(network, pod, node));
         }
-        Optional.ofNullable(pods.get(pod)).ifPresent(traced -> backends.put(address, traced));
+        Optional.ofNullable(pods.get(pod)).ifPresent(traced -> {
+            backends.put(address, traced);
+            node.localPods.add(address, traced.stack);
+        });
     }
 
     /** Where the probes are to be sent from. */
@@ -115,10 +119,14 @@ public final class NodeTracer implements AutoCloseable {
         }
         // A packet that was dropped has left no conntrack entry, so only the trace knows which backend it was for.
         PacketSelector selector = new PacketSelector(filter.marker(), flow, sent);
-        PodProbe probe = selector.select(node, Role.Node, Direction.Request)
-                // An eBPF data plane picks the backend at the socket, and may take the packet past the node's hooks.
-                .or(() -> Optional.ofNullable(client)
-                        .flatMap(pod -> selector.select(pod.namespace(), Role.Client, Direction.Request)))
+        PodProbe probe = Stream.concat(
+                        selector.select(node, Role.Node, Direction.Request).stream(),
+                        // An eBPF data plane picks the backend at the socket, and may take the packet past the node's
+                        // hooks.
+                        Stream.ofNullable(client)
+                                .flatMap(pod ->
+                                        selector.select(pod.namespace(), Role.Client, Direction.Request).stream()))
+                .findFirst()
                 .map(packet -> Frontend.format(packet.last().flow().destination()))
                 .filter(address -> sends && !address.equals(sent.address()))
                 .map(backend -> new PodProbe(
@@ -143,12 +151,10 @@ public final class NodeTracer implements AutoCloseable {
         Optional<LocalPod> backend =
                 Optional.ofNullable(backends.get(backendAddress)).map(traced -> new LocalPod(traced, backendAddress));
         Optional<LocalPod> sender = Optional.ofNullable(client);
-        Set<String> macs = all().flatMap(traced -> traced.stack.links().stream())
-                .map(Link::mac)
-                .collect(Collectors.toSet());
+
         PassageReader.Ends ends = direction == Direction.Request
-                ? new PassageReader.Ends(sender, backend, macs)
-                : new PassageReader.Ends(backend, sender, macs);
+                ? new PassageReader.Ends(sender, backend)
+                : new PassageReader.Ends(backend, sender);
         NatCauses nat = new NatCauses(target, () -> proxy.get().map(FoundProxy::info));
         PassageReader reader = new PassageReader(name, nat, selector.probe(), direction, ends, sends);
         Map<Role, TracedNamespace> places = new EnumMap<>(Map.of(Role.Node, node));
@@ -165,8 +171,13 @@ public final class NodeTracer implements AutoCloseable {
         Stream<String> legacy = all().filter(TracedNamespace::legacyRulesUnreadable)
                 .map(traced -> "iptables-legacy holds rules%s, and no iptables-legacy-save was found to read them"
                         .formatted(traced.pod == null ? "" : " in pod " + traced.pod));
-        return Stream.concat(
-                        legacy, EbpfDataPlanes.find().map("the eBPF programs of %s are not traced"::formatted).stream())
+        Stream<String> bridges = Stream.of("the kernel lacks nftables' bridge family, so bridges are not traced")
+                .filter(_ -> node.bridgesUnseen());
+        return Stream.of(
+                        legacy,
+                        bridges,
+                        EbpfDataPlanes.find().map("the eBPF programs of %s are not traced"::formatted).stream())
+                .flatMap(notes -> notes)
                 .toList();
     }
 

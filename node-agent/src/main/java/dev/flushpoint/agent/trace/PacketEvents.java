@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.trace;
 
+import com.google.common.collect.Iterables;
+import dev.flushpoint.api.diagnosis.Passage.Direction;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.trace.FoundRule;
@@ -11,10 +13,11 @@ import dev.flushpoint.dataplane.trace.TracedPacket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /** The events of one packet in one network namespace. There is at least one. */
-record PacketEvents(TracedNamespace namespace, List<TraceEvent> events) {
+record PacketEvents(TracedNamespace namespace, Direction direction, List<TraceEvent> events) {
 
     TracedPacket first() {
         return events.getFirst().packet();
@@ -76,9 +79,37 @@ record PacketEvents(TracedNamespace namespace, List<TraceEvent> events) {
     }
 
     List<LegacyCounters.Match> legacyMatches(Hook hook) {
+        IntFunction<String> name = index -> index == 0 ? "" : namespace.stack.linkName(index);
         return namespace.legacyMatches(
                 hook,
-                events.stream().map(event -> event.packet().flow()).distinct().toList());
+                events.stream()
+                        .filter(event -> !event.bridged() && (event.starts(hook) || event.ends(hook)))
+                        .map(TraceEvent::packet)
+                        .map(packet -> new LegacyCounters.Form(
+                                packet.flow(), name.apply(packet.in()), name.apply(packet.out())))
+                        .toList());
+    }
+
+    /** The jumps through which the packet came to the chain of its last event. */
+    List<FoundRule> lastJumps() {
+        List<TraceEvent> open = new ArrayList<>();
+        for (TraceEvent event : events) {
+            int returnedTo = Iterables.indexOf(
+                    open,
+                    jump -> !jump.table().equals(event.table()) || jump.chain().equals(event.chain()));
+            open.subList(returnedTo < 0 ? open.size() : returnedTo, open.size()).clear();
+            if (event.verdict() == TraceEvent.Verdict.JUMP) {
+                open.add(event);
+            }
+        }
+        return open.stream().map(namespace.rules::of).toList();
+    }
+
+    /** The last hook of the IP stack, or of a bridge, that the packet entered. */
+    Optional<Hook> lastHook() {
+        return events.reversed().stream()
+                .flatMap(event -> Stream.of(Hook.values()).filter(event::starts))
+                .findFirst();
     }
 
     /** The matches in every hook that the packet entered. */

@@ -11,7 +11,6 @@ import dev.flushpoint.dataplane.trace.TraceEvent;
 import dev.flushpoint.dataplane.trace.TracedPacket;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -19,17 +18,18 @@ import java.util.stream.Stream;
 /** Picks the events of the packet that a failed probe depended on, out of those of all marked packets. */
 record PacketSelector(Marker marker, int flow, PodProbe probe) {
 
-    Optional<PacketEvents> select(TracedNamespace namespace, Role role, Direction direction) {
+    /** The packet's passages through a namespace. Some CNIs send it out of a node, and back in. */
+    List<PacketEvents> select(TracedNamespace namespace, Role role, Direction direction) {
         List<TraceEvent> events = namespace.events().stream()
                 .filter(event -> matches(event.packet(), direction))
                 .toList();
-        List<List<TraceEvent>> passages = split(namespace, events);
         // A pod that calls its own Service sees each packet twice: as its sender, and as its receiver.
         boolean sender = (role == Role.Client) == (direction == Direction.Request);
-        return passages.stream()
+        return split(namespace, events).stream()
                 .filter(passage -> role == Role.Node || (sender ? sent(passage) : received(passage)))
-                .findFirst()
-                .map(passage -> new PacketEvents(namespace, passage));
+                .limit(role == Role.Node ? 2 : 1)
+                .map(passage -> new PacketEvents(namespace, direction, passage))
+                .toList();
     }
 
     private static boolean sent(List<TraceEvent> passage) {

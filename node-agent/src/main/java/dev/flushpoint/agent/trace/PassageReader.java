@@ -11,17 +11,19 @@ import dev.flushpoint.api.diagnosis.Passage.End;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.TraceReport.Observation;
 import dev.flushpoint.api.diagnosis.TraceReport.Role;
+import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.network.IpRoute;
 import dev.flushpoint.dataplane.network.Link;
 import dev.flushpoint.dataplane.network.NetworkStack;
+import dev.flushpoint.dataplane.network.Prefix;
 import dev.flushpoint.dataplane.network.Qdisc;
 import dev.flushpoint.dataplane.trace.Hook;
 import dev.flushpoint.dataplane.trace.TracedPacket;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,17 +40,25 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
     record LocalPod(TracedNamespace namespace, InetAddress address) {}
 
     /** Either is empty if that end is on another node, or on the node's own network. */
-    record Ends(Optional<LocalPod> from, Optional<LocalPod> to, Set<String> knownMacs) {}
+    record Ends(Optional<LocalPod> from, Optional<LocalPod> to) {}
 
-    Observation read(TracedNamespace namespace, Role role, Optional<PacketEvents> seen) {
+    Observation read(TracedNamespace namespace, Role role, List<PacketEvents> seen) {
         if (seen.isEmpty()) {
             Passage passage =
                     new Passage(node, namespace.pod, direction, List.of(), End.NotSeen, hiddenFilters(namespace));
             return new Observation(
                     role, passage, null, notArrived(namespace, role).orElse(null), null);
         }
-        PacketEvents packet = seen.get();
-        Optional<Cause> dropped = RuleCauses.dropped(packet);
+        Observation first = read(seen.getFirst(), role, List.of());
+        // A packet that left the node and came back ends where its second passage does.
+        return seen.size() > 1 && first.cause() == null && first.passage().end() == End.Left
+                ? read(seen.getLast(), role, first.passage().steps())
+                : first;
+    }
+
+    private Observation read(PacketEvents packet, Role role, List<String> earlierSteps) {
+        TracedNamespace namespace = packet.namespace();
+        Optional<Cause> dropped = new RuleCauses(packet).dropped();
         End end = dropped.isPresent()
                 ? End.Stopped
                 : packet.lastFinished(Hook.postrouting)
@@ -64,11 +74,12 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
                         .or(() -> ends.to()
                                 .filter(_ -> role == Role.Node)
                                 .flatMap(pod -> links(namespace)
-                                        .toAnotherPort(packet.last().out(), pod.namespace(), pod.address())));
+                                        .toAnotherPort(packet.last().out(), pod.address())));
             case Delivered -> unanswered(packet);
             case Stopped, NotSeen -> Optional.empty();
         };
-        List<String> steps = new ArrayList<>(packet.steps());
+        List<String> steps = new ArrayList<>(earlierSteps);
+        steps.addAll(packet.steps());
         if (end == End.Left) {
             steps.add("out " + namespace.stack.linkName(packet.last().out()));
         }
@@ -110,25 +121,20 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
     private Cause betweenHooks(PacketEvents packet) {
         TracedNamespace namespace = packet.namespace();
         KernelCauses kernel = new KernelCauses(namespace);
-        String where = packet.steps().stream()
-                .filter(step -> !step.contains(" "))
-                .reduce((_, last) -> last)
-                .map("after its %s hook"::formatted)
-                .orElse("before its first hook");
+        String where = packet.lastHook().map("after its %s hook"::formatted).orElse("before its first hook");
         Optional<Cause> routing = packet.onlyBridged()
                 ? Optional.empty()
                 : new RouteCauses(namespace).notRouted(packet.last(), packet.arrivedOn());
         return routing.or(() -> podLinks(namespace))
                 .or(() -> kernel.expired(packet.last()))
-                .or(() -> kernel.ipsec(packet.last().source(), packet.last().destination()))
+                .or(() -> kernel.ipsec(packet.last().flow(), packet.last().mark()))
                 // The policies for arriving packets see the addresses from before NAT.
-                .or(() -> kernel.ipsec(packet.first().source(), packet.first().destination()))
+                .or(() -> kernel.ipsec(packet.first().flow(), packet.last().mark()))
                 .or(() -> nextHop(packet))
                 .or(() -> kernel.byCounters(where))
                 .orElseGet(() -> namespace.cause(
                         Kind.DroppedByKernel,
                         "the kernel dropped it %s, for a reason that the trace does not show".formatted(where),
-                        "",
                         "Watch the drop with `perf record -e skb:kfree_skb -a`, or with pwru."));
     }
 
@@ -137,7 +143,7 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
             return Optional.empty();
         }
         LinkCauses links = links(namespace);
-        Function<LocalPod, Optional<Link>> end = pod -> links.endOf(pod.namespace());
+        Function<LocalPod, Optional<Link>> end = pod -> namespace.localPods.endOf(pod.address());
         return Stream.concat(ends.from().stream(), ends.to().stream())
                 .flatMap(pod -> end.apply(pod).flatMap(link -> links.podLink(link, pod.address())).stream())
                 .findFirst()
@@ -157,27 +163,18 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
         TracedNamespace namespace = packet.namespace();
         InetAddress destination = packet.last().destination();
         LinkCauses links = links(namespace);
-        return route(packet)
-                .flatMap(route ->
-                        wrongRoute(packet, route).or(() -> links.nextHop(route, destination, ends.knownMacs())));
+        return route(packet).flatMap(route -> wrongRoute(packet, route).or(() -> links.nextHop(route, destination)));
     }
 
     /** A node has a route for the packet, and it is not the one that leads to the pod. */
-    private Optional<Cause> wrongRoute(PacketEvents packet, IpRoute route) {
-        TracedNamespace namespace = packet.namespace();
-        InetAddress destination = packet.last().destination();
-        if (namespace.pod != null || packet.onlyBridged()) {
-            return Optional.empty();
-        }
-        RouteCauses routes = new RouteCauses(namespace);
-        return ends.to().isEmpty()
-                ? routes.missingAmongOthers(route, destination)
-                : links(namespace)
-                        .endOf(ends.to().get().namespace())
-                        .flatMap(end -> routes.awayFromOwnPod(route, end, destination));
+    private static Optional<Cause> wrongRoute(PacketEvents packet, IpRoute route) {
+        return packet.namespace().pod != null || packet.onlyBridged()
+                ? Optional.empty()
+                : new MissingRoutes(packet.namespace())
+                        .misrouted(route, packet.last().destination());
     }
 
-    private static String wayOut(PacketEvents packet) {
+    private String wayOut(PacketEvents packet) {
         NetworkStack stack = packet.namespace().stack;
         Optional<IpRoute> route = route(packet).filter(_ -> !packet.onlyBridged());
         Optional<String> tunnel = route.flatMap(found -> stack.link(found.device()))
@@ -190,6 +187,10 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
                 + route.map(found -> ", by " + new RouteCauses(packet.namespace()).withItsRule(found))
                         .orElse("")
                 + tunnel.map(", into a %s tunnel whose outer packets are not traced"::formatted)
+                        .orElse("")
+                + links(packet.namespace())
+                        .busyQueue(packet.last().out())
+                        .map(" (%s)"::formatted)
                         .orElse("");
     }
 
@@ -199,8 +200,8 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
         TracedPacket last = packet.last();
         return new RouteCauses(packet.namespace())
                 .cannotSendTo(last.source())
-                .or(() -> kernel.ipsec(last.source(), last.destination()))
-                .or(() -> kernel.ipsec(last.destination(), last.source()))
+                .or(() -> kernel.ipsec(last.flow(), last.mark()))
+                .or(() -> kernel.ipsec(last.flow().reversed(), 0))
                 .or(() -> kernel.byCounters("at the socket"));
     }
 
@@ -228,16 +229,22 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
         KernelCauses kernel = new KernelCauses(namespace);
         return down.or(() -> routes.cannotSendTo(target))
                 .or(() -> kernel.noPort(probe.error()))
-                .or(() -> kernel.ipsec(null, target));
+                .or(() -> kernel.ipsec(
+                        new Tuple(
+                                nat.target().protocol(),
+                                new InetSocketAddress(Prefix.around(target, 0).address(), 0),
+                                nat.target().address()),
+                        0));
     }
 
     /** A node that routes a pod's address elsewhere may not even answer that pod's ARP requests. */
-    private Optional<Cause> unrouted(TracedNamespace host, LocalPod pod) {
-        return links(host)
-                .endOf(pod.namespace())
-                .flatMap(end -> host.stack
+    private static Optional<Cause> unrouted(TracedNamespace host, LocalPod pod) {
+        return host.localPods
+                .endOf(pod.address())
+                .flatMap(_ -> host.stack
                         .routeTo(pod.address())
-                        .flatMap(route -> new RouteCauses(host).awayFromOwnPod(route, end, pod.address())));
+                        .map(route -> new MissingRoutes(host).misrouted(route, pod.address()))
+                        .orElseGet(() -> new RouteCauses(host).cannotSendTo(pod.address())));
     }
 
     private static @Nullable String hiddenFilters(TracedNamespace namespace) {

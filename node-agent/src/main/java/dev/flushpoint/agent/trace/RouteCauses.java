@@ -11,7 +11,6 @@ import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.network.IpRoute;
 import dev.flushpoint.dataplane.network.Link;
 import dev.flushpoint.dataplane.network.NetworkStack;
-import dev.flushpoint.dataplane.network.Prefix;
 import dev.flushpoint.dataplane.network.RoutingRule;
 import dev.flushpoint.dataplane.trace.TracedPacket;
 import java.net.InetAddress;
@@ -23,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the sysctl, route or routing rule because of which a namespace does not route a packet. */
 record RouteCauses(TracedNamespace namespace) {
-    /** The nodes' pod ranges of one cluster usually differ only in this many bits. */
-    private static final int SIBLING_BITS = 8;
 
     /**
      * Asks the kernel to route the packet again. Empty if it does.
@@ -60,7 +57,6 @@ record RouteCauses(TracedNamespace namespace) {
         return namespace.cause(
                 Kind.LinkBroken,
                 "no interface has the pod's address " + InetAddresses.toAddrString(address),
-                "",
                 LinkCauses.RECREATE);
     }
 
@@ -76,7 +72,7 @@ record RouteCauses(TracedNamespace namespace) {
                 .map(name -> namespace.cause(
                         Kind.StoppedBySysctl,
                         name + "=0, so the node does not forward packets",
-                        "sysctl -w " + name + "=1",
+                        new Change.RestoreSysctl(name, "1"),
                         Cause.PERSIST_SYSCTL));
     }
 
@@ -99,7 +95,6 @@ record RouteCauses(TracedNamespace namespace) {
             return Optional.of(namespace.cause(
                     Kind.BadRoute,
                     "its source " + source + " is also an address of this host, so the kernel drops it as a martian",
-                    "",
                     "Find the interface with `ip address show to %s`, and remove the address.".formatted(source)));
         }
         Optional<IpRoute> back = stack.routeTo(packet.source());
@@ -110,12 +105,12 @@ record RouteCauses(TracedNamespace namespace) {
         Optional<IpRoute> intoBridge = back.filter(route -> route.device() != in
                 && stack.link(route.device()).filter(Link::bridge).isPresent());
         if (intoBridge.isPresent()) {
-            return Optional.of(namespace.cause(
-                    Kind.BadRoute,
-                    "rp_filter dropped it: it arrived on %s, and the route `%s` says that %s is behind a bridge of this node"
-                            .formatted(stack.linkName(in), text(intoBridge.get()), source),
-                    removal(intoBridge.get()),
-                    "First check that no pod of this node is in that range."));
+            return Optional.of(
+                    namespace.cause(
+                            Kind.BadRoute,
+                            "rp_filter dropped it: it arrived on %s, and the route `%s` says that %s is behind a bridge of this node"
+                                    .formatted(stack.linkName(in), text(intoBridge.get()), source),
+                            "If no pod or container of this node is in that range, remove the bridge's address or that route."));
         }
         String way = back.map(route -> "the route back to %s is `%s`".formatted(source, text(route)))
                 .orElse("there is no route back to " + source);
@@ -123,13 +118,16 @@ record RouteCauses(TracedNamespace namespace) {
                 .map(device -> "net/ipv4/conf/" + device + "/rp_filter")
                 .filter(setting -> packet.flow().family() == IpFamily.IPv4 && (is(setting, "1") || is(setting, "2")))
                 .findFirst()
-                .map(setting -> namespace.cause(
-                        Kind.StoppedBySysctl,
-                        "%s=%s dropped it: it arrived on %s, and %s"
-                                .formatted(
-                                        dotted(setting), stack.sysctl(setting).orElse(""), stack.linkName(in), way),
-                        back.isPresent() ? "sysctl -w " + dotted(setting) + "=2" : "",
-                        "If that route is wrong, correct it instead."));
+                .map(
+                        setting -> namespace.cause(
+                                Kind.StoppedBySysctl,
+                                "%s=%s dropped it: it arrived on %s, and %s"
+                                        .formatted(
+                                                dotted(setting),
+                                                stack.sysctl(setting).orElse(""),
+                                                stack.linkName(in),
+                                                way),
+                                "Correct the route back. If the two ways are meant to differ, the value 2 allows that, and also admits forged sources."));
     }
 
     /** Follows the routing rules, to the first rule or route that decides about the packet. */
@@ -141,11 +139,7 @@ record RouteCauses(TracedNamespace namespace) {
                 continue;
             }
             if (rule.discards()) {
-                return Optional.of(namespace.cause(
-                        Kind.BadRoute,
-                        "the routing rule `%s` discards it".formatted(rule.text()),
-                        ip(family) + " rule del pref " + rule.priority(),
-                        "Find out what added the rule, or it may come back."));
+                return Optional.of(discardedBy(rule, source, destination));
             }
             Optional<IpRoute> route = routes.stream()
                     .filter(each ->
@@ -157,85 +151,34 @@ record RouteCauses(TracedNamespace namespace) {
                 String chosen = rule.table() == IpRoute.MAIN_TABLE
                         ? ""
                         : ", which the rule `%s` selects,".formatted(rule.text());
-                return Optional.of(namespace.cause(
-                        Kind.BadRoute,
-                        "the route `%s`%s discards packets for %s"
-                                .formatted(text(route.get()), chosen, InetAddresses.toAddrString(destination)),
-                        removal(route.get()),
-                        "Find out what added the route, or it may come back."));
+                return Optional.of(new MissingRoutes(namespace)
+                        .discardedBy(
+                                route.get(),
+                                destination,
+                                "the route `%s`%s discards packets for %s"
+                                        .formatted(
+                                                text(route.get()), chosen, InetAddresses.toAddrString(destination))));
             }
         }
         return Optional.empty();
     }
 
+    private Cause discardedBy(RoutingRule rule, @Nullable InetAddress source, InetAddress destination) {
+        String what = "the routing rule `%s` discards it".formatted(rule.text());
+        String advice = "Find out what added the rule, and make the lasting change there.";
+        return new MissingRoutes(namespace)
+                        .hidden(IpRoute.MAIN_TABLE, destination)
+                        .isPresent()
+                ? namespace.cause(Kind.BadRoute, what, new Change.BypassRoutingRule(rule, source, destination), advice)
+                : namespace.cause(Kind.BadRoute, what, advice);
+    }
+
     private Cause noRoute(InetAddress destination) {
-        return namespace.cause(
-                Kind.BadRoute,
-                "there is no route to %s, and no default route".formatted(InetAddresses.toAddrString(destination)),
-                "",
-                namespace.pod == null
-                        ? "Restart the CNI's pod on that node, which writes the routes to pods."
-                        : LinkCauses.RECREATE);
-    }
-
-    /**
-     * The node's route for one of its own pods leads somewhere else.
-     *
-     * @param end the node's end of the pod's veth pair
-     */
-    Optional<Cause> awayFromOwnPod(IpRoute route, Link end, InetAddress pod) {
-        // Some CNIs reach their pods through a device of their own, which an eBPF program or Open vSwitch serves.
-        boolean throughCni = route.destination().length() > 0
-                && namespace.stack.linkName(route.device()).matches("cilium_host|ovn.*|antrea.*");
-        if (route.device() == end.index() || route.device() == end.master() || throughCni) {
-            return Optional.empty();
-        }
-        Link behind = namespace.stack.link(end.master()).orElse(end);
-        boolean addressless = behind.bridge()
-                && namespace.stack.routes(IpFamily.of(pod)).stream()
-                        .noneMatch(each -> each.type().equals("local")
-                                && each.device() == behind.index()
-                                && !each.destination().address().isLinkLocalAddress());
-        String what = "the pod %s is behind %s, and the node sends its packets by the route `%s`%s"
-                .formatted(
-                        InetAddresses.toAddrString(pod),
-                        behind.name(),
-                        text(route),
-                        addressless ? ". %s has no %s address".formatted(behind.name(), IpFamily.of(pod)) : "");
-        if (route.destination().length() > 0) {
-            return Optional.of(namespace.cause(
-                    Kind.BadRoute, what, removal(route), "Find out what added the route, or it may come back."));
-        }
-        return Optional.of(namespace.cause(
-                Kind.BadRoute,
-                what,
-                "",
-                "Give %s back %s. Restarting the CNI's pod on that node usually does."
-                        .formatted(
-                                behind.name(), addressless ? "the pods' gateway address" : "its route to the pods")));
-    }
-
-    /**
-     * A packet for another node's pod took the default route, although neighbouring ranges have routes of their own.
-     */
-    Optional<Cause> missingAmongOthers(IpRoute route, InetAddress pod) {
-        return namespace.stack.routes(IpFamily.of(pod)).stream()
-                .filter(other -> route.destination().length() == 0
-                        && other.gateway() != null
-                        && other.destination().length() >= 2 * SIBLING_BITS)
-                .filter(other -> other.table() == route.table()
-                        && new Prefix(
-                                        other.destination().address(),
-                                        other.destination().length() - SIBLING_BITS)
-                                .contains(pod))
-                .findFirst()
-                .map(
-                        other -> namespace.cause(
-                                Kind.BadRoute,
-                                "the route to the pod range of %s is missing, so it took the route `%s` and did not arrive. Other ranges have routes such as `%s`"
-                                        .formatted(InetAddresses.toAddrString(pod), text(route), text(other)),
-                                "",
-                                "Restart the CNI's pod on that node, which writes the routes to the other nodes' pods, or add the route by hand."));
+        return new MissingRoutes(namespace)
+                .withoutRoute(
+                        destination,
+                        "there is no route to %s, and no default route"
+                                .formatted(InetAddresses.toAddrString(destination)));
     }
 
     /** Names the routing rule too, if the route is not in the main table. */
@@ -250,13 +193,5 @@ record RouteCauses(TracedNamespace namespace) {
 
     String text(IpRoute route) {
         return route.text(namespace.stack::linkName);
-    }
-
-    String removal(IpRoute route) {
-        return ip(IpFamily.of(route.destination().address())) + " route del " + text(route);
-    }
-
-    static String ip(IpFamily family) {
-        return family == IpFamily.IPv4 ? "ip" : "ip -6";
     }
 }

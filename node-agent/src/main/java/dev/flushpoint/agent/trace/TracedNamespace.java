@@ -1,11 +1,9 @@
 package dev.flushpoint.agent.trace;
 
-import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
 import dev.flushpoint.agent.pod.PodNetwork;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
-import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.HostProcess;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
@@ -40,6 +38,9 @@ final class TracedNamespace implements AutoCloseable {
     final NetworkStack stack;
     final RuleLookup rules;
     final NeighbourRules neighbourRules;
+    final Tools tools;
+    final TraceScope scope;
+    final LocalPods localPods;
 
     private final PacketTracer tracer;
     private final Map<String, Long> countersBefore;
@@ -48,21 +49,29 @@ final class TracedNamespace implements AutoCloseable {
     private final Supplier<Optional<LegacyCounters>> legacyAfter;
     private List<TraceEvent> events = List.of();
 
-    /** Starts tracing. It closes the network when it is closed itself, or fails. */
+    /**
+     * Starts tracing. It closes the network when it is closed itself, or fails.
+     *
+     * @param node null if this is the node's own network
+     */
     TracedNamespace(
             PodNetwork network,
             @Nullable String pod,
+            @Nullable TracedNamespace node,
+            TraceScope scope,
             IpFamily family,
             TraceFilter filter,
             Supplier<List<HostProcess>> toolOwners) {
         this.network = network;
         this.pod = pod;
-        Tools tools = new RuleTools(toolOwners, network.namespace());
+        this.scope = scope;
+        tools = new RuleTools(toolOwners, network.namespace());
         rules = new RuleLookup(network.namespace(), tools);
         neighbourRules = new NeighbourRules(tools);
-        legacyBefore = legacy(family, tools);
-        legacyAfter = Suppliers.memoize(() -> legacy(family, tools));
+        legacyBefore = legacy(family);
+        legacyAfter = Suppliers.memoize(() -> legacy(family));
         stack = new NetworkStack(network.namespace());
+        localPods = node == null ? new LocalPods(stack) : node.localPods;
         try {
             countersBefore = stack.counters();
             qdiscsBefore = stack.qdiscs();
@@ -75,7 +84,7 @@ final class TracedNamespace implements AutoCloseable {
         }
     }
 
-    private Optional<LegacyCounters> legacy(IpFamily family, Tools tools) {
+    private Optional<LegacyCounters> legacy(IpFamily family) {
         try {
             return Optional.of(LegacyCounters.read(network.namespace(), family, tools));
         } catch (SystemException noTool) {
@@ -93,11 +102,15 @@ final class TracedNamespace implements AutoCloseable {
         return events;
     }
 
+    boolean bridgesUnseen() {
+        return tracer.bridgesUnseen();
+    }
+
     boolean legacyRulesUnreadable() {
         return legacyBefore.isEmpty();
     }
 
-    List<LegacyCounters.Match> legacyMatches(Hook hook, List<Tuple> forms) {
+    List<LegacyCounters.Match> legacyMatches(Hook hook, List<LegacyCounters.Form> forms) {
         return legacyBefore
                 .flatMap(before -> legacyAfter.get().map(after -> after.matchesSince(before, hook, forms)))
                 .orElse(List.of());
@@ -114,25 +127,22 @@ final class TracedNamespace implements AutoCloseable {
 
     /** The qdiscs that dropped packets during the trace, or that hold more than before. */
     Stream<Qdisc> droppingQdiscs() {
-        return stack.qdiscs().stream()
-                .filter(now -> qdiscsBefore.stream()
-                        .anyMatch(before -> before.device() == now.device()
-                                && before.handle() == now.handle()
-                                && before.withheld() < now.withheld()));
+        return Qdisc.withholding(qdiscsBefore, stack.qdiscs());
     }
 
-    /** A cause whose fix runs in this namespace. An empty command means that there is none. */
-    Cause cause(Cause.Kind kind, String what, @Nullable String owner, List<String> command, String advice) {
-        String line = command.isEmpty()
-                ? null
-                : ShellWords.join(Stream.concat(network.enter().stream(), command.stream())
-                        .toList());
-        return new Cause(kind, Text.printable(what), owner, line, advice);
+    /** A cause for which no command is known. */
+    Cause cause(Cause.Kind kind, String what, String advice) {
+        return Cause.of(kind, Text.printable(what), advice);
     }
 
-    /** @param command words that are separated by spaces, and hold none */
-    Cause cause(Cause.Kind kind, String what, String command, String advice) {
-        return cause(kind, what, null, Splitter.on(' ').omitEmptyStrings().splitToList(command), advice);
+    /** @param lasting what to do beyond the change, or in its place */
+    Cause cause(Cause.Kind kind, String what, Change change, String lasting) {
+        Remedies.Remedy remedy = remedy(change, lasting);
+        return new Cause(kind, Text.printable(what), null, remedy.command(), remedy.advice(), null, false);
+    }
+
+    Remedies.Remedy remedy(Change change, String lasting) {
+        return scope.remedies().of(change, stack, network.enter(), lasting);
     }
 
     @Override

@@ -169,7 +169,7 @@ class ReachabilityMonitorTest {
         run(10);
         node.writer = new Writer("iptables", 9, null, null, null, null, null);
         node.writtenAt = node.clock.now();
-        node.stoppedBy = new Cause(Cause.Kind.StoppedBySysctl, "net.ipv4.ip_forward=0", null, null, "");
+        node.stoppedBy = Cause.of(Cause.Kind.StoppedBySysctl, "net.ipv4.ip_forward=0", "");
 
         assertThat(run(5)).containsExactly("Unreachable");
 
@@ -196,6 +196,31 @@ class ReachabilityMonitorTest {
         assertThat(run(60)).containsExactly("NotChecked", reason);
     }
 
+    @ParameterizedTest
+    @CsvSource({"BlockedByPolicy, BlockedByPolicy", "Reachable, Unreachable"})
+    void probesThatBeginToVanishAtTheirOwnInterfaceBlameTheNodeOnlyIfOthersWork(Reason peers, String reason) {
+        node.podReaches = _ -> false;
+        node.lostAtOwnInterface = true;
+        node.peers = peers;
+        assertThat(run(20)).containsExactly("Reachable", "BlockedByPolicy");
+        assertThat(run(40)).endsWith(reason);
+    }
+
+    @Test
+    void aPolicyUnderWhichTheProbesWorkedExplainsNoLaterDrop() {
+        node.denial = new ReachabilityApi.Denial("the NetworkPolicy flushpoint/deny selects it", Duration.ofHours(1));
+        drop();
+        assertThat(run(10)).containsExactly("Reachable", "Unreachable");
+    }
+
+    @Test
+    void aFirewallsDropIsNeverAPolicy() {
+        node.denial = new ReachabilityApi.Denial("the NetworkPolicy flushpoint/deny selects it", Duration.ZERO);
+        drop();
+        node.stoppedBy = ScriptedNode.DROP.notAPolicy();
+        assertThat(run(10)).containsExactly("Reachable", "Unreachable");
+    }
+
     @Test
     void aServiceThatDoesNotExistIsNamed() {
         node.unprobeable = "There is no Service kube-system/kube-dns";
@@ -206,11 +231,11 @@ class ReachabilityMonitorTest {
     @Test
     void aPolicyExplainsADropButNotASysctl() {
         drop();
-        node.denial = "the NetworkPolicy flushpoint/deny selects it";
+        node.denial = new ReachabilityApi.Denial("the NetworkPolicy flushpoint/deny selects it", Duration.ofSeconds(5));
         assertThat(run(10)).containsExactly("Reachable", "BlockedByPolicy");
         assertThat(incidents()).isEmpty();
 
-        node.stoppedBy = new Cause(Cause.Kind.StoppedBySysctl, "net.ipv4.ip_forward=0", null, null, "");
+        node.stoppedBy = Cause.of(Cause.Kind.StoppedBySysctl, "net.ipv4.ip_forward=0", "");
         assertThat(run(60)).endsWith("Unreachable");
     }
 
@@ -233,7 +258,7 @@ class ReachabilityMonitorTest {
 
     @Test
     void aWrongSettingCountsAlthoughTheProbesWork() {
-        node.setting = new Cause(Cause.Kind.StoppedBySysctl, "net.bridge.bridge-nf-call-iptables=0", null, null, "");
+        node.setting = Cause.of(Cause.Kind.StoppedBySysctl, "net.bridge.bridge-nf-call-iptables=0", "");
         assertThat(run(20)).containsExactly("Unreachable");
         node.setting = null;
         assertThat(run(1)).containsExactly("Reachable");

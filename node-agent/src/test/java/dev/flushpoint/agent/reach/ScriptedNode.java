@@ -30,7 +30,8 @@ final class ScriptedNode implements ReachabilityApi, Probes, ReachabilityMonitor
             null,
             "iptables -D FORWARD -j DROP",
             "Find out why.",
-            "ip filter FORWARD handle 7");
+            "ip filter FORWARD handle 7",
+            null);
 
     final FakeClock clock = new FakeClock();
     Set<InetSocketAddress> backends = Set.of(FIRST, SECOND);
@@ -39,7 +40,8 @@ final class ScriptedNode implements ReachabilityApi, Probes, ReachabilityMonitor
     Predicate<InetSocketAddress> nodeReaches = _ -> true;
     Cause stoppedBy;
     Cause setting;
-    String denial;
+    Denial denial;
+    boolean lostAtOwnInterface;
     String unprobeable;
     boolean alwaysFirst;
     private int picks;
@@ -83,7 +85,7 @@ final class ScriptedNode implements ReachabilityApi, Probes, ReachabilityMonitor
     }
 
     @Override
-    public Optional<String> denial(ProbedService service, InetSocketAddress backend) {
+    public Optional<Denial> denial(ProbedService service, InetSocketAddress backend) {
         return Optional.ofNullable(denial);
     }
 
@@ -139,6 +141,17 @@ final class ScriptedNode implements ReachabilityApi, Probes, ReachabilityMonitor
                 List.of("forward"),
                 stoppedBy == null ? Passage.End.Left : Passage.End.Stopped,
                 "on eth0");
+        if (lostAtOwnInterface) {
+            Passage sent = new Passage("a", pod(), Passage.Direction.Request, List.of(), Passage.End.Left, "on eth0");
+            Passage unseen = new Passage("a", null, Passage.Direction.Request, List.of(), Passage.End.NotSeen, null);
+            return Optional.of(new TraceReport(
+                    0,
+                    fromPod(target),
+                    List.of(
+                            new TraceReport.Observation(TraceReport.Role.Client, sent, null, null, null),
+                            new TraceReport.Observation(TraceReport.Role.Node, unseen, null, null, null)),
+                    List.of()));
+        }
         Passage reply = new Passage("a", null, Passage.Direction.Reply, List.of(), Passage.End.NotSeen, null);
         return Optional.of(new TraceReport(
                 0,

@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionUpdate;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
+import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.diagnosis.DiagnosisDetail;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.diagnosis.CheckRunner;
@@ -14,10 +17,13 @@ import dev.flushpoint.diagnosis.run.DiagnosisInputReader;
 import dev.flushpoint.diagnosis.run.DiagnosisRun;
 import dev.flushpoint.diagnosis.run.DiagnosisSettings;
 import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.kube.CachesOutlines;
 import dev.flushpoint.operator.kube.Nodes;
+import dev.flushpoint.operator.kube.OutlineStore;
 import dev.flushpoint.operator.kube.ReconcileRunner;
 import dev.flushpoint.operator.kube.TtlCleanup;
 import dev.flushpoint.operator.node.DataplaneCache;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -27,17 +33,26 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Runs each ServiceDiagnosis, and stores its status. */
 @ControllerConfiguration(name = "diagnosis", generationAwareEventProcessing = false)
-public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
+public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis>, CachesOutlines<ServiceDiagnosis> {
+    private final DiagnosisQueue queue = new DiagnosisQueue();
+    private final DiagnosisStore store;
     private final KubernetesClient client;
     private final OperatorConfig config;
     private final DataplaneCache dataplanes;
     private final Clock clock;
 
-    DiagnosisReconciler(KubernetesClient client, OperatorConfig config, DataplaneCache dataplanes, Clock clock) {
+    DiagnosisReconciler(
+            KubernetesClient client,
+            OperatorConfig config,
+            DataplaneCache dataplanes,
+            DiagnosisStore store,
+            Clock clock) {
+        this.store = store;
         this.client = client;
         this.config = config;
         this.dataplanes = dataplanes;
@@ -45,41 +60,99 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
     }
 
     @Override
-    public UpdateControl<ServiceDiagnosis> reconcile(ServiceDiagnosis seen, Context<ServiceDiagnosis> context) {
-        return context.isPrimaryResourceDeleted()
-                ? UpdateControl.noUpdate()
-                : ReconcileRunner.run(client, seen, this::reconcile, this::fail);
+    public OutlineStore<ServiceDiagnosis> store() {
+        return store;
     }
 
-    private Optional<Duration> reconcile(ServiceDiagnosis diagnosis) {
-        DiagnosisStatus status = diagnosis.getStatus();
-        if (status.complete()) {
-            return TtlCleanup.expiry(diagnosis.getSpec().ttlAfterFinished(), status.conditions())
-                    .flatMap(end -> TtlCleanup.at(client, diagnosis, end, clock.instant()));
+    @Override
+    public UpdateControl<ServiceDiagnosis> reconcile(ServiceDiagnosis outline, Context<ServiceDiagnosis> context) {
+        if (context.isPrimaryResourceDeleted()) {
+            release(outline);
+            client.resources(DiagnosisDetail.class)
+                    .withName(outline.getMetadata().getUid())
+                    .delete();
+            return UpdateControl.noUpdate();
         }
+        return ReconcileRunner.run(client, outline, this::reconcile, this::fail);
+    }
+
+    private Optional<Duration> reconcile(ServiceDiagnosis outline) {
+        DiagnosisStatus seen = outline.getStatus();
+        if (seen.complete()) {
+            release(outline);
+            return TtlCleanup.expiry(outline.getSpec().ttlAfterFinished(), seen.conditions())
+                    .flatMap(end -> TtlCleanup.at(client, outline, end, clock.instant()));
+        }
+        ObjectMeta metadata = outline.getMetadata();
+        DiagnosisQueue.Turn turn = queue.enter(
+                metadata.getNamespace(), metadata.getName(), !seen.nodes().isEmpty());
+        if (turn == DiagnosisQueue.Turn.WAIT && seen.observedGeneration() >= 0) {
+            return Optional.of(DiagnosisRun.POLL);
+        }
+        ServiceDiagnosis diagnosis = client.resource(outline).get();
+        if (diagnosis == null
+                || !diagnosis.getMetadata().getUid().equals(metadata.getUid())
+                || diagnosis.getStatus().complete()) {
+            return Optional.empty();
+        }
+        DiagnosisStatus next = switch (turn) {
+            case RUN -> advance(diagnosis);
+            case WAIT -> queued(diagnosis);
+            case REFUSED -> refused(diagnosis);
+        };
+        ReconcileRunner.writeStatus(client, diagnosis, next);
+        if (next.complete()) {
+            release(diagnosis);
+        }
+        return next.complete() ? Optional.empty() : Optional.of(DiagnosisRun.POLL);
+    }
+
+    private DiagnosisStatus advance(ServiceDiagnosis diagnosis) {
         DiagnosisSettings settings = new DiagnosisSettings(
-                config.dnsService(),
-                config.clusterDomain(),
-                config.trace(),
-                config.showNodeDetails(),
-                config.admissionPolicies(),
-                false);
-        StoredInspections inspections =
-                new StoredInspections(client, diagnosis.getMetadata().getUid());
-        DiagnosisStatus next = new DiagnosisRun(
+                config.dnsService(), config.clusterDomain(), config.trace(), config.showNodeDetails(), false);
+        DiagnosisRun.Step step = new DiagnosisRun(
                         new DiagnosisInputReader(client, settings, diagnosis),
-                        inspections,
+                        new StoredInspections(client, diagnosis.getMetadata().getUid()),
                         dataplanes.all(),
                         this::chosen,
                         clock)
                 .advance(diagnosis);
-        if (!next.equals(status)) {
-            ReconcileRunner.writeStatus(client, diagnosis, next);
+        // Stored first, so that it is there for whoever sees the diagnosis complete.
+        step.detailed().ifPresent(detailed -> storeDetail(diagnosis, detailed));
+        return step.status();
+    }
+
+    private void storeDetail(ServiceDiagnosis diagnosis, DiagnosisStatus detailed) {
+        DiagnosisDetail detail = new DiagnosisDetail();
+        detail.getMetadata().setName(diagnosis.getMetadata().getUid());
+        detail.getMetadata().setAnnotations(Map.of(Names.DIAGNOSIS, DiagnosisInput.qualifiedNameOf(diagnosis)));
+        ReconcileRunner.writeStatus(
+                client,
+                client.resource(detail).createOr(_ -> client.resource(detail).get()),
+                detailed);
+    }
+
+    private DiagnosisStatus queued(ServiceDiagnosis diagnosis) {
+        String waiting =
+                "Waiting, because a namespace runs %d diagnoses at a time.".formatted(DiagnosisQueue.MOST_RUNNING);
+        return DiagnosisStatus.pending(
+                diagnosis.getMetadata().getGeneration(), Reason.Queued, waiting, List.of(), clock.instant());
+    }
+
+    private DiagnosisStatus refused(ServiceDiagnosis diagnosis) {
+        String why =
+                "The namespace has %d diagnoses open, which is the most. Create this one again when some have ended."
+                        .formatted(DiagnosisQueue.MOST_OPEN);
+        return CheckRunner.notRun(
+                diagnosis, Reason.TooManyDiagnoses, why, "the diagnosis was refused", clock.instant());
+    }
+
+    /** Frees a diagnosis's place, and ends the agents' work for it. */
+    private void release(ServiceDiagnosis diagnosis) {
+        ObjectMeta metadata = diagnosis.getMetadata();
+        if (queue.leave(metadata.getNamespace(), metadata.getName())) {
+            new StoredInspections(client, metadata.getUid()).delete();
         }
-        if (next.complete() && !status.nodes().isEmpty()) {
-            inspections.delete();
-        }
-        return next.complete() ? Optional.empty() : Optional.of(DiagnosisRun.POLL);
     }
 
     /** The first error ends a diagnosis, since it is quick to run again. Later errors come from its deletion. */
@@ -88,7 +161,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis> {
         Instant now = clock.instant();
         DiagnosisStatus status = old.complete()
                 ? old.withConditions(Condition.with(old.conditions(), error, old.observedGeneration(), now))
-                : CheckRunner.failed(diagnosis, error, now);
+                : CheckRunner.notRun(diagnosis, Reason.NotChecked, error.message(), "the operator failed", now);
         ReconcileRunner.writeStatus(client, diagnosis, status);
     }
 

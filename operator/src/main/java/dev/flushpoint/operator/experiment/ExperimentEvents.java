@@ -68,7 +68,7 @@ public final class ExperimentEvents {
         }
         return status.conditions().stream()
                 .filter(each -> !SILENT_TYPES.contains(each.type()) && announced.add(each.reason()))
-                .map(each -> new EventDraft(each.reason(), warns(each, status), each.reason(), each.message()))
+                .map(each -> EventDraft.of(each.reason(), warns(each, status), each, "the experiment"))
                 .toList();
     }
 

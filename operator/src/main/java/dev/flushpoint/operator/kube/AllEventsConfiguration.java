@@ -5,6 +5,7 @@ import io.javaoperatorsdk.operator.api.config.ConfigurationService;
 import io.javaoperatorsdk.operator.api.config.informer.InformerConfiguration;
 import io.quarkiverse.operatorsdk.runtime.QuarkusControllerConfiguration;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a controller also see objects that are being deleted, because the reconcilers manage their own finalizers. The
@@ -16,11 +17,16 @@ public final class AllEventsConfiguration<P extends HasMetadata> extends Quarkus
 
     private final ConfigurationService service;
 
-    /** @param service has the threads on which the controller reconciles */
-    public AllEventsConfiguration(QuarkusControllerConfiguration<P> own, ConfigurationService service) {
+    /**
+     * @param service has the threads on which the controller reconciles
+     * @param store null for a cache of whole objects
+     */
+    public AllEventsConfiguration(
+            QuarkusControllerConfiguration<P> own, ConfigurationService service, @Nullable OutlineStore<P> store) {
         super(
                 InformerConfiguration.builder(own.getInformerConfig())
                         .withInformerListLimit(Pages.SIZE)
+                        .withItemStore(store)
                         .buildForController(),
                 own.getName(),
                 own.isGenerationAware(),

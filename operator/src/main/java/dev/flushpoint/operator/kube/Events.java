@@ -1,5 +1,6 @@
 package dev.flushpoint.operator.kube;
 
+import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.Text;
@@ -22,8 +23,24 @@ import org.jspecify.annotations.Nullable;
 public record Events(KubernetesClient client, Clock clock) {
     private static final Logger LOG = Logger.getLogger(Events.class);
 
-    /** An Event's content. {@code key} distinguishes it from the object's other Events. */
-    public record EventDraft(String key, boolean warning, String reason, String message) {}
+    /**
+     * An Event's content. A cluster-scoped object's Events are in the namespace default, where far more people can read
+     * them than the object itself. So a message never quotes a status, which can name a rule or any namespace's
+     * objects.
+     *
+     * @param key distinguishes it from the object's other Events
+     */
+    public record EventDraft(String key, boolean warning, String reason, String message) {
+        /** @param where the object whose status has the condition's message */
+        public static EventDraft of(String key, boolean warning, Condition condition, String where) {
+            return new EventDraft(
+                    key,
+                    warning,
+                    condition.reason(),
+                    "%s is %s (%s). The status of %s says more."
+                            .formatted(condition.type(), condition.status(), condition.reason(), where));
+        }
+    }
 
     public void on(HasMetadata object, EventDraft draft) {
         ObjectMeta metadata = object.getMetadata();

@@ -1,33 +1,20 @@
 package dev.flushpoint.operator.node;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
+import dev.flushpoint.operator.kube.OutlineStore;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
-import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
-import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.fabric8.kubernetes.client.readiness.Readiness;
-import org.jspecify.annotations.Nullable;
 
 /** Caches only each agent pod's name, node and readiness, because there is a pod for every node. */
-final class AgentPodStore extends BasicItemStore<Pod> {
+final class AgentPodStore extends OutlineStore<Pod> {
     AgentPodStore() {
-        super(Cache::metaNamespaceKeyFunc);
-    }
-
-    @Override
-    public @Nullable Pod put(String key, Pod pod) {
-        return super.put(key, outline(pod));
+        super(AgentPodStore::outline);
     }
 
     private static Pod outline(Pod pod) {
-        ObjectMeta metadata = pod.getMetadata();
+
         return new PodBuilder()
-                .withNewMetadata()
-                .withNamespace(metadata.getNamespace())
-                .withName(metadata.getName())
-                .withUid(metadata.getUid())
-                .withResourceVersion(metadata.getResourceVersion())
-                .endMetadata()
+                .withMetadata(identity(pod).build())
                 .withNewSpec()
                 .withNodeName(pod.getSpec().getNodeName())
                 .endSpec()

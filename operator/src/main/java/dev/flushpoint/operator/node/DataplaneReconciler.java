@@ -142,7 +142,7 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
             String start = incident.startedAt();
             String end = incident.endedAt();
             if (recent.test(start)) {
-                drafts.add(new EventDraft(start, true, incident.cause().name(), incident.describe()));
+                drafts.add(new EventDraft(start, true, incident.cause().name(), outline(incident)));
             }
             Incident.EndedBy by = incident.endedBy();
             if (end != null && by != null && by != Incident.EndedBy.Superseded && recent.test(end)) {
@@ -162,10 +162,20 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
                 Condition.without(status.conditions(), ConditionType.RulesInSync), ConditionType.ServicesReachable)) {
             String since = each.lastTransitionTime();
             if (each.status() == Condition.Status.False && recent.test(since)) {
-                drafts.add(new EventDraft(each.type() + since, true, each.reason(), each.message()));
+                drafts.add(EventDraft.of(each.type() + since, true, each, "the node's NodeDataplane"));
             }
         }
         return drafts;
+    }
+
+    private static String outline(Incident incident) {
+        String what = switch (incident.cause()) {
+            case RulesLost -> "The rules of %d Services were lost.".formatted(incident.servicesHit());
+            case ProxyStalled -> "kube-proxy has stopped following the API.";
+            case LeftoverRules -> "Another kube-proxy mode's rules are left on the node.";
+            case Unreachable -> "The node's pods cannot reach Services (%s).".formatted(incident.code());
+        };
+        return what + " 'kubectl flushpoint nodes' and the node's NodeDataplane have the cause and the fix.";
     }
 
     private Optional<Duration> reconcile(NodeDataplane dataplane, Set<Pod> agents) {

@@ -226,18 +226,24 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             TimelineEvent step = timeline.get(i);
             boolean injected = step.kind() == TimelineEvent.Kind.Injected;
             if (injected || step.kind() == TimelineEvent.Kind.Restored) {
-                writeEvent(run, String.valueOf(i), injected, "Fault" + step.kind(), step.message());
+                writeEvent(
+                        run,
+                        String.valueOf(i),
+                        injected,
+                        "Fault" + step.kind(),
+                        injected ? "the fault is in place" : "the fault has ended");
             }
         }
         run.getStatus()
                 .condition(ConditionType.Restored)
                 .filter(restored -> restored.reason().equals(Reason.RestoreFailed.name()))
-                .ifPresent(failed -> writeEvent(run, failed.reason(), true, failed.reason(), failed.message()));
+                .ifPresent(failed ->
+                        writeEvent(run, failed.reason(), true, failed.reason(), "the node is not known to be clean"));
     }
 
     private void writeEvent(NodeRun run, String key, boolean warning, String reason, String message) {
         String name = run.getMetadata().getName();
-        String text = "Flushpoint run %s: %s".formatted(name, message);
+        String text = "Flushpoint run %s: %s. The NodeRun's status says more.".formatted(name, message);
         events.onNode(run.getSpec().node(), new EventDraft(name + key, warning, reason, text));
     }
 

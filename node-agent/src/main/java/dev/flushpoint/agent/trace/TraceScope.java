@@ -1,0 +1,15 @@
+package dev.flushpoint.agent.trace;
+
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What the API tells about a traced connection, which a remedy needs beside the kernel's account.
+ *
+ * @param servers the Service's backends, of which the traced packet went to one
+ * @param nodeAddresses by a pod's address, that of its node
+ */
+public record TraceScope(
+        Remedies remedies, Set<InetSocketAddress> servers, Map<InetAddress, InetAddress> nodeAddresses) {}

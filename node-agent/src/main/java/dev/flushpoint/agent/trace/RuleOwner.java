@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param lasting where a change to its rules belongs
  */
 record RuleOwner(String names, String name, Role role, String lasting) {
-    static final String UNKNOWN = "Find out what added the rule, and make the lasting change there.";
+    static final String UNKNOWN = "Find out what added the rule, and narrow or remove it there.";
 
     /** Calico drops the packets of a pod that it has not programmed, and those that fail its reverse path check. */
     private static final String NOT_A_POLICY = ".*(Unknown interface|rpfilter|fib saddr).*";

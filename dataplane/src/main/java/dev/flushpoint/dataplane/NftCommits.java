@@ -1,16 +1,18 @@
 package dev.flushpoint.dataplane;
 
+import dev.flushpoint.dataplane.copy.ChangedObjects;
+import dev.flushpoint.dataplane.copy.CopiedRule;
 import dev.flushpoint.dataplane.iptables.Iptables;
-import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import dev.flushpoint.dataplane.linux.NetlinkSocket;
-import dev.flushpoint.dataplane.rules.ChangedObjects;
-import dev.flushpoint.dataplane.trace.NftFamily;
+import dev.flushpoint.dataplane.linux.NftFamily;
+import dev.flushpoint.dataplane.linux.NftSocket;
+import dev.flushpoint.dataplane.linux.NftSocket.Kind;
 import dev.flushpoint.dataplane.trace.RuleIds;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -21,36 +23,31 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
 
     private static final int NFGENMSG = 4;
     private static final int NEWGEN = 15;
-    private static final int TABLE = 1;
-    private static final int RULE_CHAIN = 2;
-    private static final int CHAIN_NAME = 3;
-    private static final int RULE_EXPRESSIONS = 4;
-    private static final int SET_NAME = 2;
     private static final int GEN_ID = 1;
     private static final int GEN_PID = 2;
     private static final int GEN_NAME = 3;
     private static final int RULE_HANDLE = 3;
-    private static final int NEWCHAIN = 3;
-    private static final int NEWRULE = 6;
+    private static final int RULE_EXPRESSIONS = 4;
     private static final int MOST_RULES = 500;
+    private static final int MOST_OTHER_CHAINS = 2_000;
     private static final Set<String> TABLES = Set.of("nat", "filter", "mangle", "kube-proxy");
     private static final Pattern HOOK =
             Pattern.compile("KUBE-((EXTERNAL-)?SERVICES|POSTROUTING|FORWARD|PROXY-FIREWALL)");
 
-    // The kernel has two message types for each removal: delete and destroy.
-    private static final Set<Integer> TABLE_GONE = Set.of(2, 26);
-    private static final Set<Integer> CHAIN_GONE = Set.of(5, 27);
-    private static final Set<Integer> RULE_GONE = Set.of(8, 28);
-    /** A new table, chain, rule, set, element or counter. */
-    private static final Set<Integer> ADDITIONS = Set.of(0, NEWCHAIN, NEWRULE, 9, 12, 18);
+    /** The kinds in the order of their messages: three each to add, get and delete, and later one each to destroy. */
+    private static final List<Kind> KINDS = List.of(Kind.TABLE, Kind.CHAIN, Kind.RULE, Kind.SET, Kind.ELEMENT);
 
-    private static final Set<Integer> SET_EVENTS = Set.of(9, 11, 12, 14, 29, 30);
+    private static final int FIRST_DESTROY = 26;
 
     private final Consumer<Commit> commits;
     private boolean touched;
     private boolean added;
-    private final List<String> rules = new ArrayList<>();
+    private List<String> rules = new ArrayList<>();
+    private Set<Chain> others = new HashSet<>();
     private ChangedObjects changes = new ChangedObjects();
+
+    /** A chain of any owner. */
+    public record Chain(NftSocket.Table table, String name) {}
 
     /**
      * @param kernelPid the writer's id in the initial PID namespace
@@ -58,6 +55,7 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
      * @param services whether it changed Service rules
      * @param onlyRemoves whether it added nothing to the Service rules, as a flush or a firewall's reload does
      * @param rules the {@link RuleIds} of the first rules that it added or deleted, and of the policies that it set
+     * @param others the first of other owners' chains from which it deleted rules
      * @param generation the transaction's number
      */
     public record Commit(
@@ -67,6 +65,7 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
             boolean services,
             boolean onlyRemoves,
             List<String> rules,
+            Set<Chain> others,
             long generation,
             ChangedObjects changes) {}
 
@@ -77,85 +76,71 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
     @Override
     public void message(int type, int sender, ByteBuffer payload) {
         int event = type & 0xff;
+        int family = payload.get(0);
+        NetlinkAttributes object = new NetlinkAttributes(payload.position(NFGENMSG));
         if (event == NEWGEN) {
-            NetlinkAttributes generation = new NetlinkAttributes(payload.position(NFGENMSG));
             commits.accept(new Commit(
-                    generation.string(GEN_NAME),
-                    (int) generation.be32(GEN_PID),
+                    object.string(GEN_NAME),
+                    (int) object.be32(GEN_PID),
                     sender,
                     touched,
                     !added,
-                    List.copyOf(rules),
-                    generation.be32(GEN_ID),
+                    rules,
+                    others,
+                    object.be32(GEN_ID),
                     changes));
             touched = false;
             added = false;
-            rules.clear();
+            rules = new ArrayList<>();
+            others = new HashSet<>();
             changes = new ChangedObjects();
-        } else {
-            note(event, NftFamily.of(payload.get(0)), payload.position(NFGENMSG));
+        } else if (event < NEWGEN) {
+            note(KINDS.get(event / 3), event % 3 == 0, NftFamily.of(family), object);
+        } else if (event >= FIRST_DESTROY && event < FIRST_DESTROY + KINDS.size()) {
+            note(KINDS.get(event - FIRST_DESTROY), false, NftFamily.of(family), object);
         }
     }
 
-    /** A large transaction has tens of thousands of messages, of which only the first few hundred are parsed. */
-    private void note(int event, NftFamily family, ByteBuffer attributes) {
-        // The kernel puts the table first in every message.
-        String name = NetlinkAttributes.firstString(attributes, TABLE);
-        ChangedObjects.Table table =
-                new ChangedObjects.Table(family == NftFamily.ip ? IpFamily.IPv4 : IpFamily.IPv6, name);
-        boolean followed = (family == NftFamily.ip || family == NftFamily.ip6)
-                && TABLES.contains(name)
-                && !changes.needsWhole(table);
-        boolean mayAdd = !added && ADDITIONS.contains(event);
-        if (!touched || mayAdd || rules.size() < MOST_RULES || followed) {
-            NetlinkAttributes object = new NetlinkAttributes(attributes);
-            touched = touched || touches(event, object);
-            added |= mayAdd && touches(event, object);
-            if (rules.size() < MOST_RULES) {
-                ruleId(event, family, object).ifPresent(rules::add);
-            }
-            if (followed) {
-                noteChange(event, table, object);
-            }
+    private void note(Kind kind, boolean adds, NftFamily family, NetlinkAttributes object) {
+        String table = Kind.TABLE.nameIn(object);
+        String name = kind.nameIn(object);
+        boolean followed = (family == NftFamily.ip || family == NftFamily.ip6) && TABLES.contains(table);
+        if (followed) {
+            noteChange(kind, new NftSocket.Table(family, table), name);
+        }
+        boolean services = followed && touches(kind, adds, table, name, object);
+        touched |= services;
+        added |= services && adds;
+        if ((kind == Kind.RULE || kind == Kind.CHAIN) && rules.size() < MOST_RULES) {
+            rules.add(RuleIds.of(family, table, name, kind == Kind.RULE ? object.be64(RULE_HANDLE) : 0));
+        }
+        if (kind == Kind.RULE && !adds && !services && others.size() < MOST_OTHER_CHAINS) {
+            others.add(new Chain(new NftSocket.Table(family, table), name));
         }
     }
 
-    private void noteChange(int event, ChangedObjects.Table table, NetlinkAttributes object) {
-        // iptables lists one chain quickly. nft does not, so a rule that it adds can only be read with the table.
-        boolean readable = !table.name().equals("kube-proxy");
-        if (RULE_GONE.contains(event) || (event == NEWRULE && readable)) {
-            changes.add(table, ChangedObjects.Kind.CHAIN, object.string(RULE_CHAIN));
-        } else if (CHAIN_GONE.contains(event) || (event == NEWCHAIN && readable)) {
-            changes.add(table, ChangedObjects.Kind.CHAIN, object.string(CHAIN_NAME));
-        } else if (!SET_EVENTS.contains(event)) {
+    private void noteChange(Kind kind, NftSocket.Table table, String name) {
+        if (kind == Kind.TABLE) {
             changes.addWhole(table);
-        } else if (!object.string(SET_NAME).startsWith("__")) {
-            // A set whose name starts like that is part of a rule.
-            changes.add(table, ChangedObjects.Kind.SET, object.string(SET_NAME));
+        } else if (kind == Kind.CHAIN || kind == Kind.RULE) {
+            changes.addChain(table, name);
+        } else if (!CopiedRule.isAnonymous(name)) {
+            changes.addSet(table, name);
         }
     }
 
-    private static Optional<String> ruleId(int event, NftFamily family, NetlinkAttributes object) {
-        if (event == NEWRULE || RULE_GONE.contains(event)) {
-            return Optional.of(
-                    RuleIds.of(family, object.string(TABLE), object.string(RULE_CHAIN), object.be64(RULE_HANDLE)));
-        }
-        return event == NEWCHAIN || CHAIN_GONE.contains(event)
-                ? Optional.of(RuleIds.of(family, object.string(TABLE), object.string(CHAIN_NAME), 0))
-                : Optional.empty();
-    }
-
-    private static boolean touches(int event, NetlinkAttributes object) {
-        String table = object.has(TABLE) ? object.string(TABLE) : "";
+    private static boolean touches(Kind kind, boolean adds, String table, String name, NetlinkAttributes object) {
         if (!table.equals("nat") && !table.equals("filter")) {
             return table.equals("kube-proxy");
         }
-        if (event == NEWRULE || RULE_GONE.contains(event)) {
-            return Iptables.carriesServices(table, object.string(RULE_CHAIN))
-                    || (object.has(RULE_EXPRESSIONS)
-                            && HOOK.matcher(object.string(RULE_EXPRESSIONS)).find());
-        }
-        return TABLE_GONE.contains(event)
-                || (CHAIN_GONE.contains(event) && Iptables.carriesServices(table, object.string(CHAIN_NAME)));
+        return switch (kind) {
+            case RULE ->
+                Iptables.carriesServices(table, name)
+                        || (object.has(RULE_EXPRESSIONS)
+                                && HOOK.matcher(object.string(RULE_EXPRESSIONS)).find());
+            case CHAIN -> !adds && Iptables.carriesServices(table, name);
+            case TABLE -> !adds;
+            case SET, ELEMENT -> false;
+        };
     }
 }

@@ -1,11 +1,17 @@
 package dev.flushpoint.dataplane;
 
+import dev.flushpoint.dataplane.copy.CopyFormat;
+import dev.flushpoint.dataplane.copy.RuleCopy;
 import dev.flushpoint.dataplane.iptables.Iptables;
+import dev.flushpoint.dataplane.iptables.IptablesFormat;
 import dev.flushpoint.dataplane.iptables.IptablesMode;
 import dev.flushpoint.dataplane.ipvs.IpvsMode;
 import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.Tools;
+import dev.flushpoint.dataplane.nftables.Nftables;
+import dev.flushpoint.dataplane.nftables.NftablesFormat;
 import dev.flushpoint.dataplane.nftables.NftablesMode;
 import dev.flushpoint.dataplane.rules.ProxyMode;
 import java.util.ArrayList;
@@ -24,6 +30,21 @@ public record ProxyModes(Tools tools) {
             case "ipvs" -> new IpvsMode(IptablesMode.detect(tools));
             default -> throw new IllegalArgumentException("'" + name + "' is not a proxy mode");
         };
+    }
+
+    /** A copy of the mode's rules, if the kernel announces every change to them. */
+    public Optional<RuleCopy> copy(ProxyMode mode, RuleCopy.Changes changes, MonotonicClock clock) {
+        List<CopyFormat> formats = Stream.of(IpFamily.values())
+                .map(mode::open)
+                .flatMap(dataplane -> Stream.<CopyFormat>ofNullable(
+                        switch (dataplane) {
+                            case Nftables nft -> new NftablesFormat(nft);
+                            case Iptables iptables
+                            when iptables.backend() == Iptables.Backend.nft -> new IptablesFormat(iptables);
+                            default -> null;
+                        }))
+                .toList();
+        return formats.isEmpty() ? Optional.empty() : Optional.of(new RuleCopy(formats, tools, changes, clock));
     }
 
     /** Describes the rules that an earlier kube-proxy left in another mode or backend, which may still take traffic. */

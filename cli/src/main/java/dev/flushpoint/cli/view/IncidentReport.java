@@ -134,6 +134,7 @@ public record IncidentReport(String node, DataplaneStatus status, Incident incid
             case KubeProxy -> "kube-proxy wrote the rules by itself.";
             case ProxyRestart -> "kube-proxy was restarted, and wrote all its rules.";
             case Repair -> "Flushpoint's agent put the rules back.";
+            case PartlyRepaired -> "Flushpoint's agent put kube-proxy's rules back, and not the other owners'.";
             case Experiment -> "The experiment restored the node.";
             case Superseded -> "The next incident took over, and the node was still broken.";
             case Undone ->

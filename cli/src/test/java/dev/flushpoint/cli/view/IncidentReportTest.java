@@ -26,7 +26,8 @@ class IncidentReportTest {
             "DroppedByRule",
             "Run `x`.",
             List.of("Request, node a: <i>"),
-            null);
+            null,
+            List.of());
 
     private static String page(Incident incident) {
         DataplaneStatus status = new DataplaneStatus(null, null, null, List.of(), List.of(incident));

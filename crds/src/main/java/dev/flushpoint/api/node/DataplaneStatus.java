@@ -44,7 +44,7 @@ public record DataplaneStatus(
         String lastHeartbeatTime,
 
         @JsonPropertyDescription(
-                "When the agent had last compared the rules or probed, as of its latest write of this status.")
+                "The time of the older of the agent's last comparison of the rules and its last round of probes, as of its latest write of this status.")
         @Nullable
         String lastCheckTime,
 

@@ -59,9 +59,15 @@ public record Incident(
         List<String> details,
 
         @JsonPropertyDescription("Who removed or changed the rule that had stopped the probes.") @Nullable
-        Writer undoneBy) {
+        Writer undoneBy,
+
+        @JsonPropertyDescription(
+                "The first 10 other programs whose rules were lost too, such as the CNI. Flushpoint does not put those back.")
+        @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        List<String> otherOwners) {
 
     public Incident {
+        otherOwners = requireNonNullElse(otherOwners, List.of());
         details = requireNonNullElse(details, List.of());
     }
 
@@ -91,7 +97,8 @@ public record Incident(
                 null,
                 null,
                 List.of(),
-                null);
+                null,
+                List.of());
     }
 
     /** The kinds of incident. Unreachable is also a reason of ServicesReachable, and the others of RulesInSync. */
@@ -104,7 +111,8 @@ public record Incident(
 
     /**
      * What can end an incident. Superseded: the next incident took over, and the node is still broken. Undone: the rule
-     * or setting that had stopped the probes was changed.
+     * or setting that had stopped the probes was changed. PartlyRepaired: the agent put back kube-proxy's rules, and
+     * not the other owners'.
      */
     public enum EndedBy {
         KubeProxy,
@@ -113,7 +121,8 @@ public record Incident(
         Experiment,
         Superseded,
         Unknown,
-        Undone
+        Undone,
+        PartlyRepaired
     }
 
     public Incident ended(String time, @Nullable EndedBy by) {
@@ -135,7 +144,8 @@ public record Incident(
                 code,
                 remedy,
                 details,
-                undoer);
+                undoer,
+                otherOwners);
     }
 
     /** Empty while the incident is open. */
@@ -151,7 +161,7 @@ public record Incident(
         } else if (writer != null) {
             text.add(writer.describe());
         }
-        advice().ifPresent(text::add);
+        advice().filter(_ -> endedAt == null).ifPresent(text::add);
         return text.toString();
     }
 

@@ -2,18 +2,13 @@ package dev.flushpoint.dataplane.iptables;
 
 import com.google.common.collect.Maps;
 import dev.flushpoint.dataplane.linux.IpFamily;
-import dev.flushpoint.dataplane.linux.NftChains;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.linux.TableFingerprints;
 import dev.flushpoint.dataplane.linux.Tools;
-import dev.flushpoint.dataplane.rules.ChangedObjects;
 import dev.flushpoint.dataplane.rules.Dataplane;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.RuleParseException;
 import dev.flushpoint.dataplane.rules.Snapshot;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -74,35 +69,6 @@ public record Iptables(Tools tools, IpFamily family, Iptables.Backend backend) i
         String dump = dump(table);
         return Optional.ofNullable(Table.parse(dump).get(table))
                 .orElseThrow(() -> new RuleParseException("the " + table + " table", dump));
-    }
-
-    /**
-     * Reads those of these chains that exist, on the nft backend. Each that has rules costs a process.
-     *
-     * @return empty if so many have rules that the whole table should be read instead
-     */
-    Optional<Table> readChains(String table, Collection<String> chains) {
-        Table found = new Table(table, new LinkedHashMap<>());
-        List<String> filled = new ArrayList<>();
-        try (NftChains kernel = new NftChains(family, table)) {
-            for (String chain : chains) {
-                // iptables-nft creates a built-in chain only when it first needs it.
-                if (kernel.exists(chain) || Table.builtIn(chain)) {
-                    found.chains().put(chain, List.of());
-                }
-                if (!kernel.handles(chain).isEmpty()) {
-                    filled.add(chain);
-                }
-            }
-        }
-        if (filled.size() > ChangedObjects.MOST) {
-            return Optional.empty();
-        }
-        for (String chain : filled) {
-            String listing = tools.run(tool(""), "-t", table, "-S", chain);
-            found.chains().put(chain, Table.parseListing(table, listing).rules(chain));
-        }
-        return Optional.of(found);
     }
 
     RuleChange edit(Table from, Table to) {

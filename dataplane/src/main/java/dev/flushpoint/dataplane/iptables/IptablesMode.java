@@ -43,11 +43,6 @@ public record IptablesMode(Tools tools, Iptables.Backend backend) implements Pro
     }
 
     @Override
-    public boolean repairsInParts() {
-        return backend == Iptables.Backend.nft;
-    }
-
-    @Override
     public String fingerprint() {
         return Stream.of(IpFamily.values())
                 .filter(_ -> backend == Iptables.Backend.legacy)

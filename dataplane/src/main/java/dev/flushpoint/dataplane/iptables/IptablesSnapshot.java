@@ -3,17 +3,16 @@ package dev.flushpoint.dataplane.iptables;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Maps;
+import com.google.common.collect.Multimap;
 import dev.flushpoint.dataplane.evaluate.RuleEvaluator;
 import dev.flushpoint.dataplane.evaluate.RuleSet;
 import dev.flushpoint.dataplane.linux.IpFamily;
-import dev.flushpoint.dataplane.linux.NftChains;
-import dev.flushpoint.dataplane.rules.ChangedObjects;
 import dev.flushpoint.dataplane.rules.Client;
 import dev.flushpoint.dataplane.rules.FlushScope;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
 import dev.flushpoint.dataplane.rules.ProxySettings;
+import dev.flushpoint.dataplane.rules.RestorableBackends;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.RuleParseException;
 import dev.flushpoint.dataplane.rules.RulePath;
@@ -22,7 +21,6 @@ import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -80,34 +78,12 @@ public record IptablesSnapshot(Iptables iptables, Map<String, Table> tables) imp
     }
 
     @Override
-    public Optional<Snapshot> reread(ChangedObjects changes) {
-        return iptables.backend() == Iptables.Backend.legacy
-                ? Optional.empty()
-                : Optional.of(new IptablesSnapshot(
-                        iptables, Maps.toMap(Iptables.TABLES, name -> reread(named(name), changes))));
+    public Multimap<Frontend, String> entryChains() {
+        return new ServiceChains(named("nat"), iptables.family()).entries();
     }
 
-    private Table reread(Table before, ChangedObjects changes) {
-        ChangedObjects.Table id = new ChangedObjects.Table(iptables.family(), before.name());
-        List<String> changed = changes.names(id, ChangedObjects.Kind.CHAIN);
-        // A chain that is renamed is announced only under its new name.
-        boolean perhapsRenamed = changed.stream()
-                .anyMatch(chain -> !before.chains().containsKey(chain) && !Ownership.owned(before, chain));
-        if (changes.needsWhole(id) || perhapsRenamed) {
-            return iptables.read(before.name());
-        }
-        if (changed.isEmpty()) {
-            return before;
-        }
-        // After a further transaction, the chains that were read might not fit the others.
-        return iptables.readChains(before.name(), changed)
-                .filter(_ -> changes.upToDate())
-                .map(found -> before.with(changed, found))
-                .orElseGet(() -> iptables.read(before.name()));
-    }
-
-    @Override
-    public Snapshot keepingOnly(Map<Frontend, Set<InetSocketAddress>> backends) {
+    /** The snapshot in which these frontends, and any that share their chains, lead to no other backends than these. */
+    IptablesSnapshot keepingOnly(Map<Frontend, Set<InetSocketAddress>> backends) {
         Map<String, Table> fewer = new HashMap<>(tables);
         fewer.put("nat", new ServiceChains(named("nat"), iptables.family()).keepingOnly(backends));
         return new IptablesSnapshot(iptables, fewer);
@@ -142,39 +118,11 @@ public record IptablesSnapshot(Iptables iptables, Map<String, Table> tables) imp
         return left.equals(before) ? RuleChange.NONE : merge(before, now -> TableEdits.repaired(before, left, now));
     }
 
-    /** The legacy backend rewrites the whole table for any change, so it would gain nothing. */
     @Override
-    public RuleChange repairOnly(Set<Frontend> frontends) {
-        if (iptables.backend() == Iptables.Backend.legacy) {
-            return RuleChange.NONE;
-        }
-        Table nat = new ServiceChains(named("nat"), iptables.family()).only(frontends);
-        return RuleChange.all(
-                List.of(repairChains(nat), repairChains(named("filter").only(Set.of()))));
-    }
-
-    /** @param before some of a table's chains */
-    private RuleChange repairChains(Table before) {
-        Table left = TableEdits.flushed(before, iptables.family(), FlushScope.of(FlushScope.Kind.Everything));
-        return RuleChange.deferringFailure(() -> iptables.readChains(
-                        before.name(), before.chains().keySet())
-                .map(now -> iptables.edit(now, withTargets(TableEdits.repaired(before, left, now), now)))
-                .orElse(RuleChange.NONE));
-    }
-
-    /** The shared chains jump to every Service's chain. Those that were deleted come back empty, for now. */
-    private Table withTargets(Table wanted, Table now) {
-        List<String> targets = wanted.chains().entrySet().stream()
-                .filter(chain -> !chain.getValue().equals(now.rules(chain.getKey())))
-                .flatMap(chain -> chain.getValue().stream().map(Rule::lastWord))
-                .filter(target -> Ownership.perService(wanted, target))
-                .toList();
-        try (NftChains kernel = new NftChains(iptables.family(), wanted.name())) {
-            targets.stream()
-                    .filter(target -> !kernel.exists(target))
-                    .forEach(target -> wanted.chains().putIfAbsent(target, List.of()));
-        }
-        return wanted;
+    public RuleChange repairLoss(RestorableBackends backends, Set<Frontend> served) {
+        return iptables.backend() == Iptables.Backend.nft
+                ? RuleChange.NONE
+                : keepingOnly(backends.reduced()).repair(FlushScope.of(FlushScope.Kind.Everything));
     }
 
     @Override
@@ -190,11 +138,6 @@ public record IptablesSnapshot(Iptables iptables, Map<String, Table> tables) imp
     @Override
     public RuleChange reorder() {
         return eachTable(before -> merge(before, now -> TableEdits.reordered(before, now)));
-    }
-
-    @Override
-    public boolean lacksCanaries() {
-        return tables.values().stream().anyMatch(table -> !table.chains().containsKey(Ownership.CANARY));
     }
 
     @Override

@@ -1,8 +1,8 @@
 package dev.flushpoint.dataplane.iptables;
 
+import com.google.common.base.CharMatcher;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /**
  * Which chains and rules are kube-proxy's. The KUBE- prefix proves nothing, since kubelet and several CNIs use it too.
@@ -11,7 +11,11 @@ import java.util.regex.Pattern;
 final class Ownership {
     static final String CANARY = "KUBE-PROXY-CANARY";
 
-    private static final Pattern PER_SERVICE = Pattern.compile("KUBE-(SVC|SVL|EXT|XLB|FW|SEP)-[A-Z2-7]{16}");
+    private static final Set<String> PER_SERVICE =
+            Set.of("KUBE-SVC-", "KUBE-SVL-", "KUBE-EXT-", "KUBE-XLB-", "KUBE-FW-", "KUBE-SEP-");
+    private static final int HASH_LENGTH = 16;
+    private static final CharMatcher BASE32 =
+            CharMatcher.inRange('A', 'Z').or(CharMatcher.inRange('2', '7')).precomputed();
     private static final Map<String, Set<String>> SHARED = Map.of(
             "nat",
                     Set.of(
@@ -46,7 +50,11 @@ final class Ownership {
 
     /** Whether the chain belongs to one Service. Only a full sync or a change to that Service rewrites it. */
     static boolean perService(Table table, String chain) {
-        return table.name().equals("nat") && PER_SERVICE.matcher(chain).matches();
+        int hash = chain.length() - HASH_LENGTH;
+        return table.name().equals("nat")
+                && hash > 0
+                && PER_SERVICE.contains(chain.substring(0, hash))
+                && BASE32.matchesAllOf(chain.substring(hash));
     }
 
     static boolean owned(Table table, String chain) {

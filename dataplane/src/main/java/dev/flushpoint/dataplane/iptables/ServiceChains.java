@@ -2,18 +2,18 @@ package dev.flushpoint.dataplane.iptables;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimap;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.Chains;
 import dev.flushpoint.dataplane.rules.Frontend;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Finds single Services' chains in a nat table, and makes tables with fewer of them. */
+/** Finds single Services' chains in a nat table, and takes backends out of them. */
 final class ServiceChains {
     private final Table nat;
     private final ListMultimap<Frontend, String> entries = ArrayListMultimap.create();
@@ -25,26 +25,23 @@ final class ServiceChains {
                 .forEach(rule -> rule.destination(family).ifPresent(to -> entries.put(to, rule.lastWord())));
     }
 
-    private Set<String> of(Collection<Frontend> frontends) {
-        List<String> roots =
-                frontends.stream().flatMap(each -> entries.get(each).stream()).toList();
+    private Set<String> of(Frontend frontend) {
         return Chains.reachable(
-                roots,
+                entries.get(frontend),
                 chain -> nat.rules(chain).stream()
                         .map(Rule::lastWord)
                         .filter(target -> Ownership.perService(nat, target)));
     }
 
-    /** The built-in and the shared chains, and the chains of these frontends. */
-    Table only(Set<Frontend> frontends) {
-        return nat.only(of(frontends));
+    Multimap<Frontend, String> entries() {
+        return entries;
     }
 
     /** The table without the jumps by which these frontends reach any other backend. */
     Table keepingOnly(Map<Frontend, Set<InetSocketAddress>> backends) {
         Table table = nat.copy();
         backends.forEach((frontend, kept) -> {
-            for (String chain : of(Set.of(frontend))) {
+            for (String chain : of(frontend)) {
                 List<Rule> rules = new ArrayList<>(table.rules(chain));
                 if (rules.removeIf(rule -> translatesBeyond(rule.lastWord(), kept))) {
                     table.chains().put(chain, withCertainEnd(rules));

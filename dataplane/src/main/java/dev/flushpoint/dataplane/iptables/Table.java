@@ -1,7 +1,6 @@
 package dev.flushpoint.dataplane.iptables;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Maps;
 import dev.flushpoint.dataplane.rules.RuleParseException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -69,21 +68,6 @@ record Table(String name, Map<String, List<Rule>> chains) {
 
     List<Rule> rules(String chain) {
         return chains.getOrDefault(chain, List.of());
-    }
-
-    /** The built-in and the shared chains, and these. */
-    Table only(Set<String> others) {
-        return new Table(
-                name,
-                new LinkedHashMap<>(Maps.filterKeys(
-                        chains, chain -> others.contains(chain) || builtIn(chain) || Ownership.shared(this, chain))));
-    }
-
-    /** A copy in which these chains are as in another table. Those that it lacks are removed. */
-    Table with(List<String> replaced, Table other) {
-        Table copy = copy();
-        replaced.forEach(chain -> copy.chains.compute(chain, (_, _) -> other.chains.get(chain)));
-        return copy;
     }
 
     /** A copy whose chains can be replaced and removed. */

@@ -9,6 +9,7 @@ import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.KernelRoute;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
 import dev.flushpoint.dataplane.rules.ProxySettings;
+import dev.flushpoint.dataplane.rules.RestorableBackends;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.RulePath;
 import dev.flushpoint.dataplane.rules.Snapshot;
@@ -41,14 +42,15 @@ record IpvsSnapshot(Ipvs ipvs, Ipvs.State state, IptablesSnapshot rules) impleme
     }
 
     @Override
-    public Snapshot keepingOnly(Map<Frontend, Set<InetSocketAddress>> backends) {
+    public RuleChange repairLoss(RestorableBackends restorable, Set<Frontend> served) {
+        Map<Frontend, Set<InetSocketAddress>> backends = restorable.reduced();
         List<VirtualServer> servers = state.servers().stream()
                 .map(server -> Optional.ofNullable(backends.get(frontend(server)))
                         .map(server::keepingOnly)
                         .orElse(server))
                 .toList();
-        return new IpvsSnapshot(
-                ipvs, new Ipvs.State(servers, state.addresses(), state.sets(), state.iptables()), rules);
+        return new IpvsSnapshot(ipvs, new Ipvs.State(servers, state.addresses(), state.sets(), state.iptables()), rules)
+                .repair(FlushScope.of(FlushScope.Kind.Everything));
     }
 
     @Override

@@ -38,8 +38,6 @@ public final class ContainerTools implements Tools, AutoCloseable {
     private static final int WEXITED_WNOWAIT = 0x1000004;
     private static final int STRUCT_SPACE = 256;
     private static final Duration TOOL_TIMEOUT = Duration.ofMinutes(2);
-    private static final Duration SLOW_TOOL = Duration.ofMillis(500);
-    private static final long LARGE_HEAP_BYTES = 96 << 20;
 
     private final HostProcess owner;
     private final int mounts;
@@ -47,16 +45,11 @@ public final class ContainerTools implements Tools, AutoCloseable {
     private final int root;
     private final long capabilities;
     private final String path;
-    private final @Nullable NetworkNamespace network;
+
     private boolean closed;
 
     public ContainerTools(HostProcess owner) {
-        this(owner, null);
-    }
 
-    /** @param network the namespace whose rules the tools see, if it is not the agent's */
-    public ContainerTools(HostProcess owner, @Nullable NetworkNamespace network) {
-        this.network = network;
         capabilities = owner.capabilities() & (HostProcess.CAP_NET_ADMIN | CAP_NET_RAW);
         path = pathOf(owner);
         this.owner = owner;
@@ -86,11 +79,20 @@ public final class ContainerTools implements Tools, AutoCloseable {
 
     @Override
     public String run(List<String> command, String input) {
+        return run(command, input, null);
+    }
+
+    @Override
+    public Tools in(NetworkNamespace network) {
+        return (command, input) -> run(command, input, network);
+    }
+
+    private String run(List<String> command, String input, @Nullable NetworkNamespace network) {
         try (MemoryFile in = new MemoryFile();
                 MemoryFile out = new MemoryFile();
                 MemoryFile errors = new MemoryFile()) {
             Files.writeString(in.path(), input);
-            int status = execute(command, List.of(in, out, errors));
+            int status = execute(command, network, List.of(in, out, errors));
             if (status != 0) {
                 String how = (status & 0x7f) == 0
                         ? "exited with " + (status >> 8)
@@ -105,7 +107,7 @@ public final class ContainerTools implements Tools, AutoCloseable {
     }
 
     /** Namespaces and capabilities belong to a thread, so each tool is started by a thread that is then thrown away. */
-    private int execute(List<String> command, List<MemoryFile> streams) {
+    private int execute(List<String> command, @Nullable NetworkNamespace network, List<MemoryFile> streams) {
         CompletableFuture<Integer> started = new CompletableFuture<>();
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
         int pid;
@@ -113,13 +115,13 @@ public final class ContainerTools implements Tools, AutoCloseable {
             if (closed) {
                 throw new SystemException("kube-proxy's tools are no longer held");
             }
-            Thread.ofPlatform().name("tool").daemon().start(() -> launch(command, streams, started, ended));
+            Thread.ofPlatform().name("tool").daemon().start(() -> launch(command, network, streams, started, ended));
             pid = started.join();
         }
         if (pid < 0) {
             throw new SystemException("start " + command.getFirst(), -pid);
         }
-        shrinkHeapIfSlow(ended);
+
         if (!ended.completeOnTimeout(false, TOOL_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
                 .join()) {
             Libc.KILL.call(pid, Libc.SIGKILL);
@@ -131,27 +133,15 @@ public final class ContainerTools implements Tools, AutoCloseable {
         }
     }
 
-    /**
-     * A slow tool works on a large table, and is about to take up to 200 MiB of the agent's memory limit. The heap is
-     * mostly garbage by then, from the table before, and shrinks only in a full collection.
-     */
-    private static void shrinkHeapIfSlow(CompletableFuture<Boolean> ended) {
-        boolean quick = ended.copy()
-                .completeOnTimeout(false, SLOW_TOOL.toMillis(), TimeUnit.MILLISECONDS)
-                .join();
-        if (!quick && Runtime.getRuntime().totalMemory() > LARGE_HEAP_BYTES) {
-            System.gc();
-        }
-    }
-
     private void launch(
             List<String> command,
+            @Nullable NetworkNamespace network,
             List<MemoryFile> streams,
             CompletableFuture<Integer> started,
             CompletableFuture<Boolean> ended) {
         try (Arena arena = Arena.ofConfined()) {
             int bound = Spawn.descriptorBound();
-            confine(arena);
+            confine(arena, network);
             int pid = Spawn.start(
                     locate(command.getFirst()), command, List.of("PATH=" + path, "LC_ALL=C"), streams, bound);
             started.complete(pid);
@@ -165,7 +155,7 @@ public final class ContainerTools implements Tools, AutoCloseable {
         }
     }
 
-    private void confine(Arena arena) {
+    private void confine(Arena arena, @Nullable NetworkNamespace network) {
         // The agent's classes cannot be loaded after the chroot, so the classes needed later are loaded now.
         requireNonNull(SystemException.class);
         requireNonNull(Spawn.class);

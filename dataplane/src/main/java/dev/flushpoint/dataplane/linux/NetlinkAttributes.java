@@ -7,45 +7,87 @@ import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
+import java.util.function.IntPredicate;
 
 /** The attributes of a received netlink message. Anything malformed or missing is an error, never a default. */
 public final class NetlinkAttributes {
     private static final int HEADER = 4;
     private static final int TYPE_MASK = 0x3fff;
 
-    private final Map<Integer, ByteBuffer> values = new HashMap<>();
-    private final List<ByteBuffer> inOrder = new ArrayList<>();
+    private final ByteBuffer all;
 
     public NetlinkAttributes(ByteBuffer bytes) {
-        ByteBuffer rest = bytes.slice().order(ByteOrder.nativeOrder());
-        for (int at = 0; at < rest.limit(); ) {
-            int length = rest.limit() - at < HEADER ? 0 : Short.toUnsignedInt(rest.getShort(at));
-            if (length < HEADER || length > rest.limit() - at) {
+        all = bytes.slice().order(ByteOrder.nativeOrder());
+        for (int at = 0; at < all.limit(); at = next(at)) {
+            int length = all.limit() - at < HEADER ? 0 : length(at);
+            if (length < HEADER || length > all.limit() - at) {
                 throw new SystemException("a netlink attribute is cut short");
             }
-            inOrder.add(rest.slice(at + HEADER, length - HEADER));
-            values.put(rest.getShort(at + 2) & TYPE_MASK, inOrder.getLast());
-            at += NetlinkMessage.align(length);
         }
     }
 
-    /** The first attribute as a string, without parsing the others. Empty if it is of another type. */
-    public static String firstString(ByteBuffer bytes, int type) {
-        ByteBuffer rest = bytes.slice().order(ByteOrder.nativeOrder());
-        int length = rest.limit() < HEADER ? 0 : Short.toUnsignedInt(rest.getShort(0));
-        if (length <= HEADER || length > rest.limit() || rest.getShort(2) != type) {
-            return "";
+    public NetlinkAttributes(byte[] encoded) {
+        this(ByteBuffer.wrap(encoded));
+    }
+
+    private int length(int at) {
+        return Short.toUnsignedInt(all.getShort(at));
+    }
+
+    private int type(int at) {
+        return all.getShort(at + 2) & TYPE_MASK;
+    }
+
+    private int next(int at) {
+        return at + NetlinkMessage.align(length(at));
+    }
+
+    /** The attribute's offset, or -1. */
+    private int find(int type) {
+        for (int at = 0; at < all.limit(); at = next(at)) {
+            if (type(at) == type) {
+                return at;
+            }
         }
-        byte[] text = new byte[length - HEADER - 1];
-        rest.get(HEADER, text);
-        return new String(text, UTF_8);
+        return -1;
+    }
+
+    private ByteBuffer valueAt(int at) {
+        return all.slice(at + HEADER, length(at) - HEADER);
+    }
+
+    /** Every attribute's value, for a list whose elements all have the same type. */
+    public List<ByteBuffer> values() {
+        List<ByteBuffer> values = new ArrayList<>();
+        for (int at = 0; at < all.limit(); at = next(at)) {
+            values.add(valueAt(at));
+        }
+        return values;
+    }
+
+    /** The attributes of these types, encoded for {@link NetlinkMessage#attributes}. */
+    public byte[] only(IntPredicate types) {
+        byte[] encoded = new byte[NetlinkMessage.align(all.limit())];
+        int size = 0;
+        for (int at = 0; at < all.limit(); at = next(at)) {
+            if (types.test(type(at))) {
+                all.get(at, encoded, size, length(at));
+                size += next(at) - at;
+            }
+        }
+        return Arrays.copyOf(encoded, size);
+    }
+
+    /** All attributes, encoded, with another value for one of them. */
+    public byte[] with(int type, byte[] value) {
+        return NetlinkMessage.encode(
+                message -> message.attributes(only(other -> other != type)).bytes(type, value));
     }
 
     public boolean has(int type) {
-        return values.containsKey(type);
+        return find(type) >= 0;
     }
 
     public NetlinkAttributes nested(int type) {
@@ -76,13 +118,15 @@ public final class NetlinkAttributes {
     }
 
     public String string(int type) {
-        return new String(bytes(type), UTF_8).replace("\0", "");
+        byte[] text = bytes(type);
+        return new String(
+                text, 0, text.length > 0 && text[text.length - 1] == 0 ? text.length - 1 : text.length, UTF_8);
     }
 
     /** Every attribute as a string, for a list whose elements all have the same type. */
     public List<String> strings() {
-        return inOrder.stream()
-                .map(value -> UTF_8.decode(value.duplicate()).toString().replace("\0", ""))
+        return values().stream()
+                .map(value -> UTF_8.decode(value).toString().replace("\0", ""))
                 .toList();
     }
 
@@ -92,12 +136,11 @@ public final class NetlinkAttributes {
     }
 
     public int u16(int type) {
-        return Short.toUnsignedInt(
-                value(type, 2).duplicate().order(ByteOrder.nativeOrder()).getShort(0));
+        return Short.toUnsignedInt(value(type, 2).order(ByteOrder.nativeOrder()).getShort(0));
     }
 
     public int u32(int type) {
-        return value(type, 4).duplicate().order(ByteOrder.nativeOrder()).getInt(0);
+        return value(type, 4).order(ByteOrder.nativeOrder()).getInt(0);
     }
 
     public long be64(int type) {
@@ -113,10 +156,10 @@ public final class NetlinkAttributes {
     }
 
     private ByteBuffer value(int type, int size) {
-        ByteBuffer value = values.get(type);
-        if (value == null || value.remaining() < size) {
+        int at = find(type);
+        if (at < 0 || length(at) - HEADER < size) {
             throw new SystemException("netlink attribute " + type + " is missing or too short");
         }
-        return value;
+        return valueAt(at);
     }
 }

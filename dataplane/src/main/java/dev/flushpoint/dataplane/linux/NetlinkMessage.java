@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 /** A netlink request under construction. */
@@ -17,16 +18,11 @@ public final class NetlinkMessage {
     private static final int REQUEST = 0x1;
     private static final int NESTED = 0x8000;
 
-    private final ByteBuffer buffer;
+    private ByteBuffer buffer = ByteBuffer.allocate(256).order(ByteOrder.nativeOrder());
 
     /** @param familyHeader the fixed header that the protocol puts before its attributes */
     public NetlinkMessage(int type, int flags, byte... familyHeader) {
-        this(384, type, flags, familyHeader);
-    }
 
-    /** @param capacity the most bytes that the message can grow to */
-    public NetlinkMessage(int capacity, int type, int flags, byte[] familyHeader) {
-        buffer = ByteBuffer.allocate(capacity).order(ByteOrder.nativeOrder());
         buffer.putInt(0)
                 .putShort((short) type)
                 .putShort((short) (flags | REQUEST))
@@ -36,9 +32,34 @@ public final class NetlinkMessage {
     }
 
     public NetlinkMessage bytes(int type, byte... value) {
-        buffer.putShort((short) (4 + value.length)).putShort((short) type).put(value);
+        room(4 + value.length)
+                .putShort((short) (4 + value.length))
+                .putShort((short) type)
+                .put(value);
         buffer.position(align(buffer.position()));
         return this;
+    }
+
+    /** Appends attributes that are encoded already. */
+    public NetlinkMessage attributes(byte[] encoded) {
+        room(encoded.length).put(encoded);
+        return this;
+    }
+
+    private ByteBuffer room(int bytes) {
+        if (buffer.remaining() < align(bytes)) {
+            buffer = ByteBuffer.allocate(2 * buffer.position() + align(bytes))
+                    .order(ByteOrder.nativeOrder())
+                    .put(buffer.flip());
+        }
+        return buffer;
+    }
+
+    /** Encodes the attributes that are added to an empty message. */
+    public static byte[] encode(Consumer<NetlinkMessage> content) {
+        NetlinkMessage message = new NetlinkMessage(0, 0);
+        content.accept(message);
+        return Arrays.copyOfRange(message.buffer.array(), HEADER, message.buffer.position());
     }
 
     /** The kernel's number for an address family. */
@@ -71,7 +92,7 @@ public final class NetlinkMessage {
 
     public NetlinkMessage nest(int type, Consumer<NetlinkMessage> content) {
         int start = buffer.position();
-        buffer.putShort((short) 0).putShort((short) (type | NESTED));
+        room(4).putShort((short) 0).putShort((short) (type | NESTED));
         content.accept(this);
         buffer.putShort(start, (short) (buffer.position() - start));
         return this;

@@ -24,6 +24,7 @@ public final class NetlinkSocket implements AutoCloseable {
     private static final int AF_NETLINK = 16;
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVTIMEO = 20;
+    private static final int SO_SNDBUFFORCE = 32;
     private static final int SO_RCVBUFFORCE = 33;
 
     private static final int MSG_DONTWAIT = 0x40;
@@ -120,13 +121,38 @@ public final class NetlinkSocket implements AutoCloseable {
      * returns, and answers only those that fail.
      */
     public void transaction(List<NetlinkMessage> messages) {
-        ByteBuffer bytes = buffer.asByteBuffer();
-        messages.forEach(message -> bytes.put(message.finish(++sequence)));
-        Libc.SEND.call(descriptor, buffer.address(), bytes.position(), 0);
+        List<ByteBuffer> encoded =
+                messages.stream().map(message -> message.finish(++sequence)).toList();
+        int length = encoded.stream().mapToInt(ByteBuffer::remaining).sum();
+        try (Arena arena = Arena.ofConfined()) {
+            if (length > BUFFER) {
+                Libc.SETSOCKOPT.call(
+                        descriptor,
+                        SOL_SOCKET,
+                        SO_SNDBUFFORCE,
+                        arena.allocateFrom(JAVA_INT, length).address(),
+                        Integer.BYTES);
+            }
+            MemorySegment bytes = arena.allocate(length);
+            encoded.forEach(bytes.asByteBuffer()::put);
+            Libc.SEND.call(descriptor, bytes.address(), length, 0);
+        }
         List<Integer> errors = new ArrayList<>();
         drain((_, _, payload) -> errors.add(-payload.getInt(0)));
         if (!errors.isEmpty()) {
             throw new SystemException("netlink", errors.getFirst());
+        }
+    }
+
+    /** The id by which notifications name this socket. It has one from its first request on. */
+    public int port() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment address = arena.allocate(JAVA_INT, 3);
+            Libc.GETSOCKNAME.call(
+                    descriptor,
+                    address.address(),
+                    arena.allocateFrom(JAVA_INT, (int) address.byteSize()).address());
+            return address.getAtIndex(JAVA_INT, 1);
         }
     }
 

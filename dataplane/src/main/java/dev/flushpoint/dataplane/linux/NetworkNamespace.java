@@ -15,6 +15,14 @@ public final class NetworkNamespace implements AutoCloseable {
         descriptor = Libc.openToRead(file);
     }
 
+    /** Makes an empty namespace, which ends when it is closed. */
+    public static NetworkNamespace create() {
+        return onItsOwnThread(() -> {
+            Libc.UNSHARE.call(CLONE_NEWNET);
+            return new NetworkNamespace(Path.of("/proc/thread-self/ns/net"));
+        });
+    }
+
     /** The namespace that the agent itself runs in. */
     public static NetworkNamespace own() {
         return new NetworkNamespace(Path.of("/proc/self/ns/net"));
@@ -25,12 +33,15 @@ public final class NetworkNamespace implements AutoCloseable {
      * namespace, and so would a thread: the work must not start any, or use a shared pool.
      */
     public <T> T call(Supplier<T> work) {
+        return onItsOwnThread(() -> {
+            enter();
+            return work.get();
+        });
+    }
+
+    private static <T> T onItsOwnThread(Supplier<T> work) {
         CompletableFuture<T> result = CompletableFuture.supplyAsync(
-                () -> {
-                    enter();
-                    return work.get();
-                },
-                task -> Thread.ofPlatform().name("namespace").daemon().start(task));
+                work, task -> Thread.ofPlatform().name("namespace").daemon().start(task));
         try {
             return result.join();
         } catch (CompletionException e) {

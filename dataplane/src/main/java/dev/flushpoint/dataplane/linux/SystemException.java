@@ -13,6 +13,7 @@ public final class SystemException extends RuntimeException {
     public static final int EEXIST = 17;
     public static final int ENOSPC = 28;
     public static final int ETIME = 62;
+    public static final int ERESTART = 85;
     public static final int EADDRNOTAVAIL = 99;
     public static final int ECONNREFUSED = 111;
     public static final int EINPROGRESS = 115;

@@ -15,6 +15,11 @@ public interface Tools {
         return run(List.of(command), "");
     }
 
+    /** The same tools, run in another network namespace. */
+    default Tools in(NetworkNamespace network) {
+        throw new SystemException("these tools cannot run in another network namespace");
+    }
+
     /** Releases whatever keeps the tools available. */
     default void close() {}
 }

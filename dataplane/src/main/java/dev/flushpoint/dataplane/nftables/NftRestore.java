@@ -2,9 +2,8 @@ package dev.flushpoint.dataplane.nftables;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
-import dev.flushpoint.dataplane.linux.NftChains;
+import dev.flushpoint.dataplane.linux.NftSocket;
 import dev.flushpoint.dataplane.rules.Chains;
-import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import java.util.Collection;
 import java.util.Comparator;
@@ -26,24 +25,7 @@ record NftRestore(Nftables nft, NftTable saved) {
     /** Planning so many takes long enough for kube-proxy to write meanwhile. */
     private static final int SLOW_TO_PLAN = 1_000;
     /** It rejects what no Service's chain has translated, so it must not be back before those are. */
-    private static final String LAST_CHAIN = "cluster-ips-check";
-
-    /** Refills the shared chains and those of some Services, and reads no other. */
-    RuleChange refillOnly(Set<Frontend> frontends) {
-        try (NftChains kernel = nft.chains()) {
-            boolean gone = saved.sharedChains().stream().noneMatch(kernel::exists);
-            Predicate<String> lost = chain -> !saved.rules(chain).isEmpty()
-                    && (gone || (kernel.isEmpty(chain) && saved.jumpsOf(chain).allMatch(kernel::exists)));
-            List<String> chains = Stream.concat(
-                            saved.chains().keySet().stream()
-                                    .filter(NftRestore::goesFirst)
-                                    .filter(lost),
-                            new NftServiceChains(saved, nft.family()).of(frontends, lost).stream())
-                    .distinct()
-                    .toList();
-            return write(gone ? creation(NftTable.absent()) : "", chains, true);
-        }
-    }
+    static final String LAST_CHAIN = "cluster-ips-check";
 
     /** For a table that is gone, or has no chain. */
     RuleChange recreate(NftTable now) {
@@ -89,7 +71,7 @@ record NftRestore(Nftables nft, NftTable saved) {
     }
 
     /** No Service may work before the chain that enforces its source ranges does. */
-    private static boolean goesFirst(String chain) {
+    static boolean goesFirst(String chain) {
         return !goesInABatch(chain) || chain.startsWith("firewall-");
     }
 
@@ -159,8 +141,10 @@ record NftRestore(Nftables nft, NftTable saved) {
     }
 
     private List<String> stillEmpty(List<String> chains) {
-        try (NftChains kernel = nft.chains()) {
-            return chains.stream().filter(kernel::isEmpty).toList();
+        try (NftSocket kernel = new NftSocket()) {
+            return chains.stream()
+                    .filter(chain -> kernel.isEmpty(nft.id(), chain))
+                    .toList();
         }
     }
 

@@ -2,13 +2,10 @@ package dev.flushpoint.dataplane.nftables;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Maps;
-import com.google.common.primitives.ImmutableLongArray;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -25,22 +22,11 @@ record NftTable(boolean exists, List<String> properties, Map<String, Chain> chai
     /**
      * @param hook for a base chain, its type and hook, such as "nat output"; otherwise empty
      * @param declaration the statements that are not rules
-     * @param handles the kernel's number for each rule, if nft listed it
+     *
      */
-    record Chain(String hook, List<String> declaration, List<String> rules, ImmutableLongArray handles) {
+    record Chain(String hook, List<String> declaration, List<String> rules) {
         Chain withRules(List<String> others) {
-            return new Chain(hook, declaration, others, ImmutableLongArray.of());
-        }
-
-        /** The chain with only these of its rules. Empty if it lacks one of them. */
-        Optional<Chain> keeping(List<Long> kept) {
-            return Optional.of(kept)
-                    .filter(handles.asList()::containsAll)
-                    .map(_ -> new Chain(
-                            hook,
-                            declaration,
-                            kept.stream().map(handles::indexOf).map(rules::get).toList(),
-                            ImmutableLongArray.copyOf(kept)));
+            return new Chain(hook, declaration, others);
         }
     }
 
@@ -95,11 +81,6 @@ record NftTable(boolean exists, List<String> properties, Map<String, Chain> chai
             }
         }
         return names.build();
-    }
-
-    /** A copy whose chains and sets can be replaced and removed. */
-    NftTable copy() {
-        return new NftTable(exists, properties, new LinkedHashMap<>(chains), new LinkedHashMap<>(sets));
     }
 
     NftTable withoutRules() {

@@ -1,7 +1,6 @@
 package dev.flushpoint.dataplane.nftables;
 
 import com.google.common.base.CharMatcher;
-import com.google.common.primitives.ImmutableLongArray;
 import dev.flushpoint.dataplane.rules.RuleParseException;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -11,9 +10,9 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Parses what nft lists of kube-proxy's table, with or without handles. */
+/** Parses what nft lists of kube-proxy's table. */
 final class NftTableParser {
-    private static final String HANDLE = " # handle ";
+
     private static final String ELEMENTS = "elements = {";
     private static final CharMatcher OPENING = CharMatcher.is('{');
     private static final CharMatcher CLOSING = CharMatcher.is('}');
@@ -21,11 +20,6 @@ final class NftTableParser {
     private static final Pattern AFTER_KEY = Pattern.compile(" (:|comment|timeout|expires) ");
 
     private final Iterator<String> lines;
-    /** The handle on the line that was read last, or 0. */
-    private long handle;
-
-    /** One statement of a block. A list of elements that nft wraps over lines is one statement. */
-    private record Statement(String text, long handle) {}
 
     NftTableParser(String dump) {
         lines = dump.lines().filter(line -> !line.isBlank()).iterator();
@@ -51,9 +45,7 @@ final class NftTableParser {
         }
         if (table.dormant()) {
             // The kernel unhooks a dormant table's chains.
-            table.chains()
-                    .replaceAll(
-                            (_, chain) -> new NftTable.Chain("", chain.declaration(), chain.rules(), chain.handles()));
+            table.chains().replaceAll((_, chain) -> new NftTable.Chain("", chain.declaration(), chain.rules()));
         }
         return table;
     }
@@ -62,7 +54,7 @@ final class NftTableParser {
     private void addBlock(NftTable table, String heading) {
         String keyword = heading.substring(0, Math.max(0, heading.indexOf(' ')));
         String name = heading.substring(keyword.length()).strip();
-        List<Statement> statements = statements();
+        List<String> statements = statements();
         if (keyword.equals("chain")) {
             table.chains().put(name, chain(statements));
         } else if (keyword.equals("set") || keyword.equals("map")) {
@@ -74,15 +66,12 @@ final class NftTableParser {
         if (!lines.hasNext()) {
             throw new RuleParseException("a closing brace", "the end of the dump");
         }
-        String line = lines.next();
-        int at = Character.isDigit(line.charAt(line.length() - 1)) ? line.lastIndexOf(HANDLE) : -1;
-        boolean found = at >= 0 && line.indexOf('"', at) < 0;
-        handle = found ? Long.parseLong(line, at + HANDLE.length(), line.length(), 10) : 0;
-        return found ? line.substring(0, at) : line;
+        return lines.next();
     }
 
-    private List<Statement> statements() {
-        List<Statement> statements = new ArrayList<>();
+    /** A list of elements that nft wraps over lines is one statement. */
+    private List<String> statements() {
+        List<String> statements = new ArrayList<>();
         List<String> parts = new ArrayList<>();
         long depth = 0;
         for (String line = next(); depth > 0 || !line.equals("\t}"); line = next()) {
@@ -95,37 +84,35 @@ final class NftTableParser {
                 depth += OPENING.countIn(bare) - CLOSING.countIn(bare);
             }
             if (depth == 0) {
-                statements.add(new Statement(parts.size() == 1 ? parts.getFirst() : String.join(" ", parts), handle));
+                statements.add(parts.size() == 1 ? parts.getFirst() : String.join(" ", parts));
                 parts.clear();
             }
         }
         return statements;
     }
 
-    private static NftTable.Chain chain(List<Statement> statements) {
+    private static NftTable.Chain chain(List<String> statements) {
         String hook = "";
         List<String> declaration = new ArrayList<>();
         List<String> rules = new ArrayList<>();
-        ImmutableLongArray.Builder handles = ImmutableLongArray.builder(statements.size());
-        for (Statement statement : statements) {
-            if (statement.text.startsWith("type ")) {
-                hook = statement.text.replaceFirst("type (\\S+) hook (\\S+) .*", "$1 $2");
-                declaration.add(statement.text);
-            } else if (statement.text.startsWith("comment ")) {
-                declaration.add(statement.text);
+
+        for (String statement : statements) {
+            if (statement.startsWith("type ")) {
+                hook = statement.replaceFirst("type (\\S+) hook (\\S+) .*", "$1 $2");
+                declaration.add(statement);
+            } else if (statement.startsWith("comment ")) {
+                declaration.add(statement);
             } else {
-                rules.add(statement.text);
-                handles.add(statement.handle);
+                rules.add(statement);
             }
         }
-        return new NftTable.Chain(hook, List.copyOf(declaration), List.copyOf(rules), handles.build());
+        return new NftTable.Chain(hook, List.copyOf(declaration), List.copyOf(rules));
     }
 
-    private static NftTable.NamedSet set(String keyword, List<Statement> statements) {
+    private static NftTable.NamedSet set(String keyword, List<String> statements) {
         List<String> declaration = new ArrayList<>();
         Map<String, String> byKey = new LinkedHashMap<>();
-        for (Statement statement : statements) {
-            String text = statement.text;
+        for (String text : statements) {
             if (text.startsWith(ELEMENTS)) {
                 ELEMENT.matcher(text.substring(ELEMENTS.length(), text.length() - 1))
                         .results()

@@ -2,17 +2,15 @@ package dev.flushpoint.dataplane.nftables;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.dataplane.linux.IpFamily;
-import dev.flushpoint.dataplane.linux.NftChains;
+import dev.flushpoint.dataplane.linux.NftFamily;
+import dev.flushpoint.dataplane.linux.NftSocket;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.linux.Tools;
 import dev.flushpoint.dataplane.rules.Dataplane;
 import dev.flushpoint.dataplane.rules.RuleChange;
-import dev.flushpoint.dataplane.rules.RuleParseException;
 import dev.flushpoint.dataplane.rules.Snapshot;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Semaphore;
 
 /** kube-proxy's nftables table for one family. No other table is ever listed or named (kubernetes#136786). */
@@ -30,18 +28,11 @@ public record Nftables(Tools tools, IpFamily family) implements Dataplane {
     }
 
     NftTable readTable() {
-        return NftTable.parse(listTable("--handle"));
+        return NftTable.parse(dump());
     }
 
-    /** Reads one set or map. */
-    NftTable.NamedSet readSet(String keyword, String name) {
-        String text = tools.run("nft", "--stateless", "list %s %s %s".formatted(keyword, table(), name));
-        return Optional.ofNullable(NftTable.parse(text).sets().get(name))
-                .orElseThrow(() -> new RuleParseException("the " + keyword + " " + name, text));
-    }
-
-    NftChains chains() {
-        return new NftChains(family, TABLE);
+    NftSocket.Table id() {
+        return new NftSocket.Table(NftFamily.of(family), TABLE);
     }
 
     @Override
@@ -61,15 +52,10 @@ public record Nftables(Tools tools, IpFamily family) implements Dataplane {
     /** The table's text, or an empty string if there is no table. */
     @Override
     public String dump() {
-        return listTable();
-    }
 
-    private String listTable(String... options) {
-        List<String> command = new ArrayList<>(List.of("nft", "--stateless", "list table " + table()));
-        command.addAll(1, List.of(options));
         boolean turn = Uninterruptibles.tryAcquireUninterruptibly(LISTING, LONGEST_WAIT);
         try {
-            return tools.run(command, "");
+            return tools.run("nft", "--stateless", "list table " + table());
         } catch (SystemException e) {
             if (e.errno() == 0 && String.valueOf(e.getMessage()).contains("Error: No such file or directory")) {
                 return "";

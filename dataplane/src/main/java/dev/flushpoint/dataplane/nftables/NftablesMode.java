@@ -37,17 +37,4 @@ public record NftablesMode(Tools tools) implements ProxyMode {
     public boolean exposesSourceRanges(FlushScope.Kind flush) {
         return flush == FlushScope.Kind.Filter;
     }
-
-    @Override
-    public boolean repairsInParts() {
-        return true;
-    }
-
-    /**
-     * Rules restores more here, because a repair of Everything leaves the shared chains alone once the table exists.
-     */
-    @Override
-    public FlushScope.Kind widestRepair() {
-        return FlushScope.Kind.Rules;
-    }
 }

@@ -1,20 +1,20 @@
 package dev.flushpoint.dataplane.nftables;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Multimap;
+import com.google.common.collect.Sets;
 import dev.flushpoint.dataplane.evaluate.RuleEvaluator;
-import dev.flushpoint.dataplane.linux.NftChains;
-import dev.flushpoint.dataplane.rules.ChangedObjects;
 import dev.flushpoint.dataplane.rules.FlushScope;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.KernelRoute;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
 import dev.flushpoint.dataplane.rules.ProxySettings;
+import dev.flushpoint.dataplane.rules.RestorableBackends;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.RulePath;
 import dev.flushpoint.dataplane.rules.Snapshot;
-import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -43,41 +43,15 @@ record NftablesSnapshot(Nftables nft, NftTable parsed) implements Snapshot {
                 : _ -> true;
     }
 
-    /** nft is slow to list even one chain, so this follows only deletions of rules, by their handles. */
     @Override
-    public Optional<Snapshot> reread(ChangedObjects changes) {
-        ChangedObjects.Table id = new ChangedObjects.Table(nft.family(), Nftables.TABLE);
-        if (changes.needsWhole(id)) {
-            return Optional.empty();
-        }
-        NftTable now = parsed.copy();
-        try (NftChains kernel = nft.chains()) {
-            for (String name : changes.names(id, ChangedObjects.Kind.CHAIN)) {
-                Optional<NftTable.Chain> rest =
-                        Optional.ofNullable(now.chains().get(name)).flatMap(old -> old.keeping(kernel.handles(name)));
-                if (!kernel.exists(name)) {
-                    now.chains().remove(name);
-                } else if (rest.isPresent()) {
-                    now.chains().put(name, rest.get());
-                } else {
-                    return Optional.empty();
-                }
-            }
-        }
-        for (String name : changes.names(id, ChangedObjects.Kind.SET)) {
-            NftTable.NamedSet old = now.sets().get(name);
-            if (old == null) {
-                return Optional.empty();
-            }
-            now.sets().put(name, nft.readSet(old.keyword(), name));
-        }
-        // After a further transaction, what was read might not fit the rest.
-        return changes.upToDate() ? Optional.of(new NftablesSnapshot(nft, now)) : Optional.empty();
-    }
-
-    @Override
-    public Snapshot keepingOnly(Map<Frontend, Set<InetSocketAddress>> backends) {
-        return new NftablesSnapshot(nft, new NftServiceChains(parsed, nft.family()).keepingOnly(backends));
+    public Multimap<Frontend, String> entryChains() {
+        Multimap<Frontend, String> entries =
+                ArrayListMultimap.create(parsed.elements(DISPATCH.getFirst()).size(), 1);
+        elements(DISPATCH)
+                .forEach(element -> NftSets.frontend(nft.family(), element.key())
+                        .ifPresent(frontend ->
+                                NftTable.jumps(element.text()).forEach(chain -> entries.put(frontend, chain))));
+        return entries;
     }
 
     @Override
@@ -143,8 +117,8 @@ record NftablesSnapshot(Nftables nft, NftTable parsed) implements Snapshot {
     }
 
     @Override
-    public RuleChange repairOnly(Set<Frontend> frontends) {
-        return new NftRestore(nft, parsed).refillOnly(frontends);
+    public RuleChange repairLoss(RestorableBackends backends, Set<Frontend> served) {
+        return putBack(elementsOf(DISPATCH, Sets.difference(served, backends.admittingTooMany())), nft.readTable());
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.flushpoint.dataplane.rules;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import java.net.InetAddress;
@@ -23,6 +24,11 @@ public record DesiredRoutes(
 
     public boolean uses(IpFamily family) {
         return routes.keySet().stream().anyMatch(frontend -> frontend.family() == family);
+    }
+
+    /** The frontends that have a backend. */
+    public Set<Frontend> served() {
+        return Maps.filterValues(routes, route -> !route.allowed().isEmpty()).keySet();
     }
 
     /** True for ClusterIPs and NodePorts. An external IP is chosen by a user, and may belong to another Service. */

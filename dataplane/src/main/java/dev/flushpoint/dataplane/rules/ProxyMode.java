@@ -33,16 +33,6 @@ public interface ProxyMode {
     /** Whether a flush stops loadBalancerSourceRanges from being enforced while traffic still flows. */
     boolean exposesSourceRanges(FlushScope.Kind flush);
 
-    /** The scope with which {@link Snapshot#repair} restores the most, for a loss whose extent is unknown. */
-    default FlushScope.Kind widestRepair() {
-        return FlushScope.Kind.Everything;
-    }
-
-    /** Whether {@link Snapshot#repairOnly} does anything. */
-    default boolean repairsInParts() {
-        return false;
-    }
-
     /** A cheap digest of the state that changes without a kernel notification. Empty if there is no such state. */
     default String fingerprint() {
         return "";

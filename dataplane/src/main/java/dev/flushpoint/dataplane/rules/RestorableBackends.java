@@ -1,35 +1,63 @@
 package dev.flushpoint.dataplane.rules;
 
-import com.google.common.collect.HashMultimap;
-import com.google.common.collect.SetMultimap;
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /**
- * Says which backends of saved rules may be restored. On a busy cluster those rules can be a minute old, and another
- * pod may have a backend's address by now.
+ * Says which backends of saved rules may be restored. kube-proxy may have been unable to follow the API since the loss,
+ * and another pod may have a backend's address by now.
  */
 public final class RestorableBackends {
-    private RestorableBackends() {}
+    private final KernelRoutes saved;
+    private final DesiredRoutes api;
 
-    /** For {@link Snapshot#keepingOnly}. A frontend that can be restored as it is has no entry. */
-    public static Map<Frontend, Set<InetSocketAddress>> of(KernelRoutes saved, DesiredRoutes api) {
-        // A Service's frontends share their chains, so each must keep what any of them may lead to.
-        SetMultimap<String, InetSocketAddress> byService = HashMultimap.create();
-        api.routes().values().forEach(route -> byService.putAll(route.service(), route.allowed()));
-        Set<InetSocketAddress> ofAnyService = Set.copyOf(byService.values());
+    /** A Service's frontends share their chains, so each must keep what any of them may lead to. */
+    private final Map<String, Set<InetSocketAddress>> byService = new HashMap<>();
+
+    private final Supplier<Set<InetSocketAddress>> ofAnyService = Suppliers.memoize(
+            () -> byService.values().stream().flatMap(Set::stream).collect(Collectors.toSet()));
+
+    public RestorableBackends(KernelRoutes saved, DesiredRoutes api) {
+        this.saved = saved;
+        this.api = api;
+        api.routes()
+                .values()
+                .forEach(route -> byService.merge(
+                        route.service(), route.allowed(), (some, more) -> Set.copyOf(Sets.union(some, more))));
+    }
+
+    public Set<InetSocketAddress> of(Frontend frontend) {
+        Route wanted = api.routes().get(frontend);
+        return wanted == null ? ofAnyService() : byService.getOrDefault(wanted.service(), Set.of());
+    }
+
+    public Set<InetSocketAddress> ofAnyService() {
+        return ofAnyService.get();
+    }
+
+    /** The frontends whose saved rules let in a client that the API now keeps out. They must not be restored. */
+    public Set<Frontend> admittingTooMany() {
+        return Set.copyOf(Maps.filterEntries(
+                        api.routes(), wanted -> wanted.getValue().admitsTooMany(saved.at(wanted.getKey()), saved))
+                .keySet());
+    }
+
+    /** The backends that remain of each frontend that cannot be restored as it is. */
+    public Map<Frontend, Set<InetSocketAddress>> reduced() {
         Map<Frontend, Set<InetSocketAddress>> kept = new HashMap<>();
         saved.frontends().forEach((frontend, had) -> {
-            Route wanted = api.routes().get(frontend);
-            Set<InetSocketAddress> current = wanted == null ? ofAnyService : byService.get(wanted.service());
-            if (wanted != null && wanted.admitsTooMany(had, saved)) {
-                kept.put(frontend, Set.of());
-            } else if (had.unknownRule() != null || !current.containsAll(had.backends())) {
-                kept.put(frontend, current);
+            if (had.unknownRule() != null || !of(frontend).containsAll(had.backends())) {
+                kept.put(frontend, of(frontend));
             }
         });
+        admittingTooMany().forEach(frontend -> kept.put(frontend, Set.of()));
         return kept;
     }
 }

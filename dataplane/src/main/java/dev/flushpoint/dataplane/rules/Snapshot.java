@@ -1,8 +1,7 @@
 package dev.flushpoint.dataplane.rules;
 
-import java.net.InetSocketAddress;
-import java.util.Map;
-import java.util.Optional;
+import com.google.common.collect.ImmutableMultimap;
+import com.google.common.collect.Multimap;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -22,13 +21,10 @@ public interface Snapshot {
         return _ -> true;
     }
 
-    /** Reads from the kernel only what has changed since this snapshot. Empty if that cannot be done. */
-    default Optional<Snapshot> reread(ChangedObjects changes) {
-        return Optional.empty();
+    /** The chains at which each frontend's own rules begin. */
+    default Multimap<Frontend, String> entryChains() {
+        return ImmutableMultimap.of();
     }
-
-    /** A snapshot in which these frontends, and any that share their chains, lead to no other backends than these. */
-    Snapshot keepingOnly(Map<Frontend, Set<InetSocketAddress>> backends);
 
     RulePath trace(Frontend frontend, ProxySettings settings);
 
@@ -47,12 +43,13 @@ public interface Snapshot {
     RuleChange repair(FlushScope scope);
 
     /**
-     * The part of the widest {@link #repair} that makes these frontends work. It reads and writes little else, so it is
-     * quick however many Services there are. A mode in which that would gain nothing leaves it all to the repair.
+     * Reads the kernel, and restores what is missing after a loss of unknown extent, as far as the API still calls for
+     * it.
+     * Where there is a copy of the rules, lost chains are left to that.
+     *
+     * @param served the frontends that have a backend
      */
-    default RuleChange repairOnly(Set<Frontend> frontends) {
-        return RuleChange.NONE;
-    }
+    RuleChange repairLoss(RestorableBackends backends, Set<Frontend> served);
 
     /** Reads the kernel, and resets kube-proxy's state to this snapshot, which must still match the API. */
     RuleChange restore();
@@ -65,11 +62,6 @@ public interface Snapshot {
     /** Reads the kernel, and moves hooks that kube-proxy recreated back to their places among other owners' rules. */
     default RuleChange reorder() {
         return RuleChange.NONE;
-    }
-
-    /** Whether the chains by which kube-proxy notices a firewall reload are missing. Only iptables mode has them. */
-    default boolean lacksCanaries() {
-        return false;
     }
 
     /**

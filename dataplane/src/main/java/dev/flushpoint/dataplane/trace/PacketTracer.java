@@ -3,6 +3,7 @@ package dev.flushpoint.dataplane.trace;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import dev.flushpoint.dataplane.linux.NetlinkSocket;
 import dev.flushpoint.dataplane.linux.NetworkNamespace;
+import dev.flushpoint.dataplane.linux.NftFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
 import java.util.ArrayList;
 import java.util.HashMap;

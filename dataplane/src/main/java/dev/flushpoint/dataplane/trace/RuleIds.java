@@ -1,5 +1,7 @@
 package dev.flushpoint.dataplane.trace;
 
+import dev.flushpoint.dataplane.linux.NftFamily;
+
 /** Names a rule in nftables in the same way for a trace and for a notification of its change. */
 public final class RuleIds {
     private RuleIds() {}

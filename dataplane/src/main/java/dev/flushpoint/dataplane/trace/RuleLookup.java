@@ -4,6 +4,7 @@ import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import dev.flushpoint.dataplane.linux.NetlinkMessage;
 import dev.flushpoint.dataplane.linux.NetlinkSocket;
 import dev.flushpoint.dataplane.linux.NetworkNamespace;
+import dev.flushpoint.dataplane.linux.NftFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.linux.Tools;
 import java.util.ArrayList;

@@ -1,6 +1,7 @@
 package dev.flushpoint.dataplane.trace;
 
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
+import dev.flushpoint.dataplane.linux.NftFamily;
 
 /**
  * One line of an nftables trace: a rule that matched, or the end of a chain.

@@ -4,6 +4,7 @@ import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import dev.flushpoint.dataplane.linux.NetlinkMessage;
 import dev.flushpoint.dataplane.linux.NetlinkSocket;
+import dev.flushpoint.dataplane.linux.NftFamily;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

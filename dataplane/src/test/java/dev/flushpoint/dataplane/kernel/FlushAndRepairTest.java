@@ -2,7 +2,6 @@ package dev.flushpoint.dataplane.kernel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.collect.Sets;
 import dev.flushpoint.dataplane.Captured;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.rules.FlushScope;
@@ -138,27 +137,6 @@ class FlushAndRepairTest {
         apply(() -> store.open().load(journalled).restore());
 
         assertThat(store.lines()).containsExactlyElementsOf(all);
-    }
-
-    @ParameterizedTest
-    @EnumSource(RuleStore.class)
-    void aBackendThatHasLeftStaysAwayAndTheOthersTakeItsShare(RuleStore store) {
-        Snapshot before = loaded(store);
-        Frontend web = Captured.tcp("198.19.0.20", 80);
-        InetSocketAddress left = Frontend.backend("198.18.211.50:8080");
-        KernelRoutes intact = before.table(Captured.SETTINGS);
-        assertThat(intact.routes().get(web)).contains(left).hasSizeGreaterThan(1);
-        FlushScope everything = FlushScope.of(FlushScope.Kind.Everything);
-        apply(() -> before.flush(everything));
-
-        Set<InetSocketAddress> others = Sets.difference(intact.routes().get(web), Set.of(left));
-        apply(() -> before.keepingOnly(Map.of(web, others, CART, Set.of())).repair(everything));
-
-        KernelRoutes after = store.open().read().table(Captured.SETTINGS);
-        assertThat(after.routes().get(web)).isEqualTo(others);
-        assertThat(after.at(web).outcomes().values())
-                .allMatch(outcome -> outcome.others().isEmpty());
-        assertThat(after.routes()).doesNotContainKey(CART);
     }
 
     @ParameterizedTest

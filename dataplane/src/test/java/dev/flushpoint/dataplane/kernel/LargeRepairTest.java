@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.dataplane.Captured;
+import dev.flushpoint.dataplane.copy.RuleCopy;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.FlushScope;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.KernelLock;
@@ -29,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The steps in which a large table is repaired: the Services in use first, and the rest in batches. */
+/** A large table is repaired in several transactions, from the copy and from a dump. */
 @Tag("kernel")
 @ExtendWith(TestNamespace.class)
 class LargeRepairTest {
@@ -104,25 +106,27 @@ class LargeRepairTest {
         "NFTABLES,     nft flush table ip kube-proxy",
         "NFTABLES,     nft delete table ip kube-proxy"
     })
-    void theFirstStepRestoresOnlyTheServicesInUseAndTheSecondTheRest(RuleStore store, String loss) {
-        loadWith(store, 250);
-        Snapshot saved = store.open().read();
-        KernelRoutes intact = routes(store);
-        store.run(loss);
+    void theCopyRestoresTheServicesInUseFirst(RuleStore store, String loss) {
+        loadWith(store, 3_200);
+        try (CopyFixture fixture = new CopyFixture(store)) {
+            DesiredRoutes api = fixture.verify();
+            KernelRoutes intact = routes(store);
+            store.run(loss);
 
-        apply(() -> saved.repairOnly(Set.of(WEB, NODE_PORT)));
+            assertThat(fixture.copy.restoreSome(api, _ -> Set.of(WEB, NODE_PORT)))
+                    .isEqualTo(RuleCopy.Step.WROTE);
+            KernelRoutes first = routes(store);
+            assertThat(first.missingHooks()).isEmpty();
+            assertThat(first.at(WEB)).isEqualTo(intact.at(WEB));
+            assertThat(first.at(CART)).as("neither served nor rejected").isEqualTo(KernelRoute.NONE);
+            assertThat(first.at(BALANCER).outcomes().values())
+                    .as("no client gets past the source ranges")
+                    .filteredOn(outcome -> !outcome.backends().isEmpty())
+                    .isSubsetOf(intact.at(BALANCER).outcomes().values());
 
-        KernelRoutes first = routes(store);
-        assertThat(first.missingHooks()).isEmpty();
-        assertThat(first.at(WEB)).isEqualTo(intact.at(WEB));
-        assertThat(first.at(CART)).as("neither served nor rejected").isEqualTo(KernelRoute.NONE);
-        assertThat(first.at(BALANCER).outcomes().values())
-                .as("no client gets past the source ranges")
-                .filteredOn(outcome -> !outcome.backends().isEmpty())
-                .isSubsetOf(intact.at(BALANCER).outcomes().values());
-
-        apply(() -> saved.repair(FlushScope.of(FlushScope.Kind.Everything)));
-        assertThat(routes(store)).isEqualTo(intact);
+            assertThat(fixture.restoreAll(api)).isEqualTo(2);
+            assertThat(routes(store)).isEqualTo(intact);
+        }
     }
 
     @Test
@@ -134,18 +138,6 @@ class LargeRepairTest {
         store.run("nft flush ruleset");
         apply(() -> saved.repair(FlushScope.of(FlushScope.Kind.Everything)));
         assertThat(routes(store)).isEqualTo(intact);
-    }
-
-    @ParameterizedTest
-    @CsvSource({"IPTABLES_NFT", "NFTABLES"})
-    void theFirstStepLeavesWhatKubeProxyHasWritten(RuleStore store) {
-        store.load(store.captured(""));
-        Snapshot saved = store.open().read();
-        store.load(store.captured("-flushed-then-scaled"));
-        apply(() -> saved.repairOnly(Set.of(CART)));
-        assertThat(routes(store).routes().get(CART))
-                .containsExactlyInAnyOrder(
-                        Frontend.backend("198.18.210.61:8080"), Frontend.backend("198.18.210.62:8080"));
     }
 
     @Test

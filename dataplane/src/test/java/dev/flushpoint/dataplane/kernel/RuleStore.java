@@ -2,10 +2,13 @@ package dev.flushpoint.dataplane.kernel;
 
 import dev.flushpoint.dataplane.Captured;
 import dev.flushpoint.dataplane.iptables.Iptables;
+import dev.flushpoint.dataplane.iptables.IptablesMode;
 import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.NetworkNamespace;
 import dev.flushpoint.dataplane.linux.Tools;
-import dev.flushpoint.dataplane.nftables.Nftables;
+import dev.flushpoint.dataplane.nftables.NftablesMode;
 import dev.flushpoint.dataplane.rules.Dataplane;
+import dev.flushpoint.dataplane.rules.ProxyMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -37,14 +40,29 @@ enum RuleStore {
         return open(_ -> {});
     }
 
-    /** @param afterCommand receives each command that the code under test has run */
+    /** @param afterCommand receives each command that the code under test has run in the test's namespace */
     Dataplane open(Consumer<String> afterCommand) {
-        Tools tools = (command, input) -> {
-            String output = runOnBackend(command, input);
-            afterCommand.accept(String.join(" ", command));
-            return output;
+        return mode(tools(afterCommand)).open(IpFamily.IPv4);
+    }
+
+    ProxyMode mode(Tools tools) {
+        return this == NFTABLES ? new NftablesMode(tools) : new IptablesMode(tools, backend);
+    }
+
+    Tools tools(Consumer<String> afterCommand) {
+        return new Tools() {
+            @Override
+            public String run(List<String> command, String input) {
+                String output = runOnBackend(command, input);
+                afterCommand.accept(String.join(" ", command));
+                return output;
+            }
+
+            @Override
+            public Tools in(NetworkNamespace network) {
+                return (command, input) -> TOOLS.in(network).run(onBackend(command), input);
+            }
         };
-        return this == NFTABLES ? new Nftables(tools, IpFamily.IPv4) : new Iptables(tools, IpFamily.IPv4, backend);
     }
 
     /** Runs a shell script, in which iptables is this store's backend. */
@@ -52,11 +70,15 @@ enum RuleStore {
         return TOOLS.run(List.of("sh", "-e"), script.replaceFirst("^iptables", "iptables-" + backend));
     }
 
-    /** In kube-proxy's image, iptables-save is a link to one backend's tool. */
     private String runOnBackend(List<String> command, String input) {
+        return TOOLS.run(onBackend(command), input);
+    }
+
+    /** In kube-proxy's image, iptables-save is a link to one backend's tool. */
+    private List<String> onBackend(List<String> command) {
         List<String> words = new ArrayList<>(command);
-        words.set(0, command.getFirst().replace("iptables", "iptables-" + backend));
-        return TOOLS.run(words, input);
+        words.set(0, command.getFirst().replaceFirst("ip6?tables", "$0-" + backend));
+        return words;
     }
 
     /** A captured dump, without the matches on nfacct counters, which only kube-proxy creates. */

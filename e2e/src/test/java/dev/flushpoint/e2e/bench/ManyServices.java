@@ -11,12 +11,16 @@ import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSliceBuilder;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A large cluster, for one node. */
-final class ManyServices {
+public final class ManyServices {
     private static final String NODE = Lab.NFTABLES;
+
+    private static final String LABEL = "many";
 
     private ManyServices() {}
 
@@ -28,8 +32,17 @@ final class ManyServices {
     }
 
     /** Adds Services of five endpoints, numbered from the first. */
-    static void add(int first, int count) {
+    public static void add(int first, int count) {
         Figures.times(count, i -> addService(first + i));
+    }
+
+    public static void removeAll() {
+        Lab.API.services().inNamespace("default").withLabel(LABEL).delete();
+        Lab.API
+                .resources(EndpointSlice.class)
+                .inNamespace("default")
+                .withLabel(LABEL)
+                .delete();
     }
 
     /** Starts the node's kube-proxy anew, and waits until its agent has found the rules in sync. */
@@ -67,7 +80,7 @@ final class ManyServices {
     }
 
     /** Gives a Service's first endpoint another address, one of a hundred. */
-    static void moveEndpoint(int number, int step) {
+    public static void moveEndpoint(int number, int step) {
         Lab.API
                 .resources(EndpointSlice.class)
                 .inNamespace("default")
@@ -86,6 +99,7 @@ final class ManyServices {
                         .withNewMetadata()
                         .withNamespace("default")
                         .withName(name)
+                        .addToLabels(LABEL, "")
                         .endMetadata()
                         .withNewSpec()
                         .addNewPort()
@@ -100,6 +114,7 @@ final class ManyServices {
                         .withNamespace("default")
                         .withName(name)
                         .addToLabels(Names.SERVICE_NAME, name)
+                        .addToLabels(LABEL, "")
                         .endMetadata()
                         .withAddressType("IPv4")
                         .addNewPort()
@@ -113,5 +128,49 @@ final class ManyServices {
                                 .toList())
                         .build())
                 .create();
+    }
+
+    private static final Map<String, String> DUMPS = new TreeMap<>(Map.of(
+            "iptables",
+            "for table in nat filter mangle; do iptables-save -t $table; ip6tables-save -t $table; done",
+            "nftables",
+            "nft list table ip kube-proxy; nft list table ip6 kube-proxy"));
+
+    /** Timed there, so that getting onto the node does not count. */
+    private static long millisOnNode(String script) {
+        return Long.parseLong(Lab.shell(
+                        NODE,
+                        "start=$(date +%s%3N); { " + script + "; } >/dev/null 2>&1; echo $(($(date +%s%3N) - start))")
+                .ok()
+                .strip());
+    }
+
+    /** A tool that the limit has killed is tried again, so a restore's success alone does not show that it fits. */
+    static void printPeakMemory(String about) {
+        long[] memory = Lab.shell(NODE, """
+                group=$(sed -n 's/^[0-9]*:memory://p' /proc/%1$s/cgroup)
+                if [[ $group ]]; then
+                  cd "/sys/fs/cgroup/memory$group"
+                  cat memory.max_usage_in_bytes memory.limit_in_bytes; sed -n 's/^oom_kill //p' memory.oom_control
+                else
+                  cd "/sys/fs/cgroup$(sed -n 's/^0:://p' /proc/%1$s/cgroup)"
+                  cat memory.peak memory.max; sed -n 's/^oom_kill //p' memory.events
+                fi
+                """.formatted(Lab.pid(NODE, Lab.AGENT)))
+                .ok()
+                .lines()
+                .mapToLong(Long::parseLong)
+                .toArray();
+        Figures.print(
+                about
+                        + "the peak so far of the agent and its tools %d MiB (target: 530), of a limit of %d; %d killed for memory (target: 0)",
+                memory[0] >> 20,
+                memory[1] >> 20,
+                memory[2]);
+    }
+
+    /** The median time that the node's own tools take to list all of a mode's rules. */
+    static long dumpMillis(String mode) {
+        return Figures.median(3, () -> millisOnNode(DUMPS.get(mode)));
     }
 }

@@ -4,10 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.flushpoint.api.node.NodeDataplane;
-import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.RepairTimer;
-import dev.flushpoint.e2e.lab.Watch;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
@@ -23,21 +21,16 @@ record RealLoss(long commandMillis, long inUseMillis, long allMillis) {
     private static final String NODE = Lab.NFTABLES;
     private static final Duration LONGEST = Duration.ofMinutes(5);
 
-    /** The repair ends with a full sync by kube-proxy, which would take a processor from the next measurement. */
-    static <T> T afterItsResync(Supplier<T> loss) {
-        double before = ManyServices.fullSyncs();
-        T figure = loss.get();
-        await().pollInterval(Duration.ofSeconds(3)).atMost(LONGEST).untilAsserted(() -> {
-            assertThat(ManyServices.fullSyncs()).isGreaterThan(before);
-            Kernel.assertNoSyncPending(NODE);
-        });
-        new Watch(NODE).awaitInSync();
-        Lab.sleep(Duration.ofSeconds(15));
-        return figure;
-    }
-
-    static RealLoss flush(String mode, int services) {
-        RepairTimer timer = RepairTimer.run(NODE, ManyServices.flushCommand(mode), LONGEST);
+    static RealLoss flush(String mode, int services, boolean apiStalled) {
+        Supplier<RepairTimer> flush = RepairTimer.prepare(NODE, ManyServices.flushCommand(mode), LONGEST);
+        RepairTimer timer = !apiStalled
+                ? flush.get()
+                : Lab.whileApiIsStalled(() -> {
+                    Lab.sleep(Duration.ofSeconds(3));
+                    RepairTimer result = flush.get();
+                    Lab.sleep(Duration.ofSeconds(5));
+                    return result;
+                });
         Instant flushed = timer.start().plusMillis(timer.commandMillis());
         Instant repaired = await().pollInterval(Duration.ofSeconds(3))
                 .atMost(LONGEST)
@@ -70,8 +63,8 @@ record RealLoss(long commandMillis, long inUseMillis, long allMillis) {
     /**
      * From the end of the command that deletes one backend's DNAT, until a watch delivers an incident that names it.
      */
-    static long millisToNameADeletedRule(String mode) {
-        String backend = ManyServices.firstEndpoint(7) + ":8080";
+    static long millisToNameADeletedRule(String mode, int service) {
+        String backend = ManyServices.firstEndpoint(service) + ":8080";
         String rule = Lab.shell(
                         NODE,
                         mode.equals("iptables")
@@ -81,23 +74,19 @@ record RealLoss(long commandMillis, long inUseMillis, long allMillis) {
                                         .formatted(backend))
                 .ok()
                 .strip();
+        Instant start = Instant.now();
         CompletableFuture<Instant> named = Lab.API
                 .resources(NodeDataplane.class)
                 .withName(NODE)
                 .informOnCondition(found -> found.stream()
                         .flatMap(dataplane -> dataplane.getStatus().incidents().stream())
-                        .anyMatch(incident ->
-                                incident.endedAt() == null && incident.message().contains(backend)))
+                        .anyMatch(
+                                incident -> Instant.parse(incident.startedAt()).isAfter(start)
+                                        && incident.message().contains(backend)))
                 .thenApply(_ -> Instant.now());
         Lab.sleep(Duration.ofSeconds(2));
         long deleted =
                 Long.parseLong(Lab.shell(NODE, rule + " && date +%s%3N").ok().strip());
         return named.orTimeout(LONGEST.toSeconds(), TimeUnit.SECONDS).join().toEpochMilli() - deleted;
-    }
-
-    @Override
-    public String toString() {
-        return "after a real flush (which took %d ms) a Service in use works in %d ms, and every Service in %d ms"
-                .formatted(commandMillis, inUseMillis, allMillis);
     }
 }

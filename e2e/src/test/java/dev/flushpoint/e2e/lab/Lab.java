@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -158,6 +159,17 @@ public final class Lab {
 
     public static void kill(String node, String signal, String pid) {
         on(node, "kill", "-" + signal, pid).ok();
+    }
+
+    /** Stops the API server meanwhile, so that its connections stay open and nothing answers. */
+    public static <T> T whileApiIsStalled(Supplier<T> work) {
+        String server = pid("hub", "^kube-apiserver ");
+        kill("hub", "STOP", server);
+        try {
+            return work.get();
+        } finally {
+            kill("hub", "CONT", server);
+        }
     }
 
     public static void signalAgent(String node, String signal) {

@@ -7,6 +7,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /**
  * Removes rules on a node, and times the traffic's return. Both happen in one process there.
@@ -16,7 +17,16 @@ import java.util.Optional;
  */
 public record RepairTimer(Instant start, long commandMillis, Optional<Long> downMillis) {
     public static RepairTimer run(String node, String command, Duration timeout) {
+        return prepare(node, command, timeout).get();
+    }
+
+    /** What this returns makes no request to the API server. */
+    public static Supplier<RepairTimer> prepare(String node, String command, Duration timeout) {
         String ip = Services.clusterIp(Lab.ECHO);
+        return () -> run(node, ip, command, timeout);
+    }
+
+    private static RepairTimer run(String node, String ip, String command, Duration timeout) {
         try {
             String said = Lab.startJava(node, RepairTimer.class, ip, Long.toString(timeout.toMillis()), command)
                     .inputReader()

@@ -14,14 +14,11 @@ enum CrashAction {
         return CrashAction::nothing;
     }),
     AGENT_KILLED_WITH_THE_API_DOWN(baseline -> {
-        String server = Lab.pid("hub", "^kube-apiserver ");
-        Lab.kill("hub", "STOP", server);
-        try {
+        Lab.whileApiIsStalled(() -> {
             baseline.signal(Lab.AGENT, "KILL");
             baseline.awaitClean();
-        } finally {
-            Lab.kill("hub", "CONT", server);
-        }
+            return baseline;
+        });
         return CrashAction::nothing;
     }),
     AGENT_FROZEN(baseline -> {

@@ -11,14 +11,17 @@ import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.e2e.lab.CleanNodes;
+import dev.flushpoint.e2e.lab.Command;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.RepairTimer;
 import dev.flushpoint.e2e.lab.Services;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -58,13 +61,66 @@ class RepairTest {
     void trafficReturnsWithNoExperiment(String node, String command) {
         Watch watch = new Watch(node).awaitInSync();
         Instant start = Instant.now();
-        watch.script(command);
+        int pid = watch.script(command);
+
         assertThat(watch.ended(start).endedBy()).isEqualTo(Incident.EndedBy.Repair);
+        assertThat(watch.incident(start).describe())
+                .contains("(pid %d)".formatted(pid))
+                .doesNotContain("restart it");
         assertThat(Services.answers(node, Lab.ECHO)).isTrue();
         Lab.eventually(() -> assertThat(
                         Lab.on(node, "iptables", "-t", "mangle", "-S").ok().contains("KUBE-PROXY-CANARY"))
                 .isEqualTo(!node.equals(Lab.NFTABLES)));
         Lab.eventually(() -> Kernel.settled(node));
+    }
+
+    @Test
+    void aFlushIsRepairedWhileTheApiIsStalledAndTheAgentsToolsAreKilled() {
+        Watch watch = new Watch(Lab.NFTABLES).awaitInSync();
+        Lab.sleep(Duration.ofSeconds(8));
+        Instant start = Instant.now();
+        String agent = Lab.pid(Lab.NFTABLES, Lab.AGENT);
+        Supplier<RepairTimer> flush =
+                RepairTimer.prepare(Lab.NFTABLES, "nft flush table ip kube-proxy", Duration.ofSeconds(4));
+
+        RepairTimer timer = Lab.whileApiIsStalled(() -> {
+            watch.script("nft delete element ip kube-proxy service-ips '{ 198.19.0.10 . udp . 53 }'");
+            CompletableFuture<Command> kills = CompletableFuture.supplyAsync(() -> Lab.shell(
+                    Lab.NFTABLES,
+                    "while ((SECONDS < 8)); do pkill -KILL --parent %s nft || true; done".formatted(agent)));
+            Lab.sleep(Duration.ofSeconds(3));
+            RepairTimer result = flush.get();
+            kills.join().ok();
+            return result;
+        });
+
+        assertThat(timer.downMillis())
+                .as("the traffic's return during the stall")
+                .isPresent();
+        assertThat(watch.ended(start).cause()).isEqualTo(Incident.Cause.RulesLost);
+        Lab.eventually(() -> Kernel.settled(Lab.NFTABLES));
+    }
+
+    @Test
+    void anotherOwnersLostRulesAreNamedAndKeepTheIncidentOpen() {
+        String cni = "nft 'table ip calico { chain cali-FORWARD { ip saddr 192.0.2.1 drop; }; }'";
+        Watch watch = new Watch(Lab.NFTABLES).awaitInSync();
+        watch.script(cni);
+        Instant start = Instant.now();
+        try {
+            watch.script("nft 'flush table ip calico; flush table ip kube-proxy'");
+
+            assertThat(watch.incident(start).otherOwners()).containsExactly("Calico, the CNI");
+            Lab.sleep(Duration.ofSeconds(12));
+            assertThat(Services.answers(Lab.NFTABLES, Lab.ECHO)).isTrue();
+            assertThat(watch.await(ConditionType.RulesInSync, "RulesLost").message())
+                    .contains("not enforced", "Restart the CNI's agent");
+
+            watch.script(cni);
+            assertThat(watch.ended(start).endedBy()).isEqualTo(Incident.EndedBy.PartlyRepaired);
+        } finally {
+            watch.script("nft delete table ip calico");
+        }
     }
 
     /** Only the whole dump brings back one rule of a chain that still has others. */
@@ -139,7 +195,7 @@ class RepairTest {
                     .getGeneration();
             long before = changes.get();
             List<Long> fullSyncs = nodes.stream().map(RepairTest::fullSyncs).toList();
-            nodes.parallelStream().forEach(node -> node.script("nft flush table ip kube-proxy"));
+            nodes.parallelStream().forEach(node -> node.script("nft flush map ip kube-proxy service-ips"));
             Lab.sleep(Duration.ofSeconds(15));
             assertThat(changes.get() - before)
                     .as("an endpoint added and removed")

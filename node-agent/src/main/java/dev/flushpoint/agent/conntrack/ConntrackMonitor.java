@@ -3,7 +3,7 @@ package dev.flushpoint.agent.conntrack;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.EvictingQueue;
-import dev.flushpoint.agent.drift.ServiceCache;
+import dev.flushpoint.agent.proxy.ServiceCache;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
@@ -13,7 +13,6 @@ import dev.flushpoint.api.node.Census;
 import dev.flushpoint.api.node.ConntrackUse;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
-import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
@@ -73,29 +72,33 @@ public final class ConntrackMonitor {
 
     /** @param request the census annotation's value */
     public State sample(@Nullable String request) {
-        try {
-            Conntrack.Usage usage = Conntrack.usage();
-            Conntrack.Losses now = Conntrack.losses();
-            drops.increment((double) now.dropsSince(requireNonNullElse(latest, now)));
-            evictions.increment((double) now.evictionsSince(requireNonNullElse(latest, now)));
-            latest = now;
-            lastMinute.add(now);
-            int percent = usage.percent();
-            high = percent >= (high ? HIGH - NOTABLE : HIGH);
-            takeCensus(request);
-            if (coordinator.experiment().isEmpty()) {
-                staleUdp.scanIfDue();
-            }
-            long dropped = now.dropsSince(lastMinute.element());
-            long evicted = now.evictionsSince(lastMinute.element());
-            ConntrackUse use = new ConntrackUse(
-                    usage.entries(), usage.limit(), percent, dropped, evicted, census, staleUdp.entries());
-            shown = shown == null || notable(shown, use) ? use : shown;
-            return new State(shown, health(use));
-        } catch (SystemException e) {
-            String message = "The conntrack table cannot be read: " + e.getMessage();
-            return new State(null, condition(Status.Unknown, Reason.NotChecked, message));
+        Conntrack.Usage usage = Conntrack.usage();
+        Conntrack.Losses now = Conntrack.losses();
+        drops.increment((double) now.dropsSince(requireNonNullElse(latest, now)));
+        evictions.increment((double) now.evictionsSince(requireNonNullElse(latest, now)));
+        latest = now;
+        lastMinute.add(now);
+        int percent = usage.percent();
+        high = percent >= (high ? HIGH - NOTABLE : HIGH);
+        takeCensus(request);
+        if (coordinator.experiment().isEmpty()) {
+            staleUdp.scanIfDue();
         }
+        long dropped = now.dropsSince(lastMinute.element());
+        long evicted = now.evictionsSince(lastMinute.element());
+        ConntrackUse use =
+                new ConntrackUse(usage.entries(), usage.limit(), percent, dropped, evicted, census, staleUdp.entries());
+        shown = shown == null || notable(shown, use) ? use : shown;
+        return new State(shown, health(use));
+    }
+
+    public static State unreadable(RuntimeException cause) {
+        return new State(
+                null,
+                condition(
+                        Status.Unknown,
+                        Reason.NotChecked,
+                        "The conntrack table cannot be read: " + cause.getMessage()));
     }
 
     private static boolean notable(ConntrackUse old, ConntrackUse now) {

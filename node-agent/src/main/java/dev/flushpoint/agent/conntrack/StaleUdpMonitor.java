@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.conntrack;
 
-import dev.flushpoint.agent.drift.ServiceCache;
+import dev.flushpoint.agent.proxy.ServiceCache;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.dataplane.conntrack.ConntrackEntry;
 import dev.flushpoint.dataplane.conntrack.Tuple;

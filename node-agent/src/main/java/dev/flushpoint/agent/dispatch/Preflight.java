@@ -121,7 +121,7 @@ record Preflight(
                         .map(node -> new WitnessClient(PeerRun.of(client, run.witnessName(), clock), node)),
                 meanwhile -> {
                     requireNonNull(deadMansSwitch).requireArmed(meanwhile);
-                    coordinator.awaitResync(context.proxy().timerTime(), meanwhile);
+                    coordinator.awaitRepairs(context.proxy().timerTime(), meanwhile);
                     requireAllowed(spec);
                 },
                 () -> context.cleanups().forEach(Runnable::run));

@@ -41,6 +41,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /** Executes this node's NodeRuns, oldest first and one at a time. */
 @Singleton
@@ -66,6 +67,9 @@ public final class RunDispatcher {
     private final OnDemandWatch<NodeRun> runs;
     /** Runs that this agent has taken. The informer may go on showing them as unfinished for a moment. */
     private final Map<String, AbortSignal> taken = new ConcurrentHashMap<>();
+
+    /** The run that this agent last tried to claim. The claim may be stored although its response was lost. */
+    private @Nullable String claiming;
 
     private volatile boolean busy;
     private volatile boolean closing;
@@ -196,8 +200,11 @@ public final class RunDispatcher {
 
     /** A run is injected only by the agent that moved it out of Pending, and so at most once. */
     private Termination execute(NodeRun found, AbortSignal abort) {
-        boolean fresh = found.getStatus().phase() == Phase.Pending;
-        NodeRun run = fresh ? writer.claim(found) : found;
+        boolean pending = found.getStatus().phase() == Phase.Pending;
+        boolean fresh = pending || found.getMetadata().getUid().equals(claiming);
+        claiming = found.getMetadata().getUid();
+        NodeRun run = pending ? writer.claim(found) : found;
+        claiming = null;
         RunStatusReporter report = writer.reportOn(run);
         if (fresh) {
             run.requestedEnding().ifPresent(abort::request);

@@ -12,6 +12,7 @@ import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
+import dev.flushpoint.dataplane.rules.Route;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -97,6 +98,14 @@ record ConfirmedDrift(List<PendingDifference> differences, DesiredRoutes api, bo
         return services;
     }
 
+    /** A Service by which to ask whether the cache is current. Any will do, and an affected one is best. */
+    @Nullable
+    String anyService() {
+        return Stream.concat(services().stream(), api.routes().values().stream().map(Route::service))
+                .findFirst()
+                .orElse(null);
+    }
+
     /** The kind of flush that resembles this drift, used to predict when kube-proxy will repair the drift. */
     private FlushKind equivalentFlush() {
         if (wiped) {
@@ -107,7 +116,12 @@ record ConfirmedDrift(List<PendingDifference> differences, DesiredRoutes api, bo
                 : FlushKind.Service;
     }
 
-    Incident incident(ProxyInfo proxy, @Nullable Writer writer, @Nullable String experiment, MonotonicClock clock) {
+    Incident incident(
+            ProxyInfo proxy,
+            @Nullable Writer writer,
+            @Nullable String experiment,
+            OtherOwners others,
+            MonotonicClock clock) {
         NavigableSet<String> services = services();
         String found = summary();
         String message = switch (cause()) {
@@ -131,7 +145,7 @@ record ConfirmedDrift(List<PendingDifference> differences, DesiredRoutes api, bo
         return new Incident(
                 cause(),
                 startedAt,
-                message,
+                message + others.describe(),
                 services.size(),
                 named,
                 healing,
@@ -140,8 +154,9 @@ record ConfirmedDrift(List<PendingDifference> differences, DesiredRoutes api, bo
                 null,
                 null,
                 null,
-                null,
+                others.remedy().orElse(null),
                 details,
-                null);
+                null,
+                others.names());
     }
 }

@@ -2,55 +2,68 @@ package dev.flushpoint.agent.drift;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.agent.repair.RepairCoordinator;
+import com.google.common.collect.Range;
+import dev.flushpoint.agent.proxy.ServiceCache;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.dataplane.linux.IpFamily;
-import dev.flushpoint.dataplane.linux.MonotonicClock;
-import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
-import dev.flushpoint.dataplane.rules.Reading;
 import dev.flushpoint.dataplane.rules.Route;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * Distinguishes drift from updates in flight. kube-proxy and the agent receive a change at different times, so the
  * kernel can be behind the agent's Service cache, or ahead of it.
  */
 final class DriftClassifier {
-    private static final int MAX_CONFIRMATION_REQUESTS = 2;
 
-    private Map<Difference, PendingDifference> differences = Map.of();
+    private Map<Difference, PendingDifference> differences = new LinkedHashMap<>();
     private final Map<IpFamily, KernelRoutes> previous = new EnumMap<>(IpFamily.class);
     private long previousAt;
-    private boolean overdue;
+    private long previousGeneration;
 
-    DriftClassifier(long now) {
+    /** The undecided differences that only a stale cache could still explain. */
+    private Set<Difference> likely = Set.of();
+
+    private Set<Difference> aged = Set.of();
+
+    DriftClassifier(long now, long generation) {
         previousAt = now;
+        previousGeneration = generation;
     }
 
     /**
      * @param inSyncAt the start of the last comparison without this difference
      * @param seenAt the end of the first comparison with this difference
+     * @param transactions the nftables transactions in between
      * @param kernelChanged whether the difference came with a kernel change that kube-proxy would not have made; empty
      *     if the first comparison already had the difference
      */
     record PendingDifference(
-            Difference difference, long inSyncAt, long seenAt, Optional<Boolean> kernelChanged, boolean confirmed) {
-        PendingDifference asConfirmed() {
-            return new PendingDifference(difference, inSyncAt, seenAt, kernelChanged, true);
+            Difference difference,
+            long inSyncAt,
+            long seenAt,
+            Range<Long> transactions,
+            Optional<Boolean> kernelChanged,
+            boolean confirmed) {
+        PendingDifference with(Difference now, boolean certain) {
+            return new PendingDifference(now, inSyncAt, seenAt, transactions, kernelChanged, certain);
+        }
+
+        /** As a part of a loss that hides whether the rules of its Service had been written. */
+        PendingDifference ofUnknownOrigin() {
+            return new PendingDifference(difference, inSyncAt, seenAt, transactions, Optional.empty(), confirmed);
         }
 
         Incident.Cause cause() {
@@ -61,73 +74,104 @@ final class DriftClassifier {
         }
     }
 
-    /** One comparison of the kernel with the API. Its times are on the monotonic clock. */
-    record Comparison(long startedAt, long endedAt, Map<IpFamily, KernelRoutes> tables, Set<Difference> differences) {
-        static Comparison of(
-                long startedAt,
-                Map<IpFamily, Reading> readings,
-                DesiredRoutes api,
-                List<String> leftovers,
-                MonotonicClock clock) {
-            Map<IpFamily, KernelRoutes> tables = new HashMap<>();
-            Set<Difference> differences = new LinkedHashSet<>();
-            readings.forEach((family, reading) -> tables.put(family, reading.routes()));
-            tables.values().forEach(table -> differences.addAll(api.differences(table)));
-            leftovers.forEach(
-                    text -> differences.add(new Difference(Difference.Kind.LEFTOVER, null, null, null, text)));
-            return new Comparison(startedAt, clock.now(), tables, differences);
+    /**
+     * One comparison of the kernel with the API. Its times are on the monotonic clock.
+     *
+     * @param generations the latest nftables transactions at its start and at its end
+     * @param chainsLost whether chains have just been emptied that kube-proxy would not have emptied
+     */
+    record Comparison(
+            long startedAt,
+            long endedAt,
+            Range<Long> generations,
+            boolean chainsLost,
+            Map<IpFamily, KernelRoutes> tables,
+            Set<Difference> differences) {}
+
+    /**
+     * Makes no request. A difference that needs the API server's word is left for {@link #confirm}.
+     *
+     * @param grace how long kube-proxy may take to write a change
+     */
+    void update(Comparison comparison, ServiceCache api, Duration grace) {
+        Map<Difference, PendingDifference> next = carryOver(comparison, api, grace);
+        Predicate<PendingDifference> certain = pending -> neverInFlight(pending, comparison);
+        if (next.values().stream().anyMatch(certain.and(pending -> pending.difference.cutsEveryService()))) {
+            next.replaceAll(
+                    (_, pending) -> pending.seenAt == comparison.endedAt() && !pending.kernelChanged.orElse(true)
+                            ? pending.ofUnknownOrigin()
+                            : pending);
         }
+        Predicate<PendingDifference> quiet =
+                pending -> pending.difference.service() != null && api.quietFor(pending.difference.service(), grace);
+        Predicate<PendingDifference> old = pending -> comparison.endedAt() - pending.seenAt >= 2 * grace.toNanos();
+        boolean following = api.following();
+        // Age alone confirms a missed update. It does not confirm lost rules, where the cache may be the stale side.
+        Predicate<PendingDifference> stalled =
+                old.and(pending -> following && pending.cause() != Incident.Cause.RulesLost);
+        boolean certainLoss = following && next.values().stream().anyMatch(certain);
+        next.replaceAll((difference, pending) -> certain.or(stalled).test(pending)
+                        || (certainLoss && quiet.or(old).test(pending))
+                ? pending.with(difference, true)
+                : pending);
+        differences = next;
+        aged = undecided().stream()
+                .filter(old)
+                .map(PendingDifference::difference)
+                .collect(Collectors.toSet());
+        likely = undecided().stream()
+                .filter(quiet.or(old))
+                .map(PendingDifference::difference)
+                .collect(Collectors.toSet());
+        previous.putAll(comparison.tables());
+        previousAt = comparison.startedAt();
+        previousGeneration = comparison.generations().lowerEndpoint();
     }
 
-    /** @param grace how long kube-proxy may take to write a change */
-    void update(Comparison comparison, ServiceCache api, Duration grace) {
+    private Map<Difference, PendingDifference> carryOver(Comparison comparison, ServiceCache api, Duration grace) {
         Map<Difference, PendingDifference> next = new LinkedHashMap<>();
         Map<Frontend, PendingDifference> broken = new HashMap<>();
         differences.values().stream()
                 .filter(pending -> pending.difference.frontend() != null)
                 .forEach(pending -> broken.put(pending.difference.frontend(), pending));
+        Range<Long> transactions = Range.openClosed(
+                previousGeneration,
+                Math.max(previousGeneration, comparison.generations().upperEndpoint()));
         for (Difference difference : comparison.differences()) {
             Optional<Boolean> moved = moved(difference, comparison);
             // Wrong rules that have not been touched stay the same drift, even if the desired routes have changed.
             PendingDifference known =
                     differences.getOrDefault(difference, moved.orElse(true) ? null : broken.get(difference.frontend()));
             if (known != null) {
+                next.put(difference, known.with(difference, known.confirmed));
+            } else {
+                boolean behind = moved.orElse(true) && onlyBehind(difference, comparison, api, grace);
                 next.put(
                         difference,
                         new PendingDifference(
-                                difference, known.inSyncAt, known.seenAt, known.kernelChanged, known.confirmed));
-            } else {
-                boolean behind = moved.orElse(true) && onlyBehind(difference, comparison, api, grace);
-                Optional<Boolean> changed = behind ? Optional.of(false) : moved;
-                next.put(
-                        difference,
-                        new PendingDifference(difference, previousAt, comparison.endedAt(), changed, false));
+                                difference,
+                                previousAt,
+                                comparison.endedAt(),
+                                transactions,
+                                behind ? Optional.of(false) : moved,
+                                false));
             }
         }
-        Predicate<PendingDifference> quiet =
-                pending -> pending.difference.service() != null && api.quietFor(pending.difference.service(), grace);
-        Predicate<PendingDifference> aged = pending -> comparison.endedAt() - pending.seenAt >= 2 * grace.toNanos();
-        // Age alone confirms a missed update. It does not confirm lost rules, where the cache may be the stale side.
-        Predicate<PendingDifference> certain = pending -> pending.confirmed
-                || neverInFlight(pending, comparison)
-                || (api.following() && aged.test(pending) && pending.cause() != Incident.Cause.RulesLost);
-        Predicate<PendingDifference> likely = quiet.or(aged);
-        // If drift is confirmed for one Service, confirm it for all that have not changed recently. This avoids an API
-        // request for each.
-        boolean cacheIsCurrent =
-                (api.following() && next.values().stream().anyMatch(pending -> neverInFlight(pending, comparison)))
-                        || (api.following()
-                                && next.values().stream()
-                                        .filter(certain.negate().and(likely))
-                                        .sorted(Comparator.comparing(pending -> pending.difference.service() == null))
-                                        .limit(MAX_CONFIRMATION_REQUESTS)
-                                        .anyMatch(pending -> api.confirms(pending.difference.service())));
-        next.replaceAll((_, pending) ->
-                certain.test(pending) || (cacheIsCurrent && likely.test(pending)) ? pending.asConfirmed() : pending);
-        overdue = next.values().stream().anyMatch(aged.and(pending -> !pending.confirmed));
-        differences = next;
-        previous.putAll(comparison.tables());
-        previousAt = comparison.startedAt();
+        return next;
+    }
+
+    /** The undecided differences that are drift, unless the agent's cache is stale. */
+    List<PendingDifference> likely() {
+        return undecided().stream()
+                .filter(pending -> likely.contains(pending.difference))
+                .toList();
+    }
+
+    /** Confirms those of the {@link #likely} differences for which that holds. */
+    void confirm(Predicate<PendingDifference> which) {
+        likely().stream()
+                .filter(which)
+                .forEach(pending -> differences.put(pending.difference, pending.with(pending.difference, true)));
     }
 
     /**
@@ -151,7 +195,10 @@ final class DriftClassifier {
                 .anyMatch(fits.apply(requireNonNull(comparison.tables().get(frontend.family()))));
     }
 
-    /** No Service update removes a hook, a rule that all Services share, or the rules of every Service at once. */
+    /**
+     * No Service update removes a hook, a rule that all Services share, a chain that is in use, or the rules of every
+     * Service at once.
+     */
     private boolean neverInFlight(PendingDifference pending, Comparison comparison) {
         KernelRoutes now = comparison.tables().get(pending.difference.family());
         KernelRoutes before = previous.get(pending.difference.family());
@@ -159,6 +206,7 @@ final class DriftClassifier {
             return false;
         }
         return pending.difference.frontend() == null
+                || (comparison.chainsLost() && pending.seenAt == comparison.endedAt())
                 || comparison.tables().values().stream()
                         .allMatch(table -> table.routes().isEmpty());
     }
@@ -181,23 +229,12 @@ final class DriftClassifier {
 
     /** Whether a difference has lasted too long to be an update in flight, and the API server has not confirmed it. */
     boolean overdue() {
-        return overdue;
+        return undecided().stream().map(PendingDifference::difference).anyMatch(aged::contains);
     }
 
-    boolean undecided() {
-        return differences.values().stream().anyMatch(pending -> !pending.confirmed);
-    }
-
-    /** Whether a loss that this experiment does not explain is still unconfirmed. */
-    boolean undecidedBeyond(RepairCoordinator.Experiment experiment) {
+    List<PendingDifference> undecided() {
         return differences.values().stream()
-                .anyMatch(pending -> !pending.confirmed
-                        && pending.cause() == Incident.Cause.RulesLost
-                        && !experiment.explains().test(pending.cause(), pending.difference));
-    }
-
-    /** True if no difference could be a loss of rules, so the rules just read are safe for a repair to restore. */
-    boolean nothingLost() {
-        return differences.values().stream().noneMatch(pending -> pending.cause() == Incident.Cause.RulesLost);
+                .filter(pending -> !pending.confirmed)
+                .toList();
     }
 }

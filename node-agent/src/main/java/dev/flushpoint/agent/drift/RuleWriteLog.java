@@ -1,17 +1,20 @@
 package dev.flushpoint.agent.drift;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.EvictingQueue;
-import dev.flushpoint.agent.Threads;
-import dev.flushpoint.agent.drift.CheckScheduler.Need;
+import com.google.common.collect.Range;
+import dev.flushpoint.agent.MonitorLoop;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.node.Writer;
 import dev.flushpoint.dataplane.NftCommits;
+import dev.flushpoint.dataplane.copy.ChangedObjects;
 import dev.flushpoint.dataplane.linux.HostProcess;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.NetlinkSocket;
+import dev.flushpoint.dataplane.linux.NftSocket;
 import dev.flushpoint.dataplane.linux.SystemException;
-import dev.flushpoint.dataplane.rules.ChangedObjects;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +22,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Queue;
+import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -29,12 +34,13 @@ import org.jspecify.annotations.Nullable;
 public final class RuleWriteLog {
     private static final Logger LOG = Logger.getLogger(RuleWriteLog.class);
     private static final int KEPT = 256;
+    private static final Duration LONGEST_LAG = Duration.ofSeconds(1);
     private static final int RULES_KEPT = 2_000;
 
     /** A flush of 5,000 Services arrives in one burst, with the writer's name at its end. */
     private static final int BACKLOG_BYTES = 64 << 20;
 
-    private final Queue<Write> writes = EvictingQueue.create(KEPT);
+    private final Queue<Transaction> writes = EvictingQueue.create(KEPT);
     /** By rule, the latest write that added, changed or deleted it. */
     private final Map<String, Write> byRule = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
@@ -47,11 +53,18 @@ public final class RuleWriteLog {
     private final BooleanSupplier syncDue;
     private final MonotonicClock clock;
     private ChangedObjects changes = new ChangedObjects();
+    private long generation;
     private volatile int proxyPid;
+    private volatile int repairPort;
+    private @Nullable NetlinkSocket socket;
+    private NftCommits commits = new NftCommits(this::record);
     private volatile boolean listening;
 
     /** @param parent null if the writer had ended already */
     record Write(long at, String command, int pid, @Nullable Integer parent, String parentCommand, String cgroups) {}
+
+    /** @param others the other owners' chains from which it deleted rules */
+    record Transaction(long generation, Write write, Set<NftCommits.Chain> others) {}
 
     /**
      * @param onWrite receives how urgently the write calls for a check
@@ -65,58 +78,90 @@ public final class RuleWriteLog {
 
     void start() {
         try {
-            NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
-            socket.subscribe(NftCommits.GROUP, BACKLOG_BYTES);
-            Threads.startCritical("nft-events", () -> listen(socket));
-            listening = true;
+            subscribe();
+            new MonitorLoop("nft-events", () -> {
+                        receive(NetlinkSocket::receive);
+                        return Duration.ZERO;
+                    })
+                    .start();
         } catch (SystemException e) {
             LOG.warnf("There are no nftables notifications here: %s", e.getMessage());
         }
+    }
+
+    void subscribe() {
+        NetlinkSocket opened = new NetlinkSocket(NetlinkSocket.NETFILTER);
+        opened.subscribe(NftCommits.GROUP, BACKLOG_BYTES);
+        socket = opened;
+        noteLostMessages();
+        listening = true;
     }
 
     boolean listening() {
         return listening;
     }
 
-    void kubeProxyIs(int pid) {
-        proxyPid = pid;
+    /** @param port the netlink port of the repair's own transactions */
+    void ownWritersAre(int kubeProxy, int port) {
+        proxyPid = kubeProxy;
+        repairPort = port;
     }
 
-    private void listen(NetlinkSocket socket) {
-        NftCommits commits = new NftCommits(this::record);
-        while (true) {
-            try {
-                socket.receive(commits);
-            } catch (SystemException lost) {
-                commits = new NftCommits(this::record);
-                noteLostMessages();
-                // A large flush is one cause of lost messages.
-                onWrite.accept(Need.REMOVAL);
-                clock.sleep(Duration.ofMillis(1));
-            }
+    /** @param read takes notifications from the socket */
+    void receive(BiConsumer<NetlinkSocket, NetlinkSocket.Subscriber> read) {
+        try {
+            read.accept(requireNonNull(socket), commits);
+        } catch (SystemException lost) {
+            commits = new NftCommits(this::record);
+            // A large flush is one cause of lost messages.
+            onWrite.accept(Need.REMOVAL);
+            noteLostMessages();
+            clock.sleep(Duration.ofMillis(1));
         }
     }
 
-    private synchronized void noteLostMessages() {
-        changes.addUnknown();
+    private void noteLostMessages() {
+        try (NftSocket kernel = new NftSocket()) {
+            note(ChangedObjects.unknown(), kernel.generation());
+        }
     }
 
-    private synchronized void noteChanges(NftCommits.Commit commit) {
-        changes.addTransaction(commit.changes(), commit.generation());
+    private synchronized void note(ChangedObjects changed, long number) {
+        changes.addAll(number > generation + 1 ? ChangedObjects.unknown() : changed);
+        generation = Math.max(generation, number);
+        notifyAll();
     }
 
-    /** What any writer has changed since the last call. */
-    synchronized ChangedObjects takeChanges() {
-        ChangedObjects taken = changes;
-        changes = taken.next();
+    /** The latest transaction that has been announced. */
+    synchronized long generation() {
+        return generation;
+    }
+
+    /** What any writer has changed since the last call. It waits for the notifications up to that transaction. */
+    synchronized ChangedObjects changesUpTo(long number) {
+        try {
+            for (long start = clock.now(); listening && generation < number && !clock.elapsed(LONGEST_LAG, start); ) {
+                wait(LONGEST_LAG.toMillis());
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        ChangedObjects taken = generation < number ? ChangedObjects.unknown() : changes;
+        changes = new ChangedObjects();
         return taken;
     }
 
     private void record(NftCommits.Commit commit) {
-        noteChanges(commit);
-        if (!commit.services() && commit.rules().isEmpty()) {
-            return;
+        boolean byRepair = repairPort != 0 && commit.port() == repairPort;
+        Need need = byRepair || (!commit.services() && commit.rules().isEmpty()) ? Need.UNSETTLED : identify(commit);
+        if (commit.services() && !byRepair) {
+            onWrite.accept(need);
         }
+        note(commit.changes(), commit.generation());
+    }
+
+    /** Looks the writer up, and returns how urgently its write calls for a check. */
+    private Need identify(NftCommits.Commit commit) {
         Optional<HostProcess> process = find(commit);
         Optional<HostProcess> parent = process.flatMap(HostProcess::parent);
         Write write = new Write(
@@ -135,13 +180,11 @@ public final class RuleWriteLog {
             }
             if (commit.services()) {
                 synchronized (writes) {
-                    writes.add(write);
+                    writes.add(new Transaction(commit.generation(), write, commit.others()));
                 }
             }
         }
-        if (commit.services()) {
-            onWrite.accept(byProxy ? Need.UNSETTLED : needAfter(write, commit.onlyRemoves(), syncDue.getAsBoolean()));
-        }
+        return byProxy ? Need.UNSETTLED : needAfter(write, commit.onlyRemoves(), syncDue.getAsBoolean());
     }
 
     /** On a loaded node kube-proxy's tool often ends before it is recognised. Each such sync must not cost a check. */
@@ -177,11 +220,11 @@ public final class RuleWriteLog {
                                 .findFirst());
     }
 
-    /** The writes of Service rules in that interval, except those known to come from kube-proxy or the agent. */
-    List<Write> between(long from, long to) {
+    /** Those that changed Service rules, except the ones known to come from kube-proxy or the agent. */
+    List<Transaction> among(Range<Long> generations) {
         synchronized (writes) {
             return writes.stream()
-                    .filter(write -> write.at - from >= 0 && to - write.at >= 0)
+                    .filter(write -> generations.contains(write.generation))
                     .toList();
         }
     }

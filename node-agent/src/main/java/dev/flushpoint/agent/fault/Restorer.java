@@ -13,6 +13,7 @@ public interface Restorer extends AutoCloseable {
      *
      * @param progress receives a message for each slow step
      * @return what was seen, as a sentence
+     * @throws ChangedByOthers if trying again would not help
      * @throws ApiUnreachable if the node could not be checked
      */
     String verify(Consumer<String> progress);

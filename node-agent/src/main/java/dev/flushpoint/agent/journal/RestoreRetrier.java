@@ -1,6 +1,8 @@
 package dev.flushpoint.agent.journal;
 
+import dev.flushpoint.agent.Backoff;
 import dev.flushpoint.agent.RunStatusReporter;
+import dev.flushpoint.agent.fault.ChangedByOthers;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.proxy.ApiUnreachable;
 import dev.flushpoint.api.Condition.Status;
@@ -12,8 +14,6 @@ import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
@@ -25,8 +25,7 @@ public final class RestoreRetrier {
     /** After this long the run ends as an Error, so that people and pipelines notice. The retries continue. */
     private static final Duration ALARM = Duration.ofSeconds(30);
 
-    private static final Duration FIRST_DELAY = Duration.ofMillis(100);
-    private static final Duration MAX_DELAY = Duration.ofSeconds(5);
+    private static final Backoff DELAYS = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
 
     private final Restorer restorer;
     private final Journal journal;
@@ -55,7 +54,7 @@ public final class RestoreRetrier {
             return;
         }
         String seen = retry(() -> {
-            String result = restorer.verify(progress -> setRestored(Status.Unknown, Reason.Verifying, progress));
+            String result = verifyOnce();
             journal.switchLog().forEach(line -> LOG.warnf("The dead man's switch logged: %s", line));
             journal.clear();
             return result;
@@ -64,9 +63,22 @@ public final class RestoreRetrier {
         report.reached(TimelineEvent.Kind.Restored, ConditionType.Restored, Reason.Verified, seen);
     }
 
+    private String verifyOnce() {
+        try {
+            return restorer.verify(progress -> setRestored(Status.Unknown, Reason.Verifying, progress));
+        } catch (ChangedByOthers e) {
+            String loss =
+                    "something else changed the rules during the run: %s. The node is still broken: see its NodeDataplane, and run 'kubectl flushpoint repair'."
+                            .formatted(e.getMessage());
+            report.update(status -> status.with(Termination.of(
+                    Termination.Kind.Aborted, Reason.Disturbed, "The measurement is void, because " + loss)));
+            return "The fault has been undone, but " + loss;
+        }
+    }
+
     private String retry(Supplier<String> step) {
         OptionalLong failingSince = OptionalLong.empty();
-        for (Duration delay = FIRST_DELAY; ; delay = Collections.min(List.of(delay.multipliedBy(2), MAX_DELAY))) {
+        for (int tries = 1; ; tries++) {
             try {
                 return step.get();
             } catch (ApiUnreachable e) {
@@ -90,7 +102,7 @@ public final class RestoreRetrier {
                             .in(Phase.Completed));
                 }
             }
-            clock.sleep(delay);
+            clock.sleep(DELAYS.after(tries));
         }
     }
 

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -29,25 +30,49 @@ final class DesiredRoutesBuilder {
     private static final List<Integer> VERSIONS = List.of(0, Backends.NODE_HINTS, ONE_LABEL_EACH);
 
     private final ProxyNode node;
-    private final Map<Frontend, Route> routes = new HashMap<>();
-    private final List<String> firewalled = new ArrayList<>();
+    private final ServiceInfo service;
+    private final Map<Frontend, Route> routes = HashMap.newHashMap(1);
     private final Map<IpFamily, Integer> endpoints = new EnumMap<>(IpFamily.class);
 
-    private DesiredRoutesBuilder(ProxyNode node) {
+    private DesiredRoutesBuilder(ProxyNode node, ServiceInfo service) {
+        this.service = service;
         this.node = node;
     }
 
     static DesiredRoutes of(ProxyNode node, Collection<ServiceInfo> services, Collection<EndpointSliceInfo> slices) {
         Map<String, List<EndpointSliceInfo>> byService =
                 slices.stream().collect(Collectors.groupingBy(EndpointSliceInfo::service));
-        DesiredRoutesBuilder expected = new DesiredRoutesBuilder(node);
-        services.forEach(service -> expected.add(service, byService.getOrDefault(service.name(), List.of())));
-        Set<InetAddress> clusterIps = services.stream()
-                .flatMap(service -> service.clusterIps().stream())
-                .collect(Collectors.toUnmodifiableSet());
-        int endpoints =
-                expected.endpoints.values().stream().max(Integer::compare).orElse(0);
-        return new DesiredRoutes(expected.routes, clusterIps, expected.firewalled, endpoints);
+        return join(services.stream()
+                .map(service -> of(node, service, byService.getOrDefault(service.name(), List.of())))
+                .toList());
+    }
+
+    /** One Service's part. */
+    static DesiredRoutesBuilder of(ProxyNode node, ServiceInfo service, List<EndpointSliceInfo> slices) {
+        DesiredRoutesBuilder part = new DesiredRoutesBuilder(node, service);
+        part.add(slices);
+        return part;
+    }
+
+    static DesiredRoutes join(Collection<DesiredRoutesBuilder> parts) {
+        Map<Frontend, Route> routes = HashMap.newHashMap(parts.size());
+        Set<InetAddress> clusterIps = HashSet.newHashSet(parts.size());
+        List<String> firewalled = new ArrayList<>();
+        Map<IpFamily, Integer> endpoints = new EnumMap<>(IpFamily.class);
+        for (DesiredRoutesBuilder part : parts) {
+            // Two Services can claim one external address, and either may win.
+            part.routes.forEach((frontend, route) -> routes.merge(frontend, route, Route::or));
+            part.endpoints.forEach((family, count) -> endpoints.merge(family, count, Integer::sum));
+            clusterIps.addAll(part.service.clusterIps());
+            if (part.service.firewalled()) {
+                firewalled.add(part.service.name());
+            }
+        }
+        return new DesiredRoutes(
+                routes,
+                clusterIps,
+                firewalled,
+                endpoints.values().stream().max(Integer::compare).orElse(0));
     }
 
     /** The {@code namespace/name} of a Service, or of the Service that an EndpointSlice belongs to. */
@@ -59,10 +84,7 @@ final class DesiredRoutesBuilder {
                         : metadata.getLabels().getOrDefault(Names.SERVICE_NAME, ""));
     }
 
-    private void add(ServiceInfo service, List<EndpointSliceInfo> slices) {
-        if (service.firewalled()) {
-            firewalled.add(service.name());
-        }
+    private void add(List<EndpointSliceInfo> slices) {
         boolean versionMatters = service.labelledHeadless()
                 || slices.stream().anyMatch(slice -> slice.forOtherProxy() || slice.hinted());
         for (InetAddress clusterIp : service.clusterIps()) {
@@ -71,16 +93,15 @@ final class DesiredRoutesBuilder {
                 Backends backends = new Backends(slices, port, family);
                 endpoints.merge(family, backends.count(), Integer::sum);
                 Map<Frontend, Route> ofPort = versionMatters
-                        ? byVersion(service, clusterIp, port, slices)
+                        ? byVersion(clusterIp, port, slices)
                         : new PortRoutes(service, clusterIp, port, backends, node, ONE_LABEL_EACH).all();
-                // Two Services can claim one external address, and either may win.
                 ofPort.forEach((frontend, route) -> routes.merge(frontend, route, Route::or));
             }
         }
     }
 
     private Map<Frontend, Route> byVersion(
-            ServiceInfo service, InetAddress clusterIp, ServiceInfo.Port port, List<EndpointSliceInfo> slices) {
+            InetAddress clusterIp, ServiceInfo.Port port, List<EndpointSliceInfo> slices) {
         Map<Frontend, NavigableMap<Integer, Route>> all = new HashMap<>();
         Route ignored = new Route(service.name(), Set.of(), Set.of(), false);
         for (int minor : VERSIONS) {

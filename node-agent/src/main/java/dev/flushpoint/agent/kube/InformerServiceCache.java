@@ -1,9 +1,13 @@
 package dev.flushpoint.agent.kube;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.EvictingQueue;
 import com.google.common.collect.Maps;
-import dev.flushpoint.agent.drift.ServiceCache;
+import com.google.common.collect.Multimap;
 import dev.flushpoint.agent.proxy.ApiUnreachable;
+import dev.flushpoint.agent.proxy.ServiceCache;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
@@ -52,6 +56,10 @@ final class InformerServiceCache implements ServiceCache {
     /** Its zone is taken to be none until a difference has it read. That spares a watch of the Node. */
     private volatile ProxyNode node;
 
+    /** The Services whose part of the table must be built again. */
+    private final Set<String> outdated = ConcurrentHashMap.newKeySet();
+
+    private final Map<String, DesiredRoutesBuilder> parts = new HashMap<>();
     private @Nullable DesiredRoutes table;
     private long tableVersion;
     private volatile @Nullable ProxyNode tableNode;
@@ -74,6 +82,7 @@ final class InformerServiceCache implements ServiceCache {
         private final Function<T, C> compact;
         private final Function<C, String> serviceOf;
         private final Map<String, C> items = new ConcurrentHashMap<>();
+        private final Multimap<String, String> keysByService = ArrayListMultimap.create(16, 1);
         private final Queue<Change<C>> changes = EvictingQueue.create(CHANGES_KEPT);
         private volatile @Nullable SharedIndexInformer<T> informer;
         private volatile boolean listed;
@@ -122,12 +131,15 @@ final class InformerServiceCache implements ServiceCache {
             C old = value == null ? items.remove(key) : items.put(key, value);
             if (!Objects.equals(old, value)) {
                 lastEventAt = clock.now();
+                Optional.ofNullable(old).ifPresent(gone -> keysByService.remove(serviceOf.apply(gone), key));
+                Optional.ofNullable(value).ifPresent(added -> keysByService.put(serviceOf.apply(added), key));
                 Stream.of(old, value)
                         .filter(Objects::nonNull)
                         .map(serviceOf)
                         .distinct()
                         .forEach(service -> {
                             changedAt.put(service, lastEventAt);
+                            outdated.add(service);
                             if (listed) {
                                 changes.add(new Change<>(lastEventAt, service, key, old));
                             }
@@ -142,10 +154,16 @@ final class InformerServiceCache implements ServiceCache {
                     .toList();
         }
 
+        synchronized List<C> of(String service) {
+            return keysByService.get(service).stream()
+                    .map(key -> requireNonNull(items.get(key)))
+                    .toList();
+        }
+
         /** One Service's objects as they were just before a moment. */
         synchronized Set<C> before(String service, long nanoTime) {
-            Map<String, C> own = new HashMap<>(
-                    Maps.filterValues(items, item -> serviceOf.apply(item).equals(service)));
+            Map<String, C> own =
+                    new HashMap<>(Maps.toMap(keysByService.get(service), key -> requireNonNull(items.get(key))));
             changesOf(service, nanoTime).reversed().forEach(change -> own.compute(change.key, (_, _) -> change.before));
             return Set.copyOf(own.values());
         }
@@ -182,8 +200,20 @@ final class InformerServiceCache implements ServiceCache {
         long now = version.get();
         if (services.listed && slices.listed && (table == null || tableVersion != now)) {
             ProxyNode own = node;
+            if (!own.equals(tableNode)) {
+                outdated.addAll(parts.keySet());
+            }
             tableNode = own;
-            table = DesiredRoutesBuilder.of(own, services.items.values(), slices.items.values());
+            for (String name : List.copyOf(outdated)) {
+                outdated.remove(name);
+                parts.compute(
+                        name,
+                        (_, _) -> services.of(name).stream()
+                                .findFirst()
+                                .map(service -> DesiredRoutesBuilder.of(own, service, slices.of(name)))
+                                .orElse(null));
+            }
+            table = DesiredRoutesBuilder.join(parts.values());
             tableVersion = now;
             changedAt.values().removeIf(time -> clock.since(time).compareTo(REMEMBERED) > 0);
         }
@@ -248,19 +278,28 @@ final class InformerServiceCache implements ServiceCache {
 
     /** One Service's desired routes. This costs far less than the whole table. Empty until the first list has ended. */
     Optional<DesiredRoutes> routesOf(String service) {
-        long now = clock.now();
         return services.listed && slices.listed
-                ? Optional.of(DesiredRoutesBuilder.of(node, services.before(service, now), slices.before(service, now)))
+                ? Optional.of(DesiredRoutesBuilder.of(node, services.of(service), slices.of(service)))
                 : Optional.empty();
     }
 
     /** The addresses of a Service's endpoints on this node. */
     Set<InetAddress> localEndpoints(String service) {
-        return slices.before(service, clock.now()).stream()
+        return slices.of(service).stream()
                 .flatMap(slice -> slice.endpoints().stream())
                 .filter(endpoint -> node.name().equals(endpoint.node()))
                 .map(EndpointSliceInfo.EndpointInfo::address)
                 .collect(Collectors.toSet());
+    }
+
+    /** The nodes that host an endpoint of one Service, or of any. */
+    Set<String> nodesOf(@Nullable String service) {
+        return (service == null ? slices.items.values() : slices.of(service))
+                .stream()
+                        .flatMap(slice -> slice.endpoints().stream())
+                        .map(EndpointSliceInfo.EndpointInfo::node)
+                        .filter(Objects::nonNull)
+                        .collect(Collectors.toSet());
     }
 
     /** Counts the other Services that have a ClusterIP and no ready endpoint. NaN while a watch is down. */

@@ -7,6 +7,7 @@ import dev.flushpoint.agent.proxy.ApiUnreachable;
 import dev.flushpoint.agent.proxy.ClusterApi;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Frontend;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeAddress;
 import io.fabric8.kubernetes.api.model.Service;
@@ -28,6 +29,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** Reads the Services and EndpointSlices that kube-proxy reads, and changes the resync Service's endpoints. */
@@ -66,6 +68,17 @@ public record KubernetesClusterApi(KubernetesClient client, String node, String 
     @Override
     public String resyncService() {
         return namespace + "/" + resyncName;
+    }
+
+    @Override
+    public Set<Frontend> resyncFrontends() {
+        try {
+            return routes(PagedList.services(client, namespace, resyncName), List.of())
+                    .routes()
+                    .keySet();
+        } catch (KubernetesClientException e) {
+            throw new ApiUnreachable("read the Service " + resyncService(), e);
+        }
     }
 
     @Override

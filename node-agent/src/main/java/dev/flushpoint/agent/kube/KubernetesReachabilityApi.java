@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.kube;
 
+import com.google.common.collect.Sets;
 import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.pod.PodNetwork;
 import dev.flushpoint.agent.proxy.ProxyFinder;
@@ -29,12 +30,15 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -214,16 +218,38 @@ final class KubernetesReachabilityApi implements ReachabilityApi {
                 .orElseThrow();
     }
 
+    /** Names sort by pool, so the first page of a list might hold only nodes that are cut off together. */
     @Override
-    public List<Condition> peers() {
-        return client
-                .resources(NodeDataplane.class)
-                .list(new ListOptionsBuilder().withLimit(PEERS).build())
-                .getItems()
-                .stream()
-                .filter(other -> !other.getMetadata().getName().equals(config.node()))
+    public List<Condition> peers(ProbedService service) {
+        var nodes = client.resources(NodeDataplane.class);
+        Set<String> names = Stream.concat(
+                        shuffled(cache.nodesOf(service.name())).limit(PEERS / 2), shuffled(cache.nodesOf(null)))
+                .distinct()
+                .limit(PEERS)
+                .collect(Collectors.toSet());
+        Stream<NodeDataplane> more = names.size() < PEERS
+                ? nodes
+                        .list(new ListOptionsBuilder()
+                                .withLimit(PEERS - names.size() + 1)
+                                .build())
+                        .getItems()
+                        .stream()
+                        .filter(other -> !names.contains(other.getMetadata().getName())
+                                && !other.getMetadata().getName().equals(config.node()))
+                : Stream.empty();
+        return Stream.concat(
+                        names.stream()
+                                .flatMap(name ->
+                                        Stream.ofNullable(nodes.withName(name).get())),
+                        more)
                 .flatMap(other ->
                         other.getStatus().asOf(Instant.now()).condition(ConditionType.ServicesReachable).stream())
                 .toList();
+    }
+
+    private Stream<String> shuffled(Set<String> nodes) {
+        List<String> others = new ArrayList<>(Sets.difference(nodes, Set.of(config.node())));
+        Collections.shuffle(others);
+        return others.stream();
     }
 }

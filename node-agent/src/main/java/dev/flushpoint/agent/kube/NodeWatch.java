@@ -1,8 +1,9 @@
 package dev.flushpoint.agent.kube;
 
-import com.google.common.util.concurrent.Uninterruptibles;
+import static java.util.Objects.requireNonNull;
+
 import dev.flushpoint.agent.AgentConfig;
-import dev.flushpoint.agent.Threads;
+import dev.flushpoint.agent.MonitorLoop;
 import dev.flushpoint.agent.conntrack.ConntrackMonitor;
 import dev.flushpoint.agent.drift.DriftMonitor;
 import dev.flushpoint.agent.drift.IncidentFiles;
@@ -27,7 +28,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,12 +35,12 @@ import org.jspecify.annotations.Nullable;
 /** Runs the node's monitors, each on its own thread, and gathers what they see. */
 final class NodeWatch implements ReachabilityMonitor.KnownFaults {
     private final RepairCoordinator coordinator;
-    private final MonotonicClock clock;
+
     private final Runnable onChange;
     private final DriftMonitor drift;
     private final ConntrackMonitor table;
     private final @Nullable ReachabilityMonitor probes;
-    private final Semaphore probeNow = new Semaphore(0);
+    private final MonitorLoop probeLoop = new MonitorLoop("reachability", this::probe);
     private volatile DriftMonitor.@Nullable State rules;
     private volatile ConntrackMonitor.@Nullable State conntrack;
     private volatile ReachabilityMonitor.@Nullable State reachability;
@@ -62,19 +62,22 @@ final class NodeWatch implements ReachabilityMonitor.KnownFaults {
     NodeWatch(Parts parts, NodeDataplane earlier, Runnable onChange) {
         this.onChange = onChange;
         coordinator = parts.coordinator;
-        clock = parts.clock;
+        MonotonicClock clock = parts.clock;
         annotations = earlier.getMetadata().getAnnotations();
         DataplaneStatus status = earlier.getStatus();
         drift = new DriftMonitor(
-                parts.finder,
-                parts.cache,
-                coordinator,
-                parts.cluster,
-                parts.metrics,
+                new DriftMonitor.Parts(
+                        parts.finder,
+                        parts.cache,
+                        parts.cluster,
+                        coordinator,
+                        new IncidentFiles(parts.config.stateDir()),
+                        Thread::startVirtualThread,
+                        this::probesFail,
+                        parts.metrics,
+                        parts.clock),
                 status,
-                new IncidentFiles(parts.config.stateDir()),
-                this::onDriftState,
-                clock);
+                this::onDriftState);
         ConntrackUse use = status.conntrack();
         table = new ConntrackMonitor(parts.cache, coordinator, parts.metrics, use == null ? null : use.census(), clock);
         ReachabilityApi api =
@@ -87,9 +90,11 @@ final class NodeWatch implements ReachabilityMonitor.KnownFaults {
 
     void start() {
         drift.start();
-        Threads.startCritical("conntrack", this::sampleForever);
-        Optional.ofNullable(probes)
-                .ifPresent(monitor -> Threads.startCritical("reachability", () -> probeForever(monitor)));
+        new MonitorLoop("conntrack", this::sample, failure -> onConntrackState(ConntrackMonitor.unreadable(failure)))
+                .start();
+        if (probes != null) {
+            probeLoop.start();
+        }
     }
 
     /** Takes the requests in the NodeDataplane's annotations. */
@@ -105,34 +110,36 @@ final class NodeWatch implements ReachabilityMonitor.KnownFaults {
         if (!state.equals(rules)) {
             rules = state;
             onChange.run();
-            probeNow.release();
+            probeLoop.wake();
         }
     }
 
-    private void sampleForever() {
-        while (true) {
-            ConntrackMonitor.State state = table.sample(annotations.get(Names.CENSUS));
-            if (!state.equals(conntrack)) {
-                conntrack = state;
-                onChange.run();
-            }
-            clock.sleep(ConntrackMonitor.INTERVAL);
+    private Duration sample() {
+        onConntrackState(table.sample(annotations.get(Names.CENSUS)));
+        return ConntrackMonitor.INTERVAL;
+    }
+
+    private void onConntrackState(ConntrackMonitor.State state) {
+        if (!state.equals(conntrack)) {
+            conntrack = state;
+            onChange.run();
         }
     }
 
-    private void probeForever(ReachabilityMonitor monitor) {
-        while (true) {
-            Duration delay = monitor.runOnce();
-            if (!monitor.state().equals(reachability)) {
-                reachability = monitor.state();
-                onChange.run();
-            }
-            // The jitter keeps nodes that started together from probing together.
-            Duration jitter = delay.dividedBy(100)
-                    .multipliedBy(ThreadLocalRandom.current().nextInt(-10, 11));
-            var _ = Uninterruptibles.tryAcquireUninterruptibly(probeNow, delay.plus(jitter));
-            probeNow.drainPermits();
+    private Duration probe() {
+        ReachabilityMonitor monitor = requireNonNull(probes);
+        Duration delay = monitor.runOnce();
+        if (!monitor.state().equals(reachability)) {
+            reachability = monitor.state();
+            onChange.run();
         }
+        // The jitter keeps nodes that started together from probing together.
+        return delay.plus(
+                delay.dividedBy(100).multipliedBy(ThreadLocalRandom.current().nextInt(-10, 11)));
+    }
+
+    private boolean probesFail() {
+        return probes != null && probes.failing();
     }
 
     /**
@@ -170,12 +177,12 @@ final class NodeWatch implements ReachabilityMonitor.KnownFaults {
                 seen.repair()));
     }
 
-    /** When the rules were last compared, or a round of probes last ended. */
+    /** The older of the last comparison of the rules and the last round of probes. */
     Optional<Instant> checkedAt() {
         return Stream.concat(
                         drift.checkedAt().stream(),
                         Optional.ofNullable(probes).flatMap(ReachabilityMonitor::checkedAt).stream())
-                .max(Comparator.naturalOrder());
+                .min(Comparator.naturalOrder());
     }
 
     @Override

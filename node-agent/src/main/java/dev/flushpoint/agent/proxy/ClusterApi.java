@@ -2,7 +2,9 @@ package dev.flushpoint.agent.proxy;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Frontend;
 import java.time.Duration;
+import java.util.Set;
 
 /** The API requests that a fault needs. Each throws {@link ApiUnreachable} if the request fails. */
 public interface ClusterApi {
@@ -15,6 +17,11 @@ public interface ClusterApi {
 
         @Override
         public String resyncService() {
+            throw unreachable();
+        }
+
+        @Override
+        public Set<Frontend> resyncFrontends() {
             throw unreachable();
         }
 
@@ -48,6 +55,9 @@ public interface ClusterApi {
 
     /** The Service that exists only to be changed, as {@code namespace/name}. Nothing connects to it. */
     String resyncService();
+
+    /** Reads only that Service. Empty if it is missing. */
+    Set<Frontend> resyncFrontends();
 
     /** Whether the EndpointSlice that {@link #setResyncEndpoint} changes exists. */
     boolean hasResyncSlice(IpFamily family);

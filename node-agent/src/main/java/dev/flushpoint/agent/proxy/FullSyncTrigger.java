@@ -42,7 +42,7 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
 
     public boolean canariesMissing() {
         return proxy.usesCanaries()
-                && families.stream().anyMatch(family -> rules(family).lacksCanaries());
+                && families.stream().anyMatch(family -> rules(family).wiped());
     }
 
     /** kube-proxy makes its canaries after the sync that their loss caused, so their return marks its end. */
@@ -55,7 +55,11 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
     }
 
     private void provoke(Set<Frontend> resyncService) {
-        families.forEach(family -> proxy.lock().apply(() -> rules(family).provokeFullSync(resyncService)));
+        for (IpFamily family : families) {
+            // Read outside the lock: this only removes, so it cannot double what a restore adds.
+            Snapshot rules = rules(family);
+            proxy.lock().apply(() -> rules.provokeFullSync(resyncService));
+        }
     }
 
     /**
@@ -63,7 +67,7 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
      * Lease's holder makes the change, which also triggers the full sync on the waiting nodes.
      */
     private void changeOrAwaitResyncService(Duration delay) {
-        Set<Frontend> resyncService = cluster.services().frontendsOf(cluster.resyncService());
+        Set<Frontend> resyncService = cluster.resyncFrontends();
         List<IpFamily> moved = families.stream()
                 .filter(family -> resyncService.stream().anyMatch(frontend -> frontend.family() == family))
                 .toList();

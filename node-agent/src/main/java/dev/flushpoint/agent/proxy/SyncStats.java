@@ -94,9 +94,14 @@ public record SyncStats(
                         .allMatch(queued -> lastSynced.getOrDefault(queued.getKey(), 0.0) >= queued.getValue());
     }
 
+    /** Whether no change is waiting to be written. */
+    public boolean idle() {
+        return caughtUpWith(this);
+    }
+
     /** Whether a change was waiting at the earlier moment or has asked for a sync since. */
     public boolean promptedSince(SyncStats earlier) {
-        return !earlier.caughtUpWith(earlier) || !lastQueued.equals(earlier.lastQueued);
+        return !earlier.idle() || !lastQueued.equals(earlier.lastQueued);
     }
 
     /** Whether kube-proxy may be serving this family. Before 1.33 its metrics have no family label. */

@@ -116,7 +116,8 @@ record FailureExplainer(
 
     /** A node that is cut off itself says nothing about the backends. */
     private boolean peersReach() {
-        List<String> reasons = api.peers().stream().map(Condition::reason).toList();
+        List<String> reasons =
+                api.peers(failure.service()).stream().map(Condition::reason).toList();
         return Collections.frequency(reasons, Reason.Reachable.name())
                 > Collections.frequency(reasons, Reason.BackendsDown.name())
                         + Collections.frequency(reasons, Reason.BlockedByPolicy.name());

@@ -95,7 +95,8 @@ final class OutageRecorder {
                     code,
                     remedy,
                     why.way(),
-                    null));
+                    null,
+                    List.of()));
         }
         return incidents.open().orElseThrow();
     }

@@ -31,6 +31,8 @@ public interface ReachabilityApi {
     /** @param age the time since a policy of either namespace was last written */
     record Denial(String text, Duration age) {}
 
-    /** The ServicesReachable conditions of a few other nodes. */
-    List<Condition> peers();
+    /**
+     * The ServicesReachable conditions of a few other nodes: some that host the Service's backends, and some at random.
+     */
+    List<Condition> peers(ProbedService service);
 }

@@ -45,6 +45,7 @@ public final class ReachabilityMonitor {
     private final OutageRecorder outages;
     private ConditionUpdate condition = condition(Status.Unknown, Reason.NotChecked.name(), "The agent is starting.");
     private volatile @Nullable Instant checkedAt;
+    private volatile boolean failing;
     private long observedAt;
     private @Nullable Cause wrongSetting;
 
@@ -85,6 +86,11 @@ public final class ReachabilityMonitor {
 
     public State state() {
         return new State(condition, outages.incidents().all());
+    }
+
+    /** Whether a probe failed in the last round. */
+    public boolean failing() {
+        return failing;
     }
 
     /** When the last round ended. */
@@ -143,6 +149,7 @@ public final class ReachabilityMonitor {
                 .toList();
         rounds.run(served, probes, interval(api.nodes()));
         checkedAt = Instant.now();
+        failing = rounds.anyFailed();
         Cause setting = services.stream()
                 .flatMap(service -> probes.wrongSetting(service.frontend().family()).stream())
                 .findFirst()
@@ -188,13 +195,13 @@ public final class ReachabilityMonitor {
     }
 
     private void explain(List<ProbeFailure> failures, Probes probes) {
-        Set<Frontend> failing =
+        Set<Frontend> failed =
                 failures.stream().map(failure -> failure.service().frontend()).collect(Collectors.toSet());
         boolean traced =
                 condition.status() == Status.False && outages.incidents().open().isPresent();
         boolean stillExplained = traced
-                ? !Collections.disjoint(explained, failing) && outages.undoer().isEmpty()
-                : explained.containsAll(failing);
+                ? !Collections.disjoint(explained, failed) && outages.undoer().isEmpty()
+                : explained.containsAll(failed);
         if ((!traced && explainedByKnownFault(failures)) || (stillExplained && clock.now() - recheckAt < 0)) {
             return;
         }
@@ -225,7 +232,7 @@ public final class ReachabilityMonitor {
         }
 
         observed(Status.Unknown, found.reason(), found.message());
-        explained = failing;
+        explained = failed;
         Duration lasted = clock.since(since);
         recheckAt = lasted.compareTo(peersKnow) < 0
                 ? since + peersKnow.toNanos()
@@ -265,7 +272,7 @@ public final class ReachabilityMonitor {
                                 names(failures.stream().map(ProbeFailure::service)),
                                 experiment
                                         .map("This is the Flushpoint experiment %s."::formatted)
-                                        .orElse("The Service rules differ from the API: see RulesInSync.")));
+                                        .orElse("The node's rules are not as they should be: see RulesInSync.")));
         return true;
     }
 

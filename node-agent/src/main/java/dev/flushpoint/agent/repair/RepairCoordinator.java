@@ -1,7 +1,6 @@
 package dev.flushpoint.agent.repair;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.Threads;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
@@ -9,25 +8,22 @@ import dev.flushpoint.dataplane.rules.Difference;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiPredicate;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps an experiment and the automatic repair from interfering with each other. */
+/** Keeps an experiment and the automatic repair from interfering with each other. Only {@link #awaitRepairs} waits. */
 public final class RepairCoordinator {
     private final boolean repairIsOn;
     private final MonotonicClock clock;
-    private final AtomicBoolean resyncing = new AtomicBoolean();
-    private final AtomicReference<@Nullable Runnable> pendingResync = new AtomicReference<>();
+    private final AtomicInteger repairs = new AtomicInteger();
     private final AtomicLong faults = new AtomicLong();
     private volatile @Nullable Experiment experiment;
-    private OptionalLong repairedAt = OptionalLong.empty();
+    private volatile OptionalLong repairedAt = OptionalLong.empty();
 
-    /** An experiment's hold on the node. */
+    /** An experiment's or a repair's hold on the node. */
     public interface Hold extends AutoCloseable {
         @Override
         void close();
@@ -46,7 +42,13 @@ public final class RepairCoordinator {
             boolean injects,
             BiPredicate<Incident.Cause, Difference> explains,
             boolean testsRepair,
-            Consumer<String> onRealLoss) {}
+            Consumer<String> onRealLoss) {
+
+        /** Whether only a comparison with the API can tell a lost chain from its fault. */
+        boolean removesChains() {
+            return explains.test(Incident.Cause.RulesLost, new Difference(Difference.Kind.HOOK, null, null, null, ""));
+        }
+    }
 
     public RepairCoordinator(boolean repairIsOn, MonotonicClock clock) {
         this.clock = clock;
@@ -57,22 +59,28 @@ public final class RepairCoordinator {
         return repairIsOn;
     }
 
-    public synchronized Hold hold(Experiment holder) {
+    public Hold hold(Experiment holder) {
         experiment = holder;
         faults.addAndGet(holder.injects() ? 1 : 0);
         return () -> experiment = null;
     }
 
+    /** A repair takes this before it looks for an {@link #experiment}, so that one of the two sees the other. */
+    Hold beginRepair() {
+        repairs.incrementAndGet();
+        return repairs::decrementAndGet;
+    }
+
     /**
-     * Returns once no repair is under way, since its resync would heal a fault.
+     * Returns once no repair is under way, since that would heal a fault.
      *
      * @param meanwhile called while waiting; throws to cancel the wait
-     * @throws Refusal if the resync does not end
+     * @throws Refusal if the repair does not end
      */
-    public void awaitResync(Duration timeout, Runnable meanwhile) {
+    public void awaitRepairs(Duration timeout, Runnable meanwhile) {
         if (!clock.until(timeout, () -> {
             meanwhile.run();
-            return !resyncing.get();
+            return repairs.get() == 0;
         })) {
             throw new Refusal(
                     Reason.RulesOutOfSync,
@@ -95,48 +103,13 @@ public final class RepairCoordinator {
         return faults.get();
     }
 
-    /** Whether a repair has restored rules since the given time. Blocks while a repair is writing. */
-    public synchronized boolean repairedSince(long nanoTime) {
-        return repairedAt.isPresent() && repairedAt.getAsLong() - nanoTime >= 0;
+    /** Notes that a repair is writing rules, or has just made kube-proxy write them. */
+    void repairedNow() {
+        repairedAt = OptionalLong.of(clock.now());
     }
 
-    /**
-     * Runs the restore now and the resync on another thread, unless an experiment holds the node. An experiment that
-     * tests the repair allows the restore, and does its own resync.
-     *
-     * @param real whether the loss goes beyond the experiment's fault; if so, the hold is ignored
-     * @param restore returns whether it wrote anything
-     * @return false if an experiment prevented the repair
-     */
-    synchronized boolean repair(boolean real, BooleanSupplier restore, Runnable resync) {
-        Experiment holder = experiment;
-        boolean held = holder != null && !real;
-        if (holder != null && held && !holder.testsRepair()) {
-            return false;
-        }
-        // Rules that return with the forced sync also count as repaired by the agent.
-        if (restore.getAsBoolean() || !held) {
-            repairedAt = OptionalLong.of(clock.now());
-        }
-        if (!held) {
-            pendingResync.set(resync);
-            if (resyncing.compareAndSet(false, true)) {
-                Threads.startCritical("resync", this::resyncWhilePending);
-            }
-        }
-        return true;
-    }
-
-    /** A repair that comes during a resync needs another resync. */
-    private void resyncWhilePending() {
-        for (Runnable next = takePendingResync(); next != null; next = takePendingResync()) {
-            next.run();
-        }
-    }
-
-    private synchronized @Nullable Runnable takePendingResync() {
-        Runnable next = pendingResync.getAndSet(null);
-        resyncing.set(next != null);
-        return next;
+    /** Whether a repair has written rules since the given time. */
+    public boolean repairedSince(long nanoTime) {
+        return repairedAt.stream().anyMatch(time -> time - nanoTime >= 0);
     }
 }

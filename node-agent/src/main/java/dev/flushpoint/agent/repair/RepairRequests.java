@@ -45,24 +45,25 @@ public final class RepairRequests {
         return latest;
     }
 
-    /** @param drift the cause of the drift that the check for this request found, if any */
-    public synchronized void answer(String request, boolean repaired, Incident.@Nullable Cause drift) {
-        String message;
-        if (repaired) {
-            message = "The agent has put back the rules that it had, and makes kube-proxy write all its rules again.";
+    /**
+     * @param repair what the repair did, if it ran
+     * @param drift the cause of the drift that the check for this request found, if any
+     */
+    public synchronized void answer(String request, Optional<RepairResult> repair, Incident.@Nullable Cause drift) {
+        if (repair.isPresent()) {
+            answer(new RepairAnswer(
+                    request, RepairAnswer.Outcome.Ran, repair.get().describe()));
         } else if (drift == null) {
-            message = "No rule is lost, so nothing was changed.";
-        } else if (drift == Incident.Cause.RulesLost) {
-            message = "An experiment has its fault in place. End it with 'kubectl flushpoint abort --all'.";
+            answer(new RepairAnswer(
+                    request, RepairAnswer.Outcome.NotNeeded, "No rule is lost, so nothing was changed."));
         } else {
-            message = "The repair only puts back lost rules, and the cause here is " + drift + ".";
+            answer(new RepairAnswer(
+                    request,
+                    RepairAnswer.Outcome.Refused,
+                    drift == Incident.Cause.RulesLost
+                            ? "An experiment has its fault in place. End it with 'kubectl flushpoint abort --all'."
+                            : "The repair only puts back lost rules, and the cause here is " + drift + "."));
         }
-        answer(new RepairAnswer(
-                request,
-                repaired
-                        ? RepairAnswer.Outcome.Ran
-                        : drift == null ? RepairAnswer.Outcome.NotNeeded : RepairAnswer.Outcome.Refused,
-                message));
     }
 
     /** Answers a waiting request when the rules cannot be checked. */

@@ -1,163 +1,258 @@
 package dev.flushpoint.agent.repair;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.collect.Sets;
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Maps;
+import dev.flushpoint.agent.MonitorLoop;
 import dev.flushpoint.agent.proxy.ClusterApi;
 import dev.flushpoint.agent.proxy.FullSyncTrigger;
 import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.ServiceCache;
+import dev.flushpoint.dataplane.copy.RuleCopy;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Reading;
+import dev.flushpoint.dataplane.rules.RestorableBackends;
+import dev.flushpoint.dataplane.rules.RuleChange;
+import dev.flushpoint.dataplane.rules.StaleFlows;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
-/** The repair: restores lost rules from the last good dump, and has kube-proxy write them all again. */
+/**
+ * The repair. Chains that a flush has emptied come back from the copy of the rules at once, on a thread that waits for
+ * nothing else. Any loss that a check then still finds is put back from the last good reading, and kube-proxy is made
+ * to
+ * write all its rules again.
+ */
 public final class Repairer {
     private static final Logger LOG = Logger.getLogger(Repairer.class);
 
-    private static final Duration RESYNC_DELAY = Duration.ofSeconds(5);
-    private static final int MAX_RESYNC_DELAY_FACTOR = 60;
-    private static final Duration LONGEST_FIRST_DELAY = Duration.ofSeconds(2);
+    /** A firewall's script deletes the chains right after it has flushed them, and fails if they have rules again. */
+    private static final Duration AFTER_A_FLUSH = Duration.ofMillis(40);
+
+    private static final Duration WHILE_HELD = Duration.ofSeconds(1);
 
     private final RepairCoordinator coordinator;
+    private final ServiceCache api;
     private final ClusterApi cluster;
+    private final Runnable onRepaired;
     private final MonotonicClock clock;
     private final Counter repairs;
     private final Counter failures;
-    private final Backoff backOff = new Backoff();
-    private final Map<IpFamily, Reading> good = new EnumMap<>(IpFamily.class);
+    private final Resync resync;
+    private final RepairPace pace = new RepairPace();
+    private final MonitorLoop follower = new MonitorLoop("repair", this::follow);
+    private volatile @Nullable Followed followed;
 
-    public Repairer(RepairCoordinator coordinator, ClusterApi cluster, MeterRegistry metrics, MonotonicClock clock) {
-        this.clock = clock;
-        this.coordinator = coordinator;
-        this.cluster = cluster;
-        repairs = metrics.counter("flushpoint.repairs");
-        failures = metrics.counter("flushpoint.repair.failures");
-    }
+    /** The latest loss in the copy for which the automatic repair has done what it can. */
+    private volatile OptionalLong handled = OptionalLong.empty();
 
-    public void remember(Map<IpFamily, Reading> readings) {
-        good.putAll(readings);
-    }
-
-    /** Drops the saved rules, because a new kube-proxy may use another mode. */
-    public void forget() {
-        good.clear();
-    }
-
-    public boolean due(long lostAt) {
-        return coordinator.repairIsOn() && backOff.allows(lostAt, clock.now());
-    }
+    private record Followed(KubeProxy proxy, RuleCopy copy) {}
 
     /**
-     * A loss of rules.
+     * A loss of rules that a check has confirmed.
      *
-     * @param apiIsCurrent asks the API server whether the Service cache is current
+     * @param good the last reading in which none was lost
      * @param seenAt when it was first seen
      * @param real whether rules were lost that no experiment explains
      */
     public record Loss(
-            DesiredRoutes api, BooleanSupplier apiIsCurrent, Set<IpFamily> families, long seenAt, boolean real) {}
+            Map<IpFamily, Reading> good,
+            Set<IpFamily> families,
+            @Nullable String service,
+            long seenAt,
+            boolean real) {}
 
-    /**
-     * Returns whether the repair ran. On a large cluster it restores the Services in use first.
-     *
-     * @param beforeTheRest runs after that first step, if there is one, since the rest takes seconds
-     */
-    public boolean repair(KubeProxy proxy, Loss loss, Runnable beforeTheRest) {
-        boolean acted = coordinator.repair(
-                loss.real,
-                () -> restore(proxy, loss, beforeTheRest),
-                () -> resync(new FullSyncTrigger(proxy, cluster, loss.families)));
-        if (acted) {
-            backOff.repaired(loss.seenAt, clock.now());
-            repairs.increment();
-        }
-        return acted;
+    /** @param onRepaired asks for a check */
+    public Repairer(
+            RepairCoordinator coordinator,
+            ServiceCache api,
+            ClusterApi cluster,
+            MeterRegistry metrics,
+            Runnable onRepaired,
+            MonotonicClock clock) {
+        this.coordinator = coordinator;
+        this.api = api;
+        this.cluster = cluster;
+        this.onRepaired = onRepaired;
+        this.clock = clock;
+        repairs = metrics.counter("flushpoint.repairs");
+        failures = metrics.counter("flushpoint.repair.failures");
+        resync = new Resync(coordinator, failures);
     }
 
-    /** Whether the cluster is so large that a repair has two steps. */
-    public static boolean hasTwoSteps(KubeProxy proxy, DesiredRoutes api) {
-        return proxy.mode().repairsInParts() && api.routes().size() > FrontendsInUse.MOST;
+    /** The one that follows the copy, and the one for the resync. */
+    public List<MonitorLoop> loops() {
+        return List.of(follower, resync.loop);
     }
 
-    /** Returns whether rules may have been written, which includes a change that failed halfway. */
-    private boolean restore(KubeProxy proxy, Loss loss, Runnable beforeTheRest) {
-        long start = clock.now();
-        List<FamilyRepair> families = Sets.intersection(good.keySet(), loss.families).stream()
-                .map(family -> new FamilyRepair(proxy, requireNonNull(good.get(family)), loss.api))
-                .toList();
-        if (hasTwoSteps(proxy, loss.api)) {
-            families.forEach(family -> attempt("restore the Services in use", family::restoreInUse));
-            attempt("report the loss", beforeTheRest);
-        }
-        families.forEach(family -> attempt("restore the rules", () -> family.restoreAll(loss.apiIsCurrent)));
-        boolean wrote = families.stream().anyMatch(FamilyRepair::wrote);
-        if (wrote) {
-            LOG.infof("The repair has ended after %d ms", clock.since(start).toMillis());
-        }
-        return wrote;
+    /** @param copy null if there is no kube-proxy, or its mode has no copy */
+    public void follow(@Nullable KubeProxy proxy, @Nullable RuleCopy copy) {
+        followed = proxy == null || copy == null ? null : new Followed(proxy, copy);
     }
 
-    /** Many nodes can lose their rules at once, so every try starts after a random delay. */
-    private void resync(FullSyncTrigger resync) {
-        Duration delay = Duration.ofMillis(1 + ThreadLocalRandom.current().nextLong(LONGEST_FIRST_DELAY.toMillis()));
-        for (int tries = 1; !attempt("make kube-proxy resync", () -> resync.force(delay)); tries++) {
-            long longest = RESYNC_DELAY.toMillis() * Math.min(tries, MAX_RESYNC_DELAY_FACTOR);
-            if (clock.until(
-                    Duration.ofMillis(ThreadLocalRandom.current().nextLong(longest)),
-                    () -> !resync.proxy().process().alive())) {
-                return;
+    /** Tells of a transaction that changed Service rules. */
+    public void rulesChanged() {
+        follower.wake();
+    }
+
+    public boolean resyncing() {
+        return resync.underWay();
+    }
+
+    /** Whether chains are being put back from the copy, or are about to be. A check would only slow that down. */
+    public boolean restoring() {
+        Followed now = followed;
+        return now != null
+                && unhandledLoss(now.copy.latest()).stream()
+                        .anyMatch(lostAt ->
+                                !held() && pace.delay(lostAt, clock.now()).isZero());
+    }
+
+    private OptionalLong unhandledLoss(RuleCopy.State state) {
+        return coordinator.repairIsOn() && !state.lostAt().equals(handled) ? state.lostAt() : OptionalLong.empty();
+    }
+
+    private boolean held() {
+        return coordinator
+                .experiment()
+                .filter(running -> running.removesChains() && !running.testsRepair())
+                .isPresent();
+    }
+
+    private Duration follow() {
+        Followed now = followed;
+        if (now == null || !now.proxy.process().alive()) {
+            return MonitorLoop.UNTIL_WOKEN;
+        }
+        OptionalLong lostAt = unhandledLoss(now.copy.refresh());
+        if (lostAt.isEmpty()) {
+            return MonitorLoop.UNTIL_WOKEN;
+        }
+        try (RepairCoordinator.Hold _ = coordinator.beginRepair()) {
+            Duration wait = held()
+                    ? WHILE_HELD
+                    : Comparators.max(
+                            pace.delay(lostAt.getAsLong(), clock.now()),
+                            AFTER_A_FLUSH.minus(clock.since(lostAt.getAsLong())));
+            if (wait.isPositive()) {
+                return wait;
             }
+            if (restoreChains(now).wrote()) {
+                count(lostAt.getAsLong());
+            }
+            handled = lostAt;
         }
-        attempt("delete stale flows", resync::deleteStaleFlows);
+        onRepaired.run();
+        return Duration.ZERO;
     }
 
-    private boolean attempt(String what, Runnable step) {
+    /** An experiment's own restore may be adding the same hooks, so beside one this takes the lock. */
+    private RepairResult restoreChains(Followed now) {
+        return attempt(onWrite -> {
+            ChainRestorer restorer =
+                    new ChainRestorer(now.copy, () -> api.table().orElseThrow(), onWrite);
+            if (coordinator.experiment().isPresent()) {
+                now.proxy.lock().whileHeld(restorer::restore);
+            } else {
+                restorer.restore();
+            }
+        });
+    }
+
+    /** Whether the automatic repair should act on a loss that was first seen at that time. */
+    public boolean due(long lostAt) {
+        return coordinator.repairIsOn()
+                && !restoring()
+                && pace.delay(lostAt, clock.now()).isZero()
+                && !(resyncing() && pace.tried(lostAt));
+    }
+
+    /** Empty if an experiment has its fault in place. One that tests the repair allows it, and does its own resync. */
+    public Optional<RepairResult> repair(KubeProxy proxy, Loss loss) {
+        try (RepairCoordinator.Hold _ = coordinator.beginRepair()) {
+            Optional<RepairCoordinator.Experiment> holder =
+                    coordinator.experiment().filter(_ -> !loss.real);
+            if (holder.filter(running -> !running.testsRepair()).isPresent()) {
+                return Optional.empty();
+            }
+            Followed now = followed;
+            List<Reading> good = List.copyOf(
+                    Maps.filterKeys(loss.good, loss.families::contains).values());
+            RepairResult result = now == null ? RepairResult.NOTHING : restoreChains(now);
+            for (Reading reading : good) {
+                DesiredRoutes wanted = api.table().orElseThrow();
+                result = result.and(apply(
+                        proxy,
+                        reading,
+                        () -> reading.rules()
+                                .repairLoss(new RestorableBackends(reading.routes(), wanted), wanted.served())));
+            }
+            boolean wrote = result.wrote();
+            resync.request(
+                    new FullSyncTrigger(proxy, cluster, loss.families),
+                    () -> good.stream().filter(_ -> !wrote).forEach(reading -> overwrite(proxy, reading, loss.service)),
+                    holder.isEmpty());
+            count(loss.seenAt);
+            return Optional.of(result);
+        }
+    }
+
+    /** Rules that were changed or added must be overwritten, which is safe only if the saved ones match the API. */
+    private void overwrite(KubeProxy proxy, Reading good, @Nullable String service) {
+        BooleanSupplier matches =
+                () -> api.table().orElseThrow().differences(good.routes()).isEmpty();
+        if (matches.getAsBoolean() && api.confirms(service) && matches.getAsBoolean()) {
+            var _ = apply(proxy, good, good.rules()::restore);
+            onRepaired.run();
+        }
+    }
+
+    private RepairResult apply(KubeProxy proxy, Reading good, Supplier<RuleChange> change) {
+        RepairResult result = attempt(onWrite -> proxy.lock().applyAllItCan(() -> {
+            RuleChange planned = change.get();
+            if (!planned.isEmpty()) {
+                onWrite.run();
+            }
+            return planned;
+        }));
+        return result.wrote() ? result.and(attempt(_ -> StaleFlows.delete(good.routes()))) : result;
+    }
+
+    private RepairResult attempt(Consumer<Runnable> write) {
+        long start = clock.now();
+        AtomicBoolean wrote = new AtomicBoolean();
         try {
-            step.run();
-            return true;
+            write.accept(() -> {
+                wrote.set(true);
+                coordinator.repairedNow();
+            });
         } catch (RuntimeException e) {
             failures.increment();
-            LOG.warnf("The repair could not %s: %s", what, e.getMessage());
-            return false;
+            LOG.warnf("The repair could not restore the rules: %s", e.getMessage());
+            return new RepairResult(false, String.valueOf(e.getMessage()));
         }
+        if (wrote.get()) {
+            LOG.infof("The repair has ended after %d ms", clock.since(start).toMillis());
+        }
+        return new RepairResult(wrote.get(), null);
     }
 
-    /** Slows the automatic repair down when something keeps removing the rules right after each repair. */
-    static final class Backoff {
-        /** The backoff is reset if the rules stay in place for this long after a repair. */
-        private static final Duration HELD = Duration.ofSeconds(5);
-
-        private static final Duration FIRST = Duration.ofMillis(500);
-        private static final Duration LONGEST = Duration.ofMinutes(1);
-
-        private Duration delay = Duration.ZERO;
-        private OptionalLong last = OptionalLong.empty();
-
-        /** @param lostAt when the current loss was first seen */
-        boolean allows(long lostAt, long now) {
-            return !lostAgain(lostAt) || now - last.getAsLong() >= delay.toNanos();
-        }
-
-        void repaired(long lostAt, long now) {
-            delay = lostAgain(lostAt) ? Collections.min(List.of(delay.multipliedBy(2), LONGEST)) : FIRST;
-            last = OptionalLong.of(now);
-        }
-
-        private boolean lostAgain(long lostAt) {
-            return last.isPresent() && lostAt - last.getAsLong() < HELD.toNanos();
-        }
+    /** A loss counts once, however many steps it takes. */
+    private void count(long lostAt) {
+        repairs.increment(pace.tried(lostAt) ? 0 : 1);
+        pace.repaired(lostAt, clock.now());
     }
 }

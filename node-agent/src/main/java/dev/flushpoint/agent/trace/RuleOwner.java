@@ -10,7 +10,7 @@ import java.util.Optional;
  *
  * @param lasting where a change to its rules belongs
  */
-record RuleOwner(String names, String name, Role role, String lasting) {
+public record RuleOwner(String names, String name, Role role, String lasting) {
     static final String UNKNOWN = "Find out what added the rule, and narrow or remove it there.";
 
     /** Calico drops the packets of a pod that it has not programmed, and those that fail its reverse path check. */
@@ -51,7 +51,8 @@ record RuleOwner(String names, String name, Role role, String lasting) {
                     Role.KUBE_PROXY,
                     "Leave kube-proxy's chains to it. If it did not write this rule, restart it, and it removes the rule."));
 
-    enum Role {
+    /** What a program is there for. */
+    public enum Role {
         /** A host firewall, which enforces no network policy. */
         FIREWALL,
         CNI,
@@ -79,12 +80,16 @@ record RuleOwner(String names, String name, Role role, String lasting) {
                 "The mesh's security depends on its rules, so leave them in place. Check the mesh's proxy and its settings.");
     }
 
+    /** @param table with its family, such as "ip filter" */
+    public static Optional<RuleOwner> of(String table, String chain) {
+        return ALL.stream()
+                .filter(owner -> table.matches(owner.names) || chain.matches(owner.names))
+                .findFirst();
+    }
+
     /** @param crossed the chains of the rule's table that the packet passed through. They show who set a policy. */
     static Optional<RuleOwner> of(FoundRule rule, List<String> crossed) {
-        return ALL.stream()
-                .filter(owner ->
-                        rule.table().matches(owner.names) || rule.chain().matches(owner.names))
-                .findFirst()
+        return of(rule.table(), rule.chain())
                 .or(() -> ALL.stream()
                         .filter(owner -> rule.text() == null && owner.role == Role.FIREWALL)
                         .filter(owner -> crossed.stream().anyMatch(chain -> chain.matches(owner.names)))

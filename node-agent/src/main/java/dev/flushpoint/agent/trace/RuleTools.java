@@ -19,8 +19,8 @@ public record RuleTools(Supplier<List<HostProcess>> owners, NetworkNamespace nam
     public String run(List<String> command, String input) {
         SystemException failure = new SystemException(command.getFirst() + " was not found");
         for (HostProcess owner : owners.get()) {
-            try (ContainerTools tools = new ContainerTools(owner, namespace)) {
-                return tools.run(command, input);
+            try (ContainerTools tools = new ContainerTools(owner)) {
+                return tools.in(namespace).run(command, input);
             } catch (SystemException e) {
                 failure = e;
             }

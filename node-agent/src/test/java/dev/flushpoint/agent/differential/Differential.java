@@ -6,11 +6,16 @@ import com.google.common.collect.Sets;
 import dev.flushpoint.agent.kube.KubernetesClusterApi;
 import dev.flushpoint.agent.proxy.HostProxyFinder;
 import dev.flushpoint.agent.proxy.KubeProxy;
+import dev.flushpoint.agent.proxy.ScriptedCache;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.agent.repair.Repairer;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.dataplane.NftCommits;
+import dev.flushpoint.dataplane.copy.ChangedObjects;
+import dev.flushpoint.dataplane.copy.RuleCopy;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.dataplane.linux.NetlinkSocket;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
 import dev.flushpoint.dataplane.rules.KernelLock;
@@ -58,6 +63,11 @@ public final class Differential {
     private final Map<String, Integer> counts = new TreeMap<>();
 
     private final Map<IpFamily, List<String>> intactLines = new EnumMap<>(IpFamily.class);
+    private final ScriptedCache cache = new ScriptedCache();
+    private final RuleCopy copy;
+    private final NetlinkSocket notifications = new NetlinkSocket(NetlinkSocket.NETFILTER);
+    private ChangedObjects changes = new ChangedObjects();
+    private Map<IpFamily, Reading> good;
     private DesiredRoutes api;
 
     private Differential(KubeProxy proxy, KubernetesClusterApi cluster, TestServices services, RealClients clients) {
@@ -70,7 +80,40 @@ public final class Differential {
         // This hold leaves out the full sync after a repair, which would hide one that is incomplete.
         RepairCoordinator coordinator = new RepairCoordinator(true, proxy.clock());
         coordinator.hold(new RepairCoordinator.Experiment("differential", true, (_, _) -> true, true, _ -> {}));
-        repairer = new Repairer(coordinator, cluster, new SimpleMeterRegistry(), proxy.clock());
+        repairer = new Repairer(coordinator, cache, cluster, new SimpleMeterRegistry(), () -> {}, proxy.clock());
+        NftCommits commits = new NftCommits(commit -> changes.addAll(commit.changes()));
+        notifications.subscribe(NftCommits.GROUP, 64 << 20);
+        copy = proxy.modes()
+                .copy(
+                        proxy.mode(),
+                        _ -> {
+                            notifications.drain(commits);
+                            ChangedObjects taken = changes;
+                            changes = new ChangedObjects();
+                            return taken;
+                        },
+                        proxy.clock())
+                .orElse(null);
+        repairer.follow(proxy, copy);
+    }
+
+    /** Reads as the watch does, and requires that to match a listing by kube-proxy's tools. */
+    private Reading read(IpFamily family) {
+        Reading listed = Reading.of(proxy.dataplane(family).read(), proxy.settings());
+        Reading copied = copy == null ? listed : Reading.of(copy.snapshot(copy.refresh(), family), proxy.settings());
+        if (!copied.routes().equals(listed.routes())) {
+            fail("the copy differs from the listing: "
+                    + Maps.difference(
+                            copied.routes().frontends(), listed.routes().frontends()));
+        }
+        return copied;
+    }
+
+    private void verify() {
+        good = Maps.toMap(List.of(IpFamily.values()), this::read);
+        if (copy != null) {
+            copy.verified(copy.latest(), good);
+        }
     }
 
     public static void main(String[] arguments) throws IOException {
@@ -114,6 +157,7 @@ public final class Differential {
             awaitIdleProxy();
         }
         api = cluster.services();
+        cache.set(api);
         intactLines.clear();
 
         for (IpFamily family : IpFamily.values()) {
@@ -124,9 +168,7 @@ public final class Differential {
         if (round == 0) {
             checkThatClientsSeeABreak();
         }
-        repairer.remember(Maps.toMap(
-                List.of(IpFamily.values()),
-                family -> Reading.of(proxy.dataplane(family).read(), proxy.settings())));
+
         for (int i = 0; i < cases && failures.size() == known; i++) {
             IpFamily family = IpFamily.values()[random.nextInt(2)];
             List<List<KernelState.Removal>> kinds = kernel.removals(family);
@@ -174,6 +216,7 @@ public final class Differential {
     private void remove(KernelState.Removal removal, IpFamily family) {
         List<String> before = intactLines.computeIfAbsent(family, kernel::lines);
         List<Service> probed = services.probed(removal.what());
+        verify();
         Shell.run(removal.script());
         boolean drift = drifts(family);
         if (drift) {
@@ -204,8 +247,8 @@ public final class Differential {
     private void repair(IpFamily family) {
         repairer.repair(
                 proxy,
-                new Repairer.Loss(api, () -> true, Set.of(family), proxy.clock().now(), false),
-                () -> {});
+                new Repairer.Loss(good, Set.of(family), null, proxy.clock().now(), false));
+        repairer.loops().getLast().runOnce();
     }
 
     private Map<String, Set<String>> observe(List<Service> probed, IpFamily family) {
@@ -214,7 +257,7 @@ public final class Differential {
     }
 
     private boolean drifts(IpFamily family) {
-        return !api.differences(proxy.routes(family)).isEmpty();
+        return !api.differences(read(family).routes()).isEmpty();
     }
 
     private void fail(String text) {

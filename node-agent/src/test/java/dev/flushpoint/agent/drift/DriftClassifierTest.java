@@ -2,8 +2,10 @@ package dev.flushpoint.agent.drift;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Range;
 import dev.flushpoint.agent.Captured;
 import dev.flushpoint.agent.drift.DriftClassifier.Comparison;
+import dev.flushpoint.agent.proxy.ScriptedCache;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.nftables.Nftables;
@@ -16,7 +18,6 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -29,45 +30,10 @@ class DriftClassifierTest {
     private static final InetSocketAddress B = Frontend.backend("198.18.210.2:80");
 
     private final long origin = System.nanoTime();
-    private final DriftClassifier classifier = new DriftClassifier(origin);
-    private boolean quiet = true;
+    private final DriftClassifier classifier = new DriftClassifier(origin, 0);
+    private final ScriptedCache api = new ScriptedCache();
     private boolean confirms = true;
-    private boolean following = true;
-
-    private List<Set<InetSocketAddress>> history = List.of();
-    private final ServiceCache api = new ServiceCache() {
-        @Override
-        public Optional<DesiredRoutes> table() {
-            return Optional.empty();
-        }
-
-        @Override
-        public long version() {
-            return 0;
-        }
-
-        @Override
-        public boolean following() {
-            return following;
-        }
-
-        @Override
-        public boolean quietFor(String service, Duration time) {
-            return quiet;
-        }
-
-        @Override
-        public List<Map<Frontend, Route>> history(String service, long sinceNanos) {
-            return history.stream()
-                    .map(backends -> Map.of(WEB, new Route(service, backends, backends, false)))
-                    .toList();
-        }
-
-        @Override
-        public boolean confirms(String service) {
-            return confirms;
-        }
-    };
+    private boolean chainsLost;
 
     @Test
     void aRuleThatRejectsDoesNotFitTheTimeBeforeItsServiceExisted() {
@@ -95,6 +61,8 @@ class DriftClassifierTest {
                 new Comparison(
                         time,
                         time,
+                        Range.singleton(0L),
+                        chainsLost,
                         Map.of(IpFamily.IPv4, table),
                         new DesiredRoutes(
                                         Map.of(WEB, new Route("shop/web", wanted, wanted, false)),
@@ -104,6 +72,7 @@ class DriftClassifierTest {
                                 .differences(table)),
                 api,
                 GRACE);
+        classifier.confirm(_ -> confirms);
         return classifier.confirmed().stream()
                 .map(DriftClassifier.PendingDifference::cause)
                 .toList();
@@ -124,12 +93,12 @@ class DriftClassifierTest {
         confirms = false;
         assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
         assertThat(at(2, Set.of(A), Set.of(A))).isEmpty();
-        assertThat(classifier.undecided()).isFalse();
+        assertThat(classifier.undecided()).isEmpty();
     }
 
     @Test
     void aChangeThatIsNeverWrittenIsAStallEvenWhileTheServiceKeepsChanging() {
-        quiet = false;
+        api.quiet = false;
         assertThat(at(1, Set.of(A), Set.of(A, B))).isEmpty();
         assertThat(at(8, Set.of(A), Set.of(A, B))).isEmpty();
         assertThat(at(9, Set.of(A), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
@@ -138,7 +107,7 @@ class DriftClassifierTest {
     @Test
     void aStallStaysProvenWhenTheServiceChangesAgain() {
         assertThat(at(1, Set.of(A), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
-        quiet = false;
+        api.quiet = false;
         assertThat(at(2, Set.of(B), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
         assertThat(at(3, Set.of(A), Set.of(B)))
                 .as("kube-proxy has written since")
@@ -147,7 +116,8 @@ class DriftClassifierTest {
 
     @Test
     void withoutTheApiOnlyHooksAndTotalLossCount() {
-        following = false;
+        confirms = false;
+        api.following = false;
         assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
         assertThat(at(60, Set.of(A, B), Set.of(A))).isEmpty();
         assertThat(at(61, Set.of(A, B), Set.of(A, B), "nat OUTPUT")).containsExactly(Incident.Cause.RulesLost);
@@ -164,17 +134,40 @@ class DriftClassifierTest {
 
     @Test
     void aKubeProxyThatStopsBetweenTwoChangesHasStalled() {
-        quiet = false;
-        history = List.of(Set.of(A, B), Set.of(A), Set.of(B));
+        api.quiet = false;
+        history(List.of(Set.of(A, B), Set.of(A), Set.of(B)));
         assertThat(at(1, Set.of(B), Set.of(A))).isEmpty();
         assertThat(at(9, Set.of(B), Set.of(A))).containsExactly(Incident.Cause.ProxyStalled);
     }
 
     @Test
     void aKernelThatGoesBackToAnOlderStateHasLostRules() {
-        quiet = false;
-        history = List.of(Set.of(A), Set.of(A, B));
+        api.quiet = false;
+        history(List.of(Set.of(A), Set.of(A, B)));
         assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
         assertThat(at(9, Set.of(A, B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
+    }
+
+    private void history(List<Set<InetSocketAddress>> states) {
+        api.history = states.stream()
+                .map(backends -> Map.of(WEB, new Route("shop/web", backends, backends, false)))
+                .toList();
+    }
+
+    @Test
+    void anEmptiedChainNeedsNoConfirmation() {
+        confirms = false;
+        api.quiet = false;
+        chainsLost = true;
+        assertThat(at(1, Set.of(A, B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
+    }
+
+    @Test
+    void whatAFlushHidesIsNoStall() {
+        assertThat(at(1, Set.of(), Set.of())).isEmpty();
+        assertThat(at(2, Set.of(A), Set.of(), "nat OUTPUT")).containsOnly(Incident.Cause.RulesLost);
+        assertThat(at(60, Set.of(A), Set.of()))
+                .as("after a repair from an older dump")
+                .containsExactly(Incident.Cause.RulesLost);
     }
 }

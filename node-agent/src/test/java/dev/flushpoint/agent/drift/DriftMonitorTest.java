@@ -1,132 +1,260 @@
 package dev.flushpoint.agent.drift;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.flushpoint.agent.Captured;
-import dev.flushpoint.agent.proxy.ClusterApi;
+import dev.flushpoint.agent.KernelFixture;
 import dev.flushpoint.agent.proxy.ScriptedProxy;
 import dev.flushpoint.agent.repair.RepairCoordinator;
-import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.RepairAnswer;
-import dev.flushpoint.dataplane.linux.IpFamily;
-import dev.flushpoint.dataplane.rules.DesiredRoutes;
-import java.nio.file.Path;
+import dev.flushpoint.dataplane.rules.KernelRoutes;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The monitor's loop, one iteration at a time, on captured rules. */
-class DriftMonitorTest {
+/** The watch and the repair on the real kernel, with rules that a real kube-proxy wrote. */
+class DriftMonitorTest extends KernelFixture {
     private static final String RULES = Captured.text("nftables-ipv4.txt");
+    private static final String FLUSH = "flush table ip kube-proxy";
+    private static final String DELETE_ELEMENT = "delete element ip kube-proxy service-ips { 198.19.0.21 . tcp . 80 }";
+    private static final String CNI = "table ip calico { chain cali-FORWARD { ip saddr 192.0.2.1 drop; }; }";
 
-    @TempDir
-    Path folder;
-
-    private final StringBuilder written = new StringBuilder();
-    private String kernel = RULES;
-    private ScriptedProxy proxy;
-    private RepairCoordinator coordinator;
-    private DriftMonitor monitor;
-    private DriftMonitor.State state;
+    private WatchedNode node;
+    private KernelRoutes intact;
 
     private void start(boolean repair) {
-        proxy = new ScriptedProxy(
-                (command, input) -> {
-                    written.append(input);
-                    return command.getFirst().equals("nft") ? kernel : "";
-                },
-                ProxyInfo.Mode.nftables,
-                folder);
-        DesiredRoutes routes = ScriptedProxy.matching(
-                proxy.find().dataplane(IpFamily.IPv4).read().table(Captured.SETTINGS));
-        ServiceCache api = (ServiceCache) java.lang.reflect.Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {ServiceCache.class},
-                (_, method, _) -> switch (method.getName()) {
-                    case "table" -> Optional.of(routes);
-                    case "version" -> 0L;
-                    case "history" -> List.of();
-                    default -> true;
-                });
-        coordinator = new RepairCoordinator(repair, proxy.clock);
-        monitor = new DriftMonitor(
-                proxy,
-                api,
-                coordinator,
-                ClusterApi.OUT_OF_REACH,
-                new io.micrometer.core.instrument.simple.SimpleMeterRegistry(),
-                DataplaneStatus.EMPTY,
-                new IncidentFiles(folder),
-                published -> state = published,
-                proxy.clock);
-        assertThat(write(RULES)).isEqualTo("InSync");
+        node = new WatchedNode(nftables(), repair, folder, DataplaneStatus.EMPTY);
+        intact = node.routes();
+        assertThat(node.settle()).isEqualTo("InSync");
     }
 
-    /** Returns the reason of RulesInSync after the monitor has heard of the write. */
-    private String write(String rules) {
-        kernel = rules;
-        monitor.written(CheckScheduler.Need.ALARM);
-        monitor.runOnce();
-        return state.conditions().getFirst().reason();
+    @AfterEach
+    void stop() {
+        node.close();
+    }
+
+    /** Through a shell, since a child of this process would count as kube-proxy's tool. */
+    private static void nft(String script) {
+        TOOLS.run(List.of("sh", "-c", "nft -f - && :"), script);
+    }
+
+    private String after(String script) {
+        nft(script);
+        return node.settle();
+    }
+
+    /** A sync that is waiting makes every change look as if it might be kube-proxy's. */
+    private void makeProxyBusy() {
+        node.proxy.lastQueued = 2;
     }
 
     @Test
-    void aSecondLossIsSeenWhileTheFirstOnesEndIsStillUnattributed() {
+    void aFlushIsRepairedWithoutTheApiTheToolsOrACheck() {
+        start(true);
+        makeProxyBusy();
+        node.apiStalled = true;
+        assertThat(after(DELETE_ELEMENT)).isEqualTo("InSync");
+        assertThat(node.questions).hasSize(1);
+        KernelRoutes before = node.routes();
+        node.proxy.toolsFail = true;
+
+        nft(FLUSH);
+        node.run(Duration.ofMillis(100), node.repairs());
+
+        assertThat(node.routes()).isEqualTo(before);
+    }
+
+    @Test
+    void aRepairedFlushIsAnIncidentAndForcesNoResync() {
+        start(true);
+
+        assertThat(after(FLUSH)).isEqualTo("InSync");
+        node.run(Duration.ofSeconds(10), node.checks(), node.resyncs());
+
+        assertThat(node.routes()).isEqualTo(intact);
+        assertThat(node.state.incidents())
+                .extracting(Incident::cause, Incident::endedBy)
+                .containsExactly(tuple(Incident.Cause.RulesLost, Incident.EndedBy.Repair));
+        assertThat(node.incident().describe()).doesNotContain("restart it");
+        assertThat(node.cluster.writes).isEmpty();
+        assertThat(node.metrics.counter("flushpoint.repairs").count()).isEqualTo(1);
+    }
+
+    @Test
+    void aLossWhileKubeProxyIsIdleNeedsNoWordFromTheApi() {
         start(false);
-        assertThat(write("")).isEqualTo("RulesLost");
-        proxy.lastQueued = 2;
-        long before = proxy.clock.now();
-        assertThat(write(RULES)).isEqualTo("InSync");
-        assertThat(state.incidents().getFirst().endedBy()).isNull();
-        assertThat(write("")).isEqualTo("RulesLost");
-        assertThat(proxy.clock.now()).as("nothing waited").isEqualTo(before);
-        proxy.syncs++;
-        monitor.runOnce();
-        assertThat(state.incidents()).extracting(Incident::endedBy).containsExactly(null, Incident.EndedBy.KubeProxy);
-        assertThat(written).isEmpty();
+        node.apiStalled = true;
+        assertThat(after(DELETE_ELEMENT)).isEqualTo("RulesLost");
+    }
+
+    @Test
+    void aDeletedElementComesBackOnceTheApiHasConfirmedItsLoss() {
+        start(true);
+        makeProxyBusy();
+        node.apiStalled = true;
+        after(DELETE_ELEMENT);
+        assertThat(node.routes()).isNotEqualTo(intact);
+
+        node.apiStalled = false;
+        node.settle();
+
+        assertThat(node.routes()).isEqualTo(intact);
+    }
+
+    @Test
+    void aChangedRuleIsOverwrittenOnlyIfTheCacheIsCurrent() {
+        start(true);
+        node.cluster.leaseIsFree = false;
+        node.apiStalled = true;
+        nft("flush ruleset\n" + RULES.replace("dnat to 198.18.0.1:6443", "dnat to 198.18.0.9:6443"));
+        assertThat(node.settle()).isEqualTo("RulesLost");
+        node.step(node.resyncs());
+        assertThat(node.routes()).isNotEqualTo(intact);
+
+        node.apiStalled = false;
+        node.step(node.resyncs());
+
+        assertThat(node.routes()).isEqualTo(intact);
+    }
+
+    @Test
+    void aFailedReadingKeepsItsUrgency() {
+        start(false);
+        node.proxy.toolsFail = true;
+        assertThat(after("insert rule ip kube-proxy services ip daddr 198.19.0.21 drop"))
+                .isEqualTo("NotChecked");
+
+        node.proxy.toolsFail = false;
+        node.step(node.checks());
+
+        assertThat(node.state.conditions().getFirst().reason()).isEqualTo("RulesLost");
+    }
+
+    @Test
+    void aRequestIsAnsweredByTheNextStepHoweverLongTheLossHasLasted() {
+        start(false);
+        after(FLUSH);
+        for (int i = 0; i < 20; i++) {
+            after("add element ip kube-proxy cluster-ips { 198.19.7.%d }".formatted(i));
+        }
+
+        node.monitor.requestRepair("now");
+        node.step(node.checks());
+
+        assertThat(node.state.repair().message()).contains("has put back");
+        assertThat(node.routes()).isEqualTo(intact);
+    }
+
+    @Test
+    void aRepairWithNoCopySaysThatItWroteNothing() {
+        ScriptedProxy proxy = nftables();
+        node = new WatchedNode(proxy, false, folder, DataplaneStatus.EMPTY);
+        assertThat(after(FLUSH)).isEqualTo("RulesLost");
+
+        node.monitor.requestRepair("now");
+        node.settle();
+
+        assertThat(node.state.repair().message()).contains("has written nothing");
+        assertThat(node.coordinator.repairedSince(0)).isFalse();
     }
 
     @ParameterizedTest
     @CsvSource({"2020-01-01T00:00:00Z, true, Refused", "by-hand, false, NotNeeded"})
     void anOldOrNeedlessRequestToRepairChangesNothing(String request, boolean lost, RepairAnswer.Outcome outcome) {
         start(false);
-        monitor.requestRepair(request);
-        write(lost ? "" : RULES);
+        after(lost ? FLUSH : "");
+        KernelRoutes before = node.routes();
 
-        assertThat(state.repair())
+        node.monitor.requestRepair(request);
+        node.settle();
+
+        assertThat(node.state.repair())
                 .extracting(RepairAnswer::request, RepairAnswer::outcome)
                 .containsExactly(request, outcome);
-        assertThat(written).isEmpty();
+        assertThat(node.routes()).isEqualTo(before);
     }
 
     @Test
-    void rulesThatCannotBeReadAreNotInSync() {
+    void aSecondLossIsSeenWhileTheFirstOnesEndIsStillUnattributed() {
         start(false);
-        assertThat(write(RULES.substring(0, 200))).isEqualTo("NotChecked");
+        assertThat(after(FLUSH)).isEqualTo("RulesLost");
+        makeProxyBusy();
+        assertThat(after("flush ruleset\n" + RULES)).isEqualTo("InSync");
+        assertThat(node.incident().endedBy()).isNull();
+
+        assertThat(after(FLUSH)).isEqualTo("RulesLost");
+        node.proxy.syncs++;
+        node.settle();
+
+        assertThat(node.state.incidents())
+                .extracting(Incident::endedBy)
+                .containsExactly(null, Incident.EndedBy.KubeProxy);
     }
 
-    @Test
-    void theRepairLeavesAnExperimentsFaultAlone() {
+    @ParameterizedTest
+    @CsvSource({"false, RulesLost", "true, InSync"})
+    void theRepairLeavesAnExperimentsFaultAloneUnlessItIsTested(boolean tested, String reason) {
         start(true);
-        coordinator.hold(new RepairCoordinator.Experiment("drill", true, (_, _) -> true, false, _ -> {}));
-        assertThat(write("")).isEqualTo("RulesLost");
-        assertThat(state.incidents().getFirst().experiment()).isEqualTo("drill");
-        assertThat(written).isEmpty();
+        node.coordinator.hold(new RepairCoordinator.Experiment("drill", true, (_, _) -> true, tested, _ -> {}));
+
+        TOOLS.run("nft", FLUSH);
+node.monitor.requestRepair(tested ? null : "now");
+
+assertThat(node.settle()).isEqualTo(reason);
+
+        assertThat(node.incident().experiment()).isEqualTo("drill");
+        assertThat(node.routes().equals(intact)).isEqualTo(tested);
     }
 
     @Test
-    void aLossThatTheExperimentDoesNotExplainIsReal() {
-        start(false);
+    void aLossThatTheExperimentDoesNotExplainIsRepairedAndEndsIt() {
+        start(true);
         List<String> losses = new ArrayList<>();
-        coordinator.hold(new RepairCoordinator.Experiment("drill", true, (_, _) -> false, false, losses::add));
-        write("");
-        assertThat(state.incidents().getFirst().experiment()).isNull();
+        node.coordinator.hold(new RepairCoordinator.Experiment("drill", true, (_, _) -> false, false, losses::add));
+
+        after(FLUSH);
+
+        assertThat(node.routes()).isEqualTo(intact);
+        assertThat(node.incident().experiment()).isNull();
         assertThat(losses).singleElement().asString().contains("hook");
+    }
+
+    @Test
+    void anIncidentStaysOpenUntilTheCnisRulesAndTheTrafficAreBack() {
+        start(true);
+        after(CNI);
+
+        assertThat(after("flush ruleset")).isEqualTo("RulesLost");
+        assertThat(node.routes()).isEqualTo(intact);
+        assertThat(node.incident().otherOwners()).containsExactly("Calico, the CNI");
+        assertThat(node.incident().describe()).contains("not enforced", "Restart the CNI's agent");
+
+        nft(CNI);
+        node.probesFail = true;
+        node.run(Duration.ofMinutes(1), node.checks());
+        assertThat(node.incident().endedAt()).isNull();
+
+        node.probesFail = false;
+        node.run(Duration.ofSeconds(15), node.checks());
+        assertThat(node.incident().endedBy()).isEqualTo(Incident.EndedBy.PartlyRepaired);
+    }
+
+    @Test
+    void aFirewallThatReloadsItsOwnRulesIsNoOtherOwner() {
+        String firewall = "table inet filter { chain input { tcp dport 22 accept; }; }";
+        start(true);
+        after(firewall);
+
+        after("flush ruleset\n" + firewall);
+
+        assertThat(node.incident().otherOwners()).isEmpty();
+        assertThat(node.incident().endedBy()).isEqualTo(Incident.EndedBy.Repair);
     }
 }

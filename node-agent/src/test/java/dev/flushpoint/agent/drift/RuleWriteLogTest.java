@@ -2,7 +2,6 @@ package dev.flushpoint.agent.drift;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.agent.drift.CheckScheduler.Need;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

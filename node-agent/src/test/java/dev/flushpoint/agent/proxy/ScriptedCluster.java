@@ -43,6 +43,11 @@ public final class ScriptedCluster implements ClusterApi {
     }
 
     @Override
+    public Set<Frontend> resyncFrontends() {
+        return routes.frontendsOf(RESYNC);
+    }
+
+    @Override
     public boolean hasResyncSlice(IpFamily family) {
         return hasSlices;
     }

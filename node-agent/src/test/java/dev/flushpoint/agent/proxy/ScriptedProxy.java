@@ -4,6 +4,7 @@ import dev.flushpoint.agent.Captured;
 import dev.flushpoint.agent.FakeClock;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.dataplane.linux.HostProcess;
+import dev.flushpoint.dataplane.linux.NetworkNamespace;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.linux.Tools;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
@@ -24,6 +25,7 @@ public final class ScriptedProxy implements ProxyFinder {
     public long syncs = 1;
     public long failures;
     public boolean frozen;
+    public boolean toolsFail;
     public double lastQueued = 1;
     public double lastSynced = 1;
     private final KubeProxy proxy;
@@ -31,7 +33,21 @@ public final class ScriptedProxy implements ProxyFinder {
     public ScriptedProxy(Tools tools, ProxyInfo.Mode mode, Path folder) {
         proxy = new KubeProxy(
                 HostProcess.of((int) ProcessHandle.current().pid()).orElseThrow(),
-                tools::run,
+                new Tools() {
+                    @Override
+                    public String run(List<String> command, String input) {
+                        requireWorkingTools();
+                        return tools.run(command, input);
+                    }
+
+                    @Override
+                    public Tools in(NetworkNamespace network) {
+                        return (command, input) -> {
+                            requireWorkingTools();
+                            return tools.in(network).run(command, input);
+                        };
+                    }
+                },
                 mode,
                 ProxyConfig.UNKNOWN,
                 _ -> stats(),
@@ -39,6 +55,12 @@ public final class ScriptedProxy implements ProxyFinder {
                 Optional.of(Duration.ofSeconds(5)),
                 new KernelLock(folder, clock),
                 clock);
+    }
+
+    private void requireWorkingTools() {
+        if (toolsFail) {
+            throw new SystemException("nft was ended by signal 9");
+        }
     }
 
     private SyncStats stats() {

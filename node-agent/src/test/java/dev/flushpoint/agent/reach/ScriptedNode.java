@@ -90,7 +90,7 @@ final class ScriptedNode implements ReachabilityApi, Probes, ReachabilityMonitor
     }
 
     @Override
-    public List<Condition> peers() {
+    public List<Condition> peers(ProbedService service) {
         return List.of(new Condition("ServicesReachable", Condition.Status.True, peers.name(), "", 1, ""));
     }
 

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,8 @@ final class FlushRestorer implements Restorer {
 
     private @Nullable KubeProxy proxy;
     private int failedMerges;
-    private @Nullable Duration repairTime;
+    private CompletableFuture<?> fallback = CompletableFuture.completedFuture(true);
+    private volatile @Nullable Duration repairTime;
     private long restoredAt;
     private boolean resynced;
     private boolean repairedAutomatically;
@@ -80,10 +82,14 @@ final class FlushRestorer implements Restorer {
         }
         KubeProxy owner = runningOrLast();
         long start = owner.clock().now();
-        if (failedMerges >= MERGES_BEFORE_RESYNC) {
+        if (failedMerges >= MERGES_BEFORE_RESYNC && fallback.isDone()) {
             failedMerges = 0;
-            new FullSyncTrigger(owner, cluster, undo.dumps().keySet()).force();
-            repairTime = owner.clock().since(start);
+            // kube-proxy's own sync may work where the tools do not. Forcing it can wait for the API, and a merge must
+            // not.
+            fallback = CompletableFuture.runAsync(
+                            new FullSyncTrigger(owner, cluster, undo.dumps().keySet())::force,
+                            Thread::startVirtualThread)
+                    .thenRun(() -> repairTime = owner.clock().since(start));
         }
         failedMerges++;
         List<Snapshot> snapshots = snapshots(owner);
@@ -120,6 +126,8 @@ final class FlushRestorer implements Restorer {
 
     @Override
     public String verify(Consumer<String> progress) {
+        // A sync that was forced must not come during the next run.
+        var _ = fallback.exceptionally(_ -> null).join();
         KubeProxy owner = running();
         Set<IpFamily> families =
                 undo.dumps().isEmpty() ? everyFamilyInUse(owner) : undo.dumps().keySet();

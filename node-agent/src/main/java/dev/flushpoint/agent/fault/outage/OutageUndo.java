@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.fault.outage;
 
 import com.fasterxml.jackson.annotation.JsonTypeName;
+import dev.flushpoint.agent.fault.ChangedByOthers;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.UndoRecord;
 import dev.flushpoint.agent.proxy.ClusterApi;
@@ -39,8 +40,8 @@ public record OutageUndo(int pid, long startTime, Set<IpFamily> families) implem
                         }
                         Set<Difference> differences = new RuleVerifier(proxy, cluster).differences(families);
                         if (!differences.isEmpty()) {
-                            throw new SystemException(
-                                    "the kernel differs from the API: " + Difference.summarize(differences));
+                            // An outage removes no rule, and kube-proxy has written every change.
+                            throw new ChangedByOthers(Difference.summarize(differences));
                         }
                     }
                     return "kube-proxy runs, and the kernel's rules match the API.";

@@ -1,4 +1,4 @@
-package dev.flushpoint.agent.drift;
+package dev.flushpoint.agent.proxy;
 
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;

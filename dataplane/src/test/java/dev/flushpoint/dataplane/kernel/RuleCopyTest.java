@@ -4,15 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.dataplane.Captured;
 import dev.flushpoint.dataplane.NftCommits;
-import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NetlinkSocket;
-import dev.flushpoint.dataplane.rules.ChangedObjects;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
-import dev.flushpoint.dataplane.rules.RuleReader;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -20,46 +17,31 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A reading of what the kernel announced as changed must give the same result as a whole one. */
+/** The copy of the rules must give the same result as a listing by kube-proxy's tools. */
 @Tag("kernel")
 @ExtendWith(TestNamespace.class)
-class RuleReaderTest {
-    private static final Pattern WHOLE_TABLE = Pattern.compile("list table|-t nat -S$");
+class RuleCopyTest {
+
     private static final String CART_CHAIN = "service-IJTWSMUZ-shop/cart/tcp/";
 
-    private final NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
-    private final RuleReader reader = new RuleReader();
-    private final List<String> commands = new ArrayList<>();
-    private ChangedObjects changes = new ChangedObjects();
-    private final NftCommits commits =
-            new NftCommits(commit -> changes.addTransaction(commit.changes(), commit.generation()));
-
-    RuleReaderTest() {
-        socket.subscribe(NftCommits.GROUP, 16 << 20);
-    }
+    private CopyFixture fixture;
 
     @AfterEach
     void close() {
-        socket.close();
+        Optional.ofNullable(fixture).ifPresent(CopyFixture::close);
     }
 
-    private KernelRoutes read(RuleStore store, boolean announced) {
-        if (announced) {
-            socket.drain(commits);
-        }
-        ChangedObjects taken = changes;
-        changes = taken.next();
-        commands.clear();
-        KernelRoutes routes = reader.read(List.of(store.open(commands::add)), Captured.SETTINGS, taken)
-                .get(IpFamily.IPv4)
-                .routes();
+    private KernelRoutes read(RuleStore store) {
+        fixture = fixture == null ? new CopyFixture(store) : fixture;
+        KernelRoutes routes = fixture.read();
+        assertThat(fixture.commands).as("tools on the node's own tables").isEmpty();
         assertThat(routes).isEqualTo(store.open().read().table(Captured.SETTINGS));
         return routes;
     }
 
     private KernelRoutes loadAndRead(RuleStore store) {
         store.load(store.captured(""));
-        return read(store, true);
+        return read(store);
     }
 
     @ParameterizedTest
@@ -73,8 +55,8 @@ class RuleReaderTest {
                 List<String> deletions = deletions(store);
                 String deletion = deletions.get(random.nextInt(deletions.size()));
                 store.run(deletion);
-                KernelRoutes after = read(store, true);
-                assertThat(commands).as(deletion).noneMatch(WHOLE_TABLE.asPredicate());
+                KernelRoutes after = read(store);
+
                 seen += after.equals(before) ? 0 : 1;
                 before = after;
             }
@@ -85,6 +67,8 @@ class RuleReaderTest {
     @ParameterizedTest
     @EnumSource(names = {"IPTABLES_NFT", "NFTABLES"})
     void aFlushIsToldFromASync(RuleStore store) {
+        NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
+        socket.subscribe(NftCommits.GROUP, 16 << 20);
         List<Boolean> onlyRemoves = new ArrayList<>();
         NftCommits heard = new NftCommits(commit -> {
             // iptables-restore commits each table apart, and some hold no Service rules.
@@ -102,6 +86,7 @@ class RuleReaderTest {
         store.run("nft 'flush ruleset; table inet filter { chain input { tcp dport 22 accept; }; }'");
         socket.drain(heard);
         assertThat(onlyRemoves.getLast()).as("a firewall's reload").isTrue();
+        socket.close();
     }
 
     /** A command for each rule, and for each element that names a frontend. */
@@ -136,7 +121,7 @@ class RuleReaderTest {
         RuleStore store = RuleStore.IPTABLES_NFT;
         loadAndRead(store);
         store.run("iptables -t nat -E KUBE-SERVICES OLD; iptables-nft -t nat -F OLD");
-        assertThat(read(store, true).routes()).isEmpty();
+        assertThat(read(store).routes()).isEmpty();
     }
 
     @Test
@@ -146,27 +131,25 @@ class RuleReaderTest {
         String handle = store.run("nft --handle list chain ip kube-proxy " + CART_CHAIN)
                 .replaceFirst("(?s).*numgen[^\n]* # handle (\\d+).*", "$1");
         store.run("nft 'replace rule ip kube-proxy %s handle %s drop'".formatted(CART_CHAIN, handle));
-        assertThat(read(store, true)).isNotEqualTo(before);
+        assertThat(read(store)).isNotEqualTo(before);
+    }
+
+    @Test
+    void aRuleThatCannotBeListedElsewhereIsListedOnTheNode() {
+        RuleStore store = RuleStore.NFTABLES;
+        loadAndRead(store);
+        store.run("nft 'add counter ip kube-proxy mine; insert rule ip kube-proxy services counter name mine'");
+        assertThat(fixture.read()).isEqualTo(store.open().read().table(Captured.SETTINGS));
+        assertThat(fixture.commands).isNotEmpty();
     }
 
     @ParameterizedTest
-    @EnumSource(RuleStore.class)
-    void aChangeThatHasYetToBeAnnouncedIsRead(RuleStore store) {
-        KernelRoutes before = loadAndRead(store);
-        store.run(
-                store == RuleStore.NFTABLES
-                        ? "nft flush chain ip kube-proxy " + CART_CHAIN
-                        : "iptables -t nat -F KUBE-SVC-N5W5PH5NLY2BP4HG");
-        assertThat(read(store, false)).isNotEqualTo(before);
-    }
-
-    @ParameterizedTest
-    @EnumSource(RuleStore.class)
+    @EnumSource(names = {"IPTABLES_NFT", "NFTABLES"})
     void kubeProxysOwnChangesAreFollowed(RuleStore store) {
         KernelRoutes before = loadAndRead(store);
         store.load(store.captured("").replace("198.18.211.50", "198.18.211.99"));
-        assertThat(read(store, true)).isNotEqualTo(before);
+        assertThat(read(store)).isNotEqualTo(before);
         store.load(store.captured("-flushed-then-scaled"));
-        assertThat(read(store, true).missingHooks()).isNotEmpty();
+        assertThat(read(store).missingHooks()).isNotEmpty();
     }
 }

@@ -1,7 +1,6 @@
-package dev.flushpoint.dataplane.trace;
+package dev.flushpoint.dataplane.linux;
 
 import com.google.common.collect.Maps;
-import dev.flushpoint.dataplane.linux.NetlinkMessage;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,7 +16,7 @@ public enum NftFamily {
 
     private static final Map<Integer, NftFamily> BY_CODE = Maps.uniqueIndex(List.of(values()), each -> each.code);
 
-    final int code;
+    private final int code;
 
     NftFamily(int code) {
         this.code = code;
@@ -27,8 +26,12 @@ public enum NftFamily {
         return Objects.requireNonNull(BY_CODE.get(code));
     }
 
+    public static NftFamily of(IpFamily family) {
+        return family == IpFamily.IPv4 ? ip : ip6;
+    }
+
     /** An nftables request about this family. */
-    NetlinkMessage request(int type, int flags) {
-        return new NetlinkMessage(640, 0xa00 | type, flags, new byte[] {(byte) code, 0, 0, 0});
+    public NetlinkMessage request(int type, int flags) {
+        return new NetlinkMessage(0xa00 | type, flags, new byte[] {(byte) code, 0, 0, 0});
     }
 }

@@ -1,0 +1,56 @@
+package dev.flushpoint.dataplane.copy;
+
+import com.google.common.collect.Maps;
+import dev.flushpoint.dataplane.linux.NftSocket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * kube-proxy's part of one table at one moment.
+ *
+ * @param declaration its comment, and whether it is dormant; null if there is no such table
+ */
+public record CopiedTable(
+        NftSocket.Table id,
+        @Nullable Encoded declaration,
+        Map<String, CopiedChain> chains,
+        Map<String, CopiedSet> sets) {
+
+    static CopiedTable absent(NftSocket.Table id) {
+        return new CopiedTable(id, null, Map.of(), Map.of());
+    }
+
+    public boolean exists() {
+        return declaration != null;
+    }
+
+    /** Whether the two tables, and their chains that have a declaration, are declared alike. */
+    public boolean isDeclaredAs(CopiedTable other) {
+        return Objects.equals(declaration, other.declaration)
+                && chainDeclarations().equals(other.chainDeclarations());
+    }
+
+    Map<String, Encoded> chainDeclarations() {
+        return Map.copyOf(Maps.transformValues(
+                Maps.filterValues(chains, chain -> !chain.declaration().equals(Encoded.NONE)),
+                CopiedChain::declaration));
+    }
+
+    List<CopiedRule> rules(String chain) {
+        return chains.getOrDefault(chain, CopiedChain.EMPTY).rules();
+    }
+
+    /** The chains that a chain leads to, also through named maps. */
+    Stream<String> targets(String chain) {
+        List<String> targets = new ArrayList<>();
+        for (CopiedRule rule : rules(chain)) {
+            targets.addAll(rule.chains());
+            rule.sets().stream().map(sets::get).filter(Objects::nonNull).forEach(set -> targets.addAll(set.chains()));
+        }
+        return targets.stream();
+    }
+}

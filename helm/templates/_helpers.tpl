@@ -181,3 +181,8 @@ type: {{ $type }}
 rollingUpdate: {{ $strategy.rollingUpdate | default (dict "maxUnavailable" "25%") | toJson }}
 {{- end }}
 {{- end }}
+
+{{/* limits.maxFaultDuration in seconds. Helm parses a duration only to add it to a date. */}}
+{{- define "flushpoint.maxFaultSeconds" -}}
+{{- toDate "2006-01-02T15:04:05Z07:00" "1970-01-01T00:00:00Z" | mustDateModify .Values.limits.maxFaultDuration | unixEpoch }}
+{{- end }}

@@ -31,10 +31,11 @@ spec:
         - {name: tcp-echo, containerPort: 7007}
         - {name: udp-echo, containerPort: 7007, protocol: UDP}
         # Only a startup probe: readiness that flapped would change the EndpointSlice, which can heal a flush.
+        # It outlasts the longest fault.
         startupProbe:
           httpGet: {path: /, port: http}
           periodSeconds: 1
-          failureThreshold: 60
+          failureThreshold: {{ add 60 (include "flushpoint.maxFaultSeconds" .) }}
 ---
 apiVersion: v1
 kind: Service

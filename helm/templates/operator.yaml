@@ -35,15 +35,16 @@ spec:
         {{- include "flushpoint.moreEnv" (list $ .Values.operator) | nindent 8 }}
         ports:
         - {name: metrics, containerPort: 8080}
+        # A full conntrack table fails both probes, so each outlasts the longest fault.
         startupProbe:
           httpGet: {path: /q/health/live, port: metrics}
           periodSeconds: 1
-          failureThreshold: 180
+          failureThreshold: {{ add 180 (include "flushpoint.maxFaultSeconds" .) }}
         livenessProbe:
           httpGet: {path: /q/health/live, port: metrics}
           periodSeconds: 30
           timeoutSeconds: 5
-          failureThreshold: 12
+          failureThreshold: {{ div (add 89 (include "flushpoint.maxFaultSeconds" .)) 30 | max 12 }}
         volumeMounts:
         - {name: probe-pod, mountPath: /etc/flushpoint, readOnly: true}
         - {name: tmp, mountPath: /tmp}

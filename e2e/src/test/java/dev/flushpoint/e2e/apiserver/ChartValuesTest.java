@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -156,6 +157,21 @@ class ChartValuesTest {
     private Command render(Path chart, String values) throws IOException {
         Path file = Files.writeString(folder.resolve("values.yaml"), values);
         return Lab.helm("template", "flushpoint", chart.toString(), "--values", file.toString());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"5m, 300", "1h30m1s, 5401"})
+    void noProbeOfFlushpointsOwnGivesUpWithinTheLongestFault(String limit, int seconds) throws IOException {
+        assertThat(objects(render(CHART, "limits: {maxFaultDuration: %s}".formatted(limit))
+                                .ok())
+                        .stream()
+                        .flatMap(ChartValuesTest::template)
+                        .flatMap(pod -> pod.getSpec().getContainers().stream())
+                        .flatMap(container -> Stream.of(container.getLivenessProbe(), container.getStartupProbe()))
+                        .filter(Objects::nonNull))
+                .isNotEmpty()
+                .allSatisfy(probe -> assertThat((probe.getFailureThreshold() - 1) * probe.getPeriodSeconds())
+                        .isGreaterThan(seconds + 10));
     }
 
     private static List<HasMetadata> objects(String rendered) {

@@ -2,7 +2,6 @@ package dev.flushpoint.cli;
 
 import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.base.CliException;
-import dev.flushpoint.cli.base.ConnectionFlags;
 import dev.flushpoint.cli.command.AbortCommand;
 import dev.flushpoint.cli.command.BundleCommand;
 import dev.flushpoint.cli.command.CensusCommand;
@@ -15,6 +14,7 @@ import dev.flushpoint.cli.command.NodesCommand;
 import dev.flushpoint.cli.command.RepairCommand;
 import dev.flushpoint.cli.command.ReportCommand;
 import dev.flushpoint.cli.command.RunCommand;
+import dev.flushpoint.cli.connection.ConnectionFlags;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -39,7 +39,13 @@ import picocli.CommandLine.Command;
 public final class Main extends ConnectionFlags {
 
     public static void main(String[] arguments) {
-        int code = run(arguments);
+        int code;
+        try {
+            code = run(arguments);
+        } catch (RuntimeException | Error e) {
+            // The JVM would exit with 1, which a pipeline reads as Failed.
+            code = fail(CliException.of(e));
+        }
         System.out.flush();
         // System.exit would wait for the shutdown hook that holds the process open after Ctrl-C.
         Runtime.getRuntime().halt(code);

@@ -8,6 +8,10 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.ConnectException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
+import java.security.cert.CertificateException;
+import java.util.Optional;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import org.jspecify.annotations.Nullable;
 
 /** Ends a command with one line that names the cause and the fix. */
 public final class CliException extends RuntimeException {
@@ -38,9 +42,11 @@ public final class CliException extends RuntimeException {
         return exit;
     }
 
-    public static CliException of(Exception cause) {
-        if (cause instanceof CliException own) {
-            return own;
+    public static CliException of(Throwable cause) {
+        // The client wraps what fails during a request, such as the renewal of a credential.
+        Optional<CliException> own = find(cause, CliException.class);
+        if (own.isPresent()) {
+            return own.get();
         }
         if (cause instanceof FileSystemException file) {
             String reason = file instanceof NoSuchFileException ? "no such file or folder" : file.getReason();
@@ -48,6 +54,14 @@ public final class CliException extends RuntimeException {
         }
         if (!(cause instanceof KubernetesClientException api)) {
             return other(cause.toString());
+        }
+        if (find(api, CertificateException.class).isPresent()) {
+            return other("the server's certificate is not trusted (%s). Check the cluster's certificate-authority."
+                    .formatted(root(api)));
+        }
+        if (find(api, SSLPeerUnverifiedException.class).isPresent()) {
+            return other(
+                    "the server's certificate is for another name. Check the cluster's server and tls-server-name.");
         }
         if (api.getCode() <= 0) {
             return other("the cluster cannot be reached (%s). Check --kubeconfig, --context and your network."
@@ -62,9 +76,17 @@ public final class CliException extends RuntimeException {
             case 401 -> other("the cluster does not accept your credentials. Log in again.");
             case 403 -> other(message + (message.contains(Names.GROUP) ? ASK_FOR_ROLE : ASK_FOR_RIGHT));
             case 404 -> other(message.contains("\"") ? message : NO_CRDS);
+            case 413 -> usage("the manifest is too large for the API server: " + message + ".");
             case 409 -> usage(message + ", and it runs only once. Delete it, or use metadata.generateName.");
             default -> other("the API server answered %d: %s".formatted(api.getCode(), message));
         };
+    }
+
+    private static <T> Optional<T> find(@Nullable Throwable failure, Class<T> type) {
+        if (failure == null) {
+            return Optional.empty();
+        }
+        return type.isInstance(failure) ? Optional.of(type.cast(failure)) : find(failure.getCause(), type);
     }
 
     private static String root(Throwable failure) {

@@ -1,35 +1,44 @@
 package dev.flushpoint.cli.base;
 
-import com.fasterxml.jackson.core.JsonParser;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.CoercionAction;
+import com.fasterxml.jackson.databind.cfg.CoercionInputShape;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.type.LogicalType;
 import dev.flushpoint.api.Names;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
-import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.Reader;
+import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import org.snakeyaml.engine.v2.api.Load;
-import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
-import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import java.util.Objects;
 
 /** Reads YAML or JSON manifests. They stay untyped, so that the API server can reject a mistyped field. */
 public final class Manifests {
-    private static final ObjectMapper JSON = new ObjectMapper().enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
+    private static final String API_VERSION = Names.GROUP + "/" + Names.VERSION;
+
+    /** The metadata is typed. Without this, the label {@code on} would quietly become "true", and 010 "8". */
+    private static final ObjectMapper STRICT = JsonMapper.builder()
+            .withCoercionConfig(
+                    LogicalType.Textual,
+                    text -> text.setCoercion(CoercionInputShape.Boolean, CoercionAction.Fail)
+                            .setCoercion(CoercionInputShape.Integer, CoercionAction.Fail)
+                            .setCoercion(CoercionInputShape.Float, CoercionAction.Fail))
+            .build();
 
     private Manifests() {}
 
     /** @param source the file's name, for error messages */
-    public static List<GenericKubernetesResource> read(byte[] bytes, String source) {
+    public static List<GenericKubernetesResource> read(InputStream file, String source) throws IOException {
         List<GenericKubernetesResource> found = new ArrayList<>();
-        try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
-            documents(reader.readAllAsString(), source).forEach(document -> add(document, source, found));
-        } catch (IOException | YamlEngineException | IllegalArgumentException e) {
-            throw CliException.usage("%s is not a valid manifest: %s".formatted(source, e.getMessage()));
+        for (JsonNode document : Documents.read(file, source)) {
+            add(document, source, found);
         }
         if (found.isEmpty()) {
             throw CliException.usage(source + " holds no manifest.");
@@ -37,27 +46,39 @@ public final class Manifests {
         return found;
     }
 
-    /** JSON may be indented with tabs, which YAML forbids. */
-    private static Iterable<Object> documents(String text, String source) {
-        try {
-            return JSON.readerFor(Map.class).readValues(text).readAll();
-        } catch (IOException notJson) {
-            return new Load(LoadSettings.builder().setLabel(source).build()).loadAllFromString(text);
+    private static void add(JsonNode document, String source, List<GenericKubernetesResource> found)
+            throws JsonProcessingException {
+        String which = "document %d of %s".formatted(found.size() + 1, source);
+        if (document.path("items").isArray()) {
+            for (JsonNode item : document.path("items")) {
+                add(withKindOfList(item, document), source, found);
+            }
+        } else if (document.hasNonNull("kind")
+                && document.hasNonNull("metadata")
+                && document.path("apiVersion").asText().equals(API_VERSION)) {
+            try {
+                found.add(STRICT.treeToValue(document, GenericKubernetesResource.class));
+            } catch (JsonMappingException e) {
+                String field = e.getPath().stream()
+                        .map(JsonMappingException.Reference::getFieldName)
+                        .filter(Objects::nonNull)
+                        .collect(joining("."));
+                throw CliException.usage(
+                        "%s in %s has the wrong type. Quote a string that looks like a number or a boolean."
+                                .formatted(field, which));
+            }
+        } else {
+            throw CliException.usage("%s needs a kind, metadata and apiVersion: %s. Apply other resources with kubectl."
+                    .formatted(which, API_VERSION));
         }
     }
 
-    private static void add(@Nullable Object document, String source, List<GenericKubernetesResource> found) {
-        if (document instanceof Map<?, ?> fields && fields.get("items") instanceof List<?> items) {
-            items.forEach(item -> add(item, source, found));
-        } else if (document instanceof Map<?, ?> fields
-                && fields.get("kind") != null
-                && (Names.GROUP + "/" + Names.VERSION).equals(fields.get("apiVersion"))
-                && fields.get("metadata") != null) {
-            found.add(new KubernetesSerialization().convertValue(fields, GenericKubernetesResource.class));
-        } else if (document != null) {
-            throw CliException.usage(
-                    "document %d of %s needs a kind, metadata and apiVersion: %s/%s. Apply other resources with kubectl."
-                            .formatted(found.size() + 1, source, Names.GROUP, Names.VERSION));
-        }
+    /** The items of a list of one kind, such as ProxyOutageExperimentList, need not repeat it. */
+    private static JsonNode withKindOfList(JsonNode item, JsonNode list) {
+        return item instanceof ObjectNode fields && !item.has("kind") && !item.has("apiVersion")
+                ? fields.deepCopy()
+                        .put("apiVersion", list.path("apiVersion").asText())
+                        .put("kind", list.path("kind").asText().replaceFirst("List$", ""))
+                : item;
     }
 }

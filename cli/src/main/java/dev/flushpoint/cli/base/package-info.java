@@ -1,4 +1,4 @@
-/** What all subcommands share: the API client, exit codes, errors, and reading Flushpoint's resources. */
+/** What all subcommands share: exit codes, errors, and reading files and Flushpoint's resources. */
 @NullMarked
 package dev.flushpoint.cli.base;
 

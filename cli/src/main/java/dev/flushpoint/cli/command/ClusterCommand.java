@@ -2,8 +2,8 @@ package dev.flushpoint.cli.command;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.cli.base.ConnectionFlags;
 import dev.flushpoint.cli.base.ExitCode;
+import dev.flushpoint.cli.connection.ConnectionFlags;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
 import java.util.concurrent.Callable;
@@ -17,9 +17,13 @@ abstract class ClusterCommand implements Callable<Integer> {
 
     @Override
     public final Integer call() throws IOException {
-        try (KubernetesClient client = requireNonNull(connection).open()) {
+        try (KubernetesClient client = connection().open()) {
             return run(client).code();
         }
+    }
+
+    final ConnectionFlags connection() {
+        return requireNonNull(connection);
     }
 
     abstract ExitCode run(KubernetesClient client) throws IOException;

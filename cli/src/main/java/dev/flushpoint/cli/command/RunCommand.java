@@ -1,5 +1,6 @@
 package dev.flushpoint.cli.command;
 
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.Manifests;
@@ -9,6 +10,7 @@ import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,9 +51,14 @@ public final class RunCommand extends CreateAndWaitCommand {
                 throw CliException.usage(file + " is a folder. Give -f once for each file.");
             }
             boolean piped = file.toString().equals("-");
-            byte[] bytes = piped ? System.in.readAllBytes() : Files.readAllBytes(file);
-            all.addAll(Manifests.read(bytes, piped ? "standard input" : file.toString()));
+            InputStream content = piped ? System.in : Files.newInputStream(file);
+            try (InputStream _ = piped ? null : content) {
+                all.addAll(Manifests.read(content, piped ? "standard input" : file.toString()));
+            }
         }
+        all.stream()
+                .filter(manifest -> manifest.getKind().equals(HasMetadata.getKind(ServiceDiagnosis.class)))
+                .forEach(connection()::requireSameNamespace);
         return all;
     }
 

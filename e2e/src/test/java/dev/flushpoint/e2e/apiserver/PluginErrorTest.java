@@ -3,12 +3,14 @@ package dev.flushpoint.e2e.apiserver;
 import static dev.flushpoint.e2e.lab.Plugin.exits;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.e2e.lab.Command;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.TestApp;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -35,6 +37,24 @@ class PluginErrorTest {
                 .contains("two documents");
         assertThat(Lab.kubectl("get", "rfe", "-o", "name").ok()).isEmpty();
         exits(0, "\uFEFF# saved on Windows\r\n" + good.replace("\n", "\r\n"), "run", "-f", "-");
+    }
+
+    @Test
+    void aManifestThatKubectlWouldNotSendIsAUsageError() {
+        assertThat(exits(2, "a: " + "[".repeat(20_000), "run", "-f", "-"))
+                .hasLineCount(1)
+                .contains("nested more than 100 levels");
+        String diagnosis = "{apiVersion: flushpoint.dev/v1alpha1, kind: ServiceDiagnosis, metadata: {namespace: a}}";
+        assertThat(exits(2, diagnosis, "run", "-f", "-", "-n", "b")).contains("--namespace is 'b'");
+    }
+
+    @Test
+    void anErrorOfTheJvmIsNotAFailedExperiment() {
+        String withoutALibrary = "cp -r \"$0\" \"$1\" && rm \"$1\"/lib/okhttp-* && \"$1\"/bin/kubectl-flushpoint nodes";
+        Command run =
+                Command.run(List.of("sh", "-c", withoutALibrary, Lab.REPO + "/target/plugin", folder + "/plugin"), "");
+        assertThat(run.output()).hasLineCount(1).contains("NoClassDefFoundError");
+        assertThat(run.exitCode()).isEqualTo(3);
     }
 
     @Test

@@ -163,6 +163,12 @@ spec:
                           type: "object"
                         maxItems: 8
                         type: "array"
+                      acceptRestarts:
+                        description: "Run even if the fault could get a container\
+                          \ restarted by its liveness or startup probe, or make the\
+                          \ CNI's agent restart. Without it such a run is Refused.\
+                          \ A rollout and a churn fault no node, and never need it."
+                        type: "boolean"
                       baseline:
                         description: "How long to probe before the fault, to see that\
                           \ the Service works. Default: 3s. A flush's dry run watches\
@@ -451,6 +457,12 @@ spec:
                           type: "object"
                         maxItems: 8
                         type: "array"
+                      acceptRestarts:
+                        description: "Run even if the fault could get a container\
+                          \ restarted by its liveness or startup probe, or make the\
+                          \ CNI's agent restart. Without it such a run is Refused.\
+                          \ A rollout and a churn fault no node, and never need it."
+                        type: "boolean"
                       action:
                         description: "Pause stops kube-proxy's process and resumes\
                           \ it. Kill ends it and times its return, and needs kube-proxy\
@@ -714,6 +726,12 @@ spec:
                           type: "object"
                         maxItems: 8
                         type: "array"
+                      acceptRestarts:
+                        description: "Run even if the fault could get a container\
+                          \ restarted by its liveness or startup probe, or make the\
+                          \ CNI's agent restart. Without it such a run is Refused.\
+                          \ A rollout and a churn fault no node, and never need it."
+                        type: "boolean"
                       action:
                         description: "EvictOne evicts one Ready pod, within its disruption\
                           \ budget. Restart does what 'kubectl rollout restart' does\
@@ -985,6 +1003,12 @@ spec:
                           type: "string"
                         maxItems: 8
                         type: "array"
+                      acceptRestarts:
+                        description: "Run even if the fault could get a container\
+                          \ restarted by its liveness or startup probe, or make the\
+                          \ CNI's agent restart. Without it such a run is Refused.\
+                          \ A rollout and a churn fault no node, and never need it."
+                        type: "boolean"
                       baseline:
                         description: "How long to probe before the fault, to see that\
                           \ the Service works. Default: 3s. A flush's dry run watches\
@@ -1276,6 +1300,12 @@ spec:
                           type: "object"
                         maxItems: 8
                         type: "array"
+                      acceptRestarts:
+                        description: "Run even if the fault could get a container\
+                          \ restarted by its liveness or startup probe, or make the\
+                          \ CNI's agent restart. Without it such a run is Refused.\
+                          \ A rollout and a churn fault no node, and never need it."
+                        type: "boolean"
                       baseline:
                         description: "How long to probe before the fault, to see that\
                           \ the Service works. Default: 3s. A flush's dry run watches\

@@ -82,6 +82,12 @@ spec:
                   type: "object"
                 maxItems: 8
                 type: "array"
+              acceptRestarts:
+                description: "Run even if the fault could get a container restarted\
+                  \ by its liveness or startup probe, or make the CNI's agent restart.\
+                  \ Without it such a run is Refused. A rollout and a churn fault\
+                  \ no node, and never need it."
+                type: "boolean"
               baseline:
                 description: "How long to probe before the fault, to see that the\
                   \ Service works. Default: 3s. A flush's dry run watches endpoint\
@@ -403,6 +409,10 @@ spec:
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.abortIfDown) == has(oldSelf.abortIfDown) && (!has(self.abortIfDown)\
                 \ || self.abortIfDown == oldSelf.abortIfDown)"
+            - fieldPath: ".acceptRestarts"
+              message: "cannot be changed, because it runs once: create a new one"
+              rule: "has(self.acceptRestarts) == has(oldSelf.acceptRestarts) && (!has(self.acceptRestarts)\
+                \ || self.acceptRestarts == oldSelf.acceptRestarts)"
             - fieldPath: ".baseline"
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.baseline) == has(oldSelf.baseline) && (!has(self.baseline)\
@@ -1294,6 +1304,55 @@ spec:
                       type: "string"
                   type: "object"
                 type: "array"
+              restarts:
+                description: "The check that the fault restarts no container."
+                properties:
+                  blockedMillis:
+                    description: "The longest that a trial did last, with the time\
+                      \ to restore."
+                    type: "integer"
+                  exposure:
+                    description: "Which of kubelet's probes the fault can fail, and\
+                      \ for how long."
+                    properties:
+                      blocks:
+                        description: "What the fault takes away from the node's pods."
+                        enum:
+                        - "Connections"
+                        - "Nothing"
+                        - "Proxy"
+                        - "Services"
+                        - "XtablesLock"
+                        type: "string"
+                      gapMillis:
+                        description: "The shortest time between two trials."
+                        type: "integer"
+                      millis:
+                        description: "The longest that one trial does so, with the\
+                          \ time to restore."
+                        type: "integer"
+                      proxyContainer:
+                        description: "The id of kube-proxy's container, if the fault\
+                          \ stops it."
+                        type: "string"
+                      trials:
+                        description: "How many trials there are."
+                        type: "integer"
+                    type: "object"
+                  request:
+                    description: "How often the agent has asked the operator how long\
+                      \ the node's pods can bear that."
+                    type: "integer"
+                  restartedAgents:
+                    description: "The CNI's agents that restarted during the run."
+                    items:
+                      type: "string"
+                    type: "array"
+                  safeMillis:
+                    description: "After a refusal, the longest duration that is safe.\
+                      \ 0 if none is."
+                    type: "integer"
+                type: "object"
               rollout:
                 description: "A rollout's measurements."
                 properties:

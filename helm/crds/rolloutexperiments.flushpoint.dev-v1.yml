@@ -99,6 +99,12 @@ spec:
                   type: "object"
                 maxItems: 8
                 type: "array"
+              acceptRestarts:
+                description: "Run even if the fault could get a container restarted\
+                  \ by its liveness or startup probe, or make the CNI's agent restart.\
+                  \ Without it such a run is Refused. A rollout and a churn fault\
+                  \ no node, and never need it."
+                type: "boolean"
               action:
                 description: "EvictOne evicts one Ready pod, within its disruption\
                   \ budget. Restart does what 'kubectl rollout restart' does to the\
@@ -304,6 +310,10 @@ spec:
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.abortIfDown) == has(oldSelf.abortIfDown) && (!has(self.abortIfDown)\
                 \ || self.abortIfDown == oldSelf.abortIfDown)"
+            - fieldPath: ".acceptRestarts"
+              message: "cannot be changed, because it runs once: create a new one"
+              rule: "has(self.acceptRestarts) == has(oldSelf.acceptRestarts) && (!has(self.acceptRestarts)\
+                \ || self.acceptRestarts == oldSelf.acceptRestarts)"
             - fieldPath: ".action"
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.action) == has(oldSelf.action) && (!has(self.action)\
@@ -345,6 +355,72 @@ spec:
               observedGeneration: -1
             description: "What happened."
             properties:
+              collateral:
+                description: "The containers that were restarted, and the pods that\
+                  \ turned unready, on the faulted nodes during the fault. Absent\
+                  \ until a faulted node has been read."
+                properties:
+                  checkedNodes:
+                    description: "The faulted nodes whose pods were read."
+                    items:
+                      type: "string"
+                    type: "array"
+                  moreRestarted:
+                    description: "How many more were restarted."
+                    type: "integer"
+                  moreUnready:
+                    description: "How many more turned unready."
+                    type: "integer"
+                  restarted:
+                    description: "The first 50 containers and CNI agents that were\
+                      \ restarted."
+                    items:
+                      properties:
+                        agent:
+                          description: "In place of a pod, the CNI's agent whose process\
+                            \ was restarted."
+                          type: "string"
+                        container:
+                          description: "The container, if it was restarted."
+                          type: "string"
+                        node:
+                          description: "The node."
+                          type: "string"
+                        pod:
+                          description: "The pod, as namespace/name."
+                          type: "string"
+                      type: "object"
+                    type: "array"
+                  uncheckedNodes:
+                    description: "The faulted nodes whose pods could not be read."
+                    items:
+                      type: "string"
+                    type: "array"
+                  unconfirmed:
+                    description: "How many other containers kubelet may still have\
+                      \ been stopping when their node was read, as after an abort."
+                    type: "integer"
+                  unready:
+                    description: "The first 50 pods that turned unready, without Flushpoint's\
+                      \ own."
+                    items:
+                      properties:
+                        agent:
+                          description: "In place of a pod, the CNI's agent whose process\
+                            \ was restarted."
+                          type: "string"
+                        container:
+                          description: "The container, if it was restarted."
+                          type: "string"
+                        node:
+                          description: "The node."
+                          type: "string"
+                        pod:
+                          description: "The pod, as namespace/name."
+                          type: "string"
+                      type: "object"
+                    type: "array"
+                type: "object"
               conditions:
                 description: "The story, step by step. Complete turns true on every\
                   \ ending."

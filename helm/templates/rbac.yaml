@@ -68,7 +68,7 @@ rules:
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get, list]
-# To read a workload: for a rollout, a diagnosis, and a pressure's dry run.
+# To read a workload: for a rollout, a diagnosis, and the pods that a fault could get restarted.
 - apiGroups: [""]
   resources: [pods, services, namespaces]
   verbs: [get, list, watch]

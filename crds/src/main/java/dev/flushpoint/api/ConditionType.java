@@ -18,5 +18,7 @@ public enum ConditionType {
     /** Present, and False, only while the operator fails to work on the object. */
     Reconciled,
     ServicesReachable,
-    Regressed
+    Regressed,
+    /** Present only if an experiment's fault hit pods or the CNI's agent, or if that is not known. */
+    Collateral
 }

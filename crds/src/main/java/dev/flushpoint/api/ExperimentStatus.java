@@ -61,7 +61,12 @@ public record ExperimentStatus<N>(
 
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         @JsonPropertyDescription("The verdicts of the finished nodes that are not in nodes.")
-        List<NodeVerdict> otherVerdicts) {
+        List<NodeVerdict> otherVerdicts,
+
+        @JsonPropertyDescription(
+                "The containers that were restarted, and the pods that turned unready, on the faulted nodes during the fault. Absent until a faulted node has been read.")
+        @Nullable
+        Collateral collateral) {
 
     public ExperimentStatus(
             long observedGeneration,
@@ -89,7 +94,8 @@ public record ExperimentStatus<N>(
                 timeline,
                 recommendedPreStopSeconds,
                 recommendedPatch,
-                List.of());
+                List.of(),
+                null);
     }
 
     public ExperimentStatus(
@@ -140,7 +146,8 @@ public record ExperimentStatus<N>(
                 timeline,
                 recommendedPreStopSeconds,
                 recommendedPatch,
-                otherVerdicts);
+                otherVerdicts,
+                collateral);
     }
 
     public ExperimentStatus<N> withOtherVerdicts(List<NodeVerdict> verdicts) {
@@ -157,7 +164,26 @@ public record ExperimentStatus<N>(
                 timeline,
                 recommendedPreStopSeconds,
                 recommendedPatch,
-                verdicts);
+                verdicts,
+                collateral);
+    }
+
+    public ExperimentStatus<N> withCollateral(@Nullable Collateral found) {
+        return new ExperimentStatus<>(
+                observedGeneration,
+                phase,
+                verdict,
+                summary,
+                conditions,
+                selected,
+                ordered,
+                nodes,
+                failedRequests,
+                timeline,
+                recommendedPreStopSeconds,
+                recommendedPatch,
+                otherVerdicts,
+                found);
     }
 
     /** A copy with the fields that only a RolloutExperiment has. */
@@ -176,7 +202,8 @@ public record ExperimentStatus<N>(
                 events,
                 preStopSeconds,
                 patch,
-                otherVerdicts);
+                otherVerdicts,
+                collateral);
     }
 
     /** True if every node is known to be free of the fault. */

@@ -29,6 +29,9 @@ public final class Names {
     /** Annotation on a NodeRun, beside {@link #ABORT}: the API server's refusal of an object that the run needs. */
     public static final String DENIED = GROUP + "/denied";
 
+    /** Annotation on a NodeRun: the operator's {@code RestartLimit}, as JSON. */
+    public static final String RESTART_LIMIT = GROUP + "/restart-limit";
+
     /** On an experiment: the schedule that created it. */
     public static final String SCHEDULE = GROUP + "/schedule";
     /** Annotation on an experiment: the time after which it is refused if no node has started. */

@@ -48,6 +48,7 @@ public enum Reason {
     DisruptionForbidden,
     BaselineUnhealthy,
     ScratchServiceDenied,
+    WouldRestart,
 
     // Results
     SelfHealed,
@@ -62,6 +63,8 @@ public enum Reason {
     NoEffect,
     HealedByChance,
     Disturbed,
+    Restarted,
+    TurnedUnready,
 
     // Aborts
     AbortRequested,

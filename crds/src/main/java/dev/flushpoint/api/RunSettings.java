@@ -31,6 +31,11 @@ public interface RunSettings {
     @Nullable
     Boolean dryRun();
 
+    @JsonPropertyDescription(
+            "Run even if the fault could get a container restarted by its liveness or startup probe, or make the CNI's agent restart. Without it such a run is Refused. A rollout and a churn fault no node, and never need it.")
+    @Nullable
+    Boolean acceptRestarts();
+
     @Size(min = 1, max = 253)
     @JsonPropertyDescription(
             "An untouched node whose agent also probes: the ClusterIP, to show that the damage is local, and the faulted node's NodePort, as a load balancer would. It need not opt in.")
@@ -65,5 +70,9 @@ public interface RunSettings {
 
     default boolean onlyPlans() {
         return Boolean.TRUE.equals(dryRun());
+    }
+
+    default boolean acceptsRestarts() {
+        return Boolean.TRUE.equals(acceptRestarts());
     }
 }

@@ -1,5 +1,6 @@
 package dev.flushpoint.api;
 
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** Makes text from outside safe to show. */
@@ -10,6 +11,8 @@ public final class Text {
     private static final Pattern UNPRINTABLE =
             Pattern.compile("\\s*[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Zl}\\p{Zp}\\uFFFE\\uFFFF]+\\s*");
 
+    private static final int NAMED = 6;
+
     private Text() {}
 
     /**
@@ -18,5 +21,16 @@ public final class Text {
      */
     public static String printable(String text) {
         return UNPRINTABLE.matcher(text).replaceAll(" ");
+    }
+
+    /** As in {@code a, b and 7 more}. {@code items} may be only the first of the {@code total}. */
+    public static String some(List<String> items, int total) {
+        List<String> named = items.subList(0, Math.min(items.size(), NAMED));
+        return String.join(", ", named) + (total > named.size() ? " and %d more".formatted(total - named.size()) : "");
+    }
+
+    /** As in {@code 1 pod} and {@code 2 pods}. */
+    public static String count(int number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
     }
 }

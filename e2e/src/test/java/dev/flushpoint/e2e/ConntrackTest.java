@@ -155,31 +155,10 @@ class ConntrackTest {
     }
 
     @Test
-    void aDryRunNamesThePodsThatWouldBeKilled() {
-        Lab.apply("""
-                apiVersion: v1
-                kind: Pod
-                metadata: {name: jumpy, namespace: flushpoint}
-                spec:
-                  nodeName: %s
-                  containers:
-                  - {name: main, image: flushpoint.test/pause:lab, livenessProbe: {tcpSocket: {port: 80}, initialDelaySeconds: 600, periodSeconds: 2}}
-                """.formatted(NODE)).ok();
-        try {
-            Lab.kubectl("-n", Lab.NAMESPACE, "wait", "--for=condition=Ready", "pod/jumpy")
-                    .ok();
-            Pressure pressure = Pressure.start(NODE, "fillPercent: 100, duration: 10s, dryRun: true");
-
-            assertThat(pressure.awaitResult(Verdict.Planned).podsAtRisk()).containsExactly("flushpoint/jumpy");
-            assertThat(pressure.status().summary())
-                    .contains("flushpoint/jumpy", "loads the whole table", "leaves room for");
-        } finally {
-            Lab.API
-                    .pods()
-                    .inNamespace(Lab.NAMESPACE)
-                    .withName("jumpy")
-                    .withGracePeriod(1)
-                    .delete();
-        }
+    void aDryRunGivesTheTablesSizing() {
+        assertThat(Pressure.start(NODE, "fillPercent: 100, duration: 10s, dryRun: true")
+                        .awaitVerdict(Verdict.Planned)
+                        .summary())
+                .contains("loads the whole table", "leaves room for");
     }
 }

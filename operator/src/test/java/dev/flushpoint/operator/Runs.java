@@ -48,6 +48,7 @@ public final class Runs {
                 null,
                 null,
                 null,
+                null,
                 new FlushRunSpec(FlushKind.Rules, null, null, null, null, null),
                 null,
                 null,
@@ -104,6 +105,7 @@ public final class Runs {
         run.setSpec(new NodeRunSpec(
                 node,
                 run.getSpec().service(),
+                null,
                 null,
                 null,
                 null,

@@ -153,14 +153,15 @@ public record Experiments(KubernetesClient client) {
                 conditions = Condition.with(conditions, update, generation, now);
             }
             stored.setStatus(new ExperimentStatus<>(
-                    generation,
-                    Phase.Completed,
-                    Verdict.Error,
-                    summary,
-                    conditions,
-                    old.selected(),
-                    old.ordered(),
-                    old.nodes()));
+                            generation,
+                            Phase.Completed,
+                            Verdict.Error,
+                            summary,
+                            conditions,
+                            old.selected(),
+                            old.ordered(),
+                            old.nodes())
+                    .withCollateral(old.collateral()));
             stored = client.resource(stored).updateStatus();
         }
         return stored.removeFinalizer(Names.FINALIZER) ? client.resource(stored).update() : stored;

@@ -12,6 +12,7 @@ import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
+import dev.flushpoint.cli.result.CollateralTable;
 import dev.flushpoint.cli.result.NodeResults;
 import dev.flushpoint.cli.view.Junit;
 import dev.flushpoint.cli.view.Terminal;
@@ -92,6 +93,11 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
                     ? NodeResults.of(experiment.getStatus(), new Experiments(client).runsIfReadable(experiment))
                     : new NodeResults(List.of());
             if (output.forPeople()) {
+                if (result instanceof Experiment<?, ?> experiment) {
+                    Optional.of(CollateralTable.of(experiment.getStatus()))
+                            .filter(table -> !table.rows().isEmpty())
+                            .ifPresent(terminal::table);
+                }
                 print(ended, nodes, terminal);
             }
             cases.set(cases.size() - 1, ended);

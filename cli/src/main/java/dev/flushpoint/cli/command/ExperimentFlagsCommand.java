@@ -73,6 +73,11 @@ public abstract class ExperimentFlagsCommand extends CreateAndWaitCommand {
     @Option(names = "--dry-run", description = "Report the plan, and touch nothing.")
     private boolean dryRun;
 
+    @Option(
+            names = "--accept-restarts",
+            description = "Run even if the fault could get containers or the CNI's agent restarted.")
+    private @Nullable Boolean acceptRestarts;
+
     public abstract Class<?> kind();
 
     /** Adds the kind's own fields to the spec. A field that is set to null is left out. */
@@ -107,6 +112,7 @@ public abstract class ExperimentFlagsCommand extends CreateAndWaitCommand {
         ObjectNode spec = JsonNodeFactory.instance
                 .objectNode()
                 .put("dryRun", dryRun)
+                .put("acceptRestarts", acceptRestarts)
                 .put("baseline", baseline)
                 .put("witness", witness)
                 .put("ttlAfterFinished", ttlAfterFinished);

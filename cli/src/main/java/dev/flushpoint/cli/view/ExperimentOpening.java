@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Reason;
@@ -30,9 +31,19 @@ record ExperimentOpening(ExperimentStatus<?> status, NodeResults nodes) {
         return List.of(
                 new Fact(Report.CAUSE, cause),
                 new Fact(Report.BLAST_RADIUS, blastRadius()),
+                new Fact("Collateral", collateral()),
                 new Fact(Report.WHAT_TO_DO, advice),
                 new Fact("Result", result),
                 new Fact("Past a limit", String.join(" ", nodes.overruns())));
+    }
+
+    /** Empty if no faulted node was read. */
+    private String collateral() {
+        return Optional.ofNullable(status.collateral())
+                .map(found -> found.condition()
+                        .map(ConditionUpdate::message)
+                        .orElse("No container was restarted, and no pod turned unready."))
+                .orElse("");
     }
 
     private Optional<Explanation> explanation() {
@@ -117,6 +128,11 @@ record ExperimentOpening(ExperimentStatus<?> status, NodeResults nodes) {
         }
         if (!status.restored()) {
             return "A node is not known to be clean. Check it now with `kubectl flushpoint nodes`, and follow docs/runbook.md.";
+        }
+        boolean restarted =
+                status.collateral() != null && !status.collateral().restarted().isEmpty();
+        if (restarted && verdict == Verdict.Passed) {
+            return "The objective was met, but see the restarts above. A liveness probe that needs no other Service, or that allows more failures, outlasts such a fault.";
         }
         return nodes.all().stream()
                 .filter(node -> node.verdict() == verdict)

@@ -7,6 +7,7 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.rollout.Moment;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cli.base.ClusterVersions;
+import dev.flushpoint.cli.result.CollateralTable;
 import dev.flushpoint.cli.result.Explanation;
 import dev.flushpoint.cli.result.NodeResults;
 import dev.flushpoint.cli.result.Wording;
@@ -39,6 +40,7 @@ public final class ExperimentReport {
         if (nodes.all().size() > 1) {
             sections.add(new Section.Rows(nodes.table()));
         }
+        sections.add(new Section.Rows(CollateralTable.of(status)));
         Set<Fact> explained = new HashSet<>();
         for (NodeRun run : drawn) {
             TrialReport.of(run).forEach(trial -> sections.addAll(trial.sections(explained)));

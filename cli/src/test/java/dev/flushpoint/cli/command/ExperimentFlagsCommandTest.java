@@ -25,7 +25,7 @@ import picocli.CommandLine;
 
 class ExperimentFlagsCommandTest {
     private static final String COMMON =
-            " a --service web --probe-interval 5ms --baseline 1s --abort-if-down db --ttl-after-finished 1h";
+            " a --service web --probe-interval 5ms --baseline 1s --abort-if-down db --ttl-after-finished 1h --accept-restarts";
 
     private static Stream<ExperimentFlagsCommand> commands() {
         return ServiceLoader.load(ExperimentFlagsCommand.class).stream().map(ServiceLoader.Provider::get);

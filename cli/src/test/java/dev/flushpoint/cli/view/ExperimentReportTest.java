@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.ChartMark;
+import dev.flushpoint.api.Collateral;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Serialization;
@@ -140,6 +141,18 @@ class ExperimentReportTest {
             assertThat(html).contains("<dt>%s</dt><dd>%s".formatted(mark.name(), mark.meaning()));
             assertThat(markdown).contains("- **%s:** %s".formatted(mark.name(), mark.meaning()));
         });
+    }
+
+    @Test
+    void bothPagesListTheCollateral() {
+        List<Collateral.Affected> web = List.of(new Collateral.Affected("a", "shop/web", "app", null));
+        Collateral hit = new Collateral(web, 7, List.of(), 0, 0, List.of("a"), List.of());
+        pressure.status().set("collateral", Serialization.lenient().convertValue(hit, JsonNode.class));
+
+        assertThat(List.of(HtmlReport.of(pressure.report()), MarkdownReport.of(pressure.report())))
+                .allSatisfy(page -> assertThat(page)
+                        .containsSubsequence(
+                                "Restarted during the fault: shop/web", "What to do", "7 more, not listed"));
     }
 
     @Test

@@ -34,7 +34,8 @@ class ReportTest {
         experiment.setStatus(new ExperimentStatus<>(
                 1, Phase.Completed, Verdict.Failed, HOSTILE, List.of(), List.of(), List.of(), List.of()));
         NodeRun run = new NodeRun();
-        run.setSpec(new NodeRunSpec(HOSTILE, null, null, null, null, null, null, null, null, null, null, null, null));
+        run.setSpec(
+                new NodeRunSpec(HOSTILE, null, null, null, null, null, null, null, null, null, null, null, null, null));
         run.setStatus(NodeRunStatus.UNCLAIMED
                 .with(new TimelineEvent(TimelineEvent.Kind.Injected, "2026-01-01T00:00:00.200Z", HOSTILE))
                 .with(

@@ -27,6 +27,7 @@ public record ChurnSpec(
         @Nullable ProbeSettings probes,
         @Nullable String baseline,
         @Nullable Boolean dryRun,
+        @Nullable Boolean acceptRestarts,
 
         @JsonPropertyDescription("Not for this kind.") @Nullable
         String witness,

@@ -22,44 +22,10 @@ public record RuleFlushSpec(
         @Nullable ProbeSettings probes,
         @Nullable String baseline,
         @Nullable Boolean dryRun,
+        @Nullable Boolean acceptRestarts,
         @Nullable String witness,
         @Nullable List<GuardService> abortIfDown,
         @Nullable String ttlAfterFinished,
         @Nullable Boolean abort,
         @Nullable List<AcceptedTrigger> acceptHealedBy)
-        implements ExperimentSpec, FlushSettings {
-
-    /** A spec without {@code acceptHealedBy}. */
-    public RuleFlushSpec(
-            NodeChoice nodes,
-            FlushKind flush,
-            @Nullable String recoverWithin,
-            @Nullable String maxOutage,
-            @Nullable Integer trials,
-            @Nullable Boolean testRepair,
-            @Nullable ServiceRef service,
-            @Nullable ProbeSettings probes,
-            @Nullable String baseline,
-            @Nullable Boolean dryRun,
-            @Nullable String witness,
-            @Nullable List<GuardService> abortIfDown,
-            @Nullable String ttlAfterFinished,
-            @Nullable Boolean abort) {
-        this(
-                nodes,
-                flush,
-                recoverWithin,
-                maxOutage,
-                trials,
-                testRepair,
-                service,
-                probes,
-                baseline,
-                dryRun,
-                witness,
-                abortIfDown,
-                ttlAfterFinished,
-                abort,
-                null);
-    }
-}
+        implements ExperimentSpec, FlushSettings {}

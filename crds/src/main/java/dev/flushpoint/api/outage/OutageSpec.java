@@ -19,6 +19,7 @@ public record OutageSpec(
         @Nullable ProbeSettings probes,
         @Nullable String baseline,
         @Nullable Boolean dryRun,
+        @Nullable Boolean acceptRestarts,
         @Nullable String witness,
         @Nullable List<GuardService> abortIfDown,
         @Nullable String ttlAfterFinished,

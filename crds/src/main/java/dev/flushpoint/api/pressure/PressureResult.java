@@ -31,7 +31,7 @@ public record PressureResult(
         String sizing,
 
         @JsonPropertyDescription(
-                "In a dry run, the first pods that a full table would get killed by their liveness probes within the duration.")
+                "In a dry run or a refusal, the first 50 pods that their liveness or startup probes could get restarted. The summary has their number.")
         @Nullable
         List<String> podsAtRisk,
 
@@ -70,34 +70,15 @@ public record PressureResult(
         @JsonPropertyDescription("The kube-proxy that runs there.") @Nullable
         ProxyInfo proxy) {
 
-    /** The released constructor, which has no proxy. */
-    public PressureResult(
-            String name,
-            String run,
-            @Nullable Verdict verdict,
-            @Nullable Long limit,
-            @Nullable Long targetEntries,
-            @Nullable String sizing,
-            @Nullable List<String> podsAtRisk,
-            @Nullable Long peakEntries,
-            @Nullable Long drops,
-            @Nullable Long evictions,
-            @Nullable Long attempts,
-            @Nullable Long failed,
-            @Nullable Boolean heldSurvived,
-            @Nullable Long recoveryMillis,
-            @Nullable Period before,
-            @Nullable Period during,
-            @Nullable Period after,
-            @Nullable List<ProbeResult> probes) {
-        this(
+    public PressureResult withPodsAtRisk(List<String> pods) {
+        return new PressureResult(
                 name,
                 run,
                 verdict,
                 limit,
                 targetEntries,
                 sizing,
-                podsAtRisk,
+                pods,
                 peakEntries,
                 drops,
                 evictions,
@@ -109,6 +90,6 @@ public record PressureResult(
                 during,
                 after,
                 probes,
-                null);
+                proxy);
     }
 }

@@ -22,6 +22,7 @@ public record PressureSpec(
         @Nullable ProbeSettings probes,
         @Nullable String baseline,
         @Nullable Boolean dryRun,
+        @Nullable Boolean acceptRestarts,
         @Nullable String witness,
         @Nullable List<GuardService> abortIfDown,
         @Nullable String ttlAfterFinished,

@@ -33,6 +33,7 @@ public record RolloutSpec(
         @Nullable ProbeSettings probes,
         @Nullable String baseline,
         @Nullable Boolean dryRun,
+        @Nullable Boolean acceptRestarts,
 
         @JsonPropertyDescription("Not for this kind.") @Nullable
         String witness,

@@ -36,6 +36,7 @@ public record NodeRunSpec(
         @Nullable ProbeSettings probes,
         @Nullable String baseline,
         @Nullable Boolean dryRun,
+        @Nullable Boolean acceptRestarts,
         @Nullable String witness,
         @Nullable List<GuardService> abortIfDown,
 
@@ -65,6 +66,7 @@ public record NodeRunSpec(
                 common.probes(),
                 common.baseline(),
                 common.dryRun(),
+                common.acceptRestarts(),
                 common.witness(),
                 common.abortIfDown(),
                 task instanceof FlushRunSpec own ? own : null,
@@ -99,6 +101,7 @@ public record NodeRunSpec(
                 service,
                 probes,
                 baseline,
+                null,
                 null,
                 null,
                 null,

@@ -69,7 +69,10 @@ public record NodeRunStatus(
 
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         @JsonPropertyDescription("How well each finished trial was observed.")
-        List<ProbeCoverage> coverage) {
+        List<ProbeCoverage> coverage,
+
+        @JsonPropertyDescription("The check that the fault restarts no container.") @Nullable
+        RestartCheck restarts) {
 
     public static final NodeRunStatus UNCLAIMED = new NodeRunStatus(
             Phase.Pending,
@@ -85,7 +88,8 @@ public record NodeRunStatus(
             null,
             List.of(),
             List.of(),
-            List.of());
+            List.of(),
+            null);
 
     public NodeRunStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
@@ -122,6 +126,10 @@ public record NodeRunStatus(
 
     public NodeRunStatus with(ProbeCoverage trial) {
         return edit(draft -> draft.coverage = append(coverage, trial));
+    }
+
+    public NodeRunStatus with(RestartCheck check) {
+        return edit(draft -> draft.restarts = check);
     }
 
     /** Whether the node was starved of processor time in a trial, counted from 0. */
@@ -200,7 +208,8 @@ public record NodeRunStatus(
                 draft.churn,
                 draft.sightings,
                 draft.recordings,
-                draft.coverage);
+                draft.coverage,
+                draft.restarts);
     }
 
     private final class Draft {
@@ -234,6 +243,9 @@ public record NodeRunStatus(
         List<ProbeSummary> sightings = sightings();
         List<ProbeHistory> recordings = recordings();
         List<ProbeCoverage> coverage = coverage();
+
+        @Nullable
+        RestartCheck restarts = restarts();
     }
 
     /** The final status of a run that injected nothing. */

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -26,6 +27,11 @@ public final class CgroupOwner {
     /** @param logs each named {@code POD_NAMESPACE_CONTAINER-ID.log} */
     static Optional<String> pod(String cgroups, List<String> logs) {
         return logName(cgroups, logs).map(log -> log.replaceFirst("([^_]+)_([^_]+)_.*", "$2/$1"));
+    }
+
+    /** The id of the process's container. On a nested node, the node's own comes first. */
+    public static Optional<String> container(String cgroups) {
+        return CONTAINER.matcher(cgroups).results().map(MatchResult::group).reduce((_, inner) -> inner);
     }
 
     /** The file in which kubelet keeps a container's log. */

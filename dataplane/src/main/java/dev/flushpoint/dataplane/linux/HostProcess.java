@@ -142,7 +142,7 @@ public record HostProcess(int pid, long startTime) {
         return Integer.parseInt(status("FDSize:", 1));
     }
 
-    Optional<String> environment(String name) {
+    public Optional<String> environment(String name) {
         return Splitter.on('\0')
                 .splitToStream(read(file("environ")))
                 .filter(entry -> entry.startsWith(name + "="))

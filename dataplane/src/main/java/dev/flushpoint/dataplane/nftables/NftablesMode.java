@@ -37,4 +37,9 @@ public record NftablesMode(Tools tools) implements ProxyMode {
     public boolean exposesSourceRanges(FlushScope.Kind flush) {
         return flush == FlushScope.Kind.Filter;
     }
+
+    @Override
+    public boolean deletesOwnTable(FlushScope.Kind flush) {
+        return flush == FlushScope.Kind.Everything;
+    }
 }

@@ -33,6 +33,11 @@ public interface ProxyMode {
     /** Whether a flush stops loadBalancerSourceRanges from being enforced while traffic still flows. */
     boolean exposesSourceRanges(FlushScope.Kind flush);
 
+    /** Whether a flush deletes kube-proxy's own nftables table, by which other programs tell kube-proxy's mode. */
+    default boolean deletesOwnTable(FlushScope.Kind flush) {
+        return false;
+    }
+
     /** A cheap digest of the state that changes without a kernel notification. Empty if there is no such state. */
     default String fingerprint() {
         return "";

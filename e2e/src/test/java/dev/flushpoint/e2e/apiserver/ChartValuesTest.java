@@ -162,7 +162,10 @@ class ChartValuesTest {
     @ParameterizedTest
     @CsvSource({"5m, 300", "1h30m1s, 5401"})
     void noProbeOfFlushpointsOwnGivesUpWithinTheLongestFault(String limit, int seconds) throws IOException {
-        assertThat(objects(render(CHART, "limits: {maxFaultDuration: %s}".formatted(limit))
+        assertThat(objects(render(
+                                        CHART,
+                                        "{image: {registry: example.com}, limits: {maxFaultDuration: %s}}"
+                                                .formatted(limit))
                                 .ok())
                         .stream()
                         .flatMap(ChartValuesTest::template)

@@ -6,6 +6,7 @@ import dev.flushpoint.agent.AbortSignal;
 import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.RunStatusReporter;
+import dev.flushpoint.agent.cni.CniAgent;
 import dev.flushpoint.agent.fault.FaultContext;
 import dev.flushpoint.agent.fault.FaultKind;
 import dev.flushpoint.agent.fault.FaultKinds;
@@ -22,19 +23,23 @@ import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.agent.run.NetworkProbeSession;
 import dev.flushpoint.agent.run.PreparedRun;
+import dev.flushpoint.agent.run.RestartGuard;
 import dev.flushpoint.agent.run.WitnessClient;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.run.Exposure;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
+import dev.flushpoint.api.run.RestartLimit;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.NetworkNamespace;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
@@ -100,17 +105,21 @@ record Preflight(
         KubeProxy proxy = context.foundProxy();
         Map<GuardService, List<ProbePath>> guardPaths = context.services().guardPaths(spec);
         Task task = kindOf(spec).preflight(context);
+        RestartGuard restarts =
+                new RestartGuard(spec, task, () -> restartLimit(run), CniAgent.running(), report, clock);
+        restarts.check(context.abort()::check);
         DeadMansSwitch deadMansSwitch =
                 spec.injects() ? new DeadMansSwitch(config, run.getMetadata().getUid(), clock) : null;
         NetworkNamespace pod = deadMansSwitch == null ? null : awaitPodAndSwitch(context, deadMansSwitch);
-        // Leaves room for a staggered start, a repair's resync, two of kube-proxy's timers while verifying, and a
-        // witness's start.
+        // Leaves room for a staggered start, a repair's resync, two of kube-proxy's timers while verifying, a
+        // witness's start, and the restart check.
         Duration recovery = task.repairTime().plus(spec.probesOrDefault().timeoutOrDefault());
         Duration longestTrial = spec.longestBaseline()
                 .plus(task.maxDuration())
                 .plus(recovery.multipliedBy(4))
                 .plus(proxy == null ? Duration.ZERO : proxy.timerTime().multipliedBy(coordinator.repairIsOn() ? 4 : 3))
-                .plusMinutes(spec.witness() == null ? 0 : 1);
+                .plusMinutes(spec.witness() == null ? 0 : 1)
+                .plus(task.impact().blocks() == Exposure.Blocks.Nothing ? Duration.ZERO : RestartGuard.LONGEST_CHECK);
         return new PreparedRun(
                 task,
                 proxy == null ? null : proxy.info(),
@@ -119,9 +128,11 @@ record Preflight(
                 Optional.ofNullable(spec.witness())
                         .filter(_ -> spec.injects())
                         .map(node -> new WitnessClient(PeerRun.of(client, run.witnessName(), clock), node)),
+                restarts,
                 meanwhile -> {
                     requireNonNull(deadMansSwitch).requireArmed(meanwhile);
                     coordinator.awaitRepairs(context.proxy().timerTime(), meanwhile);
+                    restarts.check(meanwhile);
                     requireAllowed(spec);
                 },
                 () -> context.cleanups().forEach(Runnable::run));
@@ -136,6 +147,17 @@ record Preflight(
         context.cleanups().push(pod::close);
         deadMansSwitch.requireArmed(context.abort()::check);
         return pod;
+    }
+
+    private Optional<RestartLimit> restartLimit(NodeRun run) {
+        try {
+            return Optional.ofNullable(client.resources(NodeRun.class)
+                            .withName(run.getMetadata().getName())
+                            .get())
+                    .flatMap(RestartLimit::of);
+        } catch (KubernetesClientException unreachable) {
+            return Optional.empty();
+        }
     }
 
     private FaultKind kindOf(NodeRunSpec spec) {

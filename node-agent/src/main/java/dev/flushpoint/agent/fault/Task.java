@@ -30,6 +30,11 @@ public interface Task {
         return false;
     }
 
+    /** What the fault can do to kubelet's probes and to the CNI's agent. */
+    default Impact impact() {
+        return Impact.NONE;
+    }
+
     /** Whether the report's chart shows the conntrack table's use beside the probes. */
     default boolean chartsConntrack() {
         return false;

@@ -22,5 +22,6 @@ public record PreparedRun(
         Duration longestTrial,
         Supplier<ProbeSession> probes,
         Optional<WitnessClient> witness,
+        RestartGuard restarts,
         Consumer<Runnable> requireSafeToInject,
         Runnable close) {}

@@ -78,6 +78,7 @@ public final class RunExecutor {
     private final Deque<Runnable> trialCleanups = new ArrayDeque<>();
     private @Nullable ProbeSession probes;
     private @Nullable Trial trial;
+    private long injectedAt;
     private long deadline;
     private Injection.End end = Injection.End.DEADLINE;
     private long observedUntil;
@@ -110,6 +111,9 @@ public final class RunExecutor {
         } finally {
             trialCleanups.forEach(Runnable::run);
             Optional.ofNullable(resources).ifPresent(held -> held.close().run());
+        }
+        if (report.injected()) {
+            restarts().runEnded(abort.termination().isPresent());
         }
         report.complete(outcome);
     }
@@ -268,6 +272,7 @@ public final class RunExecutor {
         report.set(ConditionType.Restored, Condition.Status.False, Reason.FaultInjected, message);
         probes().beginTrial();
         String done = injection.inject();
+        injectedAt = clock.now();
         deadline = clock.now() + Math.min(length.toNanos(), latest - clock.now());
         report.reached(TimelineEvent.Kind.Injected, ConditionType.Injected, Reason.FaultInjected, done);
     }
@@ -293,6 +298,7 @@ public final class RunExecutor {
                 clock.now() - deadline < 0;
                 clock.sleep(Duration.ofNanos(Math.min(TICK.toNanos(), deadline - clock.now())))) {
             probes().poll().ifPresent(abort::request);
+            blockingSince().ifPresent(since -> restarts().overrun(since).ifPresent(abort::request));
             if (abort.termination().isPresent()) {
                 Termination requested = abort.termination().get();
                 // The operator may have asked for a refusal before it knew that the fault was in place.
@@ -309,7 +315,14 @@ public final class RunExecutor {
                 break;
             }
         }
+        if (trial instanceof Injection) {
+            restarts().trialEnded(clock.since(blockingSince().orElse(clock.now())));
+        }
         return State.Restore;
+    }
+
+    private OptionalLong blockingSince() {
+        return trial instanceof Injection injection ? injection.blockingSince(injectedAt) : OptionalLong.empty();
     }
 
     private State restore() {
@@ -369,6 +382,10 @@ public final class RunExecutor {
 
     private Task task() {
         return requireNonNull(resources).task();
+    }
+
+    private RestartGuard restarts() {
+        return requireNonNull(resources).restarts();
     }
 
     private ProbeSession probes() {

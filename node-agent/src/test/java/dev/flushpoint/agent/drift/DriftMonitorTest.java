@@ -205,9 +205,9 @@ class DriftMonitorTest extends KernelFixture {
         node.coordinator.hold(new RepairCoordinator.Experiment("drill", true, (_, _) -> true, tested, _ -> {}));
 
         TOOLS.run("nft", FLUSH);
-node.monitor.requestRepair(tested ? null : "now");
+        node.monitor.requestRepair(tested ? null : "now");
 
-assertThat(node.settle()).isEqualTo(reason);
+        assertThat(node.settle()).isEqualTo(reason);
 
         assertThat(node.incident().experiment()).isEqualTo("drill");
         assertThat(node.routes().equals(intact)).isEqualTo(tested);

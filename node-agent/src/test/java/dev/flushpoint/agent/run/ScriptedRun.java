@@ -3,6 +3,8 @@ package dev.flushpoint.agent.run;
 import dev.flushpoint.agent.AbortSignal;
 import dev.flushpoint.agent.FakeClock;
 import dev.flushpoint.agent.RunStatusReporter;
+import dev.flushpoint.agent.cni.CniAgent;
+import dev.flushpoint.agent.fault.Impact;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Restorer;
 import dev.flushpoint.agent.fault.Task;
@@ -19,6 +21,7 @@ import dev.flushpoint.api.Serialization;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.ProbeCoverage;
+import dev.flushpoint.api.run.RestartLimit;
 import dev.flushpoint.api.run.Termination;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.IntFunction;
 
 /** A RunExecutor whose task, probes and restorer only record their calls. A test can act at any of those calls. */
 final class ScriptedRun implements Task, ProbeSession {
@@ -47,6 +51,13 @@ final class ScriptedRun implements Task, ProbeSession {
     boolean steady = true;
     NodeRunStatus witness;
     Duration faultLasted;
+    boolean acceptRestarts;
+    Impact impact = Impact.NONE;
+    Duration repairTime = Duration.ZERO;
+    List<CniAgent.Running> agents = List.of();
+
+    /** The operator's answer to a request, or null for none. */
+    IntFunction<RestartLimit> operator = _ -> null;
 
     private final Path folder;
     private final Map<String, Runnable> actions = new HashMap<>();
@@ -78,15 +89,18 @@ final class ScriptedRun implements Task, ProbeSession {
     private RunExecutor executor() {
         NodeRun run = Serialization.lenient()
                 .unmarshal(
-                        "---\n{metadata: {name: run, uid: uid}, spec: {node: a, service: {namespace: shop, name: web}, dryRun: %s, %s}}"
+                        "---\n{metadata: {name: run, uid: uid}, spec: {node: a, service: {namespace: shop, name: web}, dryRun: %s, acceptRestarts: %s, %s}}"
                                 .formatted(
                                         dryRun,
+                                        acceptRestarts,
                                         observes ? "rollout: {action: EvictOne}" : "pressure: {fillPercent: 1}"),
                         NodeRun.class);
         return new RunExecutor(
                 run,
                 () -> {
                     call("preflight");
+                    RestartGuard restarts = new RestartGuard(run.getSpec(), this, this::answer, agents, report, clock);
+                    restarts.check(abort::check);
                     return new PreparedRun(
                             this,
                             null,
@@ -95,7 +109,11 @@ final class ScriptedRun implements Task, ProbeSession {
                             Optional.ofNullable(witness)
                                     .map(status ->
                                             new WitnessClient(new PeerRun(() -> Optional.of(status), clock), "b")),
-                            _ -> call("safe"),
+                            restarts,
+                            meanwhile -> {
+                                restarts.check(meanwhile);
+                                call("safe");
+                            },
                             () -> call("close"));
                 },
                 new Journal(folder),
@@ -103,6 +121,10 @@ final class ScriptedRun implements Task, ProbeSession {
                 report,
                 abort,
                 clock);
+    }
+
+    private Optional<RestartLimit> answer() {
+        return Optional.ofNullable(operator.apply(report.status().restarts().request()));
     }
 
     private void call(String name) {
@@ -163,6 +185,16 @@ final class ScriptedRun implements Task, ProbeSession {
     @Override
     public int trials() {
         return trials;
+    }
+
+    @Override
+    public Impact impact() {
+        return impact;
+    }
+
+    @Override
+    public Duration repairTime() {
+        return repairTime;
     }
 
     @Override

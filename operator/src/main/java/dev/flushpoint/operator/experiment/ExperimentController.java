@@ -14,6 +14,8 @@ import dev.flushpoint.operator.kube.MergePatches;
 import dev.flushpoint.operator.kube.Nodes;
 import dev.flushpoint.operator.kube.ReconcileRunner;
 import dev.flushpoint.operator.kube.TtlCleanup;
+import dev.flushpoint.operator.restart.NodePodReader;
+import dev.flushpoint.operator.restart.NodePods;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -29,6 +31,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -46,6 +49,7 @@ public record ExperimentController(
         OperatorConfig config,
         FaultQueue queue,
         ExperimentEvents events,
+        NodePodReader nodePods,
         Clock clock) {
     private static final Logger LOG = Logger.getLogger(ExperimentController.class);
 
@@ -202,6 +206,9 @@ public record ExperimentController(
                     fetchRuns(nodes);
                     observed.searched = true;
                 }
+                case Plan.ReadPods(var runs) ->
+                    ConcurrentRequests.map(runs, run -> Map.entry(run.getSpec().node(), readPods(run)))
+                            .forEach(read -> observed.pods.put(read.getKey(), read.getValue()));
                 case Plan.InjectFault() ->
                     observed.injection = ClusterFaultState.after(
                             () -> kind.clusterFault().orElseThrow().inject(experiment.getSpec(), runs()));
@@ -213,6 +220,18 @@ public record ExperimentController(
                     withoutFinalizer(client.getKubernetesSerialization().clone(run));
                 case Plan.RemoveFinalizer() -> experiment = withoutFinalizer(experiment);
                 case Plan.Delete() -> TtlCleanup.at(client, experiment, now, now);
+            }
+        }
+
+        /** A verdict does not depend on the pods, so a failure here goes into the status and ends nothing. */
+        private Optional<NodePods> readPods(NodeRun run) {
+            try {
+                return Optional.of(nodePods.podsOf(run));
+            } catch (KubernetesClientException e) {
+                LOG.warnf(
+                        "%s: could not list its node's pods: %s",
+                        run.getMetadata().getName(), ReconcileRunner.describe(e));
+                return Optional.empty();
             }
         }
 

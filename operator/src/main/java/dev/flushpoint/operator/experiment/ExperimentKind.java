@@ -28,6 +28,11 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
 
     N result(NodeRun run, @Nullable Verdict verdict);
 
+    /** For a kind whose result lists the pods that its fault could get restarted. */
+    default N withPodsAtRisk(N result, List<String> pods) {
+        return result;
+    }
+
     /** Present if the nodes only observe. They then need no opt-in and no slot, and all start together. */
     default Optional<ClusterFault<S>> clusterFault() {
         return Optional.empty();

@@ -3,6 +3,7 @@ package dev.flushpoint.operator.experiment;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.function.Predicate.not;
 
+import dev.flushpoint.api.Collateral;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
@@ -23,6 +24,7 @@ import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.experiment.StatusAggregator.Progress;
 import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.kube.TtlCleanup;
+import dev.flushpoint.operator.restart.NodePods;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.time.Duration;
@@ -30,6 +32,7 @@ import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,6 +70,9 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         /** The result of {@link Plan.InjectFault}. */
         @Nullable
         ClusterFaultState injection;
+
+        /** The result of {@link Plan.ReadPods}, by node. Empty for a node whose pods could not be read. */
+        final Map<String, Optional<NodePods>> pods = new HashMap<>();
     }
 
     Plan<N> plan(Observed observed) {
@@ -145,9 +151,15 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         return switch (refusal().<NodeSelection>map(NodeSelection.Refused::new).orElse(selection)) {
             case null -> Plan.thenReplan(null, List.of(new Plan.SelectNodes()));
             case NodeSelection.Refused(Termination ending) ->
-                store(new Progress(List.of(), List.of(), List.of(skipped("", ending)), Optional.empty()), List.of());
+                store(
+                        new Progress(List.of(), List.of(), List.of(skipped("", ending)), Optional.empty()),
+                        PodFindings.NONE,
+                        List.of());
             case NodeSelection.Picked(List<String> nodes) ->
-                store(new Progress(nodes, List.of(), List.of(), Optional.of("The nodes are selected.")), List.of());
+                store(
+                        new Progress(nodes, List.of(), List.of(), Optional.of("The nodes are selected.")),
+                        PodFindings.NONE,
+                        List.of());
         };
     }
 
@@ -204,12 +216,21 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         boolean cancelled = !stopped && fault.isPresent() && fault.get().cancelled();
         Progress withFault =
                 fault.map(state -> state.applyTo(progress, stopped, now)).orElse(progress);
-        return store(withFault, cancelled ? aborts(observed, Reason.AbortRequested) : aborts);
+        List<Plan.Action> actions = cancelled ? aborts(observed, Reason.AbortRequested) : aborts;
+        Collateral stored = experiment.getStatus().collateral();
+        List<NodeRun> unread = PodFindings.toRead(stored, progress).stream()
+                .filter(run -> !observed.pods.containsKey(run.getSpec().node()))
+                .toList();
+        if (!unread.isEmpty()) {
+            return Plan.thenReplan(null, append(actions, new Plan.ReadPods(unread)));
+        }
+        return store(withFault, PodFindings.of(stored, progress.runs(), observed.pods, stopped, now), actions);
     }
 
-    private Plan<N> store(Progress progress, List<Plan.Action> actions) {
+    private Plan<N> store(Progress progress, PodFindings pods, List<Plan.Action> actions) {
         List<Plan.Action> all = progress.queued().isEmpty() ? append(actions, new Plan.LeaveQueue()) : actions;
-        return new Plan<>(compose(progress), false, all, Optional.of(POLL));
+        return new Plan<>(
+                StatusAggregator.compose(experiment, kind, progress, pods, now), false, all, Optional.of(POLL));
     }
 
     /** A result is final, unless a node was not known to be restored and its agent has reported since. */
@@ -353,7 +374,8 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
     }
 
     private ExperimentStatus<N> compose(Progress progress) {
-        return StatusAggregator.compose(experiment, kind, progress, now);
+        PodFindings stored = new PodFindings(experiment.getStatus().collateral(), Map.of(), false);
+        return StatusAggregator.compose(experiment, kind, progress, stored, now);
     }
 
     private static List<Plan.Action> append(List<Plan.Action> actions, Plan.Action last) {

@@ -34,15 +34,21 @@ record NodeOutcome(
             .thenComparing(Comparator.comparingLong(NodeOutcome::severity).reversed())
             .thenComparing(NodeOutcome::node);
 
-    static NodeOutcome of(NodeRun run, ExperimentKind<?, ?> kind) {
+    /**
+     * @param atRisk names the pods that the fault could get restarted, if the run was stopped for them or is a dry run
+     */
+    static NodeOutcome of(NodeRun run, ExperimentKind<?, ?> kind, String atRisk) {
         NodeRunStatus status = run.getStatus();
         Optional<Evaluation> evaluation = kind.evaluate(run).map(found -> PassRule.apply(found, status));
-        long severity = evaluation.map(Evaluation::severity).orElse(0L);
+        long severity = evaluation.map(Evaluation::severity).orElseGet(() -> PodFindings.severity(run));
         List<ConditionUpdate> conditions = new ArrayList<>();
         for (ConditionType type : ConditionType.values()) {
             status.condition(type)
-                    .ifPresent(own ->
-                            conditions.add(new ConditionUpdate(type, own.status(), own.reason(), own.message())));
+                    .ifPresent(own -> conditions.add(new ConditionUpdate(
+                            type,
+                            own.status(),
+                            own.reason(),
+                            own.message() + (type == ConditionType.Accepted ? atRisk : ""))));
         }
         Termination ending = status.ending();
         if (status.phase() != Phase.Completed || ending == null) {
@@ -69,7 +75,7 @@ record NodeOutcome(
                 measured ? evaluation.orElseThrow().summary() + " " + ending.message() : ending.message();
         };
         String loss = status.baselineLoss().describe().map(" "::concat).orElse("");
-        return new NodeOutcome(run, verdict, text + loss + cleanliness(status, verdict), conditions, severity);
+        return new NodeOutcome(run, verdict, text + atRisk + loss + cleanliness(status, verdict), conditions, severity);
     }
 
     private static Verdict verdict(Termination ending, Optional<Evaluation> evaluation, NodeRunStatus status) {

@@ -28,6 +28,9 @@ record Plan<N>(
     /** Asks the API server for runs that a previous leader may have created without recording them. */
     record FindRuns(List<String> nodes) implements Action {}
 
+    /** Lists the pods on these runs' nodes. */
+    record ReadPods(List<NodeRun> runs) implements Action {}
+
     record InjectFault() implements Action {}
 
     record AbortRuns(List<NodeRun> runs, Reason reason) implements Action {}

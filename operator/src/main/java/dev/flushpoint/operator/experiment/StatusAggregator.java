@@ -3,6 +3,7 @@ package dev.flushpoint.operator.experiment;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Collateral;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
@@ -28,8 +29,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Builds an experiment's status from its runs. {@link ExperimentKind#conclude} may add to a finished status. */
-record StatusAggregator(Progress progress, List<NodeOutcome> outcomes) {
-    private static final int NODES_SHOWN = 20;
+record StatusAggregator(Progress progress, List<NodeOutcome> outcomes, PodFindings pods) {
+    static final int NODES_SHOWN = 20;
+    private static final String AWAITING_KUBELET = "The fault has ended. Waiting for kubelet to report any restarts.";
     private static final List<ConditionType> STEPS = List.of(
             ConditionType.Accepted,
             ConditionType.SteadyState,
@@ -55,18 +57,20 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes) {
     }
 
     static <N> ExperimentStatus<N> compose(
-            Experiment<?, N> experiment, ExperimentKind<?, N> kind, Progress progress, Instant now) {
+            Experiment<?, N> experiment, ExperimentKind<?, N> kind, Progress progress, PodFindings pods, Instant now) {
         List<NodeOutcome> outcomes = progress.runs().stream()
-                .map(run -> NodeOutcome.of(run, kind))
+                .map(run -> NodeOutcome.of(run, kind, pods.naming(run.getSpec().node())))
                 .sorted(NodeOutcome.WORST_FIRST)
                 .toList();
-        StatusAggregator aggregator = new StatusAggregator(progress, outcomes);
+        StatusAggregator aggregator = new StatusAggregator(progress, outcomes, pods);
         long generation = experiment.getMetadata().getGeneration();
         Verdict verdict = aggregator.complete() ? outcomes.getFirst().verdict() : null;
-        String summary = aggregator.summary();
+        String summary = aggregator.summary() + aggregator.collateralNote();
         Reason unfinished = outcomes.isEmpty() ? Reason.Queued : Reason.InProgress;
         String reason = verdict != null ? verdict.name() : unfinished.name();
-        Stream<ConditionUpdate> steps = STEPS.stream().flatMap(type -> aggregator.step(type).stream());
+        Stream<ConditionUpdate> steps = Stream.concat(
+                STEPS.stream().flatMap(type -> aggregator.step(type).stream()).map(aggregator::withCollateral),
+                aggregator.collateral().stream());
         List<Condition> conditions = Stream.concat(steps, outcome(verdict, reason, summary))
                 .map(condition -> condition.after(experiment.getStatus().conditions(), generation, now))
                 .toList();
@@ -75,12 +79,32 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes) {
                 .limit(NODES_SHOWN)
                 .toList();
         List<N> nodes = shown.stream()
-                .map(outcome -> kind.result(outcome.run(), outcome.verdict()))
+                .map(outcome -> {
+                    N result = kind.result(outcome.run(), outcome.verdict());
+                    List<String> atRisk = pods.atRisk().get(outcome.node());
+                    return atRisk == null ? result : kind.withPodsAtRisk(result, atRisk);
+                })
                 .toList();
         Phase phase = aggregator.phase();
         return new ExperimentStatus<>(
                         generation, phase, verdict, summary, conditions, progress.selected(), progress.ordered(), nodes)
-                .withOtherVerdicts(aggregator.verdictsBeyond(shown));
+                .withOtherVerdicts(aggregator.verdictsBeyond(shown))
+                .withCollateral(pods.collateral());
+    }
+
+    private Optional<ConditionUpdate> collateral() {
+        return Optional.ofNullable(pods.collateral()).flatMap(Collateral::condition);
+    }
+
+    private String collateralNote() {
+        return collateral().map(hit -> " " + hit.message()).orElse("");
+    }
+
+    /** That traffic has returned is half of the truth if pods were restarted meanwhile. */
+    private ConditionUpdate withCollateral(ConditionUpdate step) {
+        return step.type() == ConditionType.Recovered
+                ? new ConditionUpdate(step.type(), step.status(), step.reason(), step.message() + collateralNote())
+                : step;
     }
 
     /** An experiment that was refused before its nodes were picked has one outcome, which is no node's. */
@@ -140,7 +164,9 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes) {
     }
 
     private boolean complete() {
-        return progress.queued().isEmpty() && outcomes.stream().allMatch(outcome -> outcome.verdict() != null);
+        return progress.queued().isEmpty()
+                && !pods.pending()
+                && outcomes.stream().allMatch(outcome -> outcome.verdict() != null);
     }
 
     private Phase phase() {
@@ -161,7 +187,7 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes) {
         int done = outcomes.size() - running.size();
         if (!complete()) {
             String now = running.isEmpty()
-                    ? "Queued. " + progress.queued().orElseThrow()
+                    ? progress.queued().map("Queued. "::concat).orElse(AWAITING_KUBELET)
                     : running.getFirst().summary();
             int selected = progress.selected().size();
             return selected > 1 ? "%d of %d nodes are done. %s".formatted(done, selected, now) : now;
@@ -193,8 +219,8 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes) {
         if (type.compareTo(ConditionType.Injected) > 0
                 && chosen.filter(condition -> condition.status() == Status.True).isPresent()) {
             if (!complete()) {
-                return Optional.of(new ConditionUpdate(
-                        type, Status.Unknown, Reason.InProgress, "More nodes or trials are to come."));
+                String awaited = pods.pending() ? AWAITING_KUBELET : "More nodes or trials are to come.";
+                return Optional.of(new ConditionUpdate(type, Status.Unknown, Reason.InProgress, awaited));
             }
             return outcomes.stream()
                     .filter(outcome -> outcome.failedToReport(type))

@@ -10,6 +10,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
+import dev.flushpoint.api.node.Writer;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Events.EventDraft;

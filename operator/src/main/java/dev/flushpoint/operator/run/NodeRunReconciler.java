@@ -15,6 +15,7 @@ import dev.flushpoint.operator.kube.Events.EventDraft;
 import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.kube.ReconcileRunner;
 import dev.flushpoint.operator.kube.WorkNotice;
+import dev.flushpoint.operator.restart.NodePodReader;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
@@ -43,6 +44,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     private final KubernetesClient client;
     private final OperatorConfig config;
     private final ProbePods pods;
+    private final NodePodReader nodePods;
     private final List<RunDependents> dependents;
     private final Events events;
     private final Clock clock;
@@ -59,6 +61,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             KubernetesClient client,
             OperatorConfig config,
             ProbePods pods,
+            NodePodReader nodePods,
             @All List<RunDependents> dependents,
             Events events,
             Clock clock,
@@ -66,6 +69,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         this.client = client;
         this.config = config;
         this.pods = pods;
+        this.nodePods = nodePods;
         this.dependents = dependents;
         this.events = events;
         this.clock = clock;
@@ -162,6 +166,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             return Optional.empty();
         }
         syncDependents(run);
+        nodePods.answer(run);
         Duration untilDue = clock.instant().until(AgentWatchdog.due(run)).abs();
         return Optional.of(Collections.min(List.of(NODE_CHECK, untilDue)));
     }

@@ -73,7 +73,7 @@ class PassRuleTest {
     /** Each kind, with measurements that meet its objective. */
     enum Kind {
         FLUSH(new RuleFlushKind(), new FlushRunSpec(FlushKind.Everything, null, null, null, null, null)),
-        PRESSURE(new PressureKind(_ -> List.of()), new PressureRunSpec(90, "10s", null, null, null)),
+        PRESSURE(new PressureKind(), new PressureRunSpec(90, "10s", null, null, null)),
         OUTAGE(new OutageKind(), new OutageRunSpec(OutageAction.Pause, null)),
         ROLLOUT(new RolloutKind(null), new RolloutRunSpec(RolloutAction.EvictOne, null));
 
@@ -99,7 +99,7 @@ class PassRuleTest {
                 status = status.with(trial);
             }
             run.setStatus(status);
-            return NodeOutcome.of(run, kind);
+            return NodeOutcome.of(run, kind, "");
         }
 
         private NodeRunStatus measured(NodeRunStatus status, boolean returned) {
@@ -194,7 +194,7 @@ class PassRuleTest {
                         "a", Prediction.Heals.AtFullSync, Runs.trial(900, RecoveredBy.Agent, RecoveryTrigger.Abort)),
                 status -> status.with(Termination.of(
                         Termination.Kind.Aborted, Reason.Disturbed, "Something else changed the rules.")));
-        assertThat(NodeOutcome.of(run, new RuleFlushKind()))
+        assertThat(NodeOutcome.of(run, new RuleFlushKind(), ""))
                 .extracting(NodeOutcome::verdict, NodeOutcome::summary)
                 .containsExactly(Verdict.Inconclusive, "Something else changed the rules.");
     }

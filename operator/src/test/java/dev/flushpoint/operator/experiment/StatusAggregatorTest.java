@@ -51,6 +51,7 @@ class StatusAggregatorTest {
                 experiment,
                 new RuleFlushKind(),
                 new Progress(nodes, nodes, List.of(runs), Optional.ofNullable(queued)),
+                PodFindings.NONE,
                 now);
     }
 

@@ -11,6 +11,7 @@ import dev.flushpoint.operator.FakeClient;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.Runs;
 import dev.flushpoint.operator.kube.Owners;
+import dev.flushpoint.operator.restart.NodePodReader;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -63,6 +64,7 @@ class NodeRunReconcilerTest {
                         api.client(),
                         stub(OperatorConfig.class, _ -> false),
                         pods,
+                        new NodePodReader(api.client(), null, Clock.systemUTC()),
                         List.of(dependents),
                         null,
                         Clock.systemUTC(),

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.fault.flush;
 
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.fault.FaultContext;
+import dev.flushpoint.agent.fault.Impact;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Task;
 import dev.flushpoint.agent.probe.Prober;
@@ -9,6 +10,7 @@ import dev.flushpoint.agent.proxy.ClusterApi;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.RuleVerifier;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.EndpointChurn;
 import dev.flushpoint.api.flush.FlushPlan;
@@ -17,6 +19,7 @@ import dev.flushpoint.api.flush.FlushSettings;
 import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.run.Exposure.Blocks;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
@@ -33,6 +36,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Removes kube-proxy's rules, and measures how long they take to return. */
@@ -46,6 +50,7 @@ final class FlushTask implements Task {
     private final FlushScope scope;
     private final Prediction prediction;
     private final FlushPlan plan;
+    private final boolean deletesProxyTables;
     private final List<FlushTrial> finished = new ArrayList<>();
     private @Nullable FlushInjection latest;
 
@@ -70,6 +75,12 @@ final class FlushTask implements Task {
                 kind, kind == FlushScope.Kind.Service ? context.api().frontendsOf(context.service()) : Set.of());
         prediction = HealingModel.predict(proxy.info(), context.api().endpoints(), spec.flush());
         plan = plan(snapshots.values(), repair);
+        // Only the probed Service's families are flushed, and kube-proxy keeps a table for the other even without
+        // Services.
+        deletesProxyTables = proxy.mode().deletesOwnTable(kind)
+                && Stream.of(IpFamily.values())
+                        .filter(family -> !context.families().contains(family))
+                        .allMatch(family -> proxy.dataplane(family).dump().isEmpty());
     }
 
     /** Refuses a node on which a flush would be unsafe, or its result meaningless. */
@@ -136,6 +147,28 @@ final class FlushTask implements Task {
         return scope.kind() == FlushScope.Kind.Service
                 ? service.equals(context.service())
                 : scope.kind() != FlushScope.Kind.Filter;
+    }
+
+    @Override
+    public Impact impact() {
+        boolean echo = context.service().equals(context.config().namespace() + "/" + Names.ECHO_SERVICE);
+        return new Impact(
+                blocks(scope.kind(), echo),
+                objective.maxOutage(),
+                Duration.ofSeconds(1),
+                objective::shortenTo,
+                null,
+                deletesProxyTables);
+    }
+
+    /** Nothing shows which applications use a Service, so only Flushpoint's own is known to be used by none. */
+    static Blocks blocks(FlushScope.Kind flush, boolean ofEchoService) {
+        return switch (flush) {
+            case Service -> ofEchoService ? Blocks.Nothing : Blocks.Services;
+            case Rules, Everything, Hooks -> Blocks.Services;
+            // Addresses are still translated, and kubelet's probes pass none of these rules.
+            case Filter -> Blocks.Nothing;
+        };
     }
 
     @Override

@@ -48,4 +48,12 @@ record RecoveryObjective(Duration recoverWithin, Duration maxOutage) {
         }
         return new RecoveryObjective(recoverWithin, Collections.min(List.of(maxOutage, latest)));
     }
+
+    /** How to ask for this maxOutage. The objective must stay below it, and the default one varies from run to run. */
+    String shortenTo(Duration safe) {
+        return recoverWithin.plusSeconds(1).compareTo(safe) <= 0
+                ? "set spec.maxOutage to %1$s (--max-outage %1$s)".formatted(Durations.format(safe))
+                : "set spec.maxOutage to %1$s and spec.recoverWithin to %2$s (--max-outage %1$s --recover-within %2$s)"
+                        .formatted(Durations.format(safe), Durations.format(safe.minusMillis(500)));
+    }
 }

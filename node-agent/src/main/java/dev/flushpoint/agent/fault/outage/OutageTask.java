@@ -2,6 +2,7 @@ package dev.flushpoint.agent.fault.outage;
 
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.fault.FaultContext;
+import dev.flushpoint.agent.fault.Impact;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Task;
 import dev.flushpoint.agent.probe.Prober;
@@ -12,6 +13,7 @@ import dev.flushpoint.api.outage.OutageAction;
 import dev.flushpoint.api.outage.OutageReport;
 import dev.flushpoint.api.outage.OutageSettings;
 import dev.flushpoint.api.outage.ScratchNames;
+import dev.flushpoint.api.run.Exposure.Blocks;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.dataplane.linux.CgroupOwner;
 import dev.flushpoint.dataplane.linux.HostProcess;
@@ -69,6 +71,19 @@ final class OutageTask implements Task {
     @Override
     public Duration maxDuration() {
         return spec.length();
+    }
+
+    /** The rules stay in all three. A killed kube-proxy is not probed, and its restart is what the spec asks for. */
+    @Override
+    public Impact impact() {
+        Blocks blocks = switch (spec.action()) {
+            case Pause -> Blocks.Proxy;
+            case HoldLock -> Blocks.XtablesLock;
+            case Kill -> Blocks.Nothing;
+        };
+        String container =
+                CgroupOwner.container(context.proxy().process().cgroups()).orElse(null);
+        return new Impact(blocks, spec.length(), Duration.ofSeconds(2), Impact::setDuration, container, false);
     }
 
     @Override

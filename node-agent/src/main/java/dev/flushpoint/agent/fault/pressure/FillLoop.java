@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Fills the conntrack table to a target and holds it there, on its own thread. */
@@ -32,6 +33,7 @@ final class FillLoop {
     private volatile boolean reached;
     private volatile long endAt;
     private volatile long peak;
+    private volatile OptionalLong fullSince = OptionalLong.empty();
     private volatile @Nullable RuntimeException failure;
 
     FillLoop(PressureSettings spec, long target, MonotonicClock clock, Runnable onReached) {
@@ -72,8 +74,12 @@ final class FillLoop {
 
     /** Adds up to one step of entries. Returns whether more are still missing. */
     private boolean topUp(ConntrackFiller filler, long wanted) {
-        long entries = Conntrack.usage().entries();
+        Conntrack.Usage usage = Conntrack.usage();
+        long entries = usage.entries();
         peak = Math.max(peak, entries);
+        if (fullSince.isEmpty() && entries >= usage.limit() - usage.limit() / 10_000) {
+            fullSince = OptionalLong.of(clock.now());
+        }
         // Real entries come and go, so the exact count may never be seen.
         if (!reached && wanted == target && entries >= target - target / 10_000) {
             reached = true;
@@ -113,6 +119,11 @@ final class FillLoop {
 
     boolean reached() {
         return reached;
+    }
+
+    /** When the table was first seen full. */
+    OptionalLong fullSince() {
+        return fullSince;
     }
 
     long peak() {

@@ -17,6 +17,7 @@ import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.conntrack.ConntrackFiller;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import java.time.Duration;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -90,6 +91,11 @@ final class PressureInjection implements Injection {
     @Override
     public boolean over(boolean probeFailed) {
         return fill.over();
+    }
+
+    @Override
+    public OptionalLong blockingSince(long injectedAt) {
+        return fill.fullSince();
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.fault.pressure;
 
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.fault.FaultContext;
+import dev.flushpoint.agent.fault.Impact;
 import dev.flushpoint.agent.fault.Injection;
 import dev.flushpoint.agent.fault.Task;
 import dev.flushpoint.agent.probe.Prober;
@@ -10,6 +11,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.pressure.PressureReport;
 import dev.flushpoint.api.pressure.PressureSettings;
 import dev.flushpoint.api.pressure.PressureTrial;
+import dev.flushpoint.api.run.Exposure.Blocks;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.linux.HostResources;
@@ -67,6 +69,24 @@ final class PressureTask implements Task {
     @Override
     public boolean covers(String service) {
         return spec.pins() && spec.fillPercent() == 100;
+    }
+
+    /**
+     * The table is not full while it is being filled, and the hold is counted from the moment that it is. Evictable
+     * entries count too: the kernel does not always find one to evict, and may evict a handshake instead.
+     */
+    @Override
+    public Impact impact() {
+        Duration full = leavesRoom(usage, target) ? Duration.ZERO : spec.holdTime();
+        return new Impact(Blocks.Connections, full, Duration.ofSeconds(1), Impact::setDuration, null, false);
+    }
+
+    /**
+     * Whether a twentieth of the table stays free, and the real entries could double. If it fills anyway, the run ends
+     * early.
+     */
+    static boolean leavesRoom(Conntrack.Usage usage, long target) {
+        return usage.limit() - target >= Math.max(usage.entries(), usage.limit() / 20);
     }
 
     @Override

@@ -61,4 +61,12 @@ class RecoveryObjectiveTest {
         assertThatThrownBy(() -> objective.allowingFor(Duration.ofSeconds(30), Duration.ofSeconds(60)))
                 .hasMessageContaining("A repair takes about 30s");
     }
+
+    @Test
+    void aShorterOutageComesWithAnObjectiveBelowIt() {
+        RecoveryObjective objective = new RecoveryObjective(Duration.ofSeconds(31), Duration.ofSeconds(62));
+
+        assertThat(objective.shortenTo(Duration.ofSeconds(17))).endsWith("(--max-outage 17s --recover-within 16.5s)");
+        assertThat(objective.shortenTo(Duration.ofSeconds(40))).endsWith("(--max-outage 40s)");
+    }
 }

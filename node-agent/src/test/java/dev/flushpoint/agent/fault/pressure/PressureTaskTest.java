@@ -43,4 +43,11 @@ class PressureTaskTest {
         assertThat(FillLoop.wanted(100, 1_100, Duration.ofSeconds(elapsed), Duration.ofSeconds(ramp)))
                 .isEqualTo(level);
     }
+
+    @ParameterizedTest
+    @CsvSource({"100, 95000, true", "100, 95001, false", "30000, 70000, true", "30000, 80000, false"})
+    void aLevelLeavesRoomIfTheRealEntriesCouldDouble(long entries, long target, boolean room) {
+        assertThat(PressureTask.leavesRoom(new Conntrack.Usage(entries, 100_000), target))
+                .isEqualTo(room);
+    }
 }

@@ -7,7 +7,6 @@ import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
-import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.TaskSpec;
@@ -23,35 +22,15 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.experiment.Evaluation;
 import dev.flushpoint.operator.experiment.ExperimentKind;
 import dev.flushpoint.operator.experiment.VerdictReason;
-import io.fabric8.kubernetes.api.model.Container;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.Probe;
-import io.fabric8.kubernetes.client.informers.cache.Cache;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Builds and evaluates the NodeRuns of a ConntrackPressure. */
 public final class PressureKind implements ExperimentKind<PressureSpec, PressureResult> {
     private static final int PODS_LISTED = 50;
-    private static final int PODS_NAMED = 3;
-
-    private final Function<String, List<Pod>> podsOn;
-
-    /** Caches the pods at risk by run name, because each reconcile builds a dry run's summary again. */
-    private final Map<String, List<String>> atRisk = new ConcurrentHashMap<>();
-
-    /** @param podsOn lists a node's pods; it is asked only for a dry run */
-    public PressureKind(Function<String, List<Pod>> podsOn) {
-        this.podsOn = podsOn;
-    }
 
     @Override
     public Optional<String> overLimit(PressureSpec spec, Duration longestFault) {
@@ -153,51 +132,18 @@ public final class PressureKind implements ExperimentKind<PressureSpec, Pressure
     @Override
     public String plan(NodeRun run) {
         PressureReport report = requireNonNull(run.getStatus().pressure());
-        List<String> pods = podsAtRisk(run);
+
         long target = report.targetEntries();
         StringJoiner text = new StringJoiner(" ");
         text.add("On %s this would add about %d entries, to reach %d. %s"
                 .formatted(run.getSpec().node(), target - report.startEntries(), target, report.sizing()));
-        String named = pods.stream().limit(PODS_NAMED).collect(Collectors.joining(", "));
-        String atRisk =
-                "A full table blocks liveness probes too, and would get %d of its pods restarted within the duration: %s%s."
-                        .formatted(pods.size(), named, pods.size() > PODS_NAMED ? " and more" : "");
-        String safe = "No pod there has a network liveness probe that would fail it within the duration.";
-        text.add(pods.isEmpty() ? safe : atRisk);
         report.warnings().forEach(text::add);
         return text.add("Nothing was touched.").toString();
     }
 
-    private List<String> podsAtRisk(NodeRun run) {
-        if (atRisk.size() > 2 * NodeChoice.MOST) {
-            atRisk.clear();
-        }
-        Duration hold = requireNonNull(run.getSpec().pressure()).holdTime();
-        String node = run.getSpec().node();
-        return atRisk.computeIfAbsent(run.getMetadata().getName(), _ -> restartedWithin(hold, podsOn.apply(node)));
-    }
-
-    /**
-     * The running pods that kubelet could restart within this time, as {@code namespace/name}. A full conntrack table
-     * blocks kubelet's probes, even on loopback.
-     */
-    static List<String> restartedWithin(Duration duration, List<Pod> pods) {
-        return pods.stream()
-                .filter(pod -> "Running".equals(pod.getStatus().getPhase()))
-                .filter(pod -> Stream.concat(
-                                pod.getSpec().getInitContainers().stream(), pod.getSpec().getContainers().stream())
-                        .map(Container::getLivenessProbe)
-                        .filter(probe -> probe != null && probe.getExec() == null)
-                        .anyMatch(probe -> soonestKill(probe).compareTo(duration) <= 0))
-                .map(Cache::metaNamespaceKeyFunc)
-                .sorted()
-                .toList();
-    }
-
-    /** The shortest time in which the probe can reach its failure threshold, if every attempt times out. */
-    private static Duration soonestKill(Probe probe) {
-        long gap = Math.max(probe.getPeriodSeconds(), probe.getTimeoutSeconds());
-        return Duration.ofSeconds((probe.getFailureThreshold() - 1L) * gap + probe.getTimeoutSeconds());
+    @Override
+    public PressureResult withPodsAtRisk(PressureResult result, List<String> pods) {
+        return result.withPodsAtRisk(pods.stream().limit(PODS_LISTED).toList());
     }
 
     @Override
@@ -212,9 +158,7 @@ public final class PressureKind implements ExperimentKind<PressureSpec, Pressure
                 report.map(PressureReport::limit).orElse(null),
                 report.map(PressureReport::targetEntries).orElse(null),
                 report.map(PressureReport::sizing).orElse(null),
-                verdict == Verdict.Planned
-                        ? podsAtRisk(run).stream().limit(PODS_LISTED).toList()
-                        : null,
+                verdict == Verdict.Planned ? List.of() : null,
                 trial.map(PressureTrial::peakEntries).orElse(null),
                 during.map(Period::drops).orElse(null),
                 during.map(Period::evictions).orElse(null),

@@ -13,10 +13,6 @@ import dev.flushpoint.api.pressure.PressureTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.Runs;
-import io.fabric8.kubernetes.api.model.ExecAction;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodBuilder;
-import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,6 +23,7 @@ class PressureKindTest {
         run.setSpec(new NodeRunSpec(
                 "a",
                 run.getSpec().service(),
+                null,
                 null,
                 null,
                 null,
@@ -65,34 +62,6 @@ class PressureKindTest {
     void judgesTheHold(int allowed, boolean reached, long attempts, long failed, long drops, Verdict verdict) {
         NodeRun run = measured(allowed, reached, new Period(1_000, drops, 0, attempts, failed, null, null));
 
-        assertThat(new PressureKind(_ -> List.of()).evaluate(run).orElseThrow().verdict())
-                .isEqualTo(verdict);
-    }
-
-    @ParameterizedTest
-    @CsvSource({"21, false, true", "20, false, false", "60, true, false"})
-    void aPodIsAtRiskOnceItsNetworkProbeCanFailOftenEnough(long seconds, boolean exec, boolean atRisk) {
-        Pod pod = new PodBuilder()
-                .withNewMetadata()
-                .withNamespace("shop")
-                .withName("web")
-                .endMetadata()
-                .withNewStatus()
-                .withPhase("Running")
-                .endStatus()
-                .withNewSpec()
-                .addNewContainer()
-                .withNewLivenessProbe()
-                .withPeriodSeconds(10)
-                .withTimeoutSeconds(1)
-                .withFailureThreshold(3)
-                .withExec(exec ? new ExecAction() : null)
-                .endLivenessProbe()
-                .endContainer()
-                .endSpec()
-                .build();
-
-        assertThat(PressureKind.restartedWithin(Duration.ofSeconds(seconds), List.of(pod)))
-                .isEqualTo(atRisk ? List.of("shop/web") : List.of());
+        assertThat(new PressureKind().evaluate(run).orElseThrow().verdict()).isEqualTo(verdict);
     }
 }

@@ -1,0 +1,5 @@
+/** What is known about each CNI's agent. */
+@NullMarked
+package dev.flushpoint.agent.cni;
+
+import org.jspecify.annotations.NullMarked;

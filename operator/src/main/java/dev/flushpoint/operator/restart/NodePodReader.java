@@ -1,0 +1,79 @@
+package dev.flushpoint.operator.restart;
+
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.RestartCheck;
+import dev.flushpoint.api.run.RestartLimit;
+import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.kube.MergePatches;
+import dev.flushpoint.operator.kube.Pages;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import jakarta.inject.Singleton;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+/** Reads a node's pods when they are needed. The operator does this, so that no agent needs the right to read them. */
+@Singleton
+public final class NodePodReader {
+    /** The API server reads every Event from etcd to list some, so the nodes of a wide dry run share one list. */
+    private static final Duration EVENTS_FOR_A_DRY_RUN = Duration.ofSeconds(10);
+
+    private static final Duration EVENTS_FOR_A_FAULT = Duration.ofSeconds(1);
+
+    private final KubernetesClient client;
+    private final OperatorConfig config;
+    private final Clock clock;
+    private volatile LivenessFailures failures = LivenessFailures.NONE;
+    private Instant failuresRead = Instant.MIN;
+
+    public NodePodReader(KubernetesClient client, OperatorConfig config, Clock clock) {
+        this.client = client;
+        this.config = config;
+        this.clock = clock;
+    }
+
+    /**
+     * With the failures that the latest {@link #answer} went by, so that an experiment never waits for a list of
+     * Events.
+     */
+    public NodePods podsOf(NodeRun run) {
+        return new NodePods(list(run), failures, config.namespace());
+    }
+
+    private List<Pod> list(NodeRun run) {
+        // Version 0 is answered from the API server's cache, which has an index by node.
+        return client.pods()
+                .inAnyNamespace()
+                .withField("spec.nodeName", run.getSpec().node())
+                .list(new ListOptionsBuilder().withResourceVersion("0").build())
+                .getItems();
+    }
+
+    /** Answers the agent's latest {@link RestartCheck}, unless that is done. */
+    public void answer(NodeRun run) {
+        RestartCheck check = run.getStatus().restarts();
+        int answered = RestartLimit.of(run).map(RestartLimit::request).orElse(0);
+        if (check != null
+                && check.request() != answered
+                && run.requestedEnding().isEmpty()) {
+            Duration maxAge = run.getSpec().onlyPlans() ? EVENTS_FOR_A_DRY_RUN : EVENTS_FOR_A_FAULT;
+            LivenessFailures onDemand = (pod, container) -> failures(maxAge).latest(pod, container);
+            RestartLimit limit = new NodePods(list(run), onDemand, config.namespace())
+                    .limit(check.request(), check.exposure(), clock.instant());
+            MergePatches.annotate(client, run, Names.RESTART_LIMIT, limit.toJson());
+        }
+    }
+
+    private synchronized LivenessFailures failures(Duration maxAge) {
+        if (failuresRead.isBefore(clock.instant().minus(maxAge))) {
+            failures = LivenessFailures.of(
+                    Pages.all(client.v1().events().inAnyNamespace().withField("reason", "Unhealthy")::list));
+            failuresRead = clock.instant();
+        }
+        return failures;
+    }
+}

@@ -223,6 +223,7 @@ spec:
                       enum:
                       - "Experiment"
                       - "KubeProxy"
+                      - "PartlyRepaired"
                       - "ProxyRestart"
                       - "Repair"
                       - "Superseded"
@@ -236,6 +237,12 @@ spec:
                     message:
                       description: "What differed, or what stopped the probes."
                       type: "string"
+                    otherOwners:
+                      description: "The first 10 other programs whose rules were lost\
+                        \ too, such as the CNI. Flushpoint does not put those back."
+                      items:
+                        type: "string"
+                      type: "array"
                     prediction:
                       description: "When kube-proxy would repair the rules by itself."
                       properties:
@@ -334,8 +341,9 @@ spec:
                   type: "object"
                 type: "array"
               lastCheckTime:
-                description: "When the agent had last compared the rules or probed,\
-                  \ as of its latest write of this status."
+                description: "The time of the older of the agent's last comparison\
+                  \ of the rules and its last round of probes, as of its latest write\
+                  \ of this status."
                 type: "string"
               lastHeartbeatTime:
                 description: "When the agent last confirmed this status, which it\

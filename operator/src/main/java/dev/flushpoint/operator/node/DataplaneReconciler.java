@@ -176,7 +176,12 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
             case LeftoverRules -> "Another kube-proxy mode's rules are left on the node.";
             case Unreachable -> "The node's pods cannot reach Services (%s).".formatted(incident.code());
         };
-        return what + " 'kubectl flushpoint nodes' and the node's NodeDataplane have the cause and the fix.";
+        Writer writer = incident.writer();
+        // Its pod would be another namespace's name.
+        String who = writer == null || writer.pid() == null
+                ? ""
+                : " The writer was %s (pid %d).".formatted(writer.command(), writer.pid());
+        return what + who + " 'kubectl flushpoint nodes' and the node's NodeDataplane have the cause and the fix.";
     }
 
     private Optional<Duration> reconcile(NodeDataplane dataplane, Set<Pod> agents) {

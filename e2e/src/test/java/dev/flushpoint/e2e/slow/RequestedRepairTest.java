@@ -17,8 +17,8 @@ import dev.flushpoint.e2e.lab.Watch;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -30,13 +30,13 @@ class RequestedRepairTest {
 
     private final Watch watch = new Watch(Lab.NFTABLES);
 
-    @BeforeAll
-    static void addServices() {
+    @BeforeEach
+    void addServices() {
         ManyServices.add(0, SERVICES);
     }
 
-    @AfterAll
-    static void removeServices() {
+    @AfterEach
+    void removeServices() {
         ManyServices.removeAll();
     }
 

@@ -76,7 +76,8 @@ diagnosis:
 
 # The cluster DNS, which the probes and a ServiceDiagnosis ask.
 dns:
-  service: kube-system/kube-dns
+  # As NAMESPACE/NAME. Default: the one that is found, which is kube-system/kube-dns on most clusters.
+  service: ""
   clusterDomain: cluster.local
 
 kubeProxy:

@@ -54,7 +54,7 @@ spec:
         - {name: FLUSHPOINT_PROBE, value: {{ include "flushpoint.probing" . | default "false" | quote }}}
         - {name: FLUSHPOINT_DNS_SERVICE, value: {{ .Values.dns.service | quote }}}
         - {name: FLUSHPOINT_CLUSTER_DOMAIN, value: {{ .Values.dns.clusterDomain | quote }}}
-        - {name: FLUSHPOINT_PROBE_SERVICE, value: {{ .Values.watch.probeService | default (ternary .Values.dns.service (print .Release.Namespace "/flushpoint-echo") (.Values.diagnoseOnly | default false)) | quote }}}
+        - {name: FLUSHPOINT_PROBE_SERVICE, value: {{ .Values.watch.probeService | default (ternary "" (print .Release.Namespace "/flushpoint-echo") (.Values.diagnoseOnly | default false)) | quote }}}
         - {name: FLUSHPOINT_TRACE, value: {{ dig "diagnosis" "trace" true .Values.AsMap | quote }}}
         - {name: FLUSHPOINT_NAMESPACE, value: {{ .Release.Namespace | quote }}}
         - {name: FLUSHPOINT_MAX_FAULT_DURATION, value: {{ .Values.limits.maxFaultDuration | quote }}}

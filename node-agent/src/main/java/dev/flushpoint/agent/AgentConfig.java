@@ -50,13 +50,11 @@ public interface AgentConfig {
     @WithDefault("true")
     boolean probe();
 
-    /** The cluster DNS's Service, as {@code namespace/name}. */
-    @WithDefault("kube-system/kube-dns")
-    String dnsService();
+    /** The cluster DNS's Service, as {@code namespace/name}. Without it, the agent finds the Service. */
+    Optional<String> dnsService();
 
-    /** The Service whose lowest TCP port is probed, as {@code namespace/name}. */
-    @WithDefault("kube-system/kube-dns")
-    String probeService();
+    /** The Service whose lowest TCP port is probed, as {@code namespace/name}. Default: the cluster DNS. */
+    Optional<String> probeService();
 
     @WithDefault("cluster.local")
     String clusterDomain();

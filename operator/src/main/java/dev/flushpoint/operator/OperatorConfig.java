@@ -3,6 +3,7 @@ package dev.flushpoint.operator;
 import io.smallrye.config.ConfigMapping;
 import io.smallrye.config.WithDefault;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** The operator's settings. The chart sets them through the environment, and no spec can raise a limit. */
 @ConfigMapping(prefix = "flushpoint")
@@ -26,9 +27,8 @@ public interface OperatorConfig {
     @WithDefault("/etc/flushpoint/probe-pod.yaml")
     Path probePod();
 
-    /** The cluster DNS's Service, as {@code namespace/name}. */
-    @WithDefault("kube-system/kube-dns")
-    String dnsService();
+    /** The cluster DNS's Service, as {@code namespace/name}. Without it, each diagnosis finds the Service. */
+    Optional<String> dnsService();
 
     @WithDefault("cluster.local")
     String clusterDomain();

@@ -36,8 +36,8 @@ final class StandaloneDiagnosis {
     @Option(
             names = "--dns-service",
             paramLabel = "NAMESPACE/NAME",
-            description = "The cluster DNS, when standalone. Default: kube-system/kube-dns.")
-    private String dnsService = "kube-system/kube-dns";
+            description = "The cluster DNS, when standalone. Default: the one that is found.")
+    private String dnsService = "";
 
     @Option(names = "--cluster-domain", paramLabel = "DOMAIN", description = "When standalone. Default: cluster.local.")
     private String clusterDomain = "cluster.local";
@@ -55,7 +55,7 @@ final class StandaloneDiagnosis {
 
     /** @param timeout zero means no limit */
     ServiceDiagnosis run(KubernetesClient client, ServiceDiagnosis diagnosis, Terminal terminal, Duration timeout) {
-        if (!dnsService.matches("[-a-z0-9]+/[-a-z0-9]+")) {
+        if (!dnsService.matches("([-a-z0-9]+/[-a-z0-9]+)?")) {
             throw CliException.usage("--dns-service '%s' is not like kube-system/kube-dns.".formatted(dnsService));
         }
         if (!Names.valid(diagnosis.getMetadata().getNamespace())) {

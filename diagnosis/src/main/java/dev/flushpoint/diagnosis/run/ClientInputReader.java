@@ -60,9 +60,12 @@ public final class ClientInputReader {
                     : List.of();
             problem = ClientInput.problemWith(namespace, from.pod(), pod, others);
         }
-        String[] parts = settings.dnsService().split("/", 2);
-        ServiceRef dns = new ServiceRef(parts[0], parts[1], null);
         String dnsCheck = Hop.DNS.name();
+        String dnsName = settings.dnsService().isEmpty()
+                ? optional.read(dnsCheck, "the cluster DNS's Service", () -> ClusterDns.find(client), ClusterDns.USUAL)
+                : settings.dnsService();
+        String[] parts = dnsName.split("/", 2);
+        ServiceRef dns = new ServiceRef(parts[0], parts[1], null);
         Service dnsService = optional.read(
                         dnsCheck,
                         "the cluster DNS's Service",

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * The operator as a plain process, with its image's JVM options, its Deployment's settings and its ServiceAccount's
@@ -62,7 +63,10 @@ public record OperatorProcess(String name, Process process) implements AutoClose
             String[] nameAndValue = variable.asText().split("=", 2);
             environment.put(nameAndValue[0], nameAndValue[1]);
         }
-        container.getEnv().forEach(variable -> environment.put(variable.getName(), variable.getValue()));
+        container
+                .getEnv()
+                .forEach(variable ->
+                        environment.put(variable.getName(), Objects.requireNonNullElse(variable.getValue(), "")));
         environment.put("HOSTNAME", name);
         environment.put(
                 "KUBECONFIG",

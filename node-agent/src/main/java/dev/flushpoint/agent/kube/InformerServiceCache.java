@@ -12,6 +12,7 @@ import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.Route;
+import dev.flushpoint.diagnosis.run.ClusterDns;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
@@ -281,6 +282,19 @@ final class InformerServiceCache implements ServiceCache {
         return services.listed && slices.listed
                 ? Optional.of(DesiredRoutesBuilder.of(node, services.of(service), slices.of(service)))
                 : Optional.empty();
+    }
+
+    /** The cluster DNS's Service, as {@code namespace/name}. */
+    String clusterDns() {
+        return ClusterDns.among(services.items.values().stream()
+                .filter(service -> !service.clusterIps().isEmpty())
+                .map(service -> new ClusterDns.Candidate(
+                        service.name(),
+                        service.clusterIps().getFirst(),
+                        service.ports().stream()
+                                .anyMatch(port ->
+                                        port.number() == ClusterDns.PORT && port.protocol() == Frontend.Protocol.UDP)))
+                .toList());
     }
 
     /** The addresses of a Service's endpoints on this node. */

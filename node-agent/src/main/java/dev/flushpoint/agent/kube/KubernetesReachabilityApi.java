@@ -83,15 +83,22 @@ final class KubernetesReachabilityApi implements ReachabilityApi {
 
     @Override
     public Optional<List<ProbedService>> services() {
-        return probed(config.dnsService(), Frontend.Protocol.UDP)
-                .flatMap(dns -> probed(config.probeService(), Frontend.Protocol.TCP)
+        String dnsService = dnsService();
+        return probed(dnsService, Frontend.Protocol.UDP)
+                .flatMap(dns -> probed(config.probeService().orElse(dnsService), Frontend.Protocol.TCP)
                         .map(tcp -> Stream.concat(dns.stream(), tcp.stream()).toList()));
     }
 
     @Override
     public Optional<String> unprobeable() {
-        return unprobeable(config.dnsService(), Frontend.Protocol.UDP, "dns.service")
-                .or(() -> unprobeable(config.probeService(), Frontend.Protocol.TCP, "watch.probeService"));
+        String dnsService = dnsService();
+        return unprobeable(dnsService, Frontend.Protocol.UDP, "dns.service")
+                .or(() -> unprobeable(
+                        config.probeService().orElse(dnsService), Frontend.Protocol.TCP, "watch.probeService"));
+    }
+
+    private String dnsService() {
+        return config.dnsService().orElseGet(cache::clusterDns);
     }
 
     private Optional<String> unprobeable(String service, Frontend.Protocol protocol, String value) {

@@ -109,7 +109,11 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis>, 
 
     private DiagnosisStatus advance(ServiceDiagnosis diagnosis) {
         DiagnosisSettings settings = new DiagnosisSettings(
-                config.dnsService(), config.clusterDomain(), config.trace(), config.showNodeDetails(), false);
+                config.dnsService().orElse(""),
+                config.clusterDomain(),
+                config.trace(),
+                config.showNodeDetails(),
+                false);
         DiagnosisRun.Step step = new DiagnosisRun(
                         new DiagnosisInputReader(client, settings, diagnosis),
                         new StoredInspections(client, diagnosis.getMetadata().getUid()),

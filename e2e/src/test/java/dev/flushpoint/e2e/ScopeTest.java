@@ -120,4 +120,28 @@ class ScopeTest {
                 .as("entries that the probes left")
                 .hasSizeLessThan(20);
     }
+
+    @Test
+    void aForeignBaseChainInTheNatTableIsLeftAlone() {
+        Lab.shell(Lab.IPTABLES, """
+            nft add chain ip nat site '{ type nat hook postrouting priority 100; }'
+            nft add rule ip nat site ip saddr 192.0.2.0/24 masquerade
+            """).ok();
+        try {
+            String list = "nft --handle list chain ip nat site";
+            String before = Lab.shell(Lab.IPTABLES, list).ok();
+            Flush.start(Lab.IPTABLES, FlushKind.Everything, "dryRun: true").awaitVerdict(Verdict.Planned);
+
+            Flush flush =
+                    Flush.start(Lab.IPTABLES, FlushKind.Everything, Flush.LONG).awaitInjected();
+            assertThat(Lab.shell(Lab.IPTABLES, list).ok()).isEqualTo(before);
+            flush.abort();
+
+            assertThat(flush.awaitVerdict(Verdict.Aborted).summary()).contains("The node is clean");
+            assertThat(Lab.shell(Lab.IPTABLES, list).ok()).isEqualTo(before);
+        } finally {
+            Lab.shell(Lab.IPTABLES, "nft flush chain ip nat site; nft delete chain ip nat site")
+                    .ok();
+        }
+    }
 }

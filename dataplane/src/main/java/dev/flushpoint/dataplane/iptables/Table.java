@@ -20,13 +20,10 @@ record Table(String name, Map<String, List<Rule>> chains) {
         Map<String, Table> tables = new LinkedHashMap<>();
         Table open = null;
         for (String line : Splitter.on('\n').omitEmptyStrings().split(dump)) {
-            if (line.startsWith("#")) {
-                // iptables-nft prints this comment, and still exits with 0, if it cannot show a table's rules.
-                // Its comment about "incompatible base-chains" is about other owners' chains, and the table follows.
-                if (line.contains("is incompatible")) {
-                    throw new RuleParseException("a table that iptables can read", line);
-                }
-            } else if (open == null) {
+            if (isComment(line)) {
+                continue;
+            }
+            if (open == null) {
                 if (!line.matches("\\*[a-z]+")) {
                     throw new RuleParseException("a table", line);
                 }
@@ -47,8 +44,19 @@ record Table(String name, Map<String, List<Rule>> chains) {
     /** Parses the output of {@code iptables -S}, of a table or of one chain. */
     static Table parseListing(String name, String listing) {
         Table table = new Table(name, new LinkedHashMap<>());
-        listing.lines().forEach(table::add);
+        listing.lines().filter(line -> !isComment(line)).forEach(table::add);
         return table;
+    }
+
+    /**
+     * Both iptables-save and {@code iptables -S} print a comment about "incompatible base-chains" for another owner's
+     * base chain, and then the table. If iptables-save cannot show the table at all, it says so only in a comment.
+     */
+    private static boolean isComment(String line) {
+        if (line.startsWith("#") && line.contains("is incompatible")) {
+            throw new RuleParseException("a table that iptables can read", line);
+        }
+        return line.startsWith("#");
     }
 
     private void add(String line) {

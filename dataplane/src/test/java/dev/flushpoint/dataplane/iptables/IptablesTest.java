@@ -134,17 +134,6 @@ class IptablesTest {
     }
 
     @Test
-    void aTableThatHasBecomeUnreadableDoesNotKeepTheOthersBroken() {
-        RecordedTools tools = new RecordedTools(
-                "*nat\n:PREROUTING ACCEPT [0:0]\nCOMMIT\n*filter\n# Table `filter' is incompatible\nCOMMIT\n");
-
-        assertThatThrownBy(() ->
-                        RecordedTools.applyAllItCan(snapshot(tools).repair(FlushScope.of(FlushScope.Kind.Everything))))
-                .isInstanceOf(RuleParseException.class);
-        assertThat(tools.written()).contains("-A KUBE-SERVICES -d 198.19.0.1/32");
-    }
-
-    @Test
     void aForeignJumpIntoKubeProxysChainIsNoHook() {
         assertThat(Ownership.hook(nat(BEFORE), new Rule("-i tun0 -j KUBE-SERVICES")))
                 .isFalse();
@@ -155,13 +144,16 @@ class IptablesTest {
 
     @Test
     void aForeignBaseChainInTheTableDoesNotStopTheReading() {
-        assertThat(nat("# Table `nat' contains incompatible base-chains, use 'nft' tool to list them.\n" + BEFORE))
-                .isEqualTo(nat(BEFORE));
+        Table expected = nat(BEFORE.replaceAll(" -m nfacct --nfacct-name +\\S+", ""));
+
+        assertThat(nat(Captured.text("iptables-save-foreign-base-chain.txt"))).isEqualTo(expected);
+        assertThat(Table.parseListing("nat", Captured.text("iptables-listing-foreign-base-chain.txt")))
+                .isEqualTo(expected);
     }
 
     @Test
     void aTableThatIptablesCannotShowIsAnError() {
-        assertThatThrownBy(() -> Table.parse("# Table `nat' is incompatible, use 'nft' tool.\n"))
+        assertThatThrownBy(() -> Table.parse(Captured.text("iptables-save-incompatible.txt")))
                 .isInstanceOf(RuleParseException.class);
     }
 

@@ -2,6 +2,7 @@ package dev.flushpoint.dataplane.ipvs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.dataplane.Captured;
 import dev.flushpoint.dataplane.iptables.Iptables;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.Frontend;
@@ -10,8 +11,6 @@ import dev.flushpoint.dataplane.rules.RulePath;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -19,44 +18,17 @@ import org.junit.jupiter.params.provider.CsvSource;
 class IpvsPathsTest {
     @ParameterizedTest
     @CsvSource({
-        "IPv4, 198.18.0.13, 198.18.213.2, KUBE-NODE-PORT-LOCAL-SCTP-HASH, Nobody",
-        "IPv6, 2001:2::13, 2001:2:0:113::2, KUBE-6-NODE-PORT-LOCAL-SCTP-HAS, Nobody",
-        "IPv4, 198.18.0.13, 198.18.213.2, '', Everyone"
+        "IPv4, 198.18.0.13, 198.18.213.2, 30900, Nobody",
+        "IPv6, 2001:2::13, 2001:2:0:113::2, 30900, Nobody",
+        "IPv4, 198.18.0.13, 198.18.213.2, 30901, Everyone",
+        "IPv6, 2001:2::13, 2001:2:0:113::2, 30901, Everyone"
     })
     void anSctpNodePortWithALocalPolicyKeepsTheClientsAddress(
-            IpFamily family, String node, String backend, String localSet, RulePath.Masquerade expected) {
-        String set = (family == IpFamily.IPv4 ? "KUBE-" : "KUBE-6-") + "NODE-PORT-SCTP-HASH";
-        String sets = Stream.of(set, localSet)
-                .filter(name -> !name.isEmpty())
-                .map(name -> "create %1$s hash:ip,port\nadd %1$s %2$s,sctp:30900\n".formatted(name, node))
-                .collect(Collectors.joining());
-        String rules = """
-                *nat
-                :PREROUTING ACCEPT [0:0]
-                :POSTROUTING ACCEPT [0:0]
-                :KUBE-MARK-MASQ - [0:0]
-                :KUBE-NODE-PORT - [0:0]
-                :KUBE-POSTROUTING - [0:0]
-                :KUBE-SERVICES - [0:0]
-                -A PREROUTING -m comment --comment "kubernetes service portals" -j KUBE-SERVICES
-                -A POSTROUTING -m comment --comment "kubernetes postrouting rules" -j KUBE-POSTROUTING
-                -A KUBE-MARK-MASQ -j MARK --set-xmark 0x4000/0x4000
-                %s-A KUBE-NODE-PORT -p sctp -m set --match-set %s dst,dst -j KUBE-MARK-MASQ
-                -A KUBE-POSTROUTING -m mark ! --mark 0x4000/0x4000 -j RETURN
-                -A KUBE-POSTROUTING -j MASQUERADE --random-fully
-                -A KUBE-SERVICES -m addrtype --dst-type LOCAL -j KUBE-NODE-PORT
-                COMMIT
-                *filter
-                COMMIT
-                *mangle
-                COMMIT
-                """.formatted(
-                        localSet.isEmpty()
-                                ? ""
-                                : "-A KUBE-NODE-PORT -p sctp -m set --match-set " + localSet + " dst,dst -j RETURN\n",
-                        set);
+            IpFamily family, String node, String backend, String port, RulePath.Masquerade expected) {
+        String sets = Captured.text("ipvs-sctp-ipsets.txt");
+        String rules = Captured.text(family == IpFamily.IPv4 ? "ipvs-sctp-ipv4.txt" : "ipvs-sctp-ipv6.txt");
         VirtualServer server = new VirtualServer(
-                Frontend.parse(family, "sctp", node, "30900"),
+                Frontend.parse(family, "sctp", node, port),
                 "rr",
                 0,
                 0,
@@ -67,7 +39,7 @@ class IpvsPathsTest {
                         new Ipvs(new Iptables(null, family, Iptables.Backend.nft)),
                         new Ipvs.State(List.of(server), Set.of(), IpSets.parse(sets), rules))
                 .trace(
-                        Frontend.parse(family, "sctp", null, "30900"),
+                        Frontend.parse(family, "sctp", null, port),
                         new ProxySettings(
                                 34, ProxySettings.Mode.ipvs, false, null, List.of(), Set.of(server.address())));
 

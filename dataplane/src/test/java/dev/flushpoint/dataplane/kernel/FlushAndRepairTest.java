@@ -1,6 +1,7 @@
 package dev.flushpoint.dataplane.kernel;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.dataplane.Captured;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
@@ -8,6 +9,7 @@ import dev.flushpoint.dataplane.rules.FlushScope;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.KernelLock;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.RecordedTools;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.Snapshot;
 import java.net.InetSocketAddress;
@@ -19,6 +21,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -155,5 +158,44 @@ class FlushAndRepairTest {
         assertThat(store.open().read().table(Captured.SETTINGS)).isNotEqualTo(intact);
         apply(before::restore);
         assertThat(store.open().read().table(Captured.SETTINGS)).isEqualTo(intact);
+    }
+
+    @ParameterizedTest
+    @EnumSource(FlushScope.Kind.class)
+    void aForeignBaseChainInAnIptablesTableIsLeftAlone(FlushScope.Kind kind) {
+        RuleStore store = RuleStore.IPTABLES_NFT;
+        FlushScope scope = new FlushScope(kind, kind == FlushScope.Kind.Service ? Set.of(CART) : Set.of());
+        store.load(store.captured(""));
+        store.run("""
+                nft add chain ip nat site '{ type nat hook postrouting priority 100; }'
+                nft add rule ip nat site ip saddr 192.0.2.0/24 masquerade
+                nft add chain ip filter site '{ type filter hook input priority 10; }'
+                """);
+        String listSite = "nft --handle list chain ip nat site; nft --handle list chain ip filter site";
+        String site = store.run(listSite);
+        List<String> all = store.lines();
+        Snapshot before = store.open().read();
+
+        apply(() -> before.flush(scope));
+        assertRemoved(kind, before.table(Captured.SETTINGS), store.open().read());
+        assertThat(store.run(listSite)).isEqualTo(site);
+
+        apply(() -> before.repair(scope));
+        assertThat(store.lines()).containsExactlyElementsOf(all);
+        assertThat(store.run(listSite)).contains("masquerade").isEqualTo(site);
+    }
+
+    @Test
+    void aTableThatHasBecomeUnreadableDoesNotKeepTheOthersBroken() {
+        RuleStore store = RuleStore.IPTABLES_NFT;
+        FlushScope everything = FlushScope.of(FlushScope.Kind.Everything);
+        Snapshot before = loaded(store);
+        apply(() -> before.flush(everything));
+        store.run("nft 'add chain ip filter site; add rule ip filter site meta mark set ct mark'");
+
+        assertThatThrownBy(() -> RecordedTools.applyAllItCan(before.repair(everything)))
+                .hasMessageContaining("incompatible");
+
+        assertThat(store.run("iptables -t nat -S KUBE-SERVICES")).contains("-d 198.19.0.1/32");
     }
 }

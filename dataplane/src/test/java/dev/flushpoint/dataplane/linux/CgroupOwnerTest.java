@@ -2,28 +2,36 @@ package dev.flushpoint.dataplane.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.dataplane.Captured;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class CgroupOwnerTest {
+    private static final String POD = Captured.text("proc-cgroup.txt");
+    private static final String ID = POD.substring(POD.lastIndexOf('/') + 1).strip();
+    private static final List<String> LOGS =
+            Captured.text("container-logs.txt").lines().toList();
+
+    private static String in(String cgroup) {
+        return POD.replace("/k8s.io/" + ID, cgroup);
+    }
+
     @Test
     void criOsMonitorIsNotInTheContainer() {
-        assertThat(HostProcess.inContainer("0::/kubepods.slice/crio-ab12.scope/container", "ab12"))
+        assertThat(HostProcess.inContainer(POD, ID)).isTrue();
+        assertThat(HostProcess.inContainer(in("/kubepods.slice/crio-" + ID + ".scope/container"), ID))
                 .isTrue();
-        assertThat(HostProcess.inContainer("0::/kubepods.slice/crio-conmon-ab12.scope", "ab12"))
+        assertThat(HostProcess.inContainer(in("/kubepods.slice/crio-conmon-" + ID + ".scope"), ID))
                 .isFalse();
     }
 
     @Test
     void findsAPodByItsContainersLogAndGivesItNoUnit() {
-        String id = "ab".repeat(32);
-        String cgroups = "0::/kubepods.slice/cri-containerd-" + id + ".scope\n";
-        assertThat(CgroupOwner.pod(
-                        cgroups,
-                        List.of("web-1_shop_app-" + "cd".repeat(32) + ".log", "guard-x7_security_scan-" + id + ".log")))
-                .contains("security/guard-x7");
-        assertThat(CgroupOwner.unit(cgroups)).isEmpty();
-        assertThat(CgroupOwner.pod("0::/init.scope\n", List.of("guard-x7_security_scan-" + id + ".log")))
-                .isEmpty();
+        String underSystemd = in("/kubepods.slice/cri-containerd-" + ID + ".scope");
+
+        assertThat(CgroupOwner.pod(POD, LOGS)).contains("shop/plain");
+        assertThat(CgroupOwner.pod(underSystemd, LOGS)).contains("shop/plain");
+        assertThat(CgroupOwner.unit(underSystemd)).isEmpty();
+        assertThat(CgroupOwner.pod(in("/init.scope"), LOGS)).isEmpty();
     }
 }

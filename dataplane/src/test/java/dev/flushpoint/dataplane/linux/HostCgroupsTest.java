@@ -2,30 +2,47 @@ package dev.flushpoint.dataplane.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.dataplane.Captured;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class HostCgroupsTest {
-    private static final List<String> HYBRID = List.of(
-            "25 24 0:22 / /sys/fs/cgroup ro shared:9 - tmpfs tmpfs ro,mode=755",
-            "26 25 0:23 / /sys/fs/cgroup/unified rw shared:10 - cgroup2 cgroup2 rw,nsdelegate",
-            "27 25 0:24 / /sys/fs/cgroup/systemd rw shared:11 - cgroup cgroup rw,xattr,name=systemd",
-            "30 25 0:27 / /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset",
-            "31 25 0:28 /docker/abc /sys/fs/cgroup/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct");
+    private static final String MOUNTS = Captured.text("proc-mountinfo.txt");
+    private static final List<String> CGROUPS =
+            Captured.text("proc-cgroup.txt").lines().toList();
+    private static final String CPU = CGROUPS.get(8);
+    private static final String ID = CPU.substring(CPU.lastIndexOf('/') + 1);
 
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            value = {
-                "0::/init.scope | /sys/fs/cgroup/unified/init.scope",
-                "1:name=systemd:/init.scope | /sys/fs/cgroup/systemd/init.scope",
-                "3:cpuset:/ | /sys/fs/cgroup/cpuset",
-                "4:cpu,cpuacct:/docker/abc/init | /sys/fs/cgroup/cpu,cpuacct/init",
-                "4:cpu,cpuacct:/docker/other |",
-                "5:memory:/ |"
-            })
-    void findsWhereACgroupIsMounted(String line, String folder) {
-        assertThat(HostCgroups.folder(line, HYBRID).orElse(null)).isEqualTo(folder);
+    @Test
+    void findsWhereEachCgroupOfEitherVersionIsMounted() {
+        assertThat(CGROUPS)
+                .map(line -> HostCgroups.folder(line, MOUNTS.lines().toList()).orElseThrow())
+                .isEqualTo(Stream.of(
+                                "systemd", "pids", "blkio", "freezer", "devices", "memory", "cpuset", "cpuacct", "cpu",
+                                "unified")
+                        .map(mount -> "/sys/fs/cgroup/%s/k8s.io/%s".formatted(mount, ID))
+                        .toList());
+    }
+
+    /** As on a node that is itself a container. */
+    @Test
+    void aMountOfPartOfAHierarchyHoldsOnlyThatPart() {
+        List<String> mounts = MOUNTS.replace(" / /sys/fs/cgroup/cpu ", " /k8s.io /sys/fs/cgroup/cpu ")
+                .lines()
+                .toList();
+
+        assertThat(HostCgroups.folder(CPU, mounts)).contains("/sys/fs/cgroup/cpu/" + ID);
+        assertThat(HostCgroups.folder(CPU.replace("k8s.io", "other"), mounts)).isEmpty();
+    }
+
+    @Test
+    void controllersThatShareAHierarchyNeedAMountThatHasThemAll() {
+        String both = CPU.replace("cpu", "cpu,cpuacct");
+
+        assertThat(HostCgroups.folder(both, MOUNTS.lines().toList())).isEmpty();
+        assertThat(HostCgroups.folder(
+                        both, MOUNTS.replaceAll("cpu\\b", "cpu,cpuacct").lines().toList()))
+                .contains("/sys/fs/cgroup/cpu,cpuacct/k8s.io/" + ID);
     }
 }

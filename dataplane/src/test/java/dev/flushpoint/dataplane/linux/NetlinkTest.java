@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.flushpoint.dataplane.Captured;
 import dev.flushpoint.dataplane.rules.Frontend;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -60,13 +61,18 @@ class NetlinkTest {
                 .isTrue();
     }
 
+    /** The expected sockets are those that ss listed at the same time. */
     @Test
-    void readsAListenerFromProc() {
-        String line =
-                "   0: 0100007F:2809 00000000:0000 0A 00000000:00000000 00:00000000 00000000     0        0 41872 1 0000000000000000 100 0 0 10 0";
-
-        assertThat(ListeningSocket.parse(line))
-                .contains(new ListeningSocket(Frontend.backend("127.0.0.1:10249"), 41872, 0));
-        assertThat(ListeningSocket.parse(line.replace(" 0A ", " 01 "))).isEmpty();
+    void readsTheListenersFromProc() {
+        assertThat((Captured.text("proc-net-tcp.txt") + Captured.text("proc-net-tcp6.txt"))
+                        .lines()
+                        .flatMap(line -> ListeningSocket.parse(line).stream()))
+                .containsExactlyInAnyOrder(
+                        new ListeningSocket(Frontend.backend("127.0.0.1:35121"), 182886, 0),
+                        new ListeningSocket(Frontend.backend("127.0.0.1:10249"), 185527, 0),
+                        new ListeningSocket(Frontend.backend("127.0.0.1:10248"), 183918, 0),
+                        new ListeningSocket(Frontend.backend("198.18.0.10:9797"), 194553, 0),
+                        new ListeningSocket(Frontend.backend("[::]:10256"), 185524, 0),
+                        new ListeningSocket(Frontend.backend("[::]:10250"), 183921, 0));
     }
 }

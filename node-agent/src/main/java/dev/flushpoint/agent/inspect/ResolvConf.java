@@ -28,7 +28,7 @@ record ResolvConf(List<InetAddress> servers, List<String> search, int ndots) {
                             .forEach(servers::add);
                 case "search", "domain" ->
                     search = values.stream()
-                            .filter(domain -> domain.matches("[\\w.-]{1,253}"))
+                            .filter(domain -> domain.matches("[\\w.-]{1,253}") && !domain.equals("."))
                             .limit(MOST_DOMAINS)
                             .toList();
                 case "options" ->

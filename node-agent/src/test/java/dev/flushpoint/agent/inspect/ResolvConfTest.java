@@ -2,19 +2,40 @@ package dev.flushpoint.agent.inspect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.agent.Captured;
 import java.net.InetAddress;
 import org.junit.jupiter.api.Test;
 
 class ResolvConfTest {
     @Test
     void aShortNameTriesTheSearchListFirst() {
-        ResolvConf settings = ResolvConf.parse(
-                "# made by kubelet\r\nsearch old\r\nsearch shop.svc.cluster.local  svc.cluster.local.\r\nnameserver\t10.96.0.10 ; ours\r\nnameserver dns.example\r\noptions edns0 ndots:2\r\n");
+        ResolvConf settings = ResolvConf.parse(Captured.text("resolv-dns-config.conf"));
 
-        assertThat(settings.servers()).containsExactly(InetAddress.ofLiteral("10.96.0.10"));
+        assertThat(settings.servers())
+                .containsExactly(InetAddress.ofLiteral("198.19.0.10"), InetAddress.ofLiteral("2001:2::53"));
         assertThat(settings.candidates("web.shop"))
-                .containsExactly("web.shop.shop.svc.cluster.local", "web.shop.svc.cluster.local", "web.shop");
+                .containsExactly(
+                        "web.shop.shop.svc.cluster.local",
+                        "web.shop.svc.cluster.local",
+                        "web.shop.cluster.local",
+                        "web.shop.corp.example",
+                        "web.shop");
         assertThat(settings.candidates("web.shop.svc")).startsWith("web.shop.svc");
+    }
+
+    @Test
+    void theRootDomainAddsNoName() {
+        assertThat(ResolvConf.parse(Captured.text("resolv-default-policy.conf")).candidates("web"))
+                .containsExactly("web");
+    }
+
+    @Test
+    void whatAResolverIgnoresChangesNothing() {
+        String written = Captured.text("resolv-cluster-first.conf");
+        String edited = "# edited\nsearch old\n" + written.replace(" ", " \t").replace("0.10\n", "0.10 ; ours\n")
+                + "nameserver dns.example\n";
+
+        assertThat(ResolvConf.parse(edited.replace("\n", "\r\n"))).isEqualTo(ResolvConf.parse(written));
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.flushpoint.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
@@ -74,6 +75,17 @@ class RefusalTest {
 
         Flush.start(Lab.NFTABLES, FlushKind.Filter)
                 .assertRefused(Reason.WouldExposeService, "flushpoint/private", "Choose another flush");
+
+        Lab.kubectl(
+                        "-n",
+                        Lab.NAMESPACE,
+                        "patch",
+                        "service/private",
+                        "--type=merge",
+                        "-p",
+                        "spec: {loadBalancerSourceRanges: [192.0.2.0/24, 0.0.0.0/0]}")
+                .ok();
+        Flush.start(Lab.NFTABLES, FlushKind.Filter, "dryRun: true").awaitVerdict(Verdict.Planned);
     }
 
     @Test

@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 /**
  * The rules that the API's Services and EndpointSlices call for on this node.
  *
- * @param firewalled the Services that have loadBalancerSourceRanges
+ * @param firewalled the Services whose loadBalancerSourceRanges keep some client out
  * @param endpoints the endpoint count of the larger family, summed by Service port as kube-proxy does
  */
 public record DesiredRoutes(

@@ -3,6 +3,8 @@ package dev.flushpoint.agent.kube;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Names;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.AddressRanges;
 import dev.flushpoint.dataplane.rules.Frontend;
 import io.fabric8.kubernetes.api.model.LoadBalancerIngress;
 import io.fabric8.kubernetes.api.model.Service;
@@ -79,9 +81,22 @@ record ServiceInfo(
                         .containsAll(Names.labels("resync").entrySet()));
     }
 
-    /** Whether it has loadBalancerSourceRanges in force. */
+    /** Whether its loadBalancerSourceRanges keep any client from one of its load balancer addresses. */
     boolean firewalled() {
-        return !sourceRanges.isEmpty() && !(balancerIps.isEmpty() && proxiedIps.isEmpty());
+        return Stream.concat(balancerIps.stream(), proxiedIps.stream())
+                .map(IpFamily::of)
+                .filter(family -> clusterIps.stream().map(IpFamily::of).anyMatch(family::equals))
+                .anyMatch(this::keepsSomeoneOut);
+    }
+
+    /** kube-proxy applies each family's ranges alone, and lets everyone in where a family has none. */
+    private boolean keepsSomeoneOut(IpFamily family) {
+        try {
+            AddressRanges ranges = AddressRanges.parse(family, sourceRanges);
+            return !ranges.isEmpty() && !ranges.equals(AddressRanges.everyone(family));
+        } catch (IllegalArgumentException unreadableRange) {
+            return true;
+        }
     }
 
     boolean hasExternalAddress() {

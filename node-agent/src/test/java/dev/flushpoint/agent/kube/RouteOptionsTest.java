@@ -9,11 +9,14 @@ import dev.flushpoint.dataplane.nftables.Nftables;
 import dev.flushpoint.dataplane.rules.Dataplane;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
+import io.fabric8.kubernetes.api.model.LoadBalancerIngressBuilder;
 import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServiceBuilder;
 import io.fabric8.kubernetes.api.model.ServiceSpec;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -112,5 +115,40 @@ class RouteOptionsTest {
         assertThat(differences(mode, rules -> rules))
                 .hasSize(4)
                 .allMatch(text -> text.endsWith("affinity that it should not"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "198.18.1.9,             192.0.2.0/24,            true",
+        "198.18.1.9,             0.0.0.0/0,               false",
+        "198.18.1.9,             192.0.2.0/24 0.0.0.0/0,  false",
+        "198.18.1.9,             0.0.0.0/1 128.0.0.0/1,   false",
+        "198.18.1.9,             ::/0,                    false",
+        "198.18.1.9,             2001:db8::/32,           false",
+        "198.18.1.9,             192.0.2.0/24 ::/0,       true",
+        "198.18.1.9,             0000000010.0.0.0/8,      true",
+        "2001:2:1::9,            2001:db8::/32 ::/0,      false",
+        "198.18.1.9 2001:2:1::9, 0.0.0.0/0 2001:db8::/32, true"
+    })
+    void rangesAreAFirewallOnlyIfTheyKeepSomeoneOut(String balancers, String ranges, boolean firewalled) {
+        Service service = new ServiceBuilder()
+                .withNewMetadata()
+                .withNamespace("shop")
+                .withName("web")
+                .endMetadata()
+                .withNewSpec()
+                .withClusterIPs("198.19.0.20", "2001:2:0:1::20")
+                .withLoadBalancerSourceRanges(ranges.split(" "))
+                .endSpec()
+                .withNewStatus()
+                .withNewLoadBalancer()
+                .withIngress(Stream.of(balancers.split(" "))
+                        .map(ip -> new LoadBalancerIngressBuilder().withIp(ip).build())
+                        .toList())
+                .endLoadBalancer()
+                .endStatus()
+                .build();
+
+        assertThat(ServiceInfo.of(service).firewalled()).isEqualTo(firewalled);
     }
 }

@@ -112,7 +112,8 @@ spec:
                               description: "The number of entries."
                               type: "integer"
                             name:
-                              description: "What was counted."
+                              description: "What was counted. After the ten largest,\
+                                \ 'others' has all the rest."
                               type: "string"
                           type: "object"
                         type: "array"
@@ -124,7 +125,8 @@ spec:
                               description: "The number of entries."
                               type: "integer"
                             name:
-                              description: "What was counted."
+                              description: "What was counted. After the ten largest,\
+                                \ 'others' has all the rest."
                               type: "string"
                           type: "object"
                         type: "array"
@@ -136,7 +138,8 @@ spec:
                               description: "The number of entries."
                               type: "integer"
                             name:
-                              description: "What was counted."
+                              description: "What was counted. After the ten largest,\
+                                \ 'others' has all the rest."
                               type: "string"
                           type: "object"
                         type: "array"
@@ -149,7 +152,8 @@ spec:
                               description: "The number of entries."
                               type: "integer"
                             name:
-                              description: "What was counted."
+                              description: "What was counted. After the ten largest,\
+                                \ 'others' has all the rest."
                               type: "string"
                           type: "object"
                         type: "array"
@@ -178,7 +182,7 @@ spec:
                     type: "integer"
                   staleUdpEntries:
                     description: "The first 20 UDP entries that do not lead to a current\
-                      \ backend of their Service."
+                      \ backend of their Service, and a count of the rest."
                     items:
                       type: "string"
                     type: "array"
@@ -208,8 +212,8 @@ spec:
                         \ this cause, which docs/findings.md lists."
                       type: "string"
                     details:
-                      description: "The first 10 differences from the API, or the\
-                        \ traced packet's way."
+                      description: "The first 10 differences from the API and a count\
+                        \ of the rest, or the traced packet's way."
                       items:
                         type: "string"
                       type: "array"

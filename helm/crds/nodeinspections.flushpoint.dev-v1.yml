@@ -369,7 +369,8 @@ spec:
                               description: "The number of entries."
                               type: "integer"
                             name:
-                              description: "What was counted."
+                              description: "What was counted. After the ten largest,\
+                                \ 'others' has all the rest."
                               type: "string"
                           type: "object"
                         type: "array"
@@ -381,7 +382,8 @@ spec:
                               description: "The number of entries."
                               type: "integer"
                             name:
-                              description: "What was counted."
+                              description: "What was counted. After the ten largest,\
+                                \ 'others' has all the rest."
                               type: "string"
                           type: "object"
                         type: "array"
@@ -393,7 +395,8 @@ spec:
                               description: "The number of entries."
                               type: "integer"
                             name:
-                              description: "What was counted."
+                              description: "What was counted. After the ten largest,\
+                                \ 'others' has all the rest."
                               type: "string"
                           type: "object"
                         type: "array"
@@ -406,7 +409,8 @@ spec:
                               description: "The number of entries."
                               type: "integer"
                             name:
-                              description: "What was counted."
+                              description: "What was counted. After the ten largest,\
+                                \ 'others' has all the rest."
                               type: "string"
                           type: "object"
                         type: "array"
@@ -435,7 +439,7 @@ spec:
                     type: "integer"
                   staleUdpEntries:
                     description: "The first 20 UDP entries that do not lead to a current\
-                      \ backend of their Service."
+                      \ backend of their Service, and a count of the rest."
                     items:
                       type: "string"
                     type: "array"

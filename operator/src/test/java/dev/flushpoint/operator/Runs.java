@@ -172,6 +172,7 @@ public final class Runs {
                 by,
                 trigger,
                 List.of("shop/cart"),
+                null,
                 List.of(probe));
     }
 }

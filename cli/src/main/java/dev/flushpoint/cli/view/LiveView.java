@@ -36,14 +36,18 @@ public final class LiveView {
     /** The lines to draw. Nodes that are still running come before completed nodes. */
     public static List<String> lines(List<NodeRun> runs, Terminal terminal) {
         List<String> lines = new ArrayList<>();
-        for (NodeRun run : runs.stream()
+        List<NodeRun> recorded = runs.stream()
                 .filter(each -> !each.getStatus().recordings().isEmpty())
                 .sorted(Comparator.comparing(each -> each.getStatus().phase() == Phase.Completed))
-                .toList()) {
+                .toList();
+        int left = recorded.size();
+        for (NodeRun run : recorded) {
             ProbeHistory recording = run.getStatus().recordings().getLast();
             if (!lines.isEmpty() && lines.size() + recording.lanes().size() >= ROWS) {
+                lines.add(terminal.paint(Color.FAINT, "Nodes that are not drawn: " + left));
                 break;
             }
+            left--;
             int label = 1;
             int longest = 1;
             for (ProbeHistory.PathHistory path : recording.lanes()) {

@@ -35,4 +35,7 @@ public record FlushTrial(
         @JsonPropertyDescription("The first Services that others changed during the fault.")
         List<String> serviceChanges,
 
+        @JsonPropertyDescription("How many more Services changed than serviceChanges names. Absent if none.") @Nullable
+        Integer moreServiceChanges,
+
         @JsonPropertyDescription("Each path's probes.") List<ProbeResult> probes) {}

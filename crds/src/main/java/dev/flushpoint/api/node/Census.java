@@ -29,7 +29,8 @@ public record Census(
         List<Share> deadUdpBackends) {
     /** The number of entries of one Service, client or state. */
     public record Share(
-            @JsonPropertyDescription("What was counted.") String name,
+            @JsonPropertyDescription("What was counted. After the ten largest, 'others' has all the rest.")
+            String name,
 
             @JsonPropertyDescription("The number of entries.")
             long entries) {}

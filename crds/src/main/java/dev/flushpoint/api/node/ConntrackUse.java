@@ -31,7 +31,8 @@ public record ConntrackUse(
         @Nullable
         Census census,
 
-        @JsonPropertyDescription("The first 20 UDP entries that do not lead to a current backend of their Service.")
+        @JsonPropertyDescription(
+                "The first 20 UDP entries that do not lead to a current backend of their Service, and a count of the rest.")
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         List<String> staleUdpEntries) {
 

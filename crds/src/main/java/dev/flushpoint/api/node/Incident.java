@@ -54,7 +54,8 @@ public record Incident(
         @JsonPropertyDescription("For Unreachable: what to do.") @Nullable
         String remedy,
 
-        @JsonPropertyDescription("The first 10 differences from the API, or the traced packet's way.")
+        @JsonPropertyDescription(
+                "The first 10 differences from the API and a count of the rest, or the traced packet's way.")
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         List<String> details,
 

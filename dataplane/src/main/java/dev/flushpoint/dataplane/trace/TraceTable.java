@@ -1,5 +1,6 @@
 package dev.flushpoint.dataplane.trace;
 
+import com.google.common.collect.Iterables;
 import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import dev.flushpoint.dataplane.linux.NetlinkMessage;
@@ -43,7 +44,8 @@ final class TraceTable implements AutoCloseable {
     private static final int META_NFTRACE = 12;
     private static final int META_L4PROTO = 16;
     private static final int TRANSPORT_HEADER = 2;
-    private static final int MOST_DEVICES = 8;
+    /** The chains of this many interfaces fit into the socket's buffer. */
+    private static final int DEVICES_AT_ONCE = 8;
 
     private final NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
     private final String name;
@@ -75,27 +77,35 @@ final class TraceTable implements AutoCloseable {
                 devices.addAll(chain.nested(CHAIN_HOOK).nested(HOOK_DEVICES).strings());
             }
         });
-        List<NetlinkMessage> chains = new ArrayList<>();
-        devices.stream()
-                .filter(device -> Interfaces.index(device).isPresent())
-                .limit(MOST_DEVICES)
-                .forEach(device -> {
-                    String chain = "ingress-" + chains.size();
-                    chains.add(chain(NftFamily.netdev, chain, 0, -OUTERMOST_PRIORITY, device));
-                    chains.addAll(rules(NftFamily.netdev, chain));
-                });
-        if (!chains.isEmpty()) {
-            commit(NftFamily.netdev, chains);
+        devices.removeIf(device -> Interfaces.index(device).isEmpty());
+        if (devices.isEmpty()) {
+            return;
+        }
+        commit(NftFamily.netdev, List.of());
+        int count = 0;
+        for (List<String> some : Iterables.partition(devices, DEVICES_AT_ONCE)) {
+            List<NetlinkMessage> chains = new ArrayList<>();
+            for (String device : some) {
+                String chain = "ingress-" + count++;
+                chains.add(chain(NftFamily.netdev, chain, 0, -OUTERMOST_PRIORITY, device));
+                chains.addAll(rules(NftFamily.netdev, chain));
+            }
+            transaction(chains);
         }
     }
 
+    /** Creates the family's table with this content. */
     private void commit(NftFamily family, List<NetlinkMessage> content) {
-        List<NetlinkMessage> batch = new ArrayList<>();
-        batch.add(new NetlinkMessage(BATCH_BEGIN, 0, NFTABLES_BATCH));
-        batch.add(family.request(NEWTABLE, NetlinkMessage.CREATE_ONLY)
+        List<NetlinkMessage> all = new ArrayList<>(content);
+        all.addFirst(family.request(NEWTABLE, NetlinkMessage.CREATE_ONLY)
                 .string(1, name)
                 .be32(2, OWNER_FLAG));
-        batch.addAll(content);
+        transaction(all);
+    }
+
+    private void transaction(List<NetlinkMessage> content) {
+        List<NetlinkMessage> batch = new ArrayList<>(content);
+        batch.addFirst(new NetlinkMessage(BATCH_BEGIN, 0, NFTABLES_BATCH));
         batch.add(new NetlinkMessage(BATCH_END, 0, NFTABLES_BATCH));
         socket.transaction(batch);
     }

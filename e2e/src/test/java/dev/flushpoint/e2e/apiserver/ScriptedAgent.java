@@ -156,6 +156,7 @@ final class ScriptedAgent implements AutoCloseable {
                 RecoveredBy.Agent,
                 RecoveryTrigger.Deadline,
                 List.of(),
+                null,
                 probes(PROBES, outage));
         return new FlushReport(
                 new Prediction(Prediction.Heals.Never, null, "The script says so.", false),

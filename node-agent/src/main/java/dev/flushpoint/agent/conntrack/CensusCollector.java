@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Counts a conntrack table's entries as they stream by. */
 public final class CensusCollector implements Consumer<ConntrackEntry> {
     private static final int TOP = 10;
+    private static final String OTHERS = "others";
 
     /** A flood from forged addresses must not fill the agent's memory. Later clients are counted together. */
     private static final int MAX_NAMES = 20_000;
@@ -69,7 +70,7 @@ public final class CensusCollector implements Consumer<ConntrackEntry> {
     }
 
     private static void count(Multiset<String> names, String name) {
-        names.add(names.elementSet().size() < MAX_NAMES || names.contains(name) ? name : "others");
+        names.add(names.elementSet().size() < MAX_NAMES || names.contains(name) ? name : OTHERS);
     }
 
     Census result(Instant now, @Nullable String request) {
@@ -77,12 +78,19 @@ public final class CensusCollector implements Consumer<ConntrackEntry> {
         return new Census(time, request, states.size(), top(services), top(clients), top(states), top(dead));
     }
 
-    private static List<Census.Share> top(Multiset<String> names) {
+    /** The largest shares, and then one for all the rest, so that the list adds up to the whole. */
+    static List<Census.Share> top(Multiset<String> names) {
         Comparator<Census.Share> bySize = Comparator.comparingLong(Census.Share::entries);
-        return names.entrySet().stream()
+        List<Census.Share> top = names.entrySet().stream()
+                .filter(name -> !name.getElement().equals(OTHERS))
                 .map(name -> new Census.Share(name.getElement(), name.getCount()))
                 .sorted(bySize.reversed().thenComparing(Census.Share::name))
                 .limit(TOP)
                 .toList();
+        long rest = names.size() - top.stream().mapToLong(Census.Share::entries).sum();
+        return rest == 0
+                ? top
+                : Stream.concat(top.stream(), Stream.of(new Census.Share(OTHERS, rest)))
+                        .toList();
     }
 }

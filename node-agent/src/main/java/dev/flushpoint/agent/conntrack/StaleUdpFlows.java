@@ -24,12 +24,18 @@ import java.util.stream.Stream;
  * @param clients the sources whose entries count
  */
 public record StaleUdpFlows(Supplier<DesiredRoutes> api, Predicate<InetAddress> clients) {
-    private static final int MOST = 20;
+    /** Bounds the agent's memory, and the lookups of each later scan. */
+    static final int MOST = 5_000;
+
+    /** How many entries a status holds. */
+    static final int LISTED = 20;
+
     /** kube-proxy deletes these entries just after it has changed the rules. */
     private static final Duration GRACE = Duration.ofMillis(1500);
 
     public List<StaleFlow> find(DesiredRoutes routes, MonotonicClock clock) {
         return lasting(candidates(routes), clock).stream()
+                .limit(LISTED)
                 .map(StaleUdpFlows::describe)
                 .toList();
     }

@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.conntrack;
 
 import dev.flushpoint.agent.proxy.ServiceCache;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.dataplane.conntrack.ConntrackEntry;
 import dev.flushpoint.dataplane.conntrack.Tuple;
@@ -11,6 +12,7 @@ import dev.flushpoint.dataplane.rules.Route;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -35,6 +37,7 @@ final class StaleUdpMonitor {
     private final MonotonicClock clock;
     private long nextAt;
     private long readAllAt;
+    private volatile boolean capped;
     private List<ConntrackEntry> known = List.of();
     private volatile Map<Tuple, Seen> seen = Map.of();
 
@@ -66,6 +69,7 @@ final class StaleUdpMonitor {
         // Between two readings of the whole table, only the known entries are looked up.
         if (start - readAllAt >= 0) {
             known = flows.candidates(routes);
+            capped = known.size() == StaleUdpFlows.MOST;
             readAllAt = start + (clock.now() - start) * REST_FACTOR;
         }
         known = flows.lasting(known, clock);
@@ -95,8 +99,17 @@ final class StaleUdpMonitor {
                         flow.backend() == null ? "is not translated" : "leads to " + flow.backend());
     }
 
+    /** Those that are in use come first. */
     List<String> entries() {
-        return seen.values().stream().map(Seen::text).sorted().toList();
+        List<String> all = seen.values().stream()
+                .sorted(Comparator.comparing(Seen::renewed).reversed().thenComparing(Seen::text))
+                .map(Seen::text)
+                .toList();
+        List<String> listed = new ArrayList<>(Text.first(StaleUdpFlows.LISTED, all));
+        if (capped && !all.isEmpty()) {
+            listed.add("the search stopped after %d entries".formatted(StaleUdpFlows.MOST));
+        }
+        return listed;
     }
 
     /** The message for ConntrackHealthy, if a client keeps sending on a stale entry. */

@@ -31,6 +31,7 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.Exposure;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.RestartLimit;
@@ -208,7 +209,7 @@ record Preflight(
             throw new Refusal(
                     Reason.OverLimit,
                     "At most %d nodes may be under fault at once (the chart's limits.maxFaultedNodes), and other runs hold %s. Create an experiment, which queues for a slot, instead of a NodeRun."
-                            .formatted(limit, String.join(", ", held.subList(0, Math.min(3, held.size())))));
+                            .formatted(limit, Text.some(held)));
         }
     }
 

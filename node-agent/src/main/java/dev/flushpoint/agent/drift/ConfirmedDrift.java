@@ -4,6 +4,7 @@ import dev.flushpoint.agent.drift.DriftClassifier.PendingDifference;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.node.Incident;
@@ -141,7 +142,7 @@ record ConfirmedDrift(List<PendingDifference> differences, DesiredRoutes api, bo
         Prediction healing = cause() == Incident.Cause.RulesLost
                 ? HealingModel.predict(proxy, api.endpoints(), equivalentFlush())
                 : null;
-        List<String> details = lines().stream().limit(SERVICES_NAMED).toList();
+        List<String> details = Text.first(SERVICES_NAMED, lines());
         return new Incident(
                 cause(),
                 startedAt,

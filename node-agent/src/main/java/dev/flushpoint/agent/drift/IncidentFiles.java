@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.drift;
 
 import com.google.common.collect.Iterables;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.node.Incident;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,14 +29,11 @@ public record IncidentFiles(Path stateDir) {
         if (incident.experiment() != null) {
             return;
         }
-        Stream<String> more = differences.size() > MOST_LINES
-                ? Stream.of("and %d more".formatted(differences.size() - MOST_LINES))
-                : Stream.empty();
         try {
             Files.createDirectories(folder());
             Files.write(
                     folder().resolve(incident.startedAt().replace(":", "") + ".txt"),
-                    Stream.concat(differences.stream().limit(MOST_LINES), more).toList());
+                    Text.first(MOST_LINES, differences));
             for (Path old : Iterables.skip(all(), KEPT)) {
                 Files.delete(old);
             }

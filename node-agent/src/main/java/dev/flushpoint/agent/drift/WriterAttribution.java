@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** Identifies the process that changed the rules, or says why the process is unknown. It never guesses. */
 final class WriterAttribution {
@@ -50,11 +49,10 @@ final class WriterAttribution {
         long commands = foreign.stream().map(Write::command).distinct().count();
         if (parents > 1 || (commands > 1 && foreign.stream().anyMatch(write -> write.parent() == null))) {
             return Writer.unknown("several changed the rules at once: "
-                    + foreign.stream()
+                    + Text.some(foreign.stream()
                             .map(write -> "%s (pid %d)".formatted(write.command(), write.pid()))
                             .distinct()
-                            .limit(3)
-                            .collect(Collectors.joining(", ")));
+                            .toList()));
         }
         return of(foreign.getFirst());
     }

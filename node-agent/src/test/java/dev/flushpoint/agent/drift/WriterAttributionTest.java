@@ -6,6 +6,7 @@ import dev.flushpoint.api.node.Writer;
 import dev.flushpoint.dataplane.nftables.NftablesMode;
 import dev.flushpoint.dataplane.rules.ProxyMode;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class WriterAttributionTest {
@@ -49,5 +50,15 @@ class WriterAttributionTest {
                 .contains("several");
         assertThat(WriterAttribution.of(PROXY, true, List.of(), false).whyUnknown())
                 .contains("no notification");
+    }
+
+    @Test
+    void countsTheWritersThatItDoesNotName() {
+        List<RuleWriteLog.Write> writes = Stream.of("a", "b", "c", "d", "e", "f", "g", "h")
+                .map(name -> write(name, null))
+                .toList();
+
+        assertThat(WriterAttribution.of(PROXY, true, writes, false).whyUnknown())
+                .endsWith("f (pid 7) and 2 more");
     }
 }

@@ -55,7 +55,7 @@ abstract class TwoPods extends KernelFixture {
     void disconnect() throws IOException {
         server.close();
         sh("""
-                ip link del client; ip link del backend; ip route flush table main; ip xfrm policy flush; nft flush ruleset
+                ip link del client; ip link del backend; ip link del group 9 || true; ip route flush table main; ip xfrm policy flush; nft flush ruleset
                 for pref in 8 9; do ip rule del pref $pref || true; done
                 ip address del 10.96.0.9 dev lo || true
                 iptables-legacy -F; conntrack -F; until ipset destroy; do sleep 0.05; done

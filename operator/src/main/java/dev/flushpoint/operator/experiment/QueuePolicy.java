@@ -1,6 +1,7 @@
 package dev.flushpoint.operator.experiment;
 
 import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.run.NodeRun;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -10,7 +11,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -80,14 +80,13 @@ final class QueuePolicy {
     }
 
     private static String reason(List<NodeRun> holding, int limit) {
-        String held = holding.stream()
+        List<String> held = holding.stream()
                 .map(run -> run.getSpec().node() + " is held by "
                         + run.getMetadata().getName()
                         + (run.getStatus().phase() == Phase.Completed ? ", which has not restored it" : ""))
                 .sorted()
-                .limit(3)
-                .collect(Collectors.joining("; "));
+                .toList();
         return "A node takes one run at a time, and at most %d may be under fault at once (the chart's limits.maxFaultedNodes).%s"
-                .formatted(limit, held.isEmpty() ? "" : " " + held + ".");
+                .formatted(limit, held.isEmpty() ? "" : " " + String.join("; ", Text.first(3, held)) + ".");
     }
 }

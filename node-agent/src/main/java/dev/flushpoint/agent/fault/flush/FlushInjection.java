@@ -193,7 +193,6 @@ final class FlushInjection implements Injection {
         long since = preparedAt - queued.toNanos();
         return context.services().changesSince(since).stream()
                 .sorted(Comparator.comparing(Names::changedByFlushpoint))
-                .limit(CHANGES_KEPT)
                 .toList();
     }
 
@@ -216,7 +215,8 @@ final class FlushInjection implements Injection {
                 restorer.repairTime().map(Duration::toMillis).orElse(null),
                 recoveredBy,
                 trigger,
-                changes,
+                changes.stream().limit(CHANGES_KEPT).toList(),
+                changes.size() > CHANGES_KEPT ? changes.size() - CHANGES_KEPT : null,
                 summary.probes()));
     }
 }

@@ -12,6 +12,7 @@ import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.RuleVerifier;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.flush.EndpointChurn;
 import dev.flushpoint.api.flush.FlushPlan;
 import dev.flushpoint.api.flush.FlushReport;
@@ -109,7 +110,7 @@ final class FlushTask implements Task {
                             .formatted(resyncService));
         }
         if (mode.exposesSourceRanges(flush) && !api.firewalled().isEmpty()) {
-            String exposed = api.firewalled().stream().limit(3).collect(Collectors.joining(", "));
+            String exposed = Text.some(api.firewalled());
             throw new Refusal(
                     Reason.WouldExposeService,
                     "In %s mode this flush would stop enforcing loadBalancerSourceRanges while traffic still flows, and so open %s to everyone. Choose another flush."

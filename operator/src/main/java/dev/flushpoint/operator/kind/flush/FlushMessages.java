@@ -203,7 +203,10 @@ final class FlushMessages {
                             case Canary -> "when it missed its canary chain.";
                             case PeriodicSync -> "at its periodic sync.";
                             case ServiceChange ->
-                                "after a change to " + String.join(", ", trial.serviceChanges()) + ".";
+                                "after a change to " + String.join(", ", trial.serviceChanges())
+                                        + (trial.moreServiceChanges() == null
+                                                ? "."
+                                                : " and %d more.".formatted(trial.moreServiceChanges()));
                             case Restart -> "when it restarted.";
                             case Deadline, Abort, AutoRepair, Unknown -> "for an unknown reason.";
                         };

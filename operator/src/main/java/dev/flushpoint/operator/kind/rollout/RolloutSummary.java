@@ -115,6 +115,12 @@ record RolloutSummary(Map<String, RolloutReport> trials, Optional<Long> lag) {
                         node -> -node.getValue().propagation().orElse(0L)))
                 .limit(NODES_SHOWN)
                 .forEach(node -> addMoments(moments, node.getKey(), node.getValue(), zero));
+        if (trials.size() > NODES_SHOWN) {
+            moments.add(new Moment(
+                    zero,
+                    "Only the %d slowest of %d nodes are shown. Each NodeRun has its node's times."
+                            .formatted(NODES_SHOWN, trials.size())));
+        }
         return moments.stream()
                 .map(this::placed)
                 .sorted(Comparator.comparingLong(Moment::atMillis))

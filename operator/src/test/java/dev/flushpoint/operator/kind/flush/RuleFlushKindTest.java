@@ -104,6 +104,7 @@ class RuleFlushKindTest {
                 RecoveredBy.KubeProxy,
                 RecoveryTrigger.ServiceChange,
                 List.of("flushpoint/flushpoint-churn-0a1b2c3d4e-7", "flushpoint/flushpoint-resync"),
+                null,
                 probes);
 
         assertThat(kind.evaluate(accepting(FlushKind.Service, trial))

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -124,5 +125,14 @@ class RolloutSummaryTest {
                         "-5370 The first of 0 failed requests from a. That was before any deletion.",
                         "0 The pod web-1 was deleted.",
                         "0 It stopped answering. It was measured 40ms before the deletion, which is within the uncertainty.");
+    }
+
+    @Test
+    void theTimelineSaysThatItLeavesNodesOut() {
+        Map<String, RolloutReport> trials = new TreeMap<>();
+        IntStream.range(0, 12).forEach(node -> trials.put("node-" + node, trial(100 + node, 1_000)));
+
+        assertThat(new RolloutSummary(trials, Optional.of(30L)).timeline())
+                .anySatisfy(moment -> assertThat(moment.toString()).contains("10 slowest of 12 nodes"));
     }
 }

@@ -492,6 +492,10 @@ spec:
                         description: "The 99th percentile."
                         type: "integer"
                     type: "object"
+                  proxyRestarted:
+                    description: "Whether kube-proxy ended or restarted during the\
+                      \ run."
+                    type: "boolean"
                   seen:
                     description: "What the probes of the existing Service saw."
                     properties:
@@ -784,6 +788,10 @@ spec:
                         controlDownMillis:
                           description: "For how long the control path, which needs\
                             \ no Service rules, failed."
+                          type: "integer"
+                        moreServiceChanges:
+                          description: "How many more Services changed than serviceChanges\
+                            \ names. Absent if none."
                           type: "integer"
                         outageMillis:
                           description: "The longest outage of new connections through\

@@ -79,4 +79,15 @@ class ServiceChurnTest {
             Lab.kubectl("-n", Lab.NAMESPACE, "delete", "quota", "few").ok();
         }
     }
+
+    @Test
+    void aRestartOfKubeProxyIsNoPass() {
+        ServiceChurn churn = new ServiceChurn(
+                        Lab.IPTABLES, "services: 5, duration: 15s, propagateWithin: 60s, baseline: 500ms")
+                .apply()
+                .awaitInjected();
+        Lab.signal(Lab.IPTABLES, "KILL", Lab.KUBE_PROXY);
+
+        assertThat(churn.awaitVerdict(Verdict.Inconclusive).summary()).contains("kube-proxy ended or restarted");
+    }
 }

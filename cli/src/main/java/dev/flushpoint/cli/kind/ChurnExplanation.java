@@ -51,6 +51,10 @@ public record ChurnExplanation(NodeRun run, ChurnReport report) implements Expla
 
     @Override
     public Optional<String> advice(Verdict verdict, ExperimentStatus<?> status) {
+        if (Boolean.TRUE.equals(report.proxyRestarted())) {
+            return Optional.of("kube-proxy on %s ended or restarted. Find out why in its log, and run this again."
+                    .formatted(node()));
+        }
         if (verdict != Verdict.Failed) {
             return Optional.empty();
         }

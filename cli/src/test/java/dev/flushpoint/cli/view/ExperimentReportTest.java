@@ -106,6 +106,7 @@ class ExperimentReportTest {
                 new Propagation(150, 900, 3_100, 5_200, 6_000, 6_400),
                 null,
                 new ProxySyncs(12, meanSyncMillis, 1_000L),
+                false,
                 seen);
         churn.at("/status").remove("rollout");
         churn.at("/status").set("churn", Serialization.lenient().convertValue(report, JsonNode.class));

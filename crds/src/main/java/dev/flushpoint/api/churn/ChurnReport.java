@@ -34,6 +34,9 @@ public record ChurnReport(
         @JsonPropertyDescription("kube-proxy's syncs. Absent if it ran none, or restarted.") @Nullable
         ProxySyncs syncs,
 
+        @JsonPropertyDescription("Whether kube-proxy ended or restarted during the run.") @Nullable
+        Boolean proxyRestarted,
+
         @JsonPropertyDescription("What the probes of the existing Service saw.")
         ProbeSummary seen)
         implements TaskReport {

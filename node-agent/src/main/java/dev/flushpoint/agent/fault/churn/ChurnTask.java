@@ -153,20 +153,19 @@ final class ChurnTask implements Task, Trial {
                 .filter(service -> !clusterIps.containsKey(service.substring(service.indexOf('/') + 1)))
                 .distinct()
                 .count();
+        boolean restarted = !context.proxy().process().alive();
         measured = new ChurnReport(
                 (int) others + clusterIps.size(),
                 timer.changes(),
                 timer.propagation().orElse(null),
                 timer.oldestWaiting().map(Duration::toMillis).orElse(null),
-                syncs(requireNonNull(before)),
+                restarted ? null : syncs(requireNonNull(before)),
+                restarted,
                 probes);
     }
 
     private @Nullable ProxySyncs syncs(SyncStats start) {
         KubeProxy proxy = context.proxy();
-        if (!proxy.process().alive()) {
-            return null;
-        }
         SyncStats end = proxy.stats();
         long count = end.attempts() - start.attempts();
         return count == 0

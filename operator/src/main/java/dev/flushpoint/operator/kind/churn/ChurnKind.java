@@ -87,6 +87,10 @@ record ChurnKind(ChurnDriver driver, int maxPerSecond, int maxServices)
         if (report.changes() == 0) {
             text = "%s saw no change.".formatted(run.getSpec().node());
         }
+        boolean restarted = Boolean.TRUE.equals(report.proxyRestarted());
+        if (restarted) {
+            text += " kube-proxy ended or restarted during the run: read its log.";
+        }
         if (VerdictReason.cutShort(run)) {
             return new VerdictReason(Verdict.Aborted, Reason.AbortRequested, text);
         }
@@ -99,6 +103,9 @@ record ChurnKind(ChurnDriver driver, int maxPerSecond, int maxServices)
             return seen.controlDownMillis() > 0
                     ? VerdictReason.disturbed(failed + " A backend's own address failed too.")
                     : VerdictReason.missedUnlessStarved(run, failed);
+        }
+        if (restarted) {
+            return VerdictReason.disturbed(text);
         }
         if (report.changes() * 100 < spec.plannedChanges() * LEAST_CHANGES_PERCENT) {
             return VerdictReason.disturbed(

@@ -21,6 +21,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ChurnKindTest {
     private static Evaluation evaluate(int changes, long slowest, Long waiting, long failures, long meanSync) {
+        return evaluate(changes, slowest, waiting, failures, new ProxySyncs(20, meanSync, 1_000L));
+    }
+
+    /** @param syncs null if kube-proxy restarted */
+    private static Evaluation evaluate(int changes, long slowest, Long waiting, long failures, ProxySyncs syncs) {
         NodeRun run = Runs.faulted("a");
         run.setSpec(NodeRunSpec.of("a", run.getSpec().service(), run.getSpec(), new ChurnRunSpec(20, 5, "20s", "5s")));
         var probes = new ProbeSummary(
@@ -30,7 +35,8 @@ class ChurnKindTest {
                 changes,
                 new Propagation(changes, 1, 500, 900, slowest, slowest),
                 waiting,
-                new ProxySyncs(20, meanSync, 1_000L),
+                syncs,
+                syncs == null,
                 probes);
         return new ChurnKind(null, 5, 200)
                 .evaluate(Runs.with(run, status -> status.with(report)))
@@ -71,5 +77,14 @@ class ChurnKindTest {
 
         assertThat(new ChurnKind(null, maxPerSecond, 200).overLimit(spec, Duration.ofMinutes(5)))
                 .hasValueSatisfying(why -> assertThat(why).contains(advice));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1000, Inconclusive", "9000, Failed"})
+    void aRestartOfKubeProxyIsNoPassAndIsNamed(long slowest, Verdict verdict) {
+        Evaluation evaluation = evaluate(100, slowest, null, 0, null);
+
+        assertThat(evaluation.verdict()).isEqualTo(verdict);
+        assertThat(evaluation.summary()).contains("kube-proxy ended or restarted");
     }
 }

@@ -213,5 +213,5 @@ tests:
     exp_alerts:
     - exp_labels: {schedule: a, severity: warning}
       exp_annotations:
-        summary: The schedule a starts no runs. Its Ready condition says why.
+        summary: The schedule a cannot run. Its Ready condition says why.
         runbook_url: docs/runbook.md#flushpointschedulenotready

@@ -1725,8 +1725,8 @@ spec:
                     type: "string"
                 type: "object"
               nextScheduleTime:
-                description: "The next slot. Absent while the schedule is suspended\
-                  \ or not Ready."
+                description: "The next slot. Absent while the schedule is suspended,\
+                  \ stopped or invalid."
                 type: "string"
               observedGeneration:
                 description: "The generation that this status describes; -1 until\

@@ -99,7 +99,7 @@ groups:
     for: 15m
     labels: {severity: warning}
     annotations:
-      summary: The schedule {{ $labels.schedule }} starts no runs. Its Ready condition says why.
+      summary: The schedule {{ $labels.schedule }} cannot run. Its Ready condition says why.
       runbook_url: docs/runbook.md#flushpointschedulenotready
   # A target counts as an agent by a metric that it once served, whatever its job is called.
   - alert: FlushpointAgentDown

@@ -117,6 +117,8 @@ public enum Reason {
     InvalidTimeZone,
     RunStarted,
     RunMissed,
+    RunRefused,
+    RunFailed,
     NothingToCompare,
     NotMeasured,
     WithinSpread,

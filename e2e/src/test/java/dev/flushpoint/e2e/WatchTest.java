@@ -18,6 +18,7 @@ import dev.flushpoint.e2e.lab.ConnectionHolder;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Pressure;
+import dev.flushpoint.e2e.lab.Schedule;
 import dev.flushpoint.e2e.lab.Services;
 import dev.flushpoint.e2e.lab.Watch;
 import java.io.IOException;
@@ -186,8 +187,14 @@ class WatchTest {
     @Test
     void everyMetricThatTheAlertsAndTheDashboardNameIsServed() throws IOException {
         iptables.awaitInSync();
-        String served = Lab.get(Lab.agent(Lab.IPTABLES), "/metrics")
-                + Lab.get(Lab.pods("operator").getFirst(), "/metrics");
+        String served;
+        String template = "ruleFlush: {nodes: {names: [%s]}, flush: Rules, dryRun: true}".formatted(Lab.IPTABLES);
+        try (Schedule schedule = Schedule.apply("metrics", "schedule: '@yearly', template: {%s}".formatted(template))) {
+            schedule.makeDue(5);
+            schedule.awaitResults(1);
+            served = Lab.get(Lab.agent(Lab.IPTABLES), "/metrics")
+                    + Lab.get(Lab.pods("operator").getFirst(), "/metrics");
+        }
         String queries = Files.readString(Lab.REPO.resolve("helm/monitoring/alerts.yaml"))
                 + Files.readString(Lab.REPO.resolve("helm/monitoring/dashboard.json"))
                         .replace("\\", "")

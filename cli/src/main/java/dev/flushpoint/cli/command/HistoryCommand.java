@@ -49,9 +49,11 @@ public final class HistoryCommand extends ClusterCommand {
         } else {
             terminal.table(HistoryView.table(runs));
         }
-        if (!notes.isEmpty()) {
-            terminal.print("");
+        for (List<String> paragraph : List.of(HistoryView.causes(runs), notes)) {
+            if (!paragraph.isEmpty()) {
+                terminal.print("");
+            }
+            paragraph.forEach(line -> terminal.print(Text.printable(line)));
         }
-        notes.forEach(note -> terminal.print(Text.printable(note)));
     }
 }

@@ -4,12 +4,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Figure;
+import dev.flushpoint.api.Text;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.schedule.HistoryEntry;
 import dev.flushpoint.api.schedule.ScheduleStatus;
 import dev.flushpoint.cli.result.Table;
 import dev.flushpoint.cli.result.Wording;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** Earlier runs as a table, and a schedule's state in words. */
@@ -33,6 +37,15 @@ public final class HistoryView {
                 figure == null ? "-" : Wording.name(figure) + " " + figure.format(figure.value()),
                 requireNonNullElse(run.node(), "-"),
                 run.proxy() == null ? "-" : Wording.proxy(run.proxy()));
+    }
+
+    /** Why each run that measured nothing did not. Runs with the same cause share a line. */
+    public static List<String> causes(List<HistoryEntry> runs) {
+        Map<String, String> causes = new LinkedHashMap<>();
+        runs.stream()
+                .filter(run -> !run.measured() && run.verdict() != Verdict.Planned)
+                .forEach(run -> causes.put(run.name(), run.verdict() + ". " + run.summary()));
+        return Text.grouped(causes);
     }
 
     /** Includes what the table cannot show: slots that did not run, and a schedule that has stopped. */

@@ -22,7 +22,7 @@ public record ScheduleStatus(
         @JsonPropertyDescription("The last slot that was started. No slot up to this time is started again.") @Nullable
         String lastScheduleTime,
 
-        @JsonPropertyDescription("The next slot. Absent while the schedule is suspended or not Ready.") @Nullable
+        @JsonPropertyDescription("The next slot. Absent while the schedule is suspended, stopped or invalid.") @Nullable
         String nextScheduleTime,
 
         @JsonPropertyDescription("The run that has no result yet.") @Nullable

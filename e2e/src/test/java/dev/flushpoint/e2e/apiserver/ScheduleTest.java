@@ -8,6 +8,7 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.schedule.HistoryEntry;
 import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Plugin;
 import dev.flushpoint.e2e.lab.Schedule;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -124,6 +125,40 @@ class ScheduleTest {
             Lab.kubectl("annotate", "exs", "stopped", Names.ABORT + "-").ok();
             Lab.eventually(
                     () -> assertThat(schedule.status().nextScheduleTime()).isNotNull());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        ruleFlush: {flush: Rules, nodes: {names: [worker-iptabels]}}                                      | NodeNotFound
+        ruleFlush: {flush: Rules, nodes: {names: [control]}}                                              | NodeNotOptedIn
+        ruleFlush: {flush: Rules, nodes: {names: [worker-iptables]}, witness: absent}                     | NodeNotFound
+        ruleFlush: {flush: Rules, nodes: {selector: {matchLabels: {kubernetes.io/os: linux}}, count: 3}}  | NotEnoughNodes
+        ruleFlush: {flush: Rules, nodes: {selector: {matchLabels: {kubernetes.io/os: linux}}, count: 2}}  | Scheduled
+        serviceChurn: {nodes: {names: [control]}}                                                         | Scheduled
+        """)
+    void itIsReadyOnlyIfItsNodesWouldTakeARun(String template, String reason) {
+        try (Schedule schedule = Schedule.apply("nodes", "schedule: '@yearly', template: {%s}".formatted(template))) {
+            Lab.eventually(() -> assertThat(schedule.condition(ConditionType.Ready))
+                    .extracting(Condition::reason, Condition::status)
+                    .containsExactly(reason, Condition.Status.of(reason.equals("Scheduled"))));
+        }
+    }
+
+    @Test
+    void aRefusedRunIsAWarningAndThePluginGivesItsCause() {
+        try (Schedule schedule = Schedule.apply(
+                "refused", "schedule: '@yearly', template: {ruleFlush: {flush: Rules, nodes: {names: [control]}}}")) {
+            schedule.makeDue(5);
+            String run = schedule.awaitResults(1).name();
+
+            assertThat(Plugin.exits(0, "history refused"))
+                    .containsPattern(run + ": Refused. .*control has not opted in");
+            assertThat(Plugin.exits(1, "doctor"))
+                    .containsPattern("Schedules +problem +refused: .*control has not opted in");
+            Lab.eventually(
+                    () -> assertThat(Lab.kubectl("describe", "exs", "refused").ok())
+                            .containsPattern("Warning +RunRefused .*" + run));
         }
     }
 }

@@ -254,17 +254,8 @@ public record ExperimentController(
 
         private List<Node> candidates(S spec) {
             List<String> names = spec.nodes().names();
-            Stream<Node> nodes = names == null ? Nodes.all(client) : named(names, spec.witness());
+            Stream<Node> nodes = names == null ? Nodes.all(client) : Nodes.named(client, names, spec.witness());
             return nodes.peek(_ -> giveWayToStop()).toList();
-        }
-
-        private Stream<Node> named(List<String> names, @Nullable String witness) {
-            return Stream.concat(names.stream(), Stream.ofNullable(witness))
-                    .distinct()
-                    .filter(Names::valid)
-                    .map(name -> client.nodes().withName(name).get())
-                    .filter(Objects::nonNull)
-                    .map(Nodes::outline);
         }
 
         /**

@@ -40,4 +40,9 @@ public abstract class ExperimentReconciler<S extends ExperimentSpec, N, E extend
     public UpdateControl<E> reconcile(E experiment, Context<E> context) {
         return controller.reconcile(experiment, kind, context);
     }
+
+    /** Whether the experiment is of this kind, and its nodes take a fault and so must have opted in. */
+    public boolean faultsNodesOf(Experiment<?, ?> experiment) {
+        return type.isInstance(experiment) && kind.clusterFault().isEmpty();
+    }
 }

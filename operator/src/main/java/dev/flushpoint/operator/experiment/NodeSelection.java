@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Picks an experiment's nodes. */
-sealed interface NodeSelection {
+public sealed interface NodeSelection {
     record Picked(List<String> nodes) implements NodeSelection {}
 
     record Refused(Termination ending) implements NodeSelection {}

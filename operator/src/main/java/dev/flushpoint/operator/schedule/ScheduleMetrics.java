@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Figure;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.schedule.HistoryEntry;
 import dev.flushpoint.api.schedule.ScheduleStatus;
 import dev.flushpoint.api.schedule.ScheduleStatus.MissedRuns;
@@ -45,7 +46,15 @@ public final class ScheduleMetrics {
         }
         MissedRuns missed = status.missed();
         samples.put(new Series(schedule, "missed.runs", Tags.empty()), missed == null ? 0 : missed.count());
-        putTime(samples, schedule, "last.miss", missed == null ? null : missed.noticedTime());
+        putTime(samples, schedule, "last.miss", missed == null ? Instant.EPOCH.toString() : missed.noticedTime());
+        // Each series that an alert reads exists from the start, so that the alert also sees it fall back to 0.
+        Verdict last =
+                status.history().isEmpty() ? null : status.history().getFirst().verdict();
+        for (Verdict verdict : Verdict.values()) {
+            samples.put(
+                    new Series(schedule, "last.verdict", Tags.of("verdict", verdict.name())),
+                    verdict == last ? 1L : 0L);
+        }
         putTime(samples, schedule, "next.run", status.nextScheduleTime());
         if (!status.history().isEmpty()) {
             putResult(samples, schedule, status.history().getFirst());
@@ -59,12 +68,6 @@ public final class ScheduleMetrics {
 
     private static void putResult(Map<Series, Long> samples, String schedule, HistoryEntry run) {
         putTime(samples, schedule, "last.run", run.time());
-        samples.put(
-                new Series(
-                        schedule,
-                        "last.verdict",
-                        Tags.of("verdict", run.verdict().name())),
-                1L);
         Figure figure = run.figure();
         ProxyInfo proxy = run.proxy();
         if (figure != null) {

@@ -11,7 +11,9 @@ import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Measurement;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.api.schedule.ExperimentSchedule;
 import dev.flushpoint.api.schedule.HistoryEntry;
 import dev.flushpoint.api.schedule.ScheduleStatus;
@@ -63,9 +65,13 @@ final class SchedulePlanner {
      *
      * @param experiments those that the schedule owns. The active one must be among them if it exists.
      * @param creationError why the active experiment could not be created, if this reconcile tried to
+     * @param nodeRefusal why a run would now be refused for its choice of nodes, if it would
      */
     record Observed(
-            List<Experiment<?, ?>> experiments, @Nullable String creationError, boolean diagnoseOnly) {}
+            List<Experiment<?, ?>> experiments,
+            @Nullable String creationError,
+            boolean diagnoseOnly,
+            @Nullable Termination nodeRefusal) {}
 
     private SchedulePlanner(ExperimentSchedule schedule, Observed observed, Instant now) {
         this.schedule = schedule;
@@ -174,6 +180,16 @@ final class SchedulePlanner {
         if (run.measured() || regressed.status() != Status.True) {
             regressed = judged;
         }
+        Reason warning = switch (run.verdict()) {
+            case Refused -> Reason.RunRefused;
+            case Failed, Error -> Reason.RunFailed;
+            case Passed, Planned, Inconclusive, Aborted -> null;
+        };
+        if (warning != null) {
+            String message = "%s ended as %s. 'kubectl flushpoint history %s' says more."
+                    .formatted(run.name(), run.verdict(), schedule.getMetadata().getName());
+            events.add(new EventDraft("ended " + run.name(), true, warning.name(), message));
+        }
         if (worse) {
             events.add(new EventDraft("regressed " + run.name(), true, judged.reason(), judged.message()));
         }
@@ -187,6 +203,12 @@ final class SchedulePlanner {
             slot = slots.after(slot);
         }
         next = slot;
+        Termination refusal = observed.nodeRefusal();
+        if (refusal != null) {
+            // The slots still start, since the nodes may be there by then, and the history then shows the gap.
+            String message = Text.printable("A run would be refused. " + refusal.message());
+            return new ConditionUpdate(ConditionType.Ready, Status.False, refusal.reason(), message);
+        }
         String message = active != null && !slot.isAfter(now)
                 ? "The run of %s waits for %s to end.".formatted(slot, active.name())
                 : "The next run is at %s.".formatted(slot);
@@ -241,7 +263,8 @@ final class SchedulePlanner {
     private void miss(int count, String slot, String cause) {
         String which = count == 1
                 ? "The run of %s was missed".formatted(slot)
-                : "%d runs up to %s were missed".formatted(count, slot);
+                : "%s%d runs up to %s were missed"
+                        .formatted(count == MOST_MISSES_COUNTED ? "At least " : "", count, slot);
         String message = "%s: %s.".formatted(which, cause);
         String noticed = now.truncatedTo(ChronoUnit.SECONDS).toString();
         missed = new MissedRuns((missed == null ? 0 : missed.count()) + count, slot, noticed, message);

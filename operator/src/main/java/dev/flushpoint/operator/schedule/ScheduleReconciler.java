@@ -6,6 +6,7 @@ import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.registry.Kinds;
+import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.api.schedule.ExperimentSchedule;
 import dev.flushpoint.api.schedule.ScheduleStatus;
 import dev.flushpoint.api.schedule.ScheduleStatus.ActiveRun;
@@ -42,14 +43,21 @@ public final class ScheduleReconciler implements Reconciler<ExperimentSchedule> 
     private final OperatorConfig config;
     private final Events events;
     private final ScheduleMetrics metrics;
+    private final TemplateNodes nodes;
     private final Clock clock;
 
     ScheduleReconciler(
-            KubernetesClient client, OperatorConfig config, Events events, ScheduleMetrics metrics, Clock clock) {
+            KubernetesClient client,
+            OperatorConfig config,
+            Events events,
+            ScheduleMetrics metrics,
+            TemplateNodes nodes,
+            Clock clock) {
         this.client = client;
         this.config = config;
         this.events = events;
         this.metrics = metrics;
+        this.nodes = nodes;
         this.clock = clock;
     }
 
@@ -85,10 +93,14 @@ public final class ScheduleReconciler implements Reconciler<ExperimentSchedule> 
         if (schedule == null) {
             return Optional.empty();
         }
+        Termination nodeRefusal = ScheduleState.of(schedule, config.diagnoseOnly()) instanceof ScheduleState.Enabled
+                ? nodes.refusal(new ExperimentTemplate(schedule).draft(clock.instant()))
+                        .orElse(null)
+                : null;
         String creationError = null;
         while (true) {
-            var observed =
-                    new SchedulePlanner.Observed(experiments(schedule, context), creationError, config.diagnoseOnly());
+            var observed = new SchedulePlanner.Observed(
+                    experiments(schedule, context), creationError, config.diagnoseOnly(), nodeRefusal);
             SchedulePlan plan = SchedulePlanner.plan(schedule, observed, clock.instant());
             schedule = store(schedule, plan.status());
             creationError = plan.create().map(this::create).orElse(null);

@@ -26,6 +26,12 @@ class ScheduleMetricsTest extends SchedulePlannerFixture {
                         "condition{schedule=nightly,type=Ready} 1.0",
                         "condition{schedule=nightly,type=Regressed} -1.0",
                         "last_verdict{schedule=nightly,verdict=Passed} 1.0",
+                        "last_verdict{schedule=nightly,verdict=Error} 0.0",
+                        "last_verdict{schedule=nightly,verdict=Failed} 0.0",
+                        "last_verdict{schedule=nightly,verdict=Aborted} 0.0",
+                        "last_verdict{schedule=nightly,verdict=Refused} 0.0",
+                        "last_verdict{schedule=nightly,verdict=Inconclusive} 0.0",
+                        "last_verdict{schedule=nightly,verdict=Planned} 0.0",
                         "last_figure{figure=outageMillis,mode=iptables,schedule=nightly,version=1.34.3} 900.0",
                         "missed_runs{schedule=nightly} 1.0",
                         "last_miss_timestamp_seconds{schedule=nightly} 1.7673552E9",
@@ -34,6 +40,18 @@ class ScheduleMetricsTest extends SchedulePlannerFixture {
 
         metrics.remove("nightly");
         assertThat(samples()).isEmpty();
+    }
+
+    @Test
+    void theAlertsSeriesExistBeforeTheFirstRun() {
+        reconcile();
+        metrics.update("nightly", status());
+
+        assertThat(samples())
+                .contains(
+                        "last_verdict{schedule=nightly,verdict=Error} 0.0",
+                        "last_verdict{schedule=nightly,verdict=Refused} 0.0",
+                        "last_miss_timestamp_seconds{schedule=nightly} 0.0");
     }
 
     private List<String> samples() {

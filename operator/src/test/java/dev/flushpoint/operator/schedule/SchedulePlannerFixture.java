@@ -10,6 +10,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.api.schedule.ExperimentSchedule;
 import dev.flushpoint.api.schedule.ScheduleSpec;
 import dev.flushpoint.api.schedule.ScheduleStatus;
@@ -35,10 +36,11 @@ abstract class SchedulePlannerFixture {
 
     Instant now = Instant.parse("2026-01-01T00:00:30Z");
     boolean diagnoseOnly;
+    Termination nodeRefusal;
 
     /** Plans once and stores the status, and does nothing else. */
     SchedulePlan store(String creationError) {
-        var observed = new SchedulePlanner.Observed(List.copyOf(experiments), creationError, diagnoseOnly);
+        var observed = new SchedulePlanner.Observed(List.copyOf(experiments), creationError, diagnoseOnly, nodeRefusal);
         SchedulePlan plan = SchedulePlanner.plan(schedule, observed, now);
         schedule.setStatus(plan.status());
         return plan;

@@ -2,6 +2,7 @@ package dev.flushpoint.operator.schedule;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
@@ -11,11 +12,13 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushKind;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
+import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.api.schedule.HistoryEntry;
 import dev.flushpoint.operator.kube.Events.EventDraft;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -264,5 +267,33 @@ class SchedulePlannerTest extends SchedulePlannerFixture {
 
         assertThat(started).isEqualTo(expected);
         assertThat(status().missed()).isNull();
+    }
+
+    @Test
+    void itIsNotReadyWhileItsNodesWouldRefuseARun() {
+        nodeRefusal = Termination.of(Termination.Kind.Refused, Reason.NodeNotOptedIn, Names.notOptedIn("a"));
+
+        assertThat(reconcile().events()).extracting(EventDraft::reason).containsExactly("NodeNotOptedIn");
+        assertThat(condition(ConditionType.Ready).status()).isEqualTo(Condition.Status.False);
+        assertThat(condition(ConditionType.Ready).message()).contains("kubectl label node a");
+
+        nodeRefusal = null;
+        reconcile();
+        assertThat(condition(ConditionType.Ready).status()).isEqualTo(Condition.Status.True);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Refused, RunRefused", "Failed, RunFailed", "Error, RunFailed", "Passed,", "Aborted,"})
+    void aRefusedOrFailedRunIsAWarning(Verdict verdict, String reason) {
+        reconcile();
+        reconcileAt("2026-01-01T03:00:00Z");
+        end(verdict, "");
+
+        assertThat(reconcile().events())
+                .allMatch(event -> event.warning()
+                        && event.message().contains(verdict.name())
+                        && !event.message().contains("It ended."))
+                .extracting(EventDraft::reason)
+                .isEqualTo(Stream.ofNullable(reason).toList());
     }
 }

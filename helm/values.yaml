@@ -110,10 +110,12 @@ agent:
   podLabels: {}
   podAnnotations: {}
   extraEnv: []
+  # These four also place the probe pod beside each agent. Fargate and virtual nodes are always left out.
   nodeSelector: {}
+  # The probe pod waits out a CNI's NoExecute start-up taint, and so gets past an uncommon NoExecute taint only if its key is named here.
   tolerations: [{operator: Exists}]
   affinity: {}
-  # An agent that is evicted cannot restore.
+  # An agent that is evicted cannot restore. On a full node, the agent and its probe pod each preempt a pod of lower priority.
   priorityClassName: system-node-critical
   # There is no CPU limit, since throttling would blur the probes. The memory limit also covers the iptables and nft
   # processes that the agent starts. It is enough for 5,000 Services of 5 endpoints; raise it in proportion beyond that.
@@ -128,6 +130,8 @@ echo:
   serviceType: NodePort
   # A flush covers the address families of the Service that it probes.
   ipFamilyPolicy: PreferDualStack
+  # A drain takes one backend at a time. Turn this off if only one node can run them.
+  podDisruptionBudget: {enabled: true}
   podLabels: {}
   podAnnotations: {}
   extraEnv: []

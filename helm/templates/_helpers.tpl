@@ -131,6 +131,72 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 
+{{/*
+The same for a DaemonSet. Takes (list $ TOLERATIONS). Fargate and virtual nodes have no kubelet, so a pod there would stay
+Pending. A node has to match only one term of an affinity, so each of the user's terms leaves them out too.
+*/}}
+{{- define "flushpoint.nodePlacement" -}}
+{{- $root := index . 0 -}}
+{{- $realNodes := list
+  (dict "key" "eks.amazonaws.com/compute-type" "operator" "NotIn" "values" (list "fargate"))
+  (dict "key" "type" "operator" "NotIn" "values" (list "virtual-kubelet")) -}}
+{{- $affinity := deepCopy ($root.Values.agent.affinity | default dict) -}}
+{{- $nodeAffinity := $affinity.nodeAffinity | default dict -}}
+{{- $terms := ($nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution | default dict).nodeSelectorTerms | default (list (dict)) -}}
+{{- range $terms -}}
+{{- $_ := set . "matchExpressions" (concat (.matchExpressions | default list) $realNodes) -}}
+{{- end -}}
+{{- $_ := set $nodeAffinity "requiredDuringSchedulingIgnoredDuringExecution" (dict "nodeSelectorTerms" $terms) -}}
+{{- $values := pick $root.Values.agent "nodeSelector" "priorityClassName" -}}
+{{- $_ := set $values "affinity" (set $affinity "nodeAffinity" $nodeAffinity) -}}
+{{ include "flushpoint.placement" (list $root (set $values "tolerations" (index . 1))) }}
+{{- end }}
+
+{{/*
+The agent's tolerations, for the probe pod beside it. A pod that starts before the CNI is ready can stay on the wrong
+network, and Cilium keeps pods off until then by a NoExecute taint. No toleration says "all keys but this one", so one for
+every key covers only NoSchedule here, and the NoExecute taints with which clusters commonly set nodes aside.
+*/}}
+{{- define "flushpoint.probeTolerations" -}}
+{{- $tolerations := list -}}
+{{- range .Values.agent.tolerations -}}
+{{- $effect := .effect | default "" -}}
+{{- if .key -}}
+{{- $tolerations = append $tolerations . -}}
+{{- else -}}
+{{- if has $effect (list "" "NoSchedule") -}}
+{{- $tolerations = append $tolerations (dict "operator" "Exists" "effect" "NoSchedule") -}}
+{{- end -}}
+{{- if has $effect (list "" "NoExecute") -}}
+{{- range list "CriticalAddonsOnly" "dedicated" "nvidia.com/gpu" "node-role.kubernetes.io/control-plane" "node-role.kubernetes.io/etcd" "node-role.kubernetes.io/infra" -}}
+{{- $tolerations = append $tolerations (dict "key" . "operator" "Exists" "effect" "NoExecute") -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+{{ toJson $tolerations }}
+{{- end }}
+
+{{/* Takes (list $ COMPONENT BUDGET_VALUES). A pod that is not Ready never holds up a drain. */}}
+{{- define "flushpoint.budget" -}}
+{{- $component := index . 1 -}}
+{{- $budget := index . 2 -}}
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "flushpoint.metadata" (list (index . 0) (print "flushpoint-" $component) $component) | nindent 2 }}
+spec:
+  {{- if hasKey $budget "minAvailable" }}
+  minAvailable: {{ toJson $budget.minAvailable }}
+  {{- else }}
+  maxUnavailable: {{ dig "maxUnavailable" 1 $budget | toJson }}
+  {{- end }}
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "flushpoint.selector" $component | nindent 6 }}
+{{- end }}
+
 {{/* Meets the restricted Pod Security Standard. */}}
 {{- define "flushpoint.unprivileged" -}}
 securityContext:

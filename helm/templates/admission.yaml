@@ -1,4 +1,3 @@
-{{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
 # All agents share one ServiceAccount, but each one's token names its node.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -210,4 +209,3 @@ metadata:
 spec:
   policyName: flushpoint-schedule-template
   validationActions: [Deny]
-{{- end }}

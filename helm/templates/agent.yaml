@@ -1,8 +1,3 @@
-{{- $appArmorField := semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
-{{- $annotations := dict }}
-{{- if and .Values.diagnoseOnly (not $appArmorField) }}
-{{- $annotations = dict "container.apparmor.security.beta.kubernetes.io/agent" "unconfined" }}
-{{- end -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -15,9 +10,9 @@ spec:
     {{- include "flushpoint.strategy" .Values.agent.updateStrategy | nindent 4 }}
   template:
     metadata:
-      {{- include "flushpoint.podMetadata" (list $ "agent" (merge (dict "podAnnotations" $annotations) .Values.agent)) | nindent 6 }}
+      {{- include "flushpoint.podMetadata" (list $ "agent" .Values.agent) | nindent 6 }}
     spec:
-      {{- include "flushpoint.placement" (list $ .Values.agent) | nindent 6 }}
+      {{- include "flushpoint.nodePlacement" (list $ .Values.agent.tolerations) | nindent 6 }}
       serviceAccountName: flushpoint-agent
       # The rules and the conntrack table are those of the host's network. kube-proxy and the probe pod are found among
       # the host's processes.
@@ -37,9 +32,7 @@ spec:
           seccompProfile: {type: RuntimeDefault}
           # The runtimes' default AppArmor and SELinux policies keep a container from other processes' namespaces.
           seLinuxOptions: {type: spc_t}
-          {{- if $appArmorField }}
           appArmorProfile: {type: Unconfined}
-          {{- end }}
           {{- else }}
           privileged: true
           {{- end }}

@@ -13,6 +13,15 @@ spec:
       {{- include "flushpoint.podMetadata" (list $ "echo" .Values.echo) | nindent 6 }}
     spec:
       {{- include "flushpoint.placement" (list $ .Values.echo) | nindent 6 }}
+      # With both backends on one node, its loss would leave every node without a Service to probe.
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            {{- include "flushpoint.selector" "echo" | nindent 12 }}
       automountServiceAccountToken: false
       terminationGracePeriodSeconds: 10
       containers:
@@ -51,4 +60,9 @@ spec:
   - {name: http, port: 80, targetPort: http}
   - {name: tcp-echo, port: 7007, targetPort: tcp-echo}
   - {name: udp-echo, port: 7008, targetPort: udp-echo, protocol: UDP}
+{{- /* Backends that are held to one node have nowhere to go, so a budget would block that node's drain. */}}
+{{- if and (dig "podDisruptionBudget" "enabled" true .Values.echo) (not (hasKey (.Values.echo.nodeSelector | default dict) "kubernetes.io/hostname")) }}
+---
+{{ include "flushpoint.budget" (list $ "echo" dict) }}
+{{- end }}
 {{- end }}

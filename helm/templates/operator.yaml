@@ -11,8 +11,10 @@ spec:
       {{- include "flushpoint.selector" "operator" | nindent 6 }}
   template:
     metadata:
-      {{- $checksum := dict "checksum/probe-pod" (include (print .Template.BasePath "/probe-pod.yaml") . | sha256sum) }}
-      {{- include "flushpoint.podMetadata" (list $ "operator" (merge (dict "podAnnotations" $checksum) .Values.operator)) | nindent 6 }}
+      {{- $annotations := dict "checksum/probe-pod" (include (print .Template.BasePath "/probe-pod.yaml") . | sha256sum) }}
+      {{- /* The cluster autoscaler keeps a node that has a pod with an emptyDir, unless it is told that the volume may go. */}}
+      {{- $_ := set $annotations "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes" "tmp" }}
+      {{- include "flushpoint.podMetadata" (list $ "operator" (merge (dict "podAnnotations" $annotations) .Values.operator)) | nindent 6 }}
     spec:
       {{- include "flushpoint.placement" (list $ .Values.operator) | nindent 6 }}
       serviceAccountName: flushpoint-operator
@@ -54,18 +56,5 @@ spec:
 {{- $budget := .Values.operator.podDisruptionBudget | default dict }}
 {{- if $budget.enabled }}
 ---
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  {{- include "flushpoint.metadata" (list $ "flushpoint-operator" "operator") | nindent 2 }}
-spec:
-  {{- if hasKey $budget "minAvailable" }}
-  minAvailable: {{ toJson $budget.minAvailable }}
-  {{- else }}
-  maxUnavailable: {{ dig "maxUnavailable" 1 $budget | toJson }}
-  {{- end }}
-  unhealthyPodEvictionPolicy: AlwaysAllow
-  selector:
-    matchLabels:
-      {{- include "flushpoint.selector" "operator" | nindent 6 }}
+{{ include "flushpoint.budget" (list $ "operator" $budget) }}
 {{- end }}

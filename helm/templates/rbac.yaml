@@ -108,6 +108,10 @@ rules:
   resources: [services]
   verbs: [create, patch, delete]
 {{- end }}
+# To count the nodes that should have an agent and have none.
+- apiGroups: [apps]
+  resources: [daemonsets]
+  verbs: [list, watch]
 # Leader election.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]

@@ -54,10 +54,9 @@ rules:
   resources: [noderuns, nodedataplanes]
   verbs: [get, list, watch]
 {{ include "flushpoint.readOperatorLease" . }}
-{{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
 ---
 # A team's right to the cluster-scoped RolloutExperiments. The verb confine makes an admission policy hold its holder to
-# the namespaces where they have the verb test. An older cluster has no such policies, and so does not get this role.
+# the namespaces where they have the verb test.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -81,5 +80,4 @@ rules:
 - apiGroups: [flushpoint.dev]
   resources: [rolloutexperiments]
   verbs: [test]
-{{- end }}
 {{- end }}

@@ -31,6 +31,23 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flushpoint-test}
 subjects: [{kind: ServiceAccount, name: flushpoint-test, namespace: {{ quote .Release.Namespace }}}]
 ---
+# To say why a pod is not Ready.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "flushpoint.metadata" (list $ "flushpoint-test" "test") | nindent 2 }}
+rules:
+- apiGroups: [""]
+  resources: [pods, events]
+  verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "flushpoint.metadata" (list $ "flushpoint-test" "test") | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: flushpoint-test}
+subjects: [{kind: ServiceAccount, name: flushpoint-test, namespace: {{ quote .Release.Namespace }}}]
+---
 apiVersion: v1
 kind: Pod
 metadata:

@@ -14,8 +14,8 @@ spec:
     metadata:
       {{- include "flushpoint.unmeshedPodMetadata" (list $ "watch-probe") | nindent 6 }}
     spec:
-      {{- /* Without the agent's priority, since it must not displace a pod that does work. */}}
-      {{- include "flushpoint.placement" (list $ (omit .Values.agent "priorityClassName")) | nindent 6 }}
+      {{- /* With the agent's priority too. Without it, the pod would stay Pending on a full node, and Helm would wait for it. */}}
+      {{- include "flushpoint.nodePlacement" (list $ (include "flushpoint.probeTolerations" . | fromJsonArray)) | nindent 6 }}
       automountServiceAccountToken: false
       terminationGracePeriodSeconds: 1
       containers:

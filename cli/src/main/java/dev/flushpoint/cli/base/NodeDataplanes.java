@@ -5,7 +5,9 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.NodeDataplane;
-import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.readiness.Readiness;
@@ -24,11 +26,23 @@ import java.util.stream.Collectors;
 public final class NodeDataplanes {
     private NodeDataplanes() {}
 
-    /** A Linux node that has no NodeDataplane is listed with an empty status, for a user who may list Nodes. */
-    public static List<NodeDataplane> read(KubernetesClient client) {
+    /**
+     * @param nodes those that should have an agent. One that has no NodeDataplane has an empty status.
+     * @param leftOut by node, why the install puts no agent there
+     */
+    public record Coverage(List<NodeDataplane> nodes, Map<String, String> leftOut) {}
+
+    /** A user who may not list Nodes sees only those with a NodeDataplane. Windows nodes are never listed. */
+    public static Coverage read(KubernetesClient client) {
         Instant now = Instant.now();
-        var agents = client.pods().inAnyNamespace().withLabels(Names.labels("agent"));
-        Optional<Set<String>> readyAgents = ifAllowed(() -> agents.list().getItems().stream()
+        Optional<DaemonSet> set =
+                ifAllowed(() -> Workloads.daemonSet(client, "agent")).flatMap(found -> found);
+        var pods = set.isPresent()
+                ? client.pods().inNamespace(set.get().getMetadata().getNamespace())
+                : client.pods().inAnyNamespace();
+        Optional<List<Pod>> agents =
+                ifAllowed(() -> pods.withLabels(Names.labels("agent")).list().getItems());
+        Optional<Set<String>> readyAgents = agents.map(all -> all.stream()
                 .filter(Readiness::isPodReady)
                 .map(pod -> pod.getMetadata().getName())
                 .collect(Collectors.toSet()));
@@ -46,10 +60,22 @@ public final class NodeDataplanes {
             byNode.put(dataplane.getMetadata().getName(), dataplane);
         }
         var linuxNodes = client.nodes().withLabelNotIn("kubernetes.io/os", "windows");
-        for (HasMetadata node : ifAllowed(() -> linuxNodes.list().getItems()).orElse(List.of())) {
-            byNode.computeIfAbsent(node.getMetadata().getName(), NodeDataplanes::unwatched);
+        // An agent stays on a node that gets a NoSchedule taint, and that node still counts.
+        Set<String> hosts = agents.orElse(List.of()).stream()
+                .map(pod -> pod.getSpec().getNodeName())
+                .collect(Collectors.toSet());
+        Map<String, String> leftOut = new TreeMap<>();
+        for (Node node : ifAllowed(() -> linuxNodes.list().getItems()).orElse(List.of())) {
+            String name = node.getMetadata().getName();
+            DataplaneStatus status =
+                    byNode.computeIfAbsent(name, NodeDataplanes::unwatched).getStatus();
+            if (!hosts.contains(name)
+                    && (status.conditions().isEmpty() || status.agentIsAway() || agents.isPresent())) {
+                set.flatMap(found -> Placement.of(found).excludes(node)).ifPresent(why -> leftOut.put(name, why));
+            }
         }
-        return List.copyOf(byNode.values());
+        byNode.keySet().removeAll(leftOut.keySet());
+        return new Coverage(List.copyOf(byNode.values()), leftOut);
     }
 
     /** Whether Flushpoint's CRDs are in the cluster. */
@@ -72,9 +98,8 @@ public final class NodeDataplanes {
                 : null;
         if (found == null) {
             requireNode(client, node);
-            throw CliException.other(
-                    "no agent reports on %s. Install the chart, or check its watch.enabled and agent.nodeSelector."
-                            .formatted(node));
+            throw CliException.other("no agent reports on %s. Install the chart, or run 'kubectl flushpoint nodes %s'."
+                    .formatted(node, node));
         }
         return found;
     }

@@ -2,17 +2,22 @@ package dev.flushpoint.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.schedule.ExperimentSchedule;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.cli.base.NodeDataplanes;
 import dev.flushpoint.cli.base.OperatorLease;
+import dev.flushpoint.cli.base.Placement;
+import dev.flushpoint.cli.base.Workloads;
 import dev.flushpoint.cli.view.Terminal;
 import dev.flushpoint.cli.view.Terminal.Color;
 import io.fabric8.kubernetes.api.model.APIResource;
@@ -30,13 +35,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 
 @CommandLine.Command(name = "doctor", description = "Say whether this cluster is ready for Flushpoint, and why not.")
 public final class DoctorCommand extends ClusterCommand {
+
+    /** As the chart's kubeVersion. */
+    private static final int OLDEST_MINOR = 30;
 
     @Mixin
     private final Output output = new Output();
@@ -60,15 +71,16 @@ public final class DoctorCommand extends ClusterCommand {
     @Override
     ExitCode run(KubernetesClient client) {
 
-        String version = "Kubernetes " + client.getKubernetesVersion().getGitVersion();
         List<Line> lines = new ArrayList<>();
-        lines.add(new Line("Cluster", State.ok, version));
+        lines.add(cluster(client.getKubernetesVersion().getGitVersion()));
         lines.add(line("CRDs", () -> crds(client)));
         if (lines.getLast().state == State.ok) {
             lines.add(line("Operator", () -> operator(client)));
             lines.add(line("Agents", () -> agents(client)));
+            lines.add(line("Probe pods", () -> probePods(client)));
             lines.add(line("kube-proxy", () -> dataplanes(client)));
             lines.add(line("Restores", () -> restores(client)));
+            lines.add(line("Schedules", () -> schedules(client)));
             lines.add(line("Experiments", () -> experiments(client)));
         }
         if (lines.getLast().state == State.ok) {
@@ -102,6 +114,16 @@ public final class DoctorCommand extends ClusterCommand {
         }
     }
 
+    static Line cluster(String version) {
+        Matcher minor = Pattern.compile("v1\\.(\\d{1,4})\\.").matcher(version);
+        return minor.lookingAt() && Integer.parseInt(minor.group(1)) < OLDEST_MINOR
+                ? new Line(
+                        "Cluster",
+                        State.problem,
+                        "Kubernetes %s. Flushpoint needs 1.%d or later.".formatted(version, OLDEST_MINOR))
+                : new Line("Cluster", State.ok, "Kubernetes " + version);
+    }
+
     private static Result crds(KubernetesClient client) {
         Set<String> served = Optional.ofNullable(client.getApiResources(Names.GROUP + "/" + Names.VERSION)).stream()
                 .flatMap(list -> list.getResources().stream())
@@ -120,14 +142,15 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     private static Result operator(KubernetesClient client) {
-        Optional<Deployment> found = deployment(client);
+        Optional<Deployment> found = Workloads.deployment(client, "operator");
         if (found.isEmpty()) {
             return new Result(State.problem, "It is not installed. Install the chart.");
         }
         String namespace = found.get().getMetadata().getNamespace();
         if (requireNonNullElse(found.get().getStatus().getAvailableReplicas(), 0) == 0) {
-            String advice = "See 'kubectl -n %s describe deployment flushpoint-operator'.".formatted(namespace);
-            return new Result(State.problem, "No pod is available. " + advice);
+            String why = Workloads.whyNotReady(
+                    client, found.get(), found.get().getSpec().getSelector());
+            return new Result(State.problem, "No pod is available. " + why);
         }
         if (!new OperatorLease(client).awaitRenewal(OperatorLease.AWAY_AFTER)) {
             String advice = "See 'kubectl -n %s logs deployment/flushpoint-operator'.".formatted(namespace);
@@ -140,16 +163,6 @@ public final class DoctorCommand extends ClusterCommand {
                 : new Result(State.problem, "The stop switch is on. To allow faults, run '%s'.".formatted(turnOff));
     }
 
-    private static Optional<Deployment> deployment(KubernetesClient client) {
-        var all = client.apps().deployments().inAnyNamespace().withLabels(Names.labels("operator"));
-        return all.list().getItems().stream().findFirst();
-    }
-
-    private static Optional<DaemonSet> daemonSet(KubernetesClient client) {
-        var all = client.apps().daemonSets().inAnyNamespace().withLabels(Names.labels("agent"));
-        return all.list().getItems().stream().findFirst();
-    }
-
     private static boolean hasVariable(PodSpec pod, String name, String value) {
         return pod.getContainers().stream()
                 .flatMap(container -> container.getEnv().stream())
@@ -157,58 +170,105 @@ public final class DoctorCommand extends ClusterCommand {
     }
 
     private static Result agents(KubernetesClient client) {
-        DaemonSet set = daemonSet(client).orElse(null);
-        if (set == null) {
-            return new Result(State.problem, "They are not installed. Install the chart.");
+        return Workloads.daemonSet(client, "agent")
+                .map(set -> pods(client, set))
+                .orElse(new Result(State.problem, "They are not installed. Install the chart."));
+    }
+
+    private static Result pods(KubernetesClient client, DaemonSet set) {
+        int ready = requireNonNullElse(set.getStatus().getNumberReady(), 0);
+        int desired = requireNonNullElse(set.getStatus().getDesiredNumberScheduled(), 0);
+        if (desired == 0) {
+            return new Result(
+                    State.problem,
+                    "No node fits the chart's agent.nodeSelector, agent.affinity and agent.tolerations.");
         }
-        int ready = set.getStatus().getNumberReady();
-        int desired = set.getStatus().getDesiredNumberScheduled();
         String count = "%d of %d are Ready.".formatted(ready, desired);
-        String advice =
-                " Their namespace must admit privileged pods: see 'kubectl -n %s describe daemonset flushpoint-agent'."
-                        .formatted(set.getMetadata().getNamespace());
-        return ready > 0 && ready == desired ? new Result(State.ok, count) : new Result(State.problem, count + advice);
+        return ready == desired
+                ? new Result(State.ok, count)
+                : new Result(
+                        State.problem,
+                        count + " "
+                                + Workloads.whyNotReady(
+                                        client, set, set.getSpec().getSelector()));
+    }
+
+    /** Also names the nodes that have an agent and, because of a taint, no probe pod. */
+    private static Result probePods(KubernetesClient client) {
+        DaemonSet set = Workloads.daemonSet(client, "watch-probe").orElse(null);
+        if (set == null) {
+            return new Result(State.note, "None is installed, so no Service is probed. See the chart's watch.probe.");
+        }
+        Result pods = pods(client, set);
+        Placement agents = Placement.of(Workloads.daemonSet(client, "agent").orElse(set));
+        Map<String, String> keptOff = new TreeMap<>();
+        for (Node node :
+                NodeDataplanes.ifAllowed(() -> client.nodes().list().getItems()).orElse(List.of())) {
+            if (agents.excludes(node).isEmpty()) {
+                Placement.of(set)
+                        .excludes(node)
+                        .ifPresent(why -> keptOff.put(node.getMetadata().getName(), why));
+            }
+        }
+        return keptOff.isEmpty()
+                ? pods
+                : new Result(
+                        pods.state == State.ok ? State.note : pods.state,
+                        "%s No new one starts on %s Unless the CNI will remove such a taint, add its key to that value."
+                                .formatted(pods.detail, String.join(" ", Text.grouped(keptOff))));
     }
 
     private static Result dataplanes(KubernetesClient client) {
-        Map<String, ExitCode> health = NodeDataplanes.read(client).stream()
-                .collect(Collectors.toMap(node -> node.getMetadata().getName(), NodeDataplanes::health));
-        PodSpec agent = NodeDataplanes.ifAllowed(() -> daemonSet(client))
+        NodeDataplanes.Coverage coverage = NodeDataplanes.read(client);
+        boolean watchIsOff = NodeDataplanes.ifAllowed(() -> Workloads.daemonSet(client, "agent"))
                 .flatMap(set -> set)
-                .map(set -> set.getSpec().getTemplate().getSpec())
-                .orElseGet(PodSpec::new);
-        var nodes = NodeDataplanes.ifAllowed(() -> client.nodes().list().getItems());
-        return dataplanes(health, agent, nodes.orElse(List.of()));
+                .filter(set -> hasVariable(set.getSpec().getTemplate().getSpec(), "FLUSHPOINT_WATCH", "false"))
+                .isPresent();
+        return dataplanes(
+                coverage.nodes().stream().map(NodeDataplanes::health).toList(), coverage.leftOut(), watchIsOff);
     }
 
     /** A node that reports nothing is only a note if the install leaves it out on purpose. */
-    static Result dataplanes(Map<String, ExitCode> health, PodSpec agent, List<Node> nodes) {
-        int broken = Collections.frequency(health.values(), ExitCode.FAILED);
-        if (broken == 0 && hasVariable(agent, "FLUSHPOINT_WATCH", "false")) {
+    static Result dataplanes(List<ExitCode> health, Map<String, String> leftOut, boolean watchIsOff) {
+        int broken = Collections.frequency(health, ExitCode.FAILED);
+        if (broken == 0 && watchIsOff) {
             return new Result(State.note, "Not checked, because the chart's watch.enabled is false.");
         }
-        Set<Map.Entry<String, String>> selector = agent.getNodeSelector().entrySet();
-        long excluded = nodes.stream()
-                .map(Node::getMetadata)
-                .filter(node -> health.get(node.getName()) == ExitCode.OTHER)
-                .filter(node -> !node.getLabels().entrySet().containsAll(selector))
-                .count();
-        long unknown = Collections.frequency(health.values(), ExitCode.OTHER) - excluded;
+        String rest =
+                Text.grouped(leftOut).stream().map(" Not counted: "::concat).collect(Collectors.joining());
+        int unknown = Collections.frequency(health, ExitCode.OTHER);
         if (health.isEmpty() || broken + unknown > 0) {
             return new Result(
                     broken > 0 ? State.problem : State.unknown,
-                    "Of %d nodes, %d have a problem and %d could not be checked. See 'kubectl flushpoint nodes'."
-                            .formatted(health.size(), broken, unknown + excluded));
+                    "Of %d nodes, %d have a problem and %d could not be checked. See 'kubectl flushpoint nodes'.%s"
+                            .formatted(health.size(), broken, unknown, rest));
         }
-        String healthy =
-                "It is healthy and in sync on %d of %d nodes.".formatted(health.size() - excluded, health.size());
-        return excluded == 0
-                ? new Result(State.ok, healthy)
-                : new Result(State.note, healthy + " The chart's agent.nodeSelector leaves out the rest.");
+        return new Result(
+                leftOut.isEmpty() ? State.ok : State.note,
+                "It is healthy and in sync on %d of %d nodes.%s"
+                        .formatted(health.size(), health.size() + leftOut.size(), rest));
+    }
+
+    /** The chart's test may not list schedules, so that a user's mistake in one cannot fail an upgrade. */
+    private static Result schedules(KubernetesClient client) {
+        var all = NodeDataplanes.ifAllowed(
+                () -> client.resources(ExperimentSchedule.class).list().getItems());
+        if (all.isEmpty()) {
+            return new Result(State.note, "Not checked, because you may not list them.");
+        }
+        Map<String, String> notReady = new TreeMap<>();
+        all.get()
+                .forEach(schedule -> schedule.getStatus()
+                        .condition(ConditionType.Ready)
+                        .filter(ready -> ready.status() == Condition.Status.False)
+                        .ifPresent(ready -> notReady.put(schedule.getMetadata().getName(), ready.message())));
+        return notReady.isEmpty()
+                ? new Result(State.ok, all.get().isEmpty() ? "There are none." : "None is kept from running.")
+                : new Result(State.problem, String.join(" ", Text.grouped(notReady)));
     }
 
     private static Result experiments(KubernetesClient client) {
-        Optional<Deployment> operator = deployment(client);
+        Optional<Deployment> operator = Workloads.deployment(client, "operator");
         if (operator.isEmpty()) {
             List<Experiment<?, ?>> all = new Experiments(client).all();
             String stuck = all.stream()

@@ -11,6 +11,7 @@ import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.NodeDataplanes;
+import dev.flushpoint.cli.base.NodeDataplanes.Coverage;
 import dev.flushpoint.cli.view.Terminal;
 import dev.flushpoint.cli.view.Terminal.Color;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -20,11 +21,13 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +40,6 @@ import picocli.CommandLine.Parameters;
         name = "nodes",
         description = "Show each node's kube-proxy, rules, probes and conntrack use, and what is wrong there.")
 public final class NodesCommand extends ClusterCommand {
-    private static final int NAMES_SHOWN = 3;
-
     @Mixin
     private final Output output = new Output();
 
@@ -64,7 +65,8 @@ public final class NodesCommand extends ClusterCommand {
 
     @Override
     ExitCode run(KubernetesClient client) {
-        List<NodeDataplane> nodes = chosen(client);
+        Coverage coverage = chosen(client);
+        List<NodeDataplane> nodes = coverage.nodes();
         List<NodeDataplane> shown = nodes.stream()
                 .filter(node -> !unhealthy || NodeDataplanes.health(node) != ExitCode.GOOD)
                 .toList();
@@ -85,6 +87,7 @@ public final class NodesCommand extends ClusterCommand {
                             "CHECKED"),
                     shown.stream().map(NodesCommand::row));
             explain(shown, terminal);
+            Text.grouped(coverage.leftOut()).forEach(line -> terminal.print("\nNot counted: " + Text.printable(line)));
             terminal.print("\nNodes: %d. Healthy: %d. With a problem: %d. Not known: %d."
                     .formatted(
                             nodes.size(),
@@ -97,29 +100,43 @@ public final class NodesCommand extends ClusterCommand {
                         .filter(node -> node.getMetadata().getUid() != null)
                         .toList(),
                 true);
-        return health.contains(ExitCode.FAILED)
-                ? ExitCode.FAILED
+        if (health.contains(ExitCode.FAILED)) {
+            return ExitCode.FAILED;
+        }
+        // Nothing is known of a node that was asked for by name and has no agent.
+        return names.stream().anyMatch(coverage.leftOut()::containsKey)
+                ? ExitCode.OTHER
                 : health.stream().reduce(ExitCode::or).orElse(ExitCode.OTHER);
     }
 
-    private List<NodeDataplane> chosen(KubernetesClient client) {
-        List<NodeDataplane> nodes = new ArrayList<>(NodeDataplanes.read(client));
+    private Coverage chosen(KubernetesClient client) {
+        Coverage all = NodeDataplanes.read(client);
+        Set<String> wanted = new HashSet<>(all.leftOut().keySet());
+        all.nodes().forEach(node -> wanted.add(nameOf(node)));
         for (String name : names) {
-            if (nodes.stream().noneMatch(node -> nameOf(node).equals(name))) {
+            if (!wanted.contains(name)) {
                 throw CliException.usage(
                         "there is no Linux node '%s'. Choose one from 'kubectl get nodes'.".formatted(name));
             }
         }
-        nodes.removeIf(node -> !names.isEmpty() && !names.contains(nameOf(node)));
-        nodes.removeIf(node -> mode != null
-                && (node.getStatus().proxy() == null || node.getStatus().proxy().mode() != mode));
-        if (selector != null) {
-            Set<String> labelled = client.nodes().withLabelSelector(selector).list().getItems().stream()
-                    .map(NodesCommand::nameOf)
-                    .collect(Collectors.toSet());
-            nodes.removeIf(node -> !labelled.contains(nameOf(node)));
+        if (!names.isEmpty()) {
+            wanted.retainAll(names);
         }
-        return nodes;
+        if (selector != null) {
+            wanted.retainAll(client.nodes().withLabelSelector(selector).list().getItems().stream()
+                    .map(NodesCommand::nameOf)
+                    .collect(Collectors.toSet()));
+        }
+        Map<String, String> leftOut = new TreeMap<>(all.leftOut());
+        leftOut.keySet().retainAll(wanted);
+        return new Coverage(
+                all.nodes().stream()
+                        .filter(node -> wanted.contains(nameOf(node)))
+                        .filter(node -> mode == null
+                                || (node.getStatus().proxy() != null
+                                        && node.getStatus().proxy().mode() == mode))
+                        .toList(),
+                leftOut);
     }
 
     /** Nodes with the same message share it. */
@@ -130,9 +147,7 @@ public final class NodesCommand extends ClusterCommand {
                         .computeIfAbsent(message, _ -> new ArrayList<>())
                         .add(node)));
         byMessage.forEach((message, same) -> {
-            String who =
-                    same.stream().limit(NAMES_SHOWN).map(NodesCommand::nameOf).collect(Collectors.joining(", "))
-                            + (same.size() > NAMES_SHOWN ? " and %d more:".formatted(same.size() - NAMES_SHOWN) : ":");
+            String who = Text.few(same.stream().map(NodesCommand::nameOf).toList()) + ":";
             terminal.print("\n" + terminal.paint(Color.of(NodeDataplanes.health(same.getFirst())), who) + " "
                     + Text.printable(message));
         });
@@ -141,7 +156,7 @@ public final class NodesCommand extends ClusterCommand {
     private static Stream<String> messages(NodeDataplane node) {
         List<Condition> conditions = node.getStatus().conditions();
         return conditions.isEmpty()
-                ? Stream.of("No agent reports on this node. Check the chart's watch.enabled and agent.nodeSelector.")
+                ? Stream.of("No agent reports on this node. Run 'kubectl flushpoint doctor'.")
                 : conditions.stream()
                         .filter(each -> each.status() != Condition.Status.True)
                         .map(Condition::message)

@@ -3,57 +3,43 @@ package dev.flushpoint.cli.command;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.cli.base.ExitCode;
-import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.NodeBuilder;
-import io.fabric8.kubernetes.api.model.PodSpec;
-import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class DoctorCommandTest {
-    private static Node node(String pool) {
-        return new NodeBuilder()
-                .withNewMetadata()
-                .withName(pool)
-                .addToLabels("pool", pool)
-                .endMetadata()
-                .build();
-    }
-
     /** OTHER stands for a node that reports nothing. */
     @ParameterizedTest
     @CsvSource({
-        "true, false, GOOD, GOOD, ok",
-        "true, false, GOOD, OTHER, unknown",
-        "true, true, GOOD, OTHER, note",
-        "true, true, OTHER, OTHER, unknown",
-        "true, true, FAILED, OTHER, problem",
-        "false, false, OTHER, OTHER, note",
-        "false, false, FAILED, OTHER, problem"
+        "false, false, GOOD GOOD, ok",
+        "false, false, GOOD OTHER, unknown",
+        "false, true, GOOD, note",
+        "false, true, OTHER, unknown",
+        "false, true, FAILED, problem",
+        "true, false, OTHER OTHER, note",
+        "true, false, FAILED OTHER, problem"
     })
     void aSilentNodeIsANoteOnlyIfTheInstallLeavesItOut(
-            String watch, boolean onlyPoolA, ExitCode a, ExitCode b, DoctorCommand.State expected) {
-        PodSpec agent = new PodSpecBuilder()
-                .withNodeSelector(onlyPoolA ? Map.of("pool", "a") : Map.<String, String>of())
-                .addNewContainer()
-                .addNewEnv()
-                .withName("FLUSHPOINT_WATCH")
-                .withValue(watch)
-                .endEnv()
-                .endContainer()
-                .build();
+            boolean watchIsOff, boolean oneLeftOut, String health, DoctorCommand.State expected) {
+        List<ExitCode> nodes =
+                Stream.of(health.split(" ")).map(ExitCode::valueOf).toList();
 
-        assertThat(DoctorCommand.dataplanes(Map.of("a", a, "b", b), agent, List.of(node("a"), node("b")))
+        assertThat(DoctorCommand.dataplanes(nodes, oneLeftOut ? Map.of("b", "Why.") : Map.of(), watchIsOff)
                         .state())
                 .isEqualTo(expected);
     }
 
     @Test
-    void nothingIsKnownWithoutNodesOrADaemonSet() {
-        assertThat(DoctorCommand.dataplanes(Map.of(), new PodSpec(), List.of()).state())
-                .isEqualTo(DoctorCommand.State.unknown);
+    void nothingIsKnownWithoutNodes() {
+        assertThat(DoctorCommand.dataplanes(List.of(), Map.of(), false).state()).isEqualTo(DoctorCommand.State.unknown);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"v1.29.15-eks-a737599, problem", "v1.30.0-gke.1, ok", "v1.34.3, ok"})
+    void aClusterThatTheChartRefusesIsAProblem(String version, DoctorCommand.State expected) {
+        assertThat(DoctorCommand.cluster(version).state()).isEqualTo(expected);
     }
 }

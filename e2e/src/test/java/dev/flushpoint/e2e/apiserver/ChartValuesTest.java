@@ -6,8 +6,12 @@ import dev.flushpoint.e2e.lab.Command;
 import dev.flushpoint.e2e.lab.Lab;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.NodeAffinity;
+import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
+import io.fabric8.kubernetes.api.model.TopologySpreadConstraint;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
@@ -152,6 +156,84 @@ class ChartValuesTest {
                                     .getStrategy()
                                     .getType());
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"v1.29.15, false", "v1.29.15-eks-a737599, false", "v1.30.0-eks-a737599, true", "v1.30.2+k3s1, true"})
+    void theOldestKubernetesIs130(String version, boolean accepted) {
+        Command rendered =
+                Lab.helm("template", CHART.toString(), "--set=image.registry=a", "--kube-version=" + version);
+
+        assertThat(rendered.output()).contains(accepted ? "ValidatingAdmissionPolicy" : "requires kubeVersion");
+    }
+
+    @Test
+    void eachTermOfAUsersAffinityLeavesOutVirtualNodes() throws IOException {
+        List<HasMetadata> objects = objects(render(CHART, """
+            image: {registry: example.com}
+            agent:
+              nodeSelector: {pool: a}
+              affinity:
+                nodeAffinity:
+                  preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: a, operator: Exists}]}}]
+                  requiredDuringSchedulingIgnoredDuringExecution:
+                    nodeSelectorTerms:
+                    - matchExpressions: [{key: zone, operator: Exists}]
+                    - matchFields: [{key: metadata.name, operator: In, values: [a]}]
+            """).ok());
+
+        for (String name : List.of("flushpoint-agent", "flushpoint-watch-probe")) {
+            PodSpec pod = named(objects, DaemonSet.class, name)
+                    .getSpec()
+                    .getTemplate()
+                    .getSpec();
+            NodeAffinity affinity = pod.getAffinity().getNodeAffinity();
+            assertThat(pod.getNodeSelector()).containsEntry("pool", "a");
+            assertThat(affinity.getPreferredDuringSchedulingIgnoredDuringExecution())
+                    .hasSize(1);
+            assertThat(affinity.getRequiredDuringSchedulingIgnoredDuringExecution()
+                            .getNodeSelectorTerms())
+                    .map(term -> Stream.concat(term.getMatchFields().stream(), term.getMatchExpressions().stream())
+                            .map(NodeSelectorRequirement::getKey)
+                            .toList())
+                    .containsExactly(
+                            List.of("zone", "eks.amazonaws.com/compute-type", "type"),
+                            List.of("metadata.name", "eks.amazonaws.com/compute-type", "type"));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        {}                                             | true
+        {replicas: 1}                                  | true
+        {podDisruptionBudget: {enabled: false}}        | false
+        {nodeSelector: {kubernetes.io/hostname: one}}  | false
+        """)
+    void neitherTheOperatorNorTheEchoBackendsHoldOnToANode(String echo, boolean hasBudget) throws IOException {
+        String rendered =
+                render(CHART, "image: {registry: example.com}\necho: " + echo).ok();
+        Lab.kubectlWith(rendered, "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-")
+                .ok();
+        List<HasMetadata> objects = objects(rendered);
+
+        assertThat(named(objects, Deployment.class, "flushpoint-operator")
+                        .getSpec()
+                        .getTemplate()
+                        .getMetadata()
+                        .getAnnotations())
+                .containsEntry("cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes", "tmp");
+        assertThat(named(objects, Deployment.class, Lab.ECHO)
+                        .getSpec()
+                        .getTemplate()
+                        .getSpec()
+                        .getTopologySpreadConstraints())
+                .extracting(TopologySpreadConstraint::getWhenUnsatisfiable)
+                .containsExactly("ScheduleAnyway");
+        assertThat(objects)
+                .filteredOn(PodDisruptionBudget.class::isInstance)
+                .map(budget -> ((PodDisruptionBudget) budget).getSpec())
+                .map(spec -> spec.getMaxUnavailable().getIntVal() + " " + spec.getUnhealthyPodEvictionPolicy())
+                .isEqualTo(hasBudget ? List.of("1 AlwaysAllow") : List.of());
     }
 
     private Command render(Path chart, String values) throws IOException {

@@ -1,7 +1,5 @@
 package dev.flushpoint.operator.node;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
@@ -16,8 +14,10 @@ import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Events.EventDraft;
 import dev.flushpoint.operator.kube.Pages;
 import dev.flushpoint.operator.kube.ReconcileRunner;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.javaoperatorsdk.operator.api.config.informer.InformerEventSourceConfiguration;
@@ -63,6 +63,7 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
     private final Map<String, Set<String>> announced = new ConcurrentHashMap<>();
 
     private volatile @Nullable InformerEventSource<Pod, NodeDataplane> agentPods;
+    private volatile @Nullable InformerEventSource<DaemonSet, NodeDataplane> agentSet;
 
     DataplaneReconciler(
             KubernetesClient client,
@@ -91,19 +92,22 @@ public final class DataplaneReconciler implements Reconciler<NodeDataplane> {
                         : Set.of(new ResourceID(pod.getSpec().getNodeName())));
         InformerEventSource<Pod, NodeDataplane> source = new InformerEventSource<>(agents.build(), context);
         agentPods = source;
-        return List.of(source);
+        var sets = InformerEventSourceConfiguration.from(DaemonSet.class, NodeDataplane.class)
+                .withNamespaces(Set.of(namespace))
+                .withLabelSelector("app.kubernetes.io/component=agent")
+                .withSecondaryToPrimaryMapper(_ -> Set.of());
+        InformerEventSource<DaemonSet, NodeDataplane> set = new InformerEventSource<>(sets.build(), context);
+        agentSet = set;
+        return List.of(source, set);
     }
 
-    /** An agent that has never started has no NodeDataplane, and shows only by its pod. */
     private long unwatched() {
-        Stream<String> away = known.all().entrySet().stream()
-                .filter(node -> node.getValue().asOf(clock.instant()).agentIsAway())
-                .map(Map.Entry::getKey);
-        Stream<String> unready = Optional.ofNullable(agentPods).filter(InformerEventSource::isRunning).stream()
-                .flatMap(source -> source.list(pod -> !Readiness.isPodReady(pod)))
-                .map(pod -> requireNonNullElse(
-                        pod.getSpec().getNodeName(), pod.getMetadata().getName()));
-        return Stream.concat(away, unready).distinct().count();
+        return UnwatchedNodes.count(
+                cached(agentSet).findFirst(), cached(agentPods).toList(), known.all(), clock.instant());
+    }
+
+    private static <T extends HasMetadata> Stream<T> cached(@Nullable InformerEventSource<T, NodeDataplane> source) {
+        return source != null && source.isRunning() ? source.list() : Stream.empty();
     }
 
     @Override

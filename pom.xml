@@ -22,7 +22,7 @@
 
   <properties>
     <!-- The version of everything. 'make docs' copies it to helm/Chart.yaml. -->
-    <revision>0.2.0</revision>
+    <revision>0.3.0</revision>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>

@@ -9,7 +9,7 @@ spec:
     # With 'chart', Argo CD takes an OCI registry without the oci:// scheme.
     repoURL: registry.example.com/sre
     chart: flushpoint
-    targetRevision: 0.2.0
+    targetRevision: 0.3.0
     helm:
       valuesObject:
         watch: {repair: false}

@@ -11,7 +11,7 @@ metadata: {name: flushpoint, namespace: flushpoint}
 spec:
   interval: 1h
   url: oci://registry.example.com/sre/flushpoint
-  ref: {tag: 0.2.0}
+  ref: {tag: 0.3.0}
   layerSelector: {mediaType: application/vnd.cncf.helm.chart.content.v1.tar+gzip, operation: copy}
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2

@@ -35,7 +35,7 @@ spec:
       restartPolicy: Never
       containers:
       - name: run
-        image: registry.example.com/sre/flushpoint-operator:0.2.0
+        image: registry.example.com/sre/flushpoint-operator:0.3.0
         command: [/opt/java/bin/java, -Xmx128m, -cp, "/opt/plugin/*:/opt/app/lib/main/*", dev.flushpoint.cli.Main]
         args: [run, -f, /experiment/experiment.yaml]
         volumeMounts: [{name: experiment, mountPath: /experiment}]

@@ -22,6 +22,8 @@ import dev.flushpoint.e2e.lab.Outage;
 import dev.flushpoint.e2e.lab.Pressure;
 import dev.flushpoint.e2e.lab.Rollout;
 import dev.flushpoint.e2e.lab.Run;
+import dev.flushpoint.e2e.lab.Schedule;
+import dev.flushpoint.e2e.lab.ServiceChurn;
 import dev.flushpoint.e2e.lab.Services;
 import dev.flushpoint.e2e.lab.TestApp;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -51,10 +53,6 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @ExtendWith({CleanNodes.class, TestApp.class})
 class UpgradeTest {
-    /** Where {@code scripts/build-release} puts the released commit. */
-    private static final Path RELEASE = Path.of(System.getenv("FLUSHPOINT_CACHE"), "release-0fa67db");
-
-    private static final String RELEASED_SWITCH = "^/opt/java/bin/java .*journal.Standby";
     private static final String JOURNAL = "/run/flushpoint/journal.json";
     private static final String NODE = Lab.NFTABLES;
     private static final Path SAMPLES = Lab.REPO.resolve("target/released-samples");
@@ -77,7 +75,10 @@ class UpgradeTest {
 
     @Test
     void resultsSurviveAndTheNewAgentEndsTheOldAgentsFault() throws IOException {
-        assertThat(RELEASE.resolve(".complete"))
+        String commit =
+                Files.readString(Lab.REPO.resolve("e2e/released-commit")).strip();
+        Path release = Path.of(System.getenv("FLUSHPOINT_CACHE"), "release-" + commit);
+        assertThat(release.resolve(".complete"))
                 .as("the build of scripts/build-release")
                 .exists();
         Files.createDirectories(SAMPLES.resolve("journals"));
@@ -86,7 +87,7 @@ class UpgradeTest {
         Map<String, JsonNode> stored;
         Flush interrupted;
         try {
-            installRelease();
+            installRelease(release);
             runOneOfEachKind();
             stored = results();
             for (Map.Entry<String, JsonNode> result : stored.entrySet()) {
@@ -101,7 +102,7 @@ class UpgradeTest {
                             "-f",
                             Lab.REPO.resolve("helm/crds").toString())
                     .ok();
-            // These are the steps of docs/upgrading.md, with the lab's own images.
+            // These are the steps of CHANGELOG.md, with the lab's own images.
             Lab.install(Lab.REPO, "--reset-then-reuse-values", "--set=image.registry=flushpoint.test,image.tag=" + tag);
         }
 
@@ -120,18 +121,18 @@ class UpgradeTest {
         Lab.eventually(() -> Lab.WORKERS.forEach(node -> Kernel.of(node).assertMatchesApi()));
     }
 
-    private static void installRelease() {
+    private static void installRelease(Path release) {
         for (String image : List.of("operator", "agent")) {
             Lab.lab(
                             "load",
-                            RELEASE.resolve("target/images/" + image + ".tar").toString(),
+                            release.resolve("target/images/" + image + ".tar").toString(),
                             "flushpoint.test/flushpoint-" + image + ":released")
                     .ok();
         }
         Lab.uninstall();
         Lab.kubectl("delete", "-f", Lab.REPO.resolve("helm/crds").toString(), "--timeout=60s")
                 .ok();
-        Lab.install(RELEASE, "--values=" + RELEASE.resolve("e2e/lab.d/values.yaml"), "--set=image.tag=released");
+        Lab.install(release, "--values=" + release.resolve("e2e/lab.d/values.yaml"), "--set=image.tag=released");
         awaitRules();
     }
 
@@ -147,6 +148,20 @@ class UpgradeTest {
         TestApp.optIn();
         awaitMeasurement(new Rollout(Lab.IPTABLES, "web", "action: EvictOne").apply());
         TestApp.awaitRollout("web");
+        awaitMeasurement(new ServiceChurn(NODE, "services: 5, duration: 3s, baseline: 500ms").apply());
+        try (Schedule schedule = Schedule.apply(
+                "released",
+                "schedule: '@yearly', template: {ruleFlush: {nodes: {names: [%s]}, flush: Rules, %s}}"
+                        .formatted(NODE, Flush.SHORT))) {
+            schedule.makeDue(5);
+            schedule.awaitResults(1);
+            saveSample(
+                    "experimentschedule",
+                    JSON.readTree(
+                            Lab.kubectl("get", "exs", "released", "-o", "json").ok()));
+        }
+        Lab.eventually(() ->
+                assertThat(Lab.kubectl("get", "noderuns", "-o", "name").ok()).doesNotContain("released-"));
         saveSample("nodeinspection", diagnoseAndCatchAnInspection());
         saveSample(
                 "nodedataplane",
@@ -199,7 +214,7 @@ class UpgradeTest {
         Flush flush = saveJournal(
                 "flush", Flush.start(NODE, FlushKind.Rules, Flush.LONG).awaitInjected());
         baseline.signal(Lab.AGENT, "STOP");
-        Lab.signal(NODE, "KILL", RELEASED_SWITCH);
+        Lab.signal(NODE, "KILL", Lab.SWITCH);
         CrashAction.AGENT_GONE_FOR_GOOD.apply(baseline);
 
         // A switch would have restored the node by now.

@@ -133,7 +133,13 @@ public final class PacketSender implements AutoCloseable {
             boolean local = responder.isLoopbackAddress()
                     || responder.equals(tuple.source().getAddress())
                     || nodeAddresses.contains(responder);
-            return target.result(local ? Result.Intercepted : Result.WrongBackend, backend, null);
+            if (local) {
+                return target.result(Result.Intercepted, backend, null);
+            }
+            // A pod's name server can be another Service than the cluster DNS, and its backends are then not known.
+            boolean unknown =
+                    target.to() == PodProbe.Destination.DNS && target.backends().isEmpty();
+            return target.result(unknown ? Result.Answered : Result.WrongBackend, backend, null);
         } catch (SystemException e) {
             Result result = e.errno() == SystemException.ECONNREFUSED ? Result.Refused : Result.Unreachable;
             return target.result(result, translation(onNode, tuple), e.getMessage());

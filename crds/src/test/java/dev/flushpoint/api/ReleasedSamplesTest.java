@@ -16,13 +16,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Today's types read all that the released build stored. The end-to-end {@code UpgradeTest} wrote the samples. */
+/** Today's types read all that the released builds stored. The end-to-end {@code UpgradeTest} wrote the samples. */
 class ReleasedSamplesTest {
     /** By default a mapper fails on a field that the type does not have. */
     private static final ObjectMapper STRICT = new ObjectMapper();
 
     static List<Path> samples() throws IOException {
-        try (Stream<Path> files = Files.list(Path.of("src/test/resources/released"))) {
+        try (Stream<Path> files = Files.walk(Path.of("src/test/resources/released"))) {
             return files.filter(file -> file.toString().endsWith(".json"))
                     .sorted()
                     .toList();
@@ -58,6 +58,8 @@ class ReleasedSamplesTest {
                         "ConntrackPressure",
                         "ProxyOutageExperiment",
                         "RolloutExperiment",
+                        "ServiceChurnExperiment",
+                        "ExperimentSchedule",
                         "ServiceDiagnosis",
                         "NodeDataplane",
                         "NodeRun",

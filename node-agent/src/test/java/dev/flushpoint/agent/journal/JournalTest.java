@@ -95,7 +95,7 @@ class JournalTest {
 
     /** These were written by the released agent, on the lab. */
     @ParameterizedTest
-    @ValueSource(strings = {"flush", "pressure", "outage"})
+    @ValueSource(strings = {"flush", "pressure", "outage", "flush-0.2.0", "pressure-0.2.0", "outage-0.2.0"})
     void opensWhatTheReleaseWroteAndLosesNothing(String fault) throws IOException {
         String stored = Captured.text("released-journal-" + fault + ".json");
         new Journal(folder).write(read(stored).orElseThrow());

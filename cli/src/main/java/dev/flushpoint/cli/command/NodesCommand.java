@@ -147,7 +147,7 @@ public final class NodesCommand extends ClusterCommand {
                         .computeIfAbsent(message, _ -> new ArrayList<>())
                         .add(node)));
         byMessage.forEach((message, same) -> {
-            String who = Text.few(same.stream().map(NodesCommand::nameOf).toList()) + ":";
+            String who = Text.some(same.stream().map(NodesCommand::nameOf).toList()) + ":";
             terminal.print("\n" + terminal.paint(Color.of(NodeDataplanes.health(same.getFirst())), who) + " "
                     + Text.printable(message));
         });

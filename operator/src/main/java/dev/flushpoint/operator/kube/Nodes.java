@@ -1,13 +1,13 @@
 package dev.flushpoint.operator.kube;
 
 import dev.flushpoint.api.Names;
-import java.util.List;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Lists the cluster's Nodes in pages, because thousands of whole Nodes would not fit in the operator's memory. */
 public final class Nodes {

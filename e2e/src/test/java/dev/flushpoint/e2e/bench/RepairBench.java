@@ -30,7 +30,7 @@ class RepairBench {
 
     @Test
     void fiveThousandServices() {
-        Lab.upgrade("watch.repair=true", "logLevel=debug");
+        Lab.upgrade("watch.repair=true");
         ManyServices.pauseOtherNodes();
         Lab.runProxy("--mode", "none");
         ManyServices.add(0, SERVICES);

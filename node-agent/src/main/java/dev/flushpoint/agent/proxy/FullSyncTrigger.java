@@ -110,10 +110,16 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
         provoke(resyncService);
         try {
             moved.forEach(family -> cluster.setResyncEndpoint(family, true));
+            long addedAt = proxy.clock().now();
             await(
                     proxy.reactionTime(),
                     "sync after a Service change",
                     () -> proxy.stats().attempts() >= start.attempts() + moved.size());
+            // A kube-proxy that has just synced would otherwise get both changes at once, and see none.
+            proxy.clock()
+                    .sleep(proxy.minSyncPeriod()
+                            .orElse(Duration.ofSeconds(1))
+                            .minus(proxy.clock().since(addedAt)));
         } finally {
             moved.forEach(family -> cluster.setResyncEndpoint(family, false));
         }

@@ -3,7 +3,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: help demo need-root test test-kernel test-api test-slow test-options test-differential test-arm64 soak soak-watch matrix bench unit lint lab-test format crds docs dist publish images clean
 
-MODULES := crds cluster dataplane diagnosis echo operator node-agent cli
+MODULES := crds operator node-agent cli $(wildcard lib/*)
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(wildcard $(MODULES:=/src/main))) $(wildcard cli/bin/*) scripts/images scripts/oci.sh scripts/jvm.sh scripts/runtime.sh
 # The tests run inside the sealed lab, so what they switch to is fetched beforehand.
 PROXY_VERSIONS := 1.29.4 1.31.4 1.33.4
@@ -42,7 +42,7 @@ endif
 
 test-kernel: ## Run the tests that change rules and conntrack, in a network namespace
 	@bash -ec 'source scripts/tools.sh; need_packages iproute2 iptables nftables conntrack ipset'
-	@$(MVN) -Pkernel -pl dataplane,node-agent -am test
+	@$(MVN) -Pkernel -pl lib/dataplane,node-agent -am test
 
 test-api: images ## Run the operator and the plugin against an API server with no nodes; TEST=apiserver.QueueTest picks some
 	@$(call e2e,api,$(or $(TEST_LIST),*Test apiserver.*Test)) $(if $(TEST),,-Dgroups=api)
@@ -135,4 +135,4 @@ $(IMAGES): $(SOURCES)
 	@scripts/images
 
 clean: ## Remove what was built
-	@rm -rf target */target
+	@rm -rf target */target lib/*/target

@@ -10,10 +10,10 @@
 
   <modules>
     <module>crds</module>
-    <module>cluster</module>
-    <module>dataplane</module>
-    <module>diagnosis</module>
-    <module>echo</module>
+    <module>lib/api-client</module>
+    <module>lib/dataplane</module>
+    <module>lib/diagnosis</module>
+    <module>lib/echo</module>
     <module>operator</module>
     <module>node-agent</module>
     <module>cli</module>
@@ -48,7 +48,7 @@
       </dependency>
       <dependency>
         <groupId>dev.flushpoint</groupId>
-        <artifactId>flushpoint-cluster</artifactId>
+        <artifactId>flushpoint-api-client</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -150,7 +150,7 @@
           <artifactId>maven-checkstyle-plugin</artifactId>
           <version>3.6.0</version>
           <configuration>
-            <configLocation>${maven.multiModuleProjectDirectory}/config/checkstyle.xml</configLocation>
+            <configLocation>${maven.multiModuleProjectDirectory}/scripts/lint.d/checkstyle.xml</configLocation>
             <includeTestSourceDirectory>true</includeTestSourceDirectory>
             <excludeGeneratedSources>true</excludeGeneratedSources>
             <includeResources>false</includeResources>

@@ -23,7 +23,7 @@
     </dependency>
     <dependency>
       <groupId>dev.flushpoint</groupId>
-      <artifactId>flushpoint-cluster</artifactId>
+      <artifactId>flushpoint-api-client</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -17,7 +17,7 @@
     </dependency>
     <dependency>
       <groupId>dev.flushpoint</groupId>
-      <artifactId>flushpoint-cluster</artifactId>
+      <artifactId>flushpoint-api-client</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.flushpoint</groupId>
@@ -71,7 +71,7 @@
         <directory>src/test/resources</directory>
       </testResource>
       <testResource>
-        <directory>../dataplane/src/test/resources</directory>
+        <directory>../lib/dataplane/src/test/resources</directory>
         <includes>
           <include>captured/*.txt</include>
         </includes>

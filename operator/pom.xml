@@ -17,7 +17,7 @@
     </dependency>
     <dependency>
       <groupId>dev.flushpoint</groupId>
-      <artifactId>flushpoint-cluster</artifactId>
+      <artifactId>flushpoint-api-client</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.flushpoint</groupId>

@@ -6,7 +6,7 @@ import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.cluster.DirectApiClient;
+import dev.flushpoint.apiclient.DirectApiClient;
 import dev.flushpoint.operator.kube.AllEventsConfiguration;
 import dev.flushpoint.operator.kube.CachesOutlines;
 import dev.flushpoint.operator.kube.OutlineStore;

@@ -11,7 +11,7 @@ import dev.flushpoint.agent.kube.WorkNotices;
 import dev.flushpoint.agent.pod.PodNetwork;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.RepairCoordinator;
-import dev.flushpoint.cluster.DirectApiClient;
+import dev.flushpoint.apiclient.DirectApiClient;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;

@@ -8,7 +8,7 @@ import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.repair.RepairCoordinator;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Serialization;
-import dev.flushpoint.cluster.DirectApiClient;
+import dev.flushpoint.apiclient.DirectApiClient;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.rules.KernelLock;
 import io.fabric8.kubernetes.client.Config;

@@ -21,7 +21,7 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Termination;
-import dev.flushpoint.cluster.DirectApiClient;
+import dev.flushpoint.apiclient.DirectApiClient;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.SystemException;
 import io.fabric8.kubernetes.client.KubernetesClientException;

@@ -7,7 +7,7 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.cluster.DirectApiClient;
+import dev.flushpoint.apiclient.DirectApiClient;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.ConcurrentRequests;
 import dev.flushpoint.operator.kube.MergePatches;

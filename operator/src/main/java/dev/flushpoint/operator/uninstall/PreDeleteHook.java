@@ -8,7 +8,7 @@ import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.schedule.ExperimentSchedule;
-import dev.flushpoint.cluster.DirectApiClient;
+import dev.flushpoint.apiclient.DirectApiClient;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;

@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.flushpoint</groupId>
+    <artifactId>flushpoint</artifactId>
+    <version>${revision}</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>flushpoint-diagnosis</artifactId>
+  <description>The checks of a ServiceDiagnosis, as pure functions of what was read</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.flushpoint</groupId>
+      <artifactId>flushpoint-crds</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-text</artifactId>
+      <version>1.14.0</version>
+    </dependency>
+  </dependencies>
+</project>

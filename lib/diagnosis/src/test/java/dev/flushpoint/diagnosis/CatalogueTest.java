@@ -1,0 +1,50 @@
+package dev.flushpoint.diagnosis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flushpoint.api.diagnosis.Hop;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+
+class CatalogueTest {
+    @Test
+    void theDocsListEveryCode() throws IOException {
+        Path page = Path.of("../../docs/findings.md");
+        String text =
+                "# Findings\n\n`make docs` writes this page from the checks. A code can come as a Warning instead of an Error, when its cause may pass by itself.\n\n| Check | Code | Severity | Meaning |\n|---|---|---|---|\n"
+                        + CheckRunner.CHECKS.stream()
+                                .flatMap(check -> check.codes.stream()
+                                        .map(code -> "| %s | `%s` | %s | %s |\n"
+                                                .formatted(
+                                                        CheckRunner.nameOf(check),
+                                                        code.name(),
+                                                        code.severity(),
+                                                        code.meaning())))
+                                .collect(Collectors.joining())
+                        + "| Silence | `%s` | %s | %s |\n"
+                                .formatted(
+                                        CheckRunner.UNKNOWN_SILENCE.name(),
+                                        CheckRunner.UNKNOWN_SILENCE.severity(),
+                                        CheckRunner.UNKNOWN_SILENCE.meaning());
+        if (Boolean.getBoolean("writeDocs")) {
+            Files.writeString(page, text);
+        }
+        assertThat(page).as("run 'make docs'").hasContent(text);
+    }
+
+    @Test
+    void codesAreUniqueAndHopsComeInOrderAfterWhatTheyNeed() {
+        assertThat(CheckRunner.CHECKS.stream()
+                        .flatMap(check -> check.codes.stream())
+                        .map(FindingType::name))
+                .doesNotHaveDuplicates();
+        assertThat(CheckRunner.CHECKS.stream().flatMap(check -> check.hop.stream()))
+                .containsExactly(Hop.values());
+        assertThat(CheckRunner.CHECKS)
+                .allMatch(check -> check.hop.isEmpty()
+                        || check.needs.stream().allMatch(need -> need.compareTo(check.hop.get()) <= 0));
+    }
+}

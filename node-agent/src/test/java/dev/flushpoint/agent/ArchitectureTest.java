@@ -4,6 +4,7 @@ import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
@@ -33,7 +34,7 @@ class ArchitectureTest {
     @ParameterizedTest
     @ValueSource(strings = {"flush", "pressure", "outage", "rollout", "churn", "witness"})
     void aKindIsNamedOnlyInItsOwnPackage(String kind) {
-        String own = "..agent.fault." + kind;
+        String own = "..experiment.fault." + kind;
         var types = resideInAnyPackage(own, "..api." + kind).and(not(belongToAnyOf(FlushKind.class, Prediction.class)));
         noClasses()
                 .that()
@@ -82,11 +83,24 @@ class ArchitectureTest {
                 .check(AGENT);
     }
 
+    /** The parts that answer the three questions share only what stands beside them. */
+    @ParameterizedTest
+    @ValueSource(strings = {"experiment", "watch", "inspect"})
+    void onlyTheStartUpUsesOneOfTheThreeParts(String part) {
+        classes()
+                .that()
+                .resideInAPackage("..agent." + part + "..")
+                .should()
+                .onlyHaveDependentClassesThat()
+                .resideInAnyPackage("..agent." + part + "..", "..agent.app")
+                .check(AGENT);
+    }
+
     @Test
-    void theLifecycleAndTheRestoreMakeNoApiRequest() {
+    void theLifecycleTheJournalAndTheWatchsRepairHoldNoApiClient() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("..agent.app", "..agent.dispatch", "..agent.kube", "..agent.fault..")
+                .resideInAnyPackage("..experiment.run", "..experiment.journal", "..watch.drift", "..watch.repair")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(KubernetesClient.class)

@@ -1,16 +1,16 @@
 package dev.flushpoint.agent.app;
 
 import dev.flushpoint.agent.AgentConfig;
+import dev.flushpoint.agent.RepairCoordinator;
 import dev.flushpoint.agent.Threads;
-import dev.flushpoint.agent.dispatch.RunDispatcher;
-import dev.flushpoint.agent.kube.DataplaneReporter;
-import dev.flushpoint.agent.kube.InspectionDispatcher;
-import dev.flushpoint.agent.kube.KubernetesClusterApi;
-import dev.flushpoint.agent.kube.KubernetesInspectionContext;
+import dev.flushpoint.agent.experiment.dispatch.RunDispatcher;
+import dev.flushpoint.agent.inspect.InspectionDispatcher;
+import dev.flushpoint.agent.inspect.KubernetesInspectionContext;
 import dev.flushpoint.agent.kube.WorkNotices;
-import dev.flushpoint.agent.pod.PodNetwork;
+import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.proxy.ProxyFinder;
-import dev.flushpoint.agent.repair.RepairCoordinator;
+import dev.flushpoint.agent.services.KubernetesClusterApi;
+import dev.flushpoint.agent.watch.DataplaneReporter;
 import dev.flushpoint.apiclient.DirectApiClient;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import io.micrometer.core.instrument.FunctionCounter;

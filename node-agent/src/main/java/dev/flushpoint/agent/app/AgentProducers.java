@@ -1,11 +1,11 @@
 package dev.flushpoint.agent.app;
 
 import dev.flushpoint.agent.AgentConfig;
-import dev.flushpoint.agent.kube.KubernetesClusterApi;
+import dev.flushpoint.agent.RepairCoordinator;
 import dev.flushpoint.agent.kube.WorkNotices;
 import dev.flushpoint.agent.proxy.HostProxyFinder;
 import dev.flushpoint.agent.proxy.ProxyFinder;
-import dev.flushpoint.agent.repair.RepairCoordinator;
+import dev.flushpoint.agent.services.KubernetesClusterApi;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Serialization;
 import dev.flushpoint.apiclient.DirectApiClient;

@@ -3,10 +3,10 @@ package dev.flushpoint.agent.app;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.agent.bundle.NodeEvidence;
-import dev.flushpoint.agent.drift.IncidentFiles;
-import dev.flushpoint.agent.kube.PipedInspections;
+import dev.flushpoint.agent.inspect.PipedInspections;
 import dev.flushpoint.agent.proxy.HostProxyFinder;
+import dev.flushpoint.agent.watch.bundle.NodeEvidence;
+import dev.flushpoint.agent.watch.drift.IncidentFiles;
 import dev.flushpoint.api.Serialization;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.rules.KernelLock;

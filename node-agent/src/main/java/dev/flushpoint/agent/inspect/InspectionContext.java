@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.inspect;
 
-import dev.flushpoint.agent.pod.PodNetwork;
+import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.ServiceRef;

@@ -7,7 +7,7 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.pod.Echoes;
+import dev.flushpoint.agent.probe.Echoes;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;

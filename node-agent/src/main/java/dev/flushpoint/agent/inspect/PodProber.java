@@ -3,9 +3,9 @@ package dev.flushpoint.agent.inspect;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.net.InetAddresses;
-import dev.flushpoint.agent.pod.PacketSender;
-import dev.flushpoint.agent.pod.PodNetwork;
-import dev.flushpoint.agent.pod.ProbeTarget;
+import dev.flushpoint.agent.probe.PacketSender;
+import dev.flushpoint.agent.probe.PodNetwork;
+import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.PacketSpec;

@@ -2,7 +2,7 @@ package dev.flushpoint.agent.inspect;
 
 import com.google.common.collect.Iterables;
 import com.google.common.net.InetAddresses;
-import dev.flushpoint.agent.pod.PodNetwork;
+import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Lookup;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Reply;
 import dev.flushpoint.api.diagnosis.PodView.Resolution;

@@ -3,8 +3,8 @@ package dev.flushpoint.agent.inspect;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.net.InetAddresses;
-import dev.flushpoint.agent.pod.PacketSender;
-import dev.flushpoint.agent.pod.ProbeTarget;
+import dev.flushpoint.agent.probe.PacketSender;
+import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.trace.NodeTracer;
 import dev.flushpoint.agent.trace.Remedies;
 import dev.flushpoint.agent.trace.TraceScope;

@@ -1,4 +1,4 @@
-/** Inspects the node for a diagnosis, and changes nothing. */
+/** Why do requests fail? Answers a diagnosis's NodeInspections. */
 @NullMarked
 package dev.flushpoint.agent.inspect;
 

@@ -25,7 +25,7 @@ public final class WorkNotices {
     }
 
     /** @param now null if it was deleted */
-    void onStored(@Nullable NodeDataplane now) {
+    public void onStored(@Nullable NodeDataplane now) {
         NodeDataplane before = stored;
         stored = now;
         listeners.forEach((annotation, listener) -> {

@@ -1,4 +1,4 @@
-/** Reads Services and EndpointSlices, and writes the node's NodeDataplane and NodeInspections. */
+/** Small adapters to the Kubernetes client. */
 @NullMarked
 package dev.flushpoint.agent.kube;
 

@@ -1,4 +1,4 @@
-/** Open-loop probes: an attempt starts on schedule whether or not earlier ones hang, and counts at its start. */
+/** Sends probes from the node or from a pod, and keeps their statistics. */
 @NullMarked
 package dev.flushpoint.agent.probe;
 

@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.trace;
 
 import com.google.common.net.InetAddresses;
-import dev.flushpoint.agent.pod.ProbeTarget;
+import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Suppliers;
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.pod.PodNetwork;
-import dev.flushpoint.agent.pod.ProbeTarget;
+import dev.flushpoint.agent.probe.PodNetwork;
+import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;

@@ -1,7 +1,7 @@
 package dev.flushpoint.agent.trace;
 
 import com.google.common.base.Suppliers;
-import dev.flushpoint.agent.pod.PodNetwork;
+import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.dataplane.linux.HostProcess;

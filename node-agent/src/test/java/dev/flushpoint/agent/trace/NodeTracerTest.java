@@ -3,10 +3,10 @@ package dev.flushpoint.agent.trace;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.flushpoint.agent.pod.Echoes;
-import dev.flushpoint.agent.pod.PacketSender;
-import dev.flushpoint.agent.pod.PodNetwork;
-import dev.flushpoint.agent.pod.ProbeTarget;
+import dev.flushpoint.agent.probe.Echoes;
+import dev.flushpoint.agent.probe.PacketSender;
+import dev.flushpoint.agent.probe.PodNetwork;
+import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.Passage;

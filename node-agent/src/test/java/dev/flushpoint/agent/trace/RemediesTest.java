@@ -2,7 +2,7 @@ package dev.flushpoint.agent.trace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.agent.pod.PodNetwork;
+import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe.Result;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.agent.KernelFixture;
-import dev.flushpoint.agent.pod.PacketSender;
-import dev.flushpoint.agent.pod.PodNetwork;
-import dev.flushpoint.agent.pod.ProbeTarget;
+import dev.flushpoint.agent.probe.PacketSender;
+import dev.flushpoint.agent.probe.PodNetwork;
+import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.proxy.ScriptedProxy;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.diagnosis.PacketSpec;

@@ -1,5 +1,0 @@
-/** Collects a node's evidence for {@code kubectl flushpoint bundle}. It only reads. */
-@NullMarked
-package dev.flushpoint.agent.bundle;
-
-import org.jspecify.annotations.NullMarked;

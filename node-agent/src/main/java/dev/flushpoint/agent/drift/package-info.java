@@ -1,5 +1,0 @@
-/** Drift detection: finds where the node's rules differ from the API, and which process changed them. */
-@NullMarked
-package dev.flushpoint.agent.drift;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,110 @@
+package dev.flushpoint.agent.experiment.fault.outage;
+
+import dev.flushpoint.agent.experiment.fault.FaultContext;
+import dev.flushpoint.agent.probe.ConnectCheck;
+import dev.flushpoint.api.outage.ScratchNames;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Checks with real connections whether the node has applied the two Service changes made during the outage. */
+final class ScratchServiceMonitor {
+    private static final Duration TIMEOUT = Duration.ofMillis(500);
+
+    private final FaultContext context;
+    private final ScratchNames names;
+    private final Set<InetSocketAddress> oldBackends;
+    private Optional<Target> created = Optional.empty();
+    private Optional<Target> changed = Optional.empty();
+
+    private volatile OptionalLong knownAt = OptionalLong.empty();
+    private volatile OptionalLong inForceAt = OptionalLong.empty();
+    private volatile @Nullable Boolean unreachable;
+    private volatile @Nullable Boolean stale;
+
+    /** A Service's ClusterIP, and its backends. */
+    private record Target(InetSocketAddress address, Set<InetSocketAddress> backends) {}
+
+    ScratchServiceMonitor(FaultContext context, ScratchNames names) {
+        this.context = context;
+        this.names = names;
+        oldBackends = find(context, names.changed()).map(Target::backends).orElse(Set.of());
+    }
+
+    /** Whether a connection to the scratch Service of that name reaches one of its backends. */
+    static boolean works(FaultContext context, String name) {
+        return find(context, name).filter(ScratchServiceMonitor::inForce).isPresent();
+    }
+
+    /** Reads a scratch Service from the API server. It counts as absent until it has ready endpoints. */
+    private static Optional<Target> find(FaultContext context, String name) {
+        try {
+            DesiredRoutes api = context.cluster().routesOf(context.config().namespace(), name);
+            return api.routes().entrySet().stream()
+                    .filter(route -> !route.getValue().allowed().isEmpty())
+                    .findFirst()
+                    .map(route -> new Target(
+                            new InetSocketAddress(
+                                    route.getKey().address(), route.getKey().port()),
+                            route.getValue().allowed()));
+        } catch (KubernetesClientException unreachable) {
+            return Optional.empty();
+        }
+    }
+
+    private static boolean inForce(Target target) {
+        return reaches(ConnectCheck.throughRules(target.address(), TIMEOUT), target.backends());
+    }
+
+    private static boolean reaches(ConnectCheck check, Set<InetSocketAddress> backends) {
+        return check.answer() == ConnectCheck.Answer.CONNECTED
+                && check.backend() != null
+                && backends.contains(check.backend());
+    }
+
+    /** @param away whether kube-proxy is still paused or dead */
+    void poll(BooleanSupplier away) {
+        created = created.or(() -> find(context, names.created()));
+        changed = changed.or(() ->
+                find(context, names.changed()).filter(target -> Collections.disjoint(target.backends(), oldBackends)));
+        if (created.isEmpty() || changed.isEmpty() || inForceAt.isPresent()) {
+            return;
+        }
+        long now = context.clock().now();
+        knownAt = OptionalLong.of(knownAt.orElse(now));
+        boolean reachable = inForce(created.get());
+        ConnectCheck moved = ConnectCheck.throughRules(changed.get().address(), TIMEOUT);
+        if (reachable && reaches(moved, changed.get().backends())) {
+            inForceAt = OptionalLong.of(now);
+        } else if (away.getAsBoolean()) {
+            unreachable = !reachable && !Boolean.FALSE.equals(unreachable);
+            stale = reaches(moved, oldBackends) && !Boolean.FALSE.equals(stale);
+        }
+    }
+
+    /** When the API first showed both changes. */
+    OptionalLong knownAt() {
+        return knownAt;
+    }
+
+    OptionalLong inForceAt() {
+        return inForceAt;
+    }
+
+    @Nullable
+    Boolean unreachable() {
+        return unreachable;
+    }
+
+    @Nullable
+    Boolean stale() {
+        return stale;
+    }
+}

@@ -1,5 +1,0 @@
-/** The agent's side of a ServiceChurnExperiment. */
-@NullMarked
-package dev.flushpoint.agent.fault.churn;
-
-import org.jspecify.annotations.NullMarked;

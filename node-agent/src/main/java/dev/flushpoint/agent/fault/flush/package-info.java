@@ -1,5 +1,0 @@
-/** The rule flush. */
-@NullMarked
-package dev.flushpoint.agent.fault.flush;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Observes a RolloutExperiment, whose fault the operator injects. */
-@NullMarked
-package dev.flushpoint.agent.fault.rollout;
-
-import org.jspecify.annotations.NullMarked;

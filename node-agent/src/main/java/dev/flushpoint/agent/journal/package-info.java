@@ -1,5 +1,0 @@
-/** The journal of the fault that is in place, and everything that ends a fault from it after a crash. */
-@NullMarked
-package dev.flushpoint.agent.journal;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Probes Services from a pod on this node, and reports ServicesReachable. */
-@NullMarked
-package dev.flushpoint.agent.reach;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The automatic repair of rules that were lost outside an experiment. */
-@NullMarked
-package dev.flushpoint.agent.repair;
-
-import org.jspecify.annotations.NullMarked;

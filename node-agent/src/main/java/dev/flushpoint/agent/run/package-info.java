@@ -1,5 +1,0 @@
-/** The lifecycle that every kind of run goes through. It makes no API request. */
-@NullMarked
-package dev.flushpoint.agent.run;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,240 @@
+package dev.flushpoint.agent.watch.drift;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Range;
+import dev.flushpoint.agent.proxy.ServiceCache;
+import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.rules.Difference;
+import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.Route;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Distinguishes drift from updates in flight. kube-proxy and the agent receive a change at different times, so the
+ * kernel can be behind the agent's Service cache, or ahead of it.
+ */
+final class DriftClassifier {
+
+    private Map<Difference, PendingDifference> differences = new LinkedHashMap<>();
+    private final Map<IpFamily, KernelRoutes> previous = new EnumMap<>(IpFamily.class);
+    private long previousAt;
+    private long previousGeneration;
+
+    /** The undecided differences that only a stale cache could still explain. */
+    private Set<Difference> likely = Set.of();
+
+    private Set<Difference> aged = Set.of();
+
+    DriftClassifier(long now, long generation) {
+        previousAt = now;
+        previousGeneration = generation;
+    }
+
+    /**
+     * @param inSyncAt the start of the last comparison without this difference
+     * @param seenAt the end of the first comparison with this difference
+     * @param transactions the nftables transactions in between
+     * @param kernelChanged whether the difference came with a kernel change that kube-proxy would not have made; empty
+     *     if the first comparison already had the difference
+     */
+    record PendingDifference(
+            Difference difference,
+            long inSyncAt,
+            long seenAt,
+            Range<Long> transactions,
+            Optional<Boolean> kernelChanged,
+            boolean confirmed) {
+        PendingDifference with(Difference now, boolean certain) {
+            return new PendingDifference(now, inSyncAt, seenAt, transactions, kernelChanged, certain);
+        }
+
+        /** As a part of a loss that hides whether the rules of its Service had been written. */
+        PendingDifference ofUnknownOrigin() {
+            return new PendingDifference(difference, inSyncAt, seenAt, transactions, Optional.empty(), confirmed);
+        }
+
+        Incident.Cause cause() {
+            if (difference.kind() == Difference.Kind.LEFTOVER) {
+                return Incident.Cause.LeftoverRules;
+            }
+            return kernelChanged.orElse(true) ? Incident.Cause.RulesLost : Incident.Cause.ProxyStalled;
+        }
+    }
+
+    /**
+     * One comparison of the kernel with the API. Its times are on the monotonic clock.
+     *
+     * @param generations the latest nftables transactions at its start and at its end
+     * @param chainsLost whether chains have just been emptied that kube-proxy would not have emptied
+     */
+    record Comparison(
+            long startedAt,
+            long endedAt,
+            Range<Long> generations,
+            boolean chainsLost,
+            Map<IpFamily, KernelRoutes> tables,
+            Set<Difference> differences) {}
+
+    /**
+     * Makes no request. A difference that needs the API server's word is left for {@link #confirm}.
+     *
+     * @param grace how long kube-proxy may take to write a change
+     */
+    void update(Comparison comparison, ServiceCache api, Duration grace) {
+        Map<Difference, PendingDifference> next = carryOver(comparison, api, grace);
+        Predicate<PendingDifference> certain = pending -> neverInFlight(pending, comparison);
+        if (next.values().stream().anyMatch(certain.and(pending -> pending.difference.cutsEveryService()))) {
+            next.replaceAll(
+                    (_, pending) -> pending.seenAt == comparison.endedAt() && !pending.kernelChanged.orElse(true)
+                            ? pending.ofUnknownOrigin()
+                            : pending);
+        }
+        Predicate<PendingDifference> quiet =
+                pending -> pending.difference.service() != null && api.quietFor(pending.difference.service(), grace);
+        Predicate<PendingDifference> old = pending -> comparison.endedAt() - pending.seenAt >= 2 * grace.toNanos();
+        boolean following = api.following();
+        // Age alone confirms a missed update. It does not confirm lost rules, where the cache may be the stale side.
+        Predicate<PendingDifference> stalled =
+                old.and(pending -> following && pending.cause() != Incident.Cause.RulesLost);
+        boolean certainLoss = following && next.values().stream().anyMatch(certain);
+        next.replaceAll((difference, pending) -> certain.or(stalled).test(pending)
+                        || (certainLoss && quiet.or(old).test(pending))
+                ? pending.with(difference, true)
+                : pending);
+        differences = next;
+        aged = undecided().stream()
+                .filter(old)
+                .map(PendingDifference::difference)
+                .collect(Collectors.toSet());
+        likely = undecided().stream()
+                .filter(quiet.or(old))
+                .map(PendingDifference::difference)
+                .collect(Collectors.toSet());
+        previous.putAll(comparison.tables());
+        previousAt = comparison.startedAt();
+        previousGeneration = comparison.generations().lowerEndpoint();
+    }
+
+    private Map<Difference, PendingDifference> carryOver(Comparison comparison, ServiceCache api, Duration grace) {
+        Map<Difference, PendingDifference> next = new LinkedHashMap<>();
+        Map<Frontend, PendingDifference> broken = new HashMap<>();
+        differences.values().stream()
+                .filter(pending -> pending.difference.frontend() != null)
+                .forEach(pending -> broken.put(pending.difference.frontend(), pending));
+        Range<Long> transactions = Range.openClosed(
+                previousGeneration,
+                Math.max(previousGeneration, comparison.generations().upperEndpoint()));
+        for (Difference difference : comparison.differences()) {
+            Optional<Boolean> moved = moved(difference, comparison);
+            // Wrong rules that have not been touched stay the same drift, even if the desired routes have changed.
+            PendingDifference known =
+                    differences.getOrDefault(difference, moved.orElse(true) ? null : broken.get(difference.frontend()));
+            if (known != null) {
+                next.put(difference, known.with(difference, known.confirmed));
+            } else {
+                boolean behind = moved.orElse(true) && onlyBehind(difference, comparison, api, grace);
+                next.put(
+                        difference,
+                        new PendingDifference(
+                                difference,
+                                previousAt,
+                                comparison.endedAt(),
+                                transactions,
+                                behind ? Optional.of(false) : moved,
+                                false));
+            }
+        }
+        return next;
+    }
+
+    /** The undecided differences that are drift, unless the agent's cache is stale. */
+    List<PendingDifference> likely() {
+        return undecided().stream()
+                .filter(pending -> likely.contains(pending.difference))
+                .toList();
+    }
+
+    /** Confirms those of the {@link #likely} differences for which that holds. */
+    void confirm(Predicate<PendingDifference> which) {
+        likely().stream()
+                .filter(which)
+                .forEach(pending -> differences.put(pending.difference, pending.with(pending.difference, true)));
+    }
+
+    /**
+     * Whether the kernel now matches a past state of the API, as when kube-proxy stops between two changes. kube-proxy
+     * only moves forward, so that state must be newer than the state at the previous comparison.
+     */
+    private boolean onlyBehind(Difference difference, Comparison comparison, ServiceCache api, Duration grace) {
+        Frontend frontend = difference.frontend();
+        String service = difference.service();
+        long since = previousAt - grace.toNanos();
+        if (frontend == null
+                || service == null
+                || api.quietFor(service, Duration.ofNanos(comparison.endedAt() - since))) {
+            return false;
+        }
+        Function<KernelRoutes, Predicate<Map<Frontend, Route>>> fits =
+                kernel -> wanted -> Route.accepts(wanted.get(frontend), frontend, kernel);
+        KernelRoutes before = previous.get(frontend.family());
+        return api.history(service, since).stream()
+                .dropWhile(before == null ? _ -> false : fits.apply(before).negate())
+                .anyMatch(fits.apply(requireNonNull(comparison.tables().get(frontend.family()))));
+    }
+
+    /**
+     * No Service update removes a hook, a rule that all Services share, a chain that is in use, or the rules of every
+     * Service at once.
+     */
+    private boolean neverInFlight(PendingDifference pending, Comparison comparison) {
+        KernelRoutes now = comparison.tables().get(pending.difference.family());
+        KernelRoutes before = previous.get(pending.difference.family());
+        if (!pending.kernelChanged.orElse(false) || now == null || before == null) {
+            return false;
+        }
+        return pending.difference.frontend() == null
+                || (comparison.chainsLost() && pending.seenAt == comparison.endedAt())
+                || comparison.tables().values().stream()
+                        .allMatch(table -> table.routes().isEmpty());
+    }
+
+    private Optional<Boolean> moved(Difference difference, Comparison comparison) {
+        KernelRoutes before = previous.get(difference.family());
+        KernelRoutes now = comparison.tables().get(difference.family());
+        if (before == null || now == null) {
+            return Optional.empty();
+        }
+        return Optional.of(difference.frontend() == null
+                || !before.at(difference.frontend()).equals(now.at(difference.frontend())));
+    }
+
+    List<PendingDifference> confirmed() {
+        return differences.values().stream()
+                .filter(PendingDifference::confirmed)
+                .toList();
+    }
+
+    /** Whether a difference has lasted too long to be an update in flight, and the API server has not confirmed it. */
+    boolean overdue() {
+        return undecided().stream().map(PendingDifference::difference).anyMatch(aged::contains);
+    }
+
+    List<PendingDifference> undecided() {
+        return differences.values().stream()
+                .filter(pending -> !pending.confirmed)
+                .toList();
+    }
+}

@@ -1,0 +1,96 @@
+package dev.flushpoint.agent.watch.drift;
+
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import dev.flushpoint.agent.trace.RuleOwner;
+import dev.flushpoint.api.Text;
+import dev.flushpoint.dataplane.NftCommits;
+import dev.flushpoint.dataplane.linux.NftSocket;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * The other programs whose rules went together with kube-proxy's, and are still missing. The agent writes none of
+ * those.
+ *
+ * @param chains by owner, some of the chains that lost rules
+ * @param cnis those of the owners that are a CNI
+ */
+record OtherOwners(Map<String, List<NftCommits.Chain>> chains, Set<String> cnis) {
+    static final OtherOwners NONE = new OtherOwners(Map.of(), Set.of());
+
+    private static final int NAMED = 10;
+    private static final Set<String> IPTABLES_TABLES = Set.of("nat", "filter", "mangle", "raw", "security");
+
+    /** A rule in one of these chains does not show whose it was. */
+    private static final Set<String> BUILT_IN = Set.of("PREROUTING", "INPUT", "FORWARD", "OUTPUT", "POSTROUTING");
+
+    static OtherOwners of(Collection<NftCommits.Chain> emptied) {
+        Map<String, List<NftCommits.Chain>> chains = new TreeMap<>();
+        Set<String> cnis = new TreeSet<>();
+        for (NftCommits.Chain chain : emptied) {
+            String table = chain.table().family() + " " + chain.table().name();
+            Optional<RuleOwner> owner = RuleOwner.of(table, chain.name());
+            boolean shared = IPTABLES_TABLES.contains(chain.table().name()) && BUILT_IN.contains(chain.name());
+            if (!shared
+                    && owner.filter(known -> known.role() == RuleOwner.Role.KUBE_PROXY)
+                            .isEmpty()) {
+                String name =
+                        owner.map(RuleOwner::name).orElse("an unknown program in the table " + Text.printable(table));
+                chains.computeIfAbsent(name, _ -> new ArrayList<>()).add(chain);
+                owner.filter(known -> known.role() == RuleOwner.Role.CNI).ifPresent(_ -> cnis.add(name));
+            }
+        }
+        return new OtherOwners(chains, cnis).stillMissing();
+    }
+
+    /**
+     * Asks the kernel. An owner's rules count as back once any of its chains has one, since a pod's chains go with the
+     * pod.
+     */
+    OtherOwners stillMissing() {
+        if (chains.isEmpty()) {
+            return NONE;
+        }
+        try (NftSocket kernel = new NftSocket()) {
+            Map<String, List<NftCommits.Chain>> missing = new TreeMap<>(Maps.filterValues(
+                    chains,
+                    own -> own.stream()
+                            .allMatch(chain -> kernel.content(chain.table(), NftSocket.Kind.RULE, chain.name())
+                                    .isEmpty())));
+            return new OtherOwners(missing, Sets.intersection(cnis, missing.keySet()));
+        }
+    }
+
+    List<String> names() {
+        return Stream.concat(cnis.stream(), chains.keySet().stream())
+                .distinct()
+                .limit(NAMED)
+                .toList();
+    }
+
+    /** Sentences with a space before them, or nothing. */
+    String describe() {
+        return chains.isEmpty()
+                ? ""
+                : " Other owners' rules went too, which Flushpoint does not put back: %s.%s"
+                        .formatted(
+                                String.join("; ", names()),
+                                cnis.isEmpty()
+                                        ? ""
+                                        : " Network policies are not enforced on this node until the CNI's are back.");
+    }
+
+    Optional<String> remedy() {
+        return Optional.of(
+                        "Restart the CNI's agent on this node, such as its calico-node pod: it may restore only a part of its rules by itself. If kube-proxy's rules are still missing, restart that too.")
+                .filter(_ -> !cnis.isEmpty());
+    }
+}

@@ -1,0 +1,156 @@
+package dev.flushpoint.agent.watch.reach;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.AgentConfig;
+import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.probe.PacketSender;
+import dev.flushpoint.agent.probe.PodNetwork;
+import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.agent.probe.ProbeTarget;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.trace.NodeTracer;
+import dev.flushpoint.agent.trace.Remedies;
+import dev.flushpoint.agent.trace.TraceScope;
+import dev.flushpoint.api.diagnosis.Cause;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.api.diagnosis.TraceReport;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.network.NetworkStack;
+import dev.flushpoint.dataplane.packet.Marker;
+import dev.flushpoint.dataplane.trace.TraceFilter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Sends real probes from a pod's network namespace. */
+public final class KernelProbes implements Probes, AutoCloseable {
+    /** The rules pick a backend at random, and only some may fail. */
+    private static final int TRACED_FLOWS = 8;
+
+    private final AgentConfig config;
+    private final ProxyFinder proxies;
+    private final String pod;
+    private final PodNetwork network;
+    private final Supplier<Optional<PodNetwork>> open;
+    private final Map<IpFamily, InetAddress> addresses = new EnumMap<>(IpFamily.class);
+    private final BridgeSetting bridge;
+    private final Marker marker = newMarker();
+    private int flow;
+
+    /**
+     * @param network is closed with these probes
+     * @param open opens the same network once more, for a trace
+     */
+    public KernelProbes(
+            AgentConfig config,
+            ProxyFinder proxies,
+            String pod,
+            PodNetwork network,
+            Supplier<Optional<PodNetwork>> open) {
+        this.config = config;
+        this.proxies = proxies;
+        this.pod = pod;
+        this.network = network;
+        this.open = open;
+        try (NetworkStack stack = new NetworkStack(network.namespace())) {
+            for (IpFamily family : IpFamily.values()) {
+                stack.routes(family).stream()
+                        .filter(route -> route.type().equals("local"))
+                        .map(route -> route.destination().address())
+                        .filter(ProbePath::allowed)
+                        .forEach(address -> addresses.putIfAbsent(family, address));
+            }
+            bridge = BridgeSetting.of(stack, proxies);
+        }
+    }
+
+    private static Marker newMarker() {
+        return new Marker(ThreadLocalRandom.current().nextInt(1 << 24));
+    }
+
+    /** False once the pod's process has ended. */
+    public boolean alive() {
+        return network.process() == null || network.process().alive();
+    }
+
+    @Override
+    public String pod() {
+        return pod;
+    }
+
+    @Override
+    public Set<IpFamily> families() {
+        return addresses.keySet();
+    }
+
+    @Override
+    public PodProbe fromPod(ProbeTarget target) {
+        return send(network, target);
+    }
+
+    @Override
+    public PodProbe fromNode(ProbeTarget target) {
+        try (PodNetwork node = PodNetwork.ofNode()) {
+            return send(node, target);
+        }
+    }
+
+    private PodProbe send(PodNetwork from, ProbeTarget target) {
+        flow = (flow + 1) % Marker.FLOWS;
+        try (PacketSender sender = new PacketSender(from, marker, config.clusterDomain())) {
+            return sender.reach(target, flow);
+        }
+    }
+
+    @Override
+    public Optional<TraceReport> trace(ProbeTarget target) {
+        if (!config.trace()) {
+            return Optional.empty();
+        }
+        Marker own = newMarker();
+        Set<Integer> ports = Stream.concat(Stream.of(target.address()), target.backends().stream())
+                .map(InetSocketAddress::getPort)
+                .distinct()
+                .limit(4)
+                .collect(Collectors.toSet());
+        try (NodeTracer tracer = new NodeTracer(
+                config.node(),
+                target,
+                new TraceFilter(target.protocol(), own, ports),
+                new TraceScope(Remedies.FOR_ALL_PODS, target.backends(), Map.of()),
+                proxies)) {
+            InetAddress address =
+                    requireNonNull(addresses.get(IpFamily.of(target.address().getAddress())));
+            tracer.watchClient(pod, address, open.get().orElseThrow(() -> new SystemException("the pod has stopped")));
+            try (PacketSender sender = new PacketSender(tracer.source(), own, config.clusterDomain())) {
+                for (int traced = 0; ; traced++) {
+                    PodProbe probe = sender.reach(target, traced);
+                    if (probe.result().failed() || traced == TRACED_FLOWS - 1) {
+                        return Optional.of(tracer.report(traced, probe, true));
+                    }
+                }
+            }
+        } catch (Refusal kernelCannotTrace) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public Optional<Cause> wrongSetting(IpFamily family) {
+        return bridge.fault(family);
+    }
+
+    @Override
+    public void close() {
+        network.close();
+    }
+}

@@ -179,7 +179,9 @@ class RestorersTest extends KernelFixture {
         assertThatThrownBy(() -> restorer.verify(_ -> {})).hasMessageContaining("not caught up");
         proxy.lastSynced = 2;
         flush(proxy, ProxyInfo.Mode.nftables);
-        assertThatThrownBy(() -> restorer.verify(_ -> {})).hasMessageContaining("differs from the API");
+        assertThatThrownBy(() -> restorer.verify(_ -> {}))
+                .isInstanceOf(ChangedByOthers.class)
+                .hasMessageContaining("the IPv4 hook nat output is missing");
     }
 
     @Test

@@ -121,7 +121,7 @@ public final class Lab {
         List<String> line = lineOn(
                 node,
                 java,
-                "-XX:TieredStopAtLevel=1",
+                "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
                 "-cp",
                 REPO.resolve("e2e/target/test-classes").toString(),
                 main.getName());

@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.watch.drift;
 
 import com.google.common.collect.Maps;
+import com.google.common.collect.Ordering;
 import com.google.common.collect.Sets;
 import dev.flushpoint.agent.trace.RuleOwner;
 import dev.flushpoint.api.Text;
@@ -8,6 +9,7 @@ import dev.flushpoint.dataplane.NftCommits;
 import dev.flushpoint.dataplane.linux.NftSocket;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,15 +37,21 @@ record OtherOwners(Map<String, List<NftCommits.Chain>> chains, Set<String> cnis)
     static OtherOwners of(Collection<NftCommits.Chain> emptied) {
         Map<String, List<NftCommits.Chain>> chains = new TreeMap<>();
         Set<String> cnis = new TreeSet<>();
-        for (NftCommits.Chain chain : emptied) {
+        // The chains of unknown owners in one table count as one owner's, named by the first.
+        Map<String, String> unknown = new HashMap<>();
+        for (NftCommits.Chain chain :
+                Ordering.natural().onResultOf(NftCommits.Chain::name).sortedCopy(emptied)) {
             String table = chain.table().family() + " " + chain.table().name();
             Optional<RuleOwner> owner = RuleOwner.of(table, chain.name());
             boolean shared = IPTABLES_TABLES.contains(chain.table().name()) && BUILT_IN.contains(chain.name());
             if (!shared
                     && owner.filter(known -> known.role() == RuleOwner.Role.KUBE_PROXY)
                             .isEmpty()) {
-                String name =
-                        owner.map(RuleOwner::name).orElse("an unknown program in the table " + Text.printable(table));
+                String name = owner.map(RuleOwner::name)
+                        .orElseGet(() -> unknown.computeIfAbsent(
+                                table,
+                                _ -> "the owner of the chain %s in the table %s"
+                                        .formatted(Text.printable(chain.name()), Text.printable(table))));
                 chains.computeIfAbsent(name, _ -> new ArrayList<>()).add(chain);
                 owner.filter(known -> known.role() == RuleOwner.Role.CNI).ifPresent(_ -> cnis.add(name));
             }

@@ -10,7 +10,8 @@ import java.util.stream.Stream;
 /**
  * A set or a map, without its name.
  *
- * @param chains those that its elements lead to
+ * @param chains those that its elements lead to. They are sorted, since the kernel lists equal sets in different
+ *     orders.
  */
 public record CopiedSet(Encoded declaration, Set<Encoded> elements, List<String> chains) {
     /** Flags, key and data types and lengths, policy, description, timeout, interval, user data and object type. */
@@ -34,7 +35,7 @@ public record CopiedSet(Encoded declaration, Set<Encoded> elements, List<String>
         return new CopiedSet(
                 declaration,
                 all,
-                dataIn(all).flatMap(data -> data.chain().stream()).toList());
+                dataIn(all).flatMap(data -> data.chain().stream()).sorted().toList());
     }
 
     /** Such a set holds the clients of session affinity, which are not copied. */

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,13 +43,15 @@ public record CopiedTable(
         return chains.getOrDefault(chain, CopiedChain.EMPTY).rules();
     }
 
-    /** The chains that a chain leads to, also through named maps. */
-    Stream<String> targets(String chain) {
+    List<String> targets(String chain) {
         List<String> targets = new ArrayList<>();
         for (CopiedRule rule : rules(chain)) {
-            targets.addAll(rule.chains());
-            rule.sets().stream().map(sets::get).filter(Objects::nonNull).forEach(set -> targets.addAll(set.chains()));
+            rule.chains().forEach(targets::add);
+            for (String name : rule.sets()) {
+                CopiedSet set = sets.get(name);
+                targets.addAll(set == null ? List.of() : set.chains());
+            }
         }
-        return targets.stream();
+        return targets;
     }
 }

@@ -10,8 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * One table as it is, and as kube-proxy last wrote it.
@@ -81,10 +79,9 @@ record FollowedTable(TableLayout layout, CopiedTable now, CopiedTable written, S
                 .filter(chain -> entries.contains(layout.role(chain)))
                 .toList();
         Set<String> reachable =
-                Chains.reachable(roots, chain -> byProxy.test(chain) ? Stream.empty() : whole.targets(chain));
-        return emptied.stream()
-                .filter(reachable::contains)
-                .filter(byProxy.negate())
-                .collect(Collectors.toSet());
+                Chains.reachable(roots, chain -> byProxy.test(chain) ? List.of() : whole.targets(chain));
+        Set<String> needed = new HashSet<>(emptied);
+        needed.removeIf(chain -> !reachable.contains(chain) || byProxy.test(chain));
+        return needed;
     }
 }

@@ -22,7 +22,10 @@ import java.util.stream.Collectors;
  * chains and the Services in use, and each of the others some thousand chains.
  */
 final class RestorePlan {
-    private static final int CHAINS_AT_ONCE = 3_000;
+    /** Each transaction costs a pass over the whole table, here and in the kernel, and a larger one more memory. */
+    private static final int CHAINS_AT_ONCE = 8_000;
+    /** Up to this many chains are back sooner than conntrack says which Services are in use. */
+    private static final int QUICK_TO_RESTORE = 1_000;
 
     private final FollowedTable table;
     private final RestorableBackends api;
@@ -51,7 +54,7 @@ final class RestorePlan {
             }
         });
         api.admittingTooMany().forEach(frontend -> seen.addAll(entries.get(frontend)));
-        if (services.size() > CHAINS_AT_ONCE) {
+        if (services.size() > QUICK_TO_RESTORE) {
             boolean first = !writer.messages().isEmpty();
             inUse.get().forEach(this::restore);
             if (first) {

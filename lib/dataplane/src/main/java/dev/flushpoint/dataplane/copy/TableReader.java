@@ -1,6 +1,7 @@
 package dev.flushpoint.dataplane.copy;
 
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import com.google.common.primitives.ImmutableLongArray;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import dev.flushpoint.dataplane.linux.NetlinkMessage;
@@ -61,7 +62,7 @@ record TableReader(NftSocket kernel, TableLayout layout) {
             return before;
         }
         Map<String, CopiedChain> chains = new HashMap<>(before.chains());
-        names.forEach(chains::remove);
+        Sets.difference(names, declared.keySet()).forEach(chains::remove);
         chains.putAll(chains(declared));
         Map<String, CopiedSet> sets = new HashMap<>(before.sets());
         changes.sets(table()).forEach(sets::remove);
@@ -97,7 +98,9 @@ record TableReader(NftSocket kernel, TableLayout layout) {
 
     private Map<String, NetlinkAttributes> declarations(Kind kind, Set<String> names) {
         if (names.size() > MANY) {
-            return Maps.filterKeys(all(kind), names::contains);
+            Map<String, NetlinkAttributes> all = all(kind);
+            all.keySet().retainAll(names);
+            return all;
         }
         Map<String, NetlinkAttributes> found = new HashMap<>();
         names.forEach(name -> kernel.get(table(), kind, name).ifPresent(object -> found.put(name, object)));
@@ -105,8 +108,10 @@ record TableReader(NftSocket kernel, TableLayout layout) {
     }
 
     private Map<String, NetlinkAttributes> all(Kind kind) {
-        return firstOf(() -> kernel.list(table(), kind, Integer.MAX_VALUE)).stream()
-                .collect(Collectors.toMap(kind::nameIn, object -> object, (first, _) -> first));
+        List<NetlinkAttributes> listed = firstOf(() -> kernel.list(table(), kind, Integer.MAX_VALUE));
+        Map<String, NetlinkAttributes> byName = HashMap.newHashMap(listed.size());
+        listed.forEach(object -> byName.put(kind.nameIn(object), object));
+        return byName;
     }
 
     private Map<String, CopiedChain> chains(Map<String, NetlinkAttributes> declared) {
@@ -117,7 +122,7 @@ record TableReader(NftSocket kernel, TableLayout layout) {
         long handle = kernel.get(table(), Kind.TABLE, table().name())
                 .map(found -> found.be64(TABLE_HANDLE))
                 .orElse(0L);
-        Map<String, CopiedChain> chains = new HashMap<>();
+        Map<String, CopiedChain> chains = HashMap.newHashMap(declared.size());
         declared.forEach((name, chain) -> {
             if (copied(name)) {
                 chains.put(

@@ -30,7 +30,8 @@ final class ServiceChains {
                 entries.get(frontend),
                 chain -> nat.rules(chain).stream()
                         .map(Rule::lastWord)
-                        .filter(target -> Ownership.perService(nat, target)));
+                        .filter(target -> Ownership.perService(nat, target))
+                        .toList());
     }
 
     Multimap<Frontend, String> entries() {

@@ -95,7 +95,10 @@ final class TableEdits {
                     && before.chains().containsKey(chain)) {
                 wanted.chains().put(chain, before.rules(chain));
             }
-            return wanted.rules(chain).stream().map(Rule::target).filter(target -> Ownership.owned(before, target));
+            return wanted.rules(chain).stream()
+                    .map(Rule::target)
+                    .filter(target -> Ownership.owned(before, target))
+                    .toList();
         });
         return withLostHooks(before, now, wanted);
     }

@@ -130,15 +130,17 @@ record NftTable(boolean exists, List<String> properties, Map<String, Chain> chai
     }
 
     /** The chains that a chain's own rules name. */
-    Stream<String> jumpsOf(String chain) {
-        return rules(chain).stream().flatMap(NftTable::jumps);
+    List<String> jumpsOf(String chain) {
+        return rules(chain).stream().flatMap(NftTable::jumps).toList();
     }
 
     /** The chains that these rules lead to, directly or through this table's maps. */
-    Stream<String> targets(List<String> rules) {
-        return rules.stream().flatMap(rule -> {
-            Stream<String> mapped = lookups(rule).flatMap(map -> elements(map).values().stream());
-            return Stream.concat(jumps(rule), mapped.flatMap(NftTable::jumps));
-        });
+    List<String> targets(List<String> rules) {
+        return rules.stream()
+                .flatMap(rule -> {
+                    Stream<String> mapped = lookups(rule).flatMap(map -> elements(map).values().stream());
+                    return Stream.concat(jumps(rule), mapped.flatMap(NftTable::jumps));
+                })
+                .toList();
     }
 }

@@ -1,20 +1,26 @@
 package dev.flushpoint.dataplane.rules;
 
-import com.google.common.collect.ImmutableSet;
-import com.google.common.graph.Traverser;
+import java.util.ArrayDeque;
 import java.util.Collection;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** Follows jumps between chains. */
 public final class Chains {
     private Chains() {}
 
-    /** The roots, and every chain that they lead to. The order is depth-first, which keeps a Service's together. */
-    public static Set<String> reachable(Collection<String> roots, Function<String, Stream<String>> targets) {
-        return ImmutableSet.copyOf(
-                Traverser.<String>forGraph(chain -> targets.apply(chain).toList())
-                        .depthFirstPreOrder(roots));
+    public static Set<String> reachable(Collection<String> roots, Function<String, List<String>> targets) {
+        Set<String> found = new LinkedHashSet<>();
+        Deque<String> next = new ArrayDeque<>(roots);
+        while (!next.isEmpty()) {
+            String chain = next.pop();
+            if (found.add(chain)) {
+                targets.apply(chain).reversed().forEach(next::push);
+            }
+        }
+        return found;
     }
 }

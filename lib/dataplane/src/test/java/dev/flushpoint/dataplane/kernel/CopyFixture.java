@@ -29,6 +29,7 @@ final class CopyFixture implements AutoCloseable {
     /** The tools that have run outside the scratch namespace. */
     final List<String> commands = new ArrayList<>();
 
+    final List<List<String>> scratchCommands = new ArrayList<>();
     final RuleCopy copy;
 
     private final NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
@@ -38,14 +39,18 @@ final class CopyFixture implements AutoCloseable {
 
     CopyFixture(RuleStore store) {
         socket.subscribe(NftCommits.GROUP, 64 << 20);
-        Tools tools = store.tools(commands::add);
+        Tools tools = store.tools(commands::add, scratchCommands::add);
         copy = new ProxyModes(tools)
                 .copy(store.mode(tools), _ -> takeChanges(), MonotonicClock.SYSTEM)
                 .orElseThrow();
     }
 
-    private ChangedObjects takeChanges() {
+    void hear() {
         socket.drain(commits);
+    }
+
+    private ChangedObjects takeChanges() {
+        hear();
         ChangedObjects taken = changes;
         changes = new ChangedObjects();
         return taken;

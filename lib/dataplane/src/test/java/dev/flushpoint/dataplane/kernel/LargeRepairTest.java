@@ -107,7 +107,7 @@ class LargeRepairTest {
         "NFTABLES,     nft delete table ip kube-proxy"
     })
     void theCopyRestoresTheServicesInUseFirst(RuleStore store, String loss) {
-        loadWith(store, 3_200);
+        loadWith(store, MANY);
         try (CopyFixture fixture = new CopyFixture(store)) {
             DesiredRoutes api = fixture.verify();
             KernelRoutes intact = routes(store);

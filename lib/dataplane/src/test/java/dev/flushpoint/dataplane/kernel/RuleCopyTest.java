@@ -152,4 +152,18 @@ class RuleCopyTest {
         store.load(store.captured("-flushed-then-scaled"));
         assertThat(read(store).missingHooks()).isNotEmpty();
     }
+
+    @ParameterizedTest
+    @EnumSource(names = {"IPTABLES_NFT", "NFTABLES"})
+    void aFullSyncThatChangesNothingStartsNoTool(RuleStore store) {
+        loadAndRead(store);
+        assertThat(fixture.scratchCommands).isNotEmpty();
+        fixture.scratchCommands.clear();
+
+        for (int sync = 0; sync < 5; sync++) {
+            loadAndRead(store);
+        }
+
+        assertThat(fixture.scratchCommands).isEmpty();
+    }
 }

@@ -50,6 +50,10 @@ enum RuleStore {
     }
 
     Tools tools(Consumer<String> afterCommand) {
+        return tools(afterCommand, _ -> {});
+    }
+
+    Tools tools(Consumer<String> afterCommand, Consumer<List<String>> inAnotherNamespace) {
         return new Tools() {
             @Override
             public String run(List<String> command, String input) {
@@ -60,7 +64,10 @@ enum RuleStore {
 
             @Override
             public Tools in(NetworkNamespace network) {
-                return (command, input) -> TOOLS.in(network).run(onBackend(command), input);
+                return (command, input) -> {
+                    inAnotherNamespace.accept(command);
+                    return TOOLS.in(network).run(onBackend(command), input);
+                };
             }
         };
     }

@@ -121,7 +121,8 @@ public final class Lab {
         List<String> line = lineOn(
                 node,
                 java,
-                "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:-UsePerfData",
                 "-cp",
                 REPO.resolve("e2e/target/test-classes").toString(),
                 main.getName());

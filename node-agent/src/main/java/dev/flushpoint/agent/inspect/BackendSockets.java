@@ -1,8 +1,9 @@
 package dev.flushpoint.agent.inspect;
 
 import com.google.common.net.InetAddresses;
-import dev.flushpoint.agent.probe.ConnectCheck;
 import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Listening;
 import dev.flushpoint.dataplane.linux.HostProcess;
@@ -32,7 +33,10 @@ record BackendSockets(NodeInspectionSpec.Target target, MonotonicClock clock) {
         }
         InetAddress address = InetAddress.ofLiteral(target.address());
         if (connect && tcp() && ProbePath.allowed(address)) {
-            ConnectCheck.at(new InetSocketAddress(address, target.port()), CONNECT_TIMEOUT);
+            Prober.send(
+                    null,
+                    ProbePath.direct(new InetSocketAddress(address, target.port())),
+                    Schedule.once(CONNECT_TIMEOUT));
         }
         return HostProcess.ofContainer(container)
                 .flatMap(process -> Optional.of(read(process)).filter(_ -> process.alive()));

@@ -5,10 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Sets;
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.probe.ConnectCheck;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.probe.ProbeTarget;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.proxy.KubeProxy;
@@ -312,16 +313,15 @@ public final class Inspector {
     }
 
     private Attempt attempt(To to, InetSocketAddress address, @Nullable String pod, Set<InetSocketAddress> backends) {
-        Outcome outcome = Outcome.Withheld;
-        for (int tries = 0;
-                tries < TRIES && outcome != Outcome.Connected && onlyOwnPods(backends, spec.podAddresses());
-                tries++) {
-            outcome = switch (ConnectCheck.at(address, TIMEOUT).answer()) {
-                case CONNECTED -> Outcome.Connected;
-                case REFUSED -> Outcome.Refused;
-                case TIMEOUT -> Outcome.TimedOut;
-            };
-        }
+        Outcome outcome = !onlyOwnPods(backends, spec.podAddresses())
+                ? Outcome.Withheld
+                : switch (Prober.send(null, ProbePath.direct(address), Schedule.untilSuccess(TRIES, TIMEOUT))
+                        .getLast()
+                        .outcome()) {
+                    case SUCCESS -> Outcome.Connected;
+                    case TIMEOUT -> Outcome.TimedOut;
+                    default -> Outcome.Refused;
+                };
         return new Attempt(to, Frontend.format(address), pod, outcome);
     }
 

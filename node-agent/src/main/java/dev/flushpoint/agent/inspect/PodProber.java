@@ -1,17 +1,18 @@
 package dev.flushpoint.agent.inspect;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.net.InetAddresses;
-import dev.flushpoint.agent.probe.PacketSender;
+import dev.flushpoint.agent.probe.Attempt;
+import dev.flushpoint.agent.probe.MarkedFlow;
+import dev.flushpoint.agent.probe.Outcome;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbeTarget;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
-import dev.flushpoint.api.diagnosis.PodProbe.Result;
 import dev.flushpoint.api.diagnosis.PodView;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.HostProcess;
@@ -119,49 +120,40 @@ record PodProber(
     }
 
     private PodProbe guarded(PodNetwork pod, ProbeTarget target) {
-        return Inspector.onlyOwnPods(target.reachable(), spec.podAddresses())
-                ? repeat(pod, target)
-                : target.result(Result.Withheld);
+        return Inspector.onlyOwnPods(target.reachable(), spec.podAddresses()) ? repeat(pod, target) : target.withheld();
     }
 
     /** A target has failed when two of its probes have. One lost packet is no fault, but doubles the tries. */
     private PodProbe repeat(PodNetwork pod, ProbeTarget target) {
         int choices = target.backends().size();
         int tries = choices <= 1 ? 1 : Math.min(Marker.FLOWS, TRIES_PER_BACKEND * choices);
-        try (PacketSender sender = new PacketSender(pod, new Marker(packets.marker()), spec.domain())) {
-            PodProbe worked = null;
-            boolean failedBefore = false;
-            for (int flow = 0; flow < tries; flow++) {
-                PodProbe probe = target.to() == Destination.Backend && target.tcp()
-                        ? sender.transfer(
-                                target,
-                                flow,
-                                echoing.get()
-                                        .contains(InetAddresses.toAddrString(
-                                                target.address().getAddress())))
-                        : sender.reach(target, flow % Marker.FLOWS);
-                if (!probe.result().failed()) {
-                    worked = probe;
-                } else if (failedBefore
-                        || probe.result() == Result.LargePacketLost
-                        || failsDirectlyToo(sender, target, probe)) {
-                    return probe;
-                } else {
-                    failedBefore = true;
-                    tries += Math.max(tries, TRIES_PER_BACKEND / 2);
-                }
-            }
-            return requireNonNull(worked);
+        boolean transfer = target.to() == Destination.Backend && target.tcp();
+        MarkedFlow flow = flow(target, transfer ? MarkedFlow.Kind.TRANSFER : MarkedFlow.Kind.HANDSHAKE);
+        List<Attempt> first = Prober.send(pod, flow, Schedule.untilFailure(tries));
+        Attempt last = first.getLast();
+        if (!last.outcome().failed()
+                || last.outcome() == Outcome.LARGE_PACKET_LOST
+                || failsDirectlyToo(pod, target, last)) {
+            return target.result(last);
         }
+        int more = tries - first.size() + Math.max(tries, TRIES_PER_BACKEND / 2);
+        return target.result(Prober.send(pod, flow, Schedule.untilFailure(more)).getLast());
+    }
+
+    private MarkedFlow flow(ProbeTarget target, MarkedFlow.Kind kind) {
+        boolean echoed = kind == MarkedFlow.Kind.TRANSFER
+                && echoing.get()
+                        .contains(InetAddresses.toAddrString(target.address().getAddress()));
+        return new MarkedFlow(target, kind, new Marker(packets.marker()), spec.domain(), echoed);
     }
 
     /** Among many backends, the rules may not pick the one that failed a second time. */
-    private static boolean failsDirectlyToo(PacketSender sender, ProbeTarget target, PodProbe failed) {
-        return Optional.ofNullable(failed.backend())
-                .map(Frontend::backend)
+    private boolean failsDirectlyToo(PodNetwork pod, ProbeTarget target, Attempt failed) {
+        return failed.backend()
                 .filter(target.backends()::contains)
                 .map(backend -> new ProbeTarget(Destination.Backend, backend, target.protocol(), Set.of()))
-                .filter(direct -> sender.reach(direct, 0).result().failed())
+                .map(direct -> Prober.send(pod, flow(direct, MarkedFlow.Kind.HANDSHAKE), Schedule.untilFailure(1)))
+                .filter(direct -> direct.getLast().outcome().failed())
                 .isPresent();
     }
 

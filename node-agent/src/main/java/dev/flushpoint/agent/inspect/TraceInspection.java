@@ -3,7 +3,7 @@ package dev.flushpoint.agent.inspect;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.net.InetAddresses;
-import dev.flushpoint.agent.probe.PacketSender;
+import dev.flushpoint.agent.probe.MarkedFlow;
 import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.trace.NodeTracer;
 import dev.flushpoint.agent.trace.Remedies;
@@ -14,7 +14,6 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
-import dev.flushpoint.api.diagnosis.PodProbe.Result;
 import dev.flushpoint.api.diagnosis.TraceReport;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.IpFamily;
@@ -23,7 +22,6 @@ import dev.flushpoint.dataplane.packet.Marker;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.Route;
-import dev.flushpoint.dataplane.trace.TraceFilter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -55,16 +53,16 @@ public final class TraceInspection implements AutoCloseable {
         packets = requireNonNull(spec.packets());
         trace = requireNonNull(packets.trace());
         target = target();
-        Set<Integer> ports = Stream.concat(
-                        Stream.of(target.address().getPort()),
-                        packets.backends().stream().map(NodeInspectionSpec.Target::port))
-                .distinct()
-                .limit(4)
-                .collect(Collectors.toSet());
+        MarkedFlow.Kind kind = switch (trace.probe().result()) {
+            case DataLost -> MarkedFlow.Kind.SMALL_SEGMENT;
+            case LargePacketLost -> MarkedFlow.Kind.FULL_SEGMENT;
+            default -> MarkedFlow.Kind.HANDSHAKE;
+        };
+        MarkedFlow flow = new MarkedFlow(target, kind, new Marker(packets.marker()), spec.domain(), false);
         tracer = new NodeTracer(
                 spec.node(),
-                target,
-                new TraceFilter(target.protocol(), new Marker(packets.marker()), ports),
+                flow,
+                packets.backends().stream().map(NodeInspectionSpec.Target::port),
                 scope(),
                 context.proxies());
         try {
@@ -143,23 +141,12 @@ public final class TraceInspection implements AutoCloseable {
 
     private TraceReport send() {
         if (target.to() != Destination.DNS && !Inspector.onlyOwnPods(target.reachable(), spec.podAddresses())) {
-            return new TraceReport(0, target.result(Result.Withheld), List.of(), List.of());
+            return new TraceReport(0, target.withheld(), List.of(), List.of());
         }
         boolean echo = context.awaitEchoes(packets)
                 .contains(InetAddresses.toAddrString(target.address().getAddress()));
-        Result failure = trace.probe().result();
         // A segment opens a connection that the application accepts, so few of those are tried.
-        int flows = failure.afterHandshake() ? 4 : Marker.FLOWS;
-        try (PacketSender sender = new PacketSender(tracer.source(), new Marker(packets.marker()), spec.domain())) {
-            for (int flow = 0; ; flow++) {
-                PodProbe probe = failure.afterHandshake()
-                        ? sender.transferOnce(target, flow, failure == Result.LargePacketLost, echo)
-                        : sender.reach(target, flow);
-                if (probe.result().failed() || flow == flows - 1) {
-                    return tracer.report(flow, probe, true);
-                }
-            }
-        }
+        return tracer.send(trace.probe().result().afterHandshake() ? 4 : Marker.FLOWS, echo);
     }
 
     @Override

@@ -1,9 +1,16 @@
 package dev.flushpoint.agent.probe;
 
+import static java.util.Objects.requireNonNull;
+
+import java.net.InetSocketAddress;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt in flight. Only its first outcome is kept. */
-final class Attempt {
+/** One attempt of a flow. Only its first outcome is kept. */
+public final class Attempt {
+    /** Its place among its flow's attempts, from 0. */
+    final int number;
+
     final long startNanos;
     /** The start on the loop's clock that excludes pauses of the agent. */
     final long startActiveNanos;
@@ -13,9 +20,36 @@ final class Attempt {
 
     long latencyNanos;
 
-    Attempt(long startNanos, long startActiveNanos) {
+    // Only a marked flow sets these. PodProbe describes them.
+    @Nullable
+    InetSocketAddress backend;
+
+    @Nullable
+    String error;
+
+    @Nullable
+    Integer fullSize;
+
+    @Nullable
+    Boolean bothWays;
+
+    Attempt(int number, long startNanos, long startActiveNanos) {
+        this.number = number;
         this.startNanos = startNanos;
         this.startActiveNanos = startActiveNanos;
+    }
+
+    public int number() {
+        return number;
+    }
+
+    public Outcome outcome() {
+        return requireNonNull(outcome);
+    }
+
+    /** Where NAT sent a marked flow. Empty if nothing translated its address. */
+    public Optional<InetSocketAddress> backend() {
+        return Optional.ofNullable(backend);
     }
 
     void end(Outcome reached) {

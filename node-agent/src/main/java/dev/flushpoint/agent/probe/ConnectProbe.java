@@ -2,8 +2,6 @@ package dev.flushpoint.agent.probe;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.flushpoint.api.ProbeResult;
-import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.rules.Frontend;
 import java.io.IOException;
@@ -34,11 +32,11 @@ final class ConnectProbe implements Probe {
     private final @Nullable String httpPath;
     private final Set<Connection> open = new LinkedHashSet<>();
 
-    ConnectProbe(ProbePath path, Sockets sockets, ProbeSettings settings) {
+    ConnectProbe(ProbePath path, Sockets sockets, Duration timeout, @Nullable String httpPath) {
         this.path = path;
         this.sockets = sockets;
-        this.timeout = settings.timeoutOrDefault().toNanos();
-        this.httpPath = path.flow() == ProbeResult.Flow.HTTP ? settings.httpPath() : null;
+        this.timeout = timeout.toNanos();
+        this.httpPath = httpPath;
     }
 
     @Override

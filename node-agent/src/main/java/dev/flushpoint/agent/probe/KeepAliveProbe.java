@@ -1,14 +1,12 @@
 package dev.flushpoint.agent.probe;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -31,11 +29,11 @@ final class KeepAliveProbe implements Probe {
     private final String httpPath;
     private final Deque<Connection> pool = new ArrayDeque<>();
 
-    KeepAliveProbe(ProbePath path, Sockets sockets, ProbeSettings settings) {
+    KeepAliveProbe(ProbePath path, Sockets sockets, Duration timeout, String httpPath) {
         this.path = path;
         this.sockets = sockets;
-        timeout = settings.timeoutOrDefault().toNanos();
-        httpPath = requireNonNull(settings.httpPath());
+        this.timeout = timeout.toNanos();
+        this.httpPath = httpPath;
     }
 
     @Override

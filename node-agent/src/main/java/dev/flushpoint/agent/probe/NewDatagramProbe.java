@@ -1,13 +1,13 @@
 package dev.flushpoint.agent.probe;
 
 import dev.flushpoint.api.ProbeResult;
-import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.SelectionKey;
+import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -23,11 +23,11 @@ final class NewDatagramProbe implements Probe {
     private final long patience;
     private final Set<Exchange> open = new LinkedHashSet<>();
 
-    NewDatagramProbe(ProbePath path, Sockets sockets, ProbeSettings settings) {
+    NewDatagramProbe(ProbePath path, Sockets sockets, Duration timeout) {
         this.path = path;
         this.sockets = sockets;
         // Silence must count as success before the loop counts it as a timeout.
-        patience = settings.timeoutOrDefault().toNanos() / (oneWay() ? 2 : 1);
+        patience = timeout.toNanos() / (oneWay() ? 2 : 1);
     }
 
     private boolean oneWay() {
@@ -71,7 +71,7 @@ final class NewDatagramProbe implements Probe {
                 InetSocketAddress target = path.next();
                 channel.connect(target).configureBlocking(false);
                 flow = new Tuple(Tuple.UDP, (InetSocketAddress) channel.getLocalAddress(), target);
-                channel.write(ByteBuffer.wrap(UdpCheck.request()));
+                channel.write(ByteBuffer.wrap(ProbePath.udpRequest()));
                 reachesBackend = !path.translatedHere() || sockets.backend(flow).isPresent();
                 sockets.on(channel, SelectionKey.OP_READ, this::receive);
             } catch (IOException e) {

@@ -10,5 +10,10 @@ interface Probe {
     /** Does deferred work, and ends attempts that have timed out. The time is on the clock that excludes pauses. */
     void expire(long activeNanos);
 
+    /** After how many of the schedule's timeouts the loop itself ends an attempt. */
+    default int timeoutsAllowed() {
+        return 1;
+    }
+
     void close();
 }

@@ -1,7 +1,8 @@
 package dev.flushpoint.agent.probe;
 
-import dev.flushpoint.api.ProbeSettings;
-import dev.flushpoint.dataplane.linux.NetworkNamespace;
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.dataplane.linux.SystemException;
 import java.io.IOException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -11,38 +12,34 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Drives the paths of one network namespace from one thread. */
-final class ProbeLoop implements Runnable {
+/** Sends the flows of one client on one schedule, from one thread. Every probe of the agent goes through here. */
+final class ProbeLoop {
     private static final long LONGEST_WAIT = Duration.ofMillis(20).toNanos();
+    private static final long POLL = Duration.ofMillis(2).toNanos();
     /** A longer iteration was a pause. A pause does not age the attempts, whose answers may be waiting unread. */
     private static final long MAX_ITERATION = Duration.ofMillis(30).toNanos();
 
-    private final List<PathStats> pathStats;
-    private final ProbeSettings settings;
-    private final @Nullable NetworkNamespace namespace;
+    private final List<Sent> flows;
+    private final Schedule schedule;
+    private final @Nullable String httpPath;
     private final long interval;
-    private final long timeout;
-    private final long lifetime;
     private volatile boolean stopped;
     private volatile boolean expired;
-    private volatile @Nullable Exception failure;
     private long activeNanos;
 
-    private record ActivePath(PathStats stats, Probe probe, Deque<Attempt> inFlight) {}
+    /** @param results receives the flow's attempts once they have ended, in the order of their start */
+    record Sent(Flow flow, Consumer<Attempt> results) {}
 
-    ProbeLoop(
-            List<PathStats> pathStats,
-            ProbeSettings settings,
-            @Nullable NetworkNamespace namespace,
-            Duration lifetime) {
-        this.pathStats = pathStats;
-        this.settings = settings;
-        this.namespace = namespace;
-        this.interval = settings.intervalOrDefault().toNanos();
-        this.timeout = settings.timeoutOrDefault().toNanos();
-        this.lifetime = lifetime.toNanos();
+    private record ActiveFlow(Sent sent, Probe probe, Deque<Attempt> inFlight) {}
+
+    ProbeLoop(List<Sent> flows, Schedule schedule, @Nullable String httpPath) {
+        this.flows = flows;
+        this.schedule = schedule;
+        this.httpPath = httpPath;
+        interval = schedule.interval().toNanos();
     }
 
     /** Starts no more attempts. Those in flight run to their end. */
@@ -56,69 +53,84 @@ final class ProbeLoop implements Runnable {
     }
 
     private boolean starting() {
-        expired = activeNanos >= lifetime;
+        expired = activeNanos >= schedule.lifetime().toNanos();
         return !stopped && !expired;
     }
 
-    void check() {
-        Exception cause = failure;
-        if (cause != null) {
-            throw new IllegalStateException("the probes stopped: " + cause.getMessage(), cause);
-        }
-    }
-
-    @Override
-    public void run() {
+    /**
+     * Returns when the last attempt has ended. The caller must be on the node's network.
+     *
+     * @param pod null to send from the node's own network as the agent's user
+     */
+    void run(@Nullable PodNetwork pod) {
         try (Sockets sockets = new Sockets()) {
-            if (namespace != null) {
-                namespace.enter();
-            }
-            List<ActivePath> paths = pathStats.stream()
-                    .map(stats -> new ActivePath(stats, probe(stats.path(), sockets), new ArrayDeque<>()))
+            List<ActiveFlow> active = flows.stream()
+                    .map(sent -> new ActiveFlow(
+                            sent, probe(sent.flow, sockets, pod == null || pod.host()), new ArrayDeque<>()))
                     .toList();
-            try {
-                drive(paths, sockets);
-            } finally {
-                paths.forEach(active -> active.probe.close());
-            }
-        } catch (IOException | RuntimeException e) {
-            failure = e;
+            Supplier<Boolean> work = () -> {
+                try {
+                    drive(active, sockets);
+                    return true;
+                } catch (IOException e) {
+                    throw new SystemException("send a probe", e);
+                } finally {
+                    active.forEach(each -> each.probe.close());
+                }
+            };
+            var _ = pod == null ? work.get() : pod.call(work);
+        } catch (IOException e) {
+            throw new SystemException("open a socket", e);
         }
     }
 
-    private Probe probe(ProbePath path, Sockets sockets) {
-        return switch (path.flow()) {
-            case NewTCP, HTTP -> new ConnectProbe(path, sockets, settings);
-            case HeldTCP -> new StreamProbe(path, sockets, settings);
-            case KeepAlive -> new KeepAliveProbe(path, sockets, settings);
-            case UDP -> new DatagramProbe(path, sockets);
-            case NewUDP, OneWayUDP -> new NewDatagramProbe(path, sockets, settings);
+    private Probe probe(Flow flow, Sockets sockets, boolean onHost) {
+        Duration timeout = schedule.timeout();
+        return switch (flow) {
+            case MarkedFlow marked -> new MarkedProbe(marked, sockets, timeout, onHost);
+            case ProbePath path ->
+                switch (path.flow()) {
+                    case NewTCP -> new ConnectProbe(path, sockets, timeout, null);
+                    case HTTP -> new ConnectProbe(path, sockets, timeout, httpPath);
+                    case HeldTCP -> new StreamProbe(path, sockets, timeout);
+                    case KeepAlive -> new KeepAliveProbe(path, sockets, timeout, requireNonNull(httpPath));
+                    case UDP -> new DatagramProbe(path, sockets);
+                    case NewUDP, OneWayUDP -> new NewDatagramProbe(path, sockets, timeout);
+                };
         };
     }
 
-    private void drive(List<ActivePath> paths, Sockets sockets) throws IOException {
+    private void drive(List<ActiveFlow> active, Sockets sockets) throws IOException {
         long due = System.nanoTime();
         long last = due;
-        while (starting() || paths.stream().anyMatch(active -> !active.inFlight.isEmpty())) {
-            if (last - due >= 0) {
-                for (ActivePath active : starting() ? paths : List.<ActivePath>of()) {
-                    if (active.stats.path().enabled().getAsBoolean()) {
-                        Attempt attempt = new Attempt(System.nanoTime(), activeNanos);
-                        active.inFlight.add(attempt);
-                        active.probe.start(attempt);
+        boolean inTurn = interval == 0;
+        int round = 0;
+        while (starting() || busy(active)) {
+            if (inTurn ? !busy(active) : last - due >= 0) {
+                for (ActiveFlow each : starting() ? active : List.<ActiveFlow>of()) {
+                    if (!(each.sent.flow instanceof ProbePath path)
+                            || path.enabled().getAsBoolean()) {
+                        Attempt attempt = new Attempt(round, System.nanoTime(), activeNanos);
+                        each.inFlight.add(attempt);
+                        each.probe.start(attempt);
                     }
                 }
-                paths.forEach(this::settle);
+                active.forEach(this::settle);
+                round++;
                 // Attempts that were missed in a pause are skipped, not sent in a burst.
-                due += ((last - due) / interval + 1) * interval;
+                due += inTurn ? 0 : ((last - due) / interval + 1) * interval;
             }
-            await(sockets.selector(), Math.min(due - System.nanoTime(), LONGEST_WAIT));
+            await(sockets.selector(), inTurn ? POLL : Math.min(due - System.nanoTime(), LONGEST_WAIT));
             long now = System.nanoTime();
             activeNanos += Math.min(now - last, MAX_ITERATION);
             last = now;
-            paths.forEach(this::settle);
+            active.forEach(this::settle);
             sockets.forgetFinished();
         }
+    }
+
+    private static boolean busy(List<ActiveFlow> active) {
+        return active.stream().anyMatch(each -> !each.inFlight.isEmpty());
     }
 
     /** A selector waits in whole milliseconds, so shorter waits park the thread. */
@@ -132,8 +144,9 @@ final class ProbeLoop implements Runnable {
         }
     }
 
-    private void settle(ActivePath active) {
+    private void settle(ActiveFlow active) {
         active.probe.expire(activeNanos);
+        long timeout = schedule.timeout().toNanos() * active.probe.timeoutsAllowed();
         for (Attempt attempt = active.inFlight.peek(); attempt != null; attempt = active.inFlight.peek()) {
             if (activeNanos - attempt.startActiveNanos >= timeout) {
                 attempt.end(Outcome.TIMEOUT);
@@ -143,7 +156,10 @@ final class ProbeLoop implements Runnable {
             }
             boolean late = attempt.outcome == Outcome.SUCCESS && attempt.latencyNanos > timeout + MAX_ITERATION;
             if (attempt.outcome != Outcome.UNOBSERVED && !late) {
-                active.stats.record(attempt.startNanos, attempt.outcome, attempt.latencyNanos);
+                active.sent.results.accept(attempt);
+                if (schedule.last().test(attempt)) {
+                    stop();
+                }
             }
             active.inFlight.remove();
         }

@@ -2,7 +2,6 @@ package dev.flushpoint.agent.probe;
 
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeResult;
-import dev.flushpoint.api.ProbeResult.Flow;
 import dev.flushpoint.api.ProbeResult.From;
 import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.dataplane.linux.IpFamily;
@@ -12,6 +11,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolFamily;
 import java.net.StandardProtocolFamily;
+import java.util.HexFormat;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
@@ -25,21 +25,23 @@ import java.util.function.Supplier;
 public record ProbePath(
         From from,
         To to,
-        Flow flow,
+        ProbeResult.Flow flow,
         IpFamily family,
         Supplier<InetSocketAddress> target,
         BooleanSupplier enabled,
-        boolean answeredLocally) {
-    public ProbePath(From from, To to, Flow flow, IpFamily family, Supplier<InetSocketAddress> target) {
+        boolean answeredLocally)
+        implements Flow {
+    public ProbePath(From from, To to, ProbeResult.Flow flow, IpFamily family, Supplier<InetSocketAddress> target) {
         this(from, to, flow, family, target, () -> true, false);
     }
 
     /** New connections from the host straight to one address. */
     public static ProbePath direct(InetSocketAddress target) {
-        return new ProbePath(From.Host, To.Backend, Flow.NewTCP, IpFamily.of(target.getAddress()), () -> target);
+        return new ProbePath(
+                From.Host, To.Backend, ProbeResult.Flow.NewTCP, IpFamily.of(target.getAddress()), () -> target);
     }
 
-    public ProbePath withFlow(Flow other) {
+    public ProbePath withFlow(ProbeResult.Flow other) {
         return new ProbePath(from, to, other, family, target, enabled, answeredLocally);
     }
 
@@ -51,6 +53,11 @@ public record ProbePath(
     /** The same path, on which an answer counts although no rule has translated the address. */
     public ProbePath asAnsweredLocally() {
         return new ProbePath(from, to, flow, family, target, enabled, true);
+    }
+
+    /** What UDP probes send: a DNS query for localhost, which a DNS server answers by itself and an echo returns. */
+    public static byte[] udpRequest() {
+        return HexFormat.of().parseHex("f10001000001000000000000" + "096c6f63616c686f737400" + "00010001");
     }
 
     /** The family as the API names it. */

@@ -2,11 +2,11 @@ package dev.flushpoint.agent.probe;
 
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
+import dev.flushpoint.api.diagnosis.PodProbe.Result;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.rules.Frontend;
 import java.net.InetSocketAddress;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An address to probe.
@@ -24,13 +24,38 @@ public record ProbeTarget(Destination to, InetSocketAddress address, int protoco
         return to == Destination.Backend ? Set.of(address) : backends;
     }
 
-    /** A result with nothing else known. */
-    public PodProbe result(PodProbe.Result result) {
-        return result(result, null, null);
+    /** The result of a probe that was not sent. */
+    public PodProbe withheld() {
+        return PodProbe.of(to, Frontend.format(address), protocolName(), Result.Withheld);
     }
 
-    PodProbe result(PodProbe.Result result, @Nullable InetSocketAddress backend, @Nullable String error) {
-        String sentTo = backend == null ? null : Frontend.format(backend);
-        return new PodProbe(to, Frontend.format(address), tcp() ? "TCP" : "UDP", result, sentTo, error, null, null);
+    /** An attempt at this target, as a status holds it. */
+    public PodProbe result(Attempt attempt) {
+        Result result = switch (attempt.outcome()) {
+            case SUCCESS -> Result.Answered;
+            case INTERCEPTED -> Result.Intercepted;
+            case TIMEOUT -> Result.TimedOut;
+            case REFUSED -> Result.Refused;
+            case UNREACHABLE -> Result.Unreachable;
+            case WRONG_RESPONDER -> Result.WrongBackend;
+            case DATA_LOST -> Result.DataLost;
+            case LARGE_PACKET_LOST -> Result.LargePacketLost;
+            case RESET, HTTP_ERROR, UNOBSERVED ->
+                throw new IllegalArgumentException("no marked flow ends as " + attempt.outcome());
+        };
+        String backend = attempt.backend().map(Frontend::format).orElse(null);
+        return new PodProbe(
+                to,
+                Frontend.format(address),
+                protocolName(),
+                result,
+                backend,
+                attempt.error,
+                attempt.fullSize,
+                attempt.bothWays);
+    }
+
+    private String protocolName() {
+        return tcp() ? "TCP" : "UDP";
     }
 }

@@ -2,7 +2,6 @@ package dev.flushpoint.agent.probe;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSettings;
@@ -18,25 +17,30 @@ import dev.flushpoint.dataplane.linux.SystemException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Probes a set of paths, from its creation until it is closed or its lifetime is over. */
+/**
+ * Sends probes. {@link #send} returns a flow's attempts when its schedule is over. An instance probes a set of paths at
+ * a fixed rate, until it is closed or its lifetime is over, and keeps statistics in place of the attempts.
+ */
 public final class Prober implements AutoCloseable {
     private final NavigableMap<Long, WindowStats> windows =
             new ConcurrentSkipListMap<>(Map.of(Long.MIN_VALUE, new WindowStats()));
     private final List<PathStats> pathStats;
     private final Duration interval;
-    private final Map<ProbeLoop, Thread> loops = new HashMap<>();
+    private final Map<ProbeLoop, CompletableFuture<Void>> loops = new HashMap<>();
 
     private final BaselineCheck baseline;
     private BaselineLoss baselineLoss = BaselineLoss.NONE;
@@ -73,10 +77,29 @@ public final class Prober implements AutoCloseable {
         pathStats.stream()
                 .collect(Collectors.groupingBy(stats -> stats.path().from() == ProbeResult.From.Pod))
                 .forEach((inPod, own) -> {
-                    ProbeLoop loop = new ProbeLoop(own, settings, inPod ? requireNonNull(pod) : null, lifetime);
-                    String name = inPod ? "probe-pod" : "probe-host";
-                    loops.put(loop, Thread.ofPlatform().name(name).daemon().start(loop));
+                    ProbeLoop loop = new ProbeLoop(
+                            own.stream().map(Prober::recordedIn).toList(),
+                            Schedule.atRate(settings, lifetime),
+                            settings.httpPath());
+                    PodNetwork client = inPod ? new PodNetwork(requireNonNull(pod), null, false, List.of()) : null;
+                    loops.put(
+                            loop,
+                            CompletableFuture.runAsync(
+                                    () -> loop.run(client),
+                                    Thread.ofPlatform().name("probes").daemon()::start));
                 });
+    }
+
+    private static ProbeLoop.Sent recordedIn(PathStats stats) {
+        return new ProbeLoop.Sent(
+                stats.path(), attempt -> stats.record(attempt.startNanos, attempt.outcome(), attempt.latencyNanos));
+    }
+
+    /** @param client null for the node's own network */
+    public static List<Attempt> send(@Nullable PodNetwork client, Flow flow, Schedule schedule) {
+        List<Attempt> attempts = new ArrayList<>();
+        new ProbeLoop(List.of(new ProbeLoop.Sent(flow, attempts::add)), schedule, null).run(client);
+        return attempts;
     }
 
     /** @throws Refusal unless the conntrack table can be read, and has room for probes on this many paths */
@@ -103,7 +126,12 @@ public final class Prober implements AutoCloseable {
 
     /** Throws if the probes themselves have broken down, so that their silence is not read as a result. */
     public void check() {
-        loops.keySet().forEach(ProbeLoop::check);
+        for (CompletableFuture<Void> loop : loops.values()) {
+            if (loop.isCompletedExceptionally()) {
+                throw new IllegalStateException(
+                        "the probes stopped: " + loop.exceptionNow().getMessage(), loop.exceptionNow());
+            }
+        }
     }
 
     /** Like {@link #check}, and also throws if the probes have outlived their lifetime. */
@@ -232,6 +260,6 @@ public final class Prober implements AutoCloseable {
     public void close() {
         closedAt = OptionalLong.of(closedAt.orElse(System.nanoTime()));
         loops.keySet().forEach(ProbeLoop::stop);
-        loops.values().forEach(Uninterruptibles::joinUninterruptibly);
+        loops.values().forEach(loop -> loop.exceptionally(_ -> null).join());
     }
 }

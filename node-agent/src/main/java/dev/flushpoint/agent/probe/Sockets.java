@@ -10,6 +10,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.DatagramChannel;
+import java.nio.channels.NetworkChannel;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
@@ -20,6 +21,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Opens and closes one loop's sockets, and removes the conntrack entries that they leave. */
@@ -56,16 +58,7 @@ final class Sockets implements AutoCloseable {
         channel.setOption(StandardSocketOptions.SO_LINGER, 0);
         channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
         // Ports are used in sequence, since a random port could still have the last attempt's conntrack entry.
-        for (int tries = 0; tries < PORTS; tries++) {
-            portOffset = (portOffset + 1) % PORTS;
-            try {
-                return channel.bind(new InetSocketAddress(FIRST_PORT + portOffset));
-            } catch (BindException taken) {
-                // The port is in use, so try the next.
-            }
-        }
-        channel.close();
-        throw new BindException("no source port is free: raise spec.probes.interval");
+        return bind(channel, PORTS, () -> portOffset = (portOffset + 1) % PORTS);
     }
 
     /**
@@ -73,11 +66,17 @@ final class Sockets implements AutoCloseable {
      * those entries, however short the interval.
      */
     DatagramChannel openUdp(ProbePath path) throws IOException {
-        DatagramChannel channel = DatagramChannel.open(path.protocolFamily());
-        for (int tries = 0; tries < UDP_PORTS; tries++) {
-            udpPortOffset = (udpPortOffset + 1) % UDP_PORTS;
+        return bind(
+                DatagramChannel.open(path.protocolFamily()),
+                UDP_PORTS,
+                () -> udpPortOffset = (udpPortOffset + 1) % UDP_PORTS);
+    }
+
+    private static <C extends NetworkChannel> C bind(C channel, int ports, IntSupplier nextOffset) throws IOException {
+        for (int tries = 0; tries < ports; tries++) {
             try {
-                return channel.bind(new InetSocketAddress(FIRST_PORT + udpPortOffset));
+                channel.bind(new InetSocketAddress(FIRST_PORT + nextOffset.getAsInt()));
+                return channel;
             } catch (BindException taken) {
                 // The port is in use, so try the next.
             }
@@ -108,8 +107,11 @@ final class Sockets implements AutoCloseable {
 
     /** The backend that the host sent this flow on to. If there is none, whoever answered is not the Service. */
     Optional<InetSocketAddress> backend(Tuple flow) {
-        return conntrack
-                .find(flow)
+        return backend(conntrack, flow);
+    }
+
+    static Optional<InetSocketAddress> backend(Conntrack table, Tuple flow) {
+        return table.find(flow)
                 .filter(ConntrackEntry::translated)
                 .map(tracked -> tracked.reply().source());
     }
@@ -120,6 +122,11 @@ final class Sockets implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        forget(flow);
+    }
+
+    /** Has the entry of a closed socket deleted. */
+    void forget(@Nullable Tuple flow) {
         if (flow != null) {
             finished.add(flow);
         }
@@ -134,7 +141,7 @@ final class Sockets implements AutoCloseable {
             List<Tuple> closed = List.copyOf(finished);
             finished.clear();
             selector.selectNow(key -> ((Runnable) key.attachment()).run());
-            deletions.execute(() -> forget(closed));
+            deletions.execute(() -> delete(closed));
         }
         RuntimeException cause = failure.get();
         if (cause != null) {
@@ -142,7 +149,7 @@ final class Sockets implements AutoCloseable {
         }
     }
 
-    private void forget(List<Tuple> flows) {
+    private void delete(List<Tuple> flows) {
         try {
             flows.forEach(deleter::delete);
         } catch (RuntimeException e) {

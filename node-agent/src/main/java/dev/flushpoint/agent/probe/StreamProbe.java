@@ -2,12 +2,12 @@ package dev.flushpoint.agent.probe;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
@@ -24,10 +24,10 @@ final class StreamProbe implements Probe {
     private @Nullable Tuple flow;
     private int unsent;
 
-    StreamProbe(ProbePath path, Sockets sockets, ProbeSettings settings) {
+    StreamProbe(ProbePath path, Sockets sockets, Duration timeout) {
         this.path = path;
         this.sockets = sockets;
-        this.timeout = settings.timeoutOrDefault().toNanos();
+        this.timeout = timeout.toNanos();
     }
 
     @Override

@@ -3,9 +3,15 @@ package dev.flushpoint.agent.trace;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
 import dev.flushpoint.agent.Refusal;
+import dev.flushpoint.agent.probe.Attempt;
+import dev.flushpoint.agent.probe.MarkedFlow;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbeTarget;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
@@ -20,6 +26,7 @@ import dev.flushpoint.api.diagnosis.TraceReport.Role;
 import dev.flushpoint.dataplane.linux.HostProcess;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
+import dev.flushpoint.dataplane.packet.Marker;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.trace.TraceFilter;
 import java.net.InetAddress;
@@ -34,7 +41,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Traces the marked packets on this node and in some of its pods, from its creation until its report. */
 public final class NodeTracer implements AutoCloseable {
+    /** Each port costs two rules in every hook. */
+    private static final int MOST_PORTS = 16;
+
     private final String name;
+    private final MarkedFlow flow;
+    private final List<Integer> ports;
     private final ProbeTarget target;
     private final TraceFilter filter;
     private final TraceScope scope;
@@ -49,12 +61,21 @@ public final class NodeTracer implements AutoCloseable {
 
     private record FoundProxy(HostProcess process, ProxyInfo info) {}
 
-    /** @throws Refusal if this kernel cannot trace */
-    public NodeTracer(String name, ProbeTarget target, TraceFilter filter, TraceScope scope, ProxyFinder finder) {
+    /**
+     * @param backendPorts the ports that NAT may give the flow
+     * @throws Refusal if this kernel cannot trace
+     */
+    public NodeTracer(
+            String name, MarkedFlow flow, Stream<Integer> backendPorts, TraceScope scope, ProxyFinder finder) {
         this.scope = scope;
         this.name = name;
-        this.target = target;
-        this.filter = filter;
+        this.flow = flow;
+        target = flow.target();
+        ports = Stream.concat(Stream.of(target.address().getPort()), backendPorts)
+                .distinct()
+                .toList();
+        filter = new TraceFilter(
+                target.protocol(), flow.marker(), ImmutableSet.copyOf(Iterables.limit(ports, MOST_PORTS)));
         proxy = Suppliers.memoize(() -> {
             try (KubeProxy found = finder.find()) {
                 return Optional.of(new FoundProxy(found.process(), found.info()));
@@ -102,23 +123,32 @@ public final class NodeTracer implements AutoCloseable {
         });
     }
 
-    /** Where the probes are to be sent from. */
-    public PodNetwork source() {
-        return client != null ? client.namespace().network : requireNonNullElse(hostNetworkClient, node.network);
+    /**
+     * Sends the flow from the client until an attempt fails, and reports on the last.
+     *
+     * @param echoed see {@link MarkedFlow}; it is known only once the other nodes have begun
+     */
+    public TraceReport send(int mostAttempts, boolean echoed) {
+        MarkedFlow sent = new MarkedFlow(target, flow.kind(), flow.marker(), flow.domain(), echoed);
+        PodNetwork source =
+                client != null ? client.namespace().network : requireNonNullElse(hostNetworkClient, node.network);
+        Attempt last =
+                Prober.send(source, sent, Schedule.untilFailure(mostAttempts)).getLast();
+        return report(last.number() % Marker.FLOWS, target.result(last), true);
     }
 
     /**
-     * Stops tracing, and reads one flow's packets.
+     * Stops tracing, and reads one attempt's packets.
      *
      * @param sends whether the flow began on this node
      */
-    public TraceReport report(int flow, PodProbe sent, boolean sends) {
+    public TraceReport report(int attempt, PodProbe sent, boolean sends) {
         all().forEach(TracedNamespace::stop);
         if (!sent.result().failed()) {
-            return new TraceReport(flow, sent, List.of(), List.of());
+            return new TraceReport(attempt, sent, List.of(), List.of());
         }
         // A packet that was dropped has left no conntrack entry, so only the trace knows which backend it was for.
-        PacketSelector selector = new PacketSelector(filter.marker(), flow, sent);
+        PacketSelector selector = new PacketSelector(filter.marker(), attempt, sent);
         PodProbe probe = Stream.concat(
                         selector.select(node, Role.Node, Direction.Request).stream(),
                         // An eBPF data plane picks the backend at the socket, and may take the packet past the node's
@@ -140,9 +170,9 @@ public final class NodeTracer implements AutoCloseable {
                         sent.bothWays()))
                 .orElse(sent);
         List<Observation> observations = Stream.of(Direction.values())
-                .flatMap(direction -> observe(new PacketSelector(filter.marker(), flow, probe), direction, sends))
+                .flatMap(direction -> observe(new PacketSelector(filter.marker(), attempt, probe), direction, sends))
                 .toList();
-        return new TraceReport(flow, probe, observations, blindSpots());
+        return new TraceReport(attempt, probe, observations, blindSpots());
     }
 
     private Stream<Observation> observe(PacketSelector selector, Direction direction, boolean sends) {
@@ -173,9 +203,13 @@ public final class NodeTracer implements AutoCloseable {
                         .formatted(traced.pod == null ? "" : " in pod " + traced.pod));
         Stream<String> bridges = Stream.of("the kernel lacks nftables' bridge family, so bridges are not traced")
                 .filter(_ -> node.bridgesUnseen());
+        Stream<String> otherPorts = Stream.of(
+                        "the backends have more than %d ports, and the others are not traced".formatted(MOST_PORTS))
+                .filter(_ -> ports.size() > MOST_PORTS);
         return Stream.of(
                         legacy,
                         bridges,
+                        otherPorts,
                         EbpfDataPlanes.find().map("the eBPF programs of %s are not traced"::formatted).stream())
                 .flatMap(notes -> notes)
                 .toList();

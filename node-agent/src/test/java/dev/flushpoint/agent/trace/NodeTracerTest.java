@@ -3,10 +3,14 @@ package dev.flushpoint.agent.trace;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.flushpoint.agent.probe.Attempt;
 import dev.flushpoint.agent.probe.Echoes;
-import dev.flushpoint.agent.probe.PacketSender;
+import dev.flushpoint.agent.probe.MarkedFlow;
+import dev.flushpoint.agent.probe.Outcome;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbeTarget;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.Passage;
@@ -17,10 +21,10 @@ import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.packet.Marker;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.trace.PacketTracer;
-import dev.flushpoint.dataplane.trace.TraceFilter;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -38,17 +42,15 @@ class NodeTracerTest extends TwoPods {
     void aPodThatCallsItsOwnClosedPortGetsTheRefusal() {
         InetSocketAddress closed = Frontend.backend("10.2.0.2:9090");
         ProbeTarget target = new ProbeTarget(PodProbe.Destination.Backend, closed, Tuple.TCP, Set.of());
-        TraceFilter filter = new TraceFilter(Tuple.TCP, MARKER, Set.of(9090));
-        try (NodeTracer tracer = tracer(target, filter)) {
+
+        try (NodeTracer tracer = tracer(target)) {
             tracer.watchClient("backend", closed.getAddress(), network(backend));
             tracer.watchBackend("backend", closed.getAddress(), network(backend));
-            try (PacketSender sender = new PacketSender(tracer.source(), MARKER, "cluster.local")) {
-                assertThat(tracer.report(5, sender.reach(target, 5), true).observations())
-                        .filteredOn(seen -> seen.role() != TraceReport.Role.Node)
-                        .as("the request and the reply, each at the client and the backend")
-                        .hasSize(4)
-                        .allMatch(seen -> seen.passage().end() == Passage.End.Delivered);
-            }
+            assertThat(tracer.send(1, false).observations())
+                    .filteredOn(seen -> seen.role() != TraceReport.Role.Node)
+                    .as("the request and the reply, each at the client and the backend")
+                    .hasSize(4)
+                    .allMatch(seen -> seen.passage().end() == Passage.End.Delivered);
         }
     }
 
@@ -57,18 +59,37 @@ class NodeTracerTest extends TwoPods {
         String before = sh("nft list ruleset");
         try (PodNetwork node = PodNetwork.ofNode();
                 PodNetwork pod = network(client);
-                PacketTracer tracer = new PacketTracer(node.namespace(), FILTER, true);
-                PacketSender marked = new PacketSender(pod, MARKER, "cluster.local");
-                PacketSender other = new PacketSender(pod, new Marker(MARKER.value() + 1), "cluster.local")) {
-            assertThat(other.reach(SERVICE, 0).result()).isEqualTo(Result.Answered);
+                PacketTracer tracer = new PacketTracer(node.namespace(), FILTER, true)) {
+            assertThat(sendOnce(pod, handshake(SERVICE, new Marker(MARKER.value() + 1)))
+                            .result())
+                    .isEqualTo(Result.Answered);
             assertThat(tracer.read()).isEmpty();
-            assertThat(marked.reach(SERVICE, 0).result()).isEqualTo(Result.Answered);
+            assertThat(sendOnce(pod, handshake(SERVICE, MARKER)).result()).isEqualTo(Result.Answered);
             assertThat(tracer.read()).anyMatch(event -> event.table().equals("kube-proxy"));
             assertThat(sh("nft list ruleset | grep -v 'policy accept'"))
                     .doesNotContainPattern("accept|drop|reject|jump");
         }
         assertThat(sh("nft list ruleset")).isEqualTo(before);
         assertThat(sh("conntrack -L -s 10.1.0.2 2>/dev/null")).isEmpty();
+    }
+
+    @Test
+    void markedAttemptsAtARateDoNotWaitForOneThatIsLost() throws IOException {
+        sh("iptables-nft -A FORWARD -i client -p tcp --syn -m statistic --mode nth --every 1000 --packet 1 -j DROP");
+        Schedule pastTheLoss = new Schedule(
+                Duration.ofMillis(10), Schedule.TIMEOUT, Duration.ofSeconds(5), attempt -> attempt.number() == 1);
+
+        try (PodNetwork pod = network(client)) {
+            List<Attempt> attempts = Prober.send(pod, handshake(SERVICE, MARKER), pastTheLoss);
+
+            assertThat(attempts)
+                    .as("with those that began while the second was awaited")
+                    .hasSizeGreaterThan(2);
+            assertThat(attempts)
+                    .allMatch(attempt ->
+                            attempt.outcome() == (attempt.number() == 1 ? Outcome.TIMEOUT : Outcome.SUCCESS));
+            assertThat(attempts.getFirst().backend()).contains(BACKEND);
+        }
     }
 
     @Test
@@ -108,9 +129,8 @@ class NodeTracerTest extends TwoPods {
                         new PacketSpec(MARKER.value(), null, null, null, List.of(target), true, null),
                         _ -> Optional.of(network(backend)),
                         wanted::get);
-        try (PodNetwork pod = network(client);
-                PacketSender sender = new PacketSender(pod, MARKER, "cluster.local")) {
-            return sender.transfer(DIRECT, 0, true);
+        try (PodNetwork pod = network(client)) {
+            return sendOnce(pod, new MarkedFlow(DIRECT, MarkedFlow.Kind.TRANSFER, MARKER, "cluster.local", true));
         } finally {
             wanted.set(false);
         }

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.agent.KernelFixture;
-import dev.flushpoint.agent.probe.PacketSender;
+import dev.flushpoint.agent.probe.MarkedFlow;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbeTarget;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.agent.proxy.ScriptedProxy;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.diagnosis.PacketSpec;
@@ -25,6 +27,7 @@ import java.net.StandardSocketOptions;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
@@ -111,22 +114,29 @@ abstract class TwoPods extends KernelFixture {
         return PodNetwork.at(Path.of("/proc/" + pod.pid() + "/ns/net"));
     }
 
-    NodeTracer tracer(ProbeTarget target, TraceFilter filter) {
+    static MarkedFlow handshake(ProbeTarget target, Marker marker) {
+        return new MarkedFlow(target, MarkedFlow.Kind.HANDSHAKE, marker, "cluster.local", false);
+    }
+
+    static PodProbe sendOnce(PodNetwork from, MarkedFlow flow) {
+        return flow.target()
+                .result(Prober.send(from, flow, Schedule.once(Schedule.TIMEOUT)).getLast());
+    }
+
+    NodeTracer tracer(ProbeTarget target) {
         return new NodeTracer(
                 "node",
-                target,
-                filter,
+                handshake(target, MARKER),
+                Stream.of(BACKEND.getPort()),
                 new TraceScope(remedies, Set.of(BACKEND), Map.of()),
                 new ScriptedProxy(TOOLS, ProxyInfo.Mode.nftables, folder));
     }
 
     TraceReport trace() {
-        try (NodeTracer tracer = tracer(SERVICE, FILTER)) {
+        try (NodeTracer tracer = tracer(SERVICE)) {
             tracer.watchClient("client", InetAddress.ofLiteral("10.1.0.2"), network(client));
             tracer.watchBackend("backend", BACKEND.getAddress(), network(backend));
-            try (PacketSender sender = new PacketSender(tracer.source(), MARKER, "cluster.local")) {
-                return tracer.report(5, sender.reach(SERVICE, 5), true);
-            }
+            return tracer.send(1, false);
         }
     }
 }

@@ -93,7 +93,7 @@ public final class NativeSocket implements AutoCloseable {
         }
     }
 
-    /** Starts to connect. {@link #awaitConnected} gives a TCP socket's result. */
+    /** Starts to connect. {@link #connected} gives a TCP socket's result. */
     public void connect(InetSocketAddress address) {
         try (Arena arena = Arena.ofConfined()) {
             Libc.CONNECT.call(descriptor, encode(arena, address), ADDRESS_SIZE);
@@ -105,12 +105,12 @@ public final class NativeSocket implements AutoCloseable {
     }
 
     /**
-     * Returns false if no answer came in time.
+     * False while no answer has come.
      *
      * @throws SystemException if the answer was a refusal or an ICMP error
      */
-    public boolean awaitConnected(Duration timeout) {
-        boolean ready = await(POLLOUT, timeout);
+    public boolean connected() {
+        boolean ready = await(POLLOUT, Duration.ZERO);
         int errno = get(SOL_SOCKET, SO_ERROR, 0);
         if (errno != 0) {
             throw new SystemException("connect", errno);

@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.primitives.Ints;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Identifies one diagnosis's packets. NAT rewrites addresses and ports, so the mark is in a place that it leaves alone:
@@ -19,6 +20,10 @@ public record Marker(int value) {
     public static final int FLOWS = 64;
     /** Where {@link #label()} stands in a query or its answer, counted from the UDP header. */
     public static final int LABEL_OFFSET = 21;
+
+    public static Marker random() {
+        return new Marker(ThreadLocalRandom.current().nextInt(1 << 24));
+    }
 
     /** Each flow has four sequence numbers: the SYN's, one that is left out, and the starts of two test segments. */
     public int sequence(int flow) {

@@ -2,10 +2,8 @@ package dev.flushpoint.dataplane.packet;
 
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.IpFamily;
-import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.NativeSocket;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** One test connection. It carries no data that an application could read, and ends with a reset. */
@@ -30,16 +28,17 @@ public final class TcpConnection implements AutoCloseable {
     private static final int TIMESTAMPS_OPTION = 0x100;
     private static final int TIMESTAMPS_BYTES = 12;
     private static final int SMALL_PAYLOAD = 8;
-    private static final Duration POLL = Duration.ofMillis(2);
 
     private final NativeSocket socket;
     private final InetSocketAddress target;
     private final int sequence;
     private @Nullable SegmentSender sender;
+    private int segmentsBefore;
+    private int dataBefore;
 
-    /** What became of a test segment. */
+    /** What has become of a test segment so far. */
     public enum Delivery {
-        /** The peer did not acknowledge it. */
+        /** The peer has not acknowledged it. */
         LOST,
         /** The peer acknowledged it, and no {@link SegmentEcho} came back. */
         ACKNOWLEDGED,
@@ -73,9 +72,9 @@ public final class TcpConnection implements AutoCloseable {
         return new Tuple(Tuple.TCP, socket.localAddress(), target);
     }
 
-    /** See {@link NativeSocket#awaitConnected}. */
-    public boolean awaitConnected(Duration timeout) {
-        return socket.awaitConnected(timeout);
+    /** Does not wait. See {@link NativeSocket#connected}. */
+    public boolean connected() {
+        return socket.connected();
     }
 
     /** The length of the largest IP packet that this connection would send, after any MSS clamping. */
@@ -84,35 +83,28 @@ public final class TcpConnection implements AutoCloseable {
         return socket.get(SOL_TCP, TCP_MAXSEG, 0) + timestamps + SegmentSender.headers(family());
     }
 
-    /**
-     * Sends one test segment and waits for what comes back. Must be called in the client's network namespace.
-     *
-     * @param echo whether to wait for an echo as well as for the acknowledgement
-     */
-    public Delivery exchange(boolean fullSize, boolean echo, Duration timeout) {
+    /** Sends one test segment, unless the peer has closed. Must be called in the client's network namespace. */
+    public void send(boolean fullSize) {
         if (sender == null) {
             sender = new SegmentSender(new Tuple(Tuple.TCP, socket.localAddress(), target));
         }
-        int segments = info(SEGMENTS_IN);
-        int data = info(DATA_SEGMENTS_IN);
+        segmentsBefore = info(SEGMENTS_IN);
+        dataBefore = info(DATA_SEGMENTS_IN);
+        if (established()) {
+            int payload = fullSize ? fullSize() - SegmentSender.headers(family()) : SMALL_PAYLOAD;
+            sender.send(sequence + (fullSize ? 3 : 2), nextExpected(), payload);
+        }
+    }
+
+    /** Of the last segment that was sent. */
+    public Delivery delivery() {
+        if (info(DATA_SEGMENTS_IN) != dataBefore) {
+            return Delivery.ECHOED;
+        }
         if (!established()) {
             return Delivery.CLOSED;
         }
-        int payload = fullSize ? fullSize() - SegmentSender.headers(family()) : SMALL_PAYLOAD;
-        sender.send(sequence + (fullSize ? 3 : 2), nextExpected(), payload);
-        Delivery seen = Delivery.LOST;
-        MonotonicClock clock = MonotonicClock.SYSTEM;
-        for (long start = clock.now(); !clock.elapsed(timeout, start) && (echo || seen == Delivery.LOST); ) {
-            clock.sleep(POLL);
-            if (info(DATA_SEGMENTS_IN) != data) {
-                return Delivery.ECHOED;
-            }
-            if (!established()) {
-                return Delivery.CLOSED;
-            }
-            seen = info(SEGMENTS_IN) == segments ? seen : Delivery.ACKNOWLEDGED;
-        }
-        return seen;
+        return info(SEGMENTS_IN) == segmentsBefore ? Delivery.LOST : Delivery.ACKNOWLEDGED;
     }
 
     private int nextExpected() {

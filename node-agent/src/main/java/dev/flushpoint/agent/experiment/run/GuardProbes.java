@@ -1,9 +1,12 @@
 package dev.flushpoint.agent.experiment.run;
 
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.probe.ConnectCheck;
+import dev.flushpoint.agent.probe.Attempt;
+import dev.flushpoint.agent.probe.MarkedFlow;
+import dev.flushpoint.agent.probe.Outcome;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.ProbeSettings;
@@ -15,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Probes the ClusterIPs of the Services in abortIfDown, and evaluates them without the API server. */
 final class GuardProbes implements AutoCloseable {
@@ -34,10 +38,12 @@ final class GuardProbes implements AutoCloseable {
      */
     private static ProbePath asItWorksNow(ProbePath path) {
         // A process on the node has answered by the time that connect returns.
-        ConnectCheck check = ConnectCheck.throughRules(path.target().get(), Duration.ofMillis(1));
-        return check.answer() == ConnectCheck.Answer.CONNECTED && check.backend() == null
-                ? path.asAnsweredLocally()
-                : path;
+        Attempt attempt = Prober.send(
+                        null,
+                        MarkedFlow.throughRules(path.target().get(), Set.of()),
+                        Schedule.once(Duration.ofMillis(20)))
+                .getLast();
+        return attempt.outcome() == Outcome.SUCCESS && attempt.backend().isEmpty() ? path.asAnsweredLocally() : path;
     }
 
     /** @throws Refusal unless each guard has been seen to work */

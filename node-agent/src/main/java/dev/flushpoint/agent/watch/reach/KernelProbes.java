@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.Refusal;
-import dev.flushpoint.agent.probe.PacketSender;
+import dev.flushpoint.agent.probe.MarkedFlow;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.probe.ProbeTarget;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.trace.NodeTracer;
 import dev.flushpoint.agent.trace.Remedies;
@@ -19,17 +21,14 @@ import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.network.NetworkStack;
 import dev.flushpoint.dataplane.packet.Marker;
-import dev.flushpoint.dataplane.trace.TraceFilter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Sends real probes from a pod's network namespace. */
 public final class KernelProbes implements Probes, AutoCloseable {
@@ -43,8 +42,6 @@ public final class KernelProbes implements Probes, AutoCloseable {
     private final Supplier<Optional<PodNetwork>> open;
     private final Map<IpFamily, InetAddress> addresses = new EnumMap<>(IpFamily.class);
     private final BridgeSetting bridge;
-    private final Marker marker = newMarker();
-    private int flow;
 
     /**
      * @param network is closed with these probes
@@ -73,10 +70,6 @@ public final class KernelProbes implements Probes, AutoCloseable {
         }
     }
 
-    private static Marker newMarker() {
-        return new Marker(ThreadLocalRandom.current().nextInt(1 << 24));
-    }
-
     /** False once the pod's process has ended. */
     public boolean alive() {
         return network.process() == null || network.process().alive();
@@ -99,16 +92,16 @@ public final class KernelProbes implements Probes, AutoCloseable {
 
     @Override
     public PodProbe fromNode(ProbeTarget target) {
-        try (PodNetwork node = PodNetwork.ofNode()) {
-            return send(node, target);
-        }
+        return send(null, target);
     }
 
-    private PodProbe send(PodNetwork from, ProbeTarget target) {
-        flow = (flow + 1) % Marker.FLOWS;
-        try (PacketSender sender = new PacketSender(from, marker, config.clusterDomain())) {
-            return sender.reach(target, flow);
-        }
+    private PodProbe send(@Nullable PodNetwork from, ProbeTarget target) {
+        return target.result(Prober.send(from, handshake(target), Schedule.once(Schedule.TIMEOUT))
+                .getLast());
+    }
+
+    private MarkedFlow handshake(ProbeTarget target) {
+        return new MarkedFlow(target, MarkedFlow.Kind.HANDSHAKE, Marker.random(), config.clusterDomain(), false);
     }
 
     @Override
@@ -116,29 +109,16 @@ public final class KernelProbes implements Probes, AutoCloseable {
         if (!config.trace()) {
             return Optional.empty();
         }
-        Marker own = newMarker();
-        Set<Integer> ports = Stream.concat(Stream.of(target.address()), target.backends().stream())
-                .map(InetSocketAddress::getPort)
-                .distinct()
-                .limit(4)
-                .collect(Collectors.toSet());
         try (NodeTracer tracer = new NodeTracer(
                 config.node(),
-                target,
-                new TraceFilter(target.protocol(), own, ports),
+                handshake(target),
+                target.backends().stream().map(InetSocketAddress::getPort),
                 new TraceScope(Remedies.FOR_ALL_PODS, target.backends(), Map.of()),
                 proxies)) {
             InetAddress address =
                     requireNonNull(addresses.get(IpFamily.of(target.address().getAddress())));
             tracer.watchClient(pod, address, open.get().orElseThrow(() -> new SystemException("the pod has stopped")));
-            try (PacketSender sender = new PacketSender(tracer.source(), own, config.clusterDomain())) {
-                for (int traced = 0; ; traced++) {
-                    PodProbe probe = sender.reach(target, traced);
-                    if (probe.result().failed() || traced == TRACED_FLOWS - 1) {
-                        return Optional.of(tracer.report(traced, probe, true));
-                    }
-                }
-            }
+            return Optional.of(tracer.send(TRACED_FLOWS, false));
         } catch (Refusal kernelCannotTrace) {
             return Optional.empty();
         }

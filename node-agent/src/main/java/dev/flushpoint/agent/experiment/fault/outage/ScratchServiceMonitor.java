@@ -1,12 +1,16 @@
 package dev.flushpoint.agent.experiment.fault.outage;
 
+import com.google.common.collect.Sets;
 import dev.flushpoint.agent.experiment.fault.FaultContext;
-import dev.flushpoint.agent.probe.ConnectCheck;
+import dev.flushpoint.agent.probe.Attempt;
+import dev.flushpoint.agent.probe.MarkedFlow;
+import dev.flushpoint.agent.probe.Outcome;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.api.outage.ScratchNames;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -16,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks with real connections whether the node has applied the two Service changes made during the outage. */
 final class ScratchServiceMonitor {
-    private static final Duration TIMEOUT = Duration.ofMillis(500);
 
     private final FaultContext context;
     private final ScratchNames names;
@@ -60,13 +63,14 @@ final class ScratchServiceMonitor {
     }
 
     private static boolean inForce(Target target) {
-        return reaches(ConnectCheck.throughRules(target.address(), TIMEOUT), target.backends());
+        return reached(target.address(), target.backends()).isPresent();
     }
 
-    private static boolean reaches(ConnectCheck check, Set<InetSocketAddress> backends) {
-        return check.answer() == ConnectCheck.Answer.CONNECTED
-                && check.backend() != null
-                && backends.contains(check.backend());
+    /** The one of these backends that answers at the address. */
+    private static Optional<InetSocketAddress> reached(InetSocketAddress address, Set<InetSocketAddress> backends) {
+        Attempt attempt = Prober.send(null, MarkedFlow.throughRules(address, backends), Schedule.once(Schedule.TIMEOUT))
+                .getLast();
+        return attempt.backend().filter(_ -> attempt.outcome() == Outcome.SUCCESS);
     }
 
     /** @param away whether kube-proxy is still paused or dead */
@@ -80,12 +84,13 @@ final class ScratchServiceMonitor {
         long now = context.clock().now();
         knownAt = OptionalLong.of(knownAt.orElse(now));
         boolean reachable = inForce(created.get());
-        ConnectCheck moved = ConnectCheck.throughRules(changed.get().address(), TIMEOUT);
-        if (reachable && reaches(moved, changed.get().backends())) {
+        Set<InetSocketAddress> newBackends = changed.get().backends();
+        Optional<InetSocketAddress> moved = reached(changed.get().address(), Sets.union(oldBackends, newBackends));
+        if (reachable && moved.filter(newBackends::contains).isPresent()) {
             inForceAt = OptionalLong.of(now);
         } else if (away.getAsBoolean()) {
             unreachable = !reachable && !Boolean.FALSE.equals(unreachable);
-            stale = reaches(moved, oldBackends) && !Boolean.FALSE.equals(stale);
+            stale = moved.filter(oldBackends::contains).isPresent() && !Boolean.FALSE.equals(stale);
         }
     }
 

@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.experiment.fault.rollout;
 
-import dev.flushpoint.agent.probe.UdpCheck;
+import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.api.rollout.UdpStay;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.conntrack.Tuple;
@@ -42,7 +42,7 @@ final class PinnedUdpFlows implements AutoCloseable {
             MonotonicClock clock) {
         this.clusterIp = clusterIp;
         this.clock = clock;
-        fixedPort = pin(pods, backends, UdpCheck.request());
+        fixedPort = pin(pods, backends, ProbePath.udpRequest());
         // No server answers an empty datagram, so conntrack sees this flow in one direction only.
         oneWay = pin(pods, backends, new byte[0]);
         sending = sender.scheduleWithFixedDelay(this::sendAll, 0, interval.toNanos(), TimeUnit.NANOSECONDS);

@@ -7,8 +7,10 @@ import dev.flushpoint.agent.experiment.fault.FaultContext;
 import dev.flushpoint.agent.experiment.fault.FaultKind;
 import dev.flushpoint.agent.experiment.fault.ServiceChangeTracker;
 import dev.flushpoint.agent.experiment.fault.Task;
+import dev.flushpoint.agent.probe.Outcome;
 import dev.flushpoint.agent.probe.ProbePath;
-import dev.flushpoint.agent.probe.UdpCheck;
+import dev.flushpoint.agent.probe.Prober;
+import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.rollout.RolloutRunSpec;
 import dev.flushpoint.api.run.NodeRunSpec;
@@ -49,10 +51,15 @@ public final class RolloutFaultKind implements FaultKind {
                 .filter(path -> path.to() == ProbeResult.To.Backend)
                 .findFirst()
                 .orElseThrow();
+        // A refusal counts as an answer, so that the baseline reports it.
         boolean unanswered = control.flow() == ProbeResult.Flow.NewUDP
                 && !spec.onlyPlans()
-                && !UdpCheck.answers(
-                        control.target().get(), spec.probesOrDefault().timeoutOrDefault());
+                && Prober.send(
+                                null,
+                                ProbePath.direct(control.target().get()).withFlow(control.flow()),
+                                Schedule.untilSuccess(3, spec.probesOrDefault().timeoutOrDefault()))
+                        .stream()
+                        .allMatch(attempt -> attempt.outcome() == Outcome.TIMEOUT);
         return unanswered
                 ? paths.stream()
                         .map(path -> path.withFlow(ProbeResult.Flow.OneWayUDP))

@@ -63,11 +63,12 @@ final class RestorePlan {
         }
         if (!services.isEmpty()) {
             entries.keySet().stream().takeWhile(_ -> written < CHAINS_AT_ONCE).forEach(this::restore);
-            // What is left belongs to Services that are newer than the last check.
+            // What is left belongs to frontends that are newer than the last check, or to none.
+            Set<InetSocketAddress> ofNewer = api.ofAllBut(entries.keySet());
             table.written().chains().keySet().stream()
                     .takeWhile(_ -> written < CHAINS_AT_ONCE)
                     .filter(chain -> table.layout().role(chain) != Role.SERVICE)
-                    .forEach(chain -> restoreBehind(chain, api.ofAnyService()));
+                    .forEach(chain -> restoreBehind(chain, ofNewer));
         }
         if (written < CHAINS_AT_ONCE) {
             lost.getOrDefault(Role.AFTER_SERVICES, List.of())
@@ -77,7 +78,9 @@ final class RestorePlan {
     }
 
     private void restore(Frontend frontend) {
-        entries.get(frontend).forEach(chain -> restore(chain, api.of(frontend)));
+        if (api.wants(frontend)) {
+            entries.get(frontend).forEach(chain -> restore(chain, api.of(frontend)));
+        }
     }
 
     private void restore(String chain, Set<InetSocketAddress> allowed) {

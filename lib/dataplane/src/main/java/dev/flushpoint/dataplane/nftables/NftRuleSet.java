@@ -30,7 +30,7 @@ final class NftRuleSet implements RuleSet {
             Pattern.compile("(service|local|external|firewall|endpoint)-[A-Z2-7]{8}-.*");
     private static final String NO_ENDPOINTS = "no-endpoint-services";
     private static final String NO_ENDPOINTS_NODEPORTS = "no-endpoint-nodeports";
-    private static final String FIREWALL = "firewall-ips";
+    static final String FIREWALL = "firewall-ips";
     /** The maps whose keys are frontends. */
     static final Set<String> BY_FRONTEND =
             Set.of("service-ips", "service-nodeports", NO_ENDPOINTS, NO_ENDPOINTS_NODEPORTS, FIREWALL);

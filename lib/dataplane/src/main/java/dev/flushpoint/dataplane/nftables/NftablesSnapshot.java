@@ -13,6 +13,7 @@ import dev.flushpoint.dataplane.rules.RestorableBackends;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.RulePath;
 import dev.flushpoint.dataplane.rules.Snapshot;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -118,7 +119,16 @@ record NftablesSnapshot(Nftables nft, NftTable parsed) implements Snapshot {
 
     @Override
     public RuleChange repairLoss(RestorableBackends backends, Set<Frontend> served) {
-        return putBack(elementsOf(DISPATCH, Sets.difference(served, backends.admittingTooMany())), nft.readTable());
+        NftTable now = nft.readTable();
+        List<String> firewall = List.of(NftRuleSet.FIREWALL);
+        // An address with source ranges comes back only together with its firewall.
+        Set<Frontend> open = new HashSet<>(Sets.difference(served, backends.admittingTooMany()));
+        elements(firewall)
+                .filter(element -> !leadsToRules(element, now))
+                .forEach(
+                        element -> NftSets.frontend(nft.family(), element.key()).ifPresent(open::remove));
+        return putBack(
+                elementsOf(Stream.concat(firewall.stream(), DISPATCH.stream()).toList(), open), now);
     }
 
     @Override
@@ -134,10 +144,14 @@ record NftablesSnapshot(Nftables nft, NftTable parsed) implements Snapshot {
     private RuleChange putBack(List<Element> removed, NftTable now) {
         List<Element> missing = removed.stream()
                 .filter(element -> !now.elements(element.map()).containsKey(element.key()))
-                .filter(element -> NftTable.jumps(element.text())
-                        .noneMatch(chain -> now.rules(chain).isEmpty()))
+                .filter(element -> leadsToRules(element, now))
                 .toList();
         return editElements("add element", missing, Element::text);
+    }
+
+    private static boolean leadsToRules(Element element, NftTable now) {
+        return NftTable.jumps(element.text())
+                .noneMatch(chain -> now.rules(chain).isEmpty());
     }
 
     /**

@@ -35,11 +35,26 @@ public final class RestorableBackends {
 
     public Set<InetSocketAddress> of(Frontend frontend) {
         Route wanted = api.routes().get(frontend);
-        return wanted == null ? ofAnyService() : byService.getOrDefault(wanted.service(), Set.of());
+        return wanted == null ? ofAnyService.get() : byService.getOrDefault(wanted.service(), Set.of());
     }
 
-    public Set<InetSocketAddress> ofAnyService() {
-        return ofAnyService.get();
+    public boolean wants(Frontend frontend) {
+        return api.routes().containsKey(frontend);
+    }
+
+    /**
+     * The backends of the frontends that are newer than the saved rules. Their rules were never checked, so if any of them has source ranges, none may be restored.
+     */
+    public Set<InetSocketAddress> ofAllBut(Set<Frontend> checked) {
+        Map<Frontend, Route> newer = Maps.filterEntries(
+                api.routes(),
+                route -> !checked.contains(route.getKey())
+                        && !route.getValue().allowed().isEmpty());
+        return newer.values().stream().anyMatch(route -> route.hasSourceRanges(saved))
+                ? Set.of()
+                : newer.keySet().stream()
+                        .flatMap(frontend -> of(frontend).stream())
+                        .collect(Collectors.toSet());
     }
 
     /** The frontends whose saved rules let in a client that the API now keeps out. They must not be restored. */

@@ -74,6 +74,12 @@ public record Route(
         return under(kernel.settings()).backends.fault(actual.backends());
     }
 
+    boolean hasSourceRanges(KernelRoutes kernel) {
+        return Optional.ofNullable(under(kernel.settings()).options)
+                .map(RouteOptions::sources)
+                .isPresent();
+    }
+
     /** Whether these rules let in a client that is outside the loadBalancerSourceRanges. */
     boolean admitsTooMany(KernelRoute actual, KernelRoutes kernel) {
         Optional<RouteOptions.Sources> sources =

@@ -118,6 +118,20 @@ class RestorableBackendsTest {
         assertThat(restoredWithRanges("192.0.2.0/24")).doesNotContainKey(BALANCER);
     }
 
+    @Test
+    void aBackendThatHasLeftDoesNotReturnThroughAFrontendThatWasRemoved() {
+        api.put(
+                Captured.tcp("198.19.0.99", 80),
+                new Route("other/shares", Set.of(), before.routes().get(WEB), false));
+        for (Frontend removed : OF_WEB) {
+            OF_WEB.forEach(frontend -> api.put(frontend, new Route("shop/web", Set.of(STAYS), Set.of(STAYS), false)));
+            api.remove(removed);
+            assertThat(restored().get(removed.equals(WEB) ? NODE_PORT : WEB))
+                    .as("without %s", removed)
+                    .containsExactly(STAYS);
+        }
+    }
+
     private Map<Frontend, Set<InetSocketAddress>> restoredWithRanges(String... ranges) {
         Route route = api.get(BALANCER);
         RouteOptions.Sources sources = new RouteOptions.Sources(

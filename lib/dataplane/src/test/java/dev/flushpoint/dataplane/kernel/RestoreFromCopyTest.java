@@ -3,19 +3,27 @@ package dev.flushpoint.dataplane.kernel;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.dataplane.Captured;
+import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.NftFamily;
 import dev.flushpoint.dataplane.linux.NftSocket;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.KernelLock;
+import dev.flushpoint.dataplane.rules.KernelRoute;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.RestorableBackends;
+import dev.flushpoint.dataplane.rules.Snapshot;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the copy of the rules puts back after a real flush, and what it must not. */
 @Tag("kernel")
@@ -187,6 +195,26 @@ class RestoreFromCopyTest {
         flush();
         fixture.restoreAll(api);
         assertThat(routes()).isEqualTo(intact);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aMapElementComesBackOnlyWithItsFirewall(boolean firewallIntact, @TempDir Path folder) {
+        start(RuleStore.NFTABLES);
+        Frontend balancer = Captured.tcp("198.18.0.201", 80);
+        Snapshot saved = store.open().read();
+        KernelRoutes intact = routes();
+        DesiredRoutes api = CopyFixture.api(intact.routes());
+        store.run("nft flush map ip kube-proxy service-ips");
+        store.run("nft flush map ip kube-proxy firewall-ips");
+        if (!firewallIntact) {
+            store.run("nft flush chain ip kube-proxy firewall-KHN6ECMT-shop/web/tcp/http");
+        }
+
+        new KernelLock(folder, MonotonicClock.SYSTEM)
+                .apply(() -> saved.repairLoss(new RestorableBackends(intact, api), api.served()));
+
+        assertThat(routes().at(balancer)).isEqualTo(firewallIntact ? intact.at(balancer) : KernelRoute.NONE);
     }
 
     @Test

@@ -6,20 +6,18 @@ import dev.flushpoint.api.run.RestartCheck;
 import dev.flushpoint.api.run.RestartLimit;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.kube.MergePatches;
-import dev.flushpoint.operator.kube.Pages;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import jakarta.inject.Singleton;
 import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 
 /** Reads a node's pods when they are needed. The operator does this, so that no agent needs the right to read them. */
 @Singleton
 public final class NodePodReader {
-    /** The API server reads every Event from etcd to list some, so the nodes of a wide dry run share one list. */
+    /** The API server reads all of a namespace's Events to list some, so the nodes of a wide dry run share the lists. */
     private static final Duration EVENTS_FOR_A_DRY_RUN = Duration.ofSeconds(10);
 
     private static final Duration EVENTS_FOR_A_FAULT = Duration.ofSeconds(1);
@@ -27,13 +25,13 @@ public final class NodePodReader {
     private final KubernetesClient client;
     private final OperatorConfig config;
     private final Clock clock;
-    private volatile LivenessFailures failures = LivenessFailures.NONE;
-    private Instant failuresRead = Instant.MIN;
+    private final LivenessEvents events;
 
     public NodePodReader(KubernetesClient client, OperatorConfig config, Clock clock) {
         this.client = client;
         this.config = config;
         this.clock = clock;
+        events = new LivenessEvents(client, clock);
     }
 
     /**
@@ -41,7 +39,7 @@ public final class NodePodReader {
      * Events.
      */
     public NodePods podsOf(NodeRun run) {
-        return new NodePods(list(run), failures, config.namespace());
+        return new NodePods(list(run), events.known(), config.namespace());
     }
 
     private List<Pod> list(NodeRun run) {
@@ -61,19 +59,17 @@ public final class NodePodReader {
                 && check.request() != answered
                 && run.requestedEnding().isEmpty()) {
             Duration maxAge = run.getSpec().onlyPlans() ? EVENTS_FOR_A_DRY_RUN : EVENTS_FOR_A_FAULT;
-            LivenessFailures onDemand = (pod, container) -> failures(maxAge).latest(pod, container);
-            RestartLimit limit = new NodePods(list(run), onDemand, config.namespace())
-                    .limit(check.request(), check.exposure(), clock.instant());
+            NodePods pods = podsOf(run);
+            events.refresh(
+                    pods.probed()
+                            .filter(container -> container
+                                    .killers(check.exposure())
+                                    .findAny()
+                                    .isPresent())
+                            .map(ProbedContainer::pod),
+                    maxAge);
+            RestartLimit limit = pods.limit(check.request(), check.exposure(), clock.instant());
             MergePatches.annotate(client, run, Names.RESTART_LIMIT, limit.toJson());
         }
-    }
-
-    private synchronized LivenessFailures failures(Duration maxAge) {
-        if (failuresRead.isBefore(clock.instant().minus(maxAge))) {
-            failures = LivenessFailures.of(
-                    Pages.all(client.v1().events().inAnyNamespace().withField("reason", "Unhealthy")::list));
-            failuresRead = clock.instant();
-        }
-        return failures;
     }
 }

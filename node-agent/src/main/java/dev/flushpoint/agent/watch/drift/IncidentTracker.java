@@ -45,7 +45,7 @@ final class IncidentTracker {
     private volatile OptionalLong cniDownAt = OptionalLong.empty();
 
     /** An incident that has ended, perhaps by a sync that kube-proxy has yet to count. */
-    private record Unattributed(String startedAt, SyncStats atStart, long deadline) {}
+    private record Unattributed(String startedAt, SyncStats atStart, long deadline, Incident.EndedBy ifSynced) {}
 
     /** The state when the open incident began. */
     private record Opening(long at, HostProcess proxy, SyncStats stats, Difference.Kind worst, OtherOwners others) {}
@@ -149,7 +149,7 @@ final class IncidentTracker {
                         .filter(now -> now.successesSince(pending.atStart) > 0)
                         .isPresent();
         if (synced || !proxyRuns || clock.now() - pending.deadline >= 0) {
-            incidents.attribute(pending.startedAt, synced ? Incident.EndedBy.KubeProxy : Incident.EndedBy.Unknown);
+            incidents.attribute(pending.startedAt, synced ? pending.ifSynced : Incident.EndedBy.Unknown);
             unattributed = null;
         }
     }
@@ -174,12 +174,14 @@ final class IncidentTracker {
             return Incident.EndedBy.Unknown;
         }
         boolean restarted = !start.proxy.equals(proxy.process());
-        // Rules that return with the forced sync count as repaired by the agent, too.
-        if (!restarted && (parts.coordinator().repairedSince(start.at) || repairer.resyncing())) {
-            boolean whole = start.others.cnis().isEmpty()
-                    && start.others.stillMissing().names().isEmpty();
-            return whole ? Incident.EndedBy.Repair : Incident.EndedBy.PartlyRepaired;
+        boolean whole = start.others.cnis().isEmpty()
+                && start.others.stillMissing().names().isEmpty();
+        Incident.EndedBy repair = whole ? Incident.EndedBy.Repair : Incident.EndedBy.PartlyRepaired;
+        if (!restarted && parts.coordinator().repairedSince(start.at)) {
+            return repair;
         }
+        // A sync counts as the repair's while the repair is forcing one.
+        Incident.EndedBy bySync = repairer.resyncing() ? repair : Incident.EndedBy.KubeProxy;
         if (open.experiment() != null) {
             return Incident.EndedBy.Experiment;
         }
@@ -190,11 +192,11 @@ final class IncidentTracker {
             return Incident.EndedBy.Unknown;
         }
         if (stats.get().successesSince(start.stats) > 0) {
-            return Incident.EndedBy.KubeProxy;
+            return bySync;
         }
         attributeEnd(false);
         Duration lag = stats.get().idle() ? COUNTING_LAG : SYNC_REMAINDER;
-        unattributed = new Unattributed(open.startedAt(), start.stats, clock.now() + lag.toNanos());
+        unattributed = new Unattributed(open.startedAt(), start.stats, clock.now() + lag.toNanos(), bySync);
         return null;
     }
 }

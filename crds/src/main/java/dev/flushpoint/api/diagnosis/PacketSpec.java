@@ -78,10 +78,14 @@ public record PacketSpec(
             Policies policies,
 
             @JsonPropertyDescription("By the address of the client and of each backend, the address of its node.")
-            Map<String, String> nodeAddresses) {
+            Map<String, String> nodeAddresses,
+
+            @JsonPropertyDescription("The client pod's addresses. Empty for a node's own network.")
+            List<String> client) {
         public TraceSpec {
             policies = requireNonNullElse(policies, Policies.Selected);
             nodeAddresses = requireNonNullElse(nodeAddresses, Map.of());
+            client = requireNonNullElse(client, List.of());
         }
     }
 
@@ -91,6 +95,8 @@ public record PacketSpec(
         /** The cluster has kinds of policy that are not read. */
         OtherKinds,
         /** A NetworkPolicy selects the client or a backend. */
-        Selected
+        Selected,
+        /** A NetworkPolicy denies some of the client's connections to the backends. */
+        Denied
     }
 }

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -60,8 +61,12 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                 nameOf(failure.node()),
                 probe,
                 namespace,
-                input.policiesFor(failure.pod(), dns ? input.clients().dnsPods() : input.backends()),
-                nodeAddresses(failure.pod(), backends, probe));
+                policies(failure.pod(), dns),
+                nodeAddresses(failure.pod(), backends, probe),
+                Optional.ofNullable(failure.pod()).stream()
+                        .filter(pod -> !Clients.hostNetwork(pod))
+                        .flatMap(DiagnosisInput::ips)
+                        .toList());
         for (String node : nodes) {
             Pod client = node.equals(failure.node()) ? failure.pod() : null;
             PacketSpec packets = new PacketSpec(
@@ -77,6 +82,17 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                     trace);
             specs.put(nameOf(node), new InspectionPlanner(input).spec(node, List.of(), packets));
         }
+    }
+
+    private PacketSpec.Policies policies(@Nullable Pod client, boolean dns) {
+        boolean denied = Optional.ofNullable(client).stream()
+                .map(pod -> new ClientPolicies(input, pod))
+                .flatMap(policies -> dns ? policies.dnsDenials() : policies.serviceDenials())
+                .findAny()
+                .isPresent();
+        return denied
+                ? PacketSpec.Policies.Denied
+                : input.policiesFor(client, dns ? input.clients().dnsPods() : input.backends());
     }
 
     /** The backend that the probe failed at comes first, and then those that were probed directly and failed. */

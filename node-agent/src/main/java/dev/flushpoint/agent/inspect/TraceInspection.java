@@ -105,7 +105,13 @@ public final class TraceInspection implements AutoCloseable {
         Map<InetAddress, InetAddress> nodes = trace.nodeAddresses().entrySet().stream()
                 .collect(Collectors.toMap(
                         pod -> InetAddress.ofLiteral(pod.getKey()), pod -> InetAddress.ofLiteral(pod.getValue())));
-        return new TraceScope(new Remedies(trace.policies(), false), servers, nodes);
+        return new TraceScope(
+                new Remedies(
+                        trace.policies(),
+                        trace.client().stream().map(InetAddress::ofLiteral).toList(),
+                        false),
+                servers,
+                nodes);
     }
 
     private ProbeTarget target() {

@@ -37,7 +37,7 @@ sealed interface Change {
     }
 
     /** Takes the client's address off a list of blocked ones. */
-    record RemoveElement(BlamedRule blamed, BlockList list) implements Change {
+    record RemoveElement(BlamedRule blamed, BlockList list, InetAddress source) implements Change {
         @Override
         public List<List<String>> commands(NetworkStack stack) {
             return List.of(list.removal());
@@ -79,7 +79,11 @@ sealed interface Change {
         }
     }
 
-    /** Has one flow routed by the main table, before a routing rule discards it. */
+    /**
+     * Has one flow routed by the main table, before a routing rule discards it.
+     *
+     * @param source null for the packets that this host sends itself
+     */
     record BypassRoutingRule(RoutingRule rule, @Nullable InetAddress source, InetAddress destination)
             implements Change {
         @Override
@@ -89,7 +93,7 @@ sealed interface Change {
                     "rule add pref %d %sto %s lookup main"
                             .formatted(
                                     rule.priority() - 1,
-                                    source == null ? "" : "from " + InetAddresses.toAddrString(source) + " ",
+                                    source == null ? "iif lo " : "from " + InetAddresses.toAddrString(source) + " ",
                                     InetAddresses.toAddrString(destination)));
         }
     }

@@ -18,9 +18,12 @@ import dev.flushpoint.agent.trace.Change.SetBridgePort;
 import dev.flushpoint.agent.trace.Change.SetLink;
 import dev.flushpoint.api.diagnosis.PacketSpec.Policies;
 import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.linux.NftFamily;
+import dev.flushpoint.dataplane.linux.NftSocket;
 import dev.flushpoint.dataplane.network.IpRoute;
 import dev.flushpoint.dataplane.network.NetworkStack;
 import dev.flushpoint.dataplane.network.Qdisc;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -31,12 +34,13 @@ import org.jspecify.annotations.Nullable;
  * command must bring the flow back, admit nothing else that was denied, and remove nothing that something depends on.
  *
  * @param policies which network policies may decide about the traced flow
+ * @param client the client pod's addresses; empty for a node's own network
  * @param forAllPods whether the traced flow only stands for the node's pods, so that mending it alone would hide the
  *     fault
  */
-public record Remedies(Policies policies, boolean forAllPods) {
+public record Remedies(Policies policies, List<InetAddress> client, boolean forAllPods) {
     /** For the watch's probes. */
-    public static final Remedies FOR_ALL_PODS = new Remedies(Policies.None, true);
+    public static final Remedies FOR_ALL_PODS = new Remedies(Policies.None, List.of(), true);
 
     private static final int MOST_SERVERS = 50;
     private static final String MAY_BE_A_POLICY =
@@ -87,8 +91,10 @@ public record Remedies(Policies policies, boolean forAllPods) {
                         .or(() -> when(
                                 exempt.matches().getFirst().servers().size() > MOST_SERVERS,
                                 "Accept the client's packets to the Service's backends ahead of it."))
+                        .or(() -> toSource(exempt.matches().getFirst().client()))
                         .or(this::toOneFlow);
-            case RemoveElement removal -> toRule(removal.blamed()).or(this::toOneFlow);
+            case RemoveElement removal ->
+                toRule(removal.blamed()).or(() -> toSource(removal.source())).or(this::toOneFlow);
             case BypassRoutingRule bypass ->
                 when(
                                 bypass.rule().mask() != 0 || bypass.rule().priority() < 2,
@@ -102,6 +108,8 @@ public record Remedies(Policies policies, boolean forAllPods) {
                 when(EbpfDataPlanes.find().isPresent(), "A route added by hand could bypass the CNI's eBPF programs.")
                         .or(() -> Optional.ofNullable(add.replaced()).flatMap(Remedies::toRemoval));
             case DeleteRoute delete -> toRemoval(delete.route());
+            case RestoreSysctl sysctl when sysctl.name().startsWith("net.bridge.") -> toFilteredBridges();
+            case LoadModule _ -> toFilteredBridges();
             case RestoreSysctl sysctl ->
                 when(
                         sysctl.name().equals("net.ipv6.conf.all.forwarding") && losesAdvertisedRoutes(stack),
@@ -114,23 +122,46 @@ public record Remedies(Policies policies, boolean forAllPods) {
                 when(
                         !qdisc.root() || qdisc.shapes() || !(qdisc.impairs() || qdisc.sent() == 0),
                         "Other traffic depends on the interface's qdiscs, so change only this one's settings.");
-            case ReplaceNeighbour _, LoadModule _, SetBridgePort _ -> Optional.empty();
+            case ReplaceNeighbour _, SetBridgePort _ -> Optional.empty();
         };
     }
 
     private Optional<String> toRule(BlamedRule blamed) {
         RuleOwner owner = blamed.owner();
         boolean policyMayUseIt = policies == Policies.Selected
+                || policies == Policies.Denied
                 || (policies == Policies.OtherKinds && !blamed.rule().inBuiltInChain());
         return when(owner != null && owner.role() != RuleOwner.Role.FIREWALL, "")
                 .or(() -> when(blamed.policy() == null && policyMayUseIt, MAY_BE_A_POLICY))
+                .or(
+                        () -> when(
+                                policies == Policies.Denied,
+                                "A NetworkPolicy denies this client too, and an accept ahead of the CNI's rules would bypass it."))
                 .or(() -> when(!blamed.rule().editable(), "Only the program that wrote it can change that chain."));
+    }
+
+    private Optional<String> toSource(InetAddress seen) {
+        return when(
+                !client.isEmpty() && !client.contains(seen),
+                "The packet has been masqueraded to %s, so an accept would admit every client that gets that address."
+                        .formatted(InetAddresses.toAddrString(seen)));
     }
 
     private Optional<String> toOneFlow() {
         return when(
                 forAllPods,
                 "Accept the pods' traffic ahead of it. 'kubectl flushpoint diagnose SERVICE --from POD' gives a command for one pod.");
+    }
+
+    /** With br_netfilter, packets between the ports of a bridge go through the forward hook too. */
+    private static Optional<String> toFilteredBridges() {
+        try (NftSocket kernel = new NftSocket()) {
+            return when(
+                    Stream.of(NftFamily.ip, NftFamily.ip6)
+                            .anyMatch(
+                                    family -> kernel.dropsByDefault(new NftSocket.Table(family, "filter"), "FORWARD")),
+                    "The FORWARD chain drops by default, and would then also drop what crosses the node's bridges. Accept that traffic there first, and then turn on br_netfilter.");
+        }
     }
 
     private static Optional<String> toRemoval(IpRoute route) {

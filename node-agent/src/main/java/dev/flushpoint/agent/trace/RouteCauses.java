@@ -98,7 +98,9 @@ record RouteCauses(TracedNamespace namespace) {
                     "Find the interface with `ip address show to %s`, and remove the address.".formatted(source)));
         }
         Optional<IpRoute> back = stack.routeTo(packet.source());
-        Optional<Cause> noWayBack = back.isEmpty() ? discarded(null, packet.source(), 0) : Optional.empty();
+        Optional<Cause> noWayBack = back.isEmpty()
+                ? discarded(/* source= */ packet.destination(), /* destination= */ packet.source(), 0)
+                : Optional.empty();
         if (noWayBack.isPresent()) {
             return noWayBack;
         }

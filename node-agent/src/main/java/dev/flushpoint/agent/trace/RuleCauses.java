@@ -74,7 +74,7 @@ record RuleCauses(PacketEvents packet) {
                         .filter(hook -> hook == Hook.input || hook == Hook.output)
                         .isEmpty();
         Change change = BlockList.of(rule, flow.client(), request, packet.namespace().tools)
-                .<Change>map(list -> new Change.RemoveElement(blamed, list))
+                .<Change>map(list -> new Change.RemoveElement(blamed, list, flow.client()))
                 .orElseGet(() -> new Change.ExemptFlow(
                         blamed, replies ? List.of(flow, repliesTo(flow)) : List.of(flow), ACCEPT));
         return cause(

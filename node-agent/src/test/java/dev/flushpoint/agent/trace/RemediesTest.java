@@ -7,6 +7,8 @@ import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe.Result;
 import dev.flushpoint.api.diagnosis.TraceReport;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.network.NetworkStack;
 import dev.flushpoint.dataplane.rules.Frontend;
 import java.io.IOException;
 import java.net.ServerSocket;
@@ -108,14 +110,45 @@ class RemediesTest extends TwoPods {
                 "Selected | nft 'table inet cni { chain pods { type filter hook forward priority 0; policy drop; }; }' | false",
                 "Selected | iptables-nft -P FORWARD DROP | true",
                 "Selected | iptables-nft -N ufw-user-forward; iptables-nft -A FORWARD -j ufw-user-forward; iptables-nft -A ufw-user-forward -j DROP | true",
+                "Denied | iptables-nft -N DOCKER-USER; iptables-nft -A FORWARD -j DOCKER-USER; iptables-nft -A DOCKER-USER -j DROP | false",
                 "OtherKinds | iptables-nft -N POD-1; iptables-nft -A FORWARD -j POD-1; iptables-nft -A POD-1 -j DROP | false",
                 "OtherKinds | iptables-nft -A FORWARD -j DROP | true"
             })
     void aRuleThatAPolicyCouldExplainGetsNoCommand(PacketSpec.Policies policies, String plant, boolean command)
             throws IOException {
-        remedies = new Remedies(policies, false);
+        remedies = new Remedies(policies, remedies.client(), false);
         plant(plant);
         assertThat(causes().getFirst().command() != null).isEqualTo(command);
+    }
+
+    @Test
+    void anAddressThatOtherClientsShareGetsNoAccept() throws IOException {
+        plant("iptables-nft -t nat -A POSTROUTING -j MASQUERADE; $BACKEND iptables-nft -P INPUT DROP");
+
+        assertThat(causes()).singleElement().satisfies(cause -> {
+            assertThat(cause.command()).isNull();
+            assertThat(cause.advice()).contains("masqueraded to 10.2.0.1");
+        });
+    }
+
+    @Test
+    void aRoutingRuleIsBypassedOnlyForAHostsOwnPackets() throws IOException {
+        plant("$BACKEND ip rule add pref 9 to 10.1.0.2 prohibit");
+
+        assertThat(causes())
+                .isNotEmpty()
+                .allSatisfy(cause ->
+                        assertThat(cause.command()).containsPattern("pref 8 (iif lo|from 10.2.0.2) to 10.1.0.2"));
+    }
+
+    @Test
+    void bridgesAreNotSentIntoADefaultDeny() throws IOException {
+        try (PodNetwork node = PodNetwork.ofNode();
+                NetworkStack stack = new NetworkStack(node.namespace())) {
+            assertThat(BridgeCause.of(stack, IpFamily.IPv4, "").command()).isNotNull();
+            plant("iptables-nft -P FORWARD DROP");
+            assertThat(BridgeCause.of(stack, IpFamily.IPv4, "").command()).isNull();
+        }
     }
 
     @Test

@@ -25,6 +25,7 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.StandardSocketOptions;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -42,7 +43,7 @@ abstract class TwoPods extends KernelFixture {
     Process client;
     Process backend;
     ServerSocket server;
-    Remedies remedies = new Remedies(PacketSpec.Policies.None, false);
+    Remedies remedies = new Remedies(PacketSpec.Policies.None, List.of(InetAddress.ofLiteral("10.1.0.2")), false);
 
     @BeforeEach
     void connect() throws IOException {

@@ -17,6 +17,7 @@ public final class NftSocket implements AutoCloseable {
     private static final int GET_GENERATION = 16;
     private static final int GENERATION = 1;
     private static final int NFGENMSG = 4;
+    private static final int CHAIN_POLICY = 5;
 
     private final NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
 
@@ -111,6 +112,13 @@ public final class NftSocket implements AutoCloseable {
     public boolean isEmpty(Table table, String chain) {
         return content(table, Kind.RULE, chain).isEmpty()
                 && get(table, Kind.CHAIN, chain).isPresent();
+    }
+
+    /** Whether the chain exists, and has the policy drop. */
+    public boolean dropsByDefault(Table table, String chain) {
+        return get(table, Kind.CHAIN, chain)
+                .filter(found -> found.has(CHAIN_POLICY) && found.be32(CHAIN_POLICY) == 0)
+                .isPresent();
     }
 
     private List<NetlinkAttributes> request(NetlinkMessage request) {

@@ -10,10 +10,12 @@ public record PacketPath(
         @JsonPropertyDescription("The address, port and protocol that the client asks for.")
         String frontend,
 
-        @JsonPropertyDescription("The hook, and then each chain, map or virtual server.")
+        @JsonPropertyDescription(
+                "The hook, and then each chain, map or virtual server. Shown only to administrators by default.")
         List<String> steps,
 
-        @JsonPropertyDescription("The first 20 backends.") List<Backend> backends,
+        @JsonPropertyDescription("The first 20 backends, and one entry for the rest.")
+        List<Backend> backends,
 
         @JsonPropertyDescription("Whether a client is sent back to its last backend.")
         boolean affinity,

@@ -63,7 +63,7 @@ public record Incident(
         Writer undoneBy,
 
         @JsonPropertyDescription(
-                "The first 10 other programs whose rules were lost too, such as the CNI. Flushpoint does not put those back.")
+                "The first 10 other programs whose rules were lost too, such as the CNI, and a count of the rest. Flushpoint does not put those back.")
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         List<String> otherOwners) {
 

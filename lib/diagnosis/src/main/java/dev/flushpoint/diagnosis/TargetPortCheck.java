@@ -1,5 +1,6 @@
 package dev.flushpoint.diagnosis;
 
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
@@ -143,7 +144,15 @@ final class TargetPortCheck extends Check {
         NodeInspectionSpec.Target target = seen.target();
         return seen.addresses().isEmpty()
                 ? "%s has nothing on %s port %d, and listens on %s"
-                        .formatted(target.pod(), target.protocol(), target.port(), seen.otherPorts())
+                        .formatted(
+                                target.pod(),
+                                target.protocol(),
+                                target.port(),
+                                Text.first(
+                                        10,
+                                        seen.otherPorts().stream()
+                                                .map(String::valueOf)
+                                                .toList()))
                 : "%s listens on port %d only at %s"
                         .formatted(target.pod(), target.port(), String.join(" and ", seen.addresses()));
     }

@@ -18,6 +18,9 @@ import java.util.Optional;
 
 /** Reads what a backend pod on this node listens on, and whether it accepts the connections that wait for it. */
 record BackendSockets(NodeInspectionSpec.Target target, MonotonicClock clock) {
+    /** Far more than a finding lists, which counts the rest. */
+    private static final int MOST_PORTS = 1_000;
+
     private static final Duration CONNECT_TIMEOUT = Duration.ofMillis(100);
     private static final Duration ACCEPT_TIMEOUT = Duration.ofSeconds(1);
 
@@ -55,7 +58,7 @@ record BackendSockets(NodeInspectionSpec.Target target, MonotonicClock clock) {
                 .map(socket -> socket.address().getPort())
                 .distinct()
                 .sorted()
-                .limit(10)
+                .limit(MOST_PORTS)
                 .toList();
         int waiting = waiting(sockets);
         boolean accepts = waiting == 0 || clock.until(ACCEPT_TIMEOUT, () -> waiting(sockets(process)) < waiting);

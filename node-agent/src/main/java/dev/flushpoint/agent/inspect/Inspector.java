@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Sets;
+import com.google.common.collect.Streams;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbePath;
@@ -19,6 +20,7 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
@@ -104,6 +106,11 @@ public final class Inspector {
         boolean fromNode = packets == null || !packets.podOnly();
         // A diagnosis from a pod needs no rules of a node that only has a backend.
         NodeInspectionStatus.Proxy proxy = fromNode || client != null ? proxy() : null;
+        // Other clients' entries must not crowd those of the pod that was asked about out of the list.
+        Predicate<InetAddress> concerned = fromNode || client == null
+                ? _ -> true
+                : address ->
+                        client.addresses().stream().map(InetAddress::ofLiteral).anyMatch(address::equals);
         DesiredRoutes table = api.get();
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
             CompletableFuture<Optional<NodeInspectionStatus.Lookup>> lookup =
@@ -113,7 +120,7 @@ public final class Inspector {
                             .map(attempt -> CompletableFuture.supplyAsync(attempt, threads))
                             .toList();
             CompletableFuture<List<StaleFlow>> stale = CompletableFuture.supplyAsync(
-                    () -> proxy == null ? List.of() : new StaleUdpFlows(api, _ -> true).find(table, context.clock()),
+                    () -> proxy == null ? List.of() : new StaleUdpFlows(api, concerned).find(table, context.clock()),
                     threads);
             List<StaleFlow> staleFlows = new ArrayList<>();
             PodView view = packets == null || client == null ? null : view(packets, client, table, staleFlows);
@@ -222,10 +229,18 @@ public final class Inspector {
     }
 
     private PacketPath packetPath(Frontend frontend, RulePath path) {
-        List<PacketPath.Backend> backends = path.shares().entrySet().stream()
-                .limit(BACKENDS_SHOWN)
-                .map(share -> new PacketPath.Backend(
-                        Frontend.format(share.getKey()), String.format(Locale.ROOT, "%.1f%%", share.getValue() * 100)))
+        List<Double> shares = List.copyOf(path.shares().values());
+        List<String> names = Text.first(
+                BACKENDS_SHOWN,
+                path.shares().keySet().stream().map(Frontend::format).toList());
+        List<PacketPath.Backend> backends = Streams.mapWithIndex(names.stream(), (name, index) -> {
+                    double share = shares.stream()
+                            .skip(index)
+                            .limit(index < BACKENDS_SHOWN ? 1 : shares.size())
+                            .mapToDouble(each -> each)
+                            .sum();
+                    return new PacketPath.Backend(name, String.format(Locale.ROOT, "%.1f%%", share * 100));
+                })
                 .toList();
         PacketPath.Masquerade masquerade =
                 PacketPath.Masquerade.valueOf(path.masquerade().name());

@@ -1,6 +1,5 @@
 package dev.flushpoint.agent.inspect;
 
-import com.google.common.collect.Iterables;
 import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Lookup;
@@ -12,8 +11,6 @@ import java.util.List;
 
 /** Looks a name up as the pod's own resolver would: in its hosts file, and then along its search list. */
 record PodResolver(PodNetwork pod, List<String> ownAddresses, ResolvConf settings) {
-    /** A Service's name is found by the second domain of a pod's usual search list. */
-    private static final int MOST_CANDIDATES = 8;
 
     /** @param server the first of the pod's name servers that answers */
     Resolution resolve(String query, String fullName, InetAddress server) {
@@ -46,7 +43,7 @@ record PodResolver(PodNetwork pod, List<String> ownAddresses, ResolvConf setting
     /** Returns the first name that is found, or else the first candidate's answer. */
     private Lookup search(String query, InetAddress server) {
         List<Lookup> misses = new ArrayList<>();
-        for (String name : Iterables.limit(settings.candidates(query), MOST_CANDIDATES)) {
+        for (String name : settings.candidates(query)) {
             Lookup answer = NameLookup.ask(server, name);
             if (answer.reply() == Reply.Found || answer.reply() == Reply.NoAnswer) {
                 return answer;

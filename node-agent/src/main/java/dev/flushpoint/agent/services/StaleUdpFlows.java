@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.services;
 
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.StaleFlow;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.conntrack.ConntrackEntry;
@@ -28,7 +29,7 @@ public record StaleUdpFlows(Supplier<DesiredRoutes> api, Predicate<InetAddress> 
     public static final int MOST = 5_000;
 
     /** How many entries a status holds. */
-    public static final int LISTED = 20;
+    public static final int LISTED = NodeInspectionStatus.MOST_STALE_FLOWS;
 
     /** kube-proxy deletes these entries just after it has changed the rules. */
     private static final Duration GRACE = Duration.ofMillis(1500);

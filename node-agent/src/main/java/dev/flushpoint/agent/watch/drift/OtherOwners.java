@@ -78,10 +78,11 @@ record OtherOwners(Map<String, List<NftCommits.Chain>> chains, Set<String> cnis)
     }
 
     List<String> names() {
-        return Stream.concat(cnis.stream(), chains.keySet().stream())
-                .distinct()
-                .limit(NAMED)
-                .toList();
+        return Text.first(
+                NAMED,
+                Stream.concat(cnis.stream(), chains.keySet().stream())
+                        .distinct()
+                        .toList());
     }
 
     /** Sentences with a space before them, or nothing. */

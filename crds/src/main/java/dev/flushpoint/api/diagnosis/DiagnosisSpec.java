@@ -35,11 +35,4 @@ public record DiagnosisSpec(
         @JsonPropertyDescription(
                 "The pod that cannot reach the Service. Probes are sent from its network namespace, and the result is about this pod. Default: the nodes, and a pod of this namespace on each.")
         @Nullable
-        PodRef from) {
-
-    /** A diagnosis that is not about one pod. */
-    public DiagnosisSpec(
-            String service, @Nullable NodeChoice nodes, @Nullable Boolean apiOnly, @Nullable String ttlAfterFinished) {
-        this(service, nodes, apiOnly, ttlAfterFinished, null);
-    }
-}
+        PodRef from) {}

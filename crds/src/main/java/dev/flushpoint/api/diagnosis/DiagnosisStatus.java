@@ -52,31 +52,6 @@ public record DiagnosisStatus(
                 "The way of a failed connection's packet in each pod and on each node, and where it ended.")
         List<Trace> traces) {
 
-    /** A status with no views and no traces. */
-    public DiagnosisStatus(
-            long observedGeneration,
-            @Nullable String summary,
-            List<Condition> conditions,
-            @Nullable Hop firstBrokenHop,
-            List<Found> findings,
-            List<Skipped> notChecked,
-            List<String> silenced,
-            List<String> nodes,
-            List<PacketPath> paths) {
-        this(
-                observedGeneration,
-                summary,
-                conditions,
-                firstBrokenHop,
-                findings,
-                notChecked,
-                silenced,
-                nodes,
-                paths,
-                List.of(),
-                List.of());
-    }
-
     public DiagnosisStatus {
         views = requireNonNullElse(views, List.of());
         traces = requireNonNullElse(traces, List.of());
@@ -90,7 +65,17 @@ public record DiagnosisStatus(
 
     public static DiagnosisStatus pending(long generation, List<Condition> conditions, List<String> nodes) {
         return new DiagnosisStatus(
-                generation, null, conditions, null, List.of(), List.of(), List.of(), nodes, List.of());
+                generation,
+                null,
+                conditions,
+                null,
+                List.of(),
+                List.of(),
+                List.of(),
+                nodes,
+                List.of(),
+                List.of(),
+                List.of());
     }
 
     public static DiagnosisStatus pending(

@@ -46,6 +46,8 @@ public record NodeInspectionStatus(
 
         @JsonPropertyDescription("This node's part of a trace.") @Nullable
         TraceReport trace) {
+    public static final int MOST_STALE_FLOWS = 20;
+
     public NodeInspectionStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
         listening = requireNonNullElse(listening, List.of());
@@ -67,11 +69,6 @@ public record NodeInspectionStatus(
     public NodeInspectionStatus withEchoing(List<String> addresses) {
         return new NodeInspectionStatus(
                 phase, failure, conntrack, proxy, listening, attempts, lookup, addresses, view, staleFlows, trace);
-    }
-
-    public NodeInspectionStatus withView(PodView other) {
-        return new NodeInspectionStatus(
-                phase, failure, conntrack, proxy, listening, attempts, lookup, echoing, other, staleFlows, trace);
     }
 
     /** A UDP conntrack entry that keeps a client from the Service's backends. */
@@ -113,17 +110,7 @@ public record NodeInspectionStatus(
 
             @JsonPropertyDescription("Why the Service's NodePorts are not open on this node, if they are not.")
             @Nullable
-            String noNodePorts) {
-        public Proxy(
-                @Nullable ProxyInfo info,
-                @Nullable String trouble,
-                long fullSyncMillis,
-                @Nullable String healingBug,
-                List<String> differences,
-                List<PacketPath> paths) {
-            this(info, trouble, fullSyncMillis, healingBug, differences, paths, false, null);
-        }
-    }
+            String noNodePorts) {}
 
     /** One pod's sockets of one protocol. */
     public record Listening(

@@ -27,7 +27,11 @@ public record Passage(
 
         @JsonPropertyDescription("The interface and the route that it left by, or what the trace cannot see here.")
         @Nullable
-        String detail) {
+        String detail,
+
+        @JsonPropertyDescription("The gateway, if it left by a route to a range of addresses, and not into a tunnel.")
+        @Nullable
+        String gateway) {
 
     public Passage {
         steps = requireNonNullElse(steps, List.of());

@@ -3,6 +3,7 @@ package dev.flushpoint.diagnosis;
 import dev.flushpoint.api.diagnosis.Hop;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,9 @@ abstract class Check {
         default void add(FindingType code, String evidence, String remedy) {
             add(code, List.of(evidence), remedy);
         }
+
+        /** For a fault in a node's own state, which an experiment may have caused. The evidence is by node. */
+        void addOnNodes(FindingType code, List<Map.Entry<String, String>> evidence, String remedy);
 
         /** Records a part of the check that did not run, and that the result can do without. */
         void skip(@Nullable String node, String reason);

@@ -149,6 +149,8 @@ public final class CheckRunner {
                 hops,
                 List.of(),
                 diagnosis.getStatus().nodes(),
+                List.of(),
+                List.of(),
                 List.of());
     }
 
@@ -171,6 +173,26 @@ public final class CheckRunner {
             @Override
             public void add(FindingType code, Collection<String> evidence, String remedy) {
                 found(check.hop.orElse(null), code, evidence, remedy);
+            }
+
+            @Override
+            public void addOnNodes(FindingType code, List<Map.Entry<String, String>> evidence, String remedy) {
+                List<String> texts = evidence.stream().map(Map.Entry::getValue).toList();
+                Optional<String> node = evidence.stream()
+                        .map(Map.Entry::getKey)
+                        .filter(input.experiments()::containsKey)
+                        .findFirst();
+                if (node.isEmpty() || code.severity() != Severity.Error) {
+                    add(code, texts, remedy);
+                    return;
+                }
+                String experiment = requireNonNull(input.experiments().get(node.get()));
+                add(
+                        code,
+                        "the experiment %s has its fault in place on %s; %s"
+                                .formatted(experiment, node.get(), firstFew(texts)),
+                        "The experiment restores the node when it ends. To end it now, run `kubectl flushpoint abort %s`."
+                                .formatted(experiment.replaceFirst(".*/", "")));
             }
 
             @Override
@@ -219,8 +241,7 @@ public final class CheckRunner {
         } else if (code.unconfirmed()) {
             unknownReasons.add("%s was seen, and may be intended or may pass by itself".formatted(code.name()));
         }
-        Found found = new Found(code.name(), code.severity(), hop, code.meaning(), firstFew(evidence), remedy);
-        findings.add(experimentBehind(found).orElse(found));
+        findings.add(new Found(code.name(), code.severity(), hop, code.meaning(), firstFew(evidence), remedy));
     }
 
     private static String firstFew(Collection<String> texts) {
@@ -229,24 +250,6 @@ public final class CheckRunner {
                         .map(text -> text.replaceFirst("\\.$", ""))
                         .collect(Collectors.joining("; "))
                 + (texts.size() > EVIDENCE_SHOWN ? "; and %d more".formatted(texts.size() - EVIDENCE_SHOWN) : "");
-    }
-
-    /** Experiments break a node's conntrack table, its kube-proxy or its rules. */
-    private Optional<Found> experimentBehind(Found found) {
-        boolean breakable = found.hop() == Hop.Conntrack || found.hop() == Hop.KubeProxy || found.hop() == Hop.Rules;
-        List<String> words = List.of(found.evidence().split("[ ,;:]+", -1));
-        return input.experiments().entrySet().stream()
-                .filter(fault -> breakable && found.severity() == Severity.Error && words.contains(fault.getKey()))
-                .findFirst()
-                .map(fault -> new Found(
-                        found.code(),
-                        found.severity(),
-                        found.hop(),
-                        found.message(),
-                        "the experiment %s has its fault in place on %s; %s"
-                                .formatted(fault.getValue(), fault.getKey(), found.evidence()),
-                        "The experiment restores the node when it ends. To end it now, run `kubectl flushpoint abort %s`."
-                                .formatted(fault.getValue().replaceFirst(".*/", ""))));
     }
 
     private DiagnosisStatus status(ServiceDiagnosis diagnosis) {

@@ -8,12 +8,11 @@ import dev.flushpoint.api.diagnosis.PacketSpec;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Chooses the pods that probes are sent from, and tells what is special about one. */
+/** Tells what is special about a pod that probes may be sent from. */
 final class Clients {
     /** By the name of its container. */
     private static final Map<String, String> SIDECARS = Map.of(
@@ -28,30 +27,8 @@ final class Clients {
 
     private Clients() {}
 
-    /**
-     * The pod that spec.from names, if it is on this node. Without spec.from, a plain pod of the Service's namespace
-     * that no NetworkPolicy holds back, and that is not a backend if there is a choice.
-     */
-    static Optional<Pod> on(String node, DiagnosisInput input) {
-        if (input.clients().asked()) {
-            return Optional.ofNullable(input.clients().from())
-                    .filter(_ -> input.clients().isOn(node));
-        }
-        List<Pod> backends = input.backends();
-        return input.pods().stream()
-                .filter(pod -> node.equals(pod.getSpec().getNodeName()) && plain(pod))
-                .sorted(Comparator.comparing(backends::contains))
-                .filter(pod -> admitted(new ClientPolicies(input, pod)))
-                .findFirst();
-    }
-
-    private static boolean admitted(ClientPolicies policies) {
-        return Stream.concat(policies.serviceDenials(), policies.dnsDenials())
-                .findAny()
-                .isEmpty();
-    }
-
-    private static boolean plain(Pod pod) {
+    /** Whether probes from the pod show what an ordinary application would see. */
+    static boolean plain(Pod pod) {
         return container(pod).isPresent()
                 && !pod.getStatus().getPodIPs().isEmpty()
                 && !pod.isMarkedForDeletion()

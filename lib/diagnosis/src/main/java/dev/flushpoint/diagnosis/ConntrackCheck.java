@@ -40,18 +40,18 @@ final class ConntrackCheck extends Check {
         if (tables.isEmpty()) {
             report.skip(null, "no node reported its table");
         }
-        List<String> full = new ArrayList<>();
+        List<Map.Entry<String, String>> full = new ArrayList<>();
         List<String> nearlyFull = new ArrayList<>();
         tables.forEach((node, use) -> {
             String evidence = "%s holds %d of %d entries, and dropped %d packets"
                     .formatted(node, use.entries(), use.limit(), use.dropsPerMinute());
             if (use.usePercent() >= 95 && use.dropsPerMinute() > 0) {
-                full.add(evidence);
+                full.add(Map.entry(node, evidence));
             } else if (use.usePercent() >= 80) {
                 nearlyFull.add(evidence);
             }
         });
-        report.add(FULL, full, REMEDY);
+        report.addOnNodes(FULL, full, REMEDY);
         report.add(NEARLY_FULL, nearlyFull, REMEDY);
         StaleUdpEntries.report(input, report);
     }

@@ -104,7 +104,7 @@ public record InspectionPlanner(DiagnosisInput input) {
 
     /** @param chosen whether spec.nodes matches this node */
     public NodeInspectionSpec inspectionSpec(String uid, String node, boolean chosen) {
-        Optional<Pod> client = Clients.on(node, input);
+        Optional<Pod> client = clientOn(node);
         // A backend on the client's own node takes another path than the others, so one of those comes first.
         Stream<Pod> local =
                 sample().filter(pod -> node.equals(pod.getSpec().getNodeName())).limit(1);
@@ -172,5 +172,28 @@ public record InspectionPlanner(DiagnosisInput input) {
         return DiagnosisInput.ips(pod)
                 .filter(ip ->
                         families.contains(Family.of(InetAddress.ofLiteral(ip)).name()));
+    }
+
+    /**
+     * The pod that spec.from names, if it is on this node. Without spec.from, a plain pod of the Service's namespace
+     * that no NetworkPolicy holds back, and that is not a backend if there is a choice.
+     */
+    private Optional<Pod> clientOn(String node) {
+        if (input.clients().asked()) {
+            return Optional.ofNullable(input.clients().from())
+                    .filter(_ -> input.clients().isOn(node));
+        }
+        List<Pod> backends = input.backends();
+        return input.pods().stream()
+                .filter(pod -> node.equals(pod.getSpec().getNodeName()) && Clients.plain(pod))
+                .sorted(Comparator.comparing(backends::contains))
+                .filter(pod -> admitted(new ClientPolicies(input, pod)))
+                .findFirst();
+    }
+
+    private static boolean admitted(ClientPolicies policies) {
+        return Stream.concat(policies.serviceDenials(), policies.dnsDenials())
+                .findAny()
+                .isEmpty();
     }
 }

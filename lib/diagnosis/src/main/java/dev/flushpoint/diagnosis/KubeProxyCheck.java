@@ -10,6 +10,7 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.node.DataplaneStatus;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -24,7 +25,7 @@ final class KubeProxyCheck extends Check {
 
     @Override
     void run(DiagnosisInput input, Report report) {
-        List<String> evidence = new ArrayList<>();
+        List<Map.Entry<String, String>> evidence = new ArrayList<>();
         input.withRules().forEach((node, answers) -> {
             NodeInspectionStatus.Proxy proxy = requireNonNull(answers.proxy());
             DataplaneStatus dataplane = input.dataplanes().getOrDefault(node, DataplaneStatus.EMPTY);
@@ -36,13 +37,14 @@ final class KubeProxyCheck extends Check {
             String trouble = proxy.trouble() != null ? proxy.trouble() : detected;
             boolean stale = !proxy.differences().isEmpty() || input.drifts(node);
             if (trouble != null) {
-                evidence.add(
-                        "on " + node + " " + trouble + (stale ? ", and this Service's backends there are stale" : ""));
+                evidence.add(Map.entry(
+                        node,
+                        "on " + node + " " + trouble + (stale ? ", and this Service's backends there are stale" : "")));
             } else if (proxy.info() == null) {
                 report.skip(node, "kube-proxy does not serve Services there");
             }
         });
-        report.add(
+        report.addOnNodes(
                 UNHEALTHY, evidence, "Ask an administrator to read kube-proxy's log on that node, and to restart it.");
     }
 }

@@ -3,6 +3,7 @@ package dev.flushpoint.diagnosis;
 import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.diagnosis.Hop;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -26,15 +27,15 @@ final class RulesCheck extends Check {
                         "one of the Service's rules has a form that this version of Flushpoint does not understand");
             }
         });
-        Stream<String> read = input.withRules().entrySet().stream()
+        Stream<Map.Entry<String, String>> read = input.withRules().entrySet().stream()
                 .flatMap(node -> requireNonNull(node.getValue().proxy()).differences().stream()
-                        .map(text -> "on " + node.getKey() + " " + text));
-        Stream<String> reported = input.dataplanes().keySet().stream()
+                        .map(text -> Map.entry(node.getKey(), "on " + node.getKey() + " " + text)));
+        Stream<Map.Entry<String, String>> reported = input.dataplanes().keySet().stream()
                 .filter(node -> !input.answers().containsKey(node) && input.drifts(node))
                 .filter(node -> !input.clients().asked() || input.clients().isOn(node))
                 .sorted()
-                .map("%s did not answer, and last reported that they differ"::formatted);
-        report.add(
+                .map(node -> Map.entry(node, node + " did not answer, and last reported that they differ"));
+        report.addOnNodes(
                 DIFFER,
                 Stream.concat(read, reported).toList(),
                 "Ask an administrator to run `kubectl flushpoint repair` for that node, or to restart kube-proxy there: left alone, it may not repair this for hours. The node's NodeDataplane names what removed the rules.");

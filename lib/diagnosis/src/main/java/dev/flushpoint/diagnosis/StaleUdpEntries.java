@@ -2,6 +2,7 @@ package dev.flushpoint.diagnosis;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.StaleFlow;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.readiness.Readiness;
@@ -34,16 +35,24 @@ final class StaleUdpEntries {
                 .filter(entry -> concernsTheClient(input, entry.getValue()) && !stillServes(input, entry.getValue()))
                 .sorted(Comparator.comparing(entry -> entry.getValue().backend() == null))
                 .toList();
+        input.withRules().forEach((node, answers) -> {
+            if (answers.staleFlows().size() >= NodeInspectionStatus.MOST_STALE_FLOWS) {
+                report.skip(
+                        node,
+                        "only its first %d stale UDP entries were read"
+                                .formatted(NodeInspectionStatus.MOST_STALE_FLOWS));
+            }
+        });
         if (stale.isEmpty()) {
             return;
         }
         StaleFlow first = stale.getFirst().getValue();
         String frontend = host(first.frontend());
         // An entry with no backend may be left from an outage that is over, and then expires by itself.
-        report.add(
+        report.addOnNodes(
                 STALE.unless(first.backend() == null),
                 stale.stream()
-                        .map(entry -> describe(input, entry.getKey(), entry.getValue()))
+                        .map(entry -> Map.entry(entry.getKey(), describe(input, entry.getKey(), entry.getValue())))
                         .toList(),
                 "On %s, run `conntrack -D -p udp --orig-dst %s --reply-src %s --orig-port-dst %d`. The clients' next packets then get a current backend."
                         .formatted(

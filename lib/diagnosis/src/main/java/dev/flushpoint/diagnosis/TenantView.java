@@ -2,6 +2,8 @@ package dev.flushpoint.diagnosis;
 
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Proxy;
+import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.Passage;
 import dev.flushpoint.api.diagnosis.PodView;
 import dev.flushpoint.api.diagnosis.TraceReport;
@@ -95,18 +97,52 @@ public final class TenantView {
                         .toList());
     }
 
-    /** A client pod's DNS settings belong to its own namespace. */
     private NodeInspectionStatus inspection(NodeInspectionStatus all) {
-        PodView view = all.view();
+        return new NodeInspectionStatus(
+                all.phase(),
+                all.failure(),
+                all.conntrack(),
+                withoutSteps(all.proxy()),
+                all.listening(),
+                all.attempts(),
+                all.lookup(),
+                all.echoing(),
+                view(all.view()),
+                all.staleFlows(),
+                all.trace());
+    }
+
+    /** A path's steps name the chains and the rules that the packet meets, whoever wrote them. */
+    private static @Nullable Proxy withoutSteps(@Nullable Proxy all) {
+        if (all == null) {
+            return null;
+        }
+        List<PacketPath> paths = all.paths().stream()
+                .map(path -> new PacketPath(
+                        path.node(), path.frontend(), List.of(), path.backends(), path.affinity(), path.masquerade()))
+                .toList();
+        return new Proxy(
+                all.info(),
+                all.trouble(),
+                all.fullSyncMillis(),
+                all.healingBug(),
+                all.differences(),
+                paths,
+                all.unknownRule(),
+                all.noNodePorts());
+    }
+
+    /** A client pod's DNS settings belong to its own namespace. */
+    private @Nullable PodView view(@Nullable PodView view) {
         if (view == null || view.name() == null || own(view.pod())) {
-            return all;
+            return view;
         }
         PodView.Resolution name = new PodView.Resolution(
                 view.name().query(),
                 "its own DNS settings",
                 view.name().answer(),
                 view.name().onlyFullName());
-        return all.withView(new PodView(view.pod(), view.failure(), view.probes(), name, view.nodeLocalDns()));
+        return new PodView(view.pod(), view.failure(), view.probes(), name, view.nodeLocalDns());
     }
 
     private NodeInspectionStatus trace(NodeInspectionStatus part, @Nullable String client) {
@@ -132,7 +168,7 @@ public final class TenantView {
         String pod = way.pod() == null || way.pod().equals(client) ? way.pod() : HIDDEN;
         return new Observation(
                 seen.role(),
-                new Passage(way.node(), pod, way.direction(), List.of(), way.end(), null),
+                new Passage(way.node(), pod, way.direction(), List.of(), way.end(), null, null),
                 outline(seen.cause()),
                 outline(seen.suspect()),
                 outline(seen.change()));

@@ -21,8 +21,6 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -264,7 +262,7 @@ public final class TraceWalk {
 
     /** A route to a pod range usually has that range's node as its gateway. */
     private Optional<String> otherGateway(Passage left, Passage awaited) {
-        Matcher route = Pattern.compile("/\\d+ via (\\S+) ").matcher(String.valueOf(left.detail()));
+
         List<String> addresses = Stream.concat(backendPod.stream(), Stream.ofNullable(clientPod))
                 .filter(pod -> awaited.node().equals(pod.getSpec().getNodeName()))
                 .flatMap(pod -> pod.getStatus().getHostIPs().stream())
@@ -273,12 +271,11 @@ public final class TraceWalk {
                 .toList();
         boolean elsewhere = !left.node().equals(awaited.node())
                 && !addresses.isEmpty()
-                && !String.valueOf(left.detail()).contains("tunnel")
-                && route.find()
-                && !addresses.contains(route.group(1));
+                && left.gateway() != null
+                && !addresses.contains(left.gateway());
         return elsewhere
                 ? Optional.of("the route's gateway %s is not %s, which is at %s"
-                        .formatted(route.group(1), awaited.node(), String.join(" and ", addresses)))
+                        .formatted(left.gateway(), awaited.node(), String.join(" and ", addresses)))
                 : Optional.empty();
     }
 

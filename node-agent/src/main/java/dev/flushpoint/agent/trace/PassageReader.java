@@ -3,6 +3,7 @@ package dev.flushpoint.agent.trace;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.net.InetAddresses;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Cause.Kind;
 import dev.flushpoint.api.diagnosis.Passage;
@@ -45,7 +46,7 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
     Observation read(TracedNamespace namespace, Role role, List<PacketEvents> seen) {
         if (seen.isEmpty()) {
             Passage passage =
-                    new Passage(node, namespace.pod, direction, List.of(), End.NotSeen, hiddenFilters(namespace));
+                    new Passage(node, namespace.pod, direction, List.of(), End.NotSeen, hiddenFilters(namespace), null);
             return new Observation(
                     role, passage, null, notArrived(namespace, role).orElse(null), null);
         }
@@ -83,8 +84,14 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
         if (end == End.Left) {
             steps.add("out " + namespace.stack.linkName(packet.last().out()));
         }
-        Passage passage =
-                new Passage(node, namespace.pod, direction, steps, end, end == End.Left ? wayOut(packet) : null);
+        Passage passage = new Passage(
+                node,
+                namespace.pod,
+                direction,
+                steps,
+                end,
+                end == End.Left ? wayOut(packet) : null,
+                end == End.Left ? gateway(packet) : null);
         return new Observation(
                 role,
                 passage,
@@ -174,6 +181,21 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
                         .misrouted(route, packet.last().destination());
     }
 
+    private static @Nullable String gateway(PacketEvents packet) {
+        return route(packet)
+                .filter(route -> !packet.onlyBridged()
+                        && route.destination().length() > 0
+                        && !route.destination().isHost())
+                .filter(route -> packet.namespace()
+                        .stack
+                        .link(route.device())
+                        .filter(Link::tunnel)
+                        .isEmpty())
+                .map(IpRoute::gateway)
+                .map(InetAddresses::toAddrString)
+                .orElse(null);
+    }
+
     private String wayOut(PacketEvents packet) {
         NetworkStack stack = packet.namespace().stack;
         Optional<IpRoute> route = route(packet).filter(_ -> !packet.onlyBridged());
@@ -251,9 +273,10 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
         List<String> devices = namespace.stack.qdiscs().stream()
                 .filter(Qdisc::ingress)
                 .map(qdisc -> namespace.stack.linkName(qdisc.device()))
-                .limit(3)
                 .toList();
-        return devices.isEmpty() ? null : "tc filters on %s run before the trace".formatted(String.join(", ", devices));
+        return devices.isEmpty()
+                ? null
+                : "tc filters on %s run before the trace".formatted(String.join(", ", Text.first(3, devices)));
     }
 
     private LinkCauses links(TracedNamespace namespace) {

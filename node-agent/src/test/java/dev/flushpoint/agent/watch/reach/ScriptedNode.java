@@ -140,10 +140,13 @@ final class ScriptedNode implements ReachabilityApi, Probes, ReachabilityMonitor
                 Passage.Direction.Request,
                 List.of("forward"),
                 stoppedBy == null ? Passage.End.Left : Passage.End.Stopped,
-                "on eth0");
+                "on eth0",
+                null);
         if (lostAtOwnInterface) {
-            Passage sent = new Passage("a", pod(), Passage.Direction.Request, List.of(), Passage.End.Left, "on eth0");
-            Passage unseen = new Passage("a", null, Passage.Direction.Request, List.of(), Passage.End.NotSeen, null);
+            Passage sent =
+                    new Passage("a", pod(), Passage.Direction.Request, List.of(), Passage.End.Left, "on eth0", null);
+            Passage unseen =
+                    new Passage("a", null, Passage.Direction.Request, List.of(), Passage.End.NotSeen, null, null);
             return Optional.of(new TraceReport(
                     0,
                     fromPod(target),
@@ -152,7 +155,7 @@ final class ScriptedNode implements ReachabilityApi, Probes, ReachabilityMonitor
                             new TraceReport.Observation(TraceReport.Role.Node, unseen, null, null, null)),
                     List.of()));
         }
-        Passage reply = new Passage("a", null, Passage.Direction.Reply, List.of(), Passage.End.NotSeen, null);
+        Passage reply = new Passage("a", null, Passage.Direction.Reply, List.of(), Passage.End.NotSeen, null, null);
         return Optional.of(new TraceReport(
                 0,
                 fromPod(target),

@@ -1,5 +1,7 @@
 package dev.flushpoint.diagnosis;
 
+import dev.flushpoint.diagnosis.risk.BudgetRisk;
+import dev.flushpoint.diagnosis.risk.StaleAddressRisk;
 import java.util.Map;
 
 /**

@@ -3,6 +3,7 @@ package dev.flushpoint.diagnosis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.diagnosis.check.FindingType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,6 +3,7 @@ package dev.flushpoint.diagnosis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.diagnosis.probe.InspectionPlanner;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.util.List;
 import java.util.Map;

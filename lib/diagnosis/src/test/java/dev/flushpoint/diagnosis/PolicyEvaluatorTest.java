@@ -2,7 +2,8 @@ package dev.flushpoint.diagnosis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.diagnosis.ClientInput.NamespaceInput;
+import dev.flushpoint.diagnosis.input.ClientInput.NamespaceInput;
+import dev.flushpoint.diagnosis.input.PolicyEvaluator;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;

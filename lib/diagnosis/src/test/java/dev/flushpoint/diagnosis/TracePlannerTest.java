@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.diagnosis.input.ClientInput;
+import dev.flushpoint.diagnosis.probe.TracePlanner;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

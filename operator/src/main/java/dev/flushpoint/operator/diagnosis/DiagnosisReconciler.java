@@ -12,7 +12,7 @@ import dev.flushpoint.api.diagnosis.DiagnosisDetail;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.diagnosis.CheckRunner;
-import dev.flushpoint.diagnosis.DiagnosisInput;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.run.DiagnosisInputReader;
 import dev.flushpoint.diagnosis.run.DiagnosisRun;
 import dev.flushpoint.diagnosis.run.DiagnosisSettings;

@@ -1,6 +1,6 @@
 package dev.flushpoint.diagnosis.run;
 
-import dev.flushpoint.diagnosis.DiagnosisInput;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServiceList;

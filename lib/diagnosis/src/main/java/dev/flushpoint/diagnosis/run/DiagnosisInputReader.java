@@ -1,6 +1,6 @@
 package dev.flushpoint.diagnosis.run;
 
-import static dev.flushpoint.diagnosis.DiagnosisInput.nameOf;
+import static dev.flushpoint.diagnosis.input.DiagnosisInput.nameOf;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -13,11 +13,11 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.diagnosis.ClientInput;
-import dev.flushpoint.diagnosis.DiagnosisInput;
 import dev.flushpoint.diagnosis.Gaps;
-import dev.flushpoint.diagnosis.GatewayInput;
-import dev.flushpoint.diagnosis.TraceInput;
+import dev.flushpoint.diagnosis.input.ClientInput;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.input.GatewayInput;
+import dev.flushpoint.diagnosis.input.TraceInput;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;

@@ -1,6 +1,6 @@
 package dev.flushpoint.diagnosis.run;
 
-import dev.flushpoint.diagnosis.TenantView;
+import dev.flushpoint.diagnosis.input.TenantView;
 
 /**
  * How diagnoses are run.

@@ -8,7 +8,7 @@ import dev.flushpoint.api.diagnosis.Passage;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.Trace;
 import dev.flushpoint.api.diagnosis.TraceReport;
-import dev.flushpoint.diagnosis.TraceWalk;
+import dev.flushpoint.diagnosis.probe.TraceWalk;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Collections;

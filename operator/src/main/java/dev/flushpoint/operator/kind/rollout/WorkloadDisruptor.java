@@ -12,7 +12,7 @@ import dev.flushpoint.api.rollout.RolloutAction;
 import dev.flushpoint.api.rollout.RolloutSpec;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Termination;
-import dev.flushpoint.diagnosis.Selectors;
+import dev.flushpoint.diagnosis.input.Selectors;
 import dev.flushpoint.operator.experiment.ExperimentKind.ClusterFault;
 import dev.flushpoint.operator.kube.MergePatches;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;

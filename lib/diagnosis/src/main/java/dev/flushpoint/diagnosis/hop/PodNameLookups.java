@@ -1,0 +1,167 @@
+package dev.flushpoint.diagnosis.hop;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.Text;
+import dev.flushpoint.api.diagnosis.Cause;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Reply;
+import dev.flushpoint.api.diagnosis.PodProbe.Destination;
+import dev.flushpoint.api.diagnosis.PodView;
+import dev.flushpoint.diagnosis.check.Check;
+import dev.flushpoint.diagnosis.check.FindingType;
+import dev.flushpoint.diagnosis.input.Clients;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.probe.ProbeResults;
+import dev.flushpoint.diagnosis.probe.ProbeResults.ClientView;
+import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
+import dev.flushpoint.diagnosis.probe.TraceReader;
+import java.net.InetAddress;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Reports the lookups of the Service's name that were made with a pod's own resolv.conf. */
+record PodNameLookups(DiagnosisInput input, Check.Report report) {
+    static final FindingType BLOCKED = FindingType.error(
+            "DnsUnreachableFromPod",
+            "A pod's DNS queries do not reach its name server, or the answers do not come back.");
+    static final FindingType UNRESOLVED =
+            FindingType.error("NameUnknownInPod", "The Service's name does not resolve with a pod's own DNS settings.");
+    static final FindingType WRONG_ADDRESS = FindingType.error(
+            "NameResolvesElsewhere", "In a pod, the Service's name resolves to an address that is not the Service's.");
+    static final FindingType NODE_LOCAL = FindingType.info(
+            "NodeLocalDnsCache", "A pod's DNS queries go to a cache on its node, and not straight to the cluster DNS.");
+
+    void run() {
+        List<Seen> failures = ProbeResults.failures(input);
+        reportBlocked(failures);
+        List<String> caches = new ArrayList<>();
+        for (ClientView client : ProbeResults.clientViews(input)) {
+            PodView view = client.view();
+            if (view.nodeLocalDns() != null) {
+                caches.add("%s on %s answers for %s".formatted(view.nodeLocalDns(), client.node(), view.pod()));
+            }
+            boolean resolves = view.name() != null && view.name().answer().reply() == Reply.Found;
+            if (!Clients.usesClusterDns(client.pod()) && !resolves) {
+                report.add(
+                        UNRESOLVED.unless(true),
+                        "%s has the dnsPolicy %s%s, so it uses its node's resolv.conf"
+                                .formatted(
+                                        view.pod(),
+                                        client.pod().getSpec().getDnsPolicy(),
+                                        Clients.hostNetwork(client.pod()) ? " on the host's network" : ""),
+                        "If the pod needs Services' names, set its dnsPolicy to %s."
+                                .formatted(
+                                        Clients.hostNetwork(client.pod())
+                                                ? "ClusterFirstWithHostNet"
+                                                : "ClusterFirst"));
+            } else if (view.name() != null) {
+                if (reportAnswer(client, view.name())) {
+                    break;
+                }
+            } else if (input.clients().asked()
+                    && view.probes().stream().noneMatch(probe -> probe.to() == Destination.DNS)) {
+                report.missing(client.node(), "the resolv.conf of %s was not read".formatted(view.pod()));
+            }
+        }
+        report.add(NODE_LOCAL, caches, "If names are slow or stale, read that cache's log first.");
+    }
+
+    private void reportBlocked(List<Seen> failures) {
+        List<Seen> blocked = failures.stream()
+                .filter(seen -> seen.probe().to() == Destination.DNS)
+                .toList();
+        Optional<TraceReader.Result> traced =
+                TraceReader.read(input).filter(found -> blocked.stream().anyMatch(found::isOf));
+        Cause cause = traced.map(TraceReader.Result::cause).orElse(null);
+        if (blocked.isEmpty()) {
+            return;
+        }
+        if (blocked.stream().allMatch(Seen::deniedByPolicy) && (cause == null || cause.couldBeAPolicy())) {
+            report.skip(null, "a NetworkPolicy denies the pod's DNS queries");
+        } else if (traced.isEmpty() && failures.size() > blocked.size()) {
+            report.skip(null, "the pod's name server does not answer, and its connections to the Service fail too");
+        } else if (input.clients().dnsService() != null
+                && input.clients().dnsPods().isEmpty()) {
+            report.add(
+                    DnsCheck.DOWN,
+                    "the cluster DNS's Service has no Ready pod",
+                    "Ask an administrator to check the cluster DNS's pods.");
+        } else if (cause != null) {
+            boolean usual = input.clients()
+                    .dnsServer()
+                    .map(InetAddress::ofLiteral)
+                    .equals(Optional.of(
+                            DiagnosisInput.ipOf(blocked.getFirst().probe().address())));
+            Stream<String> other = usual
+                    ? Stream.empty()
+                    : Stream.of("the nameserver in the pod's resolv.conf is not the cluster DNS"
+                            + input.clients()
+                                    .dnsServer()
+                                    .map(", which is at "::concat)
+                                    .orElse(""));
+            String remedy = traced.orElseThrow().remedy();
+            report.add(
+                    BLOCKED,
+                    Stream.concat(
+                                    other,
+                                    Stream.of(traced.get()
+                                            .evidence(!input.clients().asked())))
+                            .toList(),
+                    usual
+                            ? remedy
+                            : "Check the pod's dnsPolicy and dnsConfig, and that this name server runs. " + remedy);
+        } else {
+            report.add(
+                    BLOCKED.unless(traced.isPresent()),
+                    List.of(
+                            blocked.getFirst().text(true),
+                            traced.isPresent() ? "every query then worked in the trace" : TraceReader.whyNone(input)),
+                    "Ask an administrator about the node's firewall and the cluster DNS's pods.");
+        }
+    }
+
+    /** Returns whether it added a finding. One pod's is enough, since the others' would be alike. */
+    private boolean reportAnswer(ClientView client, PodView.Resolution name) {
+        String lookup = "%s looked up '%s' with %s".formatted(client.view().pod(), name.query(), name.source());
+        Reply reply = name.answer().reply();
+        if (reply == Reply.Found) {
+            List<InetAddress> own = input.spec().getClusterIPs().stream()
+                    .filter(ip -> !ip.equals("None"))
+                    .map(InetAddress::ofLiteral)
+                    .toList();
+            boolean wrong = !own.isEmpty()
+                    && name.answer().records().stream()
+                            .noneMatch(record ->
+                                    record.matches("[\\d.]+|.*:.*") && own.contains(InetAddress.ofLiteral(record)));
+            if (wrong) {
+                report.add(
+                        WRONG_ADDRESS,
+                        Text.printable("%s, and got %s instead of %s"
+                                .formatted(
+                                        lookup,
+                                        String.join(" and ", name.answer().records()),
+                                        input.spec().getClusterIP())),
+                        "Remove the pod's hostAliases or the DNS record that hides the Service. After the Service was made anew, a cache can be the cause.");
+            }
+            return wrong;
+        }
+        // A new Service is unknown to the cluster DNS for a moment, and a cache keeps that answer for up to 30s.
+        String created = requireNonNull(input.found()).getMetadata().getCreationTimestamp();
+        boolean young = created != null
+                && !name.onlyFullName()
+                && Instant.parse(created).isAfter(input.now().minusSeconds(30));
+        report.add(
+                UNRESOLVED.unless(young || reply == Reply.NoAnswer),
+                "%s: %s".formatted(lookup, name.onlyFullName() ? "only the full name resolves" : reply),
+                name.onlyFullName()
+                        ? "Use %s.svc.%s, or correct the search list in the pod's dnsConfig."
+                                .formatted(
+                                        input.name() + "." + input.namespace(),
+                                        input.clients().domain())
+                        : "Check that this name server is the cluster DNS, and ask an administrator to read its log.");
+        return true;
+    }
+}

@@ -1,0 +1,46 @@
+package dev.flushpoint.diagnosis.hop;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.diagnosis.check.Check;
+import dev.flushpoint.diagnosis.check.FindingType;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Checks that each node's rules for the Service match the API. */
+public final class RulesCheck extends Check {
+    private static final FindingType DIFFER = FindingType.error(
+            "RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");
+
+    public RulesCheck() {
+        super(Hop.Rules, Set.of(Hop.KubeProxy), Source.Nodes, DIFFER);
+    }
+
+    @Override
+    public void run(DiagnosisInput input, Report report) {
+        input.withRules().forEach((node, answers) -> {
+            if (requireNonNull(answers.proxy()).info() == null) {
+                report.skip(node, "there are no rules of kube-proxy's to read");
+            } else if (answers.proxy().unknownRule()) {
+                report.missing(
+                        node,
+                        "one of the Service's rules has a form that this version of Flushpoint does not understand");
+            }
+        });
+        Stream<Map.Entry<String, String>> read = input.withRules().entrySet().stream()
+                .flatMap(node -> requireNonNull(node.getValue().proxy()).differences().stream()
+                        .map(text -> Map.entry(node.getKey(), "on " + node.getKey() + " " + text)));
+        Stream<Map.Entry<String, String>> reported = input.dataplanes().keySet().stream()
+                .filter(node -> !input.answers().containsKey(node) && input.drifts(node))
+                .filter(node -> !input.clients().asked() || input.clients().isOn(node))
+                .sorted()
+                .map(node -> Map.entry(node, node + " did not answer, and last reported that they differ"));
+        report.addOnNodes(
+                DIFFER,
+                Stream.concat(read, reported).toList(),
+                "Ask an administrator to run `kubectl flushpoint repair` for that node, or to restart kube-proxy there: left alone, it may not repair this for hours. The node's NodeDataplane names what removed the rules.");
+    }
+}

@@ -1,0 +1,105 @@
+package dev.flushpoint.diagnosis.hop;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.StaleFlow;
+import dev.flushpoint.diagnosis.check.Check;
+import dev.flushpoint.diagnosis.check.FindingType;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.probe.ProbeResults;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.readiness.Readiness;
+import java.net.InetAddress;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Reports the UDP conntrack entries that keep a client from the Service's backends, or from the cluster DNS. */
+final class StaleUdpEntries {
+    static final FindingType STALE = FindingType.error(
+            "StaleUdpEntries", "Conntrack entries pin UDP clients to a backend that is gone, or to none.");
+
+    private StaleUdpEntries() {}
+
+    static void report(DiagnosisInput input, Check.Report report) {
+        Set<String> failing = ProbeResults.failures(input).stream()
+                .map(ProbeResults.Seen::node)
+                .collect(Collectors.toSet());
+        List<Map.Entry<String, StaleFlow>> stale = input.withRules().entrySet().stream()
+                // Where the rules are wrong or new flows fail too, the entries are a consequence of another fault.
+                .filter(node ->
+                        requireNonNull(node.getValue().proxy()).differences().isEmpty()
+                                && !failing.contains(node.getKey()))
+                .flatMap(node -> node.getValue().staleFlows().stream().map(flow -> Map.entry(node.getKey(), flow)))
+                .filter(entry -> concernsTheClient(input, entry.getValue()) && !stillServes(input, entry.getValue()))
+                .sorted(Comparator.comparing(entry -> entry.getValue().backend() == null))
+                .toList();
+        input.withRules().forEach((node, answers) -> {
+            if (answers.staleFlows().size() >= NodeInspectionStatus.MOST_STALE_FLOWS) {
+                report.skip(
+                        node,
+                        "only its first %d stale UDP entries were read"
+                                .formatted(NodeInspectionStatus.MOST_STALE_FLOWS));
+            }
+        });
+        if (stale.isEmpty()) {
+            return;
+        }
+        StaleFlow first = stale.getFirst().getValue();
+        String frontend = host(first.frontend());
+        // An entry with no backend may be left from an outage that is over, and then expires by itself.
+        report.addOnNodes(
+                STALE.unless(first.backend() == null),
+                stale.stream()
+                        .map(entry -> Map.entry(entry.getKey(), describe(input, entry.getKey(), entry.getValue())))
+                        .toList(),
+                "On %s, run `conntrack -D -p udp --orig-dst %s --reply-src %s --orig-port-dst %d`. The clients' next packets then get a current backend."
+                        .formatted(
+                                stale.getFirst().getKey(),
+                                frontend,
+                                first.backend() == null ? frontend : host(first.backend()),
+                                DiagnosisInput.portOf(first.frontend())));
+    }
+
+    private static String host(String addressAndPort) {
+        return addressAndPort.replaceAll("^\\[|]?:\\d+$", "");
+    }
+
+    private static boolean concernsTheClient(DiagnosisInput input, StaleFlow flow) {
+        Pod from = input.clients().from();
+        return from == null || sentBy(from, flow);
+    }
+
+    private static boolean sentBy(Pod pod, StaleFlow flow) {
+        return DiagnosisInput.ips(pod).map(InetAddress::ofLiteral).anyMatch(DiagnosisInput.ipOf(flow.client())::equals);
+    }
+
+    /** A terminating backend keeps its flows until it stops serving. */
+    private static boolean stillServes(DiagnosisInput input, StaleFlow flow) {
+        return Optional.ofNullable(flow.backend())
+                .flatMap(input::podAt)
+                .filter(pod -> pod.isMarkedForDeletion() && Readiness.isPodReady(pod))
+                .isPresent();
+    }
+
+    /** A client that is not this namespace's pod is not identified. */
+    private static String describe(DiagnosisInput input, String node, StaleFlow flow) {
+        String client = Stream.concat(Stream.ofNullable(input.clients().from()), input.pods().stream())
+                .filter(pod -> sentBy(pod, flow))
+                .findFirst()
+                .map(pod -> "%s (%s)".formatted(DiagnosisInput.qualifiedNameOf(pod), flow.client()))
+                .orElse("a client outside this namespace");
+        return "on %s, a conntrack entry %s"
+                .formatted(
+                        node,
+                        flow.backend() == null
+                                ? "keeps the packets from %s to %s untranslated".formatted(client, flow.frontend())
+                                : "sends %s from %s to %s, which is no longer a backend"
+                                        .formatted(client, flow.frontend(), flow.backend()));
+    }
+}

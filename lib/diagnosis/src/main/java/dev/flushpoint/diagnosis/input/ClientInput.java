@@ -1,0 +1,80 @@
+package dev.flushpoint.diagnosis.input;
+
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.Text;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known about the pods that probes are sent from, and about the cluster DNS that they ask.
+ *
+ * @param name the pod that spec.from names, as NAMESPACE/NAME
+ * @param from that pod, if probes can be sent from it
+ * @param problem why they cannot
+ * @param namespaces by name: the Service's namespace, the client's and the cluster DNS's
+ * @param dnsService the Service that {@code dns} names, if it exists
+ * @param otherPolicyKinds the kinds of network policy that the cluster serves beside NetworkPolicy. None is read.
+ */
+public record ClientInput(
+        @Nullable String name,
+        @Nullable Pod from,
+        @Nullable String problem,
+        Map<String, NamespaceInput> namespaces,
+        ServiceRef dns,
+        @Nullable Service dnsService,
+        List<Pod> dnsPods,
+        String domain,
+        List<String> otherPolicyKinds) {
+
+    /** What a NetworkPolicy's evaluation needs from a namespace. */
+    public record NamespaceInput(Map<String, String> labels, List<NetworkPolicy> policies) {}
+
+    /** Whether the diagnosis is about one pod. */
+    public boolean asked() {
+        return name != null;
+    }
+
+    public boolean isOn(String node) {
+        return from != null && node.equals(from.getSpec().getNodeName());
+    }
+
+    public Optional<String> dnsServer() {
+        return Optional.ofNullable(dnsService)
+                .map(found -> found.getSpec().getClusterIP())
+                .filter(ip -> !ip.equals("None"));
+    }
+
+    /**
+     * Says why nothing can be sent from a pod.
+     *
+     * @param pod null if there is none of that name
+     * @param others the names of its namespace's pods
+     */
+    public static Optional<String> problemWith(String namespace, String name, @Nullable Pod pod, List<String> others) {
+        if (pod == null) {
+            List<String> near = others.stream()
+                    .filter(other -> other.startsWith(name) || EditDistance.alike(name, other))
+                    .sorted(EditDistance.from(name))
+                    .limit(3)
+                    .toList();
+            String hint = near.isEmpty()
+                    ? "choose one from 'kubectl get pods -n %s'".formatted(namespace)
+                    : "did you mean %s?".formatted(String.join(" or ", near));
+            return Optional.of(Text.printable("there is no pod '%s' in %s: %s".formatted(name, namespace, hint)));
+        }
+        if (Clients.container(pod).isEmpty() || pod.getStatus().getPodIPs().isEmpty()) {
+            return Optional.of("the pod %s/%s has no running container to send from: choose a pod that runs"
+                    .formatted(namespace, name));
+        }
+        return Optional.of(pod)
+                .filter(Clients::sandboxed)
+                .map(_ ->
+                        "the pod %s/%s has a network stack of its own (runtime %s), which the agent cannot enter: choose another pod"
+                                .formatted(namespace, name, pod.getSpec().getRuntimeClassName()));
+    }
+}

@@ -1,0 +1,254 @@
+package dev.flushpoint.diagnosis.input;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.NodeChoice;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.node.DataplaneStatus;
+import dev.flushpoint.api.node.Incident;
+import io.fabric8.kubernetes.api.model.ContainerPort;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.IntOrString;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodIP;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import io.fabric8.kubernetes.api.model.ServiceSpec;
+import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
+import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import io.fabric8.kubernetes.client.readiness.Readiness;
+import java.net.InetAddress;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that the checks can see. Every namespaced object is from the diagnosis's own namespace, except in
+ * {@code clients} and {@code gateways}.
+ *
+ * @param found the Service, or null if none has that name
+ * @param pods the namespace's pods, oldest first
+ * @param events by pod name, the recent warning Events of the first few {@link #unready()} pods
+ * @param answers by node, the results of the inspections that finished
+ * @param dataplanes by node, the NodeDataplane status of each node that was asked
+ * @param experiments by node, the experiment whose fault is in place there, as KIND/NAME
+ */
+public record DiagnosisInput(
+        String namespace,
+        String name,
+        @Nullable Service found,
+        List<String> serviceNames,
+        List<Pod> pods,
+        List<EndpointSlice> slices,
+        Map<String, List<String>> events,
+        List<PodDisruptionBudget> budgets,
+        List<NetworkPolicy> policies,
+        List<Ingress> ingresses,
+        List<IngressClass> ingressClasses,
+        SortedMap<String, NodeInspectionStatus> answers,
+        Map<String, DataplaneStatus> dataplanes,
+        ClientInput clients,
+        GatewayInput gateways,
+        TraceInput trace,
+        Map<String, String> experiments,
+        Instant now) {
+
+    public String qualifiedName() {
+        return namespace + "/" + name;
+    }
+
+    /** The pods that are not Ready. Terminating pods count only when no pod is Ready. */
+    public List<Pod> unready() {
+        List<Pod> candidates = ready().isEmpty() ? selected() : staying();
+        return candidates.stream()
+                .filter(pod -> pod.isMarkedForDeletion() || !Readiness.isPodReady(pod))
+                .toList();
+    }
+
+    public ServiceSpec spec() {
+        return requireNonNull(found).getSpec();
+    }
+
+    public boolean external() {
+        return "ExternalName".equals(spec().getType());
+    }
+
+    public boolean selects() {
+        return found != null && !external() && !spec().getSelector().isEmpty();
+    }
+
+    /** The pods that the selector matches, including terminating ones. */
+    public List<Pod> selected() {
+        var selector = new NodeChoice.Selector(selects() ? spec().getSelector() : null, null);
+        return pods.stream()
+                .filter(pod -> selects() && selector.matches(pod.getMetadata().getLabels()))
+                .toList();
+    }
+
+    /** Without a selector, the backends are the pods whose addresses the EndpointSlices list. */
+    public List<Pod> backends() {
+        Set<String> listed = endpoints()
+                .flatMap(endpoint -> endpoint.getAddresses().stream())
+                .collect(Collectors.toSet());
+        Predicate<Pod> isListed = pod -> ips(pod).anyMatch(listed::contains);
+        return selects() ? selected() : pods.stream().filter(isListed).toList();
+    }
+
+    /** The backends that should take new connections. */
+    public List<Pod> readyBackends() {
+        Set<String> listed = endpoints()
+                .filter(endpoint -> endpoint.getConditions() == null
+                        || !Boolean.FALSE.equals(endpoint.getConditions().getReady()))
+                .flatMap(endpoint -> endpoint.getAddresses().stream())
+                .collect(Collectors.toSet());
+        return selects()
+                ? ready()
+                : pods.stream()
+                        .filter(pod -> ips(pod).anyMatch(listed::contains))
+                        .toList();
+    }
+
+    /** Whether a node's drift detection has an open incident that affects this Service. */
+    public boolean drifts(String node) {
+        return dataplanes
+                .getOrDefault(node, DataplaneStatus.EMPTY)
+                .openIncidents()
+                .anyMatch(incident -> incident.cause() != Incident.Cause.Unreachable
+                        && incident.services().contains(qualifiedName()));
+    }
+
+    /** @param client null for a node's own network */
+    public PacketSpec.Policies policiesFor(@Nullable Pod client, List<Pod> servers) {
+        PolicyEvaluator evaluator = new PolicyEvaluator(clients.namespaces());
+        if ((client != null && !evaluator.selecting(client, true).isEmpty())
+                || servers.stream()
+                        .anyMatch(server -> !evaluator.selecting(server, false).isEmpty())) {
+            return PacketSpec.Policies.Selected;
+        }
+        return clients.otherPolicyKinds().isEmpty() ? PacketSpec.Policies.None : PacketSpec.Policies.OtherKinds;
+    }
+
+    public List<Pod> staying() {
+        return selected().stream().filter(pod -> !pod.isMarkedForDeletion()).toList();
+    }
+
+    public List<Pod> ready() {
+        return staying().stream().filter(Readiness::isPodReady).toList();
+    }
+
+    public List<String> readyNodes() {
+        return ready().stream()
+                .map(pod -> pod.getSpec().getNodeName())
+                .distinct()
+                .toList();
+    }
+
+    public Stream<NodeInspectionStatus.Attempt> attempts() {
+        return answers.values().stream().flatMap(answer -> answer.attempts().stream());
+    }
+
+    /** The answers of the nodes whose rules were read. A diagnosis from a pod reads none on the backends' nodes. */
+    public SortedMap<String, NodeInspectionStatus> withRules() {
+        return new TreeMap<>(answers.entrySet().stream()
+                .filter(node -> node.getValue().proxy() != null)
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+    }
+
+    /** The pod of this namespace or of the cluster DNS that has this address, which may have a port. */
+    public Optional<Pod> podAt(String address) {
+        InetAddress ip = ipOf(address);
+        return Stream.of(backends(), clients.dnsPods(), pods)
+                .flatMap(List::stream)
+                .filter(pod -> ips(pod).map(InetAddress::ofLiteral).anyMatch(ip::equals))
+                .findFirst();
+    }
+
+    /** The address in {@code 10.0.0.1:80} or {@code [fd00::1]:80}. */
+    public static InetAddress ipOf(String addressAndPort) {
+        return InetAddress.ofLiteral(addressAndPort.substring(0, addressAndPort.lastIndexOf(':')));
+    }
+
+    public static int portOf(String addressAndPort) {
+        return Integer.parseInt(addressAndPort.substring(addressAndPort.lastIndexOf(':') + 1));
+    }
+
+    public static String qualifiedNameOf(HasMetadata object) {
+        return object.getMetadata().getNamespace() + "/" + nameOf(object);
+    }
+
+    public Stream<Endpoint> endpoints() {
+        return slices.stream().flatMap(slice -> requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream());
+    }
+
+    /** One pod of each owner, since replicas share their faults. */
+    public List<Pod> templates() {
+        return oneOfEachOwner(staying());
+    }
+
+    public static List<Pod> oneOfEachOwner(List<Pod> pods) {
+        Map<String, Pod> first = new LinkedHashMap<>();
+        for (Pod pod : pods) {
+            List<OwnerReference> owners = pod.getMetadata().getOwnerReferences();
+            first.putIfAbsent(owners.isEmpty() ? nameOf(pod) : owners.getFirst().getUid(), pod);
+        }
+        return List.copyOf(first.values());
+    }
+
+    /** Whether a pod that an agent inspected is still Ready. */
+    public boolean stillReady(@Nullable String pod) {
+        return ready().stream().anyMatch(each -> each.getMetadata().getName().equals(pod));
+    }
+
+    /** The number that a port of the Service stands for in one pod. Empty if no container has a port of that name. */
+    public static Optional<Integer> targetPort(ServicePort port, Pod pod) {
+        return portNumber(port.getTargetPort(), port.getProtocol(), pod);
+    }
+
+    static Optional<Integer> portNumber(IntOrString port, String protocol, Pod pod) {
+        return Optional.ofNullable(port.getIntVal())
+                .or(() -> Stream.concat(
+                                pod.getSpec().getContainers().stream(), pod.getSpec().getInitContainers().stream())
+                        .flatMap(container -> container.getPorts().stream())
+                        .filter(own -> port.getStrVal().equals(own.getName()) && protocol.equals(own.getProtocol()))
+                        .map(ContainerPort::getContainerPort)
+                        .findFirst());
+    }
+
+    /** Like {@link #targetPort}. Without a selector, the EndpointSlices give the number. */
+    public Optional<Integer> backendPort(ServicePort port, Pod pod) {
+        String portName = requireNonNullElse(port.getName(), "");
+        return selects()
+                ? targetPort(port, pod)
+                : slices.stream()
+                        .filter(slice -> requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream()
+                                .anyMatch(endpoint -> ips(pod).anyMatch(endpoint.getAddresses()::contains)))
+                        .flatMap(slice -> slice.getPorts().stream())
+                        .filter(own -> portName.equals(requireNonNullElse(own.getName(), "")))
+                        .flatMap(own -> Stream.ofNullable(own.getPort()))
+                        .findFirst();
+    }
+
+    public static String nameOf(HasMetadata object) {
+        return object.getMetadata().getName();
+    }
+
+    public static Stream<String> ips(Pod pod) {
+        return pod.getStatus().getPodIPs().stream().map(PodIP::getIp);
+    }
+}

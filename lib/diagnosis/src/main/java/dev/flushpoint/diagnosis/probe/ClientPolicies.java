@@ -1,0 +1,107 @@
+package dev.flushpoint.diagnosis.probe;
+
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.diagnosis.input.Clients;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.input.PolicyEvaluator;
+import dev.flushpoint.diagnosis.input.PolicyEvaluator.Connection;
+import dev.flushpoint.diagnosis.input.PolicyEvaluator.Denial;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Evaluates the NetworkPolicies for one client's connections to the Service's backends and to the cluster DNS. */
+public record ClientPolicies(DiagnosisInput input, Pod client) {
+
+    public Stream<Denial> serviceDenials() {
+        return input.spec().getPorts().stream()
+                .flatMap(this::toBackends)
+                .flatMap(connection -> evaluate(connection).stream());
+    }
+
+    /** These hold only if the queries go to the cluster DNS's pods, which a probe has to show. */
+    public Stream<Denial> dnsDenials() {
+        return toDns().filter(_ -> Clients.usesClusterDns(client)
+                        && !"None".equals(client.getSpec().getDnsPolicy()))
+                .flatMap(connection -> evaluate(connection).stream());
+    }
+
+    /** Whether a program on the client's node answers its queries. */
+    private boolean asksItsNode() {
+        return ProbeResults.clientViews(input).stream()
+                .anyMatch(view -> view.pod().equals(client) && view.view().nodeLocalDns() != null);
+    }
+
+    /** The denial of a probe's connection. If its backend is not known, every one that it could be must be denied. */
+    public Optional<Denial> denial(PodProbe probe) {
+        InetAddress address = DiagnosisInput.ipOf(probe.finalAddress());
+        int port = DiagnosisInput.portOf(probe.finalAddress());
+        Stream<Connection> possible = switch (probe.to()) {
+            case DNS ->
+                input.clients()
+                                        .dnsServer()
+                                        .map(InetAddress::ofLiteral)
+                                        .equals(Optional.of(DiagnosisInput.ipOf(probe.address())))
+                                && (probe.backend() != null || !asksItsNode())
+                        ? toDns()
+                        // Another Service's address is translated before a policy sees it, so nothing is known of that.
+                        : Stream.of(new Connection(client, null, address, port, probe.protocol()))
+                                .filter(_ -> probe.backend() == null
+                                        && probe.result().failed());
+            case Backend ->
+                input
+                        .podAt(probe.address())
+                        .map(pod -> new Connection(client, pod, address, port, probe.protocol()))
+                        .stream();
+            case ClusterIP, NodePort ->
+                input.spec().getPorts().stream()
+                        .filter(own -> own.getProtocol().equals(probe.protocol()))
+                        .filter(own -> Objects.equals(
+                                probe.to() == PodProbe.Destination.NodePort ? own.getNodePort() : own.getPort(),
+                                DiagnosisInput.portOf(probe.address())))
+                        .flatMap(this::toBackends);
+        };
+        List<Optional<Denial>> verdicts = possible.filter(connection -> probe.backend() == null
+                        ? Family.of(connection.address()) == Family.of(address)
+                        : connection.address().equals(address))
+                .map(this::evaluate)
+                .toList();
+        return verdicts.isEmpty() || verdicts.contains(Optional.empty()) ? Optional.empty() : verdicts.getFirst();
+    }
+
+    private Stream<Connection> toBackends(ServicePort port) {
+        List<String> families = input.spec().getIpFamilies();
+        return input.readyBackends().stream()
+                .flatMap(pod -> input.backendPort(port, pod).stream()
+                        .flatMap(number -> connections(pod, number, port.getProtocol(), families)));
+    }
+
+    private Stream<Connection> toDns() {
+        return Optional.ofNullable(input.clients().dnsService()).stream()
+                .flatMap(service -> service.getSpec().getPorts().stream()
+                        .filter(port -> port.getProtocol().equals("UDP"))
+                        .flatMap(port -> input.clients().dnsPods().stream()
+                                .flatMap(pod -> DiagnosisInput.targetPort(port, pod).stream()
+                                        .flatMap(number -> connections(
+                                                pod,
+                                                number,
+                                                "UDP",
+                                                service.getSpec().getIpFamilies())))));
+    }
+
+    private Stream<Connection> connections(Pod server, int port, String protocol, List<String> families) {
+        return DiagnosisInput.ips(server)
+                .map(InetAddress::ofLiteral)
+                .filter(address -> families.contains(Family.of(address).name()))
+                .map(address -> new Connection(client, server, address, port, protocol));
+    }
+
+    private Optional<Denial> evaluate(Connection connection) {
+        return new PolicyEvaluator(input.clients().namespaces()).denial(connection);
+    }
+}

@@ -1,0 +1,186 @@
+package dev.flushpoint.diagnosis.probe;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.api.diagnosis.PodProbe.Destination;
+import dev.flushpoint.api.diagnosis.PodProbe.Result;
+import dev.flushpoint.api.diagnosis.PodView;
+import dev.flushpoint.diagnosis.input.Clients;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The probes that the agents sent, without those whose client or backend has left since. */
+public final class ProbeResults {
+    private ProbeResults() {}
+
+    /**
+     * @param pod the client; null for the node's own network
+     * @param deniedByPolicy whether it failed, and a NetworkPolicy denies exactly this connection
+     */
+    public record Seen(String node, @Nullable Pod pod, PodProbe probe, boolean deniedByPolicy) {
+        public String client() {
+            return pod == null ? node : DiagnosisInput.qualifiedNameOf(pod) + " on " + node;
+        }
+
+        public String text(boolean withClient) {
+            String outcome = switch (probe.result()) {
+                case Answered, Intercepted, Withheld -> "did not fail";
+                case Refused -> "refused";
+                case TimedOut -> "timed out";
+                case Unreachable -> "is unreachable (" + probe.error() + ")";
+                case WrongBackend -> "led to " + probe.backend();
+                case DataLost -> "connected and then carried nothing";
+                case LargePacketLost -> "lost a packet of %d bytes".formatted(probe.fullSize());
+            };
+            return "%s %s/%s %s%s"
+                    .formatted(
+                            probe.to(),
+                            probe.address(),
+                            probe.protocol(),
+                            outcome,
+                            withClient ? " from " + client() : "");
+        }
+    }
+
+    /** A view whose pod still runs. */
+    public record ClientView(String node, Pod pod, PodView view) {}
+
+    public static List<ClientView> clientViews(DiagnosisInput input) {
+        List<ClientView> views = new ArrayList<>();
+        input.answers()
+                .forEach((node, answers) -> Stream.ofNullable(answers.view())
+                        .forEach(view -> Stream.concat(
+                                        Stream.ofNullable(input.clients().from()),
+                                        input.pods().stream().filter(pod -> !pod.isMarkedForDeletion()))
+                                .filter(pod ->
+                                        DiagnosisInput.qualifiedNameOf(pod).equals(view.pod()))
+                                .findFirst()
+                                .ifPresent(pod -> views.add(new ClientView(node, pod, view)))));
+        return views;
+    }
+
+    /** The probes from pods. */
+    public static List<Seen> of(DiagnosisInput input) {
+        return clientViews(input).stream()
+                .flatMap(client -> client.view().probes().stream()
+                        .filter(probe -> probe.to() != Destination.Backend || isBackend(input, probe.address()))
+                        .map(probe -> withNewBackends(input, probe))
+                        .map(probe -> new Seen(
+                                client.node(),
+                                client.pod(),
+                                probe,
+                                deniable(probe)
+                                        && new ClientPolicies(input, client.pod())
+                                                .denial(probe)
+                                                .isPresent())))
+                .toList();
+    }
+
+    /** A policy decides about a connection as a whole, so it explains nothing that went wrong after the handshake. */
+    private static boolean deniable(PodProbe probe) {
+        return probe.result().failed() && !probe.result().afterHandshake() && probe.result() != Result.WrongBackend;
+    }
+
+    private static boolean isBackend(DiagnosisInput input, String address) {
+        return input.podAt(address).filter(input.readyBackends()::contains).isPresent();
+    }
+
+    /** A backend that turned Ready after the agent had read the Service is no wrong one. */
+    private static PodProbe withNewBackends(DiagnosisInput input, PodProbe probe) {
+        List<Pod> right = probe.to() == Destination.DNS ? input.clients().dnsPods() : input.backends();
+        boolean joined = probe.result() == Result.WrongBackend
+                && probe.to() != Destination.Backend
+                && input.podAt(probe.finalAddress()).filter(right::contains).isPresent();
+        return joined ? PodProbe.of(probe.to(), probe.address(), probe.protocol(), Result.Answered) : probe;
+    }
+
+    /** The pods' failed probes, in the order in which they are worth tracing. A dead second name server is none. */
+    public static List<Seen> failures(DiagnosisInput input) {
+        List<Seen> all = of(input);
+        Predicate<Seen> dnsMatters = failed -> Clients.usesClusterDns(requireNonNull(failed.pod()))
+                && all.stream()
+                        .noneMatch(other -> other.node().equals(failed.node())
+                                && other.probe().to() == Destination.DNS
+                                && !other.probe().result().failed());
+        return all.stream()
+                .filter(seen -> seen.probe().result().failed()
+                        && (seen.probe().to() != Destination.DNS || dnsMatters.test(seen)))
+                .filter(seen -> !maskedFromPolicies(input, seen, all))
+                .sorted(Comparator.comparing(Seen::deniedByPolicy)
+                        // Without kube-proxy the backend of a Service's address may stay unknown, and a direct probe's
+                        // is known.
+                        .thenComparing(
+                                seen -> seen.probe().to() != Destination.Backend && !hasKubeProxy(input, seen.node()))
+                        .thenComparing(seen -> seen.probe().to()))
+                .toList();
+    }
+
+    /**
+     * Whether a probe failed at a NodePort, where masquerading hides the client from a policy that admits it, while the
+     * ClusterIP that the client uses works.
+     */
+    public static boolean maskedFromPolicies(DiagnosisInput input, Seen seen, List<Seen> all) {
+        List<Seen> clusterIps = all.stream()
+                .filter(other ->
+                        other.node().equals(seen.node()) && other.probe().to() == Destination.ClusterIP)
+                .toList();
+        return seen.probe().to() == Destination.NodePort
+                && deniable(seen.probe())
+                && input.policiesFor(seen.pod(), input.backends()) != PacketSpec.Policies.None
+                && !clusterIps.isEmpty()
+                && clusterIps.stream().allMatch(other -> other.probe().result() == Result.Answered);
+    }
+
+    private static boolean hasKubeProxy(DiagnosisInput input, String node) {
+        return Optional.ofNullable(input.answers().get(node))
+                .map(NodeInspectionStatus::proxy)
+                .map(NodeInspectionStatus.Proxy::info)
+                .isPresent();
+    }
+
+    /** The connections from the nodes' own network, in the same form. */
+    static Stream<Seen> fromNodes(DiagnosisInput input) {
+        return input.answers().entrySet().stream()
+                .flatMap(node -> node.getValue().attempts().stream()
+                        .filter(attempt -> attempt.pod() == null || input.stillReady(attempt.pod()))
+                        .map(attempt -> {
+                            Result result = attempt.outcome() == NodeInspectionStatus.Outcome.Connected
+                                    ? Result.Answered
+                                    : Result.valueOf(attempt.outcome().name());
+                            return new Seen(
+                                    node.getKey(),
+                                    null,
+                                    PodProbe.of(
+                                            Destination.valueOf(attempt.to().name()), attempt.address(), "TCP", result),
+                                    false);
+                        }));
+    }
+
+    /** Every place that a probe was sent from. */
+    public static List<DiagnosisStatus.View> views(DiagnosisInput input) {
+        Stream<DiagnosisStatus.View> pods = clientViews(input).stream()
+                .filter(client -> client.view().failure() == null)
+                .map(client -> new DiagnosisStatus.View(
+                        client.node(), client.view().pod(), client.view().probes()));
+        Stream<DiagnosisStatus.View> nodes = fromNodes(input)
+                .collect(Collectors.groupingBy(
+                        Seen::node, TreeMap::new, Collectors.mapping(Seen::probe, Collectors.toList())))
+                .entrySet()
+                .stream()
+                .map(node -> new DiagnosisStatus.View(node.getKey(), null, node.getValue()));
+        return Stream.concat(pods, nodes).toList();
+    }
+}

@@ -1,0 +1,144 @@
+package dev.flushpoint.diagnosis.probe;
+
+import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec.Target;
+import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.diagnosis.input.Clients;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
+import io.fabric8.kubernetes.api.model.HostIP;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.net.InetAddress;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Picks the one failure that a diagnosis traces, and the nodes and pods to trace it in. */
+public record TracePlanner(DiagnosisInput input, String uid) {
+    private static final int MOST_BACKENDS = 6;
+
+    /**
+     * By name, the trace's inspections, with the sender's last. Empty if there is nothing to trace.
+     *
+     * @param brokenHop the first broken hop, as known without a trace
+     */
+    public SequencedMap<String, NodeInspectionSpec> inspections(@Nullable Hop brokenHop) {
+        SequencedMap<String, NodeInspectionSpec> specs = new LinkedHashMap<>();
+        // A fault before DNS already has its own cause and fix.
+        if (input.trace().enabled() && (brokenHop == null || brokenHop.compareTo(Hop.DNS) >= 0)) {
+            Stream.concat(
+                            ProbeResults.failures(input).stream(),
+                            ProbeResults.fromNodes(input)
+                                    .filter(seen -> seen.probe().result().failed()))
+                    .findFirst()
+                    .ifPresent(failure -> plan(failure, specs));
+        }
+        return specs;
+    }
+
+    private void plan(Seen failure, SequencedMap<String, NodeInspectionSpec> specs) {
+        PodProbe probe = failure.probe();
+        boolean dns = probe.to() == PodProbe.Destination.DNS;
+        List<Pod> backends = backends(probe);
+        List<String> observers = backends.stream()
+                .map(pod -> pod.getSpec().getNodeName())
+                .filter(node -> !node.equals(failure.node()))
+                .distinct()
+                .toList();
+        List<String> nodes =
+                Stream.concat(observers.stream(), Stream.of(failure.node())).toList();
+        String namespace = dns ? input.clients().dns().namespace() : input.namespace();
+        PacketSpec.TraceSpec trace = new PacketSpec.TraceSpec(
+                nameOf(failure.node()),
+                probe,
+                namespace,
+                policies(failure.pod(), dns),
+                nodeAddresses(failure.pod(), backends, probe),
+                Optional.ofNullable(failure.pod()).stream()
+                        .filter(pod -> !Clients.hostNetwork(pod))
+                        .flatMap(DiagnosisInput::ips)
+                        .toList());
+        for (String node : nodes) {
+            Pod client = node.equals(failure.node()) ? failure.pod() : null;
+            PacketSpec packets = new PacketSpec(
+                    InspectionPlanner.marker(uid, 1),
+                    nodes.stream().map(this::nameOf).toList(),
+                    input.clients().dns(),
+                    client == null ? null : Clients.spec(client, input),
+                    backends.stream()
+                            .flatMap(pod -> targets(pod, probe, node))
+                            .limit(NodeInspectionSpec.MOST_TARGETS)
+                            .toList(),
+                    true,
+                    trace);
+            specs.put(nameOf(node), new InspectionPlanner(input).spec(node, List.of(), packets));
+        }
+    }
+
+    private PacketSpec.Policies policies(@Nullable Pod client, boolean dns) {
+        boolean denied = Optional.ofNullable(client).stream()
+                .map(pod -> new ClientPolicies(input, pod))
+                .flatMap(policies -> dns ? policies.dnsDenials() : policies.serviceDenials())
+                .findAny()
+                .isPresent();
+        return denied
+                ? PacketSpec.Policies.Denied
+                : input.policiesFor(client, dns ? input.clients().dnsPods() : input.backends());
+    }
+
+    /** The backend that the probe failed at comes first, and then those that were probed directly and failed. */
+    private List<Pod> backends(PodProbe probe) {
+        Stream<Pod> failed = ProbeResults.failures(input).stream()
+                .flatMap(seen -> input.podAt(seen.probe().finalAddress()).stream());
+        List<Pod> all = probe.to() == PodProbe.Destination.DNS ? input.clients().dnsPods() : input.backends();
+        return Stream.of(input.podAt(probe.finalAddress()).stream(), failed, all.stream())
+                .flatMap(pods -> pods)
+                .filter(pod -> all.contains(pod) && pod.getSpec().getNodeName() != null)
+                .distinct()
+                .limit(probe.to() == PodProbe.Destination.Backend ? 1 : MOST_BACKENDS)
+                .toList();
+    }
+
+    private static Map<String, String> nodeAddresses(@Nullable Pod client, List<Pod> backends, PodProbe probe) {
+        Family family = Family.of(DiagnosisInput.ipOf(probe.address()));
+        Predicate<String> inFamily = ip -> Family.of(InetAddress.ofLiteral(ip)) == family;
+        Map<String, String> nodes = new TreeMap<>();
+        Stream.concat(Stream.ofNullable(client), backends.stream())
+                .forEach(pod -> pod.getStatus().getHostIPs().stream()
+                        .map(HostIP::getIp)
+                        .filter(inFamily)
+                        .forEach(
+                                node -> DiagnosisInput.ips(pod).filter(inFamily).forEach(ip -> nodes.put(ip, node))));
+        return nodes;
+    }
+
+    private Stream<Target> targets(Pod pod, PodProbe probe, String node) {
+        Family family = Family.of(DiagnosisInput.ipOf(probe.address()));
+        int asked = DiagnosisInput.portOf(probe.address());
+        int port = probe.to() == PodProbe.Destination.Backend || probe.to() == PodProbe.Destination.DNS
+                ? asked
+                : input.spec().getPorts().stream()
+                        .filter(own -> Objects.equals(own.getPort(), asked) || Objects.equals(own.getNodePort(), asked))
+                        .flatMap(own -> input.backendPort(own, pod).stream())
+                        .findFirst()
+                        .orElse(asked);
+        return DiagnosisInput.ips(pod)
+                .filter(ip -> Family.of(InetAddress.ofLiteral(ip)) == family)
+                .map(ip -> InspectionPlanner.target(pod, ip, port, probe.protocol(), node));
+    }
+
+    private String nameOf(String node) {
+        return Names.withHash("trace", uid + node);
+    }
+}

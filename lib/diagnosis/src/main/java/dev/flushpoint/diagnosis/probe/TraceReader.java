@@ -1,0 +1,100 @@
+package dev.flushpoint.diagnosis.probe;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.diagnosis.Cause;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.api.diagnosis.Trace;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.probe.TraceWalk.Located;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a diagnosis's trace. */
+public final class TraceReader {
+    private final DiagnosisInput input;
+    private final NodeInspectionSpec sender;
+    private final PodProbe probe;
+    /**
+     * @param client the pod that sent the probe, or its node
+     * @param node where the fix is to be made
+     */
+    public record Result(Trace trace, String client, PodProbe asked, String node) {
+        @Nullable
+        public Cause cause() {
+            return trace.cause();
+        }
+
+        public boolean isOf(ProbeResults.Seen seen) {
+            return seen.client().equals(client) && seen.probe().equals(asked);
+        }
+
+        /** @param withClient false if the reader has named the client already */
+        public String evidence(boolean withClient) {
+            return "%s (traced %sto %s %s/%s)"
+                    .formatted(
+                            trace.ending(),
+                            withClient ? "from " + client + " " : "",
+                            asked.to(),
+                            asked.address(),
+                            asked.protocol());
+        }
+
+        public String remedy() {
+            return requireNonNull(cause()).remedyOn(node);
+        }
+    }
+
+    private TraceReader(DiagnosisInput input, NodeInspectionSpec sender, PodProbe probe) {
+        this.input = input;
+        this.sender = sender;
+        this.probe = probe;
+    }
+
+    /** Empty if no packet was traced. {@link #whyNone} then says why. */
+    public static Optional<Result> read(DiagnosisInput input) {
+
+        return Optional.ofNullable(input.trace().sender())
+                .flatMap(sender -> TraceWalk.report(input.trace().parts(), sender.node())
+                        .filter(sent -> sent.probe().result() != PodProbe.Result.Withheld)
+                        .map(sent -> new TraceReader(input, sender, sent.probe()).result()));
+    }
+
+    public static String whyNone(DiagnosisInput input) {
+        NodeInspectionSpec sender = input.trace().sender();
+        if (!input.trace().enabled()) {
+            return "tracing is turned off by the chart's diagnosis.trace";
+        }
+        return sender == null || read(input).isPresent()
+                ? "only one failure is traced, so fix the other first"
+                : "%s did not trace: %s"
+                        .formatted(
+                                sender.node(), TraceWalk.failure(input.trace().parts(), sender.node()));
+    }
+
+    private Result result() {
+        PacketSpec packets = requireNonNull(sender.packets());
+        String client =
+                packets.client() == null ? sender.node() : packets.client().pod() + " on " + sender.node();
+        PodProbe asked = requireNonNull(packets.trace()).probe();
+        if (!probe.result().failed()) {
+            return new Result(
+                    new Trace(probe, List.of(), "every traced connection worked", null), client, asked, sender.node());
+        }
+        TraceWalk walk = new TraceWalk(
+                input.trace().parts(),
+                sender.node(),
+                probe,
+                input.podAt(probe.finalAddress()),
+                input.clients().from());
+        Located found = walk.follow();
+        return new Result(
+                new Trace(probe, walk.passages(), found.ending(), found.cause()),
+                client,
+                asked,
+                found.at().node());
+    }
+}

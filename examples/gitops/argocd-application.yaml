@@ -1,5 +1,5 @@
 # Installs the chart that 'make publish' pushed. Put your own registry and version here.
-# Argo CD 3 leaves out the chart's EndpointSlices by default: docs/gitops.md has the remedy.
+# Argo CD 3 leaves out the chart's EndpointSlices by default: docs/install.md has the remedy.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata: {name: flushpoint, namespace: argocd}

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Debian's real firewalls and Docker, started on a node. docs/firewalls.md describes what these cases show. */
+/** Debian's real firewalls and Docker, started on a node. docs/healing.md describes what these cases show. */
 @ExtendWith(CleanNodes.class)
 class FirewallsTest {
     private static final String NODE = Lab.NFTABLES;

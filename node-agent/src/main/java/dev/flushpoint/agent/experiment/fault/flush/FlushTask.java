@@ -105,7 +105,7 @@ final class FlushTask implements Task {
         if (!proxy.usesCanaries() && !families.stream().allMatch(cluster::hasResyncSlice)) {
             throw new Refusal(
                     Reason.ServiceNotFound,
-                    "An EndpointSlice of %s is missing, and without it the agent could not make kube-proxy resync after the fault. Install the chart again. Argo CD leaves EndpointSlices out by default: see docs/gitops.md."
+                    "An EndpointSlice of %s is missing, and without it the agent could not make kube-proxy resync after the fault. Install the chart again. Argo CD leaves EndpointSlices out by default: see docs/install.md."
                             .formatted(resyncService));
         }
         if (mode.exposesSourceRanges(flush) && !api.firewalled().isEmpty()) {

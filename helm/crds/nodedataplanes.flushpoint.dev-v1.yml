@@ -243,7 +243,8 @@ spec:
                       type: "string"
                     otherOwners:
                       description: "The first 10 other programs whose rules were lost\
-                        \ too, such as the CNI. Flushpoint does not put those back."
+                        \ too, such as the CNI, and a count of the rest. Flushpoint\
+                        \ does not put those back."
                       items:
                         type: "string"
                       type: "array"

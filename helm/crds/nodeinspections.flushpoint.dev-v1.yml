@@ -155,6 +155,13 @@ spec:
                         description: "The namespace of the backends."
                         maxLength: 253
                         type: "string"
+                      client:
+                        description: "The client pod's addresses. Empty for a node's\
+                          \ own network."
+                        items:
+                          maxLength: 253
+                          type: "string"
+                        type: "array"
                       nodeAddresses:
                         additionalProperties:
                           maxLength: 253
@@ -166,6 +173,7 @@ spec:
                         description: "Which network policies may decide about the\
                           \ connection."
                         enum:
+                        - "Denied"
                         - "None"
                         - "OtherKinds"
                         - "Selected"
@@ -587,7 +595,8 @@ spec:
                             \ backend."
                           type: "boolean"
                         backends:
-                          description: "The first 20 backends."
+                          description: "The first 20 backends, and one entry for the\
+                            \ rest."
                           items:
                             properties:
                               address:
@@ -616,7 +625,7 @@ spec:
                           type: "string"
                         steps:
                           description: "The hook, and then each chain, map or virtual\
-                            \ server."
+                            \ server. Shown only to administrators by default."
                           items:
                             type: "string"
                           type: "array"
@@ -776,6 +785,10 @@ spec:
                               - "Left"
                               - "NotSeen"
                               - "Stopped"
+                              type: "string"
+                            gateway:
+                              description: "The gateway, if it left by a route to\
+                                \ a range of addresses, and not into a tunnel."
                               type: "string"
                             node:
                               description: "The node."

@@ -318,7 +318,7 @@ spec:
                       description: "Whether a client is sent back to its last backend."
                       type: "boolean"
                     backends:
-                      description: "The first 20 backends."
+                      description: "The first 20 backends, and one entry for the rest."
                       items:
                         properties:
                           address:
@@ -346,7 +346,7 @@ spec:
                       type: "string"
                     steps:
                       description: "The hook, and then each chain, map or virtual\
-                        \ server."
+                        \ server. Shown only to administrators by default."
                       items:
                         type: "string"
                       type: "array"
@@ -437,6 +437,10 @@ spec:
                             - "Left"
                             - "NotSeen"
                             - "Stopped"
+                            type: "string"
+                          gateway:
+                            description: "The gateway, if it left by a route to a\
+                              \ range of addresses, and not into a tunnel."
                             type: "string"
                           node:
                             description: "The node."

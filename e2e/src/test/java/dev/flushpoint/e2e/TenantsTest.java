@@ -84,7 +84,8 @@ class TenantsTest {
         Flush.start(NODE, FlushKind.Service, "service: {namespace: shop, name: far}", Flush.SHORT)
                 .awaitVerdict(Verdict.Failed);
 
-        assertThat(as(viewer, "get events -n default -o yaml").ok())
+        // The endpoint controller, too, writes Events there that name a Service.
+        assertThat(as(viewer, "get events -n default --field-selector source=flushpoint -o yaml").ok())
                 .contains("reason: Unreachable", "reason: FaultInjected")
                 .doesNotContain("secret-comment", "FORWARD", "shop/", "kube-system/", "flushpoint-echo");
         Lab.kubectl("-n", TestApp.NAMESPACE, "delete", "servicediagnoses", "--all")

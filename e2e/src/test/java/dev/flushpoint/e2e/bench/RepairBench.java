@@ -21,7 +21,7 @@ class RepairBench {
     private static final String NODE = Lab.NFTABLES;
     private static final int SERVICES = 5_000;
     private static final int ROUNDS = 5;
-    private static final Duration WINDOW = Duration.ofMinutes(5);
+    private static final Duration WINDOW = Duration.ofMinutes(2);
 
     /** Longer than the time within which a second loss slows the repair down. */
     private static final Duration BETWEEN_LOSSES = Duration.ofSeconds(10);

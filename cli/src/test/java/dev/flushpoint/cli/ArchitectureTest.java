@@ -9,9 +9,9 @@ import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.registry.Kinds;
-import dev.flushpoint.api.rollout.Moment;
+import dev.flushpoint.api.Moment;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.flushpoint.api.rollout.Moment;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -9,9 +9,7 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import dev.flushpoint.api.flush.Prediction;
 import dev.flushpoint.api.registry.Kinds;
-import dev.flushpoint.api.rollout.Moment;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.NodeRunStatus;
 import org.junit.jupiter.api.Test;

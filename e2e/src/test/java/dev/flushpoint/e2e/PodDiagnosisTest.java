@@ -8,7 +8,7 @@ import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.Found;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PodProbe;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Diagnosis;

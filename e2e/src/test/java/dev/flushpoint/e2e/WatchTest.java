@@ -9,7 +9,7 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.node.Census;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.Writer;

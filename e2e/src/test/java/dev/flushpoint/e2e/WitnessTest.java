@@ -9,7 +9,7 @@ import dev.flushpoint.api.ProbeResult.Flow;
 import dev.flushpoint.api.ProbeResult.From;
 import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.e2e.lab.CleanNodes;

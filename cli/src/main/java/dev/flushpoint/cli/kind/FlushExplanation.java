@@ -10,7 +10,7 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushTrial;
-import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.run.NodeRun;

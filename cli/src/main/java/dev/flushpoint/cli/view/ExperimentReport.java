@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
-import dev.flushpoint.api.rollout.Moment;
+import dev.flushpoint.api.Moment;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cli.base.ClusterVersions;
 import dev.flushpoint.cli.result.CollateralTable;

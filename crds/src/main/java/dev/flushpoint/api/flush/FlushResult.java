@@ -1,4 +1,5 @@
 package dev.flushpoint.api.flush;
+import dev.flushpoint.api.Prediction;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;

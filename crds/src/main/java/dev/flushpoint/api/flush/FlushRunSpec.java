@@ -1,4 +1,5 @@
 package dev.flushpoint.api.flush;
+import dev.flushpoint.api.FlushKind;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.flushpoint.api.TaskSpec;

@@ -1,4 +1,5 @@
 package dev.flushpoint.api.flush;
+import dev.flushpoint.api.FlushKind;
 
 import static java.util.Objects.requireNonNullElse;
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.Prediction;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -16,7 +16,7 @@ import dev.flushpoint.api.TaskReport;
 import dev.flushpoint.api.flush.FlushPlan;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushTrial;
-import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.pressure.Period;

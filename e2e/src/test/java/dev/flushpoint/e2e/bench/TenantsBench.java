@@ -7,7 +7,7 @@ import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.PodRef;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Flush;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.pressure.PressureResult;
 import dev.flushpoint.api.rollout.RolloutResult;

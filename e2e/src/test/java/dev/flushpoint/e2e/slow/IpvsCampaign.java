@@ -3,9 +3,9 @@ package dev.flushpoint.e2e.slow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
-import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.e2e.lab.Differential;
 import dev.flushpoint.e2e.lab.Flush;

@@ -7,7 +7,7 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.PacketPath;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Diagnosis;

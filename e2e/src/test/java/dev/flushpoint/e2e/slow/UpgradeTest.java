@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.NodeInspection;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;

@@ -11,7 +11,7 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushResult;
-import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.flush.RuleFlushExperiment;

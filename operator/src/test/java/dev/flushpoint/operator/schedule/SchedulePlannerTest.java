@@ -10,7 +10,7 @@ import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.flush.FlushKind;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.api.schedule.HistoryEntry;

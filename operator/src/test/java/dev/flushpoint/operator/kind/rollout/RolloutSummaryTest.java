@@ -6,7 +6,7 @@ import dev.flushpoint.api.Family;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.rollout.Moment;
+import dev.flushpoint.api.Moment;
 import dev.flushpoint.api.rollout.PodRemoval;
 import dev.flushpoint.api.rollout.RolloutReport;
 import dev.flushpoint.api.run.NodeRun;

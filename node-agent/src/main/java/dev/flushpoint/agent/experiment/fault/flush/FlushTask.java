@@ -18,7 +18,7 @@ import dev.flushpoint.api.flush.FlushPlan;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushSettings;
 import dev.flushpoint.api.flush.FlushTrial;
-import dev.flushpoint.api.flush.Prediction;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.run.Exposure.Blocks;
 import dev.flushpoint.api.run.NodeRunStatus;

@@ -1,4 +1,4 @@
-package dev.flushpoint.api.rollout;
+package dev.flushpoint.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 

@@ -1,4 +1,4 @@
-package dev.flushpoint.api.flush;
+package dev.flushpoint.api;
 
 /** What a RuleFlushExperiment removes. */
 public enum FlushKind {

@@ -1,4 +1,4 @@
-package dev.flushpoint.api.flush;
+package dev.flushpoint.api;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;

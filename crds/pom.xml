@@ -10,6 +10,10 @@
   <artifactId>flushpoint-crds</artifactId>
   <description>The resource types, and the CRD YAML generated from them</description>
 
+  <properties>
+    <record-builder.version>51</record-builder.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.fabric8</groupId>
@@ -24,10 +28,38 @@
       <artifactId>crd-generator-api-v2</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>io.soabase.record-builder</groupId>
+      <artifactId>record-builder-core</artifactId>
+      <version>${record-builder.version}</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <!-- Writes a builder for each @RecordBuilder. The programs need no library for it. -->
+              <proc>full</proc>
+              <compilerArgs combine.children="append">
+                <arg>-AinheritComponentAnnotations=false</arg>
+              </compilerArgs>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>io.soabase.record-builder</groupId>
+                  <artifactId>record-builder-processor</artifactId>
+                  <version>${record-builder.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>

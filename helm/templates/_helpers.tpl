@@ -28,7 +28,6 @@ app.kubernetes.io/component: {{ . }}
 
 {{/*
 Takes (list $ NAME COMPONENT), and optionally a map of more annotations. It ends with the labels so that more can follow.
-An upgrade with --reuse-values keeps the older chart's defaults, so here and below a newer value may be missing.
 */}}
 {{- define "flushpoint.clusterMetadata" -}}
 {{- $root := index . 0 -}}
@@ -216,7 +215,7 @@ command: [/opt/java/bin/java, -Xmx64m, -Xms4m, -XX:+UseSerialGC, -XX:TieredStopA
 
 {{/* Not empty if the agents probe Services. An upgrade that reuses older values has no watch.probe. */}}
 {{- define "flushpoint.probing" -}}
-{{- if and .Values.watch.enabled (dig "probe" true .Values.watch) }}true{{ end -}}
+{{- if and .Values.watch.enabled .Values.watch.probe }}true{{ end -}}
 {{- end }}
 
 {{/* Runs a class of the operator's image. Takes the class's name. */}}
@@ -228,7 +227,7 @@ command: [/opt/java/bin/java, -XX:MaxRAMPercentage=50, -XX:+UseSerialGC, -XX:Tie
 {{- define "flushpoint.apiEgress" -}}
 egress:
 - ports:
-  {{- range dig "apiServerPorts" (list 443 6443) .Values.networkPolicy }}
+  {{- range .Values.networkPolicy.apiServerPorts }}
   - {port: {{ . }}}
   {{- end }}
   - {port: 53}

@@ -47,12 +47,12 @@ spec:
         - {name: FLUSHPOINT_PROBE, value: {{ include "flushpoint.probing" . | default "false" | quote }}}
         - {name: FLUSHPOINT_DNS_SERVICE, value: {{ .Values.dns.service | quote }}}
         - {name: FLUSHPOINT_CLUSTER_DOMAIN, value: {{ .Values.dns.clusterDomain | quote }}}
-        - {name: FLUSHPOINT_PROBE_SERVICE, value: {{ .Values.watch.probeService | default (ternary "" (print .Release.Namespace "/flushpoint-echo") (.Values.diagnoseOnly | default false)) | quote }}}
-        - {name: FLUSHPOINT_TRACE, value: {{ dig "diagnosis" "trace" true .Values.AsMap | quote }}}
+        - {name: FLUSHPOINT_PROBE_SERVICE, value: {{ .Values.watch.probeService | default (ternary "" (print .Release.Namespace "/flushpoint-echo") .Values.diagnoseOnly) | quote }}}
+        - {name: FLUSHPOINT_TRACE, value: {{ .Values.diagnosis.trace | quote }}}
         - {name: FLUSHPOINT_NAMESPACE, value: {{ .Release.Namespace | quote }}}
         - {name: FLUSHPOINT_MAX_FAULT_DURATION, value: {{ .Values.limits.maxFaultDuration | quote }}}
         - {name: FLUSHPOINT_MAX_FAULTED_NODES, value: {{ .Values.limits.maxFaultedNodes | quote }}}
-        - {name: FLUSHPOINT_DIAGNOSE_ONLY, value: {{ .Values.diagnoseOnly | default false | quote }}}
+        - {name: FLUSHPOINT_DIAGNOSE_ONLY, value: {{ .Values.diagnoseOnly | quote }}}
         - {name: FLUSHPOINT_PROXY_METRICS_PORT, value: {{ .Values.kubeProxy.metricsPort | quote }}}
         {{- with .Values.kubeProxy.syncPeriod }}
         - {name: FLUSHPOINT_PROXY_SYNC_PERIOD, value: {{ quote . }}}

@@ -1,4 +1,4 @@
-{{- if and (not .Values.diagnoseOnly) (dig "maxChurnPerSecond" 0 .Values.limits) }}
+{{- if and (not .Values.diagnoseOnly) .Values.limits.maxChurnPerSecond }}
 # The operator writes the endpoints of a ServiceChurnExperiment's scratch Services.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -33,7 +33,7 @@ metadata:
   {{- include "flushpoint.clusterMetadata" $rights | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flushpoint-cleanup}
 subjects: {{ toJson $subjects }}
-{{- if dig "networkPolicy" "enabled" false .Values.AsMap }}
+{{- if .Values.networkPolicy.enabled }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -61,7 +61,7 @@ spec:
   - {name: tcp-echo, port: 7007, targetPort: tcp-echo}
   - {name: udp-echo, port: 7008, targetPort: udp-echo, protocol: UDP}
 {{- /* Backends that are held to one node have nowhere to go, so a budget would block that node's drain. */}}
-{{- if and (dig "podDisruptionBudget" "enabled" true .Values.echo) (not (hasKey (.Values.echo.nodeSelector | default dict) "kubernetes.io/hostname")) }}
+{{- if and .Values.echo.podDisruptionBudget.enabled (not (hasKey (.Values.echo.nodeSelector | default dict) "kubernetes.io/hostname")) }}
 ---
 {{ include "flushpoint.budget" (list $ "echo" dict) }}
 {{- end }}

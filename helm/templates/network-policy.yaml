@@ -11,7 +11,7 @@ spec:
     matchExpressions: [{key: app.kubernetes.io/component, operator: In, values: {{ rest . | toJson }}}]
   policyTypes: [Ingress, Egress]
 {{- end }}
-{{- if dig "networkPolicy" "enabled" false .Values.AsMap }}
+{{- if .Values.networkPolicy.enabled }}
 {{ include "flushpoint.policyFor" (list $ "operator" "uninstall" "test") }}
   ingress:
   - ports: [{port: 8080}]

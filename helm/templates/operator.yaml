@@ -27,13 +27,13 @@ spec:
         - {name: FLUSHPOINT_NAMESPACE, value: {{ .Release.Namespace | quote }}}
         - {name: FLUSHPOINT_MAX_FAULT_DURATION, value: {{ .Values.limits.maxFaultDuration | quote }}}
         - {name: FLUSHPOINT_MAX_FAULTED_NODES, value: {{ .Values.limits.maxFaultedNodes | quote }}}
-        - {name: CHURN_MAX_PER_SECOND, value: {{ dig "maxChurnPerSecond" 0 .Values.limits | quote }}}
-        - {name: CHURN_MAX_SERVICES, value: {{ dig "maxChurnServices" 200 .Values.limits | quote }}}
-        - {name: FLUSHPOINT_DIAGNOSE_ONLY, value: {{ .Values.diagnoseOnly | default false | quote }}}
+        - {name: CHURN_MAX_PER_SECOND, value: {{ .Values.limits.maxChurnPerSecond | quote }}}
+        - {name: CHURN_MAX_SERVICES, value: {{ .Values.limits.maxChurnServices | quote }}}
+        - {name: FLUSHPOINT_DIAGNOSE_ONLY, value: {{ .Values.diagnoseOnly | quote }}}
         - {name: FLUSHPOINT_DNS_SERVICE, value: {{ .Values.dns.service | quote }}}
         - {name: FLUSHPOINT_CLUSTER_DOMAIN, value: {{ .Values.dns.clusterDomain | quote }}}
-        - {name: FLUSHPOINT_TRACE, value: {{ dig "diagnosis" "trace" true .Values.AsMap | quote }}}
-        - {name: FLUSHPOINT_SHOW_NODE_DETAILS, value: {{ dig "diagnosis" "showNodeDetails" false .Values.AsMap | quote }}}
+        - {name: FLUSHPOINT_TRACE, value: {{ .Values.diagnosis.trace | quote }}}
+        - {name: FLUSHPOINT_SHOW_NODE_DETAILS, value: {{ .Values.diagnosis.showNodeDetails | quote }}}
         {{- include "flushpoint.moreEnv" (list $ .Values.operator) | nindent 8 }}
         ports:
         - {name: metrics, containerPort: 8080}
@@ -53,7 +53,7 @@ spec:
       volumes:
       - {name: probe-pod, configMap: {name: flushpoint-probe-pod}}
       - {name: tmp, emptyDir: {sizeLimit: 16Mi}}
-{{- $budget := .Values.operator.podDisruptionBudget | default dict }}
+{{- $budget := .Values.operator.podDisruptionBudget }}
 {{- if $budget.enabled }}
 ---
 {{ include "flushpoint.budget" (list $ "operator" $budget) }}

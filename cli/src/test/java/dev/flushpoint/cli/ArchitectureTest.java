@@ -1,17 +1,12 @@
 package dev.flushpoint.cli;
 
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
-import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.registry.Kinds;
-import dev.flushpoint.api.Moment;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -24,7 +19,6 @@ class ArchitectureTest {
         slices().matching("dev.flushpoint.(**)").should().beFreeOfCycles().check(MAIN);
     }
 
-    /** Incident.prediction and ExperimentStatus.timeline are fields of shared types, so their types are exempt. */
     @Test
     void onlyThePackageKindNamesAKindOfExperiment() {
         String[] kinds = Kinds.EXPERIMENTS.stream().map(Class::getPackageName).toArray(String[]::new);
@@ -32,8 +26,8 @@ class ArchitectureTest {
                 .that()
                 .resideOutsideOfPackage("..cli.kind")
                 .should()
-                .dependOnClassesThat(resideInAnyPackage(kinds)
-                        .and(DescribedPredicate.not(belongToAnyOf(Prediction.class, Moment.class))))
+                .dependOnClassesThat()
+                .resideInAnyPackage(kinds)
                 .check(MAIN);
     }
 

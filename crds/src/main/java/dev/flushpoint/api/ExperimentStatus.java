@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** An experiment's status. {@code N} is one node's result. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
+@RecordBuilder
 public record ExperimentStatus<N>(
         @JsonPropertyDescription("The generation that this status describes; -1 until the operator has seen it.")
         long observedGeneration,
@@ -67,48 +69,6 @@ public record ExperimentStatus<N>(
         @Nullable
         Collateral collateral) {
 
-    public ExperimentStatus(
-            long observedGeneration,
-            @Nullable Phase phase,
-            @Nullable Verdict verdict,
-            @Nullable String summary,
-            List<Condition> conditions,
-            List<String> selected,
-            List<String> ordered,
-            List<N> nodes,
-            @Nullable Long failedRequests,
-            @Nullable List<Moment> timeline,
-            @Nullable Long recommendedPreStopSeconds,
-            @Nullable String recommendedPatch) {
-        this(
-                observedGeneration,
-                phase,
-                verdict,
-                summary,
-                conditions,
-                selected,
-                ordered,
-                nodes,
-                failedRequests,
-                timeline,
-                recommendedPreStopSeconds,
-                recommendedPatch,
-                List.of(),
-                null);
-    }
-
-    public ExperimentStatus(
-            long observedGeneration,
-            @Nullable Phase phase,
-            @Nullable Verdict verdict,
-            @Nullable String summary,
-            List<Condition> conditions,
-            List<String> selected,
-            List<String> ordered,
-            List<N> nodes) {
-        this(observedGeneration, phase, verdict, summary, conditions, selected, ordered, nodes, null, null, null, null);
-    }
-
     public ExperimentStatus {
         conditions = requireNonNullElse(conditions, List.of());
         selected = requireNonNullElse(selected, List.of());
@@ -118,7 +78,7 @@ public record ExperimentStatus<N>(
     }
 
     public static <N> ExperimentStatus<N> unseen() {
-        return new ExperimentStatus<>(-1, null, null, null, List.of(), List.of(), List.of(), List.of());
+        return ExperimentStatusBuilder.<N>builder().observedGeneration(-1).build();
     }
 
     public Optional<Condition> condition(ConditionType type) {
@@ -132,77 +92,39 @@ public record ExperimentStatus<N>(
             @Nullable Verdict verdict,
             @Nullable String summary,
             List<Condition> conditions) {
-        return new ExperimentStatus<>(
-                generation,
-                phase,
-                verdict,
-                summary,
-                conditions,
-                selected,
-                ordered,
-                nodes,
-                failedRequests,
-                timeline,
-                recommendedPreStopSeconds,
-                recommendedPatch,
-                otherVerdicts,
-                collateral);
+        return copy().observedGeneration(generation)
+                .phase(phase)
+                .verdict(verdict)
+                .summary(summary)
+                .conditions(conditions)
+                .build();
     }
 
     public ExperimentStatus<N> withOtherVerdicts(List<NodeVerdict> verdicts) {
-        return new ExperimentStatus<>(
-                observedGeneration,
-                phase,
-                verdict,
-                summary,
-                conditions,
-                selected,
-                ordered,
-                nodes,
-                failedRequests,
-                timeline,
-                recommendedPreStopSeconds,
-                recommendedPatch,
-                verdicts,
-                collateral);
+        return copy().otherVerdicts(verdicts).build();
+    }
+
+    public ExperimentStatus<N> withNodes(List<String> selected, List<String> ordered, List<N> nodes) {
+        return copy().selected(selected).ordered(ordered).nodes(nodes).build();
     }
 
     public ExperimentStatus<N> withCollateral(@Nullable Collateral found) {
-        return new ExperimentStatus<>(
-                observedGeneration,
-                phase,
-                verdict,
-                summary,
-                conditions,
-                selected,
-                ordered,
-                nodes,
-                failedRequests,
-                timeline,
-                recommendedPreStopSeconds,
-                recommendedPatch,
-                otherVerdicts,
-                found);
+        return copy().collateral(found).build();
     }
 
     /** A copy with the fields that only a RolloutExperiment has. */
     public ExperimentStatus<N> withRollout(
             String summary, long failed, List<Moment> events, @Nullable Long preStopSeconds, @Nullable String patch) {
-        return new ExperimentStatus<>(
-                observedGeneration,
-                phase,
-                verdict,
-                summary,
-                conditions,
-                selected,
-                ordered,
-                nodes,
-                failed,
-                events,
-                preStopSeconds,
-                patch,
-                otherVerdicts,
-                collateral);
+        return copy().summary(summary)
+                .failedRequests(failed)
+                .timeline(events)
+                .recommendedPreStopSeconds(preStopSeconds)
+                .recommendedPatch(patch)
+                .build();
+    }
+
+    private ExperimentStatusBuilder<N> copy() {
+        return ExperimentStatusBuilder.builder(this);
     }
 
     /** True if every node is known to be free of the fault. */

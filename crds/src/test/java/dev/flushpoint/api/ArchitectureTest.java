@@ -1,8 +1,5 @@
 package dev.flushpoint.api;
 
-import static com.tngtech.archunit.base.DescribedPredicate.not;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
@@ -19,17 +16,11 @@ class ArchitectureTest {
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("dev.flushpoint.api");
 
-    /** Both types are fields of a released resource, so neither may change its package or lose the other. */
     @Test
-    void theOnlyCycleIsTheOneThatAReleasedTypeFixes() {
-        slices().matching("dev.flushpoint.(**)")
-                .should()
-                .beFreeOfCycles()
-                .ignoreDependency(ExperimentStatus.class, Moment.class)
-                .check(TYPES);
+    void packagesHaveNoCycle() {
+        slices().matching("dev.flushpoint.(**)").should().beFreeOfCycles().check(TYPES);
     }
 
-    /** Incident.prediction and ExperimentStatus.timeline are fields of shared types, so their types are exempt. */
     @Test
     void onlyThreeSharedTypesNameAKind() {
         for (var kind : Kinds.EXPERIMENTS) {
@@ -39,8 +30,8 @@ class ArchitectureTest {
                     .and()
                     .doNotBelongToAnyOf(Kinds.class, NodeRunSpec.class, NodeRunStatus.class)
                     .should()
-                    .dependOnClassesThat(resideInAPackage(kind.getPackageName())
-                            .and(not(belongToAnyOf(Prediction.class, Moment.class))))
+                    .dependOnClassesThat()
+                    .resideInAPackage(kind.getPackageName())
                     .check(TYPES);
         }
     }

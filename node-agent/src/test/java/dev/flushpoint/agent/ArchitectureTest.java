@@ -1,7 +1,6 @@
 package dev.flushpoint.agent;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
-import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
@@ -13,8 +12,6 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.api.FlushKind;
-import dev.flushpoint.api.Prediction;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,12 +27,11 @@ class ArchitectureTest {
         slices().matching("dev.flushpoint.(**)").should().beFreeOfCycles().check(AGENT);
     }
 
-    /** FlushKind and Prediction also describe a real loss of rules, in a NodeDataplane's incidents. */
     @ParameterizedTest
     @ValueSource(strings = {"flush", "pressure", "outage", "rollout", "churn", "witness"})
     void aKindIsNamedOnlyInItsOwnPackage(String kind) {
         String own = "..experiment.fault." + kind;
-        var types = resideInAnyPackage(own, "..api." + kind).and(not(belongToAnyOf(FlushKind.class, Prediction.class)));
+        var types = resideInAnyPackage(own, "..api." + kind);
         noClasses()
                 .that()
                 .resideOutsideOfPackage(own)

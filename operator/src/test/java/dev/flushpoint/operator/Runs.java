@@ -4,17 +4,17 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.ServiceRef;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.flush.FlushPlan;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushRunSpec;
 import dev.flushpoint.api.flush.FlushTrial;
-import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.run.NodeRun;
@@ -123,7 +123,7 @@ public final class Runs {
     public static NodeRun measured(String node, Prediction.Heals heals, FlushTrial... trials) {
         FlushReport report = new FlushReport(
                 new Prediction(heals, heals == Prediction.Heals.WithinSyncPeriod ? "30s" : "2h", "Because.", false),
-                new FlushPlan(List.of("9 rules"), 2, 2, 100),
+                new FlushPlan(List.of("9 rules"), 2, 2, 100, null),
                 30_000,
                 60_000,
                 List.of(trials));
@@ -131,7 +131,7 @@ public final class Runs {
                 faulted(node),
                 status -> status.in(Phase.Completed)
                         .with(report)
-                        .with(new ProbeCoverage(0, 100, true, 1))
+                        .with(new ProbeCoverage(0, 100, true, 1, null))
                         .with(Termination.of(Termination.Kind.Measured, Reason.Verified, "Every trial ran.")));
         return restored(run, Condition.Status.True, Reason.Verified);
     }

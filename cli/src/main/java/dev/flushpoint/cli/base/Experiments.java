@@ -152,16 +152,7 @@ public record Experiments(KubernetesClient client) {
                     new ConditionUpdate(ConditionType.Stalled, Condition.Status.True, error, summary))) {
                 conditions = Condition.with(conditions, update, generation, now);
             }
-            stored.setStatus(new ExperimentStatus<>(
-                            generation,
-                            Phase.Completed,
-                            Verdict.Error,
-                            summary,
-                            conditions,
-                            old.selected(),
-                            old.ordered(),
-                            old.nodes())
-                    .withCollateral(old.collateral()));
+            stored.setStatus(old.withResult(generation, Phase.Completed, Verdict.Error, summary, conditions));
             stored = client.resource(stored).updateStatus();
         }
         return stored.removeFinalizer(Names.FINALIZER) ? client.resource(stored).update() : stored;

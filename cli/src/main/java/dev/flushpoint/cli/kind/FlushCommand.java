@@ -2,8 +2,8 @@ package dev.flushpoint.cli.kind;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.auto.service.AutoService;
-import dev.flushpoint.api.flush.AcceptedTrigger;
 import dev.flushpoint.api.FlushKind;
+import dev.flushpoint.api.flush.AcceptedTrigger;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.cli.command.ExperimentFlagsCommand;
 import java.util.ArrayList;

@@ -37,7 +37,8 @@ class ExitCodeTest {
     @CsvSource({"True True, 0", "True Unknown, 3", "Unknown False True, 1", "'', 3"})
     void ofANode(String statuses, int code) {
         NodeDataplane node = new NodeDataplane();
-        node.setStatus(new DataplaneStatus(null, null, null, conditions("RulesInSync", statuses), List.of()));
+        node.setStatus(new DataplaneStatus(
+                null, null, null, conditions("RulesInSync", statuses), List.of(), null, null, null));
         assertThat(NodeDataplanes.health(node).code()).isEqualTo(code);
     }
 }

@@ -7,6 +7,7 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.NodeVerdict;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cli.Samples;
 import dev.flushpoint.cli.base.ExitCode;
@@ -44,7 +45,9 @@ class NodeResultsTest {
             Verdict measured = at < failed ? Verdict.Failed : Verdict.Passed;
             others.add(new NodeVerdict(NODES.get(at), at < ordered.size() ? measured : Verdict.Aborted));
         }
-        return new ExperimentStatus<>(1, Phase.Completed, Verdict.Failed, "", List.of(), NODES, ordered, listed)
+        return ExperimentStatus.<FlushResult>unseen()
+                .withResult(1, Phase.Completed, Verdict.Failed, "", List.of())
+                .withNodes(NODES, ordered, listed)
                 .withOtherVerdicts(others);
     }
 

@@ -8,6 +8,7 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
+import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
@@ -31,8 +32,8 @@ class ReportTest {
     private static Report report() {
         RuleFlushExperiment experiment = new RuleFlushExperiment();
         experiment.getMetadata().setName("a");
-        experiment.setStatus(new ExperimentStatus<>(
-                1, Phase.Completed, Verdict.Failed, HOSTILE, List.of(), List.of(), List.of(), List.of()));
+        experiment.setStatus(ExperimentStatus.<FlushResult>unseen()
+                .withResult(1, Phase.Completed, Verdict.Failed, HOSTILE, List.of()));
         NodeRun run = new NodeRun();
         run.setSpec(
                 new NodeRunSpec(HOSTILE, null, null, null, null, null, null, null, null, null, null, null, null, null));

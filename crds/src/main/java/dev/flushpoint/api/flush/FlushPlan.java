@@ -22,9 +22,4 @@ public record FlushPlan(
         long repairMillis,
 
         @JsonPropertyDescription("How often endpoints change in this cluster. Only a dry run measures it.") @Nullable
-        EndpointChurn churn) {
-
-    public FlushPlan(List<String> removes, int servicesHit, int services, long repairMillis) {
-        this(removes, servicesHit, services, repairMillis, null);
-    }
-}
+        EndpointChurn churn) {}

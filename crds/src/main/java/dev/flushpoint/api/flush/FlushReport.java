@@ -1,9 +1,9 @@
 package dev.flushpoint.api.flush;
-import dev.flushpoint.api.Prediction;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.ChartMark;
 import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.TaskReport;
 import dev.flushpoint.api.TrialContext;

@@ -1,8 +1,8 @@
 package dev.flushpoint.api.flush;
-import dev.flushpoint.api.Prediction;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Verdict;

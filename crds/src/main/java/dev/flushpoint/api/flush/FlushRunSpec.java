@@ -1,7 +1,7 @@
 package dev.flushpoint.api.flush;
-import dev.flushpoint.api.FlushKind;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.TaskSpec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

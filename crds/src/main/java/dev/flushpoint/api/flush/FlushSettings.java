@@ -1,11 +1,11 @@
 package dev.flushpoint.api.flush;
-import dev.flushpoint.api.FlushKind;
 
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.DurationBetween;
 import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.FlushKind;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;

@@ -1,5 +1,4 @@
 package dev.flushpoint.api.flush;
-import dev.flushpoint.api.Prediction;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import dev.flushpoint.api.Durations;
@@ -7,6 +6,7 @@ import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Figure;
 import dev.flushpoint.api.Measurement;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.ProxyInfo;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.kubernetes.model.annotation.Categories;

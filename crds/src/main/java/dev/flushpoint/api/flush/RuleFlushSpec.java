@@ -1,8 +1,8 @@
 package dev.flushpoint.api.flush;
-import dev.flushpoint.api.FlushKind;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.flushpoint.api.ExperimentSpec;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.ProbeSettings;

@@ -39,15 +39,4 @@ public record ConntrackUse(
     public ConntrackUse {
         staleUdpEntries = requireNonNullElse(staleUdpEntries, List.of());
     }
-
-    /** A table with no stale entries. */
-    public ConntrackUse(
-            long entries,
-            long limit,
-            int usePercent,
-            long dropsPerMinute,
-            long evictionsPerMinute,
-            @Nullable Census census) {
-        this(entries, limit, usePercent, dropsPerMinute, evictionsPerMinute, census, List.of());
-    }
 }

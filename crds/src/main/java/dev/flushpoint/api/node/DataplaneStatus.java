@@ -10,6 +10,7 @@ import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One node's state. The agent writes it when it changes, and otherwise only for the heartbeat. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
+@RecordBuilder
 public record DataplaneStatus(
         @JsonPropertyDescription("The agent's pod. While the pod is not Ready, every condition is Unknown.") @Nullable
         String agentPod,
@@ -55,45 +57,21 @@ public record DataplaneStatus(
     /** Leaves room for a missed heartbeat, and for clocks that differ. */
     private static final Duration STALE_AFTER = HEARTBEAT.multipliedBy(3);
 
-    public static final DataplaneStatus EMPTY = new DataplaneStatus(null, null, null, List.of(), List.of());
+    public static final DataplaneStatus EMPTY = DataplaneStatusBuilder.builder().build();
 
     public DataplaneStatus {
         conditions = requireNonNullElse(conditions, List.of());
         incidents = requireNonNullElse(incidents, List.of());
     }
 
-    public DataplaneStatus(
-            @Nullable String agentPod,
-            @Nullable ProxyInfo proxy,
-            @Nullable ConntrackUse conntrack,
-            List<Condition> conditions,
-            List<Incident> incidents) {
-        this(agentPod, proxy, conntrack, conditions, incidents, null);
-    }
-
-    public DataplaneStatus(
-            @Nullable String agentPod,
-            @Nullable ProxyInfo proxy,
-            @Nullable ConntrackUse conntrack,
-            List<Condition> conditions,
-            List<Incident> incidents,
-            @Nullable String lastHeartbeatTime) {
-        this(agentPod, proxy, conntrack, conditions, incidents, lastHeartbeatTime, null, null);
-    }
-
     /** A copy with a new heartbeat. */
     public DataplaneStatus confirmed(Instant now, Optional<Instant> checkedAt) {
         Function<Instant, String> text =
                 time -> time.truncatedTo(ChronoUnit.SECONDS).toString();
-        return new DataplaneStatus(
-                agentPod,
-                proxy,
-                conntrack,
-                conditions,
-                incidents,
-                text.apply(now),
-                checkedAt.map(text).orElse(null),
-                repair);
+        return DataplaneStatusBuilder.builder(this)
+                .lastHeartbeatTime(text.apply(now))
+                .lastCheckTime(checkedAt.map(text).orElse(null))
+                .build();
     }
 
     public boolean agentIsAway() {
@@ -132,7 +110,6 @@ public record DataplaneStatus(
                                 ConditionType.valueOf(old.type()), Condition.Status.Unknown, reason, message)
                         .after(conditions, old.observedGeneration(), now))
                 .toList();
-        return new DataplaneStatus(
-                agentPod, proxy, conntrack, unknown, incidents, lastHeartbeatTime, lastCheckTime, repair);
+        return DataplaneStatusBuilder.builder(this).conditions(unknown).build();
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.Prediction;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A time in which a node's rules differed from the API, or its pods could not reach Services. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
+@RecordBuilder
 public record Incident(
         @JsonPropertyDescription(
                 "RulesLost: something changed the kernel. ProxyStalled: the API changed and the kernel did not. LeftoverRules: another mode's or backend's rules are there. Unreachable: something else stopped the probes from a pod.")
@@ -72,36 +74,6 @@ public record Incident(
         details = requireNonNullElse(details, List.of());
     }
 
-    /** An incident with no details. */
-    public Incident(
-            Cause cause,
-            String startedAt,
-            String message,
-            int servicesHit,
-            List<String> services,
-            @Nullable Prediction prediction,
-            @Nullable Writer writer,
-            @Nullable String experiment,
-            @Nullable String endedAt,
-            @Nullable EndedBy endedBy) {
-        this(
-                cause,
-                startedAt,
-                message,
-                servicesHit,
-                services,
-                prediction,
-                writer,
-                experiment,
-                endedAt,
-                endedBy,
-                null,
-                null,
-                List.of(),
-                null,
-                List.of());
-    }
-
     /** The kinds of incident. Unreachable is also a reason of ServicesReachable, and the others of RulesInSync. */
     public enum Cause {
         RulesLost,
@@ -131,22 +103,11 @@ public record Incident(
     }
 
     public Incident ended(String time, @Nullable EndedBy by, @Nullable Writer undoer) {
-        return new Incident(
-                cause,
-                startedAt,
-                message,
-                servicesHit,
-                services,
-                prediction,
-                writer,
-                experiment,
-                time,
-                by,
-                code,
-                remedy,
-                details,
-                undoer,
-                otherOwners);
+        return IncidentBuilder.builder(this)
+                .endedAt(time)
+                .endedBy(by)
+                .undoneBy(undoer)
+                .build();
     }
 
     /** Empty while the incident is open. */

@@ -5,11 +5,13 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Verdict;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One node's result. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
+@RecordBuilder
 public record PressureResult(
         @JsonPropertyDescription("The node.") String name,
 
@@ -71,25 +73,6 @@ public record PressureResult(
         ProxyInfo proxy) {
 
     public PressureResult withPodsAtRisk(List<String> pods) {
-        return new PressureResult(
-                name,
-                run,
-                verdict,
-                limit,
-                targetEntries,
-                sizing,
-                pods,
-                peakEntries,
-                drops,
-                evictions,
-                attempts,
-                failed,
-                heldSurvived,
-                recoveryMillis,
-                before,
-                during,
-                after,
-                probes,
-                proxy);
+        return PressureResultBuilder.builder(this).podsAtRisk(pods).build();
     }
 }

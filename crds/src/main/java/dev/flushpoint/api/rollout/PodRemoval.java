@@ -22,13 +22,4 @@ public record PodRemoval(
         Long stoppedAnsweringMillis,
 
         @JsonPropertyDescription("For a UDP port, how long established flows stayed on the pod.") @Nullable
-        UdpStay udp) {
-
-    public PodRemoval(
-            String pod,
-            long sliceChangedMillis,
-            @Nullable Long ruleRemovedMillis,
-            @Nullable Long stoppedAnsweringMillis) {
-        this(pod, sliceChangedMillis, ruleRemovedMillis, stoppedAnsweringMillis, null);
-    }
-}
+        UdpStay udp) {}

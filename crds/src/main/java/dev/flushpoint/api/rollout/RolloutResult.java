@@ -38,18 +38,4 @@ public record RolloutResult(
 
         @JsonPropertyDescription("For a UDP port, the longest that established flows stayed on a pod that left.")
         @Nullable
-        UdpStay udp) {
-
-    /** A result for a TCP port. */
-    public RolloutResult(
-            String name,
-            String run,
-            @Nullable Verdict verdict,
-            @Nullable ProxyInfo proxy,
-            @Nullable Long propagationMillis,
-            @Nullable Long failed,
-            @Nullable Long failedKeptAlive,
-            @Nullable List<ProbeResult> probes) {
-        this(name, run, verdict, proxy, propagationMillis, failed, failedKeptAlive, probes, null);
-    }
-}
+        UdpStay udp) {}

@@ -17,6 +17,7 @@ import dev.flushpoint.api.rollout.RolloutRunSpec;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
         value =
                 "[has(self.flush), has(self.pressure), has(self.outage), has(self.rollout), has(self.churn), has(self.witnessOf)].exists_one(given, given)",
         message = "give one fault, or witnessOf")
+@RecordBuilder
 public record NodeRunSpec(
         @Required @Size(min = 1, max = 253) @JsonPropertyDescription("The node.")
         String node,
@@ -96,20 +98,12 @@ public record NodeRunSpec(
 
     /** The spec of the NodeRun for this run's witness. */
     public NodeRunSpec forWitness(String run) {
-        return new NodeRunSpec(
-                requireNonNull(witness),
-                service,
-                probes,
-                baseline,
-                null,
-                null,
-                null,
-                null,
-                null,
-                null,
-                null,
-                null,
-                null,
-                new WitnessRunSpec(run, node));
+        return NodeRunSpecBuilder.builder()
+                .node(requireNonNull(witness))
+                .service(service)
+                .probes(probes)
+                .baseline(baseline)
+                .witnessOf(new WitnessRunSpec(run, node))
+                .build();
     }
 }

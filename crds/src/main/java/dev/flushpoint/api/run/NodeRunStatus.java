@@ -17,16 +17,17 @@ import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.outage.OutageReport;
 import dev.flushpoint.api.pressure.PressureReport;
 import dev.flushpoint.api.rollout.RolloutReport;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the agent did and measured. It holds facts; the operator makes the verdict. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
+@RecordBuilder
 public record NodeRunStatus(
         @JsonPropertyDescription("Pending until an agent claims the run.")
         Phase phase,
@@ -74,22 +75,7 @@ public record NodeRunStatus(
         @JsonPropertyDescription("The check that the fault restarts no container.") @Nullable
         RestartCheck restarts) {
 
-    public static final NodeRunStatus UNCLAIMED = new NodeRunStatus(
-            Phase.Pending,
-            null,
-            0,
-            List.of(),
-            List.of(),
-            null,
-            null,
-            null,
-            null,
-            null,
-            null,
-            List.of(),
-            List.of(),
-            List.of(),
-            null);
+    public static final NodeRunStatus UNCLAIMED = NodeRunStatusBuilder.builder().build();
 
     public NodeRunStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
@@ -114,22 +100,22 @@ public record NodeRunStatus(
     }
 
     public NodeRunStatus with(ProbeSummary summary) {
-        return edit(draft -> draft.sightings = append(sightings, summary));
+        return copy().sightings(append(sightings, summary)).build();
     }
 
     /** @param trial counted from 0 */
     public NodeRunStatus with(int trial, ProbeHistory recording) {
-        return edit(
-                draft -> draft.recordings = Stream.concat(recordings.stream().limit(trial), Stream.of(recording))
-                        .toList());
+        return copy().recordings(Stream.concat(recordings.stream().limit(trial), Stream.of(recording))
+                        .toList())
+                .build();
     }
 
     public NodeRunStatus with(ProbeCoverage trial) {
-        return edit(draft -> draft.coverage = append(coverage, trial));
+        return copy().coverage(append(coverage, trial)).build();
     }
 
     public NodeRunStatus with(RestartCheck check) {
-        return edit(draft -> draft.restarts = check);
+        return copy().restarts(check).build();
     }
 
     /** Whether the node was starved of processor time in a trial, counted from 0. */
@@ -143,15 +129,15 @@ public record NodeRunStatus(
     }
 
     public NodeRunStatus withConditions(List<Condition> replaced) {
-        return edit(draft -> draft.conditions = replaced);
+        return copy().conditions(replaced).build();
     }
 
     public NodeRunStatus in(Phase next) {
-        return edit(draft -> draft.phase = next);
+        return copy().phase(next).build();
     }
 
     public NodeRunStatus with(Termination reached) {
-        return edit(draft -> draft.ending = reached);
+        return copy().ending(reached).build();
     }
 
     /** The measurements of the run's kind, once there are some. */
@@ -162,17 +148,16 @@ public record NodeRunStatus(
     }
 
     public NodeRunStatus with(TaskReport report) {
-        return edit(draft -> {
-            draft.flush = report instanceof FlushReport own ? own : null;
-            draft.pressure = report instanceof PressureReport own ? own : null;
-            draft.outage = report instanceof OutageReport own ? own : null;
-            draft.rollout = report instanceof RolloutReport own ? own : null;
-            draft.churn = report instanceof ChurnReport own ? own : null;
-        });
+        return copy().flush(report instanceof FlushReport own ? own : null)
+                .pressure(report instanceof PressureReport own ? own : null)
+                .outage(report instanceof OutageReport own ? own : null)
+                .rollout(report instanceof RolloutReport own ? own : null)
+                .churn(report instanceof ChurnReport own ? own : null)
+                .build();
     }
 
     public NodeRunStatus with(TimelineEvent step) {
-        return edit(draft -> draft.timeline = append(timeline, step));
+        return copy().timeline(append(timeline, step)).build();
     }
 
     public NodeRunStatus with(ConditionUpdate update, Instant now) {
@@ -181,71 +166,15 @@ public record NodeRunStatus(
     }
 
     public NodeRunStatus planned(Duration longest, @Nullable ProxyInfo found) {
-        return edit(draft -> {
-            draft.plannedMillis = longest.toMillis();
-            draft.proxy = found;
-        });
+        return copy().plannedMillis(longest.toMillis()).proxy(found).build();
     }
 
     private static <T> List<T> append(List<T> list, T last) {
         return Stream.concat(list.stream(), Stream.of(last)).toList();
     }
 
-    private NodeRunStatus edit(Consumer<Draft> change) {
-        Draft draft = new Draft();
-        change.accept(draft);
-        return new NodeRunStatus(
-                draft.phase,
-                draft.ending,
-                draft.plannedMillis,
-                draft.conditions,
-                draft.timeline,
-                draft.proxy,
-                draft.flush,
-                draft.pressure,
-                draft.outage,
-                draft.rollout,
-                draft.churn,
-                draft.sightings,
-                draft.recordings,
-                draft.coverage,
-                draft.restarts);
-    }
-
-    private final class Draft {
-        Phase phase = phase();
-
-        @Nullable
-        Termination ending = ending();
-
-        long plannedMillis = plannedMillis();
-        List<Condition> conditions = conditions();
-        List<TimelineEvent> timeline = timeline();
-
-        @Nullable
-        ProxyInfo proxy = proxy();
-
-        @Nullable
-        FlushReport flush = flush();
-
-        @Nullable
-        PressureReport pressure = pressure();
-
-        @Nullable
-        OutageReport outage = outage();
-
-        @Nullable
-        RolloutReport rollout = rollout();
-
-        @Nullable
-        ChurnReport churn = churn();
-
-        List<ProbeSummary> sightings = sightings();
-        List<ProbeHistory> recordings = recordings();
-        List<ProbeCoverage> coverage = coverage();
-
-        @Nullable
-        RestartCheck restarts = restarts();
+    private NodeRunStatusBuilder copy() {
+        return NodeRunStatusBuilder.builder(this);
     }
 
     /** The final status of a run that injected nothing. */

@@ -28,10 +28,6 @@ public record ProbeCoverage(
     private static final int LEAST_PROBED_PERCENT = 50;
     private static final int STARVED_FROM = 5;
 
-    public ProbeCoverage(long longestGapMillis, int probedPercent, boolean trafficReturned, int runnablePerProcessor) {
-        this(longestGapMillis, probedPercent, trafficReturned, runnablePerProcessor, null);
-    }
-
     public BaselineLoss loss() {
         return requireNonNullElse(baseline, BaselineLoss.NONE);
     }

@@ -20,7 +20,8 @@ class DataplaneStatusTest {
     void isBelievedOnlyWithARecentHeartbeat(String heartbeat, int minutesLater, Condition.Status believed) {
         Condition inSync = new ConditionUpdate(ConditionType.RulesInSync, Condition.Status.True, Reason.InSync, "")
                 .after(List.of(), 1, THEN);
-        DataplaneStatus status = new DataplaneStatus("agent", null, null, List.of(inSync), List.of(), heartbeat);
+        DataplaneStatus status =
+                new DataplaneStatus("agent", null, null, List.of(inSync), List.of(), heartbeat, null, null);
         assertThat(status.asOf(THEN.plus(Duration.ofMinutes(minutesLater))).conditions())
                 .extracting(Condition::status)
                 .containsExactly(believed);

@@ -126,7 +126,7 @@ final class ScriptedAgent implements AutoCloseable {
     private static NodeRunStatus measured(NodeRun run) {
         return run.getStatus()
                 .with(report(run.getSpec(), true))
-                .with(new ProbeCoverage(0, 100, true, 0))
+                .with(new ProbeCoverage(0, 100, true, 0, null))
                 .with(event(TimelineEvent.Kind.Measured));
     }
 
@@ -160,7 +160,7 @@ final class ScriptedAgent implements AutoCloseable {
                 probes(PROBES, outage));
         return new FlushReport(
                 new Prediction(Prediction.Heals.Never, null, "The script says so.", false),
-                new FlushPlan(List.of("nothing"), 1, 1, 1),
+                new FlushPlan(List.of("nothing"), 1, 1, 1, null),
                 Durations.parse(requireNonNullElse(spec.flush().recoverWithin(), "6s"))
                         .toMillis(),
                 outage,

@@ -92,13 +92,7 @@ final class SimulatedNodes {
         draft.getMetadata().setName(owner.getMetadata().getName());
         draft.addOwnerReference(owner);
         NodeDataplane created = Lab.API.resource(draft).create();
-        created.setStatus(new DataplaneStatus(
-                agent.getMetadata().getName(),
-                dataplane.proxy(),
-                dataplane.conntrack(),
-                dataplane.conditions(),
-                dataplane.incidents(),
-                Instant.now().toString()));
+        created.setStatus(new DataplaneStatus(agent.getMetadata().getName(), dataplane.proxy(), dataplane.conntrack(), dataplane.conditions(), dataplane.incidents(), Instant.now().toString(), null, null));
         Lab.API.resource(created).updateStatus();
     }
 }

@@ -131,7 +131,13 @@ public final class Inspector {
             Conntrack.Losses after = Conntrack.losses();
             long drops = after.dropsSince(before);
             ConntrackUse use = new ConntrackUse(
-                    usage.entries(), usage.limit(), usage.percent(), drops, after.evictionsSince(before), null);
+                    usage.entries(),
+                    usage.limit(),
+                    usage.percent(),
+                    drops,
+                    after.evictionsSince(before),
+                    null,
+                    List.of());
             List<Listening> listening = spec.targets().stream()
                     .flatMap(target -> new BackendSockets(target, context.clock()).read(!fromNode).stream())
                     .toList();

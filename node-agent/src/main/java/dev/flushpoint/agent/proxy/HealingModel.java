@@ -1,19 +1,19 @@
 package dev.flushpoint.agent.proxy;
 
-import static dev.flushpoint.api.ProxyInfo.Mode.iptables;
-import static dev.flushpoint.api.ProxyInfo.Mode.ipvs;
-import static dev.flushpoint.api.ProxyInfo.Mode.nftables;
 import static dev.flushpoint.api.FlushKind.Everything;
 import static dev.flushpoint.api.FlushKind.Service;
 import static dev.flushpoint.api.Prediction.Heals.AtFullSync;
 import static dev.flushpoint.api.Prediction.Heals.AtNextChange;
 import static dev.flushpoint.api.Prediction.Heals.Never;
 import static dev.flushpoint.api.Prediction.Heals.WithinSyncPeriod;
+import static dev.flushpoint.api.ProxyInfo.Mode.iptables;
+import static dev.flushpoint.api.ProxyInfo.Mode.ipvs;
+import static dev.flushpoint.api.ProxyInfo.Mode.nftables;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Prediction;
+import dev.flushpoint.api.ProxyInfo;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -2,9 +2,9 @@ package dev.flushpoint.agent.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Prediction;
+import dev.flushpoint.api.ProxyInfo;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

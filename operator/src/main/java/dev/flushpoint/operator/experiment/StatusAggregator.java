@@ -86,8 +86,9 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes, PodFindin
                 })
                 .toList();
         Phase phase = aggregator.phase();
-        return new ExperimentStatus<>(
-                        generation, phase, verdict, summary, conditions, progress.selected(), progress.ordered(), nodes)
+        return ExperimentStatus.<N>unseen()
+                .withResult(generation, phase, verdict, summary, conditions)
+                .withNodes(progress.selected(), progress.ordered(), nodes)
                 .withOtherVerdicts(aggregator.verdictsBeyond(shown))
                 .withCollateral(pods.collateral());
     }

@@ -6,16 +6,16 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushRunSpec;
-import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.outage.OutageAction;
@@ -68,7 +68,7 @@ class PassRuleTest {
             0,
             1L,
             1L));
-    private static final ProbeCoverage WHOLE = new ProbeCoverage(0, 100, true, 1);
+    private static final ProbeCoverage WHOLE = new ProbeCoverage(0, 100, true, 1, null);
 
     /** Each kind, with measurements that meet its objective. */
     enum Kind {
@@ -125,7 +125,7 @@ class PassRuleTest {
                 case OUTAGE -> status.with(new OutageReport(true, true, null, 300L, 300, null, seen));
                 case ROLLOUT ->
                     status.with(new RolloutReport(
-                            1_000L, true, List.of(new PodRemoval("web-1", 0, 100L, 900L)), null, seen));
+                            1_000L, true, List.of(new PodRemoval("web-1", 0, 100L, 900L, null)), null, seen));
             };
         }
     }
@@ -143,7 +143,7 @@ class PassRuleTest {
                 .get(dice.nextInt(6));
         boolean returned = dice.nextInt(5) > 0;
         List<ProbeCoverage> coverage = Stream.generate(() -> new ProbeCoverage(
-                        dice.nextInt(1_300), dice.nextInt(35, 101), dice.nextInt(8) > 0, dice.nextInt(8)))
+                        dice.nextInt(1_300), dice.nextInt(35, 101), dice.nextInt(8) > 0, dice.nextInt(8), null))
                 .limit(dice.nextInt(3))
                 .toList();
 
@@ -166,7 +166,7 @@ class PassRuleTest {
     @ParameterizedTest
     @EnumSource
     void theSummarySaysWhatIsMissing(Kind kind) {
-        assertThat(kind.outcome(Condition.Status.True, List.of(new ProbeCoverage(70_000, 4, true, 1)), true)
+        assertThat(kind.outcome(Condition.Status.True, List.of(new ProbeCoverage(70_000, 4, true, 1, null)), true)
                         .summary())
                 .contains("no pass", "4%", "saw nothing for 1m10s");
         assertThat(kind.outcome(Condition.Status.Unknown, List.of(WHOLE), true).summary())
@@ -180,7 +180,7 @@ class PassRuleTest {
                 .getStatus()
                 .flush();
         NodeRun run = Runs.with(
-                Runs.faulted("a"), status -> status.with(report).with(new ProbeCoverage(0, 100, true, runnable)));
+                Runs.faulted("a"), status -> status.with(report).with(new ProbeCoverage(0, 100, true, runnable, null)));
         Evaluation evaluation = new RuleFlushKind().evaluate(run).orElseThrow();
         assertThat(evaluation.verdict()).isEqualTo(verdict);
         assertThat(evaluation.summary().contains("starved")).isEqualTo(verdict == Verdict.Inconclusive);

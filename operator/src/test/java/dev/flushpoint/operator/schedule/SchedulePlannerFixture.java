@@ -83,15 +83,9 @@ abstract class SchedulePlannerFixture {
         }
         FlushResult node = YAML.unmarshal("---\n{name: a, run: a, " + result + "}", FlushResult.class);
         ((RuleFlushExperiment) experiments.getLast())
-                .setStatus(new ExperimentStatus<>(
-                        1,
-                        Phase.Completed,
-                        verdict,
-                        "It ended.",
-                        conditions,
-                        List.of("a"),
-                        List.of("a"),
-                        List.of(node)));
+                .setStatus(ExperimentStatus.<FlushResult>unseen()
+                        .withResult(1, Phase.Completed, verdict, "It ended.", conditions)
+                        .withNodes(List.of("a"), List.of("a"), List.of(node)));
     }
 
     /** Runs the next slot to its end, and returns the Regressed condition. */

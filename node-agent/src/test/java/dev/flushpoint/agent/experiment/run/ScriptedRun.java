@@ -269,7 +269,7 @@ final class ScriptedRun implements Task, ProbeSession {
     @Override
     public ProbeSession.Observation finish(boolean returned) {
         return new ProbeSession.Observation(
-                new ProbeSummary(0, 0, 0, returned, List.of()), new ProbeCoverage(0, 100, returned, 0));
+                new ProbeSummary(0, 0, 0, returned, List.of()), new ProbeCoverage(0, 100, returned, 0, null));
     }
 
     @Override

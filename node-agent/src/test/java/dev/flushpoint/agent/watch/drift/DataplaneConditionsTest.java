@@ -61,7 +61,12 @@ class DataplaneConditionsTest {
                 null,
                 null,
                 null,
-                null);
+                null,
+                null,
+                null,
+                List.of(),
+                null,
+                List.of());
         assertThat(reasons(null, false, stall)).containsExactly("ProxyStalled", "Stable", "NotFollowing");
     }
 }

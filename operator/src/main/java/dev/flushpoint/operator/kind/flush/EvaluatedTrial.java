@@ -2,15 +2,15 @@ package dev.flushpoint.operator.kind.flush;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.flush.FlushReport;
 import dev.flushpoint.api.flush.FlushRunSpec;
 import dev.flushpoint.api.flush.FlushTrial;
-import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.run.NodeRunSpec;

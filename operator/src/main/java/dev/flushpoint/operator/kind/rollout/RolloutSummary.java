@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.flushpoint.api.Moment;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Pods;
-import dev.flushpoint.api.Moment;
 import dev.flushpoint.api.rollout.RolloutReport;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.kubernetes.api.model.Container;

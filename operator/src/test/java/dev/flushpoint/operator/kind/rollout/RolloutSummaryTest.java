@@ -3,10 +3,10 @@ package dev.flushpoint.operator.kind.rollout;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.Moment;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.Moment;
 import dev.flushpoint.api.rollout.PodRemoval;
 import dev.flushpoint.api.rollout.RolloutReport;
 import dev.flushpoint.api.run.NodeRun;
@@ -28,7 +28,7 @@ class RolloutSummaryTest {
         return new RolloutReport(
                 minSync,
                 true,
-                List.of(new PodRemoval("web-1", 0, removed, 40L)),
+                List.of(new PodRemoval("web-1", 0, removed, 40L, null)),
                 null,
                 new ProbeSummary(0, 0, 0, true, List.of()));
     }
@@ -105,7 +105,7 @@ class RolloutSummaryTest {
                 status -> status.with(new RolloutReport(
                         1_000L,
                         true,
-                        List.of(new PodRemoval("web-1", 0, 100L, 40L)),
+                        List.of(new PodRemoval("web-1", 0, 100L, 40L, null)),
                         firstFailure,
                         new ProbeSummary(400, 0, 0, true, probes))));
         assertThat(new RolloutKind(null).evaluate(run).orElseThrow().verdict()).isEqualTo(verdict);
@@ -116,7 +116,7 @@ class RolloutSummaryTest {
         RolloutReport trial = new RolloutReport(
                 1_000L,
                 true,
-                List.of(new PodRemoval("web-1", 0, 100L, -70L)),
+                List.of(new PodRemoval("web-1", 0, 100L, -70L, null)),
                 -5_400L,
                 new ProbeSummary(9_000, 0, 0, true, List.of()));
         assertThat(new RolloutSummary(Map.of("a", trial), Optional.of(30L))

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.api.Durations;
-import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.FlushKind;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.FlushRunSpec;
 import java.time.Duration;
 import java.util.Optional;

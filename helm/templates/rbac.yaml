@@ -40,10 +40,9 @@ rules:
 - apiGroups: [flushpoint.dev]
   resources: [{{ include "flushpoint.experiments" . | replace "," "/status," }}/status, experimentschedules/status, noderuns/status, nodedataplanes/status]
   verbs: [update]
-# An annotation tells an idle agent of new work.
 - apiGroups: [flushpoint.dev]
   resources: [nodedataplanes]
-  verbs: [get, list, watch, patch]
+  verbs: [get, list, watch]
 - apiGroups: [flushpoint.dev]
   resources: [servicediagnoses, diagnosisdetails, nodeinspections]
   verbs: [get, list, watch, delete]

@@ -47,11 +47,7 @@ public final class Names {
     /** Annotation on a NodeDataplane: each new value asks for one repair of the node's rules. */
     public static final String REPAIR = GROUP + "/repair";
 
-    /** Annotation on a NodeDataplane: the UID of the node's newest NodeRun. It wakes an idle agent. */
-    public static final String NEW_RUN = GROUP + "/new-run";
 
-    /** Annotation on a NodeDataplane: the same for NodeInspections. */
-    public static final String NEW_INSPECTION = GROUP + "/new-inspection";
 
     /** Annotation on a rollout's NodeRuns: from the first deletion to its EndpointSlice change, as the operator saw. */
     public static final String SLICE_LAG = GROUP + "/slice-lag-millis";

@@ -26,6 +26,8 @@ public record ChurnServices(String experimentUid) {
 
     /** The name of a Service and of its EndpointSlice. */
     public String name(int number) {
-        return Names.withHash("flushpoint-churn", experimentUid) + "-" + number;
+        return prefix() + number; }
+
+public String prefix() { return Names.withHash("flushpoint-churn", experimentUid) + "-";
     }
 }

@@ -35,7 +35,7 @@ class FootprintBench {
                 .ok();
         Lab.sleep(Duration.ofSeconds(2));
         Figures.print(
-                "An idle agent holds %.1f watches (target: 3); the cluster has %.0f of those kinds without agents",
+                "An idle agent holds %.1f watches; the cluster has %.0f of those kinds without agents",
                 (withAgents - openWatches()) / agents, openWatches());
     }
 

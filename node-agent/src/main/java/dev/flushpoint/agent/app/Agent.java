@@ -1,4 +1,6 @@
 package dev.flushpoint.agent.app;
+import dev.flushpoint.agent.watch.NodeWatch;
+import dev.flushpoint.agent.MonitorLoop;
 
 import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.RepairCoordinator;
@@ -30,18 +32,17 @@ public final class Agent {
 
     private final AgentConfig config;
     private final DirectApiClient api;
-    private final MonotonicClock clock;
     private final MetricsServer server = new MetricsServer();
     private final RunDispatcher runs;
-    private final Runnable startDriftDetection;
     private final InspectionDispatcher inspections;
     private final DataplaneReporter dataplane;
+private long trimmedHeap;
 
     Agent(
             AgentConfig config,
             DirectApiClient api,
             RunDispatcher runs,
-            WorkNotices notices,
+            
             ProxyFinder finder,
             KubernetesClusterApi cluster,
             RepairCoordinator coordinator,
@@ -49,24 +50,23 @@ public final class Agent {
         this.config = config;
         this.api = api;
         this.runs = runs;
-        this.clock = clock;
+        
         PodNetwork.Finder pods = config.podNetworkNamespace()
                 .<PodNetwork.Finder>map(file -> _ -> Optional.of(PodNetwork.at(file)))
                 .orElse(PodNetwork::ofContainer);
         inspections = new InspectionDispatcher(
                 api.client(),
                 config.node(),
-                notices,
                 new KubernetesInspectionContext(cluster, finder, pods, clock),
                 config.trace());
-        dataplane = new DataplaneReporter(api.client(), config, notices, server.metrics(), clock);
+        dataplane = new DataplaneReporter(new NodeWatch.Parts(config, finder, coordinator, cluster, server.metrics(), clock));
         Gauge.builder(
                         "flushpoint.experiment.in.progress",
                         () -> coordinator.faultedBy().isPresent() ? 1 : 0)
                 .register(server.metrics());
         FunctionCounter.builder("flushpoint.faults", coordinator, RepairCoordinator::faults)
                 .register(server.metrics());
-        startDriftDetection = () -> dataplane.start(finder, coordinator, cluster);
+        
     }
 
     void start(@Observes StartupEvent event) {
@@ -75,11 +75,12 @@ public final class Agent {
                 .description("Whether the agent's watches are open and its status is delivered")
                 .register(server.metrics());
         runs.start(server.metrics(), () -> {
-            Threads.startCritical("heap", this::trimHeapForever);
+            new MonitorLoop("heap", this::trimHeap).start();
+new MonitorLoop("keep-alive", this::keepConnectionOpen).start();
             inspections.start();
-            Thread.startVirtualThread(this::keepConnectionOpen);
+            
             if (config.watch()) {
-                startDriftDetection.run();
+                dataplane.start();
             }
         });
     }
@@ -94,21 +95,13 @@ public final class Agent {
         return runs.watching() && inspections.watching() && (!config.watch() || dataplane.upToDate());
     }
 
-    private void keepConnectionOpen() {
-        while (true) {
-            clock.sleep(Duration.ofMinutes(1));
-            api.keepConnectionOpen();
-        }
-    }
+private Duration keepConnectionOpen() { api.keepConnectionOpen(); return Duration.ofMinutes(1); }
 
     /** Releases heap after reading a large cluster's rules. The serial collector shrinks only in a full collection. */
-    private void trimHeapForever() {
-        for (long trimmed = 0; ; clock.sleep(HEAP_TRIM_INTERVAL)) {
-            // A collection would pause a run's probes.
-            if (!runs.busy() && Runtime.getRuntime().totalMemory() > trimmed + trimmed / 8) {
-                System.gc();
-                trimmed = Runtime.getRuntime().totalMemory();
-            }
-        }
-    }
+private Duration trimHeap() {
+// A collection would pause a run's probes.
+if (!runs.busy() && Runtime.getRuntime().totalMemory() > trimmedHeap + trimmedHeap / 8) {
+System.gc();
+trimmedHeap = Runtime.getRuntime().totalMemory(); }
+return HEAP_TRIM_INTERVAL; }
 }

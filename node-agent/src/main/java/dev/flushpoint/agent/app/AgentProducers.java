@@ -1,4 +1,5 @@
 package dev.flushpoint.agent.app;
+import dev.flushpoint.agent.services.InformerServiceCache;
 
 import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.RepairCoordinator;
@@ -40,8 +41,9 @@ public final class AgentProducers {
 
     @Produces
     @Singleton
-    KubernetesClusterApi cluster(AgentConfig config, KubernetesClient client) {
-        return new KubernetesClusterApi(client, config.node(), config.namespace(), config.resyncService());
+    KubernetesClusterApi cluster(AgentConfig config, KubernetesClient client, MonotonicClock clock) {
+InformerServiceCache cache = new InformerServiceCache(client, config.node(), clock);
+return new KubernetesClusterApi(client, cache, config.node(), config.namespace(), config.resyncService());
     }
 
     @Produces
@@ -54,11 +56,6 @@ public final class AgentProducers {
                 clock);
     }
 
-    @Produces
-    @Singleton
-    WorkNotices notices() {
-        return new WorkNotices();
-    }
 
     @Produces
     @Singleton

@@ -5,7 +5,7 @@ import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.services.DesiredRoutesBuilder;
 import dev.flushpoint.agent.services.EndpointSliceInfo;
 import dev.flushpoint.agent.services.KubernetesClusterApi;
-import dev.flushpoint.agent.services.PagedList;
+import dev.flushpoint.agent.services.DirectReads;
 import dev.flushpoint.agent.services.ProxyNode;
 import dev.flushpoint.agent.services.ServiceInfo;
 import dev.flushpoint.api.Phase;
@@ -52,7 +52,7 @@ public final class PipedInspections implements InspectionContext, InspectionWork
     /** The desired routes of the Services whose {@code namespace/name} passes the test. */
     public static DesiredRoutes routes(String node, ToolInput input, Predicate<String> wanted) {
         Predicate<HasMetadata> proxied = object -> wanted.test(DesiredRoutesBuilder.serviceOf(object))
-                && !object.getMetadata().getLabels().containsKey(PagedList.ignoredWith(object.getClass()));
+                && !object.getMetadata().getLabels().containsKey(DirectReads.ignoredWith(object.getClass()));
         return DesiredRoutesBuilder.of(
                 input.nodes().stream()
                         .map(ProxyNode::of)

@@ -1,4 +1,5 @@
 package dev.flushpoint.agent.proxy;
+import java.util.Collection;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
@@ -11,7 +12,7 @@ public interface ClusterApi {
     /** For a process that has no API client. */
     ClusterApi OUT_OF_REACH = new ClusterApi() {
         @Override
-        public DesiredRoutes services() {
+        public DesiredRoutes services(Collection<String> doubted) {
             throw unreachable();
         }
 
@@ -50,8 +51,8 @@ public interface ClusterApi {
         }
     };
 
-    /** The desired routes, read from the API server on every call. */
-    DesiredRoutes services();
+    /** The cache's desired routes, once the API server has confirmed those of the given Services. */
+DesiredRoutes services(Collection<String> doubted);
 
     /** The Service that exists only to be changed, as {@code namespace/name}. Nothing connects to it. */
     String resyncService();

@@ -1,4 +1,5 @@
 package dev.flushpoint.agent.proxy;
+import java.util.Objects;
 
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.api.Reason;
@@ -48,11 +49,11 @@ public final class RuleVerifier {
 
     /** Returns the differences that persist. On a busy cluster some update is always in flight, but only briefly. */
     public Set<Difference> differences(Set<IpFamily> families) {
-        Set<Difference> lasting = compare(families);
+        Set<Difference> lasting = compare(families, Set.of());
         proxy.clock().until(proxy.reactionTime(), () -> {
             if (!lasting.isEmpty()) {
                 proxy.clock().sleep(Duration.ofMillis(250));
-                lasting.retainAll(compare(families));
+                lasting.retainAll(compare(families, lasting));
             }
             return lasting.isEmpty();
         });
@@ -64,8 +65,9 @@ public final class RuleVerifier {
         return unknownRules;
     }
 
-    private Set<Difference> compare(Set<IpFamily> families) {
-        DesiredRoutes api = cluster.services();
+    /** @param earlier differences for which the cache may be to blame; one Service that is current speaks for all */
+private Set<Difference> compare(Set<IpFamily> families, Set<Difference> earlier) {
+DesiredRoutes api = cluster.services(earlier.stream().map(Difference::service).filter(Objects::nonNull).limit(1).toList());
         List<KernelRoutes> tables = families.stream().map(proxy::routes).toList();
         unknownRules = UnknownRules.in(tables, api);
         return tables.stream()

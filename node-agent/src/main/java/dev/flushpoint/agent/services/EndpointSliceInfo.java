@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record EndpointSliceInfo(
         String service, String addressType, List<Port> ports, List<EndpointInfo> endpoints, boolean forOtherProxy) {
-    record Port(String name, String protocol, int number) {}
+    public record Port(String name, String protocol, int number) {}
 
     /**
      * @param draining the endpoint is terminating and still serving
@@ -59,7 +59,7 @@ public record EndpointSliceInfo(
                                         .map(address -> endpoint(address, endpoint))
                                         .stream())
                         .toList(),
-                slice.getMetadata().getLabels().containsKey(PagedList.OTHER_PROXY));
+                slice.getMetadata().getLabels().containsKey(DirectReads.OTHER_PROXY));
     }
 
     boolean hinted() {

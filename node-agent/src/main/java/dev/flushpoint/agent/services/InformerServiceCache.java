@@ -1,4 +1,6 @@
 package dev.flushpoint.agent.services;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -47,6 +49,9 @@ public final class InformerServiceCache implements ServiceCache {
     /** A working watch delivers a change that the API server has shown within this time. */
     private static final Duration WATCH_DELAY = Duration.ofSeconds(2);
 
+/** Enough to list the largest cluster. The operator gives up on a preflight after two minutes. */
+private static final Duration PATIENCE = Duration.ofSeconds(90);
+
     private final KubernetesClient client;
 
     private final MonotonicClock clock;
@@ -88,6 +93,7 @@ public final class InformerServiceCache implements ServiceCache {
         private volatile @Nullable SharedIndexInformer<T> informer;
         private volatile boolean listed;
         private volatile long lastEventAt;
+private volatile Consumer<C> listener = _ -> {};
 
         Store(Class<T> kind, Function<T, C> compact, Function<C, String> serviceOf) {
             super(NAME_KEY_STATE, kind, client.getKubernetesSerialization());
@@ -98,12 +104,12 @@ public final class InformerServiceCache implements ServiceCache {
 
         /** Lists every object and then watches, in place of any earlier watch. */
         synchronized void list() {
-            Optional.ofNullable(informer).ifPresent(SharedIndexInformer::close);
+            stop();
             lastEventAt = clock.now();
             SharedIndexInformer<T> next = client.resources(kind)
                     .inAnyNamespace()
-                    .withoutLabel(PagedList.ignoredWith(kind))
-                    .withLimit(PagedList.PAGE)
+                    .withoutLabel(DirectReads.ignoredWith(kind))
+                    .withLimit(DirectReads.PAGE)
                     .runnableInformer(0)
                     .exceptionHandler((_, _) -> true)
                     .itemStore(this);
@@ -111,20 +117,29 @@ public final class InformerServiceCache implements ServiceCache {
             var _ = next.start().thenRun(() -> listed = true);
         }
 
-        boolean following() {
-            SharedIndexInformer<T> current = informer;
-            return current != null && current.hasSynced() && current.isWatching();
+        synchronized void stop() {
+Optional.ofNullable(informer).ifPresent(SharedIndexInformer::close);
+informer = null; }
+
+boolean following() { SharedIndexInformer<T> current = informer;
+            return listed && current != null && current.hasSynced() && current.isWatching();
         }
 
         @Override
         public T put(String key, T object) {
-            replace(key, compact.apply(object));
-            return super.put(key, object);
+            C value = compact.apply(object);
+replace(key, value);
+T old = super.put(key, object);
+// kube-proxy may sync after any write, also one that leaves the compact form as it was.
+if (old == null || !Objects.equals(old.getMetadata().getResourceVersion(), object.getMetadata().getResourceVersion())) { listener.accept(value); }
+return old;
         }
 
         @Override
         public T remove(String key) {
-            replace(key, null);
+            C gone = items.get(key);
+replace(key, null);
+Optional.ofNullable(gone).ifPresent(listener);
             return super.remove(key);
         }
 
@@ -184,17 +199,39 @@ public final class InformerServiceCache implements ServiceCache {
         }
 
         private synchronized void listUnlessEventSince(long nanoTime) {
-            if (lastEventAt - nanoTime < 0) {
+            if (informer != null && lastEventAt - nanoTime < 0) {
                 LOG.warnf("The watch of %s has missed a change, so they are listed again", HasMetadata.getPlural(kind));
                 list();
             }
         }
     }
 
-    public void start() {
-        services.list();
-        slices.list();
-    }
+/** Does nothing if it has been started. */
+public synchronized void start() {
+if (services.informer == null) { services.list(); slices.list(); } }
+
+public synchronized void stop() { services.stop(); slices.stop(); }
+
+/** Gives each object that is written or deleted to a listener, on the watch's thread. Replaces earlier listeners. */
+public void listen(Consumer<ServiceInfo> onService, Consumer<EndpointSliceInfo> onSlice) {
+services.listener = onService;
+slices.listener = onSlice; }
+
+/**
+ * Starts the cache, and returns its table once that has what the API server has for these Services.
+ *
+ * @throws ApiUnreachable if the server does not answer, or the watches do not catch up
+ */
+public DesiredRoutes confirmed(Collection<String> names) {
+start();
+try {
+if (clock.until(PATIENCE, () -> {
+clock.until(WATCH_DELAY, this::following);
+var _ = table();
+return names.stream().allMatch(this::isCurrent);
+})) { return table().orElseThrow(); }
+} catch (KubernetesClientException e) { throw new ApiUnreachable("read the Services", e); }
+throw new ApiUnreachable("watch the Services", new TimeoutException("the watches have not caught up")); }
 
     @Override
     public synchronized Optional<DesiredRoutes> table() {
@@ -209,9 +246,7 @@ public final class InformerServiceCache implements ServiceCache {
                 outdated.remove(name);
                 parts.compute(
                         name,
-                        (_, _) -> services.of(name).stream()
-                                .findFirst()
-                                .map(service -> DesiredRoutesBuilder.of(own, service, slices.of(name)))
+                        (_, _) -> service(name).map(service -> DesiredRoutesBuilder.of(own, service, slices.of(name)))
                                 .orElse(null));
             }
             table = DesiredRoutesBuilder.join(parts.values());
@@ -250,22 +285,19 @@ public final class InformerServiceCache implements ServiceCache {
     }
 
     @Override
-    public boolean confirms(@Nullable String service) {
-        try {
-            if (service == null) {
-                return services.matches(
-                        null,
-                        PagedList.of(client, Service.class, ServiceInfo::of).values());
-            }
-            String namespace = service.substring(0, service.indexOf('/'));
-            String name = service.substring(namespace.length() + 1);
-            boolean serviceMatches = services.matches(service, PagedList.services(client, namespace, name));
-            Set<EndpointSliceInfo> served = PagedList.slices(client, namespace, name);
-            return slices.matches(service, served) && serviceMatches && zoneIsCurrent(served);
-        } catch (KubernetesClientException | ApiUnreachable unreachable) {
-            return false;
-        }
-    }
+public boolean confirms(@Nullable String service) {
+try {
+return service == null ? services.matches(null, DirectReads.services(client)) : isCurrent(service);
+} catch (KubernetesClientException | ApiUnreachable unreachable) { return false; } }
+
+private boolean isCurrent(String service) {
+String namespace = service.substring(0, service.indexOf('/'));
+String name = service.substring(namespace.length() + 1);
+List<ServiceInfo> named = DirectReads.services(client, namespace, name);
+if (!following()) { return false; }
+boolean serviceMatches = services.matches(service, named);
+Set<EndpointSliceInfo> served = DirectReads.slices(client, namespace, name);
+return slices.matches(service, served) && serviceMatches && zoneIsCurrent(served); }
 
     /** Whether the last table was built for the zone that the Node has now. */
     private boolean zoneIsCurrent(Set<EndpointSliceInfo> served) {
@@ -284,7 +316,14 @@ public final class InformerServiceCache implements ServiceCache {
                 : Optional.empty();
     }
 
-    /** The cluster DNS's Service, as {@code namespace/name}. */
+    /** The desired routes of a Service as the caller has read it. */
+public DesiredRoutes routesOf(ServiceInfo service) { return DesiredRoutesBuilder.of(node, List.of(service), slices.of(service.name())); }
+
+public Optional<ServiceInfo> service(String name) { return services.of(name).stream().findFirst(); }
+
+public List<EndpointSliceInfo> slicesOf(String service) { return slices.of(service); }
+
+/** The cluster DNS's Service, as {@code namespace/name}. */
     public String clusterDns() {
         return ClusterDns.among(services.items.values().stream()
                 .filter(service -> !service.clusterIps().isEmpty())

@@ -33,7 +33,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** Reads the Services and EndpointSlices that kube-proxy reads, and changes the resync Service's endpoints. */
-public record KubernetesClusterApi(KubernetesClient client, String node, String namespace, String resyncName)
+public record KubernetesClusterApi(KubernetesClient client, InformerServiceCache cache, String node, String namespace, String resyncName)
         implements ClusterApi {
     /** Documentation addresses. Nothing connects to the resync Service, so they never receive traffic. */
     private static final Map<IpFamily, String> RESYNC_ENDPOINTS =
@@ -49,16 +49,14 @@ public record KubernetesClusterApi(KubernetesClient client, String node, String 
     }
 
     @Override
-    public DesiredRoutes services() {
-        PagedList<ServiceInfo> services = PagedList.of(client, Service.class, ServiceInfo::of);
-        PagedList<EndpointSliceInfo> slices = PagedList.of(client, EndpointSlice.class, EndpointSliceInfo::of);
-        return routes(services.values(), slices.values());
-    }
+public DesiredRoutes services(Collection<String> doubted) {
+// Any answer shows that the API server is in reach.
+return cache.confirmed(doubted.isEmpty() ? List.of(resyncService()) : doubted); }
 
-    /** Reads one Service, and returns its desired routes on this node. */
+    /** One Service's desired routes for a diagnosis, which must not start the cache or rely on it. */
     public DesiredRoutes routesOf(String serviceNamespace, String name) {
         return routes(
-                PagedList.services(client, serviceNamespace, name), PagedList.slices(client, serviceNamespace, name));
+                DirectReads.services(client, serviceNamespace, name), DirectReads.slices(client, serviceNamespace, name));
     }
 
     private DesiredRoutes routes(Collection<ServiceInfo> services, Collection<EndpointSliceInfo> slices) {
@@ -73,7 +71,7 @@ public record KubernetesClusterApi(KubernetesClient client, String node, String 
     @Override
     public Set<Frontend> resyncFrontends() {
         try {
-            return routes(PagedList.services(client, namespace, resyncName), List.of())
+            return routes(DirectReads.services(client, namespace, resyncName), List.of())
                     .routes()
                     .keySet();
         } catch (KubernetesClientException e) {

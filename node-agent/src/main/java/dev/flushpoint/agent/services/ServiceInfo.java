@@ -26,7 +26,8 @@ import java.util.stream.Stream;
  * @param labelledHeadless whether it has the label of a headless Service's slices, for which kube-proxy ignores it
  *     before 1.36
  * @param sourceRanges its loadBalancerSourceRanges
- * @param resync whether it is the resync Service, whose rule that rejects the agent removes to force a sync
+ * @param resync whether it is the resync Service, from which the agent removes a rule to force a sync
+ * @param echo whether it is Flushpoint's echo Service
  */
 public record ServiceInfo(
         String name,
@@ -40,7 +41,7 @@ public record ServiceInfo(
         List<InetAddress> balancerIps,
         List<String> sourceRanges,
         boolean labelledHeadless,
-        boolean resync) {
+        boolean resync, boolean echo) {
     /** @param nodePort 0 if it has none */
     public record Port(String name, Frontend.Protocol protocol, int number, int nodePort) {
         public static Port of(ServicePort port) {
@@ -74,11 +75,11 @@ public record ServiceInfo(
                 "ClientIP".equals(spec.getSessionAffinity()),
                 addresses(balancers.apply(false)),
                 List.copyOf(spec.getLoadBalancerSourceRanges()),
-                service.getMetadata().getLabels().containsKey(PagedList.HEADLESS),
+                service.getMetadata().getLabels().containsKey(DirectReads.HEADLESS),
                 service.getMetadata()
                         .getLabels()
                         .entrySet()
-                        .containsAll(Names.labels("resync").entrySet()));
+                        .containsAll(Names.labels("resync").entrySet()), service.getMetadata().getLabels().containsKey(Names.ECHO));
     }
 
     /** Whether its loadBalancerSourceRanges keep any client from one of its load balancer addresses. */

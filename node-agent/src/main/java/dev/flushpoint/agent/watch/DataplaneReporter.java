@@ -1,10 +1,12 @@
 package dev.flushpoint.agent.watch;
+import static java.util.Objects.requireNonNull;
+import dev.flushpoint.agent.MonitorLoop;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.RepairCoordinator;
 import dev.flushpoint.agent.Threads;
-import dev.flushpoint.agent.kube.OnChange;
+import dev.flushpoint.agent.OnChange;
 import dev.flushpoint.agent.kube.WorkNotices;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.services.InformerServiceCache;
@@ -39,24 +41,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Creates this node's NodeDataplane, and writes its status whenever the status changes. */
 public final class DataplaneReporter {
-    private static final Logger LOG = Logger.getLogger(DataplaneReporter.class);
     private static final Duration BETWEEN_WRITES = Duration.ofMillis(100);
 
-    /** The delay after a failed write, and after overwriting a status that the operator wrote. */
+    /** The delay while the Node is missing, and after overwriting a status that the operator wrote. */
     private static final Duration RETRY = Duration.ofSeconds(5);
 
     /** How long the uninstall hook's status is kept. An agent that outlives this assumes an abandoned uninstall. */
     private static final Duration UNINSTALL_TIME = Duration.ofMinutes(5);
 
-    private final KubernetesClient client;
-    private final AgentConfig config;
+    private final NodeWatch.Parts parts;
+private final KubernetesClient client;
     private final String node;
     private final @Nullable String pod;
-    private final WorkNotices notices;
-    private final MeterRegistry metrics;
     private final MonotonicClock clock;
-    private final InformerServiceCache cache;
-    private final Semaphore changeSignal = new Semaphore(0);
+private final MonitorLoop loop = new MonitorLoop("dataplane", this::report, _ -> this.writesFail = true);
 
     private volatile @Nullable NodeWatch watch;
     private volatile @Nullable NodeDataplane stored;
@@ -68,54 +66,37 @@ public final class DataplaneReporter {
     private long heartbeatAt;
     private OptionalLong uninstallSeenAt = OptionalLong.empty();
 
-    public DataplaneReporter(
-            KubernetesClient client,
-            AgentConfig config,
-            WorkNotices notices,
-            MeterRegistry metrics,
-            MonotonicClock clock) {
-        this.notices = notices;
-        this.clock = clock;
-        this.client = client;
-        this.config = config;
-        this.metrics = metrics;
-        node = config.node();
-        pod = config.pod().orElse(null);
-        cache = new InformerServiceCache(client, node, clock);
-    }
+public DataplaneReporter(NodeWatch.Parts parts) {
+this.parts = parts;
+client = parts.cluster().client();
+clock = parts.clock();
+node = parts.config().node();
+pod = parts.config().pod().orElse(null); }
 
-    public void start(ProxyFinder finder, RepairCoordinator coordinator, KubernetesClusterApi cluster) {
-        Threads.startCritical("dataplane", () -> {
-            cache.start();
-            SharedIndexInformer<NodeDataplane> own = client.resources(NodeDataplane.class)
-                    .withName(node)
-                    .runnableInformer(0)
-                    .exceptionHandler((_, _) -> true)
-                    .addEventHandler(new OnChange<NodeDataplane>(this::onStored, _ -> onStored(null)));
-            own.run();
-            watching = own::isWatching;
-            NodeDataplane earlier = own.getStore().list().stream().findFirst().orElseGet(NodeDataplane::new);
-            status = earlier.getStatus();
-            NodeWatch.Parts parts = new NodeWatch.Parts(config, finder, coordinator, cluster, cache, metrics, clock);
-            NodeWatch started = new NodeWatch(parts, earlier, changeSignal::release);
-            watch = started;
-            started.start();
-            Supplier<Number> withoutEndpoints = () -> cache.withoutEndpoints(cluster.resyncService());
-            Gauge.builder("flushpoint.services.without.endpoints", withoutEndpoints)
-                    .register(metrics);
-            Gauge.builder("flushpoint.conditions.unchecked", this::unchecked).register(metrics);
-            Set<ConditionType> types = EnumSet.range(ConditionType.RulesInSync, ConditionType.ConntrackHealthy);
-            if (config.probe()) {
-                types.add(ConditionType.ServicesReachable);
-            }
-            for (ConditionType type : types) {
-                Gauge.builder("flushpoint.dataplane.condition", () -> value(type))
-                        .tag("type", type.name())
-                        .register(metrics);
-            }
-            writeForever(started);
-        });
-    }
+/** Starts the node's monitors too, once it has read what an earlier agent left. */
+public void start() {
+Threads.startCritical("dataplane-start", () -> {
+parts.cluster().cache().start();
+SharedIndexInformer<NodeDataplane> own = client.resources(NodeDataplane.class).withName(node).runnableInformer(0).exceptionHandler((_, _) -> true)
+.addEventHandler(new OnChange<NodeDataplane>(this::onStored, _ -> onStored(null)));
+own.run();
+watching = own::isWatching;
+NodeDataplane earlier = own.getStore().list().stream().findFirst().orElseGet(NodeDataplane::new);
+status = earlier.getStatus();
+NodeWatch started = new NodeWatch(parts, earlier, loop::wake);
+watch = started;
+started.start();
+registerGauges(parts.metrics());
+loop.start();
+}); }
+
+private void registerGauges(MeterRegistry metrics) {
+Gauge.builder("flushpoint.conditions.unchecked", this::unchecked).register(metrics);
+Set<ConditionType> types = EnumSet.range(ConditionType.RulesInSync, ConditionType.ConntrackHealthy);
+if (parts.config().probe()) { types.add(ConditionType.ServicesReachable); }
+for (ConditionType type : types) {
+Gauge.builder("flushpoint.dataplane.condition", () -> value(type)).tag("type", type.name()).register(metrics);
+} }
 
     private int value(ConditionType type) {
         return switch (status.condition(type).map(Condition::status).orElse(Condition.Status.Unknown)) {
@@ -135,13 +116,13 @@ public final class DataplaneReporter {
 
     /** Whether the API watches are open, and writes of the NodeDataplane succeed. */
     public boolean upToDate() {
-        return cache.following() && watching.getAsBoolean() && !writesFail;
+        return parts.cluster().cache().following() && watching.getAsBoolean() && !writesFail;
     }
 
     /** Marks every condition as Unknown, since nothing will be checked from now on. The operator may be gone too. */
     public void signOff() {
         signedOff = true;
-        changeSignal.release();
+        loop.wake();
         clock.until(
                 Duration.ofSeconds(2),
                 () -> Optional.ofNullable(stored).stream()
@@ -149,28 +130,15 @@ public final class DataplaneReporter {
                         .allMatch(condition -> condition.status() == Condition.Status.Unknown));
     }
 
-    private void writeForever(NodeWatch monitors) {
-        while (true) {
-            var _ = Uninterruptibles.tryAcquireUninterruptibly(changeSignal, RETRY.multipliedBy(6));
-            changeSignal.drainPermits();
-            try {
-                if (compose(monitors)) {
-                    write();
-                }
-                writesFail = false;
-            } catch (KubernetesClientException e) {
-                if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
-                    writesFail = true;
-                    LOG.warnf("Could not write the NodeDataplane: %s", e.getMessage());
-                }
-                clock.sleep(e.getCode() == HttpURLConnection.HTTP_CONFLICT ? BETWEEN_WRITES : RETRY);
-                changeSignal.release();
-            } catch (ResourceNotFoundException nodeDeleted) {
-                clock.sleep(RETRY);
-                changeSignal.release();
-            }
-        }
-    }
+private Duration report() {
+try {
+if (compose(requireNonNull(watch))) { write(); }
+writesFail = false;
+return DataplaneStatus.HEARTBEAT.dividedBy(10);
+} catch (KubernetesClientException e) {
+if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) { throw e; }
+return BETWEEN_WRITES;
+} catch (ResourceNotFoundException nodeDeleted) { return RETRY; } }
 
     /** Returns whether there is a status to write. Its times are renewed only when it has changed, or is due. */
     private boolean compose(NodeWatch monitors) {
@@ -203,7 +171,7 @@ public final class DataplaneReporter {
 
     private void write() {
         NodeDataplane cached = stored;
-        if (cached != null && cached.getStatus().equals(status)) {
+        if (cached == null ? signedOff : cached.getStatus().equals(status)) {
             return;
         }
         NodeDataplane object = Optional.ofNullable(
@@ -230,11 +198,11 @@ public final class DataplaneReporter {
     /** @param object null if it was deleted */
     private void onStored(@Nullable NodeDataplane object) {
         stored = object;
-        notices.onStored(object);
+        
         NodeWatch monitors = watch;
         if (object != null && monitors != null) {
             monitors.onAnnotations(object.getMetadata().getAnnotations());
         }
-        changeSignal.release();
+        loop.wake();
     }
 }

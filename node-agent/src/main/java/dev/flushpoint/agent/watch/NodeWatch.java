@@ -1,4 +1,5 @@
 package dev.flushpoint.agent.watch;
+import io.micrometer.core.instrument.Gauge;
 
 import static java.util.Objects.requireNonNull;
 
@@ -36,7 +37,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the node's monitors, each on its own thread, and gathers what they see. */
-final class NodeWatch implements ReachabilityMonitor.KnownFaults {
+public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
     private final RepairCoordinator coordinator;
 
     private final Runnable onChange;
@@ -50,12 +51,12 @@ final class NodeWatch implements ReachabilityMonitor.KnownFaults {
     private volatile Map<String, String> annotations;
 
     /** The parts of the agent that the monitors use. */
-    record Parts(
+    public record Parts(
             AgentConfig config,
             ProxyFinder finder,
             RepairCoordinator coordinator,
             KubernetesClusterApi cluster,
-            InformerServiceCache cache,
+            
             MeterRegistry metrics,
             MonotonicClock clock) {}
 
@@ -66,12 +67,14 @@ final class NodeWatch implements ReachabilityMonitor.KnownFaults {
         this.onChange = onChange;
         coordinator = parts.coordinator;
         MonotonicClock clock = parts.clock;
+InformerServiceCache cache = parts.cluster.cache();
+Gauge.builder("flushpoint.services.without.endpoints", () -> cache.withoutEndpoints(parts.cluster.resyncService())).register(parts.metrics);
         annotations = earlier.getMetadata().getAnnotations();
         DataplaneStatus status = earlier.getStatus();
         drift = new DriftMonitor(
                 new DriftMonitor.Parts(
                         parts.finder,
-                        parts.cache,
+                        cache,
                         parts.cluster,
                         coordinator,
                         new IncidentFiles(parts.config.stateDir()),
@@ -82,9 +85,9 @@ final class NodeWatch implements ReachabilityMonitor.KnownFaults {
                 status,
                 this::onDriftState);
         ConntrackUse use = status.conntrack();
-        table = new ConntrackMonitor(parts.cache, coordinator, parts.metrics, use == null ? null : use.census(), clock);
+        table = new ConntrackMonitor(cache, coordinator, parts.metrics, use == null ? null : use.census(), clock);
         ReachabilityApi api =
-                new KubernetesReachabilityApi(parts.cluster.client(), parts.config, parts.cache, parts.finder, clock);
+                new KubernetesReachabilityApi(parts.cluster.client(), parts.config, cache, parts.finder, clock);
         probes = parts.config.probe()
                 ? new ReachabilityMonitor(parts.config.node(), api, this, status.incidents(), parts.metrics, clock)
                 : null;

@@ -1,4 +1,11 @@
 package dev.flushpoint.agent.differential;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import dev.flushpoint.agent.services.EndpointSliceInfo;
+import dev.flushpoint.agent.services.ServiceInfo;
+import dev.flushpoint.agent.services.ProxyNode;
+import dev.flushpoint.agent.services.DesiredRoutesBuilder;
+import dev.flushpoint.agent.services.DirectReads;
+import dev.flushpoint.agent.services.InformerServiceCache;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.Maps;
@@ -136,7 +143,7 @@ public final class Differential {
                                 client.nodes().withName(node).require()),
                         proxy.settings().ipvs())) {
             Differential test =
-                    new Differential(proxy, new KubernetesClusterApi(client, node, "", ""), services, clients);
+                    new Differential(proxy, new KubernetesClusterApi(client, new InformerServiceCache(client, node, MonotonicClock.SYSTEM), node, "", ""), services, clients);
             int cases = Integer.parseInt(arguments[2]);
             for (int round = 0; round * CASES_IN_A_ROUND < cases && test.failures.size() < 10; round++) {
                 test.round(
@@ -150,13 +157,21 @@ public final class Differential {
         System.exit(failures.isEmpty() ? 0 : 1);
     }
 
-    private void round(int round, Random random, int cases) {
+    /** Not from the cache, which may lag behind the Services that were just made. */
+private DesiredRoutes readApi() {
+KubernetesClient client = cluster.client();
+var all = client.services().inAnyNamespace().withoutLabel(DirectReads.ignoredWith(Service.class));
+var slices = client.resources(EndpointSlice.class).inAnyNamespace().withoutLabel(DirectReads.ignoredWith(EndpointSlice.class));
+return DesiredRoutesBuilder.of(ProxyNode.of(client.nodes().withName(cluster.node()).require()),
+all.list().getItems().stream().map(ServiceInfo::of).toList(), slices.list().getItems().stream().map(EndpointSliceInfo::of).toList()); }
+
+private void round(int round, Random random, int cases) {
         int known = failures.size();
         services.replace(round, random, kernel);
         if (proxy.info().mode() == ProxyInfo.Mode.ipvs) {
             awaitIdleProxy();
         }
-        api = cluster.services();
+        api = readApi();
         cache.set(api);
         intactLines.clear();
 

@@ -1,4 +1,5 @@
 package dev.flushpoint.agent.inspect;
+import dev.flushpoint.agent.FakeClock;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -33,7 +34,7 @@ class InspectionDispatcherTest {
                     }
                 },
                 Phase.Pending,
-                NodeInspectionStatus.in(Phase.Running, null));
+                NodeInspectionStatus.in(Phase.Running, null), new FakeClock());
         assertThat(written).isTrue();
         assertThat(server.get().phase()).isEqualTo(Phase.Running);
         assertThat(writes).hasValue(stored ? 1 : 2);

@@ -1,4 +1,5 @@
 package dev.flushpoint.agent.proxy;
+import java.util.Collection;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
@@ -33,7 +34,7 @@ public final class ScriptedCluster implements ClusterApi {
     }
 
     @Override
-    public DesiredRoutes services() {
+    public DesiredRoutes services(Collection<String> doubted) {
         return routes;
     }
 

@@ -196,7 +196,7 @@ class DesiredRoutesBuilderTest {
     void aServiceWithTheHeadlessLabelIsServedFrom136() {
         services.stream()
                 .filter(service -> service.getMetadata().getName().equals("cart"))
-                .forEach(service -> service.getMetadata().getLabels().put(PagedList.HEADLESS, ""));
+                .forEach(service -> service.getMetadata().getLabels().put(DirectReads.HEADLESS, ""));
 
         assertThat(cartFaults(36, "60", "61")).isEmpty();
         assertThat(cartFaults(36)).containsExactly("has no rules");
@@ -208,7 +208,7 @@ class DesiredRoutesBuilderTest {
     void aSliceWithAnotherProxysLabelIsReadFrom136() {
         slices.stream()
                 .filter(slice -> slice.getMetadata().getName().equals("cart"))
-                .forEach(slice -> slice.getMetadata().getLabels().put(PagedList.OTHER_PROXY, "other"));
+                .forEach(slice -> slice.getMetadata().getLabels().put(DirectReads.OTHER_PROXY, "other"));
 
         assertThat(cartFaults(36, "60", "61")).isEmpty();
         assertThat(cartFaults(36)).containsExactly("has no rules");

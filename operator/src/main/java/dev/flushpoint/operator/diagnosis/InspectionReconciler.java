@@ -18,14 +18,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
-/**
- * Tells the agent of a new NodeInspection, and deletes one that was left behind because its diagnosis was deleted
- * early.
- */
+/** Deletes a NodeInspection that was left behind because its diagnosis was deleted early. */
 @ControllerConfiguration(name = "inspection")
 public final class InspectionReconciler implements Reconciler<NodeInspection> {
     private static final Duration TTL = Duration.ofMinutes(5);
-    private static final Duration RETRY = Duration.ofSeconds(1);
 
     private final KubernetesClient client;
     private final Clock clock;
@@ -46,9 +42,7 @@ public final class InspectionReconciler implements Reconciler<NodeInspection> {
     private Optional<Duration> reconcile(NodeInspection inspection) {
         Instant end =
                 Instant.parse(inspection.getMetadata().getCreationTimestamp()).plus(TTL);
-        boolean sendAgain = inspection.getStatus().phase() == Phase.Pending
-                && !WorkNotice.send(client, inspection.getSpec().node(), Names.NEW_INSPECTION, inspection);
-        return TtlCleanup.at(client, inspection, end, clock.instant()).map(delay -> sendAgain ? RETRY : delay);
+        return TtlCleanup.at(client, inspection, end, clock.instant());
     }
 
     private void fail(NodeInspection inspection, ConditionUpdate error) {

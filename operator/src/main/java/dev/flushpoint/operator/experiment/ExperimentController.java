@@ -52,7 +52,7 @@ public record ExperimentController(
         Clock clock) {
     private static final Logger LOG = Logger.getLogger(ExperimentController.class);
 
-    /** More NodeRuns than this are listed instead, if the API server can answer from its cache. */
+    /** More NodeRuns than this are listed instead. */
     private static final int MOST_GETS = 20;
 
     /** Keeps the URL of such a list under 8 KiB. */
@@ -139,29 +139,17 @@ public record ExperimentController(
             }
         }
 
-        private void fetchRuns(List<String> nodes) {
-            Optional<String> version = queue.newestVersion();
-            if (nodes.size() <= MOST_GETS || version.isEmpty()) {
-                nodes.forEach(this::fetchRun);
-                return;
-            }
-            try {
-                nodes.stream()
-                        .gather(Gatherers.windowFixed(NODES_PER_LIST))
-                        .forEach(some -> listRuns(some, version.get()));
-            } catch (KubernetesClientException e) {
-                queue.forgetVersion();
-                throw e;
-            }
-        }
+private void fetchRuns(List<String> nodes) {
+if (nodes.size() <= MOST_GETS) { nodes.forEach(this::fetchRun); } else {
+nodes.stream().gather(Gatherers.windowFixed(NODES_PER_LIST)).forEach(this::listRuns); } }
 
-        private void listRuns(List<String> nodes, String version) {
+        private void listRuns(List<String> nodes) {
             String name = experiment.getMetadata().getName();
             String[] labels = nodes.stream().map(Names::labelValue).toArray(String[]::new);
             var labelled = client.resources(NodeRun.class)
                     .withLabel(Names.EXPERIMENT, Names.labelValue(name))
                     .withLabelIn(Names.NODE, labels);
-            for (NodeRun run : labelled.list(FaultQueue.notOlderThan(version)).getItems()) {
+            for (NodeRun run : labelled.list().getItems()) {
                 // An earlier experiment of the same name gave its runs the same labels, but other names.
                 String own = planner().runName(run.getSpec().node());
                 if (run.getMetadata().getName().equals(own)) {
@@ -272,23 +260,16 @@ public record ExperimentController(
          * The update that adds the finalizer is conditional, so no run is created if the experiment has changed. A
          * later abort ends the creation early.
          */
-        private List<NodeRun> createRuns(List<NodeRun> drafts) {
+        private void createRuns(List<NodeRun> drafts) {
             direct.refresh();
             experiment.addFinalizer(Names.FINALIZER);
             experiment = client.resource(experiment).update();
             List<String> nodes =
                     drafts.stream().map(run -> run.getSpec().node()).toList();
             LOG.infof("%s: creating NodeRuns for %s", experiment.getMetadata().getName(), nodes);
-            // One at a time, because the queue takes the last run's version for the newest.
-            List<NodeRun> created = new ArrayList<>();
             for (NodeRun draft : drafts) {
-                created.add(client.resource(draft).create());
-                if (stopRequested.getAsBoolean()) {
-                    break;
-                }
-            }
-            created.forEach(this::remember);
-            return created;
+remember(client.resource(draft).create());
+if (stopRequested.getAsBoolean()) { break; } }
         }
 
         private void store(@Nullable ExperimentStatus<N> status) {

@@ -1,4 +1,6 @@
 package dev.flushpoint.operator.experiment;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.run.NodeRun;
@@ -35,23 +37,17 @@ public final class FaultQueue {
     /** Longer than any list request for NodeRuns can take. */
     private static final Duration RESERVATION_KEPT = Duration.ofMinutes(2);
 
-    private final Function<@Nullable String, List<NodeRun>> listOpen;
+    private final Supplier<List<NodeRun>> listOpen;
     private final int limit;
     private final Clock clock;
     private final Map<String, Request> waiting = new ConcurrentHashMap<>();
     private final List<Reservation> reservations = new ArrayList<>();
 
-    /** Counts the reservations that have ended, and the lists that have failed. */
+    /** Counts the reservations that have ended. */
     private long ended;
 
-    /** The highest resourceVersion with which this leader has created a run. */
-    private long newest;
 
-    /** The value of {@link #ended} after the last failure, which may have left runs of unknown versions. */
-    private long failedAs;
 
-    /** Whether a run has been created since then, or since the start, so that no run is newer than {@link #newest}. */
-    private boolean newestIsKnown;
 
     /** An experiment's cache holds only its own kind's runs, so only the API server can name every holder. */
     private @Nullable String listedReason;
@@ -72,10 +68,7 @@ public final class FaultQueue {
     @Inject
     FaultQueue(KubernetesClient client, OperatorConfig config, Clock clock, MeterRegistry metrics) {
         this(
-                version -> client.resources(NodeRun.class)
-                        .withLabel(Names.OPEN)
-                        .list(notOlderThan(version))
-                        .getItems(),
+                () -> client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems(),
                 config.maxFaultedNodes(),
                 clock);
         Gauge.builder("flushpoint.experiments.queued", waiting, Map::size)
@@ -83,8 +76,8 @@ public final class FaultQueue {
                 .register(metrics);
     }
 
-    /** @param listOpen lists the open NodeRuns, as of at least a version or, given null, as of now */
-    FaultQueue(Function<@Nullable String, List<NodeRun>> listOpen, int limit, Clock clock) {
+    /** @param listOpen a consistent read of the open NodeRuns, which shows every run whose creation has ended */
+    FaultQueue(Supplier<List<NodeRun>> listOpen, int limit, Clock clock) {
         this.listOpen = listOpen;
         this.limit = limit;
         this.clock = clock;
@@ -99,18 +92,18 @@ public final class FaultQueue {
             QueueEntry asking,
             List<NodeRun> cached,
             Function<String, NodeRun> draft,
-            UnaryOperator<List<NodeRun>> create) {
+            Consumer<List<NodeRun>> create) {
         long endedBeforeList;
-        String version;
+        
         synchronized (this) {
             Decision decision = decide(asking, cached, ended);
             if (decision.admitted().isEmpty()) {
                 return cached.isEmpty() && listedReason != null ? new Decision(List.of(), listedReason) : decision;
             }
             endedBeforeList = ended;
-            version = newestVersion().orElse(null);
+            
         }
-        List<NodeRun> open = list(version);
+        List<NodeRun> open = listOpen.get();
         Decision decision;
         Reservation reservation;
         synchronized (this) {
@@ -124,45 +117,13 @@ public final class FaultQueue {
             reservations.add(reservation);
             keepWaiting(asking, decision.admitted());
         }
-        List<NodeRun> created = List.of();
-        try {
-            created = create.apply(reservation.runs);
-        } finally {
-            end(reservation, created, endedBeforeList);
-        }
+        try { create.accept(reservation.runs); } finally { end(reservation); }
         return decision;
     }
 
-    /**
-     * A list that is not older than this version shows every run whose creation has ended. The API server answers such
-     * a list from its cache. Without a version, it may read every finished run from etcd.
-     */
-    synchronized Optional<String> newestVersion() {
-        return newestIsKnown ? Optional.of(Long.toString(newest)) : Optional.empty();
-    }
 
-    /** For a list that failed: after a restore of etcd, the API server would reject the version on every list. */
-    synchronized void forgetVersion() {
-        newest = 0;
-        failedAs = ++ended;
-        newestIsKnown = false;
-    }
 
-    static ListOptions notOlderThan(@Nullable String version) {
-        return new ListOptionsBuilder()
-                .withResourceVersion(version)
-                .withResourceVersionMatch(version == null ? null : "NotOlderThan")
-                .build();
-    }
 
-    private List<NodeRun> list(@Nullable String version) {
-        try {
-            return listOpen.apply(version);
-        } catch (RuntimeException e) {
-            forgetVersion();
-            throw e;
-        }
-    }
 
     private Decision decide(QueueEntry asking, List<NodeRun> listed, long endedBeforeList) {
         Instant now = clock.instant();
@@ -186,21 +147,9 @@ public final class FaultQueue {
         waiting.compute(asking.uid(), (_, _) -> remaining.isEmpty() ? null : request);
     }
 
-    /** @param created empty if the creation failed, perhaps halfway */
-    private synchronized void end(Reservation reservation, List<NodeRun> created, long endedBeforeList) {
-        reservation.endedAs = ++ended;
-        reservation.keepUntil = clock.instant().plus(RESERVATION_KEPT);
-        String version =
-                created.isEmpty() ? null : created.getLast().getMetadata().getResourceVersion();
-        if (version == null) {
-            failedAs = ended;
-            newestIsKnown = false;
-        } else {
-            // The API server's versions of one kind are increasing numbers, which the framework relies on too.
-            newest = Math.max(newest, Long.parseLong(version));
-            newestIsKnown |= endedBeforeList >= failedAs;
-        }
-    }
+private synchronized void end(Reservation reservation) {
+reservation.endedAs = ++ended;
+reservation.keepUntil = clock.instant().plus(RESERVATION_KEPT); }
 
     void leave(String uid) {
         waiting.remove(uid);

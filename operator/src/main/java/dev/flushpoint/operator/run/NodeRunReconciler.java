@@ -54,8 +54,6 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     /** The UIDs of the runs whose probe pod and witness this leader has created. This only saves requests. */
     private final Set<String> prepared = ConcurrentHashMap.newKeySet();
 
-    /** The UIDs of the Pending runs whose agent this leader has told. */
-    private final Set<String> notified = ConcurrentHashMap.newKeySet();
 
     NodeRunReconciler(
             KubernetesClient client,
@@ -93,7 +91,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     public UpdateControl<NodeRun> reconcile(NodeRun run, Context<NodeRun> context) {
         if (context.isPrimaryResourceDeleted()) {
             prepared.remove(run.getMetadata().getUid());
-            notified.remove(run.getMetadata().getUid());
+            
             open.remove(run.getMetadata().getUid());
             return UpdateControl.noUpdate();
         }
@@ -141,12 +139,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             return Optional.empty();
         }
         String uid = run.getMetadata().getUid();
-        if (run.getStatus().phase() != Phase.Pending) {
-            notified.remove(uid);
-        } else if (!notified.contains(uid)
-                && WorkNotice.send(client, run.getSpec().node(), Names.NEW_RUN, run)) {
-            notified.add(uid);
-        }
+        
         NodeRun before = open.put(uid, client.getKubernetesSerialization().clone(run));
         announce(run, before == null ? 0 : before.getStatus().timeline().size());
         // An uninstall removes the operator once the slot is free, so the dependents go first. Their errors do not keep

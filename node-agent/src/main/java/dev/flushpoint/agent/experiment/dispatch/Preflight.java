@@ -53,7 +53,7 @@ import java.util.Optional;
 
 /** The checks and set-up of every run. It repeats the operator's checks, because a NodeRun can be written by hand. */
 @Singleton
-record Preflight(
+public record Preflight(
         AgentConfig config,
         KubernetesClient client,
         ProxyFinder finder,
@@ -87,7 +87,7 @@ record Preflight(
         if (proxy != null) {
             cleanups.push(proxy::close);
         }
-        ServiceChangeTracker services = new ServiceChangeTracker(client, spec, clock);
+        ServiceChangeTracker services = new ServiceChangeTracker(cluster.cache(), spec, clock);
         cleanups.push(services::close);
         List<ProbePath> paths = kind.paths(
                 spec,

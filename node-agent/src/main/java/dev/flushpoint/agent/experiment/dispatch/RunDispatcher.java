@@ -1,4 +1,11 @@
 package dev.flushpoint.agent.experiment.dispatch;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
+import io.fabric8.kubernetes.client.informers.cache.ItemStore;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.util.function.BooleanSupplier;
+import java.util.concurrent.Semaphore;
+import dev.flushpoint.agent.Backoff;
 
 import static java.util.Objects.requireNonNull;
 
@@ -13,7 +20,7 @@ import dev.flushpoint.agent.experiment.journal.CrashRecovery;
 import dev.flushpoint.agent.experiment.journal.Journal;
 import dev.flushpoint.agent.experiment.run.PreparedRun;
 import dev.flushpoint.agent.experiment.run.RunExecutor;
-import dev.flushpoint.agent.kube.OnChange;
+import dev.flushpoint.agent.OnChange;
 import dev.flushpoint.agent.kube.OnDemandWatch;
 import dev.flushpoint.agent.kube.WorkNotices;
 import dev.flushpoint.api.Names;
@@ -49,47 +56,49 @@ public final class RunDispatcher {
     private static final Logger LOG = Logger.getLogger(RunDispatcher.class);
     private static final Duration SHUTDOWN_TIMEOUT = Duration.ofSeconds(20);
 
-    private static final RetryPolicy<SharedIndexInformer<NodeRun>> RECONNECT =
-            RetryPolicy.<SharedIndexInformer<NodeRun>>builder()
-                    .handle(KubernetesClientException.class)
-                    .withDelay(Duration.ofSeconds(2))
-                    .withMaxRetries(-1)
-                    .onFailedAttempt(failed -> LOG.warnf("Cannot watch NodeRuns yet: %s", failed.getLastException()))
-                    .build();
+    private static final Backoff RETRY = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(2));
 
     private final AgentConfig config;
+private final KubernetesClient client;
     private final DirectApiClient api;
     private final Preflight preflight;
     private final MonotonicClock clock;
     private final StatusWriter writer;
     private final Journal journal;
     private final CrashRecovery recovery;
-    private final OnDemandWatch<NodeRun> runs;
+private final Semaphore changes = new Semaphore(0);
+
+/** Leaves out the runs that are over, whose recordings would stay in an idle agent's memory. */
+private final ItemStore<NodeRun> runs = new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
+@Override
+public NodeRun put(String key, NodeRun run) { return run.getStatus().settled() ? remove(key) : super.put(key, run); }
+};
     /** Runs that this agent has taken. The informer may go on showing them as unfinished for a moment. */
     private final Map<String, AbortSignal> taken = new ConcurrentHashMap<>();
 
     /** The run that this agent last tried to claim. The claim may be stored although its response was lost. */
     private @Nullable String claiming;
 
-    private volatile boolean busy;
+    private int failedClaims;
+private volatile BooleanSupplier watching = () -> false;
+private volatile boolean busy;
     private volatile boolean closing;
 
-    RunDispatcher(
-            AgentConfig config, DirectApiClient api, Preflight preflight, WorkNotices notices, MonotonicClock clock) {
-        this.config = config;
-        this.api = api;
-        this.preflight = preflight;
-        this.clock = clock;
-        writer = new StatusWriter(api.client(), clock);
-        runs = new OnDemandWatch<>(notices, Names.NEW_RUN, OnDemandWatch.IDLE_TIME, this::connect);
-        journal = new Journal(config.stateDir());
-        recovery = new CrashRecovery(journal, undo -> undo.restorer(preflight.finder(), preflight.cluster()), clock);
-    }
+public RunDispatcher(DirectApiClient api, Preflight preflight) {
+this.api = api;
+this.preflight = preflight;
+config = preflight.config();
+client = preflight.client();
+clock = preflight.clock();
+writer = new StatusWriter(client, clock);
+journal = new Journal(config.stateDir());
+recovery = new CrashRecovery(journal, undo -> undo.restorer(preflight.finder(), preflight.cluster()), clock); }
 
     /** @param onConnected run once this is the node's only agent and has reached the API server */
     public void start(MeterRegistry metrics, Runnable onConnected) {
         writer.start();
-        Threads.startCritical("runs", () -> work(metrics, onConnected));
+        // Not a MonitorLoop: after an unexpected exception a fault may be in place, so the agent must halt.
+Threads.startCritical("runs", () -> work(metrics, onConnected));
     }
 
     /** Aborts the current run, and waits for its restore and its status. */
@@ -101,7 +110,7 @@ public final class RunDispatcher {
     }
 
     public boolean watching() {
-        return runs.working();
+        return watching.getAsBoolean();
     }
 
     public boolean busy() {
@@ -114,7 +123,7 @@ public final class RunDispatcher {
                 config.stateDir().resolve("agent.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
             lock.lock();
             recovery.endFault();
-            runs.open();
+            watching = connect()::isWatching;
 
             List<NodeRun> claimed = unfinished()
                     .filter(run -> run.getStatus().phase() != Phase.Pending)
@@ -135,37 +144,34 @@ public final class RunDispatcher {
         }
     }
 
-    private void awaitChange() {
-        runs.awaitChange(run -> !run.getStatus().settled());
-        // A closed watch reports no deletion.
-        taken.keySet()
-                .retainAll(runs.items().stream()
-                        .map(run -> run.getMetadata().getUid())
-                        .collect(Collectors.toSet()));
-    }
+private void awaitChange() {
+if (!config.watch()) {
+// Only runs have used it.
+preflight.cluster().cache().stop();
+}
+changes.acquireUninterruptibly();
+changes.drainPermits();
+taken.keySet().retainAll(runs.values().map(run -> run.getMetadata().getUid()).collect(Collectors.toSet())); }
 
-    private SharedIndexInformer<NodeRun> connect(Runnable changed) {
-        return Failsafe.with(RECONNECT).get(attempt -> {
-            if (attempt.isRetry()) {
-                recovery.tryToEndFault();
-            }
-            api.refresh();
-            return api.client()
-                    .resources(NodeRun.class)
-                    .withLabel(Names.NODE, Names.labelValue(config.node()))
-                    .runnableInformer(0)
-                    .exceptionHandler((started, _) -> started)
-                    .addEventHandler(new OnChange<NodeRun>(this::onStored, this::onDeleted))
-                    .addEventHandler(new OnChange<>(changed))
-                    .run();
-        });
-    }
+private SharedIndexInformer<NodeRun> connect() {
+for (int failures = 1; ; failures++) {
+try {
+api.refresh();
+return client.resources(NodeRun.class).withLabel(Names.NODE, Names.labelValue(config.node())).runnableInformer(0).itemStore(runs)
+.exceptionHandler((started, _) -> started)
+.addEventHandler(new OnChange<NodeRun>(this::onStored, this::onDeleted))
+.addEventHandler(new OnChange<>(changes::release)).run();
+} catch (KubernetesClientException e) {
+LOG.warnf("Cannot watch NodeRuns yet: %s", e.toString());
+clock.sleep(RETRY.after(failures));
+recovery.tryToEndFault();
+} } }
 
     private Stream<NodeRun> unfinished() {
-        return runs.items().stream()
+        return runs.values()
                 .filter(run -> run.getSpec().node().equals(config.node())
-                        && !run.getStatus().settled()
-                        // Other agents count runs towards the limit by this label, so claim only runs that have it.
+                
+// Other agents count runs towards the limit by this label, so claim only runs that have it.
                         && (run.getStatus().phase() != Phase.Pending
                                 || run.getMetadata().getLabels().containsKey(Names.OPEN))
                         && !taken.containsKey(run.getMetadata().getUid()))
@@ -179,19 +185,19 @@ public final class RunDispatcher {
         busy = true;
         try {
             api.refresh();
-            NodeRun run = api.client().resource(seen).get();
+            NodeRun run = client.resource(seen).get();
             if (!closing
                     && run != null
                     && run.getMetadata().getUid().equals(uid)
                     && !run.getStatus().settled()) {
                 String ending = execute(run, abort).kind().name();
-                metrics.counter("flushpoint.agent.runs", "ending", ending).increment();
-            }
+                metrics.counter("flushpoint.agent.runs", "ending", ending).increment(); }
+failedClaims = 0;
         } catch (KubernetesClientException e) {
             taken.remove(uid);
             if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
                 LOG.warnf("%s: could not claim it: %s", seen.getMetadata().getName(), e.getMessage());
-                clock.sleep(Duration.ofSeconds(1));
+                clock.sleep(RETRY.after(++failedClaims));
             }
         } finally {
             busy = false;
@@ -209,7 +215,7 @@ public final class RunDispatcher {
         if (fresh) {
             run.requestedEnding().ifPresent(abort::request);
 
-            try (AbortPoller _ = new AbortPoller(api.client(), preflight::stopSwitchIsOn, run, abort, clock)) {
+            try (AbortPoller _ = new AbortPoller(client, preflight::stopSwitchIsOn, run, abort, clock)) {
                 Supplier<PreparedRun> check = () -> preflight.check(run, abort, report);
                 new RunExecutor(run, check, journal, preflight.coordinator(), report, abort, clock).execute();
             }

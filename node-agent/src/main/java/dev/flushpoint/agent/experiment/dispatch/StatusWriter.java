@@ -1,4 +1,6 @@
 package dev.flushpoint.agent.experiment.dispatch;
+import dev.flushpoint.agent.Backoff;
+import dev.flushpoint.agent.MonitorLoop;
 
 import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.experiment.RunStatusReporter;
@@ -21,11 +23,13 @@ import org.jboss.logging.Logger;
 /** Writes NodeRun statuses from its own thread, and retries on failure. Only a run's latest status is kept. */
 final class StatusWriter {
     private static final Logger LOG = Logger.getLogger(StatusWriter.class);
+private static final Backoff RETRY = new Backoff(Duration.ofMillis(10), Duration.ofSeconds(1));
 
     private final KubernetesClient client;
     private final MonotonicClock clock;
     private final Map<Key, NodeRunStatus> pending = new ConcurrentHashMap<>();
-    private final Semaphore work = new Semaphore(0);
+private final MonitorLoop loop = new MonitorLoop("status", this::deliverPending);
+private int failures;
 
     private record Key(String name, String uid) {}
 
@@ -35,14 +39,14 @@ final class StatusWriter {
     }
 
     void start() {
-        Threads.startCritical("status", this::deliverForever);
+        loop.start();
     }
 
     RunStatusReporter reportOn(NodeRun run) {
         Key key = new Key(run.getMetadata().getName(), run.getMetadata().getUid());
         return new RunStatusReporter(key.name, run.getStatus(), status -> {
             pending.put(key, status);
-            work.release();
+            loop.wake();
         });
     }
 
@@ -59,15 +63,12 @@ final class StatusWriter {
         clock.until(timeout, pending::isEmpty);
     }
 
-    private void deliverForever() {
-        while (true) {
-            work.acquireUninterruptibly();
-            // Changes come in bursts.
-            clock.sleep(Duration.ofMillis(10));
-            work.drainPermits();
-            pending.forEach(this::deliver);
-        }
-    }
+private Duration deliverPending() {
+// Changes come in bursts.
+clock.sleep(Duration.ofMillis(10));
+pending.forEach(this::deliver);
+failures = pending.isEmpty() ? 0 : failures + 1;
+return failures == 0 ? MonitorLoop.UNTIL_WOKEN : RETRY.after(failures); }
 
     private void deliver(Key run, NodeRunStatus status) {
         try {
@@ -84,9 +85,7 @@ final class StatusWriter {
         } catch (KubernetesClientException e) {
             if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
                 LOG.warnf("%s: could not write the status, and will try again: %s", run.name, e.getMessage());
-                clock.sleep(Duration.ofSeconds(1));
-            }
-            work.release();
+                }
         }
     }
 }

@@ -1,4 +1,7 @@
 package dev.flushpoint.agent.experiment.fault;
+import dev.flushpoint.dataplane.rules.Frontend.Protocol;
+import dev.flushpoint.agent.services.ServiceInfo.Port;
+import dev.flushpoint.agent.services.InformerServiceCache;
 
 import static java.util.Objects.requireNonNull;
 
@@ -34,34 +37,27 @@ import org.jspecify.annotations.Nullable;
  * @param field the field of the spec that names the Service
  * @param flow the flow for a TCP port
  * @param protocols those that the port may have; of two ports that fit, the earlier protocol's is taken
- * @param service null if kube-proxy serves none of that name
  * @param control supplies the control probe's target: a usable backend of the port, at first the given one
  */
 record ProbePlan(
         ServiceRef ref,
         String field,
         Flow flow,
-        List<String> protocols,
-        @Nullable Service service,
-        DesiredRoutes api,
-        BiFunction<ServicePort, InetSocketAddress, Supplier<InetSocketAddress>> control) {
+        List<Protocol> protocols, ServiceInfo service, DesiredRoutes api,
+BiFunction<Port, InetSocketAddress, Supplier<InetSocketAddress>> control) {
 
-    List<ProbePath> paths(List<InetAddress> nodePortAddresses) {
-        if (service == null) {
-            throw new Refusal(
-                    Reason.ServiceNotFound,
-                    "There is no Service %s that kube-proxy serves. Check %s against 'kubectl get services -n %s'."
-                            .formatted(ref.qualifiedName(), field, ref.namespace()));
-        }
-        List<InetAddress> clusterIps = ServiceInfo.of(service).clusterIps();
-        if (clusterIps.isEmpty()) {
-            throw unprobeable(
-                    "has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName.");
-        }
-        ServicePort port = port(service.getSpec().getPorts());
+static ProbePlan of(InformerServiceCache cache, ServiceRef ref, String field, Flow flow, List<Protocol> protocols, BiFunction<Port, InetSocketAddress, Supplier<InetSocketAddress>> control) {
+ServiceInfo service = cache.service(ref.qualifiedName()).orElseThrow(() -> new Refusal(Reason.ServiceNotFound,
+"There is no Service %s that kube-proxy serves. Check %s against 'kubectl get services -n %s'.".formatted(ref.qualifiedName(), field, ref.namespace())));
+return new ProbePlan(ref, field, flow, protocols, service, cache.routesOf(service), control); }
+
+List<ProbePath> paths(List<InetAddress> nodePortAddresses) {
+if (service.clusterIps().isEmpty()) {
+throw unprobeable("has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName."); }
+Port port = port();
         List<ProbePath> paths = new ArrayList<>();
-        for (InetAddress clusterIp : clusterIps) {
-            paths.addAll(toFamily(service, clusterIp, port, nodePortAddresses));
+        for (InetAddress clusterIp : service.clusterIps()) {
+            paths.addAll(toFamily(clusterIp, port, nodePortAddresses));
         }
         if (paths.isEmpty()) {
             throw unprobeable(
@@ -91,13 +87,13 @@ record ProbePlan(
 
     /** @param hasLocalBackend whether the faulted node has a backend; if not, a Local policy closes its NodePort */
     List<ProbePath> witnessPaths(
-            List<InetAddress> faultedAddresses, BiPredicate<ServicePort, IpFamily> hasLocalBackend) {
+            List<InetAddress> faultedAddresses, BiPredicate<Port, IpFamily> hasLocalBackend) {
         List<ProbePath> paths = new ArrayList<>();
         for (ProbePath own : clusterIpPaths()) {
             paths.add(new ProbePath(From.Witness, To.ClusterIP, own.flow(), own.family(), own.target()));
-            ServicePort port = port(requireNonNull(service).getSpec().getPorts());
-            if (port.getNodePort() != null
-                    && (!"Local".equals(service.getSpec().getExternalTrafficPolicy())
+            Port port = port();
+            if (port.nodePort() != 0
+                    && (!service.localOutside()
                             || hasLocalBackend.test(port, own.family()))) {
                 nodePort(From.Witness, own.flow(), faultedAddresses, own.family(), port)
                         .ifPresent(paths::add);
@@ -107,28 +103,28 @@ record ProbePlan(
     }
 
     private static Optional<ProbePath> nodePort(
-            From from, Flow flow, List<InetAddress> addresses, IpFamily family, ServicePort port) {
+            From from, Flow flow, List<InetAddress> addresses, IpFamily family, Port port) {
         return addresses.stream()
                 .filter(address -> IpFamily.of(address) == family && ProbePath.allowed(address))
                 .findFirst()
-                .map(address -> path(from, To.NodePort, flow, address, port.getNodePort()));
+                .map(address -> path(from, To.NodePort, flow, address, port.nodePort()));
     }
 
-    private ServicePort port(List<ServicePort> all) {
-        String protocol = String.join(" or ", protocols);
-        List<ServicePort> usable = all.stream()
-                .filter(port -> protocols.contains(port.getProtocol()))
+    private Port port() {
+        String protocol = protocols.stream().map(Protocol::name).collect(Collectors.joining(" or "));
+        List<Port> usable = service.ports().stream()
+                .filter(port -> protocols.contains(port.protocol()))
                 .toList();
         if (usable.isEmpty()) {
             throw unprobeable("has no %s port, and probes need one. Choose another Service.".formatted(protocol));
         }
         String wanted = ref.port() == null ? null : ref.port().getValue().toString();
-        List<ServicePort> chosen = protocols.stream()
+        List<Port> chosen = protocols.stream()
                 .map(preferred -> usable.stream()
-                        .filter(port -> port.getProtocol().equals(preferred))
+                        .filter(port -> port.protocol() == preferred)
                         .filter(port -> wanted == null
-                                || wanted.equals(port.getName())
-                                || wanted.equals(port.getPort().toString()))
+                                || wanted.equals(port.name())
+                                || wanted.equals(Integer.toString(port.number())))
                         .toList())
                 .filter(ports -> !ports.isEmpty())
                 .findFirst()
@@ -138,7 +134,7 @@ record ProbePlan(
                     ? "several %s ports".formatted(protocol)
                     : "no %s port %s".formatted(protocol, wanted);
             String choices = usable.stream()
-                    .map(port -> port.getPort() + (port.getName() == null ? "" : " (" + port.getName() + ")"))
+                    .map(port -> port.number() + (port.name().isEmpty() ? "" : " (" + port.name() + ")"))
                     .collect(Collectors.joining(", "));
             throw new Refusal(
                     Reason.PortNotFound,
@@ -148,30 +144,30 @@ record ProbePlan(
     }
 
     private List<ProbePath> toFamily(
-            Service target, InetAddress clusterIp, ServicePort port, List<InetAddress> nodePortAddresses) {
+            InetAddress clusterIp, Port port, List<InetAddress> nodePortAddresses) {
         IpFamily family = IpFamily.of(clusterIp);
-        Frontend.Protocol protocol = Frontend.Protocol.valueOf(port.getProtocol());
-        Flow opening = protocol == Frontend.Protocol.UDP ? Flow.NewUDP : flow;
-        Route route = route(new Frontend(family, protocol, clusterIp, port.getPort()));
+        Protocol protocol = port.protocol();
+        Flow opening = protocol == Protocol.UDP ? Flow.NewUDP : flow;
+        Route route = route(new Frontend(family, protocol, clusterIp, port.number()));
         if (route.allowed().isEmpty() || route.optional()) {
             return List.of();
         }
 
         List<ProbePath> paths = new ArrayList<>();
-        paths.add(path(From.Host, To.ClusterIP, opening, clusterIp, port.getPort()));
-        paths.add(path(From.Pod, To.ClusterIP, opening, clusterIp, port.getPort()));
-        if (port.getNodePort() != null
-                && !route(new Frontend(family, protocol, null, port.getNodePort()))
+        paths.add(path(From.Host, To.ClusterIP, opening, clusterIp, port.number()));
+        paths.add(path(From.Pod, To.ClusterIP, opening, clusterIp, port.number()));
+        if (port.nodePort() != 0
+                && !route(new Frontend(family, protocol, null, port.nodePort()))
                         .optional()) {
             nodePort(From.Pod, opening, nodePortAddresses, family, port).ifPresent(paths::add);
         }
         InetSocketAddress backend = route.allowed().iterator().next();
         paths.add(new ProbePath(From.Host, To.Backend, opening, family, control.apply(port, backend)));
-        if (target.getMetadata().getLabels().containsKey(Names.ECHO)) {
-            for (ServicePort echo : target.getSpec().getPorts()) {
-                if ("tcp-echo".equals(echo.getName()) || "udp-echo".equals(echo.getName())) {
-                    Flow held = echo.getProtocol().equals("TCP") ? Flow.HeldTCP : Flow.UDP;
-                    paths.add(path(From.Pod, To.ClusterIP, held, clusterIp, echo.getPort()));
+        if (service.echo()) {
+            for (Port echo : service.ports()) {
+                if ("tcp-echo".equals(echo.name()) || "udp-echo".equals(echo.name())) {
+                    Flow held = echo.protocol() == Protocol.TCP ? Flow.HeldTCP : Flow.UDP;
+                    paths.add(path(From.Pod, To.ClusterIP, held, clusterIp, echo.number()));
                 }
             }
         }

@@ -1,4 +1,7 @@
 package dev.flushpoint.agent.experiment.fault;
+import java.util.stream.Stream;
+import dev.flushpoint.dataplane.rules.Frontend.Protocol;
+import dev.flushpoint.agent.services.InformerServiceCache;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,7 +11,7 @@ import dev.flushpoint.agent.proxy.ApiUnreachable;
 import dev.flushpoint.agent.services.Backends;
 import dev.flushpoint.agent.services.DesiredRoutesBuilder;
 import dev.flushpoint.agent.services.EndpointSliceInfo;
-import dev.flushpoint.agent.services.PagedList;
+import dev.flushpoint.agent.services.DirectReads;
 import dev.flushpoint.agent.services.ProxyNode;
 import dev.flushpoint.agent.services.ServiceInfo;
 import dev.flushpoint.api.GuardService;
@@ -48,84 +51,31 @@ import org.jboss.logging.Logger;
 
 /** Tracks, during one run, which Services change and where the probed Service's backends are. */
 public final class ServiceChangeTracker implements AutoCloseable {
-    private static final Logger LOG = Logger.getLogger(ServiceChangeTracker.class);
+private static final List<Protocol> TCP = List.of(Protocol.TCP);
 
-    private static final List<String> TCP = List.of("TCP");
+private final InformerServiceCache cache;
+private final String probed;
+private final MonotonicClock clock;
+private final DesiredRoutes table;
+private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
+private final List<Consumer<EndpointSliceInfo>> listeners = new CopyOnWriteArrayList<>();
 
-    private final String probed;
-    private final MonotonicClock clock;
-    private final DesiredRoutes table;
-    private final Map<String, Service> named = new HashMap<>();
-    private final Map<String, EndpointSliceInfo> probedSlices = new ConcurrentHashMap<>();
-    private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
-    private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
-    private final List<Consumer<EndpointSlice>> sliceListeners = new CopyOnWriteArrayList<>();
-    private final List<Watch> watches = new ArrayList<>();
+public ServiceChangeTracker(InformerServiceCache cache, NodeRunSpec spec, MonotonicClock clock) {
+this.cache = cache;
+this.clock = clock;
+probed = spec.service().qualifiedName();
+Stream<String> guards = spec.guards().stream().map(guard -> guard.ref().qualifiedName());
+table = cache.confirmed(Stream.concat(Stream.of(probed), guards).toList());
+cache.listen(service -> changedAt.put(service.name(), clock.now()), this::changed);
+}
 
-    public ServiceChangeTracker(KubernetesClient client, NodeRunSpec spec, MonotonicClock clock) {
-        this.clock = clock;
-        probed = spec.service().qualifiedName();
-        Set<String> guards =
-                spec.guards().stream().map(guard -> guard.ref().qualifiedName()).collect(Collectors.toSet());
-        PagedList<ServiceInfo> services = PagedList.of(client, Service.class, service -> {
-            String name = DesiredRoutesBuilder.serviceOf(service);
-            if (name.equals(probed) || guards.contains(name)) {
-                named.put(name, service);
-            }
-            return ServiceInfo.of(service);
-        });
-        PagedList<EndpointSliceInfo> slices = PagedList.of(client, EndpointSlice.class, EndpointSliceInfo::of);
-        table = DesiredRoutesBuilder.of(ProxyNode.unread(spec.node()), services.values(), slices.values());
-        probedSlices.putAll(
-                Maps.filterValues(slices.items(), slice -> slice.service().equals(probed)));
-        try {
-            follow(client, Service.class, services.resourceVersion());
-            follow(client, EndpointSlice.class, slices.resourceVersion());
-        } catch (KubernetesClientException e) {
-            watches.forEach(Watch::close);
-            throw new ApiUnreachable("watch Services", e);
-        }
-    }
+private void changed(EndpointSliceInfo slice) {
+changedAt.put(slice.service(), clock.now());
+listeners.forEach(listener -> listener.accept(slice));
+}
 
-    private <T extends HasMetadata> void follow(KubernetesClient client, Class<T> kind, String version) {
-        ListOptions options =
-                new ListOptionsBuilder().withResourceVersion(version).build();
-        watches.add(client.resources(kind)
-                .inAnyNamespace()
-                .withoutLabel(PagedList.ignoredWith(kind))
-                .watch(options, new Watcher<T>() {
-                    @Override
-                    public void eventReceived(Action action, T object) {
-                        if (action == Action.ADDED || action == Action.MODIFIED || action == Action.DELETED) {
-                            changed(object, action == Action.DELETED);
-                        }
-                    }
-
-                    @Override
-                    public void onClose(WatcherException cause) {
-                        LOG.warnf(
-                                "Later Service changes will be missing from this run's report: %s", cause.getMessage());
-                    }
-                }));
-    }
-
-    private void changed(HasMetadata object, boolean deleted) {
-        String service = DesiredRoutesBuilder.serviceOf(object);
-        changedAt.put(service, clock.now());
-        if (object instanceof EndpointSlice slice) {
-            sliceListeners.forEach(listener -> listener.accept(slice));
-        }
-        if (object instanceof EndpointSlice slice && service.equals(probed)) {
-            probedSlices.compute(
-                    Cache.metaNamespaceKeyFunc(slice), (_, _) -> deleted ? null : EndpointSliceInfo.of(slice));
-            listeners.forEach(Runnable::run);
-        }
-    }
-
-    /** The listener gets each later change of any EndpointSlice, on the watch's thread. */
-    public void onSliceChange(Consumer<EndpointSlice> listener) {
-        sliceListeners.add(listener);
-    }
+/** The listener gets each later change of any EndpointSlice, on the watch's thread. */
+public void onSliceChange(Consumer<EndpointSliceInfo> listener) { listeners.add(listener); }
 
     /** The desired routes when tracking began. */
     public DesiredRoutes table() {
@@ -147,12 +97,12 @@ public final class ServiceChangeTracker implements AutoCloseable {
 
     /** Like {@link #paths}, with no NodePort. The port may also be a UDP port. */
     public List<ProbePath> tcpOrUdpPaths(NodeRunSpec spec) {
-        return plan(spec, List.of("TCP", "UDP")).paths(List.of());
+        return plan(spec, List.of(Protocol.TCP, Protocol.UDP)).paths(List.of());
     }
 
     /** Whether the probed Service has an endpoint now that is ready, or that terminates and still serves. */
     public boolean hasUsableBackend() {
-        return probedSlices.values().stream()
+        return cache.slicesOf(probed).stream()
                 .flatMap(slice -> slice.endpoints().stream())
                 .anyMatch(endpoint -> endpoint.ready() || endpoint.draining());
     }
@@ -162,29 +112,27 @@ public final class ServiceChangeTracker implements AutoCloseable {
     }
 
     private ProbePlan guardPlan(ServiceRef guard) {
-        Service service = named.get(guard.qualifiedName());
-        return new ProbePlan(
-                guard, "spec.abortIfDown[]", Flow.NewTCP, TCP, service, table, (_, backend) -> () -> backend);
+        return ProbePlan.of(cache, guard, "spec.abortIfDown[]", Flow.NewTCP, TCP, (_, backend) -> () -> backend);
     }
 
-    private ProbePlan plan(NodeRunSpec spec, List<String> protocols) {
+    private ProbePlan plan(NodeRunSpec spec, List<Protocol> protocols) {
         Flow flow = spec.probesOrDefault().httpPath() == null ? Flow.NewTCP : Flow.HTTP;
-        return new ProbePlan(spec.service(), "spec.service", flow, protocols, named.get(probed), table, this::control);
+        return ProbePlan.of(cache, spec.service(), "spec.service", flow, protocols, this::control);
     }
 
     /** A witness's paths: the ClusterIP through this node's rules, and the faulted node's NodePort from outside. */
     public List<ProbePath> witnessPaths(NodeRunSpec spec, String faulted, List<InetAddress> faultedAddresses) {
-        BiPredicate<ServicePort, IpFamily> hasLocalBackend =
+        BiPredicate<ServiceInfo.Port, IpFamily> hasLocalBackend =
                 (port, family) -> !backends(port, family).on(faulted).mayBeEmpty();
         return plan(spec, TCP).witnessPaths(faultedAddresses, hasLocalBackend);
     }
 
-    private Backends backends(ServicePort port, IpFamily family) {
-        return new Backends(probedSlices.values(), ServiceInfo.Port.of(port), family);
+    private Backends backends(ServiceInfo.Port port, IpFamily family) {
+        return new Backends(cache.slicesOf(probed), port, family);
     }
 
     /** The control probe's target. It switches when its backend leaves, so that scaling is not seen as a failure. */
-    private Supplier<InetSocketAddress> control(ServicePort port, InetSocketAddress first) {
+    private Supplier<InetSocketAddress> control(ServiceInfo.Port port, InetSocketAddress first) {
         AtomicReference<InetSocketAddress> current = new AtomicReference<>(first);
         Runnable choose = () -> {
             Set<InetSocketAddress> usable =
@@ -193,13 +141,13 @@ public final class ServiceChangeTracker implements AutoCloseable {
                     ? address
                     : usable.stream().findFirst().orElse(address));
         };
-        listeners.add(choose);
+        onSliceChange(slice -> { if (slice.service().equals(probed)) { choose.run(); } });
         choose.run();
         return () -> requireNonNull(current.get());
     }
 
     @Override
     public void close() {
-        watches.forEach(Watch::close);
+        cache.listen(_ -> {}, _ -> {});
     }
 }

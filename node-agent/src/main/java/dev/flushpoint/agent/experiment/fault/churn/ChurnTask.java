@@ -56,14 +56,11 @@ final class ChurnTask implements Task, Trial {
         polledAt = clock.now();
         context.cleanups().push(rules::close);
         timer = new PropagationTimer(service -> rules.endpointPort(requireNonNull(clusterIps.get(service))), clock);
-        String uid = experimentUid();
-        context.services().onSliceChange(slice -> {
-            if (uid.equals(slice.getMetadata().getLabels().get(ChurnServices.LABEL))) {
-                timer.seen(
-                        slice.getMetadata().getName(),
-                        slice.getPorts().getFirst().getPort());
-            }
-        });
+        String namespace = context.config().namespace() + "/";
+String prefix = namespace + new ChurnServices(experimentUid()).prefix();
+context.services().onSliceChange(slice -> {
+if (slice.service().startsWith(prefix)) {
+slice.ports().forEach(port -> timer.seen(slice.service().substring(namespace.length()), port.number())); } });
     }
 
     private String experimentUid() {

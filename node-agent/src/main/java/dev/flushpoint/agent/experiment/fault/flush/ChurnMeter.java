@@ -31,7 +31,7 @@ final class ChurnMeter {
         ListMultimap<String, Long> changes = Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
         context.services()
                 .onSliceChange(slice ->
-                        changes.put(slice.getAddressType(), clock.since(start).toMillis()));
+                        changes.put(slice.addressType(), clock.since(start).toMillis()));
         clock.until(window, () -> {
             context.abort().check();
             return false;

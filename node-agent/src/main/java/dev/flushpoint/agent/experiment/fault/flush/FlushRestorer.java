@@ -158,7 +158,7 @@ final class FlushRestorer implements Restorer {
     }
 
     private Set<IpFamily> everyFamilyInUse(KubeProxy owner) {
-        Set<IpFamily> families = owner.stats().serving(cluster.services());
+        Set<IpFamily> families = owner.stats().serving(cluster.services(List.of()));
         if (families.isEmpty()) {
             throw new SystemException("kube-proxy has yet to sync, so there are no rules to check");
         }

@@ -2,7 +2,7 @@ package dev.flushpoint.agent.experiment.fault.rollout;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.agent.kube.OnChange;
+import dev.flushpoint.agent.OnChange;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.rollout.RolloutSettings;

@@ -1,4 +1,4 @@
-package dev.flushpoint.agent.kube;
+package dev.flushpoint.agent;
 
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import java.util.function.Consumer;

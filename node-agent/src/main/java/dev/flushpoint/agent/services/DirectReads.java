@@ -1,4 +1,6 @@
 package dev.flushpoint.agent.services;
+import io.fabric8.kubernetes.api.model.ServiceList;
+import java.util.ArrayList;
 
 import com.google.common.base.Strings;
 import dev.flushpoint.agent.proxy.ApiUnreachable;
@@ -20,43 +22,31 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** The Services or EndpointSlices that kube-proxy reads, by {@code namespace/name}, compacted page by page. */
-public record PagedList<C>(Map<String, C> items, String resourceVersion) {
+/** Reads from the API server the Services and EndpointSlices that kube-proxy reads, for those who doubt the cache. */
+public final class DirectReads {
     static final String HEADLESS = "service.kubernetes.io/headless";
     static final String OTHER_PROXY = "service.kubernetes.io/service-proxy-name";
 
     static final long PAGE = 500;
+
+private DirectReads() {}
 
     /** The label for which every version of kube-proxy ignores an object of this kind. */
     public static String ignoredWith(Class<? extends HasMetadata> kind) {
         return kind == Service.class ? OTHER_PROXY : HEADLESS;
     }
 
-    public static <T extends HasMetadata, C> PagedList<C> of(
-            KubernetesClient client, Class<T> kind, Function<T, C> compact) {
-        Map<String, C> items = new HashMap<>();
-        ListMeta last = new ListMeta();
-        try {
-            do {
-                KubernetesResourceList<T> page = client.resources(kind)
-                        .inAnyNamespace()
-                        .withoutLabel(ignoredWith(kind))
-                        .list(new ListOptionsBuilder()
-                                .withLimit(PAGE)
-                                .withContinue(last.getContinue())
-                                .build());
-                page.getItems().forEach(item -> items.put(Cache.metaNamespaceKeyFunc(item), compact.apply(item)));
-                last = page.getMetadata();
-            } while (!Strings.isNullOrEmpty(last.getContinue()));
-        } catch (KubernetesClientException e) {
-            throw new ApiUnreachable("list " + HasMetadata.getPlural(kind), e);
-        }
-        return new PagedList<>(items, last.getResourceVersion());
-    }
+/** Compacts them page by page, since a large cluster's objects do not fit in the heap. */
+static List<ServiceInfo> services(KubernetesClient client) {
+List<ServiceInfo> all = new ArrayList<>();
+String next = null;
+do {
+ServiceList page = client.services().inAnyNamespace().withoutLabel(OTHER_PROXY).list(new ListOptionsBuilder().withLimit(PAGE).withContinue(next).build());
+page.getItems().forEach(service -> all.add(ServiceInfo.of(service)));
+next = page.getMetadata().getContinue();
+} while (!Strings.isNullOrEmpty(next));
+return all; }
 
-    public Collection<C> values() {
-        return items.values();
-    }
 
     /** The Service of that name, if kube-proxy serves one. */
     static List<ServiceInfo> services(KubernetesClient client, String namespace, String name) {

@@ -19,8 +19,9 @@ comma := ,
 TEST_LIST = $(subst $(comma), ,$(TEST))
 TEST_CLASSES = $(foreach test,$(TEST_LIST),$(firstword $(subst $(hash), ,$(test))))
 hash := \#
-# $(call picks,WORD): not empty if a class in TEST has that word or a wildcard in its name.
-picks = $(findstring $(1),$(TEST_CLASSES))$(findstring *,$(TEST_CLASSES))
+TEST_FILES = $(wildcard $(foreach class,$(TEST_CLASSES),e2e/src/test/java/dev/flushpoint/e2e/$(subst .,/,$(class)).java))
+# $(call needs,TAG): not empty if a class in TEST has that tag. The classes that TAGS filters need no more than the lab.
+needs = $(if $(TAGS),,$(shell grep -l '@Tag("$(1)")' /dev/null $(TEST_FILES)))
 # $(call e2e,CLUSTER,PATTERNS): runs the classes that match. The patterns are relative to the e2e package.
 e2e = CLUSTER=$(1) $(MVN) -Plab -pl e2e -am test -Dsurefire.failIfNoSpecifiedTests=false \
   -Dtest='$(subst $() ,$(comma),$(subst dev.flushpoint.e2e.!,!dev.flushpoint.e2e.,$(addprefix dev.flushpoint.e2e.,$(2))))'
@@ -44,13 +45,13 @@ test-kernel: ## Run the tests that change rules and conntrack, in a network name
 	@bash -ec 'source scripts/tools.sh; need_packages iproute2 iptables nftables conntrack ipset'
 	@$(MVN) -Pkernel -pl lib/dataplane,node-agent -am test
 
-test-api: images ## Run the operator and the plugin against an API server with no nodes; TEST=apiserver.QueueTest picks some
+test-api: images ## Run the operator, the plugin and parts of the agent against an API server with no nodes; TEST=apiserver.QueueTest picks some
 	@$(call e2e,api,$(or $(TEST_LIST),*Test apiserver.*Test)) $(if $(TEST),,-Dgroups=api)
 
 test-slow: images ## Run every lab test that 'make test' leaves out; TEST=slow.IpvsTest,ScopeTest picks some
 ifdef TEST
-	@$(if $(call picks,Upgrade),scripts/build-release)
-	@e2e/with-lab $(if $(call picks,Ipvs)$(call picks,Matrix),--ipvs) -- $(MAKE) lab-test
+	@$(if $(call needs,release),scripts/build-release)
+	@e2e/with-lab $(if $(call needs,ipvs),--ipvs) -- $(MAKE) lab-test
 else
 	@scripts/build-release
 	@# The IPVS node is emulated and would slow the other tests, so it gets a lab of its own.
@@ -99,11 +100,10 @@ lint: ## Check formatting, style, shell scripts and the chart
 	@scripts/lint
 
 lab-test: ## Run the lab tests on a running lab; TEST=ScopeTest,slow.RepairTest picks some, and TAGS=gate filters them
-	@$(if $(filter lab,$(CLUSTER)),e2e/lab fetch $(PROXY_VERSIONS) $(if $(TAGS),,$(if $(call picks,Firewalls),firewalls)))
-	@$(if $(findstring Upgrade,$(TEST)),scripts/build-release)
-	@$(if $(TAGS),,$(if $(call picks,Publish),e2e/lab fetch publish))
-	@$(if $(TAGS),,$(if $(call picks,Alerts),bash -ec 'source scripts/tools.sh; need_prometheus; cached alertmanager unpack_packages prometheus-alertmanager'))
-	@$(if $(TAGS),,$(if $(call picks,Differential)$(call picks,Ipvs),$(MVN) --quiet -pl node-agent -am test-compile))
+	@$(if $(filter lab,$(CLUSTER)),e2e/lab fetch $(PROXY_VERSIONS) $(if $(call needs,firewalls),firewalls))
+	@$(if $(call needs,release),scripts/build-release)
+	@$(if $(call needs,publish),e2e/lab fetch publish)
+	@$(if $(call needs,prometheus),bash -ec 'source scripts/tools.sh; need_prometheus; cached alertmanager unpack_packages prometheus-alertmanager')
 	@$(call e2e,$(CLUSTER),$(or $(TEST_LIST),*Test)) $(addprefix -Dgroups=,$(if $(filter k3s,$(CLUSTER)),portable,$(TAGS))) \
 	  $(addprefix -DexcludedGroups=,$(SKIP_TAGS)) -Drows='$(ROWS)' $(addprefix -Dcases=,$(CASES)) -Dseed='$(or $(SEED),1)'
 

@@ -1,4 +1,5 @@
 package dev.flushpoint.e2e;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -32,6 +33,7 @@ import org.junit.jupiter.api.Test;
  * Runs every flush against real kube-proxy in each version and mode, and writes the table in docs/healing.md. Each run
  * is left alone for two sync periods. If it is still broken, an unrelated Service is created and given time to heal it.
  */
+@Tag("ipvs")
 class Matrix {
     private static final List<String> VERSIONS = List.of("1.29.4", "1.31.4", "1.33.4", "1.34.3");
     private static final Path PAGE = Lab.REPO.resolve("docs/healing.md");

@@ -45,7 +45,7 @@ class NodeResultsTest {
             Verdict measured = at < failed ? Verdict.Failed : Verdict.Passed;
             others.add(new NodeVerdict(NODES.get(at), at < ordered.size() ? measured : Verdict.Aborted));
         }
-        return ExperimentStatus.<FlushResult>unseen()
+        return ExperimentStatus.<Map<String, String>>unseen()
                 .withResult(1, Phase.Completed, Verdict.Failed, "", List.of())
                 .withNodes(NODES, ordered, listed)
                 .withOtherVerdicts(others);

@@ -1,4 +1,5 @@
 package dev.flushpoint.e2e.slow;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The shipped alerts, in a real Prometheus. Only their waiting times are shortened, by the chart's own values. */
 @ExtendWith(CleanNodes.class)
+@Tag("prometheus")
 class AlertsTest {
     private Monitoring monitoring;
 

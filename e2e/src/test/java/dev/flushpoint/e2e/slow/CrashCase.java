@@ -216,9 +216,9 @@ record CrashCase(String node, Fault fault, Moment moment, int delayMillis, Crash
             assertThat(status.verdict() != Verdict.Passed
                             || Condition.holds(status.conditions(), ConditionType.Injected))
                     .isTrue();
-            // This pause outlasts the fault.
+            // The freeze outlasts the fault, so the probes did not cover it.
             if (fault == Fault.Pause && action == CrashAction.AGENT_FROZEN && moment == Moment.Injected) {
-                assertThat(status.verdict()).isNotEqualTo(Verdict.Passed);
+                assertThat(status.verdict()).isEqualTo(Verdict.Inconclusive);
             }
         } else if (status.verdict() == Verdict.Passed) {
             // Only a lost canary makes this kube-proxy heal by itself, and a full table always fails.

@@ -1,4 +1,5 @@
 package dev.flushpoint.e2e.slow;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Debian's real firewalls and Docker, started on a node. docs/healing.md describes what these cases show. */
 @ExtendWith(CleanNodes.class)
+@Tag("firewalls")
 class FirewallsTest {
     private static final String NODE = Lab.NFTABLES;
 

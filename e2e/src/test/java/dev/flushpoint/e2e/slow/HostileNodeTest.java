@@ -106,7 +106,8 @@ class HostileNodeTest {
         Lab.kubectl("delete", "node", Lab.IPTABLES).ok();
         try {
             baseline.awaitClean();
-            assertThat(run.awaitComplete().verdict()).isNotEqualTo(Verdict.Passed);
+            // The operator gives the run up when it sees that the Node is gone.
+assertThat(run.awaitComplete().verdict()).isEqualTo(Verdict.Error);
             Lab.kubectl("delete", run.reference(), "--timeout=30s").ok();
             Lab.eventually(
                     () -> assertThat(Lab.kubectl("get", "nodedataplanes").ok()).doesNotContain(Lab.IPTABLES));

@@ -1,4 +1,5 @@
 package dev.flushpoint.e2e.slow;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 
 /** The long IPVS runs of 'make test-differential'. */
 @TestMethodOrder(MethodOrderer.MethodName.class)
+@Tag("ipvs")
 class IpvsCampaign {
     private static final String GENTLE = "probes: {interval: 200ms, timeout: 2s}";
     private static final int RUNS = 10;

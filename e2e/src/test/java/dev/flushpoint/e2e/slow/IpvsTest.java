@@ -1,4 +1,5 @@
 package dev.flushpoint.e2e.slow;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -42,6 +43,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /** IPVS mode, on the lab's VM. */
 @ExtendWith(CleanNodes.class)
+@Tag("ipvs")
 class IpvsTest {
     private static final String FOREIGN = "203.0.113.7:443";
     /** At the usual interval the probes alone would take half of the emulated machine. */

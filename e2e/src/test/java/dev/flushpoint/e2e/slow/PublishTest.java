@@ -1,4 +1,5 @@
 package dev.flushpoint.e2e.slow;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Publishes the last commit from a clone to a real registry, and deletes the clone. Then it follows the release's own
  * copy of the tutorial, with no Java in sight.
  */
+@Tag("publish")
 class PublishTest {
     private static final Path CACHE = Path.of(System.getenv("FLUSHPOINT_CACHE"));
     private static final Path KUBECONFIG = Path.of(System.getenv("KUBECONFIG"));

@@ -1,4 +1,5 @@
 package dev.flushpoint.e2e.slow;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -52,6 +53,7 @@ import org.junit.jupiter.api.io.TempDir;
  * unit tests.
  */
 @ExtendWith({CleanNodes.class, TestApp.class})
+@Tag("release")
 class UpgradeTest {
     private static final String JOURNAL = "/run/flushpoint/journal.json";
     private static final String NODE = Lab.NFTABLES;

@@ -52,14 +52,14 @@ class ExperimentPlannerTest extends PlannerFixture {
 
     @Test
     void selectingToDoneWhenOverTheLimit() {
-        settings.put("maxFaultDuration", "1s");
+        settings.put("max-fault-duration", "1s");
         step(Selecting, Done);
         assertThat(reason(ConditionType.Accepted)).isEqualTo("OverLimit");
     }
 
     @Test
     void selectingToDoneWhenOnlyDiagnosisIsAllowed() {
-        settings.put("diagnoseOnly", true);
+        settings.put("diagnose-only", "true");
         step(Selecting, Done);
         assertThat(reason(ConditionType.Accepted)).isEqualTo("DiagnoseOnly");
     }

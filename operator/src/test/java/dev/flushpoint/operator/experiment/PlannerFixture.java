@@ -1,4 +1,5 @@
 package dev.flushpoint.operator.experiment;
+import dev.flushpoint.operator.Configs;
 
 import static dev.flushpoint.operator.experiment.ExperimentState.Finalizing;
 import static dev.flushpoint.operator.experiment.ExperimentState.InjectionAttempted;
@@ -44,8 +45,7 @@ abstract class PlannerFixture {
         metadata: {name: test, uid: uid, generation: 1, creationTimestamp: "2026-01-01T00:00:00Z"}
         spec: {nodes: {names: [a]}, flush: Rules, maxOutage: 1m, ttlAfterFinished: 1h}
         """, RuleFlushExperiment.class);
-    final Map<String, Object> settings =
-            new HashMap<>(Map.of("namespace", "flushpoint", "maxFaultDuration", "5m", "diagnoseOnly", false));
+    final Map<String, String> settings = new HashMap<>();
     final TestKind kind = new TestKind();
     Observed observed = new Observed();
     Instant now = Runs.NOW;
@@ -99,11 +99,7 @@ abstract class PlannerFixture {
     }
 
     ExperimentPlanner<RuleFlushSpec, FlushResult> planner() {
-        OperatorConfig config = (OperatorConfig) Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {OperatorConfig.class},
-                (_, method, _) -> settings.get(method.getName()));
-        return new ExperimentPlanner<>(experiment, kind, config, now);
+        return new ExperimentPlanner<>(experiment, kind, Configs.with(settings), now);
     }
 
     /** Plans once, and stores the status and the finalizer's removal as the controller would. */

@@ -1,11 +1,12 @@
 package dev.flushpoint.operator.kube;
+import org.junit.jupiter.api.AutoClose;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.operator.FakeClient;
+import dev.flushpoint.operator.FakeApiServer;
 import dev.flushpoint.operator.Runs;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
@@ -14,13 +15,18 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ReconcileRunnerTest {
-    private final NodeRun run = Runs.pending("a");
+    @AutoClose
+private final FakeApiServer api = new FakeApiServer();
+
+private final NodeRun run = Runs.pending("a");
     private final List<ConditionUpdate> reported = new ArrayList<>();
 
     private UpdateControl<NodeRun> failWith(int code) {
         run.getMetadata().setUid("uid");
+run.getMetadata().setResourceVersion("1");
+api.client.resource(run).update();
         return ReconcileRunner.run(
-                new FakeClient((_, subject) -> subject).client(),
+                api.client,
                 run,
                 _ -> {
                     throw new KubernetesClientException("the server said " + code, code, null);

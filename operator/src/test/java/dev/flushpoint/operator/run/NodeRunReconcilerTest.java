@@ -1,4 +1,7 @@
 package dev.flushpoint.operator.run;
+import io.javaoperatorsdk.operator.api.reconciler.DefaultContext;
+import dev.flushpoint.operator.Configs;
+import org.junit.jupiter.api.AutoClose;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,7 +10,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Termination;
-import dev.flushpoint.operator.FakeClient;
+import dev.flushpoint.operator.FakeApiServer;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.Runs;
 import dev.flushpoint.operator.kube.Owners;
@@ -30,53 +33,41 @@ import org.junit.jupiter.api.io.TempDir;
 class NodeRunReconcilerTest {
     private final NodeRun run =
             Runs.with(Runs.pending("a"), status -> status.untouched(Termination.aborted(Reason.Deleted), Runs.NOW));
-    private final FakeClient api = new FakeClient((request, _) -> {
-        if (request.equals("resource.update")) {
-            throw new KubernetesClientException("conflict", 409, null);
-        }
-        return null;
-    });
+    
+@AutoClose
+private final FakeApiServer api = new FakeApiServer();
+
     private final List<NodeRun> synced = new ArrayList<>();
 
     @TempDir
     Path directory;
 
-    private <T> T stub(Class<T> type, Function<String, Object> answers) {
-        return type.cast(Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {type}, (_, method, _) -> answers.apply(method.getName())));
-    }
+private record RecordingDependents(List<NodeRun> synced, Reason deniedReason, String description) implements RunDependents {
+@Override
+public void sync(NodeRun run) { synced.add(run); } }
 
     private void assertCleansUp() throws IOException {
-        reconcile(api);
-        assertThat(api.requests).anyMatch(request -> request.startsWith("pods.") && request.endsWith(".delete"));
+        reconcile();
+        assertThat(api.requests).anyMatch(request -> request.startsWith("DELETE /api/v1/namespaces/flushpoint/pods/"));
         assertThat(synced).hasSize(1);
     }
 
-    @SuppressWarnings("unchecked")
-    private void reconcile(FakeClient api) throws IOException {
-        run.getMetadata().setUid("uid");
-        run.addFinalizer(Names.FINALIZER);
-        Path pod = Files.writeString(directory.resolve("pod.yaml"), "spec: {}");
-        ProbePods pods = new ProbePods(
-                api.client(), stub(OperatorConfig.class, Map.of("namespace", "ns", "probePod", pod)::get));
-        RunDependents dependents = stub(RunDependents.class, _ -> synced.add(run));
-        new NodeRunReconciler(
-                        api.client(),
-                        stub(OperatorConfig.class, _ -> false),
-                        pods,
-                        new NodePodReader(api.client(), null, Clock.systemUTC()),
-                        List.of(dependents),
-                        null,
-                        Clock.systemUTC(),
-                        new SimpleMeterRegistry())
-                .reconcile(run, stub(Context.class, _ -> false));
-    }
+private void reconcile() throws IOException {
+run.getMetadata().setUid("uid");
+run.getMetadata().setResourceVersion("1");
+run.addFinalizer(Names.FINALIZER);
+Path pod = Files.writeString(directory.resolve("pod.yaml"), "spec: {}");
+OperatorConfig config = Configs.with(Map.of("probe-pod", pod.toString()));
+new NodeRunReconciler(api.client, config, new ProbePods(api.client, config), new NodePodReader(api.client, null, Clock.systemUTC()),
+List.of(new RecordingDependents(synced, Reason.ProbePodNotReady, "nothing")), null, Clock.systemUTC(), new SimpleMeterRegistry())
+.reconcile(run, new DefaultContext<>(null, null, run, false, false)); }
 
     @Test
     void aConflictWhileFreeingTheSlotLeaksNothing() throws IOException {
         run.getMetadata().getLabels().putAll(Map.of(Names.OPEN, "true", Names.NODE, "a"));
-        assertCleansUp();
-        assertThat(api.requests).contains("resource.update");
+        api.writesConflict = true;
+assertCleansUp();
+assertThat(api.requests).anyMatch(request -> request.startsWith("PUT "));
     }
 
     @Test
@@ -85,19 +76,9 @@ class NodeRunReconcilerTest {
                 .getLabels()
                 .putAll(Map.of(Names.OPEN, "true", Names.NODE, "a", Names.KIND, "RuleFlushExperiment"));
         run.getMetadata().setOwnerReferences(List.of(Owners.of(new RuleFlushExperiment())));
-        List<NodeRun> written = new ArrayList<>();
-        FakeClient accepting = new FakeClient((request, subject) -> {
-            if (!request.equals("resource.update")) {
-                return null;
-            }
-            written.add((NodeRun) subject);
-            return subject;
-        });
-
-        reconcile(accepting);
-
-        assertThat(accepting.requests).noneMatch(request -> request.startsWith("genericKubernetesResources"));
-        assertThat(written).singleElement().satisfies(stored -> {
+        reconcile();
+assertThat(api.requests).filteredOn(request -> request.contains(Names.GROUP)).singleElement().asString().startsWith("PUT ").contains("/noderuns/");
+assertThat(api.client.resource(run).get()).satisfies(stored -> {
             assertThat(stored.getMetadata().getLabels()).doesNotContainKey(Names.OPEN);
             assertThat(stored.hasFinalizer(Names.FINALIZER)).isTrue();
         });

@@ -1,4 +1,5 @@
 package dev.flushpoint.agent.experiment.dispatch;
+import io.smallrye.config.SmallRyeConfigBuilder;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -40,8 +41,7 @@ class PreflightTest {
         throw new Refusal(Reason.NoKubeProxy, "None.");
     };
 
-    private final Map<String, Object> settings =
-            new HashMap<>(Map.of("node", "a", "namespace", "flushpoint", "maxFaultedNodes", 1, "diagnoseOnly", false));
+    private final Map<String, String> settings = new HashMap<>(Map.of("flushpoint.node", "a", "flushpoint.namespace", "flushpoint"));
 
     /** What the API server answers, by the last part of the path. */
     private final Map<String, Object> objects = new ConcurrentHashMap<>(Map.of("noderuns", Map.of("items", List.of())));
@@ -97,10 +97,7 @@ class PreflightTest {
     }
 
     private Refusal refusalOf(NodeRun run) {
-        AgentConfig config = (AgentConfig) Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {AgentConfig.class},
-                (_, method, _) -> settings.get(method.getName()));
+        AgentConfig config = new SmallRyeConfigBuilder().withMapping(AgentConfig.class).withDefaultValues(settings).build().getConfigMapping(AgentConfig.class);
         Preflight preflight = new Preflight(config, client, NO_PROXY, null, null, new FakeClock());
         return catchThrowableOfType(Refusal.class, () -> preflight.check(run, new AbortSignal(), null));
     }
@@ -133,7 +130,7 @@ class PreflightTest {
 
     @Test
     void aDiagnoseOnlyAgentRunsNothing() {
-        settings.put("diagnoseOnly", true);
+        settings.put("flushpoint.diagnose-only", "true");
         assertThat(reasonFor("flush: {}")).isEqualTo(Reason.DiagnoseOnly);
     }
 

@@ -47,8 +47,6 @@ public final class Names {
     /** Annotation on a NodeDataplane: each new value asks for one repair of the node's rules. */
     public static final String REPAIR = GROUP + "/repair";
 
-
-
     /** Annotation on a rollout's NodeRuns: from the first deletion to its EndpointSlice change, as the operator saw. */
     public static final String SLICE_LAG = GROUP + "/slice-lag-millis";
 

@@ -3,10 +3,10 @@ package dev.flushpoint.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;

@@ -1,15 +1,14 @@
 package dev.flushpoint.e2e;
-import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Durations;
-import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.FlushKind;
-import dev.flushpoint.api.flush.FlushResult;
+import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Prediction;
+import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.e2e.lab.Flush;
@@ -27,6 +26,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.Found;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PodProbe;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Diagnosis;

@@ -3,8 +3,8 @@ package dev.flushpoint.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ConditionType;
-import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.FlushKind;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushPlan;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.e2e.lab.CleanNodes;

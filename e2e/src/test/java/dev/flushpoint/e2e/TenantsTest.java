@@ -2,9 +2,9 @@ package dev.flushpoint.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.DiagnosisDetail;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Command;

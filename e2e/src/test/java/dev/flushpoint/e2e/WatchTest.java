@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.node.Census;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.Writer;

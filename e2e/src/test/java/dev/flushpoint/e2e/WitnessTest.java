@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeResult.Flow;
 import dev.flushpoint.api.ProbeResult.From;
 import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.e2e.lab.CleanNodes;

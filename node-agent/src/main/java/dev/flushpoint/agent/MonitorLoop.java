@@ -1,8 +1,8 @@
 package dev.flushpoint.agent;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.dataplane.linux.SystemException;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
@@ -56,7 +56,9 @@ public final class MonitorLoop {
             return wait;
         } catch (RuntimeException e) {
             LOG.warnf(
-                    failures == 0 && !(e instanceof SystemException || e instanceof KubernetesClientException) ? e : null,
+                    failures == 0 && !(e instanceof SystemException || e instanceof KubernetesClientException)
+                            ? e
+                            : null,
                     "The monitor '%s' failed, and tries again: %s",
                     name,
                     e.toString());

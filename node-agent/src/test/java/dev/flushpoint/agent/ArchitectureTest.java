@@ -1,4 +1,9 @@
 package dev.flushpoint.agent;
+import dev.flushpoint.agent.services.InformerServiceCache;
+import dev.flushpoint.agent.services.KubernetesClusterApi;
+import dev.flushpoint.agent.experiment.fault.FaultContext;
+import dev.flushpoint.agent.experiment.fault.UndoRecord;
+import dev.flushpoint.agent.experiment.fault.Restorer;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
@@ -102,4 +107,10 @@ class ArchitectureTest {
                 .belongToAnyOf(KubernetesClient.class)
                 .check(AGENT);
     }
+
+/** FlushRestorerTest shows that a restore does not wait for the few requests of a ClusterApi either. */
+@Test
+void whatUndoesAFaultHoldsNoApiClient() {
+noClasses().that().implement(Restorer.class).or().implement(UndoRecord.class).should().dependOnClassesThat()
+.belongToAnyOf(KubernetesClient.class, KubernetesClusterApi.class, InformerServiceCache.class, FaultContext.class).check(AGENT); }
 }

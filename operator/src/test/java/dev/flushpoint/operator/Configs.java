@@ -9,7 +9,9 @@ public final class Configs {
 
     /** @param settings by their names after "flushpoint." */
     public static OperatorConfig with(Map<String, String> settings) {
-        SmallRyeConfigBuilder builder = new SmallRyeConfigBuilder().withMapping(OperatorConfig.class).withDefaultValue("flushpoint.namespace", "flushpoint");
+        SmallRyeConfigBuilder builder = new SmallRyeConfigBuilder()
+                .withMapping(OperatorConfig.class)
+                .withDefaultValue("flushpoint.namespace", "flushpoint");
         settings.forEach((name, value) -> builder.withDefaultValue("flushpoint." + name, value));
         return builder.build().getConfigMapping(OperatorConfig.class);
     }

@@ -16,21 +16,26 @@ class HeapTrimmerTest {
         return collections;
     }
 
-@Test
-void aBurstOfWorkIsCollectedAndSlightGrowthIsNot() {
-assertThat(collectionsAt(25)).isZero();
-assertThat(collectionsAt(150)).isOne(); }
+    @Test
+    void aBurstOfWorkIsCollectedAndSlightGrowthIsNot() {
+        assertThat(collectionsAt(25)).isZero();
+        assertThat(collectionsAt(150)).isOne();
+    }
 
-@Test
-void aHeapThatIsAllInUseIsNotCollectedAgainAndAgain() {
-assertThat(collectionsAt(200)).isOne();
-assertThat(collectionsAt(200)).isOne();
-assertThat(collectionsAt(400)).isEqualTo(2); }
+    @Test
+    void aHeapThatIsAllInUseIsNotCollectedAgainAndAgain() {
+        assertThat(collectionsAt(200)).isOne();
+        assertThat(collectionsAt(200)).isOne();
+        assertThat(collectionsAt(400)).isEqualTo(2);
+    }
 
-@Test
-void aLargeHeapMayGrowByMoreThanASmallOne() {
-long growth = 1;
-while (collectionsAt(20 + growth) == 0) { growth++; }
-assertThat(collectionsAt(1_000)).isEqualTo(2);
-assertThat(collectionsAt(1_000 + growth)).isEqualTo(2); }
+    @Test
+    void aLargeHeapMayGrowByMoreThanASmallOne() {
+        long growth = 1;
+        while (collectionsAt(20 + growth) == 0) {
+            growth++;
+        }
+        assertThat(collectionsAt(1_000)).isEqualTo(2);
+        assertThat(collectionsAt(1_000 + growth)).isEqualTo(2);
+    }
 }

@@ -7,7 +7,6 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.NodeVerdict;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cli.Samples;
 import dev.flushpoint.cli.base.ExitCode;

@@ -26,8 +26,10 @@ public record ChurnServices(String experimentUid) {
 
     /** The name of a Service and of its EndpointSlice. */
     public String name(int number) {
-        return prefix() + number; }
+        return prefix() + number;
+    }
 
-public String prefix() { return Names.withHash("flushpoint-churn", experimentUid) + "-";
+    public String prefix() {
+        return Names.withHash("flushpoint-churn", experimentUid) + "-";
     }
 }

@@ -1,11 +1,11 @@
 package dev.flushpoint.e2e.apiserver;
-import dev.flushpoint.dataplane.rules.DesiredRoutes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.proxy.ApiUnreachable;
 import dev.flushpoint.agent.services.InformerServiceCache;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.e2e.lab.Lab;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -30,7 +30,8 @@ class AgentCacheTest {
     }
 
     private static void deleteWeb() {
-        Lab.kubectl("-n", "default", "delete", "service/cached", "endpointslice/cached", "--ignore-not-found").ok();
+        Lab.kubectl("-n", "default", "delete", "service/cached", "endpointslice/cached", "--ignore-not-found")
+                .ok();
     }
 
     private static void serveFrom(String backend) {
@@ -71,7 +72,8 @@ class AgentCacheTest {
         Lab.eventually(() -> assertThat(cachedBackends()).containsExactly("192.0.2.2"));
         deleteWeb();
 
-        Lab.eventually(() -> assertThat(heard).containsExactlyInAnyOrder("slice " + WEB, "slice " + WEB, "Service " + WEB));
+        Lab.eventually(
+                () -> assertThat(heard).containsExactlyInAnyOrder("slice " + WEB, "slice " + WEB, "Service " + WEB));
         assertThat(cache.table().orElseThrow().frontendsOf(WEB)).isEmpty();
     }
 
@@ -81,8 +83,13 @@ class AgentCacheTest {
         Interceptor intact = agent.network;
         agent.network = chain -> {
             HttpUrl url = chain.request().url();
-            HttpUrl deaf = url.newBuilder().setQueryParameter("labelSelector", "matches=nothing").build();
-            return chain.proceed(chain.request().newBuilder().url(url.queryParameter("watch") == null ? url : deaf).build());
+            HttpUrl deaf = url.newBuilder()
+                    .setQueryParameter("labelSelector", "matches=nothing")
+                    .build();
+            return chain.proceed(chain.request()
+                    .newBuilder()
+                    .url(url.queryParameter("watch") == null ? url : deaf)
+                    .build());
         };
         cache.confirmed(List.of(WEB));
         agent.network = intact;

@@ -1,7 +1,6 @@
 package dev.flushpoint.e2e.apiserver;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.experiment.dispatch.Preflight;
 import dev.flushpoint.agent.experiment.dispatch.RunDispatcher;
@@ -36,8 +35,15 @@ class AgentDispatcherTest {
     void build(@TempDir Path stateDir) {
         agent.createNode();
         dispatcher = new RunDispatcher(
-                new DirectApiClient(Lab.API.getConfiguration(), stateDir.resolve("api-servers"), Serialization.lenient()),
-                new Preflight(agent.config(stateDir), agent.client, agent::findKubeProxy, agent.cluster, agent.coordinator, MonotonicClock.SYSTEM));
+                new DirectApiClient(
+                        Lab.API.getConfiguration(), stateDir.resolve("api-servers"), Serialization.lenient()),
+                new Preflight(
+                        agent.config(stateDir),
+                        agent.client,
+                        agent::findKubeProxy,
+                        agent.cluster,
+                        agent.coordinator,
+                        MonotonicClock.SYSTEM));
     }
 
     @AfterEach
@@ -85,7 +91,14 @@ class AgentDispatcherTest {
     @Test
     void aRunThatAnEarlierAgentClaimedIsNotStartedAgain() {
         create("claimed-earlier");
-        Lab.kubectl("patch", "noderun/claimed-earlier", "--subresource=status", "--type=merge", "-p", "{\"status\":{\"phase\":\"Running\"}}").ok();
+        Lab.kubectl(
+                        "patch",
+                        "noderun/claimed-earlier",
+                        "--subresource=status",
+                        "--type=merge",
+                        "-p",
+                        "{\"status\":{\"phase\":\"Running\"}}")
+                .ok();
         start();
 
         awaitEnding("claimed-earlier", Reason.AgentRestarted);
@@ -115,9 +128,10 @@ class AgentDispatcherTest {
     void aResultThatCouldNotBeWrittenIsWrittenLater() {
         AtomicInteger writes = new AtomicInteger();
         // The first write is the claim.
-        agent.network = chain -> AgentParts.writesStatus(chain.request()) && Set.of(2, 3, 4).contains(writes.incrementAndGet())
-                ? AgentParts.refuse(chain.request())
-                : chain.proceed(chain.request());
+        agent.network = chain ->
+                AgentParts.writesStatus(chain.request()) && Set.of(2, 3, 4).contains(writes.incrementAndGet())
+                        ? AgentParts.refuse(chain.request())
+                        : chain.proceed(chain.request());
         start();
         create("write-fails");
 

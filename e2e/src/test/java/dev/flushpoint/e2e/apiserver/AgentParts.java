@@ -1,10 +1,4 @@
 package dev.flushpoint.e2e.apiserver;
-import okhttp3.ResponseBody;
-import okhttp3.Protocol;
-import okhttp3.Response;
-
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.Refusal;
@@ -26,7 +20,10 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import okhttp3.Interceptor;
 import okhttp3.OkHttpClient;
+import okhttp3.Protocol;
 import okhttp3.Request;
+import okhttp3.Response;
+import okhttp3.ResponseBody;
 
 /** The agent's shared parts, in the tests' own process, on a Node that has no kube-proxy. */
 final class AgentParts {
@@ -48,7 +45,8 @@ final class AgentParts {
             })
             .build();
     final InformerServiceCache cache = new InformerServiceCache(client, node, MonotonicClock.SYSTEM);
-    final KubernetesClusterApi cluster = new KubernetesClusterApi(client, cache, node, Lab.NAMESPACE, "flushpoint-resync");
+    final KubernetesClusterApi cluster =
+            new KubernetesClusterApi(client, cache, node, Lab.NAMESPACE, "flushpoint-resync");
 
     AgentConfig config(Path stateDir) {
         return new SmallRyeConfigBuilder()
@@ -67,7 +65,9 @@ final class AgentParts {
     }
 
     void createNode() {
-        Lab.apply("{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {%s: 'true'}}}".formatted(node, Names.ALLOW_FAULTS)).ok();
+        Lab.apply("{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {%s: 'true'}}}"
+                        .formatted(node, Names.ALLOW_FAULTS))
+                .ok();
     }
 
     static boolean writesStatus(Request request) {
@@ -75,10 +75,17 @@ final class AgentParts {
     }
 
     /** A failure that the client itself does not retry. */
-static Response refuse(Request request) {
-return new Response.Builder().request(request).protocol(Protocol.HTTP_1_1).code(403).message("Forbidden").body(ResponseBody.create(null, "")).build(); }
+    static Response refuse(Request request) {
+        return new Response.Builder()
+                .request(request)
+                .protocol(Protocol.HTTP_1_1)
+                .code(403)
+                .message("Forbidden")
+                .body(ResponseBody.create(null, ""))
+                .build();
+    }
 
-/** The client stays open, because the parts' threads last as long as the process. */
+    /** The client stays open, because the parts' threads last as long as the process. */
     void remove() {
         cache.stop();
         Lab.API.nodes().withName(node).delete();

@@ -1,7 +1,6 @@
 package dev.flushpoint.e2e.apiserver;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flushpoint.agent.watch.DataplaneReporter;
 import dev.flushpoint.agent.watch.NodeWatch;
@@ -30,7 +29,13 @@ class AgentReporterTest {
     @BeforeEach
     void build(@TempDir Path stateDir) {
         agent.createNode();
-        reporter = new DataplaneReporter(new NodeWatch.Parts(agent.config(stateDir), agent::findKubeProxy, agent.coordinator, agent.cluster, new SimpleMeterRegistry(), MonotonicClock.SYSTEM));
+        reporter = new DataplaneReporter(new NodeWatch.Parts(
+                agent.config(stateDir),
+                agent::findKubeProxy,
+                agent.coordinator,
+                agent.cluster,
+                new SimpleMeterRegistry(),
+                MonotonicClock.SYSTEM));
     }
 
     @AfterEach
@@ -42,9 +47,11 @@ class AgentReporterTest {
 
     private void awaitReason(Reason reason) {
         Lab.eventually(() -> {
-            NodeDataplane stored = Lab.API.resources(NodeDataplane.class).withName(agent.node).get();
+            NodeDataplane stored =
+                    Lab.API.resources(NodeDataplane.class).withName(agent.node).get();
             assertThat(stored).isNotNull();
-            assertThat(stored.getStatus().condition(ConditionType.RulesInSync).map(Condition::reason)).contains(reason.name());
+            assertThat(stored.getStatus().condition(ConditionType.RulesInSync).map(Condition::reason))
+                    .contains(reason.name());
         });
     }
 

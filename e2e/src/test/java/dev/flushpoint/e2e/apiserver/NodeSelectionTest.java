@@ -1,7 +1,7 @@
 package dev.flushpoint.e2e.apiserver;
 
-import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.FlushKind;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
 import org.junit.jupiter.api.Tag;

@@ -3,9 +3,9 @@ package dev.flushpoint.e2e.apiserver;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;

@@ -1,7 +1,7 @@
 package dev.flushpoint.e2e.bench;
 
-import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.FlushKind;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Watch;

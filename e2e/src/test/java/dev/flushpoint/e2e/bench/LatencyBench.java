@@ -1,8 +1,8 @@
 package dev.flushpoint.e2e.bench;
 
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.TimelineEvent;
 import dev.flushpoint.e2e.lab.CleanNodes;

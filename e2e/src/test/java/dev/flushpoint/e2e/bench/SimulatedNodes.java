@@ -92,7 +92,15 @@ final class SimulatedNodes {
         draft.getMetadata().setName(owner.getMetadata().getName());
         draft.addOwnerReference(owner);
         NodeDataplane created = Lab.API.resource(draft).create();
-        created.setStatus(new DataplaneStatus(agent.getMetadata().getName(), dataplane.proxy(), dataplane.conntrack(), dataplane.conditions(), dataplane.incidents(), Instant.now().toString(), null, null));
+        created.setStatus(new DataplaneStatus(
+                agent.getMetadata().getName(),
+                dataplane.proxy(),
+                dataplane.conntrack(),
+                dataplane.conditions(),
+                dataplane.incidents(),
+                Instant.now().toString(),
+                null,
+                null));
         Lab.API.resource(created).updateStatus();
     }
 }

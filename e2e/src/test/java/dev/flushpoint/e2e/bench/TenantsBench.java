@@ -3,11 +3,11 @@ package dev.flushpoint.e2e.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.PodRef;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Flush;

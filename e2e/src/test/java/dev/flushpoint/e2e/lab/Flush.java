@@ -1,8 +1,8 @@
 package dev.flushpoint.e2e.lab;
 
 import dev.flushpoint.api.Family;
-import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.FlushKind;
+import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RuleFlushExperiment;
 

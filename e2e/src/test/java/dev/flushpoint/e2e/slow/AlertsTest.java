@@ -1,13 +1,12 @@
 package dev.flushpoint.e2e.slow;
-import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.flushpoint.api.ConditionType;
-import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.FlushKind;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
@@ -19,6 +18,7 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;

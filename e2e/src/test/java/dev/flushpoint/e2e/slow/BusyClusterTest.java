@@ -3,8 +3,8 @@ package dev.flushpoint.e2e.slow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ExperimentStatus;
-import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.FlushKind;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;

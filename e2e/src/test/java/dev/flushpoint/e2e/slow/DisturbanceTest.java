@@ -3,9 +3,9 @@ package dev.flushpoint.e2e.slow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.pressure.PressureResult;
 import dev.flushpoint.api.rollout.RolloutResult;

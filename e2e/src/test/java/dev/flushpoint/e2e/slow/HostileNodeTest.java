@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
@@ -107,7 +107,7 @@ class HostileNodeTest {
         try {
             baseline.awaitClean();
             // The operator gives the run up when it sees that the Node is gone.
-assertThat(run.awaitComplete().verdict()).isEqualTo(Verdict.Error);
+            assertThat(run.awaitComplete().verdict()).isEqualTo(Verdict.Error);
             Lab.kubectl("delete", run.reference(), "--timeout=30s").ok();
             Lab.eventually(
                     () -> assertThat(Lab.kubectl("get", "nodedataplanes").ok()).doesNotContain(Lab.IPTABLES));

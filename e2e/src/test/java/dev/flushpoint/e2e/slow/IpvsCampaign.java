@@ -1,12 +1,11 @@
 package dev.flushpoint.e2e.slow;
-import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.FlushKind;
-import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.Prediction;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.e2e.lab.Differential;
 import dev.flushpoint.e2e.lab.Flush;
@@ -14,6 +13,7 @@ import dev.flushpoint.e2e.lab.IpvsNode;
 import dev.flushpoint.e2e.lab.Lab;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 

@@ -1,11 +1,12 @@
 package dev.flushpoint.e2e.slow;
-import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Family;
+import dev.flushpoint.api.FlushKind;
+import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.ProbeResult.Flow;
 import dev.flushpoint.api.ProbeResult.From;
 import dev.flushpoint.api.ProbeResult.To;
@@ -16,9 +17,7 @@ import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.PodProbe;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
-import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.node.Incident;
@@ -38,6 +37,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.node.Incident;

@@ -3,10 +3,10 @@ package dev.flushpoint.e2e.slow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.Flush;

@@ -3,9 +3,9 @@ package dev.flushpoint.e2e.slow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.PacketPath;
-import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Diagnosis;

@@ -1,18 +1,16 @@
 package dev.flushpoint.agent.app;
-import dev.flushpoint.agent.watch.NodeWatch;
-import dev.flushpoint.agent.MonitorLoop;
 
 import dev.flushpoint.agent.AgentConfig;
+import dev.flushpoint.agent.MonitorLoop;
 import dev.flushpoint.agent.RepairCoordinator;
-import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.experiment.dispatch.RunDispatcher;
 import dev.flushpoint.agent.inspect.InspectionDispatcher;
 import dev.flushpoint.agent.inspect.KubernetesInspectionContext;
-import dev.flushpoint.agent.kube.WorkNotices;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.services.KubernetesClusterApi;
 import dev.flushpoint.agent.watch.DataplaneReporter;
+import dev.flushpoint.agent.watch.NodeWatch;
 import dev.flushpoint.apiclient.DirectApiClient;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -36,13 +34,12 @@ public final class Agent {
     private final RunDispatcher runs;
     private final InspectionDispatcher inspections;
     private final DataplaneReporter dataplane;
-private long trimmedHeap;
+    private long trimmedHeap;
 
     Agent(
             AgentConfig config,
             DirectApiClient api,
             RunDispatcher runs,
-            
             ProxyFinder finder,
             KubernetesClusterApi cluster,
             RepairCoordinator coordinator,
@@ -50,7 +47,7 @@ private long trimmedHeap;
         this.config = config;
         this.api = api;
         this.runs = runs;
-        
+
         PodNetwork.Finder pods = config.podNetworkNamespace()
                 .<PodNetwork.Finder>map(file -> _ -> Optional.of(PodNetwork.at(file)))
                 .orElse(PodNetwork::ofContainer);
@@ -59,14 +56,14 @@ private long trimmedHeap;
                 config.node(),
                 new KubernetesInspectionContext(cluster, finder, pods, clock),
                 config.trace());
-        dataplane = new DataplaneReporter(new NodeWatch.Parts(config, finder, coordinator, cluster, server.metrics(), clock));
+        dataplane = new DataplaneReporter(
+                new NodeWatch.Parts(config, finder, coordinator, cluster, server.metrics(), clock));
         Gauge.builder(
                         "flushpoint.experiment.in.progress",
                         () -> coordinator.faultedBy().isPresent() ? 1 : 0)
                 .register(server.metrics());
         FunctionCounter.builder("flushpoint.faults", coordinator, RepairCoordinator::faults)
                 .register(server.metrics());
-        
     }
 
     void start(@Observes StartupEvent event) {
@@ -76,9 +73,9 @@ private long trimmedHeap;
                 .register(server.metrics());
         runs.start(server.metrics(), () -> {
             new MonitorLoop("heap", this::trimHeap).start();
-new MonitorLoop("keep-alive", this::keepConnectionOpen).start();
+            new MonitorLoop("keep-alive", this::keepConnectionOpen).start();
             inspections.start();
-            
+
             if (config.watch()) {
                 dataplane.start();
             }
@@ -95,13 +92,18 @@ new MonitorLoop("keep-alive", this::keepConnectionOpen).start();
         return runs.watching() && inspections.watching() && (!config.watch() || dataplane.upToDate());
     }
 
-private Duration keepConnectionOpen() { api.keepConnectionOpen(); return Duration.ofMinutes(1); }
+    private Duration keepConnectionOpen() {
+        api.keepConnectionOpen();
+        return Duration.ofMinutes(1);
+    }
 
     /** Releases heap after reading a large cluster's rules. The serial collector shrinks only in a full collection. */
-private Duration trimHeap() {
-// A collection would pause a run's probes.
-if (!runs.busy() && Runtime.getRuntime().totalMemory() > trimmedHeap + trimmedHeap / 8) {
-System.gc();
-trimmedHeap = Runtime.getRuntime().totalMemory(); }
-return HEAP_TRIM_INTERVAL; }
+    private Duration trimHeap() {
+        // A collection would pause a run's probes.
+        if (!runs.busy() && Runtime.getRuntime().totalMemory() > trimmedHeap + trimmedHeap / 8) {
+            System.gc();
+            trimmedHeap = Runtime.getRuntime().totalMemory();
+        }
+        return HEAP_TRIM_INTERVAL;
+    }
 }

@@ -1,11 +1,10 @@
 package dev.flushpoint.agent.app;
-import dev.flushpoint.agent.services.InformerServiceCache;
 
 import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.RepairCoordinator;
-import dev.flushpoint.agent.kube.WorkNotices;
 import dev.flushpoint.agent.proxy.HostProxyFinder;
 import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.agent.services.InformerServiceCache;
 import dev.flushpoint.agent.services.KubernetesClusterApi;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Serialization;
@@ -42,8 +41,8 @@ public final class AgentProducers {
     @Produces
     @Singleton
     KubernetesClusterApi cluster(AgentConfig config, KubernetesClient client, MonotonicClock clock) {
-InformerServiceCache cache = new InformerServiceCache(client, config.node(), clock);
-return new KubernetesClusterApi(client, cache, config.node(), config.namespace(), config.resyncService());
+        InformerServiceCache cache = new InformerServiceCache(client, config.node(), clock);
+        return new KubernetesClusterApi(client, cache, config.node(), config.namespace(), config.resyncService());
     }
 
     @Produces
@@ -55,7 +54,6 @@ return new KubernetesClusterApi(client, cache, config.node(), config.namespace()
                 new KernelLock(config.stateDir(), clock),
                 clock);
     }
-
 
     @Produces
     @Singleton

@@ -1,10 +1,10 @@
 package dev.flushpoint.agent.proxy;
-import java.util.Collection;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Set;
 
 /** The API requests that a fault needs. Each throws {@link ApiUnreachable} if the request fails. */
@@ -52,7 +52,7 @@ public interface ClusterApi {
     };
 
     /** The cache's desired routes, once the API server has confirmed those of the given Services. */
-DesiredRoutes services(Collection<String> doubted);
+    DesiredRoutes services(Collection<String> doubted);
 
     /** The Service that exists only to be changed, as {@code namespace/name}. Nothing connects to it. */
     String resyncService();

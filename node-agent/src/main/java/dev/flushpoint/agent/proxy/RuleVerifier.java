@@ -1,5 +1,4 @@
 package dev.flushpoint.agent.proxy;
-import java.util.Objects;
 
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.api.Reason;
@@ -10,6 +9,7 @@ import dev.flushpoint.dataplane.rules.KernelRoutes;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -66,8 +66,12 @@ public final class RuleVerifier {
     }
 
     /** @param earlier differences for which the cache may be to blame; one Service that is current speaks for all */
-private Set<Difference> compare(Set<IpFamily> families, Set<Difference> earlier) {
-DesiredRoutes api = cluster.services(earlier.stream().map(Difference::service).filter(Objects::nonNull).limit(1).toList());
+    private Set<Difference> compare(Set<IpFamily> families, Set<Difference> earlier) {
+        DesiredRoutes api = cluster.services(earlier.stream()
+                .map(Difference::service)
+                .filter(Objects::nonNull)
+                .limit(1)
+                .toList());
         List<KernelRoutes> tables = families.stream().map(proxy::routes).toList();
         unknownRules = UnknownRules.in(tables, api);
         return tables.stream()

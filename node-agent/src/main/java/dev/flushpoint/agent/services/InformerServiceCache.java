@@ -1,6 +1,4 @@
 package dev.flushpoint.agent.services;
-import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -33,7 +31,9 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -49,8 +49,8 @@ public final class InformerServiceCache implements ServiceCache {
     /** A working watch delivers a change that the API server has shown within this time. */
     private static final Duration WATCH_DELAY = Duration.ofSeconds(2);
 
-/** Enough to list the largest cluster. The operator gives up on a preflight after two minutes. */
-private static final Duration PATIENCE = Duration.ofSeconds(90);
+    /** Enough to list the largest cluster. The operator gives up on a preflight after two minutes. */
+    private static final Duration PATIENCE = Duration.ofSeconds(90);
 
     private final KubernetesClient client;
 
@@ -93,7 +93,7 @@ private static final Duration PATIENCE = Duration.ofSeconds(90);
         private volatile @Nullable SharedIndexInformer<T> informer;
         private volatile boolean listed;
         private volatile long lastEventAt;
-private volatile Consumer<C> listener = _ -> {};
+        private volatile Consumer<C> listener = _ -> {};
 
         Store(Class<T> kind, Function<T, C> compact, Function<C, String> serviceOf) {
             super(NAME_KEY_STATE, kind, client.getKubernetesSerialization());
@@ -118,28 +118,35 @@ private volatile Consumer<C> listener = _ -> {};
         }
 
         synchronized void stop() {
-Optional.ofNullable(informer).ifPresent(SharedIndexInformer::close);
-informer = null; }
+            Optional.ofNullable(informer).ifPresent(SharedIndexInformer::close);
+            informer = null;
+        }
 
-boolean following() { SharedIndexInformer<T> current = informer;
+        boolean following() {
+            SharedIndexInformer<T> current = informer;
             return listed && current != null && current.hasSynced() && current.isWatching();
         }
 
         @Override
         public T put(String key, T object) {
             C value = compact.apply(object);
-replace(key, value);
-T old = super.put(key, object);
-// kube-proxy may sync after any write, also one that leaves the compact form as it was.
-if (old == null || !Objects.equals(old.getMetadata().getResourceVersion(), object.getMetadata().getResourceVersion())) { listener.accept(value); }
-return old;
+            replace(key, value);
+            T old = super.put(key, object);
+            // kube-proxy may sync after any write, also one that leaves the compact form as it was.
+            if (old == null
+                    || !Objects.equals(
+                            old.getMetadata().getResourceVersion(),
+                            object.getMetadata().getResourceVersion())) {
+                listener.accept(value);
+            }
+            return old;
         }
 
         @Override
         public T remove(String key) {
             C gone = items.get(key);
-replace(key, null);
-Optional.ofNullable(gone).ifPresent(listener);
+            replace(key, null);
+            Optional.ofNullable(gone).ifPresent(listener);
             return super.remove(key);
         }
 
@@ -206,32 +213,45 @@ Optional.ofNullable(gone).ifPresent(listener);
         }
     }
 
-/** Does nothing if it has been started. */
-public synchronized void start() {
-if (services.informer == null) { services.list(); slices.list(); } }
+    /** Does nothing if it has been started. */
+    public synchronized void start() {
+        if (services.informer == null) {
+            services.list();
+            slices.list();
+        }
+    }
 
-public synchronized void stop() { services.stop(); slices.stop(); }
+    public synchronized void stop() {
+        services.stop();
+        slices.stop();
+    }
 
-/** Gives each object that is written or deleted to a listener, on the watch's thread. Replaces earlier listeners. */
-public void listen(Consumer<ServiceInfo> onService, Consumer<EndpointSliceInfo> onSlice) {
-services.listener = onService;
-slices.listener = onSlice; }
+    /** Gives each object that is written or deleted to a listener, on the watch's thread. Replaces earlier listeners. */
+    public void listen(Consumer<ServiceInfo> onService, Consumer<EndpointSliceInfo> onSlice) {
+        services.listener = onService;
+        slices.listener = onSlice;
+    }
 
-/**
- * Starts the cache, and returns its table once that has what the API server has for these Services.
- *
- * @throws ApiUnreachable if the server does not answer, or the watches do not catch up
- */
-public DesiredRoutes confirmed(Collection<String> names) {
-start();
-try {
-if (clock.until(PATIENCE, () -> {
-clock.until(WATCH_DELAY, this::following);
-var _ = table();
-return names.stream().allMatch(this::isCurrent);
-})) { return table().orElseThrow(); }
-} catch (KubernetesClientException e) { throw new ApiUnreachable("read the Services", e); }
-throw new ApiUnreachable("watch the Services", new TimeoutException("the watches have not caught up")); }
+    /**
+     * Starts the cache, and returns its table once that has what the API server has for these Services.
+     *
+     * @throws ApiUnreachable if the server does not answer, or the watches do not catch up
+     */
+    public DesiredRoutes confirmed(Collection<String> names) {
+        start();
+        try {
+            if (clock.until(PATIENCE, () -> {
+                clock.until(WATCH_DELAY, this::following);
+                var _ = table();
+                return names.stream().allMatch(this::isCurrent);
+            })) {
+                return table().orElseThrow();
+            }
+        } catch (KubernetesClientException e) {
+            throw new ApiUnreachable("read the Services", e);
+        }
+        throw new ApiUnreachable("watch the Services", new TimeoutException("the watches have not caught up"));
+    }
 
     @Override
     public synchronized Optional<DesiredRoutes> table() {
@@ -246,7 +266,8 @@ throw new ApiUnreachable("watch the Services", new TimeoutException("the watches
                 outdated.remove(name);
                 parts.compute(
                         name,
-                        (_, _) -> service(name).map(service -> DesiredRoutesBuilder.of(own, service, slices.of(name)))
+                        (_, _) -> service(name)
+                                .map(service -> DesiredRoutesBuilder.of(own, service, slices.of(name)))
                                 .orElse(null));
             }
             table = DesiredRoutesBuilder.join(parts.values());
@@ -285,19 +306,25 @@ throw new ApiUnreachable("watch the Services", new TimeoutException("the watches
     }
 
     @Override
-public boolean confirms(@Nullable String service) {
-try {
-return service == null ? services.matches(null, DirectReads.services(client)) : isCurrent(service);
-} catch (KubernetesClientException | ApiUnreachable unreachable) { return false; } }
+    public boolean confirms(@Nullable String service) {
+        try {
+            return service == null ? services.matches(null, DirectReads.services(client)) : isCurrent(service);
+        } catch (KubernetesClientException | ApiUnreachable unreachable) {
+            return false;
+        }
+    }
 
-private boolean isCurrent(String service) {
-String namespace = service.substring(0, service.indexOf('/'));
-String name = service.substring(namespace.length() + 1);
-List<ServiceInfo> named = DirectReads.services(client, namespace, name);
-if (!following()) { return false; }
-boolean serviceMatches = services.matches(service, named);
-Set<EndpointSliceInfo> served = DirectReads.slices(client, namespace, name);
-return slices.matches(service, served) && serviceMatches && zoneIsCurrent(served); }
+    private boolean isCurrent(String service) {
+        String namespace = service.substring(0, service.indexOf('/'));
+        String name = service.substring(namespace.length() + 1);
+        List<ServiceInfo> named = DirectReads.services(client, namespace, name);
+        if (!following()) {
+            return false;
+        }
+        boolean serviceMatches = services.matches(service, named);
+        Set<EndpointSliceInfo> served = DirectReads.slices(client, namespace, name);
+        return slices.matches(service, served) && serviceMatches && zoneIsCurrent(served);
+    }
 
     /** Whether the last table was built for the zone that the Node has now. */
     private boolean zoneIsCurrent(Set<EndpointSliceInfo> served) {
@@ -317,13 +344,19 @@ return slices.matches(service, served) && serviceMatches && zoneIsCurrent(served
     }
 
     /** The desired routes of a Service as the caller has read it. */
-public DesiredRoutes routesOf(ServiceInfo service) { return DesiredRoutesBuilder.of(node, List.of(service), slices.of(service.name())); }
+    public DesiredRoutes routesOf(ServiceInfo service) {
+        return DesiredRoutesBuilder.of(node, List.of(service), slices.of(service.name()));
+    }
 
-public Optional<ServiceInfo> service(String name) { return services.of(name).stream().findFirst(); }
+    public Optional<ServiceInfo> service(String name) {
+        return services.of(name).stream().findFirst();
+    }
 
-public List<EndpointSliceInfo> slicesOf(String service) { return slices.of(service); }
+    public List<EndpointSliceInfo> slicesOf(String service) {
+        return slices.of(service);
+    }
 
-/** The cluster DNS's Service, as {@code namespace/name}. */
+    /** The cluster DNS's Service, as {@code namespace/name}. */
     public String clusterDns() {
         return ClusterDns.among(services.items.values().stream()
                 .filter(service -> !service.clusterIps().isEmpty())

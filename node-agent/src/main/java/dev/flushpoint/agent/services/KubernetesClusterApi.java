@@ -10,7 +10,6 @@ import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeAddress;
-import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpec;
 import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpecBuilder;
@@ -33,7 +32,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** Reads the Services and EndpointSlices that kube-proxy reads, and changes the resync Service's endpoints. */
-public record KubernetesClusterApi(KubernetesClient client, InformerServiceCache cache, String node, String namespace, String resyncName)
+public record KubernetesClusterApi(
+        KubernetesClient client, InformerServiceCache cache, String node, String namespace, String resyncName)
         implements ClusterApi {
     /** Documentation addresses. Nothing connects to the resync Service, so they never receive traffic. */
     private static final Map<IpFamily, String> RESYNC_ENDPOINTS =
@@ -49,14 +49,16 @@ public record KubernetesClusterApi(KubernetesClient client, InformerServiceCache
     }
 
     @Override
-public DesiredRoutes services(Collection<String> doubted) {
-// Any answer shows that the API server is in reach.
-return cache.confirmed(doubted.isEmpty() ? List.of(resyncService()) : doubted); }
+    public DesiredRoutes services(Collection<String> doubted) {
+        // Any answer shows that the API server is in reach.
+        return cache.confirmed(doubted.isEmpty() ? List.of(resyncService()) : doubted);
+    }
 
     /** One Service's desired routes for a diagnosis, which must not start the cache or rely on it. */
     public DesiredRoutes routesOf(String serviceNamespace, String name) {
         return routes(
-                DirectReads.services(client, serviceNamespace, name), DirectReads.slices(client, serviceNamespace, name));
+                DirectReads.services(client, serviceNamespace, name),
+                DirectReads.slices(client, serviceNamespace, name));
     }
 
     private DesiredRoutes routes(Collection<ServiceInfo> services, Collection<EndpointSliceInfo> slices) {

@@ -41,7 +41,8 @@ public record ServiceInfo(
         List<InetAddress> balancerIps,
         List<String> sourceRanges,
         boolean labelledHeadless,
-        boolean resync, boolean echo) {
+        boolean resync,
+        boolean echo) {
     /** @param nodePort 0 if it has none */
     public record Port(String name, Frontend.Protocol protocol, int number, int nodePort) {
         public static Port of(ServicePort port) {
@@ -79,7 +80,8 @@ public record ServiceInfo(
                 service.getMetadata()
                         .getLabels()
                         .entrySet()
-                        .containsAll(Names.labels("resync").entrySet()), service.getMetadata().getLabels().containsKey(Names.ECHO));
+                        .containsAll(Names.labels("resync").entrySet()),
+                service.getMetadata().getLabels().containsKey(Names.ECHO));
     }
 
     /** Whether its loadBalancerSourceRanges keep any client from one of its load balancer addresses. */

@@ -1,16 +1,10 @@
 package dev.flushpoint.agent.watch;
-import static java.util.Objects.requireNonNull;
-import dev.flushpoint.agent.MonitorLoop;
 
-import com.google.common.util.concurrent.Uninterruptibles;
-import dev.flushpoint.agent.AgentConfig;
-import dev.flushpoint.agent.RepairCoordinator;
-import dev.flushpoint.agent.Threads;
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.agent.MonitorLoop;
 import dev.flushpoint.agent.OnChange;
-import dev.flushpoint.agent.kube.WorkNotices;
-import dev.flushpoint.agent.proxy.ProxyFinder;
-import dev.flushpoint.agent.services.InformerServiceCache;
-import dev.flushpoint.agent.services.KubernetesClusterApi;
+import dev.flushpoint.agent.Threads;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Reason;
@@ -33,10 +27,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
-import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Creates this node's NodeDataplane, and writes its status whenever the status changes. */
@@ -50,11 +41,11 @@ public final class DataplaneReporter {
     private static final Duration UNINSTALL_TIME = Duration.ofMinutes(5);
 
     private final NodeWatch.Parts parts;
-private final KubernetesClient client;
+    private final KubernetesClient client;
     private final String node;
     private final @Nullable String pod;
     private final MonotonicClock clock;
-private final MonitorLoop loop = new MonitorLoop("dataplane", this::report, _ -> this.writesFail = true);
+    private final MonitorLoop loop = new MonitorLoop("dataplane", this::report, _ -> this.writesFail = true);
 
     private volatile @Nullable NodeWatch watch;
     private volatile @Nullable NodeDataplane stored;
@@ -66,37 +57,47 @@ private final MonitorLoop loop = new MonitorLoop("dataplane", this::report, _ ->
     private long heartbeatAt;
     private OptionalLong uninstallSeenAt = OptionalLong.empty();
 
-public DataplaneReporter(NodeWatch.Parts parts) {
-this.parts = parts;
-client = parts.cluster().client();
-clock = parts.clock();
-node = parts.config().node();
-pod = parts.config().pod().orElse(null); }
+    public DataplaneReporter(NodeWatch.Parts parts) {
+        this.parts = parts;
+        client = parts.cluster().client();
+        clock = parts.clock();
+        node = parts.config().node();
+        pod = parts.config().pod().orElse(null);
+    }
 
-/** Starts the node's monitors too, once it has read what an earlier agent left. */
-public void start() {
-Threads.startCritical("dataplane-start", () -> {
-parts.cluster().cache().start();
-SharedIndexInformer<NodeDataplane> own = client.resources(NodeDataplane.class).withName(node).runnableInformer(0).exceptionHandler((_, _) -> true)
-.addEventHandler(new OnChange<NodeDataplane>(this::onStored, _ -> onStored(null)));
-own.run();
-watching = own::isWatching;
-NodeDataplane earlier = own.getStore().list().stream().findFirst().orElseGet(NodeDataplane::new);
-status = earlier.getStatus();
-NodeWatch started = new NodeWatch(parts, earlier, loop::wake);
-watch = started;
-started.start();
-registerGauges(parts.metrics());
-loop.start();
-}); }
+    /** Starts the node's monitors too, once it has read what an earlier agent left. */
+    public void start() {
+        Threads.startCritical("dataplane-start", () -> {
+            parts.cluster().cache().start();
+            SharedIndexInformer<NodeDataplane> own = client.resources(NodeDataplane.class)
+                    .withName(node)
+                    .runnableInformer(0)
+                    .exceptionHandler((_, _) -> true)
+                    .addEventHandler(new OnChange<NodeDataplane>(this::onStored, _ -> onStored(null)));
+            own.run();
+            watching = own::isWatching;
+            NodeDataplane earlier = own.getStore().list().stream().findFirst().orElseGet(NodeDataplane::new);
+            status = earlier.getStatus();
+            NodeWatch started = new NodeWatch(parts, earlier, loop::wake);
+            watch = started;
+            started.start();
+            registerGauges(parts.metrics());
+            loop.start();
+        });
+    }
 
-private void registerGauges(MeterRegistry metrics) {
-Gauge.builder("flushpoint.conditions.unchecked", this::unchecked).register(metrics);
-Set<ConditionType> types = EnumSet.range(ConditionType.RulesInSync, ConditionType.ConntrackHealthy);
-if (parts.config().probe()) { types.add(ConditionType.ServicesReachable); }
-for (ConditionType type : types) {
-Gauge.builder("flushpoint.dataplane.condition", () -> value(type)).tag("type", type.name()).register(metrics);
-} }
+    private void registerGauges(MeterRegistry metrics) {
+        Gauge.builder("flushpoint.conditions.unchecked", this::unchecked).register(metrics);
+        Set<ConditionType> types = EnumSet.range(ConditionType.RulesInSync, ConditionType.ConntrackHealthy);
+        if (parts.config().probe()) {
+            types.add(ConditionType.ServicesReachable);
+        }
+        for (ConditionType type : types) {
+            Gauge.builder("flushpoint.dataplane.condition", () -> value(type))
+                    .tag("type", type.name())
+                    .register(metrics);
+        }
+    }
 
     private int value(ConditionType type) {
         return switch (status.condition(type).map(Condition::status).orElse(Condition.Status.Unknown)) {
@@ -130,15 +131,22 @@ Gauge.builder("flushpoint.dataplane.condition", () -> value(type)).tag("type", t
                         .allMatch(condition -> condition.status() == Condition.Status.Unknown));
     }
 
-private Duration report() {
-try {
-if (compose(requireNonNull(watch))) { write(); }
-writesFail = false;
-return DataplaneStatus.HEARTBEAT.dividedBy(10);
-} catch (KubernetesClientException e) {
-if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) { throw e; }
-return BETWEEN_WRITES;
-} catch (ResourceNotFoundException nodeDeleted) { return RETRY; } }
+    private Duration report() {
+        try {
+            if (compose(requireNonNull(watch))) {
+                write();
+            }
+            writesFail = false;
+            return DataplaneStatus.HEARTBEAT.dividedBy(10);
+        } catch (KubernetesClientException e) {
+            if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
+                throw e;
+            }
+            return BETWEEN_WRITES;
+        } catch (ResourceNotFoundException nodeDeleted) {
+            return RETRY;
+        }
+    }
 
     /** Returns whether there is a status to write. Its times are renewed only when it has changed, or is due. */
     private boolean compose(NodeWatch monitors) {
@@ -198,7 +206,7 @@ return BETWEEN_WRITES;
     /** @param object null if it was deleted */
     private void onStored(@Nullable NodeDataplane object) {
         stored = object;
-        
+
         NodeWatch monitors = watch;
         if (object != null && monitors != null) {
             monitors.onAnnotations(object.getMetadata().getAnnotations());

@@ -1,5 +1,4 @@
 package dev.flushpoint.agent.watch;
-import io.micrometer.core.instrument.Gauge;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,6 +22,7 @@ import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.node.Writer;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
@@ -56,7 +56,7 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
             ProxyFinder finder,
             RepairCoordinator coordinator,
             KubernetesClusterApi cluster,
-            
+
             MeterRegistry metrics,
             MonotonicClock clock) {}
 
@@ -67,8 +67,11 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
         this.onChange = onChange;
         coordinator = parts.coordinator;
         MonotonicClock clock = parts.clock;
-InformerServiceCache cache = parts.cluster.cache();
-Gauge.builder("flushpoint.services.without.endpoints", () -> cache.withoutEndpoints(parts.cluster.resyncService())).register(parts.metrics);
+        InformerServiceCache cache = parts.cluster.cache();
+        Gauge.builder(
+                        "flushpoint.services.without.endpoints",
+                        () -> cache.withoutEndpoints(parts.cluster.resyncService()))
+                .register(parts.metrics);
         annotations = earlier.getMetadata().getAnnotations();
         DataplaneStatus status = earlier.getStatus();
         drift = new DriftMonitor(

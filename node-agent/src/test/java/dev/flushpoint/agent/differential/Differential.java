@@ -1,11 +1,4 @@
 package dev.flushpoint.agent.differential;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import dev.flushpoint.agent.services.EndpointSliceInfo;
-import dev.flushpoint.agent.services.ServiceInfo;
-import dev.flushpoint.agent.services.ProxyNode;
-import dev.flushpoint.agent.services.DesiredRoutesBuilder;
-import dev.flushpoint.agent.services.DirectReads;
-import dev.flushpoint.agent.services.InformerServiceCache;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.Maps;
@@ -14,7 +7,13 @@ import dev.flushpoint.agent.RepairCoordinator;
 import dev.flushpoint.agent.proxy.HostProxyFinder;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ScriptedCache;
+import dev.flushpoint.agent.services.DesiredRoutesBuilder;
+import dev.flushpoint.agent.services.DirectReads;
+import dev.flushpoint.agent.services.EndpointSliceInfo;
+import dev.flushpoint.agent.services.InformerServiceCache;
 import dev.flushpoint.agent.services.KubernetesClusterApi;
+import dev.flushpoint.agent.services.ProxyNode;
+import dev.flushpoint.agent.services.ServiceInfo;
 import dev.flushpoint.agent.watch.repair.Repairer;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.dataplane.NftCommits;
@@ -29,6 +28,7 @@ import dev.flushpoint.dataplane.rules.KernelLock;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
 import dev.flushpoint.dataplane.rules.Reading;
 import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -142,8 +142,12 @@ public final class Differential {
                         KubernetesClusterApi.internalAddresses(
                                 client.nodes().withName(node).require()),
                         proxy.settings().ipvs())) {
-            Differential test =
-                    new Differential(proxy, new KubernetesClusterApi(client, new InformerServiceCache(client, node, MonotonicClock.SYSTEM), node, "", ""), services, clients);
+            Differential test = new Differential(
+                    proxy,
+                    new KubernetesClusterApi(
+                            client, new InformerServiceCache(client, node, MonotonicClock.SYSTEM), node, "", ""),
+                    services,
+                    clients);
             int cases = Integer.parseInt(arguments[2]);
             for (int round = 0; round * CASES_IN_A_ROUND < cases && test.failures.size() < 10; round++) {
                 test.round(
@@ -158,14 +162,19 @@ public final class Differential {
     }
 
     /** Not from the cache, which may lag behind the Services that were just made. */
-private DesiredRoutes readApi() {
-KubernetesClient client = cluster.client();
-var all = client.services().inAnyNamespace().withoutLabel(DirectReads.ignoredWith(Service.class));
-var slices = client.resources(EndpointSlice.class).inAnyNamespace().withoutLabel(DirectReads.ignoredWith(EndpointSlice.class));
-return DesiredRoutesBuilder.of(ProxyNode.of(client.nodes().withName(cluster.node()).require()),
-all.list().getItems().stream().map(ServiceInfo::of).toList(), slices.list().getItems().stream().map(EndpointSliceInfo::of).toList()); }
+    private DesiredRoutes readApi() {
+        KubernetesClient client = cluster.client();
+        var all = client.services().inAnyNamespace().withoutLabel(DirectReads.ignoredWith(Service.class));
+        var slices = client.resources(EndpointSlice.class)
+                .inAnyNamespace()
+                .withoutLabel(DirectReads.ignoredWith(EndpointSlice.class));
+        return DesiredRoutesBuilder.of(
+                ProxyNode.of(client.nodes().withName(cluster.node()).require()),
+                all.list().getItems().stream().map(ServiceInfo::of).toList(),
+                slices.list().getItems().stream().map(EndpointSliceInfo::of).toList());
+    }
 
-private void round(int round, Random random, int cases) {
+    private void round(int round, Random random, int cases) {
         int known = failures.size();
         services.replace(round, random, kernel);
         if (proxy.info().mode() == ProxyInfo.Mode.ipvs) {

@@ -1,8 +1,8 @@
 package dev.flushpoint.agent.inspect;
-import dev.flushpoint.agent.FakeClock;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.agent.FakeClock;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
@@ -34,7 +34,8 @@ class InspectionDispatcherTest {
                     }
                 },
                 Phase.Pending,
-                NodeInspectionStatus.in(Phase.Running, null), new FakeClock());
+                NodeInspectionStatus.in(Phase.Running, null),
+                new FakeClock());
         assertThat(written).isTrue();
         assertThat(server.get().phase()).isEqualTo(Phase.Running);
         assertThat(writes).hasValue(stored ? 1 : 2);

@@ -1,5 +1,4 @@
 package dev.flushpoint.agent.proxy;
-import java.util.Collection;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
@@ -7,6 +6,7 @@ import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.Route;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,8 @@ public final class ScriptedCluster implements ClusterApi {
     public final List<String> writes = new ArrayList<>();
     public boolean leaseIsFree = true;
     public boolean hasSlices = true;
-    public Runnable onChange = () -> {};
+    public Runnable onRead = () -> {};
+public Runnable onChange = () -> {};
     private final DesiredRoutes routes;
 
     public ScriptedCluster(DesiredRoutes routes) {
@@ -45,7 +46,8 @@ public final class ScriptedCluster implements ClusterApi {
 
     @Override
     public Set<Frontend> resyncFrontends() {
-        return routes.frontendsOf(RESYNC);
+        onRead.run();
+return routes.frontendsOf(RESYNC);
     }
 
     @Override

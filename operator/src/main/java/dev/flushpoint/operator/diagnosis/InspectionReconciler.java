@@ -1,13 +1,11 @@
 package dev.flushpoint.operator.diagnosis;
 
 import dev.flushpoint.api.ConditionUpdate;
-import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.operator.kube.ReconcileRunner;
 import dev.flushpoint.operator.kube.TtlCleanup;
-import dev.flushpoint.operator.kube.WorkNotice;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;

@@ -29,7 +29,6 @@ import java.net.HttpURLConnection;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -139,9 +138,13 @@ public record ExperimentController(
             }
         }
 
-private void fetchRuns(List<String> nodes) {
-if (nodes.size() <= MOST_GETS) { nodes.forEach(this::fetchRun); } else {
-nodes.stream().gather(Gatherers.windowFixed(NODES_PER_LIST)).forEach(this::listRuns); } }
+        private void fetchRuns(List<String> nodes) {
+            if (nodes.size() <= MOST_GETS) {
+                nodes.forEach(this::fetchRun);
+            } else {
+                nodes.stream().gather(Gatherers.windowFixed(NODES_PER_LIST)).forEach(this::listRuns);
+            }
+        }
 
         private void listRuns(List<String> nodes) {
             String name = experiment.getMetadata().getName();
@@ -268,8 +271,11 @@ nodes.stream().gather(Gatherers.windowFixed(NODES_PER_LIST)).forEach(this::listR
                     drafts.stream().map(run -> run.getSpec().node()).toList();
             LOG.infof("%s: creating NodeRuns for %s", experiment.getMetadata().getName(), nodes);
             for (NodeRun draft : drafts) {
-remember(client.resource(draft).create());
-if (stopRequested.getAsBoolean()) { break; } }
+                remember(client.resource(draft).create());
+                if (stopRequested.getAsBoolean()) {
+                    break;
+                }
+            }
         }
 
         private void store(@Nullable ExperimentStatus<N> status) {

@@ -1,14 +1,10 @@
 package dev.flushpoint.operator.experiment;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.experiment.QueuePolicy.Decision;
 import dev.flushpoint.operator.experiment.QueuePolicy.QueueEntry;
-import io.fabric8.kubernetes.api.model.ListOptions;
-import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -21,11 +17,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Limits the nodes under fault, across all kinds. A NodeRun holds a slot until it is completed and restored. */
@@ -46,9 +42,6 @@ public final class FaultQueue {
     /** Counts the reservations that have ended. */
     private long ended;
 
-
-
-
     /** An experiment's cache holds only its own kind's runs, so only the API server can name every holder. */
     private @Nullable String listedReason;
 
@@ -68,7 +61,10 @@ public final class FaultQueue {
     @Inject
     FaultQueue(KubernetesClient client, OperatorConfig config, Clock clock, MeterRegistry metrics) {
         this(
-                () -> client.resources(NodeRun.class).withLabel(Names.OPEN).list().getItems(),
+                () -> client.resources(NodeRun.class)
+                        .withLabel(Names.OPEN)
+                        .list()
+                        .getItems(),
                 config.maxFaultedNodes(),
                 clock);
         Gauge.builder("flushpoint.experiments.queued", waiting, Map::size)
@@ -89,19 +85,15 @@ public final class FaultQueue {
      * delay others.
      */
     Decision admit(
-            QueueEntry asking,
-            List<NodeRun> cached,
-            Function<String, NodeRun> draft,
-            Consumer<List<NodeRun>> create) {
+            QueueEntry asking, List<NodeRun> cached, Function<String, NodeRun> draft, Consumer<List<NodeRun>> create) {
         long endedBeforeList;
-        
+
         synchronized (this) {
             Decision decision = decide(asking, cached, ended);
             if (decision.admitted().isEmpty()) {
                 return cached.isEmpty() && listedReason != null ? new Decision(List.of(), listedReason) : decision;
             }
             endedBeforeList = ended;
-            
         }
         List<NodeRun> open = listOpen.get();
         Decision decision;
@@ -117,13 +109,13 @@ public final class FaultQueue {
             reservations.add(reservation);
             keepWaiting(asking, decision.admitted());
         }
-        try { create.accept(reservation.runs); } finally { end(reservation); }
+        try {
+            create.accept(reservation.runs);
+        } finally {
+            end(reservation);
+        }
         return decision;
     }
-
-
-
-
 
     private Decision decide(QueueEntry asking, List<NodeRun> listed, long endedBeforeList) {
         Instant now = clock.instant();
@@ -147,9 +139,10 @@ public final class FaultQueue {
         waiting.compute(asking.uid(), (_, _) -> remaining.isEmpty() ? null : request);
     }
 
-private synchronized void end(Reservation reservation) {
-reservation.endedAs = ++ended;
-reservation.keepUntil = clock.instant().plus(RESERVATION_KEPT); }
+    private synchronized void end(Reservation reservation) {
+        reservation.endedAs = ++ended;
+        reservation.keepUntil = clock.instant().plus(RESERVATION_KEPT);
+    }
 
     void leave(String uid) {
         waiting.remove(uid);

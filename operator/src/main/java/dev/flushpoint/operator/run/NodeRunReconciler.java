@@ -14,7 +14,6 @@ import dev.flushpoint.operator.kube.Events;
 import dev.flushpoint.operator.kube.Events.EventDraft;
 import dev.flushpoint.operator.kube.Owners;
 import dev.flushpoint.operator.kube.ReconcileRunner;
-import dev.flushpoint.operator.kube.WorkNotice;
 import dev.flushpoint.operator.restart.NodePodReader;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -54,7 +53,6 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     /** The UIDs of the runs whose probe pod and witness this leader has created. This only saves requests. */
     private final Set<String> prepared = ConcurrentHashMap.newKeySet();
 
-
     NodeRunReconciler(
             KubernetesClient client,
             OperatorConfig config,
@@ -91,7 +89,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     public UpdateControl<NodeRun> reconcile(NodeRun run, Context<NodeRun> context) {
         if (context.isPrimaryResourceDeleted()) {
             prepared.remove(run.getMetadata().getUid());
-            
+
             open.remove(run.getMetadata().getUid());
             return UpdateControl.noUpdate();
         }
@@ -139,7 +137,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
             return Optional.empty();
         }
         String uid = run.getMetadata().getUid();
-        
+
         NodeRun before = open.put(uid, client.getKubernetesSerialization().clone(run));
         announce(run, before == null ? 0 : before.getStatus().timeline().size());
         // An uninstall removes the operator once the slot is free, so the dependents go first. Their errors do not keep

@@ -13,15 +13,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class FaultQueueTest {
     private final List<NodeRun> stored = new CopyOnWriteArrayList<>();
-    private final FaultQueue queue = new FaultQueue(() -> List.copyOf(stored), 1, Clock.fixed(Runs.NOW, ZoneOffset.UTC));
+    private final FaultQueue queue =
+            new FaultQueue(() -> List.copyOf(stored), 1, Clock.fixed(Runs.NOW, ZoneOffset.UTC));
 
     private List<String> admit(String name, String node, Consumer<List<NodeRun>> create) {
         return queue.admit(
@@ -79,7 +78,8 @@ class FaultQueueTest {
                         List.of(),
                         Runs::pending,
                         _ -> {});
-        racing.set(new FaultQueue(() -> {
+        racing.set(new FaultQueue(
+                () -> {
                     if (first.getAndSet(false)) {
                         assertThat(ask.apply("a").admitted()).containsExactly("a");
                     }
@@ -90,9 +90,13 @@ class FaultQueueTest {
         assertThat(ask.apply("b").admitted()).isEmpty();
     }
 
-@Test
-void aCreationThatWasStoredAlthoughItFailedHoldsItsSlot() {
-assertThatThrownBy(() -> admit("first", "a", drafts -> { store(drafts); throw new IllegalStateException("no response"); })).hasMessage("no response");
-assertThat(admit("second", "b", this::store)).isEmpty();
-}
+    @Test
+    void aCreationThatWasStoredAlthoughItFailedHoldsItsSlot() {
+        assertThatThrownBy(() -> admit("first", "a", drafts -> {
+                    store(drafts);
+                    throw new IllegalStateException("no response");
+                }))
+                .hasMessage("no response");
+        assertThat(admit("second", "b", this::store)).isEmpty();
+    }
 }

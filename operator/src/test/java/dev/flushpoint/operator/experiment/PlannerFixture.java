@@ -1,5 +1,4 @@
 package dev.flushpoint.operator.experiment;
-import dev.flushpoint.operator.Configs;
 
 import static dev.flushpoint.operator.experiment.ExperimentState.Finalizing;
 import static dev.flushpoint.operator.experiment.ExperimentState.InjectionAttempted;
@@ -24,13 +23,12 @@ import dev.flushpoint.api.flush.RuleFlushExperiment;
 import dev.flushpoint.api.flush.RuleFlushSpec;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Termination;
-import dev.flushpoint.operator.OperatorConfig;
+import dev.flushpoint.operator.Configs;
 import dev.flushpoint.operator.Runs;
 import dev.flushpoint.operator.experiment.ExperimentKind.ClusterFault;
 import dev.flushpoint.operator.experiment.ExperimentPlanner.Observed;
 import dev.flushpoint.operator.kind.flush.RuleFlushKind;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

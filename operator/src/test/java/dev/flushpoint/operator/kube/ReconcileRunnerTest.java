@@ -1,5 +1,4 @@
 package dev.flushpoint.operator.kube;
-import org.junit.jupiter.api.AutoClose;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,19 +11,20 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class ReconcileRunnerTest {
     @AutoClose
-private final FakeApiServer api = new FakeApiServer();
+    private final FakeApiServer api = new FakeApiServer();
 
-private final NodeRun run = Runs.pending("a");
+    private final NodeRun run = Runs.pending("a");
     private final List<ConditionUpdate> reported = new ArrayList<>();
 
     private UpdateControl<NodeRun> failWith(int code) {
         run.getMetadata().setUid("uid");
-run.getMetadata().setResourceVersion("1");
-api.client.resource(run).update();
+        run.getMetadata().setResourceVersion("1");
+        api.client.resource(run).update();
         return ReconcileRunner.run(
                 api.client,
                 run,

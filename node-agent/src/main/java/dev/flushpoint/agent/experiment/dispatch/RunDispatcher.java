@@ -1,17 +1,10 @@
 package dev.flushpoint.agent.experiment.dispatch;
-import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
-import io.fabric8.kubernetes.client.informers.cache.ItemStore;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import java.util.function.BooleanSupplier;
-import java.util.concurrent.Semaphore;
-import dev.flushpoint.agent.Backoff;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.failsafe.Failsafe;
-import dev.failsafe.RetryPolicy;
 import dev.flushpoint.agent.AgentConfig;
+import dev.flushpoint.agent.Backoff;
+import dev.flushpoint.agent.OnChange;
 import dev.flushpoint.agent.RepairCoordinator;
 import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.experiment.AbortSignal;
@@ -20,9 +13,6 @@ import dev.flushpoint.agent.experiment.journal.CrashRecovery;
 import dev.flushpoint.agent.experiment.journal.Journal;
 import dev.flushpoint.agent.experiment.run.PreparedRun;
 import dev.flushpoint.agent.experiment.run.RunExecutor;
-import dev.flushpoint.agent.OnChange;
-import dev.flushpoint.agent.kube.OnDemandWatch;
-import dev.flushpoint.agent.kube.WorkNotices;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
@@ -31,8 +21,12 @@ import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.apiclient.DirectApiClient;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.SystemException;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.fabric8.kubernetes.client.informers.cache.ItemStore;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Singleton;
 import java.io.IOException;
@@ -44,6 +38,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -59,20 +55,22 @@ public final class RunDispatcher {
     private static final Backoff RETRY = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(2));
 
     private final AgentConfig config;
-private final KubernetesClient client;
+    private final KubernetesClient client;
     private final DirectApiClient api;
     private final Preflight preflight;
     private final MonotonicClock clock;
     private final StatusWriter writer;
     private final Journal journal;
     private final CrashRecovery recovery;
-private final Semaphore changes = new Semaphore(0);
+    private final Semaphore changes = new Semaphore(0);
 
-/** Leaves out the runs that are over, whose recordings would stay in an idle agent's memory. */
-private final ItemStore<NodeRun> runs = new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
-@Override
-public NodeRun put(String key, NodeRun run) { return run.getStatus().settled() ? remove(key) : super.put(key, run); }
-};
+    /** Leaves out the runs that are over, whose recordings would stay in an idle agent's memory. */
+    private final ItemStore<NodeRun> runs = new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
+        @Override
+        public NodeRun put(String key, NodeRun run) {
+            return run.getStatus().settled() ? remove(key) : super.put(key, run);
+        }
+    };
     /** Runs that this agent has taken. The informer may go on showing them as unfinished for a moment. */
     private final Map<String, AbortSignal> taken = new ConcurrentHashMap<>();
 
@@ -80,25 +78,26 @@ public NodeRun put(String key, NodeRun run) { return run.getStatus().settled() ?
     private @Nullable String claiming;
 
     private int failedClaims;
-private volatile BooleanSupplier watching = () -> false;
-private volatile boolean busy;
+    private volatile BooleanSupplier watching = () -> false;
+    private volatile boolean busy;
     private volatile boolean closing;
 
-public RunDispatcher(DirectApiClient api, Preflight preflight) {
-this.api = api;
-this.preflight = preflight;
-config = preflight.config();
-client = preflight.client();
-clock = preflight.clock();
-writer = new StatusWriter(client, clock);
-journal = new Journal(config.stateDir());
-recovery = new CrashRecovery(journal, undo -> undo.restorer(preflight.finder(), preflight.cluster()), clock); }
+    public RunDispatcher(DirectApiClient api, Preflight preflight) {
+        this.api = api;
+        this.preflight = preflight;
+        config = preflight.config();
+        client = preflight.client();
+        clock = preflight.clock();
+        writer = new StatusWriter(client, clock);
+        journal = new Journal(config.stateDir());
+        recovery = new CrashRecovery(journal, undo -> undo.restorer(preflight.finder(), preflight.cluster()), clock);
+    }
 
     /** @param onConnected run once this is the node's only agent and has reached the API server */
     public void start(MeterRegistry metrics, Runnable onConnected) {
         writer.start();
         // Not a MonitorLoop: after an unexpected exception a fault may be in place, so the agent must halt.
-Threads.startCritical("runs", () -> work(metrics, onConnected));
+        Threads.startCritical("runs", () -> work(metrics, onConnected));
     }
 
     /** Aborts the current run, and waits for its restore and its status. */
@@ -144,34 +143,42 @@ Threads.startCritical("runs", () -> work(metrics, onConnected));
         }
     }
 
-private void awaitChange() {
-if (!config.watch()) {
-// Only runs have used it.
-preflight.cluster().cache().stop();
-}
-changes.acquireUninterruptibly();
-changes.drainPermits();
-taken.keySet().retainAll(runs.values().map(run -> run.getMetadata().getUid()).collect(Collectors.toSet())); }
+    private void awaitChange() {
+        if (!config.watch()) {
+            // Only runs have used it.
+            preflight.cluster().cache().stop();
+        }
+        changes.acquireUninterruptibly();
+        changes.drainPermits();
+        taken.keySet()
+                .retainAll(runs.values().map(run -> run.getMetadata().getUid()).collect(Collectors.toSet()));
+    }
 
-private SharedIndexInformer<NodeRun> connect() {
-for (int failures = 1; ; failures++) {
-try {
-api.refresh();
-return client.resources(NodeRun.class).withLabel(Names.NODE, Names.labelValue(config.node())).runnableInformer(0).itemStore(runs)
-.exceptionHandler((started, _) -> started)
-.addEventHandler(new OnChange<NodeRun>(this::onStored, this::onDeleted))
-.addEventHandler(new OnChange<>(changes::release)).run();
-} catch (KubernetesClientException e) {
-LOG.warnf("Cannot watch NodeRuns yet: %s", e.toString());
-clock.sleep(RETRY.after(failures));
-recovery.tryToEndFault();
-} } }
+    private SharedIndexInformer<NodeRun> connect() {
+        for (int failures = 1; ; failures++) {
+            try {
+                api.refresh();
+                return client.resources(NodeRun.class)
+                        .withLabel(Names.NODE, Names.labelValue(config.node()))
+                        .runnableInformer(0)
+                        .itemStore(runs)
+                        .exceptionHandler((started, _) -> started)
+                        .addEventHandler(new OnChange<NodeRun>(this::onStored, this::onDeleted))
+                        .addEventHandler(new OnChange<>(changes::release))
+                        .run();
+            } catch (KubernetesClientException e) {
+                LOG.warnf("Cannot watch NodeRuns yet: %s", e.toString());
+                clock.sleep(RETRY.after(failures));
+                recovery.tryToEndFault();
+            }
+        }
+    }
 
     private Stream<NodeRun> unfinished() {
         return runs.values()
                 .filter(run -> run.getSpec().node().equals(config.node())
-                
-// Other agents count runs towards the limit by this label, so claim only runs that have it.
+
+                        // Other agents count runs towards the limit by this label, so claim only runs that have it.
                         && (run.getStatus().phase() != Phase.Pending
                                 || run.getMetadata().getLabels().containsKey(Names.OPEN))
                         && !taken.containsKey(run.getMetadata().getUid()))
@@ -191,8 +198,9 @@ recovery.tryToEndFault();
                     && run.getMetadata().getUid().equals(uid)
                     && !run.getStatus().settled()) {
                 String ending = execute(run, abort).kind().name();
-                metrics.counter("flushpoint.agent.runs", "ending", ending).increment(); }
-failedClaims = 0;
+                metrics.counter("flushpoint.agent.runs", "ending", ending).increment();
+            }
+            failedClaims = 0;
         } catch (KubernetesClientException e) {
             taken.remove(uid);
             if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {

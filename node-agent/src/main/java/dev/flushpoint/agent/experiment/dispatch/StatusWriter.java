@@ -1,8 +1,7 @@
 package dev.flushpoint.agent.experiment.dispatch;
+
 import dev.flushpoint.agent.Backoff;
 import dev.flushpoint.agent.MonitorLoop;
-
-import dev.flushpoint.agent.Threads;
 import dev.flushpoint.agent.experiment.RunStatusReporter;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
@@ -16,20 +15,19 @@ import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 
 /** Writes NodeRun statuses from its own thread, and retries on failure. Only a run's latest status is kept. */
 final class StatusWriter {
     private static final Logger LOG = Logger.getLogger(StatusWriter.class);
-private static final Backoff RETRY = new Backoff(Duration.ofMillis(10), Duration.ofSeconds(1));
+    private static final Backoff RETRY = new Backoff(Duration.ofMillis(10), Duration.ofSeconds(1));
 
     private final KubernetesClient client;
     private final MonotonicClock clock;
     private final Map<Key, NodeRunStatus> pending = new ConcurrentHashMap<>();
-private final MonitorLoop loop = new MonitorLoop("status", this::deliverPending);
-private int failures;
+    private final MonitorLoop loop = new MonitorLoop("status", this::deliverPending);
+    private int failures;
 
     private record Key(String name, String uid) {}
 
@@ -63,12 +61,13 @@ private int failures;
         clock.until(timeout, pending::isEmpty);
     }
 
-private Duration deliverPending() {
-// Changes come in bursts.
-clock.sleep(Duration.ofMillis(10));
-pending.forEach(this::deliver);
-failures = pending.isEmpty() ? 0 : failures + 1;
-return failures == 0 ? MonitorLoop.UNTIL_WOKEN : RETRY.after(failures); }
+    private Duration deliverPending() {
+        // Changes come in bursts.
+        clock.sleep(Duration.ofMillis(10));
+        pending.forEach(this::deliver);
+        failures = pending.isEmpty() ? 0 : failures + 1;
+        return failures == 0 ? MonitorLoop.UNTIL_WOKEN : RETRY.after(failures);
+    }
 
     private void deliver(Key run, NodeRunStatus status) {
         try {
@@ -85,7 +84,7 @@ return failures == 0 ? MonitorLoop.UNTIL_WOKEN : RETRY.after(failures); }
         } catch (KubernetesClientException e) {
             if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
                 LOG.warnf("%s: could not write the status, and will try again: %s", run.name, e.getMessage());
-                }
+            }
         }
     }
 }

@@ -1,14 +1,12 @@
 package dev.flushpoint.agent.experiment.fault;
-import dev.flushpoint.dataplane.rules.Frontend.Protocol;
-import dev.flushpoint.agent.services.ServiceInfo.Port;
-import dev.flushpoint.agent.services.InformerServiceCache;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.probe.ProbePath;
+import dev.flushpoint.agent.services.InformerServiceCache;
 import dev.flushpoint.agent.services.ServiceInfo;
-import dev.flushpoint.api.Names;
+import dev.flushpoint.agent.services.ServiceInfo.Port;
 import dev.flushpoint.api.ProbeResult.Flow;
 import dev.flushpoint.api.ProbeResult.From;
 import dev.flushpoint.api.ProbeResult.To;
@@ -17,9 +15,8 @@ import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.Frontend.Protocol;
 import dev.flushpoint.dataplane.rules.Route;
-import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.ServicePort;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -29,7 +26,6 @@ import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses the paths to a Service, or refuses an unprobeable Service. Every address comes from the Service.
@@ -43,18 +39,32 @@ record ProbePlan(
         ServiceRef ref,
         String field,
         Flow flow,
-        List<Protocol> protocols, ServiceInfo service, DesiredRoutes api,
-BiFunction<Port, InetSocketAddress, Supplier<InetSocketAddress>> control) {
+        List<Protocol> protocols,
+        ServiceInfo service,
+        DesiredRoutes api,
+        BiFunction<Port, InetSocketAddress, Supplier<InetSocketAddress>> control) {
 
-static ProbePlan of(InformerServiceCache cache, ServiceRef ref, String field, Flow flow, List<Protocol> protocols, BiFunction<Port, InetSocketAddress, Supplier<InetSocketAddress>> control) {
-ServiceInfo service = cache.service(ref.qualifiedName()).orElseThrow(() -> new Refusal(Reason.ServiceNotFound,
-"There is no Service %s that kube-proxy serves. Check %s against 'kubectl get services -n %s'.".formatted(ref.qualifiedName(), field, ref.namespace())));
-return new ProbePlan(ref, field, flow, protocols, service, cache.routesOf(service), control); }
+    static ProbePlan of(
+            InformerServiceCache cache,
+            ServiceRef ref,
+            String field,
+            Flow flow,
+            List<Protocol> protocols,
+            BiFunction<Port, InetSocketAddress, Supplier<InetSocketAddress>> control) {
+        ServiceInfo service = cache.service(ref.qualifiedName())
+                .orElseThrow(() -> new Refusal(
+                        Reason.ServiceNotFound,
+                        "There is no Service %s that kube-proxy serves. Check %s against 'kubectl get services -n %s'."
+                                .formatted(ref.qualifiedName(), field, ref.namespace())));
+        return new ProbePlan(ref, field, flow, protocols, service, cache.routesOf(service), control);
+    }
 
-List<ProbePath> paths(List<InetAddress> nodePortAddresses) {
-if (service.clusterIps().isEmpty()) {
-throw unprobeable("has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName."); }
-Port port = port();
+    List<ProbePath> paths(List<InetAddress> nodePortAddresses) {
+        if (service.clusterIps().isEmpty()) {
+            throw unprobeable(
+                    "has no ClusterIP, so kube-proxy has no rules for it. Choose a Service that is neither headless nor an ExternalName.");
+        }
+        Port port = port();
         List<ProbePath> paths = new ArrayList<>();
         for (InetAddress clusterIp : service.clusterIps()) {
             paths.addAll(toFamily(clusterIp, port, nodePortAddresses));
@@ -86,15 +96,12 @@ Port port = port();
     }
 
     /** @param hasLocalBackend whether the faulted node has a backend; if not, a Local policy closes its NodePort */
-    List<ProbePath> witnessPaths(
-            List<InetAddress> faultedAddresses, BiPredicate<Port, IpFamily> hasLocalBackend) {
+    List<ProbePath> witnessPaths(List<InetAddress> faultedAddresses, BiPredicate<Port, IpFamily> hasLocalBackend) {
         List<ProbePath> paths = new ArrayList<>();
         for (ProbePath own : clusterIpPaths()) {
             paths.add(new ProbePath(From.Witness, To.ClusterIP, own.flow(), own.family(), own.target()));
             Port port = port();
-            if (port.nodePort() != 0
-                    && (!service.localOutside()
-                            || hasLocalBackend.test(port, own.family()))) {
+            if (port.nodePort() != 0 && (!service.localOutside() || hasLocalBackend.test(port, own.family()))) {
                 nodePort(From.Witness, own.flow(), faultedAddresses, own.family(), port)
                         .ifPresent(paths::add);
             }
@@ -143,8 +150,7 @@ Port port = port();
         return chosen.getFirst();
     }
 
-    private List<ProbePath> toFamily(
-            InetAddress clusterIp, Port port, List<InetAddress> nodePortAddresses) {
+    private List<ProbePath> toFamily(InetAddress clusterIp, Port port, List<InetAddress> nodePortAddresses) {
         IpFamily family = IpFamily.of(clusterIp);
         Protocol protocol = port.protocol();
         Flow opening = protocol == Protocol.UDP ? Flow.NewUDP : flow;
@@ -157,8 +163,7 @@ Port port = port();
         paths.add(path(From.Host, To.ClusterIP, opening, clusterIp, port.number()));
         paths.add(path(From.Pod, To.ClusterIP, opening, clusterIp, port.number()));
         if (port.nodePort() != 0
-                && !route(new Frontend(family, protocol, null, port.nodePort()))
-                        .optional()) {
+                && !route(new Frontend(family, protocol, null, port.nodePort())).optional()) {
             nodePort(From.Pod, opening, nodePortAddresses, family, port).ifPresent(paths::add);
         }
         InetSocketAddress backend = route.allowed().iterator().next();

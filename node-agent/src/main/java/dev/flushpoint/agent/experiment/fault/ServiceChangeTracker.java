@@ -1,18 +1,12 @@
 package dev.flushpoint.agent.experiment.fault;
-import java.util.stream.Stream;
-import dev.flushpoint.dataplane.rules.Frontend.Protocol;
-import dev.flushpoint.agent.services.InformerServiceCache;
 
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import dev.flushpoint.agent.probe.ProbePath;
-import dev.flushpoint.agent.proxy.ApiUnreachable;
 import dev.flushpoint.agent.services.Backends;
-import dev.flushpoint.agent.services.DesiredRoutesBuilder;
 import dev.flushpoint.agent.services.EndpointSliceInfo;
-import dev.flushpoint.agent.services.DirectReads;
-import dev.flushpoint.agent.services.ProxyNode;
+import dev.flushpoint.agent.services.InformerServiceCache;
 import dev.flushpoint.agent.services.ServiceInfo;
 import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.ProbeResult.Flow;
@@ -21,22 +15,9 @@ import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.ListOptions;
-import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
-import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.ServicePort;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.Watch;
-import io.fabric8.kubernetes.client.Watcher;
-import io.fabric8.kubernetes.client.WatcherException;
-import io.fabric8.kubernetes.client.informers.cache.Cache;
+import dev.flushpoint.dataplane.rules.Frontend.Protocol;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,36 +27,37 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import org.jboss.logging.Logger;
+import java.util.stream.Stream;
 
 /** Tracks, during one run, which Services change and where the probed Service's backends are. */
 public final class ServiceChangeTracker implements AutoCloseable {
-private static final List<Protocol> TCP = List.of(Protocol.TCP);
+    private static final List<Protocol> TCP = List.of(Protocol.TCP);
 
-private final InformerServiceCache cache;
-private final String probed;
-private final MonotonicClock clock;
-private final DesiredRoutes table;
-private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
-private final List<Consumer<EndpointSliceInfo>> listeners = new CopyOnWriteArrayList<>();
+    private final InformerServiceCache cache;
+    private final String probed;
+    private final MonotonicClock clock;
+    private final DesiredRoutes table;
+    private final Map<String, Long> changedAt = new ConcurrentHashMap<>();
+    private final List<Consumer<EndpointSliceInfo>> listeners = new CopyOnWriteArrayList<>();
 
-public ServiceChangeTracker(InformerServiceCache cache, NodeRunSpec spec, MonotonicClock clock) {
-this.cache = cache;
-this.clock = clock;
-probed = spec.service().qualifiedName();
-Stream<String> guards = spec.guards().stream().map(guard -> guard.ref().qualifiedName());
-table = cache.confirmed(Stream.concat(Stream.of(probed), guards).toList());
-cache.listen(service -> changedAt.put(service.name(), clock.now()), this::changed);
-}
+    public ServiceChangeTracker(InformerServiceCache cache, NodeRunSpec spec, MonotonicClock clock) {
+        this.cache = cache;
+        this.clock = clock;
+        probed = spec.service().qualifiedName();
+        Stream<String> guards = spec.guards().stream().map(guard -> guard.ref().qualifiedName());
+        table = cache.confirmed(Stream.concat(Stream.of(probed), guards).toList());
+        cache.listen(service -> changedAt.put(service.name(), clock.now()), this::changed);
+    }
 
-private void changed(EndpointSliceInfo slice) {
-changedAt.put(slice.service(), clock.now());
-listeners.forEach(listener -> listener.accept(slice));
-}
+    private void changed(EndpointSliceInfo slice) {
+        changedAt.put(slice.service(), clock.now());
+        listeners.forEach(listener -> listener.accept(slice));
+    }
 
-/** The listener gets each later change of any EndpointSlice, on the watch's thread. */
-public void onSliceChange(Consumer<EndpointSliceInfo> listener) { listeners.add(listener); }
+    /** The listener gets each later change of any EndpointSlice, on the watch's thread. */
+    public void onSliceChange(Consumer<EndpointSliceInfo> listener) {
+        listeners.add(listener);
+    }
 
     /** The desired routes when tracking began. */
     public DesiredRoutes table() {
@@ -141,7 +123,11 @@ public void onSliceChange(Consumer<EndpointSliceInfo> listener) { listeners.add(
                     ? address
                     : usable.stream().findFirst().orElse(address));
         };
-        onSliceChange(slice -> { if (slice.service().equals(probed)) { choose.run(); } });
+        onSliceChange(slice -> {
+            if (slice.service().equals(probed)) {
+                choose.run();
+            }
+        });
         choose.run();
         return () -> requireNonNull(current.get());
     }

@@ -1,5 +1,4 @@
 package dev.flushpoint.agent.experiment.dispatch;
-import io.smallrye.config.SmallRyeConfigBuilder;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,8 +19,8 @@ import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.smallrye.config.SmallRyeConfigBuilder;
 import java.io.IOException;
-import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
@@ -41,7 +40,8 @@ class PreflightTest {
         throw new Refusal(Reason.NoKubeProxy, "None.");
     };
 
-    private final Map<String, String> settings = new HashMap<>(Map.of("flushpoint.node", "a", "flushpoint.namespace", "flushpoint"));
+    private final Map<String, String> settings =
+            new HashMap<>(Map.of("flushpoint.node", "a", "flushpoint.namespace", "flushpoint"));
 
     /** What the API server answers, by the last part of the path. */
     private final Map<String, Object> objects = new ConcurrentHashMap<>(Map.of("noderuns", Map.of("items", List.of())));
@@ -97,7 +97,11 @@ class PreflightTest {
     }
 
     private Refusal refusalOf(NodeRun run) {
-        AgentConfig config = new SmallRyeConfigBuilder().withMapping(AgentConfig.class).withDefaultValues(settings).build().getConfigMapping(AgentConfig.class);
+        AgentConfig config = new SmallRyeConfigBuilder()
+                .withMapping(AgentConfig.class)
+                .withDefaultValues(settings)
+                .build()
+                .getConfigMapping(AgentConfig.class);
         Preflight preflight = new Preflight(config, client, NO_PROXY, null, null, new FakeClock());
         return catchThrowableOfType(Refusal.class, () -> preflight.check(run, new AbortSignal(), null));
     }

@@ -57,10 +57,12 @@ final class ChurnTask implements Task, Trial {
         context.cleanups().push(rules::close);
         timer = new PropagationTimer(service -> rules.endpointPort(requireNonNull(clusterIps.get(service))), clock);
         String namespace = context.config().namespace() + "/";
-String prefix = namespace + new ChurnServices(experimentUid()).prefix();
-context.services().onSliceChange(slice -> {
-if (slice.service().startsWith(prefix)) {
-slice.ports().forEach(port -> timer.seen(slice.service().substring(namespace.length()), port.number())); } });
+        String prefix = namespace + new ChurnServices(experimentUid()).prefix();
+        context.services().onSliceChange(slice -> {
+            if (slice.service().startsWith(prefix)) {
+                slice.ports().forEach(port -> timer.seen(slice.service().substring(namespace.length()), port.number()));
+            }
+        });
     }
 
     private String experimentUid() {

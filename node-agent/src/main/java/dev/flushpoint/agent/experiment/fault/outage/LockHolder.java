@@ -49,9 +49,7 @@ public final class LockHolder {
     static List<HostProcess> running() {
         return HostProcess.all().stream()
                 .filter(process -> process.name().equals("java")
-                        && // An earlier release had the class in another package.
-                        process.arguments().stream()
-                                .anyMatch(word -> word.matches("dev\\.flushpoint\\..*\\.LockHolder"))
+                        && process.arguments().contains(LockHolder.class.getName())
                         && process.administersHostNetwork())
                 .toList();
     }

@@ -46,21 +46,12 @@ final class ScratchServiceMonitor {
         return find(context, name).filter(ScratchServiceMonitor::inForce).isPresent();
     }
 
-    /** Reads a scratch Service from the API server. It counts as absent until it has ready endpoints. */
-    private static Optional<Target> find(FaultContext context, String name) {
-        try {
-            DesiredRoutes api = context.cluster().routesOf(context.config().namespace(), name);
-            return api.routes().entrySet().stream()
-                    .filter(route -> !route.getValue().allowed().isEmpty())
-                    .findFirst()
-                    .map(route -> new Target(
-                            new InetSocketAddress(
-                                    route.getKey().address(), route.getKey().port()),
-                            route.getValue().allowed()));
-        } catch (KubernetesClientException unreachable) {
-            return Optional.empty();
-        }
-    }
+/** A scratch Service counts as absent until it has ready endpoints. */
+private static Optional<Target> find(FaultContext context, String name) {
+return context.cluster().cache().routesOf(context.config().namespace() + "/" + name).stream()
+.flatMap(api -> api.routes().entrySet().stream())
+.filter(route -> !route.getValue().allowed().isEmpty()).findFirst()
+.map(route -> new Target(new InetSocketAddress(route.getKey().address(), route.getKey().port()), route.getValue().allowed())); }
 
     private static boolean inForce(Target target) {
         return reached(target.address(), target.backends()).isPresent();

@@ -15,8 +15,8 @@ class ArchitectureTest {
     private static final JavaClasses TYPES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             // A generated builder names whatever its record does.
-.withImportOption(location -> !location.contains("Builder"))
-.importPackages("dev.flushpoint.api");
+            .withImportOption(location -> !location.contains("Builder"))
+            .importPackages("dev.flushpoint.api");
 
     @Test
     void packagesHaveNoCycle() {

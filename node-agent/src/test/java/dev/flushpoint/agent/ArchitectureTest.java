@@ -1,9 +1,4 @@
 package dev.flushpoint.agent;
-import dev.flushpoint.agent.services.InformerServiceCache;
-import dev.flushpoint.agent.services.KubernetesClusterApi;
-import dev.flushpoint.agent.experiment.fault.FaultContext;
-import dev.flushpoint.agent.experiment.fault.UndoRecord;
-import dev.flushpoint.agent.experiment.fault.Restorer;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
@@ -15,7 +10,12 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.flushpoint.agent.experiment.fault.FaultContext;
+import dev.flushpoint.agent.experiment.fault.Restorer;
+import dev.flushpoint.agent.experiment.fault.UndoRecord;
 import dev.flushpoint.agent.proxy.HealingModel;
+import dev.flushpoint.agent.services.InformerServiceCache;
+import dev.flushpoint.agent.services.KubernetesClusterApi;
 import dev.flushpoint.api.ProxyInfo;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import org.junit.jupiter.api.Test;
@@ -108,9 +108,21 @@ class ArchitectureTest {
                 .check(AGENT);
     }
 
-/** FlushRestorerTest shows that a restore does not wait for the few requests of a ClusterApi either. */
-@Test
-void whatUndoesAFaultHoldsNoApiClient() {
-noClasses().that().implement(Restorer.class).or().implement(UndoRecord.class).should().dependOnClassesThat()
-.belongToAnyOf(KubernetesClient.class, KubernetesClusterApi.class, InformerServiceCache.class, FaultContext.class).check(AGENT); }
+    /** FlushRestorerTest shows that a restore does not wait for the few requests of a ClusterApi either. */
+    @Test
+    void whatUndoesAFaultHoldsNoApiClient() {
+        noClasses()
+                .that()
+                .implement(Restorer.class)
+                .or()
+                .implement(UndoRecord.class)
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(
+                        KubernetesClient.class,
+                        KubernetesClusterApi.class,
+                        InformerServiceCache.class,
+                        FaultContext.class)
+                .check(AGENT);
+    }
 }

@@ -20,7 +20,7 @@ public final class ScriptedCluster implements ClusterApi {
     public boolean leaseIsFree = true;
     public boolean hasSlices = true;
     public Runnable onRead = () -> {};
-public Runnable onChange = () -> {};
+    public Runnable onChange = () -> {};
     private final DesiredRoutes routes;
 
     public ScriptedCluster(DesiredRoutes routes) {
@@ -47,7 +47,7 @@ public Runnable onChange = () -> {};
     @Override
     public Set<Frontend> resyncFrontends() {
         onRead.run();
-return routes.frontendsOf(RESYNC);
+        return routes.frontendsOf(RESYNC);
     }
 
     @Override

@@ -100,7 +100,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
         ReconcileRunner.writeStatus(client, stored, stored.getStatus().with(error, clock.instant()));
     }
 
-    private Optional<Duration> reconcile(NodeRun run) {
+    Optional<Duration> reconcile(NodeRun run) {
         boolean failedBefore =
                 run.getStatus().condition(ConditionType.Reconciled).isPresent();
         boolean released = run.getStatus().phase() == Phase.Completed

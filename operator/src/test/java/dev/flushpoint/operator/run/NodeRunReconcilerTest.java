@@ -1,4 +1,6 @@
 package dev.flushpoint.operator.run;
+import static org.junit.jupiter.api.Assertions.fail;
+import dev.flushpoint.operator.kube.ReconcileRunner;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -58,7 +60,7 @@ class NodeRunReconcilerTest {
         run.addFinalizer(Names.FINALIZER);
         Path pod = Files.writeString(directory.resolve("pod.yaml"), "spec: {}");
         OperatorConfig config = Configs.with(Map.of("probe-pod", pod.toString()));
-        new NodeRunReconciler(
+        NodeRunReconciler reconciler = new NodeRunReconciler(
                         api.client,
                         config,
                         new ProbePods(api.client, config),
@@ -67,7 +69,8 @@ class NodeRunReconcilerTest {
                         null,
                         Clock.systemUTC(),
                         new SimpleMeterRegistry())
-                .reconcile(run, new DefaultContext<>(null, null, run, false, false));
+                ;
+ReconcileRunner.run(api.client, run, reconciler::reconcile, (_, error) -> fail(error.message()));
     }
 
     @Test

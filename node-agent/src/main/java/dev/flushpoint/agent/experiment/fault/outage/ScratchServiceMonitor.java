@@ -8,8 +8,6 @@ import dev.flushpoint.agent.probe.Outcome;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.api.outage.ScratchNames;
-import dev.flushpoint.dataplane.rules.DesiredRoutes;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.InetSocketAddress;
 import java.util.Collections;
 import java.util.Optional;
@@ -46,12 +44,17 @@ final class ScratchServiceMonitor {
         return find(context, name).filter(ScratchServiceMonitor::inForce).isPresent();
     }
 
-/** A scratch Service counts as absent until it has ready endpoints. */
-private static Optional<Target> find(FaultContext context, String name) {
-return context.cluster().cache().routesOf(context.config().namespace() + "/" + name).stream()
-.flatMap(api -> api.routes().entrySet().stream())
-.filter(route -> !route.getValue().allowed().isEmpty()).findFirst()
-.map(route -> new Target(new InetSocketAddress(route.getKey().address(), route.getKey().port()), route.getValue().allowed())); }
+    /** A scratch Service counts as absent until it has ready endpoints. */
+    private static Optional<Target> find(FaultContext context, String name) {
+        return context.cluster().cache().routesOf(context.config().namespace() + "/" + name).stream()
+                .flatMap(api -> api.routes().entrySet().stream())
+                .filter(route -> !route.getValue().allowed().isEmpty())
+                .findFirst()
+                .map(route -> new Target(
+                        new InetSocketAddress(
+                                route.getKey().address(), route.getKey().port()),
+                        route.getValue().allowed()));
+    }
 
     private static boolean inForce(Target target) {
         return reached(target.address(), target.backends()).isPresent();

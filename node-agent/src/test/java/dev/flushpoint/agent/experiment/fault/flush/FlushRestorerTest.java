@@ -35,7 +35,8 @@ class FlushRestorerTest {
         ScriptedProxy proxy = new ScriptedProxy((_, _) -> "", ProxyInfo.Mode.nftables, folder);
         proxy.toolsFail = true;
         Map<IpFamily, String> dumps = Map.of(IpFamily.IPv4, Captured.text("nftables-ipv4.txt"));
-        Restorer restorer = new FlushUndo(ProxyInfo.Mode.nftables, null, FlushScope.Kind.Rules, Set.of(), dumps).restorer(proxy, stalled);
+        Restorer restorer = new FlushUndo(ProxyInfo.Mode.nftables, null, FlushScope.Kind.Rules, Set.of(), dumps)
+                .restorer(proxy, stalled);
 
         for (int tries = 0; tries < 20; tries++) {
             assertThatThrownBy(restorer::restore).hasMessageContaining("nft was ended");

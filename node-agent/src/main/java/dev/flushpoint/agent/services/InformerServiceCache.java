@@ -1,11 +1,5 @@
 package dev.flushpoint.agent.services;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.EvictingQueue;
-import com.google.common.collect.Maps;
-import com.google.common.collect.Multimap;
 import dev.flushpoint.agent.proxy.ApiUnreachable;
 import dev.flushpoint.agent.proxy.ServiceCache;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
@@ -13,13 +7,10 @@ import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.Route;
 import dev.flushpoint.diagnosis.run.ClusterDns;
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.fabric8.kubernetes.client.informers.cache.ReducedStateItemStore;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Collection;
@@ -28,22 +19,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Caches the cluster's Services and EndpointSlices, reduced to the fields that kube-proxy uses. */
 public final class InformerServiceCache implements ServiceCache {
     private static final Duration REMEMBERED = Duration.ofMinutes(30);
-
 
     /** Enough to list the largest cluster. The operator gives up on a preflight after two minutes. */
     private static final Duration PATIENCE = Duration.ofSeconds(90);
@@ -71,20 +58,25 @@ public final class InformerServiceCache implements ServiceCache {
         this.client = client;
         this.node = new ProxyNode(node, "");
         services = new CompactStore<>(client, clock, this::changed, Service.class, ServiceInfo::of, ServiceInfo::name);
-        slices = new CompactStore<>(client, clock, this::changed, EndpointSlice.class, EndpointSliceInfo::of, EndpointSliceInfo::service);
+        slices = new CompactStore<>(
+                client, clock, this::changed, EndpointSlice.class, EndpointSliceInfo::of, EndpointSliceInfo::service);
     }
 
-
-
     private void changed(String service, long nanoTime) {
-changedAt.put(service, nanoTime);
-outdated.add(service);
-version.incrementAndGet(); }
+        changedAt.put(service, nanoTime);
+        outdated.add(service);
+        version.incrementAndGet();
+    }
 
-private boolean listed() { return services.listed() && slices.listed(); }
+    private boolean listed() {
+        return services.listed() && slices.listed();
+    }
 
-/** Does nothing if it has been started. */
-public void start() { services.start(); slices.start(); }
+    /** Does nothing if it has been started. */
+    public void start() {
+        services.start();
+        slices.start();
+    }
 
     public void stop() {
         services.stop();

@@ -1,8 +1,7 @@
 package dev.flushpoint.operator.run;
-import static org.junit.jupiter.api.Assertions.fail;
-import dev.flushpoint.operator.kube.ReconcileRunner;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.fail;
 
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
@@ -14,8 +13,8 @@ import dev.flushpoint.operator.FakeApiServer;
 import dev.flushpoint.operator.OperatorConfig;
 import dev.flushpoint.operator.Runs;
 import dev.flushpoint.operator.kube.Owners;
+import dev.flushpoint.operator.kube.ReconcileRunner;
 import dev.flushpoint.operator.restart.NodePodReader;
-import io.javaoperatorsdk.operator.api.reconciler.DefaultContext;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -61,16 +60,15 @@ class NodeRunReconcilerTest {
         Path pod = Files.writeString(directory.resolve("pod.yaml"), "spec: {}");
         OperatorConfig config = Configs.with(Map.of("probe-pod", pod.toString()));
         NodeRunReconciler reconciler = new NodeRunReconciler(
-                        api.client,
-                        config,
-                        new ProbePods(api.client, config),
-                        new NodePodReader(api.client, null, Clock.systemUTC()),
-                        List.of(new RecordingDependents(synced, Reason.ProbePodNotReady, "nothing")),
-                        null,
-                        Clock.systemUTC(),
-                        new SimpleMeterRegistry())
-                ;
-ReconcileRunner.run(api.client, run, reconciler::reconcile, (_, error) -> fail(error.message()));
+                api.client,
+                config,
+                new ProbePods(api.client, config),
+                new NodePodReader(api.client, null, Clock.systemUTC()),
+                List.of(new RecordingDependents(synced, Reason.ProbePodNotReady, "nothing")),
+                null,
+                Clock.systemUTC(),
+                new SimpleMeterRegistry());
+        ReconcileRunner.run(api.client, run, reconciler::reconcile, (_, error) -> fail(error.message()));
     }
 
     @Test

@@ -57,6 +57,9 @@
           <environmentVariables>
             <TEST_JAVA_HOME>${java.home}</TEST_JAVA_HOME>
           </environmentVariables>
+          <systemPropertyVariables>
+            <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
       <plugin>

@@ -113,6 +113,13 @@ class AgentCacheTest {
     }
 
     @Test
+    void aNameThatNoServiceCanHaveIsNoFailure() {
+        String name = "default/" + "x".repeat(100);
+
+        assertThat(cache.confirmed(List.of(name)).frontendsOf(name)).isEmpty();
+    }
+
+    @Test
     void itIsNotBelievedWhileTheApiServerIsOutOfReach() {
         agent.cluster.services(List.of());
         agent.network = chain -> AgentParts.refuse(chain.request());

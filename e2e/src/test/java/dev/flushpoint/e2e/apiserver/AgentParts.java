@@ -81,7 +81,7 @@ final class AgentParts {
                 .protocol(Protocol.HTTP_1_1)
                 .code(403)
                 .message("Forbidden")
-                .body(ResponseBody.create(null, ""))
+                .body(ResponseBody.create("", null))
                 .build();
     }
 

@@ -58,10 +58,10 @@ class AgentReporterTest {
     @Test
     void theStatusIsWrittenAndComesBackIfItIsDeleted() {
         reporter.start();
-        awaitReason(Reason.NoKubeProxy);
+        awaitReason(Reason.NotApplicable);
 
         Lab.kubectl("delete", "nodedataplane", agent.node, "--wait=false").ok();
-        awaitReason(Reason.NoKubeProxy);
+        awaitReason(Reason.NotApplicable);
 
         reporter.signOff();
         awaitReason(Reason.AgentAway);
@@ -85,7 +85,7 @@ class AgentReporterTest {
         assertThat(reporter.upToDate()).isFalse();
 
         agent.network = intact;
-        awaitReason(Reason.NoKubeProxy);
+        awaitReason(Reason.NotApplicable);
         Lab.eventually(() -> assertThat(reporter.upToDate()).isTrue());
     }
 }

@@ -100,7 +100,7 @@ public final class InformerServiceCache implements ServiceCache {
             if (clock.until(PATIENCE, () -> {
                 clock.until(CompactStore.WATCH_DELAY, this::following);
                 var _ = table();
-                return names.stream().allMatch(this::isCurrent);
+                return names.stream().allMatch(this::isCurrent) && following();
             })) {
                 return table().orElseThrow();
             }
@@ -179,6 +179,10 @@ public final class InformerServiceCache implements ServiceCache {
             return false;
         }
         boolean serviceMatches = services.matches(service, named);
+        if (named.isEmpty()) {
+            // It has no routes whatever its slices say, and a mistyped name may be no valid label.
+            return serviceMatches;
+        }
         Set<EndpointSliceInfo> served = DirectReads.slices(client, namespace, name);
         return slices.matches(service, served) && serviceMatches && zoneIsCurrent(served);
     }

@@ -1,4 +1,5 @@
 package dev.flushpoint.agent.experiment.fault;
+import dev.flushpoint.api.Names;
 
 import static java.util.Objects.requireNonNull;
 
@@ -44,8 +45,11 @@ public final class ServiceChangeTracker implements AutoCloseable {
         this.cache = cache;
         this.clock = clock;
         probed = spec.service().qualifiedName();
-        Stream<String> guards = spec.guards().stream().map(guard -> guard.ref().qualifiedName());
-        table = cache.confirmed(Stream.concat(Stream.of(probed), guards).toList());
+        Stream<ServiceRef> guards = spec.guards().stream().map(GuardService::ref);
+        table = cache.confirmed(Stream.concat(Stream.of(spec.service()), guards)
+                .filter(ref -> Names.valid(ref.namespace()) && Names.valid(ref.name()))
+                .map(ServiceRef::qualifiedName)
+                .toList());
         cache.listen(service -> changedAt.put(service.name(), clock.now()), this::changed);
     }
 

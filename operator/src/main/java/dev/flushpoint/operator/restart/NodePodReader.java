@@ -17,7 +17,7 @@ import java.util.List;
 /** Reads a node's pods when they are needed. The operator does this, so that no agent needs the right to read them. */
 @Singleton
 public final class NodePodReader {
-    /** The API server reads all of a namespace's Events to list some, so the nodes of a wide dry run share the lists. */
+    /** The API server reads all of a namespace's Events to list some, so a wide dry run's nodes share the lists. */
     private static final Duration EVENTS_FOR_A_DRY_RUN = Duration.ofSeconds(10);
 
     private static final Duration EVENTS_FOR_A_FAULT = Duration.ofSeconds(1);

@@ -43,7 +43,8 @@ public final class RestorableBackends {
     }
 
     /**
-     * The backends of the frontends that are newer than the saved rules. Their rules were never checked, so if any of them has source ranges, none may be restored.
+     * The backends of the frontends that are newer than the saved rules. Their rules were never checked, so if any
+     * of them has source ranges, none may be restored.
      */
     public Set<InetSocketAddress> ofAllBut(Set<Frontend> checked) {
         Map<Frontend, Route> newer = Maps.filterEntries(

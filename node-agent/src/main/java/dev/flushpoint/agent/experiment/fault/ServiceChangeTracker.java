@@ -1,5 +1,4 @@
 package dev.flushpoint.agent.experiment.fault;
-import dev.flushpoint.api.Names;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,6 +9,7 @@ import dev.flushpoint.agent.services.EndpointSliceInfo;
 import dev.flushpoint.agent.services.InformerServiceCache;
 import dev.flushpoint.agent.services.ServiceInfo;
 import dev.flushpoint.api.GuardService;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProbeResult.Flow;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.NodeRunSpec;

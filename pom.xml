@@ -14,6 +14,7 @@
     <module>lib/dataplane</module>
     <module>lib/diagnosis</module>
     <module>lib/echo</module>
+    <module>lib/results</module>
     <module>operator</module>
     <module>node-agent</module>
     <module>cli</module>
@@ -59,6 +60,11 @@
       <dependency>
         <groupId>dev.flushpoint</groupId>
         <artifactId>flushpoint-diagnosis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.flushpoint</groupId>
+        <artifactId>flushpoint-results</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -20,6 +20,10 @@
       <artifactId>flushpoint-diagnosis</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.flushpoint</groupId>
+      <artifactId>flushpoint-results</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.fabric8</groupId>
       <artifactId>kubernetes-client</artifactId>
       <exclusions>

@@ -24,6 +24,10 @@
       <artifactId>flushpoint-diagnosis</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.flushpoint</groupId>
+      <artifactId>flushpoint-results</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.quarkiverse.operatorsdk</groupId>
       <artifactId>quarkus-operator-sdk</artifactId>
       <version>7.7.3</version>

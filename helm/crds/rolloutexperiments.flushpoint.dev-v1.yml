@@ -694,6 +694,16 @@ spec:
                 - "Planned"
                 - "Refused"
                 type: "string"
+              workload:
+                description: "The workload that the recommendation is for."
+                properties:
+                  owner:
+                    description: "The pods' controller, such as deployment/web."
+                    type: "string"
+                  preStopSeconds:
+                    description: "The pods' longest preStop sleep, or 0."
+                    type: "integer"
+                type: "object"
             type: "object"
         required:
         - "spec"

@@ -3,6 +3,8 @@ package dev.flushpoint.api;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What a condition is to say: a {@link Condition} without its generation and transition time. */
 public record ConditionUpdate(ConditionType type, Condition.Status status, String reason, String message) {
@@ -17,5 +19,18 @@ public record ConditionUpdate(ConditionType type, Condition.Status status, Strin
                 .map(Condition::lastTransitionTime)
                 .orElse(now.truncatedTo(ChronoUnit.SECONDS).toString());
         return new Condition(type.name(), status, reason, message, generation, since);
+    }
+
+    /** An experiment's outcome: Complete for kubectl wait; Ready and Stalled for kstatus. */
+    public static Stream<ConditionUpdate> outcome(@Nullable Verdict verdict, String reason, String summary) {
+        return Stream.of(
+                new ConditionUpdate(ConditionType.Complete, Condition.Status.of(verdict != null), reason, summary),
+                new ConditionUpdate(
+                        ConditionType.Ready, Condition.Status.of(verdict != null && verdict.good()), reason, summary),
+                new ConditionUpdate(
+                        ConditionType.Stalled,
+                        Condition.Status.of(verdict != null && !verdict.good()),
+                        reason,
+                        summary));
     }
 }

@@ -67,7 +67,10 @@ public record ExperimentStatus<N>(
         @JsonPropertyDescription(
                 "The containers that were restarted, and the pods that turned unready, on the faulted nodes during the fault. Absent until a faulted node has been read.")
         @Nullable
-        Collateral collateral) {
+        Collateral collateral,
+
+        @OnlyIn("RolloutExperiment") @JsonPropertyDescription("The workload that the recommendation is for.") @Nullable
+        WorkloadInfo workload) {
 
     public ExperimentStatus {
         conditions = requireNonNullElse(conditions, List.of());
@@ -114,8 +117,12 @@ public record ExperimentStatus<N>(
 
     /** A copy with the fields that only a RolloutExperiment has. */
     public ExperimentStatus<N> withRollout(
-            String summary, long failed, List<Moment> events, @Nullable Long preStopSeconds, @Nullable String patch) {
-        return copy().summary(summary)
+            long failed,
+            List<Moment> events,
+            @Nullable Long preStopSeconds,
+            @Nullable String patch,
+            @Nullable WorkloadInfo workload) {
+        return copy().workload(workload)
                 .failedRequests(failed)
                 .timeline(events)
                 .recommendedPreStopSeconds(preStopSeconds)

@@ -6,9 +6,4 @@ import java.util.List;
 public interface TaskReport {
     /** Each path's probe results. Empty for a trial that has not finished. */
     List<ProbeResult> probesOf(int trial);
-
-    /** What a report draws over a trial's probes: the objective, and the kind's own events. */
-    default List<ChartMark> chartMarks(TrialContext trial) {
-        return List.of();
-    }
 }

@@ -12,11 +12,16 @@ public enum Verdict {
 
     /** The status of the ObjectiveMet condition after a measurement with this verdict. */
     public Condition.Status objectiveMet() {
-        return this == Passed || this == Failed ? Condition.Status.of(this == Passed) : Condition.Status.Unknown;
+        return measured() ? Condition.Status.of(this == Passed) : Condition.Status.Unknown;
     }
 
     /** Whether a pipeline may go on after this verdict. */
     public boolean good() {
         return this == Passed || this == Planned;
+    }
+
+    /** Whether the run says anything about the cluster. */
+    public boolean measured() {
+        return this == Passed || this == Failed;
     }
 }

@@ -143,13 +143,11 @@ public record Experiments(KubernetesClient client) {
         ExperimentStatus<N> old = stored.getStatus();
         if (old.verdict() == null) {
             long generation = stored.getMetadata().getGeneration();
-            List<Condition> conditions = old.conditions();
-            String error = Verdict.Error.name();
-            for (ConditionUpdate update : List.of(
-                    new ConditionUpdate(ConditionType.Restored, Condition.Status.Unknown, Reason.ResultLost, summary),
-                    new ConditionUpdate(ConditionType.Complete, Condition.Status.True, error, summary),
-                    new ConditionUpdate(ConditionType.Ready, Condition.Status.False, error, summary),
-                    new ConditionUpdate(ConditionType.Stalled, Condition.Status.True, error, summary))) {
+            var lost =
+                    new ConditionUpdate(ConditionType.Restored, Condition.Status.Unknown, Reason.ResultLost, summary);
+            List<Condition> conditions = Condition.with(old.conditions(), lost, generation, now);
+            for (ConditionUpdate update : ConditionUpdate.outcome(Verdict.Error, Verdict.Error.name(), summary)
+                    .toList()) {
                 conditions = Condition.with(conditions, update, generation, now);
             }
             stored.setStatus(old.withResult(generation, Phase.Completed, Verdict.Error, summary, conditions));

@@ -57,8 +57,7 @@ public final class CompareCommand extends ClusterCommand {
                 terminal.print("");
             }
             comparison.caveats().forEach(caveat -> terminal.print(Text.printable(caveat)));
-            terminal.print(terminal.paint(Terminal.Color.of(exit), comparison.outcome() + ":") + " "
-                    + Text.printable(comparison.reason()));
+            terminal.verdict(exit, comparison.outcome().name(), comparison.reason());
         }
         output.print(comparison);
         if (page != null) {

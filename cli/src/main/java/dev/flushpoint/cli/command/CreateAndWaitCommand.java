@@ -1,25 +1,27 @@
 package dev.flushpoint.cli.command;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
-import dev.flushpoint.api.Text;
+import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
-import dev.flushpoint.cli.result.CollateralTable;
 import dev.flushpoint.cli.result.NodeResults;
 import dev.flushpoint.cli.view.Junit;
 import dev.flushpoint.cli.view.Terminal;
-import dev.flushpoint.cli.view.Terminal.Color;
+import dev.flushpoint.results.Table;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.FieldValidateable;
 import io.fabric8.kubernetes.client.dsl.Resource;
@@ -53,6 +55,19 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
 
     abstract List<GenericKubernetesResource> manifests(KubernetesClient client) throws IOException;
 
+    /** @param prefix starts the generated name, if no name is given */
+    static GenericKubernetesResource manifest(Class<?> kind, @Nullable String name, String prefix, Object spec) {
+        GenericKubernetesResource manifest = new GenericKubernetesResource();
+        manifest.setApiVersion(HasMetadata.getApiVersion(kind));
+        manifest.setKind(HasMetadata.getKind(kind));
+        manifest.setMetadata(new ObjectMetaBuilder()
+                .withName(name)
+                .withGenerateName(name == null ? prefix : null)
+                .build());
+        manifest.setAdditionalProperty("spec", spec);
+        return manifest;
+    }
+
     @Override
     final ExitCode run(KubernetesClient client) throws IOException {
         List<GenericKubernetesResource> manifests = manifests(client);
@@ -85,25 +100,33 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
             HasMetadata created = client.getKubernetesSerialization()
                     .convertValue(prepared(client, manifest).create(), typeOf(manifest));
             terminal.note(Experiments.reference(created) + " created");
-            HasMetadata result = created instanceof ServiceDiagnosis diagnosis
-                    ? watcher.follow(diagnosis)
-                    : watcher.follow((Experiment<?, ?>) created);
-            Junit.Case ended = caseOf(result, Duration.between(start, Instant.now()));
-            NodeResults nodes = result instanceof Experiment<?, ?> experiment
-                    ? NodeResults.of(experiment.getStatus(), new Experiments(client).runsIfReadable(experiment))
-                    : new NodeResults(List.of());
-            if (output.forPeople()) {
-                if (result instanceof Experiment<?, ?> experiment) {
-                    Optional.of(CollateralTable.of(experiment.getStatus()))
-                            .filter(table -> !table.rows().isEmpty())
-                            .ifPresent(terminal::table);
-                }
-                print(ended, nodes, terminal);
+            Junit.Case ended;
+            if (created instanceof Experiment<?, ?> started) {
+                Experiment<?, ?> experiment = watcher.follow(started);
+                ExperimentStatus<?> status = experiment.getStatus();
+                Verdict verdict = requireNonNull(status.verdict());
+                ended = Junit.Case.of(experiment, ExitCode.of(verdict), verdict.name(), status.summary(), start);
+                NodeResults nodes = NodeResults.of(status, new Experiments(client).runsIfReadable(experiment));
+                printDetail(status, nodes, terminal);
+                cases.set(cases.size() - 1, ended);
+                cases.addAll(Junit.casesOfNodes(ended, nodes));
+                stopped = verdict == Verdict.Aborted || verdict == Verdict.Error;
+                results.add(experiment);
+            } else {
+                ServiceDiagnosis diagnosis = watcher.follow((ServiceDiagnosis) created);
+                DiagnosisStatus status = diagnosis.getStatus();
+                String reason = Condition.find(status.conditions(), ConditionType.Complete)
+                        .orElseThrow()
+                        .reason();
+                ended = Junit.Case.of(
+                        diagnosis, ExitCode.ofReady(status.conditions()), reason, status.summary(), start);
+                cases.set(cases.size() - 1, ended);
+                results.add(diagnosis);
             }
-            cases.set(cases.size() - 1, ended);
-            cases.addAll(Junit.casesOfNodes(ended, nodes));
-            stopped = ended.outcome().matches("Aborted|Error");
-            results.add(result);
+            // The verdict comes last, where a reader and a script look for it.
+            if (output.forPeople()) {
+                terminal.verdict(ended.exit(), ended.outcome(), ended.summary());
+            }
             write(cases);
             exit = exit.or(ended.exit());
         }
@@ -111,14 +134,18 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
         return exit;
     }
 
-    /** The verdict comes last, where a reader and a script look for it. */
-    private static void print(Junit.Case ended, NodeResults nodes, Terminal terminal) {
+    private void printDetail(ExperimentStatus<?> status, NodeResults nodes, Terminal terminal) {
+        if (!output.forPeople()) {
+            return;
+        }
+        Table collateral = Table.of(status.collateral());
+        if (!collateral.rows().isEmpty()) {
+            terminal.table(collateral);
+        }
         if (nodes.all().size() > 1) {
             terminal.table(nodes.table());
         }
         nodes.overruns().forEach(terminal::note);
-        String outcome = terminal.paint(Color.of(ended.exit()), ended.outcome() + ":");
-        terminal.print(outcome + " " + Text.printable(ended.summary()));
     }
 
     /** The API server's dry run cannot detect duplicate names, because a dry run creates nothing. */
@@ -140,22 +167,6 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
         if (junit != null) {
             Files.writeString(junit, Junit.of(cases));
         }
-    }
-
-    private static Junit.Case caseOf(HasMetadata result, Duration time) {
-        String name = result.getMetadata().getName();
-        if (result instanceof ServiceDiagnosis diagnosis) {
-            List<Condition> conditions = diagnosis.getStatus().conditions();
-            Condition complete =
-                    Condition.find(conditions, ConditionType.Complete).orElseThrow();
-            String summary = String.valueOf(diagnosis.getStatus().summary());
-            return new Junit.Case(
-                    result.getKind(), name, ExitCode.ofReady(conditions), complete.reason(), summary, time);
-        }
-        ExperimentStatus<?> status = ((Experiment<?, ?>) result).getStatus();
-        String verdict = String.valueOf(status.verdict());
-        return new Junit.Case(
-                result.getKind(), name, ExitCode.of(status.verdict()), verdict, String.valueOf(status.summary()), time);
     }
 
     private static Class<? extends HasMetadata> typeOf(GenericKubernetesResource manifest) {

@@ -8,7 +8,6 @@ import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ClusterVersions;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.view.DiagnosisReport;
-import dev.flushpoint.cli.view.DiagnosisView;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -110,7 +109,7 @@ public final class DiagnoseCommand extends ClusterCommand {
                     .forEach(terminal::note);
             terminal.print("\nServices read: %d. No node was asked.".formatted(done.size()));
         } else if (output.forPeople()) {
-            new DiagnosisView(terminal).print(done.getFirst().getStatus(), risks);
+            new DiagnosisReport(done.getFirst(), terminal).print(risks);
         }
         output.print(done, all);
         if (page != null) {

@@ -2,10 +2,8 @@ package dev.flushpoint.cli.command;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.flushpoint.api.Names;
 import dev.flushpoint.cli.base.CliException;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
-import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.ArrayList;
 import java.util.List;
@@ -96,16 +94,8 @@ public abstract class ExperimentFlagsCommand extends CreateAndWaitCommand {
     }
 
     final List<GenericKubernetesResource> manifests(String namespace) {
-        CommandLine.Command command = getClass().getAnnotation(CommandLine.Command.class);
-        return List.of(new GenericKubernetesResourceBuilder()
-                .withApiVersion(Names.GROUP + "/" + Names.VERSION)
-                .withKind(kind().getSimpleName())
-                .withNewMetadata()
-                .withName(name)
-                .withGenerateName(name == null ? command.name() + "-" : null)
-                .endMetadata()
-                .addToAdditionalProperties("spec", spec(namespace))
-                .build());
+        String verb = getClass().getAnnotation(CommandLine.Command.class).name();
+        return List.of(manifest(kind(), name, verb + "-", spec(namespace)));
     }
 
     private ObjectNode spec(String namespace) {

@@ -6,7 +6,6 @@ import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.Manifests;
 import dev.flushpoint.cli.history.StoredRuns;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
-import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
@@ -65,17 +64,9 @@ public final class RunCommand extends CreateAndWaitCommand {
     private static GenericKubernetesResource experimentOf(KubernetesClient client, String schedule) {
         Map<String, Map<String, Object>> template =
                 StoredRuns.schedule(client, schedule).getSpec().template();
-        Class<?> kind = Kinds.EXPERIMENTS.stream()
-                .filter(each -> template.containsKey(Kinds.templateField(each)))
-                .findFirst()
+        Class<?> kind = Kinds.ofTemplate(template)
                 .orElseThrow(() -> CliException.usage("this plugin does not know that schedule's kind: upgrade it."));
-        return new GenericKubernetesResourceBuilder()
-                .withApiVersion(HasMetadata.getApiVersion(kind))
-                .withKind(HasMetadata.getKind(kind))
-                .withNewMetadata()
-                .withGenerateName(schedule + "-manual-")
-                .endMetadata()
-                .addToAdditionalProperties("spec", template.values().iterator().next())
-                .build();
+        return manifest(
+                kind, null, schedule + "-manual-", template.values().iterator().next());
     }
 }

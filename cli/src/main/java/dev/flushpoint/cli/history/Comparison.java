@@ -12,7 +12,7 @@ import dev.flushpoint.api.schedule.HistoryEntry;
 import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
-import dev.flushpoint.cli.result.Wording;
+import dev.flushpoint.results.Wording;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

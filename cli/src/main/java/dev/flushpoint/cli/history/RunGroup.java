@@ -38,10 +38,9 @@ public record RunGroup(String name, List<HistoryEntry> runs) {
     }
 
     private Optional<Long> medianOf(ToLongFunction<Figure> value) {
-        long[] sorted = figures().stream().mapToLong(value).sorted().toArray();
-        return sorted.length == 0
+        return figures().isEmpty()
                 ? Optional.empty()
-                : Optional.of((sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2);
+                : Optional.of(Figure.median(figures().stream().mapToLong(value)));
     }
 
     /** The highest level that chance explains, as for a schedule's Regressed condition. */

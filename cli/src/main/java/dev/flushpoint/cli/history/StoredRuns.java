@@ -1,8 +1,7 @@
 package dev.flushpoint.cli.history;
 
 import dev.flushpoint.api.Experiment;
-import dev.flushpoint.api.Measurement;
-import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.schedule.ExperimentSchedule;
 import dev.flushpoint.api.schedule.HistoryEntry;
 import dev.flushpoint.cli.base.CliException;
@@ -41,22 +40,11 @@ public final class StoredRuns {
                 .toList();
     }
 
-    /** Empty until the experiment has a verdict. As in a schedule, only a Passed or Failed run has a figure. */
+    /** Empty until the experiment has a verdict. */
     public static Optional<HistoryEntry> entry(Experiment<?, ?> experiment) {
-        Optional<Measurement> worst = experiment.measurement();
-        return Optional.ofNullable(experiment.getStatus().verdict())
-                .map(verdict -> new HistoryEntry(
-                        experiment.getMetadata().getName(),
-                        experiment.getKind(),
-                        experiment.getMetadata().getCreationTimestamp(),
-                        verdict,
-                        String.valueOf(experiment.getStatus().summary()),
-                        worst.map(Measurement::node).orElse(null),
-                        worst.map(Measurement::proxy).orElse(null),
-                        worst.filter(_ -> verdict == Verdict.Passed || verdict == Verdict.Failed)
-                                .map(Measurement::figure)
-                                .orElse(null),
-                        "",
-                        null));
+        ExperimentStatus<?> status = experiment.getStatus();
+        String created = experiment.getMetadata().getCreationTimestamp();
+        return Optional.ofNullable(status.verdict())
+                .map(_ -> HistoryEntry.of(experiment, created, String.valueOf(status.summary()), ""));
     }
 }

@@ -1,4 +1,4 @@
-/** For each kind of experiment, the subcommand that creates one from flags, and its measurements in words. */
+/** For each kind of experiment, the subcommand that creates one from flags. */
 @NullMarked
 package dev.flushpoint.cli.kind;
 

@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.joining;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.Termination;
+import dev.flushpoint.results.Explanation;
+import dev.flushpoint.results.Wording;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -34,7 +36,7 @@ public record NodeResult(
     }
 
     public Optional<Explanation> explanation() {
-        return Optional.ofNullable(run).flatMap(Explanation::of);
+        return Optional.ofNullable(run).flatMap(Explanation::ofMeasured);
     }
 
     public List<Explanation.Column> figures() {

@@ -7,6 +7,8 @@ import dev.flushpoint.api.NodeVerdict;
 import dev.flushpoint.api.Serialization;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.results.Explanation;
+import dev.flushpoint.results.Table;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -10,10 +10,10 @@ import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.cli.result.Explanation;
 import dev.flushpoint.cli.result.NodeResult;
 import dev.flushpoint.cli.result.NodeResults;
-import dev.flushpoint.cli.result.Wording;
+import dev.flushpoint.results.Explanation;
+import dev.flushpoint.results.Wording;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -24,16 +24,14 @@ import java.util.stream.IntStream;
 record ExperimentOpening(ExperimentStatus<?> status, NodeResults nodes) {
     List<Fact> facts() {
         String summary = requireNonNullElse(status.summary(), "The operator has not seen this experiment yet.");
-        String cause = cause().orElse(summary);
-        String advice = whatToDo();
-        // A summary can end with the same advice, which may hold a long command.
-        String result = cause.equals(summary) ? "" : summary.replace(" " + advice.replace("`", ""), "");
+        Optional<String> cause = cause();
+
         return List.of(
-                new Fact(Report.CAUSE, cause),
+                new Fact(Report.CAUSE, cause.orElse(summary)),
                 new Fact(Report.BLAST_RADIUS, blastRadius()),
                 new Fact("Collateral", collateral()),
-                new Fact(Report.WHAT_TO_DO, advice),
-                new Fact("Result", result),
+                new Fact(Report.WHAT_TO_DO, whatToDo()),
+                new Fact("Result", cause.isPresent() ? summary : ""),
                 new Fact("Past a limit", String.join(" ", nodes.overruns())));
     }
 
@@ -139,7 +137,7 @@ record ExperimentOpening(ExperimentStatus<?> status, NodeResults nodes) {
                 .map(NodeResult::explanation)
                 .flatMap(Optional::stream)
                 .findFirst()
-                .flatMap(explanation -> explanation.advice(verdict, status))
+                .map(explanation -> explanation.advice(status))
                 .orElseGet(() -> adviceForEveryKind(verdict));
     }
 

@@ -7,10 +7,12 @@ import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Moment;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cli.base.ClusterVersions;
-import dev.flushpoint.cli.result.CollateralTable;
-import dev.flushpoint.cli.result.Explanation;
 import dev.flushpoint.cli.result.NodeResults;
-import dev.flushpoint.cli.result.Wording;
+import dev.flushpoint.results.ChartMark;
+import dev.flushpoint.results.Explanation;
+import dev.flushpoint.results.RecordedTrial;
+import dev.flushpoint.results.Table;
+import dev.flushpoint.results.Wording;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -40,11 +42,11 @@ public final class ExperimentReport {
         if (nodes.all().size() > 1) {
             sections.add(new Section.Rows(nodes.table()));
         }
-        sections.add(new Section.Rows(CollateralTable.of(status)));
+        sections.add(new Section.Rows(Table.of(status.collateral())));
         Set<Fact> explained = new HashSet<>();
         for (NodeRun run : drawn) {
-            TrialReport.of(run).forEach(trial -> sections.addAll(trial.sections(explained)));
-            Explanation.of(run).stream()
+            RecordedTrial.of(run).forEach(trial -> sections.addAll(sections(trial, explained)));
+            Explanation.ofMeasured(run).stream()
                     .flatMap(explanation -> explanation.tables().stream())
                     .forEach(table -> sections.add(new Section.Rows(table)));
         }
@@ -59,12 +61,36 @@ public final class ExperimentReport {
                 .toList()));
         sections.add(steps(drawn));
         sections.add(conditions(status));
-        sections.add(new Section.Listing("Spec", spec));
+        sections.add(new Section.Listing("Spec", spec.lines().toList()));
         return new Report(
                 experiment.getKind() + " " + experiment.getMetadata().getName(),
                 Objects.toString(status.verdict(), "Not finished"),
                 opening,
                 sections);
+    }
+
+    /** @param explained what earlier charts' keys have explained; this adds to it */
+    private static List<Section> sections(RecordedTrial trial, Set<Fact> explained) {
+        NodeRun run = trial.run();
+        boolean several = run.getStatus().recordings().size() > 1;
+        String title = run.getSpec().node() + (several ? ", trial " + (trial.number() + 1) : "");
+        List<ChartMark> marks = new ArrayList<>(trial.marks());
+        List<ChartMark> apart = marks.stream().filter(ChartMark::ownAxis).toList();
+        marks.removeAll(apart);
+        Timeline timeline = new Timeline(trial.recording(), trial.zeroMillis(), marks);
+        List<Section> sections = new ArrayList<>(List.of(chart(title, timeline, explained)));
+        if (!apart.isEmpty()) {
+            sections.add(chart(title + ", on a time axis of its own", Timeline.ofMarks(apart), explained));
+        }
+        sections.add(new Section.Rows(new ProbeTable(trial).table()));
+        return sections;
+    }
+
+    private static Section chart(String title, Timeline timeline, Set<Fact> explained) {
+        List<Fact> key = new ArrayList<>(timeline.key());
+        key.removeAll(explained);
+        explained.addAll(key);
+        return new Section.Chart(title, timeline, key);
     }
 
     private static Section firstPod(List<Moment> moments) {

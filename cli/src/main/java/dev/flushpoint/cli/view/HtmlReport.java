@@ -3,7 +3,7 @@ package dev.flushpoint.cli.view;
 import static java.util.stream.Collectors.joining;
 
 import dev.flushpoint.api.Text;
-import dev.flushpoint.cli.result.Table;
+import dev.flushpoint.results.Table;
 import java.util.List;
 
 /** The report as one self-contained HTML page, whose content security policy forbids scripts. */
@@ -68,7 +68,7 @@ public final class HtmlReport {
                 + switch (section) {
                     case Section.Facts facts -> facts("facts", facts.facts());
                     case Section.Rows rows -> wide(table(rows.table()));
-                    case Section.Listing listing -> "<pre>" + escape(listing.text()) + "</pre>\n";
+                    case Section.Listing listing -> "<pre>" + escape(String.join("\n", listing.lines())) + "</pre>\n";
                     case Section.Plot runs ->
                         wide(runs.plot().svg())
                                 + RUN_KEY

@@ -61,7 +61,7 @@ public record IncidentReport(String node, DataplaneStatus status, Incident incid
                                 .toList()),
                 new Section.Listing(
                         unreachable() ? "The traced packet's way" : "The first differences from the API",
-                        String.join("\n", incident.details())));
+                        incident.details()));
         return new Report(headline(), open ? "Ongoing" : "Ended", opening, sections);
     }
 

@@ -3,17 +3,26 @@ package dev.flushpoint.cli.view;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.result.NodeResults;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Results as JUnit XML. Failed is a failure; every other verdict but Passed and Planned is an error. */
 public final class Junit {
     private Junit() {}
 
     /** One experiment, one of its nodes, or one diagnosis. */
-    public record Case(String kind, String name, ExitCode exit, String outcome, String summary, Duration time) {}
+    public record Case(String kind, String name, ExitCode exit, String outcome, String summary, Duration time) {
+        public static Case of(
+                HasMetadata result, ExitCode exit, String outcome, @Nullable String summary, Instant start) {
+            String name = result.getMetadata().getName();
+            return new Case(result.getKind(), name, exit, outcome, String.valueOf(summary), start.until(Instant.now()));
+        }
+    }
 
     /** A case for each node. An experiment on one node has none, because its own case is that node's. */
     public static List<Case> casesOfNodes(Case experiment, NodeResults nodes) {

@@ -3,7 +3,7 @@ package dev.flushpoint.cli.view;
 import static java.util.stream.Collectors.joining;
 
 import dev.flushpoint.api.Text;
-import dev.flushpoint.cli.result.Table;
+import dev.flushpoint.results.Table;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.stream.Stream;
@@ -25,7 +25,7 @@ public final class MarkdownReport {
                 + switch (section) {
                     case Section.Facts facts -> facts(facts.facts());
                     case Section.Rows rows -> table(rows.table());
-                    case Section.Listing listing -> block(listing.text().lines());
+                    case Section.Listing listing -> block(listing.lines().stream());
                     case Section.Plot runs ->
                         block(runs.plot().lines().stream()) + facts(runs.plot().key());
                     case Section.Chart chart -> block(TimelineText.of(chart.timeline()).stream()) + facts(chart.key());

@@ -2,17 +2,14 @@ package dev.flushpoint.cli.view;
 
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProbeResult;
-import dev.flushpoint.cli.result.Table;
-import dev.flushpoint.cli.result.Wording;
+import dev.flushpoint.results.RecordedTrial;
+import dev.flushpoint.results.Table;
+import dev.flushpoint.results.Wording;
 import java.util.List;
 import java.util.stream.Stream;
 
-/**
- * A trial's probes as a table, a row for each path.
- *
- * @param trialMillis for how long the probes ran
- */
-record ProbeTable(List<ProbeResult> probes, long intervalMillis, long trialMillis) {
+/** A trial's probes as a table, a row for each path. */
+record ProbeTable(RecordedTrial trial) {
     /** A path was down if its failures fill this share of the time from the first to the last of them. */
     private static final double DOWN_FROM = 0.8;
 
@@ -20,7 +17,7 @@ record ProbeTable(List<ProbeResult> probes, long intervalMillis, long trialMilli
         return new Table(
                 "",
                 List.of("Path", "Failed", "Timeouts", "Refused", "Resets", "Wrong answers", "Outage"),
-                probes.stream().map(this::row).toList());
+                trial.probes().stream().map(this::row).toList());
     }
 
     private List<String> row(ProbeResult probe) {
@@ -43,7 +40,9 @@ record ProbeTable(List<ProbeResult> probes, long intervalMillis, long trialMilli
             return "none: isolated failures";
         }
         // A busy agent skips attempts, so they can be further apart than the interval.
-        double spacing = Math.max((double) intervalMillis, (double) trialMillis / probe.sent());
+        long interval =
+                trial.run().getSpec().probesOrDefault().intervalOrDefault().toMillis();
+        double spacing = Math.max((double) interval, (double) trial.recording().lengthMillis() / probe.sent());
         String span = Durations.about(probe.outageMillis());
         return probe.failures() * spacing >= probe.outageMillis() * DOWN_FROM ? span : "intermittent over " + span;
     }

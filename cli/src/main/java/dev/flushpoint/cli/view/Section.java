@@ -1,22 +1,25 @@
 package dev.flushpoint.cli.view;
 
-import dev.flushpoint.cli.result.Table;
+import dev.flushpoint.results.Table;
 import java.util.List;
 
 /** One part of a report. A part whose title is empty continues the part before it. */
 public sealed interface Section {
     String title();
 
-    boolean isEmpty();
+    default boolean isEmpty() {
+        return switch (this) {
+            case Facts facts -> facts.facts.isEmpty();
+            case Rows rows -> rows.table.rows().isEmpty();
+            case Listing listing -> listing.lines.isEmpty();
+            case Plot runs -> runs.plot.unit().isEmpty();
+            case Chart _ -> false;
+        };
+    }
 
     record Facts(String title, List<Fact> facts) implements Section {
         public Facts {
             facts = Fact.stated(facts);
-        }
-
-        @Override
-        public boolean isEmpty() {
-            return facts.isEmpty();
         }
     }
 
@@ -29,33 +32,13 @@ public sealed interface Section {
         public String title() {
             return table.title();
         }
-
-        @Override
-        public boolean isEmpty() {
-            return table.rows().isEmpty();
-        }
     }
 
-    /** Text that is shown as it is. */
-    record Listing(String title, String text) implements Section {
-        @Override
-        public boolean isEmpty() {
-            return text.isBlank();
-        }
-    }
+    /** Lines that are shown as they are. */
+    record Listing(String title, List<String> lines) implements Section {}
 
-    record Plot(String title, RunPlot plot) implements Section {
-        @Override
-        public boolean isEmpty() {
-            return plot.unit().isEmpty();
-        }
-    }
+    record Plot(String title, RunPlot plot) implements Section {}
 
     /** @param key the meaning of each of the chart's marks that no earlier chart has explained */
-    record Chart(String title, Timeline timeline, List<Fact> key) implements Section {
-        @Override
-        public boolean isEmpty() {
-            return false;
-        }
-    }
+    record Chart(String title, Timeline timeline, List<Fact> key) implements Section {}
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.base.ExitCode;
-import dev.flushpoint.cli.result.Table;
+import dev.flushpoint.results.Table;
 import java.io.Console;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -62,6 +62,17 @@ public final class Terminal {
 
     public void print(String line) {
         System.out.println(line);
+    }
+
+    void print(Section.Listing listing) {
+        if (!listing.isEmpty()) {
+            print(listing.title().isEmpty() ? "" : "\n" + paint(Color.BOLD, listing.title()));
+            listing.lines().forEach(this::print);
+        }
+    }
+
+    public void verdict(ExitCode exit, String verdict, String reason) {
+        print(paint(Color.of(exit), verdict + ":") + " " + Text.printable(reason));
     }
 
     public void note(String line) {

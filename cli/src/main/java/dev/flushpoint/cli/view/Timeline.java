@@ -1,7 +1,7 @@
 package dev.flushpoint.cli.view;
 
-import dev.flushpoint.api.ChartMark;
 import dev.flushpoint.api.run.ProbeHistory;
+import dev.flushpoint.results.ChartMark;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -24,19 +24,12 @@ public record Timeline(ProbeHistory recording, long zeroMillis, List<ChartMark> 
                 new ProbeHistory("", 1, List.of(), null), first < 0 ? (last - first) / 10 - first : 0, marks);
     }
 
-    long recordedMillis() {
-        return recording.lanes().stream()
-                .mapToLong(path -> path.cells().length() * recording.cellMillis())
-                .max()
-                .orElse(0);
-    }
-
     /** The chart's width in time. It grows to hold every event, and the other marks within reason. */
     long lengthMillis() {
         long happened = ends(marks.stream()
                         .filter(mark -> mark.style() == ChartMark.Style.Event)
                         .toList())
-                .reduce(Math.max(1, recordedMillis()), Math::max);
+                .reduce(Math.max(1, recording.lengthMillis()), Math::max);
         return ends(marks).filter(end -> end <= happened * MOST_STRETCH).reduce(happened, Math::max);
     }
 

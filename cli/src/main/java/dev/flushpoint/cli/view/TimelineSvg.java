@@ -1,10 +1,12 @@
 package dev.flushpoint.cli.view;
 
-import dev.flushpoint.api.ChartMark;
+import static dev.flushpoint.cli.view.Svg.LEFT;
+import static dev.flushpoint.cli.view.Svg.WIDTH;
+
 import dev.flushpoint.api.run.ProbeHistory;
-import dev.flushpoint.cli.result.Wording;
+import dev.flushpoint.results.ChartMark;
+import dev.flushpoint.results.Wording;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -15,8 +17,6 @@ final class TimelineSvg {
     /** A run of equal cells. */
     static final Pattern RUN = Pattern.compile("(.)\\1*");
 
-    private static final int WIDTH = 960;
-    private static final int LEFT = 250;
     private static final int RIGHT = 20;
     private static final int ROW = 22;
     private static final int FILL_HEIGHT = 90;
@@ -27,7 +27,7 @@ final class TimelineSvg {
 
     private final Timeline timeline;
     private final long length;
-    private final StringBuilder svg = new StringBuilder();
+    private final Svg svg = new Svg();
     private int bottom;
 
     private TimelineSvg(Timeline timeline) {
@@ -42,40 +42,30 @@ final class TimelineSvg {
         timeline.recording().lanes().forEach(picture::pathRow);
         picture.marks();
         picture.axis();
-        return "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"Each path over time\">%s</svg>"
-                .formatted(WIDTH, picture.bottom + 24, picture.svg);
+        return picture.svg.finish(picture.bottom + 24, "Each path over time");
     }
 
     private double x(long millis) {
         return LEFT + (double) millis / length * (WIDTH - LEFT - RIGHT);
     }
 
-    @SuppressWarnings("AnnotateFormatMethod") // The plugin does not ship Error Prone's annotations.
-    private void add(String form, Object... values) {
-        svg.append(String.format(Locale.ROOT, form, values));
-    }
-
-    private void text(double x, int y, String anchor, String words) {
-        add("<text x=\"%.1f\" y=\"%d\" text-anchor=\"%s\">%s</text>", x, y, anchor, HtmlReport.escape(words));
-    }
-
     private void conntrackArea(List<Integer> percent) {
         int floor = bottom + FILL_HEIGHT;
-        add("<path class=\"fill\" d=\"M%d %d", LEFT, floor);
+        svg.add("<path class=\"fill\" d=\"M%d %d", LEFT, floor);
         for (int cell = 0; cell < percent.size(); cell++) {
             long end = Math.min(length, (cell + 1) * timeline.recording().cellMillis());
-            add("V%.1fH%.1f", floor - percent.get(cell) * FILL_HEIGHT / 100.0, x(end));
+            svg.add("V%.1fH%.1f", floor - percent.get(cell) * FILL_HEIGHT / 100.0, x(end));
         }
-        add("V%dZ\"/>", floor);
-        text(LEFT - 8, bottom + 10, "end", "100%");
-        text(LEFT - 8, bottom + FILL_HEIGHT / 2 + 4, "end", "Conntrack table");
-        text(LEFT - 8, floor, "end", "0%");
+        svg.add("V%dZ\"/>", floor);
+        svg.text(LEFT - 8, bottom + 10, "end", "100%");
+        svg.text(LEFT - 8, bottom + FILL_HEIGHT / 2 + 4, "end", "Conntrack table");
+        svg.text(LEFT - 8, floor, "end", "0%");
         bottom = floor + 10;
     }
 
     private void pathRow(ProbeHistory.PathHistory path) {
         long cell = timeline.recording().cellMillis();
-        text(LEFT - 8, bottom + 13, "end", path.path());
+        svg.text(LEFT - 8, bottom + 13, "end", path.path());
         for (Matcher run = RUN.matcher(path.cells()); run.find(); ) {
             String style = switch (run.group().charAt(0)) {
                 case ProbeHistory.UP -> "up";
@@ -83,14 +73,11 @@ final class TimelineSvg {
                 case ProbeHistory.MIXED -> "mixed";
                 default -> "idle";
             };
-            double left = x(run.start() * cell);
-            double width = x(run.end() * cell) - left;
-            add(
-                    "<rect class=\"%s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
-                    style, left, bottom, width, ROW - 5);
+            svg.bar(style, x(run.start() * cell), x(run.end() * cell), bottom, ROW - 5);
         }
         timeline.trafficBack(path)
-                .ifPresent(at -> add("<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/>", x(at), bottom + (ROW - 5) / 2.0));
+                .ifPresent(
+                        at -> svg.add("<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/>", x(at), bottom + (ROW - 5) / 2.0));
         bottom += ROW;
     }
 
@@ -105,7 +92,7 @@ final class TimelineSvg {
             String label = timeline.label(mark);
             double x = x(timeline.position(mark.atMillis()));
             boolean fits = x + label.length() * CHARACTER < WIDTH;
-            add(
+            svg.add(
                     "<text class=\"%s\" x=\"%.1f\" y=\"%d\" text-anchor=\"%s\">%s</text>",
                     mark.style(),
                     fits ? x + 5 : x - 5,
@@ -120,15 +107,12 @@ final class TimelineSvg {
         double from = x(timeline.position(mark.atMillis()));
         double until = x(timeline.position(mark.untilMillis()));
         if (until > from) {
-            add(
-                    "<rect class=\"%s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"3\"/>",
-                    mark.style(), from, top + 16, until - from);
+            svg.bar(mark.style().name(), from, until, top + 16, 3);
         }
         if (!timeline.endsOffChart(mark)) {
             boolean objective = mark.style() == ChartMark.Style.Objective;
-            add(
-                    "<line class=\"%1$s\" x1=\"%2$.1f\" x2=\"%2$.1f\" y1=\"%3$d\" y2=\"%4$d\"/>",
-                    mark.style(), objective ? until : from, top + (objective ? 16 : 2), bottom);
+            double x = objective ? until : from;
+            svg.line(mark.style().name(), x, top + (objective ? 16 : 2), x, bottom);
         }
     }
 
@@ -140,7 +124,7 @@ final class TimelineSvg {
                 .orElse(14_400_000);
         long zero = timeline.zeroMillis();
         for (long at = Math.floorMod(zero, step); at <= length; at += step) {
-            text(x(at), bottom + 14, "middle", at == zero ? "0" : Wording.time(at - zero));
+            svg.text(x(at), bottom + 14, "middle", at == zero ? "0" : Wording.time(at - zero));
         }
     }
 }

@@ -1,8 +1,8 @@
 package dev.flushpoint.cli.view;
 
-import dev.flushpoint.api.ChartMark;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.run.ProbeHistory;
+import dev.flushpoint.results.ChartMark;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

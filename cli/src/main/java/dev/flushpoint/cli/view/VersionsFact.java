@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.cli.base.ClusterVersions;
-import dev.flushpoint.cli.result.Wording;
+import dev.flushpoint.results.Wording;
 import io.fabric8.kubernetes.api.model.NodeSystemInfo;
 import java.util.List;
 import java.util.StringJoiner;

@@ -11,6 +11,8 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.cli.Samples;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.view.Junit;
+import dev.flushpoint.results.Table;
+import dev.flushpoint.results.Wording;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.flushpoint.api.ChartMark;
 import dev.flushpoint.api.Collateral;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.ProbeSummary;
@@ -16,6 +15,7 @@ import dev.flushpoint.api.churn.ProxySyncs;
 import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.cli.Samples;
 import dev.flushpoint.cli.base.ClusterVersions;
+import dev.flushpoint.results.ChartMark;
 import io.fabric8.kubernetes.api.model.NodeSystemInfoBuilder;
 import java.util.List;
 import java.util.stream.Stream;
@@ -198,7 +198,7 @@ class ExperimentReportTest {
         assertThat(rollout.mark("UDP flows on the pod").untilMillis()
                         - rollout.mark("Pod deleted").atMillis())
                 .isEqualTo(2_500);
-        assertThat(rollout.fact(Report.CAUSE)).contains("UDP flows on a deleted pod for 2.5s");
+        assertThat(rollout.fact(Report.CAUSE)).contains("on a pod that left for 1.2s", "one-way sender for 2.5s");
         assertThat(rollout.fact(Report.WHAT_TO_DO)).contains("readiness probe");
     }
 
@@ -334,8 +334,24 @@ class ExperimentReportTest {
         assertThat(deleted.atMillis()).isEqualTo(1_025 - 531 + 349);
         assertThat(deleted.untilMillis() - deleted.atMillis()).isEqualTo(404);
         assertThat(rollout.fact(Report.CAUSE)).contains("stopped answering 696ms before its rule was gone");
-        assertThat(rollout.fact(Report.WHAT_TO_DO)).contains("3s", "`kubectl -n shop patch deployment/web -p '{");
-        assertThat(rollout.fact("Result")).endsWith("after up to 404ms.");
+        assertThat(rollout.fact("Result"))
+                .isEqualTo(rollout.status().get("summary").asText());
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            quoteCharacter = '"',
+            value = {"0, `kubectl -n shop patch deployment/web -p '{", "3, preStop sleep is long enough"})
+    void aRolloutsAdviceComesFromItsFields(int preStopSeconds, String advice) {
+        rollout.status().put("summary", "Reworded.");
+        rollout.status().putObject("workload").put("owner", "deployment/web").put("preStopSeconds", preStopSeconds);
+        assertThat(rollout.fact(Report.WHAT_TO_DO)).contains(advice);
+    }
+
+    @Test
+    void aRolloutThatWasStoredWithoutItsWorkloadStillShowsTheSleepAndTheCommand() {
+        assertThat(rollout.fact(Report.WHAT_TO_DO)).contains("serve for 3s");
+        assertThat(rollout.fact("Result")).contains("kubectl -n shop patch deployment/web -p '{");
     }
 
     @Test

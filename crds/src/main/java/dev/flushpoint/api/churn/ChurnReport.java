@@ -4,13 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.flushpoint.api.ChartMark;
-import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.TaskReport;
-import dev.flushpoint.api.TrialContext;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -44,40 +40,6 @@ public record ChurnReport(
     @Override
     public List<ProbeResult> probesOf(int trial) {
         return seen.probes();
-    }
-
-    /** These times count from each change, and not from one moment of the run, so they have their own axis. */
-    @Override
-    public List<ChartMark> chartMarks(TrialContext trial) {
-        List<ChartMark> marks = new ArrayList<>();
-        if (trial.task() instanceof ChurnSettings settings) {
-            long objective = settings.objective().toMillis();
-            marks.add(
-                    ChartMark.objective(
-                            "each change within " + Durations.about(objective),
-                            0,
-                            objective,
-                            "The longest that a change may take from its EndpointSlice to the kernel. No new connection may fail either."));
-        }
-        if (syncs != null && syncs.minSyncPeriodMillis() != null) {
-            marks.add(ChartMark.setting(
-                    "minSyncPeriod", syncs.minSyncPeriodMillis(), "The least time between two of kube-proxy's syncs."));
-        }
-        if (propagation != null) {
-            marks.add(timed("Fastest", propagation.minMillis(), "The shortest time that a change took."));
-            marks.add(timed("Median", propagation.p50Millis(), "Half of the changes took at most this long."));
-            marks.add(timed("90th percentile", propagation.p90Millis(), "Nine in ten took at most this long."));
-            marks.add(timed("Slowest", propagation.maxMillis(), "The longest time of a change that arrived."));
-        }
-        if (waitingMillis != null) {
-            marks.add(timed(
-                    "Still waiting", waitingMillis, "The age of the oldest change that had not arrived at the end."));
-        }
-        return marks.stream().map(ChartMark::onOwnAxis).toList();
-    }
-
-    private static ChartMark timed(String name, long millis, String meaning) {
-        return ChartMark.event(name, Durations.about(millis), millis, meaning);
     }
 
     /**

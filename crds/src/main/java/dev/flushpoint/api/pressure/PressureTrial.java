@@ -3,6 +3,7 @@ package dev.flushpoint.api.pressure;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.ProbeResult;
 import java.util.List;
+import java.util.Optional;
 
 /** What the agent measured. */
 public record PressureTrial(
@@ -26,4 +27,12 @@ public record PressureTrial(
         @JsonPropertyDescription("Whether every path through the Service worked at the end.")
         boolean trafficReturned,
 
-        @JsonPropertyDescription("Each path's probes.") List<ProbeResult> probes) {}
+        @JsonPropertyDescription("Each path's probes.") List<ProbeResult> probes) {
+    /** Whether the held connections lost nothing. Empty if none was held. */
+    public Optional<Boolean> heldSurvived() {
+        return probes.stream()
+                .filter(probe -> probe.flow() == ProbeResult.Flow.HeldTCP)
+                .map(probe -> probe.failures() == 0)
+                .reduce(Boolean::logicalAnd);
+    }
+}

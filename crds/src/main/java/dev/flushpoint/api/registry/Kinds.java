@@ -14,6 +14,8 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.schedule.ExperimentSchedule;
 import io.fabric8.kubernetes.client.CustomResource;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Flushpoint's kinds. */
@@ -43,5 +45,12 @@ public final class Kinds {
     public static String templateField(Class<?> kind) {
         String name = kind.getSimpleName().replaceFirst("Experiment$", "");
         return Character.toLowerCase(name.charAt(0)) + name.substring(1);
+    }
+
+    /** The kind of experiment in a schedule's template. Empty if only a later release knows it. */
+    public static Optional<Class<? extends Experiment<?, ?>>> ofTemplate(Map<String, ?> template) {
+        return EXPERIMENTS.stream()
+                .filter(kind -> template.containsKey(templateField(kind)))
+                .findFirst();
     }
 }

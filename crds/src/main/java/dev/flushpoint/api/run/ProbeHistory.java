@@ -30,4 +30,12 @@ public record ProbeHistory(
             @JsonPropertyDescription(
                     "One character per cell: every attempt succeeded (.), failed (x), some did (+), or none was made (_).")
             String cells) {}
+
+    /** For how long the probes were recorded. */
+    public long lengthMillis() {
+        return lanes.stream()
+                .mapToLong(path -> path.cells().length() * cellMillis)
+                .max()
+                .orElse(0);
+    }
 }

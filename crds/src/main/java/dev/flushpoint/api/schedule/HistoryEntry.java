@@ -1,10 +1,15 @@
 package dev.flushpoint.api.schedule;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Figure;
+import dev.flushpoint.api.Measurement;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Verdict;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The result of one of a schedule's runs. */
@@ -35,9 +40,26 @@ public record HistoryEntry(
         @JsonPropertyDescription("Whether it was worse than the earlier runs. Absent if it was not compared.") @Nullable
         Boolean regressed) {
 
+    /** The result of an experiment that has a verdict. */
+    public static HistoryEntry of(Experiment<?, ?> experiment, String time, String summary, String templateHash) {
+        Verdict verdict = requireNonNull(experiment.getStatus().verdict());
+        Optional<Measurement> worst = experiment.measurement();
+        return new HistoryEntry(
+                experiment.getMetadata().getName(),
+                experiment.getKind(),
+                time,
+                verdict,
+                summary,
+                worst.map(Measurement::node).orElse(null),
+                worst.map(Measurement::proxy).orElse(null),
+                worst.filter(_ -> verdict.measured()).map(Measurement::figure).orElse(null),
+                templateHash,
+                null);
+    }
+
     /** Whether the run says anything about the cluster. */
     public boolean measured() {
-        return verdict == Verdict.Passed || verdict == Verdict.Failed;
+        return verdict.measured();
     }
 
     public HistoryEntry withRegressed(@Nullable Boolean regressed) {

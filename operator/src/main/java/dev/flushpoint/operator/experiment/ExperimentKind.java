@@ -20,12 +20,7 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
     /** The kind's own part of each NodeRun's spec. */
     TaskSpec task(S spec);
 
-    /** Evaluates a run's measurements so far. Empty until there are some. */
-    Optional<Evaluation> evaluate(NodeRun run);
-
-    /** What a dry run would do, as sentences. */
-    String plan(NodeRun run);
-
+    /** One node's figures. Its verdict and its words come from the kind's {@link Explanation}. */
     N result(NodeRun run, @Nullable Verdict verdict);
 
     /** For a kind whose result lists the pods that its fault could get restarted. */

@@ -13,6 +13,8 @@ import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.Termination;
+import dev.flushpoint.results.Evaluation;
+import dev.flushpoint.results.Explanation;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -37,9 +39,9 @@ record NodeOutcome(
     /**
      * @param atRisk names the pods that the fault could get restarted, if the run was stopped for them or is a dry run
      */
-    static NodeOutcome of(NodeRun run, ExperimentKind<?, ?> kind, String atRisk) {
+    static NodeOutcome of(NodeRun run, String atRisk) {
         NodeRunStatus status = run.getStatus();
-        Optional<Evaluation> evaluation = kind.evaluate(run).map(found -> PassRule.apply(found, status));
+        Optional<Evaluation> evaluation = Evaluation.of(run).map(found -> PassRule.apply(found, status));
         long severity = evaluation.map(Evaluation::severity).orElseGet(() -> PodFindings.severity(run));
         List<ConditionUpdate> conditions = new ArrayList<>();
         for (ConditionType type : ConditionType.values()) {
@@ -69,7 +71,7 @@ record NodeOutcome(
         evaluation.ifPresent(
                 found -> conditions.addAll(evaluated ? found.conditions() : List.of(found.recovered(), unknown)));
         String text = switch (ending.kind()) {
-            case Planned -> kind.plan(run);
+            case Planned -> Explanation.of(run).orElseThrow().plan();
             case Measured -> evaluation.map(Evaluation::summary).orElse("The agent reported no measurement.");
             case Refused, Aborted, Error ->
                 measured ? evaluation.orElseThrow().summary() + " " + ending.message() : ending.message();

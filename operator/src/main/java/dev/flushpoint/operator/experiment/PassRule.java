@@ -7,6 +7,8 @@ import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.ProbeCoverage;
 import dev.flushpoint.api.run.TimelineEvent;
+import dev.flushpoint.results.Evaluation;
+import dev.flushpoint.results.VerdictReason;
 import java.util.Optional;
 
 /**

@@ -26,7 +26,6 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Builds an experiment's status from its runs. {@link ExperimentKind#conclude} may add to a finished status. */
 record StatusAggregator(Progress progress, List<NodeOutcome> outcomes, PodFindings pods) {
@@ -59,7 +58,7 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes, PodFindin
     static <N> ExperimentStatus<N> compose(
             Experiment<?, N> experiment, ExperimentKind<?, N> kind, Progress progress, PodFindings pods, Instant now) {
         List<NodeOutcome> outcomes = progress.runs().stream()
-                .map(run -> NodeOutcome.of(run, kind, pods.naming(run.getSpec().node())))
+                .map(run -> NodeOutcome.of(run, pods.naming(run.getSpec().node())))
                 .sorted(NodeOutcome.WORST_FIRST)
                 .toList();
         StatusAggregator aggregator = new StatusAggregator(progress, outcomes, pods);
@@ -71,7 +70,7 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes, PodFindin
         Stream<ConditionUpdate> steps = Stream.concat(
                 STEPS.stream().flatMap(type -> aggregator.step(type).stream()).map(aggregator::withCollateral),
                 aggregator.collateral().stream());
-        List<Condition> conditions = Stream.concat(steps, outcome(verdict, reason, summary))
+        List<Condition> conditions = Stream.concat(steps, ConditionUpdate.outcome(verdict, reason, summary))
                 .map(condition -> condition.after(experiment.getStatus().conditions(), generation, now))
                 .toList();
         List<NodeOutcome> shown = outcomes.stream()
@@ -151,10 +150,12 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes, PodFindin
             summary = error.message() + " " + nodes;
             updates.add(
                     new ConditionUpdate(ConditionType.Restored, clean ? Status.True : Status.Unknown, reason, nodes));
-            updates.addAll(outcome(verdict, verdict.name(), summary).toList());
+            updates.addAll(
+                    ConditionUpdate.outcome(verdict, verdict.name(), summary).toList());
         } else if (verdict == null) {
             summary = error.message() + " It keeps trying.";
-            updates.addAll(outcome(null, error.reason(), summary).toList());
+            updates.addAll(
+                    ConditionUpdate.outcome(null, error.reason(), summary).toList());
         }
         List<Condition> conditions = old.conditions();
         for (ConditionUpdate condition : updates) {
@@ -238,14 +239,5 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes, PodFindin
                 outcomes.stream().allMatch(each -> each.condition(own.type()).equals(Optional.of(own)));
         String prefix = shared || outcomes.size() == 1 ? "" : outcome.node() + ": ";
         return new ConditionUpdate(own.type(), own.status(), own.reason(), prefix + own.message());
-    }
-
-    /** Complete for kubectl wait; Ready and Stalled for kstatus. */
-    private static Stream<ConditionUpdate> outcome(@Nullable Verdict verdict, String reason, String summary) {
-        return Stream.of(
-                new ConditionUpdate(ConditionType.Complete, Status.of(verdict != null), reason, summary),
-                new ConditionUpdate(ConditionType.Ready, Status.of(verdict != null && verdict.good()), reason, summary),
-                new ConditionUpdate(
-                        ConditionType.Stalled, Status.of(verdict != null && !verdict.good()), reason, summary));
     }
 }

@@ -44,12 +44,8 @@ record ExperimentTemplate(ExperimentSchedule schedule) {
     }
 
     private Class<? extends Experiment<?, ?>> kind() {
-        String field = field().getKey();
-        return Kinds.EXPERIMENTS.stream()
-                .filter(kind -> Kinds.templateField(kind).equals(field))
-                .findFirst()
-                .orElseThrow(() -> new IllegalStateException(
-                        "spec.template.%s is newer than this operator: upgrade the chart".formatted(field)));
+        String unknown = "spec.template.%s is newer than this operator: upgrade the chart".formatted(field().getKey());
+        return Kinds.ofTemplate(schedule.getSpec().template()).orElseThrow(() -> new IllegalStateException(unknown));
     }
 
     /** The CRD allows exactly one. */

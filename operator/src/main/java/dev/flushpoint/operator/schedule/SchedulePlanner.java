@@ -8,7 +8,6 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Experiment;
-import dev.flushpoint.api.Measurement;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
@@ -131,7 +130,17 @@ final class SchedulePlanner {
         active = null;
         if (experiment == null && run.created()) {
             String summary = "It was deleted before its result was read.";
-            addResult(entry(run, Verdict.Aborted, summary, Optional.empty()));
+            addResult(new HistoryEntry(
+                    run.name(),
+                    run.kind(),
+                    run.time(),
+                    Verdict.Aborted,
+                    summary,
+                    null,
+                    null,
+                    null,
+                    run.templateHash(),
+                    null));
             return;
         }
         if (experiment == null) {
@@ -139,13 +148,13 @@ final class SchedulePlanner {
             miss(1, run.time(), "%s could not be created: %s".formatted(run.name(), cause));
             return;
         }
-        Verdict verdict = experiment.getStatus().verdict();
-        if (verdict == null) {
+        if (experiment.getStatus().verdict() == null) {
             active = new ActiveRun(run.name(), run.kind(), run.time(), run.templateHash(), true);
             return;
         }
         String summary = requireNonNullElse(experiment.getStatus().summary(), "");
-        addResult(entry(run, verdict, summary, experiment.measurement()));
+        String start = summary.length() <= SUMMARY_LENGTH ? summary : summary.substring(0, SUMMARY_LENGTH) + "...";
+        addResult(HistoryEntry.of(experiment, run.time(), start, run.templateHash()));
         if (experiment.getStatus().conditions().stream()
                 .anyMatch(each -> each.reason().equals(Reason.DeadlinePassed.name()))) {
             miss(
@@ -154,21 +163,6 @@ final class SchedulePlanner {
                     run.name() + " was still queued at its deadline. See 'kubectl get noderuns -l " + Names.OPEN
                             + "' for what holds the nodes");
         }
-    }
-
-    private static HistoryEntry entry(ActiveRun run, Verdict verdict, String summary, Optional<Measurement> worst) {
-        boolean measured = verdict.objectiveMet() != Status.Unknown;
-        return new HistoryEntry(
-                run.name(),
-                run.kind(),
-                run.time(),
-                verdict,
-                summary.length() <= SUMMARY_LENGTH ? summary : summary.substring(0, SUMMARY_LENGTH) + "...",
-                worst.map(Measurement::node).orElse(null),
-                worst.map(Measurement::proxy).orElse(null),
-                worst.filter(_ -> measured).map(Measurement::figure).orElse(null),
-                run.templateHash(),
-                null);
     }
 
     private void addResult(HistoryEntry run) {

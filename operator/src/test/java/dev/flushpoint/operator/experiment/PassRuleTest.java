@@ -35,10 +35,7 @@ import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.ProbeCoverage;
 import dev.flushpoint.api.run.Termination;
 import dev.flushpoint.operator.Runs;
-import dev.flushpoint.operator.kind.flush.RuleFlushKind;
-import dev.flushpoint.operator.kind.outage.OutageKind;
-import dev.flushpoint.operator.kind.pressure.PressureKind;
-import dev.flushpoint.operator.kind.rollout.RolloutKind;
+import dev.flushpoint.results.Evaluation;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -72,16 +69,14 @@ class PassRuleTest {
 
     /** Each kind, with measurements that meet its objective. */
     enum Kind {
-        FLUSH(new RuleFlushKind(), new FlushRunSpec(FlushKind.Everything, null, null, null, null, null)),
-        PRESSURE(new PressureKind(), new PressureRunSpec(90, "10s", null, null, null)),
-        OUTAGE(new OutageKind(), new OutageRunSpec(OutageAction.Pause, null)),
-        ROLLOUT(new RolloutKind(null), new RolloutRunSpec(RolloutAction.EvictOne, null));
+        FLUSH(new FlushRunSpec(FlushKind.Everything, null, null, null, null, null)),
+        PRESSURE(new PressureRunSpec(90, "10s", null, null, null)),
+        OUTAGE(new OutageRunSpec(OutageAction.Pause, null)),
+        ROLLOUT(new RolloutRunSpec(RolloutAction.EvictOne, null));
 
-        private final ExperimentKind<?, ?> kind;
         private final TaskSpec order;
 
-        Kind(ExperimentKind<?, ?> kind, TaskSpec order) {
-            this.kind = kind;
+        Kind(TaskSpec order) {
             this.order = order;
         }
 
@@ -99,7 +94,7 @@ class PassRuleTest {
                 status = status.with(trial);
             }
             run.setStatus(status);
-            return NodeOutcome.of(run, kind, "");
+            return NodeOutcome.of(run, "");
         }
 
         private NodeRunStatus measured(NodeRunStatus status, boolean returned) {
@@ -181,7 +176,7 @@ class PassRuleTest {
                 .flush();
         NodeRun run = Runs.with(
                 Runs.faulted("a"), status -> status.with(report).with(new ProbeCoverage(0, 100, true, runnable, null)));
-        Evaluation evaluation = new RuleFlushKind().evaluate(run).orElseThrow();
+        Evaluation evaluation = Evaluation.of(run).orElseThrow();
         assertThat(evaluation.verdict()).isEqualTo(verdict);
         assertThat(evaluation.summary().contains("starved")).isEqualTo(verdict == Verdict.Inconclusive);
         assertThat(evaluation.summary().contains("contradicts")).isEqualTo(runnable == 4);
@@ -194,7 +189,7 @@ class PassRuleTest {
                         "a", Prediction.Heals.AtFullSync, Runs.trial(900, RecoveredBy.Agent, RecoveryTrigger.Abort)),
                 status -> status.with(Termination.of(
                         Termination.Kind.Aborted, Reason.Disturbed, "Something else changed the rules.")));
-        assertThat(NodeOutcome.of(run, new RuleFlushKind(), ""))
+        assertThat(NodeOutcome.of(run, ""))
                 .extracting(NodeOutcome::verdict, NodeOutcome::summary)
                 .containsExactly(Verdict.Inconclusive, "Something else changed the rules.");
     }

@@ -65,18 +65,8 @@ abstract class PlannerFixture {
         }
 
         @Override
-        public Optional<Evaluation> evaluate(NodeRun run) {
-            assertThat(broken).as("a broken kind was called").isFalse();
-            return flush.evaluate(run);
-        }
-
-        @Override
-        public String plan(NodeRun run) {
-            return flush.plan(run);
-        }
-
-        @Override
         public FlushResult result(NodeRun run, Verdict verdict) {
+            assertThat(broken).as("a broken kind was called").isFalse();
             return flush.result(run, verdict);
         }
 

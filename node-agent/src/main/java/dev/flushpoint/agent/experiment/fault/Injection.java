@@ -24,6 +24,6 @@ public interface Injection extends Trial {
         return OptionalLong.of(injectedAt);
     }
 
-    /** Gathers the evidence once the fault has ended. Returns how the fault ended, as a sentence. */
+    /** Gathers the evidence once the fault has ended. Returns the timeline's note; figures go in the report. */
     String recovered(End end);
 }

@@ -1,4 +1,4 @@
-/** Evaluates RuleFlushExperiments, which remove kube-proxy's rules from a node. */
+/** The operator's side of RuleFlushExperiments, which remove kube-proxy's rules from a node. */
 @NullMarked
 package dev.flushpoint.operator.kind.flush;
 

@@ -2,6 +2,7 @@ package dev.flushpoint.operator.kind.outage;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.outage.ScratchNames;
@@ -14,7 +15,6 @@ import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServiceBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import jakarta.inject.Singleton;
-import java.util.Map;
 
 /**
  * The two Services that show whether a node still follows the API during an outage. The operator creates them, so that
@@ -56,9 +56,9 @@ record ScratchServices(KubernetesClient client, OperatorConfig config) implement
     private void apply(NodeRun run, String name, int targetPort) {
         ObjectMetaBuilder metadata = Owners.child(run, name).withNamespace(config.namespace());
         Service service = new ServiceBuilder()
-                .withMetadata(metadata.withLabels(labels("scratch")).build())
+                .withMetadata(metadata.withLabels(Names.labels("scratch")).build())
                 .withNewSpec()
-                .withSelector(labels("echo"))
+                .withSelector(Names.labels("echo"))
                 .addNewPort()
                 .withPort(80)
                 .withNewTargetPort(targetPort)
@@ -66,9 +66,5 @@ record ScratchServices(KubernetesClient client, OperatorConfig config) implement
                 .endSpec()
                 .build();
         client.resource(service).forceConflicts().serverSideApply();
-    }
-
-    private static Map<String, String> labels(String component) {
-        return Map.of("app.kubernetes.io/name", "flushpoint", "app.kubernetes.io/component", component);
     }
 }

@@ -1,4 +1,4 @@
-/** Evaluates ProxyOutageExperiments, which pause or kill kube-proxy, and creates their scratch Services. */
+/** The operator's side of ProxyOutageExperiments, which pause or kill kube-proxy, with their scratch Services. */
 @NullMarked
 package dev.flushpoint.operator.kind.outage;
 

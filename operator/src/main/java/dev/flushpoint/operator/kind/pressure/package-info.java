@@ -1,4 +1,4 @@
-/** Evaluates ConntrackPressures, which fill a node's conntrack table. */
+/** The operator's side of ConntrackPressures, which fill a node's conntrack table. */
 @NullMarked
 package dev.flushpoint.operator.kind.pressure;
 

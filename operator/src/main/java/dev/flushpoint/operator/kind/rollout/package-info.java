@@ -1,4 +1,4 @@
-/** Disrupts a RolloutExperiment's workload, and evaluates what the nodes observed. */
+/** Disrupts a RolloutExperiment's workload, and recommends a patch for it. */
 @NullMarked
 package dev.flushpoint.operator.kind.rollout;
 

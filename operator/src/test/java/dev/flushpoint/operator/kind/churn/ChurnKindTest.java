@@ -13,7 +13,7 @@ import dev.flushpoint.api.churn.ProxySyncs;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.Runs;
-import dev.flushpoint.operator.experiment.Evaluation;
+import dev.flushpoint.results.Evaluation;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,9 +38,7 @@ class ChurnKindTest {
                 syncs,
                 syncs == null,
                 probes);
-        return new ChurnKind(null, 5, 200)
-                .evaluate(Runs.with(run, status -> status.with(report)))
-                .orElseThrow();
+        return Evaluation.of(Runs.with(run, status -> status.with(report))).orElseThrow();
     }
 
     @ParameterizedTest

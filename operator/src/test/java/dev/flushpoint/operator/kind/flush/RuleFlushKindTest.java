@@ -19,7 +19,8 @@ import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.Runs;
-import dev.flushpoint.operator.experiment.Evaluation;
+import dev.flushpoint.results.Evaluation;
+import dev.flushpoint.results.Explanation;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -58,7 +59,7 @@ class RuleFlushKindTest {
             RecoveryTrigger trigger,
             Verdict verdict,
             String reason) {
-        Evaluation evaluation = kind.evaluate(Runs.measured(
+        Evaluation evaluation = Evaluation.of(Runs.measured(
                         "a",
                         Prediction.Heals.Unknown,
                         Runs.trial(outage, failures, uncertain, control, returned, by, trigger)))
@@ -87,7 +88,7 @@ class RuleFlushKindTest {
             FlushKind flush, long outage, RecoveryTrigger trigger, Verdict verdict) {
         NodeRun run = accepting(flush, Runs.trial(outage, RecoveredBy.KubeProxy, trigger));
 
-        assertThat(kind.evaluate(run).orElseThrow().verdict()).isEqualTo(verdict);
+        assertThat(Evaluation.of(run).orElseThrow().verdict()).isEqualTo(verdict);
     }
 
     @Test
@@ -107,7 +108,7 @@ class RuleFlushKindTest {
                 null,
                 probes);
 
-        assertThat(kind.evaluate(accepting(FlushKind.Service, trial))
+        assertThat(Evaluation.of(accepting(FlushKind.Service, trial))
                         .orElseThrow()
                         .verdict())
                 .isEqualTo(Verdict.Inconclusive);
@@ -118,7 +119,7 @@ class RuleFlushKindTest {
         NodeRun run =
                 accepting(FlushKind.Service, Runs.trial(900, RecoveredBy.KubeProxy, RecoveryTrigger.ServiceChange));
 
-        assertThat(kind.evaluate(run).orElseThrow().summary())
+        assertThat(Evaluation.of(run).orElseThrow().summary())
                 .contains("down on a for 900ms", "after a change to shop/cart", "In a quiet hour", "up to 2h");
     }
 
@@ -133,7 +134,9 @@ class RuleFlushKindTest {
                 new FlushPlan(List.of("9 rules"), 2, 2, 100, new EndpointChurn(10_000, Family.IPv4, changes, 1_100));
         FlushReport report = new FlushReport(new Prediction(heals, "2h", "", false), plan, 30_000, 60_000, List.of());
 
-        assertThat(kind.plan(Runs.with(Runs.faulted("a"), status -> status.with(report))))
+        assertThat(Explanation.of(Runs.with(Runs.faulted("a"), status -> status.with(report)))
+                        .orElseThrow()
+                        .plan())
                 .contains(expected);
     }
 
@@ -144,7 +147,7 @@ class RuleFlushKindTest {
                 Prediction.Heals.AtFullSync,
                 Runs.trial(60_041, RecoveredBy.Agent, RecoveryTrigger.Deadline));
 
-        assertThat(kind.evaluate(run).orElseThrow().summary())
+        assertThat(Evaluation.of(run).orElseThrow().summary())
                 .isEqualTo(
                         "shop/web was still down on worker-1 after 1m, past the objective of 30s (sync period: 30s). kube-proxy 1.34.3 (iptables) could have needed up to 2h. The agent restored the rules in 41ms.");
     }
@@ -158,7 +161,7 @@ class RuleFlushKindTest {
                 Runs.trial(2_000, RecoveredBy.KubeProxy, RecoveryTrigger.ServiceChange),
                 Runs.trial(8_000, RecoveredBy.KubeProxy, RecoveryTrigger.Canary));
 
-        assertThat(kind.evaluate(run).orElseThrow().verdict()).isEqualTo(Verdict.Inconclusive);
+        assertThat(Evaluation.of(run).orElseThrow().verdict()).isEqualTo(Verdict.Inconclusive);
         assertThat(kind.result(run, Verdict.Inconclusive).trials())
                 .isEqualTo(new FlushResult.Trials(3, 2_000, 8_000, 20_000));
         assertThat(kind.result(run, Verdict.Inconclusive).outageMillis())
@@ -179,7 +182,7 @@ class RuleFlushKindTest {
         NodeRun run = Runs.measured("a", heals, Runs.trial(outage, by, trigger));
 
         assertThat(kind.result(run, null).contradictsPrediction()).isEqualTo(contradicts);
-        assertThat(kind.evaluate(run).orElseThrow().summary().contains("contradicts the prediction"))
+        assertThat(Evaluation.of(run).orElseThrow().summary().contains("contradicts the prediction"))
                 .isEqualTo(contradicts);
     }
 }

@@ -11,6 +11,7 @@ import dev.flushpoint.api.outage.OutageRunSpec;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.Runs;
+import dev.flushpoint.results.Evaluation;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -45,6 +46,9 @@ class OutageKindTest {
                 Runs.trial(0, failures, 0, 0, true, null, null).probes();
         ProbeSummary existing = new ProbeSummary(0, 0, controlDown, true, probes);
         OutageReport trial = new OutageReport(unreachable, unreachable, restart, catchUp, waited, null, existing);
-        assertThat(OutageKind.evaluation(run, trial).verdict()).isEqualTo(verdict);
+        assertThat(Evaluation.of(Runs.with(run, status -> status.with(trial)))
+                        .orElseThrow()
+                        .verdict())
+                .isEqualTo(verdict);
     }
 }

@@ -13,6 +13,7 @@ import dev.flushpoint.api.pressure.PressureTrial;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.Runs;
+import dev.flushpoint.results.Evaluation;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -62,6 +63,6 @@ class PressureKindTest {
     void judgesTheHold(int allowed, boolean reached, long attempts, long failed, long drops, Verdict verdict) {
         NodeRun run = measured(allowed, reached, new Period(1_000, drops, 0, attempts, failed, null, null));
 
-        assertThat(new PressureKind().evaluate(run).orElseThrow().verdict()).isEqualTo(verdict);
+        assertThat(Evaluation.of(run).orElseThrow().verdict()).isEqualTo(verdict);
     }
 }

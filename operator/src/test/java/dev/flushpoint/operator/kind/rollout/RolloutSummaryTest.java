@@ -8,9 +8,14 @@ import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.rollout.PodRemoval;
+import dev.flushpoint.api.rollout.RolloutAction;
 import dev.flushpoint.api.rollout.RolloutReport;
+import dev.flushpoint.api.rollout.RolloutRunSpec;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.operator.Runs;
+import dev.flushpoint.results.Evaluation;
+import dev.flushpoint.results.RolloutSummary;
 import io.fabric8.kubernetes.api.model.LifecycleHandlerBuilder;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
@@ -108,7 +113,9 @@ class RolloutSummaryTest {
                         List.of(new PodRemoval("web-1", 0, 100L, 40L, null)),
                         firstFailure,
                         new ProbeSummary(400, 0, 0, true, probes))));
-        assertThat(new RolloutKind(null).evaluate(run).orElseThrow().verdict()).isEqualTo(verdict);
+        var task = new RolloutRunSpec(RolloutAction.EvictOne, null);
+        run.setSpec(NodeRunSpec.of("a", run.getSpec().service(), run.getSpec(), task));
+        assertThat(Evaluation.of(run).orElseThrow().verdict()).isEqualTo(verdict);
     }
 
     @Test

@@ -7,7 +7,6 @@ import dev.flushpoint.agent.experiment.fault.UndoRecord;
 import dev.flushpoint.agent.proxy.FullSyncTrigger;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.SyncStats;
-import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.diagnosis.Passage.End;
@@ -139,19 +138,17 @@ final class FlushInjection implements Injection {
             recoveredBy = RecoveredBy.Agent;
             trigger = end == End.ABORT ? RecoveryTrigger.Abort : RecoveryTrigger.Deadline;
             changes = changesSincePrepared();
-            return repair.map(time -> "The agent restored the rules in %s.".formatted(Durations.about(time.toMillis())))
-                    .orElse("Other rules are missing too, so the agent makes kube-proxy write them all.");
-        }
-        if (automatic) {
+        } else if (automatic) {
             recoveredBy = RecoveredBy.Agent;
             trigger = RecoveryTrigger.AutoRepair;
-            return "The automatic repair had the rules back after %s.".formatted(Durations.about(rulesBackMillis()));
+        } else {
+            RecoveryEvidence evidence = gather();
+            recoveredBy = evidence.by();
+            trigger = evidence.trigger();
         }
-        RecoveryEvidence evidence = gather();
-        recoveredBy = evidence.by();
-        trigger = evidence.trigger();
-        return "The rules were back after %s (by: %s, trigger: %s)."
-                .formatted(Durations.about(rulesBackMillis()), recoveredBy, trigger);
+        return otherLoss
+                ? "Other rules are missing too, so the agent makes kube-proxy write them all."
+                : "The rules are back.";
     }
 
     /** Only a flush of one Service can be masked by lost hooks. Any wider flush is restored together with the hooks. */
@@ -200,10 +197,6 @@ final class FlushInjection implements Injection {
         return rulesBackAt;
     }
 
-    private long rulesBackMillis() {
-        return Duration.ofNanos(rulesBackAt - injectedAt).toMillis();
-    }
-
     @Override
     public void measured(ProbeSummary summary) {
         report.accept(new FlushTrial(
@@ -211,7 +204,7 @@ final class FlushInjection implements Injection {
                 summary.uncertainMillis(),
                 summary.controlDownMillis(),
                 summary.trafficReturned(),
-                rulesBackMillis(),
+                Duration.ofNanos(rulesBackAt - injectedAt).toMillis(),
                 restorer.repairTime().map(Duration::toMillis).orElse(null),
                 recoveredBy,
                 trigger,

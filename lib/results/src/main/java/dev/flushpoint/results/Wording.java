@@ -1,4 +1,4 @@
-package dev.flushpoint.cli.result;
+package dev.flushpoint.results;
 
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Figure;

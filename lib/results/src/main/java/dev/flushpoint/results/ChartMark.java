@@ -1,4 +1,6 @@
-package dev.flushpoint.api;
+package dev.flushpoint.results;
+
+import dev.flushpoint.api.Durations;
 
 /**
  * A moment or a span on a report's chart. Its times count from the injection, or from the end of the baseline on a node

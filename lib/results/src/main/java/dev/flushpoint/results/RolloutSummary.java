@@ -1,4 +1,4 @@
-package dev.flushpoint.operator.kind.rollout;
+package dev.flushpoint.results;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -26,7 +26,7 @@ import java.util.stream.Stream;
  * @param trials by node, for each node that saw a pod leave
  * @param lag milliseconds from the first pod's deletion to its EndpointSlice change
  */
-record RolloutSummary(Map<String, RolloutReport> trials, Optional<Long> lag) {
+public record RolloutSummary(Map<String, RolloutReport> trials, Optional<Long> lag) {
     /** A node receives an EndpointSlice change up to about this much later than the operator does. */
     static final long UNCERTAINTY_MILLIS = 1_000;
 
@@ -34,7 +34,7 @@ record RolloutSummary(Map<String, RolloutReport> trials, Optional<Long> lag) {
     private static final long MARGIN_MILLIS = 1_000;
     private static final long DEFAULT_MIN_SYNC_MILLIS = 1_000;
 
-    static RolloutSummary of(List<NodeRun> runs) {
+    public static RolloutSummary of(List<NodeRun> runs) {
         Map<String, RolloutReport> trials = new TreeMap<>();
         runs.forEach(run -> Optional.ofNullable(run.getStatus().rollout())
                 .filter(trial -> !trial.departures().isEmpty())
@@ -46,14 +46,14 @@ record RolloutSummary(Map<String, RolloutReport> trials, Optional<Long> lag) {
                 lags.filter(text -> text.matches("\\d{1,9}")).map(Long::valueOf).findFirst());
     }
 
-    long failures() {
+    public long failures() {
         return trials.values().stream()
                 .mapToLong(trial -> trial.seen().failures())
                 .sum();
     }
 
     /** Adds a whole minSyncPeriod, because the measured sync may not have had to wait for one. */
-    Optional<Long> preStopSeconds() {
+    public Optional<Long> preStopSeconds() {
         List<Long> delays = new ArrayList<>();
         for (RolloutReport trial : trials.values()) {
             if (trial.departures().stream().anyMatch(departure -> departure.ruleRemovedMillis() == null)) {
@@ -74,7 +74,7 @@ record RolloutSummary(Map<String, RolloutReport> trials, Optional<Long> lag) {
      * @return empty if a container has a preStop hook of another kind, which the patch would replace, or the sleep is
      *     long enough
      */
-    static Optional<String> preStopPatch(PodSpec pod, long seconds) {
+    public static Optional<String> preStopPatch(PodSpec pod, long seconds) {
         long slept = slept(pod);
         if (slept >= seconds || Pods.preStopHooks(pod).anyMatch(hook -> hook.getSleep() == null)) {
             return Optional.empty();
@@ -90,7 +90,7 @@ record RolloutSummary(Map<String, RolloutReport> trials, Optional<Long> lag) {
         return Optional.of(patch.toString());
     }
 
-    static long slept(PodSpec pod) {
+    public static long slept(PodSpec pod) {
         return Pods.preStopHooks(pod)
                 .flatMap(hook -> Stream.ofNullable(hook.getSleep()))
                 .mapToLong(SleepAction::getSeconds)
@@ -98,7 +98,7 @@ record RolloutSummary(Map<String, RolloutReport> trials, Optional<Long> lag) {
                 .orElse(0);
     }
 
-    List<Moment> timeline() {
+    public List<Moment> timeline() {
         long zero = lag.orElse(0L);
         String pod = trials.values().iterator().next().departures().getFirst().pod();
         List<Moment> moments = new ArrayList<>();

@@ -1,8 +1,10 @@
-package dev.flushpoint.operator.experiment;
+package dev.flushpoint.results;
 
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.run.NodeRun;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The verdict on one node's measurements.
@@ -18,5 +20,10 @@ public record Evaluation(VerdictReason result, String summary, ConditionUpdate r
     /** Recovered and ObjectiveMet. */
     public List<ConditionUpdate> conditions() {
         return List.of(recovered, result.condition());
+    }
+
+    /** Empty until the run has measured something. */
+    public static Optional<Evaluation> of(NodeRun run) {
+        return Explanation.ofMeasured(run).map(Explanation::evaluate);
     }
 }

@@ -1,7 +1,9 @@
-package dev.flushpoint.operator.kind.flush;
+package dev.flushpoint.results;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Figure;
 import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Prediction;
@@ -9,15 +11,21 @@ import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.flush.FlushReport;
+import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.FlushRunSpec;
 import dev.flushpoint.api.flush.FlushTrial;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.flush.RecoveryTrigger;
+import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.NodeRunSpec;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.LongStream;
 
 /** One trial and its verdict. If the evidence allows another explanation, the verdict is Inconclusive. */
-record EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason, boolean starved) {
+public record EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason, boolean starved) {
     /** The agent sees the rules return up to this late, because it polls for them. */
     private static final long POLLING_MILLIS = 500;
 
@@ -25,8 +33,22 @@ record EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason, boolean 
         this(trial, verdict, reason, false);
     }
 
+    /** The run's finished trials. */
+    public static List<EvaluatedTrial> worstFirst(NodeRun run) {
+        FlushReport report = run.getStatus().flush();
+
+        List<EvaluatedTrial> trials = new ArrayList<>();
+        for (int i = 0; report != null && i < report.trials().size(); i++) {
+            boolean starved = run.getStatus().starved(i);
+            trials.add(of(report.trials().get(i), report, run.getSpec(), starved));
+        }
+        trials.sort(Comparator.comparing(EvaluatedTrial::verdict)
+                .thenComparingLong(each -> -each.trial().outageMillis()));
+        return trials;
+    }
+
     /** @param starved whether the node was short of processor time in this trial */
-    static EvaluatedTrial of(FlushTrial trial, FlushReport report, NodeRunSpec spec, boolean starved) {
+    private static EvaluatedTrial of(FlushTrial trial, FlushReport report, NodeRunSpec spec, boolean starved) {
         Duration interval = spec.probesOrDefault().intervalOrDefault();
         FlushRunSpec flush = requireNonNull(spec.flush());
         boolean accepted = flush.acceptsServiceChange() && healedByTheClustersChurn(trial);
@@ -99,5 +121,28 @@ record EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason, boolean 
                 .orElse(0);
         return mostFailures * interval.toNanos() * 2
                 < Duration.ofMillis(trial.outageMillis()).toNanos();
+    }
+
+    public static FlushResult.Trials spread(List<EvaluatedTrial> trials) {
+        long[] outages = trials.stream()
+                .mapToLong(each -> each.trial().outageMillis())
+                .sorted()
+                .toArray();
+        long median = Figure.median(LongStream.of(outages));
+        return new FlushResult.Trials(outages.length, outages[0], median, outages[outages.length - 1]);
+    }
+
+    /** A Service change or a restart can repair any flush, so a repair after either contradicts no prediction. */
+    public boolean contradicts(Prediction prediction) {
+        return switch (prediction.heals()) {
+            case WithinSyncPeriod ->
+                verdict == Verdict.Failed
+                        && (trial.recoveryTrigger() == RecoveryTrigger.Deadline || unprompted(trial))
+                        && prediction.within() != null
+                        && trial.rulesBackMillis()
+                                > Durations.parse(prediction.within()).toMillis() * 3 / 2;
+            case AtNextChange, AtFullSync, Never -> unprompted(trial);
+            case Unknown -> false;
+        };
     }
 }

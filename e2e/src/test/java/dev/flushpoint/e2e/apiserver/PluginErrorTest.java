@@ -58,6 +58,14 @@ class PluginErrorTest {
     }
 
     @Test
+    void noRoomForTheClassArchiveIsNotAFailedExperiment() {
+        String full = "ulimit -f 1000 && XDG_CACHE_HOME=\"$1\" \"$0\"/bin/kubectl-flushpoint --version";
+        Command run = Command.run(List.of("sh", "-c", full, Lab.REPO + "/target/plugin", folder.toString()), "");
+        assertThat(run.output()).hasLineCount(1).startsWith("kubectl flushpoint");
+        assertThat(run.exitCode()).isZero();
+    }
+
+    @Test
     void aStandaloneDiagnosisSaysWhatItsUserMayNotRead() throws IOException {
         TestApp.apply("""
             {apiVersion: v1, kind: ServiceAccount, metadata: {name: team}}

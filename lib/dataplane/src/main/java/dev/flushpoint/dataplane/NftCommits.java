@@ -8,7 +8,6 @@ import dev.flushpoint.dataplane.linux.NetlinkSocket;
 import dev.flushpoint.dataplane.linux.NftFamily;
 import dev.flushpoint.dataplane.linux.NftSocket;
 import dev.flushpoint.dataplane.linux.NftSocket.Kind;
-import dev.flushpoint.dataplane.trace.RuleIds;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -26,7 +25,6 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
     private static final int GEN_ID = 1;
     private static final int GEN_PID = 2;
     private static final int GEN_NAME = 3;
-    private static final int RULE_HANDLE = 3;
     private static final int RULE_EXPRESSIONS = 4;
     private static final int MOST_RULES = 500;
     private static final int MOST_OTHER_CHAINS = 2_000;
@@ -54,7 +52,7 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
      * @param port the netlink port id of the writer's socket, which is usually the writer's id in its own PID namespace
      * @param services whether it changed Service rules
      * @param onlyRemoves whether it added nothing to the Service rules, as a flush or a firewall's reload does
-     * @param rules the {@link RuleIds} of the first rules that it added or deleted, and of the policies that it set
+     * @param rules the ids of the first rules that it added or deleted, and of the policies that it set
      * @param others the first of other owners' chains from which it deleted rules
      * @param generation the transaction's number
      */
@@ -102,20 +100,20 @@ public final class NftCommits implements NetlinkSocket.Subscriber {
     }
 
     private void note(Kind kind, boolean adds, NftFamily family, NetlinkAttributes object) {
-        String table = Kind.TABLE.nameIn(object);
+        NftSocket.Table table = new NftSocket.Table(family, Kind.TABLE.nameIn(object));
         String name = kind.nameIn(object);
-        boolean followed = (family == NftFamily.ip || family == NftFamily.ip6) && TABLES.contains(table);
+        boolean followed = (family == NftFamily.ip || family == NftFamily.ip6) && TABLES.contains(table.name());
         if (followed) {
-            noteChange(kind, new NftSocket.Table(family, table), name);
+            noteChange(kind, table, name);
         }
-        boolean services = followed && touches(kind, adds, table, name, object);
+        boolean services = followed && touches(kind, adds, table.name(), name, object);
         touched |= services;
         added |= services && adds;
         if ((kind == Kind.RULE || kind == Kind.CHAIN) && rules.size() < MOST_RULES) {
-            rules.add(RuleIds.of(family, table, name, kind == Kind.RULE ? object.be64(RULE_HANDLE) : 0));
+            rules.add(table.ruleId(name, kind == Kind.RULE ? object.be64(NftSocket.RULE_HANDLE) : 0));
         }
         if (kind == Kind.RULE && !adds && !services && others.size() < MOST_OTHER_CHAINS) {
-            others.add(new Chain(new NftSocket.Table(family, table), name));
+            others.add(new Chain(table, name));
         }
     }
 

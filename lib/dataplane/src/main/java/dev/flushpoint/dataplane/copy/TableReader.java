@@ -30,12 +30,10 @@ record TableReader(NftSocket kernel, TableLayout layout) {
     private static final int MOST_LISTED_RULES = 8_000;
 
     private static final int MOST_TRIES = 20;
-    private static final int TABLE_FLAGS = 2;
     private static final int TABLE_HANDLE = 4;
     private static final int TABLE_COMMENT = 6;
     private static final int DORMANT = 1;
     private static final int CHAIN_HANDLE = 2;
-    private static final int RULE_HANDLE = 3;
     private static final int ELEMENTS = 3;
 
     /** The hook, the type and the comment. */
@@ -78,9 +76,9 @@ record TableReader(NftSocket kernel, TableLayout layout) {
     }
 
     private static Encoded declaration(NetlinkAttributes table) {
-        return new Encoded(
-                NetlinkMessage.encode(message -> message.attributes(table.only(type -> type == TABLE_COMMENT))
-                        .be32(TABLE_FLAGS, table.be32(TABLE_FLAGS) & DORMANT)));
+        return new Encoded(NetlinkMessage.encode(
+                message -> message.attributes(table.only(type -> type == TABLE_COMMENT))
+                        .be32(NftSocket.TABLE_FLAGS, table.be32(NftSocket.TABLE_FLAGS) & DORMANT)));
     }
 
     /** The kernel announces only a renamed chain's new name, and not the rules that now lead there. */
@@ -143,7 +141,7 @@ record TableReader(NftSocket kernel, TableLayout layout) {
         ImmutableLongArray.Builder handles = ImmutableLongArray.builder(dumped.size());
         for (NetlinkAttributes rule : dumped) {
             rules.add(CopiedRule.of(rule, this::anonymousSet));
-            handles.add(rule.be64(RULE_HANDLE));
+            handles.add(rule.be64(NftSocket.RULE_HANDLE));
         }
         byte[] declaration = chain.only(CHAIN_DECLARATION::contains);
         return new CopiedChain(

@@ -1,5 +1,7 @@
 package dev.flushpoint.dataplane.copy;
 
+import static dev.flushpoint.dataplane.linux.NetlinkMessage.APPEND;
+import static dev.flushpoint.dataplane.linux.NetlinkMessage.CREATE;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Iterables;
@@ -15,8 +17,6 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** Makes the messages that add copied rules to a table, and whatever those need that the table lacks. */
 final class TableWriter {
-    private static final int CREATE = 0x400;
-    private static final int APPEND = 0x800;
     private static final int RULE_POSITION = 6;
     private static final int SET_ID = 10;
     private static final int ELEMENTS = 3;

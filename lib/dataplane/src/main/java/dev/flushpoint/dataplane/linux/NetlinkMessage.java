@@ -11,7 +11,9 @@ import java.util.function.Consumer;
 public final class NetlinkMessage {
     public static final int ACK = 0x4;
     public static final int DUMP = 0x300;
+    public static final int CREATE = 0x400;
     public static final int CREATE_ONLY = 0x600;
+    public static final int APPEND = 0x800;
 
     static final int HEADER = 16;
 

@@ -31,7 +31,7 @@ public enum NftFamily {
     }
 
     /** An nftables request about this family. */
-    public NetlinkMessage request(int type, int flags) {
+    NetlinkMessage request(int type, int flags) {
         return new NetlinkMessage(0xa00 | type, flags, new byte[] {(byte) code, 0, 0, 0});
     }
 }

@@ -11,6 +11,9 @@ import java.util.Optional;
  * where nft needs up to a second in a large table.
  */
 public final class NftSocket implements AutoCloseable {
+    public static final int TABLE_FLAGS = 2;
+    public static final int RULE_HANDLE = 3;
+
     private static final int SUBSYSTEM = 10;
     private static final int BATCH_BEGIN = 0x10;
     private static final int BATCH_END = 0x11;
@@ -52,6 +55,15 @@ public final class NftSocket implements AutoCloseable {
 
         public NetlinkMessage delete(Kind kind, String object) {
             return message(kind.add + 2, 0, kind, object);
+        }
+
+        /**
+         * Names a rule in the same way for a trace and for a notification of its change.
+         *
+         * @param handle 0 for the chain's policy
+         */
+        public String ruleId(String chain, long handle) {
+            return "%s %s %s%s".formatted(family, name, chain, handle == 0 ? "" : " handle " + handle);
         }
 
         private NetlinkMessage message(int type, int flags, Kind kind, String object) {
@@ -106,6 +118,11 @@ public final class NftSocket implements AutoCloseable {
         // The kernel lists the chains of all tables.
         found.removeIf(object -> !Kind.TABLE.nameIn(object).equals(table.name));
         return whole ? Optional.of(found) : Optional.empty();
+    }
+
+    /** The chains of all of a family's tables. */
+    public List<NetlinkAttributes> chains(NftFamily family) {
+        return request(family.request(Kind.CHAIN.add + 1, NetlinkMessage.DUMP));
     }
 
     /** Whether the chain is there and has no rule. */

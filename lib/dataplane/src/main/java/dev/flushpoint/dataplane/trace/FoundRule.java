@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param text the rule after its chain's name; null for the chain's policy
  * @param position how its tool addresses it: iptables by its number in the chain, and nft by its handle
  * @param editable false if the rule's text could not be read, or if a command could not change its chain
- * @param id as {@link RuleIds} gives it; null if the rule is not in nftables
+ * @param id as {@code NftSocket.Table.ruleId} gives it; null if the rule is not in nftables
  */
 public record FoundRule(
         String store,

@@ -1,13 +1,13 @@
 package dev.flushpoint.dataplane.trace;
 
+import com.google.common.collect.Iterables;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
-import dev.flushpoint.dataplane.linux.NetlinkMessage;
-import dev.flushpoint.dataplane.linux.NetlinkSocket;
 import dev.flushpoint.dataplane.linux.NetworkNamespace;
 import dev.flushpoint.dataplane.linux.NftFamily;
+import dev.flushpoint.dataplane.linux.NftSocket;
+import dev.flushpoint.dataplane.linux.NftSocket.Kind;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.linux.Tools;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,10 +17,6 @@ import java.util.stream.Stream;
 
 /** Turns a trace's handles into the rules' text. It only reads. */
 public final class RuleLookup {
-    private static final int GETTABLE = 1;
-    private static final int TABLE_FLAGS = 2;
-    private static final int GETRULE = 7;
-    private static final int RULE_HANDLE = 3;
     private static final Set<String> IPTABLES_TABLES = Set.of("raw", "mangle", "nat", "filter", "security");
     /** nft parses its arguments as a script, so a name with any other character is never passed to it. */
     static final String PLAIN_NAME = "[A-Za-z_][\\w./-]*";
@@ -40,7 +36,7 @@ public final class RuleLookup {
                 List.of(event.family(), event.table(), event.chain(), event.handle()),
                 _ -> asIptables(event)
                         .orElseGet(() -> asNftables(event))
-                        .withId(RuleIds.of(event.family(), event.table(), event.chain(), event.handle())));
+                        .withId(tableOf(event).ruleId(event.chain(), event.handle())));
     }
 
     private Optional<FoundRule> asIptables(TraceEvent event) {
@@ -65,17 +61,16 @@ public final class RuleLookup {
                 .findFirst();
     }
 
+    private static NftSocket.Table tableOf(TraceEvent event) {
+        return new NftSocket.Table(event.family(), event.table());
+    }
+
     /** Counted from 1; 0 if the rule is gone. */
     private int position(TraceEvent event) {
-        List<Long> handles = new ArrayList<>();
-        NetlinkMessage request = event.family()
-                .request(GETRULE, NetlinkMessage.DUMP)
-                .string(1, event.table())
-                .string(2, event.chain());
-        try (NetlinkSocket socket = namespace.call(() -> new NetlinkSocket(NetlinkSocket.NETFILTER))) {
-            socket.request(request, rule -> handles.add(new NetlinkAttributes(rule.position(4)).be64(RULE_HANDLE)));
+        try (NftSocket kernel = namespace.call(NftSocket::new)) {
+            List<NetlinkAttributes> rules = kernel.content(tableOf(event), Kind.RULE, event.chain());
+            return Iterables.indexOf(rules, rule -> rule.be64(NftSocket.RULE_HANDLE) == event.handle()) + 1;
         }
-        return handles.indexOf(event.handle()) + 1;
     }
 
     private FoundRule asNftables(TraceEvent event) {
@@ -99,16 +94,11 @@ public final class RuleLookup {
 
     /** Whether the table belongs to one program's socket, as firewalld's does from 2.2, so that no other may write. */
     private boolean owned(TraceEvent event) {
-        List<Long> flags = new ArrayList<>();
-        try (NetlinkSocket socket = namespace.call(() -> new NetlinkSocket(NetlinkSocket.NETFILTER))) {
-            socket.request(event.family().request(GETTABLE, NetlinkMessage.DUMP), reply -> {
-                NetlinkAttributes table = new NetlinkAttributes(reply.position(4));
-                if (table.string(1).equals(event.table())) {
-                    flags.add(table.be32(TABLE_FLAGS));
-                }
-            });
+        try (NftSocket kernel = namespace.call(NftSocket::new)) {
+            return kernel.get(tableOf(event), Kind.TABLE, event.table())
+                    .filter(table -> (table.be32(NftSocket.TABLE_FLAGS) & TraceTable.OWNER_FLAG) != 0)
+                    .isPresent();
         }
-        return flags.stream().anyMatch(value -> (value & TraceTable.OWNER_FLAG) != 0);
     }
 
     /** The tool's lines, or none if it is missing or fails. */

@@ -1,11 +1,11 @@
 package dev.flushpoint.dataplane.trace;
 
-import com.google.common.collect.Iterables;
 import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import dev.flushpoint.dataplane.linux.NetlinkMessage;
-import dev.flushpoint.dataplane.linux.NetlinkSocket;
 import dev.flushpoint.dataplane.linux.NftFamily;
+import dev.flushpoint.dataplane.linux.NftSocket;
+import dev.flushpoint.dataplane.linux.NftSocket.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -28,14 +28,6 @@ final class TraceTable implements AutoCloseable {
     static final String END = "-end";
 
     private static final int OUTERMOST_PRIORITY = 2_000_000_000;
-    private static final int BATCH_BEGIN = 0x10;
-    private static final int BATCH_END = 0x11;
-    private static final byte[] NFTABLES_BATCH = {0, 0, 0, 10};
-    private static final int NEWTABLE = 0;
-    private static final int NEWCHAIN = 3;
-    private static final int GETCHAIN = 4;
-    private static final int NEWRULE = 6;
-    private static final int CREATE_AND_APPEND = 0xc00;
     static final int OWNER_FLAG = 2;
     private static final int CHAIN_HOOK = 4;
     private static final int HOOK_DEVICE = 3;
@@ -44,10 +36,8 @@ final class TraceTable implements AutoCloseable {
     private static final int META_NFTRACE = 12;
     private static final int META_L4PROTO = 16;
     private static final int TRANSPORT_HEADER = 2;
-    /** The chains of this many interfaces fit into the socket's buffer. */
-    private static final int DEVICES_AT_ONCE = 8;
 
-    private final NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.NETFILTER);
+    private final NftSocket socket = new NftSocket();
     private final String name;
     private final TraceFilter filter;
 
@@ -59,61 +49,46 @@ final class TraceTable implements AutoCloseable {
 
     /** Adds the table for IP packets or for bridged ones. */
     void addAtEveryHook(NftFamily family) {
-        List<NetlinkMessage> chains = new ArrayList<>();
+        NftSocket.Table table = new NftSocket.Table(family, name);
+        List<NetlinkMessage> messages = new ArrayList<>(List.of(creation(table)));
         for (Hook hook : Hook.values()) {
-            chains.add(chain(family, hook + START, hook.number, -OUTERMOST_PRIORITY, null));
-            chains.add(chain(family, hook + END, hook.number, OUTERMOST_PRIORITY, null));
+            messages.add(chain(table, hook + START, hook.number, -OUTERMOST_PRIORITY, null));
+            messages.add(chain(table, hook + END, hook.number, OUTERMOST_PRIORITY, null));
         }
-        Stream.of(Hook.prerouting, Hook.output).forEach(hook -> chains.addAll(rules(family, hook + START)));
-        commit(family, chains);
+        Stream.of(Hook.prerouting, Hook.output).forEach(hook -> messages.addAll(rules(table, hook + START)));
+        socket.commit(messages);
     }
 
     /** A chain on one interface runs before every hook, so tracing is also turned on wherever there is such a chain. */
     void addBeforeIngressChains() {
         Set<String> devices = new TreeSet<>();
-        socket.request(NftFamily.netdev.request(GETCHAIN, NetlinkMessage.DUMP), reply -> {
-            NetlinkAttributes chain = new NetlinkAttributes(reply.position(4));
+        for (NetlinkAttributes chain : socket.chains(NftFamily.netdev)) {
             if (chain.has(CHAIN_HOOK) && chain.nested(CHAIN_HOOK).has(HOOK_DEVICES)) {
                 devices.addAll(chain.nested(CHAIN_HOOK).nested(HOOK_DEVICES).strings());
             }
-        });
+        }
         devices.removeIf(device -> Interfaces.index(device).isEmpty());
         if (devices.isEmpty()) {
             return;
         }
-        commit(NftFamily.netdev, List.of());
+        NftSocket.Table table = new NftSocket.Table(NftFamily.netdev, name);
+        List<NetlinkMessage> messages = new ArrayList<>(List.of(creation(table)));
         int count = 0;
-        for (List<String> some : Iterables.partition(devices, DEVICES_AT_ONCE)) {
-            List<NetlinkMessage> chains = new ArrayList<>();
-            for (String device : some) {
-                String chain = "ingress-" + count++;
-                chains.add(chain(NftFamily.netdev, chain, 0, -OUTERMOST_PRIORITY, device));
-                chains.addAll(rules(NftFamily.netdev, chain));
-            }
-            transaction(chains);
+        for (String device : devices) {
+            String chain = "ingress-" + count++;
+            messages.add(chain(table, chain, 0, -OUTERMOST_PRIORITY, device));
+            messages.addAll(rules(table, chain));
         }
+        socket.commit(messages);
     }
 
-    /** Creates the family's table with this content. */
-    private void commit(NftFamily family, List<NetlinkMessage> content) {
-        List<NetlinkMessage> all = new ArrayList<>(content);
-        all.addFirst(family.request(NEWTABLE, NetlinkMessage.CREATE_ONLY)
-                .string(1, name)
-                .be32(2, OWNER_FLAG));
-        transaction(all);
+    private NetlinkMessage creation(NftSocket.Table table) {
+        return table.add(Kind.TABLE, name, NetlinkMessage.CREATE_ONLY).be32(NftSocket.TABLE_FLAGS, OWNER_FLAG);
     }
 
-    private void transaction(List<NetlinkMessage> content) {
-        List<NetlinkMessage> batch = new ArrayList<>(content);
-        batch.addFirst(new NetlinkMessage(BATCH_BEGIN, 0, NFTABLES_BATCH));
-        batch.add(new NetlinkMessage(BATCH_END, 0, NFTABLES_BATCH));
-        socket.transaction(batch);
-    }
-
-    private NetlinkMessage chain(NftFamily family, String chain, int hook, int priority, @Nullable String device) {
-        return family.request(NEWCHAIN, NetlinkMessage.CREATE_ONLY)
-                .string(1, name)
-                .string(3, chain)
+    private static NetlinkMessage chain(
+            NftSocket.Table table, String chain, int hook, int priority, @Nullable String device) {
+        return table.add(Kind.CHAIN, chain, NetlinkMessage.CREATE_ONLY)
                 .string(7, "filter")
                 .nest(CHAIN_HOOK, place -> {
                     place.be32(1, hook).be32(2, priority);
@@ -124,11 +99,9 @@ final class TraceTable implements AutoCloseable {
     }
 
     /** Each is {@code meta l4proto P th FIELD VALUE ... meta nftrace set 1}. */
-    private List<NetlinkMessage> rules(NftFamily family, String chain) {
+    private List<NetlinkMessage> rules(NftSocket.Table table, String chain) {
         return filter.alternatives().stream()
-                .map(fields -> family.request(NEWRULE, CREATE_AND_APPEND)
-                        .string(1, name)
-                        .string(2, chain)
+                .map(fields -> table.add(Kind.RULE, chain, NetlinkMessage.CREATE | NetlinkMessage.APPEND)
                         .nest(4, rule -> matchAndTrace(rule, fields)))
                 .toList();
     }

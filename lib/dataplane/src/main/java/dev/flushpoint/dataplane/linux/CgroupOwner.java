@@ -1,14 +1,10 @@
 package dev.flushpoint.dataplane.linux;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Finds the pod or systemd unit that a process belongs to, from the process's cgroups. */
 public final class CgroupOwner {
@@ -36,14 +32,11 @@ public final class CgroupOwner {
 
     /** The file in which kubelet keeps a container's log. */
     public static Optional<Path> log(String cgroups) {
-        return logName(cgroups, logs()).map(LOGS::resolve).flatMap(link -> {
-            try {
-                // The link holds a path of the host.
-                return Optional.of(Path.of(HOST + Files.readSymbolicLink(link)));
-            } catch (IOException gone) {
-                return Optional.empty();
-            }
-        });
+        // The link holds a path of the host.
+        return logName(cgroups, logs())
+                .map(name -> HostProcess.link(LOGS.resolve(name)))
+                .filter(target -> !target.isEmpty())
+                .map(target -> Path.of(HOST + target));
     }
 
     private static Optional<String> logName(String cgroups, List<String> logs) {
@@ -55,11 +48,9 @@ public final class CgroupOwner {
     }
 
     private static List<String> logs() {
-        try (Stream<Path> logs = Files.list(LOGS)) {
-            return logs.map(log -> log.getFileName().toString()).toList();
-        } catch (IOException | UncheckedIOException noKubelet) {
-            return List.of();
-        }
+        return HostProcess.entries(LOGS).stream()
+                .map(log -> log.getFileName().toString())
+                .toList();
     }
 
     /** The systemd unit. Empty for a container, whose scope the runtime generates. */

@@ -182,7 +182,7 @@ public record HostProcess(int pid, long startTime) {
         }
     }
 
-    private static String link(Path file) {
+    static String link(Path file) {
         try {
             return Files.readSymbolicLink(file).toString();
         } catch (IOException gone) {
@@ -190,7 +190,7 @@ public record HostProcess(int pid, long startTime) {
         }
     }
 
-    private static List<Path> entries(Path folder) {
+    static List<Path> entries(Path folder) {
         try (Stream<Path> entries = Files.list(folder)) {
             return entries.toList();
         } catch (IOException | UncheckedIOException gone) {

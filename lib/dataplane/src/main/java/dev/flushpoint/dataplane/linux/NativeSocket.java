@@ -54,6 +54,19 @@ public final class NativeSocket implements AutoCloseable {
                 NetlinkMessage.code(family), type.kind | SOCK_NONBLOCK | Libc.O_CLOEXEC, type.protocol);
     }
 
+    /** A raw TCP socket at one address, which receives only what the {@link #filter} passes. */
+    public static NativeSocket rawTcp(InetAddress address, int[]... filter) {
+        NativeSocket socket = new NativeSocket(IpFamily.of(address), Type.RAW_TCP);
+        try {
+            socket.filter(filter);
+            socket.bind(address);
+            return socket;
+        } catch (SystemException e) {
+            socket.close();
+            throw e;
+        }
+    }
+
     public void set(int level, int option, int... values) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment value = arena.allocateFrom(JAVA_INT, values);
@@ -72,7 +85,7 @@ public final class NativeSocket implements AutoCloseable {
     }
 
     /** Attaches a classic BPF program. Each instruction is its code, two jump offsets and a constant. */
-    public void filter(int[]... program) {
+    private void filter(int[]... program) {
         ByteBuffer code = ByteBuffer.allocate(8 * program.length).order(ByteOrder.nativeOrder());
         for (int[] each : program) {
             code.putShort((short) each[0])
@@ -87,7 +100,7 @@ public final class NativeSocket implements AutoCloseable {
         }
     }
 
-    public void bind(InetAddress address) {
+    private void bind(InetAddress address) {
         try (Arena arena = Arena.ofConfined()) {
             Libc.BIND.call(descriptor, encode(arena, new InetSocketAddress(address, 0)), ADDRESS_SIZE);
         }

@@ -22,7 +22,6 @@ public final class NetlinkSocket implements AutoCloseable {
     public static final int GENERIC = 16;
 
     private static final int AF_NETLINK = 16;
-    private static final int SOL_SOCKET = 1;
     private static final int SO_RCVTIMEO = 20;
     private static final int SO_SNDBUFFORCE = 32;
     private static final int SO_RCVBUFFORCE = 33;
@@ -44,8 +43,12 @@ public final class NetlinkSocket implements AutoCloseable {
         descriptor = Libc.SOCKET.call(AF_NETLINK, Libc.SOCK_RAW | Libc.O_CLOEXEC, protocol);
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment tenSeconds = arena.allocateFrom(JAVA_LONG, 10, 0);
-            Libc.SETSOCKOPT.call(descriptor, SOL_SOCKET, SO_RCVTIMEO, tenSeconds.address(), tenSeconds.byteSize());
+            set(SO_RCVTIMEO, tenSeconds);
         }
+    }
+
+    private void set(int option, MemorySegment value) {
+        Libc.SETSOCKOPT.call(descriptor, NativeSocket.SOL_SOCKET, option, value.address(), value.byteSize());
     }
 
     /**
@@ -126,12 +129,7 @@ public final class NetlinkSocket implements AutoCloseable {
         int length = encoded.stream().mapToInt(ByteBuffer::remaining).sum();
         try (Arena arena = Arena.ofConfined()) {
             if (length > BUFFER) {
-                Libc.SETSOCKOPT.call(
-                        descriptor,
-                        SOL_SOCKET,
-                        SO_SNDBUFFORCE,
-                        arena.allocateFrom(JAVA_INT, length).address(),
-                        Integer.BYTES);
+                set(SO_SNDBUFFORCE, arena.allocateFrom(JAVA_INT, length));
             }
             MemorySegment bytes = arena.allocate(length);
             encoded.forEach(bytes.asByteBuffer()::put);
@@ -165,8 +163,7 @@ public final class NetlinkSocket implements AutoCloseable {
     /** @param backlogBytes the receive buffer's limit; the kernel allocates only what is waiting to be read */
     public void subscribe(int group, int backlogBytes) {
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment size = arena.allocateFrom(JAVA_INT, backlogBytes);
-            Libc.SETSOCKOPT.call(descriptor, SOL_SOCKET, SO_RCVBUFFORCE, size.address(), size.byteSize());
+            set(SO_RCVBUFFORCE, arena.allocateFrom(JAVA_INT, backlogBytes));
             MemorySegment address = arena.allocateFrom(JAVA_INT, AF_NETLINK, 0, 1 << (group - 1));
             Libc.BIND.call(descriptor, address.address(), address.byteSize());
         }

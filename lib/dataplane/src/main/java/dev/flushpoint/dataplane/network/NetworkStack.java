@@ -69,17 +69,15 @@ public final class NetworkStack implements AutoCloseable {
 
     /** The subnets of one interface's addresses. */
     public List<Prefix> subnets(IpFamily family, int device) {
-        return dump(
-                        RTM_GETADDR,
-                        header(family, ADDRESS_HEADER).array(),
-                        address -> Optional.of(address)
-                                .filter(_ -> address.getInt(4) == device)
-                                .map(_ -> Prefix.around(
-                                        new NetlinkAttributes(address.position(ADDRESS_HEADER)).address(IFA_ADDRESS),
-                                        Byte.toUnsignedInt(address.get(1)))))
-                .stream()
-                .flatMap(Optional::stream)
-                .toList();
+        List<Prefix> found = new ArrayList<>();
+        byte[] header = header(family, ADDRESS_HEADER).array();
+        socket.request(new NetlinkMessage(RTM_GETADDR, NetlinkMessage.DUMP, header), reply -> {
+            if (reply.getInt(4) == device) {
+                InetAddress address = new NetlinkAttributes(reply.position(ADDRESS_HEADER)).address(IFA_ADDRESS);
+                found.add(Prefix.around(address, Byte.toUnsignedInt(reply.get(1))));
+            }
+        });
+        return found;
     }
 
     public List<Qdisc> qdiscs() {

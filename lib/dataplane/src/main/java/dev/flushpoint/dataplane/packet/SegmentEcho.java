@@ -32,20 +32,14 @@ public final class SegmentEcho implements AutoCloseable {
     /** Must be made and served in the backend's network namespace. */
     public SegmentEcho(InetAddress address, Marker marker) {
         this.address = address;
-        socket = new NativeSocket(IpFamily.of(address), NativeSocket.Type.RAW_TCP);
-        try {
-            socket.filter(
-                    new int[] {withIpHeader() ? INDEX_FROM_IP_HEADER : INDEX_FROM_CONSTANT, 0, 0, 0},
-                    new int[] {LOAD_WORD_AT_INDEX, 0, 0, 4},
-                    new int[] {SHIFT_RIGHT, 0, 0, 8},
-                    new int[] {JUMP_IF_EQUAL, 0, 1, marker.value()},
-                    new int[] {RETURN, 0, 0, -1},
-                    new int[] {RETURN, 0, 0, 0});
-            socket.bind(address);
-        } catch (SystemException e) {
-            socket.close();
-            throw e;
-        }
+        socket = NativeSocket.rawTcp(
+                address,
+                new int[] {withIpHeader() ? INDEX_FROM_IP_HEADER : INDEX_FROM_CONSTANT, 0, 0, 0},
+                new int[] {LOAD_WORD_AT_INDEX, 0, 0, 4},
+                new int[] {SHIFT_RIGHT, 0, 0, 8},
+                new int[] {JUMP_IF_EQUAL, 0, 1, marker.value()},
+                new int[] {RETURN, 0, 0, -1},
+                new int[] {RETURN, 0, 0, 0});
     }
 
     /** An IPv4 raw socket receives the IP header too. */

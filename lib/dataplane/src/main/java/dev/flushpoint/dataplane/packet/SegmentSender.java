@@ -3,7 +3,6 @@ package dev.flushpoint.dataplane.packet;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NativeSocket;
-import dev.flushpoint.dataplane.linux.SystemException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 
@@ -26,15 +25,8 @@ final class SegmentSender implements AutoCloseable {
     /** Must be made in the sender's network namespace. */
     SegmentSender(Tuple flow) {
         this.flow = flow;
-        socket = new NativeSocket(flow.family(), NativeSocket.Type.RAW_TCP);
-        try {
-            // A raw socket is given a copy of the other connections' packets, which are none of our business.
-            socket.filter(DROP_ALL);
-            socket.bind(flow.source().getAddress());
-        } catch (SystemException e) {
-            socket.close();
-            throw e;
-        }
+        // A raw socket is given a copy of the other connections' packets, which are none of our business.
+        socket = NativeSocket.rawTcp(flow.source().getAddress(), DROP_ALL);
     }
 
     /** The bytes of a packet that are not TCP data. */

@@ -95,7 +95,7 @@ public final class KubeProxy implements AutoCloseable {
 
     /** Whether kube-proxy looks for a canary chain, and does a full sync when that is gone. */
     public boolean usesCanaries() {
-        return mode.fullSyncMethod() == ProxyMode.FullSyncMethod.DELETE_CANARY;
+        return mode.usesCanaries();
     }
 
     public KernelLock lock() {

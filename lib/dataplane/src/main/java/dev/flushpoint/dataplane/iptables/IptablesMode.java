@@ -27,8 +27,8 @@ public record IptablesMode(Tools tools, Iptables.Backend backend) implements Pro
     }
 
     @Override
-    public FullSyncMethod fullSyncMethod() {
-        return FullSyncMethod.DELETE_CANARY;
+    public boolean usesCanaries() {
+        return true;
     }
 
     @Override

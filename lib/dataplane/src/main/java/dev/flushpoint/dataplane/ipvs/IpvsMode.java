@@ -22,11 +22,6 @@ public record IpvsMode(IptablesMode iptables) implements ProxyMode {
     }
 
     @Override
-    public FullSyncMethod fullSyncMethod() {
-        return FullSyncMethod.CHANGE_SERVICE;
-    }
-
-    @Override
     public boolean exposesSourceRanges(FlushScope.Kind flush) {
         return flush == FlushScope.Kind.Filter || flush == FlushScope.Kind.Hooks;
     }

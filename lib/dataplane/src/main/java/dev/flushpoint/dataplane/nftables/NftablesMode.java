@@ -29,11 +29,6 @@ public record NftablesMode(Tools tools) implements ProxyMode {
     }
 
     @Override
-    public FullSyncMethod fullSyncMethod() {
-        return FullSyncMethod.CHANGE_SERVICE;
-    }
-
-    @Override
     public boolean exposesSourceRanges(FlushScope.Kind flush) {
         return flush == FlushScope.Kind.Filter;
     }

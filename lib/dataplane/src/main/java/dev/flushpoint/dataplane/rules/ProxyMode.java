@@ -5,14 +5,6 @@ import java.util.Optional;
 
 /** One of kube-proxy's modes: how its rules are read, and how it behaves when they are removed. */
 public interface ProxyMode {
-    /** The ways to make kube-proxy rewrite all its rules. kube-proxy has no API for that. */
-    enum FullSyncMethod {
-        /** Delete the canary chain, which kube-proxy looks for once a sync period. */
-        DELETE_CANARY,
-        /** Change a Service's endpoints, after {@link Snapshot#provokeFullSync}. */
-        CHANGE_SERVICE
-    }
-
     Dataplane open(IpFamily family);
 
     /** The settings as they take effect in this mode. */
@@ -23,7 +15,13 @@ public interface ProxyMode {
     /** "nft" or "legacy". Empty if the mode does not use iptables. */
     Optional<String> iptablesBackend();
 
-    FullSyncMethod fullSyncMethod();
+    /**
+     * Whether kube-proxy looks for a canary chain once a sync period, and rewrites all its rules when that is gone.
+     * Otherwise it takes a change of a Service's endpoints, after {@link Snapshot#provokeFullSync}.
+     */
+    default boolean usesCanaries() {
+        return false;
+    }
 
     /** Whether kube-proxy can sync by a timer alone in this mode. */
     default boolean syncsPeriodically() {

@@ -56,27 +56,12 @@ public final class RuleCopy implements AutoCloseable {
         ChangedObjects upTo(long generation);
     }
 
-    /** The tables after one transaction. */
-    public static final class State {
-        private final List<FollowedTable> tables;
-        private final long generation;
-        private final OptionalLong lostAt;
-
-        private State(List<FollowedTable> tables, long generation, OptionalLong lostAt) {
-            this.tables = tables;
-            this.generation = generation;
-            this.lostAt = lostAt;
-        }
-
-        public long generation() {
-            return generation;
-        }
-
-        /** When the latest of the lost chains was found empty. Empty if none is lost. */
-        public OptionalLong lostAt() {
-            return lostAt;
-        }
-    }
+    /**
+     * The tables after one transaction.
+     *
+     * @param lostAt when the latest of the lost chains was found empty; empty if none is lost
+     */
+    public record State(List<FollowedTable> tables, long generation, OptionalLong lostAt) {}
 
     private record Verified(State state, Map<IpFamily, Reading> readings) {}
 

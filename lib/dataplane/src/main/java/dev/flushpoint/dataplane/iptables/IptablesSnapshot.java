@@ -17,7 +17,6 @@ import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.RuleParseException;
 import dev.flushpoint.dataplane.rules.RulePath;
 import dev.flushpoint.dataplane.rules.Snapshot;
-import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -82,13 +81,6 @@ public record IptablesSnapshot(Iptables iptables, Map<String, Table> tables) imp
         return new ServiceChains(named("nat"), iptables.family()).entries();
     }
 
-    /** The snapshot in which these frontends, and any that share their chains, lead to no other backends than these. */
-    IptablesSnapshot keepingOnly(Map<Frontend, Set<InetSocketAddress>> backends) {
-        Map<String, Table> fewer = new HashMap<>(tables);
-        fewer.put("nat", new ServiceChains(named("nat"), iptables.family()).keepingOnly(backends));
-        return new IptablesSnapshot(iptables, fewer);
-    }
-
     @Override
     public RulePath trace(Frontend frontend, ProxySettings settings) {
         return new RuleEvaluator(ruleSet(IpSetMatcher.NONE), settings.nodePortAddresses(iptables.family()))
@@ -120,9 +112,12 @@ public record IptablesSnapshot(Iptables iptables, Map<String, Table> tables) imp
 
     @Override
     public RuleChange repairLoss(RestorableBackends backends, Set<Frontend> served) {
-        return iptables.backend() == Iptables.Backend.nft
-                ? RuleChange.NONE
-                : keepingOnly(backends.reduced()).repair(FlushScope.of(FlushScope.Kind.Everything));
+        if (iptables.backend() == Iptables.Backend.nft) {
+            return RuleChange.NONE;
+        }
+        Map<String, Table> fewer = new HashMap<>(tables);
+        fewer.put("nat", new ServiceChains(named("nat"), iptables.family()).keepingOnly(backends.reduced()));
+        return new IptablesSnapshot(iptables, fewer).repair(FlushScope.of(FlushScope.Kind.Everything));
     }
 
     @Override

@@ -43,15 +43,16 @@ public final class RestorableBackends {
     }
 
     /**
-     * The backends of the frontends that are newer than the saved rules. Their rules were never checked, so if any
-     * of them has source ranges, none may be restored.
+     * The backends of the frontends that are newer than the saved rules. Their rules were never checked, so if any of
+     * them has source ranges, none may be restored.
      */
     public Set<InetSocketAddress> ofAllBut(Set<Frontend> checked) {
         Map<Frontend, Route> newer = Maps.filterEntries(
                 api.routes(),
                 route -> !checked.contains(route.getKey())
                         && !route.getValue().allowed().isEmpty());
-        return newer.values().stream().anyMatch(route -> route.hasSourceRanges(saved))
+        return newer.values().stream()
+                        .anyMatch(route -> route.sourceRanges(saved).isPresent())
                 ? Set.of()
                 : newer.keySet().stream()
                         .flatMap(frontend -> of(frontend).stream())

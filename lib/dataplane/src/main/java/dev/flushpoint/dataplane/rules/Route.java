@@ -74,19 +74,16 @@ public record Route(
         return under(kernel.settings()).backends.fault(actual.backends());
     }
 
-    boolean hasSourceRanges(KernelRoutes kernel) {
-        return Optional.ofNullable(under(kernel.settings()).options)
-                .map(RouteOptions::sources)
-                .isPresent();
+    Optional<RouteOptions.Sources> sourceRanges(KernelRoutes kernel) {
+        return Optional.ofNullable(under(kernel.settings()).options).map(RouteOptions::sources);
     }
 
     /** Whether these rules let in a client that is outside the loadBalancerSourceRanges. */
     boolean admitsTooMany(KernelRoute actual, KernelRoutes kernel) {
-        Optional<RouteOptions.Sources> sources =
-                Optional.ofNullable(under(kernel.settings()).options).map(RouteOptions::sources);
         Outcome outside = actual.outcomes().get(Client.OUTSIDE);
         return outside != null
-                && sources.map(ranges -> ranges.required().with(ranges.tolerated()))
+                && sourceRanges(kernel)
+                        .map(ranges -> ranges.required().with(ranges.tolerated()))
                         .filter(permitted ->
                                 !outside.admitted().without(permitted).isEmpty())
                         .isPresent();

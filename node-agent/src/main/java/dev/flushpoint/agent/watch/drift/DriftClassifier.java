@@ -36,7 +36,8 @@ final class DriftClassifier {
     /** The undecided differences that only a stale cache could still explain. */
     private Set<Difference> likely = Set.of();
 
-    private Set<Difference> aged = Set.of();
+    /** Holds for a difference that has lasted too long to be an update in flight. */
+    private Predicate<PendingDifference> old = _ -> false;
 
     DriftClassifier(long now, long generation) {
         previousAt = now;
@@ -104,7 +105,8 @@ final class DriftClassifier {
         }
         Predicate<PendingDifference> quiet =
                 pending -> pending.difference.service() != null && api.quietFor(pending.difference.service(), grace);
-        Predicate<PendingDifference> old = pending -> comparison.endedAt() - pending.seenAt >= 2 * grace.toNanos();
+        long endedAt = comparison.endedAt();
+        old = pending -> endedAt - pending.seenAt >= 2 * grace.toNanos();
         boolean following = api.following();
         // Age alone confirms a missed update. It does not confirm lost rules, where the cache may be the stale side.
         Predicate<PendingDifference> stalled =
@@ -115,10 +117,6 @@ final class DriftClassifier {
                 ? pending.with(difference, true)
                 : pending);
         differences = next;
-        aged = undecided().stream()
-                .filter(old)
-                .map(PendingDifference::difference)
-                .collect(Collectors.toSet());
         likely = undecided().stream()
                 .filter(quiet.or(old))
                 .map(PendingDifference::difference)
@@ -229,7 +227,7 @@ final class DriftClassifier {
 
     /** Whether a difference has lasted too long to be an update in flight, and the API server has not confirmed it. */
     boolean overdue() {
-        return undecided().stream().map(PendingDifference::difference).anyMatch(aged::contains);
+        return undecided().stream().anyMatch(old);
     }
 
     List<PendingDifference> undecided() {

@@ -85,7 +85,8 @@ class TenantsTest {
                 .awaitVerdict(Verdict.Failed);
 
         // The endpoint controller, too, writes Events there that name a Service.
-        assertThat(as(viewer, "get events -n default --field-selector source=flushpoint -o yaml").ok())
+        assertThat(as(viewer, "get events -n default --field-selector source=flushpoint -o yaml")
+                        .ok())
                 .contains("reason: Unreachable", "reason: FaultInjected")
                 .doesNotContain("secret-comment", "FORWARD", "shop/", "kube-system/", "flushpoint-echo");
         Lab.kubectl("-n", TestApp.NAMESPACE, "delete", "servicediagnoses", "--all")

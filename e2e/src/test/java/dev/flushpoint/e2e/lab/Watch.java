@@ -66,8 +66,12 @@ public record Watch(String node) {
 
     /** Runs a shell script on the node, and returns the process id of its last command. */
     public int script(String command) {
-        return Integer.parseInt(
-                Lab.shell(node, command + " & echo $!; wait $!").ok().strip());
+        // The id comes last, after any warning of the command's.
+        return Integer.parseInt(Lab.shell(node, command + " & wait $! && echo $!")
+                .ok()
+                .lines()
+                .toList()
+                .getLast());
     }
 
     /**

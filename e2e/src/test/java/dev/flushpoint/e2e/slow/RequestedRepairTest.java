@@ -138,7 +138,7 @@ class RequestedRepairTest {
         Watch iptables = new Watch(Lab.IPTABLES).awaitInSync();
         Outage outage =
                 new Outage(Lab.IPTABLES, "action: Pause, duration: 20s").apply().awaitInjected();
-        iptables.script("iptables -t nat -F");
+        iptables.script("iptables -t nat -F KUBE-SERVICES");
 
         assertThat(outage.awaitVerdict(Verdict.Inconclusive).summary())
                 .contains("something else changed the rules", "kubectl flushpoint repair");

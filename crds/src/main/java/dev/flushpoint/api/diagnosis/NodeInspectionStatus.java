@@ -110,7 +110,12 @@ public record NodeInspectionStatus(
 
             @JsonPropertyDescription("Why the Service's NodePorts are not open on this node, if they are not.")
             @Nullable
-            String noNodePorts) {}
+            String noNodePorts) {
+
+        public boolean differs() {
+            return !differences.isEmpty();
+        }
+    }
 
     /** One pod's sockets of one protocol. */
     public record Listening(
@@ -141,7 +146,15 @@ public record NodeInspectionStatus(
             @JsonPropertyDescription("The pod, for a Backend.") @Nullable
             String pod,
 
-            @JsonPropertyDescription("What came back.") Outcome outcome) {}
+            @JsonPropertyDescription("What came back.") Outcome outcome) {
+
+        /** In the form of a pod's probe. */
+        public PodProbe asProbe() {
+            PodProbe.Result result =
+                    outcome == Outcome.Connected ? PodProbe.Result.Answered : PodProbe.Result.valueOf(outcome.name());
+            return PodProbe.of(PodProbe.Destination.valueOf(to.name()), address, "TCP", result);
+        }
+    }
 
     /** Withheld: the address leads to something that is not a pod of this namespace. */
     public enum Outcome {

@@ -14,7 +14,7 @@ import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.Found;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.Skipped;
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Proxy;
 import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.diagnosis.Severity;
@@ -104,6 +104,9 @@ public final class CheckRunner {
     private final Set<String> silenced = new LinkedHashSet<>();
     /** The reasons why Ready is Unknown if no hop is broken. */
     private final Set<String> unknownReasons = new LinkedHashSet<>();
+    /** Whether a check has reported that no node was asked. */
+    private boolean noNodeAsked;
+
     /** Maps each hop that is broken or was skipped to the broken hop that caused this. */
     private final Map<Hop, Hop> blocked = new EnumMap<>(Hop.class);
 
@@ -232,12 +235,12 @@ public final class CheckRunner {
             }
         };
         boolean canRun = check.source == Check.Source.Api || !input.answers().isEmpty();
+        String unreadable = gaps.unreadable().get(nameOf(check));
         if (cause.isPresent()) {
             report.skip(null, "it depends on the broken hop " + cause.get());
             check.hop.ifPresent(hop -> blocked.put(hop, cause.get()));
-        } else if (gaps.unreadable().containsKey(nameOf(check)) && canRun) {
-            notChecked(
-                    nameOf(check), null, requireNonNull(gaps.unreadable().get(nameOf(check))), check.hop.isPresent());
+        } else if (unreadable != null && canRun) {
+            notChecked(nameOf(check), null, unreadable, check.hop.isPresent());
         } else if (canRun) {
             try {
                 check.run(input, report);
@@ -246,10 +249,9 @@ public final class CheckRunner {
                 report.missing(null, Text.printable("the check %s failed: %.600s".formatted(nameOf(check), e)));
             }
         } else if (apiOnly || !unknownReasons.isEmpty()) {
-            report.skip(
-                    null,
-                    apiOnly || unknownReasons.contains(gaps.whyNoNode()) ? "no node was asked" : "no node answered");
+            report.skip(null, apiOnly || noNodeAsked ? "no node was asked" : "no node answered");
         } else {
+            noNodeAsked = true;
             report.missing(null, gaps.whyNoNode());
         }
     }
@@ -308,7 +310,7 @@ public final class CheckRunner {
         String why = firstFew(unknownReasons);
         String scope = apiOnly ? " in the API; no node was asked" : "";
         String counts = "Other findings: %d. Not checked: %d.".formatted(findings.size(), skipped.size());
-        Set<String> withoutPod = new TreeSet<>(input.withRules().keySet());
+        Set<String> withoutPod = new TreeSet<>(input.proxies().keySet());
         ProbeResults.clientViews(input).forEach(client -> withoutPod.remove(client.node()));
         if (!withoutPod.isEmpty()) {
             counts += " No pod's view was tried on %s: name a pod with --from or spec.from."
@@ -333,15 +335,11 @@ public final class CheckRunner {
 
     /** The packet paths of one node for each proxy mode. A node whose rules differ from the API is preferred. */
     private List<PacketPath> paths() {
-        Map<ProxyInfo.Mode, NodeInspectionStatus.Proxy> byMode = new TreeMap<>();
-        for (NodeInspectionStatus answers : input.answers().values()) {
-            var proxy = answers.proxy();
-            if (proxy != null && proxy.info() != null) {
-                var chosen = byMode.get(proxy.info().mode());
-                boolean differs = !proxy.differences().isEmpty();
-                if (chosen == null || (differs && chosen.differences().isEmpty())) {
-                    byMode.put(proxy.info().mode(), proxy);
-                }
+        Map<ProxyInfo.Mode, Proxy> byMode = new TreeMap<>();
+        for (Proxy proxy : input.proxies().values()) {
+            if (proxy.info() != null) {
+                byMode.merge(
+                        proxy.info().mode(), proxy, (first, next) -> !first.differs() && next.differs() ? next : first);
             }
         }
         return byMode.values().stream().flatMap(proxy -> proxy.paths().stream()).toList();

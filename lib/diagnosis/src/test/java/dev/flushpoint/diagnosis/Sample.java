@@ -126,7 +126,6 @@ final class Sample {
                 all("slices", EndpointSlice.class),
                 Map.of(),
                 all("budgets", PodDisruptionBudget.class),
-                policies,
                 all("ingresses", Ingress.class),
                 all("ingressClasses", IngressClass.class),
                 answered ? byName("answers", NodeInspectionStatus.class) : new TreeMap<>(),

@@ -167,8 +167,7 @@ public final class ConnectivityCheck extends Check {
                             "the ClusterIP was not tried, since the Service has no backend that this node may use (see internalTrafficPolicy)");
                 }
             });
-        } else if (input.answers().values().stream()
-                .allMatch(answers -> answers.proxy() == null || answers.proxy().info() == null)) {
+        } else if (input.proxies().values().stream().allMatch(proxy -> proxy.info() == null)) {
             report.missing(
                     null, "the Service has no TCP port to probe, and the nodes have no kube-proxy rules to read");
         }

@@ -1,12 +1,9 @@
 package dev.flushpoint.diagnosis.hop;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
@@ -29,16 +26,15 @@ public final class KubeProxyCheck extends Check {
     @Override
     public void run(DiagnosisInput input, Report report) {
         List<Map.Entry<String, String>> evidence = new ArrayList<>();
-        input.withRules().forEach((node, answers) -> {
-            NodeInspectionStatus.Proxy proxy = requireNonNull(answers.proxy());
+        input.proxies().forEach((node, proxy) -> {
             DataplaneStatus dataplane = input.dataplanes().getOrDefault(node, DataplaneStatus.EMPTY);
             Optional<Condition> healthy = dataplane.condition(ConditionType.ProxyHealthy);
             String reason = healthy.map(Condition::reason).orElse("");
             boolean ended = proxy.info() == null && reason.equals(Reason.ProxyGone.name());
-            boolean behind = !proxy.differences().isEmpty() && reason.equals(Reason.NotFollowing.name());
+            boolean behind = proxy.differs() && reason.equals(Reason.NotFollowing.name());
             String detected = ended ? "it has ended" : behind ? "it no longer follows the API" : null;
             String trouble = proxy.trouble() != null ? proxy.trouble() : detected;
-            boolean stale = !proxy.differences().isEmpty() || input.drifts(node);
+            boolean stale = proxy.differs() || input.drifts(node);
             if (trouble != null) {
                 evidence.add(Map.entry(
                         node,

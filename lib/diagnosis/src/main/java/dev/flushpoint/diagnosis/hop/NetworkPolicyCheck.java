@@ -14,6 +14,7 @@ import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.TraceReader;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,19 +80,13 @@ public final class NetworkPolicyCheck extends Check {
             List<PolicyEvaluator.Denial> denials = failed.stream()
                     .flatMap(seen -> policies.denial(seen.probe()).stream())
                     .toList();
-            Optional<String> traced = TraceReader.read(input)
-                    .filter(found -> failed.stream().anyMatch(found::isOf))
-                    .map(found -> found.trace().ending());
+            Optional<String> traced =
+                    TraceReader.read(input, failed).map(found -> found.trace().ending());
             add(report, DENIES_CLIENT.unless(anotherPortWorks(probes, failed)), denials, traced);
         } else if (probes.isEmpty()) {
             boolean certain =
                     otherKinds.isEmpty() && policies.serviceDenials().findAny().isPresent();
-            add(
-                    report,
-                    DENIES_CLIENT.unless(!certain),
-                    Stream.concat(policies.serviceDenials(), policies.dnsDenials())
-                            .toList(),
-                    Optional.empty());
+            add(report, DENIES_CLIENT.unless(!certain), policies.denials().toList(), Optional.empty());
         } else if (unenforced.isEmpty()) {
             add(report, DENIES_CLIENT.unless(true), policies.serviceDenials().toList(), Optional.empty());
         } else {
@@ -123,15 +118,9 @@ public final class NetworkPolicyCheck extends Check {
     private static void add(
             Report report, FindingType code, List<PolicyEvaluator.Denial> denials, Optional<String> traced) {
         Map<String, String> each = distinct(denials);
-        report.add(
-                code,
-                Stream.of(
-                                each.values().stream().limit(1),
-                                traced.stream(),
-                                each.values().stream().skip(1))
-                        .flatMap(parts -> parts)
-                        .toList(),
-                each.keySet().stream().limit(3).collect(joining(" ")));
+        List<String> evidence = new ArrayList<>(each.values());
+        traced.ifPresent(ending -> evidence.add(Math.min(1, evidence.size()), ending));
+        report.add(code, evidence, each.keySet().stream().limit(3).collect(joining(" ")));
     }
 
     /** By its remedy, each denial's text. Replicas are denied alike, so one backend stands for each policy and port. */

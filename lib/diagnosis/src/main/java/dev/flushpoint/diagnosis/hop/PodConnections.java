@@ -1,5 +1,6 @@
 package dev.flushpoint.diagnosis.hop;
 
+import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.joining;
 
 import dev.flushpoint.api.diagnosis.Cause;
@@ -18,6 +19,7 @@ import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
 import dev.flushpoint.diagnosis.probe.TraceReader;
 import io.fabric8.kubernetes.api.model.ServicePort;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -86,8 +88,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
             }
         };
         String name = client.view().pod();
-        List<PodProbe> probes = ProbeResults.of(input).stream()
-                .filter(seen -> seen.node().equals(client.node()))
+        List<PodProbe> probes = ProbeResults.of(input, client)
                 .map(Seen::probe)
                 .filter(probe -> probe.to() != Destination.DNS)
                 .toList();
@@ -99,13 +100,10 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                     "nothing was sent from %s: %s".formatted(name, client.view().failure()));
         } else if (intercepted.isPresent()) {
             String proxy = Clients.sidecar(client.pod()).orElse("a proxy");
+            PodProbe probe = intercepted.get();
             report.add(
                     SIDECAR,
-                    "%s answered for %s at %s"
-                            .formatted(
-                                    proxy,
-                                    intercepted.get().address(),
-                                    intercepted.get().backend()),
+                    "%s answered for %s at %s".formatted(proxy, probe.address(), probe.backend()),
                     "Check the proxy's own routes and log. If there should be no proxy, look for a REDIRECT rule in the pod and on its node.");
             unseen.accept("%s takes the connections of %s, so the path beyond it was not tried".formatted(proxy, name));
         } else if (input.clients().asked() && probes.stream().anyMatch(probe -> probe.result() == Result.Withheld)) {
@@ -127,10 +125,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
 
     private void reportLimits(ProbeResults.ClientView client, List<PodProbe> probes) {
         String name = client.view().pod();
-        List<Seen> all = ProbeResults.of(input);
-        if (all.stream()
-                .anyMatch(seen ->
-                        seen.node().equals(client.node()) && ProbeResults.maskedFromPolicies(input, seen, all))) {
+        if (probes.stream().anyMatch(probe -> ProbeResults.maskedFromPolicies(input, client, probe))) {
             report.skip(
                     client.node(),
                     "the NodePort did not answer %s, which uses the ClusterIP: a policy sees a node's address there"
@@ -187,11 +182,9 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
         List<Seen> toService = failures.stream()
                 .filter(seen -> seen.probe().to() != Destination.DNS)
                 .toList();
-        Optional<TraceReader.Result> traced =
-                TraceReader.read(input).filter(found -> toService.stream().anyMatch(found::isOf));
-        boolean anotherCause = traced.filter(
-                        found -> found.cause() != null && !found.cause().couldBeAPolicy())
-                .isPresent();
+        Optional<TraceReader.Result> traced = TraceReader.read(input, toService);
+        Cause cause = traced.map(TraceReader.Result::cause).orElse(null);
+        boolean anotherCause = cause != null && !cause.couldBeAPolicy();
         List<Seen> notByPolicy = toService.stream()
                 .filter(seen -> anotherCause || !seen.deniedByPolicy())
                 .toList();
@@ -201,48 +194,46 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
             }
             return !toService.isEmpty();
         }
-        Optional<String> others = Optional.of(failures.stream()
-                        .filter(seen -> traced.filter(found -> found.cause() != null && found.isOf(seen))
-                                .isEmpty())
-                        .toList())
-                .filter(rest -> !rest.isEmpty())
-                .map(this::summary);
-        Cause cause = traced.map(TraceReader.Result::cause).orElse(null);
         if (cause == null) {
             String why = traced.isPresent() ? "every connection then worked in the trace" : TraceReader.whyNone(input);
             boolean large = notByPolicy.getFirst().probe().result() == Result.LargePacketLost;
             report.add(
                     (large ? MTU : UNTRACED)
                             .unless(traced.isPresent() || notByPolicy.stream().allMatch(seen -> mayPass(seen.probe()))),
-                    List.of("on %s, %s".formatted(notByPolicy.getFirst().node(), others.orElseThrow()), why),
+                    List.of("on %s, %s".formatted(notByPolicy.getFirst().node(), summary(failures)), why),
                     traced.isPresent()
                             ? "The failure comes and goes. Run the diagnosis again."
                             : "Ask an administrator about the node's firewall, routes and MTU.");
             return true;
         }
-        PodProbe probe = traced.orElseThrow().trace().probe();
+        reportCause(traced.orElseThrow(), cause, failures);
+        return true;
+    }
+
+    private void reportCause(TraceReader.Result traced, Cause cause, List<Seen> failures) {
+        PodProbe probe = traced.trace().probe();
         boolean large = probe.result() == Result.LargePacketLost;
-        Stream<String> size = large
-                ? Stream.of("a packet of %d bytes, the MTU that the pods use, is lost where a small one passes"
-                        .formatted(probe.fullSize()))
-                : Stream.empty();
+        List<String> evidence = new ArrayList<>();
+        if (large) {
+            evidence.add("a packet of %d bytes, the MTU that the pods use, is lost where a small one passes"
+                    .formatted(probe.fullSize()));
+        }
+        evidence.add(traced.evidence(!input.clients().asked()));
+        List<Seen> others = failures.stream().filter(not(traced::isOf)).toList();
+        if (!others.isEmpty()) {
+            evidence.add("also, " + summary(others));
+        }
+        boolean mild = echoNeverSent(traced.trace())
+                || (!input.clients().asked() && cause.enforcesAPolicy())
+                || (mayPass(probe) && cause.kind() != Kind.TranslatedWrongly);
         report.add(
-                (large ? MTU : code(cause.kind()))
-                        .unless(echoNeverSent(traced.get().trace())
-                                || (!input.clients().asked() && cause.enforcesAPolicy())
-                                || (mayPass(probe) && cause.kind() != Kind.TranslatedWrongly)),
-                Stream.of(
-                                size,
-                                Stream.of(traced.get().evidence(!input.clients().asked())),
-                                others.map(text -> "also, " + text).stream())
-                        .flatMap(parts -> parts)
-                        .toList(),
+                (large ? MTU : code(cause.kind())).unless(mild),
+                evidence,
                 left(probe) && cause.kind() != Kind.TranslatedWrongly
                         ? "That backend has left since. Run the diagnosis again."
                         : large && cause.kind() == Kind.PacketLost
                                 ? "Raise the MTU of what lies between, or lower the pods' MTU in the CNI's configuration."
-                                : traced.get().remedy());
-        return true;
+                                : traced.remedy());
     }
 
     /** The echo of a test segment comes from an agent, which a busy node can hold up. */

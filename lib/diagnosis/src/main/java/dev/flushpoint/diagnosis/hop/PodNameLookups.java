@@ -20,7 +20,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Reports the lookups of the Service's name that were made with a pod's own resolv.conf. */
 record PodNameLookups(DiagnosisInput input, Check.Report report) {
@@ -45,18 +44,13 @@ record PodNameLookups(DiagnosisInput input, Check.Report report) {
             }
             boolean resolves = view.name() != null && view.name().answer().reply() == Reply.Found;
             if (!Clients.usesClusterDns(client.pod()) && !resolves) {
+                boolean onHost = Clients.hostNetwork(client.pod());
+                String policy = client.pod().getSpec().getDnsPolicy() + (onHost ? " on the host's network" : "");
                 report.add(
                         UNRESOLVED.unless(true),
-                        "%s has the dnsPolicy %s%s, so it uses its node's resolv.conf"
-                                .formatted(
-                                        view.pod(),
-                                        client.pod().getSpec().getDnsPolicy(),
-                                        Clients.hostNetwork(client.pod()) ? " on the host's network" : ""),
+                        "%s has the dnsPolicy %s, so it uses its node's resolv.conf".formatted(view.pod(), policy),
                         "If the pod needs Services' names, set its dnsPolicy to %s."
-                                .formatted(
-                                        Clients.hostNetwork(client.pod())
-                                                ? "ClusterFirstWithHostNet"
-                                                : "ClusterFirst"));
+                                .formatted(onHost ? "ClusterFirstWithHostNet" : "ClusterFirst"));
             } else if (view.name() != null) {
                 if (reportAnswer(client, view.name())) {
                     break;
@@ -73,8 +67,7 @@ record PodNameLookups(DiagnosisInput input, Check.Report report) {
         List<Seen> blocked = failures.stream()
                 .filter(seen -> seen.probe().to() == Destination.DNS)
                 .toList();
-        Optional<TraceReader.Result> traced =
-                TraceReader.read(input).filter(found -> blocked.stream().anyMatch(found::isOf));
+        Optional<TraceReader.Result> traced = TraceReader.read(input, blocked);
         Cause cause = traced.map(TraceReader.Result::cause).orElse(null);
         if (blocked.isEmpty()) {
             return;
@@ -90,29 +83,20 @@ record PodNameLookups(DiagnosisInput input, Check.Report report) {
                     "the cluster DNS's Service has no Ready pod",
                     "Ask an administrator to check the cluster DNS's pods.");
         } else if (cause != null) {
-            boolean usual = input.clients()
-                    .dnsServer()
-                    .map(InetAddress::ofLiteral)
-                    .equals(Optional.of(
-                            DiagnosisInput.ipOf(blocked.getFirst().probe().address())));
-            Stream<String> other = usual
-                    ? Stream.empty()
-                    : Stream.of("the nameserver in the pod's resolv.conf is not the cluster DNS"
-                            + input.clients()
-                                    .dnsServer()
-                                    .map(", which is at "::concat)
-                                    .orElse(""));
-            String remedy = traced.orElseThrow().remedy();
-            report.add(
-                    BLOCKED,
-                    Stream.concat(
-                                    other,
-                                    Stream.of(traced.get()
-                                            .evidence(!input.clients().asked())))
-                            .toList(),
-                    usual
-                            ? remedy
-                            : "Check the pod's dnsPolicy and dnsConfig, and that this name server runs. " + remedy);
+            String evidence = traced.orElseThrow().evidence(!input.clients().asked());
+            String remedy = traced.get().remedy();
+            if (input.clients().isDnsServer(blocked.getFirst().probe().address())) {
+                report.add(BLOCKED, evidence, remedy);
+            } else {
+                String where = input.clients()
+                        .dnsServer()
+                        .map(", which is at "::concat)
+                        .orElse("");
+                report.add(
+                        BLOCKED,
+                        List.of("the nameserver in the pod's resolv.conf is not the cluster DNS" + where, evidence),
+                        "Check the pod's dnsPolicy and dnsConfig, and that this name server runs. " + remedy);
+            }
         } else {
             report.add(
                     BLOCKED.unless(traced.isPresent()),
@@ -137,13 +121,11 @@ record PodNameLookups(DiagnosisInput input, Check.Report report) {
                             .noneMatch(record ->
                                     record.matches("[\\d.]+|.*:.*") && own.contains(InetAddress.ofLiteral(record)));
             if (wrong) {
+                String got = String.join(" and ", name.answer().records());
                 report.add(
                         WRONG_ADDRESS,
                         Text.printable("%s, and got %s instead of %s"
-                                .formatted(
-                                        lookup,
-                                        String.join(" and ", name.answer().records()),
-                                        input.spec().getClusterIP())),
+                                .formatted(lookup, got, input.spec().getClusterIP())),
                         "Remove the pod's hostAliases or the DNS record that hides the Service. After the Service was made anew, a cache can be the cause.");
             }
             return wrong;
@@ -157,9 +139,10 @@ record PodNameLookups(DiagnosisInput input, Check.Report report) {
                 UNRESOLVED.unless(young || reply == Reply.NoAnswer),
                 "%s: %s".formatted(lookup, name.onlyFullName() ? "only the full name resolves" : reply),
                 name.onlyFullName()
-                        ? "Use %s.svc.%s, or correct the search list in the pod's dnsConfig."
+                        ? "Use %s.%s.svc.%s, or correct the search list in the pod's dnsConfig."
                                 .formatted(
-                                        input.name() + "." + input.namespace(),
+                                        input.name(),
+                                        input.namespace(),
                                         input.clients().domain())
                         : "Check that this name server is the cluster DNS, and ask an administrator to read its log.");
         return true;

@@ -1,14 +1,13 @@
 package dev.flushpoint.diagnosis.hop;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Checks that each node's rules for the Service match the API. */
 public final class RulesCheck extends Check {
@@ -21,26 +20,26 @@ public final class RulesCheck extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
-        input.withRules().forEach((node, answers) -> {
-            if (requireNonNull(answers.proxy()).info() == null) {
+        List<Map.Entry<String, String>> evidence = new ArrayList<>();
+        input.proxies().forEach((node, proxy) -> {
+            if (proxy.info() == null) {
                 report.skip(node, "there are no rules of kube-proxy's to read");
-            } else if (answers.proxy().unknownRule()) {
+            } else if (proxy.unknownRule()) {
                 report.missing(
                         node,
                         "one of the Service's rules has a form that this version of Flushpoint does not understand");
             }
+            proxy.differences().forEach(text -> evidence.add(Map.entry(node, "on " + node + " " + text)));
         });
-        Stream<Map.Entry<String, String>> read = input.withRules().entrySet().stream()
-                .flatMap(node -> requireNonNull(node.getValue().proxy()).differences().stream()
-                        .map(text -> Map.entry(node.getKey(), "on " + node.getKey() + " " + text)));
-        Stream<Map.Entry<String, String>> reported = input.dataplanes().keySet().stream()
+        input.dataplanes().keySet().stream()
                 .filter(node -> !input.answers().containsKey(node) && input.drifts(node))
                 .filter(node -> !input.clients().asked() || input.clients().isOn(node))
                 .sorted()
-                .map(node -> Map.entry(node, node + " did not answer, and last reported that they differ"));
+                .map(node -> Map.entry(node, node + " did not answer, and last reported that they differ"))
+                .forEach(evidence::add);
         report.addOnNodes(
                 DIFFER,
-                Stream.concat(read, reported).toList(),
+                evidence,
                 "Ask an administrator to run `kubectl flushpoint repair` for that node, or to restart kube-proxy there: left alone, it may not repair this for hours. The node's NodeDataplane names what removed the rules.");
     }
 }

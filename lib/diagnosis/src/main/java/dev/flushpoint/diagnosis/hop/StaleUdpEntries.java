@@ -1,8 +1,8 @@
 package dev.flushpoint.diagnosis.hop;
 
+import static dev.flushpoint.api.diagnosis.NodeInspectionStatus.MOST_STALE_FLOWS;
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.StaleFlow;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
@@ -11,6 +11,7 @@ import dev.flushpoint.diagnosis.probe.ProbeResults;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -30,23 +31,20 @@ final class StaleUdpEntries {
         Set<String> failing = ProbeResults.failures(input).stream()
                 .map(ProbeResults.Seen::node)
                 .collect(Collectors.toSet());
-        List<Map.Entry<String, StaleFlow>> stale = input.withRules().entrySet().stream()
-                // Where the rules are wrong or new flows fail too, the entries are a consequence of another fault.
-                .filter(node ->
-                        requireNonNull(node.getValue().proxy()).differences().isEmpty()
-                                && !failing.contains(node.getKey()))
-                .flatMap(node -> node.getValue().staleFlows().stream().map(flow -> Map.entry(node.getKey(), flow)))
-                .filter(entry -> concernsTheClient(input, entry.getValue()) && !stillServes(input, entry.getValue()))
-                .sorted(Comparator.comparing(entry -> entry.getValue().backend() == null))
-                .toList();
-        input.withRules().forEach((node, answers) -> {
-            if (answers.staleFlows().size() >= NodeInspectionStatus.MOST_STALE_FLOWS) {
-                report.skip(
-                        node,
-                        "only its first %d stale UDP entries were read"
-                                .formatted(NodeInspectionStatus.MOST_STALE_FLOWS));
+        List<Map.Entry<String, StaleFlow>> stale = new ArrayList<>();
+        input.proxies().forEach((node, proxy) -> {
+            List<StaleFlow> flows = requireNonNull(input.answers().get(node)).staleFlows();
+            // Where the rules are wrong or new flows fail too, the entries are a consequence of another fault.
+            if (!proxy.differs() && !failing.contains(node)) {
+                flows.stream()
+                        .filter(flow -> concernsTheClient(input, flow) && !stillServes(input, flow))
+                        .forEach(flow -> stale.add(Map.entry(node, flow)));
+            }
+            if (flows.size() >= MOST_STALE_FLOWS) {
+                report.skip(node, "only its first %d stale UDP entries were read".formatted(MOST_STALE_FLOWS));
             }
         });
+        stale.sort(Comparator.comparing(entry -> entry.getValue().backend() == null));
         if (stale.isEmpty()) {
             return;
         }

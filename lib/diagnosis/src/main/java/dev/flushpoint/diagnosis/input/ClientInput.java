@@ -5,6 +5,7 @@ import dev.flushpoint.api.Text;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,6 +48,10 @@ public record ClientInput(
         return Optional.ofNullable(dnsService)
                 .map(found -> found.getSpec().getClusterIP())
                 .filter(ip -> !ip.equals("None"));
+    }
+
+    public boolean isDnsServer(String addressAndPort) {
+        return dnsServer().map(InetAddress::ofLiteral).equals(Optional.of(DiagnosisInput.ipOf(addressAndPort)));
     }
 
     /**

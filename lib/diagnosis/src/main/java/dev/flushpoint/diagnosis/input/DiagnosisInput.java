@@ -3,8 +3,10 @@ package dev.flushpoint.diagnosis.input;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Family;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Proxy;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
@@ -18,6 +20,7 @@ import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import io.fabric8.kubernetes.api.model.ServiceSpec;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
@@ -33,7 +36,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -58,7 +60,7 @@ public record DiagnosisInput(
         List<EndpointSlice> slices,
         Map<String, List<String>> events,
         List<PodDisruptionBudget> budgets,
-        List<NetworkPolicy> policies,
+
         List<Ingress> ingresses,
         List<IngressClass> ingressClasses,
         SortedMap<String, NodeInspectionStatus> answers,
@@ -71,6 +73,11 @@ public record DiagnosisInput(
 
     public String qualifiedName() {
         return namespace + "/" + name;
+    }
+
+    /** The NetworkPolicies of the Service's namespace. */
+    public List<NetworkPolicy> policies() {
+        return requireNonNull(clients.namespaces().get(namespace)).policies();
     }
 
     /** The pods that are not Ready. Terminating pods count only when no pod is Ready. */
@@ -103,25 +110,23 @@ public record DiagnosisInput(
 
     /** Without a selector, the backends are the pods whose addresses the EndpointSlices list. */
     public List<Pod> backends() {
-        Set<String> listed = endpoints()
-                .flatMap(endpoint -> endpoint.getAddresses().stream())
-                .collect(Collectors.toSet());
-        Predicate<Pod> isListed = pod -> ips(pod).anyMatch(listed::contains);
-        return selects() ? selected() : pods.stream().filter(isListed).toList();
+        return selects() ? selected() : podsAt(endpoints());
     }
 
     /** The backends that should take new connections. */
     public List<Pod> readyBackends() {
-        Set<String> listed = endpoints()
-                .filter(endpoint -> endpoint.getConditions() == null
-                        || !Boolean.FALSE.equals(endpoint.getConditions().getReady()))
-                .flatMap(endpoint -> endpoint.getAddresses().stream())
-                .collect(Collectors.toSet());
-        return selects()
-                ? ready()
-                : pods.stream()
-                        .filter(pod -> ips(pod).anyMatch(listed::contains))
-                        .toList();
+        return selects() ? ready() : podsAt(endpoints().filter(DiagnosisInput::isReady));
+    }
+
+    public static boolean isReady(Endpoint endpoint) {
+        EndpointConditions conditions = endpoint.getConditions();
+        return conditions == null || !Boolean.FALSE.equals(conditions.getReady());
+    }
+
+    private List<Pod> podsAt(Stream<Endpoint> endpoints) {
+        Set<String> listed =
+                endpoints.flatMap(each -> each.getAddresses().stream()).collect(Collectors.toSet());
+        return pods.stream().filter(pod -> ips(pod).anyMatch(listed::contains)).toList();
     }
 
     /** Whether a node's drift detection has an open incident that affects this Service. */
@@ -163,11 +168,12 @@ public record DiagnosisInput(
         return answers.values().stream().flatMap(answer -> answer.attempts().stream());
     }
 
-    /** The answers of the nodes whose rules were read. A diagnosis from a pod reads none on the backends' nodes. */
-    public SortedMap<String, NodeInspectionStatus> withRules() {
-        return new TreeMap<>(answers.entrySet().stream()
-                .filter(node -> node.getValue().proxy() != null)
-                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+    /** By node, kube-proxy and its rules where they were read. A diagnosis from a pod reads none on the backends' nodes. */
+    public SortedMap<String, Proxy> proxies() {
+        SortedMap<String, Proxy> proxies = new TreeMap<>();
+        answers.forEach(
+                (node, answer) -> Optional.ofNullable(answer.proxy()).ifPresent(read -> proxies.put(node, read)));
+        return proxies;
     }
 
     /** The pod of this namespace or of the cluster DNS that has this address, which may have a port. */
@@ -250,5 +256,9 @@ public record DiagnosisInput(
 
     public static Stream<String> ips(Pod pod) {
         return pod.getStatus().getPodIPs().stream().map(PodIP::getIp);
+    }
+
+    public static Stream<String> ips(Pod pod, Family family) {
+        return ips(pod).filter(ip -> Family.of(InetAddress.ofLiteral(ip)) == family);
     }
 }

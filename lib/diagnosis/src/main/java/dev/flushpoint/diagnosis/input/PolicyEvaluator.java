@@ -172,9 +172,8 @@ public record PolicyEvaluator(Map<String, NamespaceInput> namespaces) {
         Pod other = connection.peer(egress);
         List<InetAddress> addresses = other == null
                 ? List.of(connection.address())
-                : DiagnosisInput.ips(other)
+                : DiagnosisInput.ips(other, Family.of(connection.address()))
                         .map(InetAddress::ofLiteral)
-                        .filter(ip -> Family.of(ip) == Family.of(connection.address()))
                         .toList();
         return (rule.ports().isEmpty() || rule.ports().stream().anyMatch(port -> covers(port, connection)))
                 && (rule.peers().isEmpty()

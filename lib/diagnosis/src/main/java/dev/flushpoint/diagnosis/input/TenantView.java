@@ -41,7 +41,6 @@ public final class TenantView {
                 input.slices(),
                 input.events(),
                 input.budgets(),
-                input.policies(),
                 input.ingresses(),
                 input.ingressClasses(),
                 mapped(input.answers(), (_, answer) -> view.inspection(answer)),

@@ -8,6 +8,7 @@ import dev.flushpoint.diagnosis.input.PolicyEvaluator;
 import dev.flushpoint.diagnosis.input.PolicyEvaluator.Connection;
 import dev.flushpoint.diagnosis.input.PolicyEvaluator.Denial;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import java.net.InetAddress;
 import java.util.List;
@@ -17,6 +18,10 @@ import java.util.stream.Stream;
 
 /** Evaluates the NetworkPolicies for one client's connections to the Service's backends and to the cluster DNS. */
 public record ClientPolicies(DiagnosisInput input, Pod client) {
+
+    public Stream<Denial> denials() {
+        return Stream.concat(serviceDenials(), dnsDenials());
+    }
 
     public Stream<Denial> serviceDenials() {
         return input.spec().getPorts().stream()
@@ -43,11 +48,7 @@ public record ClientPolicies(DiagnosisInput input, Pod client) {
         int port = DiagnosisInput.portOf(probe.finalAddress());
         Stream<Connection> possible = switch (probe.to()) {
             case DNS ->
-                input.clients()
-                                        .dnsServer()
-                                        .map(InetAddress::ofLiteral)
-                                        .equals(Optional.of(DiagnosisInput.ipOf(probe.address())))
-                                && (probe.backend() != null || !asksItsNode())
+                input.clients().isDnsServer(probe.address()) && (probe.backend() != null || !asksItsNode())
                         ? toDns()
                         // Another Service's address is translated before a policy sees it, so nothing is known of that.
                         : Stream.of(new Connection(client, null, address, port, probe.protocol()))
@@ -82,16 +83,12 @@ public record ClientPolicies(DiagnosisInput input, Pod client) {
     }
 
     private Stream<Connection> toDns() {
-        return Optional.ofNullable(input.clients().dnsService()).stream()
-                .flatMap(service -> service.getSpec().getPorts().stream()
+        return Optional.ofNullable(input.clients().dnsService()).map(Service::getSpec).stream()
+                .flatMap(dns -> dns.getPorts().stream()
                         .filter(port -> port.getProtocol().equals("UDP"))
                         .flatMap(port -> input.clients().dnsPods().stream()
                                 .flatMap(pod -> DiagnosisInput.targetPort(port, pod).stream()
-                                        .flatMap(number -> connections(
-                                                pod,
-                                                number,
-                                                "UDP",
-                                                service.getSpec().getIpFamilies())))));
+                                        .flatMap(number -> connections(pod, number, "UDP", dns.getIpFamilies())))));
     }
 
     private Stream<Connection> connections(Pod server, int port, String protocol, List<String> families) {

@@ -37,6 +37,11 @@ public record InspectionPlanner(DiagnosisInput input) {
         return sample().limit(PODS_PROBED).toList();
     }
 
+    private Stream<String> withProbedNodes(String node) {
+        return Stream.concat(
+                Stream.of(node), probed().stream().map(pod -> pod.getSpec().getNodeName()));
+    }
+
     private Stream<Pod> sample() {
         List<Pod> ready = input.readyBackends();
         return Stream.concat(DiagnosisInput.oneOfEachOwner(ready).reversed().stream(), ready.stream())
@@ -67,8 +72,7 @@ public record InspectionPlanner(DiagnosisInput input) {
         }
         if (client != null) {
             return Stream.concat(
-                            Stream.concat(Stream.of(client), probed().stream())
-                                    .map(pod -> pod.getSpec().getNodeName()),
+                            withProbedNodes(client.getSpec().getNodeName()),
                             chosen.stream().flatMap(List::stream))
                     .distinct()
                     .toList();
@@ -110,17 +114,12 @@ public record InspectionPlanner(DiagnosisInput input) {
         // A backend on the client's own node takes another path than the others, so one of those comes first.
         Stream<Pod> local =
                 sample().filter(pod -> node.equals(pod.getSpec().getNodeName())).limit(1);
-        List<Pod> backends = Stream.of(local, sample())
-                .flatMap(pods -> pods)
+        List<Pod> backends = Stream.concat(local, sample())
                 .distinct()
                 .limit(PODS_PROBED_FROM_A_POD)
                 .toList();
-        List<String> peers = Stream.concat(
-                        Stream.of(node),
-                        probed().stream().map(pod -> pod.getSpec().getNodeName()))
-                .distinct()
-                .map(peer -> nameOf(uid, peer))
-                .toList();
+        List<String> peers =
+                withProbedNodes(node).distinct().map(peer -> nameOf(uid, peer)).toList();
         PacketSpec packets = new PacketSpec(
                 marker(uid, 0),
                 peers,
@@ -189,13 +188,8 @@ public record InspectionPlanner(DiagnosisInput input) {
         return input.pods().stream()
                 .filter(pod -> node.equals(pod.getSpec().getNodeName()) && Clients.plain(pod))
                 .sorted(Comparator.comparing(backends::contains))
-                .filter(pod -> admitted(new ClientPolicies(input, pod)))
+                .filter(pod ->
+                        new ClientPolicies(input, pod).denials().findAny().isEmpty())
                 .findFirst();
-    }
-
-    private static boolean admitted(ClientPolicies policies) {
-        return Stream.concat(policies.serviceDenials(), policies.dnsDenials())
-                .findAny()
-                .isEmpty();
     }
 }

@@ -1,8 +1,6 @@
 package dev.flushpoint.diagnosis.probe;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus.View;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
@@ -16,7 +14,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -45,13 +43,8 @@ public final class ProbeResults {
                 case DataLost -> "connected and then carried nothing";
                 case LargePacketLost -> "lost a packet of %d bytes".formatted(probe.fullSize());
             };
-            return "%s %s/%s %s%s"
-                    .formatted(
-                            probe.to(),
-                            probe.address(),
-                            probe.protocol(),
-                            outcome,
-                            withClient ? " from " + client() : "");
+            String from = withClient ? " from " + client() : "";
+            return "%s %s/%s %s%s".formatted(probe.to(), probe.address(), probe.protocol(), outcome, from);
         }
     }
 
@@ -74,19 +67,17 @@ public final class ProbeResults {
 
     /** The probes from pods. */
     public static List<Seen> of(DiagnosisInput input) {
-        return clientViews(input).stream()
-                .flatMap(client -> client.view().probes().stream()
-                        .filter(probe -> probe.to() != Destination.Backend || isBackend(input, probe.address()))
-                        .map(probe -> withNewBackends(input, probe))
-                        .map(probe -> new Seen(
-                                client.node(),
-                                client.pod(),
-                                probe,
-                                deniable(probe)
-                                        && new ClientPolicies(input, client.pod())
-                                                .denial(probe)
-                                                .isPresent())))
-                .toList();
+        return clientViews(input).stream().flatMap(client -> of(input, client)).toList();
+    }
+
+    public static Stream<Seen> of(DiagnosisInput input, ClientView client) {
+        ClientPolicies policies = new ClientPolicies(input, client.pod());
+        Predicate<PodProbe> denied =
+                probe -> deniable(probe) && policies.denial(probe).isPresent();
+        return client.view().probes().stream()
+                .filter(probe -> probe.to() != Destination.Backend || isBackend(input, probe.address()))
+                .map(probe -> withNewBackends(input, probe))
+                .map(probe -> new Seen(client.node(), client.pod(), probe, denied.test(probe)));
     }
 
     /** A policy decides about a connection as a whole, so it explains nothing that went wrong after the handshake. */
@@ -109,16 +100,8 @@ public final class ProbeResults {
 
     /** The pods' failed probes, in the order in which they are worth tracing. A dead second name server is none. */
     public static List<Seen> failures(DiagnosisInput input) {
-        List<Seen> all = of(input);
-        Predicate<Seen> dnsMatters = failed -> Clients.usesClusterDns(requireNonNull(failed.pod()))
-                && all.stream()
-                        .noneMatch(other -> other.node().equals(failed.node())
-                                && other.probe().to() == Destination.DNS
-                                && !other.probe().result().failed());
-        return all.stream()
-                .filter(seen -> seen.probe().result().failed()
-                        && (seen.probe().to() != Destination.DNS || dnsMatters.test(seen)))
-                .filter(seen -> !maskedFromPolicies(input, seen, all))
+        return clientViews(input).stream()
+                .flatMap(client -> failures(input, client))
                 .sorted(Comparator.comparing(Seen::deniedByPolicy)
                         // Without kube-proxy the backend of a Service's address may stay unknown, and a direct probe's
                         // is known.
@@ -128,25 +111,36 @@ public final class ProbeResults {
                 .toList();
     }
 
+    private static Stream<Seen> failures(DiagnosisInput input, ClientView client) {
+        boolean dnsMatters = Clients.usesClusterDns(client.pod())
+                && results(input, client, Destination.DNS).allMatch(Result::failed);
+        return of(input, client)
+                .filter(seen -> seen.probe().result().failed() && (seen.probe().to() != Destination.DNS || dnsMatters))
+                .filter(seen -> !maskedFromPolicies(input, client, seen.probe()));
+    }
+
+    private static Stream<Result> results(DiagnosisInput input, ClientView client, Destination to) {
+        return of(input, client)
+                .map(Seen::probe)
+                .filter(probe -> probe.to() == to)
+                .map(PodProbe::result);
+    }
+
     /**
      * Whether a probe failed at a NodePort, where masquerading hides the client from a policy that admits it, while the
      * ClusterIP that the client uses works.
      */
-    public static boolean maskedFromPolicies(DiagnosisInput input, Seen seen, List<Seen> all) {
-        List<Seen> clusterIps = all.stream()
-                .filter(other ->
-                        other.node().equals(seen.node()) && other.probe().to() == Destination.ClusterIP)
-                .toList();
-        return seen.probe().to() == Destination.NodePort
-                && deniable(seen.probe())
-                && input.policiesFor(seen.pod(), input.backends()) != PacketSpec.Policies.None
-                && !clusterIps.isEmpty()
-                && clusterIps.stream().allMatch(other -> other.probe().result() == Result.Answered);
+    public static boolean maskedFromPolicies(DiagnosisInput input, ClientView client, PodProbe probe) {
+        return probe.to() == Destination.NodePort
+                && deniable(probe)
+                && input.policiesFor(client.pod(), input.backends()) != PacketSpec.Policies.None
+                && results(input, client, Destination.ClusterIP)
+                        .collect(Collectors.toSet())
+                        .equals(Set.of(Result.Answered));
     }
 
     private static boolean hasKubeProxy(DiagnosisInput input, String node) {
-        return Optional.ofNullable(input.answers().get(node))
-                .map(NodeInspectionStatus::proxy)
+        return Optional.ofNullable(input.proxies().get(node))
                 .map(NodeInspectionStatus.Proxy::info)
                 .isPresent();
     }
@@ -154,33 +148,26 @@ public final class ProbeResults {
     /** The connections from the nodes' own network, in the same form. */
     static Stream<Seen> fromNodes(DiagnosisInput input) {
         return input.answers().entrySet().stream()
-                .flatMap(node -> node.getValue().attempts().stream()
-                        .filter(attempt -> attempt.pod() == null || input.stillReady(attempt.pod()))
-                        .map(attempt -> {
-                            Result result = attempt.outcome() == NodeInspectionStatus.Outcome.Connected
-                                    ? Result.Answered
-                                    : Result.valueOf(attempt.outcome().name());
-                            return new Seen(
-                                    node.getKey(),
-                                    null,
-                                    PodProbe.of(
-                                            Destination.valueOf(attempt.to().name()), attempt.address(), "TCP", result),
-                                    false);
-                        }));
+                .flatMap(node ->
+                        fromNode(input, node.getValue()).map(probe -> new Seen(node.getKey(), null, probe, false)));
+    }
+
+    private static Stream<PodProbe> fromNode(DiagnosisInput input, NodeInspectionStatus answers) {
+        return answers.attempts().stream()
+                .filter(attempt -> attempt.pod() == null || input.stillReady(attempt.pod()))
+                .map(NodeInspectionStatus.Attempt::asProbe);
     }
 
     /** Every place that a probe was sent from. */
-    public static List<DiagnosisStatus.View> views(DiagnosisInput input) {
-        Stream<DiagnosisStatus.View> pods = clientViews(input).stream()
+    public static List<View> views(DiagnosisInput input) {
+        Stream<View> pods = clientViews(input).stream()
                 .filter(client -> client.view().failure() == null)
-                .map(client -> new DiagnosisStatus.View(
+                .map(client -> new View(
                         client.node(), client.view().pod(), client.view().probes()));
-        Stream<DiagnosisStatus.View> nodes = fromNodes(input)
-                .collect(Collectors.groupingBy(
-                        Seen::node, TreeMap::new, Collectors.mapping(Seen::probe, Collectors.toList())))
-                .entrySet()
-                .stream()
-                .map(node -> new DiagnosisStatus.View(node.getKey(), null, node.getValue()));
+        Stream<View> nodes = input.answers().entrySet().stream()
+                .map(node -> new View(
+                        node.getKey(), null, fromNode(input, node.getValue()).toList()))
+                .filter(view -> !view.probes().isEmpty());
         return Stream.concat(pods, nodes).toList();
     }
 }

@@ -20,7 +20,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,20 +33,18 @@ public record TracePlanner(DiagnosisInput input, String uid) {
      * @param brokenHop the first broken hop, as known without a trace
      */
     public SequencedMap<String, NodeInspectionSpec> inspections(@Nullable Hop brokenHop) {
-        SequencedMap<String, NodeInspectionSpec> specs = new LinkedHashMap<>();
         // A fault before DNS already has its own cause and fix.
-        if (input.trace().enabled() && (brokenHop == null || brokenHop.compareTo(Hop.DNS) >= 0)) {
-            Stream.concat(
-                            ProbeResults.failures(input).stream(),
-                            ProbeResults.fromNodes(input)
-                                    .filter(seen -> seen.probe().result().failed()))
-                    .findFirst()
-                    .ifPresent(failure -> plan(failure, specs));
+        if (!input.trace().enabled() || (brokenHop != null && brokenHop.compareTo(Hop.DNS) < 0)) {
+            return new LinkedHashMap<>();
         }
-        return specs;
+        return Stream.concat(ProbeResults.failures(input).stream(), ProbeResults.fromNodes(input))
+                .filter(seen -> seen.probe().result().failed())
+                .findFirst()
+                .map(this::plan)
+                .orElseGet(LinkedHashMap::new);
     }
 
-    private void plan(Seen failure, SequencedMap<String, NodeInspectionSpec> specs) {
+    private SequencedMap<String, NodeInspectionSpec> plan(Seen failure) {
         PodProbe probe = failure.probe();
         boolean dns = probe.to() == PodProbe.Destination.DNS;
         List<Pod> backends = backends(probe);
@@ -69,6 +66,7 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                         .filter(pod -> !Clients.hostNetwork(pod))
                         .flatMap(DiagnosisInput::ips)
                         .toList());
+        SequencedMap<String, NodeInspectionSpec> specs = new LinkedHashMap<>();
         for (String node : nodes) {
             Pod client = node.equals(failure.node()) ? failure.pod() : null;
             PacketSpec packets = new PacketSpec(
@@ -84,6 +82,7 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                     trace);
             specs.put(nameOf(node), new InspectionPlanner(input).spec(node, List.of(), packets));
         }
+        return specs;
     }
 
     private PacketSpec.Policies policies(@Nullable Pod client, boolean dns) {
@@ -112,14 +111,13 @@ public record TracePlanner(DiagnosisInput input, String uid) {
 
     private static Map<String, String> nodeAddresses(@Nullable Pod client, List<Pod> backends, PodProbe probe) {
         Family family = Family.of(DiagnosisInput.ipOf(probe.address()));
-        Predicate<String> inFamily = ip -> Family.of(InetAddress.ofLiteral(ip)) == family;
+
         Map<String, String> nodes = new TreeMap<>();
         Stream.concat(Stream.ofNullable(client), backends.stream())
                 .forEach(pod -> pod.getStatus().getHostIPs().stream()
                         .map(HostIP::getIp)
-                        .filter(inFamily)
-                        .forEach(
-                                node -> DiagnosisInput.ips(pod).filter(inFamily).forEach(ip -> nodes.put(ip, node))));
+                        .filter(ip -> Family.of(InetAddress.ofLiteral(ip)) == family)
+                        .forEach(node -> DiagnosisInput.ips(pod, family).forEach(ip -> nodes.put(ip, node))));
         return nodes;
     }
 
@@ -133,8 +131,7 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                         .flatMap(own -> input.backendPort(own, pod).stream())
                         .findFirst()
                         .orElse(asked);
-        return DiagnosisInput.ips(pod)
-                .filter(ip -> Family.of(InetAddress.ofLiteral(ip)) == family)
+        return DiagnosisInput.ips(pod, family)
                 .map(ip -> InspectionPlanner.target(pod, ip, port, probe.protocol(), node));
     }
 

@@ -9,15 +9,14 @@ import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.Trace;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.probe.TraceWalk.Located;
+import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a diagnosis's trace. */
 public final class TraceReader {
-    private final DiagnosisInput input;
-    private final NodeInspectionSpec sender;
-    private final PodProbe probe;
+    private TraceReader() {}
     /**
      * @param client the pod that sent the probe, or its node
      * @param node where the fix is to be made
@@ -34,24 +33,14 @@ public final class TraceReader {
 
         /** @param withClient false if the reader has named the client already */
         public String evidence(boolean withClient) {
+            String from = withClient ? "from " + client + " " : "";
             return "%s (traced %sto %s %s/%s)"
-                    .formatted(
-                            trace.ending(),
-                            withClient ? "from " + client + " " : "",
-                            asked.to(),
-                            asked.address(),
-                            asked.protocol());
+                    .formatted(trace.ending(), from, asked.to(), asked.address(), asked.protocol());
         }
 
         public String remedy() {
             return requireNonNull(cause()).remedyOn(node);
         }
-    }
-
-    private TraceReader(DiagnosisInput input, NodeInspectionSpec sender, PodProbe probe) {
-        this.input = input;
-        this.sender = sender;
-        this.probe = probe;
     }
 
     /** Empty if no packet was traced. {@link #whyNone} then says why. */
@@ -60,7 +49,12 @@ public final class TraceReader {
         return Optional.ofNullable(input.trace().sender())
                 .flatMap(sender -> TraceWalk.report(input.trace().parts(), sender.node())
                         .filter(sent -> sent.probe().result() != PodProbe.Result.Withheld)
-                        .map(sent -> new TraceReader(input, sender, sent.probe()).result()));
+                        .map(sent -> result(input, sender, sent.probe())));
+    }
+
+    /** Empty unless it is one of these failures that was traced. */
+    public static Optional<Result> read(DiagnosisInput input, List<ProbeResults.Seen> failures) {
+        return read(input).filter(found -> failures.stream().anyMatch(found::isOf));
     }
 
     public static String whyNone(DiagnosisInput input) {
@@ -75,26 +69,23 @@ public final class TraceReader {
                                 sender.node(), TraceWalk.failure(input.trace().parts(), sender.node()));
     }
 
-    private Result result() {
+    private static Result result(DiagnosisInput input, NodeInspectionSpec sender, PodProbe probe) {
         PacketSpec packets = requireNonNull(sender.packets());
         String client =
                 packets.client() == null ? sender.node() : packets.client().pod() + " on " + sender.node();
         PodProbe asked = requireNonNull(packets.trace()).probe();
         if (!probe.result().failed()) {
-            return new Result(
-                    new Trace(probe, List.of(), "every traced connection worked", null), client, asked, sender.node());
+            Trace worked = new Trace(probe, List.of(), "every traced connection worked", null);
+            return new Result(worked, client, asked, sender.node());
         }
+        Optional<Pod> backend = input.podAt(probe.finalAddress());
         TraceWalk walk = new TraceWalk(
                 input.trace().parts(),
                 sender.node(),
                 probe,
-                input.podAt(probe.finalAddress()),
+                backend,
                 input.clients().from());
-        Located found = walk.follow();
-        return new Result(
-                new Trace(probe, walk.passages(), found.ending(), found.cause()),
-                client,
-                asked,
-                found.at().node());
+        Located end = walk.follow();
+        return new Result(walk.trace(end), client, asked, end.at().node());
     }
 }

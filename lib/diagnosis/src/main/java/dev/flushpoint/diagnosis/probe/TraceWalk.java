@@ -82,8 +82,7 @@ public final class TraceWalk {
     public static Trace onOneNode(String node, TraceReport report) {
         TraceWalk walk = new TraceWalk(
                 Map.of(node, NodeInspectionStatus.traced(report)), node, report.probe(), Optional.empty(), null);
-        Located end = walk.follow();
-        return new Trace(report.probe(), walk.passages, end.ending(), end.cause());
+        return walk.trace(walk.follow());
     }
 
     static Optional<TraceReport> report(Map<String, NodeInspectionStatus> parts, String node) {
@@ -99,8 +98,8 @@ public final class TraceWalk {
     }
 
     /** The packet's way up to where {@link #follow} found its end. */
-    public List<Passage> passages() {
-        return passages;
+    Trace trace(Located end) {
+        return new Trace(probe, passages, end.ending(), end.cause());
     }
 
     /** Where the connection failed, and why. */
@@ -243,20 +242,14 @@ public final class TraceWalk {
                 .distinct()
                 .map(note -> ". Note that " + note)
                 .collect(joining());
+        String way = last.passage().detail() == null ? "" : " " + last.passage().detail();
         String lost = turned
                 ? "no reply came back"
                 : "never arrived at " + next.passage().place();
         return at(
                 last,
                 Kind.PacketLost,
-                "left %s%s, and %s%s"
-                        .formatted(
-                                last.passage().place(),
-                                last.passage().detail() == null
-                                        ? ""
-                                        : " " + last.passage().detail(),
-                                lost,
-                                unseen),
+                "left %s%s, and %s%s".formatted(last.passage().place(), way, lost, unseen),
                 last.passage().node().equals(next.passage().node()) && !turned
                         ? "Both are on one node. Check that route, and the bridge and interfaces between the two, with `ip -d link` and `bridge -d link`."
                         : "Check that route, and what lies between the two: a security group, a switch, a tunnel's port, or a source address check.");

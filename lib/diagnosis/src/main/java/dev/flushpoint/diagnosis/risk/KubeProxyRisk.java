@@ -27,9 +27,8 @@ public final class KubeProxyRisk extends Check {
         List<String> slow = new ArrayList<>();
         List<String> buggy = new ArrayList<>();
         List<String> deprecated = new ArrayList<>();
-        input.answers().forEach((node, answers) -> {
-            var proxy = answers.proxy();
-            if (proxy == null || proxy.info() == null) {
+        input.proxies().forEach((node, proxy) -> {
+            if (proxy.info() == null) {
                 return;
             }
             String subject = proxy.info().describe() + " on " + node;

@@ -1,7 +1,5 @@
 package dev.flushpoint.diagnosis.risk;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
@@ -20,9 +18,8 @@ public final class NodePortRisk extends Check {
     public void run(DiagnosisInput input, Report report) {
         report.add(
                 CLOSED,
-                input.withRules().entrySet().stream()
-                        .flatMap(node -> Stream.ofNullable(
-                                        requireNonNull(node.getValue().proxy()).noNodePorts())
+                input.proxies().entrySet().stream()
+                        .flatMap(node -> Stream.ofNullable(node.getValue().noNodePorts())
                                 .map(why -> node.getKey() + " opens no NodePorts, because " + why))
                         .toList(),
                 "Unless that is intended, ask an administrator to add the node's subnet to kube-proxy's nodePortAddresses, or to set it to 'primary'.");

@@ -17,32 +17,21 @@ import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.readiness.Readiness;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the client pod, the cluster DNS, and the NetworkPolicies that apply between them and the Service. */
-public final class ClientInputReader {
+public record ClientInputReader(
+        KubernetesClient client, DiagnosisSettings settings, OptionalReads optional, PodReader pods) {
     private static final NamespaceInput UNREAD = new NamespaceInput(Map.of(), List.of());
 
     private static final Set<String> POLICY_GROUPS = Set.of(
             "policy.networking.k8s.io", "cilium.io", "crd.projectcalico.org", "networking.k8s.aws", "crd.antrea.io");
-
-    private final KubernetesClient client;
-    private final DiagnosisSettings settings;
-    private final OptionalReads optional;
-    private final PodReader pods;
-
-    ClientInputReader(KubernetesClient client, DiagnosisSettings settings, OptionalReads optional) {
-        this.client = client;
-        this.settings = settings;
-        this.optional = optional;
-        pods = new PodReader(client, optional);
-    }
 
     ClientInput read(String serviceNamespace, @Nullable PodRef from) {
         String namespace = from == null ? serviceNamespace : requireNonNullElse(from.namespace(), serviceNamespace);
@@ -66,27 +55,17 @@ public final class ClientInputReader {
                 : settings.dnsService();
         String[] parts = dnsName.split("/", 2);
         ServiceRef dns = new ServiceRef(parts[0], parts[1], null);
-        Service dnsService = optional.read(
-                        dnsCheck,
-                        "the cluster DNS's Service",
-                        () -> Optional.ofNullable(client.services()
-                                .inNamespace(dns.namespace())
-                                .withName(dns.name())
-                                .get()),
-                        Optional.<Service>empty())
-                .orElse(null);
-        Map<String, NamespaceInput> namespaces = Stream.of(
-                        serviceNamespace, problem.isEmpty() ? namespace : serviceNamespace, dns.namespace())
-                .distinct()
-                .collect(Collectors.toMap(
-                        name -> name,
-                        name -> optional.read(
-                                name.equals(serviceNamespace) || name.equals(namespace)
-                                        ? Hop.NetworkPolicy.name()
-                                        : dnsCheck,
-                                "the namespace %s and its NetworkPolicies".formatted(name),
-                                () -> namespace(client, name),
-                                UNREAD)));
+        var service = client.services().inNamespace(dns.namespace()).withName(dns.name());
+        Service dnsService =
+                optional.find(dnsCheck, "the cluster DNS's Service", service).orElse(null);
+        Map<String, NamespaceInput> namespaces = new HashMap<>();
+        for (String name :
+                List.of(serviceNamespace, problem.isEmpty() ? namespace : serviceNamespace, dns.namespace())) {
+            String check =
+                    name.equals(serviceNamespace) || name.equals(namespace) ? Hop.NetworkPolicy.name() : dnsCheck;
+            String what = "the namespace %s and its NetworkPolicies".formatted(name);
+            namespaces.computeIfAbsent(name, _ -> optional.read(check, what, () -> namespace(client, name), UNREAD));
+        }
         return new ClientInput(
                 from == null ? null : Text.printable(namespace + "/" + from.pod()),
                 problem.isEmpty() ? pod : null,
@@ -126,13 +105,8 @@ public final class ClientInputReader {
         if (service == null || service.getSpec().getSelector().isEmpty()) {
             return List.of();
         }
-        return pods
-                .running(
-                        Hop.DNS.name(),
-                        service.getMetadata().getNamespace(),
-                        service.getSpec().getSelector(),
-                        OptionalReads.MOST)
-                .stream()
+        String namespace = service.getMetadata().getNamespace();
+        return pods.running(Hop.DNS.name(), namespace, service.getSpec().getSelector(), OptionalReads.MOST).stream()
                 .filter(Readiness::isPodReady)
                 .toList();
     }

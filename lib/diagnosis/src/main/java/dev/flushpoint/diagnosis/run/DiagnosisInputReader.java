@@ -1,7 +1,6 @@
 package dev.flushpoint.diagnosis.run;
 
 import static dev.flushpoint.diagnosis.input.DiagnosisInput.nameOf;
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
@@ -74,7 +73,8 @@ public final class DiagnosisInputReader {
             TraceInput trace,
             Instant now) {
         String name = spec.service();
-        ClientInput clients = new ClientInputReader(client, settings, optional).read(namespace, spec.from());
+        PodReader pods = new PodReader(client, optional);
+        ClientInput clients = new ClientInputReader(client, settings, optional, pods).read(namespace, spec.from());
         Service service = Names.valid(name)
                 ? client.services().inNamespace(namespace).withName(name).get()
                 : null;
@@ -82,31 +82,24 @@ public final class DiagnosisInputReader {
                 service == null ? list("Service names", "Services", Service.class).stream() : Stream.empty();
         Map<String, List<String>> events = new HashMap<>();
         String ingress = Hop.Ingress.name();
-        List<Ingress> ingresses =
-                optional.read(ingress, "the Ingresses", () -> list(ingress, "Ingresses", Ingress.class), List.of());
+        List<Ingress> ingresses = listIfAllowed(ingress, "Ingresses", Ingress.class);
+        var classes = client.resources(IngressClass.class);
         DiagnosisInput input = new DiagnosisInput(
                 namespace,
                 name,
                 service,
                 alternatives.map(DiagnosisInput::nameOf).toList(),
-                service == null ? List.of() : pods(service),
+                service == null ? List.of() : pods(service, pods),
                 service == null ? List.of() : slices(),
                 events,
-                optional.read(
-                        Gaps.BUDGETS,
-                        "the PodDisruptionBudgets",
-                        () -> list(Gaps.BUDGETS, "PodDisruptionBudgets", PodDisruptionBudget.class),
-                        List.of()),
-                requireNonNull(clients.namespaces().get(namespace)).policies(),
+                listIfAllowed(Gaps.BUDGETS, "PodDisruptionBudgets", PodDisruptionBudget.class),
                 ingresses,
                 ingresses.isEmpty()
                         ? List.of()
                         : optional.read(
                                 ingress,
                                 "the IngressClasses",
-                                () -> client.resources(IngressClass.class)
-                                        .list()
-                                        .getItems(),
+                                () -> classes.list().getItems(),
                                 List.of()),
                 answers,
                 dataplanes,
@@ -144,15 +137,19 @@ public final class DiagnosisInputReader {
         return slices.withLabel(Names.SERVICE_NAME, spec.service()).list().getItems();
     }
 
+    private <T extends HasMetadata> List<T> listIfAllowed(String check, String what, Class<T> kind) {
+        return optional.read(check, "the " + what, () -> list(check, what, kind), List.of());
+    }
+
     private <T extends HasMetadata> List<T> list(String check, String what, Class<T> kind) {
         return optional.list(
                 check, what, OptionalReads.MOST, client.resources(kind).inNamespace(namespace));
     }
 
     /** The namespace's other pods serve only as clients and as hints, so fewer of those are read. */
-    private List<Pod> pods(Service service) {
+    private List<Pod> pods(Service service, PodReader reader) {
         Map<String, String> selector = service.getSpec().getSelector();
-        PodReader reader = new PodReader(client, optional);
+
         Map<String, Pod> pods = new HashMap<>();
         // Without a selector, any pod can be a backend.
         List<Pod> first = selector.isEmpty()

@@ -21,13 +21,8 @@ record GatewayInputReader(KubernetesClient client, OptionalReads reads) {
         Map<String, ResourceDefinitionContext> kinds = servedKinds();
         List<JsonNode> routes = ROUTES.stream()
                 .flatMap(kind -> Stream.ofNullable(kinds.get(kind)))
-                .flatMap(kind -> reads
-                        .list(
-                                Hop.Ingress.name(),
-                                "routes",
-                                OptionalReads.MOST,
-                                client.genericKubernetesResources(kind).inNamespace(namespace))
-                        .stream())
+                .map(kind -> client.genericKubernetesResources(kind).inNamespace(namespace))
+                .flatMap(source -> reads.list(Hop.Ingress.name(), "routes", OptionalReads.MOST, source).stream())
                 .map(this::json)
                 .toList();
         ResourceDefinitionContext gatewayKind = kinds.get("Gateway");

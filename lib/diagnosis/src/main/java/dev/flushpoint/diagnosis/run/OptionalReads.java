@@ -5,11 +5,13 @@ import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Listable;
+import io.fabric8.kubernetes.client.dsl.Resource;
 import java.net.HttpURLConnection;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Reads what only one check needs. That check is left out if the user lacks the right, or if a list is too long. */
@@ -38,6 +40,11 @@ final class OptionalReads {
             denied.putIfAbsent(check, "you may not read " + what);
             return ifDenied;
         }
+    }
+
+    /** Empty if the object does not exist, or may not be read. */
+    <T> Optional<T> find(String check, String what, Resource<T> object) {
+        return read(check, what, () -> Optional.ofNullable(object.get()), Optional.empty());
     }
 
     /**

@@ -7,7 +7,6 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads pods for a diagnosis. */
@@ -52,14 +51,11 @@ final class PodReader {
     }
 
     private String handler(String runtime) {
-        return reads.read(
-                "RuntimeClass",
-                "the RuntimeClasses",
-                () -> Optional.ofNullable(client.resources(RuntimeClass.class)
-                                .withName(runtime)
-                                .get())
-                        .map(RuntimeClass::getHandler)
-                        .orElse(runtime),
-                runtime);
+        return reads.find(
+                        "RuntimeClass",
+                        "the RuntimeClasses",
+                        client.resources(RuntimeClass.class).withName(runtime))
+                .map(RuntimeClass::getHandler)
+                .orElse(runtime);
     }
 }

@@ -70,6 +70,10 @@ public record PodProbe(
         return new PodProbe(to, address, protocol, result, null, null, null, null);
     }
 
+    public PodProbe withBackend(String seen) {
+        return new PodProbe(to, address, protocol, result, seen, error, fullSize, bothWays);
+    }
+
     /** Where the packet was last known to be going. */
     public String finalAddress() {
         return requireNonNullElse(backend, address);

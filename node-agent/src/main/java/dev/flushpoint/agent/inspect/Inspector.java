@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Sets;
-import com.google.common.collect.Streams;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbePath;
@@ -239,15 +238,12 @@ public final class Inspector {
         List<String> names = Text.first(
                 BACKENDS_SHOWN,
                 path.shares().keySet().stream().map(Frontend::format).toList());
-        List<PacketPath.Backend> backends = Streams.mapWithIndex(names.stream(), (name, index) -> {
-                    double share = shares.stream()
-                            .skip(index)
-                            .limit(index < BACKENDS_SHOWN ? 1 : shares.size())
-                            .mapToDouble(each -> each)
-                            .sum();
-                    return new PacketPath.Backend(name, String.format(Locale.ROOT, "%.1f%%", share * 100));
-                })
-                .toList();
+        List<PacketPath.Backend> backends = new ArrayList<>();
+        for (int i = 0; i < names.size(); i++) {
+            List<Double> own = shares.subList(i, i < BACKENDS_SHOWN ? i + 1 : shares.size());
+            double share = own.stream().mapToDouble(each -> each).sum();
+            backends.add(new PacketPath.Backend(names.get(i), String.format(Locale.ROOT, "%.1f%%", share * 100)));
+        }
         PacketPath.Masquerade masquerade =
                 PacketPath.Masquerade.valueOf(path.masquerade().name());
         return new PacketPath(spec.node(), frontend.toString(), path.steps(), backends, path.affinity(), masquerade);

@@ -79,16 +79,9 @@ record PodProber(
             List<PodProbe> probes = Stream.concat(toService.stream(), toServers.stream())
                     .map(CompletableFuture::join)
                     .toList();
-            return new PodView(
-                    client.pod(),
-                    null,
-                    probes,
-                    name,
-                    servers.stream()
-                            .limit(1)
-                            .flatMap(PodProber::listenerOnNode)
-                            .findFirst()
-                            .orElse(null));
+            Optional<String> cache =
+                    servers.stream().limit(1).flatMap(PodProber::listenerOnNode).findFirst();
+            return new PodView(client.pod(), null, probes, name, cache.orElse(null));
         }
     }
 
@@ -108,7 +101,7 @@ record PodProber(
     }
 
     private boolean expectsAnswer(ProbeTarget target) {
-        IpFamily family = IpFamily.of(target.address().getAddress());
+
         boolean answers = target.tcp()
                 || (target.protocol() == Tuple.UDP
                         && (client.udpEchoes() || target.address().getPort() == DNS_PORT));
@@ -116,7 +109,7 @@ record PodProber(
                 && client.addresses().stream()
                         .map(InetAddress::ofLiteral)
                         .map(IpFamily::of)
-                        .anyMatch(family::equals);
+                        .anyMatch(target.family()::equals);
     }
 
     private PodProbe guarded(PodNetwork pod, ProbeTarget target) {

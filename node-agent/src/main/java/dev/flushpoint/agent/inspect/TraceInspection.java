@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.probe.MarkedFlow;
+import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.trace.NodeTracer;
 import dev.flushpoint.agent.trace.Remedies;
@@ -68,17 +69,15 @@ public final class TraceInspection implements AutoCloseable {
         try {
             PacketSpec.Client client = packets.client();
             if (client != null) {
-                IpFamily family = IpFamily.of(target.address().getAddress());
+
                 InetAddress address = client.addresses().stream()
                         .map(InetAddress::ofLiteral)
-                        .max(Comparator.comparing(own -> IpFamily.of(own) == family))
+                        .max(Comparator.comparing(own -> IpFamily.of(own) == target.family()))
                         .orElseThrow();
-                tracer.watchClient(
-                        client.pod(),
-                        address,
-                        context.pods()
-                                .open(client.containerId())
-                                .orElseThrow(() -> new SystemException("the client's container has stopped")));
+                PodNetwork pod = context.pods()
+                        .open(client.containerId())
+                        .orElseThrow(() -> new SystemException("the client's container has stopped"));
+                tracer.watchClient(client.pod(), address, pod);
             }
             for (NodeInspectionSpec.Target backend : packets.backends()) {
                 Optional.ofNullable(backend.containerId())
@@ -105,13 +104,9 @@ public final class TraceInspection implements AutoCloseable {
         Map<InetAddress, InetAddress> nodes = trace.nodeAddresses().entrySet().stream()
                 .collect(Collectors.toMap(
                         pod -> InetAddress.ofLiteral(pod.getKey()), pod -> InetAddress.ofLiteral(pod.getValue())));
-        return new TraceScope(
-                new Remedies(
-                        trace.policies(),
-                        trace.client().stream().map(InetAddress::ofLiteral).toList(),
-                        false),
-                servers,
-                nodes);
+        List<InetAddress> client =
+                trace.client().stream().map(InetAddress::ofLiteral).toList();
+        return new TraceScope(new Remedies(trace.policies(), client, false), servers, nodes);
     }
 
     private ProbeTarget target() {

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.probe;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flushpoint.dataplane.linux.SystemException;
 import java.net.InetSocketAddress;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,9 @@ public final class Attempt {
     @Nullable
     Boolean bothWays;
 
+    /** The error for which the kernel would not send a marked flow's packet, or 0. */
+    int errno;
+
     Attempt(int number, long startNanos, long startActiveNanos) {
         this.number = number;
         this.startNanos = startNanos;
@@ -50,6 +54,11 @@ public final class Attempt {
     /** Where NAT sent a marked flow. Empty if nothing translated its address. */
     public Optional<InetSocketAddress> backend() {
         return Optional.ofNullable(backend);
+    }
+
+    /** Whether nothing was sent because the kernel found no source port. TCP and UDP say so with different errors. */
+    public boolean noSourcePort() {
+        return errno == SystemException.EADDRNOTAVAIL || errno == SystemException.EAGAIN;
     }
 
     void end(Outcome reached) {

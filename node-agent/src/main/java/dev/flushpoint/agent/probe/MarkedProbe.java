@@ -129,6 +129,7 @@ final class MarkedProbe implements Probe {
                 sentAt = System.nanoTime();
             } catch (SystemException notSent) {
                 attempt.error = notSent.getMessage();
+                attempt.errno = notSent.errno();
                 end(Outcome.UNREACHABLE);
             }
         }

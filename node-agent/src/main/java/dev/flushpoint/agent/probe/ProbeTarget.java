@@ -4,6 +4,7 @@ import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.api.diagnosis.PodProbe.Result;
 import dev.flushpoint.dataplane.conntrack.Tuple;
+import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.Frontend;
 import java.net.InetSocketAddress;
 import java.util.Set;
@@ -14,6 +15,10 @@ import java.util.Set;
  * @param backends where the Service's rules may send a packet for it; empty if it is not a Service's address
  */
 public record ProbeTarget(Destination to, InetSocketAddress address, int protocol, Set<InetSocketAddress> backends) {
+
+    public IpFamily family() {
+        return IpFamily.of(address.getAddress());
+    }
 
     public boolean tcp() {
         return protocol == Tuple.TCP;

@@ -18,6 +18,6 @@ public final class BridgeCause {
         Remedies.Remedy remedy = Remedies.FOR_ALL_PODS.of(change, node, List.of(), Cause.PERSIST_SYSCTL);
         String what = "%s, so %s"
                 .formatted(loaded ? "net.bridge." + name + "=0" : "the module br_netfilter is not loaded", effect);
-        return new Cause(Cause.Kind.StoppedBySysctl, what, null, remedy.command(), remedy.advice(), null, false);
+        return remedy.cause(Cause.Kind.StoppedBySysctl, what, null);
     }
 }

@@ -8,7 +8,6 @@ import dev.flushpoint.dataplane.trace.TraceEvent;
 import dev.flushpoint.dataplane.trace.TracedPacket;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Finds the other reasons for which the kernel drops a packet: its TTL, IPsec policies, and a socket's limits. */
 record KernelCauses(TracedNamespace namespace) {
@@ -16,17 +15,19 @@ record KernelCauses(TracedNamespace namespace) {
     /** The least TTL with which a packet crosses two nodes. */
     private static final int ENOUGH_HOPS = 3;
 
+    private static final String PORT_RANGE = "net.ipv4.ip_local_port_range";
+    private static final String RESERVED_PORTS = "net.ipv4.ip_local_reserved_ports";
     private static final String DEFAULT_PORTS = "32768 60999";
 
     Optional<Cause> expired(TracedPacket packet) {
-        return Optional.of(packet)
-                .filter(_ -> packet.ttl() <= 1 && !namespace.stack.owns(packet.destination()))
-                .map(_ -> namespace
-                        .cause(
-                                Kind.DroppedByKernel,
-                                "its TTL ran out",
-                                "Look for a routing loop, or for a rule that lowers the TTL.")
-                        .notAPolicy());
+        return packet.ttl() <= 1 && !namespace.stack.owns(packet.destination())
+                ? Optional.of(dropped("its TTL ran out", "Look for a routing loop, or for a rule that lowers the TTL."))
+                : Optional.empty();
+    }
+
+    /** A drop that no network policy can have caused. */
+    private Cause dropped(String what, String advice) {
+        return namespace.cause(Kind.DroppedByKernel, what, advice).notAPolicy();
     }
 
     /** What left the packet too few hops in this namespace. */
@@ -38,9 +39,7 @@ record KernelCauses(TracedNamespace namespace) {
         return packet.ruleWith(TraceEvent.Verdict.CONTINUE, "TTL|HL|ttl|hoplimit")
                 .map(rule -> new RuleCauses(packet)
                         .named(Kind.DroppedByRule, rule, "lowered its TTL, which then ran out", RuleOwner.UNKNOWN))
-                .or(() -> namespace
-                        .stack
-                        .sysctl(setting.replace('.', '/'))
+                .or(() -> sysctl(setting)
                         .filter(ttl -> packet.arrivedOn() == 0 && Integer.parseInt(ttl) < ENOUGH_HOPS)
                         .map(ttl -> namespace.cause(
                                 Kind.StoppedBySysctl,
@@ -54,9 +53,8 @@ record KernelCauses(TracedNamespace namespace) {
         return namespace.stack.ipsecPolicies(flow.family()).stream()
                 .filter(policy -> policy.selects(flow, mark))
                 .findFirst()
-                .map(policy -> namespace
-                        .cause(
-                                Kind.DroppedByKernel,
+                .map(
+                        policy -> dropped(
                                 "the xfrm policy `src %s dst %s dir %s` %s"
                                         .formatted(
                                                 policy.source(),
@@ -65,59 +63,43 @@ record KernelCauses(TracedNamespace namespace) {
                                                 policy.blocks() ? "blocks it" : "requires IPsec for it"),
                                 policy.blocks()
                                         ? "Find out what added the policy before you remove it: it may keep packets from leaving unencrypted."
-                                        : "If `ip xfrm state` there shows no security association for it, the tunnel is down or the policy is left over.")
-                        .notAPolicy());
+                                        : "If `ip xfrm state` there shows no security association for it, the tunnel is down or the policy is left over."));
     }
 
     /** @param where such as {@code after the prerouting hook} */
     Optional<Cause> byCounters(String where) {
         List<String> risen = namespace.risenDropCounters();
         if (risen.contains("TcpExtListenOverflows")) {
-            return Optional.of(namespace
-                    .cause(
-                            Kind.DroppedByKernel,
+            return Optional.of(
+                    dropped(
                             "the server's accept queue is full (TcpExtListenOverflows rose)",
-                            "The application does not accept connections fast enough, or is frozen. Check it, and its listen backlog.")
-                    .notAPolicy());
+                            "The application does not accept connections fast enough, or is frozen. Check it, and its listen backlog."));
         }
-        return Optional.of(risen)
-                .filter(_ -> !risen.isEmpty())
-                .map(_ -> namespace.cause(
-                        Kind.DroppedByKernel,
-                        "the kernel dropped it %s, and these counters rose: %s"
-                                .formatted(where, String.join(", ", risen)),
-                        "Watch those counters with `nstat`."));
+        String what =
+                "the kernel dropped it %s, and these counters rose: %s".formatted(where, String.join(", ", risen));
+        return risen.isEmpty()
+                ? Optional.empty()
+                : Optional.of(namespace.cause(Kind.DroppedByKernel, what, "Watch those counters with `nstat`."));
     }
 
     /** The client's kernel found no source port. */
-    Optional<Cause> noPort(@Nullable String error) {
-        if (error == null || !error.matches(".*(Cannot assign requested address|temporarily unavailable).*")) {
-            return Optional.empty();
-        }
-        String range = "net.ipv4.ip_local_port_range=";
-        String reserved = "net.ipv4.ip_local_reserved_ports=";
-        String ports = namespace
-                .stack
-                .sysctl("net/ipv4/ip_local_port_range")
-                .orElse(DEFAULT_PORTS)
-                .replace('\t', ' ');
-        String excluded =
-                namespace.stack.sysctl("net/ipv4/ip_local_reserved_ports").orElse("");
-        String what = "no source port is free in " + range + ports
-                + (excluded.isEmpty() ? "" : ", with %s%.200s".formatted(reserved, excluded));
+    Cause noPort() {
+        String ports = sysctl(PORT_RANGE).orElse(DEFAULT_PORTS).replace('\t', ' ');
+        String reserved = sysctl(RESERVED_PORTS).orElse("");
+        String what = "no source port is free in %s=%s".formatted(PORT_RANGE, ports);
         String advice = "Check with `ss -s` whether the application leaks connections.";
-        if (!excluded.isEmpty()) {
-            return Optional.of(namespace.cause(
-                    Kind.StoppedBySysctl, what, "Reserve only the ports that servers there need. " + advice));
+        if (!reserved.isEmpty()) {
+            return namespace.cause(
+                    Kind.StoppedBySysctl,
+                    "%s, with %s=%.200s".formatted(what, RESERVED_PORTS, reserved),
+                    "Reserve only the ports that servers there need. " + advice);
         }
-        return Optional.of(
-                width(ports) < width(DEFAULT_PORTS)
-                        ? namespace.cause(
-                                Kind.StoppedBySysctl,
-                                what,
-                                new Change.RestoreSysctl("net.ipv4.ip_local_port_range", DEFAULT_PORTS),
-                                advice)
-                        : namespace.cause(Kind.StoppedBySysctl, what, advice));
+        Change widen = width(ports) < width(DEFAULT_PORTS) ? new Change.RestoreSysctl(PORT_RANGE, DEFAULT_PORTS) : null;
+        return namespace.cause(Kind.StoppedBySysctl, what, widen, advice);
+    }
+
+    private Optional<String> sysctl(String name) {
+        return namespace.stack.sysctl(name.replace('.', '/'));
     }
 
     private static int width(String range) {

@@ -9,6 +9,7 @@ import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.network.IpRoute;
 import dev.flushpoint.dataplane.network.Link;
 import dev.flushpoint.dataplane.network.Neighbour;
+import dev.flushpoint.dataplane.network.NetworkStack;
 import dev.flushpoint.dataplane.network.Qdisc;
 import java.net.InetAddress;
 import java.util.List;
@@ -33,16 +34,15 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                         Kind.LinkBroken,
                         "the interface %s has the MTU %d, and the packet has %d bytes"
                                 .formatted(link.name(), link.mtu(), packetLength),
-                        new Change.SetLink(link, "mtu " + packetLength),
+                        new Change.RaiseMtu(link, packetLength),
                         "If that MTU is right, lower the pods' MTU in the CNI's configuration instead."));
     }
 
     /** Checks the node's end of a pod's veth pair. */
     Optional<Cause> podLink(Link end, InetAddress podAddress) {
-        Optional<Link> bridge = namespace
-                .stack
-                .routeTo(podAddress)
-                .flatMap(route -> namespace.stack.link(route.device()))
+        NetworkStack stack = namespace.stack;
+        Optional<Link> bridge = stack.routeTo(podAddress)
+                .flatMap(route -> stack.link(route.device()))
                 .filter(Link::bridge);
         Link.Port port = end.port();
         return unusable(end)
@@ -53,11 +53,8 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                                         .formatted(end.name(), found.name()),
                                 new Change.SetLink(end, "master " + found.name()),
                                 "If the pod calls its own Service, also turn hairpin mode on for that port.")))
-                .or(() -> namespace
-                        .stack
-                        .link(end.master())
-                        .filter(master -> !master.up())
-                        .flatMap(this::unusable))
+                .or(() ->
+                        stack.link(end.master()).filter(master -> !master.up()).flatMap(this::unusable))
                 .or(() -> Optional.ofNullable(port)
                         .filter(found -> end.carrier() && !found.forwarding())
                         .map(_ -> namespace.cause(
@@ -136,14 +133,10 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
     }
 
     private Cause unanswered(InetAddress neighbour, String device, IpRoute route) {
-        IpFamily family = IpFamily.of(neighbour);
-        String protocol = family == IpFamily.IPv4 ? "ARP" : "neighbour discovery";
+        String protocol = IpFamily.of(neighbour) == IpFamily.IPv4 ? "ARP" : "neighbour discovery";
+        String way = new RouteCauses(namespace).withItsRule(route);
         String what = "%s does not answer %s on %s, where %s leads"
-                .formatted(
-                        InetAddresses.toAddrString(neighbour),
-                        protocol,
-                        device,
-                        new RouteCauses(namespace).withItsRule(route));
+                .formatted(InetAddresses.toAddrString(neighbour), protocol, device, way);
         return namespace
                 .neighbourRules
                 .dropping(neighbour, device)
@@ -231,14 +224,11 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                         entry.mac(),
                         InetAddresses.toAddrString(entry.address()),
                         namespace.stack.linkName(entry.device()));
-        return Optional.of(right.map(mac -> namespace.cause(
-                        Kind.LinkBroken,
-                        what,
-                        new Change.ReplaceNeighbour(entry, mac),
-                        "Find out what added the entry, or what changed the interface's MAC address, as udev can."))
-                .orElseGet(() -> namespace.cause(
-                        Kind.LinkBroken,
-                        what,
-                        "Compare that with the neighbour's own MAC address, and find out what added the entry.")));
+        Change correction =
+                right.map(mac -> new Change.ReplaceNeighbour(entry, mac)).orElse(null);
+        String advice = right.isPresent()
+                ? "Find out what added the entry, or what changed the interface's MAC address, as udev can."
+                : "Compare that with the neighbour's own MAC address, and find out what added the entry.";
+        return Optional.of(namespace.cause(Kind.LinkBroken, what, correction, advice));
     }
 }

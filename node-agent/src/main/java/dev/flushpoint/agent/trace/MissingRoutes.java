@@ -47,11 +47,10 @@ record MissingRoutes(TracedNamespace namespace) {
 
     Cause withoutRoute(InetAddress destination, String what) {
         String advice = namespace.pod == null ? RESTART_CNI : LinkCauses.RECREATE;
-        return ownPod(destination)
+        Optional<Change> change = ownPod(destination)
                 .flatMap(end -> toOwnPod(end, destination, null))
-                .or(() -> sibling(destination, IpRoute.MAIN_TABLE, 0).flatMap(other -> like(other, destination)))
-                .map(change -> namespace.cause(Kind.BadRoute, what, change, advice))
-                .orElseGet(() -> namespace.cause(Kind.BadRoute, what, advice));
+                .or(() -> sibling(destination, IpRoute.MAIN_TABLE, 0).flatMap(other -> like(other, destination)));
+        return namespace.cause(Kind.BadRoute, what, change.orElse(null), advice);
     }
 
     /** The route of this table that would lead to the address. A node's default route is not known to lead to a pod. */
@@ -98,9 +97,8 @@ record MissingRoutes(TracedNamespace namespace) {
                         : "");
         String advice =
                 "Restart the CNI's pod on that node, or replace the pod, so that the CNI sets its network up again.";
-        return Optional.of(toOwnPod(end, pod, taken)
-                .map(change -> namespace.cause(Kind.BadRoute, missing, change, advice))
-                .orElseGet(() -> namespace.cause(Kind.BadRoute, missing, advice)));
+        return Optional.of(namespace.cause(
+                Kind.BadRoute, missing, toOwnPod(end, pod, taken).orElse(null), advice));
     }
 
     /** The bridge's connected route if that would win, and otherwise a route to the one pod. */
@@ -126,9 +124,7 @@ record MissingRoutes(TracedNamespace namespace) {
             String what =
                     "the route to the pod range of %s is missing, so it took the route `%s` and did not arrive. Other ranges have routes such as `%s`"
                             .formatted(InetAddresses.toAddrString(pod), routes.text(taken), routes.text(other));
-            return like(other, pod)
-                    .map(change -> namespace.cause(Kind.BadRoute, what, change, RESTART_CNI))
-                    .orElseGet(() -> namespace.cause(Kind.BadRoute, what, RESTART_CNI));
+            return namespace.cause(Kind.BadRoute, what, like(other, pod).orElse(null), RESTART_CNI);
         });
     }
 
@@ -146,21 +142,18 @@ record MissingRoutes(TracedNamespace namespace) {
 
     /** A route through the pod's own node, if that is on the link that the sibling's gateway is on. */
     private Optional<Change> like(IpRoute sibling, InetAddress pod) {
-        return Optional.ofNullable(namespace.scope.nodeAddresses().get(pod))
-                .filter(node -> namespace
-                        .stack
-                        .routeTo(node)
-                        .filter(route -> route.gateway() == null
-                                && route.device() == sibling.device()
-                                && route.type().equals("unicast"))
-                        .isPresent())
-                .map(node -> new Change.AddRoute(
-                        IpRoute.unicast(
-                                Prefix.around(pod, sibling.destination().length()),
-                                node,
-                                sibling.device(),
-                                sibling.table()),
-                        null));
+        InetAddress node = namespace.scope.nodeAddresses().get(pod);
+        if (node == null) {
+            return Optional.empty();
+        }
+        Prefix range = Prefix.around(pod, sibling.destination().length());
+        return namespace
+                .stack
+                .routeTo(node)
+                .filter(route -> route.gateway() == null
+                        && route.device() == sibling.device()
+                        && route.type().equals("unicast"))
+                .map(_ -> new Change.AddRoute(IpRoute.unicast(range, node, sibling.device(), sibling.table()), null));
     }
 
     /** The narrowest first. */

@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * Finds the rule that translated a packet wrongly, or kept it from being translated.
@@ -51,14 +50,12 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
         Optional<FoundRule> rule = traced.or(() -> counted.map(LegacyCounters.Match::rule));
         if (rule.isEmpty()) {
             // IPVS translates with no rule, and a backend that has just left is no fault.
-            return packet.entered(Hook.input) && packet.entered(Hook.output)
-                    ? Optional.empty()
-                    : Optional.of(
-                            packet.namespace()
-                                    .cause(
-                                            Kind.TranslatedWrongly,
-                                            "a conntrack entry or a rule that could not be read " + effect,
-                                            "Look for that address in `conntrack -L`, `iptables-save` and `nft list ruleset`."));
+            if (packet.entered(Hook.input) && packet.entered(Hook.output)) {
+                return Optional.empty();
+            }
+            String what = "a conntrack entry or a rule that could not be read " + effect;
+            String advice = "Look for that address in `conntrack -L`, `iptables-save` and `nft list ruleset`.";
+            return Optional.of(packet.namespace().cause(Kind.TranslatedWrongly, what, advice));
         }
         if (packet.namespace().pod != null && rule.get().has("REDIRECT|redirect")) {
             return Optional.of(toLocalProxy(packet, rule.get(), now));
@@ -76,26 +73,17 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
      * those.
      */
     private Cause bypassed(PacketEvents packet, Kind kind, FoundRule rule, String effect) {
-        boolean ownTable = !rule.nft()
-                && packet.namespace().pod == null
-                && proxy.get().filter(info -> sameStore(rule, info)).isPresent();
-        return new RuleCauses(packet)
-                .misdirected(
-                        kind,
-                        rule,
-                        effect,
-                        packet.first(),
-                        ownTable && !target.backends().isEmpty() ? "KUBE-SERVICES" : "ACCEPT");
+        boolean ownTable = !rule.nft() && packet.namespace().pod == null && inProxysStore(rule);
+        String instead = ownTable && !target.backends().isEmpty() ? "KUBE-SERVICES" : "ACCEPT";
+        return new RuleCauses(packet).misdirected(kind, rule, effect, packet.first(), instead);
     }
 
     /** Going past a mesh's rule would bypass its policies, so no command is given. */
     private static Cause toLocalProxy(PacketEvents packet, FoundRule rule, InetSocketAddress proxy) {
-        return new RuleCauses(packet)
-                .named(
-                        Kind.TranslatedWrongly,
-                        rule,
-                        "redirected it to %s, where no proxy answers".formatted(Frontend.format(proxy)),
-                        "Get the pod's sidecar running. If it should have none, replace the pod, since the rule is left over.");
+        String effect = "redirected it to %s, where no proxy answers".formatted(Frontend.format(proxy));
+        String advice =
+                "Get the pod's sidecar running. If it should have none, replace the pod, since the rule is left over.";
+        return new RuleCauses(packet).named(Kind.TranslatedWrongly, rule, effect, advice);
     }
 
     private static String addressPattern(InetSocketAddress address) {
@@ -108,37 +96,30 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
 
     /** Whether the running kube-proxy maintains the rule. The check of its rules then tells whether it is behind. */
     private boolean live(FoundRule rule) {
-        return !rule.chain().equals("KUBE-SERVICES")
-                && !rule.chain().equals("services")
-                && proxy.get().filter(info -> sameStore(rule, info)).isPresent();
+        return !rule.chain().equals("KUBE-SERVICES") && !rule.chain().equals("services") && inProxysStore(rule);
     }
 
-    private static boolean sameStore(FoundRule rule, ProxyInfo info) {
-        return info.backend() == null
-                ? rule.table().matches(PROXY_TABLE)
-                : rule.store().endsWith("-" + info.backend());
+    /** Whether the rule is where the running kube-proxy writes its own. */
+    private boolean inProxysStore(FoundRule rule) {
+        return proxy.get()
+                .filter(info -> info.backend() == null
+                        ? rule.table().matches(PROXY_TABLE)
+                        : rule.store().endsWith("-" + info.backend()))
+                .isPresent();
     }
 
     private Cause leftOver(PacketEvents packet, FoundRule rule, Optional<FoundRule> entrance, String effect) {
-        if (proxy.get().filter(info -> sameStore(rule, info)).isPresent()) {
+        if (inProxysStore(rule)) {
             return bypassed(packet, Kind.TranslatedWrongly, rule, effect);
         }
         String what = "%s %s. No running kube-proxy writes to %s"
                 .formatted(rule, effect, rule.nft() ? "that table" : rule.store());
-        Remedies.Remedy remedy = packet.namespace()
-                .remedy(
-                        new Change.RemoveLeftovers(
-                                entrance.or(() -> entranceOf(packet, rule)).orElse(rule),
-                                proxy.get().isPresent()),
-                        "These are old Service rules from before a change of mode or of iptables backend. A reboot removes them all.");
-        return new Cause(
-                Kind.TranslatedWrongly,
-                Text.printable(what),
-                "an earlier kube-proxy",
-                remedy.command(),
-                remedy.advice(),
-                null,
-                false);
+        FoundRule cut = entrance.or(() -> entranceOf(packet, rule)).orElse(rule);
+        String lasting =
+                "These are old Service rules from before a change of mode or of iptables backend. A reboot removes them all.";
+        return packet.namespace()
+                .remedy(new Change.RemoveLeftovers(cut, proxy.get().isPresent()), lasting)
+                .cause(Kind.TranslatedWrongly, Text.printable(what), "an earlier kube-proxy");
     }
 
     private static Optional<FoundRule> entranceOf(PacketEvents packet, FoundRule rule) {
@@ -163,15 +144,9 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
         }
         String effect = "let it leave the nat table before kube-proxy's rules, so %s was never translated"
                 .formatted(Frontend.format(target.address()));
-        Supplier<Optional<Cause>> skipped = () -> Stream.of(Verdict.ACCEPT, Verdict.RETURN)
-                .flatMap(packet::rules)
-                .filter(NatCauses::endsTheNatChain)
-                .findFirst()
-                .or(() -> packet.legacyMatches()
-                        .map(LegacyCounters.Match::rule)
-                        .filter(NatCauses::endsTheNatChain)
-                        .findFirst())
-                .map(rule -> bypassed(packet, Kind.NotTranslated, rule, effect));
+        Supplier<Optional<Cause>> skipped =
+                () -> packet.rule(NatCauses::endsTheNatChain, Verdict.ACCEPT, Verdict.RETURN)
+                        .map(rule -> bypassed(packet, Kind.NotTranslated, rule, effect));
         // A node-local DNS cache turns tracking off on purpose, and takes the packet itself.
         boolean taken = target.to() == PodProbe.Destination.DNS && packet.entered(Hook.input);
         return taken ? Optional.empty() : untracked(packet).or(skipped).or(() -> Optional.of(noRule(packet)));
@@ -188,16 +163,12 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
 
     private Cause noRule(PacketEvents packet) {
         boolean none = proxy.get().isEmpty();
-        return packet.namespace()
-                .cause(
-                        Kind.NotTranslated,
-                        "no rule translated %s%s"
-                                .formatted(
-                                        Frontend.format(target.address()),
-                                        none ? ", and no kube-proxy was found on the node" : ""),
-                        none
-                                ? "Start kube-proxy there, or check the program that replaces it."
-                                : "Restart kube-proxy on that node. Look for an old entry in `conntrack -L` too.");
+        String what = "no rule translated " + Frontend.format(target.address())
+                + (none ? ", and no kube-proxy was found on the node" : "");
+        String advice = none
+                ? "Start kube-proxy there, or check the program that replaces it."
+                : "Restart kube-proxy on that node. Look for an old entry in `conntrack -L` too.";
+        return packet.namespace().cause(Kind.NotTranslated, what, advice);
     }
 
     private static Optional<Cause> untracked(PacketEvents packet) {
@@ -228,22 +199,12 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
                     IpFamily.of(source.getAddress()),
                     "the reply crossed the bridge without conntrack: " + effect));
         }
+        String advice =
+                "The reply must pass through the node that translated the request, and conntrack must find it valid there. Check the routes back, and the masquerade rules.";
         return untracked(packet)
                 .or(() -> packet.ruleWith(Verdict.ACCEPT, "SNAT|snat")
-                        .map(rule -> new RuleCauses(packet)
-                                .misdirected(
-                                        Kind.TranslatedWrongly,
-                                        rule,
-                                        "changed the reply: " + effect,
-                                        packet.asRouted(),
-                                        "ACCEPT")))
-                .or(
-                        () -> Optional.of(
-                                packet.namespace()
-                                        .cause(
-                                                Kind.NotTranslated,
-                                                effect,
-                                                "The reply must pass through the node that translated the request, and conntrack must find it valid there. Check the routes back, and the masquerade rules.")));
+                        .map(rule -> wrongSource(packet, rule, "changed the reply: " + effect)))
+                .or(() -> Optional.of(packet.namespace().cause(Kind.NotTranslated, effect, advice)));
     }
 
     /**
@@ -261,7 +222,10 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
                 .filter(rule -> RuleOwner.of(rule, List.of())
                         .filter(owner -> owner.role() != RuleOwner.Role.FIREWALL)
                         .isEmpty())
-                .map(rule -> new RuleCauses(packet)
-                        .misdirected(Kind.TranslatedWrongly, rule, effect, packet.asRouted(), "ACCEPT"));
+                .map(rule -> wrongSource(packet, rule, effect));
+    }
+
+    private static Cause wrongSource(PacketEvents packet, FoundRule rule, String effect) {
+        return new RuleCauses(packet).misdirected(Kind.TranslatedWrongly, rule, effect, packet.asRouted(), "ACCEPT");
     }
 }

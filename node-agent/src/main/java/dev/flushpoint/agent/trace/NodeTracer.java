@@ -24,12 +24,12 @@ import dev.flushpoint.api.diagnosis.TraceReport;
 import dev.flushpoint.api.diagnosis.TraceReport.Observation;
 import dev.flushpoint.api.diagnosis.TraceReport.Role;
 import dev.flushpoint.dataplane.linux.HostProcess;
-import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.packet.Marker;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.trace.TraceFilter;
 import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -58,6 +58,7 @@ public final class NodeTracer implements AutoCloseable {
     private final Map<InetAddress, TracedNamespace> backends = new HashMap<>();
     private @Nullable LocalPod client;
     private @Nullable PodNetwork hostNetworkClient;
+    private boolean noSourcePort;
 
     private record FoundProxy(HostProcess process, ProxyInfo info) {}
 
@@ -96,8 +97,7 @@ public final class NodeTracer implements AutoCloseable {
         Supplier<List<HostProcess>> toolOwners =
                 () -> Stream.concat(proxy.get().map(FoundProxy::process).stream(), HostProcess.of(1).stream())
                         .toList();
-        return new TracedNamespace(
-                network, pod, host, scope, IpFamily.of(target.address().getAddress()), filter, toolOwners);
+        return new TracedNamespace(network, pod, host, scope, target.family(), filter, toolOwners);
     }
 
     /** Takes over the network, and closes it later. */
@@ -134,6 +134,7 @@ public final class NodeTracer implements AutoCloseable {
                 client != null ? client.namespace().network : requireNonNullElse(hostNetworkClient, node.network);
         Attempt last =
                 Prober.send(source, sent, Schedule.untilFailure(mostAttempts)).getLast();
+        noSourcePort = last.noSourcePort();
         return report(last.number() % Marker.FLOWS, target.result(last), true);
     }
 
@@ -149,25 +150,16 @@ public final class NodeTracer implements AutoCloseable {
         }
         // A packet that was dropped has left no conntrack entry, so only the trace knows which backend it was for.
         PacketSelector selector = new PacketSelector(filter.marker(), attempt, sent);
-        PodProbe probe = Stream.concat(
-                        selector.select(node, Role.Node, Direction.Request).stream(),
-                        // An eBPF data plane picks the backend at the socket, and may take the packet past the node's
-                        // hooks.
-                        Stream.ofNullable(client)
-                                .flatMap(pod ->
-                                        selector.select(pod.namespace(), Role.Client, Direction.Request).stream()))
+        List<PacketEvents> requests = new ArrayList<>(selector.select(node, Role.Node, Direction.Request));
+        if (client != null) {
+            // An eBPF data plane picks the backend at the socket, and may take the packet past the node's hooks.
+            requests.addAll(selector.select(client.namespace(), Role.Client, Direction.Request));
+        }
+        PodProbe probe = requests.stream()
                 .findFirst()
                 .map(packet -> Frontend.format(packet.last().flow().destination()))
                 .filter(address -> sends && !address.equals(sent.address()))
-                .map(backend -> new PodProbe(
-                        sent.to(),
-                        sent.address(),
-                        sent.protocol(),
-                        sent.result(),
-                        backend,
-                        sent.error(),
-                        sent.fullSize(),
-                        sent.bothWays()))
+                .map(sent::withBackend)
                 .orElse(sent);
         List<Observation> observations = Stream.of(Direction.values())
                 .flatMap(direction -> observe(new PacketSelector(filter.marker(), attempt, probe), direction, sends))
@@ -186,7 +178,7 @@ public final class NodeTracer implements AutoCloseable {
                 ? new PassageReader.Ends(sender, backend)
                 : new PassageReader.Ends(backend, sender);
         NatCauses nat = new NatCauses(target, () -> proxy.get().map(FoundProxy::info));
-        PassageReader reader = new PassageReader(name, nat, selector.probe(), direction, ends, sends);
+        PassageReader reader = new PassageReader(name, nat, selector.probe(), direction, ends, sends, noSourcePort);
         Map<Role, TracedNamespace> places = new EnumMap<>(Map.of(Role.Node, node));
         sender.ifPresent(pod -> places.put(Role.Client, pod.namespace()));
         backend.ifPresent(pod -> places.put(Role.Backend, pod.namespace()));
@@ -198,21 +190,21 @@ public final class NodeTracer implements AutoCloseable {
     }
 
     private List<String> blindSpots() {
-        Stream<String> legacy = all().filter(TracedNamespace::legacyRulesUnreadable)
-                .map(traced -> "iptables-legacy holds rules%s, and no iptables-legacy-save was found to read them"
-                        .formatted(traced.pod == null ? "" : " in pod " + traced.pod));
-        Stream<String> bridges = Stream.of("the kernel lacks nftables' bridge family, so bridges are not traced")
-                .filter(_ -> node.bridgesUnseen());
-        Stream<String> otherPorts = Stream.of(
-                        "the backends have more than %d ports, and the others are not traced".formatted(MOST_PORTS))
-                .filter(_ -> ports.size() > MOST_PORTS);
-        return Stream.of(
-                        legacy,
-                        bridges,
-                        otherPorts,
-                        EbpfDataPlanes.find().map("the eBPF programs of %s are not traced"::formatted).stream())
-                .flatMap(notes -> notes)
-                .toList();
+        List<String> notes = new ArrayList<>();
+        all().filter(TracedNamespace::legacyRulesUnreadable)
+                .map(traced -> traced.pod == null ? "" : " in pod " + traced.pod)
+                .map("iptables-legacy holds rules%s, and no iptables-legacy-save was found to read them"::formatted)
+                .forEach(notes::add);
+        if (node.bridgesUnseen()) {
+            notes.add("the kernel lacks nftables' bridge family, so bridges are not traced");
+        }
+        if (ports.size() > MOST_PORTS) {
+            notes.add("the backends have more than %d ports, and the others are not traced".formatted(MOST_PORTS));
+        }
+        EbpfDataPlanes.find()
+                .map("the eBPF programs of %s are not traced"::formatted)
+                .ifPresent(notes::add);
+        return notes;
     }
 
     private Stream<TracedNamespace> all() {

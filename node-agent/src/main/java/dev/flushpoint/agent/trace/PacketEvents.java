@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The events of one packet in one network namespace. There is at least one. */
@@ -119,12 +120,17 @@ record PacketEvents(TracedNamespace namespace, Direction direction, List<TraceEv
 
     /** The latest rule of either kind that has one of these words, such as a target's name. */
     Optional<FoundRule> ruleWith(TraceEvent.Verdict verdict, String words) {
-        return rules(verdict)
-                .filter(rule -> rule.has(words))
+        return rule(rule -> rule.has(words), verdict);
+    }
+
+    Optional<FoundRule> rule(Predicate<FoundRule> which, TraceEvent.Verdict... verdicts) {
+        return Stream.of(verdicts)
+                .flatMap(this::rules)
+                .filter(which)
                 .findFirst()
                 .or(() -> legacyMatches()
                         .map(LegacyCounters.Match::rule)
-                        .filter(rule -> rule.has(words))
+                        .filter(which)
                         .findFirst());
     }
 

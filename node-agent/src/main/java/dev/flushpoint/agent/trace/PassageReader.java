@@ -34,8 +34,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ends the pods on this node that the packet comes from and goes to
  * @param sends whether the client is on this node
+ * @param noSourcePort whether the client's kernel had no port to send from
  */
-record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direction, Ends ends, boolean sends) {
+record PassageReader(
+        String node,
+        NatCauses nat,
+        PodProbe probe,
+        Direction direction,
+        Ends ends,
+        boolean sends,
+        boolean noSourcePort) {
 
     /** A traced pod on this node. */
     record LocalPod(TracedNamespace namespace, InetAddress address) {}
@@ -81,7 +89,8 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
         };
         List<String> steps = new ArrayList<>(earlierSteps);
         steps.addAll(packet.steps());
-        if (end == End.Left) {
+        boolean left = end == End.Left;
+        if (left) {
             steps.add("out " + namespace.stack.linkName(packet.last().out()));
         }
         Passage passage = new Passage(
@@ -90,14 +99,10 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
                 direction,
                 steps,
                 end,
-                end == End.Left ? wayOut(packet) : null,
-                end == End.Left ? gateway(packet) : null);
-        return new Observation(
-                role,
-                passage,
-                cause.orElse(null),
-                suspect.orElse(null),
-                change(packet, role).orElse(null));
+                left ? wayOut(packet) : null,
+                left ? gateway(packet) : null);
+        Optional<Cause> change = change(packet, role);
+        return new Observation(role, passage, cause.orElse(null), suspect.orElse(null), change.orElse(null));
     }
 
     private static boolean deliveredHere(PacketEvents packet) {
@@ -182,15 +187,12 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
     }
 
     private static @Nullable String gateway(PacketEvents packet) {
+        NetworkStack stack = packet.namespace().stack;
         return route(packet)
                 .filter(route -> !packet.onlyBridged()
                         && route.destination().length() > 0
                         && !route.destination().isHost())
-                .filter(route -> packet.namespace()
-                        .stack
-                        .link(route.device())
-                        .filter(Link::tunnel)
-                        .isEmpty())
+                .filter(route -> stack.link(route.device()).filter(Link::tunnel).isEmpty())
                 .map(IpRoute::gateway)
                 .map(InetAddresses::toAddrString)
                 .orElse(null);
@@ -202,18 +204,14 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
         Optional<String> tunnel = route.flatMap(found -> stack.link(found.device()))
                 .filter(Link::tunnel)
                 .map(Link::kind);
-        return "on %s for %s"
-                        .formatted(
-                                stack.linkName(packet.last().out()),
-                                InetAddresses.toAddrString(packet.last().destination()))
-                + route.map(found -> ", by " + new RouteCauses(packet.namespace()).withItsRule(found))
-                        .orElse("")
+        TracedPacket last = packet.last();
+        Optional<String> by = route.map(new RouteCauses(packet.namespace())::withItsRule);
+        Optional<String> queue = links(packet.namespace()).busyQueue(last.out());
+        return "on %s for %s".formatted(stack.linkName(last.out()), InetAddresses.toAddrString(last.destination()))
+                + by.map(", by "::concat).orElse("")
                 + tunnel.map(", into a %s tunnel whose outer packets are not traced"::formatted)
                         .orElse("")
-                + links(packet.namespace())
-                        .busyQueue(packet.last().out())
-                        .map(" (%s)"::formatted)
-                        .orElse("");
+                + queue.map(" (%s)"::formatted).orElse("");
     }
 
     /** The packet reached TCP or UDP. This is the cause if nothing came of it. */
@@ -249,13 +247,13 @@ record PassageReader(String node, NatCauses nat, PodProbe probe, Direction direc
         // The client's own kernel did not send the request.
         InetAddress target = nat.target().address().getAddress();
         KernelCauses kernel = new KernelCauses(namespace);
+        InetSocketAddress anySource =
+                new InetSocketAddress(Prefix.around(target, 0).address(), 0);
         return down.or(() -> routes.cannotSendTo(target))
-                .or(() -> kernel.noPort(probe.error()))
+                .or(() -> noSourcePort ? Optional.of(kernel.noPort()) : Optional.empty())
                 .or(() -> kernel.ipsec(
                         new Tuple(
-                                nat.target().protocol(),
-                                new InetSocketAddress(Prefix.around(target, 0).address(), 0),
-                                nat.target().address()),
+                                nat.target().protocol(), anySource, nat.target().address()),
                         0));
     }
 

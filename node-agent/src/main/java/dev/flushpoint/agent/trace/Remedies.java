@@ -10,12 +10,14 @@ import dev.flushpoint.agent.trace.Change.DeleteQdisc;
 import dev.flushpoint.agent.trace.Change.DeleteRoute;
 import dev.flushpoint.agent.trace.Change.ExemptFlow;
 import dev.flushpoint.agent.trace.Change.LoadModule;
+import dev.flushpoint.agent.trace.Change.RaiseMtu;
 import dev.flushpoint.agent.trace.Change.RemoveElement;
 import dev.flushpoint.agent.trace.Change.RemoveLeftovers;
 import dev.flushpoint.agent.trace.Change.ReplaceNeighbour;
 import dev.flushpoint.agent.trace.Change.RestoreSysctl;
 import dev.flushpoint.agent.trace.Change.SetBridgePort;
 import dev.flushpoint.agent.trace.Change.SetLink;
+import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.PacketSpec.Policies;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NftFamily;
@@ -50,7 +52,13 @@ public record Remedies(Policies policies, List<InetAddress> client, boolean forA
      * @param command null if the change could do harm
      * @param advice what the command does not do, or why there is none
      */
-    record Remedy(@Nullable String command, String advice) {}
+    record Remedy(@Nullable String command, String advice) {
+
+        /** The cause that this mends, which is known not to be a network policy. */
+        Cause cause(Cause.Kind kind, String what, @Nullable String owner) {
+            return new Cause(kind, what, owner, command, advice, null, false);
+        }
+    }
 
     /**
      * @param enter the words that run a command in the namespace
@@ -114,15 +122,15 @@ public record Remedies(Policies policies, List<InetAddress> client, boolean forA
                 when(
                         sysctl.name().equals("net.ipv6.conf.all.forwarding") && losesAdvertisedRoutes(stack),
                         "Turning it on would also end the routes that the node learns from its router, so first set accept_ra=2 on that interface.");
-            case SetLink link ->
+            case RaiseMtu raise ->
                 when(
-                        link.setting().startsWith("mtu") && !link.link().kind().matches("veth|bridge"),
+                        !raise.link().kind().matches("veth|bridge"),
                         "Raising the MTU of a network card or a tunnel can break all of its traffic.");
             case DeleteQdisc(Qdisc qdisc) ->
                 when(
                         !qdisc.root() || qdisc.shapes() || !(qdisc.impairs() || qdisc.sent() == 0),
                         "Other traffic depends on the interface's qdiscs, so change only this one's settings.");
-            case ReplaceNeighbour _, SetBridgePort _ -> Optional.empty();
+            case ReplaceNeighbour _, SetLink _, SetBridgePort _ -> Optional.empty();
         };
     }
 

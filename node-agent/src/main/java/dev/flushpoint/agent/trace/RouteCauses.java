@@ -114,10 +114,11 @@ record RouteCauses(TracedNamespace namespace) {
                                     .formatted(stack.linkName(in), text(intoBridge.get()), source),
                             "If no pod or container of this node is in that range, remove the bridge's address or that route."));
         }
+        String device = stack.linkName(in);
         String way = back.map(route -> "the route back to %s is `%s`".formatted(source, text(route)))
                 .orElse("there is no route back to " + source);
-        return Stream.of(stack.linkName(in), "all")
-                .map(device -> "net/ipv4/conf/" + device + "/rp_filter")
+        return Stream.of(device, "all")
+                .map(each -> "net/ipv4/conf/" + each + "/rp_filter")
                 .filter(setting -> packet.flow().family() == IpFamily.IPv4 && (is(setting, "1") || is(setting, "2")))
                 .findFirst()
                 .map(
@@ -127,7 +128,7 @@ record RouteCauses(TracedNamespace namespace) {
                                         .formatted(
                                                 dotted(setting),
                                                 stack.sysctl(setting).orElse(""),
-                                                stack.linkName(in),
+                                                device,
                                                 way),
                                 "Correct the route back. If the two ways are meant to differ, the value 2 allows that, and also admits forged sources."));
     }
@@ -153,13 +154,9 @@ record RouteCauses(TracedNamespace namespace) {
                 String chosen = rule.table() == IpRoute.MAIN_TABLE
                         ? ""
                         : ", which the rule `%s` selects,".formatted(rule.text());
-                return Optional.of(new MissingRoutes(namespace)
-                        .discardedBy(
-                                route.get(),
-                                destination,
-                                "the route `%s`%s discards packets for %s"
-                                        .formatted(
-                                                text(route.get()), chosen, InetAddresses.toAddrString(destination))));
+                String what = "the route `%s`%s discards packets for %s"
+                        .formatted(text(route.get()), chosen, InetAddresses.toAddrString(destination));
+                return Optional.of(new MissingRoutes(namespace).discardedBy(route.get(), destination, what));
             }
         }
         return Optional.empty();
@@ -168,19 +165,15 @@ record RouteCauses(TracedNamespace namespace) {
     private Cause discardedBy(RoutingRule rule, @Nullable InetAddress source, InetAddress destination) {
         String what = "the routing rule `%s` discards it".formatted(rule.text());
         String advice = "Find out what added the rule, and make the lasting change there.";
-        return new MissingRoutes(namespace)
-                        .hidden(IpRoute.MAIN_TABLE, destination)
-                        .isPresent()
-                ? namespace.cause(Kind.BadRoute, what, new Change.BypassRoutingRule(rule, source, destination), advice)
-                : namespace.cause(Kind.BadRoute, what, advice);
+        Optional<IpRoute> hidden = new MissingRoutes(namespace).hidden(IpRoute.MAIN_TABLE, destination);
+        Change bypass = hidden.isPresent() ? new Change.BypassRoutingRule(rule, source, destination) : null;
+        return namespace.cause(Kind.BadRoute, what, bypass, advice);
     }
 
     private Cause noRoute(InetAddress destination) {
-        return new MissingRoutes(namespace)
-                .withoutRoute(
-                        destination,
-                        "there is no route to %s, and no default route"
-                                .formatted(InetAddresses.toAddrString(destination)));
+        String what =
+                "there is no route to %s, and no default route".formatted(InetAddresses.toAddrString(destination));
+        return new MissingRoutes(namespace).withoutRoute(destination, what);
     }
 
     /** Names the routing rule too, if the route is not in the main table. */

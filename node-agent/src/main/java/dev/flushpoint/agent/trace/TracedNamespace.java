@@ -135,10 +135,14 @@ final class TracedNamespace implements AutoCloseable {
         return Cause.of(kind, Text.printable(what), advice);
     }
 
-    /** @param lasting what to do beyond the change, or in its place */
-    Cause cause(Cause.Kind kind, String what, Change change, String lasting) {
-        Remedies.Remedy remedy = remedy(change, lasting);
-        return new Cause(kind, Text.printable(what), null, remedy.command(), remedy.advice(), null, false);
+    /**
+     * @param change null if none is known
+     * @param lasting what to do beyond the change, or in its place
+     */
+    Cause cause(Cause.Kind kind, String what, @Nullable Change change, String lasting) {
+        return change == null
+                ? cause(kind, what, lasting)
+                : remedy(change, lasting).cause(kind, Text.printable(what), null);
     }
 
     Remedies.Remedy remedy(Change change, String lasting) {

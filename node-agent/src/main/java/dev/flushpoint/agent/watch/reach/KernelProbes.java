@@ -115,8 +115,7 @@ public final class KernelProbes implements Probes, AutoCloseable {
                 target.backends().stream().map(InetSocketAddress::getPort),
                 new TraceScope(Remedies.FOR_ALL_PODS, target.backends(), Map.of()),
                 proxies)) {
-            InetAddress address =
-                    requireNonNull(addresses.get(IpFamily.of(target.address().getAddress())));
+            InetAddress address = requireNonNull(addresses.get(target.family()));
             tracer.watchClient(pod, address, open.get().orElseThrow(() -> new SystemException("the pod has stopped")));
             return Optional.of(tracer.send(TRACED_FLOWS, false));
         } catch (Refusal kernelCannotTrace) {

@@ -195,18 +195,14 @@ public final class KubernetesReachabilityApi implements ReachabilityApi {
                 .collect(Collectors.toMap(
                         namespace -> namespace, namespace -> ClientInputReader.namespace(client, namespace)));
         Pod from = pod;
-        return from == null
-                ? Optional.empty()
-                : client.services().inNamespace(name[0]).withField("metadata.name", name[1]).list().getItems().stream()
-                        .findFirst()
-                        .flatMap(service -> new PolicyEvaluator(namespaces)
-                                .denial(
-                                        from,
-                                        service,
-                                        backend,
-                                        probed.frontend().protocol().name()))
-                        .map(text ->
-                                new Denial(text, lastWrite(namespaces.values()).until(Instant.now())));
+        if (from == null) {
+            return Optional.empty();
+        }
+        String protocol = probed.frontend().protocol().name();
+        return client.services().inNamespace(name[0]).withField("metadata.name", name[1]).list().getItems().stream()
+                .findFirst()
+                .flatMap(service -> new PolicyEvaluator(namespaces).denial(from, service, backend, protocol))
+                .map(text -> new Denial(text, lastWrite(namespaces.values()).until(Instant.now())));
     }
 
     private static Instant lastWrite(Collection<ClientInput.NamespaceInput> namespaces) {
@@ -231,21 +227,17 @@ public final class KubernetesReachabilityApi implements ReachabilityApi {
                 .distinct()
                 .limit(PEERS)
                 .collect(Collectors.toSet());
-        Stream<NodeDataplane> more = names.size() < PEERS
-                ? nodes
-                        .list(new ListOptionsBuilder()
-                                .withLimit(PEERS - names.size() + 1)
-                                .build())
-                        .getItems()
-                        .stream()
-                        .filter(other -> !names.contains(other.getMetadata().getName())
-                                && !other.getMetadata().getName().equals(config.node()))
-                : Stream.empty();
-        return Stream.concat(
-                        names.stream()
-                                .flatMap(name ->
-                                        Stream.ofNullable(nodes.withName(name).get())),
-                        more)
+        List<NodeDataplane> peers = new ArrayList<>();
+        names.forEach(name -> Optional.ofNullable(nodes.withName(name).get()).ifPresent(peers::add));
+        if (names.size() < PEERS) {
+            ListOptions more =
+                    new ListOptionsBuilder().withLimit(PEERS - names.size() + 1).build();
+            Set<String> known = Sets.union(names, Set.of(config.node()));
+            nodes.list(more).getItems().stream()
+                    .filter(other -> !known.contains(DiagnosisInput.nameOf(other)))
+                    .forEach(peers::add);
+        }
+        return peers.stream()
                 .flatMap(other ->
                         other.getStatus().asOf(Instant.now()).condition(ConditionType.ServicesReachable).stream())
                 .toList();

@@ -110,13 +110,7 @@ public final class ReachabilityMonitor {
             Optional<Probes> probes = api.probes();
             Optional<List<ProbedService>> services = api.services();
             if (probes.isPresent() && services.isPresent()) {
-                check(
-                        probes.get(),
-                        services.get().stream()
-                                .filter(service -> probes.get()
-                                        .families()
-                                        .contains(service.frontend().family()))
-                                .toList());
+                check(probes.get(), services.get());
             } else {
                 rounds.forget();
                 unobserved(
@@ -143,7 +137,10 @@ public final class ReachabilityMonitor {
                 : interval(api.nodes());
     }
 
-    private void check(Probes probes, List<ProbedService> services) {
+    private void check(Probes probes, List<ProbedService> ofAnyFamily) {
+        List<ProbedService> services = ofAnyFamily.stream()
+                .filter(service -> probes.families().contains(service.frontend().family()))
+                .toList();
         List<ProbedService> served = services.stream()
                 .filter(service -> !service.backends().isEmpty())
                 .toList();

@@ -66,27 +66,29 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the checks in order and builds a diagnosis's status. It makes no API request. */
 public final class CheckRunner {
-    static final List<Check> CHECKS = List.of(
-            new ServiceCheck(),
-            new SelectorCheck(),
-            new ReadinessCheck(),
-            new EndpointsCheck(),
-            new TargetPortCheck(),
-            new ConntrackCheck(),
-            new KubeProxyCheck(),
-            new RulesCheck(),
-            new DnsCheck(),
-            new ConnectivityCheck(),
-            new NetworkPolicyCheck(),
-            new IngressCheck(),
-            new ShutdownRisk(),
-            new LivenessRisk(),
-            new BudgetRisk(),
-            new SpreadRisk(),
-            new TrafficPolicyRisk(),
-            new StaleAddressRisk(),
-            new NodePortRisk(),
-            new KubeProxyRisk());
+    /** In the order in which they run. A hop's row ends with the hops that it needs. */
+    static final List<Listed> CHECKS = List.of(
+            Listed.hop(Hop.Service, new ServiceCheck(), Source.Api, Hop.Service),
+            Listed.hop(Hop.Selector, new SelectorCheck(), Source.Api, Hop.Service),
+            Listed.hop(Hop.Readiness, new ReadinessCheck(), Source.Api, Hop.Selector),
+            Listed.hop(Hop.Endpoints, new EndpointsCheck(), Source.Api, Hop.Readiness),
+            Listed.hop(Hop.TargetPort, new TargetPortCheck(), Source.Api, Hop.Readiness),
+            Listed.hop(Hop.Conntrack, new ConntrackCheck(), Source.Api, Hop.Service),
+            Listed.hop(Hop.KubeProxy, new KubeProxyCheck(), Source.Nodes, Hop.Conntrack),
+            Listed.hop(Hop.Rules, new RulesCheck(), Source.Nodes, Hop.KubeProxy),
+            Listed.hop(Hop.DNS, new DnsCheck(), Source.Nodes, Hop.Endpoints, Hop.Rules),
+            Listed.hop(
+                    Hop.Connectivity, new ConnectivityCheck(), Source.Nodes, Hop.Endpoints, Hop.TargetPort, Hop.Rules),
+            Listed.hop(Hop.NetworkPolicy, new NetworkPolicyCheck(), Source.Api, Hop.Selector),
+            Listed.hop(Hop.Ingress, new IngressCheck(), Source.Api, Hop.Service),
+            Listed.risk(new ShutdownRisk(), Source.Api),
+            Listed.risk(new LivenessRisk(), Source.Api),
+            Listed.risk(new BudgetRisk(), Source.Api),
+            Listed.risk(new SpreadRisk(), Source.Api),
+            Listed.risk(new TrafficPolicyRisk(), Source.Api),
+            Listed.risk(new StaleAddressRisk(), Source.Api),
+            Listed.risk(new NodePortRisk(), Source.Nodes),
+            Listed.risk(new KubeProxyRisk(), Source.Nodes));
 
     private static final System.Logger LOG = System.getLogger(CheckRunner.class.getName());
     private static final int EVIDENCE_SHOWN = 4;
@@ -109,6 +111,32 @@ public final class CheckRunner {
 
     /** Maps each hop that is broken or was skipped to the broken hop that caused this. */
     private final Map<Hop, Hop> blocked = new EnumMap<>(Hop.class);
+
+    /** What a check cannot run without: only the API objects, or an agent's answer too. */
+    enum Source {
+        Api,
+        Nodes
+    }
+
+    /**
+     * @param hop the hop that the check covers; empty for a risk
+     * @param needs the check is skipped while one of these is broken, since it would only report the same cause again
+     */
+    record Listed(Check check, Optional<Hop> hop, Source source, Set<Hop> needs) {
+
+        static Listed hop(Hop hop, Check check, Source source, Hop... needs) {
+            return new Listed(check, Optional.of(hop), source, Set.of(needs));
+        }
+
+        static Listed risk(Check check, Source source) {
+            return new Listed(check, Optional.empty(), source, Set.of(Hop.Service));
+        }
+
+        /** A risk's class name appears in status.notChecked, and so must not change. */
+        String name() {
+            return hop.map(Hop::name).orElse(check.getClass().getSimpleName());
+        }
+    }
 
     private CheckRunner(ServiceDiagnosis diagnosis, DiagnosisInput input, Gaps gaps) {
         this.input = input;
@@ -144,7 +172,7 @@ public final class CheckRunner {
     /** Names each word that is not a finding code, with the most similar code. */
     private List<String> unknownSilenceWords() {
         List<String> codes = CHECKS.stream()
-                .flatMap(check -> check.codes.stream())
+                .flatMap(listed -> listed.check.codes.stream())
                 .map(FindingType::name)
                 .toList();
         return silenceWords.stream()
@@ -190,18 +218,14 @@ public final class CheckRunner {
         }
     }
 
-    static String nameOf(Check check) {
-        return check.hop.map(Hop::name).orElse(check.getClass().getSimpleName());
-    }
-
-    private void run(Check check) {
-        Optional<Hop> cause = check.needs.stream()
+    private void run(Listed listed) {
+        Optional<Hop> cause = listed.needs.stream()
                 .flatMap(hop -> Stream.ofNullable(blocked.get(hop)))
                 .min(Comparator.naturalOrder());
         Check.Report report = new Check.Report() {
             @Override
             public void add(FindingType code, Collection<String> evidence, String remedy) {
-                found(check.hop.orElse(null), code, evidence, remedy);
+                found(listed.hop.orElse(null), code, evidence, remedy);
             }
 
             @Override
@@ -226,27 +250,27 @@ public final class CheckRunner {
 
             @Override
             public void missing(@Nullable String node, String reason) {
-                notChecked(nameOf(check), node, reason, true);
+                notChecked(listed.name(), node, reason, true);
             }
 
             @Override
             public void skip(@Nullable String node, String reason) {
-                notChecked(nameOf(check), node, reason, false);
+                notChecked(listed.name(), node, reason, false);
             }
         };
-        boolean canRun = check.source == Check.Source.Api || !input.answers().isEmpty();
-        String unreadable = gaps.unreadable().get(nameOf(check));
+        boolean canRun = listed.source == Source.Api || !input.answers().isEmpty();
+        String unreadable = gaps.unreadable().get(listed.name());
         if (cause.isPresent()) {
             report.skip(null, "it depends on the broken hop " + cause.get());
-            check.hop.ifPresent(hop -> blocked.put(hop, cause.get()));
+            listed.hop.ifPresent(hop -> blocked.put(hop, cause.get()));
         } else if (unreadable != null && canRun) {
-            notChecked(nameOf(check), null, unreadable, check.hop.isPresent());
+            notChecked(listed.name(), null, unreadable, listed.hop.isPresent());
         } else if (canRun) {
             try {
-                check.run(input, report);
+                listed.check.run(input, report);
             } catch (RuntimeException e) {
-                LOG.log(Level.ERROR, "The check %s of %s failed".formatted(nameOf(check), input.qualifiedName()), e);
-                report.missing(null, Text.printable("the check %s failed: %.600s".formatted(nameOf(check), e)));
+                LOG.log(Level.ERROR, "The check %s of %s failed".formatted(listed.name(), input.qualifiedName()), e);
+                report.missing(null, Text.printable("the check %s failed: %.600s".formatted(listed.name(), e)));
             }
         } else if (apiOnly || !unknownReasons.isEmpty()) {
             report.skip(null, apiOnly || noNodeAsked ? "no node was asked" : "no node answered");

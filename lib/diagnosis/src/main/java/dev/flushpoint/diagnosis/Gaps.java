@@ -15,8 +15,8 @@ public record Gaps(String whyNoNode, Map<String, String> unreadable) {
             new Gaps("no node was asked: spec.nodes matches none, or no agent is Ready", Map.of());
 
     /** The name of the check that reads PodDisruptionBudgets. */
-    public static final String BUDGETS = CheckRunner.nameOf(new BudgetRisk());
+    public static final String BUDGETS = BudgetRisk.class.getSimpleName();
 
     /** The name of the check that reads all of the namespace's pods. */
-    public static final String OTHER_PODS = CheckRunner.nameOf(new StaleAddressRisk());
+    public static final String OTHER_PODS = StaleAddressRisk.class.getSimpleName();
 }

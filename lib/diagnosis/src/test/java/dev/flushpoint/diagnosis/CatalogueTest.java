@@ -17,13 +17,10 @@ class CatalogueTest {
         String text =
                 "# Findings\n\n`make docs` writes this page from the checks. A code can come as a Warning instead of an Error, when its cause may pass by itself.\n\n| Check | Code | Severity | Meaning |\n|---|---|---|---|\n"
                         + CheckRunner.CHECKS.stream()
-                                .flatMap(check -> check.codes.stream()
+                                .flatMap(listed -> listed.check().codes.stream()
                                         .map(code -> "| %s | `%s` | %s | %s |\n"
                                                 .formatted(
-                                                        CheckRunner.nameOf(check),
-                                                        code.name(),
-                                                        code.severity(),
-                                                        code.meaning())))
+                                                        listed.name(), code.name(), code.severity(), code.meaning())))
                                 .collect(Collectors.joining())
                         + "| Silence | `%s` | %s | %s |\n"
                                 .formatted(
@@ -39,13 +36,14 @@ class CatalogueTest {
     @Test
     void codesAreUniqueAndHopsComeInOrderAfterWhatTheyNeed() {
         assertThat(CheckRunner.CHECKS.stream()
-                        .flatMap(check -> check.codes.stream())
+                        .flatMap(listed -> listed.check().codes.stream())
                         .map(FindingType::name))
                 .doesNotHaveDuplicates();
-        assertThat(CheckRunner.CHECKS.stream().flatMap(check -> check.hop.stream()))
+        assertThat(CheckRunner.CHECKS.stream().flatMap(listed -> listed.hop().stream()))
                 .containsExactly(Hop.values());
         assertThat(CheckRunner.CHECKS)
-                .allMatch(check -> check.hop.isEmpty()
-                        || check.needs.stream().allMatch(need -> need.compareTo(check.hop.get()) <= 0));
+                .allMatch(listed -> listed.hop().isEmpty()
+                        || listed.needs().stream()
+                                .allMatch(need -> need.compareTo(listed.hop().get()) <= 0));
     }
 }

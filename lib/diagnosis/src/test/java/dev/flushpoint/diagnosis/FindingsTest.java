@@ -83,7 +83,7 @@ class FindingsTest {
         String cases = Files.readString(Path.of("src/test/resources/findings.csv"))
                 + Files.readString(Path.of("src/test/resources/findings-from-pod.csv"))
                 + List.of(Cause.Kind.values());
-        assertThat(CheckRunner.CHECKS.stream().flatMap(check -> check.codes.stream()))
+        assertThat(CheckRunner.CHECKS.stream().flatMap(listed -> listed.check().codes.stream()))
                 .allSatisfy(code -> assertThat(cases).contains(code.name()));
     }
 

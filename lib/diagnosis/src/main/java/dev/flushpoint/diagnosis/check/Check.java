@@ -1,12 +1,10 @@
 package dev.flushpoint.diagnosis.check;
 
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Answers one question about a Service. A check is a pure function of its {@link DiagnosisInput}. */
@@ -30,31 +28,25 @@ public abstract class Check {
         void missing(@Nullable String node, String reason);
     }
 
-    /** What a check cannot run without: only the API objects, or an agent's answer too. */
-    public enum Source {
-        Api,
-        Nodes
-    }
-
-    /** The hop that this check covers. A check for a risk has none. */
-    public final Optional<Hop> hop;
-    /** The check is skipped while one of these hops is broken, because it would only report the same cause again. */
-    public final Set<Hop> needs;
-
-    public final Source source;
-    public final List<FindingType> codes;
-
-    public Check(@Nullable Hop hop, Set<Hop> needs, Source source, FindingType... codes) {
-        this.hop = Optional.ofNullable(hop);
-        this.needs = needs;
-        this.source = source;
-        this.codes = List.of(codes);
-    }
-
-    /** Creates a check for a risk. Its class name appears in status.notChecked, and so must not change. */
-    public Check(Source source, FindingType... codes) {
-        this(null, Set.of(Hop.Service), source, codes);
-    }
+    /** The findings that this check can report, in the order of their declaration. */
+    public final List<FindingType> codes = new ArrayList<>();
 
     public abstract void run(DiagnosisInput input, Report report);
+
+    protected final FindingType error(String name, String meaning) {
+        return declare(FindingType.error(name, meaning));
+    }
+
+    protected final FindingType warning(String name, String meaning) {
+        return declare(FindingType.warning(name, meaning));
+    }
+
+    protected final FindingType info(String name, String meaning) {
+        return declare(FindingType.info(name, meaning));
+    }
+
+    private FindingType declare(FindingType code) {
+        codes.add(code);
+        return code;
+    }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.diagnosis.Cause;
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Outcome;
@@ -21,26 +20,20 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Checks real connections from the nodes and from pods: to the pods' addresses, the ClusterIP and the NodePort. */
 public final class ConnectivityCheck extends Check {
-    private static final FindingType POD =
-            FindingType.error("PodUnreachable", "A node cannot connect to a Ready pod's own address.");
-    private static final FindingType SERVICE = FindingType.error(
+    private final FindingType podUnreachable =
+            error("PodUnreachable", "A node cannot connect to a Ready pod's own address.");
+    private final FindingType serviceAddressUnreachable = error(
             "ServiceAddressUnreachable",
             "A node cannot connect through the ClusterIP or the NodePort, although no pod was seen to fail.");
 
     public ConnectivityCheck() {
-        super(
-                Hop.Connectivity,
-                Set.of(Hop.Endpoints, Hop.TargetPort, Hop.Rules),
-                Source.Nodes,
-                Stream.concat(Stream.of(POD, SERVICE), PodConnections.CODES.stream())
-                        .toArray(FindingType[]::new));
+        codes.addAll(PodConnections.CODES);
     }
 
     @Override
@@ -62,7 +55,7 @@ public final class ConnectivityCheck extends Check {
     }
 
     /** Reports the connections from the nodes' own network, and returns whether that gave an Error. */
-    private static boolean failsOnNodes(DiagnosisInput input, List<Attempt> all, Report report) {
+    private boolean failsOnNodes(DiagnosisInput input, List<Attempt> all, Report report) {
         // A NetworkPolicy may block the nodes on purpose, and a starting or terminating pod loses some requests.
         Optional<TraceReader.Result> traced = TraceReader.read(input).filter(found -> found.cause() != null);
         boolean guarded = input.policiesFor(null, input.backends()) != PacketSpec.Policies.None
@@ -89,7 +82,7 @@ public final class ConnectivityCheck extends Check {
                 ? failures
                 : Stream.concat(traced.map(found -> found.evidence(true)).stream(), failures.stream())
                         .toList();
-        FindingType toPods = POD.unless(guarded || (changing && someAnswer));
+        FindingType toPods = podUnreachable.unless(guarded || (changing && someAnswer));
         report.add(
                 toPods,
                 withTrace.apply(pods),
@@ -103,7 +96,7 @@ public final class ConnectivityCheck extends Check {
         List<String> unexplained = failures(input, reachesPods, toService);
         List<String> service =
                 !unexplained.isEmpty() || !pods.isEmpty() ? unexplained : failures(input, _ -> true, toService);
-        FindingType throughService = SERVICE.unless(changing || (guarded && unexplained.isEmpty()));
+        FindingType throughService = serviceAddressUnreachable.unless(changing || (guarded && unexplained.isEmpty()));
         report.add(
                 throughService,
                 withTrace.apply(service),

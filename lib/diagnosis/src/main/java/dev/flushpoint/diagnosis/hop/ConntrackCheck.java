@@ -2,7 +2,6 @@ package dev.flushpoint.diagnosis.hop;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.node.ConntrackUse;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
@@ -11,20 +10,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 
 /** Checks that the nodes' conntrack tables have room for new connections, and hold no stale UDP entries. */
 public final class ConntrackCheck extends Check {
-    private static final FindingType FULL = FindingType.error(
-            "ConntrackFull", "A node's conntrack table is full, and the kernel drops new connections.");
-    private static final FindingType NEARLY_FULL =
-            FindingType.warning("ConntrackNearlyFull", "A node's conntrack table is over 80% full.");
+    private final FindingType conntrackFull =
+            error("ConntrackFull", "A node's conntrack table is full, and the kernel drops new connections.");
+    private final FindingType conntrackNearlyFull =
+            warning("ConntrackNearlyFull", "A node's conntrack table is over 80% full.");
     private static final String REMEDY =
             "Ask an administrator to raise nf_conntrack_max, or to find the consumer in the node's NodeDataplane.";
 
     public ConntrackCheck() {
-        super(Hop.Conntrack, Set.of(Hop.Service), Source.Api, FULL, NEARLY_FULL, StaleUdpEntries.STALE);
+        codes.add(StaleUdpEntries.STALE);
     }
 
     /** An agent may be unable to answer while its table is full, so its NodeDataplane is used too. */
@@ -54,8 +52,8 @@ public final class ConntrackCheck extends Check {
                 nearlyFull.add(evidence);
             }
         });
-        report.addOnNodes(FULL, full, REMEDY);
-        report.add(NEARLY_FULL, nearlyFull, REMEDY);
+        report.addOnNodes(conntrackFull, full, REMEDY);
+        report.add(conntrackNearlyFull, nearlyFull, REMEDY);
         StaleUdpEntries.report(input, report);
     }
 }

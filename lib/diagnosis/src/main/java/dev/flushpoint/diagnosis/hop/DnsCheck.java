@@ -1,44 +1,33 @@
 package dev.flushpoint.diagnosis.hop;
 
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Reply;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Checks that the Service's name resolves. */
 public final class DnsCheck extends Check {
-    static final FindingType DOWN = FindingType.error("DnsNotAnswering", "The cluster DNS does not answer.");
-    private static final FindingType UNKNOWN =
-            FindingType.error("DnsNameUnknown", "The cluster DNS does not know the Service's name.");
+    private final FindingType dnsNotAnswering = error("DnsNotAnswering", "The cluster DNS does not answer.");
+    private final FindingType dnsNameUnknown =
+            error("DnsNameUnknown", "The cluster DNS does not know the Service's name.");
 
     public DnsCheck() {
-        super(
-                Hop.DNS,
-                Set.of(Hop.Endpoints, Hop.Rules),
-                Source.Nodes,
-                DOWN,
-                UNKNOWN,
-                PodNameLookups.BLOCKED,
-                PodNameLookups.UNRESOLVED,
-                PodNameLookups.WRONG_ADDRESS,
-                PodNameLookups.NODE_LOCAL);
+        codes.addAll(PodNameLookups.CODES);
     }
 
     @Override
     public void run(DiagnosisInput input, Report report) {
         if (input.clients().asked() || !failsOnNodes(input, report)) {
-            new PodNameLookups(input, report).run();
+            new PodNameLookups(input, report, dnsNotAnswering).run();
         }
     }
 
     /** Reports the lookups from the nodes' own network, and returns whether they show a fault. */
-    private static boolean failsOnNodes(DiagnosisInput input, Report report) {
+    private boolean failsOnNodes(DiagnosisInput input, Report report) {
         Function<Reply, List<String>> nodes = reply -> input.answers().entrySet().stream()
                 .filter(node -> node.getValue().lookup() != null
                         && node.getValue().lookup().reply() == reply)
@@ -62,13 +51,13 @@ public final class DnsCheck extends Check {
                 .toList();
         if (!silent.isEmpty()) {
             report.add(
-                    DOWN,
+                    dnsNotAnswering,
                     "a lookup of %s.%s got no answer from %s"
                             .formatted(input.name(), input.namespace(), String.join(", ", silent)),
                     "Ask an administrator to check the cluster DNS's pods.");
         } else {
             report.add(
-                    UNKNOWN.unless(!nodes.apply(Reply.Found).isEmpty()),
+                    dnsNameUnknown.unless(!nodes.apply(Reply.Found).isEmpty()),
                     nodes.apply(Reply.NotFound).stream()
                             .map(node -> "%s got the answer that there is no such name".formatted(node))
                             .toList(),

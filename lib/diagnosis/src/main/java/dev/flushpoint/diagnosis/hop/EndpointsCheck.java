@@ -1,20 +1,14 @@
 package dev.flushpoint.diagnosis.hop;
 
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
-import java.util.Set;
 
 /** Checks that the EndpointSlices hold an endpoint that kube-proxy would use. */
 public final class EndpointsCheck extends Check {
-    private static final FindingType NONE =
-            FindingType.error("NoReadyEndpoints", "The Service's EndpointSlices hold no ready endpoint.");
-
-    public EndpointsCheck() {
-        super(Hop.Endpoints, Set.of(Hop.Readiness), Source.Api, NONE);
-    }
+    private final FindingType noReadyEndpoints =
+            error("NoReadyEndpoints", "The Service's EndpointSlices hold no ready endpoint.");
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -24,7 +18,7 @@ public final class EndpointsCheck extends Check {
                     .filter(conditions -> Boolean.TRUE.equals(conditions.getServing()))
                     .count();
             report.add(
-                    NONE.unless(serving > 0),
+                    noReadyEndpoints.unless(serving > 0),
                     "%d EndpointSlices hold %d endpoints, of which %d terminate and still serve"
                             .formatted(input.slices().size(), input.endpoints().count(), serving),
                     input.selects()

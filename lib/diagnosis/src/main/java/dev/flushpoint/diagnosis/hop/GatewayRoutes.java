@@ -21,6 +21,8 @@ final class GatewayRoutes {
     static final FindingType REJECTED =
             FindingType.error("RouteNotAccepted", "A Gateway's controller has rejected a route.");
 
+    static final List<FindingType> CODES = List.of(NO_GATEWAY, NO_CLASS, PORT, REJECTED);
+
     private GatewayRoutes() {}
 
     static void report(DiagnosisInput input, Check.Report report) {

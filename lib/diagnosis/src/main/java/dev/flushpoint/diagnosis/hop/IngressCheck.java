@@ -1,6 +1,5 @@
 package dev.flushpoint.diagnosis.hop;
 
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
@@ -10,30 +9,19 @@ import io.fabric8.kubernetes.api.model.networking.v1.IngressServiceBackend;
 import io.fabric8.kubernetes.api.model.networking.v1.ServiceBackendPort;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Checks that each Ingress and Gateway API route that leads to the Service has a valid class and port. */
 public final class IngressCheck extends Check {
-    private static final FindingType CLASS_MISSING = FindingType.error(
-            "IngressClassNotFound", "An Ingress names a class that does not exist, so no controller serves it.");
-    private static final FindingType NO_CLASS =
-            FindingType.warning("IngressHasNoClass", "An Ingress names no class, and the cluster has no default one.");
-    private static final FindingType PORT =
-            FindingType.error("IngressPortNotFound", "An Ingress routes to a port that the Service does not have.");
+    private final FindingType ingressClassNotFound =
+            error("IngressClassNotFound", "An Ingress names a class that does not exist, so no controller serves it.");
+    private final FindingType ingressHasNoClass =
+            warning("IngressHasNoClass", "An Ingress names no class, and the cluster has no default one.");
+    private final FindingType ingressPortNotFound =
+            error("IngressPortNotFound", "An Ingress routes to a port that the Service does not have.");
 
     public IngressCheck() {
-        super(
-                Hop.Ingress,
-                Set.of(Hop.Service),
-                Source.Api,
-                CLASS_MISSING,
-                NO_CLASS,
-                PORT,
-                GatewayRoutes.NO_GATEWAY,
-                GatewayRoutes.NO_CLASS,
-                GatewayRoutes.PORT,
-                GatewayRoutes.REJECTED);
+        codes.addAll(GatewayRoutes.CODES);
     }
 
     @Override
@@ -46,7 +34,7 @@ public final class IngressCheck extends Check {
         }
     }
 
-    private static void checkIngresses(DiagnosisInput input, Report report) {
+    private void checkIngresses(DiagnosisInput input, Report report) {
         List<String> classes =
                 input.ingressClasses().stream().map(DiagnosisInput::nameOf).toList();
         String remedy = classes.isEmpty()
@@ -80,9 +68,9 @@ public final class IngressCheck extends Check {
                 }
             }
         }
-        report.add(CLASS_MISSING, unknownClass, remedy);
-        report.add(NO_CLASS, noClass, remedy);
-        report.add(PORT, unknownPort, "Use the Service's port there, and not its targetPort.");
+        report.add(ingressClassNotFound, unknownClass, remedy);
+        report.add(ingressHasNoClass, noClass, remedy);
+        report.add(ingressPortNotFound, unknownPort, "Use the Service's port there, and not its targetPort.");
     }
 
     private static Stream<ServiceBackendPort> ports(Ingress ingress, String service) {

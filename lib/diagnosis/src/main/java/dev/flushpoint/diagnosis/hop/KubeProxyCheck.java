@@ -3,7 +3,6 @@ package dev.flushpoint.diagnosis.hop;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
@@ -12,16 +11,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** Checks that kube-proxy is running and applies changes from the API. */
 public final class KubeProxyCheck extends Check {
-    private static final FindingType UNHEALTHY =
-            FindingType.error("KubeProxyUnhealthy", "A node's kube-proxy is frozen, failing or gone.");
-
-    public KubeProxyCheck() {
-        super(Hop.KubeProxy, Set.of(Hop.Conntrack), Source.Nodes, UNHEALTHY);
-    }
+    private final FindingType kubeProxyUnhealthy =
+            error("KubeProxyUnhealthy", "A node's kube-proxy is frozen, failing or gone.");
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -44,6 +38,8 @@ public final class KubeProxyCheck extends Check {
             }
         });
         report.addOnNodes(
-                UNHEALTHY, evidence, "Ask an administrator to read kube-proxy's log on that node, and to restart it.");
+                kubeProxyUnhealthy,
+                evidence,
+                "Ask an administrator to read kube-proxy's log on that node, and to restart it.");
     }
 }

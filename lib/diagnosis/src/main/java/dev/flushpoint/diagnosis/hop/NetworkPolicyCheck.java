@@ -2,7 +2,6 @@ package dev.flushpoint.diagnosis.hop;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
@@ -25,19 +24,15 @@ import java.util.stream.Stream;
 
 /** Evaluates the NetworkPolicies for the client pod. Without one, it lists those that select the backends. */
 public final class NetworkPolicyCheck extends Check {
-    private static final FindingType ADMITS_NOBODY = FindingType.warning(
-            "NetworkPolicyAdmitsNobody", "NetworkPolicies select the backends, and none has an ingress rule.");
-    private static final FindingType SELECTS =
-            FindingType.info("NetworkPolicySelectsBackends", "NetworkPolicies limit who may reach the backends.");
+    private final FindingType networkPolicyAdmitsNobody =
+            warning("NetworkPolicyAdmitsNobody", "NetworkPolicies select the backends, and none has an ingress rule.");
+    private final FindingType networkPolicySelectsBackends =
+            info("NetworkPolicySelectsBackends", "NetworkPolicies limit who may reach the backends.");
 
-    private static final FindingType DENIES_CLIENT =
-            FindingType.error("NetworkPolicyDenies", "A NetworkPolicy denies the pod's connection.");
-    private static final FindingType NOT_ENFORCED = FindingType.warning(
-            "NetworkPolicyNotEnforced", "A NetworkPolicy denies the pod's connection, and yet it works.");
-
-    public NetworkPolicyCheck() {
-        super(Hop.NetworkPolicy, Set.of(Hop.Selector), Source.Api, ADMITS_NOBODY, SELECTS, DENIES_CLIENT, NOT_ENFORCED);
-    }
+    private final FindingType networkPolicyDenies =
+            error("NetworkPolicyDenies", "A NetworkPolicy denies the pod's connection.");
+    private final FindingType networkPolicyNotEnforced =
+            warning("NetworkPolicyNotEnforced", "A NetworkPolicy denies the pod's connection, and yet it works.");
 
     private static List<NetworkPolicy> guarding(DiagnosisInput input) {
         return input.policies().stream()
@@ -65,7 +60,7 @@ public final class NetworkPolicyCheck extends Check {
     }
 
     /** A denial is an Error if that connection failed, or if nothing was probed and no other policy could allow it. */
-    private static void evaluate(DiagnosisInput input, Pod client, Report report) {
+    private void evaluate(DiagnosisInput input, Pod client, Report report) {
         ClientPolicies policies = new ClientPolicies(input, client);
         List<String> otherKinds = input.clients().otherPolicyKinds();
         List<ProbeResults.Seen> probes = ProbeResults.of(input);
@@ -82,16 +77,20 @@ public final class NetworkPolicyCheck extends Check {
                     .toList();
             Optional<String> traced =
                     TraceReader.read(input, failed).map(found -> found.trace().ending());
-            add(report, DENIES_CLIENT.unless(anotherPortWorks(probes, failed)), denials, traced);
+            add(report, networkPolicyDenies.unless(anotherPortWorks(probes, failed)), denials, traced);
         } else if (probes.isEmpty()) {
             boolean certain =
                     otherKinds.isEmpty() && policies.serviceDenials().findAny().isPresent();
-            add(report, DENIES_CLIENT.unless(!certain), policies.denials().toList(), Optional.empty());
+            add(report, networkPolicyDenies.unless(!certain), policies.denials().toList(), Optional.empty());
         } else if (unenforced.isEmpty()) {
-            add(report, DENIES_CLIENT.unless(true), policies.serviceDenials().toList(), Optional.empty());
+            add(
+                    report,
+                    networkPolicyDenies.unless(true),
+                    policies.serviceDenials().toList(),
+                    Optional.empty());
         } else {
             report.add(
-                    NOT_ENFORCED,
+                    networkPolicyNotEnforced,
                     distinct(unenforced).values(),
                     otherKinds.isEmpty()
                             ? "Check that the CNI enforces NetworkPolicies. If it starts to, this connection will break."
@@ -130,13 +129,15 @@ public final class NetworkPolicyCheck extends Check {
         return each;
     }
 
-    private static void list(DiagnosisInput input, Report report) {
+    private void list(DiagnosisInput input, Report report) {
         List<NetworkPolicy> policies = guarding(input);
         Map<String, Integer> rules = new LinkedHashMap<>();
         policies.forEach(policy -> rules.put(
                 DiagnosisInput.nameOf(policy), policy.getSpec().getIngress().size()));
         report.add(
-                rules.values().stream().allMatch(count -> count == 0) ? ADMITS_NOBODY : SELECTS,
+                rules.values().stream().allMatch(count -> count == 0)
+                        ? networkPolicyAdmitsNobody
+                        : networkPolicySelectsBackends,
                 rules.keySet().stream()
                         .map(name -> "%s has %d ingress rules".formatted(name, rules.get(name)))
                         .toList(),

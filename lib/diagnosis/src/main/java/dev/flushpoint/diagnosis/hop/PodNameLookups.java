@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Reports the lookups of the Service's name that were made with a pod's own resolv.conf. */
-record PodNameLookups(DiagnosisInput input, Check.Report report) {
+record PodNameLookups(DiagnosisInput input, Check.Report report, FindingType dnsNotAnswering) {
     static final FindingType BLOCKED = FindingType.error(
             "DnsUnreachableFromPod",
             "A pod's DNS queries do not reach its name server, or the answers do not come back.");
@@ -32,6 +32,8 @@ record PodNameLookups(DiagnosisInput input, Check.Report report) {
             "NameResolvesElsewhere", "In a pod, the Service's name resolves to an address that is not the Service's.");
     static final FindingType NODE_LOCAL = FindingType.info(
             "NodeLocalDnsCache", "A pod's DNS queries go to a cache on its node, and not straight to the cluster DNS.");
+
+    static final List<FindingType> CODES = List.of(BLOCKED, UNRESOLVED, WRONG_ADDRESS, NODE_LOCAL);
 
     void run() {
         List<Seen> failures = ProbeResults.failures(input);
@@ -79,7 +81,7 @@ record PodNameLookups(DiagnosisInput input, Check.Report report) {
         } else if (input.clients().dnsService() != null
                 && input.clients().dnsPods().isEmpty()) {
             report.add(
-                    DnsCheck.DOWN,
+                    dnsNotAnswering,
                     "the cluster DNS's Service has no Ready pod",
                     "Ask an administrator to check the cluster DNS's pods.");
         } else if (cause != null) {

@@ -2,7 +2,6 @@ package dev.flushpoint.diagnosis.hop;
 
 import static dev.flushpoint.diagnosis.input.DiagnosisInput.nameOf;
 
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
@@ -12,25 +11,20 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Probe;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.StringJoiner;
 
 /** Checks that the pods are Ready, and not only Running. */
 public final class ReadinessCheck extends Check {
-    private static final FindingType NONE = FindingType.error("NoPodReady", "No pod behind the Service is Ready.");
-    private static final FindingType SOME =
-            FindingType.warning("SomePodsNotReady", "Some pods behind the Service are not Ready.");
-
-    public ReadinessCheck() {
-        super(Hop.Readiness, Set.of(Hop.Selector), Source.Api, NONE, SOME);
-    }
+    private final FindingType noPodReady = error("NoPodReady", "No pod behind the Service is Ready.");
+    private final FindingType somePodsNotReady =
+            warning("SomePodsNotReady", "Some pods behind the Service are not Ready.");
 
     @Override
     public void run(DiagnosisInput input, Report report) {
         boolean publishesUnready = Boolean.TRUE.equals(input.spec().getPublishNotReadyAddresses());
-        FindingType none = publishesUnready ? FindingType.warning(NONE.name(), NONE.meaning()) : NONE;
+        FindingType none = publishesUnready ? FindingType.warning(noPodReady.name(), noPodReady.meaning()) : noPodReady;
         report.add(
-                input.ready().isEmpty() ? none : SOME,
+                input.ready().isEmpty() ? none : somePodsNotReady,
                 input.unready().stream().map(pod -> describe(pod, input)).toList(),
                 "Fix what the probe or the Event names: 'kubectl describe pod' and 'kubectl logs' have more.");
     }

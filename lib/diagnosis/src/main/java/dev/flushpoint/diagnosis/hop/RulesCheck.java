@@ -1,22 +1,16 @@
 package dev.flushpoint.diagnosis.hop;
 
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Checks that each node's rules for the Service match the API. */
 public final class RulesCheck extends Check {
-    private static final FindingType DIFFER = FindingType.error(
-            "RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");
-
-    public RulesCheck() {
-        super(Hop.Rules, Set.of(Hop.KubeProxy), Source.Nodes, DIFFER);
-    }
+    private final FindingType rulesDiffer =
+            error("RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -38,7 +32,7 @@ public final class RulesCheck extends Check {
                 .map(node -> Map.entry(node, node + " did not answer, and last reported that they differ"))
                 .forEach(evidence::add);
         report.addOnNodes(
-                DIFFER,
+                rulesDiffer,
                 evidence,
                 "Ask an administrator to run `kubectl flushpoint repair` for that node, or to restart kube-proxy there: left alone, it may not repair this for hours. The node's NodeDataplane names what removed the rules.");
     }

@@ -1,6 +1,5 @@
 package dev.flushpoint.diagnosis.hop;
 
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
@@ -10,16 +9,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** Checks that the selector matches at least one pod. */
 public final class SelectorCheck extends Check {
-    private static final FindingType NO_MATCH =
-            FindingType.error("SelectorMatchesNoPod", "The Service's selector matches no pod.");
-
-    public SelectorCheck() {
-        super(Hop.Selector, Set.of(Hop.Service), Source.Api, NO_MATCH);
-    }
+    private final FindingType selectorMatchesNoPod =
+            error("SelectorMatchesNoPod", "The Service's selector matches no pod.");
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -39,7 +33,7 @@ public final class SelectorCheck extends Check {
                                 .formatted(wanted, DiagnosisInput.nameOf(pod), closest(wanted, pod))))
                 .toList();
         report.add(
-                NO_MATCH,
+                selectorMatchesNoPod,
                 misses.isEmpty()
                         ? List.of("the selector is %s, and no pod in the namespace has labels".formatted(selector))
                         : misses,

@@ -1,21 +1,15 @@
 package dev.flushpoint.diagnosis.hop;
 
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.EditDistance;
 import java.util.List;
-import java.util.Set;
 
 /** Checks that the Service exists. */
 public final class ServiceCheck extends Check {
-    private static final FindingType MISSING =
-            FindingType.error("ServiceNotFound", "There is no Service of that name in the namespace.");
-
-    public ServiceCheck() {
-        super(Hop.Service, Set.of(Hop.Service), Source.Api, MISSING);
-    }
+    private final FindingType serviceNotFound =
+            error("ServiceNotFound", "There is no Service of that name in the namespace.");
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -26,7 +20,7 @@ public final class ServiceCheck extends Check {
                     .limit(3)
                     .toList();
             report.add(
-                    MISSING,
+                    serviceNotFound,
                     "%s has %d Services, and none is named '%s'"
                             .formatted(input.namespace(), input.serviceNames().size(), input.name()),
                     near.isEmpty()

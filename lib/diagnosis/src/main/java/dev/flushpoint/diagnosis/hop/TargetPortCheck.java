@@ -1,7 +1,6 @@
 package dev.flushpoint.diagnosis.hop;
 
 import dev.flushpoint.api.Text;
-import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Listening;
@@ -21,35 +20,23 @@ import java.util.stream.Stream;
 
 /** Checks that the pods listen on the Service's targetPort. */
 public final class TargetPortCheck extends Check {
-    private static final FindingType UNKNOWN_NAME =
-            FindingType.error("TargetPortNameUnknown", "No container has a port with the targetPort's name.");
-    private static final FindingType NOT_LISTENING =
-            FindingType.error("TargetPortNotListening", "The pods do not listen on the targetPort.");
-    private static final FindingType LOOPBACK =
-            FindingType.error("BoundToLoopback", "The application listens on the targetPort, but only on loopback.");
+    private final FindingType targetPortNameUnknown =
+            error("TargetPortNameUnknown", "No container has a port with the targetPort's name.");
+    private final FindingType targetPortNotListening =
+            error("TargetPortNotListening", "The pods do not listen on the targetPort.");
+    private final FindingType boundToLoopback =
+            error("BoundToLoopback", "The application listens on the targetPort, but only on loopback.");
 
-    private static final FindingType NOT_ACCEPTING = FindingType.error(
+    private final FindingType backendNotAccepting = error(
             "BackendNotAccepting",
             "A Ready pod listens on the targetPort and accepts no connection, so requests hang.");
 
-    private static final FindingType REDIRECTED = FindingType.warning(
+    private final FindingType targetPortRedirected = warning(
             "TargetPortRedirected",
             "Only a redirect answers on the targetPort, such as a service mesh's sidecar, which accepts on every port.");
 
     /** A pod with no readiness probe is Ready before its application has opened any port. */
     private static final Duration STARTING = Duration.ofSeconds(15);
-
-    public TargetPortCheck() {
-        super(
-                Hop.TargetPort,
-                Set.of(Hop.Readiness),
-                Source.Api,
-                UNKNOWN_NAME,
-                NOT_LISTENING,
-                LOOPBACK,
-                NOT_ACCEPTING,
-                REDIRECTED);
-    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -66,7 +53,7 @@ public final class TargetPortCheck extends Check {
                 .map(port -> "port %d goes to '%s', and the pods' ports are named %s"
                         .formatted(port.getPort(), port.getTargetPort().getStrVal(), names))
                 .toList();
-        report.add(UNKNOWN_NAME, unknown, "Use one of those names as targetPort, or the port's number.");
+        report.add(targetPortNameUnknown, unknown, "Use one of those names as targetPort, or the port's number.");
         List<Listening> seen = input.answers().values().stream()
                 .flatMap(answers -> answers.listening().stream())
                 .filter(each -> input.stillReady(each.target().pod()))
@@ -78,7 +65,7 @@ public final class TargetPortCheck extends Check {
                 seen.stream().filter(each -> each.unaccepted() > 0).toList();
         // An application that still runs may only be busy.
         report.add(
-                NOT_ACCEPTING.unless(stuck.stream().noneMatch(Listening::stopped)),
+                backendNotAccepting.unless(stuck.stream().noneMatch(Listening::stopped)),
                 stuck.stream()
                         .map(each -> "%s has %d connections waiting on port %d%s"
                                 .formatted(
@@ -108,7 +95,7 @@ public final class TargetPortCheck extends Check {
         return Stream.concat(fromNodes, fromPods).collect(Collectors.toSet());
     }
 
-    private static void reportClosed(DiagnosisInput input, List<Listening> seen, Report report) {
+    private void reportClosed(DiagnosisInput input, List<Listening> seen, Report report) {
         Set<String> reached = reached(input);
         Predicate<Listening> answers = each ->
                 reached.contains(each.target().pod() + ":" + each.target().port());
@@ -118,7 +105,7 @@ public final class TargetPortCheck extends Check {
                 .toList();
         // A sandbox with its own network stack, such as gVisor, answers and shows no socket at all.
         report.add(
-                REDIRECTED,
+                targetPortRedirected,
                 noSocket.stream()
                         .filter(answers.and(each -> !each.otherPorts().isEmpty()))
                         .map(TargetPortCheck::describe)
@@ -128,7 +115,8 @@ public final class TargetPortCheck extends Check {
         List<Listening> closed = noSocket.stream().filter(answers.negate()).toList();
         boolean loopback = closed.stream().anyMatch(each -> !each.addresses().isEmpty());
         report.add(
-                (loopback ? LOOPBACK : NOT_LISTENING).unless(closed.stream().allMatch(each -> starting(input, each))),
+                (loopback ? boundToLoopback : targetPortNotListening)
+                        .unless(closed.stream().allMatch(each -> starting(input, each))),
                 closed.stream().map(TargetPortCheck::describe).distinct().toList(),
                 loopback
                         ? "Make the application bind to 0.0.0.0 or ::."

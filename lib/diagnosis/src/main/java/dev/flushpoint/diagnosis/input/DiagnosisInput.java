@@ -168,7 +168,7 @@ public record DiagnosisInput(
         return answers.values().stream().flatMap(answer -> answer.attempts().stream());
     }
 
-    /** By node, kube-proxy and its rules where they were read. A diagnosis from a pod reads none on the backends' nodes. */
+    /** By node, kube-proxy and its rules. A diagnosis from a pod reads none on the backends' nodes. */
     public SortedMap<String, Proxy> proxies() {
         SortedMap<String, Proxy> proxies = new TreeMap<>();
         answers.forEach(

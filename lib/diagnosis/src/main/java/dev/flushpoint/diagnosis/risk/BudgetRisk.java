@@ -10,14 +10,10 @@ import java.util.List;
 
 /** Finds pods with no disruption budget, and budgets that block every drain. */
 public final class BudgetRisk extends Check {
-    private static final FindingType NONE = FindingType.warning(
+    private final FindingType noDisruptionBudget = warning(
             "NoDisruptionBudget", "No disruption budget covers the pods, so a drain can take them all at once.");
-    private static final FindingType BLOCKS = FindingType.warning(
-            "BudgetBlocksDrains", "A disruption budget allows no eviction even with every pod healthy.");
-
-    public BudgetRisk() {
-        super(Source.Api, NONE, BLOCKS);
-    }
+    private final FindingType budgetBlocksDrains =
+            warning("BudgetBlocksDrains", "A disruption budget allows no eviction even with every pod healthy.");
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -26,7 +22,10 @@ public final class BudgetRisk extends Check {
                 .toList();
         int pods = input.staying().size();
         if (budgets.isEmpty() && pods > 1) {
-            report.add(NONE, "none selects its " + pods + " pods", "Add a PodDisruptionBudget with maxUnavailable: 1.");
+            report.add(
+                    noDisruptionBudget,
+                    "none selects its " + pods + " pods",
+                    "Add a PodDisruptionBudget with maxUnavailable: 1.");
         }
         List<String> blocking = new ArrayList<>();
         for (PodDisruptionBudget budget : budgets) {
@@ -36,6 +35,6 @@ public final class BudgetRisk extends Check {
                 blocking.add("%s wants %d of %d pods".formatted(DiagnosisInput.nameOf(budget), wanted, expected));
             }
         }
-        report.add(BLOCKS, blocking, "Add a replica, or use maxUnavailable: 1.");
+        report.add(budgetBlocksDrains, blocking, "Add a replica, or use maxUnavailable: 1.");
     }
 }

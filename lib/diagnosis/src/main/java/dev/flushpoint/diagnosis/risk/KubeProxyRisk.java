@@ -10,17 +10,13 @@ import java.util.List;
 
 /** Finds slow syncs, known healing bugs and a deprecated mode in the nodes' kube-proxy. */
 public final class KubeProxyRisk extends Check {
-    private static final FindingType SLOW = FindingType.warning(
+    private final FindingType slowSyncs = warning(
             "SlowSyncs", "kube-proxy's full syncs take over 5s at this cluster's size, and changes wait for them.");
-    private static final FindingType BUG =
-            FindingType.warning("KubeProxyHealingBug", "This kube-proxy version repairs flushed rules late or never.");
-    private static final FindingType IPVS =
-            FindingType.info("IpvsDeprecated", "kube-proxy runs in IPVS mode, which is deprecated from 1.35.");
+    private final FindingType kubeProxyHealingBug =
+            warning("KubeProxyHealingBug", "This kube-proxy version repairs flushed rules late or never.");
+    private final FindingType ipvsDeprecated =
+            info("IpvsDeprecated", "kube-proxy runs in IPVS mode, which is deprecated from 1.35.");
     private static final long SLOW_MILLIS = 5_000;
-
-    public KubeProxyRisk() {
-        super(Source.Nodes, SLOW, BUG, IPVS);
-    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -43,8 +39,8 @@ public final class KubeProxyRisk extends Check {
             }
         });
         String faster = "Suggest kube-proxy's nftables mode to an administrator, rather than IPVS, or more CPU for it.";
-        report.add(SLOW, slow, faster);
-        report.add(BUG, buggy, "Suggest an upgrade to an administrator, or Flushpoint's watch.repair.");
-        report.add(IPVS, deprecated, "Plan the move to nftables mode.");
+        report.add(slowSyncs, slow, faster);
+        report.add(kubeProxyHealingBug, buggy, "Suggest an upgrade to an administrator, or Flushpoint's watch.repair.");
+        report.add(ipvsDeprecated, deprecated, "Plan the move to nftables mode.");
     }
 }

@@ -11,13 +11,9 @@ import java.util.List;
 
 /** Finds liveness probes that restart an overloaded pod as soon as it turns unready. */
 public final class LivenessRisk extends Check {
-    private static final FindingType EAGER = FindingType.warning(
+    private final FindingType eagerLiveness = warning(
             "EagerLiveness",
             "The liveness probe gives up as soon as the readiness probe does, so overload becomes restarts.");
-
-    public LivenessRisk() {
-        super(Source.Api, EAGER);
-    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -34,7 +30,9 @@ public final class LivenessRisk extends Check {
             }
         }
         report.add(
-                EAGER, evidence, "Raise the liveness probe's failureThreshold to several times the readiness probe's.");
+                eagerLiveness,
+                evidence,
+                "Raise the liveness probe's failureThreshold to several times the readiness probe's.");
     }
 
     private static int secondsToFail(Probe probe) {

@@ -7,17 +7,13 @@ import java.util.stream.Stream;
 
 /** Warns of nodes on which the Service's NodePorts are closed by kube-proxy's configuration. */
 public final class NodePortRisk extends Check {
-    private static final FindingType CLOSED = FindingType.warning(
+    private final FindingType nodePortsClosed = warning(
             "NodePortsClosed", "kube-proxy opens no NodePorts on a node, so a load balancer cannot use that node.");
-
-    public NodePortRisk() {
-        super(Source.Nodes, CLOSED);
-    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {
         report.add(
-                CLOSED,
+                nodePortsClosed,
                 input.proxies().entrySet().stream()
                         .flatMap(node -> Stream.ofNullable(node.getValue().noNodePorts())
                                 .map(why -> node.getKey() + " opens no NodePorts, because " + why))

@@ -14,15 +14,11 @@ import java.util.stream.Stream;
 
 /** Finds pods that can exit while nodes still send to them, and so lose requests at every rollout. */
 public final class ShutdownRisk extends Check {
-    private static final FindingType NO_PRESTOP = FindingType.warning(
-            "NoPreStop", "The pods have no preStop hook, so they can end while nodes still send to them.");
-    private static final FindingType SHORT_GRACE = FindingType.warning(
-            "GracePeriodTooShort", "The preStop sleep leaves the application no time to shut down.");
+    private final FindingType noPreStop =
+            warning("NoPreStop", "The pods have no preStop hook, so they can end while nodes still send to them.");
+    private final FindingType gracePeriodTooShort =
+            warning("GracePeriodTooShort", "The preStop sleep leaves the application no time to shut down.");
     private static final Pattern SLEEP = Pattern.compile("\\bsleep (\\d{1,6})\\b");
-
-    public ShutdownRisk() {
-        super(Source.Api, NO_PRESTOP, SHORT_GRACE);
-    }
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -40,11 +36,11 @@ public final class ShutdownRisk extends Check {
                     .forEach(seconds -> tooShort.add("%s sleeps %ds of its %ds".formatted(name, seconds, grace)));
         }
         report.add(
-                NO_PRESTOP,
+                noPreStop,
                 noHook,
                 "Add a preStop sleep, unless the application keeps serving for some seconds after SIGTERM. A RolloutExperiment measures how long it must be.");
         report.add(
-                SHORT_GRACE,
+                gracePeriodTooShort,
                 tooShort,
                 "Raise terminationGracePeriodSeconds to the sleep plus the application's own shutdown time.");
     }

@@ -8,12 +8,8 @@ import java.util.stream.Stream;
 
 /** Finds Services whose replicas are all on one node or in one zone. */
 public final class SpreadRisk extends Check {
-    private static final FindingType NODE = FindingType.warning("AllOnOneNode", "Every Ready pod is on one node.");
-    private static final FindingType ZONE = FindingType.info("AllInOneZone", "Every endpoint is in one zone.");
-
-    public SpreadRisk() {
-        super(Source.Api, NODE, ZONE);
-    }
+    private final FindingType allOnOneNode = warning("AllOnOneNode", "Every Ready pod is on one node.");
+    private final FindingType allInOneZone = info("AllInOneZone", "Every endpoint is in one zone.");
 
     @Override
     public void run(DiagnosisInput input, Report report) {
@@ -24,12 +20,12 @@ public final class SpreadRisk extends Check {
                 .toList();
         if (nodes.size() == 1) {
             report.add(
-                    NODE,
+                    allOnOneNode,
                     "Ready pods: %d, all on %s".formatted(input.ready().size(), nodes.getFirst()),
                     "Run two or more replicas, with a topologySpreadConstraint on kubernetes.io/hostname.");
         } else if (nodes.size() > 1 && zones.size() == 1) {
             report.add(
-                    ZONE,
+                    allInOneZone,
                     "they are in " + zones.getFirst(),
                     "If the cluster has more zones, add a topologySpreadConstraint on topology.kubernetes.io/zone.");
         }

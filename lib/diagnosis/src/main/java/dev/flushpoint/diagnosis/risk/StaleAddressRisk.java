@@ -18,16 +18,12 @@ import java.util.stream.Stream;
 
 /** Finds clients that would keep using a pod's address after the pod is gone. */
 public final class StaleAddressRisk extends Check {
-    private static final FindingType IN_ENV = FindingType.warning(
+    private final FindingType podAddressInEnv = warning(
             "PodAddressInEnv", "A backend pod's address is written into an environment variable, and will change.");
-    private static final FindingType JVM =
-            FindingType.warning("JvmCachesDnsForever", "A JVM in the namespace is told to cache DNS answers for ever.");
+    private final FindingType jvmCachesDnsForever =
+            warning("JvmCachesDnsForever", "A JVM in the namespace is told to cache DNS answers for ever.");
     private static final Pattern FOREVER =
             Pattern.compile("(networkaddress\\.cache\\.ttl|sun\\.net\\.inetaddr\\.ttl)=-\\d");
-
-    public StaleAddressRisk() {
-        super(Source.Api, IN_ENV, JVM);
-    }
 
     /** A variable's value may be a secret, so only its name is reported. */
     @Override
@@ -57,7 +53,7 @@ public final class StaleAddressRisk extends Check {
                 }
             }
         }
-        report.add(IN_ENV, pinned, "Use the Service's name, %s, there.".formatted(input.name()));
-        report.add(JVM, caching, "Set that TTL to 30 seconds or less.");
+        report.add(podAddressInEnv, pinned, "Use the Service's name, %s, there.".formatted(input.name()));
+        report.add(jvmCachesDnsForever, caching, "Set that TTL to 30 seconds or less.");
     }
 }

@@ -66,7 +66,7 @@ record KernelCauses(TracedNamespace namespace) {
                                         : "If `ip xfrm state` there shows no security association for it, the tunnel is down or the policy is left over."));
     }
 
-    /** @param where such as {@code after the prerouting hook} */
+    /** @param where such as {@code after its prerouting hook} */
     Optional<Cause> byCounters(String where) {
         List<String> risen = namespace.risenDropCounters();
         if (risen.contains("TcpExtListenOverflows")) {

@@ -1,6 +1,7 @@
 package dev.flushpoint.e2e.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Watch;
@@ -26,6 +27,9 @@ class RepairBench {
     /** Longer than the time within which a second loss slows the repair down. */
     private static final Duration BETWEEN_LOSSES = Duration.ofSeconds(10);
 
+    /** A deleted rule comes back with kube-proxy's full sync, which takes over a minute in iptables mode. */
+    private static final Duration FULL_SYNC = Duration.ofMinutes(5);
+
     private final AtomicInteger changes = new AtomicInteger();
 
     @Test
@@ -34,7 +38,9 @@ class RepairBench {
         ManyServices.pauseOtherNodes();
         Lab.runProxy("--mode", "none");
         ManyServices.add(0, SERVICES);
-        List.of("iptables", "nftables").forEach(this::measure);
+        Stream.of("nftables", "iptables")
+                .filter(mode -> mode.contains(System.getProperty("rows", "")))
+                .forEach(this::measure);
     }
 
     private void measure(String mode) {
@@ -69,6 +75,10 @@ class RepairBench {
 
     private static <T> List<T> rounds(Supplier<T> loss) {
         return Stream.generate(() -> {
+                    await().atMost(FULL_SYNC)
+                            .untilAsserted(
+                                    () -> assertThat(new Watch(NODE).status().openIncidents())
+                                            .isEmpty());
                     new Watch(NODE).awaitInSync();
                     Lab.sleep(BETWEEN_LOSSES);
                     return loss.get();

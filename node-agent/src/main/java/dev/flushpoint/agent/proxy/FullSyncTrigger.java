@@ -111,11 +111,13 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
         try {
             moved.forEach(family -> cluster.setResyncEndpoint(family, true));
             long addedAt = proxy.clock().now();
+            // On a busy cluster other syncs go on meanwhile. Only one that fails, or is full, shows that this change
+            // has arrived.
             await(
                     proxy.reactionTime(),
                     "sync after a Service change",
-                    () -> proxy.stats().attempts() >= start.attempts() + moved.size());
-            // A kube-proxy that has just synced would otherwise get both changes at once, and see none.
+                    () -> failedOrFull(proxy.stats()) >= failedOrFull(start) + moved.size());
+            // Another node's kube-proxy that has just synced would otherwise get both changes at once, and see none.
             proxy.clock()
                     .sleep(proxy.minSyncPeriod()
                             .orElse(Duration.ofSeconds(1))
@@ -134,6 +136,10 @@ public record FullSyncTrigger(KubeProxy proxy, ClusterApi cluster, Set<IpFamily>
                 proxy.reactionTime(),
                 "follow a Service change",
                 () -> moved.stream().allMatch(followed));
+    }
+
+    private static long failedOrFull(SyncStats stats) {
+        return stats.failures() + stats.fullAttempts();
     }
 
     private Snapshot rules(IpFamily family) {

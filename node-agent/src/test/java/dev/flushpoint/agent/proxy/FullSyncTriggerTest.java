@@ -7,6 +7,7 @@ import dev.flushpoint.agent.Captured;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -32,6 +33,24 @@ class FullSyncTriggerTest {
         cluster.onChange = () -> proxy.syncs++;
         trigger.force();
         assertThat(cluster.writes).containsExactly("acquire", "remove", "add", "remove", "release");
+    }
+
+    @Test
+    void onABusyClusterTheEndpointStaysUntilASyncHasFailedOnIt() {
+        long start = proxy.clock.now();
+        proxy.onScrape = () -> {
+            proxy.partialSyncs++;
+            if (cluster.writes.contains("add")
+                    && cluster.writes.getLast().equals("add")
+                    && proxy.clock.elapsed(Duration.ofSeconds(2), start)) {
+                proxy.failures = 1;
+            }
+        };
+        cluster.onChange = () -> proxy.syncs += proxy.failures;
+
+        trigger.force();
+
+        assertThat(proxy.syncs).as("the full syncs, with the first").isEqualTo(2);
     }
 
     @Test

@@ -23,6 +23,8 @@ import java.util.stream.Collectors;
 public final class ScriptedProxy implements ProxyFinder {
     public final FakeClock clock = new FakeClock();
     public long syncs = 1;
+    public long partialSyncs;
+    public Runnable onScrape = () -> {};
     public long failures;
     public boolean frozen;
     public boolean toolsFail;
@@ -67,9 +69,10 @@ public final class ScriptedProxy implements ProxyFinder {
         if (frozen) {
             throw new SystemException("no answer");
         }
+        onScrape.run();
         return new SyncStats(
                 ProxyVersion.parse("1.34.3"),
-                syncs,
+                syncs + partialSyncs,
                 syncs,
                 failures,
                 Duration.ZERO,

@@ -65,13 +65,14 @@ record RealLoss(long commandMillis, long inUseMillis, long allMillis) {
      */
     static long millisToNameADeletedRule(String mode, int service) {
         String backend = ManyServices.firstEndpoint(service) + ":8080";
+        // While kube-proxy keeps writing, nft takes minutes to list the whole table.
         String rule = Lab.shell(
                         NODE,
                         mode.equals("iptables")
                                 ? "iptables-save -t nat | sed -n 's/^-A \\(KUBE-SEP-[^ ]*\\) .* %s$/iptables -t nat -D \\1 2/p'"
                                         .formatted(backend)
-                                : "nft -a list table ip kube-proxy | awk '$1 == \"chain\" { chain = $2 } / dnat to %s / { print \"nft delete rule ip kube-proxy\", chain, \"handle\", $NF }'"
-                                        .formatted(backend))
+                                : "chain=$(nft list chains ip | grep -o 'endpoint-[^ ]*__%s'); nft -a list chain ip kube-proxy $chain | awk -v chain=$chain '/ dnat to / { print \"nft delete rule ip kube-proxy\", chain, \"handle\", $NF }'"
+                                        .formatted(backend.replace(':', '/')))
                 .ok()
                 .strip();
         Instant start = Instant.now();

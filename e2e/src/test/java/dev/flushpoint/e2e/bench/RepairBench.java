@@ -20,6 +20,10 @@ import org.junit.jupiter.api.Test;
 /** The repair at 5,000 Services: on a quiet cluster, with the API server stalled, and while endpoints keep changing. */
 class RepairBench {
     private static final String NODE = Lab.NFTABLES;
+    private static final List<String> MODES = List.of("nftables", "iptables");
+    /** Can name one mode, and with the word 'deleted' leaves out all but the deleted rules. */
+    private static final String ROWS = System.getProperty("rows", "");
+
     private static final int SERVICES = 5_000;
     private static final int ROUNDS = 5;
     private static final Duration WINDOW = Duration.ofMinutes(2);
@@ -38,9 +42,8 @@ class RepairBench {
         ManyServices.pauseOtherNodes();
         Lab.runProxy("--mode", "none");
         ManyServices.add(0, SERVICES);
-        Stream.of("nftables", "iptables")
-                .filter(mode -> mode.contains(System.getProperty("rows", "")))
-                .forEach(this::measure);
+        List<String> named = MODES.stream().filter(ROWS::contains).toList();
+        (named.isEmpty() ? MODES : named).forEach(this::measure);
     }
 
     private void measure(String mode) {
@@ -48,21 +51,26 @@ class RepairBench {
         ManyServices.runProxy(mode);
         long dump = ManyServices.dumpMillis(mode);
         Figures.print(about + ": the tool's dump %d ms", dump);
-        printFlushes(about + ", quiet", dump, () -> RealLoss.flush(mode, SERVICES, false));
-        printFlushes(about + ", the API server stalled", dump, () -> RealLoss.flush(mode, SERVICES, true));
+        boolean flushes = !ROWS.contains("deleted");
+        if (flushes) {
+            printFlushes(about + ", quiet", dump, () -> RealLoss.flush(mode, SERVICES, false));
+            printFlushes(about + ", the API server stalled", dump, () -> RealLoss.flush(mode, SERVICES, true));
+        }
         try (ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor()) {
             ScheduledFuture<?> churn = timer.scheduleAtFixedRate(this::change, 0, 100, TimeUnit.MILLISECONDS);
             String busy = about + ", 10 endpoint changes a second";
-            printCost(busy);
-            printFlushes(busy, dump, () -> RealLoss.flush(mode, SERVICES, false));
-            assertThat(churn.isDone()).as("the changes stopped early").isFalse();
-            ManyServices.printPeakMemory(about + ": ");
+            if (flushes) {
+                printCost(busy);
+                printFlushes(busy, dump, () -> RealLoss.flush(mode, SERVICES, false));
+                ManyServices.printPeakMemory(about + ": ");
+            }
             AtomicInteger service = new AtomicInteger(SERVICES);
             Figures.print(
                     busy + ": one deleted rule is named after %s (target: %d)",
                     Figures.medianAndWorst(
                             rounds(() -> RealLoss.millisToNameADeletedRule(mode, service.decrementAndGet()))),
                     dump / 2);
+            assertThat(churn.isDone()).as("the changes stopped early").isFalse();
         }
         ManyServices.printPeakMemory(about + ", after the resyncs for the deleted rules: ");
     }

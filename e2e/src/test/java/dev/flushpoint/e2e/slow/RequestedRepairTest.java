@@ -138,11 +138,16 @@ class RequestedRepairTest {
         Watch iptables = new Watch(Lab.IPTABLES).awaitInSync();
         Outage outage =
                 new Outage(Lab.IPTABLES, "action: Pause, duration: 20s").apply().awaitInjected();
-        iptables.script("iptables -t nat -F KUBE-SERVICES");
+        String others = Lab.shell(
+                        Lab.IPTABLES, "iptables-save -t nat 2>/dev/null | grep -E '^-A.*(CNI-MASQ|KUBE-HOSTPORTS)'")
+                .ok();
+        iptables.script("iptables -t nat -F");
 
         assertThat(outage.awaitVerdict(Verdict.Inconclusive).summary())
                 .contains("something else changed the rules", "kubectl flushpoint repair");
-
+        // The flush took the CNI's rules too, and the repair does not put those back.
+        Lab.shell(Lab.IPTABLES, "iptables-restore --noflush <<'END'\n*nat\n%sCOMMIT\nEND".formatted(others))
+                .ok();
         Lab.plugin("", "repair", Lab.IPTABLES).ok();
     }
 }

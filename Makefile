@@ -29,7 +29,8 @@ e2e = CLUSTER=$(1) $(MVN) -Plab -pl e2e -am test -Dsurefire.failIfNoSpecifiedTes
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 13
 
-demo: need-root images ## Run two experiments and a diagnosis on a throw-away cluster
+demo: need-root images ## Run two experiments and two diagnoses on a throw-away cluster
+	@$(if $(filter lab,$(CLUSTER)),e2e/lab fetch ingress)
 	@e2e/with-$(CLUSTER) -- e2e/$(CLUSTER) run -- e2e/demo
 
 test: need-root lint ## Run the linters, the unit, kernel and API-server tests, and the lab tests tagged 'gate'
@@ -100,7 +101,7 @@ lint: ## Check formatting, style, shell scripts and the chart
 	@scripts/lint
 
 lab-test: ## Run the lab tests on a running lab; TEST=ScopeTest,slow.RepairTest picks some, and TAGS=gate filters them
-	@$(if $(filter lab,$(CLUSTER)),e2e/lab fetch $(PROXY_VERSIONS) $(if $(call needs,firewalls),firewalls))
+	@$(if $(filter lab,$(CLUSTER)),e2e/lab fetch $(PROXY_VERSIONS) ingress $(if $(call needs,firewalls),firewalls))
 	@$(if $(call needs,release),scripts/build-release)
 	@$(if $(call needs,publish),e2e/lab fetch publish)
 	@$(if $(call needs,prometheus),bash -ec 'source scripts/tools.sh; need_prometheus; cached alertmanager unpack_packages prometheus-alertmanager')

@@ -5,8 +5,15 @@ API_NUMBERS=(3 4 5 6 7 8 9)
 
 need_balancer() { cached haproxy unpack_with_dependencies haproxy; }
 
+haproxy_libraries() { echo "$FLUSHPOINT_CACHE/haproxy/usr/lib:$FLUSHPOINT_CACHE/haproxy/usr/lib/$(uname -m)-linux-gnu"; }
+
+# run_haproxy NAME: in the hub, with $STATE/NAME.cfg.
+run_haproxy() {
+  daemon hub "$1" env "LD_LIBRARY_PATH=$(haproxy_libraries)" "$FLUSHPOINT_CACHE/haproxy/usr/sbin/haproxy" -db -f "$STATE/$1.cfg"
+}
+
 start_balancer() {
-  local number root=$FLUSHPOINT_CACHE/haproxy
+  local number
   {
     cat <<TEXT
 defaults
@@ -22,8 +29,7 @@ listen api
 TEXT
     for number in "${API_NUMBERS[@]}"; do echo "  server api$number 198.18.0.$number:6443"; done
   } >"$STATE/haproxy.cfg"
-  daemon hub haproxy env "LD_LIBRARY_PATH=$root/usr/lib:$root/usr/lib/$(uname -m)-linux-gnu" \
-    "$root/usr/sbin/haproxy" -db -f "$STATE/haproxy.cfg"
+  run_haproxy haproxy
 }
 
 # add_api_server NUMBER

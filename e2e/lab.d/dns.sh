@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The cluster DNS: CoreDNS as a pod on the control node. It forwards nowhere.
+# The cluster DNS: CoreDNS as a pod on the control node. It forwards nowhere, and has a wildcard for wildcard.test.
 
 DNS_IP=198.19.0.10
 
@@ -19,6 +19,7 @@ start_dns() {
   local root=$STATE/images/coredns image=flushpoint.test/coredns:lab
   install -D "$FLUSHPOINT_CACHE/coredns/bin/coredns" "$root/coredns"
   printf '.:53 {\n  kubernetes cluster.local {\n    ttl 1\n  }\n  ready\n}\n' >"$root/Corefile"
+  printf 'wildcard.test:53 {\n  template IN A {\n    answer "{{ .Name }} 1 IN A 192.0.2.80"\n  }\n  template IN AAAA\n}\n' >>"$root/Corefile"
   copy_libraries "$root" "$root/coredns"
   oci_archive "$root.tar" "$image" "$root" -- --config.entrypoint /coredns --config.workingdir /
   load_image "$root.tar" "$image" control

@@ -31,6 +31,8 @@
     <!-- Tests that change the kernel run only under -Pkernel, in a network namespace of their own. -->
     <excludedGroups>kernel</excludedGroups>
     <quarkus.version>3.33.2</quarkus.version>
+    <!-- They lose their records' nullness, and other modules cannot see that they are generated. -->
+    <generated.builders>dev.flushpoint.api.diagnosis.DiagnosisSpecBuilder,dev.flushpoint.api.diagnosis.DiagnosisStatusBuilder,dev.flushpoint.api.diagnosis.NodeInspectionStatusBuilder,dev.flushpoint.api.diagnosis.PacketSpecBuilder,dev.flushpoint.api.diagnosis.PodViewResolutionBuilder,dev.flushpoint.api.diagnosis.RequestsBuilder</generated.builders>
   </properties>
 
   <dependencyManagement>
@@ -231,7 +233,7 @@
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>-XDaddTypeAnnotationsToSymbol=true</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
-                <arg>-Xplugin:ErrorProne -Xep:MissingSummary:OFF -Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true -XepOpt:NullAway:TreatGeneratedAsUnannotated=true -XepExcludedPaths:.*/generated-sources/.*</arg>
+                <arg>-Xplugin:ErrorProne -Xep:MissingSummary:OFF -Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true -XepOpt:NullAway:TreatGeneratedAsUnannotated=true -XepOpt:NullAway:UnannotatedClasses=${generated.builders} -XepExcludedPaths:.*/generated-sources/.*</arg>
               </compilerArgs>
               <annotationProcessorPaths>
                 <path>

@@ -3,7 +3,7 @@
 # A platform is written like linux-arm64 or darwin-amd64.
 
 JAVA_MODULES=java.base,java.logging,java.management,java.naming,java.net.http,java.sql,java.xml,java.desktop
-JAVA_MODULES+=,java.instrument,jdk.httpserver,jdk.management,jdk.naming.dns,jdk.unsupported,jdk.zipfs
+JAVA_MODULES+=,java.instrument,jdk.httpserver,jdk.management,jdk.unsupported,jdk.zipfs
 # The first Debian release with JDK 25.
 DEBIAN_RELEASE=trixie
 NO_DEBIAN_MIRROR="they are made from Debian's packages, and this machine's apt has no Debian source. Set DEBIAN_MIRROR to a mirror's address, which ends in /debian."

@@ -31,6 +31,38 @@ spec:
           status:
             description: "What happened."
             properties:
+              checked:
+                description: "What each hop's check looked at. A hop that is neither\
+                  \ here, nor in notChecked or a finding, is not on this request's\
+                  \ way."
+                items:
+                  properties:
+                    extent:
+                      description: "What was looked at."
+                      type: "string"
+                    hop:
+                      description: "The hop."
+                      enum:
+                      - "Backends"
+                      - "Connectivity"
+                      - "Conntrack"
+                      - "Controller"
+                      - "DNS"
+                      - "Endpoints"
+                      - "Entry"
+                      - "Ingress"
+                      - "KubeProxy"
+                      - "NetworkPolicy"
+                      - "Readiness"
+                      - "Request"
+                      - "Route"
+                      - "Rules"
+                      - "Selector"
+                      - "Service"
+                      - "TargetPort"
+                      type: "string"
+                  type: "object"
+                type: "array"
               conditions:
                 description: "Complete turns true at the end. Ready is then True if\
                   \ the path was seen to work, False if a hop is broken, and Unknown\
@@ -81,14 +113,19 @@ spec:
                       description: "The hop that the finding is about. A risk has\
                         \ none."
                       enum:
+                      - "Backends"
                       - "Connectivity"
                       - "Conntrack"
+                      - "Controller"
                       - "DNS"
                       - "Endpoints"
+                      - "Entry"
                       - "Ingress"
                       - "KubeProxy"
                       - "NetworkPolicy"
                       - "Readiness"
+                      - "Request"
+                      - "Route"
                       - "Rules"
                       - "Selector"
                       - "Service"
@@ -112,18 +149,27 @@ spec:
               firstBrokenHop:
                 description: "The first hop with a finding of severity Error."
                 enum:
+                - "Backends"
                 - "Connectivity"
                 - "Conntrack"
+                - "Controller"
                 - "DNS"
                 - "Endpoints"
+                - "Entry"
                 - "Ingress"
                 - "KubeProxy"
                 - "NetworkPolicy"
                 - "Readiness"
+                - "Request"
+                - "Route"
                 - "Rules"
                 - "Selector"
                 - "Service"
                 - "TargetPort"
+                type: "string"
+              headline:
+                description: "The summary without the first Error, which the findings\
+                  \ have."
                 type: "string"
               nodes:
                 description: "The nodes that were asked."
@@ -190,6 +236,97 @@ spec:
                       items:
                         type: "string"
                       type: "array"
+                  type: "object"
+                type: "array"
+              requests:
+                description: "The requests that were sent, and how they ended."
+                items:
+                  properties:
+                    address:
+                      description: "The address and port."
+                      maxLength: 64
+                      pattern: "^([0-9.]+|\\[[0-9a-f:.]+\\]):[0-9]+$"
+                      type: "string"
+                    backend:
+                      description: "Where the sender's node sent them on to, if it\
+                        \ translated the address."
+                      type: "string"
+                    certificate:
+                      description: "The server's certificate, if it showed one."
+                      properties:
+                        fits:
+                          description: "Whether one of them fits the request's host."
+                          type: "boolean"
+                        issuer:
+                          description: "Who issued it."
+                          type: "string"
+                        issuerLeftOut:
+                          description: "Whether it came alone, although it says where\
+                            \ its issuer's certificate is to be had."
+                          type: "boolean"
+                        names:
+                          description: "The first of its subject alternative names."
+                          items:
+                            type: "string"
+                          maxItems: 5
+                          type: "array"
+                        notAfter:
+                          description: "When it expires, in seconds since 1970."
+                          type: "integer"
+                        notBefore:
+                          description: "When it becomes valid, in seconds since 1970."
+                          type: "integer"
+                        trusted:
+                          description: "Whether the plugin's machine trusts its chain.\
+                            \ Absent if that was not checked."
+                          type: "boolean"
+                      required:
+                      - "issuer"
+                      - "notAfter"
+                      - "notBefore"
+                      type: "object"
+                    count:
+                      description: "How many ended so."
+                      type: "integer"
+                    ending:
+                      description: "How they ended."
+                      enum:
+                      - "Answered"
+                      - "Closed"
+                      - "ConnectTimedOut"
+                      - "Connected"
+                      - "NotHttp"
+                      - "OtherProtocol"
+                      - "Refused"
+                      - "TimedOut"
+                      - "TlsFailed"
+                      - "Unreachable"
+                      - "Withheld"
+                      type: "string"
+                    from:
+                      description: "The pod as NAMESPACE/NAME, or the node. Absent\
+                        \ for the plugin's machine."
+                      type: "string"
+                    medianMillis:
+                      description: "Their median time until the status."
+                      type: "integer"
+                    status:
+                      description: "The HTTP status, if one came."
+                      type: "integer"
+                    to:
+                      description: "What the address is. Absent for the plugin's machine,\
+                        \ which does not know."
+                      enum:
+                      - "Backend"
+                      - "ClusterIP"
+                      - "DNS"
+                      - "HealthCheck"
+                      - "LoadBalancer"
+                      - "NodePort"
+                      type: "string"
+                  required:
+                  - "address"
+                  - "ending"
                   type: "object"
                 type: "array"
               silenced:
@@ -335,11 +472,13 @@ spec:
                           - "WrongBackend"
                           type: "string"
                         to:
-                          description: "ClusterIP, Backend, NodePort or DNS."
+                          description: "What the address is."
                           enum:
                           - "Backend"
                           - "ClusterIP"
                           - "DNS"
+                          - "HealthCheck"
+                          - "LoadBalancer"
                           - "NodePort"
                           type: "string"
                       type: "object"
@@ -395,11 +534,13 @@ spec:
                             - "WrongBackend"
                             type: "string"
                           to:
-                            description: "ClusterIP, Backend, NodePort or DNS."
+                            description: "What the address is."
                             enum:
                             - "Backend"
                             - "ClusterIP"
                             - "DNS"
+                            - "HealthCheck"
+                            - "LoadBalancer"
                             - "NodePort"
                             type: "string"
                         type: "object"

@@ -73,7 +73,7 @@ spec:
                           maxLength: 253
                           type: "string"
                       type: "object"
-                    maxItems: 24
+                    maxItems: 200
                     type: "array"
                   client:
                     description: "The pod on this node to send from."
@@ -90,13 +90,18 @@ spec:
                           \ resolv.conf are used."
                         maxLength: 253
                         type: "string"
+                      followsName:
+                        description: "Whether the Service's addresses are used only\
+                          \ if the name resolves to them."
+                        type: "boolean"
                       pod:
                         description: "The pod, as NAMESPACE/NAME."
                         maxLength: 317
                         type: "string"
                       query:
-                        description: "The Service's name as this pod would write it."
-                        maxLength: 253
+                        description: "The name to look up, as this pod writes it.\
+                          \ Absent if it uses none."
+                        maxLength: 254
                         type: "string"
                       udpEchoes:
                         description: "Whether every UDP port of the Service echoes.\
@@ -132,6 +137,93 @@ spec:
                     - "name"
                     - "namespace"
                     type: "object"
+                  entries:
+                    description: "Further addresses of the Service to probe: from\
+                      \ the client if podOnly is set, and else from the node."
+                    items:
+                      properties:
+                        address:
+                          description: "The address and port."
+                          maxLength: 253
+                          type: "string"
+                        to:
+                          description: "What it is."
+                          enum:
+                          - "Backend"
+                          - "ClusterIP"
+                          - "DNS"
+                          - "HealthCheck"
+                          - "LoadBalancer"
+                          - "NodePort"
+                          type: "string"
+                      type: "object"
+                    maxItems: 200
+                    type: "array"
+                  gets:
+                    description: "The GET requests to send."
+                    properties:
+                      backendPath:
+                        description: "The path for the backends, as a route rewrites\
+                          \ it."
+                        maxLength: 2048
+                        type: "string"
+                      backendTls:
+                        description: "Whether the backends do."
+                        type: "boolean"
+                      fromNode:
+                        description: "Where the node sends them."
+                        items:
+                          properties:
+                            address:
+                              description: "The address and port."
+                              maxLength: 253
+                              type: "string"
+                            to:
+                              description: "What it is."
+                              enum:
+                              - "Backend"
+                              - "ClusterIP"
+                              - "DNS"
+                              - "HealthCheck"
+                              - "LoadBalancer"
+                              - "NodePort"
+                              type: "string"
+                          type: "object"
+                        maxItems: 200
+                        type: "array"
+                      fromPod:
+                        description: "Where the client pod sends them."
+                        items:
+                          properties:
+                            address:
+                              description: "The address and port."
+                              maxLength: 253
+                              type: "string"
+                            to:
+                              description: "What it is."
+                              enum:
+                              - "Backend"
+                              - "ClusterIP"
+                              - "DNS"
+                              - "HealthCheck"
+                              - "LoadBalancer"
+                              - "NodePort"
+                              type: "string"
+                          type: "object"
+                        maxItems: 200
+                        type: "array"
+                      host:
+                        description: "The Host header."
+                        maxLength: 253
+                        type: "string"
+                      path:
+                        description: "The path for the Service's own addresses."
+                        maxLength: 2048
+                        type: "string"
+                      tls:
+                        description: "Whether the Service's own addresses speak TLS."
+                        type: "boolean"
+                    type: "object"
                   marker:
                     description: "The 24 bits that mark this round's packets."
                     type: "integer"
@@ -141,16 +233,28 @@ spec:
                     items:
                       maxLength: 253
                       type: "string"
-                    maxItems: 8
+                    maxItems: 12
                     type: "array"
                   podOnly:
                     description: "Whether to leave out the probes from the node's\
                       \ own network, since the diagnosis is about one pod."
                     type: "boolean"
+                  ports:
+                    description: "The ports at which the node's ClusterIPs and its\
+                      \ own NodePorts are probed. Default: all."
+                    items:
+                      type: "integer"
+                    type: "array"
                   trace:
                     description: "Set if the inspection is a trace, and does nothing\
                       \ else."
                     properties:
+                      arrivalsAt:
+                        description: "If set, nothing is sent. Each node follows the\
+                          \ connections that arrive at these ports."
+                        items:
+                          type: "integer"
+                        type: "array"
                       backendNamespace:
                         description: "The namespace of the backends."
                         maxLength: 253
@@ -162,6 +266,11 @@ spec:
                           maxLength: 253
                           type: "string"
                         type: "array"
+                      entry:
+                        description: "The node whose address the probe goes to, if\
+                          \ that is not the sender's own."
+                        maxLength: 253
+                        type: "string"
                       nodeAddresses:
                         additionalProperties:
                           maxLength: 253
@@ -220,11 +329,13 @@ spec:
                             - "WrongBackend"
                             type: "string"
                           to:
-                            description: "ClusterIP, Backend, NodePort or DNS."
+                            description: "What the address is."
                             enum:
                             - "Backend"
                             - "ClusterIP"
                             - "DNS"
+                            - "HealthCheck"
+                            - "LoadBalancer"
                             - "NodePort"
                             type: "string"
                         type: "object"
@@ -462,6 +573,57 @@ spec:
                 items:
                   type: "string"
                 type: "array"
+              entries:
+                description: "The probes of the spec's entries from the node's own\
+                  \ network."
+                items:
+                  properties:
+                    address:
+                      description: "The address and port."
+                      type: "string"
+                    backend:
+                      description: "The address and port that NAT sent the packet\
+                        \ to, if that was seen."
+                      type: "string"
+                    bothWays:
+                      description: "Whether the test segments were tried in both directions.\
+                        \ Absent if none was sent."
+                      type: "boolean"
+                    error:
+                      description: "The socket's error, if there was one."
+                      type: "string"
+                    fullSize:
+                      description: "The length of the full-size packet, if one was\
+                        \ sent."
+                      type: "integer"
+                    protocol:
+                      description: "TCP or UDP."
+                      type: "string"
+                    result:
+                      description: "What came back."
+                      enum:
+                      - "Answered"
+                      - "DataLost"
+                      - "Intercepted"
+                      - "LargePacketLost"
+                      - "Refused"
+                      - "TimedOut"
+                      - "Unreachable"
+                      - "Withheld"
+                      - "WrongBackend"
+                      type: "string"
+                    to:
+                      description: "What the address is."
+                      enum:
+                      - "Backend"
+                      - "ClusterIP"
+                      - "DNS"
+                      - "HealthCheck"
+                      - "LoadBalancer"
+                      - "NodePort"
+                      type: "string"
+                  type: "object"
+                type: "array"
               failure:
                 description: "Why the inspection failed."
                 type: "string"
@@ -523,8 +685,10 @@ spec:
                     enum:
                     - "Failed"
                     - "Found"
+                    - "NoAddress"
                     - "NoAnswer"
                     - "NotFound"
+                    - "Truncated"
                     - "WrongDomain"
                     type: "string"
                 type: "object"
@@ -639,6 +803,97 @@ spec:
                       \ so that it was not compared."
                     type: "boolean"
                 type: "object"
+              requests:
+                description: "The GET requests."
+                items:
+                  properties:
+                    address:
+                      description: "The address and port."
+                      maxLength: 64
+                      pattern: "^([0-9.]+|\\[[0-9a-f:.]+\\]):[0-9]+$"
+                      type: "string"
+                    backend:
+                      description: "Where the sender's node sent them on to, if it\
+                        \ translated the address."
+                      type: "string"
+                    certificate:
+                      description: "The server's certificate, if it showed one."
+                      properties:
+                        fits:
+                          description: "Whether one of them fits the request's host."
+                          type: "boolean"
+                        issuer:
+                          description: "Who issued it."
+                          type: "string"
+                        issuerLeftOut:
+                          description: "Whether it came alone, although it says where\
+                            \ its issuer's certificate is to be had."
+                          type: "boolean"
+                        names:
+                          description: "The first of its subject alternative names."
+                          items:
+                            type: "string"
+                          maxItems: 5
+                          type: "array"
+                        notAfter:
+                          description: "When it expires, in seconds since 1970."
+                          type: "integer"
+                        notBefore:
+                          description: "When it becomes valid, in seconds since 1970."
+                          type: "integer"
+                        trusted:
+                          description: "Whether the plugin's machine trusts its chain.\
+                            \ Absent if that was not checked."
+                          type: "boolean"
+                      required:
+                      - "issuer"
+                      - "notAfter"
+                      - "notBefore"
+                      type: "object"
+                    count:
+                      description: "How many ended so."
+                      type: "integer"
+                    ending:
+                      description: "How they ended."
+                      enum:
+                      - "Answered"
+                      - "Closed"
+                      - "ConnectTimedOut"
+                      - "Connected"
+                      - "NotHttp"
+                      - "OtherProtocol"
+                      - "Refused"
+                      - "TimedOut"
+                      - "TlsFailed"
+                      - "Unreachable"
+                      - "Withheld"
+                      type: "string"
+                    from:
+                      description: "The pod as NAMESPACE/NAME, or the node. Absent\
+                        \ for the plugin's machine."
+                      type: "string"
+                    medianMillis:
+                      description: "Their median time until the status."
+                      type: "integer"
+                    status:
+                      description: "The HTTP status, if one came."
+                      type: "integer"
+                    to:
+                      description: "What the address is. Absent for the plugin's machine,\
+                        \ which does not know."
+                      enum:
+                      - "Backend"
+                      - "ClusterIP"
+                      - "DNS"
+                      - "HealthCheck"
+                      - "LoadBalancer"
+                      - "NodePort"
+                      type: "string"
+                  required:
+                  - "address"
+                  - "ending"
+                  type: "object"
+                type: "array"
               staleFlows:
                 description: "The first UDP conntrack entries that do not lead to\
                   \ a current backend."
@@ -659,6 +914,167 @@ spec:
               trace:
                 description: "This node's part of a trace."
                 properties:
+                  arrivals:
+                    description: "By their source, the connections that arrived from\
+                      \ outside."
+                    items:
+                      properties:
+                        count:
+                          description: "How many were followed."
+                          type: "integer"
+                        failed:
+                          description: "How many of them were stopped, or got no answer."
+                          type: "integer"
+                        failure:
+                          description: "The way of the first that failed."
+                          properties:
+                            cause:
+                              description: "What stopped it, and the fix. Absent if\
+                                \ the connection worked this time."
+                              properties:
+                                advice:
+                                  description: "What to know before the fix, or what\
+                                    \ to do if there is no command."
+                                  type: "string"
+                                command:
+                                  description: "A stop-gap that brings this flow back\
+                                    \ and admits nothing else, as a command to run\
+                                    \ as root on the node. Absent if no such change\
+                                    \ is known."
+                                  type: "string"
+                                kind:
+                                  description: "The finding's code."
+                                  enum:
+                                  - "BadRoute"
+                                  - "ConnectionRefused"
+                                  - "DroppedByChainPolicy"
+                                  - "DroppedByKernel"
+                                  - "DroppedByRule"
+                                  - "HairpinOff"
+                                  - "LinkBroken"
+                                  - "NotTranslated"
+                                  - "PacketLost"
+                                  - "StoppedBySysctl"
+                                  - "TranslatedWrongly"
+                                  type: "string"
+                                owner:
+                                  description: "The program that the rule belongs\
+                                    \ to, if its chains show that."
+                                  type: "string"
+                                policy:
+                                  description: "True if a CNI enforces a network policy\
+                                    \ with it, and false if it is known to be something\
+                                    \ else."
+                                  type: "boolean"
+                                rule:
+                                  description: "Where the kernel keeps the rule, if\
+                                    \ it is in nftables: its table, its chain and,\
+                                    \ unless it is the chain's policy, its handle."
+                                  type: "string"
+                                what:
+                                  description: "The rule, route, sysctl or interface,\
+                                    \ and what it did."
+                                  type: "string"
+                              type: "object"
+                            ending:
+                              description: "Where it ended, and by what."
+                              type: "string"
+                            passages:
+                              description: "The packet's way in each pod and on each\
+                                \ node, up to where it ended."
+                              items:
+                                properties:
+                                  detail:
+                                    description: "The interface and the route that\
+                                      \ it left by, or what the trace cannot see here."
+                                    type: "string"
+                                  direction:
+                                    description: "Request or Reply."
+                                    enum:
+                                    - "Reply"
+                                    - "Request"
+                                    type: "string"
+                                  end:
+                                    description: "Left, Delivered, Stopped or NotSeen."
+                                    enum:
+                                    - "Delivered"
+                                    - "Left"
+                                    - "NotSeen"
+                                    - "Stopped"
+                                    type: "string"
+                                  gateway:
+                                    description: "The gateway, if it left by a route\
+                                      \ to a range of addresses, and not into a tunnel."
+                                    type: "string"
+                                  node:
+                                    description: "The node."
+                                    type: "string"
+                                  pod:
+                                    description: "The pod, as NAMESPACE/NAME. Absent\
+                                      \ for the node's own network."
+                                    type: "string"
+                                  steps:
+                                    description: "The interfaces, hooks and address\
+                                      \ changes, in order."
+                                    items:
+                                      type: "string"
+                                    type: "array"
+                                type: "object"
+                              type: "array"
+                            probe:
+                              description: "The traced probe and its result."
+                              properties:
+                                address:
+                                  description: "The address and port."
+                                  type: "string"
+                                backend:
+                                  description: "The address and port that NAT sent\
+                                    \ the packet to, if that was seen."
+                                  type: "string"
+                                bothWays:
+                                  description: "Whether the test segments were tried\
+                                    \ in both directions. Absent if none was sent."
+                                  type: "boolean"
+                                error:
+                                  description: "The socket's error, if there was one."
+                                  type: "string"
+                                fullSize:
+                                  description: "The length of the full-size packet,\
+                                    \ if one was sent."
+                                  type: "integer"
+                                protocol:
+                                  description: "TCP or UDP."
+                                  type: "string"
+                                result:
+                                  description: "What came back."
+                                  enum:
+                                  - "Answered"
+                                  - "DataLost"
+                                  - "Intercepted"
+                                  - "LargePacketLost"
+                                  - "Refused"
+                                  - "TimedOut"
+                                  - "Unreachable"
+                                  - "Withheld"
+                                  - "WrongBackend"
+                                  type: "string"
+                                to:
+                                  description: "What the address is."
+                                  enum:
+                                  - "Backend"
+                                  - "ClusterIP"
+                                  - "DNS"
+                                  - "HealthCheck"
+                                  - "LoadBalancer"
+                                  - "NodePort"
+                                  type: "string"
+                              type: "object"
+                          type: "object"
+                        source:
+                          description: "The source address."
+                          type: "string"
+                      type: "object"
+                    type: "array"
                   blindSpots:
                     description: "What the trace could not see on this node."
                     items:
@@ -899,11 +1315,13 @@ spec:
                         - "WrongBackend"
                         type: "string"
                       to:
-                        description: "ClusterIP, Backend, NodePort or DNS."
+                        description: "What the address is."
                         enum:
                         - "Backend"
                         - "ClusterIP"
                         - "DNS"
+                        - "HealthCheck"
+                        - "LoadBalancer"
                         - "NodePort"
                         type: "string"
                     type: "object"
@@ -931,15 +1349,84 @@ spec:
                             enum:
                             - "Failed"
                             - "Found"
+                            - "NoAddress"
                             - "NoAnswer"
                             - "NotFound"
+                            - "Truncated"
                             - "WrongDomain"
                             type: "string"
                         type: "object"
+                      byDnsPod:
+                        description: "The answer of each of the cluster DNS's pods."
+                        items:
+                          properties:
+                            answer:
+                              description: "The answer."
+                              properties:
+                                records:
+                                  description: "The first records."
+                                  items:
+                                    type: "string"
+                                  type: "array"
+                                reply:
+                                  description: "What the server said."
+                                  enum:
+                                  - "Failed"
+                                  - "Found"
+                                  - "NoAddress"
+                                  - "NoAnswer"
+                                  - "NotFound"
+                                  - "Truncated"
+                                  - "WrongDomain"
+                                  type: "string"
+                              type: "object"
+                            name:
+                              description: "The name."
+                              type: "string"
+                            server:
+                              description: "The server's address and port."
+                              type: "string"
+                          type: "object"
+                        type: "array"
+                      domain:
+                        description: "The search domain with which the answer came."
+                        type: "string"
+                      library:
+                        description: "The C library that the container's process has\
+                          \ loaded. Absent if that is not known, and glibc's way is\
+                          \ then taken."
+                        enum:
+                        - "glibc"
+                        - "musl"
+                        type: "string"
+                      ndots:
+                        description: "The resolver's ndots option."
+                        type: "integer"
                       onlyFullName:
                         description: "Whether the Service's full name resolves, although\
                           \ the query did not."
                         type: "boolean"
+                      otherLibrary:
+                        description: "The answer that the other library would get,\
+                          \ if it differs."
+                        properties:
+                          records:
+                            description: "The first records."
+                            items:
+                              type: "string"
+                            type: "array"
+                          reply:
+                            description: "What the server said."
+                            enum:
+                            - "Failed"
+                            - "Found"
+                            - "NoAddress"
+                            - "NoAnswer"
+                            - "NotFound"
+                            - "Truncated"
+                            - "WrongDomain"
+                            type: "string"
+                        type: "object"
                       query:
                         description: "The name as the pod's application would write\
                           \ it."
@@ -948,6 +1435,39 @@ spec:
                         description: "The hosts file, or the name server and search\
                           \ list that were used."
                         type: "string"
+                      unanswered:
+                        description: "The queries whose timeout the lookup waited\
+                          \ for."
+                        items:
+                          properties:
+                            answer:
+                              description: "The answer."
+                              properties:
+                                records:
+                                  description: "The first records."
+                                  items:
+                                    type: "string"
+                                  type: "array"
+                                reply:
+                                  description: "What the server said."
+                                  enum:
+                                  - "Failed"
+                                  - "Found"
+                                  - "NoAddress"
+                                  - "NoAnswer"
+                                  - "NotFound"
+                                  - "Truncated"
+                                  - "WrongDomain"
+                                  type: "string"
+                              type: "object"
+                            name:
+                              description: "The name."
+                              type: "string"
+                            server:
+                              description: "The server's address and port."
+                              type: "string"
+                          type: "object"
+                        type: "array"
                     type: "object"
                   nodeLocalDns:
                     description: "The process on the node that listens at the pod's\
@@ -995,11 +1515,13 @@ spec:
                           - "WrongBackend"
                           type: "string"
                         to:
-                          description: "ClusterIP, Backend, NodePort or DNS."
+                          description: "What the address is."
                           enum:
                           - "Backend"
                           - "ClusterIP"
                           - "DNS"
+                          - "HealthCheck"
+                          - "LoadBalancer"
                           - "NodePort"
                           type: "string"
                       type: "object"

@@ -28,6 +28,10 @@ spec:
     - jsonPath: ".metadata.creationTimestamp"
       name: "Age"
       type: "date"
+    - jsonPath: ".spec.target"
+      name: "Target"
+      priority: 1
+      type: "string"
     - jsonPath: ".status.summary"
       name: "Summary"
       priority: 1
@@ -63,9 +67,23 @@ spec:
                     maxLength: 253
                     minLength: 1
                     type: "string"
-                required:
-                - "pod"
+                  workload:
+                    description: "A workload, such as deployment/web. One of its pods\
+                      \ is used on each of up to 5 nodes."
+                    maxLength: 253
+                    pattern: "^(deployment|statefulset|daemonset|replicaset|job)/[-.a-z0-9]+$"
+                    type: "string"
                 type: "object"
+                x-kubernetes-validations:
+                - message: "give either pod or workload"
+                  rule: "has(self.pod) != has(self.workload)"
+              httpPath:
+                description: "Send GET requests for this path, through the Service\
+                  \ and to each backend."
+                maxLength: 1024
+                minLength: 1
+                pattern: "^/[!-~]*$"
+                type: "string"
               nodes:
                 description: "The nodes to look from, at most 20. They need not opt\
                   \ in. Default: a sample, with the nodes that are known to drift."
@@ -144,9 +162,132 @@ spec:
                 - message: "count goes with selector; with names, every named node\
                     \ is used"
                   rule: "!has(self.count) || has(self.selector)"
+              outside:
+                description: "Set by the plugin: what it saw from its own machine."
+                properties:
+                  addresses:
+                    description: "The addresses of the target's host. Empty if its\
+                      \ name did not resolve."
+                    items:
+                      maxLength: 253
+                      type: "string"
+                    maxItems: 8
+                    type: "array"
+                  requests:
+                    description: "Its requests. Empty if they start in a pod."
+                    items:
+                      properties:
+                        address:
+                          description: "The address and port."
+                          maxLength: 64
+                          pattern: "^([0-9.]+|\\[[0-9a-f:.]+\\]):[0-9]+$"
+                          type: "string"
+                        backend:
+                          description: "Where the sender's node sent them on to, if\
+                            \ it translated the address."
+                          maxLength: 253
+                          type: "string"
+                        certificate:
+                          description: "The server's certificate, if it showed one."
+                          properties:
+                            fits:
+                              description: "Whether one of them fits the request's\
+                                \ host."
+                              type: "boolean"
+                            issuer:
+                              description: "Who issued it."
+                              maxLength: 253
+                              type: "string"
+                            issuerLeftOut:
+                              description: "Whether it came alone, although it says\
+                                \ where its issuer's certificate is to be had."
+                              type: "boolean"
+                            names:
+                              description: "The first of its subject alternative names."
+                              items:
+                                maxLength: 253
+                                type: "string"
+                              maxItems: 5
+                              type: "array"
+                            notAfter:
+                              description: "When it expires, in seconds since 1970."
+                              type: "integer"
+                            notBefore:
+                              description: "When it becomes valid, in seconds since\
+                                \ 1970."
+                              type: "integer"
+                            trusted:
+                              description: "Whether the plugin's machine trusts its\
+                                \ chain. Absent if that was not checked."
+                              type: "boolean"
+                          required:
+                          - "issuer"
+                          - "notAfter"
+                          - "notBefore"
+                          type: "object"
+                        count:
+                          description: "How many ended so."
+                          type: "integer"
+                        ending:
+                          description: "How they ended."
+                          enum:
+                          - "Answered"
+                          - "Closed"
+                          - "ConnectTimedOut"
+                          - "Connected"
+                          - "NotHttp"
+                          - "OtherProtocol"
+                          - "Refused"
+                          - "TimedOut"
+                          - "TlsFailed"
+                          - "Unreachable"
+                          - "Withheld"
+                          type: "string"
+                        from:
+                          description: "The pod as NAMESPACE/NAME, or the node. Absent\
+                            \ for the plugin's machine."
+                          maxLength: 253
+                          type: "string"
+                        medianMillis:
+                          description: "Their median time until the status."
+                          type: "integer"
+                        status:
+                          description: "The HTTP status, if one came."
+                          type: "integer"
+                        to:
+                          description: "What the address is. Absent for the plugin's\
+                            \ machine, which does not know."
+                          enum:
+                          - "Backend"
+                          - "ClusterIP"
+                          - "DNS"
+                          - "HealthCheck"
+                          - "LoadBalancer"
+                          - "NodePort"
+                          type: "string"
+                      required:
+                      - "address"
+                      - "ending"
+                      type: "object"
+                    maxItems: 32
+                    type: "array"
+                  source:
+                    description: "The machine's own address on the way there."
+                    maxLength: 253
+                    pattern: "^[0-9a-f:.]+$"
+                    type: "string"
+                type: "object"
               service:
-                description: "A Service in this namespace."
+                description: "A Service in this namespace. With a target, it is needed\
+                  \ only if several Services fit."
                 maxLength: 63
+                minLength: 1
+                type: "string"
+              target:
+                description: "What the client asks for: SERVICE:PORT, a name as the\
+                  \ application writes it, an address and port, or a URL. It must\
+                  \ lead to a Service in this namespace. A URL has GET requests sent."
+                maxLength: 2048
                 minLength: 1
                 type: "string"
               ttlAfterFinished:
@@ -159,10 +300,10 @@ spec:
                     \ 30s or 1m30s"
                   rule: "self.matches('^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$')\
                     \ && duration(self) >= duration('0s') && duration(self) <= duration('87600h')"
-            required:
-            - "service"
             type: "object"
             x-kubernetes-validations:
+            - message: "give service or target"
+              rule: "has(self.service) || has(self.target)"
             - message: "a diagnosis takes at most 20 nodes"
               rule: "!has(self.nodes) || ((!has(self.nodes.names) || size(self.nodes.names)\
                 \ <= 20) && (!has(self.nodes.count) || self.nodes.count <= 20))"
@@ -174,14 +315,26 @@ spec:
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.from) == has(oldSelf.from) && (!has(self.from) || self.from\
                 \ == oldSelf.from)"
+            - fieldPath: ".httpPath"
+              message: "cannot be changed, because it runs once: create a new one"
+              rule: "has(self.httpPath) == has(oldSelf.httpPath) && (!has(self.httpPath)\
+                \ || self.httpPath == oldSelf.httpPath)"
             - fieldPath: ".nodes"
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.nodes) == has(oldSelf.nodes) && (!has(self.nodes) ||\
                 \ self.nodes == oldSelf.nodes)"
+            - fieldPath: ".outside"
+              message: "cannot be changed, because it runs once: create a new one"
+              rule: "has(self.outside) == has(oldSelf.outside) && (!has(self.outside)\
+                \ || self.outside == oldSelf.outside)"
             - fieldPath: ".service"
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.service) == has(oldSelf.service) && (!has(self.service)\
                 \ || self.service == oldSelf.service)"
+            - fieldPath: ".target"
+              message: "cannot be changed, because it runs once: create a new one"
+              rule: "has(self.target) == has(oldSelf.target) && (!has(self.target)\
+                \ || self.target == oldSelf.target)"
             - fieldPath: ".ttlAfterFinished"
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.ttlAfterFinished) == has(oldSelf.ttlAfterFinished) &&\
@@ -191,6 +344,38 @@ spec:
               observedGeneration: -1
             description: "What happened."
             properties:
+              checked:
+                description: "What each hop's check looked at. A hop that is neither\
+                  \ here, nor in notChecked or a finding, is not on this request's\
+                  \ way."
+                items:
+                  properties:
+                    extent:
+                      description: "What was looked at."
+                      type: "string"
+                    hop:
+                      description: "The hop."
+                      enum:
+                      - "Backends"
+                      - "Connectivity"
+                      - "Conntrack"
+                      - "Controller"
+                      - "DNS"
+                      - "Endpoints"
+                      - "Entry"
+                      - "Ingress"
+                      - "KubeProxy"
+                      - "NetworkPolicy"
+                      - "Readiness"
+                      - "Request"
+                      - "Route"
+                      - "Rules"
+                      - "Selector"
+                      - "Service"
+                      - "TargetPort"
+                      type: "string"
+                  type: "object"
+                type: "array"
               conditions:
                 description: "Complete turns true at the end. Ready is then True if\
                   \ the path was seen to work, False if a hop is broken, and Unknown\
@@ -241,14 +426,19 @@ spec:
                       description: "The hop that the finding is about. A risk has\
                         \ none."
                       enum:
+                      - "Backends"
                       - "Connectivity"
                       - "Conntrack"
+                      - "Controller"
                       - "DNS"
                       - "Endpoints"
+                      - "Entry"
                       - "Ingress"
                       - "KubeProxy"
                       - "NetworkPolicy"
                       - "Readiness"
+                      - "Request"
+                      - "Route"
                       - "Rules"
                       - "Selector"
                       - "Service"
@@ -272,18 +462,27 @@ spec:
               firstBrokenHop:
                 description: "The first hop with a finding of severity Error."
                 enum:
+                - "Backends"
                 - "Connectivity"
                 - "Conntrack"
+                - "Controller"
                 - "DNS"
                 - "Endpoints"
+                - "Entry"
                 - "Ingress"
                 - "KubeProxy"
                 - "NetworkPolicy"
                 - "Readiness"
+                - "Request"
+                - "Route"
                 - "Rules"
                 - "Selector"
                 - "Service"
                 - "TargetPort"
+                type: "string"
+              headline:
+                description: "The summary without the first Error, which the findings\
+                  \ have."
                 type: "string"
               nodes:
                 description: "The nodes that were asked."
@@ -350,6 +549,97 @@ spec:
                       items:
                         type: "string"
                       type: "array"
+                  type: "object"
+                type: "array"
+              requests:
+                description: "The requests that were sent, and how they ended."
+                items:
+                  properties:
+                    address:
+                      description: "The address and port."
+                      maxLength: 64
+                      pattern: "^([0-9.]+|\\[[0-9a-f:.]+\\]):[0-9]+$"
+                      type: "string"
+                    backend:
+                      description: "Where the sender's node sent them on to, if it\
+                        \ translated the address."
+                      type: "string"
+                    certificate:
+                      description: "The server's certificate, if it showed one."
+                      properties:
+                        fits:
+                          description: "Whether one of them fits the request's host."
+                          type: "boolean"
+                        issuer:
+                          description: "Who issued it."
+                          type: "string"
+                        issuerLeftOut:
+                          description: "Whether it came alone, although it says where\
+                            \ its issuer's certificate is to be had."
+                          type: "boolean"
+                        names:
+                          description: "The first of its subject alternative names."
+                          items:
+                            type: "string"
+                          maxItems: 5
+                          type: "array"
+                        notAfter:
+                          description: "When it expires, in seconds since 1970."
+                          type: "integer"
+                        notBefore:
+                          description: "When it becomes valid, in seconds since 1970."
+                          type: "integer"
+                        trusted:
+                          description: "Whether the plugin's machine trusts its chain.\
+                            \ Absent if that was not checked."
+                          type: "boolean"
+                      required:
+                      - "issuer"
+                      - "notAfter"
+                      - "notBefore"
+                      type: "object"
+                    count:
+                      description: "How many ended so."
+                      type: "integer"
+                    ending:
+                      description: "How they ended."
+                      enum:
+                      - "Answered"
+                      - "Closed"
+                      - "ConnectTimedOut"
+                      - "Connected"
+                      - "NotHttp"
+                      - "OtherProtocol"
+                      - "Refused"
+                      - "TimedOut"
+                      - "TlsFailed"
+                      - "Unreachable"
+                      - "Withheld"
+                      type: "string"
+                    from:
+                      description: "The pod as NAMESPACE/NAME, or the node. Absent\
+                        \ for the plugin's machine."
+                      type: "string"
+                    medianMillis:
+                      description: "Their median time until the status."
+                      type: "integer"
+                    status:
+                      description: "The HTTP status, if one came."
+                      type: "integer"
+                    to:
+                      description: "What the address is. Absent for the plugin's machine,\
+                        \ which does not know."
+                      enum:
+                      - "Backend"
+                      - "ClusterIP"
+                      - "DNS"
+                      - "HealthCheck"
+                      - "LoadBalancer"
+                      - "NodePort"
+                      type: "string"
+                  required:
+                  - "address"
+                  - "ending"
                   type: "object"
                 type: "array"
               silenced:
@@ -495,11 +785,13 @@ spec:
                           - "WrongBackend"
                           type: "string"
                         to:
-                          description: "ClusterIP, Backend, NodePort or DNS."
+                          description: "What the address is."
                           enum:
                           - "Backend"
                           - "ClusterIP"
                           - "DNS"
+                          - "HealthCheck"
+                          - "LoadBalancer"
                           - "NodePort"
                           type: "string"
                       type: "object"
@@ -555,11 +847,13 @@ spec:
                             - "WrongBackend"
                             type: "string"
                           to:
-                            description: "ClusterIP, Backend, NodePort or DNS."
+                            description: "What the address is."
                             enum:
                             - "Backend"
                             - "ClusterIP"
                             - "DNS"
+                            - "HealthCheck"
+                            - "LoadBalancer"
                             - "NodePort"
                             type: "string"
                         type: "object"

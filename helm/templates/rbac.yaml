@@ -62,7 +62,7 @@ rules:
   resources: [networkpolicies, ingresses, ingressclasses]
   verbs: [list]
 - apiGroups: [gateway.networking.k8s.io]
-  resources: [gatewayclasses, gateways, httproutes, grpcroutes, tlsroutes, tcproutes, udproutes]
+  resources: [gatewayclasses, gateways, httproutes, grpcroutes, tlsroutes, tcproutes, udproutes, referencegrants]
   verbs: [get, list]
 - apiGroups: [""]
   resources: [nodes]

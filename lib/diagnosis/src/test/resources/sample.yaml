@@ -4,7 +4,7 @@ diagnosis:
   spec: {service: web, apiOnly: false}
 service:
   metadata: {name: web}
-  spec: {selector: {app: web}, clusterIP: 10.96.0.9, clusterIPs: [10.96.0.9], ipFamilies: [IPv4], ports: [{port: 80, targetPort: 8080, protocol: TCP}]}
+  spec: {type: ClusterIP, selector: {app: web}, clusterIP: 10.96.0.9, clusterIPs: [10.96.0.9], ipFamilies: [IPv4], ports: [{port: 80, targetPort: 8080, protocol: TCP}]}
 pods:
 - metadata: {name: a, namespace: shop, labels: {app: web}}
   spec: {nodeName: one, terminationGracePeriodSeconds: 30, containers: [{name: app, lifecycle: {preStop: {sleep: {seconds: 5}}}}]}
@@ -17,7 +17,7 @@ slices:
 budgets:
 - {metadata: {name: web}, spec: {selector: {}}, status: {expectedPods: 2, desiredHealthy: 1}}
 ingresses:
-- {metadata: {name: shop}, spec: {ingressClassName: nginx, defaultBackend: {service: {name: web, port: {number: 80}}}}}
+- {metadata: {name: shop, namespace: shop}, spec: {ingressClassName: nginx, defaultBackend: {service: {name: web, port: {number: 80}}}}}
 ingressClasses:
 - metadata: {name: nginx}
 routes:
@@ -25,8 +25,9 @@ routes:
   metadata: {name: shop, namespace: shop, generation: 2}
   spec: {parentRefs: [{name: edge, namespace: infra}], rules: [{backendRefs: [{port: 80, name: web}]}]}
   status: {parents: [{conditions: [{type: Accepted, status: True, observedGeneration: 2}]}]}
-gateways: {infra/edge: envoy}
-gatewayClasses: [envoy]
+gateways: {infra/edge: {spec: {gatewayClassName: envoy}}}
+gatewayClasses: [{metadata: {name: envoy}}]
+grants: []
 dnsService:
   spec: {clusterIP: 10.96.0.10, ipFamilies: [IPv4], ports: [{port: 53, targetPort: 53, protocol: UDP}]}
 dnsPods: [{metadata: {name: dns, namespace: kube-system}, spec: {nodeName: one}, status: {podIPs: [{ip: 10.0.0.53}]}}]

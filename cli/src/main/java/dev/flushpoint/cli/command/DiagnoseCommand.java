@@ -1,7 +1,12 @@
 package dev.flushpoint.cli.command;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
-import dev.flushpoint.api.diagnosis.DiagnosisSpec;
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.diagnosis.DiagnosisSpecBuilder;
+import dev.flushpoint.api.diagnosis.OutsideView;
 import dev.flushpoint.api.diagnosis.PodRef;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.cli.base.CliException;
@@ -9,6 +14,10 @@ import dev.flushpoint.cli.base.ClusterVersions;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.view.DiagnosisReport;
 import dev.flushpoint.cli.view.Terminal;
+import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.input.Way;
+import dev.flushpoint.diagnosis.request.Target;
+import dev.flushpoint.diagnosis.run.WayFinder;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -18,9 +27,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,10 +42,14 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@CommandLine.Command(name = "diagnose", description = "Check the path to a Service, and name the first broken hop.")
+@CommandLine.Command(name = "diagnose", description = "Follow a request to its Service, and name the first broken hop.")
 public final class DiagnoseCommand extends ClusterCommand {
     private static final int CONCURRENCY = 8;
     private static final int MOST_NODES = 20;
+    private static final Pattern CLIENT = Pattern.compile(
+            "(?:([^/]+)/)??(?:(pod|deployment|deploy|statefulset|sts|daemonset|ds|replicaset|rs|job)s?(?:\\.apps|\\.batch)?/)?([^/]+)");
+    private static final Map<String, String> SHORT_KINDS =
+            Map.of("deploy", "deployment", "sts", "statefulset", "ds", "daemonset", "rs", "replicaset");
 
     @Mixin
     private final Output output = new Output();
@@ -40,8 +57,20 @@ public final class DiagnoseCommand extends ClusterCommand {
     @Mixin
     private final Timeout timeout = new Timeout();
 
-    @Parameters(arity = "0..1", paramLabel = "SERVICE", description = "NAME, or NAMESPACE/NAME.")
-    private @Nullable String service;
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "TARGET",
+            description = "[NAMESPACE/]SERVICE, a DNS name or an address, each with an optional :PORT, or a URL.")
+    private @Nullable String target;
+
+    @Option(
+            names = "--http-path",
+            paramLabel = "PATH",
+            description = "Send GET requests for this path, as a URL does. Default: only connect.")
+    private @Nullable String httpPath;
+
+    @Mixin
+    private final OutsideFlags outside = new OutsideFlags();
 
     @Option(
             names = {"-A", "--all-namespaces"},
@@ -57,8 +86,9 @@ public final class DiagnoseCommand extends ClusterCommand {
 
     @Option(
             names = "--from",
-            paramLabel = "[NAMESPACE/]POD",
-            description = "The pod that cannot reach the Service. Default namespace: the Service's.")
+            paramLabel = "[NAMESPACE/]CLIENT",
+            description =
+                    "The pod where the request starts, or its workload, as deployment/web. Default namespace: the Service's.")
     private @Nullable String from;
 
     @Option(names = "--risks", description = "Also list the risks that have nothing to do with a failure.")
@@ -84,22 +114,29 @@ public final class DiagnoseCommand extends ClusterCommand {
         if (all && !nodes.isEmpty()) {
             throw CliException.usage("-A asks no node. Leave out --node, or name a Service.");
         }
+        if (all && (httpPath != null || outside.given())) {
+            throw CliException.usage("-A sends no requests. Leave it out, and give a target.");
+        }
+        if (from != null && outside.given()) {
+            throw CliException.usage(
+                    "--resolve, --cacert and -k are for requests from this machine. Leave them out, or --from.");
+        }
         if (all && from != null) {
             throw CliException.usage("-A sends no probes. Leave out --from, or name a Service.");
         }
-        if (all == (service != null)) {
-            throw CliException.usage("give either a Service or -A.");
+        if (all == (target != null)) {
+            throw CliException.usage("give either a Service, or another target, or -A.");
         }
         Terminal terminal = output.terminal();
         ReportFile page = report == null ? null : new ReportFile(report);
         boolean here = standalone.needed(client);
-        List<ServiceDiagnosis> drafts = service == null
+        Function<ServiceDiagnosis, Optional<ServiceDiagnosis>> run = draft -> diagnose(client, draft, terminal, here);
+        List<Optional<ServiceDiagnosis>> results = target == null
                 ? everyService(client)
-                : List.of(draft(service.replaceFirst("^(svc|services?)/", ""), client.getNamespace()));
-        List<ServiceDiagnosis> done = drafts.stream()
-                .gather(Gatherers.mapConcurrent(CONCURRENCY, draft -> diagnose(client, draft, terminal, here)))
-                .flatMap(Optional::stream)
-                .toList();
+                        .gather(Gatherers.mapConcurrent(CONCURRENCY, run))
+                        .toList()
+                : List.of(follow(client, parse(target), run));
+        List<ServiceDiagnosis> done = results.stream().flatMap(Optional::stream).toList();
         if (output.forPeople() && all) {
             List<String> heading = List.of("NAMESPACE", "SERVICE", "SEVERITY", "CODE", "EVIDENCE");
             terminal.table(heading, done.stream().flatMap(DiagnoseCommand::rows));
@@ -119,15 +156,65 @@ public final class DiagnoseCommand extends ClusterCommand {
             terminal.note("Wrote " + report);
         }
         ExitCode worst = done.stream().map(DiagnoseCommand::exitCode).reduce(ExitCode.GOOD, ExitCode::or);
-        return done.size() < drafts.size() ? ExitCode.OTHER : worst;
+        return done.size() < results.size() ? ExitCode.OTHER : worst;
     }
 
-    private List<ServiceDiagnosis> everyService(KubernetesClient client) {
-        var services = client.services().inAnyNamespace().withoutLabel("app.kubernetes.io/name", "flushpoint");
-        return services.list().getItems().stream()
+    /** With those that an Ingress or a route names, and that do not exist. */
+    private Stream<ServiceDiagnosis> everyService(KubernetesClient client) {
+        List<Service> services = client.services().inAnyNamespace().list().getItems();
+        Set<String> existing =
+                services.stream().map(DiagnosisInput::qualifiedNameOf).collect(Collectors.toSet());
+        Stream<ServiceRef> missing = WayFinder.routedServices(client).stream()
+                .filter(each -> !existing.contains(each.qualifiedName())
+                        && Names.valid(each.namespace())
+                        && each.name().length() <= 63)
+                .map(each -> new ServiceRef(each.namespace(), each.name(), null))
+                .distinct();
+        Stream<ServiceRef> listed = services.stream()
                 .map(Service::getMetadata)
-                .map(each -> draft(each.getName(), each.getNamespace()))
-                .toList();
+                .filter(each -> !"flushpoint".equals(each.getLabels().get("app.kubernetes.io/name")))
+                .map(each -> new ServiceRef(each.getNamespace(), each.getName(), null));
+        return Stream.concat(listed, missing).map(each -> draft(each.namespace(), spec().service(each.name())));
+    }
+
+    private Target parse(String written) {
+        try {
+            return Target.parse(written, httpPath);
+        } catch (IllegalArgumentException e) {
+            throw CliException.usage(e.getMessage() + ".");
+        }
+    }
+
+    /** Finds the namespace that the target leads to, and sends this machine's requests if it is the client. */
+    private Optional<ServiceDiagnosis> follow(
+            KubernetesClient client, Target asked, Function<ServiceDiagnosis, Optional<ServiceDiagnosis>> run) {
+        DiagnosisSpecBuilder spec = spec();
+        if (asked.form() == Target.Form.Service) {
+            return run.apply(draft(
+                    requireNonNullElse(asked.namespace(), client.getNamespace()),
+                    spec.service(asked.host()).target(asked.port() == null ? null : asked.text())));
+        }
+        PodRef pod = spec.from();
+        String home = pod == null ? client.getNamespace() : requireNonNullElse(pod.namespace(), client.getNamespace());
+        List<String> addresses = new ArrayList<>();
+        Way way = WayFinder.anywhere(client, home, asked, () -> {
+            addresses.addAll(outside.addressesOf(asked));
+            return addresses;
+        });
+        String namespace = way.namespace()
+                .or(() -> Optional.of(home).filter(_ -> way.routing() != null))
+                .orElseThrow(() -> CliException.other(way.problem() + "."));
+        spec.target(asked.text());
+        if (!way.entersFromOutside()) {
+            return run.apply(draft(namespace, spec));
+        }
+        List<String> resolved = asked.form() == Target.Form.Address ? outside.addressesOf(asked) : addresses;
+        if (pod != null || (asked.port() == null && way.routing() == null && asked.path() == null)) {
+            return run.apply(draft(namespace, spec.outside(new OutsideView(resolved, null, List.of()))));
+        }
+        try (OutsideClient sender = new OutsideClient(asked, resolved, asked.tls() ? outside.trust() : null)) {
+            return run.apply(draft(namespace, spec.outside(sender.send())));
+        }
     }
 
     private static ExitCode exitCode(ServiceDiagnosis diagnosis) {
@@ -136,7 +223,7 @@ public final class DiagnoseCommand extends ClusterCommand {
 
     private static Stream<List<String>> rows(ServiceDiagnosis diagnosis) {
         String namespace = diagnosis.getMetadata().getNamespace();
-        String service = diagnosis.getSpec().service();
+        String service = diagnosis.getSpec().asked();
         return diagnosis.getStatus().findings().stream()
                 .map(found -> List.of(namespace, service, found.severity().name(), found.code(), found.evidence()));
     }
@@ -158,30 +245,43 @@ public final class DiagnoseCommand extends ClusterCommand {
                 throw e;
             }
             String name =
-                    draft.getMetadata().getNamespace() + "/" + draft.getSpec().service();
+                    draft.getMetadata().getNamespace() + "/" + draft.getSpec().asked();
             terminal.note(name + " was not checked: " + e.getStatus().getMessage());
             return Optional.empty();
         }
     }
 
     /** The diagnosis has a time to live, so that it is deleted even if the command is interrupted. */
-    private ServiceDiagnosis draft(String reference, String namespace) {
-        int slash = reference.indexOf('/');
+    private DiagnosisSpecBuilder spec() {
+        return DiagnosisSpecBuilder.builder()
+                .nodes(nodes.isEmpty() ? null : new NodeChoice(nodes, null, null))
+                .apiOnly(all)
+                .ttlAfterFinished("10m")
+                .from(from == null ? null : client(from))
+                .httpPath(
+                        httpPath == null ? null : Target.ofService("", httpPath).path());
+    }
+
+    private static ServiceDiagnosis draft(String namespace, DiagnosisSpecBuilder spec) {
         ServiceDiagnosis diagnosis = new ServiceDiagnosis();
         diagnosis.getMetadata().setGenerateName("diagnose-");
-        diagnosis.getMetadata().setNamespace(slash < 0 ? namespace : reference.substring(0, slash));
-        NodeChoice choice = nodes.isEmpty() ? null : new NodeChoice(nodes, null, null);
-        diagnosis.setSpec(
-                new DiagnosisSpec(reference.substring(slash + 1), choice, all, "10m", from == null ? null : pod(from)));
+        diagnosis.getMetadata().setNamespace(namespace);
+        diagnosis.setSpec(spec.build());
         return diagnosis;
     }
 
-    /** Also takes {@code pod/NAME}, as {@code kubectl get -o name} prints it. */
-    static PodRef pod(String reference) {
-        Matcher parts = Pattern.compile("(?:pods?/|([^/]+)/)?([^/]+)").matcher(reference);
+    /** Takes a kind in each of kubectl's spellings, as {@code deploy/web} and {@code deployment.apps/web}. */
+    static PodRef client(String reference) {
+        Matcher parts = CLIENT.matcher(reference);
         if (!parts.matches()) {
-            throw CliException.usage("--from takes POD or NAMESPACE/POD, not '%s'.".formatted(reference));
+            throw CliException.usage(
+                    "--from takes POD or NAMESPACE/POD, or a workload as in NAMESPACE/deployment/NAME, not '%s'."
+                            .formatted(reference));
         }
-        return new PodRef(parts.group(2), parts.group(1));
+        String kind =
+                parts.group(2) == null ? "pod" : requireNonNullElse(SHORT_KINDS.get(parts.group(2)), parts.group(2));
+        return kind.equals("pod")
+                ? new PodRef(parts.group(3), parts.group(1), null)
+                : new PodRef(null, parts.group(1), kind + "/" + parts.group(3));
     }
 }

@@ -10,7 +10,6 @@ import dev.flushpoint.cli.temporary.AgentImageFlags;
 import dev.flushpoint.cli.temporary.TemporaryAgents;
 import dev.flushpoint.cli.temporary.TemporaryInspections;
 import dev.flushpoint.cli.view.Terminal;
-import dev.flushpoint.diagnosis.run.DiagnosisInputReader;
 import dev.flushpoint.diagnosis.run.DiagnosisRun;
 import dev.flushpoint.diagnosis.run.DiagnosisSettings;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -68,7 +67,8 @@ final class StandaloneDiagnosis {
         DiagnosisSettings settings = new DiagnosisSettings(dnsService, clusterDomain, true, true, true);
         try (TemporaryAgents agents = new TemporaryAgents(client, image, terminal)) {
             DiagnosisRun run = new DiagnosisRun(
-                    new DiagnosisInputReader(client, settings, diagnosis),
+                    client,
+                    settings,
                     new TemporaryInspections(client, agents),
                     Map.of(),
                     choice -> requireNonNull(choice.names()),

@@ -14,12 +14,13 @@ import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.Passage;
 import dev.flushpoint.api.diagnosis.PodProbe;
-import dev.flushpoint.api.diagnosis.PodRef;
+import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.diagnosis.Severity;
 import dev.flushpoint.api.diagnosis.Trace;
 import dev.flushpoint.cli.base.ClusterVersions;
 import dev.flushpoint.cli.view.Terminal.Color;
+import dev.flushpoint.diagnosis.probe.Tally;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -36,13 +37,22 @@ import org.jspecify.annotations.Nullable;
  * @param terminal colours the listings. A page's has no colours.
  */
 public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
+    /** A page has them all. */
+    private static final int REQUESTS_SHOWN = 24;
+
     /** @param allRisks whether to list the risks even when a hop is broken */
     public void print(boolean allRisks) {
         terminal.print(terminal.paint(Color.BOLD, headline()));
         errors().stream().flatMap(this::lines).forEach(terminal::print);
         traces().forEach(terminal::print);
         terminal.print(new Section.Listing("", hops()));
-        if (status().traces().isEmpty() && (errors().isEmpty() || status().firstBrokenHop() == Hop.Rules)) {
+        if (!status().requests().isEmpty() && status().requests().size() <= REQUESTS_SHOWN) {
+            terminal.print("");
+            terminal.table(requests().table());
+        }
+        if (status().requests().isEmpty()
+                && status().traces().isEmpty()
+                && (errors().isEmpty() || status().firstBrokenHop() == Hop.Rules)) {
             paths().forEach(terminal::print);
         }
         List<Found> risks = findings(null);
@@ -72,6 +82,8 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
                 .sorted(Comparator.comparing(Found::severity))
                 .forEach(found -> sections.add(facts(sections.size() + 1, found)));
         sections.addAll(traces());
+        sections.add(new Section.Listing("Hops", hops()));
+        sections.add(requests());
         sections.add(probes());
         sections.add(notChecked());
         sections.addAll(paths());
@@ -89,20 +101,14 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
     }
 
     private String service() {
-        return diagnosis.getMetadata().getNamespace() + "/"
-                + diagnosis.getSpec().service();
+        return Text.printable(requireNonNullElse(
+                diagnosis.getSpec().target(),
+                diagnosis.getMetadata().getNamespace() + "/"
+                        + diagnosis.getSpec().service()));
     }
 
-    /** A broken Service's summary is too long for this, since it repeats the first Error. */
     private String headline() {
-        if (status().firstBrokenHop() == null) {
-            return requireNonNullElse(status().summary(), "");
-        }
-        PodRef from = diagnosis.getSpec().from();
-        String own = diagnosis.getMetadata().getNamespace();
-        String client =
-                from == null ? "" : ", from %s/%s,".formatted(requireNonNullElse(from.namespace(), own), from.pod());
-        return "%s%s is broken at the hop %s.".formatted(service(), client, status().firstBrokenHop());
+        return Text.printable(requireNonNullElse(status().headline(), requireNonNullElse(status().summary(), "")));
     }
 
     private List<Fact> opening(ClusterVersions versions) {
@@ -129,9 +135,11 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
                         view.probes().stream().anyMatch(probe -> probe.result().failed()))
                 .map(DiagnosisReport::origin)
                 .collect(joining(", "));
-        String probed = status().views().isEmpty()
-                ? "No probe was sent."
-                : failing.isEmpty() ? "No probe failed." : "Probes failed from " + failing + ".";
+        String probed = status().requests().stream().anyMatch(Requests::failed)
+                ? new Tally(status().requests()).text("request") + ", counting those of the agents."
+                : status().views().isEmpty()
+                        ? "No probe was sent."
+                        : failing.isEmpty() ? "No probe failed." : "Probes failed from " + failing + ".";
         return probed + " Only %s was examined, so this says nothing of other Services.".formatted(service());
     }
 
@@ -172,7 +180,7 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
         String row = "%-14s %s";
         List<String> lines = new ArrayList<>();
         for (Hop hop : Hop.values()) {
-            lines.add(row.formatted(hop, state(hop)));
+            state(hop).ifPresent(state -> lines.add(row.formatted(hop, state)));
             findings(hop).stream()
                     .filter(each -> each.severity() != Severity.Error)
                     .flatMap(this::lines)
@@ -190,22 +198,49 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
         return lines;
     }
 
-    private String state(Hop hop) {
+    /** Empty if the hop is not on the request's way. It is ok only for what its check says that it looked at. */
+    private Optional<String> state(Hop hop) {
         List<Severity> severities = findings(hop).stream().map(Found::severity).toList();
         if (severities.contains(Severity.Error)) {
-            return terminal.paint(Color.RED, "BROKEN");
+            return Optional.of(terminal.paint(Color.RED, "BROKEN"));
+        }
+        List<String> parts = new ArrayList<>();
+        Optional<String> extent = status().checked().stream()
+                .filter(each -> each.hop() == hop)
+                .map(each -> ": " + Text.printable(each.extent()))
+                .findFirst();
+        if (severities.contains(Severity.Warning)) {
+            parts.add(terminal.paint(Color.YELLOW, "warning") + extent.orElse(""));
+        } else {
+            extent.ifPresent(text -> parts.add(terminal.paint(Color.GREEN, "ok") + text));
         }
         if (!skipped(hop.name()).isEmpty()) {
-            String reasons =
-                    skipped(hop.name()).stream().map(DiagnosisReport::why).collect(joining("; "));
-            return terminal.paint(Color.FAINT, "not checked: " + reasons);
+            parts.add(terminal.paint(
+                    Color.FAINT,
+                    "not checked: "
+                            + Text.printable(skipped(hop.name()).stream()
+                                    .map(DiagnosisReport::why)
+                                    .collect(joining("; ")))));
+        } else if (hop.perNode() && !parts.isEmpty() && !skipped("Node").isEmpty()) {
+            parts.add(terminal.paint(
+                    Color.YELLOW,
+                    "not checked on "
+                            + skipped("Node").stream().map(Skipped::node).collect(joining(", "))));
         }
-        if (hop.perNode() && !skipped("Node").isEmpty()) {
-            String nodes = skipped("Node").stream().map(Skipped::node).collect(joining(", "));
-            return terminal.paint(Color.YELLOW, "not checked on " + nodes);
-        }
-        boolean warning = severities.contains(Severity.Warning);
-        return warning ? terminal.paint(Color.YELLOW, "warning") : terminal.paint(Color.GREEN, "ok");
+        return parts.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", parts));
+    }
+
+    private Section.Rows requests() {
+        List<List<String>> rows = status().requests().stream()
+                .map(sent -> List.of(
+                        requireNonNullElse(sent.from(), "this machine"),
+                        Objects.toString(sent.to(), "-"),
+                        sent.address() + (sent.backend() == null ? "" : " > " + sent.backend()),
+                        Tally.ending(sent),
+                        String.valueOf(sent.count()),
+                        sent.medianMillis() + " ms"))
+                .toList();
+        return new Section.Rows("Requests", List.of("From", "To", "Address", "Result", "Count", "Median"), rows);
     }
 
     private List<Skipped> skipped(String check) {

@@ -18,7 +18,10 @@ class DiagnosisReportTest {
     DiagnosisReportTest() {
         stored.withObject("/metadata").put("namespace", "shop");
         stored.withObject("/spec").put("service", "web").putObject("from").put("pod", "app.v2");
-        stored.withObject("/status").put("summary", "Reworded. At length.").put("firstBrokenHop", "Rules");
+        stored.withObject("/status")
+                .put("headline", "shop/web, from shop/app.v2, is broken at the hop Rules.")
+                .put("summary", "Reworded. At length.")
+                .put("firstBrokenHop", "Rules");
         stored.withArray("/status/findings")
                 .addObject()
                 .put("code", "DroppedByRule")

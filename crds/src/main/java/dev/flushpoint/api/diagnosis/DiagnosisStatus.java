@@ -9,6 +9,7 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -16,9 +17,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The result of a diagnosis. docs/threat-model.md says what it leaves to the DiagnosisDetail. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
+@RecordBuilder
 public record DiagnosisStatus(
         @JsonPropertyDescription("The generation that this status describes; -1 until the operator has seen it.")
         long observedGeneration,
+
+        @JsonPropertyDescription("The summary without the first Error, which the findings have.") @Nullable
+        String headline,
 
         @JsonPropertyDescription("The result, in a few sentences.") @Nullable
         String summary,
@@ -32,6 +37,10 @@ public record DiagnosisStatus(
 
         @JsonPropertyDescription("Faults in the order of the hops, and then risks.")
         List<Found> findings,
+
+        @JsonPropertyDescription(
+                "What each hop's check looked at. A hop that is neither here, nor in notChecked or a finding, is not on this request's way.")
+        List<Checked> checked,
 
         @JsonPropertyDescription("What could not be checked, and why.")
         List<Skipped> notChecked,
@@ -50,9 +59,14 @@ public record DiagnosisStatus(
 
         @JsonPropertyDescription(
                 "The way of a failed connection's packet in each pod and on each node, and where it ended.")
-        List<Trace> traces) {
+        List<Trace> traces,
+
+        @JsonPropertyDescription("The requests that were sent, and how they ended.")
+        List<Requests> requests) {
 
     public DiagnosisStatus {
+        checked = requireNonNullElse(checked, List.of());
+        requests = requireNonNullElse(requests, List.of());
         views = requireNonNullElse(views, List.of());
         traces = requireNonNullElse(traces, List.of());
         conditions = requireNonNullElse(conditions, List.of());
@@ -64,18 +78,11 @@ public record DiagnosisStatus(
     }
 
     public static DiagnosisStatus pending(long generation, List<Condition> conditions, List<String> nodes) {
-        return new DiagnosisStatus(
-                generation,
-                null,
-                conditions,
-                null,
-                List.of(),
-                List.of(),
-                List.of(),
-                nodes,
-                List.of(),
-                List.of(),
-                List.of());
+        return DiagnosisStatusBuilder.builder()
+                .observedGeneration(generation)
+                .conditions(conditions)
+                .nodes(nodes)
+                .build();
     }
 
     public static DiagnosisStatus pending(
@@ -88,18 +95,7 @@ public record DiagnosisStatus(
     }
 
     public DiagnosisStatus withConditions(List<Condition> replaced) {
-        return new DiagnosisStatus(
-                observedGeneration,
-                summary,
-                replaced,
-                firstBrokenHop,
-                findings,
-                notChecked,
-                silenced,
-                nodes,
-                paths,
-                views,
-                traces);
+        return DiagnosisStatusBuilder.builder(this).conditions(replaced).build();
     }
 
     public boolean complete() {
@@ -132,6 +128,11 @@ public record DiagnosisStatus(
 
             @JsonPropertyDescription("One result for each address.")
             List<PodProbe> probes) {}
+
+    /** The extent of one hop's check. */
+    public record Checked(
+            @JsonPropertyDescription("The hop.") Hop hop,
+            @JsonPropertyDescription("What was looked at.") String extent) {}
 
     /** A check, or a part of one, that did not run. */
     @JsonInclude(JsonInclude.Include.NON_NULL)

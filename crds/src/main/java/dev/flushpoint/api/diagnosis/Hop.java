@@ -1,7 +1,8 @@
 package dev.flushpoint.api.diagnosis;
 
-/** The hops of a Service's path, in the order in which they are checked. */
+/** The hops of a request's way, in the order in which they are checked. */
 public enum Hop {
+    Route,
     Service,
     Selector,
     Readiness,
@@ -13,7 +14,11 @@ public enum Hop {
     DNS,
     Connectivity,
     NetworkPolicy,
-    Ingress;
+    Ingress,
+    Entry,
+    Controller,
+    Backends,
+    Request;
 
     /** Whether each node has its own answer for this hop. */
     public boolean perNode() {

@@ -8,11 +8,13 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.node.ConntrackUse;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What one agent saw. A part that is absent was not looked at. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
+@RecordBuilder
 public record NodeInspectionStatus(
         @JsonPropertyDescription("Pending until the agent begins.")
         Phase phase,
@@ -45,11 +47,18 @@ public record NodeInspectionStatus(
         List<StaleFlow> staleFlows,
 
         @JsonPropertyDescription("This node's part of a trace.") @Nullable
-        TraceReport trace) {
+        TraceReport trace,
+
+        @JsonPropertyDescription("The probes of the spec's entries from the node's own network.")
+        List<PodProbe> entries,
+
+        @JsonPropertyDescription("The GET requests.") List<Requests> requests) {
     public static final int MOST_STALE_FLOWS = 20;
 
     public NodeInspectionStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
+        entries = requireNonNullElse(entries, List.of());
+        requests = requireNonNullElse(requests, List.of());
         listening = requireNonNullElse(listening, List.of());
         attempts = requireNonNullElse(attempts, List.of());
         echoing = requireNonNullElse(echoing, List.of());
@@ -57,18 +66,21 @@ public record NodeInspectionStatus(
     }
 
     public static NodeInspectionStatus in(Phase phase, @Nullable String failure) {
-        return new NodeInspectionStatus(
-                phase, failure, null, null, List.of(), List.of(), null, List.of(), null, List.of(), null);
+        return NodeInspectionStatusBuilder.builder()
+                .phase(phase)
+                .failure(failure)
+                .build();
     }
 
     public static NodeInspectionStatus traced(TraceReport report) {
-        return new NodeInspectionStatus(
-                Phase.Completed, null, null, null, List.of(), List.of(), null, List.of(), null, List.of(), report);
+        return NodeInspectionStatusBuilder.builder()
+                .phase(Phase.Completed)
+                .trace(report)
+                .build();
     }
 
     public NodeInspectionStatus withEchoing(List<String> addresses) {
-        return new NodeInspectionStatus(
-                phase, failure, conntrack, proxy, listening, attempts, lookup, addresses, view, staleFlows, trace);
+        return NodeInspectionStatusBuilder.builder(this).echoing(addresses).build();
     }
 
     /** A UDP conntrack entry that keeps a client from the Service's backends. */
@@ -171,15 +183,18 @@ public record NodeInspectionStatus(
 
             @JsonPropertyDescription("The first records.") List<String> records) {}
 
-    /**
-     * A DNS lookup's result. Failed is an error from the server, such as SERVFAIL. WrongDomain means that even the
-     * kubernetes Service's name was not found.
-     */
+    /** A DNS lookup's result. */
     public enum Reply {
         Found,
         NotFound,
         NoAnswer,
+        /** An error from the server, such as SERVFAIL. */
         Failed,
-        WrongDomain
+        /** Even the kubernetes Service's name was not found. */
+        WrongDomain,
+        /** The name exists, and has no address. */
+        NoAddress,
+        /** The answer did not fit into a UDP packet, and none came over TCP. */
+        Truncated
     }
 }

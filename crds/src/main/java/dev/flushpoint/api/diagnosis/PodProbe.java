@@ -9,8 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** The result of probing one address. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record PodProbe(
-        @JsonPropertyDescription("ClusterIP, Backend, NodePort or DNS.")
-        Destination to,
+        @JsonPropertyDescription("What the address is.") Destination to,
 
         @JsonPropertyDescription("The address and port.") String address,
         @JsonPropertyDescription("TCP or UDP.") String protocol,
@@ -34,6 +33,8 @@ public record PodProbe(
         ClusterIP,
         Backend,
         NodePort,
+        LoadBalancer,
+        HealthCheck,
         DNS
     }
 

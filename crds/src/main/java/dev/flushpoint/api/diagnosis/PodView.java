@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,8 @@ public record PodView(
     }
 
     /** A lookup with the pod's own hosts file and resolv.conf. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    @RecordBuilder
     public record Resolution(
             @JsonPropertyDescription("The name as the pod's application would write it.")
             String query,
@@ -41,5 +44,45 @@ public record PodView(
             @JsonPropertyDescription("The answer.") NodeInspectionStatus.Lookup answer,
 
             @JsonPropertyDescription("Whether the Service's full name resolves, although the query did not.")
-            boolean onlyFullName) {}
+            boolean onlyFullName,
+
+            @JsonPropertyDescription("The search domain with which the answer came.") @Nullable
+            String domain,
+
+            @JsonPropertyDescription("The resolver's ndots option.")
+            int ndots,
+
+            @JsonPropertyDescription(
+                    "The C library that the container's process has loaded. Absent if that is not known, and glibc's way is then taken.")
+            @Nullable
+            Library library,
+
+            @JsonPropertyDescription("The answer that the other library would get, if it differs.")
+            NodeInspectionStatus.@Nullable Lookup otherLibrary,
+
+            @JsonPropertyDescription("The queries whose timeout the lookup waited for.")
+            List<Query> unanswered,
+
+            @JsonPropertyDescription("The answer of each of the cluster DNS's pods.")
+            List<Query> byDnsPod) {
+        public Resolution {
+            unanswered = requireNonNullElse(unanswered, List.of());
+            byDnsPod = requireNonNullElse(byDnsPod, List.of());
+        }
+    }
+
+    /** The two C libraries, whose resolvers differ. */
+    public enum Library {
+        glibc,
+        musl
+    }
+
+    /** One name, asked at one server. */
+    public record Query(
+            @JsonPropertyDescription("The name.") String name,
+
+            @JsonPropertyDescription("The server's address and port.")
+            String server,
+
+            @JsonPropertyDescription("The answer.") NodeInspectionStatus.Lookup answer) {}
 }

@@ -29,6 +29,7 @@ import java.util.List;
         name = "Age",
         jsonPath = ".metadata.creationTimestamp",
         type = AdditionalPrinterColumn.Type.DATE)
+@AdditionalPrinterColumn(name = "Target", jsonPath = ".spec.target", priority = 1)
 @AdditionalPrinterColumn(name = "Summary", jsonPath = ".status.summary", priority = 1)
 public final class ServiceDiagnosis extends CustomResource<DiagnosisSpec, DiagnosisStatus> implements Namespaced {
     private static final long serialVersionUID = 1L;

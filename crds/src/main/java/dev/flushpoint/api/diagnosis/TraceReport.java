@@ -20,12 +20,34 @@ public record TraceReport(
         List<Observation> observations,
 
         @JsonPropertyDescription("What the trace could not see on this node.")
-        List<String> blindSpots) {
+        List<String> blindSpots,
+
+        @JsonPropertyDescription("By their source, the connections that arrived from outside.")
+        List<Arrivals> arrivals) {
 
     public TraceReport {
         observations = requireNonNullElse(observations, List.of());
         blindSpots = requireNonNullElse(blindSpots, List.of());
+        arrivals = requireNonNullElse(arrivals, List.of());
     }
+
+    public TraceReport(int flow, PodProbe probe, List<Observation> observations, List<String> blindSpots) {
+        this(flow, probe, observations, blindSpots, List.of());
+    }
+
+    /** The connections that arrived at this node from one source. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record Arrivals(
+            @JsonPropertyDescription("The source address.") String source,
+
+            @JsonPropertyDescription("How many were followed.")
+            int count,
+
+            @JsonPropertyDescription("How many of them were stopped, or got no answer.")
+            int failed,
+
+            @JsonPropertyDescription("The way of the first that failed.") @Nullable
+            Trace failure) {}
 
     /** A passage, and what this node can tell about the failure. */
     @JsonInclude(JsonInclude.Include.NON_NULL)

@@ -10,6 +10,7 @@ import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Diagnosis;
 import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Site;
 import dev.flushpoint.e2e.lab.TestApp;
 import java.time.Duration;
 import java.time.Instant;
@@ -80,6 +81,25 @@ class LatencyBench {
                     healthy);
         } finally {
             Lab.on(Lab.IPTABLES, "iptables", "-P", "FORWARD", "ACCEPT").ok();
+        }
+    }
+
+    @Test
+    void diagnosisFromAUrl() {
+        Lab.lab("ingress").ok();
+        try {
+            Site.checkout();
+            String url = Site.URL + " " + Site.RESOLVE;
+            long healthy = Figures.median(ROUNDS, () -> Figures.millis(() -> Site.diagnose(0, url)));
+            Lab.on("control", "iptables", "-I", "FORWARD", "-p", "tcp", "--dport", "8080", "-j", "DROP")
+                    .ok();
+            long traced = Figures.median(ROUNDS, () -> Figures.millis(() -> Site.error("DroppedByRule", url)));
+            Figures.print(
+                    "The plugin's diagnosis from a URL: %d ms for a healthy site, and %d ms with a trace (target: 10000)",
+                    healthy, traced);
+        } finally {
+            Lab.on("control", "iptables", "-D", "FORWARD", "-p", "tcp", "--dport", "8080", "-j", "DROP");
+            Lab.lab("ingress", "down").ok();
         }
     }
 }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.diagnosis.DiagnosisSpec;
+import dev.flushpoint.api.diagnosis.DiagnosisSpecBuilder;
 import dev.flushpoint.api.diagnosis.PodRef;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.e2e.lab.CleanNodes;
@@ -30,7 +30,10 @@ class TenantsBench {
         Figures.times(count, number -> {
             ServiceDiagnosis diagnosis = new ServiceDiagnosis();
             diagnosis.getMetadata().setGenerateName("flood-");
-            diagnosis.setSpec(new DiagnosisSpec("far", null, null, null, new PodRef(ClientPods.client(NODE), null)));
+            diagnosis.setSpec(DiagnosisSpecBuilder.builder()
+                    .service("far")
+                    .from(new PodRef(ClientPods.client(NODE), null, null))
+                    .build());
             Lab.API.resource(diagnosis).inNamespace(TestApp.NAMESPACE).create();
         });
     }
@@ -56,7 +59,10 @@ class TenantsBench {
     private static long otherDiagnosis(int diagnoses) {
         ServiceDiagnosis other = new ServiceDiagnosis();
         other.getMetadata().setGenerateName("other-");
-        other.setSpec(new DiagnosisSpec(Lab.ECHO, null, null, "1m", null));
+        other.setSpec(DiagnosisSpecBuilder.builder()
+                .service(Lab.ECHO)
+                .ttlAfterFinished("1m")
+                .build());
         flood(diagnoses);
         long millis = Figures.millis(() -> assertThat(Lab.API
                         .resource(Lab.API

@@ -6,35 +6,42 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
-import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.Found;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.Skipped;
+import dev.flushpoint.api.diagnosis.DiagnosisStatusBuilder;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Proxy;
 import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.diagnosis.Severity;
+import dev.flushpoint.api.diagnosis.Trace;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
+import dev.flushpoint.diagnosis.hop.BackendsCheck;
 import dev.flushpoint.diagnosis.hop.ConnectivityCheck;
 import dev.flushpoint.diagnosis.hop.ConntrackCheck;
+import dev.flushpoint.diagnosis.hop.ControllerCheck;
 import dev.flushpoint.diagnosis.hop.DnsCheck;
 import dev.flushpoint.diagnosis.hop.EndpointsCheck;
+import dev.flushpoint.diagnosis.hop.EntryCheck;
 import dev.flushpoint.diagnosis.hop.IngressCheck;
 import dev.flushpoint.diagnosis.hop.KubeProxyCheck;
 import dev.flushpoint.diagnosis.hop.NetworkPolicyCheck;
 import dev.flushpoint.diagnosis.hop.ReadinessCheck;
+import dev.flushpoint.diagnosis.hop.RequestCheck;
+import dev.flushpoint.diagnosis.hop.RouteCheck;
 import dev.flushpoint.diagnosis.hop.RulesCheck;
 import dev.flushpoint.diagnosis.hop.SelectorCheck;
 import dev.flushpoint.diagnosis.hop.ServiceCheck;
 import dev.flushpoint.diagnosis.hop.TargetPortCheck;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
-import dev.flushpoint.diagnosis.input.EditDistance;
+import dev.flushpoint.diagnosis.probe.LostArrival;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
+import dev.flushpoint.diagnosis.probe.Tally;
 import dev.flushpoint.diagnosis.probe.TraceReader;
 import dev.flushpoint.diagnosis.risk.BudgetRisk;
 import dev.flushpoint.diagnosis.risk.KubeProxyRisk;
@@ -44,13 +51,11 @@ import dev.flushpoint.diagnosis.risk.ShutdownRisk;
 import dev.flushpoint.diagnosis.risk.SpreadRisk;
 import dev.flushpoint.diagnosis.risk.StaleAddressRisk;
 import dev.flushpoint.diagnosis.risk.TrafficPolicyRisk;
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
@@ -59,7 +64,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -68,6 +72,7 @@ import org.jspecify.annotations.Nullable;
 public final class CheckRunner {
     /** In the order in which they run. A hop's row ends with the hops that it needs. */
     static final List<Listed> CHECKS = List.of(
+            Listed.hop(Hop.Route, new RouteCheck(), Source.Api),
             Listed.hop(Hop.Service, new ServiceCheck(), Source.Api, Hop.Service),
             Listed.hop(Hop.Selector, new SelectorCheck(), Source.Api, Hop.Service),
             Listed.hop(Hop.Readiness, new ReadinessCheck(), Source.Api, Hop.Selector),
@@ -81,6 +86,18 @@ public final class CheckRunner {
                     Hop.Connectivity, new ConnectivityCheck(), Source.Nodes, Hop.Endpoints, Hop.TargetPort, Hop.Rules),
             Listed.hop(Hop.NetworkPolicy, new NetworkPolicyCheck(), Source.Api, Hop.Selector),
             Listed.hop(Hop.Ingress, new IngressCheck(), Source.Api, Hop.Service),
+            Listed.hop(Hop.Entry, new EntryCheck(), Source.Api, Hop.Connectivity),
+            Listed.hop(Hop.Controller, new ControllerCheck(), Source.Nodes, Hop.Connectivity, Hop.Ingress),
+            Listed.hop(
+                    Hop.Backends,
+                    new BackendsCheck(),
+                    Source.Nodes,
+                    Hop.Route,
+                    Hop.Connectivity,
+                    Hop.NetworkPolicy,
+                    Hop.Ingress,
+                    Hop.Entry),
+            Listed.hop(Hop.Request, new RequestCheck(), Source.Api, Hop.DNS, Hop.Controller, Hop.Backends),
             Listed.risk(new ShutdownRisk(), Source.Api),
             Listed.risk(new LivenessRisk(), Source.Api),
             Listed.risk(new BudgetRisk(), Source.Api),
@@ -92,17 +109,15 @@ public final class CheckRunner {
 
     private static final System.Logger LOG = System.getLogger(CheckRunner.class.getName());
     private static final int EVIDENCE_SHOWN = 4;
-    static final FindingType UNKNOWN_SILENCE = FindingType.warning(
-            "UnknownSilenceCode", "The annotation " + Names.SILENCE + " names a finding that does not exist.");
 
     private final DiagnosisInput input;
     private final Gaps gaps;
-    /** The finding codes that the annotation on the diagnosis or its Service leaves out, in any letter case. */
-    private final Set<String> silenceWords = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    private final Silences silences;
 
     private final boolean apiOnly;
     private final List<Found> findings = new ArrayList<>();
     private final List<Skipped> skipped = new ArrayList<>();
+    private final List<DiagnosisStatus.Checked> checked = new ArrayList<>();
     private final Set<String> silenced = new LinkedHashSet<>();
     /** The reasons why Ready is Unknown if no hop is broken. */
     private final Set<String> unknownReasons = new LinkedHashSet<>();
@@ -141,10 +156,7 @@ public final class CheckRunner {
     private CheckRunner(ServiceDiagnosis diagnosis, DiagnosisInput input, Gaps gaps) {
         this.input = input;
         this.gaps = gaps;
-        Stream.<HasMetadata>concat(Stream.of(diagnosis), Stream.ofNullable(input.found()))
-                .map(object -> object.getMetadata().getAnnotations().getOrDefault(Names.SILENCE, ""))
-                .forEach(list -> silenceWords.addAll(List.of(list.split("[,\\s]+", -1))));
-        silenceWords.remove("");
+        silences = new Silences(Stream.concat(Stream.of(diagnosis), Stream.ofNullable(input.found())));
         apiOnly = Boolean.TRUE.equals(diagnosis.getSpec().apiOnly());
     }
 
@@ -165,22 +177,12 @@ public final class CheckRunner {
             runner.notChecked("Client", null, problem, true);
         }
         CHECKS.forEach(runner::run);
-        runner.found(null, UNKNOWN_SILENCE, runner.unknownSilenceWords(), "Use the codes that the findings have.");
-        return runner.status(diagnosis);
-    }
-
-    /** Names each word that is not a finding code, with the most similar code. */
-    private List<String> unknownSilenceWords() {
         List<String> codes = CHECKS.stream()
                 .flatMap(listed -> listed.check.codes.stream())
                 .map(FindingType::name)
                 .toList();
-        return silenceWords.stream()
-                .filter(word -> codes.stream().noneMatch(word::equalsIgnoreCase))
-                .map(word -> "%.60s".formatted(word))
-                .map(word ->
-                        "'%s', which is nearest to %s".formatted(word, Collections.min(codes, EditDistance.from(word))))
-                .toList();
+        runner.found(null, Silences.UNKNOWN, runner.silences.unknown(codes), "Use the codes that the findings have.");
+        return runner.status(diagnosis);
     }
 
     /**
@@ -193,22 +195,18 @@ public final class CheckRunner {
             ServiceDiagnosis diagnosis, Reason reason, String why, String skipped, Instant now) {
         ObjectMeta metadata = diagnosis.getMetadata();
         String summary = "%s/%s could not be checked. %s"
-                .formatted(metadata.getNamespace(), diagnosis.getSpec().service(), why);
+                .formatted(metadata.getNamespace(), diagnosis.getSpec().asked(), why);
         List<Skipped> hops = Stream.of(Hop.values())
                 .map(hop -> new Skipped(hop.name(), null, skipped))
                 .toList();
-        return new DiagnosisStatus(
-                metadata.getGeneration(),
-                summary,
-                conditions(diagnosis, reason, summary, now),
-                null,
-                List.of(),
-                hops,
-                List.of(),
-                diagnosis.getStatus().nodes(),
-                List.of(),
-                List.of(),
-                List.of());
+        return DiagnosisStatusBuilder.builder()
+                .observedGeneration(metadata.getGeneration())
+                .headline(summary)
+                .summary(summary)
+                .conditions(conditions(diagnosis, reason, summary, now))
+                .notChecked(hops)
+                .nodes(diagnosis.getStatus().nodes())
+                .build();
     }
 
     private void notChecked(String check, @Nullable String node, String reason, boolean required) {
@@ -222,47 +220,16 @@ public final class CheckRunner {
         Optional<Hop> cause = listed.needs.stream()
                 .flatMap(hop -> Stream.ofNullable(blocked.get(hop)))
                 .min(Comparator.naturalOrder());
-        Check.Report report = new Check.Report() {
-            @Override
-            public void add(FindingType code, Collection<String> evidence, String remedy) {
-                found(listed.hop.orElse(null), code, evidence, remedy);
-            }
-
-            @Override
-            public void addOnNodes(FindingType code, List<Map.Entry<String, String>> evidence, String remedy) {
-                List<String> texts = evidence.stream().map(Map.Entry::getValue).toList();
-                Optional<String> node = evidence.stream()
-                        .map(Map.Entry::getKey)
-                        .filter(input.experiments()::containsKey)
-                        .findFirst();
-                if (node.isEmpty() || code.severity() != Severity.Error) {
-                    add(code, texts, remedy);
-                    return;
-                }
-                String experiment = requireNonNull(input.experiments().get(node.get()));
-                add(
-                        code,
-                        "the experiment %s has its fault in place on %s; %s"
-                                .formatted(experiment, node.get(), firstFew(texts)),
-                        "The experiment restores the node when it ends. To end it now, run `kubectl flushpoint abort %s`."
-                                .formatted(experiment.replaceFirst(".*/", "")));
-            }
-
-            @Override
-            public void missing(@Nullable String node, String reason) {
-                notChecked(listed.name(), node, reason, true);
-            }
-
-            @Override
-            public void skip(@Nullable String node, String reason) {
-                notChecked(listed.name(), node, reason, false);
-            }
-        };
+        cause.ifPresent(broken -> listed.hop.ifPresent(hop -> blocked.put(hop, broken)));
+        boolean hasService = input.request().way().service() != null;
+        if (!(hasService || listed.hop.equals(Optional.of(Hop.Route))) || !listed.check.applies(input)) {
+            return;
+        }
+        Check.Report report = new Collector(listed);
         boolean canRun = listed.source == Source.Api || !input.answers().isEmpty();
         String unreadable = gaps.unreadable().get(listed.name());
         if (cause.isPresent()) {
             report.skip(null, "it depends on the broken hop " + cause.get());
-            listed.hop.ifPresent(hop -> blocked.put(hop, cause.get()));
         } else if (unreadable != null && canRun) {
             notChecked(listed.name(), null, unreadable, listed.hop.isPresent());
         } else if (canRun) {
@@ -280,11 +247,60 @@ public final class CheckRunner {
         }
     }
 
+    /** Takes the results of one check. */
+    private final class Collector implements Check.Report {
+        private final Listed listed;
+
+        Collector(Listed listed) {
+            this.listed = listed;
+        }
+
+        @Override
+        public void add(FindingType code, Collection<String> evidence, String remedy) {
+            found(listed.hop.orElse(null), code, evidence, remedy);
+        }
+
+        @Override
+        public void addOnNodes(FindingType code, List<Map.Entry<String, String>> evidence, String remedy) {
+            List<String> texts = evidence.stream().map(Map.Entry::getValue).toList();
+            Optional<String> node = evidence.stream()
+                    .map(Map.Entry::getKey)
+                    .filter(input.experiments()::containsKey)
+                    .findFirst();
+            if (node.isEmpty() || code.severity() != Severity.Error) {
+                add(code, texts, remedy);
+                return;
+            }
+            String experiment = requireNonNull(input.experiments().get(node.get()));
+            add(
+                    code,
+                    "the experiment %s has its fault in place on %s; %s"
+                            .formatted(experiment, node.get(), firstFew(texts)),
+                    "The experiment restores the node when it ends. To end it now, run `kubectl flushpoint abort %s`."
+                            .formatted(experiment.replaceFirst(".*/", "")));
+        }
+
+        @Override
+        public void checked(String extent) {
+            checked.add(new DiagnosisStatus.Checked(listed.hop.orElseThrow(), extent));
+        }
+
+        @Override
+        public void missing(@Nullable String node, String reason) {
+            notChecked(listed.name(), node, reason, true);
+        }
+
+        @Override
+        public void skip(@Nullable String node, String reason) {
+            notChecked(listed.name(), node, reason, false);
+        }
+    }
+
     private void found(@Nullable Hop hop, FindingType code, Collection<String> evidence, String remedy) {
         if (evidence.isEmpty()) {
             return;
         }
-        if (silenceWords.contains(code.name())) {
+        if (silences.has(code)) {
             silenced.add(code.name());
             return;
         }
@@ -308,41 +324,46 @@ public final class CheckRunner {
         Optional<Found> broken = findings.stream()
                 .filter(found -> found.severity() == Severity.Error)
                 .findFirst();
-        String service = input.qualifiedName()
-                + (input.clients().asked() ? ", from " + input.clients().name() + "," : "");
-        String summary = broken.map(found -> "%s is broken at the hop %s. %s Seen: %s. %s"
-                        .formatted(service, found.hop(), found.message(), found.evidence(), found.remedy()))
-                .orElseGet(() -> summaryWithoutBrokenHop(service));
+        Headline headlines = new Headline(input);
+        String headline = broken.map(found -> headlines.broken(requireNonNull(found.hop())))
+                .orElseGet(() -> unknownReasons.isEmpty()
+                        ? headlines.nothingBroken(apiOnly, findings.size(), skipped.size())
+                        : headlines.unknown(firstFew(unknownReasons)));
+        String summary = headline
+                + broken.map(found -> " %s Seen: %s. %s".formatted(found.message(), found.evidence(), found.remedy()))
+                        .orElse("");
         Reason reason = broken.isPresent()
                 ? Reason.HopBroken
                 : unknownReasons.isEmpty() ? Reason.NothingBroken : Reason.NotChecked;
-        return new DiagnosisStatus(
-                diagnosis.getMetadata().getGeneration(),
-                summary,
-                conditions(diagnosis, reason, summary, input.now()),
-                broken.map(Found::hop).orElse(null),
-                findings,
-                skipped,
-                List.copyOf(silenced),
-                diagnosis.getStatus().nodes(),
-                paths(),
-                ProbeResults.views(input),
-                TraceReader.read(input).map(TraceReader.Result::trace).stream().toList());
-    }
-
-    private String summaryWithoutBrokenHop(String service) {
-        String why = firstFew(unknownReasons);
-        String scope = apiOnly ? " in the API; no node was asked" : "";
-        String counts = "Other findings: %d. Not checked: %d.".formatted(findings.size(), skipped.size());
-        Set<String> withoutPod = new TreeSet<>(input.proxies().keySet());
-        ProbeResults.clientViews(input).forEach(client -> withoutPod.remove(client.node()));
-        if (!withoutPod.isEmpty()) {
-            counts += " No pod's view was tried on %s: name a pod with --from or spec.from."
-                    .formatted(String.join(", ", withoutPod));
-        }
-        return why.isEmpty()
-                ? "No broken hop was found for %s%s. %s".formatted(service.replace(",", ""), scope, counts)
-                : "It is not known whether %s works: %s.".formatted(service, why);
+        List<DiagnosisStatus> controller =
+                Optional.ofNullable(input.request().controller()).stream().toList();
+        Stream<Trace> traces = Stream.concat(
+                TraceReader.read(input).map(TraceReader.Result::trace).stream(),
+                LostArrival.in(input).map(LostArrival::trace).stream());
+        return DiagnosisStatusBuilder.builder()
+                .observedGeneration(diagnosis.getMetadata().getGeneration())
+                .headline(headline)
+                .summary(summary)
+                .conditions(conditions(diagnosis, reason, summary, input.now()))
+                .firstBrokenHop(broken.map(Found::hop).orElse(null))
+                .findings(findings)
+                .checked(checked)
+                .notChecked(skipped)
+                .silenced(List.copyOf(silenced))
+                .nodes(diagnosis.getStatus().nodes())
+                .paths(paths())
+                .views(Stream.concat(
+                                controller.stream().flatMap(front -> front.views().stream()),
+                                ProbeResults.views(input).stream())
+                        .toList())
+                .traces(Stream.concat(controller.stream().flatMap(front -> front.traces().stream()), traces)
+                        .toList())
+                .requests(Stream.concat(
+                                Stream.ofNullable(input.request().outside())
+                                        .flatMap(outside -> outside.requests().stream()),
+                                Tally.ofAgents(input))
+                        .toList())
+                .build();
     }
 
     private static List<Condition> conditions(ServiceDiagnosis diagnosis, Reason reason, String summary, Instant now) {

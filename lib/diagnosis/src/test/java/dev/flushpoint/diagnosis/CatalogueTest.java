@@ -24,9 +24,9 @@ class CatalogueTest {
                                 .collect(Collectors.joining())
                         + "| Silence | `%s` | %s | %s |\n"
                                 .formatted(
-                                        CheckRunner.UNKNOWN_SILENCE.name(),
-                                        CheckRunner.UNKNOWN_SILENCE.severity(),
-                                        CheckRunner.UNKNOWN_SILENCE.meaning());
+                                        Silences.UNKNOWN.name(),
+                                        Silences.UNKNOWN.severity(),
+                                        Silences.UNKNOWN.meaning());
         if (Boolean.getBoolean("writeDocs")) {
             Files.writeString(page, text);
         }

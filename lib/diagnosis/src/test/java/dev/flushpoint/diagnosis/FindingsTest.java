@@ -6,6 +6,7 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.Passage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,7 +42,38 @@ class FindingsTest {
     @CsvFileSource(resources = "/findings-from-pod.csv", delimiter = '|', quoteCharacter = '~')
     void eachFaultOfAPodsPathGivesOneFindingThatNamesIt(
             String codes, Condition.Status ready, String text, String edits) {
-        DiagnosisStatus status = Sample.fromPod(edits).diagnose();
+        assertNamed(Sample.fromPod(edits), codes, ready, text);
+    }
+
+    @ParameterizedTest
+    @CsvFileSource(resources = "/findings-from-outside.csv", delimiter = '|', quoteCharacter = '~')
+    void eachFaultOnTheWayFromOutsideIsNamed(String codes, Condition.Status ready, String text, String edits) {
+        assertNamed(Sample.of("sample-from-outside.yaml", edits), codes, ready, text);
+    }
+
+    @ParameterizedTest
+    @CsvFileSource(resources = "/findings-through-controller.csv", delimiter = '|', quoteCharacter = '~')
+    void eachFaultOnTheWayThroughAControllerIsNamed(String codes, Condition.Status ready, String text, String edits) {
+        assertNamed(Sample.of("sample-through-controller.yaml", edits), codes, ready, text);
+    }
+
+    @Test
+    void aHopIsCheckedOnlyIfItIsOnTheWay() {
+        assertThat(Sample.of("sample-through-controller.yaml", "").diagnose().checked())
+                .extracting(DiagnosisStatus.Checked::hop)
+                .contains(Hop.Route, Hop.Entry, Hop.Controller, Hop.Backends, Hop.Request)
+                .doesNotContain(Hop.KubeProxy, Hop.Rules, Hop.DNS, Hop.Connectivity);
+        DiagnosisStatus plain = Sample.with("").diagnose();
+        assertThat(plain.checked())
+                .extracting(DiagnosisStatus.Checked::hop)
+                .contains(Hop.Connectivity)
+                .doesNotContain(Hop.Route, Hop.Entry, Hop.Backends, Hop.Request);
+        assertThat(plain.summary()).contains("No request was sent");
+    }
+
+    /** A tenant gets the same findings, without what is not theirs to read. */
+    private static void assertNamed(Sample sample, String codes, Condition.Status ready, String text) {
+        DiagnosisStatus status = sample.diagnose();
 
         assertThat(status.findings().stream().map(DiagnosisStatus.Found::code).collect(Collectors.joining(" ")))
                 .as(status.toString())
@@ -49,7 +81,7 @@ class FindingsTest {
         assertThat(ready(status)).as(status.summary()).isEqualTo(ready);
         assertThat(status.findings() + status.summary() + status.notChecked()).contains(text);
 
-        DiagnosisStatus forTenants = Sample.fromPod(edits).diagnoseForTenants();
+        DiagnosisStatus forTenants = sample.diagnoseForTenants();
         assertThat(forTenants.findings())
                 .extracting(DiagnosisStatus.Found::code)
                 .containsExactlyElementsOf(status.findings().stream()
@@ -82,6 +114,8 @@ class FindingsTest {
     void everyCodeHasACase() throws IOException {
         String cases = Files.readString(Path.of("src/test/resources/findings.csv"))
                 + Files.readString(Path.of("src/test/resources/findings-from-pod.csv"))
+                + Files.readString(Path.of("src/test/resources/findings-from-outside.csv"))
+                + Files.readString(Path.of("src/test/resources/findings-through-controller.csv"))
                 + List.of(Cause.Kind.values());
         assertThat(CheckRunner.CHECKS.stream().flatMap(listed -> listed.check().codes.stream()))
                 .allSatisfy(code -> assertThat(cases).contains(code.name()));

@@ -2,6 +2,8 @@ package dev.flushpoint.diagnosis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.probe.InspectionPlanner;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
@@ -9,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 class InspectionPlannerTest {
@@ -41,6 +44,39 @@ class InspectionPlannerTest {
         assertThat(InspectionPlanner.dispensable(chosen, Set.of("a"), Set.of("b", "backend")))
                 .containsExactly("backend");
         assertThat(InspectionPlanner.dispensable(chosen, Set.of("other"), Set.of("a", "backend")))
+                .isEmpty();
+    }
+
+    private static Map<String, PacketSpec> fromOutside(String edits) {
+        return new InspectionPlanner(
+                        Sample.of("sample-from-outside.yaml", edits).input(false))
+                .inspections("uid", List.of("one", "two", "three"), List.of()).values().stream()
+                        .collect(Collectors.toMap(NodeInspectionSpec::node, NodeInspectionSpec::packets));
+    }
+
+    @Test
+    void eachNodePortIsProbedFromAnotherNodeAndEachBackendFromItsOwn() {
+        Map<String, PacketSpec> specs = fromOutside("");
+        assertThat(specs.get("one").entries())
+                .extracting(PacketSpec.Entry::address)
+                .containsExactly("192.0.2.3:30080", "192.0.2.2:30080");
+        assertThat(specs.get("two").gets().fromNode())
+                .extracting(PacketSpec.Entry::address)
+                .containsExactly("192.0.2.1:30080", "10.0.0.2:8080");
+    }
+
+    @Test
+    void noAgentIsSentToAnAddressThatOnlyTheSpecNames() {
+        assertThat(fromOutside("addresses: [203.0.113.7] => addresses: [169.254.169.254]")
+                        .toString())
+                .doesNotContain("169.254", "203.0.113");
+    }
+
+    @Test
+    void noNodePortIsProbedIfItCanLeadToAForeignAddress() {
+        assertThat(fromOutside("addresses: [10.0.0.1] => addresses: [10.0.0.1, 192.0.2.99]")
+                        .values())
+                .flatMap(PacketSpec::entries)
                 .isEmpty();
     }
 }

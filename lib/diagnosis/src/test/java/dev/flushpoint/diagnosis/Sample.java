@@ -5,16 +5,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.OutsideView;
+import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.diagnosis.input.ClientInput;
 import dev.flushpoint.diagnosis.input.ClientInput.NamespaceInput;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
-import dev.flushpoint.diagnosis.input.GatewayInput;
+import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.input.TenantView;
 import dev.flushpoint.diagnosis.input.TraceInput;
+import dev.flushpoint.diagnosis.input.Way;
+import dev.flushpoint.diagnosis.request.Target;
+import dev.flushpoint.diagnosis.route.RouteInput;
+import dev.flushpoint.diagnosis.route.RouteRules;
+import dev.flushpoint.diagnosis.route.Routing;
+import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
@@ -41,10 +50,12 @@ import java.util.stream.Stream;
 final class Sample {
     private static final KubernetesSerialization YAML = new KubernetesSerialization();
 
+    private static final String NEXT_FILE = "# The next file replaces the parts that it has too.\n";
+
     private String text;
 
     private Sample(String... files) {
-        text = Stream.of(files).map(Sample::read).collect(joining());
+        text = Stream.of(files).map(Sample::read).collect(joining(NEXT_FILE));
     }
 
     private static String read(String file) {
@@ -69,6 +80,11 @@ final class Sample {
         Sample sample = new Sample("sample.yaml", "sample-from-pod.yaml").edit(traced);
         sample.text = sample.text.replaceAll(", at: \\w+-\\w+", "");
         return sample;
+    }
+
+    /** The same Service behind a balancer, or behind an ingress controller, with requests from the plugin's machine. */
+    static Sample of(String file, String edits) {
+        return new Sample("sample.yaml", file).edit(edits);
     }
 
     private Sample edit(String edits) {
@@ -96,14 +112,35 @@ final class Sample {
     }
 
     DiagnosisInput input(boolean answered) {
-        String name = one("diagnosis", ServiceDiagnosis.class).getSpec().service();
+        DiagnosisSpec spec = one("diagnosis", ServiceDiagnosis.class).getSpec();
+        String name = spec.service();
         Pod client = one("client", Pod.class);
+        RouteInput routes = new RouteInput(
+                all("ingresses", Ingress.class),
+                all("ingressClasses", IngressClass.class),
+                all("routes", JsonNode.class),
+                byName("gateways", JsonNode.class),
+                all("gatewayClasses", JsonNode.class),
+                all("grants", JsonNode.class),
+                false);
+        Way way = way(name, routes);
+        Request.Origin origin = way.routing() != null
+                ? Request.Origin.Controller
+                : client != null
+                        ? Request.Origin.Pod
+                        : way.entersFromOutside() ? Request.Origin.Outside : Request.Origin.Cluster;
+        SortedMap<String, List<String>> nodes = new TreeMap<>();
+        byName("nodes", String.class).forEach((node, address) -> nodes.put(node, List.of(address)));
+        Request request = new Request(
+                way, origin, one("outside", OutsideView.class), nodes, one("controller", DiagnosisStatus.class));
         List<NetworkPolicy> policies = all("policies", NetworkPolicy.class);
         ClientInput clients = new ClientInput(
-                client == null ? null : "shop/c",
-                client,
+                client == null ? null : DiagnosisInput.qualifiedNameOf(client),
+                Stream.ofNullable(client).toList(),
                 null,
                 Map.of(
+                        "ingress",
+                        new NamespaceInput(Map.of(), List.of()),
                         "shop",
                         new NamespaceInput(Map.of(), policies),
                         "kube-system",
@@ -119,29 +156,58 @@ final class Sample {
                 !text.contains("trace: false"));
         return new DiagnosisInput(
                 "shop",
-                name,
-                name.equals("web") ? one("service", Service.class) : null,
+                way.service() == null ? "" : way.service().name(),
+                way.service() != null && way.service().name().equals("web") ? one("service", Service.class) : null,
                 List.of("web"),
                 all("pods", Pod.class),
                 all("slices", EndpointSlice.class),
                 Map.of(),
                 all("budgets", PodDisruptionBudget.class),
-                all("ingresses", Ingress.class),
-                all("ingressClasses", IngressClass.class),
+                request,
                 answered ? byName("answers", NodeInspectionStatus.class) : new TreeMap<>(),
                 Map.of(),
                 clients,
-                new GatewayInput(
-                        all("routes", JsonNode.class),
-                        byName("gateways", String.class),
-                        all("gatewayClasses", String.class)),
+                way.routing() == null ? routes : way.routing().api(),
                 trace,
                 byName("experiments", String.class),
                 Instant.parse("2026-01-01T00:00:00Z"));
     }
 
+    private Way way(String name, RouteInput routes) {
+        JsonNode asked = part("request");
+        if (asked.isMissingNode()) {
+            return Way.direct(Target.ofService(name, null), new ServiceRef("shop", name, null), null, null);
+        }
+        Target target = Target.parse(asked.path("target").asText(), null);
+        if (asked.has("to")) {
+            return Way.direct(
+                    target,
+                    new ServiceRef(
+                            "shop", name, new IntOrString(asked.path("port").asInt(80))),
+                    PodProbe.Destination.valueOf(asked.path("to").asText()),
+                    asked.path("place").textValue());
+        }
+        Routing routing = Routing.of(target, List.of(), new RouteRules(routes).all(), routes);
+        Way entry = Way.direct(
+                target, new ServiceRef("ingress", "secret-edge", null), PodProbe.Destination.LoadBalancer, null);
+        return new Way(
+                target,
+                routing.selected() == null
+                        ? null
+                        : routing.selected().services().getFirst(),
+                PodProbe.Destination.Backend,
+                null,
+                routing,
+                entry,
+                null,
+                false);
+    }
+
     private JsonNode part(String key) {
-        return YAML.unmarshal(text, JsonNode.class).path(key);
+        return Stream.of(text.split(NEXT_FILE))
+                .map(file -> YAML.unmarshal(file, JsonNode.class).path(key))
+                .reduce((first, next) -> next.isMissingNode() ? first : next)
+                .orElseThrow();
     }
 
     private <T> T one(String key, Class<T> type) {

@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.inspect;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
@@ -8,10 +10,13 @@ import com.google.common.collect.Multiset;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.probe.Echoes;
+import dev.flushpoint.agent.trace.ArrivalTracer;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.diagnosis.NodeInspection;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.TraceReport;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -92,13 +97,8 @@ public final class InspectionWorker {
             return;
         }
         Thread.ofPlatform().name("trace").daemon().start(() -> {
-            try (TraceInspection trace = new TraceInspection(inspection.getSpec(), context)) {
-                if (claim(inspection, echoing)) {
-                    answer(
-                            inspection,
-                            echoing,
-                            () -> trace.finish(inspection.getMetadata().getName()));
-                }
+            try {
+                trace(inspection, echoing);
             } catch (Refusal e) {
                 store.write(inspection, Phase.Pending, NodeInspectionStatus.in(Phase.Completed, e.getMessage()));
             } catch (RuntimeException e) {
@@ -107,6 +107,33 @@ public final class InspectionWorker {
                 endTrace(namespace);
             }
         });
+    }
+
+    private void trace(NodeInspection inspection, List<String> echoing) {
+        NodeInspectionSpec spec = inspection.getSpec();
+        PacketSpec.TraceSpec asked =
+                requireNonNull(requireNonNull(spec.packets()).trace());
+        if (asked.arrivalsAt().isEmpty()) {
+            try (TraceInspection trace = new TraceInspection(spec, context)) {
+                if (claim(inspection, echoing)) {
+                    answer(
+                            inspection,
+                            echoing,
+                            () -> trace.finish(inspection.getMetadata().getName()));
+                }
+            }
+        } else {
+            try (ArrivalTracer tracer =
+                    new ArrivalTracer(spec.node(), asked, context.routesOf(spec.service()), context.proxies())) {
+                if (claim(inspection, echoing)) {
+                    answer(
+                            inspection,
+                            echoing,
+                            () -> NodeInspectionStatus.traced(new TraceReport(
+                                    0, asked.probe(), List.of(), List.of(), tracer.report(context.clock()))));
+                }
+            }
+        }
     }
 
     private synchronized boolean beginTrace(String namespace) {

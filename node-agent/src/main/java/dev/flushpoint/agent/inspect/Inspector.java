@@ -23,17 +23,19 @@ import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
-import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Listening;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Outcome;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.StaleFlow;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatusBuilder;
 import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
-import dev.flushpoint.api.diagnosis.PodView;
+import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.api.node.ConntrackUse;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
+import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.packet.Marker;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
 import dev.flushpoint.dataplane.rules.Frontend;
@@ -103,57 +105,82 @@ public final class Inspector {
         PacketSpec packets = spec.packets();
         PacketSpec.Client client = packets == null ? null : packets.client();
         boolean fromNode = packets == null || !packets.podOnly();
-        // A diagnosis from a pod needs no rules of a node that only has a backend.
-        NodeInspectionStatus.Proxy proxy = fromNode || client != null ? proxy() : null;
+        // The rules do not matter on a node that only has a backend, or whose client goes straight to the backends.
+        NodeInspectionStatus.Proxy proxy =
+                fromNode || (client != null && usesRules(requireNonNull(packets))) ? proxy() : null;
         // Other clients' entries must not crowd those of the pod that was asked about out of the list.
         Predicate<InetAddress> concerned = fromNode || client == null
                 ? _ -> true
                 : address ->
                         client.addresses().stream().map(InetAddress::ofLiteral).anyMatch(address::equals);
         DesiredRoutes table = api.get();
+        AddressGuard guard = AddressGuard.of(table, spec.podAddresses());
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
             CompletableFuture<Optional<NodeInspectionStatus.Lookup>> lookup =
                     CompletableFuture.supplyAsync(() -> fromNode ? NameLookup.of(spec) : Optional.empty(), threads);
-            List<CompletableFuture<Attempt>> started = (fromNode ? attempts(table) : List.<Supplier<Attempt>>of())
+            List<CompletableFuture<Attempt>> started = (fromNode ? attempts(guard) : List.<Supplier<Attempt>>of())
                     .stream()
                             .map(attempt -> CompletableFuture.supplyAsync(attempt, threads))
                             .toList();
+            List<CompletableFuture<PodProbe>> entries = packets == null || packets.podOnly()
+                    ? List.of()
+                    : new AddressProber(null, new Marker(packets.marker()), spec.domain(), Set::of)
+                            .start(packets.entries().stream().map(guard::target).toList(), guard, threads);
+            CompletableFuture<List<Requests>> requests = CompletableFuture.supplyAsync(
+                    () -> Optional.ofNullable(packets)
+                            .map(PacketSpec::gets)
+                            .map(gets -> new RequestSender(gets, guard, null, spec.node()).send(gets.fromNode()))
+                            .orElse(List.of()),
+                    threads);
             CompletableFuture<List<StaleFlow>> stale = CompletableFuture.supplyAsync(
                     () -> proxy == null ? List.of() : new StaleUdpFlows(api, concerned).find(table, context.clock()),
                     threads);
             List<StaleFlow> staleFlows = new ArrayList<>();
-            PodView view = packets == null || client == null ? null : view(packets, client, table, staleFlows);
+            Optional<PodProber.Result> inPod = packets == null || client == null
+                    ? Optional.empty()
+                    : Optional.of(fromPod(packets, client, guard, staleFlows));
             staleFlows.addAll(stale.join());
-            List<Attempt> attempts =
-                    started.stream().map(CompletableFuture::join).toList();
+            NodeInspectionStatusBuilder status = NodeInspectionStatusBuilder.builder()
+                    .phase(Phase.Completed)
+                    .proxy(proxy)
+                    .attempts(started.stream().map(CompletableFuture::join).toList())
+                    .entries(entries.stream().map(CompletableFuture::join).toList())
+                    .view(inPod.map(PodProber.Result::view).orElse(null))
+                    .staleFlows(staleFlows.stream().distinct().toList());
             Conntrack.Usage usage = Conntrack.usage();
             Conntrack.Losses after = Conntrack.losses();
-            long drops = after.dropsSince(before);
-            ConntrackUse use = new ConntrackUse(
-                    usage.entries(),
-                    usage.limit(),
-                    usage.percent(),
-                    drops,
-                    after.evictionsSince(before),
-                    null,
-                    List.of());
-            List<Listening> listening = spec.targets().stream()
-                    .flatMap(target -> new BackendSockets(target, context.clock()).read(!fromNode).stream())
-                    .toList();
-            NodeInspectionStatus.Lookup dns = lookup.join().orElse(null);
-            List<StaleFlow> distinct = staleFlows.stream().distinct().toList();
-            return new NodeInspectionStatus(
-                    Phase.Completed, null, use, proxy, listening, attempts, dns, List.of(), view, distinct, null);
+            return status.conntrack(new ConntrackUse(
+                            usage.entries(),
+                            usage.limit(),
+                            usage.percent(),
+                            after.dropsSince(before),
+                            after.evictionsSince(before),
+                            null,
+                            List.of()))
+                    .listening(spec.targets().stream()
+                            .flatMap(target -> new BackendSockets(target, context.clock()).read(!fromNode).stream())
+                            .toList())
+                    .lookup(lookup.join().orElse(null))
+                    .requests(Stream.concat(
+                                    inPod.stream().flatMap(result -> result.requests().stream()),
+                                    requests.join().stream())
+                            .toList())
+                    .build();
         }
     }
 
+    private static boolean usesRules(PacketSpec packets) {
+        return packets.ports() == null
+                || !packets.ports().isEmpty()
+                || !packets.entries().isEmpty();
+    }
+
     /** @param staleFlows receives the pod's own stale entries for the cluster DNS */
-    private PodView view(
-            PacketSpec packets, PacketSpec.Client client, DesiredRoutes table, List<StaleFlow> staleFlows) {
+    private PodProber.Result fromPod(
+            PacketSpec packets, PacketSpec.Client client, AddressGuard guard, List<StaleFlow> staleFlows) {
         Optional<PodNetwork> found = context.pods().open(client.containerId());
         if (found.isEmpty()) {
-            return new PodView(
-                    client.pod(), "no process of its container was found on the node", List.of(), null, null);
+            return PodProber.Result.none(client, "no process of its container was found on the node");
         }
         try (PodNetwork pod = found.get()) {
             Supplier<DesiredRoutes> dnsRoutes = () -> context.routesOf(packets.dnsService());
@@ -162,11 +189,13 @@ public final class Inspector {
                     client.addresses().stream().map(InetAddress::ofLiteral).collect(Collectors.toSet());
             staleFlows.addAll(new StaleUdpFlows(dnsRoutes, own::contains).find(dns, context.clock()));
             if (pod.host() && Collections.disjoint(own, Interfaces.addresses())) {
-                return new PodView(
-                        client.pod(), "its container's process is not in the pod's network", List.of(), null, null);
+                return PodProber.Result.none(client, "its container's process is not in the pod's network");
             }
-            return new PodProber(spec, packets, client, dns, Suppliers.memoize(() -> context.awaitEchoes(packets)))
-                    .probe(pod, serviceAddresses(table));
+            return new PodProber(spec, packets, client, guard, dns)
+                    .probe(
+                            pod,
+                            serviceAddresses(guard.routes()),
+                            Suppliers.memoize(() -> context.awaitEchoes(packets)));
         }
     }
 
@@ -279,27 +308,28 @@ public final class Inspector {
         }
     }
 
-    private static Stream<Frontend> frontends(DesiredRoutes table) {
+    private Stream<Frontend> frontends(DesiredRoutes table) {
+        List<Integer> ports =
+                Optional.ofNullable(spec.packets()).map(PacketSpec::ports).orElse(null);
         return table.routes().keySet().stream()
-                .filter(table::assigned)
+                .filter(frontend -> table.assigned(frontend) && (ports == null || ports.contains(frontend.port())))
                 .sorted(Comparator.comparing(Frontend::toString))
                 .limit(FRONTENDS);
     }
 
-    private List<Supplier<Attempt>> attempts(DesiredRoutes table) {
+    private List<Supplier<Attempt>> attempts(AddressGuard guard) {
         List<Supplier<Attempt>> attempts = new ArrayList<>();
-        for (NodeInspectionSpec.Target target : spec.targets()) {
-            if (target.protocol().equals("TCP")) {
+        for (NodeInspectionSpec.Target backend : spec.targets()) {
+            if (backend.protocol().equals("TCP")) {
                 InetSocketAddress address =
-                        new InetSocketAddress(InetAddress.ofLiteral(target.address()), target.port());
-                attempts.add(() -> attempt(To.Backend, address, target.pod(), Set.of(address)));
+                        new InetSocketAddress(InetAddress.ofLiteral(backend.address()), backend.port());
+                attempts.add(() ->
+                        attempt(guard.target(PodProbe.Destination.Backend, address, Tuple.TCP), backend.pod(), guard));
             }
         }
-        for (ProbeTarget target : serviceAddresses(table)) {
-            if (target.tcp()) {
-                attempts.add(() -> attempt(To.valueOf(target.to().name()), target.address(), null, target.backends()));
-            }
-        }
+        serviceAddresses(guard.routes()).stream()
+                .filter(ProbeTarget::tcp)
+                .forEach(target -> attempts.add(() -> attempt(target, null, guard)));
         return attempts;
     }
 
@@ -329,25 +359,16 @@ public final class Inspector {
                         .findFirst();
     }
 
-    private Attempt attempt(To to, InetSocketAddress address, @Nullable String pod, Set<InetSocketAddress> backends) {
-        Outcome outcome = !onlyOwnPods(backends, spec.podAddresses())
+    private static Attempt attempt(ProbeTarget target, @Nullable String pod, AddressGuard guard) {
+        Outcome outcome = !guard.allows(target)
                 ? Outcome.Withheld
-                : switch (Prober.send(null, ProbePath.direct(address), Schedule.untilSuccess(TRIES, TIMEOUT))
+                : switch (Prober.send(null, ProbePath.direct(target.address()), Schedule.untilSuccess(TRIES, TIMEOUT))
                         .getLast()
                         .outcome()) {
                     case SUCCESS -> Outcome.Connected;
                     case TIMEOUT -> Outcome.TimedOut;
                     default -> Outcome.Refused;
                 };
-        return new Attempt(to, Frontend.format(address), pod, outcome);
-    }
-
-    /** A hand-written EndpointSlice must not be able to aim the agent elsewhere. */
-    static boolean onlyOwnPods(Set<InetSocketAddress> backends, List<String> podAddresses) {
-        Set<InetAddress> own = podAddresses.stream()
-                .map(InetAddress::ofLiteral)
-                .filter(ProbePath::allowed)
-                .collect(Collectors.toSet());
-        return backends.stream().allMatch(backend -> own.contains(backend.getAddress()));
+        return new Attempt(To.valueOf(target.to().name()), Frontend.format(target.address()), pod, outcome);
     }
 }

@@ -1,19 +1,16 @@
 package dev.flushpoint.agent.inspect;
 
-import com.google.common.net.InetAddresses;
-import dev.flushpoint.agent.probe.Attempt;
-import dev.flushpoint.agent.probe.MarkedFlow;
-import dev.flushpoint.agent.probe.Outcome;
+import static java.util.Objects.requireNonNull;
+
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbeTarget;
-import dev.flushpoint.agent.probe.Prober;
-import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.api.diagnosis.PodView;
+import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.HostProcess;
 import dev.flushpoint.dataplane.linux.IpFamily;
@@ -21,7 +18,7 @@ import dev.flushpoint.dataplane.linux.ListeningSocket;
 import dev.flushpoint.dataplane.packet.Marker;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
-import dev.flushpoint.dataplane.rules.Route;
+import dev.flushpoint.diagnosis.request.Addresses;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -36,53 +33,89 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Probes a Service, its backends and the pod's name servers from inside one pod, all at once.
+ * Probes a Service, its backends and the pod's name servers from inside one pod, all at once, and sends the pod's
+ * requests.
  *
  * @param dns the cluster DNS's routes
- * @param echoing waits for the backends' agents, and returns the addresses at which they echo
  */
 record PodProber(
-        NodeInspectionSpec spec,
-        PacketSpec packets,
-        PacketSpec.Client client,
-        DesiredRoutes dns,
-        Supplier<Set<String>> echoing) {
+        NodeInspectionSpec spec, PacketSpec packets, PacketSpec.Client client, AddressGuard guard, DesiredRoutes dns) {
     static final int DNS_PORT = 53;
 
-    /** The rules pick a backend at random. Up to eight backends, this misses a given one once in 3,000 times. */
-    private static final int TRIES_PER_BACKEND = 8;
+    record Result(PodView view, List<Requests> requests) {
+        static Result none(PacketSpec.Client client, String why) {
+            return new Result(new PodView(client.pod(), why, List.of(), null, null), List.of());
+        }
+    }
 
-    /** @param frontends the Service's addresses on this node */
-    PodView probe(PodNetwork pod, List<ProbeTarget> frontends) {
-        Optional<ResolvConf> settings = pod.etcFile("resolv.conf").map(ResolvConf::parse);
-        List<InetAddress> servers = settings.map(ResolvConf::servers).orElse(List.of());
-        List<ProbeTarget> targets = Stream.concat(
-                        frontends.stream(), packets.backends().stream().flatMap(PodProber::direct))
+    /**
+     * Sends everything that the inspection has for this pod.
+     *
+     * @param frontends the Service's addresses on this node
+     * @param echoing waits for the backends' agents, and returns the addresses at which they echo
+     */
+    Result probe(PodNetwork pod, List<ProbeTarget> frontends, Supplier<Set<String>> echoing) {
+        AddressProber prober = new AddressProber(pod, new Marker(packets.marker()), spec.domain(), echoing);
+        Optional<ResolvConf> settings = Optional.ofNullable(client.query())
+                .flatMap(_ -> pod.etcFile("resolv.conf"))
+                .map(ResolvConf::parse);
+        List<ProbeTarget> servers = settings.stream()
+                .flatMap(read -> read.servers().stream())
+                .map(this::nameServer)
+                .toList();
+        List<ProbeTarget> targets = Stream.of(
+                        frontends.stream(),
+                        packets.entries().stream()
+                                .filter(_ -> packets.podOnly())
+                                .map(guard::target),
+                        packets.backends().stream().flatMap(PodProber::direct))
+                .flatMap(each -> each)
                 .filter(this::expectsAnswer)
                 .toList();
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
-            List<CompletableFuture<PodProbe>> toService = targets.stream()
-                    .map(target -> CompletableFuture.supplyAsync(() -> guarded(pod, target), threads))
-                    .toList();
             List<CompletableFuture<PodProbe>> toServers = servers.stream()
-                    .map(server -> CompletableFuture.supplyAsync(() -> repeat(pod, nameServer(server)), threads))
+                    .map(server -> CompletableFuture.supplyAsync(() -> prober.probe(server), threads))
                     .toList();
-            String fullName = "%s.%s.svc.%s"
-                    .formatted(spec.service().name(), spec.service().namespace(), spec.domain());
-            PodView.Resolution name = IntStream.range(0, servers.size())
-                    .filter(index -> !toServers.get(index).join().result().failed())
-                    .boxed()
-                    .findFirst()
-                    .map(index -> new PodResolver(pod, client.addresses(), settings.orElseThrow())
-                            .resolve(client.query(), fullName, servers.get(index)))
-                    .orElse(null);
+            CompletableFuture<Optional<PodView.Resolution>> name = CompletableFuture.supplyAsync(
+                    () -> settings.flatMap(read -> resolve(pod, read, servers, toServers)), threads);
+            boolean leadsHere = !client.followsName()
+                    || name.join().filter(this::leadsToService).isPresent();
+            List<CompletableFuture<PodProbe>> toService = prober.start(leadsHere ? targets : List.of(), guard, threads);
+            List<Requests> requests = Optional.ofNullable(packets.gets())
+                    .filter(_ -> leadsHere)
+                    .map(gets -> new RequestSender(gets, guard, pod, client.pod()).send(gets.fromPod()))
+                    .orElse(List.of());
             List<PodProbe> probes = Stream.concat(toService.stream(), toServers.stream())
                     .map(CompletableFuture::join)
                     .toList();
-            Optional<String> cache =
-                    servers.stream().limit(1).flatMap(PodProber::listenerOnNode).findFirst();
-            return new PodView(client.pod(), null, probes, name, cache.orElse(null));
+            Optional<String> cache = servers.stream()
+                    .limit(1)
+                    .flatMap(server -> listenerOnNode(server.address().getAddress()))
+                    .findFirst();
+            return new Result(
+                    new PodView(client.pod(), null, probes, name.join().orElse(null), cache.orElse(null)), requests);
         }
+    }
+
+    /** Empty if no name server answers. */
+    private Optional<PodView.Resolution> resolve(
+            PodNetwork pod, ResolvConf settings, List<ProbeTarget> servers, List<CompletableFuture<PodProbe>> probes) {
+        List<ProbeTarget> answering = IntStream.range(0, servers.size())
+                .filter(index -> !probes.get(index).join().result().failed())
+                .mapToObj(servers::get)
+                .toList();
+        String fullName =
+                "%s.%s.svc.%s".formatted(spec.service().name(), spec.service().namespace(), spec.domain());
+        return answering.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new PodResolver(pod, client.addresses(), settings, answering)
+                        .resolve(requireNonNull(client.query()), client.followsName() ? null : fullName));
+    }
+
+    private boolean leadsToService(PodView.Resolution name) {
+        return packets.entries().stream()
+                .anyMatch(entry -> Addresses.among(
+                        Addresses.withoutPort(entry.address()), name.answer().records()));
     }
 
     private static Stream<ProbeTarget> direct(NodeInspectionSpec.Target backend) {
@@ -92,16 +125,11 @@ record PodProber(
     }
 
     private ProbeTarget nameServer(InetAddress server) {
-        Route route = dns.routes().get(new Frontend(IpFamily.of(server), Frontend.Protocol.UDP, server, DNS_PORT));
-        return new ProbeTarget(
-                Destination.DNS,
-                new InetSocketAddress(server, DNS_PORT),
-                Tuple.UDP,
-                route == null ? Set.of() : route.allowed());
+        return new AddressGuard(dns, Set.of())
+                .target(Destination.DNS, new InetSocketAddress(server, DNS_PORT), Tuple.UDP);
     }
 
     private boolean expectsAnswer(ProbeTarget target) {
-
         boolean answers = target.tcp()
                 || (target.protocol() == Tuple.UDP
                         && (client.udpEchoes() || target.address().getPort() == DNS_PORT));
@@ -110,44 +138,6 @@ record PodProber(
                         .map(InetAddress::ofLiteral)
                         .map(IpFamily::of)
                         .anyMatch(target.family()::equals);
-    }
-
-    private PodProbe guarded(PodNetwork pod, ProbeTarget target) {
-        return Inspector.onlyOwnPods(target.reachable(), spec.podAddresses()) ? repeat(pod, target) : target.withheld();
-    }
-
-    /** A target has failed when two of its probes have. One lost packet is no fault, but doubles the tries. */
-    private PodProbe repeat(PodNetwork pod, ProbeTarget target) {
-        int choices = target.backends().size();
-        int tries = choices <= 1 ? 1 : Math.min(Marker.FLOWS, TRIES_PER_BACKEND * choices);
-        boolean transfer = target.to() == Destination.Backend && target.tcp();
-        MarkedFlow flow = flow(target, transfer ? MarkedFlow.Kind.TRANSFER : MarkedFlow.Kind.HANDSHAKE);
-        List<Attempt> first = Prober.send(pod, flow, Schedule.untilFailure(tries));
-        Attempt last = first.getLast();
-        if (!last.outcome().failed()
-                || last.outcome() == Outcome.LARGE_PACKET_LOST
-                || failsDirectlyToo(pod, target, last)) {
-            return target.result(last);
-        }
-        int more = tries - first.size() + Math.max(tries, TRIES_PER_BACKEND / 2);
-        return target.result(Prober.send(pod, flow, Schedule.untilFailure(more)).getLast());
-    }
-
-    private MarkedFlow flow(ProbeTarget target, MarkedFlow.Kind kind) {
-        boolean echoed = kind == MarkedFlow.Kind.TRANSFER
-                && echoing.get()
-                        .contains(InetAddresses.toAddrString(target.address().getAddress()));
-        return new MarkedFlow(target, kind, new Marker(packets.marker()), spec.domain(), echoed);
-    }
-
-    /** Among many backends, the rules may not pick the one that failed a second time. */
-    private boolean failsDirectlyToo(PodNetwork pod, ProbeTarget target, Attempt failed) {
-        return failed.backend()
-                .filter(target.backends()::contains)
-                .map(backend -> new ProbeTarget(Destination.Backend, backend, target.protocol(), Set.of()))
-                .map(direct -> Prober.send(pod, flow(direct, MarkedFlow.Kind.HANDSHAKE), Schedule.untilFailure(1)))
-                .filter(direct -> direct.getLast().outcome().failed())
-                .isPresent();
     }
 
     /** A node-local DNS cache listens on the node at exactly the address that the pods ask. */

@@ -2,13 +2,14 @@ package dev.flushpoint.agent.inspect;
 
 import com.google.common.base.Splitter;
 import com.google.common.net.InetAddresses;
+import dev.flushpoint.api.diagnosis.PodView.Library;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** The parts of a resolv.conf that decide where a name is looked up. */
-record ResolvConf(List<InetAddress> servers, List<String> search, int ndots) {
+record ResolvConf(List<InetAddress> servers, List<String> search, int ndots, boolean edns) {
     private static final int MOST_SERVERS = 3;
     private static final int MOST_DOMAINS = 32;
 
@@ -40,7 +41,11 @@ record ResolvConf(List<InetAddress> servers, List<String> search, int ndots) {
             }
         }
         List<InetAddress> used = servers.stream().limit(MOST_SERVERS).toList();
-        return new ResolvConf(used.isEmpty() ? List.of(InetAddress.ofLiteral("127.0.0.1")) : used, search, ndots);
+        return new ResolvConf(
+                used.isEmpty() ? List.of(InetAddress.ofLiteral("127.0.0.1")) : used,
+                search,
+                ndots,
+                lines(text).stream().anyMatch(words -> words.getFirst().equals("options") && words.contains("edns0")));
     }
 
     /** The words of each line that has any, without comments. A hosts file has the same form. */
@@ -51,10 +56,15 @@ record ResolvConf(List<InetAddress> servers, List<String> search, int ndots) {
                 .toList();
     }
 
-    /** The names that a resolver tries for a query, in order. */
-    List<String> candidates(String query) {
-        Stream<String> expanded = search.stream().map(domain -> query + "." + domain.replaceFirst("\\.$", ""));
+    /**
+     * The names that a resolver tries for a query, in order. With enough dots, musl does not go on to the search list.
+     */
+    List<String> candidates(String query, Library library) {
         boolean asItIsFirst = query.chars().filter(letter -> letter == '.').count() >= ndots;
+        if (query.endsWith(".") || (asItIsFirst && library == Library.musl)) {
+            return List.of(query.replaceFirst("\\.$", ""));
+        }
+        Stream<String> expanded = search.stream().map(domain -> query + "." + domain.replaceFirst("\\.$", ""));
         return (asItIsFirst ? Stream.concat(Stream.of(query), expanded) : Stream.concat(expanded, Stream.of(query)))
                 .toList();
     }

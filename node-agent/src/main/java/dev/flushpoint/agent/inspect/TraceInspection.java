@@ -20,7 +20,6 @@ import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.packet.Marker;
-import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.Route;
 import java.net.InetAddress;
@@ -41,19 +40,24 @@ import java.util.stream.Stream;
 public final class TraceInspection implements AutoCloseable {
     private static final Duration SENDER_TIMEOUT = Duration.ofSeconds(15);
 
-    private final NodeInspectionSpec spec;
     private final PacketSpec packets;
     private final PacketSpec.TraceSpec trace;
     private final InspectionContext context;
+    private final AddressGuard guard;
     private final ProbeTarget target;
     private final NodeTracer tracer;
 
     public TraceInspection(NodeInspectionSpec spec, InspectionContext context) {
-        this.spec = spec;
+
         this.context = context;
         packets = requireNonNull(spec.packets());
         trace = requireNonNull(packets.trace());
-        target = target();
+        PodProbe probe = trace.probe();
+        guard = AddressGuard.of(
+                context.routesOf(probe.to() == Destination.DNS ? packets.dnsService() : spec.service()),
+                spec.podAddresses());
+        target = guard.target(
+                probe.to(), Frontend.backend(probe.address()), probe.protocol().equals("TCP") ? Tuple.TCP : Tuple.UDP);
         MarkedFlow.Kind kind = switch (trace.probe().result()) {
             case DataLost -> MarkedFlow.Kind.SMALL_SEGMENT;
             case LargePacketLost -> MarkedFlow.Kind.FULL_SEGMENT;
@@ -96,7 +100,7 @@ public final class TraceInspection implements AutoCloseable {
     private TraceScope scope() {
         Set<InetSocketAddress> servers = target.to() != Destination.Backend
                 ? target.backends()
-                : context.routesOf(spec.service()).routes().values().stream()
+                : guard.routes().routes().values().stream()
                         .map(Route::allowed)
                         .filter(backends -> backends.contains(target.address()))
                         .flatMap(Set::stream)
@@ -106,24 +110,15 @@ public final class TraceInspection implements AutoCloseable {
                         pod -> InetAddress.ofLiteral(pod.getKey()), pod -> InetAddress.ofLiteral(pod.getValue())));
         List<InetAddress> client =
                 trace.client().stream().map(InetAddress::ofLiteral).toList();
-        return new TraceScope(new Remedies(trace.policies(), client, false), servers, nodes);
-    }
-
-    private ProbeTarget target() {
-        PodProbe probe = trace.probe();
-        InetSocketAddress address = Frontend.backend(probe.address());
-        int protocol = probe.protocol().equals("TCP") ? Tuple.TCP : Tuple.UDP;
-        Set<InetSocketAddress> backends = Set.of();
-        if (probe.to() != Destination.Backend) {
-            DesiredRoutes routes =
-                    context.routesOf(probe.to() == Destination.DNS ? packets.dnsService() : spec.service());
-            backends = Frontend.candidates(protocol, address, _ -> probe.to() == Destination.NodePort)
-                    .flatMap(frontend -> Stream.ofNullable(routes.routes().get(frontend)))
-                    .findFirst()
-                    .map(Route::allowed)
-                    .orElse(Set.of());
-        }
-        return new ProbeTarget(probe.to(), address, protocol, backends);
+        boolean standsIn = trace.entry() != null && client.isEmpty();
+        return new TraceScope(
+                new Remedies(
+                        trace.policies(),
+                        client,
+                        standsIn ? Remedies.StandsFor.OUTSIDE_CLIENTS : Remedies.StandsFor.ITSELF),
+                servers,
+                nodes,
+                trace.entry());
     }
 
     /** @param name this inspection's own */
@@ -141,7 +136,7 @@ public final class TraceInspection implements AutoCloseable {
     }
 
     private TraceReport send() {
-        if (target.to() != Destination.DNS && !Inspector.onlyOwnPods(target.reachable(), spec.podAddresses())) {
+        if (target.to() != Destination.DNS && !guard.allows(target)) {
             return new TraceReport(0, target.withheld(), List.of(), List.of());
         }
         boolean echo = context.awaitEchoes(packets)

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.probe;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.dataplane.linux.SystemException;
 import java.net.InetSocketAddress;
 import java.util.Optional;
@@ -34,6 +35,10 @@ public final class Attempt {
     @Nullable
     Boolean bothWays;
 
+    /** Only an HTTP flow sets this. */
+    @Nullable
+    Requests request;
+
     /** The error for which the kernel would not send a marked flow's packet, or 0. */
     int errno;
 
@@ -54,6 +59,11 @@ public final class Attempt {
     /** Where NAT sent a marked flow. Empty if nothing translated its address. */
     public Optional<InetSocketAddress> backend() {
         return Optional.ofNullable(backend);
+    }
+
+    /** How an HTTP flow's attempt ended. */
+    public Requests request() {
+        return requireNonNull(request);
     }
 
     /** Whether nothing was sent because the kernel found no source port. TCP and UDP say so with different errors. */

@@ -29,6 +29,7 @@ final class ProbeLoop {
     private volatile boolean stopped;
     private volatile boolean expired;
     private long activeNanos;
+    private int round;
 
     /** @param results receives the flow's attempts once they have ended, in the order of their start */
     record Sent(Flow flow, Consumer<Attempt> results) {}
@@ -54,7 +55,7 @@ final class ProbeLoop {
 
     private boolean starting() {
         expired = activeNanos >= schedule.lifetime().toNanos();
-        return !stopped && !expired;
+        return !stopped && !expired && round < schedule.most();
     }
 
     /**
@@ -88,6 +89,7 @@ final class ProbeLoop {
         Duration timeout = schedule.timeout();
         return switch (flow) {
             case MarkedFlow marked -> new MarkedProbe(marked, sockets, timeout, onHost);
+            case HttpFlow get -> new HttpProbe(get, sockets);
             case ProbePath path ->
                 switch (path.flow()) {
                     case NewTCP -> new ConnectProbe(path, sockets, timeout, null);
@@ -104,7 +106,7 @@ final class ProbeLoop {
         long due = System.nanoTime();
         long last = due;
         boolean inTurn = interval == 0;
-        int round = 0;
+
         while (starting() || busy(active)) {
             if (inTurn ? !busy(active) : last - due >= 0) {
                 for (ActiveFlow each : starting() ? active : List.<ActiveFlow>of()) {

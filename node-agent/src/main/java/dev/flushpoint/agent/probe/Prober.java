@@ -97,8 +97,19 @@ public final class Prober implements AutoCloseable {
 
     /** @param client null for the node's own network */
     public static List<Attempt> send(@Nullable PodNetwork client, Flow flow, Schedule schedule) {
+        return send(client, List.of(flow), schedule);
+    }
+
+    /** Sends several flows side by side, and returns the attempts of them all. */
+    public static List<Attempt> send(@Nullable PodNetwork client, List<? extends Flow> flows, Schedule schedule) {
         List<Attempt> attempts = new ArrayList<>();
-        new ProbeLoop(List.of(new ProbeLoop.Sent(flow, attempts::add)), schedule, null).run(client);
+        new ProbeLoop(
+                        flows.stream()
+                                .map(flow -> new ProbeLoop.Sent(flow, attempts::add))
+                                .toList(),
+                        schedule,
+                        null)
+                .run(client);
         return attempts;
     }
 

@@ -13,18 +13,13 @@ import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
-import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.trace.PassageReader.LocalPod;
-import dev.flushpoint.api.ProxyInfo;
-import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.diagnosis.Passage.Direction;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.TraceReport;
 import dev.flushpoint.api.diagnosis.TraceReport.Observation;
 import dev.flushpoint.api.diagnosis.TraceReport.Role;
-import dev.flushpoint.dataplane.linux.HostProcess;
-import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.packet.Marker;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.trace.TraceFilter;
@@ -60,8 +55,6 @@ public final class NodeTracer implements AutoCloseable {
     private @Nullable PodNetwork hostNetworkClient;
     private boolean noSourcePort;
 
-    private record FoundProxy(HostProcess process, ProxyInfo info) {}
-
     /**
      * @param backendPorts the ports that NAT may give the flow
      * @throws Refusal if this kernel cannot trace
@@ -77,27 +70,13 @@ public final class NodeTracer implements AutoCloseable {
                 .toList();
         filter = new TraceFilter(
                 target.protocol(), flow.marker(), ImmutableSet.copyOf(Iterables.limit(ports, MOST_PORTS)));
-        proxy = Suppliers.memoize(() -> {
-            try (KubeProxy found = finder.find()) {
-                return Optional.of(new FoundProxy(found.process(), found.info()));
-            } catch (Refusal none) {
-                return Optional.empty();
-            }
-        });
-        try {
-            node = trace(PodNetwork.ofNode(), null, null);
-        } catch (SystemException e) {
-            throw new Refusal(
-                    Reason.UnsupportedDataPlane,
-                    "its kernel cannot trace, which needs nftables and Linux 5.12 (%s)".formatted(e.getMessage()));
-        }
+        proxy = Suppliers.memoize(() -> FoundProxy.by(finder));
+        node = TracedNamespace.ofNode(scope, target.family(), filter, proxy);
     }
 
-    private TracedNamespace trace(PodNetwork network, @Nullable String pod, @Nullable TracedNamespace host) {
-        Supplier<List<HostProcess>> toolOwners =
-                () -> Stream.concat(proxy.get().map(FoundProxy::process).stream(), HostProcess.of(1).stream())
-                        .toList();
-        return new TracedNamespace(network, pod, host, scope, target.family(), filter, toolOwners);
+    private TracedNamespace trace(PodNetwork network, String pod) {
+        return new TracedNamespace(
+                network, pod, node, scope, target.family(), filter, () -> FoundProxy.toolOwners(proxy.get()));
     }
 
     /** Takes over the network, and closes it later. */
@@ -105,7 +84,7 @@ public final class NodeTracer implements AutoCloseable {
         if (network.host()) {
             hostNetworkClient = network;
         } else {
-            client = new LocalPod(pods.computeIfAbsent(pod, _ -> trace(network, pod, node)), address);
+            client = new LocalPod(pods.computeIfAbsent(pod, _ -> trace(network, pod)), address);
             node.localPods.add(address, client.namespace().stack);
         }
     }
@@ -115,7 +94,7 @@ public final class NodeTracer implements AutoCloseable {
         if (network.host() || pods.containsKey(pod)) {
             network.close();
         } else {
-            pods.put(pod, trace(network, pod, node));
+            pods.put(pod, trace(network, pod));
         }
         Optional.ofNullable(pods.get(pod)).ifPresent(traced -> {
             backends.put(address, traced);
@@ -158,7 +137,7 @@ public final class NodeTracer implements AutoCloseable {
         PodProbe probe = requests.stream()
                 .findFirst()
                 .map(packet -> Frontend.format(packet.last().flow().destination()))
-                .filter(address -> sends && !address.equals(sent.address()))
+                .filter(address -> (sends || sent.backend() == null) && !address.equals(sent.address()))
                 .map(sent::withBackend)
                 .orElse(sent);
         List<Observation> observations = Stream.of(Direction.values())
@@ -178,7 +157,15 @@ public final class NodeTracer implements AutoCloseable {
                 ? new PassageReader.Ends(sender, backend)
                 : new PassageReader.Ends(backend, sender);
         NatCauses nat = new NatCauses(target, () -> proxy.get().map(FoundProxy::info));
-        PassageReader reader = new PassageReader(name, nat, selector.probe(), direction, ends, sends, noSourcePort);
+        PassageReader reader = new PassageReader(
+                name,
+                nat,
+                selector.probe(),
+                direction,
+                ends,
+                sends,
+                scope.entry() == null ? sends : name.equals(scope.entry()),
+                noSourcePort);
         Map<Role, TracedNamespace> places = new EnumMap<>(Map.of(Role.Node, node));
         sender.ifPresent(pod -> places.put(Role.Client, pod.namespace()));
         backend.ifPresent(pod -> places.put(Role.Backend, pod.namespace()));

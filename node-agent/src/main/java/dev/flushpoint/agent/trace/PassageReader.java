@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ends the pods on this node that the packet comes from and goes to
  * @param sends whether the client is on this node
+ * @param translates whether this node's rules pick the backend
  * @param noSourcePort whether the client's kernel had no port to send from
  */
 record PassageReader(
@@ -43,6 +44,7 @@ record PassageReader(
         Direction direction,
         Ends ends,
         boolean sends,
+        boolean translates,
         boolean noSourcePort) {
 
     /** A traced pod on this node. */
@@ -112,13 +114,13 @@ record PassageReader(
 
     private Optional<Cause> misdirected(PacketEvents packet, Role role, End end) {
         if (direction == Direction.Reply) {
-            boolean lastChance = sends && role != Role.Backend && end != End.Stopped;
+            boolean lastChance = translates && role != Role.Backend && end != End.Stopped;
             return lastChance ? nat.replyNotTranslated(packet) : Optional.empty();
         }
         return role == Role.Backend
                 ? Optional.empty()
                 : nat.wrongDestination(packet)
-                        .or(() -> sends && role == Role.Node ? nat.notTranslated(packet) : Optional.empty());
+                        .or(() -> translates && role == Role.Node ? nat.notTranslated(packet) : Optional.empty());
     }
 
     /** A sidecar redirects what arrives in a backend pod, so there a new destination is no fault in itself. */

@@ -37,19 +37,24 @@ import org.jspecify.annotations.Nullable;
  *
  * @param policies which network policies may decide about the traced flow
  * @param client the client pod's addresses; empty for a node's own network
- * @param forAllPods whether the traced flow only stands for the node's pods, so that mending it alone would hide the
- *     fault
+ * @param standsFor whose flows the traced one stands for. Mending it alone would hide the fault from the others.
  */
-public record Remedies(Policies policies, List<InetAddress> client, boolean forAllPods) {
+public record Remedies(Policies policies, List<InetAddress> client, StandsFor standsFor) {
     /** For the watch's probes. */
-    public static final Remedies FOR_ALL_PODS = new Remedies(Policies.None, List.of(), true);
+    public static final Remedies FOR_ALL_PODS = new Remedies(Policies.None, List.of(), StandsFor.ALL_PODS);
 
     private static final int MOST_SERVERS = 50;
     private static final String MAY_BE_A_POLICY =
             "It may be how the CNI enforces a network policy, so leave it in place. Check the policies that select the two pods, and find out what wrote it.";
 
-    /**
-     * @param command null if the change could do harm
+    /** The clients that a traced flow stands for. */
+    public enum StandsFor {
+        ITSELF,
+        ALL_PODS,
+        OUTSIDE_CLIENTS
+    }
+
+    /** @param command null if the change could do harm
      * @param advice what the command does not do, or why there is none
      */
     record Remedy(@Nullable String command, String advice) {
@@ -157,8 +162,12 @@ public record Remedies(Policies policies, List<InetAddress> client, boolean forA
 
     private Optional<String> toOneFlow() {
         return when(
-                forAllPods,
-                "Accept the pods' traffic ahead of it. 'kubectl flushpoint diagnose SERVICE --from POD' gives a command for one pod.");
+                        standsFor == StandsFor.ALL_PODS,
+                        "Accept the pods' traffic ahead of it. 'kubectl flushpoint diagnose SERVICE --from POD' gives a command for one pod.")
+                .or(
+                        () -> when(
+                                standsFor == StandsFor.OUTSIDE_CLIENTS,
+                                "Accept the balancer's or the clients' packets to that port ahead of it. There is no command, since only you know which of their addresses are meant to get in."));
     }
 
     /** With br_netfilter, packets between the ports of a bridge go through the forward hook too. */

@@ -1,7 +1,9 @@
 package dev.flushpoint.agent.trace;
 
 import com.google.common.base.Suppliers;
+import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.probe.PodNetwork;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.dataplane.linux.HostProcess;
@@ -81,6 +83,19 @@ final class TracedNamespace implements AutoCloseable {
             stack.close();
             network.close();
             throw e;
+        }
+    }
+
+    /** @throws Refusal if this kernel cannot trace */
+    static TracedNamespace ofNode(
+            TraceScope scope, IpFamily family, TraceFilter filter, Supplier<Optional<FoundProxy>> proxy) {
+        try {
+            return new TracedNamespace(
+                    PodNetwork.ofNode(), null, null, scope, family, filter, () -> FoundProxy.toolOwners(proxy.get()));
+        } catch (SystemException e) {
+            throw new Refusal(
+                    Reason.UnsupportedDataPlane,
+                    "its kernel cannot trace, which needs nftables and Linux 5.12 (%s)".formatted(e.getMessage()));
         }
     }
 

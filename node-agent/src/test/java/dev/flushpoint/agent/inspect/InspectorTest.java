@@ -6,10 +6,8 @@ import dev.flushpoint.agent.Captured;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.dataplane.iptables.Iptables;
 import dev.flushpoint.dataplane.linux.IpFamily;
-import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.Snapshot;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,14 +31,5 @@ class InspectorTest {
                         .filter(why -> why.contains("1000 endpoints"))
                         .isPresent())
                 .isEqualTo(warns);
-    }
-
-    @ParameterizedTest
-    @CsvSource({"198.18.210.5:80, true", "198.18.0.1:6443, false", "169.254.169.254:80, false", "127.0.0.1:80, false"})
-    void connectsOnlyWhereEveryBackendIsAPodOfTheNamespace(String other, boolean allowed) {
-        assertThat(Inspector.onlyOwnPods(
-                        Set.of(Frontend.backend("198.18.210.4:80"), Frontend.backend(other)),
-                        List.of("198.18.210.4", "198.18.210.5", "127.0.0.1")))
-                .isEqualTo(allowed);
     }
 }

@@ -3,6 +3,7 @@ package dev.flushpoint.agent.inspect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.agent.Captured;
+import dev.flushpoint.api.diagnosis.PodView;
 import java.net.InetAddress;
 import org.junit.jupiter.api.Test;
 
@@ -13,19 +14,20 @@ class ResolvConfTest {
 
         assertThat(settings.servers())
                 .containsExactly(InetAddress.ofLiteral("198.19.0.10"), InetAddress.ofLiteral("2001:2::53"));
-        assertThat(settings.candidates("web.shop"))
+        assertThat(settings.candidates("web.shop", PodView.Library.glibc))
                 .containsExactly(
                         "web.shop.shop.svc.cluster.local",
                         "web.shop.svc.cluster.local",
                         "web.shop.cluster.local",
                         "web.shop.corp.example",
                         "web.shop");
-        assertThat(settings.candidates("web.shop.svc")).startsWith("web.shop.svc");
+        assertThat(settings.candidates("web.shop.svc", PodView.Library.glibc)).startsWith("web.shop.svc");
     }
 
     @Test
     void theRootDomainAddsNoName() {
-        assertThat(ResolvConf.parse(Captured.text("resolv-default-policy.conf")).candidates("web"))
+        assertThat(ResolvConf.parse(Captured.text("resolv-default-policy.conf"))
+                        .candidates("web", PodView.Library.glibc))
                 .containsExactly("web");
     }
 

@@ -12,7 +12,7 @@ import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
-import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PacketSpecBuilder;
 import dev.flushpoint.api.diagnosis.Passage;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Result;
@@ -77,7 +77,11 @@ class NodeTracerTest extends TwoPods {
     void markedAttemptsAtARateDoNotWaitForOneThatIsLost() throws IOException {
         sh("iptables-nft -A FORWARD -i client -p tcp --syn -m statistic --mode nth --every 1000 --packet 1 -j DROP");
         Schedule pastTheLoss = new Schedule(
-                Duration.ofMillis(10), Schedule.TIMEOUT, Duration.ofSeconds(5), attempt -> attempt.number() == 1);
+                Duration.ofMillis(10),
+                Schedule.TIMEOUT,
+                Duration.ofSeconds(5),
+                Integer.MAX_VALUE,
+                attempt -> attempt.number() == 1);
 
         try (PodNetwork pod = network(client)) {
             List<Attempt> attempts = Prober.send(pod, handshake(SERVICE, MARKER), pastTheLoss);
@@ -126,7 +130,10 @@ class NodeTracerTest extends TwoPods {
         NodeInspectionSpec.Target target = new NodeInspectionSpec.Target("backend", "10.2.0.2", 8080, "TCP", "id");
         new Echoes()
                 .start(
-                        new PacketSpec(MARKER.value(), null, null, null, List.of(target), true, null),
+                        PacketSpecBuilder.builder()
+                                .marker(MARKER.value())
+                                .backends(List.of(target))
+                                .build(),
                         _ -> Optional.of(network(backend)),
                         wanted::get);
         try (PodNetwork pod = network(client)) {

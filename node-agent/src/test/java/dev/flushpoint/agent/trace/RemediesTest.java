@@ -116,7 +116,7 @@ class RemediesTest extends TwoPods {
             })
     void aRuleThatAPolicyCouldExplainGetsNoCommand(PacketSpec.Policies policies, String plant, boolean command)
             throws IOException {
-        remedies = new Remedies(policies, remedies.client(), false);
+        remedies = new Remedies(policies, remedies.client(), Remedies.StandsFor.ITSELF);
         plant(plant);
         assertThat(causes().getFirst().command() != null).isEqualTo(command);
     }

@@ -43,7 +43,8 @@ abstract class TwoPods extends KernelFixture {
     Process client;
     Process backend;
     ServerSocket server;
-    Remedies remedies = new Remedies(PacketSpec.Policies.None, List.of(InetAddress.ofLiteral("10.1.0.2")), false);
+    Remedies remedies = new Remedies(
+            PacketSpec.Policies.None, List.of(InetAddress.ofLiteral("10.1.0.2")), Remedies.StandsFor.ITSELF);
 
     @BeforeEach
     void connect() throws IOException {
@@ -129,7 +130,7 @@ abstract class TwoPods extends KernelFixture {
                 "node",
                 handshake(target, MARKER),
                 Stream.of(BACKEND.getPort()),
-                new TraceScope(remedies, Set.of(BACKEND), Map.of()),
+                new TraceScope(remedies, Set.of(BACKEND), Map.of(), null),
                 new ScriptedProxy(TOOLS, ProxyInfo.Mode.nftables, folder));
     }
 

@@ -13,7 +13,6 @@ import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.diagnosis.CheckRunner;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
-import dev.flushpoint.diagnosis.run.DiagnosisInputReader;
 import dev.flushpoint.diagnosis.run.DiagnosisRun;
 import dev.flushpoint.diagnosis.run.DiagnosisSettings;
 import dev.flushpoint.operator.OperatorConfig;
@@ -115,7 +114,8 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis>, 
                 config.showNodeDetails(),
                 false);
         DiagnosisRun.Step step = new DiagnosisRun(
-                        new DiagnosisInputReader(client, settings, diagnosis),
+                        client,
+                        settings,
                         new StoredInspections(client, diagnosis.getMetadata().getUid()),
                         dataplanes.all(),
                         this::chosen,

@@ -2,7 +2,7 @@ package dev.flushpoint.operator.diagnosis;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
-import dev.flushpoint.api.diagnosis.DiagnosisSpec;
+import dev.flushpoint.api.diagnosis.DiagnosisSpecBuilder;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.operator.kube.OutlineStore;
@@ -20,8 +20,9 @@ final class DiagnosisStore extends OutlineStore<ServiceDiagnosis> {
         DiagnosisStatus status = whole.getStatus();
         ServiceDiagnosis outline = new ServiceDiagnosis();
         outline.setMetadata(identity(whole).build());
-        outline.setSpec(new DiagnosisSpec(
-                whole.getSpec().service(), null, null, whole.getSpec().ttlAfterFinished(), null));
+        outline.setSpec(DiagnosisSpecBuilder.builder()
+                .ttlAfterFinished(whole.getSpec().ttlAfterFinished())
+                .build());
         outline.setStatus(DiagnosisStatus.pending(
                 status.observedGeneration(),
                 Condition.find(status.conditions(), ConditionType.Complete).stream()

@@ -1,5 +1,6 @@
 package dev.flushpoint.dataplane.trace;
 
+import com.google.common.primitives.Longs;
 import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import dev.flushpoint.dataplane.linux.NetlinkMessage;
@@ -119,6 +120,13 @@ final class TraceTable implements AutoCloseable {
                             .be32(3, field.offset())
                             .be32(4, value.length));
             compare(rule, value);
+        }
+        if (filter.everySyn()) {
+            expression(
+                    rule,
+                    "limit",
+                    limit -> limit.bytes(1, Longs.toByteArray(TraceFilter.SYNS_PER_SECOND))
+                            .bytes(2, Longs.toByteArray(1)));
         }
         expression(rule, "immediate", load -> load.be32(1, REGISTER).nest(2, data -> data.bytes(1, (byte) 1)));
         expression(rule, "meta", meta -> meta.be32(2, META_NFTRACE).be32(3, REGISTER));

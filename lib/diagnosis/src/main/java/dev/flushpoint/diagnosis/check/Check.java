@@ -21,6 +21,9 @@ public abstract class Check {
         /** For a fault in a node's own state, which an experiment may have caused. The evidence is by node. */
         void addOnNodes(FindingType code, List<Map.Entry<String, String>> evidence, String remedy);
 
+        /** Records what was looked at. Without it, the hop is not shown as ok. */
+        void checked(String extent);
+
         /** Records a part of the check that did not run, and that the result can do without. */
         void skip(@Nullable String node, String reason);
 
@@ -30,6 +33,11 @@ public abstract class Check {
 
     /** The findings that this check can report, in the order of their declaration. */
     public final List<FindingType> codes = new ArrayList<>();
+
+    /** Whether the hop is on this request's way. It is asked only if the target leads to a Service's name. */
+    public boolean applies(DiagnosisInput input) {
+        return true;
+    }
 
     public abstract void run(DiagnosisInput input, Report report);
 

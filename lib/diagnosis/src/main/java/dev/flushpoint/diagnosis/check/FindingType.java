@@ -25,4 +25,9 @@ public record FindingType(String name, Severity severity, String meaning, boolea
     public FindingType unless(boolean mild) {
         return mild ? new FindingType(name, Severity.Warning, meaning, true) : this;
     }
+
+    /** Lowers the finding to a Warning that leaves the result as it is, since the client does not take that way. */
+    public FindingType asWarning() {
+        return warning(name, meaning);
+    }
 }

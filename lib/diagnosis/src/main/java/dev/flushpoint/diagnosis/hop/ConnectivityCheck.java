@@ -34,11 +34,21 @@ public final class ConnectivityCheck extends Check {
 
     public ConnectivityCheck() {
         codes.addAll(PodConnections.CODES);
+        codes.addAll(IntendedDrops.CODES);
+    }
+
+    @Override
+    public boolean applies(DiagnosisInput input) {
+        return input.request().inside();
     }
 
     @Override
     public void run(DiagnosisInput input, Report report) {
+        if (new IntendedDrops(input, report).fromPods()) {
+            return;
+        }
         List<Attempt> all = input.attempts().toList();
+        PodConnections.extent(input).ifPresent(report::checked);
         if (!input.clients().asked()) {
             reportUntried(input, all, report);
         }
@@ -139,7 +149,7 @@ public final class ConnectivityCheck extends Check {
                     "the nodes probed %d of %d backends at their own addresses"
                             .formatted(tried, input.ready().size()));
         }
-        if ("None".equals(input.spec().getClusterIP())) {
+        if ("None".equals(input.spec().getClusterIP()) || !input.request().translated()) {
             return;
         }
         List<Integer> unprobed = ports.stream()

@@ -2,6 +2,7 @@ package dev.flushpoint.diagnosis.hop;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.node.ConntrackUse;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
@@ -40,6 +41,8 @@ public final class ConntrackCheck extends Check {
                         Optional.ofNullable(answers.conntrack()).ifPresent(use -> tables.put(node, use)));
         if (tables.isEmpty()) {
             report.skip(null, "no node reported its table");
+        } else {
+            report.checked("the tables of " + Text.count(tables.size(), "node"));
         }
         List<Map.Entry<String, String>> full = new ArrayList<>();
         List<String> nearlyFull = new ArrayList<>();

@@ -1,9 +1,14 @@
 package dev.flushpoint.diagnosis.hop;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Reply;
+import dev.flushpoint.api.diagnosis.PodView;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.probe.ProbeResults;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -20,7 +25,32 @@ public final class DnsCheck extends Check {
     }
 
     @Override
+    public boolean applies(DiagnosisInput input) {
+        return input.request().looksUpAName();
+    }
+
+    @Override
     public void run(DiagnosisInput input, Report report) {
+        long onNodes = input.answers().values().stream()
+                .filter(answers -> answers.lookup() != null && answers.lookup().reply() == Reply.Found)
+                .count();
+        List<PodView.Resolution> inPods = ProbeResults.clientViews(input).stream()
+                .flatMap(client -> Stream.ofNullable(client.view().name()))
+                .toList();
+        Stream<String> pods = inPods.stream()
+                .limit(1)
+                .map(name -> Text.printable("'%s' as %s would in %s, and at %s"
+                        .formatted(
+                                name.query(),
+                                requireNonNullElse(name.library(), "glibc and musl"),
+                                Text.count(inPods.size(), "pod"),
+                                Text.count(name.byDnsPod().size(), "DNS pod"))));
+        Stream.concat(
+                        pods,
+                        Stream.of("the full name from " + Text.count((int) onNodes, "node"))
+                                .filter(_ -> onNodes > 0))
+                .reduce((one, other) -> one + "; " + other)
+                .ifPresent(report::checked);
         if (input.clients().asked() || !failsOnNodes(input, report)) {
             new PodNameLookups(input, report, dnsNotAnswering).run();
         }
@@ -44,6 +74,14 @@ public final class DnsCheck extends Check {
                 report.skip(null, reason);
             }
             return false;
+        }
+        if (!nodes.apply(Reply.Truncated).isEmpty()) {
+            NameAnswers.reportTruncated(
+                    input,
+                    report,
+                    "%s looked up %s.%s"
+                            .formatted(nodes.apply(Reply.Truncated).getFirst(), input.name(), input.namespace()));
+            return true;
         }
         List<String> silent = Stream.of(Reply.NoAnswer, Reply.Failed)
                 .map(nodes)

@@ -11,8 +11,17 @@ public final class EndpointsCheck extends Check {
             error("NoReadyEndpoints", "The Service's EndpointSlices hold no ready endpoint.");
 
     @Override
+    public boolean applies(DiagnosisInput input) {
+        return input.found() == null || !input.external();
+    }
+
+    @Override
     public void run(DiagnosisInput input, Report report) {
-        if (!input.external() && input.endpoints().noneMatch(DiagnosisInput::isReady)) {
+        report.checked("%d of %d endpoints are ready"
+                .formatted(
+                        input.endpoints().filter(DiagnosisInput::isReady).count(),
+                        input.endpoints().count()));
+        if (input.endpoints().noneMatch(DiagnosisInput::isReady)) {
             long serving = input.endpoints()
                     .map(Endpoint::getConditions)
                     .filter(conditions -> Boolean.TRUE.equals(conditions.getServing()))

@@ -1,13 +1,19 @@
 package dev.flushpoint.diagnosis.hop;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
-import dev.flushpoint.diagnosis.input.GatewayInput;
+import dev.flushpoint.diagnosis.input.Way;
+import dev.flushpoint.diagnosis.probe.Tally;
+import dev.flushpoint.diagnosis.route.RouteInput;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Checks the Gateway API routes that lead to the Service. */
@@ -21,78 +27,144 @@ final class GatewayRoutes {
     static final FindingType REJECTED =
             FindingType.error("RouteNotAccepted", "A Gateway's controller has rejected a route.");
 
-    static final List<FindingType> CODES = List.of(NO_GATEWAY, NO_CLASS, PORT, REJECTED);
+    static final FindingType NOT_PERMITTED = FindingType.error(
+            "RouteNotPermitted",
+            "A route of another namespace leads to the Service, and no ReferenceGrant allows that.");
+    static final FindingType UNRESOLVED = FindingType.error(
+            "RouteRefsUnresolved", "A Gateway's controller could not resolve one of a route's references.");
+
+    static final List<FindingType> CODES = List.of(NO_GATEWAY, NO_CLASS, PORT, REJECTED, NOT_PERMITTED, UNRESOLVED);
 
     private GatewayRoutes() {}
 
-    static void report(DiagnosisInput input, Check.Report report) {
-        GatewayInput api = input.gateways();
+    /** Returns the routes that lead to the Service. */
+    static List<String> report(DiagnosisInput input, Check.Report report) {
+        List<JsonNode> routes = input.routes().routes().stream()
+                .filter(route -> !used(input, RouteInput.servicesOf(route)).isEmpty())
+                .toList();
+        routes.forEach(route -> report(input, route, report));
+        return routes.stream().map(route -> nameOf(input, route)).toList();
+    }
+
+    /** Anyone can write a route to any Service, so another namespace's breaks only the URL that selects it. */
+    private static void report(DiagnosisInput input, JsonNode route, Check.Report report) {
+        RouteInput api = input.routes();
+        String name = nameOf(input, route);
+        boolean foreign = !RouteInput.namespaceOf(route).equals(input.namespace());
+        boolean selected = input.request().way().routing() != null;
+        UnaryOperator<FindingType> rank = code -> foreign && !selected ? code.asWarning() : code;
+        List<String> classes =
+                api.gatewayClasses().stream().map(RouteInput::nameOf).toList();
         List<String> noGateway = new ArrayList<>();
         List<String> noClass = new ArrayList<>();
-        List<String> unknownPort = new ArrayList<>();
-        List<String> rejected = new ArrayList<>();
-        for (JsonNode route : api.routes()) {
-            List<JsonNode> references = referencesTo(input, route);
-            if (references.isEmpty()) {
-                continue;
+        for (String parent : RouteInput.parentsOf(route)) {
+            JsonNode gateway = api.gateways().get(parent);
+            if (gateway == null) {
+                noGateway.add("%s attaches to %s".formatted(name, parent));
+            } else if (!classes.contains(gateway.at("/spec/gatewayClassName").asText())) {
+                noClass.add("%s attaches to %s, which has the class '%s'"
+                        .formatted(
+                                name,
+                                parent,
+                                gateway.at("/spec/gatewayClassName").asText()));
             }
-            String name = route.path("kind").asText() + " "
-                    + route.at("/metadata/name").asText();
-            for (String parent : GatewayInput.parentsOf(route)) {
-                String type = api.gateways().get(parent);
-                if (type == null) {
-                    noGateway.add("%s attaches to %s".formatted(name, parent));
-                } else if (!api.classes().contains(type)) {
-                    noClass.add("%s attaches to %s, which has the class '%s'".formatted(name, parent, type));
-                }
-            }
-            references.stream()
-                    .map(reference -> reference.path("port").asInt())
-                    .filter(port -> !input.external()
-                            && input.spec().getPorts().stream().noneMatch(own -> port.equals(own.getPort())))
-                    .forEach(port -> unknownPort.add("%s leads to port %d".formatted(name, port)));
-            rejections(route).forEach(why -> rejected.add(name + ": " + why));
         }
         report.add(
-                NO_GATEWAY,
+                rank.apply(NO_GATEWAY),
                 noGateway,
                 "Correct the route's parentRefs. A Gateway in another namespace needs that namespace there.");
         report.add(
-                NO_CLASS,
+                rank.apply(NO_CLASS),
                 noClass,
-                api.classes().isEmpty()
+                classes.isEmpty()
                         ? "The cluster has no GatewayClass: ask an administrator for a gateway controller."
-                        : "Set the Gateway's gatewayClassName to one of: " + String.join(", ", api.classes()) + ".");
-        report.add(PORT, unknownPort, "Use the Service's port in backendRefs, and not its targetPort.");
+                        : "Set the Gateway's gatewayClassName to one of: " + String.join(", ", classes) + ".");
+        List<String> ports = unknownPorts(input, used(input, RouteInput.servicesOf(route)))
+                .map(port -> "%s leads to port %s".formatted(name, port))
+                .toList();
+        report.add(rank.apply(PORT), ports, "Use the Service's port in backendRefs, and not its targetPort.");
         report.add(
-                REJECTED,
-                noGateway.isEmpty() && noClass.isEmpty() ? rejected : List.of(),
+                rank.apply(REJECTED),
+                noGateway.isEmpty() && noClass.isEmpty()
+                        ? reasons(route, "Accepted").map((name + ": ")::concat).toList()
+                        : List.of(),
                 "Compare the route's hostnames and namespace with what the Gateway's listeners allow.");
+        List<String> unresolved = reasons(route, "ResolvedRefs")
+                .map(why -> "%s has ResolvedRefs=False: %s".formatted(name, why))
+                .toList();
+        if (foreign
+                && !RouteInput.parentsOf(route).isEmpty()
+                && api.grants().stream().noneMatch(grant -> allows(grant, route, input.name()))) {
+            String from = RouteInput.namespaceOf(route);
+            report.add(
+                    NOT_PERMITTED.unless(!selected),
+                    Stream.concat(
+                                    Stream.of("%s leads to %s, and no ReferenceGrant in %s names both"
+                                            .formatted(name, input.qualifiedName(), input.namespace())),
+                                    unresolved.stream().limit(1))
+                            .toList(),
+                    "If %s may publish this Service, create a ReferenceGrant in %s, from the kind %s in %1$s to the Service %s alone."
+                            .formatted(
+                                    from, input.namespace(), route.path("kind").asText(), input.name()));
+        } else if (ports.isEmpty()) {
+            // The reference may be another rule's.
+            report.add(
+                    selected && Tally.ofClient(input).has(500) ? UNRESOLVED : UNRESOLVED.asWarning(),
+                    unresolved,
+                    "Correct the backendRef or the filter that the message names. Requests for its rule get 500.");
+        }
     }
 
-    private static List<JsonNode> referencesTo(DiagnosisInput input, JsonNode route) {
-        return route.at("/spec/rules")
-                .valueStream()
-                .flatMap(rule -> rule.path("backendRefs").valueStream())
-                .filter(backend -> backend.path("name").asText().equals(input.name())
-                        && backend.path("kind").asText("Service").equals("Service")
-                        && backend.path("group").asText("").isEmpty()
-                        && backend.path("namespace").asText(input.namespace()).equals(input.namespace()))
+    private static String nameOf(DiagnosisInput input, JsonNode route) {
+        String namespace = RouteInput.namespaceOf(route);
+        return route.path("kind").asText() + " " + (namespace.equals(input.namespace()) ? "" : namespace + "/")
+                + RouteInput.nameOf(route);
+    }
+
+    private static boolean allows(JsonNode grant, JsonNode route, String service) {
+        return grant.at("/spec/from")
+                        .valueStream()
+                        .anyMatch(from -> from.path("group").asText().equals(RouteInput.GROUP)
+                                && from.path("kind").equals(route.path("kind"))
+                                && from.path("namespace").asText().equals(RouteInput.namespaceOf(route)))
+                && grant.at("/spec/to")
+                        .valueStream()
+                        .anyMatch(to -> to.path("group").asText().isEmpty()
+                                && to.path("kind").asText().equals("Service")
+                                && to.path("name").asText(service).equals(service));
+    }
+
+    /** Of an Ingress's or a route's references, those to the Service, and to the port if one is asked for. */
+    static List<ServiceRef> used(DiagnosisInput input, Stream<ServiceRef> references) {
+        Way way = input.request().way();
+        boolean onePort =
+                requireNonNull(way.service()).port() != null || input.request().sendsGets();
+        return references
+                .filter(service -> service.qualifiedName().equals(input.qualifiedName()))
+                .filter(service ->
+                        way.routing() != null ? service.equals(way.service()) : !onePort || hasPort(input, service))
                 .toList();
     }
 
-    /** A condition about an earlier generation of the route says nothing about this one. */
-    private static Stream<String> rejections(JsonNode route) {
-        long generation = route.at("/metadata/generation").asLong();
-        return route.at("/status/parents")
-                .valueStream()
-                .flatMap(parent -> parent.path("conditions").valueStream())
-                .filter(condition -> condition.path("type").asText().equals("Accepted")
-                        && condition.path("status").asText().equals("False")
-                        && condition.path("observedGeneration").asLong(generation) == generation)
-                .map(condition -> Text.printable("%s, '%.200s'"
-                        .formatted(
-                                condition.path("reason").asText(),
-                                condition.path("message").asText())));
+    static Stream<Object> unknownPorts(DiagnosisInput input, List<ServiceRef> references) {
+        return references.stream()
+                .filter(service -> !input.external() && !hasPort(input, service))
+                .map(service -> requireNonNull(service.port()).getValue());
+    }
+
+    private static boolean hasPort(DiagnosisInput input, ServiceRef reference) {
+        Object wanted = requireNonNull(reference.port()).getValue();
+        return input.spec().getPorts().stream()
+                .anyMatch(own -> wanted.equals(own.getPort()) || wanted.equals(own.getName()));
+    }
+
+    private static Stream<String> reasons(JsonNode route, String type) {
+        return RouteInput.falseConditions(route, type)
+                .map(condition -> Text.printable(condition.path("reason").asText()
+                        + (condition.has("message")
+                                ? ", '%.200s'"
+                                        .formatted(condition.path("message").asText())
+                                : "")))
+                .distinct();
     }
 }

@@ -1,15 +1,16 @@
 package dev.flushpoint.diagnosis.hop;
 
+import dev.flushpoint.api.ServiceRef;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
-import io.fabric8.kubernetes.api.model.networking.v1.HTTPIngressPath;
+import dev.flushpoint.diagnosis.input.Request;
+import dev.flushpoint.diagnosis.route.RouteInput;
+import dev.flushpoint.diagnosis.route.RouteRules;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import io.fabric8.kubernetes.api.model.networking.v1.IngressServiceBackend;
-import io.fabric8.kubernetes.api.model.networking.v1.ServiceBackendPort;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Checks that each Ingress and Gateway API route that leads to the Service has a valid class and port. */
 public final class IngressCheck extends Check {
@@ -25,72 +26,66 @@ public final class IngressCheck extends Check {
     }
 
     @Override
-    public void run(DiagnosisInput input, Report report) {
-        if (input.clients().asked()) {
-            report.skip(null, "a pod reaches the Service without an Ingress or a Gateway");
-        } else {
-            checkIngresses(input, report);
-            GatewayRoutes.report(input, report);
-        }
+    public boolean applies(DiagnosisInput input) {
+        Request request = input.request();
+        return request.way().routing() != null
+                || (request.origin() == Request.Origin.Cluster && request.way().to() == null);
     }
 
-    private void checkIngresses(DiagnosisInput input, Report report) {
-        List<String> classes =
-                input.ingressClasses().stream().map(DiagnosisInput::nameOf).toList();
+    @Override
+    public void run(DiagnosisInput input, Report report) {
+        List<String> names = new ArrayList<>(checkIngresses(input, report));
+        names.addAll(GatewayRoutes.report(input, report));
+        String where = input.routes().ownNamespaceOnly() ? " in this namespace" : "";
+        report.checked(
+                names.isEmpty()
+                        ? "no Ingress or route%s leads here".formatted(where)
+                        : "the class, port and status of %s%s"
+                                .formatted(
+                                        Text.some(names),
+                                        input.request().way().routing() == null
+                                                ? "; give a URL to send a request that way"
+                                                : ""));
+    }
+
+    /** Returns those that lead to the Service. */
+    private List<String> checkIngresses(DiagnosisInput input, Report report) {
+        List<String> names = new ArrayList<>();
+        List<String> classes = input.routes().ingressClasses().stream()
+                .map(DiagnosisInput::nameOf)
+                .toList();
         String remedy = classes.isEmpty()
                 ? "The cluster has no IngressClass: ask an administrator for an ingress controller."
                 : "Set ingressClassName to one of: " + String.join(", ", classes) + ".";
-        boolean hasDefault = input.ingressClasses().stream()
-                .map(each -> each.getMetadata().getAnnotations().get("ingressclass.kubernetes.io/is-default-class"))
-                .anyMatch("true"::equals);
+        boolean hasDefault = input.routes().ingressClasses().stream().anyMatch(RouteRules::isDefault);
         List<String> unknownClass = new ArrayList<>();
         List<String> noClass = new ArrayList<>();
         List<String> unknownPort = new ArrayList<>();
-        for (Ingress ingress : input.ingresses()) {
+        for (Ingress ingress : input.routes().ingresses()) {
             String name = DiagnosisInput.nameOf(ingress);
             String type = ingress.getSpec().getIngressClassName();
-            List<ServiceBackendPort> ports = ports(ingress, input.name()).toList();
-            if (ports.isEmpty()) {
+            List<ServiceRef> references = GatewayRoutes.used(input, RouteInput.servicesOf(ingress));
+            if (references.isEmpty()) {
                 continue;
             }
+            names.add("Ingress " + name);
             boolean annotated = ingress.getMetadata().getAnnotations().containsKey("kubernetes.io/ingress.class");
             if (type != null && !classes.contains(type)) {
                 unknownClass.add("%s has the class '%s'".formatted(name, type));
-            } else if (type == null && !hasDefault && !annotated && !hasAddress(ingress)) {
+            } else if (type == null
+                    && !hasDefault
+                    && !annotated
+                    && RouteRules.addressesOf(ingress).isEmpty()) {
+                // Some controllers, such as GKE's, serve an Ingress that has no class, and give it an address.
+
                 noClass.add(name);
             }
-            for (ServiceBackendPort port : ports) {
-                Object wanted = port.getName() == null ? port.getNumber() : port.getName();
-                boolean known = input.spec().getPorts().stream()
-                        .anyMatch(own -> own.getPort().equals(port.getNumber()) || wanted.equals(own.getName()));
-                if (!known && !input.external()) {
-                    unknownPort.add("%s routes to port %s".formatted(name, wanted));
-                }
-            }
+            GatewayRoutes.unknownPorts(input, references)
+                    .forEach(port -> unknownPort.add("%s routes to port %s".formatted(name, port)));
         }
         report.add(ingressClassNotFound, unknownClass, remedy);
         report.add(ingressHasNoClass, noClass, remedy);
         report.add(ingressPortNotFound, unknownPort, "Use the Service's port there, and not its targetPort.");
-    }
-
-    private static Stream<ServiceBackendPort> ports(Ingress ingress, String service) {
-        var routed = ingress.getSpec().getRules().stream()
-                .flatMap(rule -> Stream.ofNullable(rule.getHttp()))
-                .flatMap(http -> http.getPaths().stream())
-                .map(HTTPIngressPath::getBackend);
-        return Stream.concat(Stream.ofNullable(ingress.getSpec().getDefaultBackend()), routed)
-                .flatMap(backend -> Stream.ofNullable(backend.getService()))
-                .filter(backend -> backend.getName().equals(service))
-                .map(IngressServiceBackend::getPort)
-                // With this name, AWS's controller takes the backends from the annotation
-                // alb.ingress.kubernetes.io/actions.NAME.
-                .filter(port -> !"use-annotation".equals(port.getName()));
-    }
-
-    /** Some controllers, such as GKE's, serve an Ingress that has no class. */
-    private static boolean hasAddress(Ingress ingress) {
-        return ingress.getStatus() != null
-                && ingress.getStatus().getLoadBalancer() != null
-                && !ingress.getStatus().getLoadBalancer().getIngress().isEmpty();
+        return names;
     }
 }

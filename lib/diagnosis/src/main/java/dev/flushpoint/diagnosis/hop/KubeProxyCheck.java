@@ -18,6 +18,11 @@ public final class KubeProxyCheck extends Check {
             error("KubeProxyUnhealthy", "A node's kube-proxy is frozen, failing or gone.");
 
     @Override
+    public boolean applies(DiagnosisInput input) {
+        return input.request().translated();
+    }
+
+    @Override
     public void run(DiagnosisInput input, Report report) {
         List<Map.Entry<String, String>> evidence = new ArrayList<>();
         input.proxies().forEach((node, proxy) -> {
@@ -37,6 +42,7 @@ public final class KubeProxyCheck extends Check {
                 report.skip(node, "kube-proxy does not serve Services there");
             }
         });
+        input.withKubeProxy().ifPresent(nodes -> report.checked("on " + nodes));
         report.addOnNodes(
                 kubeProxyUnhealthy,
                 evidence,

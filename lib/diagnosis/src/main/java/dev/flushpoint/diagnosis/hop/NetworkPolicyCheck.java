@@ -1,5 +1,6 @@
 package dev.flushpoint.diagnosis.hop;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.flushpoint.api.diagnosis.PodProbe;
@@ -11,7 +12,6 @@ import dev.flushpoint.diagnosis.input.Selectors;
 import dev.flushpoint.diagnosis.probe.ClientPolicies;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.TraceReader;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -34,7 +35,7 @@ public final class NetworkPolicyCheck extends Check {
     private final FindingType networkPolicyNotEnforced =
             warning("NetworkPolicyNotEnforced", "A NetworkPolicy denies the pod's connection, and yet it works.");
 
-    private static List<NetworkPolicy> guarding(DiagnosisInput input) {
+    static List<NetworkPolicy> guarding(DiagnosisInput input) {
         return input.policies().stream()
                 .filter(policy -> policy.getSpec().getPolicyTypes().contains("Ingress"))
                 .filter(policy -> Selectors.matchesAny(policy.getSpec().getPodSelector(), input.backends()))
@@ -49,9 +50,9 @@ public final class NetworkPolicyCheck extends Check {
                         || !ProbeResults.failures(input).isEmpty())) {
             report.skip(null, "policies of the kinds %s are not read".formatted(String.join(", ", otherKinds)));
         }
-        Pod client = input.clients().from();
-        if (client != null) {
-            evaluate(input, client, report);
+        if (!input.clients().pods().isEmpty()) {
+            report.checked("evaluated for " + input.clients().name());
+            evaluate(input, report);
         } else if (input.clients().asked()) {
             report.missing(null, String.valueOf(input.clients().problem()));
         } else {
@@ -60,8 +61,11 @@ public final class NetworkPolicyCheck extends Check {
     }
 
     /** A denial is an Error if that connection failed, or if nothing was probed and no other policy could allow it. */
-    private void evaluate(DiagnosisInput input, Pod client, Report report) {
-        ClientPolicies policies = new ClientPolicies(input, client);
+    private void evaluate(DiagnosisInput input, Report report) {
+        ClientPolicies policies =
+                new ClientPolicies(input, input.clients().pods().getFirst());
+        Function<ProbeResults.Seen, Stream<PolicyEvaluator.Denial>> denial =
+                seen -> new ClientPolicies(input, requireNonNull(seen.pod())).denial(seen.probe()).stream();
         List<String> otherKinds = input.clients().otherPolicyKinds();
         List<ProbeResults.Seen> probes = ProbeResults.of(input);
         List<ProbeResults.Seen> failed = ProbeResults.failures(input).stream()
@@ -69,12 +73,11 @@ public final class NetworkPolicyCheck extends Check {
                 .toList();
         List<PolicyEvaluator.Denial> unenforced = probes.stream()
                 .filter(seen -> seen.probe().result() == PodProbe.Result.Answered)
-                .flatMap(seen -> policies.denial(seen.probe()).stream())
+                .flatMap(denial)
                 .toList();
         if (!failed.isEmpty()) {
-            List<PolicyEvaluator.Denial> denials = failed.stream()
-                    .flatMap(seen -> policies.denial(seen.probe()).stream())
-                    .toList();
+            List<PolicyEvaluator.Denial> denials =
+                    failed.stream().flatMap(denial).toList();
             Optional<String> traced =
                     TraceReader.read(input, failed).map(found -> found.trace().ending());
             add(report, networkPolicyDenies.unless(anotherPortWorks(probes, failed)), denials, traced);
@@ -131,6 +134,7 @@ public final class NetworkPolicyCheck extends Check {
 
     private void list(DiagnosisInput input, Report report) {
         List<NetworkPolicy> policies = guarding(input);
+        report.checked(policies.isEmpty() ? "none selects the backends" : "listed, and evaluated for no client");
         Map<String, Integer> rules = new LinkedHashMap<>();
         policies.forEach(policy -> rules.put(
                 DiagnosisInput.nameOf(policy), policy.getSpec().getIngress().size()));

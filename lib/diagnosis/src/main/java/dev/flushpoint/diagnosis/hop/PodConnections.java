@@ -1,5 +1,6 @@
 package dev.flushpoint.diagnosis.hop;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.joining;
 
@@ -15,6 +16,7 @@ import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.Clients;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
 import dev.flushpoint.diagnosis.probe.TraceReader;
@@ -43,23 +45,58 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                     Stream.of(Kind.values()).map(PodConnections::code), Stream.of(MTU, UNTRACED, SIDECAR))
             .toList();
 
-    private static FindingType code(Kind kind) {
+    static FindingType code(Kind kind) {
         return FindingType.error(
                 kind.name(),
                 switch (kind) {
-                    case DroppedByRule -> "A firewall rule stops the pod's packets.";
-                    case DroppedByChainPolicy -> "A firewall chain's default policy drops the pod's packets.";
-                    case StoppedBySysctl -> "A kernel setting stops the pod's packets.";
-                    case BadRoute -> "A route is missing, or discards the pod's packets.";
+                    case DroppedByRule -> "A firewall rule stops the client's packets.";
+                    case DroppedByChainPolicy -> "A firewall chain's default policy drops the client's packets.";
+                    case StoppedBySysctl -> "A kernel setting stops the client's packets.";
+                    case BadRoute -> "A route is missing, or discards the client's packets.";
                     case LinkBroken -> "An interface, a bridge port or a neighbour on the path does not work.";
                     case HairpinOff -> "A pod cannot reach itself through its own Service.";
-                    case DroppedByKernel -> "The kernel drops the pod's packets outside the firewall.";
+                    case DroppedByKernel -> "The kernel drops the client's packets outside the firewall.";
                     case NotTranslated ->
                         "The Service's address is not translated to a backend's, or not translated back.";
-                    case TranslatedWrongly -> "A NAT rule gives the pod's packets a wrong address.";
-                    case PacketLost -> "The pod's packets leave one place and do not arrive at the next.";
-                    case ConnectionRefused -> "The pod's packets arrive, and the server refuses them.";
+                    case TranslatedWrongly -> "A NAT rule gives the client's packets a wrong address.";
+                    case PacketLost -> "The client's packets leave one place and do not arrive at the next.";
+                    case ConnectionRefused -> "The client's packets arrive, and the server refuses them.";
                 });
+    }
+
+    /** Who probed which kinds of address. Empty if nobody did. */
+    static Optional<String> extent(DiagnosisInput input) {
+        List<Seen> all = Stream.concat(
+                        ProbeResults.of(input).stream(),
+                        ProbeResults.fromNodes(input)
+                                .filter(_ -> input.request().inside()))
+                .filter(seen ->
+                        seen.probe().to() != Destination.DNS && seen.probe().result() != Result.Withheld)
+                .toList();
+        long backends = all.stream()
+                .filter(seen -> seen.probe().to() == Destination.Backend)
+                .flatMap(seen -> input.podAt(seen.probe().address()).stream())
+                .distinct()
+                .count();
+        Stream<String> addresses = all.stream()
+                .map(seen -> seen.probe().to())
+                .distinct()
+                .sorted()
+                .map(to -> to == Destination.Backend
+                        ? "%d of %d backends"
+                                .formatted(backends, input.readyBackends().size())
+                        : "the " + to);
+        List<String> clients = all.stream().map(Seen::client).distinct().toList();
+        return Optional.of("connections to %s, from %s"
+                        .formatted(
+                                addresses.collect(joining(" and ")),
+                                clients.size() > 2 ? clients.size() + " pods or nodes" : String.join(" and ", clients)))
+                .filter(_ -> !all.isEmpty());
+    }
+
+    /** Whether the headline has named the only client. */
+    private boolean namesOneClient() {
+        return input.request().origin() == Request.Origin.Pod && input.clients().single();
     }
 
     /** Says what was not seen from a pod. That makes the result Unknown only if the diagnosis is about that pod. */
@@ -109,6 +146,12 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
         } else if (input.clients().asked() && probes.stream().anyMatch(probe -> probe.result() == Result.Withheld)) {
             unseen.accept(
                     "the Service leads to addresses that are not pods of this namespace, and those are never probed");
+        } else if (input.request().origin() == Request.Origin.Pod
+                && input.request().way().entersFromOutside()
+                && probes.isEmpty()) {
+            unseen.accept(
+                    "nothing was sent from %s, since an agent sends only to a node's address, or to one in the Service's status"
+                            .formatted(name));
         } else if (input.clients().asked() && !input.external()) {
             unprobed(probes)
                     .ifPresent(what -> unseen.accept(
@@ -157,7 +200,9 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
 
     /** What must have been probed, and was not. The agent probes a limited number of a Service's ports. */
     private Optional<String> unprobed(List<PodProbe> probes) {
-        Destination needed = "None".equals(input.spec().getClusterIP()) ? Destination.Backend : Destination.ClusterIP;
+        Destination needed = requireNonNullElse(
+                input.request().way().to(),
+                "None".equals(input.spec().getClusterIP()) ? Destination.Backend : Destination.ClusterIP);
         Set<Integer> probed = probes.stream()
                 .filter(probe -> probe.to() == needed)
                 .map(probe -> DiagnosisInput.portOf(probe.address()))
@@ -218,7 +263,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
             evidence.add("a packet of %d bytes, the MTU that the pods use, is lost where a small one passes"
                     .formatted(probe.fullSize()));
         }
-        evidence.add(traced.evidence(!input.clients().asked()));
+        evidence.add(traced.evidence(!namesOneClient()));
         List<Seen> others = failures.stream().filter(not(traced::isOf)).toList();
         if (!others.isEmpty()) {
             evidence.add("also, " + summary(others));
@@ -249,8 +294,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
     /** One failure for each client and kind of address. */
     private String summary(List<Seen> failures) {
         Map<String, String> first = new LinkedHashMap<>();
-        failures.forEach(seen -> first.putIfAbsent(
-                seen.client() + seen.probe().to(), seen.text(!input.clients().asked())));
+        failures.forEach(seen -> first.putIfAbsent(seen.client() + seen.probe().to(), seen.text(!namesOneClient())));
         long backends = failures.stream()
                 .filter(seen -> seen.probe().to() == Destination.Backend)
                 .flatMap(seen -> input.podAt(seen.probe().address()).stream())
@@ -267,6 +311,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
     private boolean mayPass(PodProbe probe) {
         return left(probe)
                 || (probe.to() == Destination.NodePort
+                        && input.request().way().to() == null
                         && ProbeResults.clientViews(input).stream()
                                 .anyMatch(client ->
                                         input.policiesFor(client.pod(), input.backends()) != PacketSpec.Policies.None));

@@ -1,8 +1,5 @@
 package dev.flushpoint.diagnosis.hop;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Reply;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
@@ -15,25 +12,22 @@ import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.ProbeResults.ClientView;
 import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
 import dev.flushpoint.diagnosis.probe.TraceReader;
-import java.net.InetAddress;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Reports the lookups of the Service's name that were made with a pod's own resolv.conf. */
 record PodNameLookups(DiagnosisInput input, Check.Report report, FindingType dnsNotAnswering) {
     static final FindingType BLOCKED = FindingType.error(
             "DnsUnreachableFromPod",
             "A pod's DNS queries do not reach its name server, or the answers do not come back.");
-    static final FindingType UNRESOLVED =
-            FindingType.error("NameUnknownInPod", "The Service's name does not resolve with a pod's own DNS settings.");
-    static final FindingType WRONG_ADDRESS = FindingType.error(
-            "NameResolvesElsewhere", "In a pod, the Service's name resolves to an address that is not the Service's.");
+
     static final FindingType NODE_LOCAL = FindingType.info(
             "NodeLocalDnsCache", "A pod's DNS queries go to a cache on its node, and not straight to the cluster DNS.");
 
-    static final List<FindingType> CODES = List.of(BLOCKED, UNRESOLVED, WRONG_ADDRESS, NODE_LOCAL);
+    static final List<FindingType> CODES = Stream.concat(Stream.of(BLOCKED, NODE_LOCAL), NameAnswers.CODES.stream())
+            .toList();
 
     void run() {
         List<Seen> failures = ProbeResults.failures(input);
@@ -49,12 +43,13 @@ record PodNameLookups(DiagnosisInput input, Check.Report report, FindingType dns
                 boolean onHost = Clients.hostNetwork(client.pod());
                 String policy = client.pod().getSpec().getDnsPolicy() + (onHost ? " on the host's network" : "");
                 report.add(
-                        UNRESOLVED.unless(true),
+                        NameAnswers.UNRESOLVED.unless(true),
                         "%s has the dnsPolicy %s, so it uses its node's resolv.conf".formatted(view.pod(), policy),
                         "If the pod needs Services' names, set its dnsPolicy to %s."
                                 .formatted(onHost ? "ClusterFirstWithHostNet" : "ClusterFirst"));
             } else if (view.name() != null) {
-                if (reportAnswer(client, view.name())) {
+                // One pod's finding is enough, since the others' would be alike.
+                if (new NameAnswers(input, report, view.pod(), view.name()).reportFault()) {
                     break;
                 }
             } else if (input.clients().asked()
@@ -107,46 +102,5 @@ record PodNameLookups(DiagnosisInput input, Check.Report report, FindingType dns
                             traced.isPresent() ? "every query then worked in the trace" : TraceReader.whyNone(input)),
                     "Ask an administrator about the node's firewall and the cluster DNS's pods.");
         }
-    }
-
-    /** Returns whether it added a finding. One pod's is enough, since the others' would be alike. */
-    private boolean reportAnswer(ClientView client, PodView.Resolution name) {
-        String lookup = "%s looked up '%s' with %s".formatted(client.view().pod(), name.query(), name.source());
-        Reply reply = name.answer().reply();
-        if (reply == Reply.Found) {
-            List<InetAddress> own = input.spec().getClusterIPs().stream()
-                    .filter(ip -> !ip.equals("None"))
-                    .map(InetAddress::ofLiteral)
-                    .toList();
-            boolean wrong = !own.isEmpty()
-                    && name.answer().records().stream()
-                            .noneMatch(record ->
-                                    record.matches("[\\d.]+|.*:.*") && own.contains(InetAddress.ofLiteral(record)));
-            if (wrong) {
-                String got = String.join(" and ", name.answer().records());
-                report.add(
-                        WRONG_ADDRESS,
-                        Text.printable("%s, and got %s instead of %s"
-                                .formatted(lookup, got, input.spec().getClusterIP())),
-                        "Remove the pod's hostAliases or the DNS record that hides the Service. After the Service was made anew, a cache can be the cause.");
-            }
-            return wrong;
-        }
-        // A new Service is unknown to the cluster DNS for a moment, and a cache keeps that answer for up to 30s.
-        String created = requireNonNull(input.found()).getMetadata().getCreationTimestamp();
-        boolean young = created != null
-                && !name.onlyFullName()
-                && Instant.parse(created).isAfter(input.now().minusSeconds(30));
-        report.add(
-                UNRESOLVED.unless(young || reply == Reply.NoAnswer),
-                "%s: %s".formatted(lookup, name.onlyFullName() ? "only the full name resolves" : reply),
-                name.onlyFullName()
-                        ? "Use %s.%s.svc.%s, or correct the search list in the pod's dnsConfig."
-                                .formatted(
-                                        input.name(),
-                                        input.namespace(),
-                                        input.clients().domain())
-                        : "Check that this name server is the cluster DNS, and ask an administrator to read its log.");
-        return true;
     }
 }

@@ -20,9 +20,16 @@ public final class ReadinessCheck extends Check {
             warning("SomePodsNotReady", "Some pods behind the Service are not Ready.");
 
     @Override
+    public boolean applies(DiagnosisInput input) {
+        return input.found() == null || input.selects();
+    }
+
+    @Override
     public void run(DiagnosisInput input, Report report) {
+        report.checked("%d of %d pods are Ready"
+                .formatted(input.ready().size(), input.staying().size()));
         boolean publishesUnready = Boolean.TRUE.equals(input.spec().getPublishNotReadyAddresses());
-        FindingType none = publishesUnready ? FindingType.warning(noPodReady.name(), noPodReady.meaning()) : noPodReady;
+        FindingType none = publishesUnready ? noPodReady.asWarning() : noPodReady;
         report.add(
                 input.ready().isEmpty() ? none : somePodsNotReady,
                 input.unready().stream().map(pod -> describe(pod, input)).toList(),

@@ -13,6 +13,11 @@ public final class RulesCheck extends Check {
             error("RulesDiffer", "A node's rules for the Service are missing, or lead to the wrong backends.");
 
     @Override
+    public boolean applies(DiagnosisInput input) {
+        return input.request().translated();
+    }
+
+    @Override
     public void run(DiagnosisInput input, Report report) {
         List<Map.Entry<String, String>> evidence = new ArrayList<>();
         input.proxies().forEach((node, proxy) -> {
@@ -31,6 +36,7 @@ public final class RulesCheck extends Check {
                 .sorted()
                 .map(node -> Map.entry(node, node + " did not answer, and last reported that they differ"))
                 .forEach(evidence::add);
+        input.withKubeProxy().ifPresent(nodes -> report.checked("compared with the API on " + nodes));
         report.addOnNodes(
                 rulesDiffer,
                 evidence,

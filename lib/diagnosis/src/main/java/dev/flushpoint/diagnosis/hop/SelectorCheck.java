@@ -1,9 +1,10 @@
 package dev.flushpoint.diagnosis.hop;
 
+import dev.flushpoint.api.Text;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
-import dev.flushpoint.diagnosis.input.EditDistance;
+import dev.flushpoint.diagnosis.request.EditDistance;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.Comparator;
 import java.util.List;
@@ -16,8 +17,14 @@ public final class SelectorCheck extends Check {
             error("SelectorMatchesNoPod", "The Service's selector matches no pod.");
 
     @Override
+    public boolean applies(DiagnosisInput input) {
+        return input.found() == null || input.selects();
+    }
+
+    @Override
     public void run(DiagnosisInput input, Report report) {
-        if (!input.selects() || !input.selected().isEmpty()) {
+        if (!input.selected().isEmpty()) {
+            report.checked("it matches " + Text.count(input.selected().size(), "pod"));
             return;
         }
         Map<String, String> selector = input.spec().getSelector();

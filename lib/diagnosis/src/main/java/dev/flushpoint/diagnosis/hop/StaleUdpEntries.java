@@ -8,6 +8,7 @@ import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.net.InetAddress;
@@ -49,7 +50,7 @@ final class StaleUdpEntries {
             return;
         }
         StaleFlow first = stale.getFirst().getValue();
-        String frontend = host(first.frontend());
+        String frontend = Addresses.withoutPort(first.frontend());
         // An entry with no backend may be left from an outage that is over, and then expires by itself.
         report.addOnNodes(
                 STALE.unless(first.backend() == null),
@@ -60,17 +61,13 @@ final class StaleUdpEntries {
                         .formatted(
                                 stale.getFirst().getKey(),
                                 frontend,
-                                first.backend() == null ? frontend : host(first.backend()),
+                                first.backend() == null ? frontend : Addresses.withoutPort(first.backend()),
                                 DiagnosisInput.portOf(first.frontend())));
     }
 
-    private static String host(String addressAndPort) {
-        return addressAndPort.replaceAll("^\\[|]?:\\d+$", "");
-    }
-
     private static boolean concernsTheClient(DiagnosisInput input, StaleFlow flow) {
-        Pod from = input.clients().from();
-        return from == null || sentBy(from, flow);
+        List<Pod> clients = input.clients().pods();
+        return clients.isEmpty() || clients.stream().anyMatch(pod -> sentBy(pod, flow));
     }
 
     private static boolean sentBy(Pod pod, StaleFlow flow) {
@@ -87,7 +84,7 @@ final class StaleUdpEntries {
 
     /** A client that is not this namespace's pod is not identified. */
     private static String describe(DiagnosisInput input, String node, StaleFlow flow) {
-        String client = Stream.concat(Stream.ofNullable(input.clients().from()), input.pods().stream())
+        String client = Stream.concat(input.clients().pods().stream(), input.pods().stream())
                 .filter(pod -> sentBy(pod, flow))
                 .findFirst()
                 .map(pod -> "%s (%s)".formatted(DiagnosisInput.qualifiedNameOf(pod), flow.client()))

@@ -39,8 +39,14 @@ public final class TargetPortCheck extends Check {
     private static final Duration STARTING = Duration.ofSeconds(15);
 
     @Override
+    public boolean applies(DiagnosisInput input) {
+        return input.found() == null || input.selects();
+    }
+
+    @Override
     public void run(DiagnosisInput input, Report report) {
         if (input.ready().isEmpty()) {
+            report.skip(null, "no pod is Ready");
             return;
         }
         List<String> names = input.ready().getFirst().getSpec().getContainers().stream()
@@ -60,6 +66,15 @@ public final class TargetPortCheck extends Check {
                 .toList();
         if (seen.isEmpty() && unknown.isEmpty() && !input.spec().getPorts().isEmpty()) {
             report.skip(null, "no agent on a pod's node said what the pod listens on");
+        }
+        if (!seen.isEmpty()) {
+            report.checked("the sockets of %d of %d pods"
+                    .formatted(
+                            seen.stream()
+                                    .map(each -> each.target().pod())
+                                    .distinct()
+                                    .count(),
+                            input.ready().size()));
         }
         List<Listening> stuck =
                 seen.stream().filter(each -> each.unaccepted() > 0).toList();

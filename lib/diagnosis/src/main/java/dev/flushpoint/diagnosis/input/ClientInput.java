@@ -2,6 +2,7 @@ package dev.flushpoint.diagnosis.input;
 
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.Text;
+import dev.flushpoint.diagnosis.request.EditDistance;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
@@ -14,16 +15,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is known about the pods that probes are sent from, and about the cluster DNS that they ask.
  *
- * @param name the pod that spec.from names, as NAMESPACE/NAME
- * @param from that pod, if probes can be sent from it
- * @param problem why they cannot
+ * @param name the pod or the workload that spec.from names, or the ingress controller's Service, as NAMESPACE/NAME
+ * @param pods its pods that probes are sent from, at most one on each node
+ * @param problem why there is none
  * @param namespaces by name: the Service's namespace, the client's and the cluster DNS's
  * @param dnsService the Service that {@code dns} names, if it exists
  * @param otherPolicyKinds the kinds of network policy that the cluster serves beside NetworkPolicy. None is read.
  */
 public record ClientInput(
         @Nullable String name,
-        @Nullable Pod from,
+        List<Pod> pods,
         @Nullable String problem,
         Map<String, NamespaceInput> namespaces,
         ServiceRef dns,
@@ -35,13 +36,24 @@ public record ClientInput(
     /** What a NetworkPolicy's evaluation needs from a namespace. */
     public record NamespaceInput(Map<String, String> labels, List<NetworkPolicy> policies) {}
 
-    /** Whether the diagnosis is about one pod. */
+    /** Whether the diagnosis is about certain pods. */
     public boolean asked() {
         return name != null;
     }
 
+    /** Whether a finding need not say which pod it is about. */
+    public boolean single() {
+        return pods.size() == 1;
+    }
+
+    public Optional<Pod> on(String node) {
+        return pods.stream()
+                .filter(pod -> node.equals(pod.getSpec().getNodeName()))
+                .findFirst();
+    }
+
     public boolean isOn(String node) {
-        return from != null && node.equals(from.getSpec().getNodeName());
+        return on(node).isPresent();
     }
 
     public Optional<String> dnsServer() {

@@ -5,9 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.diagnosis.request.Target;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -40,13 +45,47 @@ public final class Clients {
     }
 
     public static PacketSpec.Client spec(Pod pod, DiagnosisInput input) {
+        Request request = input.request();
         boolean near = input.namespace().equals(pod.getMetadata().getNamespace());
+        String query = request.target().form() == Target.Form.Name
+                ? request.target().host()
+                : near ? input.name() : input.name() + "." + input.namespace();
+        // An ExternalName leads out of the cluster, so it is followed only for a pod that was asked about.
+        boolean looksUp = request.looksUpAName() && (input.clients().asked() || !input.external());
         return new PacketSpec.Client(
                 DiagnosisInput.qualifiedNameOf(pod),
                 container(pod).orElseThrow(),
                 DiagnosisInput.ips(pod).toList(),
-                near ? input.name() : input.name() + "." + input.namespace(),
+                looksUp ? query : null,
+                looksUp && request.way().entersFromOutside(),
                 udpEchoes(input));
+    }
+
+    /**
+     * Whether the pod belongs to a workload, such as {@code deployment/web}. A ReplicaSet's name shows its
+     * Deployment's.
+     */
+    public static boolean belongsTo(Pod pod, String workload) {
+        String suffix = "-" + pod.getMetadata().getLabels().get("pod-template-hash");
+        return pod.getMetadata().getOwnerReferences().stream()
+                .map(owner -> owner.getKind().toLowerCase(Locale.ROOT) + "/" + owner.getName())
+                .anyMatch(owner -> owner.equals(workload)
+                        || (workload.startsWith("deployment/")
+                                && owner.equals(workload.replaceFirst("deployment", "replicaset") + suffix)));
+    }
+
+    /** One pod on each node that probes can be sent from, Ready ones first. */
+    public static List<Pod> onePerNode(List<Pod> pods, int most) {
+        Map<String, Pod> byNode = new LinkedHashMap<>();
+        pods.stream()
+                .filter(pod -> container(pod).isPresent()
+                        && !pod.getStatus().getPodIPs().isEmpty()
+                        && !pod.isMarkedForDeletion()
+                        && !sandboxed(pod))
+                .sorted(Comparator.comparing((Pod pod) -> !Readiness.isPodReady(pod))
+                        .thenComparing(DiagnosisInput::nameOf))
+                .forEach(pod -> byNode.putIfAbsent(pod.getSpec().getNodeName(), pod));
+        return byNode.values().stream().limit(most).toList();
     }
 
     public static boolean udpEchoes(DiagnosisInput input) {

@@ -5,11 +5,17 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.NodeChoice;
+import dev.flushpoint.api.Text;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Proxy;
 import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.diagnosis.request.Addresses;
+import dev.flushpoint.diagnosis.route.RouteInput;
+import dev.flushpoint.diagnosis.route.Routing;
 import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.IntOrString;
@@ -22,8 +28,6 @@ import io.fabric8.kubernetes.api.model.ServiceSpec;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.readiness.Readiness;
@@ -41,10 +45,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that the checks can see. Every namespaced object is from the diagnosis's own namespace, except in
- * {@code clients} and {@code gateways}.
+ * Everything that the checks can see. Every namespaced object is from the diagnosis's own namespace, except in {@code
+ * request}, {@code clients} and {@code routes}.
  *
- * @param found the Service, or null if none has that name
+ * @param found the Service with only the ports that are asked for, or null if none has that name
  * @param pods the namespace's pods, oldest first
  * @param events by pod name, the recent warning Events of the first few {@link #unready()} pods
  * @param answers by node, the results of the inspections that finished
@@ -61,18 +65,39 @@ public record DiagnosisInput(
         Map<String, List<String>> events,
         List<PodDisruptionBudget> budgets,
 
-        List<Ingress> ingresses,
-        List<IngressClass> ingressClasses,
+        Request request,
         SortedMap<String, NodeInspectionStatus> answers,
         Map<String, DataplaneStatus> dataplanes,
         ClientInput clients,
-        GatewayInput gateways,
+        RouteInput routes,
         TraceInput trace,
         Map<String, String> experiments,
         Instant now) {
 
     public String qualifiedName() {
         return namespace + "/" + name;
+    }
+
+    /** The same, with the result for the ingress controller's own Service. */
+    public DiagnosisInput behind(DiagnosisStatus controller) {
+        Request with = new Request(request.way(), request.origin(), request.outside(), request.nodes(), controller);
+        return new DiagnosisInput(
+                namespace,
+                name,
+                found,
+                serviceNames,
+                pods,
+                slices,
+                events,
+                budgets,
+                with,
+                answers,
+                dataplanes,
+                clients,
+                routes,
+                trace,
+                experiments,
+                now);
     }
 
     /** The NetworkPolicies of the Service's namespace. */
@@ -113,9 +138,96 @@ public record DiagnosisInput(
         return selects() ? selected() : podsAt(endpoints());
     }
 
-    /** The backends that should take new connections. */
+    /** The backends that should take new connections. If the target stands for one of them, it is only that. */
     public List<Pod> readyBackends() {
-        return selects() ? ready() : podsAt(endpoints().filter(DiagnosisInput::isReady));
+        List<Pod> all = selects() ? ready() : podsAt(endpoints().filter(DiagnosisInput::isReady));
+        return all.stream().anyMatch(this::isAskedFor)
+                ? all.stream().filter(this::isAskedFor).toList()
+                : all;
+    }
+
+    /** Whether the target is this pod's own name or address. */
+    public boolean isAskedFor(Pod pod) {
+        String place = request.way().place();
+        return place != null
+                && !request.translated()
+                && (place.equals(pod.getSpec().getHostname())
+                        || ips(pod).anyMatch(ip -> Addresses.same(ip, place)
+                                || ip.replaceAll("[.:]", "-").equals(place)));
+    }
+
+    /** Whether a node has an endpoint that a Local traffic policy lets it use. */
+    public boolean hasBackendOn(String node) {
+        return endpoints()
+                .anyMatch(endpoint -> node.equals(endpoint.getNodeName())
+                        && (isReady(endpoint)
+                                || Boolean.TRUE.equals(endpoint.getConditions().getServing())));
+    }
+
+    /** Whether externalTrafficPolicy has this node drop what comes from outside. */
+    public boolean dropsFromOutside(String node) {
+        return "Local".equals(spec().getExternalTrafficPolicy()) && !hasBackendOn(node);
+    }
+
+    /** Whether internalTrafficPolicy has this node drop its pods' connections to the ClusterIP. */
+    public boolean dropsFromInside(String node) {
+        return "Local".equals(spec().getInternalTrafficPolicy()) && !hasBackendOn(node);
+    }
+
+    /** False if a hand-written EndpointSlice could aim a probe elsewhere. */
+    public boolean leadsOnlyToOwnPods() {
+        Set<String> own = backends().stream().flatMap(DiagnosisInput::ips).collect(Collectors.toSet());
+        return endpoints()
+                .filter(DiagnosisInput::isReady)
+                .allMatch(endpoint -> own.containsAll(endpoint.getAddresses()));
+    }
+
+    /**
+     * Whether the backends get their requests over TLS. A controller decides that by the Service, and a client by its
+     * URL.
+     */
+    public boolean speaksTls() {
+        return request.way().routing() == null
+                ? request.target().tls()
+                : speaks("https|https-.*|kubernetes.io/wss")
+                        || spec().getPorts().stream().anyMatch(port -> port.getPort() == 443);
+    }
+
+    public boolean speaksHttp1() {
+        return !speaks("grpcs?|grpc-.*|(kubernetes.io/)?h2c|http2|fcgi");
+    }
+
+    private boolean speaks(String protocols) {
+        Routing routing = request.way().routing();
+        return spec().getPorts().stream()
+                        .flatMap(port -> Stream.of(port.getAppProtocol(), port.getName()))
+                        .anyMatch(name -> String.valueOf(name).matches(protocols))
+                || (routing != null
+                        && routing.annotated(requireNonNull(found), "backend-protocol|serversscheme", protocols));
+    }
+
+    /** The addresses of the Service that a client's name may resolve to. Empty if they are not known. */
+    public List<String> ownAddresses() {
+        PodProbe.Destination to = requireNonNullElse(
+                request.way().to(),
+                "None".equals(spec().getClusterIP()) ? PodProbe.Destination.Backend : PodProbe.Destination.ClusterIP);
+        return switch (to) {
+            case Backend ->
+                endpoints()
+                        .flatMap(endpoint -> endpoint.getAddresses().stream())
+                        .toList();
+            case ClusterIP, DNS -> spec().getClusterIPs();
+            case NodePort, HealthCheck, LoadBalancer ->
+                Stream.of(
+                                Addresses.ofBalancer(requireNonNull(found)),
+                                spec().getExternalIPs(),
+                                spec().getClusterIPs(),
+                                request.nodes().values().stream()
+                                        .flatMap(List::stream)
+                                        .toList())
+                        .flatMap(List::stream)
+                        .toList();
+        };
     }
 
     public static boolean isReady(Endpoint endpoint) {
@@ -174,6 +286,15 @@ public record DiagnosisInput(
         answers.forEach(
                 (node, answer) -> Optional.ofNullable(answer.proxy()).ifPresent(read -> proxies.put(node, read)));
         return proxies;
+    }
+
+    /** The names of the nodes on which kube-proxy was found, if there are any. */
+    public Optional<String> withKubeProxy() {
+        return Optional.of(Text.some(proxies().entrySet().stream()
+                        .filter(node -> node.getValue().info() != null)
+                        .map(Map.Entry::getKey)
+                        .toList()))
+                .filter(names -> !names.isEmpty());
     }
 
     /** The pod of this namespace or of the cluster DNS that has this address, which may have a port. */

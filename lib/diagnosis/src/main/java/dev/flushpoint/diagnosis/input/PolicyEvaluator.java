@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Family;
 import dev.flushpoint.diagnosis.input.ClientInput.NamespaceInput;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
@@ -13,7 +14,6 @@ import io.fabric8.kubernetes.api.model.networking.v1.IPBlock;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicyPeer;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicyPort;
-import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -213,19 +213,8 @@ public record PolicyEvaluator(Map<String, NamespaceInput> namespaces) {
     }
 
     private static boolean covers(IPBlock block, InetAddress address) {
-        return contains(block.getCidr(), address)
-                && block.getExcept().stream().noneMatch(except -> contains(except, address));
-    }
-
-    private static boolean contains(String cidr, InetAddress address) {
-        int slash = cidr.indexOf('/');
-        byte[] network = InetAddress.ofLiteral(cidr.substring(0, slash)).getAddress();
-        int hostBits = network.length * 8 - Integer.parseInt(cidr.substring(slash + 1));
-        return network.length == address.getAddress().length
-                && new BigInteger(1, network)
-                                .xor(new BigInteger(1, address.getAddress()))
-                                .bitLength()
-                        <= hostBits;
+        return Addresses.inRange(block.getCidr(), address)
+                && block.getExcept().stream().noneMatch(except -> Addresses.inRange(except, address));
     }
 
     private NamespaceInput namespaceOf(Pod pod) {

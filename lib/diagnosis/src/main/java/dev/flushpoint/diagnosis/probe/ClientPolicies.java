@@ -31,7 +31,8 @@ public record ClientPolicies(DiagnosisInput input, Pod client) {
 
     /** These hold only if the queries go to the cluster DNS's pods, which a probe has to show. */
     public Stream<Denial> dnsDenials() {
-        return toDns().filter(_ -> Clients.usesClusterDns(client)
+        return toDns().filter(_ -> input.request().looksUpAName()
+                        && Clients.usesClusterDns(client)
                         && !"None".equals(client.getSpec().getDnsPolicy()))
                 .flatMap(connection -> evaluate(connection).stream());
     }
@@ -59,7 +60,8 @@ public record ClientPolicies(DiagnosisInput input, Pod client) {
                         .podAt(probe.address())
                         .map(pod -> new Connection(client, pod, address, port, probe.protocol()))
                         .stream();
-            case ClusterIP, NodePort ->
+            case HealthCheck -> Stream.empty();
+            case ClusterIP, NodePort, LoadBalancer ->
                 input.spec().getPorts().stream()
                         .filter(own -> own.getProtocol().equals(probe.protocol()))
                         .filter(own -> Objects.equals(

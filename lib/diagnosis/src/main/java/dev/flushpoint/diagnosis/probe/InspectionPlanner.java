@@ -8,27 +8,36 @@ import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec.Target;
 import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PacketSpecBuilder;
+import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.input.Clients;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.input.Request;
+import dev.flushpoint.diagnosis.input.Request.Origin;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.net.InetAddress;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Decides which nodes a diagnosis inspects, and what each agent is asked. */
+/** Decides which nodes a diagnosis inspects for one Service, and what each agent is asked. */
 public record InspectionPlanner(DiagnosisInput input) {
     private static final int SAMPLE = 5;
     private static final int UNHEALTHY_NODES = 10;
+    private static final int NODES_OF_A_REQUEST = 10;
     private static final int PODS_PROBED = 3;
-    private static final int PODS_PROBED_FROM_A_POD = 10;
+    private static final int PODS_PROBED_FROM_ANY_POD = 10;
+    private static final int PODS_PROBED_FROM_THE_CLIENT = 50;
 
     /**
      * The pods to probe: first one of each owner, newest owner first, since a new version is likeliest to be broken.
@@ -37,25 +46,31 @@ public record InspectionPlanner(DiagnosisInput input) {
         return sample().limit(PODS_PROBED).toList();
     }
 
-    private Stream<String> withProbedNodes(String node) {
-        return Stream.concat(
-                Stream.of(node), probed().stream().map(pod -> pod.getSpec().getNodeName()));
+    private Stream<String> probedNodes() {
+        return probed().stream().map(InspectionPlanner::nodeOf);
     }
 
-    private Stream<Pod> sample() {
+    static String nodeOf(Pod pod) {
+        return pod.getSpec().getNodeName();
+    }
+
+    /** After the owners comes one pod of each node, since a node's pods often fail together. */
+    Stream<Pod> sample() {
         List<Pod> ready = input.readyBackends();
-        return Stream.concat(DiagnosisInput.oneOfEachOwner(ready).reversed().stream(), ready.stream())
+        return Stream.of(
+                        DiagnosisInput.oneOfEachOwner(ready).reversed(), Clients.onePerNode(ready, ready.size()), ready)
+                .flatMap(List::stream)
                 .distinct();
     }
 
     /** The name of one node's inspection for a diagnosis. */
-    public static String nameOf(String uid, String node) {
-        return Names.withHash("inspection", uid + node);
+    String nameOf(String uid, String node) {
+        return Names.withHash("inspection", uid + input.qualifiedName() + node);
     }
 
     /** The mark of a round's packets. It differs between diagnoses, and survives a restart of the operator. */
-    static int marker(String uid, int round) {
-        return (uid.hashCode() + round) & 0xffffff;
+    int marker(String uid, int round) {
+        return ((uid + input.qualifiedName()).hashCode() + round) & 0xffffff;
     }
 
     /**
@@ -66,27 +81,29 @@ public record InspectionPlanner(DiagnosisInput input) {
      */
     public List<String> nodes(
             Optional<List<String>> chosen, Map<String, DataplaneStatus> dataplanes, List<String> others) {
-        Pod client = input.clients().from();
         if (chosen.filter(List::isEmpty).isPresent() || input.clients().problem() != null) {
             return List.of();
         }
-        if (client != null) {
-            return Stream.concat(
-                            withProbedNodes(client.getSpec().getNodeName()),
-                            chosen.stream().flatMap(List::stream))
-                    .distinct()
-                    .toList();
+        Request request = input.request();
+        Set<String> nodes = new LinkedHashSet<>();
+        input.clients().pods().forEach(client -> nodes.add(nodeOf(client)));
+        if (request.origin() == Origin.Outside) {
+            Stream.ofNullable(request.way().place()).forEach(nodes::add);
+            request.nodes().keySet().stream()
+                    .filter(others::contains)
+                    .limit(NODES_OF_A_REQUEST)
+                    .forEach(nodes::add);
         }
-        Set<String> nodes = new LinkedHashSet<>(chosen.orElseGet(() -> dataplanes.entrySet().stream()
-                .filter(node -> node.getValue().conditions().stream()
-                        .anyMatch(condition -> condition.status() == Condition.Status.False))
-                .sorted(Comparator.comparing(
-                        node -> node.getValue().openIncidents().findAny().isEmpty()))
-                .map(Map.Entry::getKey)
-                .limit(UNHEALTHY_NODES)
-                .toList()));
-        probed().forEach(pod -> nodes.add(pod.getSpec().getNodeName()));
-        if (chosen.isEmpty()) {
+        boolean sampled = request.origin() == Origin.Cluster;
+        nodes.addAll(chosen.orElseGet(() -> sampled ? unhealthy(dataplanes) : List.of()));
+        probedNodes().forEach(nodes::add);
+        if (request.sendsGets() && request.origin() != Origin.Pod) {
+            sample().map(InspectionPlanner::nodeOf)
+                    .distinct()
+                    .limit(NODES_OF_A_REQUEST)
+                    .forEach(nodes::add);
+        }
+        if (sampled && chosen.isEmpty()) {
             nodes.addAll(others.stream()
                     .filter(node -> !nodes.contains(node)
                             && !dataplanes
@@ -96,6 +113,17 @@ public record InspectionPlanner(DiagnosisInput input) {
                     .toList());
         }
         return List.copyOf(nodes);
+    }
+
+    private static List<String> unhealthy(Map<String, DataplaneStatus> dataplanes) {
+        return dataplanes.entrySet().stream()
+                .filter(node -> node.getValue().conditions().stream()
+                        .anyMatch(condition -> condition.status() == Condition.Status.False))
+                .sorted(Comparator.comparing(
+                        node -> node.getValue().openIncidents().findAny().isEmpty()))
+                .map(Map.Entry::getKey)
+                .limit(UNHEALTHY_NODES)
+                .toList();
     }
 
     /**
@@ -108,27 +136,73 @@ public record InspectionPlanner(DiagnosisInput input) {
                 : withoutAgent.stream().filter(node -> !chosen.contains(node)).collect(Collectors.toSet());
     }
 
-    /** @param chosen whether spec.nodes matches this node */
-    public NodeInspectionSpec inspectionSpec(String uid, String node, boolean chosen) {
-        Optional<Pod> client = clientOn(node);
-        // A backend on the client's own node takes another path than the others, so one of those comes first.
-        Stream<Pod> local =
-                sample().filter(pod -> node.equals(pod.getSpec().getNodeName())).limit(1);
-        List<Pod> backends = Stream.concat(local, sample())
+    /**
+     * By name, the inspection of each of these nodes.
+     *
+     * @param chosen the nodes that spec.nodes matches
+     */
+    public SequencedMap<String, NodeInspectionSpec> inspections(String uid, List<String> nodes, List<String> chosen) {
+        Map<String, Pod> clients = new HashMap<>();
+        nodes.forEach(node -> clientOn(node).ifPresent(pod -> clients.put(node, pod)));
+        RequestPlanner requests = new RequestPlanner(input, nodes, clients.keySet());
+        Request request = input.request();
+        SequencedMap<String, NodeInspectionSpec> specs = new LinkedHashMap<>();
+        for (String node : nodes) {
+            PacketSpec packets = PacketSpecBuilder.builder()
+                    .marker(marker(uid, 0))
+                    .peers(Stream.concat(Stream.of(node), probedNodes())
+                            .distinct()
+                            .map(peer -> nameOf(uid, peer))
+                            .toList())
+                    .dnsService(input.clients().dns())
+                    .client(Optional.ofNullable(clients.get(node))
+                            .map(pod -> Clients.spec(pod, input))
+                            .orElse(null))
+                    .backends(
+                            request.origin() == Origin.Outside
+                                            || (request.origin() == Origin.Pod
+                                                    && request.way().entersFromOutside())
+                                    ? List.of()
+                                    : targets(backendsFor(node), node)
+                                            .limit(PacketSpec.MOST_ADDRESSES)
+                                            .toList())
+                    .podOnly(request.origin() == Origin.Controller
+                            || (request.origin() == Origin.Pod
+                                    && (!chosen.contains(node) || request.way().entersFromOutside())))
+                    .ports(ports())
+                    .entries(requests.entries(node))
+                    .gets(requests.gets(node).orElse(null))
+                    .build();
+            specs.put(
+                    nameOf(uid, node),
+                    spec(
+                            node,
+                            targets(input.selects() ? probed() : List.of(), node)
+                                    .limit(NodeInspectionSpec.MOST_TARGETS)
+                                    .toList(),
+                            packets));
+        }
+        return specs;
+    }
+
+    /** A backend on the client's own node takes another path than the others, so one of those comes first. */
+    private List<Pod> backendsFor(String node) {
+        Stream<Pod> local = sample().filter(pod -> node.equals(nodeOf(pod))).limit(1);
+        return Stream.concat(local, sample())
                 .distinct()
-                .limit(PODS_PROBED_FROM_A_POD)
+                .limit(input.clients().asked() ? PODS_PROBED_FROM_THE_CLIENT : PODS_PROBED_FROM_ANY_POD)
                 .toList();
-        List<String> peers =
-                withProbedNodes(node).distinct().map(peer -> nameOf(uid, peer)).toList();
-        PacketSpec packets = new PacketSpec(
-                marker(uid, 0),
-                peers,
-                input.clients().dns(),
-                client.map(pod -> Clients.spec(pod, input)).orElse(null),
-                targets(backends, node).toList(),
-                input.clients().asked() && !chosen,
-                null);
-        return spec(node, targets(input.selects() ? probed() : List.of(), node).toList(), packets);
+    }
+
+    /** Only the addresses that the client uses are probed, so that no other can decide the result. */
+    private List<Integer> ports() {
+        PodProbe.Destination to = input.request().way().to();
+        return input.spec().getPorts().stream()
+                .filter(_ -> to == null || to == PodProbe.Destination.ClusterIP)
+                .flatMap(port -> Stream.concat(
+                        Stream.of(port.getPort()), Stream.ofNullable(to == null ? port.getNodePort() : null)))
+                .distinct()
+                .toList();
     }
 
     NodeInspectionSpec spec(String node, List<Target> targets, PacketSpec packets) {
@@ -142,24 +216,26 @@ public record InspectionPlanner(DiagnosisInput input) {
                 service,
                 pods,
                 targets,
-                input.clients().dnsServer().orElse(null),
+                input.clients()
+                        .dnsServer()
+                        .filter(_ -> input.request().looksUpAName())
+                        .orElse(null),
                 input.clients().domain(),
                 packets);
     }
 
-    private Stream<Target> targets(List<Pod> pods, String node) {
+    Stream<Target> targets(List<Pod> pods, String node) {
         return pods.stream()
                 .flatMap(pod -> input.spec().getPorts().stream()
                         .flatMap(port -> input.backendPort(port, pod).stream()
                                 .flatMap(number ->
                                         addresses(pod).map(ip -> target(pod, ip, number, port.getProtocol(), node)))))
-                .distinct()
-                .limit(NodeInspectionSpec.MOST_TARGETS);
+                .distinct();
     }
 
     /** Only the agent on the pod's own node is given its container, and only if the pod's sockets are the kernel's. */
     static Target target(Pod pod, String ip, int port, String protocol, String node) {
-        boolean local = node.equals(pod.getSpec().getNodeName()) && !Clients.sandboxed(pod);
+        boolean local = node.equals(nodeOf(pod)) && !Clients.sandboxed(pod);
         return new Target(
                 DiagnosisInput.nameOf(pod),
                 ip,
@@ -176,17 +252,16 @@ public record InspectionPlanner(DiagnosisInput input) {
     }
 
     /**
-     * The pod that spec.from names, if it is on this node. Without spec.from, a plain pod of the Service's namespace
-     * that no NetworkPolicy holds back, and that is not a backend if there is a choice.
+     * The client's pod on this node. If no client is named, a plain pod of the Service's namespace that no
+     * NetworkPolicy holds back, and that is not a backend if there is a choice.
      */
     private Optional<Pod> clientOn(String node) {
-        if (input.clients().asked()) {
-            return Optional.ofNullable(input.clients().from())
-                    .filter(_ -> input.clients().isOn(node));
+        if (input.request().origin() != Origin.Cluster) {
+            return input.clients().on(node);
         }
         List<Pod> backends = input.backends();
         return input.pods().stream()
-                .filter(pod -> node.equals(pod.getSpec().getNodeName()) && Clients.plain(pod))
+                .filter(pod -> node.equals(nodeOf(pod)) && Clients.plain(pod))
                 .sorted(Comparator.comparing(backends::contains))
                 .filter(pod ->
                         new ClientPolicies(input, pod).denials().findAny().isEmpty())

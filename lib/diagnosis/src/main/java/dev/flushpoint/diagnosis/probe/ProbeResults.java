@@ -56,10 +56,11 @@ public final class ProbeResults {
         input.answers()
                 .forEach((node, answers) -> Stream.ofNullable(answers.view())
                         .forEach(view -> Stream.concat(
-                                        Stream.ofNullable(input.clients().from()),
+                                        input.clients().pods().stream(),
                                         input.pods().stream().filter(pod -> !pod.isMarkedForDeletion()))
                                 .filter(pod ->
-                                        DiagnosisInput.qualifiedNameOf(pod).equals(view.pod()))
+                                        DiagnosisInput.qualifiedNameOf(pod).equals(view.pod())
+                                                && node.equals(pod.getSpec().getNodeName()))
                                 .findFirst()
                                 .ifPresent(pod -> views.add(new ClientView(node, pod, view)))));
         return views;
@@ -116,7 +117,8 @@ public final class ProbeResults {
                 && results(input, client, Destination.DNS).allMatch(Result::failed);
         return of(input, client)
                 .filter(seen -> seen.probe().result().failed() && (seen.probe().to() != Destination.DNS || dnsMatters))
-                .filter(seen -> !maskedFromPolicies(input, client, seen.probe()));
+                .filter(seen ->
+                        !maskedFromPolicies(input, client, seen.probe()) && !new FieldDrops(input).explain(seen));
     }
 
     private static Stream<Result> results(DiagnosisInput input, ClientView client, Destination to) {
@@ -146,10 +148,19 @@ public final class ProbeResults {
     }
 
     /** The connections from the nodes' own network, in the same form. */
-    static Stream<Seen> fromNodes(DiagnosisInput input) {
+    public static Stream<Seen> fromNodes(DiagnosisInput input) {
         return input.answers().entrySet().stream()
                 .flatMap(node ->
                         fromNode(input, node.getValue()).map(probe -> new Seen(node.getKey(), null, probe, false)));
+    }
+
+    /** The probes with which a node stood in for a client from outside, at other nodes' addresses. */
+    public static List<Seen> offNode(DiagnosisInput input) {
+        return input.answers().entrySet().stream()
+                .flatMap(node ->
+                        node.getValue().entries().stream().map(probe -> new Seen(node.getKey(), null, probe, false)))
+                .filter(seen -> seen.probe().result() != Result.Withheld)
+                .toList();
     }
 
     private static Stream<PodProbe> fromNode(DiagnosisInput input, NodeInspectionStatus answers) {
@@ -166,7 +177,10 @@ public final class ProbeResults {
                         client.node(), client.view().pod(), client.view().probes()));
         Stream<View> nodes = input.answers().entrySet().stream()
                 .map(node -> new View(
-                        node.getKey(), null, fromNode(input, node.getValue()).toList()))
+                        node.getKey(),
+                        null,
+                        Stream.concat(fromNode(input, node.getValue()), node.getValue().entries().stream())
+                                .toList()))
                 .filter(view -> !view.probes().isEmpty());
         return Stream.concat(pods, nodes).toList();
     }

@@ -6,9 +6,12 @@ import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec.Target;
 import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PacketSpecBuilder;
 import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.diagnosis.input.Clients;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
 import io.fabric8.kubernetes.api.model.HostIP;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -34,22 +37,82 @@ public record TracePlanner(DiagnosisInput input, String uid) {
      */
     public SequencedMap<String, NodeInspectionSpec> inspections(@Nullable Hop brokenHop) {
         // A fault before DNS already has its own cause and fix.
-        if (!input.trace().enabled() || (brokenHop != null && brokenHop.compareTo(Hop.DNS) < 0)) {
+        if (!input.trace().enabled()
+                || input.found() == null
+                || (brokenHop != null && brokenHop.compareTo(Hop.DNS) < 0)) {
             return new LinkedHashMap<>();
         }
-        return Stream.concat(ProbeResults.failures(input).stream(), ProbeResults.fromNodes(input))
+        Stream<Seen> fromNodes =
+                ProbeResults.fromNodes(input).filter(_ -> input.request().inside());
+        return Stream.of(ProbeResults.failures(input).stream(), fromNodes, ProbeResults.offNode(input).stream())
+                .flatMap(seen -> seen)
                 .filter(seen -> seen.probe().result().failed())
                 .findFirst()
                 .map(this::plan)
                 .orElseGet(LinkedHashMap::new);
     }
 
+    /**
+     * The inspections that follow the connections from outside on each node, while the plugin goes on sending. Empty
+     * unless its requests fail as a lost packet would make them.
+     */
+    public SequencedMap<String, NodeInspectionSpec> arrivals() {
+        SequencedMap<String, NodeInspectionSpec> specs = new LinkedHashMap<>();
+        Request request = input.request();
+        List<String> nodes = input.answers().keySet().stream()
+                .filter(node -> request.nodes().containsKey(node))
+                .toList();
+        if (!input.trace().enabled()
+                || nodes.isEmpty()
+                || request.fromOutside().stream().noneMatch(Requests::mayBeLost)) {
+            return specs;
+        }
+        List<Integer> ports = input.spec().getPorts().stream()
+                .flatMap(port -> Stream.of(
+                        port.getNodePort(), port.getPort(), input.spec().getHealthCheckNodePort()))
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        PodProbe probe = PodProbe.of(
+                PodProbe.Destination.NodePort,
+                request.fromOutside().getFirst().address(),
+                "TCP",
+                PodProbe.Result.TimedOut);
+        PacketSpec.TraceSpec trace = new PacketSpec.TraceSpec(
+                nameOf(nodes.getLast()),
+                probe,
+                input.namespace(),
+                policies(null, false),
+                Map.of(),
+                List.of(),
+                null,
+                ports);
+        nodes.forEach(node -> specs.put(
+                nameOf(node),
+                new InspectionPlanner(input)
+                        .spec(node, List.of(), packets(trace).build())));
+        return specs;
+    }
+
+    private PacketSpecBuilder packets(PacketSpec.TraceSpec trace) {
+        return PacketSpecBuilder.builder()
+                .marker(new InspectionPlanner(input).marker(uid, 1))
+                .dnsService(input.clients().dns())
+                .podOnly(true)
+                .trace(trace);
+    }
+
     private SequencedMap<String, NodeInspectionSpec> plan(Seen failure) {
         PodProbe probe = failure.probe();
         boolean dns = probe.to() == PodProbe.Destination.DNS;
-        List<Pod> backends = backends(probe);
-        List<String> observers = backends.stream()
-                .map(pod -> pod.getSpec().getNodeName())
+        boolean atANode = probe.to() == PodProbe.Destination.NodePort || probe.to() == PodProbe.Destination.HealthCheck;
+        String entry = input.request()
+                .nodeAt(probe.address())
+                .filter(node -> atANode && !node.equals(failure.node()))
+                .orElse(null);
+        List<Pod> backends = probe.to() == PodProbe.Destination.HealthCheck ? List.of() : backends(probe, entry);
+        List<String> observers = Stream.concat(
+                        Stream.ofNullable(entry), backends.stream().map(InspectionPlanner::nodeOf))
                 .filter(node -> !node.equals(failure.node()))
                 .distinct()
                 .toList();
@@ -65,21 +128,20 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                 Optional.ofNullable(failure.pod()).stream()
                         .filter(pod -> !Clients.hostNetwork(pod))
                         .flatMap(DiagnosisInput::ips)
-                        .toList());
+                        .toList(),
+                entry,
+                List.of());
         SequencedMap<String, NodeInspectionSpec> specs = new LinkedHashMap<>();
         for (String node : nodes) {
             Pod client = node.equals(failure.node()) ? failure.pod() : null;
-            PacketSpec packets = new PacketSpec(
-                    InspectionPlanner.marker(uid, 1),
-                    nodes.stream().map(this::nameOf).toList(),
-                    input.clients().dns(),
-                    client == null ? null : Clients.spec(client, input),
-                    backends.stream()
+            PacketSpec packets = packets(trace)
+                    .peers(nodes.stream().map(this::nameOf).toList())
+                    .client(client == null ? null : Clients.spec(client, input))
+                    .backends(backends.stream()
                             .flatMap(pod -> targets(pod, probe, node))
                             .limit(NodeInspectionSpec.MOST_TARGETS)
-                            .toList(),
-                    true,
-                    trace);
+                            .toList())
+                    .build();
             specs.put(nameOf(node), new InspectionPlanner(input).spec(node, List.of(), packets));
         }
         return specs;
@@ -97,11 +159,19 @@ public record TracePlanner(DiagnosisInput input, String uid) {
     }
 
     /** The backend that the probe failed at comes first, and then those that were probed directly and failed. */
-    private List<Pod> backends(PodProbe probe) {
+    private List<Pod> backends(PodProbe probe, @Nullable String entry) {
+        Stream<Pod> atEntry = input.backends().stream()
+                .filter(pod -> entry != null && entry.equals(InspectionPlanner.nodeOf(pod)))
+                .limit(2);
         Stream<Pod> failed = ProbeResults.failures(input).stream()
                 .flatMap(seen -> input.podAt(seen.probe().finalAddress()).stream());
         List<Pod> all = probe.to() == PodProbe.Destination.DNS ? input.clients().dnsPods() : input.backends();
-        return Stream.of(input.podAt(probe.finalAddress()).stream(), failed, all.stream())
+        return Stream.of(
+                        input.podAt(probe.finalAddress()).stream(),
+                        failed,
+                        atEntry,
+                        Clients.onePerNode(all, MOST_BACKENDS).stream(),
+                        all.stream())
                 .flatMap(pods -> pods)
                 .filter(pod -> all.contains(pod) && pod.getSpec().getNodeName() != null)
                 .distinct()

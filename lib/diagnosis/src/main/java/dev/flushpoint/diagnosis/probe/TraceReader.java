@@ -7,11 +7,14 @@ import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.Trace;
+import dev.flushpoint.api.diagnosis.TraceReport;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.probe.TraceWalk.Located;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a diagnosis's trace. */
@@ -47,6 +50,7 @@ public final class TraceReader {
     public static Optional<Result> read(DiagnosisInput input) {
 
         return Optional.ofNullable(input.trace().sender())
+                .filter(sender -> traceOf(sender).arrivalsAt().isEmpty())
                 .flatMap(sender -> TraceWalk.report(input.trace().parts(), sender.node())
                         .filter(sent -> sent.probe().result() != PodProbe.Result.Withheld)
                         .map(sent -> result(input, sender, sent.probe())));
@@ -69,22 +73,46 @@ public final class TraceReader {
                                 sender.node(), TraceWalk.failure(input.trace().parts(), sender.node()));
     }
 
-    private static Result result(DiagnosisInput input, NodeInspectionSpec sender, PodProbe probe) {
+    private static PacketSpec.TraceSpec traceOf(NodeInspectionSpec sender) {
+        return requireNonNull(requireNonNull(sender.packets()).trace());
+    }
+
+    /** By node, the connections from outside that it followed. */
+    public static SortedMap<String, List<TraceReport.Arrivals>> arrivals(DiagnosisInput input) {
+        SortedMap<String, List<TraceReport.Arrivals>> byNode = new TreeMap<>();
+        NodeInspectionSpec sender = input.trace().sender();
+        if (sender != null && !traceOf(sender).arrivalsAt().isEmpty()) {
+            input.trace()
+                    .parts()
+                    .forEach((node, part) ->
+                            Optional.ofNullable(part.trace()).ifPresent(report -> byNode.put(node, report.arrivals())));
+        }
+        return byNode;
+    }
+
+    private static Result result(DiagnosisInput input, NodeInspectionSpec sender, PodProbe sent) {
+        // Only the node that translates the address knows the backend.
+        String entry = traceOf(sender).entry();
+        PodProbe probe = Optional.ofNullable(entry)
+                .flatMap(node -> TraceWalk.report(input.trace().parts(), node))
+                .map(TraceReport::probe)
+                .orElse(sent);
         PacketSpec packets = requireNonNull(sender.packets());
         String client =
                 packets.client() == null ? sender.node() : packets.client().pod() + " on " + sender.node();
-        PodProbe asked = requireNonNull(packets.trace()).probe();
+        PodProbe asked = traceOf(sender).probe();
         if (!probe.result().failed()) {
             Trace worked = new Trace(probe, List.of(), "every traced connection worked", null);
             return new Result(worked, client, asked, sender.node());
         }
-        Optional<Pod> backend = input.podAt(probe.finalAddress());
+        Optional<Pod> backend = input.podAt(probe.finalAddress()).filter(_ -> entry == null || probe.backend() != null);
         TraceWalk walk = new TraceWalk(
                 input.trace().parts(),
                 sender.node(),
+                entry,
                 probe,
                 backend,
-                input.clients().from());
+                input.clients().on(sender.node()).orElse(null));
         Located end = walk.follow();
         return new Result(walk.trace(end), client, asked, end.at().node());
     }

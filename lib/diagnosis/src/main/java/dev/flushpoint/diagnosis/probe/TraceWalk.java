@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class TraceWalk {
     private final Map<String, NodeInspectionStatus> parts;
     private final String sender;
+    private final @Nullable String entry;
     private final PodProbe probe;
     private final Optional<Pod> backendPod;
     private final @Nullable Pod clientPod;
@@ -64,15 +66,18 @@ public final class TraceWalk {
     /**
      * @param parts by node, the status of each of the trace's inspections
      * @param sender the client's node
+     * @param entry the node whose address was probed, if that is another
      */
     TraceWalk(
             Map<String, NodeInspectionStatus> parts,
             String sender,
+            @Nullable String entry,
             PodProbe probe,
             Optional<Pod> backendPod,
             @Nullable Pod clientPod) {
         this.parts = parts;
         this.sender = sender;
+        this.entry = entry;
         this.probe = probe;
         this.backendPod = backendPod;
         this.clientPod = clientPod;
@@ -81,8 +86,25 @@ public final class TraceWalk {
     /** Reads a failed connection that was traced on the client's node alone. */
     public static Trace onOneNode(String node, TraceReport report) {
         TraceWalk walk = new TraceWalk(
-                Map.of(node, NodeInspectionStatus.traced(report)), node, report.probe(), Optional.empty(), null);
+                Map.of(node, NodeInspectionStatus.traced(report)), node, null, report.probe(), Optional.empty(), null);
         return walk.trace(walk.follow());
+    }
+
+    /** Reads a connection from outside of which only the first packet was traced, on the node where it arrived. */
+    public static Trace ofArrival(PodProbe probe, Observation seen) {
+        String way = seen.passage().end() == End.Delivered ? "was delivered on" : "left";
+        Cause cause = Stream.of(seen.cause(), seen.change(), seen.suspect())
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElseGet(() -> Cause.of(
+                        Kind.PacketLost,
+                        "%s %s %s, and no reply came back"
+                                .formatted(
+                                        way,
+                                        seen.passage().place(),
+                                        requireNonNullElse(seen.passage().detail(), "itself")),
+                        "Check the way from that node to the backend, and the backend's way back."));
+        return new Trace(probe, List.of(seen.passage()), new Located(seen.passage(), cause).ending(), cause);
     }
 
     static Optional<TraceReport> report(Map<String, NodeInspectionStatus> parts, String node) {
@@ -118,9 +140,12 @@ public final class TraceWalk {
         List<Place> way = new ArrayList<>(List.of(new Place(sender, Role.Client), new Place(sender, Role.Node)));
         way.removeIf(place -> observation(place, Direction.Request).isEmpty());
 
+        if (entry != null) {
+            way.add(new Place(entry, Role.Node));
+        }
         backendPod.ifPresent(backend -> {
             String node = backend.getSpec().getNodeName();
-            if (!node.equals(sender)) {
+            if (!node.equals(sender) && !node.equals(entry)) {
                 way.add(new Place(node, Role.Node));
             }
             if (!Clients.hostNetwork(backend)) {

@@ -9,6 +9,7 @@ import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PodRef;
 import dev.flushpoint.diagnosis.input.ClientInput;
 import dev.flushpoint.diagnosis.input.ClientInput.NamespaceInput;
+import dev.flushpoint.diagnosis.input.Clients;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.APIResource;
 import io.fabric8.kubernetes.api.model.Namespace;
@@ -22,33 +23,78 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the client pod, the cluster DNS, and the NetworkPolicies that apply between them and the Service. */
 public record ClientInputReader(
         KubernetesClient client, DiagnosisSettings settings, OptionalReads optional, PodReader pods) {
+    private static final int WORKLOAD_PODS = 5;
+    private static final int CONTROLLER_PODS = 8;
     private static final NamespaceInput UNREAD = new NamespaceInput(Map.of(), List.of());
 
     private static final Set<String> POLICY_GROUPS = Set.of(
             "policy.networking.k8s.io", "cilium.io", "crd.projectcalico.org", "networking.k8s.aws", "crd.antrea.io");
 
-    ClientInput read(String serviceNamespace, @Nullable PodRef from) {
-        String namespace = from == null ? serviceNamespace : requireNonNullElse(from.namespace(), serviceNamespace);
-        Pod pod = null;
-        Optional<String> problem = Optional.empty();
-        if (from != null) {
-            pod = pods.named(namespace, from.pod());
-            // The diagnosis's readers may not learn the names of another namespace's pods from a hint.
-            List<String> others = pod == null
-                            && Names.valid(namespace)
-                            && (settings.standalone() || namespace.equals(serviceNamespace))
-                    ? pods.running("Pod names", namespace, Map.of(), OptionalReads.MOST).stream()
-                            .map(DiagnosisInput::nameOf)
-                            .toList()
-                    : List.of();
-            problem = ClientInput.problemWith(namespace, from.pod(), pod, others);
+    /** The pods that probes are sent from. */
+    record Senders(@Nullable String name, String namespace, List<Pod> pods, Optional<String> problem) {
+        static Senders none(String namespace) {
+            return new Senders(null, namespace, List.of(), Optional.empty());
         }
+    }
+
+    /** @param own the diagnosis's namespace */
+    Senders named(String own, PodRef from) {
+        String namespace = requireNonNullElse(from.namespace(), own);
+        String name = Text.printable(namespace + "/" + from.name());
+        Supplier<List<Pod>> all = () ->
+                Names.valid(namespace) ? pods.running("Pod names", namespace, Map.of(), OptionalReads.MOST) : List.of();
+        if (from.workload() != null) {
+            List<Pod> found = Clients.onePerNode(
+                    all.get().stream()
+                            .filter(pod -> Clients.belongsTo(pod, from.name()))
+                            .toList(),
+                    WORKLOAD_PODS);
+            return new Senders(
+                    name,
+                    namespace,
+                    found,
+                    Optional.of("%s has no running pod in %s: for another namespace, write NAMESPACE/%1$s"
+                                    .formatted(from.name(), namespace))
+                            .filter(_ -> found.isEmpty()));
+        }
+        Pod pod = pods.named(namespace, from.name());
+        // The diagnosis's readers may not learn the names of another namespace's pods from a hint.
+        List<String> others = pod == null && (settings.standalone() || namespace.equals(own))
+                ? all.get().stream().map(DiagnosisInput::nameOf).toList()
+                : List.of();
+        Optional<String> problem = ClientInput.problemWith(namespace, from.name(), pod, others);
+        return new Senders(
+                name,
+                namespace,
+                Optional.ofNullable(pod).stream().filter(_ -> problem.isEmpty()).toList(),
+                problem);
+    }
+
+    /** The Ready pods behind an ingress controller's Service. */
+    Senders controller(String own, ServiceRef ref) {
+        var service = client.services().inNamespace(ref.namespace()).withName(ref.name());
+        List<Pod> found = Clients.onePerNode(
+                optional.read(
+                        Hop.Controller.name(),
+                        "the ingress controller's pods",
+                        () -> readyPods(Hop.Controller, service.get()),
+                        List.of()),
+                CONTROLLER_PODS);
+        return found.isEmpty()
+                ? Senders.none(own)
+                : new Senders(ref.qualifiedName(), ref.namespace(), found, Optional.empty());
+    }
+
+    ClientInput read(String serviceNamespace, Senders senders) {
+        String namespace = senders.namespace();
+        Optional<String> problem = senders.problem();
         String dnsCheck = Hop.DNS.name();
         String dnsName = settings.dnsService().isEmpty()
                 ? optional.read(dnsCheck, "the cluster DNS's Service", () -> ClusterDns.find(client), ClusterDns.USUAL)
@@ -67,13 +113,13 @@ public record ClientInputReader(
             namespaces.computeIfAbsent(name, _ -> optional.read(check, what, () -> namespace(client, name), UNREAD));
         }
         return new ClientInput(
-                from == null ? null : Text.printable(namespace + "/" + from.pod()),
-                problem.isEmpty() ? pod : null,
+                senders.name(),
+                senders.pods(),
                 problem.orElse(null),
                 namespaces,
                 dns,
                 dnsService,
-                optional.read(dnsCheck, "the cluster DNS's pods", () -> readyPods(dnsService), List.of()),
+                optional.read(dnsCheck, "the cluster DNS's pods", () -> readyPods(Hop.DNS, dnsService), List.of()),
                 settings.clusterDomain(),
                 otherPolicyKinds());
     }
@@ -101,12 +147,12 @@ public record ClientInputReader(
                 client.resources(NetworkPolicy.class).inNamespace(name).list().getItems());
     }
 
-    private List<Pod> readyPods(@Nullable Service service) {
+    private List<Pod> readyPods(Hop hop, @Nullable Service service) {
         if (service == null || service.getSpec().getSelector().isEmpty()) {
             return List.of();
         }
         String namespace = service.getMetadata().getNamespace();
-        return pods.running(Hop.DNS.name(), namespace, service.getSpec().getSelector(), OptionalReads.MOST).stream()
+        return pods.running(hop.name(), namespace, service.getSpec().getSelector(), OptionalReads.MOST).stream()
                 .filter(Readiness::isPodReady)
                 .toList();
     }

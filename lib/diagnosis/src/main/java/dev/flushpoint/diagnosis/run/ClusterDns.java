@@ -1,13 +1,10 @@
 package dev.flushpoint.diagnosis.run;
 
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
-import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.ServiceList;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.math.BigInteger;
 import java.net.InetAddress;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -28,8 +25,6 @@ public final class ClusterDns {
     private static final String API_SERVICE = "default/kubernetes";
     /** By convention the cluster DNS has the tenth address of the Service range. The API's Service has the first. */
     private static final BigInteger AFTER_API_SERVICE = BigInteger.valueOf(9);
-
-    private static final long PAGE = 500;
 
     private ClusterDns() {}
 
@@ -56,7 +51,9 @@ public final class ClusterDns {
         var system = client.services().inNamespace(SYSTEM);
         return system.withName("kube-dns").get() != null
                 ? USUAL
-                : choose(candidates(system.list()).toList(), () -> all(client));
+                : choose(
+                        candidates(OptionalReads.pages(system)),
+                        () -> candidates(OptionalReads.pages(client.services().inAnyNamespace())));
     }
 
     /**
@@ -82,30 +79,14 @@ public final class ClusterDns {
                 .findFirst();
     }
 
-    private static List<Candidate> all(KubernetesClient client) {
-        List<Candidate> all = new ArrayList<>();
-        String next = null;
-        do {
-            ServiceList page = client.services()
-                    .inAnyNamespace()
-                    .list(new ListOptionsBuilder()
-                            .withLimit(PAGE)
-                            .withContinue(next)
-                            .build());
-            candidates(page).forEach(all::add);
-            next = page.getMetadata().getContinue();
-        } while (next != null && !next.isEmpty());
-        return all;
-    }
-
-    private static Stream<Candidate> candidates(ServiceList services) {
-        return services.getItems().stream()
-                .flatMap(service -> service.getSpec().getClusterIPs().stream()
+    private static List<Candidate> candidates(Stream<Service> services) {
+        return services.flatMap(service -> service.getSpec().getClusterIPs().stream()
                         .findFirst()
                         .filter(ip -> !ip.equals("None"))
                         .map(ip -> new Candidate(
                                 DiagnosisInput.qualifiedNameOf(service), InetAddress.ofLiteral(ip), servesDns(service)))
-                        .stream());
+                        .stream())
+                .toList();
     }
 
     private static boolean servesDns(Service service) {

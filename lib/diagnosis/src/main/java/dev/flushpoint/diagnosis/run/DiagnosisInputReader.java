@@ -6,8 +6,10 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
@@ -15,51 +17,95 @@ import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.diagnosis.Gaps;
 import dev.flushpoint.diagnosis.input.ClientInput;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
-import dev.flushpoint.diagnosis.input.GatewayInput;
+import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.input.TraceInput;
+import dev.flushpoint.diagnosis.input.Way;
+import dev.flushpoint.diagnosis.request.Addresses;
+import dev.flushpoint.diagnosis.request.Target;
+import dev.flushpoint.diagnosis.route.RouteInput;
+import dev.flushpoint.diagnosis.run.ClientInputReader.Senders;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Reads what the checks need. */
-public final class DiagnosisInputReader {
+/** Reads what the checks need about one Service on a request's way. */
+final class DiagnosisInputReader {
     private static final int MOST_OTHER_PODS = 500;
     private static final int UNREADY_EXPLAINED = 4;
+    private static final int ENTRY_NODES = 50;
 
     private final KubernetesClient client;
     private final DiagnosisSettings settings;
-    private final String namespace;
-    private final DiagnosisSpec spec;
+    private final ServiceDiagnosis diagnosis;
     private final OptionalReads optional;
+    private final Way way;
+    private final String namespace;
+    private final String name;
 
-    public DiagnosisInputReader(KubernetesClient client, DiagnosisSettings settings, ServiceDiagnosis diagnosis) {
+    private DiagnosisInputReader(
+            KubernetesClient client,
+            DiagnosisSettings settings,
+            ServiceDiagnosis diagnosis,
+            OptionalReads optional,
+            Way way) {
         this.client = client;
         this.settings = settings;
-        namespace = diagnosis.getMetadata().getNamespace();
-        spec = diagnosis.getSpec();
-        optional = new OptionalReads(settings.standalone());
+        this.diagnosis = diagnosis;
+        this.optional = optional;
+        this.way = way;
+        ServiceRef service = way.service();
+        namespace = service == null ? diagnosis.getMetadata().getNamespace() : service.namespace();
+        name = service == null ? "" : service.name();
     }
 
-    KubernetesClient client() {
-        return client;
+    /** For the Service that the diagnosis's target leads to. */
+    static DiagnosisInputReader of(KubernetesClient client, DiagnosisSettings settings, ServiceDiagnosis diagnosis) {
+        OptionalReads reads = new OptionalReads(settings.standalone());
+        DiagnosisSpec spec = diagnosis.getSpec();
+        Target target;
+        try {
+            target = Target.of(spec);
+        } catch (IllegalArgumentException e) {
+            return new DiagnosisInputReader(
+                    client,
+                    settings,
+                    diagnosis,
+                    reads,
+                    Way.none(Target.ofService(spec.asked(), null), String.valueOf(e.getMessage())));
+        }
+        List<String> addresses =
+                spec.outside() == null ? List.of() : spec.outside().addresses();
+        Way way = new WayFinder(client, reads, diagnosis.getMetadata().getNamespace(), target, spec.service(), true)
+                .find(() -> addresses);
+        return new DiagnosisInputReader(client, settings, diagnosis, reads, way);
     }
 
-    DiagnosisSettings settings() {
-        return settings;
+    /** For the Service of the ingress controller in front of this one, if there is one. */
+    Optional<DiagnosisInputReader> controller() {
+        return Optional.ofNullable(way.entry())
+                .map(entry -> new DiagnosisInputReader(
+                        client, settings, diagnosis, new OptionalReads(settings.standalone()), entry));
+    }
+
+    boolean reads(NodeInspectionSpec inspection) {
+        return inspection.service().qualifiedName().equals(namespace + "/" + name);
     }
 
     /** By check, what the user may not read for it. */
@@ -72,18 +118,17 @@ public final class DiagnosisInputReader {
             Map<String, DataplaneStatus> dataplanes,
             TraceInput trace,
             Instant now) {
-        String name = spec.service();
         PodReader pods = new PodReader(client, optional);
-        ClientInput clients = new ClientInputReader(client, settings, optional, pods).read(namespace, spec.from());
         Service service = Names.valid(name)
                 ? client.services().inNamespace(namespace).withName(name).get()
                 : null;
         Stream<Service> alternatives =
                 service == null ? list("Service names", "Services", Service.class).stream() : Stream.empty();
+        Request request = request(service);
+        if (service != null && !way.portsOf(service).isEmpty()) {
+            service.getSpec().setPorts(way.portsOf(service));
+        }
         Map<String, List<String>> events = new HashMap<>();
-        String ingress = Hop.Ingress.name();
-        List<Ingress> ingresses = listIfAllowed(ingress, "Ingresses", Ingress.class);
-        var classes = client.resources(IngressClass.class);
         DiagnosisInput input = new DiagnosisInput(
                 namespace,
                 name,
@@ -93,24 +138,11 @@ public final class DiagnosisInputReader {
                 service == null ? List.of() : slices(),
                 events,
                 listIfAllowed(Gaps.BUDGETS, "PodDisruptionBudgets", PodDisruptionBudget.class),
-                ingresses,
-                ingresses.isEmpty()
-                        ? List.of()
-                        : optional.read(
-                                ingress,
-                                "the IngressClasses",
-                                () -> classes.list().getItems(),
-                                List.of()),
+                request,
                 answers,
                 dataplanes,
-                clients,
-                clients.asked()
-                        ? GatewayInput.NONE
-                        : optional.read(
-                                ingress,
-                                "the Gateways and their routes",
-                                () -> new GatewayInputReader(client, optional).read(namespace),
-                                GatewayInput.NONE),
+                clients(pods),
+                routes(request),
                 trace,
                 settings.standalone() || (dataplanes.isEmpty() && answers.isEmpty()) ? Map.of() : experiments(),
                 now);
@@ -119,6 +151,65 @@ public final class DiagnosisInputReader {
                 .forEach(pod ->
                         events.put(nameOf(pod), optional.read("Events", "the Events", () -> warnings(pod), List.of())));
         return input;
+    }
+
+    private Request request(@Nullable Service service) {
+        DiagnosisSpec spec = diagnosis.getSpec();
+        Request.Origin origin = way.routing() != null
+                ? Request.Origin.Controller
+                : spec.from() != null
+                        ? Request.Origin.Pod
+                        : way.entersFromOutside() ? Request.Origin.Outside : Request.Origin.Cluster;
+        boolean entered = service != null
+                && !Boolean.TRUE.equals(spec.apiOnly())
+                && way.routing() == null
+                && (way.entersFromOutside()
+                        || (origin == Request.Origin.Cluster
+                                && way.to() == null
+                                && service.getSpec().getType().matches("NodePort|LoadBalancer")));
+        return new Request(
+                way,
+                origin,
+                spec.outside(),
+                entered
+                        ? optional.read(Hop.Entry.name(), "the Nodes", this::entryNodes, new TreeMap<>())
+                        : new TreeMap<>(),
+                null);
+    }
+
+    /** The node that the target names, and the first of those that a balancer would use. */
+    private SortedMap<String, List<String>> entryNodes() {
+        Stream<Node> named = Stream.ofNullable(way.place())
+                .flatMap(node -> Stream.ofNullable(client.nodes().withName(node).get()));
+        Stream<Node> balanced = OptionalReads.pages(
+                        client.nodes().withoutLabel("node.kubernetes.io/exclude-from-external-load-balancers"))
+                .filter(Readiness::isNodeReady)
+                .limit(ENTRY_NODES);
+        return Stream.concat(named, balanced)
+                .collect(
+                        Collectors.toMap(DiagnosisInput::nameOf, Addresses::ofNode, (first, _) -> first, TreeMap::new));
+    }
+
+    private ClientInput clients(PodReader pods) {
+        ClientInputReader reader = new ClientInputReader(client, settings, optional, pods);
+        Optional<Senders> senders = way.routing() != null
+                ? Optional.ofNullable(way.entry())
+                        .map(Way::service)
+                        .map(controller -> reader.controller(namespace, controller))
+                : Optional.ofNullable(diagnosis.getSpec().from())
+                        .map(from -> reader.named(diagnosis.getMetadata().getNamespace(), from));
+        return reader.read(namespace, senders.orElse(Senders.none(namespace)));
+    }
+
+    private RouteInput routes(Request request) {
+        if (way.routing() != null) {
+            return way.routing().selected() == null
+                    ? RouteInput.NONE
+                    : way.routing().api();
+        }
+        return request.origin() == Request.Origin.Cluster && way.to() == null
+                ? new RouteReader(client, optional, Hop.Ingress.name()).leadingTo(namespace, name)
+                : RouteInput.NONE;
     }
 
     /** By node, the experiment whose fault has been injected there and is not yet restored. */
@@ -134,7 +225,7 @@ public final class DiagnosisInputReader {
 
     private List<EndpointSlice> slices() {
         var slices = client.resources(EndpointSlice.class).inNamespace(namespace);
-        return slices.withLabel(Names.SERVICE_NAME, spec.service()).list().getItems();
+        return slices.withLabel(Names.SERVICE_NAME, name).list().getItems();
     }
 
     private <T extends HasMetadata> List<T> listIfAllowed(String check, String what, Class<T> kind) {

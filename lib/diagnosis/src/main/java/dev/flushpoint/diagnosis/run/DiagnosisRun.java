@@ -7,22 +7,21 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
-import dev.flushpoint.diagnosis.CheckRunner;
 import dev.flushpoint.diagnosis.Gaps;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.TenantView;
 import dev.flushpoint.diagnosis.input.TraceInput;
 import dev.flushpoint.diagnosis.probe.InspectionPlanner;
-import dev.flushpoint.diagnosis.probe.TracePlanner;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,6 +30,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -50,7 +50,8 @@ import java.util.stream.Stream;
  * @param chooser gives the nodes that a choice matches
  */
 public record DiagnosisRun(
-        DiagnosisInputReader reader,
+        KubernetesClient client,
+        DiagnosisSettings settings,
         Inspections inspections,
         Map<String, DataplaneStatus> dataplanes,
         Function<NodeChoice, List<String>> chooser,
@@ -90,58 +91,74 @@ public record DiagnosisRun(
      * @param why says why no node is asked
      */
     public DiagnosisStatus withoutAgents(ServiceDiagnosis diagnosis, String why) {
-        DiagnosisInput input = input(diagnosis, new TreeMap<>(), List.of());
-        return CheckRunner.of(diagnosis, input, Map.of(), Set.of(), new Gaps(why, reader.denied()));
+        DiagnosisInputReader reader = DiagnosisInputReader.of(client, settings, diagnosis);
+        return unasked(diagnosis, reader, why)
+                .behind(reader.controller().map(front -> unasked(diagnosis, front, why)))
+                .check();
+    }
+
+    private Leg unasked(ServiceDiagnosis diagnosis, DiagnosisInputReader reader, String why) {
+        DiagnosisInput input = input(reader, List.of(), new TreeMap<>(), List.of());
+        return new Leg(diagnosis, input, Map.of(), Set.of(), new Gaps(why, reader.denied()));
     }
 
     private DiagnosisInput input(
-            ServiceDiagnosis diagnosis,
+            DiagnosisInputReader reader,
+            List<String> nodes,
             SortedMap<String, NodeInspectionStatus> answers,
             List<NodeInspection> inspections) {
         TraceInput trace = new TraceInput(
                 Inspections.sender(inspections).map(NodeInspection::getSpec).orElse(null),
                 Inspections.byNode(inspections, true),
-                reader.settings().trace());
+                settings.trace());
         Map<String, DataplaneStatus> asked = new HashMap<>(dataplanes);
-        asked.keySet().retainAll(diagnosis.getStatus().nodes());
+        asked.keySet().retainAll(nodes);
         asked.replaceAll((_, status) -> status.asOf(clock.instant()));
         return reader.read(answers, asked, trace, clock.instant());
     }
 
     private Step begin(ServiceDiagnosis diagnosis) {
-        DiagnosisInput input = input(diagnosis, new TreeMap<>(), List.of());
-        InspectionPlanner planner = new InspectionPlanner(input);
-        DiagnosisSpec spec = diagnosis.getSpec();
-        Optional<List<String>> chosen = Optional.ofNullable(spec.nodes()).map(chooser);
-        List<String> nodes = input.found() == null || Boolean.TRUE.equals(spec.apiOnly())
-                ? List.of()
-                : planner.nodes(chosen, dataplanes, sample(diagnosis));
-        if (nodes.isEmpty()) {
-            return conclude(input, visible -> CheckRunner.of(diagnosis, visible, Map.of(), Set.of(), gaps()));
-        }
-        String uid = diagnosis.getMetadata().getUid();
+        DiagnosisInputReader reader = DiagnosisInputReader.of(client, settings, diagnosis);
+        Leg backends = unasked(diagnosis, reader, Gaps.NONE.whyNoNode());
+        Optional<Leg> controller = reader.controller().map(front -> unasked(diagnosis, front, Gaps.NONE.whyNoNode()));
         SequencedMap<String, NodeInspectionSpec> specs = new LinkedHashMap<>();
-        for (String node : nodes) {
-            if (Names.valid(node) && reader.client().nodes().withName(node).get() != null) {
-                boolean named = chosen.orElse(List.of()).contains(node);
-                specs.put(InspectionPlanner.nameOf(uid, node), planner.inspectionSpec(uid, node, named));
-            }
+        Set<String> nodes = new LinkedHashSet<>();
+        if (backends.input().found() != null
+                && !Boolean.TRUE.equals(diagnosis.getSpec().apiOnly())) {
+            Stream.concat(Stream.of(backends), controller.stream()).forEach(leg -> nodes.addAll(plan(leg, specs)));
+        }
+        if (nodes.isEmpty()) {
+            return conclude(backends.behind(controller));
         }
         inspections.create(specs);
         // The agents' time to answer counts from these conditions, so they are made after the last inspection.
         long generation = diagnosis.getMetadata().getGeneration();
         String asking = "Asking %d nodes.".formatted(nodes.size());
-        return Step.of(DiagnosisStatus.pending(generation, Reason.InProgress, asking, nodes, clock.instant()));
+        return Step.of(
+                DiagnosisStatus.pending(generation, Reason.InProgress, asking, List.copyOf(nodes), clock.instant()));
     }
 
-    private Step conclude(DiagnosisInput input, Function<DiagnosisInput, DiagnosisStatus> checks) {
-        DiagnosisStatus whole = checks.apply(input);
-        DiagnosisStatus shown = reader.settings().showNodeDetails() ? whole : checks.apply(TenantView.of(input));
+    /** Adds a leg's inspections, and returns the nodes that it asks, of which some may not exist. */
+    private List<String> plan(Leg leg, SequencedMap<String, NodeInspectionSpec> specs) {
+        ServiceDiagnosis diagnosis = leg.diagnosis();
+        InspectionPlanner planner = new InspectionPlanner(leg.input());
+        Optional<List<String>> chosen =
+                Optional.ofNullable(diagnosis.getSpec().nodes()).map(chooser);
+        List<String> nodes =
+                leg.input().found() == null ? List.of() : planner.nodes(chosen, dataplanes, sample(diagnosis));
+        List<String> existing = nodes.stream()
+                .filter(node ->
+                        Names.valid(node) && client.nodes().withName(node).get() != null)
+                .toList();
+        specs.putAll(planner.inspections(diagnosis.getMetadata().getUid(), existing, chosen.orElse(List.of())));
+        return nodes;
+    }
+
+    private Step conclude(Leg leg) {
+        DiagnosisStatus whole = leg.check();
+        DiagnosisStatus shown =
+                settings.showNodeDetails() ? whole : leg.with(TenantView::of).check();
         return new Step(shown, Optional.of(whole).filter(_ -> !whole.equals(shown)));
-    }
-
-    private Gaps gaps() {
-        return new Gaps(Gaps.NONE.whyNoNode(), reader.denied());
     }
 
     /** The nodes to sample from, shuffled so that a second diagnosis uses other nodes. */
@@ -149,7 +166,7 @@ public record DiagnosisRun(
         // Once any agent reports, a node without a NodeDataplane has no agent and could not answer.
         List<String> nodes = new ArrayList<>(dataplanes.keySet());
         if (nodes.isEmpty()) {
-            var linux = reader.client().nodes().withLabelNotIn("kubernetes.io/os", "windows");
+            var linux = client.nodes().withLabelNotIn("kubernetes.io/os", "windows");
             ListOptions few = new ListOptionsBuilder().withLimit(10L).build();
             linux.list(few).getItems().forEach(node -> nodes.add(DiagnosisInput.nameOf(node)));
         }
@@ -160,19 +177,54 @@ public record DiagnosisRun(
 
     private Step collect(ServiceDiagnosis diagnosis) {
         List<NodeInspection> all = inspections.list();
-        Map<String, NodeInspectionStatus> given = Inspections.byNode(all, false);
         Duration waited = Duration.between(
                 Instant.parse(diagnosis.getStatus().conditions().getFirst().lastTransitionTime()), clock.instant());
         if (tracing(all)
-                || given.values().stream()
-                        .anyMatch(answers -> answers.phase() != Phase.Completed
-                                && waited.compareTo(answers.phase() == Phase.Pending ? PICKUP_TIMEOUT : ANSWER_TIMEOUT)
-                                        < 0)) {
+                || all.stream()
+                        .filter(each -> Inspections.traceOf(each).isEmpty())
+                        .map(each -> each.getStatus().phase())
+                        .anyMatch(phase -> phase != Phase.Completed
+                                && waited.compareTo(phase == Phase.Pending ? PICKUP_TIMEOUT : ANSWER_TIMEOUT) < 0)) {
             return Step.of(diagnosis.getStatus());
         }
+        DiagnosisInputReader reader = DiagnosisInputReader.of(client, settings, diagnosis);
+        Optional<Leg> controller = reader.controller().map(front -> answered(diagnosis, front, all));
+        Leg backends = answered(diagnosis, reader, all).behind(controller);
+        Step step = conclude(backends);
+        if (Inspections.sender(all).isEmpty()) {
+            Hop broken = step.status().firstBrokenHop();
+            // A trace of the arriving connections takes longest, and is for requests whose failure nothing else
+            // explains.
+            Optional<SequencedMap<String, NodeInspectionSpec>> trace = Stream.of(
+                            controller
+                                    .filter(_ -> broken == null || broken.compareTo(Hop.Entry) >= 0)
+                                    .map(leg ->
+                                            leg.traces().inspections(leg.check().firstBrokenHop())),
+                            Optional.of(backends.traces().inspections(broken)),
+                            Optional.of(controller.orElse(backends).traces().arrivals())
+                                    .filter(_ -> broken == null || broken == Hop.Request))
+                    .flatMap(Optional::stream)
+                    .filter(specs -> !specs.isEmpty())
+                    .findFirst();
+            if (trace.isPresent()) {
+                inspections.create(trace.get());
+                return Step.of(diagnosis.getStatus());
+            }
+        }
+        return step;
+    }
+
+    private Leg answered(ServiceDiagnosis diagnosis, DiagnosisInputReader reader, List<NodeInspection> all) {
+        List<NodeInspection> own =
+                all.stream().filter(each -> reader.reads(each.getSpec())).toList();
+        Map<String, NodeInspectionStatus> given = Inspections.byNode(own, false);
+        Set<String> existing = Inspections.byNode(all, false).keySet();
+        List<String> nodes = diagnosis.getStatus().nodes().stream()
+                .filter(node -> given.containsKey(node) || !existing.contains(node))
+                .toList();
         SortedMap<String, NodeInspectionStatus> answered = new TreeMap<>();
         Map<String, String> unanswered = new TreeMap<>();
-        for (String node : diagnosis.getStatus().nodes()) {
+        for (String node : nodes) {
             NodeInspectionStatus answers = given.getOrDefault(node, NO_NODE);
             if (answers.phase() == Phase.Completed && answers.failure() == null) {
                 answered.put(node, answers);
@@ -182,21 +234,11 @@ public record DiagnosisRun(
             }
         }
         given.values().removeIf(answers -> answers.phase() != Phase.Pending);
-        DiagnosisInput input = input(diagnosis, answered, all);
+        DiagnosisInput input = input(reader, nodes, answered, own);
         Set<String> dispensable = given.isEmpty()
                 ? Set.of()
                 : InspectionPlanner.dispensable(required(diagnosis, input), answered.keySet(), given.keySet());
-        Step step = conclude(input, visible -> CheckRunner.of(diagnosis, visible, unanswered, dispensable, gaps()));
-        if (input.trace().sender() == null) {
-            SequencedMap<String, NodeInspectionSpec> trace = new TracePlanner(
-                            input, diagnosis.getMetadata().getUid())
-                    .inspections(step.status().firstBrokenHop());
-            if (!trace.isEmpty()) {
-                inspections.create(trace);
-                return Step.of(diagnosis.getStatus());
-            }
-        }
-        return step;
+        return new Leg(diagnosis, input, unanswered, dispensable, new Gaps(Gaps.NONE.whyNoNode(), reader.denied()));
     }
 
     /** The nodes that the spec asks about. */

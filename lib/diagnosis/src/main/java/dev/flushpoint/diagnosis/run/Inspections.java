@@ -10,7 +10,10 @@ import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.stream.Collectors;
 
-/** One diagnosis's NodeInspections: first one for each node that is asked, and then those of its trace. */
+/**
+ * One diagnosis's NodeInspections: first one for each node that is asked about each Service on the way, and then those
+ * of its trace.
+ */
 public interface Inspections {
     List<NodeInspection> list();
 
@@ -25,7 +28,8 @@ public interface Inspections {
     static Map<String, NodeInspectionStatus> byNode(List<NodeInspection> all, boolean traces) {
         return all.stream()
                 .filter(inspection -> traceOf(inspection).isPresent() == traces)
-                .collect(Collectors.toMap(inspection -> inspection.getSpec().node(), NodeInspection::getStatus));
+                .collect(Collectors.toMap(
+                        inspection -> inspection.getSpec().node(), NodeInspection::getStatus, (first, _) -> first));
     }
 
     /** The inspection that sends a trace's packets. It is created last, so a trace has begun once it exists. */

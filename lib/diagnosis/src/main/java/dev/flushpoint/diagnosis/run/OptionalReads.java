@@ -5,14 +5,15 @@ import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Listable;
+import io.fabric8.kubernetes.client.dsl.MixedOperation;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import java.net.HttpURLConnection;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Reads what only one check needs. That check is left out if the user lacks the right, or if a list is too long. */
 final class OptionalReads {
@@ -20,6 +21,7 @@ final class OptionalReads {
     static final int MOST = 2_000;
 
     private static final long PAGE = 250;
+    private static final String OTHER_NAMESPACES = "Other namespaces";
 
     private final boolean mayBeDenied;
     private final Map<String, String> denied = new HashMap<>();
@@ -53,19 +55,44 @@ final class OptionalReads {
      */
     <T extends HasMetadata> List<T> list(
             String check, String what, int most, Listable<? extends KubernetesResourceList<T>> source) {
-        List<T> all = new ArrayList<>();
-        String next = null;
-        do {
-            KubernetesResourceList<T> page = source.list(
-                    new ListOptionsBuilder().withLimit(PAGE).withContinue(next).build());
-            all.addAll(page.getItems());
-            next = page.getMetadata().getContinue();
-        } while (next != null && !next.isEmpty() && all.size() <= most);
+        return atMost(check, what, most, pages(source));
+    }
+
+    <T> List<T> atMost(String check, String what, int most, Stream<T> objects) {
+        List<T> all = objects.limit(most + 1L).toList();
         if (all.size() > most) {
             denied.putIfAbsent(
                     check, "there are more than %d %s, which is the most that a diagnosis reads".formatted(most, what));
         }
         return all;
+    }
+
+    /** Each page is read when it is needed, so that a search holds only what it keeps. */
+    static <T extends HasMetadata> Stream<T> pages(Listable<? extends KubernetesResourceList<T>> source) {
+        ListOptionsBuilder options = new ListOptionsBuilder().withLimit(PAGE);
+        return Stream.<Optional<KubernetesResourceList<T>>>iterate(
+                        Optional.of(source.list(options.build())),
+                        Optional::isPresent,
+                        page -> page.map(read -> read.getMetadata().getContinue())
+                                .filter(next -> !next.isEmpty())
+                                .map(next ->
+                                        source.list(options.withContinue(next).build())))
+                .flatMap(page -> page.orElseThrow().getItems().stream());
+    }
+
+    /** The objects of every namespace or, for a user who may not list those, of one. */
+    <T extends HasMetadata, L extends KubernetesResourceList<T>> Stream<T> everywhere(
+            String namespace, MixedOperation<T, L, ?> kind) {
+        return read(
+                        OTHER_NAMESPACES,
+                        "other namespaces",
+                        () -> Optional.of(pages(kind.inAnyNamespace())),
+                        Optional.<Stream<T>>empty())
+                .orElseGet(() -> pages(kind.inNamespace(namespace)));
+    }
+
+    boolean ownNamespaceOnly() {
+        return denied.containsKey(OTHER_NAMESPACES);
     }
 
     /** By check, why it cannot run. */

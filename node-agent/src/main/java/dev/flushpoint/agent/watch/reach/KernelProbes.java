@@ -113,7 +113,7 @@ public final class KernelProbes implements Probes, AutoCloseable {
                 config.node(),
                 handshake(target),
                 target.backends().stream().map(InetSocketAddress::getPort),
-                new TraceScope(Remedies.FOR_ALL_PODS, target.backends(), Map.of()),
+                new TraceScope(Remedies.FOR_ALL_PODS, target.backends(), Map.of(), null),
                 proxies)) {
             InetAddress address = requireNonNull(addresses.get(target.family()));
             tracer.watchClient(pod, address, open.get().orElseThrow(() -> new SystemException("the pod has stopped")));

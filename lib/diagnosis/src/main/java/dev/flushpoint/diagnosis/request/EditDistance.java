@@ -1,4 +1,4 @@
-package dev.flushpoint.diagnosis.input;
+package dev.flushpoint.diagnosis.request;
 
 import java.util.Comparator;
 import java.util.Locale;

@@ -6,5 +6,8 @@ metadata:
   namespace: flushpoint
 spec:
   service: flushpoint-echo
+  # To send GET requests too, or to start from a URL, a name or an address in place of the Service:
+  # httpPath: /checkout
+  # target: https://shop.example.com/checkout
   # To probe from the pod that has the trouble, and trace what fails:
   # from: {pod: client-7d9f, namespace: shop}

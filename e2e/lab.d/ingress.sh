@@ -26,15 +26,12 @@ need_ingress() {
   need_balancer
 }
 
-# load_program NAME FILE: an image of one program, on every node.
-load_program() {
-  local root=$STATE/images/$1
-  if [[ ! -f $root.tar ]]; then
-    install -D "$2" "$root/$1"
-    copy_libraries "$root" "$root/$1"
-    oci_archive "$root.tar" "flushpoint.test/$1:lab" "$root" -- --config.entrypoint "/$1"
-  fi
-  load_image "$root.tar" "flushpoint.test/$1:lab" "${NODES[@]}"
+load_haproxy_image() {
+  local root=$STATE/images/haproxy image=flushpoint.test/haproxy:lab
+  install -D "$FLUSHPOINT_CACHE/haproxy/usr/sbin/haproxy" "$root/haproxy"
+  LD_LIBRARY_PATH=$(haproxy_libraries) copy_libraries "$root" "$root/haproxy"
+  oci_archive "$root.tar" "$image" "$root" -- --config.entrypoint /haproxy
+  load_image "$root.tar" "$image" "${NODES[@]}"
 }
 
 # They have no schema, and so no defaults: an object must spell every field out.
@@ -67,13 +64,12 @@ balance() {
 
 start_ingress() {
   [[ -z $IPV6_ONLY ]] || die "the lab's balancer has only an IPv4 address: start the lab without --ipv6-only"
-  load_program traefik "$FLUSHPOINT_CACHE/traefik/bin/traefik"
-  LD_LIBRARY_PATH=$(haproxy_libraries) load_program haproxy "$FLUSHPOINT_CACHE/haproxy/usr/sbin/haproxy"
+  load_haproxy_image
   gateway_crds | in_hub kubectl apply -f - >/dev/null
   in_hub kubectl wait --for=condition=Established crd -l lab=ingress >/dev/null
-  in_hub kubectl apply -f "$REPO/e2e/lab.d/traefik.yaml" >/dev/null
+  sed "s|@PROGRAM@|$FLUSHPOINT_CACHE/traefik/bin/traefik|" "$REPO/e2e/lab.d/traefik.yaml" | in_hub kubectl apply -f - >/dev/null
   in_hub kubectl -n ingress patch service traefik --subresource status \
-    -p "{status: {loadBalancer: {ingress: [{ip: $INGRESS_IP}]}}}" >/dev/null
+    -p "status: {loadBalancer: {ingress: [{ip: $INGRESS_IP}]}}" >/dev/null
   on hub ip address replace "$INGRESS_IP/24" dev lab0
   on hub ip address replace "$PROXY_LINE_IP/24" dev lab0
   {

@@ -1,3 +1,4 @@
+# e2e/lab fills in the words between at signs.
 apiVersion: v1
 kind: Namespace
 metadata: {name: ingress}
@@ -53,9 +54,13 @@ spec:
           requiredDuringSchedulingIgnoredDuringExecution:
             nodeSelectorTerms:
             - matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [worker-iptables, worker-nftables]}]
+      volumes: [{name: program, hostPath: {path: "@PROGRAM@", type: File}}]
       containers:
       - name: traefik
-        image: flushpoint.test/traefik:lab
+        # The program is too large to be worth an image of its own, and needs only this one's loader.
+        image: flushpoint.test/haproxy:lab
+        command: [/traefik]
+        volumeMounts: [{name: program, mountPath: /traefik, readOnly: true}]
         imagePullPolicy: Never
         args:
         - --global.checkNewVersion=false

@@ -31,6 +31,82 @@ spec:
           status:
             description: "What happened."
             properties:
+              attempts:
+                description: "The connections that were counted at the address that\
+                  \ the client uses, or so far."
+                properties:
+                  backends:
+                    description: "By backend, with those that went to the backends'\
+                      \ own addresses. A diagnosis lists the worst 50."
+                    items:
+                      properties:
+                        failed:
+                          description: "How many failed."
+                          type: "integer"
+                        medianMicros:
+                          description: "The median time of those that worked, in microseconds."
+                          type: "integer"
+                        name:
+                          description: "What they have in common."
+                          type: "string"
+                        sent:
+                          description: "How many were tried."
+                          type: "integer"
+                      type: "object"
+                    type: "array"
+                  failed:
+                    description: "How many failed."
+                    type: "integer"
+                  seconds:
+                    description: "By the second at which their interval began."
+                    items:
+                      properties:
+                        failed:
+                          description: "How many failed."
+                          type: "integer"
+                        medianMicros:
+                          description: "The median time of those that worked, in microseconds."
+                          type: "integer"
+                        name:
+                          description: "What they have in common."
+                          type: "string"
+                        sent:
+                          description: "How many were tried."
+                          type: "integer"
+                      type: "object"
+                    type: "array"
+                  sent:
+                    description: "How many were tried."
+                    type: "integer"
+                  sourcePorts:
+                    description: "By the first of 4,096 source ports."
+                    items:
+                      properties:
+                        failed:
+                          description: "How many failed."
+                          type: "integer"
+                        medianMicros:
+                          description: "The median time of those that worked, in microseconds."
+                          type: "integer"
+                        name:
+                          description: "What they have in common."
+                          type: "string"
+                        sent:
+                          description: "How many were tried."
+                          type: "integer"
+                      type: "object"
+                    type: "array"
+                  to:
+                    description: "The kind of address that they went to."
+                    enum:
+                    - "Backend"
+                    - "ClusterIP"
+                    - "DNS"
+                    - "HealthCheck"
+                    - "LoadBalancer"
+                    - "NodePort"
+                    type: "string"
+                type: "object"
               checked:
                 description: "What each hop's check looked at. A hop that is neither\
                   \ here, nor in notChecked or a finding, is not on this request's\
@@ -60,6 +136,7 @@ spec:
                       - "Selector"
                       - "Service"
                       - "TargetPort"
+                      - "Traffic"
                       type: "string"
                   type: "object"
                 type: "array"
@@ -130,6 +207,7 @@ spec:
                       - "Selector"
                       - "Service"
                       - "TargetPort"
+                      - "Traffic"
                       type: "string"
                     message:
                       description: "What is wrong."
@@ -166,6 +244,7 @@ spec:
                 - "Selector"
                 - "Service"
                 - "TargetPort"
+                - "Traffic"
                 type: "string"
               headline:
                 description: "The summary without the first Error, which the findings\
@@ -451,6 +530,9 @@ spec:
                         error:
                           description: "The socket's error, if there was one."
                           type: "string"
+                        failed:
+                          description: "How many of them failed."
+                          type: "integer"
                         fullSize:
                           description: "The length of the full-size packet, if one\
                             \ was sent."
@@ -471,6 +553,9 @@ spec:
                           - "Withheld"
                           - "WrongBackend"
                           type: "string"
+                        sent:
+                          description: "How many connections were counted."
+                          type: "integer"
                         to:
                           description: "What the address is."
                           enum:
@@ -513,6 +598,9 @@ spec:
                           error:
                             description: "The socket's error, if there was one."
                             type: "string"
+                          failed:
+                            description: "How many of them failed."
+                            type: "integer"
                           fullSize:
                             description: "The length of the full-size packet, if one\
                               \ was sent."
@@ -533,6 +621,9 @@ spec:
                             - "Withheld"
                             - "WrongBackend"
                             type: "string"
+                          sent:
+                            description: "How many connections were counted."
+                            type: "integer"
                           to:
                             description: "What the address is."
                             enum:

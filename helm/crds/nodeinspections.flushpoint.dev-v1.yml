@@ -47,6 +47,11 @@ spec:
               packets:
                 description: "What to send from a pod, or to trace."
                 properties:
+                  attempts:
+                    description: "How many connections to count at the address that\
+                      \ the client uses."
+                    maximum: 600.0
+                    type: "integer"
                   backends:
                     description: "The backends to send to. The agent echoes test segments\
                       \ in those that run on its node."
@@ -159,6 +164,10 @@ spec:
                       type: "object"
                     maxItems: 200
                     type: "array"
+                  everyBackend:
+                    description: "Whether to probe every backend that the node's rules\
+                      \ could pick, beside those that are listed."
+                    type: "boolean"
                   gets:
                     description: "The GET requests to send."
                     properties:
@@ -245,6 +254,11 @@ spec:
                     items:
                       type: "integer"
                     type: "array"
+                  seconds:
+                    description: "For how long to go on counting, and to watch the\
+                      \ application's connections."
+                    maximum: 300.0
+                    type: "integer"
                   trace:
                     description: "Set if the inspection is a trace, and does nothing\
                       \ else."
@@ -307,6 +321,9 @@ spec:
                             description: "The socket's error, if there was one."
                             maxLength: 253
                             type: "string"
+                          failed:
+                            description: "How many of them failed."
+                            type: "integer"
                           fullSize:
                             description: "The length of the full-size packet, if one\
                               \ was sent."
@@ -328,6 +345,9 @@ spec:
                             - "Withheld"
                             - "WrongBackend"
                             type: "string"
+                          sent:
+                            description: "How many connections were counted."
+                            type: "integer"
                           to:
                             description: "What the address is."
                             enum:
@@ -344,6 +364,14 @@ spec:
                         maxLength: 253
                         type: "string"
                     type: "object"
+                  watched:
+                    description: "The addresses of the clients whose connections are\
+                      \ watched. Default: any."
+                    items:
+                      maxLength: 253
+                      type: "string"
+                    maxItems: 16
+                    type: "array"
                 type: "object"
               podAddresses:
                 description: "The addresses of the backend pods in that namespace.\
@@ -567,6 +595,87 @@ spec:
                       \ change of 5 points; the metrics are exact."
                     type: "integer"
                 type: "object"
+              counts:
+                description: "The counted connections and DNS queries, or those so\
+                  \ far."
+                items:
+                  properties:
+                    backends:
+                      description: "By backend, with those that went to the backends'\
+                        \ own addresses. A diagnosis lists the worst 50."
+                      items:
+                        properties:
+                          failed:
+                            description: "How many failed."
+                            type: "integer"
+                          medianMicros:
+                            description: "The median time of those that worked, in\
+                              \ microseconds."
+                            type: "integer"
+                          name:
+                            description: "What they have in common."
+                            type: "string"
+                          sent:
+                            description: "How many were tried."
+                            type: "integer"
+                        type: "object"
+                      type: "array"
+                    failed:
+                      description: "How many failed."
+                      type: "integer"
+                    seconds:
+                      description: "By the second at which their interval began."
+                      items:
+                        properties:
+                          failed:
+                            description: "How many failed."
+                            type: "integer"
+                          medianMicros:
+                            description: "The median time of those that worked, in\
+                              \ microseconds."
+                            type: "integer"
+                          name:
+                            description: "What they have in common."
+                            type: "string"
+                          sent:
+                            description: "How many were tried."
+                            type: "integer"
+                        type: "object"
+                      type: "array"
+                    sent:
+                      description: "How many were tried."
+                      type: "integer"
+                    sourcePorts:
+                      description: "By the first of 4,096 source ports."
+                      items:
+                        properties:
+                          failed:
+                            description: "How many failed."
+                            type: "integer"
+                          medianMicros:
+                            description: "The median time of those that worked, in\
+                              \ microseconds."
+                            type: "integer"
+                          name:
+                            description: "What they have in common."
+                            type: "string"
+                          sent:
+                            description: "How many were tried."
+                            type: "integer"
+                        type: "object"
+                      type: "array"
+                    to:
+                      description: "The kind of address that they went to."
+                      enum:
+                      - "Backend"
+                      - "ClusterIP"
+                      - "DNS"
+                      - "HealthCheck"
+                      - "LoadBalancer"
+                      - "NodePort"
+                      type: "string"
+                  type: "object"
+                type: "array"
               echoing:
                 description: "The addresses of this node's backends at which the agent\
                   \ echoes test segments."
@@ -592,6 +701,9 @@ spec:
                     error:
                       description: "The socket's error, if there was one."
                       type: "string"
+                    failed:
+                      description: "How many of them failed."
+                      type: "integer"
                     fullSize:
                       description: "The length of the full-size packet, if one was\
                         \ sent."
@@ -612,6 +724,9 @@ spec:
                       - "Withheld"
                       - "WrongBackend"
                       type: "string"
+                    sent:
+                      description: "How many connections were counted."
+                      type: "integer"
                     to:
                       description: "What the address is."
                       enum:
@@ -627,6 +742,80 @@ spec:
               failure:
                 description: "Why the inspection failed."
                 type: "string"
+              kernel:
+                description: "What the kernel counted on the node, in the client pod\
+                  \ and in the backends."
+                items:
+                  properties:
+                    connections:
+                      description: "The client's connections to the Service, as the\
+                        \ node's conntrack table showed them."
+                      properties:
+                        reset:
+                          description: "How many of them were reset."
+                          type: "integer"
+                        sampled:
+                          description: "Whether the table was too large to be read\
+                            \ whole."
+                          type: "boolean"
+                        seen:
+                          description: "How many were seen."
+                          type: "integer"
+                        timeoutSeconds:
+                          description: "The shortest time for which conntrack keeps\
+                            \ a new, idle one."
+                          type: "integer"
+                        timeoutSetBy:
+                          description: "The sysctl or the rule that sets that time."
+                          type: "string"
+                        unanswered:
+                          description: "How many got no answer to their first SYN."
+                          type: "integer"
+                      type: "object"
+                    idle:
+                      description: "The connections that the client pod on this node\
+                        \ held idle."
+                      items:
+                        properties:
+                          closed:
+                            description: "Whether the server had closed it by then."
+                            type: "boolean"
+                          lost:
+                            description: "Whether the path had forgotten it."
+                            type: "boolean"
+                          seconds:
+                            description: "For how long."
+                            type: "integer"
+                        type: "object"
+                      type: "array"
+                    pod:
+                      description: "The pod, as NAMESPACE/NAME. Absent for the node's\
+                        \ own network."
+                      type: "string"
+                    rose:
+                      additionalProperties:
+                        type: "integer"
+                      description: "By name, how much each counter of drops and errors\
+                        \ rose, if it did."
+                      type: "object"
+                    shapers:
+                      description: "The bandwidth limits on the pod's interface that\
+                        \ held packets back."
+                      items:
+                        properties:
+                          bitsPerSecond:
+                            description: "What it passed on average."
+                            type: "integer"
+                          qdisc:
+                            description: "Its kind and its interface."
+                            type: "string"
+                          withheld:
+                            description: "How often it delayed or dropped a packet."
+                            type: "integer"
+                        type: "object"
+                      type: "array"
+                  type: "object"
+                type: "array"
               listening:
                 description: "What this node's pods among the targets listen on."
                 items:
@@ -1038,6 +1227,9 @@ spec:
                                 error:
                                   description: "The socket's error, if there was one."
                                   type: "string"
+                                failed:
+                                  description: "How many of them failed."
+                                  type: "integer"
                                 fullSize:
                                   description: "The length of the full-size packet,\
                                     \ if one was sent."
@@ -1058,6 +1250,9 @@ spec:
                                   - "Withheld"
                                   - "WrongBackend"
                                   type: "string"
+                                sent:
+                                  description: "How many connections were counted."
+                                  type: "integer"
                                 to:
                                   description: "What the address is."
                                   enum:
@@ -1294,6 +1489,9 @@ spec:
                       error:
                         description: "The socket's error, if there was one."
                         type: "string"
+                      failed:
+                        description: "How many of them failed."
+                        type: "integer"
                       fullSize:
                         description: "The length of the full-size packet, if one was\
                           \ sent."
@@ -1314,6 +1512,9 @@ spec:
                         - "Withheld"
                         - "WrongBackend"
                         type: "string"
+                      sent:
+                        description: "How many connections were counted."
+                        type: "integer"
                       to:
                         description: "What the address is."
                         enum:
@@ -1494,6 +1695,9 @@ spec:
                         error:
                           description: "The socket's error, if there was one."
                           type: "string"
+                        failed:
+                          description: "How many of them failed."
+                          type: "integer"
                         fullSize:
                           description: "The length of the full-size packet, if one\
                             \ was sent."
@@ -1514,6 +1718,9 @@ spec:
                           - "Withheld"
                           - "WrongBackend"
                           type: "string"
+                        sent:
+                          description: "How many connections were counted."
+                          type: "integer"
                         to:
                           description: "What the address is."
                           enum:

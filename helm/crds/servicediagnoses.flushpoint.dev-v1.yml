@@ -50,6 +50,16 @@ spec:
                 description: "Ask no node, and run only the checks that need nothing\
                   \ but the API."
                 type: "boolean"
+              for:
+                description: "Keep counting for this long, watch the application's\
+                  \ own connections meanwhile, and hold three idle ones."
+                maxLength: 253
+                type: "string"
+                x-kubernetes-validations:
+                - message: "must be a duration from 1s to 5m, written like 500ms,\
+                    \ 30s or 1m30s"
+                  rule: "self.matches('^([0-9]{1,9}([.][0-9]{1,9})?(ms|s|m|h))+$')\
+                    \ && duration(self) >= duration('1s') && duration(self) <= duration('5m')"
               from:
                 description: "The pod that cannot reach the Service. Probes are sent\
                   \ from its network namespace, and the result is about this pod.\
@@ -311,6 +321,10 @@ spec:
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.apiOnly) == has(oldSelf.apiOnly) && (!has(self.apiOnly)\
                 \ || self.apiOnly == oldSelf.apiOnly)"
+            - fieldPath: ".for"
+              message: "cannot be changed, because it runs once: create a new one"
+              rule: "has(self.__for__) == has(oldSelf.__for__) && (!has(self.__for__)\
+                \ || self.__for__ == oldSelf.__for__)"
             - fieldPath: ".from"
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.from) == has(oldSelf.from) && (!has(self.from) || self.from\
@@ -344,6 +358,82 @@ spec:
               observedGeneration: -1
             description: "What happened."
             properties:
+              attempts:
+                description: "The connections that were counted at the address that\
+                  \ the client uses, or so far."
+                properties:
+                  backends:
+                    description: "By backend, with those that went to the backends'\
+                      \ own addresses. A diagnosis lists the worst 50."
+                    items:
+                      properties:
+                        failed:
+                          description: "How many failed."
+                          type: "integer"
+                        medianMicros:
+                          description: "The median time of those that worked, in microseconds."
+                          type: "integer"
+                        name:
+                          description: "What they have in common."
+                          type: "string"
+                        sent:
+                          description: "How many were tried."
+                          type: "integer"
+                      type: "object"
+                    type: "array"
+                  failed:
+                    description: "How many failed."
+                    type: "integer"
+                  seconds:
+                    description: "By the second at which their interval began."
+                    items:
+                      properties:
+                        failed:
+                          description: "How many failed."
+                          type: "integer"
+                        medianMicros:
+                          description: "The median time of those that worked, in microseconds."
+                          type: "integer"
+                        name:
+                          description: "What they have in common."
+                          type: "string"
+                        sent:
+                          description: "How many were tried."
+                          type: "integer"
+                      type: "object"
+                    type: "array"
+                  sent:
+                    description: "How many were tried."
+                    type: "integer"
+                  sourcePorts:
+                    description: "By the first of 4,096 source ports."
+                    items:
+                      properties:
+                        failed:
+                          description: "How many failed."
+                          type: "integer"
+                        medianMicros:
+                          description: "The median time of those that worked, in microseconds."
+                          type: "integer"
+                        name:
+                          description: "What they have in common."
+                          type: "string"
+                        sent:
+                          description: "How many were tried."
+                          type: "integer"
+                      type: "object"
+                    type: "array"
+                  to:
+                    description: "The kind of address that they went to."
+                    enum:
+                    - "Backend"
+                    - "ClusterIP"
+                    - "DNS"
+                    - "HealthCheck"
+                    - "LoadBalancer"
+                    - "NodePort"
+                    type: "string"
+                type: "object"
               checked:
                 description: "What each hop's check looked at. A hop that is neither\
                   \ here, nor in notChecked or a finding, is not on this request's\
@@ -373,6 +463,7 @@ spec:
                       - "Selector"
                       - "Service"
                       - "TargetPort"
+                      - "Traffic"
                       type: "string"
                   type: "object"
                 type: "array"
@@ -443,6 +534,7 @@ spec:
                       - "Selector"
                       - "Service"
                       - "TargetPort"
+                      - "Traffic"
                       type: "string"
                     message:
                       description: "What is wrong."
@@ -479,6 +571,7 @@ spec:
                 - "Selector"
                 - "Service"
                 - "TargetPort"
+                - "Traffic"
                 type: "string"
               headline:
                 description: "The summary without the first Error, which the findings\
@@ -764,6 +857,9 @@ spec:
                         error:
                           description: "The socket's error, if there was one."
                           type: "string"
+                        failed:
+                          description: "How many of them failed."
+                          type: "integer"
                         fullSize:
                           description: "The length of the full-size packet, if one\
                             \ was sent."
@@ -784,6 +880,9 @@ spec:
                           - "Withheld"
                           - "WrongBackend"
                           type: "string"
+                        sent:
+                          description: "How many connections were counted."
+                          type: "integer"
                         to:
                           description: "What the address is."
                           enum:
@@ -826,6 +925,9 @@ spec:
                           error:
                             description: "The socket's error, if there was one."
                             type: "string"
+                          failed:
+                            description: "How many of them failed."
+                            type: "integer"
                           fullSize:
                             description: "The length of the full-size packet, if one\
                               \ was sent."
@@ -846,6 +948,9 @@ spec:
                             - "Withheld"
                             - "WrongBackend"
                             type: "string"
+                          sent:
+                            description: "How many connections were counted."
+                            type: "integer"
                           to:
                             description: "What the address is."
                             enum:

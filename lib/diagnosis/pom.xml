@@ -13,6 +13,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-statistics-distribution</artifactId>
+      <version>1.1</version>
+    </dependency>
+    <dependency>
       <groupId>dev.flushpoint</groupId>
       <artifactId>flushpoint-crds</artifactId>
     </dependency>

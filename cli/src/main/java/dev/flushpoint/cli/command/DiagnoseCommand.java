@@ -2,6 +2,7 @@ package dev.flushpoint.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.ServiceRef;
@@ -46,6 +47,7 @@ import picocli.CommandLine.Parameters;
 public final class DiagnoseCommand extends ClusterCommand {
     private static final int CONCURRENCY = 8;
     private static final int MOST_NODES = 20;
+    private static final Duration LONGEST_WATCH = Duration.ofMinutes(5);
     private static final Pattern CLIENT = Pattern.compile(
             "(?:([^/]+)/)??(?:(pod|deployment|deploy|statefulset|sts|daemonset|ds|replicaset|rs|job)s?(?:\\.apps|\\.batch)?/)?([^/]+)");
     private static final Map<String, String> SHORT_KINDS =
@@ -68,6 +70,13 @@ public final class DiagnoseCommand extends ClusterCommand {
             paramLabel = "PATH",
             description = "Send GET requests for this path, as a URL does. Default: only connect.")
     private @Nullable String httpPath;
+
+    @Option(
+            names = "--for",
+            paramLabel = "DURATION",
+            converter = Timeout.Parser.class,
+            description = "Keep counting for this long, up to 5m, and watch the application's own connections.")
+    private @Nullable Duration watched;
 
     @Mixin
     private final OutsideFlags outside = new OutsideFlags();
@@ -103,8 +112,7 @@ public final class DiagnoseCommand extends ClusterCommand {
     @Mixin
     private final StandaloneDiagnosis standalone = new StandaloneDiagnosis();
 
-    @Override
-    ExitCode run(KubernetesClient client) throws IOException {
+    private void checkFlags() {
         if (all && (report != null || standalone.startsAgents())) {
             throw CliException.usage("--report and --image are for one Service. Leave out -A, and name it.");
         }
@@ -121,12 +129,20 @@ public final class DiagnoseCommand extends ClusterCommand {
             throw CliException.usage(
                     "--resolve, --cacert and -k are for requests from this machine. Leave them out, or --from.");
         }
+        if (watched != null && (all || watched.toSeconds() < 1 || watched.compareTo(LONGEST_WATCH) > 0)) {
+            throw CliException.usage("--for takes 1s to 5m, and one target.");
+        }
         if (all && from != null) {
             throw CliException.usage("-A sends no probes. Leave out --from, or name a Service.");
         }
         if (all == (target != null)) {
             throw CliException.usage("give either a Service, or another target, or -A.");
         }
+    }
+
+    @Override
+    ExitCode run(KubernetesClient client) throws IOException {
+        checkFlags();
         Terminal terminal = output.terminal();
         ReportFile page = report == null ? null : new ReportFile(report);
         boolean here = standalone.needed(client);
@@ -231,7 +247,7 @@ public final class DiagnoseCommand extends ClusterCommand {
     /** With -A, a forbidden diagnosis (as in a terminating namespace) is skipped, and the others go on. */
     private Optional<ServiceDiagnosis> diagnose(
             KubernetesClient client, ServiceDiagnosis draft, Terminal terminal, boolean here) {
-        Duration limit = timeout.or(Duration.ofMinutes(3));
+        Duration limit = timeout.or(Duration.ofMinutes(3).plus(requireNonNullElse(watched, Duration.ZERO)));
         try {
             if (here) {
                 return Optional.of(standalone.run(client, draft, terminal, limit));
@@ -257,6 +273,7 @@ public final class DiagnoseCommand extends ClusterCommand {
                 .nodes(nodes.isEmpty() ? null : new NodeChoice(nodes, null, null))
                 .apiOnly(all)
                 .ttlAfterFinished("10m")
+                .duration(watched == null ? null : Durations.format(watched))
                 .from(from == null ? null : client(from))
                 .httpPath(
                         httpPath == null ? null : Target.ofService("", httpPath).path());

@@ -10,6 +10,7 @@ import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.base.Diagnoses;
 import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.cli.base.OperatorLease;
+import dev.flushpoint.cli.view.AttemptsReport;
 import dev.flushpoint.cli.view.LiveView;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -124,7 +125,9 @@ public final class ProgressWatcher {
                         "gave up waiting for %s, so nothing is known. Try 'kubectl flushpoint doctor', or 'diagnose --standalone'."
                                 .formatted(awaited));
             }
-            if (waited(QUIET_TIME)) {
+            if (status.attempts() != null) {
+                terminal.progress(AttemptsReport.sofar(status.attempts()), List::of, false);
+            } else if (waited(QUIET_TIME)) {
                 terminal.progress("Waiting for %s.".formatted(awaited), List::of, false);
             }
             return false;

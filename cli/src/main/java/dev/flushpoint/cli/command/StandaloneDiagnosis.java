@@ -9,6 +9,7 @@ import dev.flushpoint.cli.base.NodeDataplanes;
 import dev.flushpoint.cli.temporary.AgentImageFlags;
 import dev.flushpoint.cli.temporary.TemporaryAgents;
 import dev.flushpoint.cli.temporary.TemporaryInspections;
+import dev.flushpoint.cli.view.AttemptsReport;
 import dev.flushpoint.cli.view.Terminal;
 import dev.flushpoint.diagnosis.run.DiagnosisRun;
 import dev.flushpoint.diagnosis.run.DiagnosisSettings;
@@ -16,7 +17,9 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
 import picocli.CommandLine.Mixin;
@@ -79,10 +82,13 @@ final class StandaloneDiagnosis {
                 if (timeout.isPositive() && start.plus(timeout).isBefore(Instant.now())) {
                     throw CliException.other("gave up waiting for the temporary agents, so nothing is known.");
                 }
+                Optional.ofNullable(diagnosis.getStatus().attempts())
+                        .ifPresent(sofar -> terminal.progress(AttemptsReport.sofar(sofar), List::of, false));
                 LockSupport.parkNanos(DiagnosisRun.POLL.toNanos());
                 diagnosis.setStatus(run.advance(diagnosis).status());
             }
         }
+        terminal.progress("", List::of, true);
         return diagnosis;
     }
 }

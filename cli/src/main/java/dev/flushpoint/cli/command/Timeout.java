@@ -22,7 +22,8 @@ final class Timeout {
         return requireNonNullElse(timeout, fallback);
     }
 
-    static final class Parser implements CommandLine.ITypeConverter<Duration> {
+    /** Reads a duration as Kubernetes writes it. */
+    public static final class Parser implements CommandLine.ITypeConverter<Duration> {
         @Override
         public Duration convert(String text) {
             try {

@@ -40,11 +40,16 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
     /** A page has them all. */
     private static final int REQUESTS_SHOWN = 24;
 
+    private static final int BACKENDS_SHOWN = 8;
+
     /** @param allRisks whether to list the risks even when a hop is broken */
     public void print(boolean allRisks) {
         terminal.print(terminal.paint(Color.BOLD, headline()));
         errors().stream().flatMap(this::lines).forEach(terminal::print);
         traces().forEach(terminal::print);
+        Optional.ofNullable(status().attempts())
+                .filter(counted -> counted.failed() > 0 && counted.failed() < counted.sent())
+                .ifPresent(counted -> AttemptsReport.of(counted, BACKENDS_SHOWN).forEach(terminal::print));
         terminal.print(new Section.Listing("", hops()));
         if (!status().requests().isEmpty() && status().requests().size() <= REQUESTS_SHOWN) {
             terminal.print("");
@@ -82,6 +87,9 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
                 .sorted(Comparator.comparing(Found::severity))
                 .forEach(found -> sections.add(facts(sections.size() + 1, found)));
         sections.addAll(traces());
+        Optional.ofNullable(status.attempts())
+                .ifPresent(counted -> sections.addAll(
+                        AttemptsReport.of(counted, counted.backends().size())));
         sections.add(new Section.Listing("Hops", hops()));
         sections.add(requests());
         sections.add(probes());

@@ -3,6 +3,7 @@ package dev.flushpoint.api.diagnosis;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.DurationBetween;
 import dev.flushpoint.api.NodeChoice;
@@ -58,7 +59,14 @@ public record DiagnosisSpec(
         @JsonPropertyDescription(
                 "The pod that cannot reach the Service. Probes are sent from its network namespace, and the result is about this pod. Default: the nodes, and a pod of this namespace on each.")
         @Nullable
-        PodRef from) {
+        PodRef from,
+
+        @JsonProperty("for")
+        @DurationBetween(min = "1s", max = "5m")
+        @JsonPropertyDescription(
+                "Keep counting for this long, watch the application's own connections meanwhile, and hold three idle ones.")
+        @Nullable
+        String duration) {
     /** The target as it was written, or else the Service's name. */
     public String asked() {
         return requireNonNullElse(target, String.valueOf(service));

@@ -62,7 +62,11 @@ public record DiagnosisStatus(
         List<Trace> traces,
 
         @JsonPropertyDescription("The requests that were sent, and how they ended.")
-        List<Requests> requests) {
+        List<Requests> requests,
+
+        @JsonPropertyDescription("The connections that were counted at the address that the client uses, or so far.")
+        @Nullable
+        Attempts attempts) {
 
     public DiagnosisStatus {
         checked = requireNonNullElse(checked, List.of());

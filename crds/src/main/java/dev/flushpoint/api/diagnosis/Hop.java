@@ -11,6 +11,7 @@ public enum Hop {
     Conntrack,
     KubeProxy,
     Rules,
+    Traffic,
     DNS,
     Connectivity,
     NetworkPolicy,

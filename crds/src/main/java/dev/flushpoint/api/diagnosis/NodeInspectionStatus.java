@@ -52,12 +52,20 @@ public record NodeInspectionStatus(
         @JsonPropertyDescription("The probes of the spec's entries from the node's own network.")
         List<PodProbe> entries,
 
-        @JsonPropertyDescription("The GET requests.") List<Requests> requests) {
+        @JsonPropertyDescription("The GET requests.") List<Requests> requests,
+
+        @JsonPropertyDescription("The counted connections and DNS queries, or those so far.")
+        List<Attempts> counts,
+
+        @JsonPropertyDescription("What the kernel counted on the node, in the client pod and in the backends.")
+        List<KernelAccount> kernel) {
     public static final int MOST_STALE_FLOWS = 20;
 
     public NodeInspectionStatus {
         phase = requireNonNullElse(phase, Phase.Pending);
         entries = requireNonNullElse(entries, List.of());
+        counts = requireNonNullElse(counts, List.of());
+        kernel = requireNonNullElse(kernel, List.of());
         requests = requireNonNullElse(requests, List.of());
         listening = requireNonNullElse(listening, List.of());
         attempts = requireNonNullElse(attempts, List.of());

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.ServiceRef;
+import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Size;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
@@ -52,12 +53,28 @@ public record PacketSpec(
         List<Entry> entries,
 
         @JsonPropertyDescription("The GET requests to send.") @Nullable
-        Gets gets) {
+        Gets gets,
+
+        @Max(600) @JsonPropertyDescription("How many connections to count at the address that the client uses.")
+        int attempts,
+
+        @JsonPropertyDescription(
+                "Whether to probe every backend that the node's rules could pick, beside those that are listed.")
+        boolean everyBackend,
+
+        @Max(300)
+        @JsonPropertyDescription("For how long to go on counting, and to watch the application's connections.")
+        int seconds,
+
+        @Size(max = 16)
+        @JsonPropertyDescription("The addresses of the clients whose connections are watched. Default: any.")
+        List<String> watched) {
     public static final int MOST_PEERS = 12;
     public static final int MOST_ADDRESSES = 200;
 
     public PacketSpec {
         entries = requireNonNullElse(entries, List.of());
+        watched = requireNonNullElse(watched, List.of());
         peers = requireNonNullElse(peers, List.of());
         backends = requireNonNullElse(backends, List.of());
     }

@@ -26,7 +26,13 @@ public record PodProbe(
 
         @JsonPropertyDescription("Whether the test segments were tried in both directions. Absent if none was sent.")
         @Nullable
-        Boolean bothWays) {
+        Boolean bothWays,
+
+        @JsonPropertyDescription("How many connections were counted.") @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        int sent,
+
+        @JsonPropertyDescription("How many of them failed.") @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        int failed) {
 
     /** What an address is, in the order in which failures are traced. */
     public enum Destination {
@@ -68,11 +74,20 @@ public record PodProbe(
 
     /** A probe of which only the result is known. */
     public static PodProbe of(Destination to, String address, String protocol, Result result) {
-        return new PodProbe(to, address, protocol, result, null, null, null, null);
+        return new PodProbe(to, address, protocol, result, null, null, null, null, 0, 0);
     }
 
     public PodProbe withBackend(String seen) {
-        return new PodProbe(to, address, protocol, result, seen, error, fullSize, bothWays);
+        return new PodProbe(to, address, protocol, result, seen, error, fullSize, bothWays, sent, failed);
+    }
+
+    public PodProbe counted(int tried, int lost) {
+        return new PodProbe(to, address, protocol, result, backend, error, fullSize, bothWays, tried, lost);
+    }
+
+    /** Whether some of its connections failed, and others worked. */
+    public boolean intermittent() {
+        return failed > 0 && failed < sent;
     }
 
     /** Where the packet was last known to be going. */

@@ -139,10 +139,12 @@ final class CrdPostProcessor implements CRDPostProcessor {
     private static void makeImmutable(JSONSchemaProps spec) {
         for (String field : spec.getProperties().keySet()) {
             boolean abort = field.equals("abort");
+            // CEL has this word reserved, and Kubernetes escapes it so.
+            String name = field.equals("for") ? "__for__" : field;
             String rule = abort
                     ? "(has(self.abort) && self.abort) || !has(oldSelf.abort) || !oldSelf.abort"
                     : "has(self.%1$s) == has(oldSelf.%1$s) && (!has(self.%1$s) || self.%1$s == oldSelf.%1$s)"
-                            .formatted(field);
+                            .formatted(name);
             String message = abort
                     ? "an abort cannot be taken back: create a new experiment"
                     : "cannot be changed, because it runs once: create a new one";

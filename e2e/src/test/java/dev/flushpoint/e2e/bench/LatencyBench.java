@@ -5,6 +5,7 @@ import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.api.run.TimelineEvent;
+import dev.flushpoint.e2e.PartialFailureTest;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Diagnosis;
@@ -101,5 +102,16 @@ class LatencyBench {
             Lab.on("control", "iptables", "-D", "FORWARD", "-p", "tcp", "--dport", "8080", "-j", "DROP");
             Lab.lab("ingress", "down").ok();
         }
+    }
+
+    @Test
+    void diagnosisOfFortyBackends() {
+        PartialFailureTest.web(40, 40);
+        Figures.print(
+                "A diagnosis of 40 backends from a pod: %d ms (target: 5000)",
+                Figures.median(
+                        ROUNDS,
+                        () -> Figures.millis(() ->
+                                Diagnosis.green("web", "from: {pod: %s}".formatted(ClientPods.client(Lab.NFTABLES))))));
     }
 }

@@ -98,7 +98,7 @@ public final class Site implements BeforeAllCallback, AfterAllCallback {
                         service,
                         "--subresource=status",
                         "-p",
-                        "{status: {loadBalancer: {ingress: [{%s}]}}}".formatted(ingress))
+                        "status: {loadBalancer: {ingress: [{%s}]}}".formatted(ingress))
                 .ok();
     }
 

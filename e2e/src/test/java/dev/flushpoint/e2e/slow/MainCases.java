@@ -10,6 +10,7 @@ import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.flush.FlushResult;
 import dev.flushpoint.api.flush.RecoveredBy;
 import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.e2e.PartialFailureTest;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Diagnosis;
@@ -17,6 +18,7 @@ import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Pressure;
 import dev.flushpoint.e2e.lab.Services;
+import dev.flushpoint.e2e.lab.Site;
 import dev.flushpoint.e2e.lab.TestApp;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Instant;
@@ -145,5 +147,28 @@ class MainCases {
                         .orElseThrow()
                         .status())
                 .isEqualTo(Condition.Status.True);
+    }
+
+    @Test
+    @ExtendWith(TestApp.class)
+    @EnabledIfEnvironmentVariable(
+            named = "FLUSHPOINT_LAB_NETWORK",
+            matches = "vxlan",
+            disabledReason = "needs --network vxlan")
+    void aDiagnosisFollowsAPacketIntoTheTunnel() {
+        PartialFailureTest.web(2, 2);
+        String rule = "iptables %s INPUT -p udp --dport 8472 -m comment --comment planted -j DROP";
+        Lab.shell(Lab.IPTABLES, rule.formatted("-I")).ok();
+        try {
+            assertThat(ClientPods.downloadsFrom(
+                            Lab.NFTABLES, ClientPods.pid(Lab.NFTABLES, "client"), ClientPods.ip("web-1") + ":8080"))
+                    .isFalse();
+            for (int time = 0; time < Integer.getInteger("cases", 1); time++) {
+                assertThat(Site.error("DroppedByRule", "shop/web --from " + ClientPods.client(Lab.NFTABLES)))
+                        .contains("UDP port 8472", "planted", "node " + Lab.IPTABLES);
+            }
+        } finally {
+            Lab.shell(Lab.IPTABLES, rule.formatted("-D")).ok();
+        }
     }
 }

@@ -38,7 +38,9 @@ import dev.flushpoint.diagnosis.hop.RulesCheck;
 import dev.flushpoint.diagnosis.hop.SelectorCheck;
 import dev.flushpoint.diagnosis.hop.ServiceCheck;
 import dev.flushpoint.diagnosis.hop.TargetPortCheck;
+import dev.flushpoint.diagnosis.hop.TrafficCheck;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.probe.Loss;
 import dev.flushpoint.diagnosis.probe.LostArrival;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.Tally;
@@ -81,9 +83,15 @@ public final class CheckRunner {
             Listed.hop(Hop.Conntrack, new ConntrackCheck(), Source.Api, Hop.Service),
             Listed.hop(Hop.KubeProxy, new KubeProxyCheck(), Source.Nodes, Hop.Conntrack),
             Listed.hop(Hop.Rules, new RulesCheck(), Source.Nodes, Hop.KubeProxy),
-            Listed.hop(Hop.DNS, new DnsCheck(), Source.Nodes, Hop.Endpoints, Hop.Rules),
+            Listed.hop(Hop.Traffic, new TrafficCheck(), Source.Nodes, Hop.Endpoints, Hop.Rules),
+            Listed.hop(Hop.DNS, new DnsCheck(), Source.Nodes, Hop.Traffic),
             Listed.hop(
-                    Hop.Connectivity, new ConnectivityCheck(), Source.Nodes, Hop.Endpoints, Hop.TargetPort, Hop.Rules),
+                    Hop.Connectivity,
+                    new ConnectivityCheck(),
+                    Source.Nodes,
+                    Hop.Endpoints,
+                    Hop.TargetPort,
+                    Hop.Traffic),
             Listed.hop(Hop.NetworkPolicy, new NetworkPolicyCheck(), Source.Api, Hop.Selector),
             Listed.hop(Hop.Ingress, new IngressCheck(), Source.Api, Hop.Service),
             Listed.hop(Hop.Entry, new EntryCheck(), Source.Api, Hop.Connectivity),
@@ -352,6 +360,7 @@ public final class CheckRunner {
                 .silenced(List.copyOf(silenced))
                 .nodes(diagnosis.getStatus().nodes())
                 .paths(paths())
+                .attempts(Loss.ofConnections(input).total().orElse(null))
                 .views(Stream.concat(
                                 controller.stream().flatMap(front -> front.views().stream()),
                                 ProbeResults.views(input).stream())

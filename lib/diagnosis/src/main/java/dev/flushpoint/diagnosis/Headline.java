@@ -4,6 +4,7 @@ import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.Request;
+import dev.flushpoint.diagnosis.probe.Loss;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.Tally;
 import dev.flushpoint.diagnosis.request.Target;
@@ -22,11 +23,12 @@ record Headline(DiagnosisInput input) {
     }
 
     String nothingBroken(boolean apiOnly, int findings, int skipped) {
-        String text = "%sNo broken hop was found for %s%s. Other findings: %d. Not checked: %d."
+        String text = "%sNo broken hop was found for %s%s.%s Other findings: %d. Not checked: %d."
                 .formatted(
                         requests(),
                         target() + client().map(" from "::concat).orElse(""),
                         apiOnly ? " in the API; no node was asked" : "",
+                        Loss.ofConnections(input).bound().map(" "::concat).orElse(""),
                         findings,
                         skipped);
         Set<String> withoutPod = new TreeSet<>(input.proxies().keySet());
@@ -42,9 +44,15 @@ record Headline(DiagnosisInput input) {
 
     private String requests() {
         Tally sent = Tally.ofClient(input);
-        return sent.isEmpty() || (sent.works() && !input.request().sendsGets())
+        String requests = sent.isEmpty() || (sent.works() && !input.request().sendsGets())
                 ? ""
                 : sent.text(input.request().sendsGets() ? "request" : "connection") + ". ";
+        return requests
+                + Loss.ofConnections(input)
+                        .rate()
+                        .or(() -> Loss.ofDnsQueries(input).rate())
+                        .map(rate -> rate + " ")
+                        .orElse("");
     }
 
     private String subject() {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
@@ -36,6 +37,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -132,7 +134,12 @@ final class Sample {
         SortedMap<String, List<String>> nodes = new TreeMap<>();
         byName("nodes", String.class).forEach((node, address) -> nodes.put(node, List.of(address)));
         Request request = new Request(
-                way, origin, one("outside", OutsideView.class), nodes, one("controller", DiagnosisStatus.class));
+                way,
+                origin,
+                one("outside", OutsideView.class),
+                nodes,
+                one("controller", DiagnosisStatus.class),
+                Durations.parseOr(spec.duration(), Duration.ZERO));
         List<NetworkPolicy> policies = all("policies", NetworkPolicy.class);
         ClientInput clients = new ClientInput(
                 client == null ? null : DiagnosisInput.qualifiedNameOf(client),

@@ -12,9 +12,11 @@ import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.probe.Echoes;
 import dev.flushpoint.agent.trace.ArrivalTracer;
 import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.diagnosis.Attempts;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatusBuilder;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.TraceReport;
 import java.time.Duration;
@@ -76,11 +78,17 @@ public final class InspectionWorker {
             List<String> echoing = packets == null ? List.of() : echoes.start(packets, context.pods(), wanted);
             if (packets != null && packets.trace() != null) {
                 startTrace(inspection, echoing);
+            } else if (packets != null && packets.seconds() > 0) {
+                startLong(inspection, () -> {
+                    if (claim(inspection, echoing)) {
+                        inspect(inspection, echoing);
+                    }
+                });
             } else if (claim(inspection, echoing)) {
                 queues.getUnchecked(inspection.getSpec().service().namespace()).execute(() -> {
                     // A diagnosis that has timed out has deleted its NodeInspections.
                     if (store.holds(inspection)) {
-                        answer(inspection, echoing, () -> new Inspector(inspection.getSpec(), context).inspect());
+                        inspect(inspection, echoing);
                     }
                 });
             }
@@ -89,16 +97,47 @@ public final class InspectionWorker {
         }
     }
 
+    private void inspect(NodeInspection inspection, List<String> echoing) {
+        NodeInspectionStatusBuilder running =
+                NodeInspectionStatusBuilder.builder().phase(Phase.Running).echoing(echoing);
+        answer(
+                inspection,
+                echoing,
+                () -> new Inspector(inspection.getSpec(), context)
+                        .inspect(sofar -> store.write(
+                                inspection,
+                                Phase.Running,
+                                running.counts(List.of(new Attempts(
+                                                sofar.to(),
+                                                sofar.sent(),
+                                                sofar.failed(),
+                                                List.of(),
+                                                List.of(),
+                                                List.of())))
+                                        .build())));
+    }
+
     private void startTrace(NodeInspection inspection, List<String> echoing) {
+        if (tracing) {
+            startLong(inspection, () -> trace(inspection, echoing));
+        } else {
+            store.write(inspection, Phase.Pending, NodeInspectionStatus.in(Phase.Completed, "tracing is turned off"));
+        }
+    }
+
+    /** A trace, and an inspection that watches for a time, have a thread of their own. */
+    private void startLong(NodeInspection inspection, Runnable work) {
         String namespace = inspection.getSpec().service().namespace();
-        if (!tracing || !beginTrace(namespace)) {
-            String why = tracing ? "it is busy with other traces" : "tracing is turned off";
-            store.write(inspection, Phase.Pending, NodeInspectionStatus.in(Phase.Completed, why));
+        if (!beginTrace(namespace)) {
+            store.write(
+                    inspection,
+                    Phase.Pending,
+                    NodeInspectionStatus.in(Phase.Completed, "it is busy with other traces"));
             return;
         }
         Thread.ofPlatform().name("trace").daemon().start(() -> {
             try {
-                trace(inspection, echoing);
+                work.run();
             } catch (Refusal e) {
                 store.write(inspection, Phase.Pending, NodeInspectionStatus.in(Phase.Completed, e.getMessage()));
             } catch (RuntimeException e) {

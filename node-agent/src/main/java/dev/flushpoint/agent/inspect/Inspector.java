@@ -20,6 +20,7 @@ import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
+import dev.flushpoint.api.diagnosis.Attempts;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
@@ -64,6 +65,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -100,7 +102,8 @@ public final class Inspector {
         nodeAddresses = context.nodeAddresses();
     }
 
-    public NodeInspectionStatus inspect() {
+    /** @param progress is given the counts so far every few seconds, if the inspection lasts that long */
+    public NodeInspectionStatus inspect(Consumer<Attempts> progress) {
         Conntrack.Losses before = Conntrack.losses();
         PacketSpec packets = spec.packets();
         PacketSpec.Client client = packets == null ? null : packets.client();
@@ -115,17 +118,16 @@ public final class Inspector {
                         client.addresses().stream().map(InetAddress::ofLiteral).anyMatch(address::equals);
         DesiredRoutes table = api.get();
         AddressGuard guard = AddressGuard.of(table, spec.podAddresses());
-        try (ExecutorService threads = Executors.newCachedThreadPool()) {
+        try (ExecutorService threads = Executors.newCachedThreadPool();
+                TrafficWatch traffic = new TrafficWatch(spec, context, guard, progress, threads)) {
             CompletableFuture<Optional<NodeInspectionStatus.Lookup>> lookup =
                     CompletableFuture.supplyAsync(() -> fromNode ? NameLookup.of(spec) : Optional.empty(), threads);
             List<CompletableFuture<Attempt>> started = (fromNode ? attempts(guard) : List.<Supplier<Attempt>>of())
                     .stream()
                             .map(attempt -> CompletableFuture.supplyAsync(attempt, threads))
                             .toList();
-            List<CompletableFuture<PodProbe>> entries = packets == null || packets.podOnly()
-                    ? List.of()
-                    : new AddressProber(null, new Marker(packets.marker()), spec.domain(), Set::of)
-                            .start(packets.entries().stream().map(guard::target).toList(), guard, threads);
+            CompletableFuture<AddressProber.Counted> entries =
+                    CompletableFuture.supplyAsync(() -> entries(guard, traffic), threads);
             CompletableFuture<List<Requests>> requests = CompletableFuture.supplyAsync(
                     () -> Optional.ofNullable(packets)
                             .map(PacketSpec::gets)
@@ -138,13 +140,15 @@ public final class Inspector {
             List<StaleFlow> staleFlows = new ArrayList<>();
             Optional<PodProber.Result> inPod = packets == null || client == null
                     ? Optional.empty()
-                    : Optional.of(fromPod(packets, client, guard, staleFlows));
+                    : Optional.of(fromPod(packets, client, guard, staleFlows, traffic));
             staleFlows.addAll(stale.join());
             NodeInspectionStatusBuilder status = NodeInspectionStatusBuilder.builder()
                     .phase(Phase.Completed)
                     .proxy(proxy)
                     .attempts(started.stream().map(CompletableFuture::join).toList())
-                    .entries(entries.stream().map(CompletableFuture::join).toList())
+                    .entries(List.copyOf(entries.join().probes().values()))
+                    .counts(inPod.map(PodProber.Result::counts)
+                            .orElseGet(() -> entries.join().attempts().stream().toList()))
                     .view(inPod.map(PodProber.Result::view).orElse(null))
                     .staleFlows(staleFlows.stream().distinct().toList());
             Conntrack.Usage usage = Conntrack.usage();
@@ -165,8 +169,27 @@ public final class Inspector {
                                     inPod.stream().flatMap(result -> result.requests().stream()),
                                     requests.join().stream())
                             .toList())
+                    .kernel(traffic.finish(inPod.map(PodProber.Result::idle).orElse(List.of())))
                     .build();
         }
+    }
+
+    /** The node stands in for a client from outside. Beside a client pod, it sends only a few probes. */
+    private AddressProber.Counted entries(AddressGuard guard, TrafficWatch traffic) {
+        PacketSpec packets = spec.packets();
+        if (packets == null || packets.podOnly()) {
+            return new AddressProber.Counted(Map.of(), Optional.empty());
+        }
+        boolean alone = packets.client() == null;
+        return new AddressProber(null, new Marker(packets.marker()), spec.domain())
+                .count(
+                        packets.entries().stream()
+                                .map(guard::target)
+                                .filter(guard::allows)
+                                .toList(),
+                        alone ? packets.attempts() : 0,
+                        alone ? packets.seconds() : 0,
+                        alone ? traffic::follow : _ -> {});
     }
 
     private static boolean usesRules(PacketSpec packets) {
@@ -177,7 +200,11 @@ public final class Inspector {
 
     /** @param staleFlows receives the pod's own stale entries for the cluster DNS */
     private PodProber.Result fromPod(
-            PacketSpec packets, PacketSpec.Client client, AddressGuard guard, List<StaleFlow> staleFlows) {
+            PacketSpec packets,
+            PacketSpec.Client client,
+            AddressGuard guard,
+            List<StaleFlow> staleFlows,
+            TrafficWatch traffic) {
         Optional<PodNetwork> found = context.pods().open(client.containerId());
         if (found.isEmpty()) {
             return PodProber.Result.none(client, "no process of its container was found on the node");
@@ -195,7 +222,8 @@ public final class Inspector {
                     .probe(
                             pod,
                             serviceAddresses(guard.routes()),
-                            Suppliers.memoize(() -> context.awaitEchoes(packets)));
+                            Suppliers.memoize(() -> context.awaitEchoes(packets)),
+                            traffic::follow);
         }
     }
 

@@ -2,9 +2,13 @@ package dev.flushpoint.agent.inspect;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.net.InetAddresses;
+import dev.flushpoint.agent.inspect.AddressProber.Counted;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.api.Text;
+import dev.flushpoint.api.diagnosis.Attempts;
+import dev.flushpoint.api.diagnosis.KernelAccount;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
@@ -22,13 +26,17 @@ import dev.flushpoint.diagnosis.request.Addresses;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -42,9 +50,13 @@ record PodProber(
         NodeInspectionSpec spec, PacketSpec packets, PacketSpec.Client client, AddressGuard guard, DesiredRoutes dns) {
     static final int DNS_PORT = 53;
 
-    record Result(PodView view, List<Requests> requests) {
+    private static final int DNS_QUERIES = 200;
+    private static final int TRANSFERS = 10;
+    private static final int MORE_FAILURES_LISTED = 20;
+
+    record Result(PodView view, List<Requests> requests, List<Attempts> counts, List<KernelAccount.Idle> idle) {
         static Result none(PacketSpec.Client client, String why) {
-            return new Result(new PodView(client.pod(), why, List.of(), null, null), List.of());
+            return new Result(new PodView(client.pod(), why, List.of(), null, null), List.of(), List.of(), List.of());
         }
     }
 
@@ -53,56 +65,127 @@ record PodProber(
      *
      * @param frontends the Service's addresses on this node
      * @param echoing waits for the backends' agents, and returns the addresses at which they echo
+     * @param progress receives a source of the counts so far
      */
-    Result probe(PodNetwork pod, List<ProbeTarget> frontends, Supplier<Set<String>> echoing) {
-        AddressProber prober = new AddressProber(pod, new Marker(packets.marker()), spec.domain(), echoing);
+    Result probe(
+            PodNetwork pod,
+            List<ProbeTarget> frontends,
+            Supplier<Set<String>> echoing,
+            Consumer<Supplier<Attempts>> progress) {
+        AddressProber prober = new AddressProber(pod, new Marker(packets.marker()), spec.domain());
         Optional<ResolvConf> settings = Optional.ofNullable(client.query())
                 .flatMap(_ -> pod.etcFile("resolv.conf"))
                 .map(ResolvConf::parse);
         List<ProbeTarget> servers = settings.stream()
                 .flatMap(read -> read.servers().stream())
+                .distinct()
                 .map(this::nameServer)
                 .toList();
-        List<ProbeTarget> targets = Stream.of(
-                        frontends.stream(),
-                        packets.entries().stream()
-                                .filter(_ -> packets.podOnly())
-                                .map(guard::target),
-                        packets.backends().stream().flatMap(PodProber::direct))
-                .flatMap(each -> each)
-                .filter(this::expectsAnswer)
-                .toList();
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
-            List<CompletableFuture<PodProbe>> toServers = servers.stream()
-                    .map(server -> CompletableFuture.supplyAsync(() -> prober.probe(server), threads))
-                    .toList();
-            CompletableFuture<Optional<PodView.Resolution>> name = CompletableFuture.supplyAsync(
-                    () -> settings.flatMap(read -> resolve(pod, read, servers, toServers)), threads);
+            CompletableFuture<Counted> toServers = CompletableFuture.supplyAsync(
+                    () -> prober.count(servers, packets.podOnly() ? DNS_QUERIES : 0, 0, _ -> {}), threads);
+            CompletableFuture<Optional<PodView.Resolution>> name =
+                    toServers.thenApplyAsync(counted -> settings.flatMap(read -> resolve(pod, read, counted)), threads);
             boolean leadsHere = !client.followsName()
                     || name.join().filter(this::leadsToService).isPresent();
-            List<CompletableFuture<PodProbe>> toService = prober.start(leadsHere ? targets : List.of(), guard, threads);
+            List<ProbeTarget> listed = Stream.of(
+                            frontends.stream(),
+                            packets.entries().stream()
+                                    .filter(_ -> packets.podOnly())
+                                    .map(guard::target),
+                            packets.backends().stream().flatMap(PodProber::direct))
+                    .flatMap(each -> each)
+                    .filter(target -> leadsHere && expectsAnswer(target))
+                    .distinct()
+                    .toList();
+            List<ProbeTarget> allowed = Stream.concat(listed.stream(), otherBackends(listed))
+                    .distinct()
+                    .filter(guard::allows)
+                    .toList();
+            CompletableFuture<Counted> counting = CompletableFuture.supplyAsync(
+                    () -> prober.count(allowed, packets.attempts(), packets.seconds(), progress), threads);
+            Map<ProbeTarget, CompletableFuture<PodProbe>> transfers = allowed.stream()
+                    .filter(target -> target.to() == Destination.Backend && target.tcp())
+                    .limit(TRANSFERS)
+                    .collect(Collectors.toMap(
+                            target -> target,
+                            target -> CompletableFuture.supplyAsync(
+                                    () -> prober.transfer(
+                                            target,
+                                            echoing.get()
+                                                    .contains(InetAddresses.toAddrString(
+                                                            target.address().getAddress()))),
+                                    threads)));
+            List<CompletableFuture<Optional<KernelAccount.Idle>>> idle = allowed.stream()
+                    .filter(ProbeTarget::tcp)
+                    .limit(1)
+                    .flatMap(target -> IntStream.of(packets.seconds() / 4, packets.seconds() / 2, packets.seconds())
+                            .filter(seconds -> seconds > 0)
+                            .mapToObj(seconds -> CompletableFuture.supplyAsync(
+                                    () -> prober.holdIdle(target, Duration.ofSeconds(seconds)), threads)))
+                    .toList();
             List<Requests> requests = Optional.ofNullable(packets.gets())
                     .filter(_ -> leadsHere)
                     .map(gets -> new RequestSender(gets, guard, pod, client.pod()).send(gets.fromPod()))
                     .orElse(List.of());
-            List<PodProbe> probes = Stream.concat(toService.stream(), toServers.stream())
-                    .map(CompletableFuture::join)
+            List<PodProbe> probes = Stream.concat(
+                            results(listed, counting.join(), transfers), toServers.join().probes().values().stream())
                     .toList();
             Optional<String> cache = servers.stream()
                     .limit(1)
                     .flatMap(server -> listenerOnNode(server.address().getAddress()))
                     .findFirst();
             return new Result(
-                    new PodView(client.pod(), null, probes, name.join().orElse(null), cache.orElse(null)), requests);
+                    new PodView(client.pod(), null, probes, name.join().orElse(null), cache.orElse(null)),
+                    requests,
+                    Stream.of(counting, toServers)
+                            .flatMap(counted -> counted.join().attempts().stream())
+                            .toList(),
+                    idle.stream().flatMap(held -> held.join().stream()).toList());
         }
     }
 
+    /** Those that the rules could pick, at a port that a listed backend has. */
+    private Stream<ProbeTarget> otherBackends(List<ProbeTarget> listed) {
+        Set<Integer> ports = listed.stream()
+                .filter(target -> packets.everyBackend() && target.to() == Destination.Backend && target.tcp())
+                .map(target -> target.address().getPort())
+                .collect(Collectors.toSet());
+        return guard.routes().routes().entrySet().stream()
+                .filter(route -> route.getKey().protocol() == Frontend.Protocol.TCP)
+                .flatMap(route -> route.getValue().allowed().stream())
+                .filter(backend -> ports.contains(backend.getPort()))
+                .map(backend -> guard.target(Destination.Backend, backend, Tuple.TCP))
+                .filter(this::expectsAnswer);
+    }
+
+    /**
+     * A result for each listed address, and for some of the others if they failed. A transfer adds what came after the
+     * handshake.
+     */
+    private static Stream<PodProbe> results(
+            List<ProbeTarget> listed, Counted counted, Map<ProbeTarget, CompletableFuture<PodProbe>> transfers) {
+        Stream<ProbeTarget> others = counted.probes().entrySet().stream()
+                .filter(probe -> probe.getValue().result().failed() && !listed.contains(probe.getKey()))
+                .map(Map.Entry::getKey)
+                .limit(MORE_FAILURES_LISTED);
+        return Stream.concat(listed.stream(), others).map(target -> {
+            PodProbe probe = counted.probes().getOrDefault(target, target.withheld());
+            return Optional.ofNullable(transfers.get(target))
+                    .map(CompletableFuture::join)
+                    .filter(transfer -> probe.result() == PodProbe.Result.Answered
+                            && (transfer.result().afterHandshake()
+                                    || !transfer.result().failed()))
+                    .map(transfer -> transfer.counted(probe.sent(), probe.failed()))
+                    .orElse(probe);
+        });
+    }
+
     /** Empty if no name server answers. */
-    private Optional<PodView.Resolution> resolve(
-            PodNetwork pod, ResolvConf settings, List<ProbeTarget> servers, List<CompletableFuture<PodProbe>> probes) {
-        List<ProbeTarget> answering = IntStream.range(0, servers.size())
-                .filter(index -> !probes.get(index).join().result().failed())
-                .mapToObj(servers::get)
+    private Optional<PodView.Resolution> resolve(PodNetwork pod, ResolvConf settings, Counted servers) {
+        List<ProbeTarget> answering = servers.probes().entrySet().stream()
+                .filter(server -> !server.getValue().result().failed())
+                .map(Map.Entry::getKey)
                 .toList();
         String fullName =
                 "%s.%s.svc.%s".formatted(spec.service().name(), spec.service().namespace(), spec.domain());

@@ -35,6 +35,8 @@ public final class Attempt {
     @Nullable
     Boolean bothWays;
 
+    int sourcePort;
+
     /** Only an HTTP flow sets this. */
     @Nullable
     Requests request;

@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.probe;
 
+import com.google.common.collect.Iterables;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.dataplane.linux.SystemException;
@@ -19,13 +20,15 @@ public final class Echoes {
     private static final Logger LOG = Logger.getLogger(Echoes.class);
 
     private static final int MOST = 32;
+    /** A client sends segments only to the first few backends. */
+    private static final int FIRST_BACKENDS = 24;
 
     private final Semaphore running = new Semaphore(MOST);
 
     /** Returns the addresses at which an echo now listens. At any other, the client does not test the way back. */
     public List<String> start(PacketSpec spec, PodNetwork.Finder pods, BooleanSupplier wanted) {
         Map<String, String> containers = new TreeMap<>();
-        for (NodeInspectionSpec.Target backend : spec.backends()) {
+        for (NodeInspectionSpec.Target backend : Iterables.limit(spec.backends(), FIRST_BACKENDS)) {
             if (backend.containerId() != null && backend.protocol().equals("TCP")) {
                 containers.put(backend.address(), backend.containerId());
             }

@@ -4,6 +4,7 @@ import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.packet.Marker;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Set;
 
 /**
@@ -23,7 +24,16 @@ public record MarkedFlow(ProbeTarget target, Kind kind, Marker marker, String do
         TRANSFER,
         /** A connection with exactly one segment, so that a trace shows a single packet. */
         SMALL_SEGMENT,
-        FULL_SEGMENT
+        FULL_SEGMENT,
+        /** A connection that is left alone for the schedule's timeout, and then has a small segment. */
+        IDLE
+    }
+
+    /** Several flows, of which each attempt takes the next. */
+    public record InTurn(List<MarkedFlow> flows) implements Flow {
+        public MarkedFlow of(Attempt attempt) {
+            return flows.get(attempt.number() % flows.size());
+        }
     }
 
     /** One SYN to a Service's address, for a check that no trace follows. */

@@ -28,8 +28,7 @@ final class MarkedProbe implements Probe {
     /** A transfer waits for the handshake, a small segment and two full-size ones. */
     private static final int MOST_WAITS = 4;
 
-    private final MarkedFlow flow;
-    private final ProbeTarget target;
+    private final MarkedFlow.InTurn flows;
     private final Sockets sockets;
     private final Duration timeout;
     private final boolean onHost;
@@ -37,9 +36,8 @@ final class MarkedProbe implements Probe {
     private final Set<Exchange> open = new LinkedHashSet<>();
     private @Nullable Conntrack inPod;
 
-    MarkedProbe(MarkedFlow flow, Sockets sockets, Duration timeout, boolean onHost) {
-        this.flow = flow;
-        this.target = flow.target();
+    MarkedProbe(MarkedFlow.InTurn flows, Sockets sockets, Duration timeout, boolean onHost) {
+        this.flows = flows;
         this.sockets = sockets;
         this.timeout = timeout;
         this.onHost = onHost;
@@ -75,7 +73,7 @@ final class MarkedProbe implements Probe {
     }
 
     /** An answer counts only if conntrack shows that it came from one of the Service's backends. */
-    private Outcome judge(Tuple tuple, @Nullable InetSocketAddress backend) {
+    private Outcome judge(ProbeTarget target, Tuple tuple, @Nullable InetSocketAddress backend) {
         if (backend == null || target.backends().contains(backend)) {
             return Outcome.SUCCESS;
         }
@@ -93,15 +91,10 @@ final class MarkedProbe implements Probe {
 
     private final class Exchange {
         private final Attempt attempt;
+        private final MarkedFlow flow;
+        private final ProbeTarget target;
         /** For each test segment that is still to be answered, whether it has the full size. */
-        private final Deque<Boolean> segments = new ArrayDeque<>(
-                switch (flow.kind()) {
-                    case HANDSHAKE, HANDSHAKE_IF_TRANSLATED -> List.<Boolean>of();
-                    case SMALL_SEGMENT -> List.of(false);
-                    case FULL_SEGMENT -> List.of(true);
-                    // If the first full one is too big for a router, its ICMP error makes the second smaller.
-                    case TRANSFER -> List.of(false, true, true);
-                });
+        private final Deque<Boolean> segments;
 
         private @Nullable TcpConnection connection;
         private @Nullable NativeSocket query;
@@ -109,8 +102,21 @@ final class MarkedProbe implements Probe {
         private boolean connected;
         private long sentAt;
 
+        private boolean idling;
+
         Exchange(Attempt attempt) {
             this.attempt = attempt;
+            flow = flows.of(attempt);
+            target = flow.target();
+            segments = new ArrayDeque<>(
+                    switch (flow.kind()) {
+                        case HANDSHAKE, HANDSHAKE_IF_TRANSLATED -> List.<Boolean>of();
+                        case SMALL_SEGMENT -> List.of(false);
+                        case FULL_SEGMENT -> List.of(true);
+                        case IDLE -> List.of(false, false, false);
+                        // If the first full one is too big for a router, its ICMP error makes the second smaller.
+                        case TRANSFER -> List.of(false, true, true);
+                    });
         }
 
         void send() {
@@ -126,6 +132,7 @@ final class MarkedProbe implements Probe {
                     tuple = new Tuple(Tuple.UDP, query.localAddress(), address);
                     query.send(flow.marker().query(number, flow.domain()));
                 }
+                attempt.sourcePort = tuple.source().getPort();
                 sentAt = System.nanoTime();
             } catch (SystemException notSent) {
                 attempt.error = notSent.getMessage();
@@ -136,8 +143,13 @@ final class MarkedProbe implements Probe {
 
         void advance() {
             // The time is read first, so that an answer that came during a pause of the agent is seen.
-            boolean late = System.nanoTime() - sentAt >= timeout.toNanos();
-            if (connected) {
+            boolean late = System.nanoTime() - sentAt
+                    >= (flow.kind() == MarkedFlow.Kind.IDLE && !idling ? Schedule.TIMEOUT : timeout).toNanos();
+            if (idling) {
+                if (late) {
+                    endIdling(requireNonNull(connection));
+                }
+            } else if (connected) {
                 awaitSegment(requireNonNull(connection), late);
             } else {
                 awaitAnswer(requireNonNull(tuple), late);
@@ -166,13 +178,36 @@ final class MarkedProbe implements Probe {
                     .flatMap(table -> Sockets.backend(table, sent))
                     .or(() -> sockets.backend(sent))
                     .orElse(null);
-            Outcome outcome = answered ? judge(sent, attempt.backend) : Outcome.TIMEOUT;
+            Outcome outcome = answered ? judge(target, sent, attempt.backend) : Outcome.TIMEOUT;
             if (outcome == Outcome.SUCCESS && connection != null && !segments.isEmpty()) {
                 connected = true;
-                sendSegment(connection);
+                idling = flow.kind() == MarkedFlow.Kind.IDLE;
+                if (!idling) {
+                    sendSegment(connection);
+                }
             } else {
                 end(outcome);
             }
+        }
+
+        private void endIdling(TcpConnection on) {
+            idling = false;
+            if (on.established()) {
+                sendSegment(on);
+            } else {
+                end(Outcome.SUCCESS);
+            }
+        }
+
+        /** A path that has forgotten the connection drops its segments, or takes them to a host that resets it. */
+        private void settleIdle(TcpConnection on, Delivery delivery) {
+            segments.removeFirst();
+            if (delivery == Delivery.LOST && !segments.isEmpty()) {
+                sendSegment(on);
+                return;
+            }
+            attempt.bothWays = false;
+            end(delivery == Delivery.LOST || on.wasReset() ? Outcome.DATA_LOST : Outcome.SUCCESS);
         }
 
         private void sendSegment(TcpConnection on) {
@@ -196,6 +231,10 @@ final class MarkedProbe implements Probe {
         }
 
         private void settle(TcpConnection on, Delivery delivery) {
+            if (flow.kind() == MarkedFlow.Kind.IDLE) {
+                settleIdle(on, delivery);
+                return;
+            }
             boolean fullSize = segments.removeFirst();
             boolean lost = lost(delivery);
             attempt.fullSize = fullSize && delivery != Delivery.CLOSED ? on.fullSize() : null;

@@ -88,7 +88,8 @@ final class ProbeLoop {
     private Probe probe(Flow flow, Sockets sockets, boolean onHost) {
         Duration timeout = schedule.timeout();
         return switch (flow) {
-            case MarkedFlow marked -> new MarkedProbe(marked, sockets, timeout, onHost);
+            case MarkedFlow marked -> new MarkedProbe(new MarkedFlow.InTurn(List.of(marked)), sockets, timeout, onHost);
+            case MarkedFlow.InTurn several -> new MarkedProbe(several, sockets, timeout, onHost);
             case HttpFlow get -> new HttpProbe(get, sockets);
             case ProbePath path ->
                 switch (path.flow()) {

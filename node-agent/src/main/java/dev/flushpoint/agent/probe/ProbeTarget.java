@@ -57,7 +57,9 @@ public record ProbeTarget(Destination to, InetSocketAddress address, int protoco
                 backend,
                 attempt.error,
                 attempt.fullSize,
-                attempt.bothWays);
+                attempt.bothWays,
+                0,
+                0);
     }
 
     private String protocolName() {

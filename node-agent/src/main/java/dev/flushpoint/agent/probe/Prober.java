@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -98,6 +99,11 @@ public final class Prober implements AutoCloseable {
     /** @param client null for the node's own network */
     public static List<Attempt> send(@Nullable PodNetwork client, Flow flow, Schedule schedule) {
         return send(client, List.of(flow), schedule);
+    }
+
+    /** Hands each attempt over as it ends, on the probes' own thread. */
+    public static void send(@Nullable PodNetwork client, Flow flow, Schedule schedule, Consumer<Attempt> results) {
+        new ProbeLoop(List.of(new ProbeLoop.Sent(flow, results)), schedule, null).run(client);
     }
 
     /** Sends several flows side by side, and returns the attempts of them all. */

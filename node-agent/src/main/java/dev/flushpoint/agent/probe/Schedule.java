@@ -17,7 +17,7 @@ public record Schedule(Duration interval, Duration timeout, Duration lifetime, i
     /** A diagnosis and the watch wait this long for an answer, which is before the kernel would send a second SYN. */
     public static final Duration TIMEOUT = Duration.ofMillis(500);
 
-    private static final Duration LONGEST_SERIES = Duration.ofMinutes(5);
+    private static final Duration LONGEST_SERIES = Duration.ofMinutes(10);
 
     static Schedule atRate(ProbeSettings settings, Duration lifetime) {
         return new Schedule(

@@ -58,7 +58,11 @@ record PassageReader(
             Passage passage =
                     new Passage(node, namespace.pod, direction, List.of(), End.NotSeen, hiddenFilters(namespace), null);
             return new Observation(
-                    role, passage, null, notArrived(namespace, role).orElse(null), null);
+                    role,
+                    passage,
+                    null,
+                    outerPacket(namespace).or(() -> notArrived(namespace, role)).orElse(null),
+                    null);
         }
         Observation first = read(seen.getFirst(), role, List.of());
         // A packet that left the node and came back ends where its second passage does.
@@ -80,7 +84,8 @@ record PassageReader(
                 .or(() -> end == End.Stopped ? Optional.of(betweenHooks(packet)) : Optional.empty());
         Optional<Cause> suspect = switch (end) {
             case Left ->
-                podLinks(namespace)
+                outerPacket(namespace)
+                        .or(() -> podLinks(namespace))
                         .or(() -> nextHop(packet))
                         .or(() -> ends.to()
                                 .filter(_ -> role == Role.Node)
@@ -105,6 +110,10 @@ record PassageReader(
                 left ? gateway(packet) : null);
         Optional<Cause> change = change(packet, role);
         return new Observation(role, passage, cause.orElse(null), suspect.orElse(null), change.orElse(null));
+    }
+
+    private Optional<Cause> outerPacket(TracedNamespace namespace) {
+        return new TunnelCauses(namespace, direction).dropped();
     }
 
     private static boolean deliveredHere(PacketEvents packet) {
@@ -205,14 +214,18 @@ record PassageReader(
         Optional<IpRoute> route = route(packet).filter(_ -> !packet.onlyBridged());
         Optional<String> tunnel = route.flatMap(found -> stack.link(found.device()))
                 .filter(Link::tunnel)
-                .map(Link::kind);
+                .map(link -> ", into a %s tunnel%s"
+                        .formatted(
+                                link.kind(),
+                                new TunnelCauses(packet.namespace(), direction)
+                                        .sent()
+                                        .orElse(" whose outer packets are not traced")));
         TracedPacket last = packet.last();
         Optional<String> by = route.map(new RouteCauses(packet.namespace())::withItsRule);
         Optional<String> queue = links(packet.namespace()).busyQueue(last.out());
         return "on %s for %s".formatted(stack.linkName(last.out()), InetAddresses.toAddrString(last.destination()))
                 + by.map(", by "::concat).orElse("")
-                + tunnel.map(", into a %s tunnel whose outer packets are not traced"::formatted)
-                        .orElse("")
+                + tunnel.orElse("")
                 + queue.map(" (%s)"::formatted).orElse("");
     }
 

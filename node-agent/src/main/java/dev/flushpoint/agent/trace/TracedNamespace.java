@@ -78,7 +78,10 @@ final class TracedNamespace implements AutoCloseable {
             countersBefore = stack.counters();
             qdiscsBefore = stack.qdiscs();
             tracer = new PacketTracer(
-                    network.namespace(), filter, stack.links().stream().anyMatch(Link::bridge));
+                    network.namespace(),
+                    filter,
+                    stack.links().stream().anyMatch(Link::bridge),
+                    stack.links().stream().anyMatch(Link::udpTunnel));
         } catch (RuntimeException e) {
             stack.close();
             network.close();

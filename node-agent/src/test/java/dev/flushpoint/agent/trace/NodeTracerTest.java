@@ -59,7 +59,7 @@ class NodeTracerTest extends TwoPods {
         String before = sh("nft list ruleset");
         try (PodNetwork node = PodNetwork.ofNode();
                 PodNetwork pod = network(client);
-                PacketTracer tracer = new PacketTracer(node.namespace(), FILTER, true)) {
+                PacketTracer tracer = new PacketTracer(node.namespace(), FILTER, true, false)) {
             assertThat(sendOnce(pod, handshake(SERVICE, new Marker(MARKER.value() + 1)))
                             .result())
                     .isEqualTo(Result.Answered);

@@ -14,7 +14,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -24,6 +26,8 @@ public final class Conntrack implements AutoCloseable {
     static final int CTA_MARK = 8;
 
     private static final int CTA_MARK_MASK = 21;
+    private static final int CTA_STATS_INVALID = 4;
+    private static final int CTA_STATS_INSERT_FAILED = 9;
     private static final int CTA_STATS_DROP = 10;
     private static final int CTA_STATS_EARLY_DROP = 11;
     private static final int GET_STATS_CPU = 0x104;
@@ -64,11 +68,24 @@ public final class Conntrack implements AutoCloseable {
         return new Losses(sums[0], sums[1]);
     }
 
+    /** The counts of packets that conntrack could not place or could not keep, by the names of {@code conntrack -S}. */
+    public static Map<String, Long> errors() {
+        Map<String, Long> sums = new TreeMap<>();
+        try (Conntrack conntrack = new Conntrack()) {
+            conntrack.socket.request(message(GET_STATS_CPU, NetlinkMessage.DUMP, IpFamily.IPv4), reply -> {
+                NetlinkAttributes cpu = new NetlinkAttributes(reply.position(NFGENMSG));
+                Map.of("invalid", CTA_STATS_INVALID, "insert_failed", CTA_STATS_INSERT_FAILED, "drop", CTA_STATS_DROP)
+                        .forEach((name, type) -> sums.merge(name, cpu.be32(type), Long::sum));
+            });
+        }
+        return sums;
+    }
+
     public static Usage usage() {
         return new Usage(setting("nf_conntrack_count"), setting("nf_conntrack_max"));
     }
 
-    private static long setting(String name) {
+    public static long setting(String name) {
         // Files.readString first reads one byte, and a sysctl returns its value only to a read at offset 0.
         try (BufferedReader reader = Files.newBufferedReader(Path.of("/proc/sys/net/netfilter", name))) {
             return Long.parseLong(requireNonNullElse(reader.readLine(), ""));

@@ -52,6 +52,14 @@ public record ConntrackEntry(Tuple original, Tuple reply, int zone, boolean answ
         };
     }
 
+    public boolean established() {
+        return tcpState == TCP_STATES.indexOf("ESTABLISHED");
+    }
+
+    public boolean wasReset() {
+        return tcpState == TCP_STATES.indexOf("CLOSE");
+    }
+
     /** Whether DNAT sent the flow to an address other than the address that its client asked for. */
     public boolean translated() {
         return !reply.source().equals(original.destination());

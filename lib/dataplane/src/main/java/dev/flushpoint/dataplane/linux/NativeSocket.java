@@ -100,7 +100,8 @@ public final class NativeSocket implements AutoCloseable {
         }
     }
 
-    private void bind(InetAddress address) {
+    /** Takes a free source port at random. */
+    public void bind(InetAddress address) {
         try (Arena arena = Arena.ofConfined()) {
             Libc.BIND.call(descriptor, encode(arena, new InetSocketAddress(address, 0)), ADDRESS_SIZE);
         }

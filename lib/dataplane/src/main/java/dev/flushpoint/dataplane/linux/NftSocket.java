@@ -19,6 +19,10 @@ public final class NftSocket implements AutoCloseable {
     private static final int BATCH_END = 0x11;
     private static final int GET_GENERATION = 16;
     private static final int GENERATION = 1;
+    private static final int GET_OBJECT = 19;
+    private static final int OBJECT_NAME = 2;
+    private static final int OBJECT_TYPE = 3;
+    private static final int CT_TIMEOUT = 7;
     private static final int NFGENMSG = 4;
     private static final int CHAIN_POLICY = 5;
 
@@ -123,6 +127,15 @@ public final class NftSocket implements AutoCloseable {
     /** The chains of all of a family's tables. */
     public List<NetlinkAttributes> chains(NftFamily family) {
         return request(family.request(Kind.CHAIN.add + 1, NetlinkMessage.DUMP));
+    }
+
+    /** The conntrack timeout policies of all tables, each as {@code NAME in table TABLE}. */
+    public List<String> conntrackTimeouts() {
+        return request(new NetlinkMessage(SUBSYSTEM << 8 | GET_OBJECT, NetlinkMessage.DUMP, new byte[NFGENMSG]))
+                .stream()
+                .filter(object -> object.be32(OBJECT_TYPE) == CT_TIMEOUT)
+                .map(object -> "%s in table %s".formatted(object.string(OBJECT_NAME), Kind.TABLE.nameIn(object)))
+                .toList();
     }
 
     /** Whether the chain is there and has no rule. */

@@ -96,4 +96,9 @@ public record Link(
     public boolean tunnel() {
         return kind.matches("vxlan|geneve|ipip|ip6tnl|gre|gretap|wireguard|tun");
     }
+
+    /** Whether it is a tunnel whose outer packets a trace can follow. */
+    public boolean udpTunnel() {
+        return kind.matches("vxlan|geneve");
+    }
 }

@@ -25,6 +25,8 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Reads one network namespace's configuration. Each call asks the kernel again, except for the links. */
 public final class NetworkStack implements AutoCloseable {
@@ -171,6 +173,27 @@ public final class NetworkStack implements AutoCloseable {
             counters.put(parts.getFirst(), Long.parseLong(parts.getLast()));
         }
         return counters;
+    }
+
+    /** By interface, the packets that it has dropped in either direction. */
+    public Map<String, Long> interfaceDrops() {
+        return lines(Path.of("/proc/thread-self/net/dev")).stream()
+                .skip(2)
+                .map(line -> Splitter.onPattern("[\\s:]+").omitEmptyStrings().splitToList(line))
+                .collect(Collectors.toMap(
+                        List::getFirst, words -> Long.parseLong(words.get(4)) + Long.parseLong(words.get(12))));
+    }
+
+    /** How often the neighbour tables had no room. Only the machine's first network namespace shows that. */
+    public long neighbourTableFulls() {
+        return Stream.of("arp_cache", "ndisc_cache")
+                .flatMap(file -> lines(Path.of("/proc/thread-self/net/stat", file)).stream()
+                        .skip(1))
+                .mapToLong(line -> Long.parseLong(
+                        line.substring(line.stripTrailing().lastIndexOf(' ') + 1)
+                                .strip(),
+                        16))
+                .sum();
     }
 
     private List<String> lines(Path file) {

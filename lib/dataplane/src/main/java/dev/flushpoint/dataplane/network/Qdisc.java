@@ -10,9 +10,10 @@ import java.util.stream.Stream;
  * A queueing discipline of traffic control.
  *
  * @param withheld the packets that it has dropped or still holds
+ * @param delayed how often it has held a packet back to keep its rate
  * @param sent the bytes that it has passed on
  */
-public record Qdisc(int device, int parent, int handle, String kind, long withheld, long sent) {
+public record Qdisc(int device, int parent, int handle, String kind, long withheld, long delayed, long sent) {
     static final int HEADER = 20;
 
     private static final int ROOT = -1;
@@ -30,23 +31,34 @@ public record Qdisc(int device, int parent, int handle, String kind, long withhe
                 .order(ByteOrder.nativeOrder())
                 .getLong(0);
         return new Qdisc(
-                message.getInt(4), message.getInt(12), message.getInt(8), qdisc.string(TCA_KIND), withheld, sent);
+                message.getInt(4),
+                message.getInt(12),
+                message.getInt(8),
+                qdisc.string(TCA_KIND),
+                withheld,
+                Integer.toUnsignedLong(queue.getInt(16)),
+                sent);
     }
 
-    /** The qdiscs that dropped packets between two readings or hold more, with their counts for that time. */
-    public static Stream<Qdisc> withholding(List<Qdisc> before, List<Qdisc> after) {
+    /** Each qdisc with its counts for the time between two readings. */
+    public static Stream<Qdisc> between(List<Qdisc> before, List<Qdisc> after) {
         // Every default child of mq has the handle 0, so only the parent tells them apart.
         return after.stream()
                 .flatMap(now -> before.stream()
                         .filter(old -> old.device == now.device && old.parent == now.parent && old.handle == now.handle)
-                        .filter(old -> old.withheld < now.withheld)
                         .map(old -> new Qdisc(
                                 now.device,
                                 now.parent,
                                 now.handle,
                                 now.kind,
                                 now.withheld - old.withheld,
+                                now.delayed - old.delayed,
                                 now.sent - old.sent)));
+    }
+
+    /** Those that dropped packets in that time, or hold more. */
+    public static Stream<Qdisc> withholding(List<Qdisc> before, List<Qdisc> after) {
+        return between(before, after).filter(qdisc -> qdisc.withheld > 0);
     }
 
     public boolean root() {

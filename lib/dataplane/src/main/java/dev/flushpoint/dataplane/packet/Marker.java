@@ -17,7 +17,7 @@ import java.util.concurrent.ThreadLocalRandom;
  */
 public record Marker(int value) {
     /** The number of flows that one marker tells apart. */
-    public static final int FLOWS = 64;
+    public static final int FLOWS = 256;
     /** Where {@link #label()} stands in a query or its answer, counted from the UDP header. */
     public static final int LABEL_OFFSET = 21;
 
@@ -25,9 +25,12 @@ public record Marker(int value) {
         return new Marker(ThreadLocalRandom.current().nextInt(1 << 24));
     }
 
-    /** Each flow has four sequence numbers: the SYN's, one that is left out, and the starts of two test segments. */
+    /**
+     * Each of the first 64 flows has four sequence numbers: the SYN's, one that is left out, and the starts of two test
+     * segments. The others take the numbers in between, and can have only a handshake.
+     */
     public int sequence(int flow) {
-        return (value << 8) | (flow << 2);
+        return (value << 8) | ((flow % 64) << 2) | (flow / 64);
     }
 
     /** The bytes that begin every marked sequence number. */

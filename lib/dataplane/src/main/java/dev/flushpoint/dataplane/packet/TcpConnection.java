@@ -3,6 +3,8 @@ package dev.flushpoint.dataplane.packet;
 import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NativeSocket;
+import dev.flushpoint.dataplane.linux.NetlinkAttributes;
+import dev.flushpoint.dataplane.linux.SystemException;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,7 @@ public final class TcpConnection implements AutoCloseable {
     private static final int SEND_QUEUE = 2;
     private static final int REPAIR_OFF_WITHOUT_PROBE = -1;
     private static final int ESTABLISHED = 1;
+    private static final int CLOSE = 7;
     // Indexes of 32-bit words in struct tcp_info.
     private static final int STATE = 0;
     private static final int OPTIONS = 1;
@@ -68,8 +71,22 @@ public final class TcpConnection implements AutoCloseable {
         socket.set(SOL_TCP, TCP_REPAIR_QUEUE, SEND_QUEUE);
         socket.set(SOL_TCP, TCP_QUEUE_SEQ, sequence);
         socket.set(SOL_TCP, TCP_REPAIR, 0);
+        if (handshakeOnly) {
+            takeRandomPort();
+        }
         socket.connect(target);
         return new Tuple(Tuple.TCP, socket.localAddress(), target);
+    }
+
+    /**
+     * Left to itself, the kernel gives one destination's connections neighbouring ports, and so tests few of its range.
+     */
+    private void takeRandomPort() {
+        try {
+            socket.bind(NetlinkAttributes.address(new byte[target.getAddress().getAddress().length]));
+        } catch (SystemException noneUnused) {
+            // Connecting can still share a port with a connection to another address.
+        }
     }
 
     /** Does not wait. See {@link NativeSocket#connected}. */
@@ -107,6 +124,11 @@ public final class TcpConnection implements AutoCloseable {
         return info(SEGMENTS_IN) == segmentsBefore ? Delivery.LOST : Delivery.ACKNOWLEDGED;
     }
 
+    /** Whether it has ended with a reset, and not with the peer's FIN. */
+    public boolean wasReset() {
+        return (info(STATE) & 0xff) == CLOSE;
+    }
+
     private int nextExpected() {
         socket.set(SOL_TCP, TCP_REPAIR, 1);
         socket.set(SOL_TCP, TCP_REPAIR_QUEUE, RECEIVE_QUEUE);
@@ -115,7 +137,7 @@ public final class TcpConnection implements AutoCloseable {
         return next;
     }
 
-    private boolean established() {
+    public boolean established() {
         return (info(STATE) & 0xff) == ESTABLISHED;
     }
 

@@ -14,7 +14,7 @@ import java.util.Optional;
 /** Traces the marked packets in one network namespace, from its creation until it is stopped. */
 public final class PacketTracer implements AutoCloseable {
     private static final int NFTRACE_GROUP = 9;
-    private static final int BACKLOG_BYTES = 16 << 20;
+    private static final int BACKLOG_BYTES = 48 << 20;
 
     private final NetlinkSocket events;
     private final TraceTable table;
@@ -22,9 +22,9 @@ public final class PacketTracer implements AutoCloseable {
     private boolean closed;
 
     /** @throws SystemException if the kernel lacks nftables, or tables that belong to a socket (Linux 5.12) */
-    public PacketTracer(NetworkNamespace namespace, TraceFilter filter, boolean bridges) {
+    public PacketTracer(NetworkNamespace namespace, TraceFilter filter, boolean bridges, boolean tunnels) {
         events = namespace.call(() -> new NetlinkSocket(NetlinkSocket.NETFILTER));
-        table = namespace.call(() -> new TraceTable(filter));
+        table = namespace.call(() -> new TraceTable(filter, tunnels));
         try {
             events.subscribe(NFTRACE_GROUP, BACKLOG_BYTES);
             table.addAtEveryHook(NftFamily.inet);

@@ -18,6 +18,10 @@ public record TraceFilter(int protocol, Marker marker, Set<Integer> ports, boole
 
     private static final int FLAGS_OFFSET = 13;
     private static final byte SYN = 0x02;
+    private static final byte SYN_ACK = 0x12;
+    /** UDP, the tunnel's own, and Ethernet. */
+    private static final int TUNNEL_HEADERS = 8 + 8 + 14;
+
     private static final byte SYN_WITH_ECN = (byte) 0xc2;
 
     public TraceFilter(int protocol, Marker marker, Set<Integer> ports) {
@@ -46,5 +50,22 @@ public record TraceFilter(int protocol, Marker marker, Set<Integer> ports, boole
                         List.of(new Field(2, port), new Field(4, marker.prefix())),
                         List.of(new Field(0, port), new Field(8, marker.prefix()))))
                 .toList();
+    }
+
+    /**
+     * The alternatives for the outer packet of VXLAN, or of Geneve with no options, around a marked IPv4 or IPv6 one. A
+     * TCP packet counts only if it is part of the handshake.
+     */
+    Stream<List<Field>> inTunnels() {
+        Stream<List<Field>> inner = protocol == Tuple.UDP
+                ? alternatives().stream()
+                : Stream.of(
+                        List.of(new Field(4, marker.prefix()), new Field(FLAGS_OFFSET, new byte[] {SYN})),
+                        List.of(new Field(8, marker.prefix()), new Field(FLAGS_OFFSET, new byte[] {SYN_ACK})));
+        return inner.filter(_ -> !everySyn)
+                .flatMap(fields -> Stream.of(20, 40)
+                        .map(ipHeader -> fields.stream()
+                                .map(field -> new Field(TUNNEL_HEADERS + ipHeader + field.offset, field.value))
+                                .toList()));
     }
 }

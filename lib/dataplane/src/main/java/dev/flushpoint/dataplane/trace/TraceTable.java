@@ -1,6 +1,7 @@
 package dev.flushpoint.dataplane.trace;
 
 import com.google.common.primitives.Longs;
+import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import dev.flushpoint.dataplane.linux.NetlinkMessage;
@@ -11,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,10 +43,16 @@ final class TraceTable implements AutoCloseable {
     private final NftSocket socket = new NftSocket();
     private final String name;
     private final TraceFilter filter;
+    private final boolean tunnels;
 
-    /** Must be made in the namespace to trace. */
-    TraceTable(TraceFilter filter) {
+    /**
+     * Must be made in the namespace to trace.
+     *
+     * @param tunnels whether to trace the UDP packets that carry a marked one too
+     */
+    TraceTable(TraceFilter filter, boolean tunnels) {
         this.filter = filter;
+        this.tunnels = tunnels;
         name = PREFIX + "%06x".formatted(filter.marker().value());
     }
 
@@ -101,15 +109,18 @@ final class TraceTable implements AutoCloseable {
 
     /** Each is {@code meta l4proto P th FIELD VALUE ... meta nftrace set 1}. */
     private List<NetlinkMessage> rules(NftSocket.Table table, String chain) {
-        return filter.alternatives().stream()
-                .map(fields -> table.add(Kind.RULE, chain, NetlinkMessage.CREATE | NetlinkMessage.APPEND)
-                        .nest(4, rule -> matchAndTrace(rule, fields)))
+        BiFunction<Integer, List<TraceFilter.Field>, NetlinkMessage> add =
+                (protocol, fields) -> table.add(Kind.RULE, chain, NetlinkMessage.CREATE | NetlinkMessage.APPEND)
+                        .nest(4, rule -> matchAndTrace(rule, protocol, fields));
+        return Stream.concat(
+                        filter.alternatives().stream().map(fields -> add.apply(filter.protocol(), fields)),
+                        filter.inTunnels().filter(_ -> tunnels).map(fields -> add.apply(Tuple.UDP, fields)))
                 .toList();
     }
 
-    private void matchAndTrace(NetlinkMessage rule, List<TraceFilter.Field> fields) {
+    private void matchAndTrace(NetlinkMessage rule, int protocol, List<TraceFilter.Field> fields) {
         expression(rule, "meta", meta -> meta.be32(1, REGISTER).be32(2, META_L4PROTO));
-        compare(rule, (byte) filter.protocol());
+        compare(rule, (byte) protocol);
         for (TraceFilter.Field field : fields) {
             byte[] value = field.value();
             expression(

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 
 class QdiscTest {
     private static Qdisc queue(int parent, long drops) {
-        return new Qdisc(2, parent, 0, "pfifo_fast", drops, 100);
+        return new Qdisc(2, parent, 0, "pfifo_fast", drops, 0, 100);
     }
 
     @Test

@@ -13,9 +13,11 @@ import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.probe.Tally;
 import dev.flushpoint.diagnosis.route.Routing;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Checks each backend's own answer to the request. */
@@ -32,6 +34,7 @@ public final class BackendsCheck extends Check {
 
     public BackendsCheck() {
         codes.add(BYPASSED);
+        codes.add(SlowBackends.SLOW);
     }
 
     @Override
@@ -60,6 +63,14 @@ public final class BackendsCheck extends Check {
                 report.missing(null, why);
             }
         } else if (failing.isEmpty()) {
+            SlowBackends.report(
+                    byPod.entrySet().stream()
+                            .collect(Collectors.toMap(
+                                    Map.Entry::getKey,
+                                    pod -> pod.getValue().all().getFirst().medianMillis())),
+                    Duration.ofMillis(500),
+                    "to answer",
+                    report);
             report.checked("%d of %d pods answer %s, the slowest in %d ms"
                     .formatted(
                             byPod.size(),
@@ -100,16 +111,17 @@ public final class BackendsCheck extends Check {
         Routing routing = request.way().routing();
         String seen = "asked directly, " + all.text("request");
         boolean unreadable = all.failed().every(sent -> sent.ending() != Ending.Answered || sent.status() == 400);
-        boolean rewritten = routing != null
-                && !routing.annotations().isEmpty()
-                && !unreadable
+        boolean mayChange = routing == null
+                ? !request.fromOutside().isEmpty()
+                : !routing.annotations().isEmpty() && !unreadable;
+        boolean rewritten = mayChange
                 && !client.isEmpty()
                 && !client.failed().endings().equals(all.failed().endings());
         boolean meshed = !request.inside()
                 && unreadable
                 && input.readyBackends().stream()
                         .anyMatch(pod -> Clients.sidecar(pod).isPresent());
-        if (client.works() || rewritten || meshed) {
+        if ((client.failed().count() < client.count() && !request.inside()) || client.works() || rewritten || meshed) {
             report.skip(null, seen + ", but the client's requests are changed on their way");
         } else if (unreadable
                 && client.failed()

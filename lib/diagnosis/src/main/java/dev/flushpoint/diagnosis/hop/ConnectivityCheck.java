@@ -12,6 +12,7 @@ import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.probe.Loss;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.TraceReader;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -55,7 +56,10 @@ public final class ConnectivityCheck extends Check {
         PodConnections pods = new PodConnections(input, report);
         pods.reportUntried();
         // One cause gives one Error. The pod that was asked about comes first, and otherwise the nodes do.
-        if (input.clients().asked()) {
+        // A node's few connections meet a partial failure only by chance.
+        if (input.clients().asked()
+                || ProbeResults.failures(input).stream()
+                        .anyMatch(seen -> seen.probe().intermittent())) {
             if (!pods.reportFailures()) {
                 failsOnNodes(input, all, report);
             }
@@ -143,7 +147,9 @@ public final class ConnectivityCheck extends Check {
                 .filter(Objects::nonNull)
                 .distinct()
                 .count();
-        if (tried > 0 && tried < input.ready().size()) {
+        if (tried > 0
+                && tried < input.ready().size()
+                && Loss.ofConnections(input).byPod().size() < input.ready().size()) {
             report.skip(
                     null,
                     "the nodes probed %d of %d backends at their own addresses"

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.joining;
 
+import dev.flushpoint.api.diagnosis.Attempts;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Cause.Kind;
 import dev.flushpoint.api.diagnosis.PacketSpec;
@@ -17,10 +18,12 @@ import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.Clients;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.Request;
+import dev.flushpoint.diagnosis.probe.Loss;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
 import dev.flushpoint.diagnosis.probe.TraceReader;
 import io.fabric8.kubernetes.api.model.ServicePort;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -73,11 +76,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                 .filter(seen ->
                         seen.probe().to() != Destination.DNS && seen.probe().result() != Result.Withheld)
                 .toList();
-        long backends = all.stream()
-                .filter(seen -> seen.probe().to() == Destination.Backend)
-                .flatMap(seen -> input.podAt(seen.probe().address()).stream())
-                .distinct()
-                .count();
+        long backends = reached(input, all.stream().map(Seen::probe));
         Stream<String> addresses = all.stream()
                 .map(seen -> seen.probe().to())
                 .distinct()
@@ -92,6 +91,16 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                                 addresses.collect(joining(" and ")),
                                 clients.size() > 2 ? clients.size() + " pods or nodes" : String.join(" and ", clients)))
                 .filter(_ -> !all.isEmpty());
+    }
+
+    /** How many backends were probed at their own addresses, or were counted. */
+    private static long reached(DiagnosisInput input, Stream<PodProbe> probes) {
+        return Stream.concat(
+                        probes.filter(probe -> probe.to() == Destination.Backend)
+                                .flatMap(probe -> input.podAt(probe.address()).map(DiagnosisInput::nameOf).stream()),
+                        Loss.ofConnections(input).byPod().stream().map(Attempts.Share::name))
+                .distinct()
+                .count();
     }
 
     /** Whether the headline has named the only client. */
@@ -174,11 +183,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                     "the NodePort did not answer %s, which uses the ClusterIP: a policy sees a node's address there"
                             .formatted(name));
         }
-        long unprobed = input.readyBackends().stream()
-                .filter(pod -> probes.stream()
-                        .noneMatch(probe -> probe.to() == Destination.Backend
-                                && input.podAt(probe.address()).equals(Optional.of(pod))))
-                .count();
+        long unprobed = input.readyBackends().size() - reached(input, probes.stream());
         if (unprobed > 0 && unprobed < input.readyBackends().size()) {
             report.skip(
                     client.node(),
@@ -233,6 +238,14 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
         List<Seen> notByPolicy = toService.stream()
                 .filter(seen -> anotherCause || !seen.deniedByPolicy())
                 .toList();
+        if (toService.isEmpty()) {
+            SlowBackends.report(
+                    Loss.ofConnections(input).byPod().stream()
+                            .collect(Collectors.toMap(Attempts.Share::name, pod -> pod.medianMicros() / 1_000)),
+                    Duration.ofMillis(100),
+                    "to connect",
+                    report);
+        }
         if (notByPolicy.isEmpty()) {
             if (!toService.isEmpty()) {
                 report.skip(null, "a NetworkPolicy denies the pod's connections");
@@ -244,10 +257,17 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
             boolean large = notByPolicy.getFirst().probe().result() == Result.LargePacketLost;
             report.add(
                     (large ? MTU : UNTRACED)
-                            .unless(traced.isPresent() || notByPolicy.stream().allMatch(seen -> mayPass(seen.probe()))),
+                            .unless((traced.isPresent()
+                                            && notByPolicy.stream()
+                                                    .noneMatch(
+                                                            seen -> seen.probe().intermittent()
+                                                                    && !seen.probe()
+                                                                            .result()
+                                                                            .afterHandshake()))
+                                    || notByPolicy.stream().allMatch(seen -> mayPass(seen.probe()))),
                     List.of("on %s, %s".formatted(notByPolicy.getFirst().node(), summary(failures)), why),
                     traced.isPresent()
-                            ? "The failure comes and goes. Run the diagnosis again."
+                            ? "The failure comes and goes. Run the diagnosis again, with --for 60s."
                             : "Ask an administrator about the node's firewall, routes and MTU.");
             return true;
         }

@@ -80,7 +80,8 @@ public record DiagnosisInput(
 
     /** The same, with the result for the ingress controller's own Service. */
     public DiagnosisInput behind(DiagnosisStatus controller) {
-        Request with = new Request(request.way(), request.origin(), request.outside(), request.nodes(), controller);
+        Request with = new Request(
+                request.way(), request.origin(), request.outside(), request.nodes(), controller, request.watched());
         return new DiagnosisInput(
                 namespace,
                 name,

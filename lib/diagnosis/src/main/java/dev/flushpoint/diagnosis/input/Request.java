@@ -6,6 +6,7 @@ import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.diagnosis.request.Addresses;
 import dev.flushpoint.diagnosis.request.Target;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,13 +19,15 @@ import org.jspecify.annotations.Nullable;
  * @param outside what the plugin saw from its own machine
  * @param nodes by name, the addresses of the nodes whose NodePorts may be tried
  * @param controller the result for the ingress controller's own Service
+ * @param watched how long the diagnosis goes on counting; zero for one round
  */
 public record Request(
         Way way,
         Origin origin,
         @Nullable OutsideView outside,
         SortedMap<String, List<String>> nodes,
-        @Nullable DiagnosisStatus controller) {
+        @Nullable DiagnosisStatus controller,
+        Duration watched) {
     /** Where the connections to this Service start. */
     public enum Origin {
         /** No client is named, so the nodes and a sample of pods stand for one. */

@@ -8,6 +8,7 @@ import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.DiagnosisStatusBuilder;
+import dev.flushpoint.api.diagnosis.KernelAccount;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Proxy;
@@ -154,7 +155,8 @@ public final class TenantView {
                 all.origin(),
                 all.outside(),
                 all.nodes(),
-                all.controller() == null ? null : outline(all.controller()));
+                all.controller() == null ? null : outline(all.controller()),
+                all.watched());
     }
 
     private RouteRule rule(RouteRule all) {
@@ -273,12 +275,34 @@ public final class TenantView {
         return NodeInspectionStatusBuilder.builder(all)
                 .proxy(withoutSteps(all.proxy()))
                 .view(view(all.view()))
+                .kernel(all.kernel().stream().map(this::account).toList())
                 .requests(all.requests().stream()
                         .map(sent -> RequestsBuilder.builder(sent)
                                 .from(client(String.valueOf(sent.from())))
                                 .build())
                         .toList())
                 .build();
+    }
+
+    private KernelAccount account(KernelAccount all) {
+        KernelAccount.Connections seen = all.connections();
+        return new KernelAccount(
+                all.pod() == null ? null : client(all.pod()),
+                all.rose(),
+                all.shapers().stream()
+                        .map(shaper ->
+                                new KernelAccount.Shaper("on its interface", shaper.withheld(), shaper.bitsPerSecond()))
+                        .toList(),
+                seen == null
+                        ? null
+                        : new KernelAccount.Connections(
+                                seen.seen(),
+                                seen.reset(),
+                                seen.unanswered(),
+                                seen.timeoutSeconds(),
+                                "a setting that is shown only to administrators",
+                                seen.sampled()),
+                all.idle());
     }
 
     /** A path's steps name the chains and the rules that the packet meets, whoever wrote them. */

@@ -36,8 +36,9 @@ public record InspectionPlanner(DiagnosisInput input) {
     private static final int UNHEALTHY_NODES = 10;
     private static final int NODES_OF_A_REQUEST = 10;
     private static final int PODS_PROBED = 3;
-    private static final int PODS_PROBED_FROM_ANY_POD = 10;
-    private static final int PODS_PROBED_FROM_THE_CLIENT = 50;
+    private static final int PODS_LISTED = 50;
+    /** From one client. With this many, a loss of 2% goes unseen once in 180,000 times. */
+    private static final int ATTEMPTS = 600;
 
     /**
      * The pods to probe: first one of each owner, newest owner first, since a new version is likeliest to be broken.
@@ -97,7 +98,7 @@ public record InspectionPlanner(DiagnosisInput input) {
         boolean sampled = request.origin() == Origin.Cluster;
         nodes.addAll(chosen.orElseGet(() -> sampled ? unhealthy(dataplanes) : List.of()));
         probedNodes().forEach(nodes::add);
-        if (request.sendsGets() && request.origin() != Origin.Pod) {
+        if (request.watched().isPositive() || (request.sendsGets() && request.origin() != Origin.Pod)) {
             sample().map(InspectionPlanner::nodeOf)
                     .distinct()
                     .limit(NODES_OF_A_REQUEST)
@@ -169,6 +170,17 @@ public record InspectionPlanner(DiagnosisInput input) {
                     .podOnly(request.origin() == Origin.Controller
                             || (request.origin() == Origin.Pod
                                     && (!chosen.contains(node) || request.way().entersFromOutside())))
+                    .attempts(request.origin() == Origin.Pod && input.clients().single() ? ATTEMPTS : ATTEMPTS / 2)
+                    .seconds((int) request.watched().toSeconds())
+                    .everyBackend(input.readyBackends().stream().noneMatch(input::isAskedFor)
+                            && (input.clients().asked()
+                                    || nodes.stream()
+                                            .filter(clients::containsKey)
+                                            .findFirst()
+                                            .equals(Optional.of(node))))
+                    .watched(input.clients().pods().stream()
+                            .flatMap(DiagnosisInput::ips)
+                            .toList())
                     .ports(ports())
                     .entries(requests.entries(node))
                     .gets(requests.gets(node).orElse(null))
@@ -188,10 +200,7 @@ public record InspectionPlanner(DiagnosisInput input) {
     /** A backend on the client's own node takes another path than the others, so one of those comes first. */
     private List<Pod> backendsFor(String node) {
         Stream<Pod> local = sample().filter(pod -> node.equals(nodeOf(pod))).limit(1);
-        return Stream.concat(local, sample())
-                .distinct()
-                .limit(input.clients().asked() ? PODS_PROBED_FROM_THE_CLIENT : PODS_PROBED_FROM_ANY_POD)
-                .toList();
+        return Stream.concat(local, sample()).distinct().limit(PODS_LISTED).toList();
     }
 
     /** Only the addresses that the client uses are probed, so that no other can decide the result. */

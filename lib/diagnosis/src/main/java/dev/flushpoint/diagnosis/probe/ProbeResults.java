@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The probes that the agents sent, without those whose client or backend has left since. */
 public final class ProbeResults {
+    private static final int BACKENDS_SHOWN = 20;
+
     private ProbeResults() {}
 
     /**
@@ -73,21 +75,26 @@ public final class ProbeResults {
 
     public static Stream<Seen> of(DiagnosisInput input, ClientView client) {
         ClientPolicies policies = new ClientPolicies(input, client.pod());
+        Set<String> ready =
+                input.readyBackends().stream().map(DiagnosisInput::nameOf).collect(Collectors.toSet());
         Predicate<PodProbe> denied =
                 probe -> deniable(probe) && policies.denial(probe).isPresent();
         return client.view().probes().stream()
-                .filter(probe -> probe.to() != Destination.Backend || isBackend(input, probe.address()))
+                .filter(probe -> probe.to() != Destination.Backend
+                        || input.podAt(probe.address())
+                                .map(DiagnosisInput::nameOf)
+                                .filter(ready::contains)
+                                .isPresent())
                 .map(probe -> withNewBackends(input, probe))
                 .map(probe -> new Seen(client.node(), client.pod(), probe, denied.test(probe)));
     }
 
     /** A policy decides about a connection as a whole, so it explains nothing that went wrong after the handshake. */
     private static boolean deniable(PodProbe probe) {
-        return probe.result().failed() && !probe.result().afterHandshake() && probe.result() != Result.WrongBackend;
-    }
-
-    private static boolean isBackend(DiagnosisInput input, String address) {
-        return input.podAt(address).filter(input.readyBackends()::contains).isPresent();
+        return probe.result().failed()
+                && !(probe.to() == Destination.Backend && probe.intermittent())
+                && !probe.result().afterHandshake()
+                && probe.result() != Result.WrongBackend;
     }
 
     /** A backend that turned Ready after the agent had read the Service is no wrong one. */
@@ -104,6 +111,11 @@ public final class ProbeResults {
         return clientViews(input).stream()
                 .flatMap(client -> failures(input, client))
                 .sorted(Comparator.comparing(Seen::deniedByPolicy)
+                        // An address that always fails is the quickest to trace, and a loss also hits segments at
+                        // random.
+                        .thenComparing(seen -> seen.probe().intermittent())
+                        .thenComparing(seen ->
+                                seen.probe().intermittent() && seen.probe().to() != Destination.Backend)
                         // Without kube-proxy the backend of a Service's address may stay unknown, and a direct probe's
                         // is known.
                         .thenComparing(
@@ -174,7 +186,7 @@ public final class ProbeResults {
         Stream<View> pods = clientViews(input).stream()
                 .filter(client -> client.view().failure() == null)
                 .map(client -> new View(
-                        client.node(), client.view().pod(), client.view().probes()));
+                        client.node(), client.view().pod(), shown(client.view().probes())));
         Stream<View> nodes = input.answers().entrySet().stream()
                 .map(node -> new View(
                         node.getKey(),
@@ -183,5 +195,17 @@ public final class ProbeResults {
                                 .toList()))
                 .filter(view -> !view.probes().isEmpty());
         return Stream.concat(pods, nodes).toList();
+    }
+
+    /** Of many backends, those that failed and the first few others. */
+    private static List<PodProbe> shown(List<PodProbe> probes) {
+        Set<PodProbe> backends = probes.stream()
+                .filter(probe -> probe.to() == Destination.Backend)
+                .sorted(Comparator.comparing(probe -> !probe.result().failed()))
+                .limit(BACKENDS_SHOWN)
+                .collect(Collectors.toSet());
+        return probes.stream()
+                .filter(probe -> probe.to() != Destination.Backend || backends.contains(probe))
+                .toList();
     }
 }

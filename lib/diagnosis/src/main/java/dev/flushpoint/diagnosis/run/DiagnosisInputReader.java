@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
+import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.DiagnosisSpec;
@@ -33,6 +34,7 @@ import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.readiness.Readiness;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -174,7 +176,8 @@ final class DiagnosisInputReader {
                 entered
                         ? optional.read(Hop.Entry.name(), "the Nodes", this::entryNodes, new TreeMap<>())
                         : new TreeMap<>(),
-                null);
+                null,
+                Durations.parseOr(spec.duration(), Duration.ZERO));
     }
 
     /** The node that the target names, and the first of those that a balancer would use. */

@@ -7,11 +7,14 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.diagnosis.Attempts;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
+import dev.flushpoint.api.diagnosis.DiagnosisStatusBuilder;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspection;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.Gaps;
@@ -179,13 +182,16 @@ public record DiagnosisRun(
         List<NodeInspection> all = inspections.list();
         Duration waited = Duration.between(
                 Instant.parse(diagnosis.getStatus().conditions().getFirst().lastTransitionTime()), clock.instant());
+        Duration watched = Durations.parseOr(diagnosis.getSpec().duration(), Duration.ZERO);
         if (tracing(all)
                 || all.stream()
                         .filter(each -> Inspections.traceOf(each).isEmpty())
                         .map(each -> each.getStatus().phase())
                         .anyMatch(phase -> phase != Phase.Completed
-                                && waited.compareTo(phase == Phase.Pending ? PICKUP_TIMEOUT : ANSWER_TIMEOUT) < 0)) {
-            return Step.of(diagnosis.getStatus());
+                                && waited.compareTo(
+                                                phase == Phase.Pending ? PICKUP_TIMEOUT : ANSWER_TIMEOUT.plus(watched))
+                                        < 0)) {
+            return Step.of(withProgress(diagnosis.getStatus(), all.stream().filter(_ -> watched.isPositive())));
         }
         DiagnosisInputReader reader = DiagnosisInputReader.of(client, settings, diagnosis);
         Optional<Leg> controller = reader.controller().map(front -> answered(diagnosis, front, all));
@@ -212,6 +218,23 @@ public record DiagnosisRun(
             }
         }
         return step;
+    }
+
+    private static DiagnosisStatus withProgress(DiagnosisStatus pending, Stream<NodeInspection> inspections) {
+        return DiagnosisStatusBuilder.builder(pending)
+                .attempts(inspections
+                        .flatMap(each -> each.getStatus().counts().stream())
+                        .filter(count -> count.to() != PodProbe.Destination.DNS)
+                        .reduce((one, other) -> new Attempts(
+                                one.to(),
+                                one.sent() + other.sent(),
+                                one.failed() + other.failed(),
+                                List.of(),
+                                List.of(),
+                                List.of()))
+                        .map(sum -> new Attempts(sum.to(), sum.sent(), sum.failed(), List.of(), List.of(), List.of()))
+                        .orElse(null))
+                .build();
     }
 
     private Leg answered(ServiceDiagnosis diagnosis, DiagnosisInputReader reader, List<NodeInspection> all) {

@@ -12,6 +12,7 @@ import dev.flushpoint.api.diagnosis.TraceReport;
 import dev.flushpoint.api.node.Writer;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.diagnosis.input.PolicyEvaluator.Denial;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -128,7 +129,9 @@ final class ScriptedNode implements ReachabilityApi, Probes, ReachabilityMonitor
                 Frontend.format(backend),
                 null,
                 null,
-                null);
+                null,
+                0,
+                0);
     }
 
     @Override

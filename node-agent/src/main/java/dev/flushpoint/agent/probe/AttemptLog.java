@@ -1,0 +1,105 @@
+package dev.flushpoint.agent.probe;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.function.Predicate.not;
+
+import dev.flushpoint.api.diagnosis.Attempts;
+import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.dataplane.rules.Frontend;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The attempts that one client has made at several addresses, and their counts. */
+public final class AttemptLog {
+    private final Map<ProbeTarget, List<Attempt>> byTarget = new LinkedHashMap<>();
+    private final long start = System.nanoTime();
+
+    public synchronized void add(ProbeTarget target, Attempt attempt) {
+        byTarget.computeIfAbsent(target, _ -> new ArrayList<>()).add(attempt);
+    }
+
+    public synchronized int failed(ProbeTarget target) {
+        return (int) byTarget.getOrDefault(target, List.of()).stream()
+                .filter(AttemptLog::failed)
+                .count();
+    }
+
+    private static boolean failed(Attempt attempt) {
+        return attempt.outcome().failed();
+    }
+
+    public synchronized boolean alwaysFailed(ProbeTarget target) {
+        return failed(target) == byTarget.getOrDefault(target, List.of()).size();
+    }
+
+    /** The target's last failure if failures are to count, and else its last success. */
+    public synchronized PodProbe result(ProbeTarget target, boolean failuresCount) {
+        List<Attempt> all = requireNonNull(byTarget.get(target));
+        Attempt shown = all.reversed().stream()
+                .filter(attempt -> failed(attempt) == failuresCount)
+                .findFirst()
+                .orElse(all.getLast());
+        return target.result(shown).counted(all.size(), failed(target));
+    }
+
+    /**
+     * Counts the attempts at some addresses. The shares by backend also have those at the backends' own.
+     *
+     * @param secondsOfAShare the length of each interval
+     */
+    public synchronized Attempts count(PodProbe.Destination to, Collection<ProbeTarget> counted, int secondsOfAShare) {
+        List<Attempt> all = counted.stream()
+                .flatMap(target -> byTarget.getOrDefault(target, List.of()).stream())
+                .toList();
+        Map<String, List<Attempt>> backends = new TreeMap<>();
+        byTarget.forEach((target, attempts) -> attempts.forEach(attempt -> (target.to() == PodProbe.Destination.Backend
+                        ? Optional.of(target.address())
+                        : attempt.backend().filter(_ -> counted.contains(target)))
+                .ifPresent(backend -> backends.computeIfAbsent(Frontend.format(backend), _ -> new ArrayList<>())
+                        .add(attempt))));
+        return new Attempts(
+                to,
+                all.size(),
+                (int) all.stream().filter(AttemptLog::failed).count(),
+                shares(backends),
+                shares(grouped(
+                        all.stream().filter(attempt -> attempt.sourcePort != 0),
+                        attempt -> attempt.sourcePort,
+                        Attempts.PORTS_OF_A_SHARE)),
+                shares(grouped(
+                        all.stream(),
+                        attempt -> TimeUnit.NANOSECONDS.toSeconds(attempt.startNanos - start),
+                        secondsOfAShare)));
+    }
+
+    private static Map<Long, List<Attempt>> grouped(Stream<Attempt> attempts, ToLongFunction<Attempt> value, int step) {
+        return attempts.collect(Collectors.groupingBy(
+                attempt -> value.applyAsLong(attempt) / step * step, TreeMap::new, Collectors.toList()));
+    }
+
+    private static List<Attempts.Share> shares(Map<?, List<Attempt>> groups) {
+        return groups.entrySet().stream()
+                .map(group -> {
+                    long[] times = group.getValue().stream()
+                            .filter(not(AttemptLog::failed))
+                            .mapToLong(attempt -> attempt.latencyNanos / 1_000)
+                            .sorted()
+                            .toArray();
+                    return new Attempts.Share(
+                            group.getKey().toString(),
+                            group.getValue().size(),
+                            group.getValue().size() - times.length,
+                            times.length == 0 ? 0 : times[times.length / 2]);
+                })
+                .toList();
+    }
+}

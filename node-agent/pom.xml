@@ -28,6 +28,10 @@
       <artifactId>flushpoint-diagnosis</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.flushpoint</groupId>
+      <artifactId>flushpoint-results</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-arc</artifactId>
     </dependency>

@@ -107,6 +107,12 @@ spec:
                   \ Without it such a run is Refused. A rollout and a churn fault\
                   \ no node, and never need it."
                 type: "boolean"
+              addEntries:
+                description: "In place of fillPercent: add this many entries, or as\
+                  \ many as fit. The same load can then be run against another limit."
+                maximum: 1.0E8
+                minimum: 1.0
+                type: "integer"
               baseline:
                 description: "How long to probe before the fault, to see that the\
                   \ Service works. Default: 3s. A flush's dry run watches endpoint\
@@ -323,10 +329,11 @@ spec:
                 type: "string"
             required:
             - "duration"
-            - "fillPercent"
             - "nodes"
             type: "object"
             x-kubernetes-validations:
+            - message: "give either fillPercent or addEntries"
+              rule: "has(self.fillPercent) != has(self.addEntries)"
             - fieldPath: ".abort"
               message: "an abort cannot be taken back: create a new experiment"
               rule: "(has(self.abort) && self.abort) || !has(oldSelf.abort) || !oldSelf.abort"
@@ -338,6 +345,10 @@ spec:
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.acceptRestarts) == has(oldSelf.acceptRestarts) && (!has(self.acceptRestarts)\
                 \ || self.acceptRestarts == oldSelf.acceptRestarts)"
+            - fieldPath: ".addEntries"
+              message: "cannot be changed, because it runs once: create a new one"
+              rule: "has(self.addEntries) == has(oldSelf.addEntries) && (!has(self.addEntries)\
+                \ || self.addEntries == oldSelf.addEntries)"
             - fieldPath: ".baseline"
               message: "cannot be changed, because it runs once: create a new one"
               rule: "has(self.baseline) == has(oldSelf.baseline) && (!has(self.baseline)\
@@ -784,6 +795,19 @@ spec:
                 - "Restoring"
                 - "Running"
                 type: "string"
+              recommendations:
+                description: "What to change on this cluster as it is now, each with\
+                  \ its proof."
+                items:
+                  properties:
+                    change:
+                      description: "What to change. A command stands between backticks."
+                      type: "string"
+                    proof:
+                      description: "The command that passes once the change is made."
+                      type: "string"
+                  type: "object"
+                type: "array"
               selected:
                 description: "The nodes that were picked."
                 items:

@@ -169,6 +169,13 @@ spec:
                           \ CNI's agent restart. Without it such a run is Refused.\
                           \ A rollout and a churn fault no node, and never need it."
                         type: "boolean"
+                      addEntries:
+                        description: "In place of fillPercent: add this many entries,\
+                          \ or as many as fit. The same load can then be run against\
+                          \ another limit."
+                        maximum: 1.0E8
+                        minimum: 1.0
+                        type: "integer"
                       baseline:
                         description: "How long to probe before the fault, to see that\
                           \ the Service works. Default: 3s. A flush's dry run watches\
@@ -397,11 +404,12 @@ spec:
                         type: "string"
                     required:
                     - "duration"
-                    - "fillPercent"
                     - "nodes"
                     title: "conntrackpressures"
                     type: "object"
                     x-kubernetes-validations:
+                    - message: "give either fillPercent or addEntries"
+                      rule: "has(self.fillPercent) != has(self.addEntries)"
                     - fieldPath: ".abort"
                       message: "would abort every run: to stop a schedule, set spec.suspend"
                       rule: "!has(self.abort) || !self.abort"

@@ -62,6 +62,10 @@ spec:
                 description: "The agent's pod. While the pod is not Ready, every condition\
                   \ is Unknown."
                 type: "string"
+              automaticRepair:
+                description: "Whether the agent repairs lost rules by itself, which\
+                  \ the chart's watch.repair sets."
+                type: "boolean"
               conditions:
                 description: "RulesInSync, RulesStable, ProxyHealthy, ConntrackHealthy\
                   \ and ServicesReachable."
@@ -190,7 +194,28 @@ spec:
                     description: "Entries in percent of the limit. Updated after a\
                       \ change of 5 points; the metrics are exact."
                     type: "integer"
+                  week:
+                    description: "The highest use on each of the last seven days,\
+                      \ without experiments."
+                    items:
+                      properties:
+                        growthPerSecond:
+                          description: "The fastest growth in entries a second, to\
+                            \ within half."
+                          type: "integer"
+                        peakAt:
+                          description: "When the peak was."
+                          type: "string"
+                        peakEntries:
+                          description: "The most entries, to within 2% of the limit."
+                          type: "integer"
+                      type: "object"
+                    type: "array"
                 type: "object"
+              fullSyncMillis:
+                description: "The mean time of kube-proxy's full syncs, to within\
+                  \ a half. A change can wait this long."
+                type: "integer"
               incidents:
                 description: "The last 10 incidents of the rules, the last 10 of the\
                   \ probes, and the last 5 that experiments caused, newest first."

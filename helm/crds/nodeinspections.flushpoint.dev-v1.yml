@@ -594,6 +594,23 @@ spec:
                     description: "Entries in percent of the limit. Updated after a\
                       \ change of 5 points; the metrics are exact."
                     type: "integer"
+                  week:
+                    description: "The highest use on each of the last seven days,\
+                      \ without experiments."
+                    items:
+                      properties:
+                        growthPerSecond:
+                          description: "The fastest growth in entries a second, to\
+                            \ within half."
+                          type: "integer"
+                        peakAt:
+                          description: "When the peak was."
+                          type: "string"
+                        peakEntries:
+                          description: "The most entries, to within 2% of the limit."
+                          type: "integer"
+                      type: "object"
+                    type: "array"
                 type: "object"
               counts:
                 description: "The counted connections and DNS queries, or those so\
@@ -762,8 +779,8 @@ spec:
                           description: "How many were seen."
                           type: "integer"
                         timeoutSeconds:
-                          description: "The shortest time for which conntrack keeps\
-                            \ a new, idle one."
+                          description: "For how long conntrack keeps a new one that\
+                            \ is idle, rounded up by at most 2s."
                           type: "integer"
                         timeoutSetBy:
                           description: "The sysctl or the rule that sets that time."

@@ -241,6 +241,13 @@ spec:
               pressure:
                 description: "The fault, for a ConntrackPressure."
                 properties:
+                  addEntries:
+                    description: "In place of fillPercent: add this many entries,\
+                      \ or as many as fit. The same load can then be run against another\
+                      \ limit."
+                    maximum: 1.0E8
+                    minimum: 1.0
+                    type: "integer"
                   duration:
                     description: "The hold: how long to keep the table at the fill\
                       \ level."
@@ -287,8 +294,10 @@ spec:
                         \ duration('24h')"
                 required:
                 - "duration"
-                - "fillPercent"
                 type: "object"
+                x-kubernetes-validations:
+                - message: "give either fillPercent or addEntries"
+                  rule: "has(self.fillPercent) != has(self.addEntries)"
               probes:
                 description: "How to probe the Service."
                 properties:

@@ -655,6 +655,19 @@ spec:
                 - "Restoring"
                 - "Running"
                 type: "string"
+              recommendations:
+                description: "What to change on this cluster as it is now, each with\
+                  \ its proof."
+                items:
+                  properties:
+                    change:
+                      description: "What to change. A command stands between backticks."
+                      type: "string"
+                    proof:
+                      description: "The command that passes once the change is made."
+                      type: "string"
+                  type: "object"
+                type: "array"
               recommendedPatch:
                 description: "A strategic merge patch for the workload, with that\
                   \ sleep and a grace period to match."

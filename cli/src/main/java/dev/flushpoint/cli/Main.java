@@ -1,8 +1,11 @@
 package dev.flushpoint.cli;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.cli.base.CliException;
+import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.command.AbortCommand;
+import dev.flushpoint.cli.command.AuditCommand;
 import dev.flushpoint.cli.command.BundleCommand;
 import dev.flushpoint.cli.command.CensusCommand;
 import dev.flushpoint.cli.command.CompareCommand;
@@ -44,7 +47,7 @@ public final class Main extends ConnectionFlags {
             code = run(arguments);
         } catch (RuntimeException | Error e) {
             // The JVM would exit with 1, which a pipeline reads as Failed.
-            code = fail(CliException.of(e));
+            code = fail(CliException.of(e), arguments);
         }
         System.out.flush();
         // System.exit would wait for the shutdown hook that holds the process open after Ctrl-C.
@@ -59,8 +62,8 @@ public final class Main extends ConnectionFlags {
         subcommandsFor(arguments).forEach(line::addSubcommand);
         line.setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
-                .setParameterExceptionHandler((wrong, _) -> fail(usage(wrong)))
-                .setExecutionExceptionHandler((cause, _, _) -> fail(CliException.of(cause)));
+                .setParameterExceptionHandler((wrong, _) -> fail(usage(wrong), arguments))
+                .setExecutionExceptionHandler((cause, _, _) -> fail(CliException.of(cause), arguments));
         return arguments.length > 0 && arguments[0].equals("__complete")
                 ? complete(line, Arrays.copyOfRange(arguments, 1, arguments.length))
                 : line.execute(arguments);
@@ -78,13 +81,12 @@ public final class Main extends ConnectionFlags {
 
     /** In the order of the help text. */
     private static List<Class<?>> subcommands() {
-        List<Class<?>> all = new ArrayList<>(List.of(RunCommand.class));
+        List<Class<?>> all = new ArrayList<>(List.of(AuditCommand.class, DiagnoseCommand.class, RunCommand.class));
         ServiceLoader.load(ExperimentFlagsCommand.class).stream()
                 .map(ServiceLoader.Provider::type)
                 .sorted(Comparator.comparing(Class::getSimpleName))
                 .forEach(all::add);
         all.addAll(List.of(
-                DiagnoseCommand.class,
                 NodesCommand.class,
                 RepairCommand.class,
                 CensusCommand.class,
@@ -103,7 +105,18 @@ public final class Main extends ConnectionFlags {
         return CliException.usage(cause + ". See '" + command + " --help'.");
     }
 
-    private static int fail(CliException problem) {
+    /** With -o json, the error is also printed as the Status that the API server would send. */
+    private static int fail(CliException problem, String[] arguments) {
+        if (String.join(" ", arguments).matches("(?is)(.* )?(-o|--output)[ =]?json( .*)?")) {
+            System.out.println(JsonNodeFactory.instance
+                    .objectNode()
+                    .put("apiVersion", "v1")
+                    .put("kind", "Status")
+                    .put("status", "Failure")
+                    .put("reason", problem.exit() == ExitCode.USAGE ? "Usage" : "Error")
+                    .put("message", problem.getMessage())
+                    .toPrettyString());
+        }
         System.err.println("error: " + Text.printable(String.valueOf(problem.getMessage())));
         return problem.exit().code();
     }
@@ -118,7 +131,11 @@ public final class Main extends ConnectionFlags {
         List<String> candidates = new ArrayList<>();
         if (option != null && option.arity().min() > 0) {
             Optional.ofNullable(option.completionCandidates()).ifPresent(values -> values.forEach(candidates::add));
+            candidates.addAll(LiveNames.of(option.paramLabel(), words));
         } else {
+            spec.positionalParameters().stream()
+                    .limit(last.startsWith("-") ? 0 : 1)
+                    .forEach(parameter -> candidates.addAll(LiveNames.of(parameter.paramLabel(), words)));
             Map<String, ?> byName = last.startsWith("-") ? spec.optionsMap() : spec.subcommands();
             candidates.addAll(byName.keySet());
         }

@@ -26,11 +26,16 @@ public record ConditionUpdate(ConditionType type, Condition.Status status, Strin
         return Stream.of(
                 new ConditionUpdate(ConditionType.Complete, Condition.Status.of(verdict != null), reason, summary),
                 new ConditionUpdate(
-                        ConditionType.Ready, Condition.Status.of(verdict != null && verdict.good()), reason, summary),
+                        ConditionType.Ready,
+                        Condition.Status.of(verdict != null && verdict.good()),
+                        reason,
+                        verdict == null ? "It has no verdict yet." : "The verdict is %s.".formatted(verdict)),
                 new ConditionUpdate(
                         ConditionType.Stalled,
                         Condition.Status.of(verdict != null && !verdict.good()),
                         reason,
-                        summary));
+                        verdict == null || verdict.good()
+                                ? "Nothing needs attention."
+                                : "It runs only once, and will not pass now. See status.recommendations."));
     }
 }

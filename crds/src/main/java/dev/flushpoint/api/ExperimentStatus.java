@@ -70,9 +70,13 @@ public record ExperimentStatus<N>(
         Collateral collateral,
 
         @OnlyIn("RolloutExperiment") @JsonPropertyDescription("The workload that the recommendation is for.") @Nullable
-        WorkloadInfo workload) {
+        WorkloadInfo workload,
 
+        @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        @JsonPropertyDescription("What to change on this cluster as it is now, each with its proof.")
+        List<Recommendation> recommendations) {
     public ExperimentStatus {
+        recommendations = requireNonNullElse(recommendations, List.of());
         conditions = requireNonNullElse(conditions, List.of());
         selected = requireNonNullElse(selected, List.of());
         ordered = requireNonNullElse(ordered, List.of());
@@ -109,6 +113,10 @@ public record ExperimentStatus<N>(
 
     public ExperimentStatus<N> withNodes(List<String> selected, List<String> ordered, List<N> nodes) {
         return copy().selected(selected).ordered(ordered).nodes(nodes).build();
+    }
+
+    public ExperimentStatus<N> withRecommendations(List<Recommendation> made) {
+        return copy().recommendations(made).build();
     }
 
     public ExperimentStatus<N> withCollateral(@Nullable Collateral found) {

@@ -11,6 +11,7 @@ import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.schedule.ExperimentSchedule;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -24,6 +25,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -90,6 +92,36 @@ public record Experiments(KubernetesClient client) {
             throw CliException.usage("several kinds have that name. Write one of: " + choices);
         }
         return found.getFirst();
+    }
+
+    public List<Experiment<?, ?>> labelled(String selector) {
+        return list(
+                Kinds.EXPERIMENTS,
+                type -> client.resources(type)
+                        .withLabelSelector(selector)
+                        .list()
+                        .getItems(),
+                false);
+    }
+
+    /** One experiment or, if none has that name and a schedule has, the experiments that it has made. */
+    public List<Experiment<?, ?>> namedOrScheduled(String reference) {
+        try {
+            return List.of(named(reference));
+        } catch (CliException none) {
+            String name = reference.replaceFirst("(?i)^(exs|(experiment)?schedules?(\\.flushpoint\\.dev)?)/", "");
+            ExperimentSchedule schedule = Optional.of(name)
+                    .filter(Names::valid)
+                    .flatMap(_ -> NodeDataplanes.ifAllowed(
+                            () -> Optional.ofNullable(client.resources(ExperimentSchedule.class)
+                                    .withName(name)
+                                    .get())))
+                    .flatMap(found -> found)
+                    .orElseThrow(() -> none);
+            return all().stream()
+                    .filter(experiment -> experiment.hasOwnerReferenceFor(schedule))
+                    .toList();
+        }
     }
 
     private static List<String> aliases(Class<?> type) {

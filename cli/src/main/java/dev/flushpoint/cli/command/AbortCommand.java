@@ -27,7 +27,7 @@ public final class AbortCommand extends ClusterCommand {
     @Mixin
     private final Output output = new Output();
 
-    @Parameters(arity = "0..*", paramLabel = "NAME", description = "An experiment's name, or KIND/NAME.")
+    @Parameters(arity = "0..*", paramLabel = "EXPERIMENT", description = "An experiment's name, or KIND/NAME.")
     private List<String> names = new ArrayList<>();
 
     @Option(names = "--all", description = "Every experiment that has not ended.")

@@ -7,6 +7,7 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Text;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
@@ -146,6 +147,12 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
             terminal.table(nodes.table());
         }
         nodes.overruns().forEach(terminal::note);
+        status.recommendations().stream()
+                .filter(_ -> status.verdict() == Verdict.Failed)
+                .forEach(made -> {
+                    terminal.print("Change: " + Text.printable(made.change()));
+                    terminal.print("Prove:  " + Text.printable(made.proof()));
+                });
     }
 
     /** The API server's dry run cannot detect duplicate names, because a dry run creates nothing. */
@@ -179,8 +186,7 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
                                 .formatted(manifest.getKind(), String.join(", ", kinds.keySet()))));
     }
 
-    private static Resource<GenericKubernetesResource> prepared(
-            KubernetesClient client, GenericKubernetesResource manifest) {
+    static Resource<GenericKubernetesResource> prepared(KubernetesClient client, GenericKubernetesResource manifest) {
         return client.genericKubernetesResources(ResourceDefinitionContext.fromResourceType(typeOf(manifest)))
                 .resource(manifest);
     }

@@ -1,7 +1,11 @@
 package dev.flushpoint.cli.command;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Text;
+import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
@@ -19,6 +23,8 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,9 +44,16 @@ public final class ReportCommand extends ClusterCommand {
             Pattern.compile("(?i)(?:sdx|(?:service)?diagnos[ie]s(?:\\.flushpoint\\.dev)?)/([^/]+)");
 
     @Parameters(
-            paramLabel = "NAME",
-            description = "An experiment's name or KIND/NAME, incident/NODE, or diagnosis/NAME.")
-    private String name = "";
+            arity = "0..*",
+            paramLabel = "EXPERIMENT",
+            description = "Experiments by name or KIND/NAME, a schedule, incident/NODE, or diagnosis/NAME.")
+    private List<String> names = new ArrayList<>();
+
+    @Option(
+            names = {"-l", "--selector"},
+            paramLabel = "SELECTOR",
+            description = "Experiments by label.")
+    private @Nullable String selector;
 
     @Option(
             names = "--incident",
@@ -59,6 +72,10 @@ public final class ReportCommand extends ClusterCommand {
     @Override
     ExitCode run(KubernetesClient client) throws IOException {
         ReportFile target = new ReportFile(file);
+        if (names.isEmpty() == (selector == null)) {
+            throw CliException.usage("give either one name or more, or --selector.");
+        }
+        String name = names.size() == 1 ? names.getFirst() : "";
         Matcher incident = INCIDENT.matcher(name);
         Matcher diagnosis = DIAGNOSIS.matcher(name);
         if (startedAt != null && !incident.matches()) {
@@ -67,18 +84,35 @@ public final class ReportCommand extends ClusterCommand {
         target.write(
                 incident.matches()
                         ? incident(client, incident.group(1))
-                        : diagnosis.matches() ? diagnosis(client, diagnosis.group(1)) : experiment(client));
+                        : diagnosis.matches() ? diagnosis(client, diagnosis.group(1)) : experiments(client));
         System.out.println("Wrote " + file);
         return ExitCode.GOOD;
     }
 
-    private Report experiment(KubernetesClient client) {
+    private Report experiments(KubernetesClient client) {
         Experiments experiments = new Experiments(client);
-        Experiment<?, ?> experiment = experiments.named(name);
+        List<Experiment<?, ?>> found = selector != null
+                ? experiments.labelled(selector)
+                : names.stream()
+                        .flatMap(name -> experiments.namedOrScheduled(name).stream())
+                        .toList();
+        if (found.isEmpty()) {
+            throw CliException.usage("no experiment fits. Choose from 'kubectl flushpoint history'.");
+        }
+        return Report.of(
+                selector != null ? "Experiments with " + selector : Text.some(names),
+                found.stream()
+                        .sorted(Comparator.comparing(
+                                each -> requireNonNullElse(each.getStatus().verdict(), Verdict.Inconclusive)))
+                        .map(each -> of(client, each))
+                        .toList());
+    }
+
+    static Report of(KubernetesClient client, Experiment<?, ?> experiment) {
         String spec = client.getKubernetesSerialization().asYaml(experiment.getSpec());
         return ExperimentReport.of(
                 experiment,
-                experiments.runs(experiment),
+                new Experiments(client).runs(experiment),
                 spec.replaceFirst("^---\n", ""),
                 ClusterVersions.read(client, experiment.getStatus().selected()));
     }

@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** kubectl's connection flags, and the API client that they configure. An empty flag counts as not given. */
@@ -44,6 +45,11 @@ public class ConnectionFlags {
                 .withHttpClientFactory(new Transport(cluster, new User(chosen.user(), cluster)))
                 .withConfig(config)
                 .build();
+    }
+
+    /** Null if the flag was not given. */
+    public @Nullable String givenNamespace() {
+        return namespace.isEmpty() ? null : namespace;
     }
 
     /** kubectl refuses a manifest that names another namespace than the flag does. */

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Figure;
 import dev.flushpoint.api.Serialization;
@@ -14,11 +16,16 @@ import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.results.Wording;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -29,6 +36,13 @@ import java.util.stream.Stream;
  */
 public record Comparison(String title, Outcome outcome, String reason, List<RunGroup> groups, List<String> caveats) {
     private static final Set<String> FIELDS_WITHOUT_EFFECT = Set.of("abort", "dryRun", "ttlAfterFinished");
+    private static final Set<String> FIELDS_THAT_KEEP_THE_FAULT =
+            Set.of("nodes", "testRepair", "trials", "baseline", "witness", "abortIfDown", "acceptRestarts");
+    /** A field with one of these values means what it means when it is left out. */
+    private static final Set<String> DEFAULTS = Set.of("false", "Pinned");
+
+    private static final List<Outcome> WORST_FIRST =
+            List.of(Outcome.Worse, Outcome.Unknown, Outcome.NoWorse, Outcome.Better);
 
     /** How the later runs compare. */
     public enum Outcome {
@@ -48,6 +62,10 @@ public record Comparison(String title, Outcome outcome, String reason, List<RunG
 
     private record Judgement(Outcome outcome, String reason) {}
 
+    /**
+     * Each node is compared with itself, and the worst outcome counts. With no node in common, the worst of each side
+     * is taken.
+     */
     public static Comparison ofRuns(Experiment<?, ?> before, Experiment<?, ?> after) {
         if (!before.getKind().equals(after.getKind())) {
             throw CliException.usage("%s and %s measure different things. Name two experiments of one kind."
@@ -57,15 +75,67 @@ public record Comparison(String title, Outcome outcome, String reason, List<RunG
             throw CliException.usage(
                     "both names are %s. Name two experiments.".formatted(Experiments.reference(after)));
         }
-        List<RunGroup> groups = List.of(single(before), single(after));
+        Map<String, List<RunGroup>> byNode = new TreeMap<>();
+        List<RunGroup> whole = List.of(single(before), single(after));
+        Map<String, RunGroup> earlier = byNode(before);
+        byNode(after)
+                .forEach((node, later) -> Optional.ofNullable(earlier.get(node))
+                        .ifPresent(same -> byNode.put(node, List.of(same, later))));
+        Function<List<RunGroup>, Judgement> judged = pair -> judge(pair.getFirst(), pair.getLast());
+        boolean several = !byNode.isEmpty()
+                && Math.max(
+                                before.getStatus().nodes().size(),
+                                after.getStatus().nodes().size())
+                        > 1;
+        List<RunGroup> groups = several
+                ? Collections.min(
+                        byNode.values(),
+                        Comparator.comparingInt(pair -> WORST_FIRST.indexOf(judged.apply(pair).outcome)))
+                : whole;
+        List<String> caveats = new ArrayList<>();
+        if (several) {
+            byNode.forEach((node, pair) -> caveats.add("On %s: %s.".formatted(node, judged.apply(pair).outcome)));
+        }
+        if (byNode.isEmpty()) {
+            caveats.add("They ran on different nodes.");
+        }
         List<String> fields = differingFields(before, after);
-        Judgement judgement = judge(groups.getFirst(), groups.getLast());
+        if (!fields.isEmpty()) {
+            caveats.add("Their specs differ in: " + String.join(", ", fields) + ".");
+        }
+        Judgement judgement = judged.apply(groups);
+        if (!FIELDS_THAT_KEEP_THE_FAULT.containsAll(fields)) {
+            judgement = new Judgement(
+                    Outcome.Unknown,
+                    "The faults or the objectives differ, so the results do not show that the cluster has changed. Run both with the same spec.");
+        }
         return new Comparison(
-                groups.getLast().name() + " against " + groups.getFirst().name(),
+                whole.getLast().name() + " against " + whole.getFirst().name(),
                 judgement.outcome,
                 judgement.reason,
                 groups,
-                fields.isEmpty() ? List.of() : List.of("Their specs differ in: " + String.join(", ", fields) + "."));
+                caveats);
+    }
+
+    /** Each node's result as an experiment of its own. */
+    private static Map<String, RunGroup> byNode(Experiment<?, ?> experiment) {
+        ObjectNode all = Serialization.lenient().convertValue(experiment, ObjectNode.class);
+        Map<String, RunGroup> groups = new HashMap<>();
+        for (JsonNode node : all.at("/status/nodes")) {
+            ObjectNode one = all.deepCopy();
+            one.withObject("/status")
+                    .put(
+                            "verdict",
+                            node.path("verdict")
+                                    .asText(all.at("/status/verdict").asText()))
+                    .putArray("nodes")
+                    .add(node);
+            RunGroup group = single(Serialization.lenient().convertValue(one, experiment.getClass()));
+            groups.put(
+                    node.path("name").asText(),
+                    new RunGroup(group.name() + " on " + node.path("name").asText(), group.runs()));
+        }
+        return groups;
     }
 
     private static RunGroup single(Experiment<?, ?> experiment) {
@@ -81,14 +151,17 @@ public record Comparison(String title, Outcome outcome, String reason, List<RunG
         return Stream.concat(first.propertyStream(), second.propertyStream())
                 .map(Map.Entry::getKey)
                 .filter(field -> !FIELDS_WITHOUT_EFFECT.contains(field)
-                        && !first.path(field).equals(second.path(field)))
+                        && !stated(first, field).equals(stated(second, field)))
                 .distinct()
                 .sorted()
                 .toList();
     }
 
-    /**
-     * Compares a schedule's runs on the newest kube-proxy with those on the one before it.
+    private static JsonNode stated(JsonNode spec, String field) {
+        return DEFAULTS.contains(spec.path(field).asText()) ? MissingNode.getInstance() : spec.path(field);
+    }
+
+    /** Compares a schedule's runs on the newest kube-proxy with those on the one before it.
      *
      * @param history newest first
      */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.auto.service.AutoService;
 import dev.flushpoint.api.pressure.ConntrackPressure;
 import dev.flushpoint.api.pressure.EntryKind;
+import dev.flushpoint.cli.base.CliException;
 import dev.flushpoint.cli.command.ExperimentFlagsCommand;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -14,10 +15,12 @@ import picocli.CommandLine.Option;
 public final class PressureCommand extends ExperimentFlagsCommand {
     @Option(
             names = "--fill-percent",
-            required = true,
             paramLabel = "N",
             description = "How full to make the table, in percent of its limit.")
-    private int fillPercent;
+    private @Nullable Integer fillPercent;
+
+    @Option(names = "--add-entries", paramLabel = "N", description = "In place of that: how many entries to add.")
+    private @Nullable Integer addEntries;
 
     @Option(names = "--duration", required = true, paramLabel = "TIME", description = "How long to keep it full.")
     private String duration = "";
@@ -41,7 +44,11 @@ public final class PressureCommand extends ExperimentFlagsCommand {
 
     @Override
     protected void fill(ObjectNode spec) {
+        if ((fillPercent == null) == (addEntries == null)) {
+            throw CliException.usage("give either --fill-percent or --add-entries.");
+        }
         spec.put("fillPercent", fillPercent)
+                .put("addEntries", addEntries)
                 .put("duration", duration)
                 .put("ramp", ramp)
                 .put("entries", entries.name())

@@ -7,12 +7,13 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.ProbeResult;
-import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Recommendation;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
-import dev.flushpoint.cli.result.NodeResult;
 import dev.flushpoint.cli.result.NodeResults;
 import dev.flushpoint.results.Explanation;
+import dev.flushpoint.results.Install;
+import dev.flushpoint.results.Recommendations;
 import dev.flushpoint.results.Wording;
 import java.util.List;
 import java.util.Optional;
@@ -31,6 +32,12 @@ record ExperimentOpening(ExperimentStatus<?> status, NodeResults nodes) {
                 new Fact(Report.BLAST_RADIUS, blastRadius()),
                 new Fact("Collateral", collateral()),
                 new Fact(Report.WHAT_TO_DO, whatToDo()),
+                new Fact(
+                        "To prove it",
+                        recommendation()
+                                .filter(_ -> status.restored())
+                                .map(made -> "`" + made.proof() + "`")
+                                .orElse("")),
                 new Fact("Result", cause.isPresent() ? summary : ""),
                 new Fact("Past a limit", String.join(" ", nodes.overruns())));
     }
@@ -125,37 +132,21 @@ record ExperimentOpening(ExperimentStatus<?> status, NodeResults nodes) {
             return "Wait for the verdict, and write this report again.";
         }
         if (!status.restored()) {
-            return "A node is not known to be clean. Check it now with `kubectl flushpoint nodes`, and follow docs/runbook.md.";
+            return Recommendations.forEveryKind(status);
         }
         boolean restarted =
                 status.collateral() != null && !status.collateral().restarted().isEmpty();
         if (restarted && verdict == Verdict.Passed) {
             return "The objective was met, but see the restarts above. A liveness probe that needs no other Service, or that allows more failures, outlasts such a fault.";
         }
-        return nodes.all().stream()
-                .filter(node -> node.verdict() == verdict)
-                .map(NodeResult::explanation)
-                .flatMap(Optional::stream)
-                .findFirst()
-                .map(explanation -> explanation.advice(status))
-                .orElseGet(() -> adviceForEveryKind(verdict));
+        return recommendation().map(Recommendation::change).orElseGet(() -> Recommendations.forEveryKind(status));
     }
 
-    private String adviceForEveryKind(Verdict verdict) {
-        return switch (verdict) {
-            case Passed -> "Nothing. Run it again after an upgrade, since kube-proxy's versions and modes differ.";
-            case Failed -> "The objective was missed. Compare it with the measurements below.";
-            case Planned -> "This was a dry run. If the plan is acceptable, run it again without `dryRun`.";
-            case Refused -> "Remove the cause, and run it again. docs/status.md explains each reason for a refusal.";
-            case Aborted -> "The nodes are clean. Run it again for a verdict, once the reason for the stop is gone.";
-            case Error ->
-                "Flushpoint itself failed, and the nodes are clean. Read the operator's and the agent's logs, and run it again.";
-            case Inconclusive ->
-                status.condition(ConditionType.ObjectiveMet)
-                                .filter(met -> met.reason().equals(Reason.NoEffect.name()))
-                                .isPresent()
-                        ? "This shows nothing, because the fault had no effect that could be seen. Choose a fault or a Service that it reaches."
-                        : "Do not count this as a pass. Remove what the result names as the disturbance, and run it again.";
-        };
+    /** An earlier release stored none. */
+    private Optional<Recommendation> recommendation() {
+        return status.recommendations().stream()
+                .findFirst()
+                .or(() -> Recommendations.of(status, nodes.runs(), Install.UNKNOWN).stream()
+                        .findFirst());
     }
 }

@@ -43,7 +43,7 @@ public record RunPlot(List<RunGroup> groups) {
                 ? List.of()
                 : List.of(
                         new Fact(
-                                "Within chance",
+                                "Worse beyond",
                                 "The earlier runs' highest figure, plus a margin. The later runs are worse if their median is past it."));
     }
 
@@ -54,7 +54,7 @@ public record RunPlot(List<RunGroup> groups) {
         ceiling().ifPresent(limit -> {
             boolean onTheRight = limit * 2 > largest();
             svg.line("Objective", x(limit), 2, x(limit), bottom);
-            svg.text(x(limit) + (onTheRight ? -5 : 5), 12, onTheRight ? "end" : "start", withinChance(limit));
+            svg.text(x(limit) + (onTheRight ? -5 : 5), 12, onTheRight ? "end" : "start", limitLabel(limit));
         });
         for (int row = 0; row < groups.size(); row++) {
             int y = TOP + ROW * row + ROW / 2;
@@ -69,8 +69,8 @@ public record RunPlot(List<RunGroup> groups) {
         return svg.finish(bottom + 24, "Each run's figure");
     }
 
-    private String withinChance(long limit) {
-        return "Within chance (" + unit().orElseThrow().format(limit) + ")";
+    private String limitLabel(long limit) {
+        return "Worse beyond (" + unit().orElseThrow().format(limit) + ")";
     }
 
     private void dot(Svg svg, HistoryEntry run, int y) {
@@ -98,7 +98,7 @@ public record RunPlot(List<RunGroup> groups) {
     List<String> lines() {
         Figure unit = unit().orElseThrow();
         List<String> lines = new ArrayList<>();
-        ceiling().ifPresent(limit -> lines.add(" ".repeat(column(limit)) + "v " + withinChance(limit)));
+        ceiling().ifPresent(limit -> lines.add(" ".repeat(column(limit)) + "v " + limitLabel(limit)));
         for (RunGroup group : groups) {
             char[] cells = new char[COLUMNS + 1];
             Arrays.fill(cells, '-');

@@ -38,7 +38,7 @@ class ExitCodeTest {
     void ofANode(String statuses, int code) {
         NodeDataplane node = new NodeDataplane();
         node.setStatus(new DataplaneStatus(
-                null, null, null, conditions("RulesInSync", statuses), List.of(), null, null, null));
+                null, null, null, conditions("RulesInSync", statuses), List.of(), null, null, null, null, null));
         assertThat(NodeDataplanes.health(node).code()).isEqualTo(code);
     }
 }

@@ -131,10 +131,7 @@ class ComparisonTest {
 
         assertThat(HtmlReport.of(report))
                 .containsSubsequence(
-                        "Within chance (3.5s)",
-                        "<circle class=\"up\"",
-                        "<circle class=\"up\"",
-                        "<circle class=\"down\"")
+                        "Worse beyond (3.5s)", "<circle class=\"up\"", "<circle class=\"up\"", "<circle class=\"down\"")
                 .contains("report nightly-2")
                 .doesNotContain("<script>");
         assertThat(MarkdownReport.of(report))
@@ -142,13 +139,38 @@ class ComparisonTest {
     }
 
     @Test
-    void twoRunsAreComparedByTheirFiguresAndADifferentSpecIsNamed() {
+    void twoRunsAreComparedByTheirFigures() {
         Comparison comparison =
-                Comparison.ofRuns(flush("a", "Failed", 3_000, "Rules"), flush("b", "Failed", 9_000, "Hooks"));
-
+                Comparison.ofRuns(flush("a", "Failed", 3_000, "Rules"), flush("b", "Failed", 9_000, "Rules"));
         assertThat(comparison.outcome()).isEqualTo(Outcome.Worse);
         assertThat(comparison.reason()).contains("from 3s with a to 9s with b");
+    }
+
+    @Test
+    void aMilderFaultIsNotBetter() {
+        Comparison comparison =
+                Comparison.ofRuns(flush("a", "Failed", 9_000, "Rules"), flush("b", "Passed", 100, "Filter"));
+        assertThat(comparison.outcome()).isEqualTo(Outcome.Unknown);
         assertThat(comparison.caveats()).containsExactly("Their specs differ in: flush.");
+    }
+
+    private static Experiment<?, ?> onTwoNodes(String name, long first, long second) {
+        ObjectNode stored = Samples.json("ruleflushexperiment");
+        stored.withObject("/metadata").put("name", name);
+        ObjectNode one = stored.withObject("/status/nodes/0").put("name", "one").put("outageMillis", first);
+        stored.withObject("/status")
+                .putArray("nodes")
+                .add(one)
+                .add(one.deepCopy().put("name", "two").put("outageMillis", second));
+        return Samples.experiment(stored);
+    }
+
+    @Test
+    void eachNodeIsComparedWithItself() {
+        Comparison comparison = Comparison.ofRuns(onTwoNodes("a", 30_000, 3_000), onTwoNodes("b", 3_000, 30_000));
+        assertThat(comparison.outcome()).isEqualTo(Outcome.Worse);
+        assertThat(comparison.reason()).contains("from 3s with a on two to 30s with b on two");
+        assertThat(comparison.caveats()).containsExactly("On one: Better.", "On two: Worse.");
     }
 
     @Test

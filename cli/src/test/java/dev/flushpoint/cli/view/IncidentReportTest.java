@@ -30,7 +30,8 @@ class IncidentReportTest {
             List.of());
 
     private static String page(Incident incident) {
-        DataplaneStatus status = new DataplaneStatus(null, null, null, List.of(), List.of(incident), null, null, null);
+        DataplaneStatus status =
+                new DataplaneStatus(null, null, null, List.of(), List.of(incident), null, null, null, null, null);
         return HtmlReport.of(new IncidentReport("a", status, incident)
                 .report(Instant.parse("2026-03-01T14:05:40Z"), new ClusterVersions("v1.35.0", List.of())));
     }

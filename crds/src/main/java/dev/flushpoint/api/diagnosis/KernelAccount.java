@@ -64,7 +64,8 @@ public record KernelAccount(
             @JsonPropertyDescription("How many got no answer to their first SYN.")
             int unanswered,
 
-            @JsonPropertyDescription("The shortest time for which conntrack keeps a new, idle one.") @Nullable
+            @JsonPropertyDescription("For how long conntrack keeps a new one that is idle, rounded up by at most 2s.")
+            @Nullable
             Long timeoutSeconds,
 
             @JsonPropertyDescription("The sysctl or the rule that sets that time.") @Nullable

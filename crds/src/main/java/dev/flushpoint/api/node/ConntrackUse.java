@@ -34,9 +34,26 @@ public record ConntrackUse(
         @JsonPropertyDescription(
                 "The first 20 UDP entries that do not lead to a current backend of their Service, and a count of the rest.")
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
-        List<String> staleUdpEntries) {
+        List<String> staleUdpEntries,
+
+        @JsonPropertyDescription("The highest use on each of the last seven days, without experiments.")
+        @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        List<Day> week) {
+    /** A 256-byte slab object and its extensions. It is the kernel's memory, and no pod is charged for it. */
+    public static final long BYTES_PER_ENTRY = 400;
+
+    /** One day's highest use. */
+    public record Day(
+            @JsonPropertyDescription("When the peak was.") String peakAt,
+
+            @JsonPropertyDescription("The most entries, to within 2% of the limit.")
+            long peakEntries,
+
+            @JsonPropertyDescription("The fastest growth in entries a second, to within half.")
+            long growthPerSecond) {}
 
     public ConntrackUse {
+        week = requireNonNullElse(week, List.of());
         staleUdpEntries = requireNonNullElse(staleUdpEntries, List.of());
     }
 }

@@ -51,7 +51,16 @@ public record DataplaneStatus(
         String lastCheckTime,
 
         @JsonPropertyDescription("The answer to the latest value of the annotation " + Names.REPAIR + ".") @Nullable
-        RepairAnswer repair) {
+        RepairAnswer repair,
+
+        @JsonPropertyDescription("Whether the agent repairs lost rules by itself, which the chart's watch.repair sets.")
+        @Nullable
+        Boolean automaticRepair,
+
+        @JsonPropertyDescription(
+                "The mean time of kube-proxy's full syncs, to within a half. A change can wait this long.")
+        @Nullable
+        Long fullSyncMillis) {
     public static final Duration HEARTBEAT = Duration.ofMinutes(5);
 
     /** Leaves room for a missed heartbeat, and for clocks that differ. */

@@ -1,5 +1,7 @@
 package dev.flushpoint.api.pressure;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.flushpoint.api.DurationBetween;
 import dev.flushpoint.api.Durations;
@@ -12,12 +14,25 @@ import org.jspecify.annotations.Nullable;
 
 /** The pressure's own fields, which the experiment and its NodeRuns share. */
 public interface PressureSettings {
-    @Required
     @Min(1)
     @Max(100)
     @JsonPropertyDescription(
             "How full to make the table, in percent of nf_conntrack_max, real entries included. The level is topped up and never lowered, so 90 asks whether a tenth of the table is enough for the node's real traffic.")
-    int fillPercent();
+    @Nullable
+    Integer fillPercent();
+
+    @Min(1)
+    @Max(100_000_000)
+    @JsonPropertyDescription(
+            "In place of fillPercent: add this many entries, or as many as fit. The same load can then be run against another limit.")
+    @Nullable
+    Integer addEntries();
+
+    /** The level to reach, in entries. */
+    default long target(long entries, long limit) {
+        Integer added = addEntries();
+        return added == null ? limit * requireNonNull(fillPercent()) / 100 : Math.min(limit, entries + added);
+    }
 
     @Required
     @DurationBetween(min = "1s", max = "24h")

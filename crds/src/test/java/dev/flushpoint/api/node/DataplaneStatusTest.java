@@ -21,7 +21,7 @@ class DataplaneStatusTest {
         Condition inSync = new ConditionUpdate(ConditionType.RulesInSync, Condition.Status.True, Reason.InSync, "")
                 .after(List.of(), 1, THEN);
         DataplaneStatus status =
-                new DataplaneStatus("agent", null, null, List.of(inSync), List.of(), heartbeat, null, null);
+                new DataplaneStatus("agent", null, null, List.of(inSync), List.of(), heartbeat, null, null, null, null);
         assertThat(status.asOf(THEN.plus(Duration.ofMinutes(minutesLater))).conditions())
                 .extracting(Condition::status)
                 .containsExactly(believed);

@@ -100,6 +100,8 @@ final class SimulatedNodes {
                 dataplane.incidents(),
                 Instant.now().toString(),
                 null,
+                null,
+                null,
                 null));
         Lab.API.resource(created).updateStatus();
     }

@@ -6,7 +6,6 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
-import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
@@ -14,8 +13,6 @@ import dev.flushpoint.api.diagnosis.DiagnosisStatus.Found;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.Skipped;
 import dev.flushpoint.api.diagnosis.DiagnosisStatusBuilder;
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Proxy;
-import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.diagnosis.Severity;
 import dev.flushpoint.api.diagnosis.Trace;
@@ -65,7 +62,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -359,7 +355,7 @@ public final class CheckRunner {
                 .notChecked(skipped)
                 .silenced(List.copyOf(silenced))
                 .nodes(diagnosis.getStatus().nodes())
-                .paths(paths())
+                .paths(ProbeResults.paths(input))
                 .attempts(Loss.ofConnections(input).total().orElse(null))
                 .views(Stream.concat(
                                 controller.stream().flatMap(front -> front.views().stream()),
@@ -385,17 +381,5 @@ public final class CheckRunner {
                         new ConditionUpdate(ConditionType.Stalled, Status.of(ready != Status.True), reason, summary))
                 .map(update -> update.after(List.of(), diagnosis.getMetadata().getGeneration(), now))
                 .toList();
-    }
-
-    /** The packet paths of one node for each proxy mode. A node whose rules differ from the API is preferred. */
-    private List<PacketPath> paths() {
-        Map<ProxyInfo.Mode, Proxy> byMode = new TreeMap<>();
-        for (Proxy proxy : input.proxies().values()) {
-            if (proxy.info() != null) {
-                byMode.merge(
-                        proxy.info().mode(), proxy, (first, next) -> !first.differs() && next.differs() ? next : first);
-            }
-        }
-        return byMode.values().stream().flatMap(proxy -> proxy.paths().stream()).toList();
     }
 }

@@ -144,7 +144,7 @@ final class ChurnExplanation extends Explanation {
     }
 
     @Override
-    public @Nullable String advice(ExperimentStatus<?> status) {
+    public @Nullable String advice(ExperimentStatus<?> status, Install install) {
         if (Boolean.TRUE.equals(report().proxyRestarted())) {
             return "kube-proxy on %s ended or restarted. Find out why in its log, and run this again.".formatted(node);
         }

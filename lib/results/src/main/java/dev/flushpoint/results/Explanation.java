@@ -2,11 +2,14 @@ package dev.flushpoint.results;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
@@ -16,11 +19,17 @@ import dev.flushpoint.api.outage.OutageRunSpec;
 import dev.flushpoint.api.pressure.PressureRunSpec;
 import dev.flushpoint.api.rollout.RolloutRunSpec;
 import dev.flushpoint.api.run.NodeRun;
+import dev.flushpoint.api.run.NodeRunSpec;
 import dev.flushpoint.api.run.ProbeCoverage;
 import dev.flushpoint.api.run.Termination;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,7 +83,75 @@ public abstract class Explanation {
     public abstract String blastRadius();
 
     /** What to do after the experiment's verdict. Null if the advice that fits every kind will do. */
-    public abstract @Nullable String advice(ExperimentStatus<?> status);
+    public abstract @Nullable String advice(ExperimentStatus<?> status, Install install);
+
+    /** The command that passes once the advice has been followed. */
+    String proof(Install install) {
+        return command(Map.of());
+    }
+
+    /**
+     * The plugin's command for this run. Each of its flags is named after a field.
+     *
+     * @param changed the kind's fields that are to differ; an empty value leaves a field out
+     */
+    final String command(Map<String, String> changed) {
+        NodeRunSpec spec = run.getSpec();
+        JsonNode all = new ObjectMapper().valueToTree(spec);
+        String kind = Stream.of("flush", "pressure", "outage", "rollout", "churn")
+                .filter(all::hasNonNull)
+                .findFirst()
+                .orElseThrow();
+        Map<String, String> fields = new LinkedHashMap<>();
+        all.path(kind)
+                .properties()
+                .forEach(field -> fields.put(
+                        field.getKey().equals("timeout") ? "observeFor" : field.getKey(),
+                        field.getValue().isArray()
+                                ? field.getValue()
+                                        .valueStream()
+                                        .map(JsonNode::asText)
+                                        .collect(Collectors.joining(","))
+                                : field.getValue().asText("")));
+        fields.putAll(changed);
+        fields.put(
+                "service",
+                spec.service().name().equals(Names.ECHO_SERVICE)
+                        ? ""
+                        : service
+                                + Optional.ofNullable(spec.service().port())
+                                        .map(port -> ":" + port.getValue())
+                                        .orElse(""));
+        fields.put("httpPath", all.at("/probes/httpPath").asText(""));
+        fields.put("acceptRestarts", all.path("acceptRestarts").asText(""));
+        Stream<String> guards = all.path("abortIfDown")
+                .valueStream()
+                .map(guard -> flag(
+                        "abortIfDown",
+                        "%s/%s%s%s"
+                                .formatted(
+                                        guard.path("namespace").asText(),
+                                        guard.path("name").asText(),
+                                        guard.has("port")
+                                                ? ":" + guard.path("port").asText()
+                                                : "",
+                                        guard.has("for")
+                                                ? "=" + guard.path("for").asText()
+                                                : "")));
+        return Stream.concat(
+                        fields.entrySet().stream()
+                                .filter(field -> !field.getValue().matches("|false"))
+                                .map(field -> flag(field.getKey(), field.getValue())),
+                        guards)
+                .collect(Collectors.joining("", "kubectl flushpoint %s %s".formatted(kind, node), ""));
+    }
+
+    private static String flag(String field, String value) {
+        String name = " --" + field.replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);
+        return value.equals("true")
+                ? name
+                : name + " " + (value.matches("[\\w/:=,.-]+") ? value : "'" + value.replace("'", "'\\''") + "'");
+    }
 
     /** The main figures, which have the same names on every node. */
     public abstract List<Column> figures();

@@ -98,17 +98,19 @@ final class FlushExplanation extends Explanation {
     }
 
     private String summary(EvaluatedTrial worst) {
-        StringJoiner text = new StringJoiner(" ").add(outcome(worst));
+        StringJoiner text = new StringJoiner(" ");
         Prediction predicted = report().prediction();
         Heals heals = predicted.heals();
         boolean byAgent = worst.trial().recoveredBy() == RecoveredBy.Agent;
         boolean cutShort = worst.verdict() == Verdict.Failed && byAgent && !worst.contradicts(predicted);
+        // The outage's length is then only the agent's own deadline, so the finding comes first.
         if (cutShort) {
             text.add(prediction("could", "could have needed"));
             if (heals == Heals.AtNextChange || heals == Heals.Never) {
                 text.add(predicted.why());
             }
         }
+        text.add(outcome(worst));
         text.add(recovery(worst.trial()));
         if (!cutShort && heals != Heals.Unknown && !worst.contradicts(predicted)) {
             text.add("In a quiet hour, " + prediction("would", "would need"));
@@ -216,7 +218,7 @@ final class FlushExplanation extends Explanation {
             case AtNextChange ->
                 "waits for a Service change"
                         + (prediction.within() == null ? ", however long that takes" : ", or for up to " + within);
-            case AtFullSync -> needs + " up to " + within;
+            case AtFullSync -> needs + " up to " + within + " to repair this flush";
             case Never -> "never repairs this by itself";
             case Unknown -> "has no prediction";
         };
@@ -249,12 +251,13 @@ final class FlushExplanation extends Explanation {
     }
 
     @Override
-    public @Nullable String advice(ExperimentStatus<?> status) {
+    public @Nullable String advice(ExperimentStatus<?> status, Install install) {
         FlushTrial trial = worstFirst.getFirst().trial();
         boolean byChurn = EvaluatedTrial.healedByTheClustersChurn(trial);
         boolean healsByItself = report().prediction().heals() == Heals.WithinSyncPeriod;
         if (status.verdict() == Verdict.Passed && byChurn && !healsByItself) {
-            return "This pass rests on the cluster's own Service changes. For a quiet hour, turn on the chart's `watch.repair`.";
+            return "This pass rests on the cluster's own Service changes, and would not hold in a quiet hour. "
+                    + useTheRepair(install);
         }
         if (status.verdict() == Verdict.Inconclusive
                 && byChurn
@@ -269,9 +272,23 @@ final class FlushExplanation extends Explanation {
             return "The automatic repair works, but takes longer than the objective. Check the node's load and the agent's CPU limit, or raise `recoverWithin`.";
         }
         return healsByItself
-                ? "kube-proxy repairs this flush, but not within the objective. Lower its sync period, or turn on the chart's `watch.repair`."
-                : "Do not count on kube-proxy to repair this. Turn on the chart's `watch.repair`, and check it with `testRepair: true`. In a real incident, run `kubectl flushpoint repair %s` or restart kube-proxy there."
-                        .formatted(node);
+                ? "kube-proxy repairs this flush, but not within the objective, unless you lower its sync period. "
+                        + useTheRepair(install)
+                : "Do not count on kube-proxy to repair this. %s In a real incident, run `kubectl flushpoint repair %s` or restart kube-proxy there."
+                        .formatted(useTheRepair(install), node);
+    }
+
+    private static String useTheRepair(Install install) {
+        return install.repairsByItself()
+                ? "The automatic repair is on and would have acted on a real loss, but leaves an experiment alone unless it has `testRepair: true`."
+                : install.turnOnRepair();
+    }
+
+    @Override
+    String proof(Install install) {
+        return evaluate().verdict() == Verdict.Inconclusive
+                ? command(Map.of("acceptHealedBy", "ServiceChange"))
+                : install.afterRollout(command(Map.of("testRepair", "true", "acceptHealedBy", "")));
     }
 
     private FlushTrial longest() {

@@ -133,7 +133,7 @@ final class OutageExplanation extends Explanation {
     }
 
     @Override
-    public @Nullable String advice(ExperimentStatus<?> status) {
+    public @Nullable String advice(ExperimentStatus<?> status, Install install) {
         if (status.verdict() == Verdict.Passed) {
             return "Traffic does not show that kube-proxy has stopped, so alert on FlushpointKubeProxyUnhealthy.";
         }

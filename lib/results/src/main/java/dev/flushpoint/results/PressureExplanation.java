@@ -17,6 +17,7 @@ import dev.flushpoint.api.run.NodeRun;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -78,7 +79,11 @@ final class PressureExplanation extends Explanation {
         Period during = trial.during();
         int allowedPercent = requireNonNullElse(spec.maxFailedPercent(), 0);
         String table = "With the conntrack table of %s at %d%% (%d of %d), "
-                .formatted(node, spec.fillPercent(), trial.peakEntries(), report().limit());
+                .formatted(
+                        node,
+                        Math.round(report().targetEntries() * 100.0 / report().limit()),
+                        trial.peakEntries(),
+                        report().limit());
         String counted = table + failures(during.failed(), during.attempts());
         // Where the table dropped packets, no failure is put down to the network.
         long lostAnyway =
@@ -146,11 +151,21 @@ final class PressureExplanation extends Explanation {
     }
 
     @Override
-    public @Nullable String advice(ExperimentStatus<?> status) {
+    public @Nullable String advice(ExperimentStatus<?> status, Install install) {
         return status.verdict() == Verdict.Failed
-                ? "Keep the table from filling: alert on FlushpointConntrackNearlyFull, see what fills it with `kubectl flushpoint census %s`, and raise the limit if it is close. %s"
-                        .formatted(node, report().sizing())
+                ? "%s Also alert on FlushpointConntrackNearlyFull, and see what fills the table with `kubectl flushpoint census %s`."
+                        .formatted(ConntrackSizing.change(report().startEntries() + added()), node)
                 : null;
+    }
+
+    private long added() {
+        return spec.addEntries() == null ? report().targetEntries() - report().startEntries() : spec.addEntries();
+    }
+
+    /** A share of the limit would fill a larger table just the same. */
+    @Override
+    String proof(Install install) {
+        return command(Map.of("fillPercent", "", "addEntries", Long.toString(added())));
     }
 
     @Override

@@ -213,7 +213,7 @@ public final class RolloutExplanation extends Explanation {
     }
 
     @Override
-    public @Nullable String advice(ExperimentStatus<?> status) {
+    public @Nullable String advice(ExperimentStatus<?> status, Install install) {
         if (status.verdict() != Verdict.Failed) {
             return null;
         }

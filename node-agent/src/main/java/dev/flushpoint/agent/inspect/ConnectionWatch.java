@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.KernelAccount;
+import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.conntrack.ConntrackEntry;
 import dev.flushpoint.dataplane.conntrack.Tuple;
@@ -31,7 +32,10 @@ final class ConnectionWatch {
     private static final String SYSCTL = "nf_conntrack_tcp_timeout_established";
 
     private final AddressGuard service;
+    /** Empty for any. */
     private final Set<InetAddress> clients;
+
+    private final Set<InetAddress> local;
     /** By its entry's tuple, the latest entry of each connection that has been in two readings. A probe's never is. */
     private final Map<Tuple, ConntrackEntry> lasting = new HashMap<>();
     /** For each connection that began during the watch, the longest time that its entry was given while established. */
@@ -39,10 +43,22 @@ final class ConnectionWatch {
 
     private boolean sampled;
 
-    /** @param clients empty for any */
-    ConnectionWatch(AddressGuard service, List<String> clients) {
+    ConnectionWatch(AddressGuard service, PacketSpec packets) {
         this.service = service;
-        this.clients = clients.stream().map(InetAddress::ofLiteral).collect(Collectors.toSet());
+        clients = packets.watched().stream().map(InetAddress::ofLiteral).collect(Collectors.toSet());
+        local = Optional.ofNullable(packets.client()).stream()
+                .flatMap(client -> client.addresses().stream())
+                .map(InetAddress::ofLiteral)
+                .collect(Collectors.toSet());
+    }
+
+    /** Only the node where a connection starts counts it, since only there are the probes' own entries deleted. */
+    private boolean startsHere(ConntrackEntry entry) {
+        return clients.isEmpty()
+                ? service.routes()
+                        .clusterIps()
+                        .contains(entry.original().destination().getAddress())
+                : local.contains(entry.original().source().getAddress());
     }
 
     /**
@@ -56,7 +72,7 @@ final class ConnectionWatch {
             clock.sleep(INTERVAL);
             Map<Tuple, ConntrackEntry> now = read();
             for (ConntrackEntry entry : now.values()) {
-                if (last.containsKey(entry.original()) && lasting.size() < MOST_ENTRIES) {
+                if (startsHere(entry) && last.containsKey(entry.original()) && lasting.size() < MOST_ENTRIES) {
                     lasting.put(entry.original(), entry);
                 }
                 if (entry.established() && !before.containsKey(entry.original()) && timeouts.size() < MOST_ENTRIES) {
@@ -69,7 +85,7 @@ final class ConnectionWatch {
                 .removeIf(entry -> before.containsKey(entry.original())
                         && !requireNonNull(before.get(entry.original())).established());
         // A connection with data in flight has a shorter timeout for that time, so the longest counts.
-        Optional<Long> timeout = timeouts.values().stream().max(Long::compare);
+        Optional<Long> timeout = timeouts.values().stream().max(Long::compare).map(left -> left + INTERVAL.toSeconds());
         return new KernelAccount.Connections(
                 lasting.size(),
                 count(ConntrackEntry::wasReset),
@@ -101,7 +117,7 @@ final class ConnectionWatch {
 
     private static String setter(long seen) {
         long usual = Conntrack.setting(SYSCTL);
-        if (usual - seen <= INTERVAL.multipliedBy(2).toSeconds()) {
+        if (usual - seen <= INTERVAL.toSeconds()) {
             return "net.netfilter.%s=%d".formatted(SYSCTL, usual);
         }
         try (NftSocket kernel = new NftSocket()) {

@@ -11,7 +11,6 @@ import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.agent.proxy.EbpfDataPlanes;
-import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.SyncStats;
 import dev.flushpoint.agent.services.StaleUdpFlows;
@@ -19,7 +18,6 @@ import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.ProbeResult.To;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
-import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Attempts;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
@@ -27,7 +25,6 @@ import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Outcome;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.StaleFlow;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatusBuilder;
-import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.Requests;
@@ -43,8 +40,8 @@ import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
 import dev.flushpoint.dataplane.rules.ProxySettings;
 import dev.flushpoint.dataplane.rules.Route;
-import dev.flushpoint.dataplane.rules.RulePath;
 import dev.flushpoint.dataplane.rules.Snapshot;
+import dev.flushpoint.results.healing.HealingModel;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -56,7 +53,6 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -77,7 +73,6 @@ public final class Inspector {
     private static final Duration TIMEOUT = Duration.ofMillis(700);
     private static final int TRIES = 2;
     private static final int FRONTENDS = 12;
-    private static final int BACKENDS_SHOWN = 20;
 
     /** A dump of a large cluster's rules takes much of the agent's memory, so inspections take turns. */
     private static final Lock READING = new ReentrantLock(true);
@@ -151,16 +146,7 @@ public final class Inspector {
                             .orElseGet(() -> entries.join().attempts().stream().toList()))
                     .view(inPod.map(PodProber.Result::view).orElse(null))
                     .staleFlows(staleFlows.stream().distinct().toList());
-            Conntrack.Usage usage = Conntrack.usage();
-            Conntrack.Losses after = Conntrack.losses();
-            return status.conntrack(new ConntrackUse(
-                            usage.entries(),
-                            usage.limit(),
-                            usage.percent(),
-                            after.dropsSince(before),
-                            after.evictionsSince(before),
-                            null,
-                            List.of()))
+            return status.conntrack(useSince(before))
                     .listening(spec.targets().stream()
                             .flatMap(target -> new BackendSockets(target, context.clock()).read(!fromNode).stream())
                             .toList())
@@ -190,6 +176,20 @@ public final class Inspector {
                         alone ? packets.attempts() : 0,
                         alone ? packets.seconds() : 0,
                         alone ? traffic::follow : _ -> {});
+    }
+
+    private static ConntrackUse useSince(Conntrack.Losses before) {
+        Conntrack.Usage usage = Conntrack.usage();
+        Conntrack.Losses after = Conntrack.losses();
+        return new ConntrackUse(
+                usage.entries(),
+                usage.limit(),
+                usage.percent(),
+                after.dropsSince(before),
+                after.evictionsSince(before),
+                null,
+                List.of(),
+                List.of());
     }
 
     private static boolean usesRules(PacketSpec packets) {
@@ -270,7 +270,8 @@ public final class Inspector {
                 lasting.stream().map(Difference::text).toList(),
                 frontends(table)
                         .filter(frontend -> snapshots.containsKey(frontend.family()))
-                        .map(frontend -> packetPath(
+                        .map(frontend -> PacketPaths.of(
+                                spec.node(),
                                 frontend,
                                 requireNonNull(snapshots.get(frontend.family())).trace(frontend, settings)))
                         .toList(),
@@ -288,22 +289,6 @@ public final class Inspector {
     static Optional<String> healingBug(ProxyInfo proxy, Collection<Snapshot> rules) {
         return HealingModel.knownBug(proxy, (int)
                 rules.stream().mapToLong(Snapshot::backendChains).max().orElse(0));
-    }
-
-    private PacketPath packetPath(Frontend frontend, RulePath path) {
-        List<Double> shares = List.copyOf(path.shares().values());
-        List<String> names = Text.first(
-                BACKENDS_SHOWN,
-                path.shares().keySet().stream().map(Frontend::format).toList());
-        List<PacketPath.Backend> backends = new ArrayList<>();
-        for (int i = 0; i < names.size(); i++) {
-            List<Double> own = shares.subList(i, i < BACKENDS_SHOWN ? i + 1 : shares.size());
-            double share = own.stream().mapToDouble(each -> each).sum();
-            backends.add(new PacketPath.Backend(names.get(i), String.format(Locale.ROOT, "%.1f%%", share * 100)));
-        }
-        PacketPath.Masquerade masquerade =
-                PacketPath.Masquerade.valueOf(path.masquerade().name());
-        return new PacketPath(spec.node(), frontend.toString(), path.steps(), backends, path.affinity(), masquerade);
     }
 
     /** Returns only the differences that affect the inspected Service, and reveals nothing of other Services. */

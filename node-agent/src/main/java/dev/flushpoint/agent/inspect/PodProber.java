@@ -32,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
@@ -116,14 +117,7 @@ record PodProber(
                                                     .contains(InetAddresses.toAddrString(
                                                             target.address().getAddress()))),
                                     threads)));
-            List<CompletableFuture<Optional<KernelAccount.Idle>>> idle = allowed.stream()
-                    .filter(ProbeTarget::tcp)
-                    .limit(1)
-                    .flatMap(target -> IntStream.of(packets.seconds() / 4, packets.seconds() / 2, packets.seconds())
-                            .filter(seconds -> seconds > 0)
-                            .mapToObj(seconds -> CompletableFuture.supplyAsync(
-                                    () -> prober.holdIdle(target, Duration.ofSeconds(seconds)), threads)))
-                    .toList();
+            List<CompletableFuture<Optional<KernelAccount.Idle>>> idle = holdIdle(prober, allowed, threads);
             List<Requests> requests = Optional.ofNullable(packets.gets())
                     .filter(_ -> leadsHere)
                     .map(gets -> new RequestSender(gets, guard, pod, client.pod()).send(gets.fromPod()))
@@ -143,6 +137,19 @@ record PodProber(
                             .toList(),
                     idle.stream().flatMap(held -> held.join().stream()).toList());
         }
+    }
+
+    /** Three connections to the first TCP address, for a quarter, a half and all of a long inspection. */
+    private List<CompletableFuture<Optional<KernelAccount.Idle>>> holdIdle(
+            AddressProber prober, List<ProbeTarget> targets, Executor threads) {
+        return targets.stream()
+                .filter(ProbeTarget::tcp)
+                .limit(1)
+                .flatMap(target -> IntStream.of(packets.seconds() / 4, packets.seconds() / 2, packets.seconds())
+                        .filter(seconds -> seconds > 0)
+                        .mapToObj(seconds -> CompletableFuture.supplyAsync(
+                                () -> prober.holdIdle(target, Duration.ofSeconds(seconds)), threads)))
+                .toList();
     }
 
     /** Those that the rules could pick, at a port that a listed backend has. */

@@ -30,7 +30,7 @@ final class TrafficWatch implements AutoCloseable {
     private final NodeInspectionSpec spec;
     private final MonotonicClock clock;
     private final long start;
-    private final KernelCounters counters;
+    private final CompletableFuture<KernelCounters> counters;
     private final CompletableFuture<Optional<KernelAccount.Connections>> connections;
     private volatile @Nullable Supplier<Attempts> counts;
 
@@ -48,12 +48,21 @@ final class TrafficWatch implements AutoCloseable {
             connections = CompletableFuture.completedFuture(Optional.empty());
         } else {
             Duration time = Duration.ofSeconds(packets.seconds());
-            ConnectionWatch watch = new ConnectionWatch(service, packets.watched());
+            ConnectionWatch watch = new ConnectionWatch(service, packets);
             Map<Tuple, ConntrackEntry> before = watch.read();
             connections = CompletableFuture.supplyAsync(() -> Optional.of(watch.watch(before, time, clock)), threads);
             threads.execute(() -> report(time, progress));
         }
-        counters = new KernelCounters(spec, context);
+        // The first probes come in a burst, which a bandwidth limit would hold back. A long inspection can leave them
+        // out.
+        counters = packets == null || packets.seconds() <= PROGRESS.toSeconds()
+                ? CompletableFuture.completedFuture(new KernelCounters(spec, context))
+                : CompletableFuture.supplyAsync(
+                        () -> {
+                            clock.sleep(PROGRESS);
+                            return new KernelCounters(spec, context);
+                        },
+                        threads);
     }
 
     void follow(Supplier<Attempts> source) {
@@ -74,7 +83,7 @@ final class TrafficWatch implements AutoCloseable {
         if (packets != null && packets.backends().stream().anyMatch(backend -> backend.containerId() != null)) {
             clock.until(SHORTEST, () -> clock.elapsed(SHORTEST, start));
         }
-        return counters.accounts().stream()
+        return counters.join().accounts().stream()
                 .map(account -> account.pod() == null
                         ? new KernelAccount(null, account.rose(), List.of(), watched.orElse(null), idle)
                         : account)
@@ -83,6 +92,6 @@ final class TrafficWatch implements AutoCloseable {
 
     @Override
     public void close() {
-        counters.close();
+        var _ = counters.thenAccept(KernelCounters::close);
     }
 }

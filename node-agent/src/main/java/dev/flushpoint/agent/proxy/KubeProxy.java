@@ -20,6 +20,7 @@ import dev.flushpoint.dataplane.rules.ProxyMode;
 import dev.flushpoint.dataplane.rules.ProxySettings;
 import dev.flushpoint.dataplane.rules.RuleParseException;
 import dev.flushpoint.dataplane.rules.Snapshot;
+import dev.flushpoint.results.healing.ProxyVersion;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;

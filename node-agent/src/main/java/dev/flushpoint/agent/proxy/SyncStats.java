@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.results.healing.ProxyVersion;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

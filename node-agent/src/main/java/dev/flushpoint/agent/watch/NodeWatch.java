@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.agent.AgentConfig;
 import dev.flushpoint.agent.MonitorLoop;
+import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.RepairCoordinator;
+import dev.flushpoint.agent.proxy.KubeProxy;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.services.InformerServiceCache;
 import dev.flushpoint.agent.services.KubernetesClusterApi;
@@ -40,6 +42,8 @@ import org.jspecify.annotations.Nullable;
 public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
     private final RepairCoordinator coordinator;
 
+    private final Parts parts;
+    private volatile @Nullable Long fullSyncMillis;
     private final Runnable onChange;
     private final DriftMonitor drift;
     private final ConntrackMonitor table;
@@ -65,6 +69,8 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
      */
     NodeWatch(Parts parts, NodeDataplane earlier, Runnable onChange) {
         this.onChange = onChange;
+        this.parts = parts;
+        fullSyncMillis = earlier.getStatus().fullSyncMillis();
         coordinator = parts.coordinator;
         MonotonicClock clock = parts.clock;
         InformerServiceCache cache = parts.cluster.cache();
@@ -88,7 +94,7 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
                 status,
                 this::onDriftState);
         ConntrackUse use = status.conntrack();
-        table = new ConntrackMonitor(cache, coordinator, parts.metrics, use == null ? null : use.census(), clock);
+        table = new ConntrackMonitor(cache, coordinator, parts.metrics, use, clock);
         ReachabilityApi api =
                 new KubernetesReachabilityApi(parts.cluster.client(), parts.config, cache, parts.finder, clock);
         probes = parts.config.probe()
@@ -99,6 +105,7 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
 
     void start() {
         drift.start();
+        new MonitorLoop("sync-time", this::readSyncTime).start();
         new MonitorLoop("conntrack", this::sample, failure -> onConntrackState(ConntrackMonitor.unreadable(failure)))
                 .start();
         if (probes != null) {
@@ -121,6 +128,20 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
             onChange.run();
             probeLoop.wake();
         }
+    }
+
+    private Duration readSyncTime() {
+        try (KubeProxy proxy = parts.finder.find()) {
+            long millis = proxy.fullSyncTime().toMillis();
+            Long shown = fullSyncMillis;
+            if (shown == null || Math.abs(millis - shown) > Math.max(100, shown / 2)) {
+                fullSyncMillis = millis;
+                onChange.run();
+            }
+        } catch (Refusal none) {
+            // The condition ProxyHealthy says why there is none.
+        }
+        return DataplaneStatus.HEARTBEAT;
     }
 
     private Duration sample() {
@@ -183,7 +204,9 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
                 incidents,
                 earlier.lastHeartbeatTime(),
                 earlier.lastCheckTime(),
-                seen.repair()));
+                seen.repair(),
+                parts.config.repair(),
+                fullSyncMillis));
     }
 
     /** The older of the last comparison of the rules and the last round of probes. */

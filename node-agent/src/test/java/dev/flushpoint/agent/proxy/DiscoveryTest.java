@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flushpoint.agent.Captured;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.results.healing.ProxyVersion;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Prediction;
 import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.results.healing.HealingModel;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

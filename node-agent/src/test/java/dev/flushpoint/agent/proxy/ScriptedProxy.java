@@ -11,6 +11,7 @@ import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.KernelLock;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
 import dev.flushpoint.dataplane.rules.Route;
+import dev.flushpoint.results.healing.ProxyVersion;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

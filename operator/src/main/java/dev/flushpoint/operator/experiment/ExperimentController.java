@@ -6,6 +6,7 @@ import dev.flushpoint.api.ExperimentSpec;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.apiclient.DirectApiClient;
 import dev.flushpoint.operator.OperatorConfig;
@@ -16,6 +17,8 @@ import dev.flushpoint.operator.kube.ReconcileRunner;
 import dev.flushpoint.operator.kube.TtlCleanup;
 import dev.flushpoint.operator.restart.NodePodReader;
 import dev.flushpoint.operator.restart.NodePods;
+import dev.flushpoint.results.Install;
+import dev.flushpoint.results.Recommendations;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -283,10 +286,22 @@ public record ExperimentController(
             if (status != null && !status.equals(old)) {
                 // An experiment that ends in an operator error does not call the kind, and has no observed runs.
                 boolean ends = status.phase() == Phase.Completed && old.phase() != Phase.Completed && !runs().isEmpty();
-                experiment.setStatus(ends ? kind.conclude(experiment.getSpec(), status, runs()) : status);
+                experiment.setStatus(
+                        ends ? withRecommendations(kind.conclude(experiment.getSpec(), status, runs())) : status);
                 experiment = client.resource(experiment).updateStatus();
                 events.announce(experiment, old);
             }
+        }
+
+        private ExperimentStatus<N> withRecommendations(ExperimentStatus<N> status) {
+            Boolean repairs = status.selected().stream()
+                    .findFirst()
+                    .map(node ->
+                            client.resources(NodeDataplane.class).withName(node).get())
+                    .map(node -> node.getStatus().automaticRepair())
+                    .orElse(null);
+            return status.withRecommendations(
+                    Recommendations.of(status, runs(), new Install(config.namespace(), repairs)));
         }
     }
 }

@@ -237,7 +237,8 @@ record StatusAggregator(Progress progress, List<NodeOutcome> outcomes, PodFindin
     private ConditionUpdate prefixedWithNode(NodeOutcome outcome, ConditionUpdate own) {
         boolean shared =
                 outcomes.stream().allMatch(each -> each.condition(own.type()).equals(Optional.of(own)));
-        String prefix = shared || outcomes.size() == 1 ? "" : outcome.node() + ": ";
+        String prefix =
+                shared || outcomes.size() == 1 || own.message().contains(outcome.node()) ? "" : outcome.node() + ": ";
         return new ConditionUpdate(own.type(), own.status(), own.reason(), prefix + own.message());
     }
 }

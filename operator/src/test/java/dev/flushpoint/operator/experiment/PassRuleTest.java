@@ -70,7 +70,7 @@ class PassRuleTest {
     /** Each kind, with measurements that meet its objective. */
     enum Kind {
         FLUSH(new FlushRunSpec(FlushKind.Everything, null, null, null, null, null)),
-        PRESSURE(new PressureRunSpec(90, "10s", null, null, null)),
+        PRESSURE(new PressureRunSpec(90, null, "10s", null, null, null)),
         OUTAGE(new OutageRunSpec(OutageAction.Pause, null)),
         ROLLOUT(new RolloutRunSpec(RolloutAction.EvictOne, null));
 

@@ -135,7 +135,12 @@ public final class TargetPortCheck extends Check {
                 closed.stream().map(TargetPortCheck::describe).distinct().toList(),
                 loopback
                         ? "Make the application bind to 0.0.0.0 or ::."
-                        : "Set the Service's targetPort to the port that the application listens on.");
+                        : closed.stream()
+                                        .anyMatch(each -> reached.stream()
+                                                .anyMatch(other -> other.endsWith(
+                                                        ":" + each.target().port())))
+                                ? "Other pods do listen there, so leave the Service as it is. Compare these pods' settings with theirs, and replace them."
+                                : "Set the Service's targetPort to the port that the application listens on.");
     }
 
     private static boolean starting(DiagnosisInput input, Listening seen) {

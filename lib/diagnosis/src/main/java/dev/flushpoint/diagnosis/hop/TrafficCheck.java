@@ -184,8 +184,9 @@ public final class TrafficCheck extends Check {
                                             shaper.bitsPerSecond() / 1_000,
                                             annotations(input, place.name()))));
         }
+        // A short diagnosis cannot tell its own probes from the traffic that fills the limit.
         report.add(
-                bandwidth,
+                bandwidth.unless(!input.request().watched().isPositive()),
                 evidence,
                 "This may be intended. If not, raise or remove the pod's bandwidth annotation, and replace the pod.");
         return !evidence.isEmpty();
@@ -229,9 +230,8 @@ public final class TrafficCheck extends Check {
      */
     private boolean resets(List<Place> places, Report report) {
         List<String> nodes = places.stream()
-                .filter(place -> place.account.rise(KernelAccount.CONNTRACK_INVALID) > 0
-                        && place.account.connections() != null
-                        && place.account.connections().seen() > 0)
+                .filter(place ->
+                        place.account.rise(KernelAccount.CONNTRACK_INVALID) > 0 && place.account.connections() != null)
                 .map(place -> "conntrack's invalid rose by %d on %s"
                         .formatted(place.account.rise(KernelAccount.CONNTRACK_INVALID), place.node))
                 .toList();
@@ -263,7 +263,7 @@ public final class TrafficCheck extends Check {
         shortestTimeout(places).ifPresent(place -> {
             Connections seen = requireNonNull(place.account.connections());
             if (requireNonNull(seen.timeoutSeconds()) <= SHORT_TIMEOUT_SECONDS) {
-                evidence.add("conntrack on %s forgets an idle connection after about %ds, as %s sets"
+                evidence.add("conntrack on %s forgets an idle connection within %ds, as %s sets"
                         .formatted(place.node, seen.timeoutSeconds(), seen.timeoutSetBy()));
             }
         });

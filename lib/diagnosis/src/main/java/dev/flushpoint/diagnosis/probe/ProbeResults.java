@@ -1,7 +1,9 @@
 package dev.flushpoint.diagnosis.probe;
 
+import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.View;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.PacketPath;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
@@ -13,8 +15,10 @@ import io.fabric8.kubernetes.api.model.Pod;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -207,5 +211,17 @@ public final class ProbeResults {
         return probes.stream()
                 .filter(probe -> probe.to() != Destination.Backend || backends.contains(probe))
                 .toList();
+    }
+
+    /** The packet paths of one node for each proxy mode. A node whose rules differ from the API is preferred. */
+    public static List<PacketPath> paths(DiagnosisInput input) {
+        Map<ProxyInfo.Mode, NodeInspectionStatus.Proxy> byMode = new TreeMap<>();
+        for (NodeInspectionStatus.Proxy proxy : input.proxies().values()) {
+            if (proxy.info() != null) {
+                byMode.merge(
+                        proxy.info().mode(), proxy, (first, next) -> !first.differs() && next.differs() ? next : first);
+            }
+        }
+        return byMode.values().stream().flatMap(proxy -> proxy.paths().stream()).toList();
     }
 }

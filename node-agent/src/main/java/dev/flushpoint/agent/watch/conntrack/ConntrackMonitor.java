@@ -18,6 +18,8 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -35,6 +37,7 @@ public final class ConntrackMonitor {
     private final RepairCoordinator coordinator;
     private final MonotonicClock clock;
     private final StaleUdpMonitor staleUdp;
+    private final WeekOfPeaks week;
     private final Counter drops;
     private final Counter evictions;
     private final Queue<Conntrack.Losses> lastMinute =
@@ -54,13 +57,14 @@ public final class ConntrackMonitor {
             ServiceCache api,
             RepairCoordinator coordinator,
             MeterRegistry metrics,
-            @Nullable Census earlier,
+            @Nullable ConntrackUse earlier,
             MonotonicClock clock) {
         this.clock = clock;
         censusAt = clock.now() - CENSUS_INTERVAL.toNanos();
         this.api = api;
         this.coordinator = coordinator;
-        census = earlier;
+        census = earlier == null ? null : earlier.census();
+        week = new WeekOfPeaks(earlier == null ? List.of() : earlier.week());
         staleUdp = new StaleUdpMonitor(api, metrics, clock);
         drops = metrics.counter("flushpoint.conntrack.drops");
         evictions = metrics.counter("flushpoint.conntrack.evictions");
@@ -72,6 +76,7 @@ public final class ConntrackMonitor {
 
     /** @param request the census annotation's value */
     public State sample(@Nullable String request) {
+        boolean undisturbed = coordinator.experiment().isEmpty();
         Conntrack.Usage usage = Conntrack.usage();
         Conntrack.Losses now = Conntrack.losses();
         drops.increment((double) now.dropsSince(requireNonNullElse(latest, now)));
@@ -81,13 +86,16 @@ public final class ConntrackMonitor {
         int percent = usage.percent();
         high = percent >= (high ? HIGH - NOTABLE : HIGH);
         takeCensus(request);
-        if (coordinator.experiment().isEmpty()) {
+        if (undisturbed && coordinator.experiment().isEmpty()) {
+            week.add(Instant.now(), usage);
             staleUdp.scanIfDue();
+        } else {
+            week.skip();
         }
         long dropped = now.dropsSince(lastMinute.element());
         long evicted = now.evictionsSince(lastMinute.element());
-        ConntrackUse use =
-                new ConntrackUse(usage.entries(), usage.limit(), percent, dropped, evicted, census, staleUdp.entries());
+        ConntrackUse use = new ConntrackUse(
+                usage.entries(), usage.limit(), percent, dropped, evicted, census, staleUdp.entries(), week.days());
         shown = shown == null || notable(shown, use) ? use : shown;
         return new State(shown, health(use));
     }
@@ -105,6 +113,7 @@ public final class ConntrackMonitor {
         // A rate counts as changed when it has doubled or halved.
         return Math.abs(old.usePercent() - now.usePercent()) >= NOTABLE
                 || old.limit() != now.limit()
+                || !old.week().equals(now.week())
                 || !old.staleUdpEntries().equals(now.staleUdpEntries())
                 || !Objects.equals(old.census(), now.census())
                 || Long.highestOneBit(old.dropsPerMinute()) != Long.highestOneBit(now.dropsPerMinute())

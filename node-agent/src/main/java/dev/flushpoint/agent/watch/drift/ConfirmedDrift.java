@@ -1,7 +1,6 @@
 package dev.flushpoint.agent.watch.drift;
 
 import dev.flushpoint.agent.RepairCoordinator;
-import dev.flushpoint.agent.proxy.HealingModel;
 import dev.flushpoint.agent.watch.drift.DriftClassifier.PendingDifference;
 import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Prediction;
@@ -15,6 +14,7 @@ import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
 import dev.flushpoint.dataplane.rules.Route;
 import dev.flushpoint.dataplane.rules.RuleChange;
+import dev.flushpoint.results.healing.HealingModel;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;

@@ -27,7 +27,12 @@ public final class PressureKind implements ExperimentKind<PressureSpec, Pressure
     @Override
     public TaskSpec task(PressureSpec spec) {
         return new PressureRunSpec(
-                spec.fillPercent(), spec.duration(), spec.ramp(), spec.entries(), spec.maxFailedPercent());
+                spec.fillPercent(),
+                spec.addEntries(),
+                spec.duration(),
+                spec.ramp(),
+                spec.entries(),
+                spec.maxFailedPercent());
     }
 
     @Override

@@ -31,7 +31,7 @@ class PressureKindTest {
                 null,
                 null,
                 null,
-                new PressureRunSpec(100, "10s", null, null, allowedPercent),
+                new PressureRunSpec(100, null, "10s", null, null, allowedPercent),
                 null,
                 null,
                 null,

@@ -10,6 +10,7 @@ import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.probe.WindowStats;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ProbeSummary;
+import dev.flushpoint.api.diagnosis.Passage.End;
 import dev.flushpoint.api.pressure.Period;
 import dev.flushpoint.api.pressure.PressureSettings;
 import dev.flushpoint.api.pressure.PressureTrial;
@@ -84,8 +85,8 @@ final class PressureInjection implements Injection {
         fill.start(longest);
         String entries = spec.pins() ? "pinned" : "evictable";
         String pace = spec.rampTime().isZero() ? "" : " over " + Durations.format(spec.rampTime());
-        return "Filling the conntrack table to %d entries (%d%%) with %s ones%s, and holding it there for %s."
-                .formatted(target, spec.fillPercent(), entries, pace, Durations.format(spec.holdTime()));
+        return "Filling the conntrack table to %d entries with %s ones%s, and holding it there for %s."
+                .formatted(target, entries, pace, Durations.format(spec.holdTime()));
     }
 
     @Override

@@ -6,8 +6,8 @@ import dev.flushpoint.agent.experiment.fault.Impact;
 import dev.flushpoint.agent.experiment.fault.Injection;
 import dev.flushpoint.agent.experiment.fault.Task;
 import dev.flushpoint.agent.probe.Prober;
-import dev.flushpoint.agent.proxy.ProxyVersion;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.node.ConntrackUse;
 import dev.flushpoint.api.pressure.PressureReport;
 import dev.flushpoint.api.pressure.PressureSettings;
 import dev.flushpoint.api.pressure.PressureTrial;
@@ -16,6 +16,7 @@ import dev.flushpoint.api.run.NodeRunStatus;
 import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.linux.HostResources;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
+import dev.flushpoint.results.healing.ProxyVersion;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -28,9 +29,6 @@ final class PressureTask implements Task {
     private static final ProxyVersion LOADS_WHOLE_TABLE = new ProxyVersion(1, 32, 0);
     /** A tenth of the usual speed, so that a busy node still gets its whole hold. */
     private static final long MIN_ENTRIES_PER_SECOND = 30_000;
-
-    /** A 256-byte slab object and its extensions. It is the kernel's memory, and no pod is charged for it. */
-    private static final long BYTES_PER_ENTRY = 400;
 
     private final PressureSettings spec;
     private final Duration hold;
@@ -46,7 +44,7 @@ final class PressureTask implements Task {
         Refusal.ifOverLimit(spec.overLimit(context.longestFault()));
         clock = context.clock();
         this.spec = spec;
-        target = usage.limit() * spec.fillPercent() / 100;
+        target = spec.target(usage.entries(), usage.limit());
         checkTarget(usage, target, HostResources.availableBytes());
         Duration wanted = spec.rampTime().plus(spec.holdTime()).plusSeconds(1 + target / MIN_ENTRIES_PER_SECOND);
         hold = Collections.min(List.of(wanted, context.longestFault()));
@@ -68,7 +66,7 @@ final class PressureTask implements Task {
 
     @Override
     public boolean covers(String service) {
-        return spec.pins() && spec.fillPercent() == 100;
+        return spec.pins() && target == usage.limit();
     }
 
     /**
@@ -113,11 +111,11 @@ final class PressureTask implements Task {
                             .formatted(
                                     usage.entries(), usage.limit(), target, usage.entries() * 100 / usage.limit() + 1));
         }
-        long cost = (target - usage.entries()) * BYTES_PER_ENTRY;
+        long cost = (target - usage.entries()) * ConntrackUse.BYTES_PER_ENTRY;
         if (cost > availableBytes / 2) {
             throw new Refusal(
                     Reason.NotEnoughMemory,
-                    "The fill would take about %s of kernel memory, which is over half of the %s available. Lower fillPercent, or choose a node with more free memory."
+                    "The fill would take about %s of kernel memory, which is over half of the %s available. Lower fillPercent or addEntries, or choose a node with more free memory."
                             .formatted(mebibytes(cost), mebibytes(availableBytes)));
         }
     }
@@ -133,8 +131,8 @@ final class PressureTask implements Task {
                                 ? "kube-proxy's conntrack settings give a limit of %d."
                                         .formatted(proxyLimit.getAsLong())
                                 : "kube-proxy's settings give no limit, so it comes from the node.",
-                        mebibytes(usage.limit() * BYTES_PER_ENTRY),
-                        mebibytes(2 * usage.limit() * BYTES_PER_ENTRY));
+                        mebibytes(usage.limit() * ConntrackUse.BYTES_PER_ENTRY),
+                        mebibytes(2 * usage.limit() * ConntrackUse.BYTES_PER_ENTRY));
     }
 
     private static String mebibytes(long bytes) {

@@ -1,4 +1,4 @@
-package dev.flushpoint.agent.proxy;
+package dev.flushpoint.results.healing;
 
 import java.util.Comparator;
 import java.util.Optional;

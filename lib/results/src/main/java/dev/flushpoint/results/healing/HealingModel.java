@@ -1,4 +1,4 @@
-package dev.flushpoint.agent.proxy;
+package dev.flushpoint.results.healing;
 
 import static dev.flushpoint.api.FlushKind.Everything;
 import static dev.flushpoint.api.FlushKind.Service;

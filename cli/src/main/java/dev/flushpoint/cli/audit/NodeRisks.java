@@ -1,0 +1,318 @@
+package dev.flushpoint.cli.audit;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.FlushKind;
+import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Prediction;
+import dev.flushpoint.api.Prediction.Heals;
+import dev.flushpoint.api.ProxyInfo;
+import dev.flushpoint.api.Text;
+import dev.flushpoint.api.node.ConntrackUse;
+import dev.flushpoint.api.node.Incident;
+import dev.flushpoint.cli.audit.ClusterState.NodeState;
+import dev.flushpoint.cli.audit.Risk.Severity;
+import dev.flushpoint.results.ConntrackSizing;
+import dev.flushpoint.results.Install;
+import dev.flushpoint.results.healing.HealingModel;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Adds the risks of the nodes' data plane to an audit: one for each cause, however many nodes have it. */
+record NodeRisks(ClusterState cluster, Audit audit) {
+    private static final int HIGH_PERCENT = 90;
+    private static final int NOTABLE_PERCENT = 60;
+    private static final Duration SLOW_SYNC = Duration.ofSeconds(5);
+    private static final Duration RECENT = Duration.ofDays(30);
+
+    void add() {
+        List<NodeState> watched = cluster.nodes().stream()
+                .filter(node -> node.status().conditions().stream()
+                        .anyMatch(condition -> condition.status() != Condition.Status.Unknown))
+                .toList();
+        healing(watched);
+        if (watched.size() < cluster.nodes().size()) {
+            audit.notSeen()
+                    .add(
+                            "No agent reports on %d of %d nodes, so their conntrack tables, sync times and past incidents were not seen.%s"
+                                    .formatted(
+                                            cluster.nodes().size() - watched.size(),
+                                            cluster.nodes().size(),
+                                            cluster.install().isEmpty()
+                                                    ? " Install the chart."
+                                                    : " Run 'kubectl flushpoint doctor'."));
+        }
+        if (!watched.isEmpty()) {
+            broken(watched);
+            conntrack(watched);
+            syncs(watched);
+            incidents(watched);
+        }
+        List<NodeState> ipvs = cluster.nodes().stream()
+                .filter(node -> node.proxy() != null && node.proxy().mode() == ProxyInfo.Mode.ipvs)
+                .toList();
+        if (!ipvs.isEmpty()) {
+            add(
+                    "IpvsDeprecated",
+                    Severity.LOW,
+                    "kube-proxy runs in IPVS mode on %s, which is deprecated from 1.35.".formatted(names(ipvs)),
+                    "Set kube-proxy's `mode` to nftables, and reboot each node so that no IPVS rule stays.",
+                    "kubectl flushpoint nodes --mode nftables");
+        }
+    }
+
+    private void add(String code, Severity severity, String message, String change, String proof) {
+        audit.risks().add(new Risk(code, severity, message, change, proof));
+    }
+
+    private static String names(List<NodeState> nodes) {
+        return String.join(
+                ", ", Text.first(3, nodes.stream().map(NodeState::name).toList()));
+    }
+
+    /** An experiment's command for one of these nodes. It opts one in if none has. */
+    private static String experiment(String verb, List<NodeState> nodes, String flags) {
+        NodeState node = nodes.stream().filter(NodeState::optedIn).findFirst().orElse(nodes.getFirst());
+        return (node.optedIn() ? "" : "kubectl label node %s %s=true && ".formatted(node.name(), Names.ALLOW_FAULTS))
+                + "kubectl flushpoint %s %s %s".formatted(verb, node.name(), flags);
+    }
+
+    static Prediction prediction(ClusterState cluster, NodeState node) {
+        return HealingModel.predict(requireNonNull(node.proxy()), cluster.endpoints(), FlushKind.Rules);
+    }
+
+    private void healing(List<NodeState> watched) {
+        Set<String> repaired = watched.stream()
+                .filter(node -> Boolean.TRUE.equals(node.status().automaticRepair()))
+                .map(NodeState::name)
+                .collect(Collectors.toSet());
+        List<NodeState> known = cluster.nodes().stream()
+                .filter(node -> node.proxy() != null
+                        && (repaired.contains(node.name())
+                                || prediction(cluster, node).heals() != Heals.Unknown))
+                .toList();
+        List<NodeState> exposed = known.stream()
+                .filter(node -> !repaired.contains(node.name())
+                        && prediction(cluster, node).heals() != Heals.WithinSyncPeriod)
+                .toList();
+        if (known.size() < cluster.nodes().size()) {
+            audit.notSeen()
+                    .add(
+                            "On %d of %d nodes no kube-proxy of a known version was found, so it is not known how they would heal."
+                                    .formatted(
+                                            cluster.nodes().size() - known.size(),
+                                            cluster.nodes().size()));
+        }
+        if (exposed.isEmpty()) {
+            if (!known.isEmpty()) {
+                audit.fine()
+                        .add(
+                                "Lost rules would come back on %s: on %d by the automatic repair, and on the others within kube-proxy's sync period."
+                                        .formatted(
+                                                Text.count(known.size(), "node"),
+                                                known.stream()
+                                                        .filter(node -> repaired.contains(node.name()))
+                                                        .count()));
+            }
+            return;
+        }
+        List<Prediction> predictions =
+                exposed.stream().map(node -> prediction(cluster, node)).toList();
+        String time = predictions.stream().anyMatch(each -> each.within() == null)
+                ? "until kube-proxy is restarted"
+                : "for up to "
+                        + Durations.format(predictions.stream()
+                                .map(each -> Durations.parse(requireNonNull(each.within())))
+                                .max(Comparator.naturalOrder())
+                                .orElseThrow());
+        String versions = Text.some(exposed.stream()
+                .map(node -> String.valueOf(requireNonNull(node.proxy()).version()))
+                .distinct()
+                .sorted()
+                .toList());
+        Install install = cluster.install().orElse(Install.UNKNOWN);
+        add(
+                "UnrepairedFlush",
+                Severity.HIGH,
+                "%d of %d nodes would stay cut off %s after a flush of their rules (kube-proxy %s)."
+                        .formatted(exposed.size(), cluster.nodes().size(), time, versions),
+                cluster.install().isEmpty()
+                        ? "Install Flushpoint's chart with `--set watch.repair=true`."
+                        : !repaired.isEmpty()
+                                ? "Get an agent running on %s: `kubectl flushpoint doctor` says why there is none."
+                                        .formatted(names(exposed))
+                                : install.turnOnRepair(),
+                install.afterRollout(experiment("flush", exposed, "--test-repair")));
+    }
+
+    private void broken(List<NodeState> watched) {
+        Function<NodeState, Stream<Condition>> failing = node ->
+                node.status().conditions().stream().filter(condition -> condition.status() == Condition.Status.False);
+        List<NodeState> broken = watched.stream()
+                .filter(node -> failing.apply(node).findAny().isPresent())
+                .toList();
+        if (!broken.isEmpty()) {
+            add(
+                    "NodeUnhealthy",
+                    Severity.HIGH,
+                    "%s unhealthy now (%s): %s."
+                            .formatted(
+                                    broken.size() == 1 ? "1 node is" : broken.size() + " nodes are",
+                                    names(broken),
+                                    Text.some(broken.stream()
+                                            .flatMap(failing)
+                                            .map(Condition::reason)
+                                            .distinct()
+                                            .toList())),
+                    "Follow the advice in `kubectl flushpoint nodes %s`."
+                            .formatted(broken.getFirst().name()),
+                    "kubectl flushpoint nodes " + broken.getFirst().name());
+        }
+    }
+
+    /** The week's highest count of entries. */
+    static long peak(NodeState node) {
+        ConntrackUse use = node.status().conntrack();
+        return use == null
+                ? 0
+                : use.week().stream()
+                        .mapToLong(ConntrackUse.Day::peakEntries)
+                        .max()
+                        .orElse(use.entries());
+    }
+
+    private static long peakPercent(NodeState node) {
+        return peak(node)
+                * 100
+                / Math.max(1, requireNonNull(node.status().conntrack()).limit());
+    }
+
+    private void conntrack(List<NodeState> watched) {
+        List<NodeState> fullestFirst = watched.stream()
+                .filter(node -> node.status().conntrack() != null)
+                .sorted(Comparator.comparingLong(node -> -peakPercent(node)))
+                .toList();
+        if (fullestFirst.isEmpty()) {
+            return;
+        }
+        NodeState worst = fullestFirst.getFirst();
+        ConntrackUse use = requireNonNull(worst.status().conntrack());
+        if (peakPercent(worst) < NOTABLE_PERCENT) {
+            audit.fine()
+                    .add("No conntrack table has passed %d%% of its limit, on the %s that its agent has seen."
+                            .formatted(
+                                    peakPercent(worst) + 2,
+                                    Text.count(Math.max(1, use.week().size()), "day")));
+            return;
+        }
+        String when = use.week().stream()
+                .max(Comparator.comparingLong(ConntrackUse.Day::peakEntries))
+                .map(day -> " at " + day.peakAt())
+                .orElse("");
+        long growth = use.week().stream()
+                .mapToLong(ConntrackUse.Day::growthPerSecond)
+                .max()
+                .orElse(0);
+        long others = fullestFirst.stream()
+                        .filter(node -> peakPercent(node) >= NOTABLE_PERCENT)
+                        .count()
+                - 1;
+        add(
+                "ConntrackPeak",
+                peakPercent(worst) >= HIGH_PERCENT ? Severity.HIGH : Severity.MEDIUM,
+                "%s's conntrack table peaked at %d%% of %d%s%s%s."
+                        .formatted(
+                                worst.name(),
+                                peakPercent(worst),
+                                use.limit(),
+                                when,
+                                growth == 0
+                                        ? ""
+                                        : ", and at its fastest growth the rest would fill in %ds"
+                                                .formatted(Math.max(0, use.limit() - peak(worst)) / growth),
+                                others == 0 ? "" : "; %d more nodes passed %d%%".formatted(others, NOTABLE_PERCENT)),
+                ConntrackSizing.change(peak(worst)),
+                experiment("pressure", List.of(worst), "--add-entries %d --duration 5s".formatted(peak(worst))));
+    }
+
+    private void syncs(List<NodeState> watched) {
+        ToLongFunction<NodeState> millis =
+                node -> requireNonNullElse(node.status().fullSyncMillis(), 0L);
+        List<NodeState> slow = watched.stream()
+                .filter(node -> millis.applyAsLong(node) > SLOW_SYNC.toMillis())
+                .sorted(Comparator.comparingLong(millis).reversed())
+                .toList();
+        if (slow.isEmpty()) {
+            watched.stream()
+                    .filter(node -> node.status().fullSyncMillis() != null)
+                    .mapToLong(millis)
+                    .max()
+                    .ifPresent(longest -> audit.fine()
+                            .add("kube-proxy's full syncs, which a change can wait for, take up to %s."
+                                    .formatted(Durations.about(longest))));
+            return;
+        }
+        boolean nftables = Optional.ofNullable(slow.getFirst().proxy())
+                .filter(proxy -> proxy.mode() == ProxyInfo.Mode.nftables)
+                .isPresent();
+        add(
+                "SlowSyncs",
+                Severity.MEDIUM,
+                "With %d endpoints, kube-proxy's full syncs take up to %s on %s, and changes wait for them."
+                        .formatted(
+                                cluster.endpoints(), Durations.about(millis.applyAsLong(slow.getFirst())), names(slow)),
+                nftables
+                        ? "Raise kube-proxy's CPU limit, and use an image with a newer nft."
+                        : "Set kube-proxy's `mode` to nftables on one node, and compare.",
+                experiment("churn", slow, "").strip());
+    }
+
+    private void incidents(List<NodeState> watched) {
+        Function<NodeState, Stream<Incident>> recent = node -> node.status().incidents().stream()
+                .filter(incident -> incident.experiment() == null
+                        && Instant.parse(incident.startedAt())
+                                .isAfter(cluster.now().minus(RECENT)));
+        List<NodeState> hit = watched.stream()
+                .filter(node -> recent.apply(node).findAny().isPresent())
+                .toList();
+        List<Incident> all = hit.stream().flatMap(recent).toList();
+        if (all.isEmpty()) {
+            audit.fine().add("The agents have recorded no incident in the last %d days.".formatted(RECENT.toDays()));
+            return;
+        }
+        Duration longest = all.stream()
+                .map(incident -> incident.length()
+                        .orElseGet(() -> Instant.parse(incident.startedAt()).until(cluster.now())))
+                .max(Comparator.naturalOrder())
+                .orElseThrow();
+        add(
+                "PastIncidents",
+                Severity.MEDIUM,
+                "%s in %d days on %s, the longest of %s."
+                        .formatted(
+                                Text.count(all.size(), "incident"),
+                                RECENT.toDays(),
+                                names(hit),
+                                Durations.about(longest.toMillis())),
+                "Stop what caused them. %s`kubectl flushpoint report incident/%s -o incident.html` has the rest."
+                        .formatted(
+                                all.stream()
+                                        .flatMap(incident -> Optional.ofNullable(incident.writer()).stream())
+                                        .findFirst()
+                                        .map(writer -> writer.describe() + " ")
+                                        .orElse(""),
+                                hit.getFirst().name()),
+                "kubectl flushpoint nodes " + hit.getFirst().name());
+    }
+}

@@ -18,6 +18,7 @@ import dev.flushpoint.cli.audit.Risk.Severity;
 import dev.flushpoint.results.ConntrackSizing;
 import dev.flushpoint.results.Install;
 import dev.flushpoint.results.healing.HealingModel;
+import dev.flushpoint.results.healing.ProxyVersion;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -67,13 +68,25 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                     "IpvsDeprecated",
                     Severity.LOW,
                     "kube-proxy runs in IPVS mode on %s, which is deprecated from 1.35.".formatted(names(ipvs)),
-                    "Set kube-proxy's `mode` to nftables, and reboot each node so that no IPVS rule stays.",
+                    toNftables(ipvs) + " Reboot that node, so that no IPVS rule stays.",
                     "kubectl flushpoint nodes --mode nftables");
         }
     }
 
     private void add(String code, Severity severity, String message, String change, String proof) {
         audit.risks().add(new Risk(code, severity, message, change, proof));
+    }
+
+    /** The mode is generally available from 1.33. */
+    private static String toNftables(List<NodeState> nodes) {
+        boolean ready = nodes.stream()
+                .allMatch(node -> Optional.ofNullable(node.proxy())
+                        .map(ProxyInfo::version)
+                        .flatMap(ProxyVersion::parse)
+                        .filter(version -> version.minor() >= 33)
+                        .isPresent());
+        return (ready ? "Try" : "Upgrade kube-proxy to 1.33 or later first. Then try")
+                + " kube-proxy's `mode: nftables` on one drained node, if it has Linux 5.13 and its CNI supports that.";
     }
 
     private static String names(List<NodeState> nodes) {
@@ -272,9 +285,7 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                 "With %d endpoints, kube-proxy's full syncs take up to %s on %s, and changes wait for them."
                         .formatted(
                                 cluster.endpoints(), Durations.about(millis.applyAsLong(slow.getFirst())), names(slow)),
-                nftables
-                        ? "Raise kube-proxy's CPU limit, and use an image with a newer nft."
-                        : "Set kube-proxy's `mode` to nftables on one node, and compare.",
+                nftables ? "Raise kube-proxy's CPU limit, and use an image with a newer nft." : toNftables(slow),
                 experiment("churn", slow, "").strip());
     }
 

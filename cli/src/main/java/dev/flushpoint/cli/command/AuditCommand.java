@@ -17,8 +17,12 @@ import dev.flushpoint.cli.view.AuditReport;
 import dev.flushpoint.cli.view.Terminal;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import java.io.BufferedReader;
 import java.io.Console;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -120,13 +124,10 @@ public final class AuditCommand extends ClusterCommand {
     }
 
     /** After an abort or an error, no further fault is started. */
-    private List<Experiment<?, ?>> runAll(KubernetesClient client, List<GameDay.Step> steps, Terminal terminal) {
+    private List<Experiment<?, ?>> runAll(KubernetesClient client, List<GameDay.Step> steps, Terminal terminal)
+            throws IOException {
         steps.forEach(step -> terminal.note("On %s: %s.".formatted(step.node(), step.plan())));
-        Optional<String> answer = Optional.ofNullable(System.console())
-                .filter(Console::isTerminal)
-                .map(console -> String.valueOf(
-                        console.readLine("Run these %d experiments, one after another? [y/N] ", steps.size())));
-        if (answer.filter(text -> !text.strip().matches("(?i)y(es)?")).isPresent()) {
+        if (!confirmed(steps.size())) {
             terminal.note("Nothing was run.");
             return List.of();
         }
@@ -153,5 +154,22 @@ public final class AuditCommand extends ClusterCommand {
             }
         }
         return done;
+    }
+
+    /** It asks if the input is a terminal. Java's console also needs the output to be one, and that may be piped. */
+    private static boolean confirmed(int experiments) throws IOException {
+        Path input = Path.of("/proc/self/fd/0");
+        boolean terminal = Files.isSymbolicLink(input)
+                ? Files.readSymbolicLink(input).toString().matches("/dev/(pts/|tty).*")
+                : Optional.ofNullable(System.console())
+                        .filter(Console::isTerminal)
+                        .isPresent();
+        if (!terminal) {
+            return true;
+        }
+        System.err.printf("Run these %d experiments, one after another? [y/N] ", experiments);
+        return String.valueOf(new BufferedReader(new InputStreamReader(System.in, Charset.defaultCharset())).readLine())
+                .strip()
+                .matches("(?i)y(es)?");
     }
 }

@@ -93,7 +93,7 @@ final class OutsideClient implements AutoCloseable {
             RequestsBuilder result = get.send(socket);
             return get.trust() == null ? result.certificate(null) : result;
         } catch (IOException e) {
-            return bare.ending(HttpGet.notConnected(e));
+            return bare.ending(sourceFor(address).isEmpty() ? Requests.Ending.Unreachable : HttpGet.notConnected(e));
         } finally {
             HttpGet.abort(socket);
         }

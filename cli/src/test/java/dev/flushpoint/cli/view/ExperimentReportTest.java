@@ -233,9 +233,7 @@ class ExperimentReportTest {
         flush.status().put("verdict", "Inconclusive");
         flush.experiment.withObject("/status/nodes/0").put("verdict", "Inconclusive");
         flush.at("/status/flush/trials/0")
-                .put("recoveryTrigger", "ServiceChange")
-                .putArray("serviceChanges")
-                .add(changed);
+                .put("outageMillis", 500).put("recoveredBy", "KubeProxy").put("recoveryTrigger", "ServiceChange").putArray("serviceChanges").add(changed);
 
         assertThat(flush.fact(Report.WHAT_TO_DO)).contains(advice);
     }
@@ -267,7 +265,7 @@ class ExperimentReportTest {
         flush.at("/status/flush/trials/0").put("recoveredBy", "KubeProxy").put("recoveryTrigger", "Canary");
 
         assertThat(flush.fact("Past a limit")).containsSubsequence("3.2s", "within 2s", "takes time itself");
-        assertThat(flush.fact(Report.WHAT_TO_DO)).contains("Lower its sync period");
+        assertThat(flush.fact(Report.WHAT_TO_DO)).contains("lower its sync period");
     }
 
     @Test

@@ -79,4 +79,13 @@ class InspectionPlannerTest {
                 .flatMap(PacketSpec::entries)
                 .isEmpty();
     }
+
+    @Test
+    void norIfATerminatingEndpointCould() {
+        assertThat(fromOutside(
+                                "ready: true}}] => ready: true}}, {addresses: [192.0.2.99], conditions: {ready: false, serving: true, terminating: true}}]")
+                        .values())
+                .flatMap(PacketSpec::entries)
+                .isEmpty();
+    }
 }

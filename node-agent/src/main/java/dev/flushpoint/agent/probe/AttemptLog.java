@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -33,19 +34,26 @@ public final class AttemptLog {
                 .count();
     }
 
+    /** A backend that is not known may have joined since the routes were read, so its answer is no loss. */
     private static boolean failed(Attempt attempt) {
-        return attempt.outcome().failed();
+        return attempt.outcome().failed() && attempt.outcome() != Outcome.WRONG_RESPONDER;
     }
 
     public synchronized boolean alwaysFailed(ProbeTarget target) {
         return failed(target) == byTarget.getOrDefault(target, List.of()).size();
     }
 
-    /** The target's last failure if failures are to count, and else its last success. */
+    /**
+     * The target's last failure if failures are to count, and else its last answer from an unknown backend, or its last
+     * success.
+     */
     public synchronized PodProbe result(ProbeTarget target, boolean failuresCount) {
         List<Attempt> all = requireNonNull(byTarget.get(target));
-        Attempt shown = all.reversed().stream()
-                .filter(attempt -> failed(attempt) == failuresCount)
+        Attempt shown = Stream.<Predicate<Attempt>>of(
+                        attempt -> failuresCount && failed(attempt),
+                        attempt -> attempt.outcome() == Outcome.WRONG_RESPONDER,
+                        not(AttemptLog::failed))
+                .flatMap(which -> all.reversed().stream().filter(which))
                 .findFirst()
                 .orElse(all.getLast());
         return target.result(shown).counted(all.size(), failed(target));

@@ -117,11 +117,17 @@ public final class BackendsCheck extends Check {
         boolean rewritten = mayChange
                 && !client.isEmpty()
                 && !client.failed().endings().equals(all.failed().endings());
-        boolean meshed = !request.inside()
-                && unreadable
-                && input.readyBackends().stream()
-                        .anyMatch(pod -> Clients.sidecar(pod).isPresent());
-        if ((client.failed().count() < client.count() && !request.inside()) || client.works() || rewritten || meshed) {
+        // A balancer that was not tried may end TLS, or add the PROXY line.
+        boolean notAsAsked = unreadable
+                && request.origin() != Request.Origin.Pod
+                && (meshed(input)
+                        || (request.origin() == Request.Origin.Outside
+                                && request.fromOutside().isEmpty()
+                                && request.way().to() == PodProbe.Destination.LoadBalancer));
+        if ((client.failed().count() < client.count() && !request.inside())
+                || client.works()
+                || rewritten
+                || notAsAsked) {
             report.skip(null, seen + ", but the client's requests are changed on their way");
         } else if (unreadable
                 && client.failed()
@@ -153,5 +159,10 @@ public final class BackendsCheck extends Check {
                                     ? "Check that this port speaks plain HTTP/1.1, that it takes this Host header, and that it expects no PROXY line or client certificate."
                                     : "The network is not the cause. Read the application's log, and check what it depends on.");
         }
+    }
+
+    static boolean meshed(DiagnosisInput input) {
+        return input.readyBackends().stream()
+                .anyMatch(pod -> Clients.sidecar(pod).isPresent());
     }
 }

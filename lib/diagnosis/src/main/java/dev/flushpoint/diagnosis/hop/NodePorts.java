@@ -5,6 +5,7 @@ import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
+import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
@@ -91,6 +92,7 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
 
     private void reportFailures(List<Seen> probes, List<Seen> failed) {
         Request request = input.request();
+        boolean lost = request.fromOutside().stream().anyMatch(Requests::mayBeLost);
         Optional<TraceReader.Result> traced = TraceReader.read(input, failed);
         Cause cause = traced.map(TraceReader.Result::cause).orElse(null);
         Destination to = failed.getFirst().probe().to();
@@ -104,7 +106,7 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
                         && (cause == null
                                 || cause.kind() == Cause.Kind.PacketLost
                                 || cause.kind() == Cause.Kind.DroppedByChainPolicy);
-        if (!request.failsFromOutside() && (policy || closedToNodes)) {
+        if (!lost && (policy || closedToNodes)) {
             untried("%s, as %s may intend for a node".formatted(summary, policy ? "a network policy" : "a firewall"));
             return;
         }
@@ -118,10 +120,10 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
                                     .toList()));
         }
         FindingType code = cause == null ? UNTRACED : PodConnections.code(cause.kind());
-        boolean changing = to == Destination.NodePort
-                && !request.failsFromOutside()
-                && input.backends().stream().anyMatch(Pod::isMarkedForDeletion);
-        boolean unused = request.worksFromOutside()
+        boolean changing =
+                to == Destination.NodePort && !lost && input.backends().stream().anyMatch(Pod::isMarkedForDeletion);
+        boolean unused = !request.fromOutside().isEmpty()
+                && !lost
                 && (to == Destination.NodePort || request.way().to() == Destination.LoadBalancer);
         report.add(
                 unused ? code.asWarning() : code.unless(changing || (traced.isPresent() && cause == null)),

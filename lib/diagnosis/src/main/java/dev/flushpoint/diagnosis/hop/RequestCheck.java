@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.Hop;
+import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.api.diagnosis.TraceReport;
@@ -174,11 +175,9 @@ public final class RequestCheck extends Check {
                 .flatMap(port -> Stream.ofNullable(port.getNodePort()))
                 .map(String::valueOf)
                 .toList());
-        // The plugin's machine may simply be outside the private network that the clients are in.
-        boolean mayHaveNoWay = sent.every(each -> each.ending() == Requests.Ending.ConnectTimedOut
-                && DiagnosisInput.ipOf(each.address()).isSiteLocalAddress());
+
         report.add(
-                balancerFails.unless(mayHaveNoWay),
+                balancerFails.unless(mayHaveNoWay(sent)),
                 evidence,
                 sent.has(400)
                         ? "Check that the balancer sends no PROXY line and no TLS that the server does not expect."
@@ -191,11 +190,14 @@ public final class RequestCheck extends Check {
         String seen = sent.text(input.request().sendsGets() ? "request" : "connection")
                 + (backends.works() ? ", and the pods answer " + backends.endings() : "");
         boolean unread = sent.failed().every(each -> each.status() == 0 || each.status() == 400);
-        // A node that stands in for the balancer adds nothing to a request.
-        boolean standIn = unread
+        // A node adds nothing to a request, as a balancer can, and a policy or a mesh may keep it out.
+        boolean fromNodes = sent.every(each -> each.to() == Destination.NodePort)
                 && input.request().fromOutside().isEmpty()
-                && !input.request().inside()
-                && sent.every(each -> each.to() == Destination.NodePort);
+                && input.request().origin() != Request.Origin.Pod;
+        boolean guarded =
+                input.policiesFor(null, input.backends()) != PacketSpec.Policies.None || BackendsCheck.meshed(input);
+        boolean standIn = mayHaveNoWay(sent)
+                || (unread && (input.request().origin() == Request.Origin.Cluster ? guarded : fromNodes));
         if (input.request().controller() == null
                 || sent.failed().every(each -> !each.ending().connected())) {
             report.add(
@@ -210,6 +212,13 @@ public final class RequestCheck extends Check {
                         ? "Check that the controller and its balancer agree on TLS and on the PROXY line at this port."
                         : "Check the route's annotations and filters, such as the backends' protocol and the timeouts, and that the controller still follows the API.";
         report.add(controllerFails.unless(standIn), withSettings(input, seen), remedy + " Its log has the reason.");
+    }
+
+    /** The plugin's machine may simply be outside the private network that the clients are in. */
+    private static boolean mayHaveNoWay(Tally sent) {
+        return sent.every(each -> each.from() == null
+                && each.ending() == Requests.Ending.ConnectTimedOut
+                && DiagnosisInput.ipOf(each.address()).isSiteLocalAddress());
     }
 
     private static List<String> withSettings(DiagnosisInput input, String seen) {

@@ -29,6 +29,8 @@ public final class TrafficCheck extends Check {
     private static final long SHORT_TIMEOUT_SECONDS = 60;
 
     private static final long SATURATED = 50;
+    /** A single one of each can be a coincidence. */
+    private static final int SEVERAL = 2;
 
     private final FindingType acceptQueue = error(
             "AcceptQueueOverflows",
@@ -230,16 +232,16 @@ public final class TrafficCheck extends Check {
      */
     private boolean resets(List<Place> places, Report report) {
         List<String> nodes = places.stream()
-                .filter(place ->
-                        place.account.rise(KernelAccount.CONNTRACK_INVALID) > 0 && place.account.connections() != null)
+                .filter(place -> place.account.rise(KernelAccount.CONNTRACK_INVALID) >= SEVERAL
+                        && place.account.connections() != null)
                 .map(place -> "conntrack's invalid rose by %d on %s"
                         .formatted(place.account.rise(KernelAccount.CONNTRACK_INVALID), place.node))
                 .toList();
         Optional<Place> stray = places.stream()
-                .filter(place -> place.account.rise(KernelAccount.STRAY_RESETS) > 0)
+                .filter(place -> place.account.rise(KernelAccount.STRAY_RESETS) >= SEVERAL)
                 .findFirst();
         int reset = most(places, Connections::reset);
-        if (reset == 0 || nodes.isEmpty() || stray.isEmpty()) {
+        if (reset < Math.max(SEVERAL, most(places, Connections::seen) / 20) || nodes.isEmpty() || stray.isEmpty()) {
             return false;
         }
         report.add(

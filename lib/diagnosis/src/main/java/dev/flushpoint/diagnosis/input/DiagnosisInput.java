@@ -159,10 +159,14 @@ public record DiagnosisInput(
 
     /** Whether a node has an endpoint that a Local traffic policy lets it use. */
     public boolean hasBackendOn(String node) {
-        return endpoints()
-                .anyMatch(endpoint -> node.equals(endpoint.getNodeName())
-                        && (isReady(endpoint)
-                                || Boolean.TRUE.equals(endpoint.getConditions().getServing())));
+        return endpoints().anyMatch(endpoint -> node.equals(endpoint.getNodeName()) && isUsable(endpoint));
+    }
+
+    /** kube-proxy falls back to a terminating endpoint that still serves. */
+    private static boolean isUsable(Endpoint endpoint) {
+        return isReady(endpoint)
+                || (!Boolean.FALSE.equals(endpoint.getConditions().getServing())
+                        && Boolean.TRUE.equals(endpoint.getConditions().getTerminating()));
     }
 
     /** Whether externalTrafficPolicy has this node drop what comes from outside. */
@@ -179,7 +183,7 @@ public record DiagnosisInput(
     public boolean leadsOnlyToOwnPods() {
         Set<String> own = backends().stream().flatMap(DiagnosisInput::ips).collect(Collectors.toSet());
         return endpoints()
-                .filter(DiagnosisInput::isReady)
+                .filter(DiagnosisInput::isUsable)
                 .allMatch(endpoint -> own.containsAll(endpoint.getAddresses()));
     }
 

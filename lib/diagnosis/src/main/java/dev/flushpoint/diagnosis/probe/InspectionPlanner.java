@@ -265,7 +265,7 @@ public record InspectionPlanner(DiagnosisInput input) {
      * NetworkPolicy holds back, and that is not a backend if there is a choice.
      */
     private Optional<Pod> clientOn(String node) {
-        if (input.request().origin() != Origin.Cluster) {
+        if (input.request().origin() != Origin.Cluster || input.request().way().toController()) {
             return input.clients().on(node);
         }
         List<Pod> backends = input.backends();

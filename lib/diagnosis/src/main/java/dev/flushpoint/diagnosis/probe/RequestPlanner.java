@@ -145,7 +145,13 @@ record RequestPlanner(DiagnosisInput input, List<String> nodes, Set<String> with
                     String own = InspectionPlanner.nodeOf(pod);
                     boolean atHome = request.origin() != Origin.Pod && nodes.contains(own);
                     planner.targets(List.of(pod), node)
-                            .filter(target -> target.protocol().equals("TCP") && (atHome ? own.equals(node) : first))
+                            .filter(target -> target.protocol().equals("TCP")
+                                    && (atHome
+                                            ? own.equals(node)
+                                            : first
+                                                    && (request.origin() == Origin.Pod
+                                                            || input.policiesFor(null, List.of(pod))
+                                                                    == PacketSpec.Policies.None)))
                             .limit(1)
                             .forEach(target -> (atHome ? fromNode : fromClient)
                                     .add(new Entry(

@@ -7,6 +7,7 @@ import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.api.diagnosis.Requests.Ending;
 import dev.flushpoint.api.diagnosis.RequestsBuilder;
 import java.io.IOException;
+import java.net.NoRouteToHostException;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.security.GeneralSecurityException;
@@ -85,10 +86,12 @@ public record HttpGet(
 
     /** How a connection that did not open ended. */
     public static Ending notConnected(IOException cause) {
-        // Java has no exception of its own for a refusal.
+        // Java has no exception of its own for a refusal. A firewall's ICMP error reads as no route to the host.
         return cause instanceof SocketTimeoutException
                 ? Ending.ConnectTimedOut
-                : String.valueOf(cause.getMessage()).contains("refused") ? Ending.Refused : Ending.Unreachable;
+                : String.valueOf(cause.getMessage()).contains("refused") || cause instanceof NoRouteToHostException
+                        ? Ending.Refused
+                        : Ending.Unreachable;
     }
 
     /** A reset leaves no socket in TIME_WAIT. */

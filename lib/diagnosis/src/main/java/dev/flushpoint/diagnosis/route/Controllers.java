@@ -11,22 +11,29 @@ import java.util.stream.Stream;
 
 /** Finds the Service of the controller that serves a route. The API does not say which one it is. */
 public final class Controllers {
-    private static final Set<String> COMMON_WORDS = Set.of(
-            "ingress",
-            "gateway",
-            "gatewayclass",
-            "controller",
-            "controllers",
-            "kubernetes",
-            "class",
-            "public",
-            "private",
-            "internal",
-            "external",
-            "default");
+    /** Those that run in pods. A cloud's class has words that any Service could have. */
+    private static final Set<String> PRODUCTS = Set.of(
+            "nginx",
+            "haproxy",
+            "envoy",
+            "envoyproxy",
+            "traefik",
+            "contour",
+            "projectcontour",
+            "kong",
+            "istio",
+            "ambassador",
+            "emissary",
+            "apisix",
+            "skipper",
+            "caddy",
+            "gloo",
+            "kgateway",
+            "higress",
+            "pomerium");
 
     /** Servers that also run as plain applications, under the same name. */
-    private static final Set<String> ALSO_APPLICATIONS = Set.of("nginx", "haproxy", "envoy", "apache");
+    private static final Set<String> ALSO_APPLICATIONS = Set.of("nginx", "haproxy", "envoy");
 
     private Controllers() {}
 
@@ -37,17 +44,20 @@ public final class Controllers {
      * @param exposed the Services that can be reached from outside
      */
     public static List<Service> of(RouteRule.Source route, List<Service> exposed) {
-        return Stream.<Predicate<Service>>of(
-                        service -> hasAddress(route, service),
-                        service -> isLabelled(route, service),
-                        service -> isNamed(route, service))
-                .map(sign -> exposed.stream()
-                        .filter(service -> !service.getSpec().getSelector().isEmpty())
-                        .filter(sign)
-                        .toList())
-                .filter(found -> !found.isEmpty())
-                .findFirst()
-                .orElse(List.of());
+        List<Service> all = exposed.stream()
+                .filter(service -> !service.getSpec().getSelector().isEmpty())
+                .toList();
+        List<Service> found = List.of();
+        // Several Services can share an address, and a weaker sign then chooses among them.
+        for (Predicate<Service> sign : List.<Predicate<Service>>of(
+                service -> hasAddress(route, service),
+                service -> isLabelled(route, service),
+                service -> isNamed(route, service))) {
+            List<Service> fitting =
+                    (found.isEmpty() ? all : found).stream().filter(sign).toList();
+            found = fitting.isEmpty() ? found : fitting;
+        }
+        return found;
     }
 
     private static boolean hasAddress(RouteRule.Source route, Service service) {
@@ -69,7 +79,7 @@ public final class Controllers {
                 metadata.getName(),
                 metadata.getLabels().getOrDefault("app.kubernetes.io/name", "")));
         return words(route.controller()).stream()
-                .filter(word -> word.length() > 3 && !COMMON_WORDS.contains(word))
+                .filter(PRODUCTS::contains)
                 .anyMatch(word -> own.contains(word)
                         && (!ALSO_APPLICATIONS.contains(word)
                                 || !Collections.disjoint(own, Set.of("ingress", "gateway", "controller"))));

@@ -53,7 +53,8 @@ public record Routing(@Nullable RouteRule selected, List<RouteRule> rivals, List
     }
 
     private static boolean isRival(RouteRule rule, RouteRule first) {
-        return rule.host().equals(first.host())
+        return !isCanary(rule)
+                && rule.host().equals(first.host())
                 && rule.match() == first.match()
                 && rule.prefix().equals(first.prefix())
                 && rule.needs().equals(first.needs())
@@ -61,6 +62,11 @@ public record Routing(@Nullable RouteRule selected, List<RouteRule> rivals, List
                 && rule.source().schemes().equals(first.source().schemes())
                 && rule.source().controller().equals(first.source().controller())
                 && !rule.services().equals(first.services());
+    }
+
+    /** ingress-nginx sends a share of another Ingress's requests to such a one. */
+    private static boolean isCanary(RouteRule rule) {
+        return "true".equals(rule.source().annotations().get("nginx.ingress.kubernetes.io/canary"));
     }
 
     /** As many of the path's segments as the rule has. */
@@ -90,6 +96,7 @@ public record Routing(@Nullable RouteRule selected, List<RouteRule> rivals, List
                 .thenComparingInt(rule -> -rule.prefix().length())
                 .thenComparing(RouteRule::match)
                 .thenComparingInt(rule -> -rule.needs().size())
+                .thenComparing(Routing::isCanary)
                 .thenComparing(rule -> rule.source().created())
                 .thenComparing(
                         rule -> rule.source().namespace() + "/" + rule.source().name());

@@ -12,6 +12,7 @@ import dev.flushpoint.api.diagnosis.DiagnosisSpec;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
+import dev.flushpoint.api.diagnosis.OutsideView;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.run.NodeRun;
@@ -169,10 +170,19 @@ final class DiagnosisInputReader {
                         || (origin == Request.Origin.Cluster
                                 && way.to() == null
                                 && service.getSpec().getType().matches("NodePort|LoadBalancer")));
+        // The plugin's machine connects only by TCP.
+        boolean tcp = service == null
+                || way.routing() != null
+                || way.portsOf(service).stream()
+                        .anyMatch(port -> port.getProtocol().equals("TCP"))
+                || way.portsOf(service).isEmpty();
+        OutsideView outside = tcp || spec.outside() == null
+                ? spec.outside()
+                : new OutsideView(spec.outside().addresses(), null, List.of());
         return new Request(
                 way,
                 origin,
-                spec.outside(),
+                outside,
                 entered
                         ? optional.read(Hop.Entry.name(), "the Nodes", this::entryNodes, new TreeMap<>())
                         : new TreeMap<>(),

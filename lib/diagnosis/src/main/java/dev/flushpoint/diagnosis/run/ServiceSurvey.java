@@ -108,18 +108,19 @@ public final class ServiceSurvey {
         return found;
     }
 
-    /** How many endpoints the Services have in the larger address family. */
+    /** How many endpoints the cluster has in the larger address family, as far as the user may read. */
     public int endpoints() {
-        return slices.values().stream()
-                .flatMap(List::stream)
-                .collect(groupingBy(
-                        EndpointSlice::getAddressType,
-                        Collectors.summingInt(slice -> slice.getEndpoints() == null
-                                ? 0
-                                : slice.getEndpoints().size())))
-                .values()
-                .stream()
-                .reduce(0, Math::max);
+        return (namespace == null
+                        ? slices.values().stream().flatMap(List::stream)
+                        : reads.everywhere(namespace, client.resources(EndpointSlice.class)))
+                        .collect(groupingBy(
+                                EndpointSlice::getAddressType,
+                                Collectors.summingInt(slice -> slice.getEndpoints() == null
+                                        ? 0
+                                        : slice.getEndpoints().size())))
+                        .values()
+                        .stream()
+                        .reduce(0, Math::max);
     }
 
     /** A Service is given only the pods that have its rarest label, so that the whole takes linear time. */

@@ -88,10 +88,7 @@ public final class WayFinder {
                         new ServiceRef(requireNonNullElse(target.namespace(), namespace), target.host(), target.port()),
                         null,
                         null);
-            case Name ->
-                withinCluster()
-                        .orElseGet(() -> byAddress(Stream.concat(Stream.of(target.name()), resolved.get().stream())
-                                .toList()));
+            case Name -> byName(resolved);
             case Address -> byAddress(List.of(target.host()));
         };
         return mayLeadTo(way)
@@ -107,10 +104,10 @@ public final class WayFinder {
      * SERVICE or HOST.SERVICE, and then the namespace, {@code svc} and the cluster's domain, as far as they are
      * written.
      */
-    private Optional<Way> withinCluster() {
+    private Way byName(Supplier<List<String>> resolved) {
         String before = target.name().replaceFirst("\\.svc(\\..*)?$|\\.cluster\\.local$", "");
         List<String> labels = List.of(before.split("\\.", -1));
-        boolean certain = !before.equals(target.name()) || labels.size() == 1;
+        boolean certain = target.name().matches("[^.]+|.*\\.(svc|cluster\\.local)");
         List<Way> readings = switch (labels.size()) {
             case 1 -> List.of(reading(null, labels.getFirst(), namespace));
             case 2 ->
@@ -124,19 +121,26 @@ public final class WayFinder {
             Optional<Service> found = find(requireNonNull(way.service()));
             if (found.isPresent()) {
                 boolean headless = "None".equals(found.get().getSpec().getClusterIP());
-                return Optional.of(Way.direct(
+                return Way.direct(
                         target,
                         requireNonNull(way.service()),
                         headless ? Destination.Backend : Destination.ClusterIP,
-                        way.place()));
+                        way.place());
             }
         }
+        if (certain && !readings.isEmpty()) {
+            return readings.getFirst();
+        }
+        // A public name can look like one of these, so it stands for a missing Service only if nothing else has it.
+        Way outside = byAddress(
+                Stream.concat(Stream.of(target.name()), resolved.get().stream()).toList());
         return readings.stream()
                 .limit(1)
-                .filter(way -> certain
-                        || (labels.size() == 2
-                                && isNamespace(requireNonNull(way.service()).namespace())))
-                .findFirst();
+                .filter(way -> outside.service() == null
+                        && outside.routing() == null
+                        && isNamespace(requireNonNull(way.service()).namespace()))
+                .findFirst()
+                .orElse(outside);
     }
 
     private Way reading(@Nullable String host, String service, String in) {

@@ -149,7 +149,7 @@ class RuleFlushKindTest {
 
         assertThat(Evaluation.of(run).orElseThrow().summary())
                 .isEqualTo(
-                        "shop/web was still down on worker-1 after 1m, past the objective of 30s (sync period: 30s). kube-proxy 1.34.3 (iptables) could have needed up to 2h. The agent restored the rules in 41ms.");
+                        "kube-proxy 1.34.3 (iptables) could have needed up to 2h to repair this flush. shop/web was still down on worker-1 after 1m, past the objective of 30s (sync period: 30s). The agent restored the rules in 41ms.");
     }
 
     @Test

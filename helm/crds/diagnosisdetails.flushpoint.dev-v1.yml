@@ -389,6 +389,10 @@ spec:
                     medianMillis:
                       description: "Their median time until the status."
                       type: "integer"
+                    redirectLoop:
+                      description: "Whether the answer redirects to the URL that was\
+                        \ asked for, and sets no cookie."
+                      type: "boolean"
                     status:
                       description: "The HTTP status, if one came."
                       type: "integer"

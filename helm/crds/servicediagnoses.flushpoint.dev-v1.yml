@@ -261,6 +261,10 @@ spec:
                         medianMillis:
                           description: "Their median time until the status."
                           type: "integer"
+                        redirectLoop:
+                          description: "Whether the answer redirects to the URL that\
+                            \ was asked for, and sets no cookie."
+                          type: "boolean"
                         status:
                           description: "The HTTP status, if one came."
                           type: "integer"
@@ -716,6 +720,10 @@ spec:
                     medianMillis:
                       description: "Their median time until the status."
                       type: "integer"
+                    redirectLoop:
+                      description: "Whether the answer redirects to the URL that was\
+                        \ asked for, and sets no cookie."
+                      type: "boolean"
                     status:
                       description: "The HTTP status, if one came."
                       type: "integer"

@@ -176,7 +176,7 @@ public class PartialFailureTest {
         whileRule(
                 NODE,
                 dropping("inet", "tcp dport 8080 tcp sport 57344-65535"),
-                () -> named("DroppedByRule", FROM, "from the source ports 57344-61439"));
+                () -> named("DroppedByRule", FROM, "from the source ports 57344-"));
     }
 
     @Test
@@ -255,5 +255,25 @@ public class PartialFailureTest {
         Site.diagnose(0, WATCHED);
         runInClient("curl --noproxy '*' -s -m 20 -o /dev/null http://WEB/sleep");
         named("BandwidthLimited", WATCHED, "tbf on veth", "kubernetes.io/ingress-bandwidth=1M");
+    }
+
+    @Test
+    void aPodThatIsPublishedBeforeItIsReady() {
+        web(2, 2);
+        TestApp.apply(ClientPods.pod(
+                        "starting", "control", SERVER.formatted(9090) + ", readinessProbe: {tcpSocket: {port: 8080}}")
+                .replace("{app: starting}", "{app: web}"));
+        Lab.kubectl("-n", TestApp.NAMESPACE, "wait", "--for=jsonpath={.status.phase}=Running", "pod/starting")
+                .ok();
+        TestApp.service(
+                "web", "publishNotReadyAddresses: true, selector: {app: web}, ports: [{port: 80, targetPort: 8080}]");
+        Lab.eventually(() -> assertThat(curlsLoss(30)).isPositive());
+
+        DiagnosisStatus status = Site.diagnose(1, FROM);
+        assertThat(Diagnosis.onlyError(status, "TargetPortNotListening").remedy())
+                .contains("publishNotReadyAddresses");
+        assertThat(status.attempts().backends().getFirst())
+                .matches(share -> share.name().equals("starting on control")
+                        && share.failed() > status.attempts().failed());
     }
 }

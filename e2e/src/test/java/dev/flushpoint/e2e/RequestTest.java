@@ -286,4 +286,37 @@ class RequestTest {
                         "https://shop.example.com/checkout --resolve shop.example.com:443:" + Site.BALANCER))
                 .contains("TRAEFIK DEFAULT CERT", "tls section does not list this host");
     }
+
+    @Test
+    void aPodThatRedirectsToTheUrlThatWasAskedFor() {
+        Site.start(Site.pod(
+                "loop",
+                "checkout",
+                NODE,
+                "",
+                "http-request redirect location https://shop.example.com/checkout code 307"));
+        TestApp.service("checkout", "selector: {app: checkout}, ports: [{port: 80, targetPort: 8080}]");
+        Site.route("/checkout", "checkout");
+        Site.awaitStatuses(Site.URL, "307");
+
+        assertThat(Site.error(
+                        "RedirectLoop",
+                        "https://shop.example.com/checkout -k --resolve shop.example.com:443:" + Site.BALANCER))
+                .contains("307 to the same URL", "X-Forwarded-Proto");
+        Site.diagnose(0, SITE);
+    }
+
+    @Test
+    void aSecondIngressTakesTheRequests() {
+        Site.checkout();
+        Site.start(Site.pod("old", "old", NODE, "", "http-request return status 404"));
+        TestApp.service("old", "selector: {app: old}, ports: [{port: 80, targetPort: 8080}]");
+        // Traefik prefers the longer rule, and a final slash means nothing to a Prefix.
+        TestApp.apply(
+                "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: twin}, spec: {ingressClassName: traefik, rules: [{host: shop.example.com, http: {paths: [{path: /checkout/, pathType: Prefix, backend: {service: {name: old, port: {number: 80}}}}]}}]}}");
+        Site.awaitStatuses(Site.URL + "/a", "404");
+
+        assertThat(Site.error("RoutesConflict", Site.URL + "/a " + Site.RESOLVE))
+                .contains("Ingress shop/twin");
+    }
 }

@@ -64,7 +64,7 @@ class ExperimentFlagsCommandTest {
                 "flush --witness b --recover-within 1s --max-outage 2s --trials 2 --test-repair --accept-healed-by ServiceChange",
                 "pressure --witness b --fill-percent 5 --duration 1s --ramp 1s --max-failed-percent 1",
                 "pressure --witness b --add-entries 5 --duration 1s --ramp 1s --max-failed-percent 1",
-"outage --witness b --duration 5s",
+                "outage --witness b --duration 5s",
                 "rollout --observe-for 1m",
                 "churn --services 2 --changes-per-second 1 --duration 1s --propagate-within 1s"
             })
@@ -77,9 +77,10 @@ class ExperimentFlagsCommandTest {
                 .map(RecordComponent::getName)
                 .filter(field -> !field.equals("abort") && (!field.equals("witness") || line.contains("--witness")))
                 // A spec has one of these two.
-.filter(field -> !field.equals(line.contains("--add-entries") ? "fillPercent" : "addEntries")).toList();
+                .filter(field -> !field.equals(line.contains("--add-entries") ? "fillPercent" : "addEntries"))
+                .toList();
 
-assertThat(spec(words).fieldNames()).toIterable().containsExactlyInAnyOrderElementsOf(fields);
+        assertThat(spec(words).fieldNames()).toIterable().containsExactlyInAnyOrderElementsOf(fields);
     }
 
     @Test

@@ -233,7 +233,11 @@ class ExperimentReportTest {
         flush.status().put("verdict", "Inconclusive");
         flush.experiment.withObject("/status/nodes/0").put("verdict", "Inconclusive");
         flush.at("/status/flush/trials/0")
-                .put("outageMillis", 500).put("recoveredBy", "KubeProxy").put("recoveryTrigger", "ServiceChange").putArray("serviceChanges").add(changed);
+                .put("outageMillis", 500)
+                .put("recoveredBy", "KubeProxy")
+                .put("recoveryTrigger", "ServiceChange")
+                .putArray("serviceChanges")
+                .add(changed);
 
         assertThat(flush.fact(Report.WHAT_TO_DO)).contains(advice);
     }

@@ -25,6 +25,8 @@ public record Attempts(
         @JsonPropertyDescription("By the second at which their interval began.")
         List<Share> seconds) {
     public static final int PORTS_OF_A_SHARE = 4_096;
+    /** The name of the share that failed before its backend could be read. */
+    public static final String UNKNOWN_BACKEND = "backend not known";
 
     public Attempts {
         backends = requireNonNullElse(backends, List.of());

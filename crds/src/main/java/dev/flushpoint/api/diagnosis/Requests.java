@@ -16,7 +16,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Requests from one place to one address that ended alike. Nothing of an answer is kept but its status and its time.
+ * Requests from one place to one address that ended alike. No header and no body of an answer is kept.
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @RecordBuilder
@@ -38,6 +38,10 @@ public record Requests(
 
         @JsonPropertyDescription("The HTTP status, if one came.") @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int status,
+
+        @JsonPropertyDescription("Whether the answer redirects to the URL that was asked for, and sets no cookie.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        boolean redirectLoop,
 
         @JsonPropertyDescription("How many ended so.") int count,
 
@@ -105,7 +109,7 @@ public record Requests(
     }
 
     public boolean worked() {
-        return ending == Ending.Connected || (ending == Ending.Answered && status < 400);
+        return ending == Ending.Connected || (ending == Ending.Answered && status < 400 && !redirectLoop);
     }
 
     /** Whether the server asked for credentials or another method, which says nothing of its health. */

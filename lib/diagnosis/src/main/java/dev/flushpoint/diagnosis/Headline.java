@@ -15,17 +15,17 @@ import java.util.TreeSet;
 /** The first sentences of a result. They begin with what became of the client's requests, if any were sent. */
 record Headline(DiagnosisInput input) {
     String broken(Hop hop) {
-        return "%s%s is broken at the hop %s.".formatted(requests(), subject(), hop);
+        return "%s%s is broken at the hop %s.".formatted(requests(false), subject(), hop);
     }
 
     String unknown(String why) {
-        return "%sIt is not known whether %s works: %s.".formatted(requests(), subject(), why);
+        return "%sIt is not known whether %s works: %s.".formatted(requests(true), subject(), why);
     }
 
     String nothingBroken(boolean apiOnly, int findings, int skipped) {
         String text = "%sNo broken hop was found for %s%s.%s Other findings: %d. Not checked: %d."
                 .formatted(
-                        requests(),
+                        requests(true),
                         target() + client().map(" from "::concat).orElse(""),
                         apiOnly ? " in the API; no node was asked" : "",
                         Loss.ofConnections(input).bound().map(" "::concat).orElse(""),
@@ -42,9 +42,11 @@ record Headline(DiagnosisInput input) {
                 : text + " No request was sent: give a URL, or add --http-path.";
     }
 
-    private String requests() {
+    /** @param evenIfWorking false when a hop is broken: requests that worked then did not meet the fault */
+    private String requests(boolean evenIfWorking) {
         Tally sent = Tally.ofClient(input);
-        String requests = sent.isEmpty() || (sent.works() && !input.request().sendsGets())
+        String requests = sent.isEmpty()
+                        || (sent.works() && !(evenIfWorking && input.request().sendsGets()))
                 ? ""
                 : sent.text(input.request().sendsGets() ? "request" : "connection") + ". ";
         return requests

@@ -3,15 +3,18 @@ package dev.flushpoint.agent.probe;
 import static java.util.Objects.requireNonNull;
 import static java.util.function.Predicate.not;
 
+import com.google.common.collect.Sets;
 import dev.flushpoint.api.diagnosis.Attempts;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.dataplane.rules.Frontend;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
@@ -21,6 +24,9 @@ import java.util.stream.Stream;
 
 /** The attempts that one client has made at several addresses, and their counts. */
 public final class AttemptLog {
+    /** Chance leaves out a backend that is due so many connections once in 20,000 times. */
+    private static final int OFTEN = 10;
+
     private final Map<ProbeTarget, List<Attempt>> byTarget = new LinkedHashMap<>();
     private final long start = System.nanoTime();
 
@@ -69,11 +75,20 @@ public final class AttemptLog {
                 .flatMap(target -> byTarget.getOrDefault(target, List.of()).stream())
                 .toList();
         Map<String, List<Attempt>> backends = new TreeMap<>();
-        byTarget.forEach((target, attempts) -> attempts.forEach(attempt -> (target.to() == PodProbe.Destination.Backend
-                        ? Optional.of(target.address())
-                        : attempt.backend().filter(_ -> counted.contains(target)))
-                .ifPresent(backend -> backends.computeIfAbsent(Frontend.format(backend), _ -> new ArrayList<>())
-                        .add(attempt))));
+        byTarget.forEach((target, attempts) -> {
+            if (target.to() == PodProbe.Destination.Backend || counted.contains(target)) {
+                Optional<String> untranslated = target.to() == PodProbe.Destination.Backend
+                        ? Optional.of(Frontend.format(target.address()))
+                        : whereTheOthersWent(target, attempts);
+                attempts.forEach(attempt -> attempt.backend()
+                        .filter(_ -> target.to() != PodProbe.Destination.Backend)
+                        .map(Frontend::format)
+                        .or(() -> untranslated.filter(
+                                _ -> failed(attempt) || target.to() == PodProbe.Destination.Backend))
+                        .ifPresent(backend -> backends.computeIfAbsent(backend, _ -> new ArrayList<>())
+                                .add(attempt)));
+            }
+        });
         return new Attempts(
                 to,
                 all.size(),
@@ -87,6 +102,22 @@ public final class AttemptLog {
                         all.stream(),
                         attempt -> TimeUnit.NANOSECONDS.toSeconds(attempt.startNanos - start),
                         secondsOfAShare)));
+    }
+
+    /**
+     * Conntrack keeps no entry of a connection that is refused, or dropped on this node, so its backend is not known.
+     * If every backend but one was reached many times, and about its share failed so, they went to that one.
+     */
+    private static Optional<String> whereTheOthersWent(ProbeTarget target, List<Attempt> attempts) {
+        List<InetSocketAddress> reached =
+                attempts.stream().flatMap(attempt -> attempt.backend().stream()).toList();
+        Set<InetSocketAddress> never = Sets.difference(target.backends(), Set.copyOf(reached));
+        int each = reached.size() / Math.max(1, target.backends().size() - 1);
+        boolean certain = never.size() == 1 && each >= OFTEN && attempts.size() - reached.size() >= each / 2;
+        return certain
+                ? never.stream().findFirst().map(Frontend::format)
+                : Optional.of(Attempts.UNKNOWN_BACKEND)
+                        .filter(_ -> !target.backends().isEmpty());
     }
 
     private static Map<Long, List<Attempt>> grouped(Stream<Attempt> attempts, ToLongFunction<Attempt> value, int step) {

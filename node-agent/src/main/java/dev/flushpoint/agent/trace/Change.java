@@ -52,7 +52,8 @@ sealed interface Change {
     record BypassRoutingRule(RoutingRule rule, @Nullable InetAddress source, InetAddress destination)
             implements Change {}
 
-    record ReplaceNeighbour(Neighbour entry, String mac) implements Change {}
+    /** @param permanent false where ARP works, so that the entry does not outlast the pod */
+    record ReplaceNeighbour(Neighbour entry, String mac, boolean permanent) implements Change {}
 
     /** Gives a sysctl the value that Kubernetes needs, or the kernel's default. */
     record RestoreSysctl(String name, String value) implements Change {}
@@ -86,12 +87,13 @@ sealed interface Change {
                 String to = InetAddresses.toAddrString(destination);
                 yield ip(destination, "rule add pref %d %s to %s lookup main".formatted(rule.priority() - 1, from, to));
             }
-            case ReplaceNeighbour(var entry, var mac) -> {
+            case ReplaceNeighbour(var entry, var mac, var permanent) -> {
                 String address = InetAddresses.toAddrString(entry.address());
                 String device = stack.linkName(entry.device());
                 yield ip(
                         entry.address(),
-                        "neigh replace %s lladdr %s dev %s nud permanent".formatted(address, mac, device));
+                        "neigh replace %s lladdr %s dev %s nud %s"
+                                .formatted(address, mac, device, permanent ? "permanent" : "stale"));
             }
             case RestoreSysctl(var name, var value) -> List.of(List.of("sysctl", "-w", name + "=" + value));
             case LoadModule(var name) -> List.of(List.of("modprobe", name));

@@ -210,11 +210,12 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                 .or(() -> neighbour
                         .filter(entry ->
                                 entry.permanent() && !device.map(Link::tunnel).orElse(false))
-                        .flatMap(this::wrongMac));
+                        .flatMap(entry ->
+                                wrongMac(entry, device.map(Link::bridge).orElse(false))));
     }
 
-    /** Some CNIs reach a veth's other end only by a static entry, so it is corrected and never deleted. */
-    private Optional<Cause> wrongMac(Neighbour entry) {
+    /** Some CNIs reach a veth's other end only by a static entry, so only a bridge's is left to ARP. */
+    private Optional<Cause> wrongMac(Neighbour entry, boolean onBridge) {
         Optional<String> right = namespace.localPods.macOf(entry.address(), namespace.stack);
         if (right.map(entry.mac()::equals).orElseGet(() -> namespace.localPods.hasMac(entry.mac()))) {
             return Optional.empty();
@@ -224,8 +225,8 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
                         entry.mac(),
                         InetAddresses.toAddrString(entry.address()),
                         namespace.stack.linkName(entry.device()));
-        Change correction =
-                right.map(mac -> new Change.ReplaceNeighbour(entry, mac)).orElse(null);
+        Change correction = right.map(mac -> new Change.ReplaceNeighbour(entry, mac, !onBridge))
+                .orElse(null);
         String advice = right.isPresent()
                 ? "Find out what added the entry, or what changed the interface's MAC address, as udev can."
                 : "Compare that with the neighbour's own MAC address, and find out what added the entry.";

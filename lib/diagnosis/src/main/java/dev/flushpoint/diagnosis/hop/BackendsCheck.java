@@ -8,14 +8,18 @@ import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.api.diagnosis.Requests.Ending;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
+import dev.flushpoint.diagnosis.input.BackendProtocol;
 import dev.flushpoint.diagnosis.input.Clients;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.probe.Tally;
 import dev.flushpoint.diagnosis.route.Routing;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -56,30 +60,27 @@ public final class BackendsCheck extends Check {
                 .map(pod -> "%s: %s".formatted(pod.getKey(), pod.getValue().text("request")))
                 .toList();
         if (all.isEmpty()) {
-            String why = input.speaksHttp1() ? "no backend could be asked" : "the backends do not speak HTTP/1.1";
+            String why = new BackendProtocol(input).http1()
+                    ? "no backend could be asked"
+                    : "the backends do not speak HTTP/1.1";
             if (client.works()) {
                 report.skip(null, why);
             } else {
                 report.missing(null, why);
             }
         } else if (failing.isEmpty()) {
+            Map<String, Long> times = medians(input);
+            // The times of one sender compare well. Those of several also differ by how busy each node is.
+            boolean oneSender =
+                    Tally.ofAgents(input).map(Requests::from).distinct().count() == 1;
             SlowBackends.report(
-                    byPod.entrySet().stream()
-                            .collect(Collectors.toMap(
-                                    Map.Entry::getKey,
-                                    pod -> pod.getValue().all().getFirst().medianMillis())),
-                    Duration.ofMillis(500),
-                    "to answer",
-                    report);
+                    times, Duration.ofMillis(oneSender ? 100 : 500), Duration.ofMillis(1500), "to answer", report);
             report.checked("%d of %d pods answer %s, the slowest in %d ms"
                     .formatted(
                             byPod.size(),
                             input.readyBackends().size(),
                             all.endings(),
-                            all.all().stream()
-                                    .mapToLong(Requests::medianMillis)
-                                    .max()
-                                    .orElseThrow()));
+                            Collections.max(times.values())));
         } else if (failing.size() < byPod.size()) {
             report.add(
                     backendFails,
@@ -96,6 +97,27 @@ public final class BackendsCheck extends Check {
         } else {
             reportAllFailing(input, all, client, report);
         }
+    }
+
+    /** By pod, the median time of the requests that it answered, directly or through the Service. */
+    private static Map<String, Long> medians(DiagnosisInput input) {
+        Map<String, List<Long>> times = new TreeMap<>();
+        Tally.ofAgents(input)
+                .filter(sent -> sent.ending() == Ending.Answered)
+                .forEach(sent -> Optional.ofNullable(
+                                sent.to() == PodProbe.Destination.Backend ? sent.address() : sent.backend())
+                        .filter(address -> input.podAt(address)
+                                .filter(input.readyBackends()::contains)
+                                .isPresent())
+                        .ifPresent(address -> times.computeIfAbsent(describe(input, address), _ -> new ArrayList<>())
+                                .addAll(Collections.nCopies(sent.count(), sent.medianMillis()))));
+        return times.entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey,
+                        pod -> pod.getValue().stream()
+                                .sorted()
+                                .toList()
+                                .get(pod.getValue().size() / 2)));
     }
 
     private static String describe(DiagnosisInput input, String address) {
@@ -128,7 +150,7 @@ public final class BackendsCheck extends Check {
                 || client.works()
                 || rewritten
                 || notAsAsked) {
-            report.skip(null, seen + ", but the client's requests are changed on their way");
+            report.skip(null, seen + ", but the client's requests are changed on their way, or go elsewhere");
         } else if (unreadable
                 && client.failed()
                         .every(sent -> sent.to() == PodProbe.Destination.LoadBalancer && sent.backend() != null)
@@ -137,9 +159,9 @@ public final class BackendsCheck extends Check {
         } else if (all.failed().every(sent -> sent.ending() == Ending.OtherProtocol)) {
             report.add(
                     wrongProtocol,
-                    "each pod fails a request %s TLS, and answers one %s"
-                            .formatted(
-                                    input.speaksTls() ? "with" : "without", input.speaksTls() ? "without" : "with it"),
+                    new BackendProtocol(input).tls()
+                            ? "each pod fails a request with TLS, and answers one without"
+                            : "each pod fails a request without TLS, and answers one with it",
                     routing == null
                             ? "Use the other scheme in the URL, or the Service's other port."
                             : "Tell the controller which it is, with the Service port's appProtocol or the controller's own annotation, or route to the other port.");

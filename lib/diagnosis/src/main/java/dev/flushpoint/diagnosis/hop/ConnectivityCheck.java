@@ -148,12 +148,12 @@ public final class ConnectivityCheck extends Check {
                 .distinct()
                 .count();
         if (tried > 0
-                && tried < input.ready().size()
-                && Loss.ofConnections(input).byPod().size() < input.ready().size()) {
+                && tried < input.published().size()
+                && Loss.ofConnections(input).byPod().size() < input.published().size()) {
             report.skip(
                     null,
                     "the nodes probed %d of %d backends at their own addresses"
-                            .formatted(tried, input.ready().size()));
+                            .formatted(tried, input.published().size()));
         }
         if ("None".equals(input.spec().getClusterIP()) || !input.request().translated()) {
             return;

@@ -88,7 +88,7 @@ final class GatewayRoutes {
                 noGateway.isEmpty() && noClass.isEmpty()
                         ? reasons(route, "Accepted").map((name + ": ")::concat).toList()
                         : List.of(),
-                "Compare the route's hostnames and namespace with what the Gateway's listeners allow.");
+                remedyForRejection(route, api));
         List<String> unresolved = reasons(route, "ResolvedRefs")
                 .map(why -> "%s has ResolvedRefs=False: %s".formatted(name, why))
                 .toList();
@@ -113,6 +113,39 @@ final class GatewayRoutes {
                     unresolved,
                     "Correct the backendRef or the filter that the message names. Requests for its rule get 500.");
         }
+    }
+
+    /** By the reasons that the Gateway API defines. */
+    private static String remedyForRejection(JsonNode route, RouteInput api) {
+        String reason = RouteInput.falseConditions(route, "Accepted")
+                .map(condition -> condition.path("reason").asText())
+                .findFirst()
+                .orElse("");
+        String listeners = Text.printable(String.join(
+                ", ",
+                Text.first(
+                        6,
+                        RouteInput.parentsOf(route).stream()
+                                .distinct()
+                                .flatMap(parent ->
+                                        Stream.ofNullable(api.gateways().get(parent)))
+                                .flatMap(
+                                        gateway -> gateway.at("/spec/listeners").valueStream())
+                                .map(listener -> "%s (port %s, %s)"
+                                        .formatted(
+                                                listener.path("name").asText(),
+                                                listener.path("port").asText(),
+                                                listener.path("hostname").asText("any host")))
+                                .toList())));
+        return switch (reason) {
+            case "NoMatchingParent" ->
+                "Make the sectionName and the port in the route's parentRefs those of a listener: %s."
+                        .formatted(listeners);
+            case "NoMatchingListenerHostname" ->
+                "Give the route a hostname that a listener takes: %s.".formatted(listeners);
+            case "NotAllowedByListeners" -> "Have a listener's allowedRoutes admit the route's namespace and kind.";
+            default -> "Correct what the message names. The controller's log has more.";
+        };
     }
 
     private static String nameOf(DiagnosisInput input, JsonNode route) {
@@ -161,7 +194,7 @@ final class GatewayRoutes {
     private static Stream<String> reasons(JsonNode route, String type) {
         return RouteInput.falseConditions(route, type)
                 .map(condition -> Text.printable(condition.path("reason").asText()
-                        + (condition.has("message")
+                        + (!condition.path("message").asText().isEmpty()
                                 ? ", '%.200s'"
                                         .formatted(condition.path("message").asText())
                                 : "")))

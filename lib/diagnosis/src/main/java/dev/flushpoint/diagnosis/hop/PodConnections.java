@@ -243,6 +243,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                     Loss.ofConnections(input).byPod().stream()
                             .collect(Collectors.toMap(Attempts.Share::name, pod -> pod.medianMicros() / 1_000)),
                     Duration.ofMillis(100),
+                    Duration.ofMillis(300),
                     "to connect",
                     report);
         }

@@ -12,6 +12,7 @@ import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.ProbeResults.ClientView;
 import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
 import dev.flushpoint.diagnosis.probe.TraceReader;
+import dev.flushpoint.diagnosis.request.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -43,7 +44,8 @@ record PodNameLookups(DiagnosisInput input, Check.Report report, FindingType dns
                 boolean onHost = Clients.hostNetwork(client.pod());
                 String policy = client.pod().getSpec().getDnsPolicy() + (onHost ? " on the host's network" : "");
                 report.add(
-                        NameAnswers.UNRESOLVED.unless(true),
+                        NameAnswers.UNRESOLVED.unless(!input.clients().asked()
+                                || input.request().target().form() != Target.Form.Name),
                         "%s has the dnsPolicy %s, so it uses its node's resolv.conf".formatted(view.pod(), policy),
                         "If the pod needs Services' names, set its dnsPolicy to %s."
                                 .formatted(onHost ? "ClusterFirstWithHostNet" : "ClusterFirst"));

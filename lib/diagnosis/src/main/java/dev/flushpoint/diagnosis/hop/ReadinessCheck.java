@@ -28,8 +28,7 @@ public final class ReadinessCheck extends Check {
     public void run(DiagnosisInput input, Report report) {
         report.checked("%d of %d pods are Ready"
                 .formatted(input.ready().size(), input.staying().size()));
-        boolean publishesUnready = Boolean.TRUE.equals(input.spec().getPublishNotReadyAddresses());
-        FindingType none = publishesUnready ? noPodReady.asWarning() : noPodReady;
+        FindingType none = input.publishesUnready() ? noPodReady.asWarning() : noPodReady;
         report.add(
                 input.ready().isEmpty() ? none : somePodsNotReady,
                 input.unready().stream().map(pod -> describe(pod, input)).toList(),

@@ -38,6 +38,8 @@ public final class RequestCheck extends Check {
             error("BalancerFails", "Requests work at the nodes, and fail through what stands in front of them.");
     private final FindingType controllerFails =
             error("ControllerFails", "The ingress controller fails the request, and no hop behind it is broken.");
+    private final FindingType redirectLoop =
+            error("RedirectLoop", "The answer redirects to the URL that was asked for, so no client gets the page.");
     private final FindingType requestFails = error("RequestFails", "Requests fail, and no hop shows why.");
     private final FindingType requestNotServed = error(
             "RequestNotServed", "The answer asks for credentials, or is a redirect, so the page itself was not seen.");
@@ -58,6 +60,16 @@ public final class RequestCheck extends Check {
             report.missing(null, "no request could be sent the way that the client's goes");
         } else if (sent.works()) {
             reportAnswers(input, sent, report);
+        } else if (sent.failed().every(Requests::redirectLoop)) {
+            boolean byPods = Tally.toBackends(input).every(each -> each.status() / 100 == 3);
+            report.add(
+                    redirectLoop,
+                    withSettings(input, sent.text("request") + (byPods ? ", and the pods themselves redirect" : "")),
+                    !request.target().tls()
+                            ? "Check the rewrites and redirects of the route and of the application."
+                            : byPods
+                                    ? "TLS ends before the pods, and they redirect plain HTTP to https. Have them trust X-Forwarded-Proto or turn their redirect off, or have the controller speak TLS to them."
+                                    : "If a balancer ends TLS, the controller takes the request for plain HTTP. Have it trust the balancer's X-Forwarded-Proto, or turn its redirect to https off.");
         } else if (controller == null
                 ? !reportInFront(input, sent, report)
                 : !EntryCheck.replay(input, controller, report, hop -> hop == Hop.Request)) {
@@ -102,7 +114,7 @@ public final class RequestCheck extends Check {
                     requestNotServed.unless(true),
                     withSettings(input, sent.text("request") + " from the controller"),
                     input.request().target().tls()
-                            ? "Diagnose the URL that it leads to. If that is the same one, a balancer ends TLS, and the controller takes the request for plain HTTP."
+                            ? "Diagnose the URL that it leads to."
                             : "Diagnose the URL that it leads to, which usually begins with https.");
         }
     }
@@ -206,8 +218,11 @@ public final class RequestCheck extends Check {
                     "Run the diagnosis again, to see whether the failure stays. Check what else is on the client's way, such as a proxy or a balancer.");
             return;
         }
+        boolean annotated = withSettings(input, seen).size() > 1;
         String remedy = sent.has(404)
-                ? "The controller has not loaded the rule, or changes the path. Check the route's class, its annotations and the namespaces that the controller watches."
+                ? annotated
+                        ? "Check those annotations first: a controller drops a route if one names an object that is missing, and one can change the path."
+                        : "The controller has not loaded the rule. Check the route's class and filters, and the namespaces that the controller watches."
                 : unread
                         ? "Check that the controller and its balancer agree on TLS and on the PROXY line at this port."
                         : "Check the route's annotations and filters, such as the backends' protocol and the timeouts, and that the controller still follows the API.";

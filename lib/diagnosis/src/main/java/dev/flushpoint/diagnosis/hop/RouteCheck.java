@@ -20,7 +20,7 @@ public final class RouteCheck extends Check {
     private final FindingType routeNearlyFits =
             error("RouteNearlyFits", "The rule that seems meant for this path does not take it, and a wider one does.");
     private final FindingType routesConflict =
-            warning("RoutesConflict", "Several rules have this host and path, and lead to different Services.");
+            error("RoutesConflict", "Several rules have this host and path, and lead to different Services.");
 
     @Override
     public boolean applies(DiagnosisInput input) {
@@ -71,10 +71,14 @@ public final class RouteCheck extends Check {
                     remedy);
         }
         report.add(
-                routesConflict,
+                // The other rule answers, if the client's requests fail and this one's pods serve them.
+                !sent.failed().only(each -> each.status() != 0).isEmpty()
+                                && Tally.toBackends(input).works()
+                                && !sent.has(502, 504)
+                        ? routesConflict
+                        : routesConflict.asWarning(),
                 routing.rivals().stream()
-                        .map(rival ->
-                                "%s is followed here, and %s is newer".formatted(rule.describe(), rival.describe()))
+                        .map(rival -> "%s is followed here, and not %s".formatted(rule.describe(), rival.describe()))
                         .toList(),
                 "Remove one. Most controllers take the oldest, and some share the requests or take the other.");
         if (rule.services().isEmpty()) {

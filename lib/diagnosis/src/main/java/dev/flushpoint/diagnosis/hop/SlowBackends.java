@@ -16,18 +16,17 @@ final class SlowBackends {
     private SlowBackends() {}
 
     /**
-     * From three times the least, the finding is an Error.
-     *
      * @param millis by pod, its median time
      * @param least below this, a busy node can be the cause
+     * @param certain from this on, the finding is an Error
      */
-    static void report(Map<String, Long> millis, Duration least, String what, Check.Report report) {
+    static void report(Map<String, Long> millis, Duration least, Duration certain, String what, Check.Report report) {
         List<Long> sorted = millis.values().stream().sorted().toList();
         long usual = sorted.isEmpty() ? 0 : sorted.get((sorted.size() - 1) / 2);
         Map<String, Long> slow = new TreeMap<>(millis);
         slow.values().removeIf(time -> time < Math.max(least.toMillis(), usual * FAR));
         report.add(
-                SLOW.unless(slow.values().stream().allMatch(time -> time < 3 * least.toMillis())),
+                SLOW.unless(slow.values().stream().allMatch(time -> time < certain.toMillis())),
                 slow.entrySet().stream()
                         .map(pod -> "%s takes %d ms %s, and most take %d ms"
                                 .formatted(pod.getKey(), pod.getValue(), what, usual))

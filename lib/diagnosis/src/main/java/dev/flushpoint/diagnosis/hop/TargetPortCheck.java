@@ -1,5 +1,7 @@
 package dev.flushpoint.diagnosis.hop;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
@@ -9,10 +11,14 @@ import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -45,16 +51,16 @@ public final class TargetPortCheck extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
-        if (input.ready().isEmpty()) {
+        if (input.published().isEmpty()) {
             report.skip(null, "no pod is Ready");
             return;
         }
-        List<String> names = input.ready().getFirst().getSpec().getContainers().stream()
+        List<String> names = input.published().getFirst().getSpec().getContainers().stream()
                 .flatMap(container -> container.getPorts().stream())
                 .flatMap(own -> Stream.ofNullable(own.getName()))
                 .toList();
         List<String> unknown = input.spec().getPorts().stream()
-                .filter(port -> input.ready().stream()
+                .filter(port -> input.published().stream()
                         .allMatch(pod -> DiagnosisInput.targetPort(port, pod).isEmpty()))
                 .map(port -> "port %d goes to '%s', and the pods' ports are named %s"
                         .formatted(port.getPort(), port.getTargetPort().getStrVal(), names))
@@ -74,7 +80,7 @@ public final class TargetPortCheck extends Check {
                                     .map(each -> each.target().pod())
                                     .distinct()
                                     .count(),
-                            input.ready().size()));
+                            input.published().size()));
         }
         List<Listening> stuck =
                 seen.stream().filter(each -> each.unaccepted() > 0).toList();
@@ -133,20 +139,39 @@ public final class TargetPortCheck extends Check {
                 (loopback ? boundToLoopback : targetPortNotListening)
                         .unless(closed.stream().allMatch(each -> starting(input, each))),
                 closed.stream().map(TargetPortCheck::describe).distinct().toList(),
-                loopback
-                        ? "Make the application bind to 0.0.0.0 or ::."
-                        : closed.stream()
-                                        .anyMatch(each -> reached.stream()
-                                                .anyMatch(other -> other.endsWith(
-                                                        ":" + each.target().port())))
-                                ? "Other pods do listen there, so leave the Service as it is. Compare these pods' settings with theirs, and replace them."
-                                : "Set the Service's targetPort to the port that the application listens on.");
+                loopback ? "Make the application bind to 0.0.0.0 or ::." : remedy(input, closed, reached));
+    }
+
+    private static String remedy(DiagnosisInput input, List<Listening> closed, Set<String> reached) {
+        Map<Boolean, List<Pod>> pods = input.published().stream()
+                .collect(Collectors.partitioningBy(pod ->
+                        closed.stream().anyMatch(each -> each.target().pod().equals(DiagnosisInput.nameOf(pod)))));
+        List<Pod> failing = requireNonNull(pods.get(true));
+        if (failing.stream().noneMatch(Readiness::isPodReady)) {
+            return "They are not Ready, and get connections because of the Service's publishNotReadyAddresses. Remove that field, or give the clients a Service without it.";
+        }
+        if (closed.stream()
+                .noneMatch(each -> reached.stream()
+                        .anyMatch(other -> other.endsWith(":" + each.target().port())))) {
+            return "Set the Service's targetPort to the port that the application listens on.";
+        }
+        List<String> others = requireNonNull(pods.get(false)).stream()
+                .flatMap(TargetPortCheck::containers)
+                .toList();
+        return "Other pods do listen there, so leave the targetPort as it is. "
+                + (failing.stream().flatMap(TargetPortCheck::containers).noneMatch(others::contains)
+                        ? "These pods run other containers: narrow the Service's selector to leave them out."
+                        : "If these pods belong to another workload, narrow the Service's selector. If not, compare their settings with the others'.");
+    }
+
+    private static Stream<String> containers(Pod pod) {
+        return pod.getSpec().getContainers().stream().map(Container::getName);
     }
 
     private static boolean starting(DiagnosisInput input, Listening seen) {
         Instant recently = input.now().minus(STARTING);
         boolean noPorts = seen.addresses().isEmpty() && seen.otherPorts().isEmpty();
-        return input.ready().stream()
+        return input.published().stream()
                 .filter(pod -> noPorts
                         && DiagnosisInput.nameOf(pod).equals(seen.target().pod()))
                 .anyMatch(pod -> Instant.parse(pod.getStatus().getStartTime()).isAfter(recently));

@@ -15,7 +15,6 @@ import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.diagnosis.request.Addresses;
 import dev.flushpoint.diagnosis.route.RouteInput;
-import dev.flushpoint.diagnosis.route.Routing;
 import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.IntOrString;
@@ -141,7 +140,7 @@ public record DiagnosisInput(
 
     /** The backends that should take new connections. If the target stands for one of them, it is only that. */
     public List<Pod> readyBackends() {
-        List<Pod> all = selects() ? ready() : podsAt(endpoints().filter(DiagnosisInput::isReady));
+        List<Pod> all = selects() ? published() : podsAt(endpoints().filter(DiagnosisInput::isReady));
         return all.stream().anyMatch(this::isAskedFor)
                 ? all.stream().filter(this::isAskedFor).toList()
                 : all;
@@ -185,30 +184,6 @@ public record DiagnosisInput(
         return endpoints()
                 .filter(DiagnosisInput::isUsable)
                 .allMatch(endpoint -> own.containsAll(endpoint.getAddresses()));
-    }
-
-    /**
-     * Whether the backends get their requests over TLS. A controller decides that by the Service, and a client by its
-     * URL.
-     */
-    public boolean speaksTls() {
-        return request.way().routing() == null
-                ? request.target().tls()
-                : speaks("https|https-.*|kubernetes.io/wss")
-                        || spec().getPorts().stream().anyMatch(port -> port.getPort() == 443);
-    }
-
-    public boolean speaksHttp1() {
-        return !speaks("grpcs?|grpc-.*|(kubernetes.io/)?h2c|http2|fcgi");
-    }
-
-    private boolean speaks(String protocols) {
-        Routing routing = request.way().routing();
-        return spec().getPorts().stream()
-                        .flatMap(port -> Stream.of(port.getAppProtocol(), port.getName()))
-                        .anyMatch(name -> String.valueOf(name).matches(protocols))
-                || (routing != null
-                        && routing.annotated(requireNonNull(found), "backend-protocol|serversscheme", protocols));
     }
 
     /** The addresses of the Service that a client's name may resolve to. Empty if they are not known. */
@@ -274,8 +249,21 @@ public record DiagnosisInput(
         return staying().stream().filter(Readiness::isPodReady).toList();
     }
 
+    /** The pods that get connections: the Ready ones, and with publishNotReadyAddresses all that run. */
+    public List<Pod> published() {
+        return staying().stream()
+                .filter(pod -> Readiness.isPodReady(pod)
+                        || (publishesUnready()
+                                && "Running".equals(pod.getStatus().getPhase())))
+                .toList();
+    }
+
+    public boolean publishesUnready() {
+        return Boolean.TRUE.equals(spec().getPublishNotReadyAddresses());
+    }
+
     public List<String> readyNodes() {
-        return ready().stream()
+        return published().stream()
                 .map(pod -> pod.getSpec().getNodeName())
                 .distinct()
                 .toList();
@@ -342,9 +330,10 @@ public record DiagnosisInput(
         return List.copyOf(first.values());
     }
 
-    /** Whether a pod that an agent inspected is still Ready. */
+    /** Whether a pod that an agent inspected still gets connections. */
     public boolean stillReady(@Nullable String pod) {
-        return ready().stream().anyMatch(each -> each.getMetadata().getName().equals(pod));
+        return published().stream()
+                .anyMatch(each -> each.getMetadata().getName().equals(pod));
     }
 
     /** The number that a port of the Service stands for in one pod. Empty if no container has a port of that name. */

@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.commons.statistics.distribution.HypergeometricDistribution;
 
 /** Finds what failures have in common, and claims it only beyond chance. */
@@ -47,6 +48,21 @@ public final class CommonFactor {
             rest.remove(worst);
         }
         return found.isEmpty() ? Optional.empty() : Optional.of(new Found(found, sum(rest), first));
+    }
+
+    /** Of shares that stand in an order, the adjacent ones that together fail more than the others. */
+    public static Optional<Found> adjacent(List<Share> all) {
+        Share total = sum(all);
+        int ranges = all.size() * (all.size() + 1) / 2;
+        return IntStream.range(0, all.size())
+                .boxed()
+                .flatMap(first -> IntStream.rangeClosed(first + 1, all.size()).mapToObj(end -> all.subList(first, end)))
+                .map(range -> new Found(
+                        range,
+                        sum(all.stream().filter(share -> !range.contains(share)).toList()),
+                        chance(sum(range), total) * ranges))
+                .filter(found -> found.chance < CHANCE)
+                .min(Comparator.comparingDouble(Found::chance));
     }
 
     static Share sum(List<Share> shares) {

@@ -71,6 +71,7 @@ public final class Loss {
     private List<Share> byBackend(Function<Pod, String> name) {
         return merged(counts.values().stream()
                 .flatMap(count -> count.backends().stream())
+                .filter(share -> !share.name().equals(Attempts.UNKNOWN_BACKEND))
                 .flatMap(share ->
                         Optional.ofNullable(pods.get(DiagnosisInput.ipOf(share.name())))
                                 .map(name)
@@ -92,7 +93,10 @@ public final class Loss {
 
     /** For the status, with the pods by name and node. */
     public Optional<Attempts> total() {
-        List<Share> backends = byBackend(Loss::withNode).stream()
+        Stream<Share> unknown = counts.values().stream()
+                .flatMap(count -> count.backends().stream())
+                .filter(share -> share.name().equals(Attempts.UNKNOWN_BACKEND));
+        List<Share> backends = Stream.concat(byBackend(Loss::withNode).stream(), merged(unknown).stream())
                 .sorted(Comparator.comparingDouble((Share share) -> -(double) share.failed() / share.sent())
                         .thenComparingLong(share -> -share.medianMicros()))
                 .limit(BACKENDS_SHOWN)
@@ -147,7 +151,10 @@ public final class Loss {
         return String.format(Locale.ROOT, share > 0 && share < 0.001 ? "%.2f%%" : "%.1f%%", share * 100);
     }
 
-    /** Of the kinds of factor, the one that is least likely to be chance. */
+    /**
+     * Of the places and addresses, the factor that is least likely to be chance. The source ports are independent of
+     * those.
+     */
     public Optional<String> factor() {
         List<PodProbe> probes = Stream.concat(
                         ProbeResults.of(input).stream(),
@@ -189,30 +196,37 @@ public final class Loss {
                                 probe.sent(),
                                 probe.failed(),
                                 0))));
-        kinds.put(
-                "from the source ports ",
-                numbered(Attempts::sourcePorts).stream()
-                        .map(share -> share.named("%s-%d"
-                                .formatted(
-                                        share.name(), Integer.parseInt(share.name()) + Attempts.PORTS_OF_A_SHARE - 1)))
-                        .toList());
-        return kinds.entrySet().stream()
+        Optional<String> place = kinds.entrySet().stream()
                 .flatMap(kind ->
                         CommonFactor.among(kind.getValue()).map(found -> Map.entry(kind.getKey(), found)).stream())
                 .min(Comparator.comparingDouble(kind -> kind.getValue().chance()))
-                .map(kind -> {
-                    CommonFactor.Found found = kind.getValue();
-                    return "%d of %d failed %s%s, and %d of the other %d."
-                            .formatted(
-                                    found.failed(),
-                                    found.sent(),
-                                    kind.getKey(),
-                                    Text.some(found.shares().stream()
-                                            .map(Share::name)
-                                            .sorted()
-                                            .toList()),
-                                    found.rest().failed(),
-                                    found.rest().sent());
-                });
+                .map(kind -> text(
+                        kind.getValue(),
+                        kind.getKey()
+                                + Text.some(kind.getValue().shares().stream()
+                                        .map(Share::name)
+                                        .sorted()
+                                        .toList())));
+        Optional<String> ports = CommonFactor.adjacent(numbered(Attempts::sourcePorts))
+                .map(found -> text(
+                        found,
+                        "from the source ports %s-%d"
+                                .formatted(
+                                        found.shares().getFirst().name(),
+                                        Integer.parseInt(
+                                                        found.shares().getLast().name())
+                                                + Attempts.PORTS_OF_A_SHARE
+                                                - 1)));
+        return Stream.concat(place.stream(), ports.stream()).reduce((first, second) -> first + " " + second);
+    }
+
+    private static String text(CommonFactor.Found found, String factor) {
+        return "%d of %d failed %s, and %d of the other %d."
+                .formatted(
+                        found.failed(),
+                        found.sent(),
+                        factor,
+                        found.rest().failed(),
+                        found.rest().sent());
     }
 }

@@ -7,6 +7,7 @@ import dev.flushpoint.api.Family;
 import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PacketSpec.Entry;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
+import dev.flushpoint.diagnosis.input.BackendProtocol;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.input.Request.Origin;
@@ -139,7 +140,7 @@ record RequestPlanner(DiagnosisInput input, List<String> nodes, Set<String> with
         }
         InspectionPlanner planner = new InspectionPlanner(input);
         planner.sample()
-                .filter(_ -> request.asksBackends() && input.speaksHttp1())
+                .filter(_ -> request.asksBackends() && new BackendProtocol(input).http1())
                 .limit(BACKENDS_ASKED)
                 .forEach(pod -> {
                     String own = InspectionPlanner.nodeOf(pod);
@@ -164,7 +165,7 @@ record RequestPlanner(DiagnosisInput input, List<String> nodes, Set<String> with
                         path,
                         backendPath,
                         request.target().tls(),
-                        input.speaksTls(),
+                        new BackendProtocol(input).tls(),
                         fromPod,
                         fromNode))
                 .filter(_ -> !fromPod.isEmpty() || !fromNode.isEmpty());

@@ -92,7 +92,7 @@ public record Tally(List<Requests> all) {
 
     public static String ending(Requests sent) {
         return switch (sent.ending()) {
-            case Answered -> String.valueOf(sent.status());
+            case Answered -> sent.status() + (sent.redirectLoop() ? " to the same URL" : "");
             case Connected -> "a connection";
             case Withheld -> "not sent";
             case Unreachable -> "no route";

@@ -7,15 +7,18 @@ import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.api.diagnosis.Requests.Ending;
 import dev.flushpoint.api.diagnosis.RequestsBuilder;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.NoRouteToHostException;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
+import java.net.URI;
 import java.security.GeneralSecurityException;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Scanner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -26,7 +29,7 @@ import javax.net.ssl.X509TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One GET request over an open connection. It reads the status and nothing after it, so it follows no redirect. The
+ * One GET request over an open connection. It reads the status, and a redirect's headers, and follows no redirect. The
  * JDK's HTTP client cannot be given a socket of a pod's network, nor an address apart from the host's name.
  *
  * @param authority the Host header, whose name TLS asks for too
@@ -44,6 +47,7 @@ public record HttpGet(
     public static final Duration TIMEOUT = Duration.ofSeconds(3);
 
     private static final String STATUS_FORM = "HTTP/1.1 200";
+    private static final int MOST_HEADER_BYTES = 8_192;
     private static final int DNS_NAME = 2;
     private static final int IP_ADDRESS = 7;
     private static final String AUTHORITY_INFO_ACCESS = "1.3.6.1.5.5.7.1.1";
@@ -73,8 +77,10 @@ public record HttpGet(
                                     .getBytes(US_ASCII));
             String line = new String(socket.getInputStream().readNBytes(STATUS_FORM.length()), US_ASCII);
             boolean http = line.matches("HTTP/1\\.[01] [1-5]\\d\\d");
+            int status = http ? Integer.parseInt(line.substring(line.length() - 3)) : 0;
             result.ending(http ? Ending.Answered : line.isEmpty() ? Ending.Closed : Ending.NotHttp)
-                    .status(http ? Integer.parseInt(line.substring(line.length() - 3)) : 0);
+                    .status(status)
+                    .redirectLoop(status / 100 == 3 && leadsToItself(socket.getInputStream()));
         } catch (IOException e) {
             result.ending(System.nanoTime() - start >= TIMEOUT.toNanos() ? Ending.TimedOut : failure);
         } finally {
@@ -82,6 +88,24 @@ public record HttpGet(
             abort(connected);
         }
         return result.medianMillis(Duration.ofNanos(System.nanoTime() - start).toMillis());
+    }
+
+    /** With a cookie, the next request is another one, and may be answered otherwise. */
+    private boolean leadsToItself(InputStream answer) {
+        String head = new Scanner(answer, US_ASCII).findWithinHorizon("(?s)\\A.*?\\n\\r?\\n", MOST_HEADER_BYTES);
+        List<String> headers = head == null ? List.of() : head.lines().toList();
+        try {
+            URI asked = URI.create((tls ? "https://" : "http://") + authority + path);
+            return headers.stream().noneMatch(header -> header.matches("(?i)set-cookie:.*"))
+                    && headers.stream()
+                            .filter(header -> header.matches("(?i)location:.*"))
+                            .map(header -> header.substring(header.indexOf(':') + 1)
+                                    .strip()
+                                    .replaceFirst("^(https://[^/]*):443/|^(http://[^/]*):80/", "$1$2/"))
+                            .anyMatch(location -> asked.resolve(location).equals(asked));
+        } catch (IllegalArgumentException noUrl) {
+            return false;
+        }
     }
 
     /** How a connection that did not open ended. */

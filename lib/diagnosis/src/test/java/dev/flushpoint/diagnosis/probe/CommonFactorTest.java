@@ -53,4 +53,21 @@ class CommonFactorTest {
         assertThat(CommonFactor.among(List.of(new Share("a", 300, 5, 0), new Share("b", 300, 0, 0))))
                 .isEmpty();
     }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {0.02, 0.2})
+    void lossThatIsSpreadAtRandomHasNoRange(double loss) {
+        assertThat(LongStream.range(0, 100).mapToObj(seed -> CommonFactor.adjacent(shares(seed, 15, _ -> loss))))
+                .allMatch(Optional::isEmpty);
+    }
+
+    @Test
+    void aWideRangeIsFoundThoughNoShareOfItStandsOut() {
+        List<Share> shares = IntStream.range(0, 15)
+                .mapToObj(index -> new Share("" + index, 40, index < 7 ? 20 : 0, 0))
+                .toList();
+
+        assertThat(CommonFactor.among(shares)).isEmpty();
+        assertThat(CommonFactor.adjacent(shares).orElseThrow().shares()).isEqualTo(shares.subList(0, 7));
+    }
 }

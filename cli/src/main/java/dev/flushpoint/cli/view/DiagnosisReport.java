@@ -217,10 +217,12 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
                 .filter(each -> each.hop() == hop)
                 .map(each -> ": " + Text.printable(each.extent()))
                 .findFirst();
+        boolean lacksNodes = hop.perNode() && !skipped("Node").isEmpty();
         if (severities.contains(Severity.Warning)) {
             parts.add(terminal.paint(Color.YELLOW, "warning") + extent.orElse(""));
         } else {
-            extent.ifPresent(text -> parts.add(terminal.paint(Color.GREEN, "ok") + text));
+            extent.ifPresent(text -> parts.add(
+                    (lacksNodes ? terminal.paint(Color.YELLOW, "in part") : terminal.paint(Color.GREEN, "ok")) + text));
         }
         if (!skipped(hop.name()).isEmpty()) {
             parts.add(terminal.paint(
@@ -229,7 +231,8 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
                             + Text.printable(skipped(hop.name()).stream()
                                     .map(DiagnosisReport::why)
                                     .collect(joining("; ")))));
-        } else if (hop.perNode() && !parts.isEmpty() && !skipped("Node").isEmpty()) {
+        }
+        if (lacksNodes && extent.isPresent()) {
             parts.add(terminal.paint(
                     Color.YELLOW,
                     "not checked on "

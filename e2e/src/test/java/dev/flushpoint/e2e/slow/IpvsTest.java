@@ -30,12 +30,14 @@ import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.ServiceChurn;
 import dev.flushpoint.e2e.lab.Services;
+import dev.flushpoint.e2e.lab.Site;
 import dev.flushpoint.e2e.lab.TestApp;
 import dev.flushpoint.e2e.lab.Watch;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -240,5 +242,25 @@ class IpvsTest {
         assertThat(Flush.probe(result, From.Pod, To.ClusterIP, Flow.NewTCP, Family.IPv4)
                         .wrongResponder())
                 .isPositive();
+    }
+
+    @Test
+    @ExtendWith({Site.class, TestApp.class})
+    void aHealthySiteIsGreenByEveryFormOfTarget() {
+        runProxyThatNeverResyncs();
+        Site.checkout();
+        TestApp.service(
+                "plain",
+                "type: NodePort, selector: {app: checkout}, ports: [{port: 80, targetPort: 8080, nodePort: 30082}]");
+        ClientPods.start("client", Lab.IPVS);
+        Lab.eventually(() -> assertThat(state()).anyMatch(line -> line.contains(":30082 -r")));
+
+        Stream.of(
+                        "shop/checkout --http-path /checkout",
+                        TestApp.clusterIp("checkout") + ":80",
+                        "http://198.18.0.13:30082/")
+                .forEach(target -> Site.diagnose(0, target + " --from shop/client"));
+        Stream.of(Site.URL + " " + Site.RESOLVE, "http://198.18.0.13:30082/", "shop/plain")
+                .forEach(target -> Site.diagnose(0, target));
     }
 }

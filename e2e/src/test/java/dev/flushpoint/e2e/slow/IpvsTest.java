@@ -244,23 +244,31 @@ class IpvsTest {
                 .isPositive();
     }
 
+    /** The VM's pod has no resolv.conf, so it is given addresses, and the name is tried from the node. */
     @Test
-    @ExtendWith({Site.class, TestApp.class})
+    @ExtendWith(TestApp.class)
     void aHealthySiteIsGreenByEveryFormOfTarget() {
         runProxyThatNeverResyncs();
-        Site.checkout();
-        TestApp.service(
-                "plain",
-                "type: NodePort, selector: {app: checkout}, ports: [{port: 80, targetPort: 8080, nodePort: 30082}]");
-        ClientPods.start("client", Lab.IPVS);
-        Lab.eventually(() -> assertThat(state()).anyMatch(line -> line.contains(":30082 -r")));
+        Lab.lab("ingress").ok();
+        try {
+            Site.checkout();
+            TestApp.service(
+                    "plain",
+                    "type: NodePort, selector: {app: checkout}, ports: [{port: 80, targetPort: 8080, nodePort: 30082}]");
+            ClientPods.start("client", Lab.IPVS);
+            Lab.eventually(() -> assertThat(state()).anyMatch(line -> line.contains(":30082 -r")));
+            String clusterIp = TestApp.clusterIp("checkout");
 
-        Stream.of(
-                        "shop/checkout --http-path /checkout",
-                        TestApp.clusterIp("checkout") + ":80",
-                        "http://198.18.0.13:30082/")
-                .forEach(target -> Site.diagnose(0, target + " --from shop/client"));
-        Stream.of(Site.URL + " " + Site.RESOLVE, "http://198.18.0.13:30082/", "shop/plain")
-                .forEach(target -> Site.diagnose(0, target));
+            Stream.of(clusterIp + ":80", "http://%s/checkout".formatted(clusterIp), "http://198.18.0.13:30082/")
+                    .forEach(target -> Site.diagnose(0, target + " --from shop/client"));
+            Stream.of(
+                            "http://checkout.shop/ --node " + Lab.IPVS,
+                            Site.URL + " " + Site.RESOLVE,
+                            "http://198.18.0.13:30082/",
+                            "shop/plain")
+                    .forEach(target -> Site.diagnose(0, target));
+        } finally {
+            Lab.lab("ingress", "down").ok();
+        }
     }
 }

@@ -88,6 +88,7 @@ public final class Inspector {
     private final Map<Frontend, Set<InetSocketAddress>> kernel = new HashMap<>();
 
     private boolean unknownRule;
+    private boolean ipvs;
     private Predicate<InetAddress> opensNodePorts = _ -> true;
 
     public Inspector(NodeInspectionSpec spec, InspectionContext context) {
@@ -106,6 +107,10 @@ public final class Inspector {
         // The rules do not matter on a node that only has a backend, or whose client goes straight to the backends.
         NodeInspectionStatus.Proxy proxy =
                 fromNode || (client != null && usesRules(requireNonNull(packets))) ? proxy() : null;
+        ipvs = Optional.ofNullable(proxy)
+                .map(NodeInspectionStatus.Proxy::info)
+                .filter(info -> info.mode() == ProxyInfo.Mode.ipvs)
+                .isPresent();
         // Other clients' entries must not crowd those of the pod that was asked about out of the list.
         Predicate<InetAddress> concerned = fromNode || client == null
                 ? _ -> true
@@ -167,7 +172,7 @@ public final class Inspector {
             return new AddressProber.Counted(Map.of(), Optional.empty());
         }
         boolean alone = packets.client() == null;
-        return new AddressProber(null, new Marker(packets.marker()), spec.domain())
+        return new AddressProber(null, new Marker(packets.marker()), spec.domain(), false)
                 .count(
                         packets.entries().stream()
                                 .map(guard::target)
@@ -218,7 +223,7 @@ public final class Inspector {
             if (pod.host() && Collections.disjoint(own, Interfaces.addresses())) {
                 return PodProber.Result.none(client, "its container's process is not in the pod's network");
             }
-            return new PodProber(spec, packets, client, guard, dns)
+            return new PodProber(spec, packets, client, guard, dns, ipvs)
                     .probe(
                             pod,
                             serviceAddresses(guard.routes()),

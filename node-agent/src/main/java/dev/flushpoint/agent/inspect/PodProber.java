@@ -48,7 +48,12 @@ import java.util.stream.Stream;
  * @param dns the cluster DNS's routes
  */
 record PodProber(
-        NodeInspectionSpec spec, PacketSpec packets, PacketSpec.Client client, AddressGuard guard, DesiredRoutes dns) {
+        NodeInspectionSpec spec,
+        PacketSpec packets,
+        PacketSpec.Client client,
+        AddressGuard guard,
+        DesiredRoutes dns,
+        boolean ipvs) {
     static final int DNS_PORT = 53;
 
     private static final int DNS_QUERIES = 200;
@@ -73,7 +78,7 @@ record PodProber(
             List<ProbeTarget> frontends,
             Supplier<Set<String>> echoing,
             Consumer<Supplier<Attempts>> progress) {
-        AddressProber prober = new AddressProber(pod, new Marker(packets.marker()), spec.domain());
+        AddressProber prober = new AddressProber(pod, new Marker(packets.marker()), spec.domain(), ipvs);
         Optional<ResolvConf> settings = Optional.ofNullable(client.query())
                 .flatMap(_ -> pod.etcFile("resolv.conf"))
                 .map(ResolvConf::parse);

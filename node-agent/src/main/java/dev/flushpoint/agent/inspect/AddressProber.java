@@ -37,9 +37,10 @@ import org.jspecify.annotations.Nullable;
  * enough to show a small loss.
  *
  * @param client null for the node's own network
- * @param ipvs whether IPVS serves this client's connections to Services
+ * @param remembersConnections whether the node's data plane does, as IPVS does, once their conntrack entries are
+ *     deleted
  */
-record AddressProber(@Nullable PodNetwork client, Marker marker, String domain, boolean ipvs) {
+record AddressProber(@Nullable PodNetwork client, Marker marker, String domain, boolean remembersConnections) {
     private static final int AT_A_BACKEND = 3;
     /** The rules pick a backend at random. Up to eight backends, this misses a given one once in 3,000 times. */
     private static final int FOR_EACH_CHOICE = 8;
@@ -94,7 +95,7 @@ record AddressProber(@Nullable PodNetwork client, Marker marker, String domain, 
         // IPVS remembers a connection through the Service for up to minutes. It takes the reply to a later one from the
         // same source port to the backend's own address for that one's, so some of those fail on a healthy node.
         List<ProbeTarget> telling = targets.stream()
-                .filter(target -> !ipvs || target.to() != Destination.Backend || main.contains(target))
+                .filter(target -> !remembersConnections || target.to() != Destination.Backend || main.contains(target))
                 .toList();
         IntSupplier scattered = () -> telling.stream()
                 .filter(not(log::alwaysFailed))

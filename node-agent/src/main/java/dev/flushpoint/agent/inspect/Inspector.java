@@ -34,6 +34,7 @@ import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.packet.Marker;
+import dev.flushpoint.dataplane.rules.Dataplane;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
 import dev.flushpoint.dataplane.rules.Frontend;
@@ -88,7 +89,7 @@ public final class Inspector {
     private final Map<Frontend, Set<InetSocketAddress>> kernel = new HashMap<>();
 
     private boolean unknownRule;
-    private boolean ipvs;
+    private boolean remembersConnections;
     private Predicate<InetAddress> opensNodePorts = _ -> true;
 
     public Inspector(NodeInspectionSpec spec, InspectionContext context) {
@@ -107,10 +108,7 @@ public final class Inspector {
         // The rules do not matter on a node that only has a backend, or whose client goes straight to the backends.
         NodeInspectionStatus.Proxy proxy =
                 fromNode || (client != null && usesRules(requireNonNull(packets))) ? proxy() : null;
-        ipvs = Optional.ofNullable(proxy)
-                .map(NodeInspectionStatus.Proxy::info)
-                .filter(info -> info.mode() == ProxyInfo.Mode.ipvs)
-                .isPresent();
+
         // Other clients' entries must not crowd those of the pod that was asked about out of the list.
         Predicate<InetAddress> concerned = fromNode || client == null
                 ? _ -> true
@@ -223,7 +221,7 @@ public final class Inspector {
             if (pod.host() && Collections.disjoint(own, Interfaces.addresses())) {
                 return PodProber.Result.none(client, "its container's process is not in the pod's network");
             }
-            return new PodProber(spec, packets, client, guard, dns, ipvs)
+            return new PodProber(spec, packets, client, guard, dns, remembersConnections)
                     .probe(
                             pod,
                             serviceAddresses(guard.routes()),
@@ -317,10 +315,12 @@ public final class Inspector {
         return found;
     }
 
-    private static Snapshot read(KubeProxy proxy, IpFamily family) {
+    private Snapshot read(KubeProxy proxy, IpFamily family) {
         READING.lock();
         try {
-            return proxy.dataplane(family).read();
+            Dataplane dataplane = proxy.dataplane(family);
+            remembersConnections = dataplane.remembersConnections();
+            return dataplane.read();
         } finally {
             READING.unlock();
         }

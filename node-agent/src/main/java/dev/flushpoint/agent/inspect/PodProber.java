@@ -53,7 +53,7 @@ record PodProber(
         PacketSpec.Client client,
         AddressGuard guard,
         DesiredRoutes dns,
-        boolean ipvs) {
+        boolean remembersConnections) {
     static final int DNS_PORT = 53;
 
     private static final int DNS_QUERIES = 200;
@@ -78,7 +78,8 @@ record PodProber(
             List<ProbeTarget> frontends,
             Supplier<Set<String>> echoing,
             Consumer<Supplier<Attempts>> progress) {
-        AddressProber prober = new AddressProber(pod, new Marker(packets.marker()), spec.domain(), ipvs);
+        AddressProber prober =
+                new AddressProber(pod, new Marker(packets.marker()), spec.domain(), remembersConnections);
         Optional<ResolvConf> settings = Optional.ofNullable(client.query())
                 .flatMap(_ -> pod.etcFile("resolv.conf"))
                 .map(ResolvConf::parse);

@@ -48,7 +48,7 @@ public final class BackendsCheck extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
-        Tally all = Tally.toBackends(input);
+        Tally all = withoutLostHandshakes(Tally.toBackends(input));
         Tally client = Tally.ofClient(input);
         Map<String, Tally> byPod = new TreeMap<>();
         all.all()
@@ -97,6 +97,17 @@ public final class BackendsCheck extends Check {
         } else {
             reportAllFailing(input, all, client, report);
         }
+    }
+
+    /**
+     * A handshake that is lost on the way to a pod that answers others says nothing of that pod. In IPVS mode a healthy
+     * node loses some.
+     */
+    private static Tally withoutLostHandshakes(Tally direct) {
+        return direct.only(sent -> sent.ending() != Ending.ConnectTimedOut
+                || direct.all().stream()
+                        .noneMatch(other -> other.address().equals(sent.address())
+                                && other.ending().connected()));
     }
 
     /** By pod, the median time of the requests that it answered, directly or through the Service. */

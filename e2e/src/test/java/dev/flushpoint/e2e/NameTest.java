@@ -60,30 +60,14 @@ class NameTest {
                 "{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: many, labels: {kubernetes.io/service-name: many}}, addressType: IPv4, ports: [{port: 8080}], endpoints: [%s]}"
                         .formatted(endpoints));
         Lab.eventually(() -> glibc("many").ok());
-        Lab.kubectl(
-                        "-n",
-                        "kube-system",
-                        "patch",
-                        "service/kube-dns",
-                        "--type=json",
-                        "-p",
-                        "[{op: remove, path: /spec/ports/1}]")
-                .ok();
+        patchDnsService("[{op: remove, path: /spec/ports/1}]");
         try {
             Lab.eventually(() -> assertThat(glibc("many").exitCode()).isNotZero());
             Stream.of("many.shop --from shop/client", "shop/many")
                     .forEach(target -> assertThat(Site.error("DnsAnswerTruncated", target))
                             .contains("truncated", "no TCP port 53"));
         } finally {
-            Lab.kubectl(
-                            "-n",
-                            "kube-system",
-                            "patch",
-                            "service/kube-dns",
-                            "--type=json",
-                            "-p",
-                            "[{op: add, path: /spec/ports/-, value: {name: dns-tcp, port: 53}}]")
-                    .ok();
+            patchDnsService("[{op: add, path: /spec/ports/-, value: {name: dns-tcp, port: 53}}]");
         }
     }
 
@@ -94,5 +78,10 @@ class NameTest {
         Lab.eventually(() -> glibc("web").ok());
         assertThat(Site.error("DnsLookupWaits", "http://web/sleep --from shop/client"))
                 .contains("198.19.0.99:53 did not answer");
+    }
+
+    private static void patchDnsService(String patch) {
+        Lab.kubectl("-n", "kube-system", "patch", "service/kube-dns", "--type=json", "-p", patch)
+                .ok();
     }
 }

@@ -132,10 +132,7 @@ public final class BackendsCheck extends Check {
     }
 
     private static String describe(DiagnosisInput input, String address) {
-        return input.podAt(address)
-                .map(pod -> "%s on %s"
-                        .formatted(DiagnosisInput.nameOf(pod), pod.getSpec().getNodeName()))
-                .orElse(address);
+        return input.podAt(address).map(DiagnosisInput::withNode).orElse(address);
     }
 
     /** A controller, a balancer or a mesh can change a request in ways that the agents do not repeat. */

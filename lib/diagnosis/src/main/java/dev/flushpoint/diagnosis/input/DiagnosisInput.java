@@ -369,6 +369,11 @@ public record DiagnosisInput(
         return object.getMetadata().getName();
     }
 
+    /** Such as {@code web-1 on worker-2}. */
+    public static String withNode(Pod pod) {
+        return nameOf(pod) + " on " + pod.getSpec().getNodeName();
+    }
+
     public static Stream<String> ips(Pod pod) {
         return pod.getStatus().getPodIPs().stream().map(PodIP::getIp);
     }

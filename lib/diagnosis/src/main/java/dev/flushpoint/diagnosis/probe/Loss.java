@@ -96,7 +96,7 @@ public final class Loss {
         Stream<Share> unknown = counts.values().stream()
                 .flatMap(count -> count.backends().stream())
                 .filter(share -> share.name().equals(Attempts.UNKNOWN_BACKEND));
-        List<Share> backends = Stream.concat(byBackend(Loss::withNode).stream(), merged(unknown).stream())
+        List<Share> backends = Stream.concat(byBackend(DiagnosisInput::withNode).stream(), merged(unknown).stream())
                 .sorted(Comparator.comparingDouble((Share share) -> -(double) share.failed() / share.sent())
                         .thenComparingLong(share -> -share.medianMicros()))
                 .limit(BACKENDS_SHOWN)
@@ -110,10 +110,6 @@ public final class Loss {
                         backends,
                         numbered(Attempts::sourcePorts),
                         numbered(Attempts::seconds)));
-    }
-
-    private static String withNode(Pod pod) {
-        return DiagnosisInput.nameOf(pod) + " on " + pod.getSpec().getNodeName();
     }
 
     /** With no failure, the rate is below 3 in n, 95 times in 100. */
@@ -165,7 +161,7 @@ public final class Loss {
                         && counts.values().stream().anyMatch(count -> count.to() == probe.to()))
                 .toList();
         Map<String, List<Share>> kinds = new LinkedHashMap<>();
-        kinds.put(dns ? "to the DNS pod " : "to ", byBackend(Loss::withNode));
+        kinds.put(dns ? "to the DNS pod " : "to ", byBackend(DiagnosisInput::withNode));
         kinds.put("to the pods on ", byBackend(pod -> pod.getSpec().getNodeName()));
         kinds.put(
                 "from ",

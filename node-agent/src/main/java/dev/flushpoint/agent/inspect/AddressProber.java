@@ -37,10 +37,8 @@ import org.jspecify.annotations.Nullable;
  * enough to show a small loss.
  *
  * @param client null for the node's own network
- * @param remembersConnections whether the node's data plane does, as IPVS does, once their conntrack entries are
- *     deleted
  */
-record AddressProber(@Nullable PodNetwork client, Marker marker, String domain, boolean remembersConnections) {
+record AddressProber(@Nullable PodNetwork client, Marker marker, String domain) {
     private static final int AT_A_BACKEND = 3;
     /** The rules pick a backend at random. Up to eight backends, this misses a given one once in 3,000 times. */
     private static final int FOR_EACH_CHOICE = 8;
@@ -92,12 +90,7 @@ record AddressProber(@Nullable PodNetwork client, Marker marker, String domain, 
                 seconds == 0 && main.stream().allMatch(log::alwaysFailed) ? List.of() : List.copyOf(main);
         int more = Math.max(attempts - counts.get().sent(), seconds * PER_SECOND_WHILE_WATCHING);
         send(alive, more, seconds == 0 ? INTERVAL : Duration.ofSeconds(seconds).dividedBy(more), log);
-        // IPVS remembers a connection through the Service for up to minutes. It takes the reply to a later one from the
-        // same source port to the backend's own address for that one's, so some of those fail on a healthy node.
-        List<ProbeTarget> telling = targets.stream()
-                .filter(target -> !remembersConnections || target.to() != Destination.Backend || main.contains(target))
-                .toList();
-        IntSupplier scattered = () -> telling.stream()
+        IntSupplier scattered = () -> targets.stream()
                 .filter(not(log::alwaysFailed))
                 .mapToInt(log::failed)
                 .sum();
@@ -105,7 +98,7 @@ record AddressProber(@Nullable PodNetwork client, Marker marker, String domain, 
             send(
                     Stream.concat(
                                     alive.stream(),
-                                    telling.stream()
+                                    targets.stream()
                                             .filter(target -> log.failed(target) > 0 && !log.alwaysFailed(target)))
                             .distinct()
                             .toList(),
@@ -114,9 +107,7 @@ record AddressProber(@Nullable PodNetwork client, Marker marker, String domain, 
                     log);
         }
         boolean fault = scattered.getAsInt() >= FAILURES_OF_A_FAULT;
-        return new Counted(
-                Maps.toMap(targets, target -> log.result(target, fault && telling.contains(target))),
-                Optional.of(counts.get()));
+        return new Counted(Maps.toMap(targets, target -> log.result(target, fault)), Optional.of(counts.get()));
     }
 
     private static int atFirst(ProbeTarget target) {

@@ -34,7 +34,6 @@ import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.linux.Interfaces;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.packet.Marker;
-import dev.flushpoint.dataplane.rules.Dataplane;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
 import dev.flushpoint.dataplane.rules.Frontend;
@@ -89,7 +88,7 @@ public final class Inspector {
     private final Map<Frontend, Set<InetSocketAddress>> kernel = new HashMap<>();
 
     private boolean unknownRule;
-    private boolean remembersConnections;
+
     private Predicate<InetAddress> opensNodePorts = _ -> true;
 
     public Inspector(NodeInspectionSpec spec, InspectionContext context) {
@@ -170,7 +169,7 @@ public final class Inspector {
             return new AddressProber.Counted(Map.of(), Optional.empty());
         }
         boolean alone = packets.client() == null;
-        return new AddressProber(null, new Marker(packets.marker()), spec.domain(), false)
+        return new AddressProber(null, new Marker(packets.marker()), spec.domain())
                 .count(
                         packets.entries().stream()
                                 .map(guard::target)
@@ -221,7 +220,7 @@ public final class Inspector {
             if (pod.host() && Collections.disjoint(own, Interfaces.addresses())) {
                 return PodProber.Result.none(client, "its container's process is not in the pod's network");
             }
-            return new PodProber(spec, packets, client, guard, dns, remembersConnections)
+            return new PodProber(spec, packets, client, guard, dns)
                     .probe(
                             pod,
                             serviceAddresses(guard.routes()),
@@ -315,12 +314,10 @@ public final class Inspector {
         return found;
     }
 
-    private Snapshot read(KubeProxy proxy, IpFamily family) {
+    private static Snapshot read(KubeProxy proxy, IpFamily family) {
         READING.lock();
         try {
-            Dataplane dataplane = proxy.dataplane(family);
-            remembersConnections = dataplane.remembersConnections();
-            return dataplane.read();
+            return proxy.dataplane(family).read();
         } finally {
             READING.unlock();
         }

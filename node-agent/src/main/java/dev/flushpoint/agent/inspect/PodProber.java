@@ -48,12 +48,7 @@ import java.util.stream.Stream;
  * @param dns the cluster DNS's routes
  */
 record PodProber(
-        NodeInspectionSpec spec,
-        PacketSpec packets,
-        PacketSpec.Client client,
-        AddressGuard guard,
-        DesiredRoutes dns,
-        boolean remembersConnections) {
+        NodeInspectionSpec spec, PacketSpec packets, PacketSpec.Client client, AddressGuard guard, DesiredRoutes dns) {
     static final int DNS_PORT = 53;
 
     private static final int DNS_QUERIES = 200;
@@ -78,8 +73,7 @@ record PodProber(
             List<ProbeTarget> frontends,
             Supplier<Set<String>> echoing,
             Consumer<Supplier<Attempts>> progress) {
-        AddressProber prober =
-                new AddressProber(pod, new Marker(packets.marker()), spec.domain(), remembersConnections);
+        AddressProber prober = new AddressProber(pod, new Marker(packets.marker()), spec.domain());
         Optional<ResolvConf> settings = Optional.ofNullable(client.query())
                 .flatMap(_ -> pod.etcFile("resolv.conf"))
                 .map(ResolvConf::parse);

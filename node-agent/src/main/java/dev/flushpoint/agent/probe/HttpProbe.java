@@ -1,8 +1,10 @@
 package dev.flushpoint.agent.probe;
 
+import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.Requests.Ending;
 import dev.flushpoint.api.diagnosis.RequestsBuilder;
 import dev.flushpoint.dataplane.conntrack.Tuple;
+import dev.flushpoint.dataplane.packet.SourcePorts;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.diagnosis.request.HttpGet;
 import java.io.IOException;
@@ -49,7 +51,8 @@ final class HttpProbe implements Probe {
 
     @Override
     public void start(Attempt attempt) throws IOException {
-        Exchange exchange = new Exchange(attempt, sockets.openTcp(path));
+        Exchange exchange = new Exchange(
+                attempt, sockets.openTcp(path, () -> SourcePorts.random(flow.to() == PodProbe.Destination.Backend)));
         open.add(exchange);
         exchange.advance(0);
     }

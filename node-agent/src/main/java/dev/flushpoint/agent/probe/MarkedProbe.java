@@ -34,6 +34,7 @@ final class MarkedProbe implements Probe {
     private final boolean onHost;
     private final Set<InetAddress> nodeAddresses = Interfaces.addresses();
     private final Set<Exchange> open = new LinkedHashSet<>();
+
     private @Nullable Conntrack inPod;
 
     MarkedProbe(MarkedFlow.InTurn flows, Sockets sockets, Duration timeout, boolean onHost) {
@@ -125,7 +126,7 @@ final class MarkedProbe implements Probe {
             try {
                 if (target.tcp()) {
                     connection = new TcpConnection(address, flow.marker().sequence(number));
-                    tuple = connection.start(segments.isEmpty());
+                    tuple = connection.start(segments.isEmpty(), target.to() == PodProbe.Destination.Backend);
                 } else {
                     query = new NativeSocket(IpFamily.of(address.getAddress()), NativeSocket.Type.UDP);
                     query.connect(address);

@@ -17,11 +17,13 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.SplittableRandom;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Opens and closes one loop's sockets, and removes the conntrack entries that they leave. */
@@ -52,13 +54,19 @@ final class Sockets implements AutoCloseable {
     }
 
     SocketChannel openTcp(ProbePath path) throws IOException {
+        return openTcp(path, OptionalInt::empty);
+    }
+
+    /** @param preferred gives the source port, if it has one */
+    SocketChannel openTcp(ProbePath path, Supplier<OptionalInt> preferred) throws IOException {
         SocketChannel channel = SocketChannel.open(path.protocolFamily());
         channel.configureBlocking(false);
         // Closing with a reset leaves no TIME_WAIT socket, and no two-minute conntrack entry on the backend's node.
         channel.setOption(StandardSocketOptions.SO_LINGER, 0);
         channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
-        // Ports are used in sequence, since a random port could still have the last attempt's conntrack entry.
-        return bind(channel, PORTS, () -> portOffset = (portOffset + 1) % PORTS);
+        // Otherwise ports are used in sequence, since a random one could still have the last attempt's conntrack entry.
+        return bind(
+                channel, PORTS, () -> preferred.get().orElseGet(() -> FIRST_PORT + Math.floorMod(portOffset++, PORTS)));
     }
 
     /**
@@ -69,13 +77,13 @@ final class Sockets implements AutoCloseable {
         return bind(
                 DatagramChannel.open(path.protocolFamily()),
                 UDP_PORTS,
-                () -> udpPortOffset = (udpPortOffset + 1) % UDP_PORTS);
+                () -> FIRST_PORT + Math.floorMod(udpPortOffset++, UDP_PORTS));
     }
 
-    private static <C extends NetworkChannel> C bind(C channel, int ports, IntSupplier nextOffset) throws IOException {
+    private static <C extends NetworkChannel> C bind(C channel, int ports, IntSupplier next) throws IOException {
         for (int tries = 0; tries < ports; tries++) {
             try {
-                channel.bind(new InetSocketAddress(FIRST_PORT + nextOffset.getAsInt()));
+                channel.bind(new InetSocketAddress(next.getAsInt()));
                 return channel;
             } catch (BindException taken) {
                 // The port is in use, so try the next.

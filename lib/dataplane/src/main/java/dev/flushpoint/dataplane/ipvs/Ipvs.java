@@ -103,9 +103,4 @@ public record Ipvs(Iptables iptables) implements Dataplane {
                 "the entries of " + RuleChange.count(sets.byName().size(), family() + " ipset"),
                 () -> iptables.tools().run(List.of("ipset", "restore", "-exist"), script));
     }
-
-    @Override
-    public boolean remembersConnections() {
-        return true;
-    }
 }

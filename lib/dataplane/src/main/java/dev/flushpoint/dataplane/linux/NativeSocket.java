@@ -59,7 +59,7 @@ public final class NativeSocket implements AutoCloseable {
         NativeSocket socket = new NativeSocket(IpFamily.of(address), Type.RAW_TCP);
         try {
             socket.filter(filter);
-            socket.bind(address);
+            socket.bind(new InetSocketAddress(address, 0));
             return socket;
         } catch (SystemException e) {
             socket.close();
@@ -100,10 +100,9 @@ public final class NativeSocket implements AutoCloseable {
         }
     }
 
-    /** Takes a free source port at random. */
-    public void bind(InetAddress address) {
+    public void bind(InetSocketAddress address) {
         try (Arena arena = Arena.ofConfined()) {
-            Libc.BIND.call(descriptor, encode(arena, new InetSocketAddress(address, 0)), ADDRESS_SIZE);
+            Libc.BIND.call(descriptor, encode(arena, address), ADDRESS_SIZE);
         }
     }
 

@@ -63,7 +63,7 @@ public final class TcpConnection implements AutoCloseable {
      * @param handshakeOnly holds back the handshake's last packet, so that a prompt close takes no place in the
      *     server's accept queue
      */
-    public Tuple start(boolean handshakeOnly) {
+    public Tuple start(boolean handshakeOnly, boolean straightToBackend) {
         socket.set(NativeSocket.SOL_SOCKET, SO_LINGER, 1, 0);
         socket.set(SOL_TCP, TCP_QUICKACK, handshakeOnly ? 0 : 1);
         // Repair mode is the only way to choose a connection's first sequence number.
@@ -71,20 +71,17 @@ public final class TcpConnection implements AutoCloseable {
         socket.set(SOL_TCP, TCP_REPAIR_QUEUE, SEND_QUEUE);
         socket.set(SOL_TCP, TCP_QUEUE_SEQ, sequence);
         socket.set(SOL_TCP, TCP_REPAIR, 0);
-        if (handshakeOnly) {
-            takeRandomPort();
-        }
+        SourcePorts.random(straightToBackend).ifPresent(this::takePort);
         socket.connect(target);
         return new Tuple(Tuple.TCP, socket.localAddress(), target);
     }
 
-    /**
-     * Left to itself, the kernel gives one destination's connections neighbouring ports, and so tests few of its range.
-     */
-    private void takeRandomPort() {
+    /** Left to itself, the kernel gives one destination's connections neighbouring ports, and so tests few of its range. */
+    private void takePort(int port) {
         try {
-            socket.bind(NetlinkAttributes.address(new byte[target.getAddress().getAddress().length]));
-        } catch (SystemException noneUnused) {
+            socket.bind(new InetSocketAddress(
+                    NetlinkAttributes.address(new byte[target.getAddress().getAddress().length]), port));
+        } catch (SystemException inUse) {
             // Connecting can still share a port with a connection to another address.
         }
     }

@@ -13,11 +13,4 @@ public interface Dataplane {
 
     /** Parses a {@link #dump}. */
     Snapshot load(String text);
-
-    /**
-     * Whether it remembers translated connections in a table of its own, where deleting a conntrack entry leaves them.
-     */
-    default boolean remembersConnections() {
-        return false;
-    }
 }

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Durations as Kubernetes writes them: {@code 500ms}, {@code 1m30s}. */
@@ -70,5 +71,11 @@ public final class Durations {
     /** Formats a duration for a message. From one second up, the value is rounded to a tenth of a second. */
     public static String about(long millis) {
         return format(Duration.ofMillis(millis < 1_000 ? millis : (millis + 50) / 100 * 100));
+    }
+
+    /** The middle one of some times, or the later of the two in the middle. 0 if there is none. */
+    public static long median(LongStream times) {
+        long[] sorted = times.sorted().toArray();
+        return sorted.length == 0 ? 0 : sorted[sorted.length / 2];
     }
 }

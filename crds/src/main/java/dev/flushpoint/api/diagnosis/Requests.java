@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.flushpoint.api.Durations;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
@@ -133,13 +134,10 @@ public record Requests(
                         RequestsBuilder.builder(one).medianMillis(0).build(), _ -> new ArrayList<>())
                 .add(one.medianMillis));
         return times.entrySet().stream()
-                .map(alike -> {
-                    List<Long> sorted = alike.getValue().stream().sorted().toList();
-                    return RequestsBuilder.builder(alike.getKey())
-                            .count(sorted.size())
-                            .medianMillis(sorted.get(sorted.size() / 2))
-                            .build();
-                })
+                .map(alike -> RequestsBuilder.builder(alike.getKey())
+                        .count(alike.getValue().size())
+                        .medianMillis(Durations.median(alike.getValue().stream().mapToLong(millis -> millis)))
+                        .build())
                 .toList();
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.function.Predicate.not;
 
 import com.google.common.collect.Sets;
+import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.diagnosis.Attempts;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.dataplane.rules.Frontend;
@@ -127,18 +128,15 @@ public final class AttemptLog {
 
     private static List<Attempts.Share> shares(Map<?, List<Attempt>> groups) {
         return groups.entrySet().stream()
-                .map(group -> {
-                    long[] times = group.getValue().stream()
-                            .filter(not(AttemptLog::failed))
-                            .mapToLong(attempt -> attempt.latencyNanos / 1_000)
-                            .sorted()
-                            .toArray();
-                    return new Attempts.Share(
-                            group.getKey().toString(),
-                            group.getValue().size(),
-                            group.getValue().size() - times.length,
-                            times.length == 0 ? 0 : times[times.length / 2]);
-                })
+                .map(group -> new Attempts.Share(
+                        group.getKey().toString(),
+                        group.getValue().size(),
+                        (int) group.getValue().stream()
+                                .filter(AttemptLog::failed)
+                                .count(),
+                        Durations.median(group.getValue().stream()
+                                .filter(not(AttemptLog::failed))
+                                .mapToLong(attempt -> attempt.latencyNanos / 1_000))))
                 .toList();
     }
 }

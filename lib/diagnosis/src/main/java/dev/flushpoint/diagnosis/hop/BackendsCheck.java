@@ -2,6 +2,7 @@ package dev.flushpoint.diagnosis.hop;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.Requests;
@@ -48,7 +49,7 @@ public final class BackendsCheck extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
-        Tally all = withoutLostHandshakes(Tally.toBackends(input));
+        Tally all = Tally.toBackends(input);
         Tally client = Tally.ofClient(input);
         Map<String, Tally> byPod = new TreeMap<>();
         all.all()
@@ -99,17 +100,6 @@ public final class BackendsCheck extends Check {
         }
     }
 
-    /**
-     * A handshake that is lost on the way to a pod that answers others says nothing of that pod. In IPVS mode a healthy
-     * node loses some.
-     */
-    private static Tally withoutLostHandshakes(Tally direct) {
-        return direct.only(sent -> sent.ending() != Ending.ConnectTimedOut
-                || direct.all().stream()
-                        .noneMatch(other -> other.address().equals(sent.address())
-                                && other.ending().connected()));
-    }
-
     /** By pod, the median time of the requests that it answered, directly or through the Service. */
     private static Map<String, Long> medians(DiagnosisInput input) {
         Map<String, List<Long>> times = new TreeMap<>();
@@ -125,10 +115,7 @@ public final class BackendsCheck extends Check {
         return times.entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey,
-                        pod -> pod.getValue().stream()
-                                .sorted()
-                                .toList()
-                                .get(pod.getValue().size() / 2)));
+                        pod -> Durations.median(pod.getValue().stream().mapToLong(millis -> millis))));
     }
 
     private static String describe(DiagnosisInput input, String address) {

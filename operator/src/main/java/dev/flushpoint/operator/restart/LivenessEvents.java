@@ -16,7 +16,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * Reads the Events about failed liveness probes, for each namespace separately. Anyone can fill their own namespace with
+ * Reads the Events about failed liveness probes, for each namespace separately. Anyone can fill their own namespace
+ * with
  * Events, so each read is bounded. Where it does not finish, the namespace's containers count as having just failed.
  */
 final class LivenessEvents {

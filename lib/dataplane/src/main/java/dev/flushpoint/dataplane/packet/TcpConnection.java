@@ -76,7 +76,9 @@ public final class TcpConnection implements AutoCloseable {
         return new Tuple(Tuple.TCP, socket.localAddress(), target);
     }
 
-    /** Left to itself, the kernel gives one destination's connections neighbouring ports, and so tests few of its range. */
+    /**
+     * Left to itself, the kernel gives one destination's connections neighbouring ports, and so tests few of its range.
+     */
     private void takePort(int port) {
         try {
             socket.bind(new InetSocketAddress(

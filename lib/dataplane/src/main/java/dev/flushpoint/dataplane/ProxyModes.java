@@ -44,7 +44,10 @@ public record ProxyModes(Tools tools) {
                             default -> null;
                         }))
                 .toList();
-        return formats.isEmpty() ? Optional.empty() : Optional.of(new RuleCopy(formats, tools, changes, clock));
+        Optional<RuleCopy> copy =
+                formats.isEmpty() ? Optional.empty() : Optional.of(new RuleCopy(formats, tools, changes, clock));
+        copy.filter(_ -> mode instanceof NftablesMode).ifPresent(Nftables::readLargeTablesFrom);
+        return copy;
     }
 
     /** Describes the rules that an earlier kube-proxy left in another mode or backend, which may still take traffic. */

@@ -30,24 +30,29 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The copy of kube-proxy's tables. It reads again whatever the kernel announces as changed, and keeps what a flush has
- * removed. One thread may {@link #refresh} and {@link #restoreSome} while another turns states into text.
+ * removed. One thread may {@link #refresh} and {@link #restoreSome} while others turn states into text.
  */
 public final class RuleCopy implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger(RuleCopy.class.getName());
     private static final int MOST_ROUNDS = 50;
+    /** A tool lists fewer chains than this between two of kube-proxy's syncs. */
+    private static final int MANY_CHAINS = 2_000;
 
     private final Map<IpFamily, CopyFormat> formats;
     private final Changes changes;
     private final MonotonicClock clock;
     private final NftSocket kernel = new NftSocket();
     private final Tools tools;
+    /** Guards the scratch namespace and the formats. */
+    private final Object listing = new Object();
+
     private @Nullable ScratchNamespace scratch;
 
     private volatile State state;
     private @Nullable State unchecked;
     private OptionalLong lossOffered = OptionalLong.empty();
     private boolean readWhole = true;
-    private boolean closed;
+    private volatile boolean closed;
     private volatile @Nullable Verified verified;
 
     /** The kernel's notifications. */
@@ -104,9 +109,7 @@ public final class RuleCopy implements AutoCloseable {
 
     /** Reads what has changed, until no transaction has come in between. */
     public synchronized State refresh() {
-        if (closed) {
-            throw new SystemException("kube-proxy has ended");
-        }
+        requireOpen();
         List<CopiedTable> tables = state.tables.stream().map(FollowedTable::now).toList();
         boolean whole = readWhole;
         // If this fails, the changes that it has taken are lost.
@@ -158,14 +161,38 @@ public final class RuleCopy implements AutoCloseable {
                 .filter(table -> table.id().family() == NftFamily.of(family))
                 .collect(Collectors.toMap(table -> table.id().name(), table -> table));
         try {
-            scratch = scratch == null ? new ScratchNamespace(tools) : scratch;
-            return format.snapshot(tables, scratch);
+            synchronized (listing) {
+                requireOpen();
+                scratch = scratch == null ? new ScratchNamespace(tools) : scratch;
+                return format.snapshot(tables, scratch);
+            }
         } catch (SystemException | RuleParseException e) {
             // Another owner's rule in one of the chains can name an object that only the node has.
             LOG.log(
                     System.Logger.Level.WARNING,
                     "The copy of the rules could not be listed, so the node's are: " + e.getMessage());
-            return format.dataplane().read();
+            return format.dataplane().load(format.dataplane().dump());
+        }
+    }
+
+    /** One family's rules as they are now. Empty if they are few, or if the copy cannot follow them. */
+    public Optional<Snapshot> snapshotIfLarge(IpFamily family) {
+        if (state.tables.stream()
+                .map(FollowedTable::now)
+                .noneMatch(table -> table.id().family() == NftFamily.of(family)
+                        && table.chains().size() > MANY_CHAINS)) {
+            return Optional.empty();
+        }
+        try {
+            return Optional.of(snapshot(refresh(), family));
+        } catch (SystemException e) {
+            return Optional.empty();
+        }
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw new SystemException("kube-proxy has ended");
         }
     }
 
@@ -212,11 +239,12 @@ public final class RuleCopy implements AutoCloseable {
                 : kernel.commitAfter(now.generation, messages) ? Step.WROTE : Step.OVERTAKEN;
     }
 
-    /** Must be called by the thread that calls {@link #snapshot}. */
     @Override
     public synchronized void close() {
         closed = true;
         kernel.close();
-        Optional.ofNullable(scratch).ifPresent(ScratchNamespace::close);
+        synchronized (listing) {
+            Optional.ofNullable(scratch).ifPresent(ScratchNamespace::close);
+        }
     }
 }

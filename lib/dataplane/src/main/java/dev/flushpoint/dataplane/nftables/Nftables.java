@@ -1,6 +1,7 @@
 package dev.flushpoint.dataplane.nftables;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.flushpoint.dataplane.copy.RuleCopy;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NftFamily;
 import dev.flushpoint.dataplane.linux.NftSocket;
@@ -9,9 +10,12 @@ import dev.flushpoint.dataplane.linux.Tools;
 import dev.flushpoint.dataplane.rules.Dataplane;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.Snapshot;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /** kube-proxy's nftables table for one family. No other table is ever listed or named (kubernetes#136786). */
 public record Nftables(Tools tools, IpFamily family) implements Dataplane {
@@ -22,13 +26,27 @@ public record Nftables(Tools tools, IpFamily family) implements Dataplane {
     /** A tool that hangs must not hold up a restore for longer than this. */
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
 
+    private static volatile @Nullable WeakReference<RuleCopy> copyOfRules;
+
     @Override
     public Snapshot read() {
         return new NftablesSnapshot(this, readTable());
     }
 
+    /**
+     * nft starts its listing again after every transaction, so on a busy node it takes minutes to list a large table.
+     * The process's one copy of the rules stands in for it.
+     */
+    public static void readLargeTablesFrom(RuleCopy copy) {
+        copyOfRules = new WeakReference<>(copy);
+    }
+
     NftTable readTable() {
-        return NftTable.parse(dump());
+        return Optional.ofNullable(copyOfRules)
+                .map(WeakReference::get)
+                .flatMap(copy -> copy.snapshotIfLarge(family))
+                .map(copied -> ((NftablesSnapshot) copied).parsed())
+                .orElseGet(() -> NftTable.parse(dump()));
     }
 
     NftSocket.Table id() {

@@ -113,6 +113,6 @@ public final class NftablesFormat implements CopyFormat, TableLayout {
     }
 
     private NftTable read(Tools tools) {
-        return new Nftables(tools, nft.family()).readTable();
+        return NftTable.parse(new Nftables(tools, nft.family()).dump());
     }
 }

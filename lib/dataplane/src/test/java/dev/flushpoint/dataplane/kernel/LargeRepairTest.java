@@ -16,6 +16,7 @@ import dev.flushpoint.dataplane.rules.KernelRoutes;
 import dev.flushpoint.dataplane.rules.RuleChange;
 import dev.flushpoint.dataplane.rules.Snapshot;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -57,7 +58,7 @@ class LargeRepairTest {
     }
 
     private static KernelRoutes routes(RuleStore store) {
-        return store.open().read().table(Captured.SETTINGS);
+        return store.open().load(store.open().dump()).table(Captured.SETTINGS);
     }
 
     private static String each(int count, IntFunction<String> text) {
@@ -126,6 +127,23 @@ class LargeRepairTest {
 
             assertThat(fixture.restoreAll(api)).isEqualTo(2);
             assertThat(routes(store)).isEqualTo(intact);
+        }
+    }
+
+    @Test
+    void aLargeNftablesTableIsReadFromTheCopy() {
+        RuleStore store = RuleStore.NFTABLES;
+        loadWith(store, 2_500);
+        try (CopyFixture fixture = new CopyFixture(store)) {
+            fixture.verify();
+            store.run("nft flush chain ip kube-proxy " + nftChain(7));
+            List<String> commands = new ArrayList<>();
+
+            assertThat(store.open(commands::add).read().table(Captured.SETTINGS))
+                    .isEqualTo(routes(store));
+            assertThat(commands)
+                    .as("nft starts a listing again after each transaction")
+                    .isEmpty();
         }
     }
 

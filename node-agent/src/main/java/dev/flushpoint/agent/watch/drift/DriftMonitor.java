@@ -273,7 +273,14 @@ public final class DriftMonitor {
         facts.realLoss()
                 .ifPresent(loss -> facts.experiment()
                         .ifPresent(running -> running.onRealLoss().accept(loss.summary())));
-        // The repair comes first, because recording asks kube-proxy for its metrics.
+        // Recording asks kube-proxy for its metrics, and a repair reads the rules. With a copy, the urgent part is
+        // done.
+        boolean recordFirst = phase == Phase.Checked && current.copy != null && plan.incident() != null;
+        if (recordFirst) {
+            incidents.record(plan.incident(), plan.explainedBy(), current.proxy, before);
+            publish();
+        }
+
         Optional<RepairResult> repair = Optional.ofNullable(plan.repair())
                 .flatMap(loss -> repairer.repair(
                         current.proxy,
@@ -289,7 +296,7 @@ public final class DriftMonitor {
                     repair,
                     findings.drift() == null ? null : findings.drift().cause());
         }
-        if (phase == Phase.Checked) {
+        if (phase == Phase.Checked && !recordFirst) {
             incidents.record(plan.incident(), plan.explainedBy(), current.proxy, before);
         }
     }

@@ -18,7 +18,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -32,10 +31,6 @@ class AuditTest {
         return Lab.API
                 .getKubernetesSerialization()
                 .unmarshal(output.substring(output.indexOf("{\n"), output.lastIndexOf('}') + 1), JsonNode.class);
-    }
-
-    private static String paste(String command) {
-        return Command.run(List.of("bash", "-ec", command), "").ok();
     }
 
     private static String commandIn(String text) {
@@ -57,8 +52,8 @@ class AuditTest {
                 .contains("shop/web", "no preStop hook");
         JsonNode first = audit("").at("/risks/0");
         try {
-            paste(commandIn(first.path("change").asText()));
-            assertThat(paste(first.path("proof").asText())).contains("Passed: ");
+            Command.paste(commandIn(first.path("change").asText()));
+            assertThat(Command.paste(first.path("proof").asText())).contains("Passed: ");
             Lab.awaitProduct();
             Lab.eventually(() -> assertThat(audit("").path("risks").findValuesAsText("code"))
                     .doesNotContain("UnrepairedFlush", "NodeUnhealthy"));

@@ -10,6 +10,8 @@ import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
 import dev.flushpoint.e2e.lab.Outage;
 import dev.flushpoint.e2e.lab.Services;
+import dev.flushpoint.e2e.lab.Watch;
+import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -67,6 +69,24 @@ class OutageTest {
         assertThat(result.restartMillis()).isPositive();
         assertThat(result.healthSilentMillis()).isPositive();
         assertThat(Lab.pid(Lab.IPTABLES, Lab.KUBE_PROXY)).isNotEqualTo(before);
+    }
+
+    @Test
+    void aKubeProxyThatIsNotRestartedFailsUntilItsKubeletIsBack() {
+        Outage outage = new Outage(Lab.IPTABLES, "action: Kill, duration: 10s, baseline: 5s").apply();
+        Lab.eventually(() -> assertThat(Lab.pods("probe")).singleElement().matches(Readiness::isPodReady));
+        Lab.signal(Lab.IPTABLES, "STOP", "^kubelet ");
+        try {
+            outage.awaitComplete();
+        } finally {
+            Lab.signal(Lab.IPTABLES, "CONT", "^kubelet ");
+        }
+
+        assertThat(outage.status().verdict()).as(outage.status().summary()).isEqualTo(Verdict.Failed);
+        assertThat(outage.recommendation().change()).contains("did not come back", Lab.IPTABLES);
+        Lab.eventually(() -> Lab.pid(Lab.IPTABLES, Lab.KUBE_PROXY));
+        new Watch(Lab.IPTABLES).awaitInSync();
+        outage.assertProved();
     }
 
     @Test

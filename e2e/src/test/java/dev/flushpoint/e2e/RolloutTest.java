@@ -40,8 +40,8 @@ class RolloutTest {
             // At the default interval, six HTTP paths saturate two cores, and a starved run rightly cannot pass.
             String spec = "action: Restart, probes: {httpPath: /, timeout: 3s, interval: 60ms}";
 
-            ExperimentStatus<RolloutResult> failed =
-                    new Rollout(nodes, "web", spec).apply().awaitVerdict(Verdict.Failed);
+            Rollout unpatched = new Rollout(nodes, "web", spec).apply();
+            ExperimentStatus<RolloutResult> failed = unpatched.awaitVerdict(Verdict.Failed);
             failed.timeline().forEach(System.out::println);
             RolloutResult slow = failed.nodes().stream()
                     .filter(node -> node.name().equals(Lab.NFTABLES))
@@ -60,13 +60,7 @@ class RolloutTest {
                             "failed requests");
 
             boolean deletionTimed = failed.timeline().toString().contains("was deleted");
-            Command.run(
-                            List.of(
-                                    "sh",
-                                    "-c",
-                                    failed.summary().substring(failed.summary().indexOf("kubectl"))),
-                            "")
-                    .ok();
+            Command.paste(unpatched.recommendation().change().split("`")[1]);
             Lab.awaitRollout(TestApp.NAMESPACE, "deployment/web");
             Lab.eventually(() -> assertThat(
                             Lab.API.pods().inNamespace(TestApp.NAMESPACE).list().getItems())
@@ -82,11 +76,7 @@ class RolloutTest {
                                             "http://" + TestApp.clusterIp("web"))
                                     .exitCode())
                             .isZero()));
-            assertThat(new Rollout(nodes, "web", spec)
-                            .apply()
-                            .awaitVerdict(Verdict.Passed)
-                            .failedRequests())
-                    .isZero();
+            unpatched.assertProved();
             assertThat(deletionTimed).as("the timeline has the deletion").isTrue();
         }
     }

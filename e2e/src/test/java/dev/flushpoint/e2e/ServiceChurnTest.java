@@ -31,16 +31,18 @@ class ServiceChurnTest {
     }
 
     @Test
-    void aLongMinSyncPeriodMissesTheObjectiveAndIsNamed() {
+    void aLongMinSyncPeriodMissesTheObjectiveUntilItIsLowered() {
         Lab.runProxy("--min-sync-period", "4s");
 
-        ExperimentStatus<ChurnResult> status = new ServiceChurn(
-                        Lab.NFTABLES, "duration: 10s, propagateWithin: 2s, baseline: 500ms")
-                .apply()
-                .awaitVerdict(Verdict.Failed);
+        ServiceChurn churn =
+                new ServiceChurn(Lab.NFTABLES, "duration: 10s, propagateWithin: 2s, baseline: 500ms").apply();
+        ExperimentStatus<ChurnResult> status = churn.awaitVerdict(Verdict.Failed);
 
         assertThat(status.nodes().getFirst().maxMillis()).isGreaterThan(3_500);
         assertThat(status.summary()).contains("minSyncPeriod of 4s", "Most of the delay is that period");
+        assertThat(churn.recommendation().change()).contains("to 500ms (`--iptables-min-sync-period`)");
+        Lab.runProxy("--min-sync-period", "500ms");
+        churn.assertProved();
     }
 
     @Test

@@ -37,4 +37,9 @@ public record Command(List<String> words, int exitCode, String output) {
         assertThat(exitCode).as("%s, which said: %s", words, output).isZero();
         return output;
     }
+
+    /** Runs a line as a user's shell would. It must succeed. */
+    public static String paste(String line) {
+        return run(List.of("bash", "-ec", line), "").ok();
+    }
 }

@@ -7,6 +7,7 @@ import dev.flushpoint.api.ProxyInfo;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** kube-proxy on the lab's VM. */
 public final class IpvsNode {
@@ -15,17 +16,20 @@ public final class IpvsNode {
     private IpvsNode() {}
 
     /** The emulated machine has no room for an experiment while the agent is getting to know a new kube-proxy. */
-    public static void runProxy(String version, String period) {
-        if (!running.equals(List.of(version, period))) {
-            Lab.lab("proxy", Lab.IPVS, "--proxy-version", version, "--sync-period", period)
-                    .ok();
+    public static void runProxy(String version, String period, String... flags) {
+        List<String> command = Stream.concat(
+                        Stream.of("proxy", Lab.IPVS, "--proxy-version", version, "--sync-period", period),
+                        Stream.of(flags).flatMap(flag -> Stream.of("--flag", flag)))
+                .toList();
+        if (!running.equals(command)) {
+            Lab.lab(command.toArray(String[]::new)).ok();
             Watch watch = new Watch(Lab.IPVS);
             Lab.eventually(() -> assertThat(watch.status().proxy())
                     .isNotNull()
                     .extracting(ProxyInfo::version, ProxyInfo::syncPeriod)
                     .containsExactly(version, period));
             watch.awaitInSync();
-            running = List.of(version, period);
+            running = command;
         }
     }
 

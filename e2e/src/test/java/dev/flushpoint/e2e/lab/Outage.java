@@ -6,7 +6,10 @@ import dev.flushpoint.api.outage.ProxyOutageExperiment;
 /** A ProxyOutageExperiment on the lab. */
 public final class Outage extends Run<Outage, OutageResult> {
     public Outage(String node, String spec) {
-        super(ProxyOutageExperiment.class, "nodes: {names: [%s]}, baseline: 500ms, %s".formatted(node, spec));
+        super(
+                ProxyOutageExperiment.class,
+                "nodes: {names: [%s]}, %s%s"
+                        .formatted(node, spec, spec.contains("baseline") ? "" : ", baseline: 500ms"));
     }
 
     @Override

@@ -8,6 +8,7 @@ import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.Recommendation;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.run.NodeRun;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -130,5 +131,19 @@ public abstract class Run<S, N> {
                 .withLabel(Names.EXPERIMENT, name)
                 .list()
                 .getItems();
+    }
+
+    /** The one recommendation, after checking that kubectl describe shows it. */
+    public Recommendation recommendation() {
+        assertThat(status().recommendations()).hasSize(1);
+        Recommendation only = status().recommendations().getFirst();
+        assertThat(Lab.kubectl("describe", reference()).ok()).contains(only.change(), only.proof());
+        System.out.println(only);
+        return only;
+    }
+
+    /** Pastes the recommendation's proof, which must pass. */
+    public void assertProved() {
+        assertThat(Command.paste(recommendation().proof())).contains("Passed: ");
     }
 }

@@ -28,6 +28,7 @@ import dev.flushpoint.e2e.lab.Flush;
 import dev.flushpoint.e2e.lab.IpvsNode;
 import dev.flushpoint.e2e.lab.Kernel;
 import dev.flushpoint.e2e.lab.Lab;
+import dev.flushpoint.e2e.lab.Pressure;
 import dev.flushpoint.e2e.lab.ServiceChurn;
 import dev.flushpoint.e2e.lab.Services;
 import dev.flushpoint.e2e.lab.Site;
@@ -244,6 +245,27 @@ class IpvsTest {
                 .isPositive();
     }
 
+    /** Only the VM has a limit of its own, which kube-proxy may write. */
+    @Test
+    void theRecommendedLimitHoldsTheLoadThatFilledTheTable() {
+        String limit = "/proc/sys/net/netfilter/nf_conntrack_max";
+        String before = Lab.on(Lab.IPVS, "cat", limit).ok().strip();
+        try {
+            IpvsNode.runProxy("1.34.3", "10s", "--conntrack-max-per-core=1", "--conntrack-min=8192");
+            assertThat(Lab.on(Lab.IPVS, "cat", limit).ok().strip()).isEqualTo("8192");
+            Pressure load = Pressure.start(Lab.IPVS, "addEntries: 10000, duration: 5s, " + GENTLE);
+            load.awaitVerdict(Verdict.Failed);
+            String flag = load.recommendation().change().replaceFirst(".*`(--conntrack-min=\\d+)`.*", "$1");
+
+            IpvsNode.runProxy("1.34.3", "10s", "--conntrack-max-per-core=1", flag);
+
+            assertThat(Lab.on(Lab.IPVS, "cat", limit).ok().strip()).isEqualTo("32768");
+            load.assertProved();
+        } finally {
+            Lab.shell(Lab.IPVS, "echo %s >%s".formatted(before, limit)).ok();
+        }
+    }
+
     /** The VM's pod has no resolv.conf, so it is given addresses, and the name is tried from the node. */
     @Test
     @ExtendWith(TestApp.class)
@@ -259,14 +281,16 @@ class IpvsTest {
             Lab.eventually(() -> assertThat(state()).anyMatch(line -> line.contains(":30082 -r")));
             String clusterIp = TestApp.clusterIp("checkout");
 
-            Stream.of(clusterIp + ":80", "http://%s/checkout".formatted(clusterIp), "http://198.18.0.13:30082/")
-                    .forEach(target -> Site.diagnose(0, target + " --from shop/client"));
-            Stream.of(
-                            "http://checkout.shop/ --node " + Lab.IPVS,
-                            Site.URL + " " + Site.RESOLVE,
-                            "http://198.18.0.13:30082/",
-                            "shop/plain")
-                    .forEach(target -> Site.diagnose(0, target));
+            for (int time = 0; time < Integer.getInteger("cases", 1); time++) {
+                Stream.of(clusterIp + ":80", "http://%s/checkout".formatted(clusterIp), "http://198.18.0.13:30082/")
+                        .forEach(target -> Site.diagnose(0, target + " --from shop/client"));
+                Stream.of(
+                                "http://checkout.shop/ --node " + Lab.IPVS,
+                                Site.URL + " " + Site.RESOLVE,
+                                "http://198.18.0.13:30082/",
+                                "shop/plain")
+                        .forEach(target -> Site.diagnose(0, target));
+            }
         } finally {
             Lab.lab("ingress", "down").ok();
         }

@@ -14,6 +14,7 @@ import dev.flushpoint.api.churn.ChurnSettings;
 import dev.flushpoint.api.churn.Propagation;
 import dev.flushpoint.api.churn.ProxySyncs;
 import dev.flushpoint.api.run.NodeRun;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -160,7 +161,12 @@ final class ChurnExplanation extends Explanation {
             return "kube-proxy's syncs do not explain the slowest change. Read its log on %s.".formatted(node);
         }
         if (syncs.periodCausesMostDelay()) {
-            return "Lower kube-proxy's `minSyncPeriod`, which is most of the delay.";
+            return "Lower kube-proxy's `minSyncPeriod`, which is most of the delay, to %s (`--%s-min-sync-period`), and restart it. It then syncs more often, and takes more CPU time."
+                    .formatted(
+                            Durations.format(Duration.ofMillis(Math.min(
+                                    requireNonNull(syncs.minSyncPeriodMillis()) / 2,
+                                    spec.objective().toMillis() / 4))),
+                            proxy().mode() == ProxyInfo.Mode.ipvs ? "ipvs" : "iptables");
         }
         return proxy().mode() == ProxyInfo.Mode.nftables
                 ? "The syncs are slow even in nftables mode. Check kube-proxy's CPU limit, its version of nft, and the node's load."

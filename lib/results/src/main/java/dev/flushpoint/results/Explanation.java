@@ -122,6 +122,8 @@ public abstract class Explanation {
                                 + Optional.ofNullable(spec.service().port())
                                         .map(port -> ":" + port.getValue())
                                         .orElse(""));
+        fields.put("probeInterval", all.at("/probes/interval").asText(""));
+        fields.put("probeTimeout", all.at("/probes/timeout").asText(""));
         fields.put("httpPath", all.at("/probes/httpPath").asText(""));
         fields.put("acceptRestarts", all.path("acceptRestarts").asText(""));
         Stream<String> guards = all.path("abortIfDown")

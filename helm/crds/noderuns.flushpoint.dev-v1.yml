@@ -7,8 +7,6 @@ spec:
   group: "flushpoint.dev"
   names:
     kind: "NodeRun"
-    categories:
-    - "flushpoint"
     plural: "noderuns"
     singular: "noderun"
   scope: "Cluster"

@@ -62,7 +62,8 @@ public final class DiagnoseCommand extends ClusterCommand {
     @Parameters(
             arity = "0..1",
             paramLabel = "TARGET",
-            description = "[NAMESPACE/]SERVICE, a DNS name or an address, each with an optional :PORT, or a URL.")
+            description =
+                    "[NAMESPACE/]SERVICE, a DNS name or an address, each with an optional :PORT, or a URL. Without one, -n or -A lists the findings of every Service there.")
     private @Nullable String target;
 
     @Option(
@@ -113,30 +114,29 @@ public final class DiagnoseCommand extends ClusterCommand {
     private final StandaloneDiagnosis standalone = new StandaloneDiagnosis();
 
     private void checkFlags() {
-        if (all && (report != null || standalone.startsAgents())) {
-            throw CliException.usage("--report and --image are for one Service. Leave out -A, and name it.");
+        if (all && target != null) {
+            throw CliException.usage("give either a Service, or another target, or -A.");
+        }
+        if (target == null && !all && connection().givenNamespace() == null) {
+            throw CliException.usage("give either a Service, or another target, or -n or -A for every Service.");
+        }
+        if (target == null && (report != null || standalone.startsAgents())) {
+            throw CliException.usage("--report and --image are for one Service. Name it, and leave out -A.");
+        }
+        if (target == null
+                && (!nodes.isEmpty() || httpPath != null || outside.given() || from != null || watched != null)) {
+            throw CliException.usage(
+                    "a list of every Service's findings asks no node and sends nothing. Give a target, or leave out --node, --from, --http-path, --for and the flags for a URL.");
         }
         if (nodes.size() > MOST_NODES) {
             throw CliException.usage("a diagnosis takes at most %d nodes.".formatted(MOST_NODES));
-        }
-        if (all && !nodes.isEmpty()) {
-            throw CliException.usage("-A asks no node. Leave out --node, or name a Service.");
-        }
-        if (all && (httpPath != null || outside.given())) {
-            throw CliException.usage("-A sends no requests. Leave it out, and give a target.");
         }
         if (from != null && outside.given()) {
             throw CliException.usage(
                     "--resolve, --cacert and -k are for requests from this machine. Leave them out, or --from.");
         }
-        if (watched != null && (all || watched.toSeconds() < 1 || watched.compareTo(LONGEST_WATCH) > 0)) {
-            throw CliException.usage("--for takes 1s to 5m, and one target.");
-        }
-        if (all && from != null) {
-            throw CliException.usage("-A sends no probes. Leave out --from, or name a Service.");
-        }
-        if (all == (target != null)) {
-            throw CliException.usage("give either a Service, or another target, or -A.");
+        if (watched != null && (watched.toSeconds() < 1 || watched.compareTo(LONGEST_WATCH) > 0)) {
+            throw CliException.usage("--for takes 1s to 5m.");
         }
     }
 
@@ -153,7 +153,7 @@ public final class DiagnoseCommand extends ClusterCommand {
                         .toList()
                 : List.of(follow(client, parse(target), run));
         List<ServiceDiagnosis> done = results.stream().flatMap(Optional::stream).toList();
-        if (output.forPeople() && all) {
+        if (output.forPeople() && target == null) {
             List<String> heading = List.of("NAMESPACE", "SERVICE", "SEVERITY", "CODE", "EVIDENCE");
             terminal.table(heading, done.stream().flatMap(DiagnoseCommand::rows));
             done.stream()
@@ -164,7 +164,7 @@ public final class DiagnoseCommand extends ClusterCommand {
         } else if (output.forPeople()) {
             new DiagnosisReport(done.getFirst(), terminal).print(risks);
         }
-        output.print(done, all);
+        output.print(done, target == null);
         if (page != null) {
             ServiceDiagnosis only = done.getFirst();
             page.write(DiagnosisReport.of(
@@ -177,11 +177,14 @@ public final class DiagnoseCommand extends ClusterCommand {
 
     /** With those that an Ingress or a route names, and that do not exist. */
     private Stream<ServiceDiagnosis> everyService(KubernetesClient client) {
-        List<Service> services = client.services().inAnyNamespace().list().getItems();
+        List<Service> services = (all ? client.services().inAnyNamespace() : client.services())
+                .list()
+                .getItems();
         Set<String> existing =
                 services.stream().map(DiagnosisInput::qualifiedNameOf).collect(Collectors.toSet());
         Stream<ServiceRef> missing = WayFinder.routedServices(client).stream()
-                .filter(each -> !existing.contains(each.qualifiedName())
+                .filter(each -> (all || each.namespace().equals(client.getNamespace()))
+                        && !existing.contains(each.qualifiedName())
                         && Names.valid(each.namespace())
                         && each.name().length() <= 63)
                 .map(each -> new ServiceRef(each.namespace(), each.name(), null))
@@ -244,7 +247,7 @@ public final class DiagnoseCommand extends ClusterCommand {
                 .map(found -> List.of(namespace, service, found.severity().name(), found.code(), found.evidence()));
     }
 
-    /** With -A, a forbidden diagnosis (as in a terminating namespace) is skipped, and the others go on. */
+    /** In a list, a forbidden diagnosis (as in a terminating namespace) is skipped, and the others go on. */
     private Optional<ServiceDiagnosis> diagnose(
             KubernetesClient client, ServiceDiagnosis draft, Terminal terminal, boolean here) {
         Duration limit = timeout.or(Duration.ofMinutes(3).plus(requireNonNullElse(watched, Duration.ZERO)));
@@ -257,7 +260,7 @@ public final class DiagnoseCommand extends ClusterCommand {
             client.resource(result).delete();
             return Optional.of(result);
         } catch (KubernetesClientException e) {
-            if (!all || e.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
+            if (target != null || e.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
                 throw e;
             }
             String name =
@@ -271,7 +274,7 @@ public final class DiagnoseCommand extends ClusterCommand {
     private DiagnosisSpecBuilder spec() {
         return DiagnosisSpecBuilder.builder()
                 .nodes(nodes.isEmpty() ? null : new NodeChoice(nodes, null, null))
-                .apiOnly(all)
+                .apiOnly(target == null)
                 .ttlAfterFinished("10m")
                 .duration(watched == null ? null : Durations.format(watched))
                 .from(from == null ? null : client(from))

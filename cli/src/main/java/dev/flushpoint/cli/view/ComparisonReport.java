@@ -21,7 +21,7 @@ public record ComparisonReport(Comparison comparison) {
     public Table table() {
         return new Table(
                 "Side by side",
-                List.of("Runs", "Verdicts", "Figure", "Min", "Median", "Max", "kube-proxy", "Sync period", "Last run"),
+                List.of("Runs", "Verdicts", "Figure", "Median (min to max)", "kube-proxy", "Sync period", "Last run"),
                 comparison.groups().stream().map(ComparisonReport::row).toList());
     }
 
@@ -29,11 +29,8 @@ public record ComparisonReport(Comparison comparison) {
         List<Figure> figures = group.figures();
         List<String> spread = group.median()
                 .map(median -> List.of(
-                        Wording.name(figures.getFirst()),
-                        figures.getFirst().format(figures.getFirst().value()),
-                        figures.getFirst().format(median),
-                        figures.getFirst().format(figures.getLast().value())))
-                .orElse(List.of("-", "-", "-", "-"));
+                        Wording.name(figures.getFirst()), figures.getFirst().format(median) + range(figures)))
+                .orElse(List.of("-", "-"));
         String verdicts = Stream.of(Verdict.values())
                 .filter(verdict -> group.count(verdict) > 0)
                 .map(verdict -> group.count(verdict) + " " + verdict)
@@ -47,6 +44,16 @@ public record ComparisonReport(Comparison comparison) {
                                 group.runs().getFirst().time()))
                 .flatMap(List::stream)
                 .toList();
+    }
+
+    private static String range(List<Figure> sorted) {
+        Figure least = sorted.getFirst();
+        return sorted.size() == 1
+                ? ""
+                : " (%s to %s)"
+                        .formatted(
+                                least.format(least.value()),
+                                least.format(sorted.getLast().value()));
     }
 
     private static String ofProxies(RunGroup group, Function<ProxyInfo, String> field) {

@@ -246,7 +246,11 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
                 .map(sent -> List.of(
                         requireNonNullElse(sent.from(), "this machine"),
                         Objects.toString(sent.to(), "-"),
-                        sent.address() + (sent.backend() == null ? "" : " > " + sent.backend()),
+                        sent.address()
+                                + podAt(sent.address())
+                                + (sent.backend() == null
+                                        ? ""
+                                        : " > " + status().pods().getOrDefault(sent.backend(), sent.backend())),
                         Tally.ending(sent),
                         String.valueOf(sent.count()),
                         sent.medianMillis() + " ms"))
@@ -275,12 +279,18 @@ public record DiagnosisReport(ServiceDiagnosis diagnosis, Terminal terminal) {
         List<List<String>> rows = new ArrayList<>();
         for (DiagnosisStatus.View view : status().views()) {
             for (PodProbe probe : view.probes()) {
-                String address = probe.address() + "/" + probe.protocol();
+                String address = probe.address() + "/" + probe.protocol() + podAt(probe.address());
                 rows.add(List.of(
                         origin(view), probe.to().name(), address, probe.result().name()));
             }
         }
         return new Section.Rows("Probes", List.of("From", "To", "Address", "Result"), rows);
+    }
+
+    private String podAt(String address) {
+        return Optional.ofNullable(status().pods().get(address))
+                .map(" (%s)"::formatted)
+                .orElse("");
     }
 
     private static String origin(DiagnosisStatus.View view) {

@@ -135,7 +135,7 @@ class ComparisonTest {
                 .contains("report nightly-2")
                 .doesNotContain("<script>");
         assertThat(MarkdownReport.of(report))
-                .contains("| 2 Passed | outage | 900ms | 1.2s | 1.5s |", "----o--o---", "---x  ");
+                .contains("| 2 Passed | outage | 1.2s (900ms to 1.5s) |", "----o--o---", "---x  ");
     }
 
     @Test

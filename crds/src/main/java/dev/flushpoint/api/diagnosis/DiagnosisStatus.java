@@ -12,6 +12,7 @@ import dev.flushpoint.api.Reason;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -64,12 +65,16 @@ public record DiagnosisStatus(
         @JsonPropertyDescription("The requests that were sent, and how they ended.")
         List<Requests> requests,
 
+        @JsonPropertyDescription("By a backend's address in views and requests, its pod and node.")
+        Map<String, String> pods,
+
         @JsonPropertyDescription("The connections that were counted at the address that the client uses, or so far.")
         @Nullable
         Attempts attempts) {
 
     public DiagnosisStatus {
         checked = requireNonNullElse(checked, List.of());
+        pods = requireNonNullElse(pods, Map.of());
         requests = requireNonNullElse(requests, List.of());
         views = requireNonNullElse(views, List.of());
         traces = requireNonNullElse(traces, List.of());

@@ -5,14 +5,12 @@ import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.kubernetes.client.CustomResource;
-import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 
 /** Asks one node's agent to inspect the node for a diagnosis, and holds what the agent saw. */
 @Group(Names.GROUP)
 @Version(Names.VERSION)
-@Categories(Names.CATEGORY)
 @JsonClassDescription(
         "Internal: asks one node's agent to inspect the node for a ServiceDiagnosis. It leaves nothing behind, and is deleted once it has been read.")
 @AdditionalPrinterColumn(name = "Node", jsonPath = ".spec.node")

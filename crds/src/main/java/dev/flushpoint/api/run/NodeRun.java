@@ -7,7 +7,6 @@ import dev.flushpoint.api.Names;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.CustomResource;
-import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.Map;
@@ -16,7 +15,6 @@ import java.util.Optional;
 /** One node's part of an experiment: what the agent is to do, and what the agent measured. */
 @Group(Names.GROUP)
 @Version(Names.VERSION)
-@Categories(Names.CATEGORY)
 @JsonClassDescription("Internal: one node's part of an experiment, with that node's measurements and timeline.")
 @AdditionalPrinterColumn(name = "Node", jsonPath = ".spec.node")
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")

@@ -59,7 +59,8 @@ public final class SimulatedCluster implements BeforeAllCallback, AfterEachCallb
     @Override
     public void afterEach(ExtensionContext context) {
         if (context.getExecutionException().isPresent()) {
-            System.err.println(Lab.kubectl("get", "flushpoint", "-o", "yaml").output());
+            System.err.println(
+                    Lab.kubectl("get", "flushpoint,noderuns", "-o", "yaml").output());
         }
         Lab.deleteExperiments();
     }

@@ -23,7 +23,7 @@ public final class CleanNodes implements BeforeEachCallback, AfterEachCallback {
         try {
             if (context.getExecutionException().isPresent()) {
                 System.err.println(
-                        Lab.kubectl("get", "flushpoint", "-o", "yaml").output());
+                        Lab.kubectl("get", "flushpoint,noderuns", "-o", "yaml").output());
             } else {
                 Lab.WORKERS.parallelStream().forEach(this::assertClean);
                 verified = true;

@@ -115,7 +115,8 @@ class ReleaseTest {
             assertThat(Lab.plugin("", "nodes").exitCode()).isEqualTo(3);
             assertThat(Pressure.fillerEntries(Lab.IPTABLES)).isZero();
             assertThat(running.awaitVerdict(Verdict.Aborted).summary()).contains("uninstalled", "The node is clean");
-            assertThat(Lab.kubectl("get", "flushpoint", "-o", "yaml").ok()).doesNotContain(Names.FINALIZER);
+            assertThat(Lab.kubectl("get", "flushpoint,noderuns", "-o", "yaml").ok())
+                    .doesNotContain(Names.FINALIZER);
             Lab.kubectl("delete", running.reference(), "--timeout=5s").ok();
             assertAnInstallWarnsOfAnOldOptIn(values);
         } finally {

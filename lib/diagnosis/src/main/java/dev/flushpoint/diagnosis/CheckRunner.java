@@ -356,6 +356,7 @@ public final class CheckRunner {
                 .silenced(List.copyOf(silenced))
                 .nodes(diagnosis.getStatus().nodes())
                 .paths(ProbeResults.paths(input))
+                .pods(ProbeResults.podsByAddress(input))
                 .attempts(Loss.ofConnections(input).total().orElse(null))
                 .views(Stream.concat(
                                 controller.stream().flatMap(front -> front.views().stream()),

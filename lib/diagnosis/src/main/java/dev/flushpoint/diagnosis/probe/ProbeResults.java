@@ -224,4 +224,21 @@ public final class ProbeResults {
         }
         return byMode.values().stream().flatMap(proxy -> proxy.paths().stream()).toList();
     }
+
+    /** Names the backends that probes and requests went to. */
+    public static Map<String, String> podsByAddress(DiagnosisInput input) {
+        Map<String, String> pods = new TreeMap<>();
+        Stream.concat(
+                        views(input).stream()
+                                .flatMap(view -> view.probes().stream())
+                                .filter(probe -> probe.to() == PodProbe.Destination.Backend)
+                                .map(PodProbe::address),
+                        Tally.ofAgents(input)
+                                .flatMap(sent -> Stream.ofNullable(
+                                        sent.to() == PodProbe.Destination.Backend ? sent.address() : sent.backend())))
+                .distinct()
+                .forEach(address ->
+                        input.podAt(address).ifPresent(pod -> pods.put(address, DiagnosisInput.withNode(pod))));
+        return pods;
+    }
 }

@@ -27,4 +27,10 @@ class SourcePortsTest {
             assertThat(parities(true)).containsExactly(1 - connected);
         }
     }
+
+    @Test
+    void aDiagnosisUsesNoPortTwice() {
+        assertThat(IntStream.range(0, 1_200).map(_ -> SourcePorts.random(false).orElseThrow()))
+                .doesNotHaveDuplicates();
+    }
 }

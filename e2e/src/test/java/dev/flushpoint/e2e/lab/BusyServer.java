@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
 
-/** A server that pauses, for a pod's network. It uses only the JDK, and ends after two minutes. */
+/** A server that pauses, for a pod's network. It uses only the JDK, and ends after ten minutes. */
 public final class BusyServer {
     private BusyServer() {}
 
@@ -15,7 +15,7 @@ public final class BusyServer {
         try (ServerSocket server = new ServerSocket(8081, 20)) {
             server.setSoTimeout(50);
             System.out.println("listening");
-            for (long end = System.currentTimeMillis() + 120_000; System.currentTimeMillis() < end; ) {
+            for (long end = System.currentTimeMillis() + 600_000; System.currentTimeMillis() < end; ) {
                 if (System.currentTimeMillis() % 3_000 < 1_500) {
                     Thread.sleep(20);
                     continue;

@@ -53,6 +53,9 @@ record PodProber(
 
     private static final int DNS_QUERIES = 200;
     private static final int TRANSFERS = 10;
+    /** The watch then counts every idle connection, so that the rest are known to be the application's. */
+    private static final int SHORTEST_IDLE_SECONDS = 5;
+
     private static final int MORE_FAILURES_LISTED = 20;
 
     record Result(PodView view, List<Requests> requests, List<Attempts> counts, List<KernelAccount.Idle> idle) {
@@ -146,7 +149,9 @@ record PodProber(
                 .filter(ProbeTarget::tcp)
                 .limit(1)
                 .flatMap(target -> IntStream.of(packets.seconds() / 4, packets.seconds() / 2, packets.seconds())
+                        .map(seconds -> Math.min(packets.seconds(), Math.max(SHORTEST_IDLE_SECONDS, seconds)))
                         .filter(seconds -> seconds > 0)
+                        .distinct()
                         .mapToObj(seconds -> CompletableFuture.supplyAsync(
                                 () -> prober.holdIdle(target, Duration.ofSeconds(seconds)), threads)))
                 .toList();
@@ -176,12 +181,15 @@ record PodProber(
                 .filter(probe -> probe.getValue().result().failed() && !listed.contains(probe.getKey()))
                 .map(Map.Entry::getKey)
                 .limit(MORE_FAILURES_LISTED);
+        // Where packets of any size are lost now and then, a lost segment says nothing of its size.
+        boolean lossy = counted.probes().values().stream()
+                .anyMatch(probe -> probe.result().failed() && probe.intermittent());
         return Stream.concat(listed.stream(), others).map(target -> {
             PodProbe probe = counted.probes().getOrDefault(target, target.withheld());
             return Optional.ofNullable(transfers.get(target))
                     .map(CompletableFuture::join)
                     .filter(transfer -> probe.result() == PodProbe.Result.Answered
-                            && (transfer.result().afterHandshake()
+                            && ((transfer.result().afterHandshake() && !lossy)
                                     || !transfer.result().failed()))
                     .map(transfer -> transfer.counted(probe.sent(), probe.failed()))
                     .orElse(probe);

@@ -73,9 +73,9 @@ public final class Durations {
         return format(Duration.ofMillis(millis < 1_000 ? millis : (millis + 50) / 100 * 100));
     }
 
-    /** The middle one of some times, or the later of the two in the middle. 0 if there is none. */
-    public static long median(LongStream times) {
-        long[] sorted = times.sorted().toArray();
-        return sorted.length == 0 ? 0 : sorted[sorted.length / 2];
+    /** 0 if there is no value. */
+    public static long median(LongStream values) {
+        long[] sorted = values.sorted().toArray();
+        return sorted.length == 0 ? 0 : (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }
 }

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 import java.util.LongSummaryStatistics;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The one number by which runs of a kind are compared, and how much of it is chance. More is worse. */
@@ -52,11 +51,5 @@ public record Figure(
     /** An amount in this figure's unit, for a message. */
     public String format(long amount) {
         return name.endsWith("Millis") ? Durations.about(amount) : Long.toString(amount);
-    }
-
-    /** The median of one value or more. */
-    public static long median(LongStream values) {
-        long[] sorted = values.sorted().toArray();
-        return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }
 }

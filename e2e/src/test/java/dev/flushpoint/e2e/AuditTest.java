@@ -70,7 +70,13 @@ class AuditTest {
                             .valueStream()
                             .map(run -> run.at("/status/verdict").asText()))
                     .containsExactly("Passed", "Passed", "Passed", "Passed");
-            assertThat(page).content().contains("4 experiments: 4 Passed", "ConntrackPressure audit-pressure-");
+            assertThat(page)
+                    .content()
+                    .contains(
+                            "4 experiments: 4 Passed",
+                            "Services were down for",
+                            "0 new connections failed",
+                            "ConntrackPressure audit-pressure-");
             Files.copy(page, Lab.REPO.resolve("target/audit.html"), StandardCopyOption.REPLACE_EXISTING);
             Plugin.exits(0, "report -l flushpoint.dev/audit -o " + page);
             assertThat(page).content().contains("4 experiments: 4 Passed");

@@ -27,9 +27,17 @@ public final class GameDay {
      * One experiment.
      *
      * @param verb the plugin's command for its kind
+     * @param accident what it stands for, in words for a reader who is no engineer
+     * @param figure what its figure means, with a place for the value
      */
     public record Step(
-            Class<? extends Experiment<?, ?>> kind, String verb, String node, String plan, ObjectNode spec) {}
+            Class<? extends Experiment<?, ?>> kind,
+            String verb,
+            String accident,
+            String figure,
+            String node,
+            String plan,
+            ObjectNode spec) {}
 
     public static List<Step> of(ClusterState cluster) {
         Map<String, NodeState> oneOfEach = new TreeMap<>();
@@ -54,6 +62,8 @@ public final class GameDay {
         return new Step(
                 kind("ruleFlush"),
                 "flush",
+                "A node loses its routing rules, as in a firewall reload",
+                "Services were down for %s",
                 node.name(),
                 "flush kube-proxy's rules. Its Services are down %s"
                         .formatted(
@@ -68,6 +78,8 @@ public final class GameDay {
         return new Step(
                 kind("conntrackPressure"),
                 "pressure",
+                "A node gets a surge of %d connections".formatted(load),
+                "%s new connections failed",
                 node.name(),
                 "add %d conntrack entries for 5s, which is at least the week's peak again. New connections fail if they do not fit"
                         .formatted(load),

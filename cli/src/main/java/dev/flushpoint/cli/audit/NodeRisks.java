@@ -130,13 +130,15 @@ record NodeRisks(ClusterState cluster, Audit audit) {
         if (exposed.isEmpty()) {
             if (!known.isEmpty()) {
                 audit.fine()
-                        .add(
-                                "Lost rules would come back on %s: on %d by the automatic repair, and on the others within kube-proxy's sync period."
-                                        .formatted(
-                                                Text.count(known.size(), "node"),
-                                                known.stream()
-                                                        .filter(node -> repaired.contains(node.name()))
-                                                        .count()));
+                        .add("Lost rules would come back on %s, %s."
+                                .formatted(
+                                        Text.count(known.size(), "node"),
+                                        repaired.isEmpty()
+                                                ? "within kube-proxy's sync period"
+                                                : repaired.size() >= known.size()
+                                                        ? "by the automatic repair"
+                                                        : "on %d by the automatic repair and on the others within kube-proxy's sync period"
+                                                                .formatted(repaired.size())));
             }
             return;
         }
@@ -161,7 +163,7 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                 "%d of %d nodes would stay cut off %s after a flush of their rules (kube-proxy %s)."
                         .formatted(exposed.size(), cluster.nodes().size(), time, versions),
                 cluster.install().isEmpty()
-                        ? "Install Flushpoint's chart with `--set watch.repair=true`."
+                        ? "Install Flushpoint with its repair on, from the registry that you have published it to: `helm install flushpoint oci://REGISTRY/flushpoint -n flushpoint --create-namespace --set watch.repair=true --wait`."
                         : !repaired.isEmpty()
                                 ? "Get an agent running on %s: `kubectl flushpoint doctor` says why there is none."
                                         .formatted(names(exposed))

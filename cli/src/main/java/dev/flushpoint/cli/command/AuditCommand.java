@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -87,7 +88,12 @@ public final class AuditCommand extends ClusterCommand {
         output.print(new Result(audit.risks(), audit.fine(), audit.notSeen(), done));
         if (page != null) {
             page.write(view.page(
-                    done.stream().map(each -> ReportCommand.of(client, each)).toList()));
+                    cluster,
+                    IntStream.range(0, done.size())
+                            .mapToObj(index -> new AuditReport.Tested(
+                                    steps.get(index), done.get(index), ReportCommand.of(client, done.get(index))))
+                            .toList(),
+                    steps.size()));
             terminal.note("Wrote " + report);
         }
         return done.size() < steps.size()

@@ -1,5 +1,6 @@
 package dev.flushpoint.cli.history;
 
+import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Figure;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.schedule.HistoryEntry;
@@ -40,7 +41,7 @@ public record RunGroup(String name, List<HistoryEntry> runs) {
     private Optional<Long> medianOf(ToLongFunction<Figure> value) {
         return figures().isEmpty()
                 ? Optional.empty()
-                : Optional.of(Figure.median(figures().stream().mapToLong(value)));
+                : Optional.of(Durations.median(figures().stream().mapToLong(value)));
     }
 
     /** The highest level that chance explains, as for a schedule's Regressed condition. */

@@ -1,17 +1,24 @@
 package dev.flushpoint.cli.view;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.flushpoint.api.Experiment;
+import dev.flushpoint.api.Measurement;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.Verdict;
+import dev.flushpoint.api.flush.FlushResult;
+import dev.flushpoint.api.flush.RecoveredBy;
+import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.cli.audit.Audit;
+import dev.flushpoint.cli.audit.ClusterState;
+import dev.flushpoint.cli.audit.GameDay;
 import dev.flushpoint.cli.audit.Risk;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.view.Terminal.Color;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** An audit, for a terminal and for a page. */
@@ -40,28 +47,70 @@ public record AuditReport(Audit audit) {
         audit.notSeen().forEach(text -> terminal.print(terminal.paint(Color.YELLOW, "unknown") + " " + text));
     }
 
-    /** @param experiments the reports of those that were run for it */
-    public Report page(List<Report> experiments) {
+    /** One experiment of a game day. */
+    public record Tested(GameDay.Step step, Experiment<?, ?> experiment, Report report) {
+        private boolean restoredByTheTest() {
+            return experiment.getStatus().verdict() == Verdict.Failed
+                    && experiment.getStatus().nodes().stream()
+                            .anyMatch(node -> node instanceof FlushResult flush
+                                    && flush.recoveredBy() == RecoveredBy.Agent
+                                    && flush.recoveryTrigger() != RecoveryTrigger.AutoRepair);
+        }
+
+        private List<String> row() {
+            String measured = experiment
+                    .measurement()
+                    .map(Measurement::figure)
+                    .filter(_ ->
+                            requireNonNull(experiment.getStatus().verdict()).measured())
+                    .map(figure -> step.figure().formatted(figure.format(figure.value()))
+                            + (restoredByTheTest()
+                                    ? ", until the test put the rules back. A real incident would have lasted longer"
+                                    : ""))
+                    .orElse("Nothing was measured");
+            return List.of(report.verdict(), step.node(), "%s. %s.".formatted(step.accident(), measured));
+        }
+    }
+
+    /** The result for any reader, and then the detail for an engineer.
+     *
+     * @param planned how many experiments were to run
+     */
+    public Report page(ClusterState cluster, List<Tested> tested, int planned) {
+        List<Report> experiments = tested.stream().map(Tested::report).toList();
         Optional<Risk> first = audit.risks().stream().findFirst();
-        Map<Risk.Severity, Long> counts = audit.risks().stream()
-                .collect(Collectors.groupingBy(Risk::severity, TreeMap::new, Collectors.counting()));
         List<Fact> opening = List.of(
-                new Fact(
-                        "In short",
-                        first.isEmpty()
-                                ? "No risk was found."
-                                : "Risks found: %s."
-                                        .formatted(counts.entrySet().stream()
-                                                .map(count -> count.getValue() + " "
-                                                        + count.getKey().name().toLowerCase(Locale.ROOT))
-                                                .collect(Collectors.joining(", ")))),
-                new Fact("The largest", first.map(Risk::message).orElse("")),
+                new Fact("In short", inShort(experiments)),
+                new Fact("Largest risk", first.map(Risk::message).orElse("")),
                 new Fact(Report.WHAT_TO_DO, first.map(Risk::change).orElse("")),
                 new Fact(
-                        "Tested",
-                        experiments.isEmpty() ? "Nothing: the cluster was only read." : Report.tally(experiments)),
-                new Fact("In order", String.join(" ", audit.fine())),
+                        "Covered",
+                        "%s and %s, on %s (UTC). Only the way of connections to Services was examined."
+                                .formatted(
+                                        Text.count(cluster.nodes().size(), "node"),
+                                        Text.count(cluster.findings().size(), "Service"),
+                                        LocalDate.ofInstant(cluster.now(), ZoneOffset.UTC))),
                 new Fact("Not seen", String.join(" ", audit.notSeen())));
+        Stream<Section> overview = Stream.of(
+                new Section.Rows(
+                        "What was tested",
+                        List.of("Result", "Node", "What happened"),
+                        tested.stream().map(Tested::row).toList()),
+                new Section.Rows(
+                        "Risks",
+                        List.of("Severity", "Risk"),
+                        audit.risks().stream()
+                                .map(risk -> List.of(risk.severity().name(), risk.message()))
+                                .toList()),
+                new Section.Rows(
+                        "In order",
+                        List.of("Seen"),
+                        audit.fine().stream().map(List::of).toList()),
+                new Section.Facts(
+                        "For engineers",
+                        List.of(new Fact(
+                                "Below",
+                                "Each risk's change and its proof, and then each experiment's measurements."))));
         Stream<Section> risks = audit.risks().stream()
                 .map(risk -> new Section.Facts(
                         "%s: %s".formatted(risk.severity(), risk.code()),
@@ -72,11 +121,36 @@ public record AuditReport(Audit audit) {
         boolean failed = audit.exit() == ExitCode.FAILED
                 || experiments.stream().anyMatch(each -> each.verdict().equals(Verdict.Failed.name()));
         boolean complete = audit.exit() == ExitCode.GOOD
+                && tested.size() == planned
                 && experiments.stream().allMatch(each -> each.verdict().equals(Verdict.Passed.name()));
         return new Report(
                 "Audit of the cluster's Service network",
                 failed ? "Failed" : complete ? "Passed" : "Incomplete",
                 opening,
-                Stream.concat(risks, Report.sectionsOf(experiments)).toList());
+                Stream.of(overview, risks, Report.sectionsOf(experiments))
+                        .flatMap(each -> each)
+                        .toList());
+    }
+
+    private String inShort(List<Report> experiments) {
+        int high = (int) audit.risks().stream()
+                .filter(risk -> risk.severity() == Risk.Severity.HIGH)
+                .count();
+        int others = audit.risks().size() - high;
+        boolean failed = experiments.stream().anyMatch(each -> each.verdict().equals(Verdict.Failed.name()));
+        String none = failed
+                ? "A test failed."
+                : audit.notSeen().isEmpty()
+                        ? "No serious risk was found."
+                        : "No serious risk was found, but not everything could be seen.";
+        return "%s%s %s"
+                .formatted(
+                        high == 0
+                                ? none
+                                : "Found %s, which could cause an outage.".formatted(Text.count(high, "serious risk")),
+                        others == 0 ? "" : " Worth a look: %s.".formatted(Text.count(others, "lesser risk")),
+                        experiments.isEmpty()
+                                ? "No fault was tested."
+                                : "Real faults were tested, in " + Report.tally(experiments));
     }
 }

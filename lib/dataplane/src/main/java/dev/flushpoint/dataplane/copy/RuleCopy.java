@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
 import dev.flushpoint.dataplane.linux.NetlinkMessage;
@@ -18,12 +19,15 @@ import dev.flushpoint.dataplane.rules.Reading;
 import dev.flushpoint.dataplane.rules.RestorableBackends;
 import dev.flushpoint.dataplane.rules.RuleParseException;
 import dev.flushpoint.dataplane.rules.Snapshot;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +39,8 @@ import org.jspecify.annotations.Nullable;
 public final class RuleCopy implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger(RuleCopy.class.getName());
     private static final int MOST_ROUNDS = 50;
+    /** A tool that hangs in one thread must not hold up a restore in another for longer than this. */
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
     /** A tool lists fewer chains than this between two of kube-proxy's syncs. */
     private static final int MANY_CHAINS = 2_000;
 
@@ -44,7 +50,7 @@ public final class RuleCopy implements AutoCloseable {
     private final NftSocket kernel = new NftSocket();
     private final Tools tools;
     /** Guards the scratch namespace and the formats. */
-    private final Object listing = new Object();
+    private final Lock listing = new ReentrantLock();
 
     private @Nullable ScratchNamespace scratch;
 
@@ -161,10 +167,15 @@ public final class RuleCopy implements AutoCloseable {
                 .filter(table -> table.id().family() == NftFamily.of(family))
                 .collect(Collectors.toMap(table -> table.id().name(), table -> table));
         try {
-            synchronized (listing) {
+            if (!Uninterruptibles.tryLockUninterruptibly(listing, LONGEST_WAIT)) {
+                throw new SystemException("another listing has not ended");
+            }
+            try {
                 requireOpen();
                 scratch = scratch == null ? new ScratchNamespace(tools) : scratch;
                 return format.snapshot(tables, scratch);
+            } finally {
+                listing.unlock();
             }
         } catch (SystemException | RuleParseException e) {
             // Another owner's rule in one of the chains can name an object that only the node has.
@@ -243,8 +254,11 @@ public final class RuleCopy implements AutoCloseable {
     public synchronized void close() {
         closed = true;
         kernel.close();
-        synchronized (listing) {
+        listing.lock();
+        try {
             Optional.ofNullable(scratch).ifPresent(ScratchNamespace::close);
+        } finally {
+            listing.unlock();
         }
     }
 }

@@ -273,9 +273,13 @@ public final class DriftMonitor {
         facts.realLoss()
                 .ifPresent(loss -> facts.experiment()
                         .ifPresent(running -> running.onRealLoss().accept(loss.summary())));
-        // Recording asks kube-proxy for its metrics, and a repair reads the rules. With a copy, the urgent part is
-        // done.
-        boolean recordFirst = phase == Phase.Checked && current.copy != null && plan.incident() != null;
+        // Recording asks kube-proxy for its metrics, so a repair comes first. But a few Services' rules mostly wait for
+        // kube-proxy's full sync anyway, and the repair's reading would only delay their incident.
+        boolean recordFirst = phase == Phase.Checked
+                && request.isEmpty()
+                && plan.repair() != null
+                && plan.repair().differences().stream()
+                        .noneMatch(pending -> pending.difference().cutsEveryService());
         if (recordFirst) {
             incidents.record(plan.incident(), plan.explainedBy(), current.proxy, before);
             publish();

@@ -92,6 +92,8 @@ class PluginTest {
                 .contains("no Node of that name")
                 .doesNotContainPattern("Rules +ok");
         assertThat(exits(0, "diagnose -A")).containsPattern("kube-dns +Warning +NoPreStop");
+        assertThat(exits(0, "diagnose -n kube-system")).contains("kube-dns", "Services read: 1.");
+        assertThat(exits(3, "diagnose -n absent")).contains("has no Service");
         assertThat(Command.run(List.of("kubectl", "__complete", "flushpoint", "flush", "--flush", "E"), "")
                         .ok())
                 .contains("Everything");

@@ -152,6 +152,10 @@ public final class DiagnoseCommand extends ClusterCommand {
                         .gather(Gatherers.mapConcurrent(CONCURRENCY, run))
                         .toList()
                 : List.of(follow(client, parse(target), run));
+        if (results.isEmpty() && !all) {
+            throw CliException.other(
+                    "the namespace %s has no Service. Check its name.".formatted(client.getNamespace()));
+        }
         List<ServiceDiagnosis> done = results.stream().flatMap(Optional::stream).toList();
         if (output.forPeople() && target == null) {
             List<String> heading = List.of("NAMESPACE", "SERVICE", "SEVERITY", "CODE", "EVIDENCE");

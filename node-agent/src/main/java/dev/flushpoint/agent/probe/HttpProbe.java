@@ -52,7 +52,7 @@ final class HttpProbe implements Probe {
     @Override
     public void start(Attempt attempt) throws IOException {
         Exchange exchange = new Exchange(
-                attempt, sockets.openTcp(path, () -> SourcePorts.random(flow.to() == PodProbe.Destination.Backend)));
+                attempt, sockets.openTcp(path, SourcePorts.random(flow.to() == PodProbe.Destination.Backend)));
         open.add(exchange);
         exchange.advance(0);
     }

@@ -18,12 +18,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.PrimitiveIterator;
 import java.util.SplittableRandom;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntSupplier;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Opens and closes one loop's sockets, and removes the conntrack entries that they leave. */
@@ -54,19 +54,22 @@ final class Sockets implements AutoCloseable {
     }
 
     SocketChannel openTcp(ProbePath path) throws IOException {
-        return openTcp(path, OptionalInt::empty);
+        return openTcp(path, OptionalInt.empty());
     }
 
-    /** @param preferred gives the source port, if it has one */
-    SocketChannel openTcp(ProbePath path, Supplier<OptionalInt> preferred) throws IOException {
+    /** @param preferred the source port, unless that is in use */
+    SocketChannel openTcp(ProbePath path, OptionalInt preferred) throws IOException {
         SocketChannel channel = SocketChannel.open(path.protocolFamily());
         channel.configureBlocking(false);
         // Closing with a reset leaves no TIME_WAIT socket, and no two-minute conntrack entry on the backend's node.
         channel.setOption(StandardSocketOptions.SO_LINGER, 0);
         channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
         // Otherwise ports are used in sequence, since a random one could still have the last attempt's conntrack entry.
+        PrimitiveIterator.OfInt first = preferred.stream().iterator();
         return bind(
-                channel, PORTS, () -> preferred.get().orElseGet(() -> FIRST_PORT + Math.floorMod(portOffset++, PORTS)));
+                channel,
+                PORTS,
+                () -> first.hasNext() ? first.nextInt() : FIRST_PORT + Math.floorMod(portOffset++, PORTS));
     }
 
     /**

@@ -12,6 +12,7 @@ import dev.flushpoint.e2e.lab.Outage;
 import dev.flushpoint.e2e.lab.Services;
 import dev.flushpoint.e2e.lab.Watch;
 import io.fabric8.kubernetes.client.readiness.Readiness;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -77,13 +78,19 @@ class OutageTest {
         Lab.eventually(() -> assertThat(Lab.pods("probe")).singleElement().matches(Readiness::isPodReady));
         Lab.signal(Lab.IPTABLES, "STOP", "^kubelet ");
         try {
-            outage.awaitComplete();
+            // The node can be verified as clean only once kube-proxy is back, so kubelet stays away just past the
+            // duration.
+            outage.awaitInjected();
+            Lab.sleep(Duration.ofSeconds(12));
         } finally {
             Lab.signal(Lab.IPTABLES, "CONT", "^kubelet ");
         }
 
-        assertThat(outage.status().verdict()).as(outage.status().summary()).isEqualTo(Verdict.Failed);
+        outage.awaitVerdict(Verdict.Failed);
         assertThat(outage.recommendation().change()).contains("did not come back", Lab.IPTABLES);
+        Lab.kubectl("-n", "kube-system", "delete", "pods", "--field-selector", "spec.nodeName=" + Lab.IPTABLES)
+                .ok();
+        Lab.awaitRollout("kube-system", "daemonset/kube-proxy");
         Lab.eventually(() -> Lab.pid(Lab.IPTABLES, Lab.KUBE_PROXY));
         new Watch(Lab.IPTABLES).awaitInSync();
         outage.assertProved();

@@ -141,7 +141,8 @@ final class OutageExplanation extends Explanation {
             return null;
         }
         if (neverRestarted()) {
-            return "kube-proxy did not come back. Check its pod on %s and its events.".formatted(node);
+            return "kube-proxy did not come back. Check its pod on %s, its events and the node's kubelet. Then delete that pod, since kubelet delays the restart of a container that has ended before."
+                    .formatted(node);
         }
         return lostConnections(report().existing())
                 ? "Existing Services should outlive kube-proxy. Check its start-up log on %s for rules that it removes, and drain a node before you restart its kube-proxy."

@@ -3,7 +3,6 @@ package dev.flushpoint.results;
 import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.api.Durations;
-import dev.flushpoint.api.Figure;
 import dev.flushpoint.api.FlushKind;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Prediction;
@@ -128,7 +127,7 @@ public record EvaluatedTrial(FlushTrial trial, Verdict verdict, Reason reason, b
                 .mapToLong(each -> each.trial().outageMillis())
                 .sorted()
                 .toArray();
-        long median = Figure.median(LongStream.of(outages));
+        long median = Durations.median(LongStream.of(outages));
         return new FlushResult.Trials(outages.length, outages[0], median, outages[outages.length - 1]);
     }
 

@@ -160,15 +160,28 @@ record NodeRisks(ClusterState cluster, Audit audit) {
         add(
                 "UnrepairedFlush",
                 Severity.HIGH,
-                "%d of %d nodes would stay cut off %s after a flush of their rules (kube-proxy %s)."
-                        .formatted(exposed.size(), cluster.nodes().size(), time, versions),
-                cluster.install().isEmpty()
-                        ? "Install Flushpoint with its repair on, from the registry that you have published it to: `helm install flushpoint oci://REGISTRY/flushpoint -n flushpoint --create-namespace --set watch.repair=true --wait`."
-                        : !repaired.isEmpty()
-                                ? "Get an agent running on %s: `kubectl flushpoint doctor` says why there is none."
-                                        .formatted(names(exposed))
-                                : install.turnOnRepair(),
+                "%d of %d nodes would stay cut off %s after a flush of their rules (kube-proxy %s).%s"
+                        .formatted(
+                                exposed.size(),
+                                cluster.nodes().size(),
+                                time,
+                                versions,
+                                known.size() < cluster.nodes().size()
+                                        ? " Of %d more it is not known."
+                                                .formatted(cluster.nodes().size() - known.size())
+                                        : ""),
+                turnOnRepair(exposed, !repaired.isEmpty()) + " The proof cuts one node off for a moment.",
                 install.afterRollout(experiment("flush", exposed, "--test-repair")));
+    }
+
+    private String turnOnRepair(List<NodeState> exposed, boolean onElsewhere) {
+        return cluster.install()
+                .map(install -> onElsewhere
+                        ? "Get an agent running on %s: `kubectl flushpoint doctor` says why there is none."
+                                .formatted(names(exposed))
+                        : install.turnOnRepair())
+                .orElse(
+                        "Install Flushpoint with its repair on, from the registry that you have published it to: `helm install flushpoint oci://REGISTRY/flushpoint -n flushpoint --create-namespace --set watch.repair=true --wait`.");
     }
 
     private void broken(List<NodeState> watched) {
@@ -225,10 +238,12 @@ record NodeRisks(ClusterState cluster, Audit audit) {
         ConntrackUse use = requireNonNull(worst.status().conntrack());
         if (peakPercent(worst) < NOTABLE_PERCENT) {
             audit.fine()
-                    .add("No conntrack table has passed %d%% of its limit, on the %s that its agent has seen."
+                    .add("No conntrack table has passed %d%% of its limit while its agent watched, %s."
                             .formatted(
                                     peakPercent(worst) + 2,
-                                    Text.count(Math.max(1, use.week().size()), "day")));
+                                    use.week().size() < 2
+                                            ? "which is only today"
+                                            : "on %d days".formatted(use.week().size())));
             return;
         }
         String when = use.week().stream()
@@ -301,7 +316,10 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                 .toList();
         List<Incident> all = hit.stream().flatMap(recent).toList();
         if (all.isEmpty()) {
-            audit.fine().add("The agents have recorded no incident in the last %d days.".formatted(RECENT.toDays()));
+            audit.fine()
+                    .add(
+                            "The agents have recorded no incident in the last %d days, or since they were installed. Experiments do not count."
+                                    .formatted(RECENT.toDays()));
             return;
         }
         Duration longest = all.stream()

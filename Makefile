@@ -1,7 +1,7 @@
 # Every target does its own set-up. Those that start the lab need root, and use sudo.
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help demo need-root test test-kernel test-api test-slow test-options test-differential test-arm64 soak soak-watch matrix bench unit lint lab-test format crds docs dist publish images clean
+.PHONY: help demo need-root test test-kernel test-api test-slow test-options test-networks test-differential test-arm64 soak soak-watch matrix bench unit lint lab-test format crds docs dist publish images clean
 
 MODULES := crds operator node-agent cli $(wildcard lib/*)
 SOURCES := pom.xml $(MODULES:=/pom.xml) $(shell find $(wildcard $(MODULES:=/src/main))) $(wildcard cli/bin/*) scripts/images scripts/oci.sh scripts/jvm.sh scripts/runtime.sh
@@ -66,6 +66,13 @@ test-options: images ## Run the main cases on each of the lab's other shapes
 	@status=0; \
 	for option in '--network routed' '--network vxlan' --ipv6-only --two-api-servers --cgroup-v2; do \
 	  e2e/with-lab $$option -- $(MAKE) $(COMPILED) lab-test TEST=slow.MainCases || status=$$?; \
+	done; \
+	exit $$status
+
+test-networks: images ## Run the cases for real CNIs, from FLUSHPOINT_CNI_DIR; CNIS=calico picks some
+	@status=0; \
+	for cni in $(or $(CNIS),calico flannel kube-router); do \
+	  e2e/with-lab --cni $$cni -- $(MAKE) $(COMPILED) lab-test TEST='$(or $(TEST),networks.*Cases)' || status=$$?; \
 	done; \
 	exit $$status
 

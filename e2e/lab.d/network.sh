@@ -22,9 +22,10 @@ node_ip6() { echo "2001:2::${NODE_NUMBER[$1]}"; }
 pod_range4() { echo "198.18.2${NODE_NUMBER[$1]}.0/24"; }
 pod_range6() { echo "2001:2:0:1${NODE_NUMBER[$1]}::/64"; }
 
-# route_to_pods MACHINE DEVICE
+# route_to_pods MACHINE DEVICE: a real CNI makes its own routes, and the hub then has none.
 route_to_pods() {
   local node
+  [[ -z ${CNI:-} ]] || return 0
   for node in "${!NODE_NUMBER[@]}"; do
     [[ $node != "$1" ]] || continue
     echo "route add $(pod_range4 "$node") via $(node_ip4 "$node") dev $2"

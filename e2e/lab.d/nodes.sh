@@ -22,6 +22,11 @@ mount_node_folders() {
 
 cni_config() {
   local plugin='"type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "hairpinMode": true' routes='' ranges
+  if [[ -n $CNI ]]; then
+    echo "{\"cniVersion\": \"0.3.1\", \"name\": \"lab\", \"plugins\": [$("${CNI}_plugin" "$1"),
+      {\"type\": \"portmap\", \"capabilities\": {\"portMappings\": true}}]}"
+    return
+  fi
   ranges="[{\"subnet\": \"$(pod_range6 "$1")\"}]"
   [[ -n $IPV6_ONLY ]] || ranges="[{\"subnet\": \"$(pod_range4 "$1")\"}], $ranges"
   case $NETWORK in
@@ -45,11 +50,11 @@ disabled_plugins = ["io.containerd.internal.v1.opt"]
   disable_hugetlb_controller = true
   disable_apparmor = true
   [plugins."io.containerd.grpc.v1.cri".cni]
-    bin_dir = "$RUNTIME/usr/lib/cni"
+    bin_dir = "$STATE/cni"
     conf_dir = "$dir/cni"
 TEXT
   # A bridge takes its address from its ports unless it has its own, and would change it as pods come and go.
-  [[ $NETWORK == routed ]] || on "$1" ip link add cni0 address "02:00:00:00:01:${NODE_NUMBER[$1]}" up type bridge mcast_snooping 0
+  [[ $NETWORK == routed || -n $CNI ]] || on "$1" ip link add cni0 address "02:00:00:00:01:${NODE_NUMBER[$1]}" up type bridge mcast_snooping 0
   daemon "$1" containerd env "SSL_CERT_FILE=$STATE/pki/ca.crt" containerd --config "$dir/containerd.toml"
   await 30 "containerd on $1" on "$1" ctr --connect-timeout 1s version
 }

@@ -160,5 +160,4 @@ start_proxies() {
     jobs+=($!)
   done
   wait_all "${jobs[@]}"
-  for node in "${WORKERS[@]}"; do add_foreign_rules "$node"; done
 }

@@ -12,6 +12,9 @@ public final class Names {
     public static final String GROUP = "flushpoint.dev";
     public static final String VERSION = "v1alpha1";
     public static final String CATEGORY = "flushpoint";
+    /** The advice wherever a policy may be stopping Flushpoint's own pods. */
+    public static final String UNDER_DEFAULT_DENY =
+            "If the cluster denies traffic by default, set the chart's networkPolicy.enabled=true.";
 
     /** A node takes faults only when this label is "true". */
     public static final String ALLOW_FAULTS = GROUP + "/allow-faults";

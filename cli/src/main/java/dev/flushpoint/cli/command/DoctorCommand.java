@@ -7,7 +7,9 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Phase;
+import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
+import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.schedule.ExperimentSchedule;
@@ -79,6 +81,7 @@ public final class DoctorCommand extends ClusterCommand {
             lines.add(line("Agents", () -> agents(client)));
             lines.add(line("Probe pods", () -> probePods(client)));
             lines.add(line("kube-proxy", () -> dataplanes(client)));
+
             lines.add(line("Restores", () -> restores(client)));
             lines.add(line("Schedules", () -> schedules(client)));
             lines.add(line("Experiments", () -> experiments(client)));
@@ -150,7 +153,7 @@ public final class DoctorCommand extends ClusterCommand {
         if (requireNonNullElse(found.get().getStatus().getAvailableReplicas(), 0) == 0) {
             String why = Workloads.whyNotReady(
                     client, found.get(), found.get().getSpec().getSelector());
-            return new Result(State.problem, "No pod is available. " + why);
+            return new Result(State.problem, "No pod is available. %s %s".formatted(why, Names.UNDER_DEFAULT_DENY));
         }
         if (!new OperatorLease(client).awaitRenewal(OperatorLease.AWAY_AFTER)) {
             String advice = "See 'kubectl -n %s logs deployment/flushpoint-operator'.".formatted(namespace);
@@ -224,8 +227,16 @@ public final class DoctorCommand extends ClusterCommand {
                 .flatMap(set -> set)
                 .filter(set -> hasVariable(set.getSpec().getTemplate().getSpec(), "FLUSHPOINT_WATCH", "false"))
                 .isPresent();
-        return dataplanes(
+        Result result = dataplanes(
                 coverage.nodes().stream().map(NodeDataplanes::health).toList(), coverage.leftOut(), watchIsOff);
+        long blocked =
+                coverage.nodes().stream().filter(DoctorCommand::blockedByPolicy).count();
+        return blocked == 0
+                ? result
+                : new Result(
+                        result.state,
+                        "%s On %d a policy stops the probes. %s"
+                                .formatted(result.detail, blocked, Names.UNDER_DEFAULT_DENY));
     }
 
     /** A node that reports nothing is only a note if the install leaves it out on purpose. */
@@ -247,6 +258,13 @@ public final class DoctorCommand extends ClusterCommand {
                 leftOut.isEmpty() ? State.ok : State.note,
                 "It is healthy and in sync on %d of %d nodes.%s"
                         .formatted(health.size(), health.size() + leftOut.size(), rest));
+    }
+
+    private static boolean blockedByPolicy(NodeDataplane node) {
+        return node.getStatus()
+                .condition(ConditionType.ServicesReachable)
+                .filter(reachable -> reachable.reason().equals(Reason.BlockedByPolicy.name()))
+                .isPresent();
     }
 
     /** The chart's test may not list schedules, so that a user's mistake in one cannot fail an upgrade. */

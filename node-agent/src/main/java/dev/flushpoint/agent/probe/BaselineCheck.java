@@ -3,6 +3,7 @@ package dev.flushpoint.agent.probe;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Durations;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProbeResult;
 import dev.flushpoint.api.ProbeSettings;
 import dev.flushpoint.api.run.BaselineLoss;
@@ -65,7 +66,7 @@ record BaselineCheck(List<PathStats> paths, ProbeSettings settings) {
                     ? "They were refused or reset: check that the backends listen on the Service's targetPort."
                     : "Some were refused or reset: look for a backend that is restarting, or that does not listen on the Service's targetPort.";
         }
-        return all ? silence(failed) : timeouts(failed);
+        return all ? silence(failed) + " " + Names.UNDER_DEFAULT_DENY : timeouts(failed);
     }
 
     private static String silence(ProbeResult failed) {

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.watch.reach;
 
 import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.api.Condition;
+import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Passage;
@@ -105,8 +106,8 @@ record FailureExplainer(
         return vanished && ((atOwnInterface && !askPeers) || ((atOwnInterface || neverWorked) && !peersReach()))
                 ? Explanation.unknown(
                         Reason.BlockedByPolicy,
-                        "The node reaches the backends of %s. The probes from its pod vanish, and other nodes are not known to do better. Look for a policy of the CNI's own kinds that selects %s."
-                                .formatted(failure.service(), probes.pod()))
+                        "The node reaches the backends of %s. The probes from its pod vanish, and other nodes are not known to do better. Look for a policy of the CNI's own kinds that selects %s. %s"
+                                .formatted(failure.service(), probes.pod(), Names.UNDER_DEFAULT_DENY))
                 : cutOff(", although the node itself reaches its backends", trace);
     }
 
@@ -135,12 +136,12 @@ record FailureExplainer(
                         || denial.age().compareTo(lastAnswer.get().plus(TIME_TO_ENFORCE)) < 0)
                 .map(ReachabilityApi.Denial::text)
                 .or(() -> cause.filter(_ -> enforced)
-                        .map(found ->
-                                "%s, which belongs to %s. %s".formatted(found.what(), found.owner(), found.advice())))
+                        .map(found -> "%s. The rule belongs to %s. %s"
+                                .formatted(found.what(), found.owner(), found.advice())))
                 .map(why -> Explanation.unknown(
                         Reason.BlockedByPolicy,
-                        "A policy keeps the probes from %s, so nothing is known of other pods: %s"
-                                .formatted(failure.service(), why)));
+                        "A policy keeps the probes from %s, so nothing is known of other pods: %s %s"
+                                .formatted(failure.service(), why, Names.UNDER_DEFAULT_DENY)));
     }
 
     private Explanation cutOff(String although, Optional<Trace> trace) {

@@ -317,6 +317,12 @@ spec:
                       type: "array"
                   type: "object"
                 type: "array"
+              pods:
+                additionalProperties:
+                  type: "string"
+                description: "By a backend's address in views and requests, its pod\
+                  \ and node."
+                type: "object"
               requests:
                 description: "The requests that were sent, and how they ended."
                 items:
@@ -449,6 +455,7 @@ spec:
                           - "DroppedByRule"
                           - "HairpinOff"
                           - "LinkBroken"
+                          - "NotMasqueraded"
                           - "NotTranslated"
                           - "PacketLost"
                           - "StoppedBySysctl"

@@ -74,6 +74,7 @@ public record Cause(
         DroppedByKernel,
         NotTranslated,
         TranslatedWrongly,
+        NotMasqueraded,
         PacketLost,
         ConnectionRefused
     }

@@ -114,7 +114,7 @@ class RepairTest {
             Lab.sleep(Duration.ofSeconds(12));
             assertThat(Services.answers(Lab.NFTABLES, Lab.ECHO)).isTrue();
             assertThat(watch.await(ConditionType.RulesInSync, "RulesLost").message())
-                    .contains("not enforced", "Restart the CNI's agent");
+                    .contains("not enforced", "Calico's Felix on that node, and restart it");
 
             watch.script(cni);
             assertThat(watch.ended(start).endedBy()).isEqualTo(Incident.EndedBy.PartlyRepaired);

@@ -1,67 +1,52 @@
 package dev.flushpoint.agent.cni;
 
 import dev.flushpoint.dataplane.linux.HostProcess;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** What is known about each CNI's agent. It is found by its process, since it need not be a pod. */
-public enum CniAgent {
-    /**
-     * With NFTablesMode Auto, which is its default, Felix looks every 15 s for chains in the ip and ip6 tables named
-     * kube-proxy, and restarts when the answer changes. Its environment overrides the FelixConfiguration, which the
-     * agent may not read. It also restarts when kube-ipvs0 goes, but a flush removes only that interface's addresses.
-     */
-    FELIX("Calico's Felix") {
-        @Override
-        boolean runsAs(String program, List<String> arguments) {
-            return switch (program) {
-                case "calico-felix" -> true;
-                case "calico-node" -> arguments.contains("-felix") || arguments.contains("--felix");
-                case "calico" -> Collections.indexOfSubList(arguments, List.of("component", "felix")) == 0;
-                default -> false;
-            };
-        }
-
-        @Override
-        boolean watchesProxyTables(Function<String, Optional<String>> environment) {
-            return !environment.apply("FELIX_NFTABLESMODE").orElse("Auto").matches("(?i)Enabled|Disabled");
-        }
-    };
-
-    private final String title;
-
-    CniAgent(String title) {
-        this.title = title;
-    }
-
-    abstract boolean runsAs(String program, List<String> arguments);
-
-    abstract boolean watchesProxyTables(Function<String, Optional<String>> environment);
+/** Finds the CNIs' agents on this node, by their processes. */
+public final class CniAgent {
+    private CniAgent() {}
 
     /** @param watchesProxyTables whether it restarts when kube-proxy's nftables tables are all gone */
     public record Running(String title, boolean watchesProxyTables, BooleanSupplier alive) {}
 
-    /** The agents on this node. A pod without privileges can take an agent's name, and is not counted. */
     public static List<Running> running() {
+        return administrators()
+                .flatMap(process -> recognize(process.arguments())
+                        .map(cni ->
+                                new Running(cni.agent(), cni.watchesProxyTables(process::environment), process::alive))
+                        .stream())
+                .toList();
+    }
+
+    /** A pod without privileges can take an agent's name, and is not counted. */
+    private static Stream<HostProcess> administrators() {
         return HostProcess.all().stream()
                 .filter(HostProcess::administersHostNetwork)
                 // A child has its parent's command until it starts its own program.
                 .filter(process ->
-                        !process.parent().map(HostProcess::arguments).equals(Optional.of(process.arguments())))
-                .flatMap(process -> recognize(process.arguments(), process::environment, process::alive).stream())
-                .toList();
+                        !process.parent().map(HostProcess::arguments).equals(Optional.of(process.arguments())));
     }
 
-    static Optional<Running> recognize(
-            List<String> arguments, Function<String, Optional<String>> environment, BooleanSupplier alive) {
+    static Optional<Cni> recognize(List<String> arguments) {
         String program = arguments.getFirst().replaceFirst(".*/", "");
-        return Stream.of(values())
-                .filter(agent -> agent.runsAs(program, arguments.subList(1, arguments.size())))
+        return Cnis.ALL.stream()
+                .filter(cni -> cni.runsAs(program, arguments.subList(1, arguments.size())))
+                .findFirst();
+    }
+
+    /** The advice where a CNI's agent has left something undone on this node. */
+    public static String restart(Cni cni) {
+        String state = administrators()
+                .filter(process -> recognize(process.arguments()).equals(Optional.of(cni)))
                 .findFirst()
-                .map(agent -> new Running(agent.title, agent.watchesProxyTables(environment), alive));
+                .map(process -> (process.stopped() ? "Its process %d is stopped." : "It is process %d there.")
+                        .formatted(process.pid()))
+                .orElse("No process of that name was found there.");
+        return "Read the log of %s on that node, and restart it: its pod has the label `%s`. %s"
+                .formatted(cni.agent(), cni.podLabel(), state);
     }
 }

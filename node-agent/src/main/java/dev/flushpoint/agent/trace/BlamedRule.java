@@ -16,7 +16,7 @@ record BlamedRule(
     @Nullable
     Boolean policy() {
         if (owner != null) {
-            return drops && owner.enforcesPolicy(rule);
+            return drops && owner.role() == RuleOwner.Role.CNI;
         }
         boolean builtInPolicy = rule.text() == null && rule.inBuiltInChain();
         return (!drops || builtInPolicy) ? Boolean.FALSE : null;

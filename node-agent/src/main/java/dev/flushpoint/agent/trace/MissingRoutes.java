@@ -1,6 +1,8 @@
 package dev.flushpoint.agent.trace;
 
 import com.google.common.net.InetAddresses;
+import dev.flushpoint.agent.cni.Cni;
+import dev.flushpoint.agent.cni.Cnis;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Cause.Kind;
 import dev.flushpoint.dataplane.linux.IpFamily;
@@ -18,13 +20,14 @@ record MissingRoutes(TracedNamespace namespace) {
     /** The nodes' pod ranges of one cluster usually differ only in this many bits. */
     private static final int SIBLING_BITS = 8;
 
-    private static final String RESTART_CNI = "Restart the CNI's pod on that node, which writes the routes to pods.";
     private static final String FIND_WRITER = "Find out what added the route, and make the lasting change there.";
 
     /** The packet took a route that does not lead to its pod. Empty if nothing shows that the route is wrong. */
     Optional<Cause> misrouted(IpRoute taken, InetAddress pod) {
         Optional<Link> end = ownPod(pod);
-        return end.isPresent() ? awayFromOwnPod(taken, end.get(), pod) : missingAmongOthers(taken, pod);
+        return end.isPresent()
+                ? awayFromOwnPod(taken, end.get(), pod)
+                : missingAmongOthers(taken, pod).or(() -> byDefaultRoute(taken, pod));
     }
 
     /** A blackhole often only covers a range in which each pod has a route of its own. */
@@ -42,11 +45,11 @@ record MissingRoutes(TracedNamespace namespace) {
                         Kind.BadRoute,
                         what,
                         "If that route is meant to cover unused addresses, the route to this pod is missing. "
-                                + RESTART_CNI));
+                                + CniCauses.restartAgent(namespace)));
     }
 
     Cause withoutRoute(InetAddress destination, String what) {
-        String advice = namespace.pod == null ? RESTART_CNI : LinkCauses.RECREATE;
+        String advice = namespace.pod == null ? CniCauses.restartAgent(namespace) : LinkCauses.RECREATE;
         Optional<Change> change = ownPod(destination)
                 .flatMap(end -> toOwnPod(end, destination, null))
                 .or(() -> sibling(destination, IpRoute.MAIN_TABLE, 0).flatMap(other -> like(other, destination)));
@@ -96,7 +99,7 @@ record MissingRoutes(TracedNamespace namespace) {
                         ? ", and %s has no %s address".formatted(behind.name(), IpFamily.of(pod))
                         : "");
         String advice =
-                "Restart the CNI's pod on that node, or replace the pod, so that the CNI sets its network up again.";
+                CniCauses.restartAgent(namespace) + " Replacing the pod also has the CNI set its network up again.";
         return Optional.of(namespace.cause(
                 Kind.BadRoute, missing, toOwnPod(end, pod, taken).orElse(null), advice));
     }
@@ -124,8 +127,27 @@ record MissingRoutes(TracedNamespace namespace) {
             String what =
                     "the route to the pod range of %s is missing, so it took the route `%s` and did not arrive. Other ranges have routes such as `%s`"
                             .formatted(InetAddresses.toAddrString(pod), routes.text(taken), routes.text(other));
-            return namespace.cause(Kind.BadRoute, what, like(other, pod).orElse(null), RESTART_CNI);
+            return namespace.cause(
+                    Kind.BadRoute, what, like(other, pod).orElse(null), CniCauses.restartAgent(namespace));
         });
+    }
+
+    /** A packet for another node's pod took the default route, although the CNI routes to pods itself. */
+    private Optional<Cause> byDefaultRoute(IpRoute taken, InetAddress pod) {
+        boolean inPodNetwork =
+                !namespace.scope.nodeAddresses().getOrDefault(pod, pod).equals(pod);
+        return inPodNetwork
+                        && taken.destination().length() == 0
+                        && (CniCauses.hasTunnel(namespace, IpFamily.of(pod))
+                                || Cnis.routing(namespace.stack.links())
+                                        .filter(Cni::routesEveryRange)
+                                        .isPresent())
+                ? Optional.of(namespace.cause(
+                        Kind.BadRoute,
+                        "the route to the pod range of %s is missing, so it took the route `%s` and did not arrive"
+                                .formatted(InetAddresses.toAddrString(pod), new RouteCauses(namespace).text(taken)),
+                        CniCauses.restartAgent(namespace)))
+                : Optional.empty();
     }
 
     private Optional<IpRoute> sibling(InetAddress pod, int table, int longerThan) {

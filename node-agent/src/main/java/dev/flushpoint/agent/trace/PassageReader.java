@@ -61,7 +61,10 @@ record PassageReader(
                     role,
                     passage,
                     null,
-                    outerPacket(namespace).or(() -> notArrived(namespace, role)).orElse(null),
+                    outerPacket(namespace)
+                            .or(new TunnelCauses(namespace, direction)::notUnwrapped)
+                            .or(() -> notArrived(namespace, role))
+                            .orElse(null),
                     null);
         }
         Observation first = read(seen.getFirst(), role, List.of());
@@ -137,7 +140,9 @@ record PassageReader(
         Optional<Cause> ttl = new KernelCauses(packet.namespace()).lowTtl(packet);
         return direction == Direction.Reply
                 ? ttl
-                : ttl.or(() -> role == Role.Backend ? nat.wrongDestination(packet) : NatCauses.foreignSource(packet));
+                : ttl.or(() -> role == Role.Backend
+                        ? nat.wrongDestination(packet)
+                        : NatCauses.foreignSource(packet).or(new CniCauses(packet)::notMasqueraded));
     }
 
     /** The packet left one hook and never reached the next, so routing or a bridge dropped it. */
@@ -186,7 +191,10 @@ record PassageReader(
         TracedNamespace namespace = packet.namespace();
         InetAddress destination = packet.last().destination();
         LinkCauses links = links(namespace);
-        return route(packet).flatMap(route -> wrongRoute(packet, route).or(() -> links.nextHop(route, destination)));
+        return route(packet)
+                .flatMap(route -> wrongRoute(packet, route)
+                        .or(() -> new TunnelCauses(namespace, direction).wrongEntry(route, destination))
+                        .or(() -> links.nextHop(route, destination)));
     }
 
     /** A node has a route for the packet, and it is not the one that leads to the pod. */
@@ -245,7 +253,13 @@ record PassageReader(
         Optional<Cause> ingress = links.dropping(Qdisc::ingress);
         if (role == Role.Node
                 && (!sends || direction == Direction.Reply || ends.from().isPresent())) {
-            return podLinks(namespace).or(() -> ingress).or(() -> ends.from().flatMap(pod -> unrouted(namespace, pod)));
+            return podLinks(namespace)
+                    .or(() -> ingress)
+                    .or(() -> ends.from()
+                            .flatMap(pod -> unrouted(namespace, pod)
+                                    .or(() -> new RouteCauses(namespace)
+                                            .noProxyArp(
+                                                    pod, nat.target().address().getAddress()))));
         }
         Optional<Cause> down = namespace.stack.links().stream()
                 .filter(link -> link.kind().equals("veth") && namespace.pod != null)

@@ -53,6 +53,31 @@ record RouteCauses(TracedNamespace namespace) {
                 : discarded(null, destination, 0).or(() -> Optional.of(noRoute(destination)));
     }
 
+    /**
+     * A node that stands in for a pod's gateway, as with Calico, answers ARP only for an address that it has a route
+     * to.
+     */
+    Optional<Cause> noProxyArp(PassageReader.LocalPod pod, InetAddress destination) {
+        boolean standsIn = namespace
+                .localPods
+                .endOf(pod.address())
+                .filter(end -> is("net/ipv4/conf/" + end.name() + "/proxy_arp", "1"))
+                .isPresent();
+        return pod.namespace()
+                .stack
+                .routeTo(destination)
+                .map(IpRoute::gateway)
+                .filter(gateway -> standsIn
+                        && IpFamily.of(gateway) == IpFamily.IPv4
+                        && namespace.stack.routeTo(gateway).isEmpty())
+                .map(InetAddresses::toAddrString)
+                .map(gateway -> namespace.cause(
+                        Kind.BadRoute,
+                        "the node has no route to the pod's gateway %s, and no default route, so its proxy ARP does not answer the pod"
+                                .formatted(gateway),
+                        "Give the node its default route back, or a route to that one address by its main interface."));
+    }
+
     Cause notOwned(InetAddress address) {
         return namespace.cause(
                 Kind.LinkBroken,

@@ -26,6 +26,8 @@ import java.util.Set;
 /** Finds the firewall rule or the chain's policy that dropped a packet, and how one flow can be let past a rule. */
 record RuleCauses(PacketEvents packet) {
     private static final String ACCEPT = "ACCEPT";
+    private static final String OWN_RATE =
+            ". It limits a rate, and a diagnosis's own probes count against that: far fewer are sent with --for";
 
     /** Empty if the packet was not lost inside a hook. */
     Optional<Cause> dropped() {
@@ -77,11 +79,18 @@ record RuleCauses(PacketEvents packet) {
                 .<Change>map(list -> new Change.RemoveElement(blamed, list, flow.client()))
                 .orElseGet(() -> new Change.ExemptFlow(
                         blamed, replies ? List.of(flow, repliesTo(flow)) : List.of(flow), ACCEPT));
-        return cause(
+        Cause cause = cause(
                 rule.text() == null ? Kind.DroppedByChainPolicy : Kind.DroppedByRule,
                 blamed,
-                (rule.has("REJECT|reject") ? "rejected it" : "dropped it") + evidence,
+                (rule.has("REJECT|reject") ? "rejected it" : "dropped it")
+                        + evidence
+                        + (rule.has("limit|hashlimit") ? OWN_RATE : ""),
                 change);
+        return Optional.ofNullable(blamed.owner())
+                .filter(_ -> packet.namespace().pod == null)
+                .map(RuleOwner::cni)
+                .map(cni -> new CniCauses(packet).explained(cause, cni, rule))
+                .orElse(cause);
     }
 
     private Cause taken(BlamedRule blamed) {

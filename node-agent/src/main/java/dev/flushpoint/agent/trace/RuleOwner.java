@@ -1,55 +1,63 @@
 package dev.flushpoint.agent.trace;
 
+import dev.flushpoint.agent.cni.Cni;
+import dev.flushpoint.agent.cni.Cnis;
 import dev.flushpoint.dataplane.trace.FoundRule;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A program that writes rules, known by the names of its tables and chains. A name only adds to the advice:
  * {@link Remedies} is safe for a program that is not listed.
  *
  * @param lasting where a change to its rules belongs
+ * @param cni null unless its role is CNI
  */
-public record RuleOwner(String names, String name, Role role, String lasting) {
+public record RuleOwner(
+        String names,
+        String name,
+        Role role,
+        String lasting,
+        @Nullable Cni cni) {
     static final String UNKNOWN = "Find out what added the rule, and narrow or remove it there.";
-
-    /** Calico drops the packets of a pod that it has not programmed, and those that fail its reverse path check. */
-    private static final String NOT_A_POLICY = ".*(Unknown interface|rpfilter|fib saddr).*";
 
     private static final String PROXY_CHAINS =
             "KUBE-(SERVICES|EXTERNAL-SERVICES|NODEPORTS|POSTROUTING|FORWARD|(PROXY-)?FIREWALL|(SVC|SVL|SEP|EXT|FW)-.*)";
 
-    private static final List<RuleOwner> ALL = List.of(
-            firewall(
-                    "DOCKER(-.*)?",
-                    "Docker",
-                    "The lasting change is a rule in DOCKER-USER, or from Docker 28 ip-forward-no-drop in its daemon.json."),
-            firewall(
-                    "ufw6?-.*",
-                    "ufw",
-                    "The lasting change is a 'ufw route allow' or 'ufw allow' rule for the pods' range."),
-            firewall(
-                    "inet firewalld|(INPUT|FORWARD)_(direct|ZONES|POLICIES).*",
-                    "firewalld",
-                    "The lasting change is a firewalld zone or policy that allows the pods' range."),
-            firewall(
-                    "f2b-.*|inet f2b-table",
-                    "fail2ban",
-                    "The lasting change is the pods' range in the jail's ignoreip."),
-            firewall("ts-(input|forward)", "Tailscale", "The lasting change is in Tailscale's netfilter settings."),
-            cni("cali-.*|\\w+ calico.*", "Calico, the CNI"),
-            cni("CILIUM_.*", "Cilium, the CNI"),
-            cni("KUBE-(ROUTER|POD-FW|NWPLCY)-.*", "kube-router, the CNI"),
-            cni("FLANNEL-.*", "Flannel, the CNI"),
-            cni("WEAVE.*", "Weave Net, the CNI"),
-            cni("inet kube-network-policies|inet kindnet-network-policies", "the CNI's NetworkPolicy agent"),
-            mesh("ISTIO_.*", "the Istio sidecar"),
-            mesh("PROXY_INIT_.*", "the Linkerd sidecar"),
-            new RuleOwner(
-                    PROXY_CHAINS + "|ip6? kube-proxy",
-                    "kube-proxy",
-                    Role.KUBE_PROXY,
-                    "Leave kube-proxy's chains to it. If it did not write this rule, restart it, and it removes the rule."));
+    private static final List<RuleOwner> ALL = Stream.concat(
+                    Cnis.ALL.stream().map(RuleOwner::of),
+                    Stream.of(
+                            firewall(
+                                    "DOCKER(-.*)?",
+                                    "Docker",
+                                    "The lasting change is a rule in DOCKER-USER, or from Docker 28 ip-forward-no-drop in its daemon.json."),
+                            firewall(
+                                    "ufw6?-.*",
+                                    "ufw",
+                                    "The lasting change is a 'ufw route allow' or 'ufw allow' rule for the pods' range."),
+                            firewall(
+                                    "inet firewalld|(INPUT|FORWARD)_(direct|ZONES|POLICIES).*",
+                                    "firewalld",
+                                    "The lasting change is a firewalld zone or policy that allows the pods' range."),
+                            firewall(
+                                    "f2b-.*|inet f2b-table",
+                                    "fail2ban",
+                                    "The lasting change is the pods' range in the jail's ignoreip."),
+                            firewall(
+                                    "ts-(input|forward)",
+                                    "Tailscale",
+                                    "The lasting change is in Tailscale's netfilter settings."),
+                            mesh("ISTIO_.*", "the Istio sidecar"),
+                            mesh("PROXY_INIT_.*", "the Linkerd sidecar"),
+                            new RuleOwner(
+                                    PROXY_CHAINS + "|ip6? kube-proxy",
+                                    "kube-proxy",
+                                    Role.KUBE_PROXY,
+                                    "Leave kube-proxy's chains to it. If it did not write this rule, restart it, and it removes the rule.",
+                                    null)))
+            .toList();
 
     /** What a program is there for. */
     public enum Role {
@@ -61,15 +69,16 @@ public record RuleOwner(String names, String name, Role role, String lasting) {
     }
 
     private static RuleOwner firewall(String names, String name, String lasting) {
-        return new RuleOwner(names, name, Role.FIREWALL, lasting);
+        return new RuleOwner(names, name, Role.FIREWALL, lasting, null);
     }
 
-    private static RuleOwner cni(String names, String name) {
+    private static RuleOwner of(Cni cni) {
         return new RuleOwner(
-                names,
-                name,
+                cni.rules(),
+                cni.name(),
                 Role.CNI,
-                "Leave the CNI's rules in place. Look for a policy of its own kinds or a setting of its own, and read its log.");
+                "Leave the CNI's rules in place. Look for a policy of its own kinds or a setting of its own, and read its log.",
+                cni);
     }
 
     private static RuleOwner mesh(String names, String name) {
@@ -77,7 +86,8 @@ public record RuleOwner(String names, String name, Role role, String lasting) {
                 names,
                 name,
                 Role.MESH,
-                "The mesh's security depends on its rules, so leave them in place. Check the mesh's proxy and its settings.");
+                "The mesh's security depends on its rules, so leave them in place. Check the mesh's proxy and its settings.",
+                null);
     }
 
     /** @param table with its family, such as "ip filter" */
@@ -96,17 +106,11 @@ public record RuleOwner(String names, String name, Role role, String lasting) {
                         .findFirst());
     }
 
-    boolean enforcesPolicy(FoundRule drop) {
-        return role == Role.CNI && !String.valueOf(drop.text()).matches(NOT_A_POLICY);
-    }
-
     /** What to do about one of its rules that dropped a packet. */
     String adviceOn(FoundRule drop) {
         if (role == Role.KUBE_PROXY && drop.has("INVALID|invalid")) {
             return "kube-proxy drops what conntrack finds invalid. Look for a route by which only one direction of the connection passes this node.";
         }
-        return role == Role.CNI && !enforcesPolicy(drop)
-                ? "This is no policy: the CNI has not programmed the pod or its route. Check the CNI's agent on that node, such as calico-node."
-                : lasting;
+        return lasting;
     }
 }

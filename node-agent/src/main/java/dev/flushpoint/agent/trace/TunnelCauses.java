@@ -1,16 +1,24 @@
 package dev.flushpoint.agent.trace;
 
 import com.google.common.net.InetAddresses;
+import dev.flushpoint.agent.cni.Cnis;
 import dev.flushpoint.api.diagnosis.Cause;
+import dev.flushpoint.api.diagnosis.Cause.Kind;
 import dev.flushpoint.api.diagnosis.Passage.Direction;
+import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.network.IpRoute;
+import dev.flushpoint.dataplane.network.Link;
+import dev.flushpoint.dataplane.network.Neighbour;
 import dev.flushpoint.dataplane.trace.Hook;
 import dev.flushpoint.dataplane.trace.TraceEvent;
 import dev.flushpoint.dataplane.trace.TracedPacket;
+import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
-import java.util.stream.IntStream;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Follows the UDP packet that carries a traced one through a tunnel. A trace ends with its first failure, so the last
@@ -18,16 +26,21 @@ import java.util.stream.IntStream;
  */
 record TunnelCauses(TracedNamespace namespace, Direction direction) {
     private static final Set<Integer> PORTS = Set.of(4789, 8472, 6081);
+    private static final String ANY_MAC = "00:00:00:00:00:00";
 
     /**
      * The rule that dropped it here. There is no command, since every pod's traffic between the nodes needs the port.
      */
     Optional<Cause> dropped() {
-        return last(_ -> true)
+        return last(Hook.prerouting, Hook.output)
                 .flatMap(packet -> new RuleCauses(packet).dropped().map(cause -> {
                     int port = packet.first().flow().destination().getPort();
                     String what = "it came in a tunnel's packet from %s to UDP port %d, and %s"
                             .formatted(InetAddresses.toAddrString(packet.first().source()), port, cause.what());
+                    if (Cnis.ALL.stream().anyMatch(cni -> cni.name().equals(cause.owner()))) {
+                        return new Cause(
+                                cause.kind(), what, cause.owner(), null, cause.advice(), cause.rule(), cause.policy());
+                    }
                     return new Cause(
                             cause.kind(),
                             what,
@@ -40,9 +53,95 @@ record TunnelCauses(TracedNamespace namespace, Direction direction) {
                 }));
     }
 
+    /** It was delivered on this node, and no traced packet was seen after it. */
+    Optional<Cause> notUnwrapped() {
+        return last(Hook.prerouting, Hook.output)
+                .filter(packet -> Stream.of(IpFamily.values())
+                                .anyMatch(family -> CniCauses.hasTunnel(namespace, family))
+                        && packet.lastFinished(Hook.input)
+                        && packet.events().getLast().equals(namespace.events().getLast()))
+                .map(packet -> {
+                    List<String> tunnels = namespace.stack.links().stream()
+                            .filter(Link::udpTunnel)
+                            .map(link -> "%s (%s)".formatted(link.name(), link.up() ? link.mac() : "down"))
+                            .toList();
+                    String what =
+                            "it came in a tunnel's packet from %s to UDP port %d, and did not come out of it. The node's tunnels: %s%s"
+                                    .formatted(
+                                            InetAddresses.toAddrString(
+                                                    packet.first().source()),
+                                            packet.first().flow().destination().getPort(),
+                                            tunnels.isEmpty() ? "none" : String.join(", ", tunnels),
+                                            namespace.risenDropCounters().stream()
+                                                    .filter(name -> name.endsWith("CsumErrors"))
+                                                    .map(". %s rose"::formatted)
+                                                    .collect(Collectors.joining()));
+                    return namespace
+                            .cause(
+                                    Kind.LinkBroken,
+                                    what,
+                                    "The sender must have that MAC address in `ip neigh`, and the same port and VNI. A wrong checksum points to its offloading. "
+                                            + CniCauses.restartAgent(namespace))
+                            .notAPolicy();
+                });
+    }
+
+    /**
+     * A CNI writes two static entries for each other node: its tunnel's MAC address, and the node's address for that.
+     */
+    Optional<Cause> wrongEntry(IpRoute route, InetAddress pod) {
+        InetAddress gateway = route.gateway();
+        Optional<Link> tunnel =
+                namespace.stack.link(route.device()).filter(link -> link.kind().equals("vxlan") && link.up());
+        if (gateway == null || tunnel.isEmpty()) {
+            return Optional.empty();
+        }
+        Optional<String> mac = namespace.stack.neighbours(IpFamily.of(gateway)).stream()
+                .filter(entry ->
+                        entry.device() == route.device() && entry.address().equals(gateway) && !entry.unanswered())
+                .map(Neighbour::mac)
+                .findFirst();
+        List<Neighbour> entries = namespace.stack.forwardingEntries(route.device());
+        Optional<Neighbour> entry = entries.stream()
+                .filter(each -> mac.equals(Optional.of(each.mac())))
+                .findFirst();
+        if (entry.isPresent()) {
+            return toAnotherHost(tunnel.get(), entry.get().address(), pod);
+        }
+        return entries.stream().anyMatch(each -> each.mac().equals(ANY_MAC)) || sent().isPresent()
+                ? Optional.empty()
+                : Optional.of(namespace
+                        .cause(
+                                Kind.LinkBroken,
+                                "the tunnel %s has no %s, where %s leads"
+                                        .formatted(
+                                                tunnel.get().name(),
+                                                mac.map("forwarding entry (`bridge fdb`) for %s"::formatted)
+                                                        .orElse("neighbour entry for "
+                                                                + InetAddresses.toAddrString(gateway)),
+                                                new RouteCauses(namespace).withItsRule(route)),
+                                CniCauses.restartAgent(namespace))
+                        .notAPolicy());
+    }
+
+    private Optional<Cause> toAnotherHost(Link tunnel, InetAddress host, InetAddress pod) {
+        return Optional.ofNullable(namespace.scope.nodeAddresses().get(pod))
+                .filter(node -> IpFamily.of(node) == IpFamily.of(host) && !node.equals(host))
+                .map(node -> namespace
+                        .cause(
+                                Kind.LinkBroken,
+                                "the tunnel %s sends that node's packets to %s, and it did not arrive. Kubernetes knows the node as %s"
+                                        .formatted(
+                                                tunnel.name(),
+                                                InetAddresses.toAddrString(host),
+                                                InetAddresses.toAddrString(node)),
+                                "If the nodes are not meant to use that network, the CNI on the other node has picked the wrong interface: set flanneld's --iface, or Calico's IP autodetection. If they are, check that network.")
+                        .notAPolicy());
+    }
+
     /** Where it went, if it left this node. */
     Optional<String> sent() {
-        return last(packet -> packet.in() == 0)
+        return last(Hook.output)
                 .filter(packet -> packet.lastFinished(Hook.postrouting))
                 .map(packet -> ", whose packet left for UDP port %d of %s"
                         .formatted(
@@ -50,17 +149,21 @@ record TunnelCauses(TracedNamespace namespace, Direction direction) {
                                 InetAddresses.toAddrString(packet.last().destination())));
     }
 
-    private Optional<PacketEvents> last(Predicate<TracedPacket> which) {
-        List<TraceEvent> outer = namespace.events().stream()
-                .filter(event -> event.packet().type() == TracedPacket.Type.DATAGRAM
-                        && PORTS.contains(event.packet().flow().destination().getPort())
-                        && which.test(event.packet()))
-                .toList();
-        return IntStream.range(0, outer.size())
-                .filter(index -> outer.get(index).starts(Hook.prerouting)
-                        || outer.get(index).starts(Hook.output))
-                .boxed()
-                .reduce((_, later) -> later)
-                .map(first -> new PacketEvents(namespace, direction, outer.subList(first, outer.size())));
+    /** The last outer packet that began its way here in one of these hooks. */
+    private Optional<PacketEvents> last(Hook... first) {
+        List<List<TraceEvent>> packets = new ArrayList<>();
+        for (TraceEvent event : namespace.events()) {
+            if (event.packet().type() == TracedPacket.Type.DATAGRAM
+                    && PORTS.contains(event.packet().flow().destination().getPort())) {
+                if (packets.isEmpty() || event.starts(Hook.prerouting) || event.starts(Hook.output)) {
+                    packets.add(new ArrayList<>());
+                }
+                packets.getLast().add(event);
+            }
+        }
+        return packets.reversed().stream()
+                .filter(events -> Stream.of(first).anyMatch(events.getFirst()::starts))
+                .findFirst()
+                .map(events -> new PacketEvents(namespace, direction, events));
     }
 }

@@ -18,12 +18,13 @@ class CniAgentTest {
         "calico-node -felix, disabled, false",
         "calico-node -felix-live, , ",
         "calico component node health --felix-live, , ",
+        "/opt/bin/flanneld --ip-masq, , false",
         "runsv felix, , ",
         "'', , "
     })
     void felixIsKnownByItsCommandAndItsModeByItsEnvironment(String command, String mode, Boolean watchesTables) {
-        assertThat(CniAgent.recognize(List.of(command.split(" ")), _ -> Optional.ofNullable(mode), () -> true)
-                        .map(CniAgent.Running::watchesProxyTables))
+        assertThat(CniAgent.recognize(List.of(command.split(" ")))
+                        .map(cni -> cni.watchesProxyTables(_ -> Optional.ofNullable(mode))))
                 .isEqualTo(Optional.ofNullable(watchesTables));
     }
 }

@@ -36,6 +36,7 @@ public final class NetworkStack implements AutoCloseable {
     private static final int RTM_GETNEIGH = 30;
     private static final int RTM_GETRULE = 34;
     private static final int RTM_GETQDISC = 38;
+    private static final byte AF_BRIDGE = 7;
     private static final int ADDRESS_HEADER = 8;
     private static final int IFA_ADDRESS = 1;
     private static final int RTA_SRC = 2;
@@ -88,6 +89,21 @@ public final class NetworkStack implements AutoCloseable {
 
     public List<Neighbour> neighbours(IpFamily family) {
         return dump(RTM_GETNEIGH, header(family, Neighbour.HEADER).array(), Neighbour::read);
+    }
+
+    /** A tunnel's forwarding entries: for a MAC address, the host that has it. */
+    public List<Neighbour> forwardingEntries(int device) {
+        byte[] header = ByteBuffer.allocate(Neighbour.HEADER).put(AF_BRIDGE).array();
+        return dump(
+                        RTM_GETNEIGH,
+                        header,
+                        entry -> Optional.of(entry)
+                                .filter(_ -> entry.getInt(4) == device)
+                                .filter(Neighbour::hasAddress)
+                                .map(Neighbour::read))
+                .stream()
+                .flatMap(Optional::stream)
+                .toList();
     }
 
     public List<IpRoute> routes(IpFamily family) {

@@ -39,6 +39,20 @@ public final class RuleLookup {
                         .withId(tableOf(event).ruleId(event.chain(), event.handle())));
     }
 
+    /** The text of each rule in a chain of this rule's table. Empty if it cannot be read. */
+    public List<String> chainBeside(FoundRule rule, String chain) {
+        if (!chain.matches(PLAIN_NAME) || !rule.editable()) {
+            return List.of();
+        }
+        String start = rule.nft() ? "\t\t" : "-A " + chain + " ";
+        Stream<String> lines = rule.nft()
+                ? listing(tools, "nft", "--stateless", "list chain " + rule.table() + " " + chain)
+                : listing(tools, rule.store(), "-t", rule.table(), "-S", chain);
+        return lines.filter(line -> line.startsWith(start))
+                .map(line -> line.substring(start.length()).strip())
+                .toList();
+    }
+
     private Optional<FoundRule> asIptables(TraceEvent event) {
         boolean family = event.family() == NftFamily.ip || event.family() == NftFamily.ip6;
         if (!family

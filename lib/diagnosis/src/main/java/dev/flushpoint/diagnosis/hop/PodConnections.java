@@ -62,6 +62,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                     case NotTranslated ->
                         "The Service's address is not translated to a backend's, or not translated back.";
                     case TranslatedWrongly -> "A NAT rule gives the client's packets a wrong address.";
+                    case NotMasqueraded -> "The client's packets leave the pod network with the pod's own address.";
                     case PacketLost -> "The client's packets leave one place and do not arrive at the next.";
                     case ConnectionRefused -> "The client's packets arrive, and the server refuses them.";
                 });

@@ -212,10 +212,12 @@ public final class TraceWalk {
         if (change == null || here.passage().end() == End.NotSeen) {
             return false;
         }
-        return change.cause().kind() == Kind.TranslatedWrongly
+        return EnumSet.of(Kind.TranslatedWrongly, Kind.NotMasqueraded)
+                        .contains(change.cause().kind())
                 ? here.passage().direction() == Direction.Reply
                         && passed.contains(changedAt)
-                        && probe.result() != PodProbe.Result.Refused
+                        && (probe.result() != PodProbe.Result.Refused
+                                || change.cause().kind() == Kind.NotMasqueraded)
                 : here.passage().end() == End.Delivered;
     }
 

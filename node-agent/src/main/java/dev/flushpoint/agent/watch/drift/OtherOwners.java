@@ -2,7 +2,9 @@ package dev.flushpoint.agent.watch.drift;
 
 import com.google.common.collect.Maps;
 import com.google.common.collect.Ordering;
-import com.google.common.collect.Sets;
+import dev.flushpoint.agent.cni.Cni;
+import dev.flushpoint.agent.cni.CniAgent;
+import dev.flushpoint.agent.cni.Cnis;
 import dev.flushpoint.agent.trace.RuleOwner;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.dataplane.NftCommits;
@@ -15,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -23,10 +25,9 @@ import java.util.stream.Stream;
  * those.
  *
  * @param chains by owner, some of the chains that lost rules
- * @param cnis those of the owners that are a CNI
- */
-record OtherOwners(Map<String, List<NftCommits.Chain>> chains, Set<String> cnis) {
-    static final OtherOwners NONE = new OtherOwners(Map.of(), Set.of());
+ * */
+record OtherOwners(Map<String, List<NftCommits.Chain>> chains) {
+    static final OtherOwners NONE = new OtherOwners(Map.of());
 
     private static final int NAMED = 10;
     private static final Set<String> IPTABLES_TABLES = Set.of("nat", "filter", "mangle", "raw", "security");
@@ -36,7 +37,7 @@ record OtherOwners(Map<String, List<NftCommits.Chain>> chains, Set<String> cnis)
 
     static OtherOwners of(Collection<NftCommits.Chain> emptied) {
         Map<String, List<NftCommits.Chain>> chains = new TreeMap<>();
-        Set<String> cnis = new TreeSet<>();
+
         // The chains of unknown owners in one table count as one owner's, named by the first.
         Map<String, String> unknown = new HashMap<>();
         for (NftCommits.Chain chain :
@@ -53,10 +54,9 @@ record OtherOwners(Map<String, List<NftCommits.Chain>> chains, Set<String> cnis)
                                 _ -> "the owner of the chain %s in the table %s"
                                         .formatted(Text.printable(chain.name()), Text.printable(table))));
                 chains.computeIfAbsent(name, _ -> new ArrayList<>()).add(chain);
-                owner.filter(known -> known.role() == RuleOwner.Role.CNI).ifPresent(_ -> cnis.add(name));
             }
         }
-        return new OtherOwners(chains, cnis).stillMissing();
+        return new OtherOwners(chains).stillMissing();
     }
 
     /**
@@ -73,14 +73,18 @@ record OtherOwners(Map<String, List<NftCommits.Chain>> chains, Set<String> cnis)
                     own -> own.stream()
                             .allMatch(chain -> kernel.content(chain.table(), NftSocket.Kind.RULE, chain.name())
                                     .isEmpty())));
-            return new OtherOwners(missing, Sets.intersection(cnis, missing.keySet()));
+            return new OtherOwners(missing);
         }
+    }
+
+    List<Cni> cnis() {
+        return Cnis.ALL.stream().filter(cni -> chains.containsKey(cni.name())).toList();
     }
 
     List<String> names() {
         return Text.first(
                 NAMED,
-                Stream.concat(cnis.stream(), chains.keySet().stream())
+                Stream.concat(cnis().stream().map(Cni::name), chains.keySet().stream())
                         .distinct()
                         .toList());
     }
@@ -92,14 +96,17 @@ record OtherOwners(Map<String, List<NftCommits.Chain>> chains, Set<String> cnis)
                 : " Other owners' rules went too, which Flushpoint does not put back: %s.%s"
                         .formatted(
                                 String.join("; ", names()),
-                                cnis.isEmpty()
-                                        ? ""
-                                        : " Network policies are not enforced on this node until the CNI's are back.");
+                                cnis().stream()
+                                        .map(cni -> " " + cni.withoutItsRules())
+                                        .distinct()
+                                        .collect(Collectors.joining()));
     }
 
     Optional<String> remedy() {
-        return Optional.of(
-                        "Restart the CNI's agent on this node, such as its calico-node pod: it may restore only a part of its rules by itself. If kube-proxy's rules are still missing, restart that too.")
-                .filter(_ -> !cnis.isEmpty());
+        return cnis().stream()
+                .findFirst()
+                .map(
+                        cni -> CniAgent.restart(cni)
+                                + " By itself it may restore only a part of its rules. If kube-proxy's rules are still missing, restart that too.");
     }
 }

@@ -234,7 +234,7 @@ class DriftMonitorTest extends KernelFixture {
         assertThat(after("flush ruleset")).isEqualTo("RulesLost");
         assertThat(node.routes()).isEqualTo(intact);
         assertThat(node.incident().otherOwners()).containsExactly("Calico, the CNI");
-        assertThat(node.incident().describe()).contains("not enforced", "Restart the CNI's agent");
+        assertThat(node.incident().describe()).contains("not enforced", "Calico's Felix on that node, and restart it");
 
         nft(CNI);
         node.probesFail = true;

@@ -52,16 +52,16 @@ calico_prepare() {
 }
 
 calico_start() {
-  local node=(env DATASTORE_TYPE=kubernetes "NODENAME=$1" CALICO_NETWORKING_BACKEND=vxlan CLUSTER_TYPE=k8s
+  local calico=(env DATASTORE_TYPE=kubernetes "NODENAME=$1" CALICO_NETWORKING_BACKEND=vxlan CLUSTER_TYPE=k8s
     "IP=$(node_ip4 "$1")/24" "CALICO_IPV4POOL_CIDR=$PODS4" CALICO_IPV4POOL_VXLAN=Always CALICO_IPV4POOL_IPIP=Never
     "IP6=$(node_ip6 "$1")/64" "CALICO_IPV6POOL_CIDR=${PODS6%/*}/64" CALICO_IPV6POOL_VXLAN=Always CALICO_IPV6POOL_NAT_OUTGOING=true
     "FELIX_FELIXHOSTNAME=$1" FELIX_IPV6SUPPORT=true FELIX_DEFAULTENDPOINTTOHOSTACTION=ACCEPT FELIX_VXLANMTU=1430 FELIX_VXLANMTUV6=1430
     FELIX_USAGEREPORTINGENABLED=false FELIX_XDPENABLED=false FELIX_HEALTHENABLED=true FELIX_HEALTHHOST=127.0.0.1
     FELIX_LOGFILEPATH=none FELIX_LOGSEVERITYSYS=none "$STATE/cni/calico-node")
   on "$1" mkdir -p /run/calico /var/lib/calico /var/log/calico
-  { on "$1" "${node[@]}" -startup && on "$1" "${node[@]}" -allocate-tunnel-addrs -allocate-tunnel-addrs-run-once; } \
+  { on "$1" "${calico[@]}" -startup && on "$1" "${calico[@]}" -allocate-tunnel-addrs -allocate-tunnel-addrs-run-once; } \
     >>"$STATE/logs/$1-cni.log" 2>&1 || die "Calico did not start on $1: see $STATE/logs/$1-cni.log"
-  cni_agent "$1" "${node[@]}" -felix
+  cni_agent "$1" "${calico[@]}" -felix
   await 90 "Felix on $1" on "$1" curl --silent --fail http://127.0.0.1:9099/readiness
 }
 

@@ -6,9 +6,6 @@ import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Measurement;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.Verdict;
-import dev.flushpoint.api.flush.FlushResult;
-import dev.flushpoint.api.flush.RecoveredBy;
-import dev.flushpoint.api.flush.RecoveryTrigger;
 import dev.flushpoint.cli.audit.Audit;
 import dev.flushpoint.cli.audit.ClusterState;
 import dev.flushpoint.cli.audit.GameDay;
@@ -49,12 +46,10 @@ public record AuditReport(Audit audit) {
 
     /** One experiment of a game day. */
     public record Tested(GameDay.Step step, Experiment<?, ?> experiment, Report report) {
-        private boolean restoredByTheTest() {
+        /** A step with a longest outage is ended by the test itself, unless a repair comes within the objective. */
+        private boolean cutShort() {
             return experiment.getStatus().verdict() == Verdict.Failed
-                    && experiment.getStatus().nodes().stream()
-                            .anyMatch(node -> node instanceof FlushResult flush
-                                    && flush.recoveredBy() == RecoveredBy.Agent
-                                    && flush.recoveryTrigger() != RecoveryTrigger.AutoRepair);
+                    && step.spec().has("maxOutage");
         }
 
         private List<String> row() {
@@ -64,8 +59,8 @@ public record AuditReport(Audit audit) {
                     .filter(_ ->
                             requireNonNull(experiment.getStatus().verdict()).measured())
                     .map(figure -> step.figure().formatted(figure.format(figure.value()))
-                            + (restoredByTheTest()
-                                    ? ", until the test put the rules back. A real incident would have lasted longer"
+                            + (cutShort()
+                                    ? ", which is about as long as the test allows. A real incident could last far longer"
                                     : ""))
                     .orElse("Nothing was measured");
             return List.of(report.verdict(), step.node(), "%s. %s.".formatted(step.accident(), measured));

@@ -4,6 +4,7 @@ import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Text;
+import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.api.node.RepairAnswer;
@@ -40,8 +41,9 @@ public final class RepairCommand extends NodeRequestCommand {
                     client,
                     "the rules to match the API",
                     status -> status.condition(ConditionType.RulesInSync)
-                            .filter(rules -> !rules.reason().equals(Incident.Cause.RulesLost.name())
-                                    && rules.status() != Condition.Status.Unknown));
+                            .filter(rules -> needsMore(status)
+                                    || (!rules.reason().equals(Incident.Cause.RulesLost.name())
+                                            && rules.status() != Condition.Status.Unknown)));
         }
         NodeDataplane after = NodeDataplanes.require(client, node);
         Optional<Condition> rules = after.getStatus().condition(ConditionType.RulesInSync);
@@ -50,5 +52,13 @@ public final class RepairCommand extends NodeRequestCommand {
         }
         output.print(List.of(after), false);
         return ExitCode.ofStatus(rules.map(Condition::status));
+    }
+
+    /** A loss has a remedy if it took the CNI's rules too. No repair ends it, so the user must hear of that at once. */
+    private static boolean needsMore(DataplaneStatus status) {
+        return status.incidents().stream()
+                .anyMatch(incident -> incident.endedAt() == null
+                        && incident.cause() == Incident.Cause.RulesLost
+                        && incident.remedy() != null);
     }
 }

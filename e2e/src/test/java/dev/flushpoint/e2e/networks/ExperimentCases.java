@@ -134,7 +134,7 @@ class ExperimentCases {
             assertThat(incident.otherOwners()).contains(CNI.owner);
             assertThat(incident.describe())
                     .contains(CNI.agent, CNI == RealCni.FLANNEL ? "not masqueraded" : "not enforced");
-            Lab.plugin("", "repair", node);
+            assertThat(Plugin.exits(1, "repair " + node)).contains(CNI.agent).doesNotContain("gave up");
             Lab.sleep(Duration.ofSeconds(8));
             assertThat(watch.incident(start).endedBy()).isNull();
         });

@@ -118,20 +118,18 @@ public record PolicyEvaluator(Map<String, NamespaceInput> namespaces) {
                 .map(denial -> denial.text() + ". " + denial.remedy());
     }
 
-    /** The client's egress is decided first, and then the server's ingress. */
+    /** The client's egress is decided first, and then the server's ingress. Both apply to a pod that reaches itself through a Service. */
     public Optional<Denial> denial(Connection connection) {
         Pod client = connection.client();
         Pod server = connection.server();
         if (server == null) {
             return denial(connection, true);
         }
-        boolean itself = DiagnosisInput.qualifiedNameOf(client).equals(DiagnosisInput.qualifiedNameOf(server));
+
         boolean withOwnNode = (Clients.hostNetwork(client) || Clients.hostNetwork(server))
                 && Objects.equals(
                         client.getSpec().getNodeName(), server.getSpec().getNodeName());
-        return itself || withOwnNode
-                ? Optional.empty()
-                : denial(connection, true).or(() -> denial(connection, false));
+        return withOwnNode ? Optional.empty() : denial(connection, true).or(() -> denial(connection, false));
     }
 
     private Optional<Denial> denial(Connection connection, boolean egress) {

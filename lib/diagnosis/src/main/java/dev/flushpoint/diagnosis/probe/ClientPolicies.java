@@ -31,10 +31,15 @@ public record ClientPolicies(DiagnosisInput input, Pod client) {
 
     /** These hold only if the queries go to the cluster DNS's pods, which a probe has to show. */
     public Stream<Denial> dnsDenials() {
-        return toDns().filter(_ -> input.request().looksUpAName()
+        return clusterDnsDenials()
+                .filter(_ -> input.request().looksUpAName()
                         && Clients.usesClusterDns(client)
-                        && !"None".equals(client.getSpec().getDnsPolicy()))
-                .flatMap(connection -> evaluate(connection).stream());
+                        && !"None".equals(client.getSpec().getDnsPolicy()));
+    }
+
+    /** Whether or not the client asks the cluster DNS. */
+    Stream<Denial> clusterDnsDenials() {
+        return toDns().flatMap(connection -> evaluate(connection).stream());
     }
 
     /** Whether a program on the client's node answers its queries. */
@@ -58,6 +63,9 @@ public record ClientPolicies(DiagnosisInput input, Pod client) {
             case Backend ->
                 input
                         .podAt(probe.address())
+                        // What a pod sends to its own address never leaves it.
+                        .filter(pod ->
+                                !DiagnosisInput.qualifiedNameOf(pod).equals(DiagnosisInput.qualifiedNameOf(client)))
                         .map(pod -> new Connection(client, pod, address, port, probe.protocol()))
                         .stream();
             case HealthCheck -> Stream.empty();

@@ -150,7 +150,7 @@ public record TracePlanner(DiagnosisInput input, String uid) {
     private PacketSpec.Policies policies(@Nullable Pod client, boolean dns) {
         boolean denied = Optional.ofNullable(client).stream()
                 .map(pod -> new ClientPolicies(input, pod))
-                .flatMap(policies -> dns ? policies.dnsDenials() : policies.serviceDenials())
+                .flatMap(policies -> dns ? policies.clusterDnsDenials() : policies.serviceDenials())
                 .findAny()
                 .isPresent();
         return denied

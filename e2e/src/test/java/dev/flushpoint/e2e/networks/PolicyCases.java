@@ -161,6 +161,25 @@ class PolicyCases {
             assertThat(denied("DroppedByRule", node)).contains("out of date", CNI.agent, "is stopped");
         });
         awaitWorking(node, ClientPods.near(node), true);
+
+        policy("clients", "podSelector: {}");
+        awaitWorking(node, ClientPods.near(node), false);
+        CNI.whileStopped(node, () -> {
+            Lab.kubectl("-n", TestApp.NAMESPACE, "delete", "networkpolicy", "clients")
+                    .ok();
+            assertThat(denied("DroppedByRule", node)).contains("out of date", CNI.agent);
+        });
+    }
+
+    /** No selector matches a pod on the host's network there, so the CNI is right and its rules are current. */
+    @Test
+    @EnabledIfEnvironmentVariable(named = RealCni.VARIABLE, matches = ENFORCING, disabledReason = "needs policies")
+    void aDenialOfAHostNetworkBackendIsAPolicy() {
+        policy("pods-only", "podSelector: {}, policyTypes: [Egress], egress: [{to: [{namespaceSelector: {}}]}]");
+        awaitWorking(Lab.IPTABLES, "hosted", false);
+        assertThat(Site.error("DroppedByRule", from(Lab.IPTABLES, "hosted")))
+                .contains("shop/pods-only")
+                .doesNotContain("out of date");
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.cni;
 
 import dev.flushpoint.dataplane.trace.FoundRule;
+import java.net.InetAddress;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -30,22 +31,22 @@ final class Calico extends Cni {
     }
 
     @Override
-    public Drop explain(FoundRule rule, Function<String, List<String>> chains) {
+    public Drop explain(FoundRule rule, InetAddress destination, Function<String, List<String>> chains) {
         String text = String.valueOf(rule.text());
         if (rule.chain().matches("(\\w+-)?cali-p[io]-.*")) {
             return policyOf(chains.apply(rule.chain()))
                     .findFirst()
                     .map(Drop::denied)
-                    .orElseGet(() -> super.explain(rule, chains));
+                    .orElseGet(() -> super.explain(rule, destination, chains));
         }
-        if (text.contains("End of tier")) {
+        if (text.contains("no policies passed")) {
             List<String> tier =
                     chains.apply(rule.chain()).stream()
                             .takeWhile(each -> !each.equals(text))
                             .toList()
                             .reversed()
                             .stream()
-                            .takeWhile(each -> !each.contains("Start of tier"))
+                            .takeWhile(each -> !each.contains("Start of "))
                             .toList()
                             .reversed();
             return Drop.notAllowed(jumps(tier)
@@ -60,7 +61,7 @@ final class Calico extends Cni {
                     "Allow the connection with a GlobalNetworkPolicy that selects the HostEndpoint.",
                     List.of());
         }
-        if (text.matches(".*(Unknown interface|no profiles matched).*")) {
+        if (text.matches(".*(Unknown interface|Unknown endpoint|no profiles matched).*")) {
             return Drop.notProgrammed("Felix has not programmed this pod");
         }
         if (rule.has("rpfilter") || text.contains("fib saddr")) {
@@ -81,7 +82,7 @@ final class Calico extends Cni {
                     "Felix keeps pods from their own node",
                     "This may be intended. Felix's setting defaultEndpointToHostAction decides it, for every pod.");
         }
-        return rule.has("INVALID|invalid") ? Drop.INVALID : super.explain(rule, chains);
+        return rule.has("INVALID|invalid") ? Drop.INVALID : super.explain(rule, destination, chains);
     }
 
     private static Stream<String> jumps(List<String> rules) {
@@ -93,12 +94,15 @@ final class Calico extends Cni {
                 .limit(1)
                 .map(POLICY::matcher)
                 .filter(Matcher::find)
-                .map(named -> new Drop.Policy(kind(named.group(1)), named.group(2)));
+                .map(named -> policy(named.group(1), named.group(2)));
     }
 
-    /** Older releases call every kind Policy. */
-    private static String kind(String felixs) {
-        return felixs.startsWith("Kubernetes") ? felixs.substring("Kubernetes".length()) : "Calico " + felixs;
+    /** Older releases call every kind Policy, and mark Kubernetes' own in the name. */
+    private static Drop.Policy policy(String kind, String name) {
+        return name.contains("/knp.default.")
+                ? new Drop.Policy(Drop.Policy.KUBERNETES, name.replace("/knp.default.", "/"))
+                : new Drop.Policy(
+                        kind.startsWith("Kubernetes") ? kind.substring("Kubernetes".length()) : "Calico " + kind, name);
     }
 
     @Override

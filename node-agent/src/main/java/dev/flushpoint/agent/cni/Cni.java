@@ -2,6 +2,7 @@ package dev.flushpoint.agent.cni;
 
 import dev.flushpoint.dataplane.network.Link;
 import dev.flushpoint.dataplane.trace.FoundRule;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -63,7 +64,7 @@ public class Cni {
      *
      * @param chains gives the rules of any chain in that rule's table
      */
-    public Drop explain(FoundRule rule, Function<String, List<String>> chains) {
+    public Drop explain(FoundRule rule, InetAddress destination, Function<String, List<String>> chains) {
         return Drop.notAllowed(List.of());
     }
 

@@ -45,8 +45,8 @@ public final class CniAgent {
                 .findFirst()
                 .map(process -> (process.stopped() ? "Its process %d is stopped." : "It is process %d there.")
                         .formatted(process.pid()))
-                .orElse("No process of that name was found there.");
-        return "Read the log of %s on that node, and restart it: its pod has the label `%s`. %s"
+                .orElse("No process of that name is there: it has ended, or is part of another program, as in k3s.");
+        return "Read the log of %s on that node, and restart it: its pod usually has the label `%s`. %s"
                 .formatted(cni.agent(), cni.podLabel(), state);
     }
 }

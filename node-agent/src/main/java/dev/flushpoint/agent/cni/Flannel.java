@@ -1,6 +1,7 @@
 package dev.flushpoint.agent.cni;
 
 import dev.flushpoint.dataplane.trace.FoundRule;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.function.Function;
 
@@ -16,7 +17,7 @@ final class Flannel extends Cni {
     }
 
     @Override
-    public Drop explain(FoundRule rule, Function<String, List<String>> chains) {
+    public Drop explain(FoundRule rule, InetAddress destination, Function<String, List<String>> chains) {
         return Drop.bySetting(
                 "Flannel writes no rule that drops",
                 "Find out what added the rule to Flannel's chain, and remove it there.");

@@ -1,6 +1,8 @@
 package dev.flushpoint.agent.cni;
 
+import com.google.common.net.InetAddresses;
 import dev.flushpoint.dataplane.trace.FoundRule;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -26,11 +28,17 @@ final class KubeRouter extends Cni {
     }
 
     @Override
-    public Drop explain(FoundRule rule, Function<String, List<String>> chains) {
+    public Drop explain(FoundRule rule, InetAddress destination, Function<String, List<String>> chains) {
         if (rule.has("INVALID")) {
             return Drop.INVALID;
         }
+        if (rule.chain().equals("KUBE-NWPLCY-TAIL")) {
+            return Drop.notProgrammed("kube-router has not programmed this pod");
+        }
+        // A pod's chain jumps to its ingress policies with -d, and to its egress policies with -s.
+        String address = " " + InetAddresses.toAddrString(destination) + "/";
         return Drop.notAllowed(chains.apply(rule.chain()).stream()
+                .filter(jump -> jump.startsWith("-d ") ? jump.contains(address) : !jump.contains(address))
                 .map(POLICY::matcher)
                 .filter(Matcher::find)
                 .map(named -> new Drop.Policy(Drop.Policy.KUBERNETES, named.group(1)))

@@ -9,20 +9,26 @@ import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Cause.Kind;
 import dev.flushpoint.api.diagnosis.PacketSpec;
-import dev.flushpoint.api.diagnosis.Passage;
 import dev.flushpoint.dataplane.linux.IpFamily;
+import dev.flushpoint.dataplane.network.Link;
 import dev.flushpoint.dataplane.trace.FoundRule;
 import dev.flushpoint.dataplane.trace.Hook;
 import dev.flushpoint.dataplane.trace.TracedPacket;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Tells a CNI's policy from a CNI that is not doing its job. */
 record CniCauses(PacketEvents packet) {
     /** The advice where the CNI that routes a node's pods has left something undone there. */
     static String restartAgent(TracedNamespace node) {
-        return Cnis.routing(node.stack.links())
+        return restartAgent(node.stack.links());
+    }
+
+    /** The same for the CNI that made these interfaces. In Canal, a pod's own interface is not flannel's. */
+    static String restartAgent(List<Link> links) {
+        return Cnis.routing(links)
                 .map(CniAgent::restart)
                 .orElse("Restart the CNI's pod on that node, which writes the routes to pods.");
     }
@@ -42,10 +48,13 @@ record CniCauses(PacketEvents packet) {
 
     /** Adds to the drop by a CNI's rule why it happened. */
     Cause explained(Cause dropped, Cni cni, FoundRule rule) {
-        Drop drop = cni.explain(rule, chain -> packet.namespace().rules.chainBeside(rule, chain));
+        Drop drop = cni.explain(
+                rule,
+                packet.last().destination(),
+                chain -> packet.namespace().rules.chainBeside(rule, chain));
         List<InetAddress> client = packet.namespace().scope.remedies().client();
         if (drop.policies() != null
-                && packet.direction() == Passage.Direction.Request
+                && toAServer()
                 && !client.isEmpty()
                 && !client.contains(packet.last().source())) {
             drop = new Drop(
@@ -73,15 +82,20 @@ record CniCauses(PacketEvents packet) {
                 drop.policies() != null && !outOfDate);
     }
 
-    /** The policies were evaluated only from the client's own address to the backends. */
+    /** False for a reply, and for a tunnel's outer packet. */
+    private boolean toAServer() {
+        return packet.namespace().scope.servers().contains(packet.last().flow().destination());
+    }
+
+    /** The policies were evaluated from the client's own address, and leniently for a pod on the host's network. */
     private boolean allowedByTheApi() {
-        Remedies known = packet.namespace().scope.remedies();
-        return known.policies() == PacketSpec.Policies.Selected
-                && known.client().contains(packet.last().source())
-                && packet.namespace()
-                        .scope
-                        .servers()
-                        .contains(packet.last().flow().destination());
+        TraceScope scope = packet.namespace().scope;
+        return scope.remedies().policies() != PacketSpec.Policies.Denied
+                && scope.remedies().client().contains(packet.last().source())
+                && toAServer()
+                && Stream.of(packet.last().source(), packet.last().destination())
+                        .noneMatch(end ->
+                                scope.nodeAddresses().getOrDefault(end, end).equals(end));
     }
 
     /**

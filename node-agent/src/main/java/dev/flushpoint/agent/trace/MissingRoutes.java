@@ -11,6 +11,7 @@ import dev.flushpoint.dataplane.network.Link;
 import dev.flushpoint.dataplane.network.Prefix;
 import java.net.InetAddress;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -98,8 +99,9 @@ record MissingRoutes(TracedNamespace namespace) {
                 + (behind.bridge() && subnet(behind, pod).isEmpty()
                         ? ", and %s has no %s address".formatted(behind.name(), IpFamily.of(pod))
                         : "");
-        String advice =
-                CniCauses.restartAgent(namespace) + " Replacing the pod also has the CNI set its network up again.";
+        String advice = CniCauses.restartAgent(
+                        Cnis.routing(List.of(behind)).isPresent() ? List.of(behind) : namespace.stack.links())
+                + " Replacing the pod also has the CNI set its network up again.";
         return Optional.of(namespace.cause(
                 Kind.BadRoute, missing, toOwnPod(end, pod, taken).orElse(null), advice));
     }

@@ -37,19 +37,16 @@ record TunnelCauses(TracedNamespace namespace, Direction direction) {
                     int port = packet.first().flow().destination().getPort();
                     String what = "it came in a tunnel's packet from %s to UDP port %d, and %s"
                             .formatted(InetAddresses.toAddrString(packet.first().source()), port, cause.what());
-                    if (Cnis.ALL.stream().anyMatch(cni -> cni.name().equals(cause.owner()))) {
-                        return new Cause(
-                                cause.kind(), what, cause.owner(), null, cause.advice(), cause.rule(), cause.policy());
-                    }
-                    return new Cause(
-                            cause.kind(),
-                            what,
-                            cause.owner(),
-                            null,
-                            "Accept UDP port %d from the other nodes' addresses ahead of it, on every node, and find out what added it."
-                                    .formatted(port),
-                            cause.rule(),
-                            false);
+                    boolean cni =
+                            Cnis.ALL.stream().anyMatch(known -> known.name().equals(cause.owner()));
+                    String advice = !cni
+                            ? "Accept UDP port %d from the other nodes' addresses ahead of it, on every node, and find out what added it."
+                                    .formatted(port)
+                            : cause.enforcesAPolicy()
+                                    ? "Allow UDP port %d between the nodes in the CNI's policy for the nodes themselves."
+                                            .formatted(port)
+                                    : cause.advice();
+                    return new Cause(cause.kind(), what, cause.owner(), null, advice, cause.rule(), false);
                 }));
     }
 

@@ -8,6 +8,7 @@ import com.google.common.collect.ListMultimap;
 import com.google.common.io.Resources;
 import dev.flushpoint.dataplane.trace.FoundRule;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -37,6 +38,10 @@ class DropTest {
     }
 
     private static Drop explain(Cni cni, String sample, String pattern) throws IOException {
+        return explain(cni, sample, pattern, "198.18.211.5");
+    }
+
+    private static Drop explain(Cni cni, String sample, String pattern, String destination) throws IOException {
         ListMultimap<String, String> rules = rules(sample);
         Map.Entry<String, String> rule = rules.entries().stream()
                 .filter(each -> (each.getKey() + " " + each.getValue()).matches("(?i)" + pattern))
@@ -51,6 +56,7 @@ class DropTest {
                         1,
                         true,
                         null),
+                InetAddress.ofLiteral(destination),
                 rules::get);
     }
 
@@ -79,5 +85,16 @@ class DropTest {
         assertThat(explain(new KubeRouter(), "kube-router-2.11-iptables", "KUBE-POD-FW-.*shop/a reject.*")
                         .policies())
                 .containsExactly(new Drop.Policy("NetworkPolicy", "shop/closed"));
+    }
+
+    @Test
+    void kubeRouterNamesNoIngressPolicyForWhatThePodSends() throws IOException {
+        assertThat(explain(
+                                new KubeRouter(),
+                                "kube-router-2.11-iptables",
+                                "KUBE-POD-FW-.*shop/a reject.*",
+                                "198.18.211.9")
+                        .policies())
+                .isEmpty();
     }
 }

@@ -133,7 +133,19 @@ public final class TraceWalk {
         // A rule's verdict is certain. Any other loss can be the consequence of an earlier change to the packet.
         boolean certain = EnumSet.of(Kind.DroppedByRule, Kind.DroppedByChainPolicy, Kind.TranslatedWrongly)
                 .contains(end.cause().kind());
-        return change == null || certain ? end : change;
+        return change == null
+                        || certain
+                        || !explains(change.cause().kind(), end.cause().kind())
+                ? end
+                : change;
+    }
+
+    /** Many clusters masquerade nothing on purpose. That is the cause only where the pod's address found no way. */
+    private boolean explains(Kind changed, Kind loss) {
+        return changed != Kind.NotMasqueraded
+                || (!probe.result().afterHandshake()
+                        && EnumSet.of(Kind.PacketLost, Kind.BadRoute, Kind.StoppedBySysctl)
+                                .contains(loss));
     }
 
     private List<Place> way() {

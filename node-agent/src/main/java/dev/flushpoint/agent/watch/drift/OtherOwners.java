@@ -104,9 +104,10 @@ record OtherOwners(Map<String, List<NftCommits.Chain>> chains) {
 
     Optional<String> remedy() {
         return cnis().stream()
-                .findFirst()
+                .map(CniAgent::restart)
+                .reduce((first, second) -> first + " " + second)
                 .map(
-                        cni -> CniAgent.restart(cni)
+                        restarts -> restarts
                                 + " By itself it may restore only a part of its rules. If kube-proxy's rules are still missing, restart that too.");
     }
 }

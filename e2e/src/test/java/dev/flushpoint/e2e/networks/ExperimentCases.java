@@ -110,20 +110,21 @@ class ExperimentCases {
                         assertThat(works(node, "far")).isTrue();
                     });
             assertThat(Lab.plugin("", "audit").output()).contains("on 3 nodes, by the automatic repair");
-            Lab.WORKERS.forEach(node -> assertTheCnisLossIsNamed(node));
+            Lab.WORKERS.forEach(node -> assertTheCnisLossIsNamed(node, Incident.EndedBy.PartlyRepaired));
         } finally {
             Lab.upgrade("watch.repair=false");
         }
     }
 
+    /** In iptables mode kube-proxy notices this flush, and a requested repair would race with it. */
     @ParameterizedTest
-    @ValueSource(strings = {Lab.IPTABLES, Lab.NFTABLES})
-    void aFlushOfTheRulesetNamesTheCniWithTheRepairOff(String node) {
-        assertTheCnisLossIsNamed(node);
+    @CsvSource({"worker-iptables, KubeProxy", "worker-nftables, PartlyRepaired"})
+    void aFlushOfTheRulesetNamesTheCniWithTheRepairOff(String node, Incident.EndedBy endedBy) {
+        assertTheCnisLossIsNamed(node, endedBy);
     }
 
     /** The CNI's agent is stopped, so that its rules stay away for as long as the test needs. */
-    private static void assertTheCnisLossIsNamed(String node) {
+    private static void assertTheCnisLossIsNamed(String node, Incident.EndedBy endedBy) {
         Watch watch = new Watch(node).awaitInSync().awaitReachable();
         Instant start = Instant.now();
         CNI.whileStopped(node, () -> {
@@ -134,11 +135,15 @@ class ExperimentCases {
             assertThat(incident.otherOwners()).contains(CNI.owner);
             assertThat(incident.describe())
                     .contains(CNI.agent, CNI == RealCni.FLANNEL ? "not masqueraded" : "not enforced");
-            assertThat(Plugin.exits(1, "repair " + node)).contains(CNI.agent).doesNotContain("gave up");
+            if (endedBy == Incident.EndedBy.PartlyRepaired) {
+                assertThat(Plugin.exits(1, "repair " + node))
+                        .contains(CNI.agent)
+                        .doesNotContain("gave up");
+            }
             Lab.sleep(Duration.ofSeconds(8));
             assertThat(watch.incident(start).endedBy()).isNull();
         });
-        assertThat(watch.ended(start).endedBy()).isEqualTo(Incident.EndedBy.PartlyRepaired);
+        assertThat(watch.ended(start).endedBy()).isEqualTo(endedBy);
         assertThat(works(node, "far")).isTrue();
         watch.forgetIncidents();
     }

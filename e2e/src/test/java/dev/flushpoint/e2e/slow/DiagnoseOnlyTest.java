@@ -39,8 +39,9 @@ class DiagnoseOnlyTest {
         String status = Lab.on(Lab.IPTABLES, "cat", "/proc/%s/status".formatted(Lab.pid(Lab.IPTABLES, Lab.AGENT)))
                 .ok();
         assertThat(status).contains("Seccomp:\t2");
-        assertThat(Long.bitCount(Long.parseLong(status.replaceFirst("(?s).*CapBnd:\t(\\w+).*", "$1"), 16)))
-                .isEqualTo(6);
+        assertThat(status.replaceFirst("(?s).*CapBnd:\t(\\w+).*", "$1"))
+                .as("SETUID, SETPCAP, NET_ADMIN, NET_RAW, SYS_CHROOT, SYS_PTRACE and SYS_ADMIN")
+                .isEqualTo("00000000002c3180");
         assertThat(Lab.helm("test", "flushpoint", "--logs").ok()).contains("This cluster is ready");
     }
 
@@ -74,7 +75,7 @@ class DiagnoseOnlyTest {
     @Test
     void aHealthyServiceIsSeenWholeAndTheEvidenceCanBeTaken() {
         assertThat(exits(0, "diagnose shop/far --from " + ClientPods.client(Lab.NFTABLES)))
-                .contains("Not checked: 1.", "not checked: a pod reaches the Service without an Ingress");
+                .contains("Not checked: 0.");
         assertThat(exits(0, "census " + Lab.IPTABLES)).containsPattern("\\d+ +TCP ESTABLISHED");
         exits(0, "bundle %s -o %s".formatted(Lab.IPTABLES, folder.resolve("bundle.zip")));
     }

@@ -153,7 +153,7 @@
   command: -t raw -I PREROUTING 1
   denies: true
   plant: iptables -t raw -I PREROUTING -d $CLUSTER_IP -j NOTRACK
-  undo: iptables -t raw -F PREROUTING
+  undo: iptables -t raw -F PREROUTING; nft 'add table ip raw; delete table ip raw'
   code: NotTranslated
   names: [NOTRACK, table raw]
 - name: the route to the backend's node is missing

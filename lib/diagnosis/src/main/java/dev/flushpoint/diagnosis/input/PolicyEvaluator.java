@@ -118,7 +118,7 @@ public record PolicyEvaluator(Map<String, NamespaceInput> namespaces) {
                 .map(denial -> denial.text() + ". " + denial.remedy());
     }
 
-    /** The client's egress is decided first, and then the server's ingress. Both apply to a pod that reaches itself through a Service. */
+    /** The client's egress comes first, then the server's ingress, also where a pod reaches itself by a Service. */
     public Optional<Denial> denial(Connection connection) {
         Pod client = connection.client();
         Pod server = connection.server();

@@ -16,8 +16,7 @@ import java.util.function.Predicate;
 
 /**
  * A row of planted-faults.yaml. Its scripts may use $CLUSTER_IP, $CLIENT_IP, $NEAR_IP, $BACKEND_IP and $VETH, which is
- * the node's
- * end of the client's link. $IN_CLIENT and $IN_BACKEND run a command in that pod's network namespace.
+ * the node's end of the client's link. $IN_CLIENT and $IN_BACKEND run a command in that pod's network namespace.
  *
  * @param at the machine that the scripts run on; by default the client's node
  * @param service far by default; see {@link ClientPods}

@@ -17,8 +17,7 @@ import java.util.stream.Stream;
 
 /**
  * Reads the Events about failed liveness probes, for each namespace separately. Anyone can fill their own namespace
- * with
- * Events, so each read is bounded. Where it does not finish, the namespace's containers count as having just failed.
+ * with Events, so each read is bounded. Until it has finished, the namespace's containers count as having just failed.
  */
 final class LivenessEvents {
     private static final Duration PATIENCE = Duration.ofSeconds(2);

@@ -34,8 +34,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The repair. Chains that a flush has emptied come back from the copy of the rules at once, on a thread that waits for
  * nothing else. Any loss that a check then still finds is put back from the last good reading, and kube-proxy is made
- * to
- * write all its rules again.
+ * to write all its rules again.
  */
 public final class Repairer {
     private static final Logger LOG = Logger.getLogger(Repairer.class);

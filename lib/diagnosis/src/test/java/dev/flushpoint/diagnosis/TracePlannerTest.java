@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
+import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.diagnosis.input.ClientInput;
 import dev.flushpoint.diagnosis.probe.TracePlanner;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TracePlannerTest {
     private static final String TIMEOUT =
@@ -35,6 +38,20 @@ class TracePlannerTest {
                         .backends())
                 .extracting(NodeInspectionSpec.Target::address)
                 .containsExactly("10.0.0.53");
+    }
+
+    /** Otherwise the agent takes a right denial for a CNI's rules that are out of date. */
+    @ParameterizedTest
+    @ValueSource(strings = {"ClusterFirst", "None"})
+    void aTraceToTheClusterDnsIsToldOfADenialWhateverThePodsDnsPolicy(String dnsPolicy) {
+        String denied = ":53\", result: Answered => :53\", result: TimedOut"
+                + " && policies: [] => policies: [{metadata: {name: closed, namespace: shop},"
+                + " spec: {podSelector: {}, policyTypes: [Egress], egress: [{ports: [{port: 8080}]}]}}]"
+                + " && dnsPolicy: ClusterFirst => dnsPolicy: " + dnsPolicy;
+
+        assertThat(plan(denied, Hop.DNS))
+                .extracting(spec -> spec.packets().trace().policies())
+                .containsOnly(PacketSpec.Policies.Denied);
     }
 
     @Test

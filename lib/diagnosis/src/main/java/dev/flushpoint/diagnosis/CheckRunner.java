@@ -175,10 +175,10 @@ public final class CheckRunner {
             Set<String> dispensable,
             Gaps gaps) {
         CheckRunner runner = new CheckRunner(diagnosis, input, gaps);
-        unanswered.forEach((node, why) -> runner.notChecked("Node", node, why, !dispensable.contains(node)));
+        unanswered.forEach((node, why) -> runner.addSkipped("Node", node, why, !dispensable.contains(node)));
         String problem = input.clients().problem();
         if (problem != null) {
-            runner.notChecked("Client", null, problem, true);
+            runner.addSkipped("Client", null, problem, true);
         }
         CHECKS.forEach(runner::run);
         List<String> codes = CHECKS.stream()
@@ -213,7 +213,7 @@ public final class CheckRunner {
                 .build();
     }
 
-    private void notChecked(String check, @Nullable String node, String reason, boolean required) {
+    private void addSkipped(String check, @Nullable String node, String reason, boolean required) {
         skipped.add(new Skipped(check, node, reason));
         if (required) {
             unknownReasons.add(node == null ? reason : "on " + node + ", " + reason);
@@ -235,7 +235,7 @@ public final class CheckRunner {
         if (cause.isPresent()) {
             report.skip(null, "it depends on the broken hop " + cause.get());
         } else if (unreadable != null && canRun) {
-            notChecked(listed.name(), null, unreadable, listed.hop.isPresent());
+            report.notChecked(null, unreadable, listed.hop.isPresent());
         } else if (canRun) {
             try {
                 listed.check.run(input, report);
@@ -290,13 +290,8 @@ public final class CheckRunner {
         }
 
         @Override
-        public void missing(@Nullable String node, String reason) {
-            notChecked(listed.name(), node, reason, true);
-        }
-
-        @Override
-        public void skip(@Nullable String node, String reason) {
-            notChecked(listed.name(), node, reason, false);
+        public void notChecked(@Nullable String node, String reason, boolean required) {
+            addSkipped(listed.name(), node, reason, required);
         }
     }
 

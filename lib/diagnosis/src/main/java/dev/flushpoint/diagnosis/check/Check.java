@@ -24,11 +24,22 @@ public abstract class Check {
         /** Records what was looked at. Without it, the hop is not shown as ok. */
         void checked(String extent);
 
-        /** Records a part of the check that did not run, and that the result can do without. */
-        void skip(@Nullable String node, String reason);
+        /**
+         * Records a part of the check that did not run.
+         *
+         * @param required whether that makes Ready Unknown
+         */
+        void notChecked(@Nullable String node, String reason, boolean required);
 
-        /** Records a part of the check that did not run, which makes Ready Unknown. */
-        void missing(@Nullable String node, String reason);
+        /** For a part that the result can do without. */
+        default void skip(@Nullable String node, String reason) {
+            notChecked(node, reason, false);
+        }
+
+        /** For a part that is required. */
+        default void missing(@Nullable String node, String reason) {
+            notChecked(node, reason, true);
+        }
     }
 
     /** The findings that this check can report, in the order of their declaration. */

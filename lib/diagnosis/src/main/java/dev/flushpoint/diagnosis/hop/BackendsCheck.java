@@ -64,11 +64,7 @@ public final class BackendsCheck extends Check {
             String why = new BackendProtocol(input).http1()
                     ? "no backend could be asked"
                     : "the backends do not speak HTTP/1.1";
-            if (client.works()) {
-                report.skip(null, why);
-            } else {
-                report.missing(null, why);
-            }
+            report.notChecked(null, why, !client.works());
         } else if (failing.isEmpty()) {
             Map<String, Long> times = medians(input);
             // The times of one sender compare well. Those of several also differ by how busy each node is.

@@ -17,11 +17,9 @@ public final class ControllerCheck extends Check {
     public void run(DiagnosisInput input, Report report) {
         if (input.clients().pods().isEmpty()) {
             String why = requireNonNullElse(input.request().way().problem(), "the ingress controller has no Ready pod");
-            if (input.request().worksFromOutside() && input.request().sendsGets()) {
-                report.skip(null, why);
-            } else {
-                report.missing(null, why);
-            }
+            boolean served =
+                    input.request().worksFromOutside() && input.request().sendsGets();
+            report.notChecked(null, why, !served);
         } else if (!new IntendedDrops(input, report).fromPods()) {
             PodConnections connections = new PodConnections(input, report);
             connections.reportUntried();

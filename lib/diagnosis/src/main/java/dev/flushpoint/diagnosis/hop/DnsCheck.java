@@ -68,11 +68,7 @@ public final class DnsCheck extends Check {
             String reason =
                     "the cluster DNS or its domain was not found: an administrator sets the chart's dns.service and dns.clusterDomain";
             // An ExternalName Service is only a DNS record, so no other check observes it.
-            if (input.external()) {
-                report.missing(null, reason);
-            } else {
-                report.skip(null, reason);
-            }
+            report.notChecked(null, reason, input.external());
             return false;
         }
         if (!nodes.apply(Reply.Truncated).isEmpty()) {

@@ -82,12 +82,11 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
 
     /** It makes the result Unknown only if the client comes from outside, and was not seen to get through. */
     private void untried(String why) {
-        if (input.request().origin() == Request.Origin.Outside
-                && input.request().fromOutside().isEmpty()) {
-            report.missing(null, why);
-        } else {
-            report.skip(null, why);
-        }
+        report.notChecked(
+                null,
+                why,
+                input.request().origin() == Request.Origin.Outside
+                        && input.request().fromOutside().isEmpty());
     }
 
     private void reportFailures(List<Seen> probes, List<Seen> failed) {

@@ -127,13 +127,8 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
     }
 
     private void reportUntried(ProbeResults.ClientView client) {
-        Consumer<String> unseen = reason -> {
-            if (input.clients().asked()) {
-                report.missing(client.node(), reason);
-            } else {
-                report.skip(client.node(), reason);
-            }
-        };
+        Consumer<String> unseen = reason ->
+                report.notChecked(client.node(), reason, input.clients().asked());
         String name = client.view().pod();
         List<PodProbe> probes = ProbeResults.of(input, client)
                 .map(Seen::probe)

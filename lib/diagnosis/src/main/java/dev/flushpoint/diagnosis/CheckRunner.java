@@ -164,18 +164,11 @@ public final class CheckRunner {
         apiOnly = Boolean.TRUE.equals(diagnosis.getSpec().apiOnly());
     }
 
-    /**
-     * @param unanswered by node, why the node gave no answer
-     * @param dispensable the nodes whose missing answer does not make the result Unknown
-     */
-    public static DiagnosisStatus of(
-            ServiceDiagnosis diagnosis,
-            DiagnosisInput input,
-            Map<String, String> unanswered,
-            Set<String> dispensable,
-            Gaps gaps) {
+    public static DiagnosisStatus of(ServiceDiagnosis diagnosis, DiagnosisInput input, Gaps gaps) {
         CheckRunner runner = new CheckRunner(diagnosis, input, gaps);
-        unanswered.forEach((node, why) -> runner.addSkipped("Node", node, why, !dispensable.contains(node)));
+        gaps.unanswered()
+                .forEach((node, why) ->
+                        runner.addSkipped("Node", node, why, !gaps.dispensable().contains(node)));
         String problem = input.clients().problem();
         if (problem != null) {
             runner.addSkipped("Client", null, problem, true);

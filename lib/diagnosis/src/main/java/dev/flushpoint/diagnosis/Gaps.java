@@ -3,17 +3,18 @@ package dev.flushpoint.diagnosis;
 import dev.flushpoint.diagnosis.risk.BudgetRisk;
 import dev.flushpoint.diagnosis.risk.StaleAddressRisk;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * What a diagnosis had no means to see.
  *
  * @param whyNoNode the reason to give if no node was asked
  * @param unreadable by a check's name, why its objects could not all be read
+ * @param unanswered by node, why the node gave no answer
+ * @param dispensable the nodes whose missing answer does not make the result Unknown
  */
-public record Gaps(String whyNoNode, Map<String, String> unreadable) {
-    public static final Gaps NONE =
-            new Gaps("no node was asked: spec.nodes matches none, or no agent is Ready", Map.of());
-
+public record Gaps(
+        String whyNoNode, Map<String, String> unreadable, Map<String, String> unanswered, Set<String> dispensable) {
     /** The name of the check that reads PodDisruptionBudgets. */
     public static final String BUDGETS = BudgetRisk.class.getSimpleName();
 

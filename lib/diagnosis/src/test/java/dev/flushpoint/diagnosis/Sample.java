@@ -103,14 +103,18 @@ final class Sample {
     }
 
     DiagnosisStatus diagnoseForTenants() {
-        return CheckRunner.of(
-                one("diagnosis", ServiceDiagnosis.class), TenantView.of(input(true)), Map.of(), Set.of(), Gaps.NONE);
+        return check(TenantView.of(input(true)), Map.of(), Set.of());
     }
 
     /** @param silent by node, why it did not answer */
     DiagnosisStatus diagnose(boolean answered, Map<String, String> silent, String... dispensable) {
-        return CheckRunner.of(
-                one("diagnosis", ServiceDiagnosis.class), input(answered), silent, Set.of(dispensable), Gaps.NONE);
+        return check(input(answered), silent, Set.of(dispensable));
+    }
+
+    private DiagnosisStatus check(DiagnosisInput input, Map<String, String> silent, Set<String> dispensable) {
+        Gaps gaps = new Gaps(
+                "no node was asked: spec.nodes matches none, or no agent is Ready", Map.of(), silent, dispensable);
+        return CheckRunner.of(one("diagnosis", ServiceDiagnosis.class), input, gaps);
     }
 
     DiagnosisInput input(boolean answered) {

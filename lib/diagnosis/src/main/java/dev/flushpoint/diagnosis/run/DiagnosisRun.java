@@ -71,6 +71,7 @@ public record DiagnosisRun(
     private static final String NO_AGENT =
             "no agent responded within %s: check that a flushpoint-agent pod is Ready on this node"
                     .formatted(Durations.format(PICKUP_TIMEOUT));
+    private static final String NO_NODE_ASKED = "no node was asked: spec.nodes matches none, or no agent is Ready";
     private static final NodeInspectionStatus NO_NODE = NodeInspectionStatus.in(
             Phase.Completed, "there is no Node of that name: choose one from 'kubectl get nodes'");
 
@@ -102,7 +103,7 @@ public record DiagnosisRun(
 
     private Leg unasked(ServiceDiagnosis diagnosis, DiagnosisInputReader reader, String why) {
         DiagnosisInput input = input(reader, List.of(), new TreeMap<>(), List.of());
-        return new Leg(diagnosis, input, Map.of(), Set.of(), new Gaps(why, reader.denied()));
+        return new Leg(diagnosis, input, new Gaps(why, reader.denied(), Map.of(), Set.of()));
     }
 
     private DiagnosisInput input(
@@ -122,8 +123,8 @@ public record DiagnosisRun(
 
     private Step begin(ServiceDiagnosis diagnosis) {
         DiagnosisInputReader reader = DiagnosisInputReader.of(client, settings, diagnosis);
-        Leg backends = unasked(diagnosis, reader, Gaps.NONE.whyNoNode());
-        Optional<Leg> controller = reader.controller().map(front -> unasked(diagnosis, front, Gaps.NONE.whyNoNode()));
+        Leg backends = unasked(diagnosis, reader, NO_NODE_ASKED);
+        Optional<Leg> controller = reader.controller().map(front -> unasked(diagnosis, front, NO_NODE_ASKED));
         SequencedMap<String, NodeInspectionSpec> specs = new LinkedHashMap<>();
         Set<String> nodes = new LinkedHashSet<>();
         if (backends.input().found() != null
@@ -261,7 +262,7 @@ public record DiagnosisRun(
         Set<String> dispensable = given.isEmpty()
                 ? Set.of()
                 : InspectionPlanner.dispensable(required(diagnosis, input), answered.keySet(), given.keySet());
-        return new Leg(diagnosis, input, unanswered, dispensable, new Gaps(Gaps.NONE.whyNoNode(), reader.denied()));
+        return new Leg(diagnosis, input, new Gaps(NO_NODE_ASKED, reader.denied(), unanswered, dispensable));
     }
 
     /** The nodes that the spec asks about. */

@@ -97,14 +97,14 @@ public final class ServiceSurvey {
         ServiceDiagnosis apiOnly = new ServiceDiagnosis();
         apiOnly.getMetadata().setGeneration(1L);
         apiOnly.setSpec(DiagnosisSpecBuilder.builder().apiOnly(true).build());
+        Gaps gaps = new Gaps("", reads.denied(), Map.of(), Set.of());
         SortedMap<String, List<DiagnosisStatus.Found>> found = new TreeMap<>();
         list(Service.class)
                 .filter(service ->
                         !"flushpoint".equals(service.getMetadata().getLabels().get("app.kubernetes.io/name")))
                 .forEach(service -> found.put(
                         DiagnosisInput.qualifiedNameOf(service),
-                        CheckRunner.of(apiOnly, input(service), Map.of(), Set.of(), new Gaps("", reads.denied()))
-                                .findings()));
+                        CheckRunner.of(apiOnly, input(service), gaps).findings()));
         return found;
     }
 

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.Family;
 import dev.flushpoint.api.NodeChoice;
 import dev.flushpoint.api.Text;
-import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Proxy;
 import dev.flushpoint.api.diagnosis.PacketSpec;
@@ -75,29 +74,6 @@ public record DiagnosisInput(
 
     public String qualifiedName() {
         return namespace + "/" + name;
-    }
-
-    /** The same, with the result for the ingress controller's own Service. */
-    public DiagnosisInput behind(DiagnosisStatus controller) {
-        Request with = new Request(
-                request.way(), request.origin(), request.outside(), request.nodes(), controller, request.watched());
-        return new DiagnosisInput(
-                namespace,
-                name,
-                found,
-                serviceNames,
-                pods,
-                slices,
-                events,
-                budgets,
-                with,
-                answers,
-                dataplanes,
-                clients,
-                routes,
-                trace,
-                experiments,
-                now);
     }
 
     /** The NetworkPolicies of the Service's namespace. */

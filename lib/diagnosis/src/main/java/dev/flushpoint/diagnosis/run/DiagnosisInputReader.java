@@ -9,6 +9,7 @@ import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.DiagnosisSpec;
+import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
@@ -120,6 +121,7 @@ final class DiagnosisInputReader {
             SortedMap<String, NodeInspectionStatus> answers,
             Map<String, DataplaneStatus> dataplanes,
             TraceInput trace,
+            @Nullable DiagnosisStatus controller,
             Instant now) {
         PodReader pods = new PodReader(client, optional);
         Service service = Names.valid(name)
@@ -127,7 +129,7 @@ final class DiagnosisInputReader {
                 : null;
         Stream<Service> alternatives =
                 service == null ? list("Service names", "Services", Service.class).stream() : Stream.empty();
-        Request request = request(service);
+        Request request = request(service, controller);
         if (service != null && !way.portsOf(service).isEmpty()) {
             service.getSpec().setPorts(way.portsOf(service));
         }
@@ -156,7 +158,7 @@ final class DiagnosisInputReader {
         return input;
     }
 
-    private Request request(@Nullable Service service) {
+    private Request request(@Nullable Service service, @Nullable DiagnosisStatus controller) {
         DiagnosisSpec spec = diagnosis.getSpec();
         Request.Origin origin = way.routing() != null
                 ? Request.Origin.Controller
@@ -186,7 +188,7 @@ final class DiagnosisInputReader {
                 entered
                         ? optional.read(Hop.Entry.name(), "the Nodes", this::entryNodes, new TreeMap<>())
                         : new TreeMap<>(),
-                null,
+                controller,
                 Durations.parseOr(spec.duration(), Duration.ZERO));
     }
 

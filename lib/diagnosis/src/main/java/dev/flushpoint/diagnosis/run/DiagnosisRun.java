@@ -19,7 +19,6 @@ import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.diagnosis.Gaps;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
-import dev.flushpoint.diagnosis.input.TenantView;
 import dev.flushpoint.diagnosis.input.TraceInput;
 import dev.flushpoint.diagnosis.probe.InspectionPlanner;
 import io.fabric8.kubernetes.api.model.ListOptions;
@@ -90,49 +89,25 @@ public record DiagnosisRun(
     }
 
     /**
-     * Runs every check that needs no agent.
+     * Runs every check that needs no agent, for a diagnosis that has not begun.
      *
      * @param why says why no node is asked
      */
     public DiagnosisStatus withoutAgents(ServiceDiagnosis diagnosis, String why) {
-        DiagnosisInputReader reader = DiagnosisInputReader.of(client, settings, diagnosis);
-        return unasked(diagnosis, reader, why)
-                .behind(reader.controller().map(front -> unasked(diagnosis, front, why)))
-                .check();
-    }
-
-    private Leg unasked(ServiceDiagnosis diagnosis, DiagnosisInputReader reader, String why) {
-        DiagnosisInput input = input(reader, List.of(), new TreeMap<>(), List.of());
-        return new Leg(diagnosis, input, new Gaps(why, reader.denied(), Map.of(), Set.of()));
-    }
-
-    private DiagnosisInput input(
-            DiagnosisInputReader reader,
-            List<String> nodes,
-            SortedMap<String, NodeInspectionStatus> answers,
-            List<NodeInspection> inspections) {
-        TraceInput trace = new TraceInput(
-                Inspections.sender(inspections).map(NodeInspection::getSpec).orElse(null),
-                Inspections.byNode(inspections, true),
-                settings.trace());
-        Map<String, DataplaneStatus> asked = new HashMap<>(dataplanes);
-        asked.keySet().retainAll(nodes);
-        asked.replaceAll((_, status) -> status.asOf(clock.instant()));
-        return reader.read(answers, asked, trace, clock.instant());
+        return read(diagnosis, List.of(), why).check();
     }
 
     private Step begin(ServiceDiagnosis diagnosis) {
-        DiagnosisInputReader reader = DiagnosisInputReader.of(client, settings, diagnosis);
-        Leg backends = unasked(diagnosis, reader, NO_NODE_ASKED);
-        Optional<Leg> controller = reader.controller().map(front -> unasked(diagnosis, front, NO_NODE_ASKED));
+        Leg backends = read(diagnosis, List.of(), NO_NODE_ASKED);
         SequencedMap<String, NodeInspectionSpec> specs = new LinkedHashMap<>();
         Set<String> nodes = new LinkedHashSet<>();
         if (backends.input().found() != null
                 && !Boolean.TRUE.equals(diagnosis.getSpec().apiOnly())) {
-            Stream.concat(Stream.of(backends), controller.stream()).forEach(leg -> nodes.addAll(plan(leg, specs)));
+            nodes.addAll(plan(backends, specs));
+            backends.controller().ifPresent(leg -> nodes.addAll(plan(leg, specs)));
         }
         if (nodes.isEmpty()) {
-            return conclude(backends.behind(controller));
+            return conclude(backends);
         }
         inspections.create(specs);
         // The agents' time to answer counts from these conditions, so they are made after the last inspection.
@@ -160,8 +135,7 @@ public record DiagnosisRun(
 
     private Step conclude(Leg leg) {
         DiagnosisStatus whole = leg.check();
-        DiagnosisStatus shown =
-                settings.showNodeDetails() ? whole : leg.with(TenantView::of).check();
+        DiagnosisStatus shown = settings.showNodeDetails() ? whole : leg.checkForTenants();
         return new Step(shown, Optional.of(whole).filter(_ -> !whole.equals(shown)));
     }
 
@@ -194,9 +168,8 @@ public record DiagnosisRun(
                                         < 0)) {
             return Step.of(withProgress(diagnosis.getStatus(), all.stream().filter(_ -> watched.isPositive())));
         }
-        DiagnosisInputReader reader = DiagnosisInputReader.of(client, settings, diagnosis);
-        Optional<Leg> controller = reader.controller().map(front -> answered(diagnosis, front, all));
-        Leg backends = answered(diagnosis, reader, all).behind(controller);
+        Leg backends = read(diagnosis, all, NO_NODE_ASKED);
+        Optional<Leg> controller = backends.controller();
         Step step = conclude(backends);
         if (Inspections.sender(all).isEmpty()) {
             Hop broken = step.status().firstBrokenHop();
@@ -238,7 +211,14 @@ public record DiagnosisRun(
                 .build();
     }
 
-    private Leg answered(ServiceDiagnosis diagnosis, DiagnosisInputReader reader, List<NodeInspection> all) {
+    /** Reads the API, and the answers of the nodes that the diagnosis's status lists. */
+    private Leg read(ServiceDiagnosis diagnosis, List<NodeInspection> all, String whyNoNode) {
+        return read(diagnosis, DiagnosisInputReader.of(client, settings, diagnosis), all, whyNoNode);
+    }
+
+    private Leg read(
+            ServiceDiagnosis diagnosis, DiagnosisInputReader reader, List<NodeInspection> all, String whyNoNode) {
+        Optional<Leg> controller = reader.controller().map(front -> read(diagnosis, front, all, whyNoNode));
         List<NodeInspection> own =
                 all.stream().filter(each -> reader.reads(each.getSpec())).toList();
         Map<String, NodeInspectionStatus> given = Inspections.byNode(own, false);
@@ -258,11 +238,23 @@ public record DiagnosisRun(
             }
         }
         given.values().removeIf(answers -> answers.phase() != Phase.Pending);
-        DiagnosisInput input = input(reader, nodes, answered, own);
+        TraceInput trace = new TraceInput(
+                Inspections.sender(own).map(NodeInspection::getSpec).orElse(null),
+                Inspections.byNode(own, true),
+                settings.trace());
+        DiagnosisStatus inFront = controller.map(Leg::check).orElse(null);
+        DiagnosisInput input = reader.read(answered, dataplanesOf(nodes), trace, inFront, clock.instant());
         Set<String> dispensable = given.isEmpty()
                 ? Set.of()
                 : InspectionPlanner.dispensable(required(diagnosis, input), answered.keySet(), given.keySet());
-        return new Leg(diagnosis, input, new Gaps(NO_NODE_ASKED, reader.denied(), unanswered, dispensable));
+        return new Leg(diagnosis, input, new Gaps(whyNoNode, reader.denied(), unanswered, dispensable), controller);
+    }
+
+    private Map<String, DataplaneStatus> dataplanesOf(List<String> nodes) {
+        Map<String, DataplaneStatus> asked = new HashMap<>(dataplanes);
+        asked.keySet().retainAll(nodes);
+        asked.replaceAll((_, status) -> status.asOf(clock.instant()));
+        return asked;
     }
 
     /** The nodes that the spec asks about. */

@@ -32,6 +32,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -87,12 +88,8 @@ final class DiagnosisInputReader {
         try {
             target = Target.of(spec);
         } catch (IllegalArgumentException e) {
-            return new DiagnosisInputReader(
-                    client,
-                    settings,
-                    diagnosis,
-                    reads,
-                    Way.none(Target.ofService(spec.asked(), null), String.valueOf(e.getMessage())));
+            Way none = Way.none(Target.ofService(spec.asked(), null), String.valueOf(e.getMessage()));
+            return new DiagnosisInputReader(client, settings, diagnosis, reads, none);
         }
         List<String> addresses =
                 spec.outside() == null ? List.of() : spec.outside().addresses();
@@ -129,9 +126,10 @@ final class DiagnosisInputReader {
                 : null;
         Stream<Service> alternatives =
                 service == null ? list("Service names", "Services", Service.class).stream() : Stream.empty();
-        Request request = request(service, controller);
-        if (service != null && !way.portsOf(service).isEmpty()) {
-            service.getSpec().setPorts(way.portsOf(service));
+        List<ServicePort> ports = service == null ? List.of() : way.portsOf(service);
+        Request request = request(service, ports, controller);
+        if (service != null && !ports.isEmpty()) {
+            service.getSpec().setPorts(ports);
         }
         Map<String, List<String>> events = new HashMap<>();
         DiagnosisInput input = new DiagnosisInput(
@@ -158,7 +156,7 @@ final class DiagnosisInputReader {
         return input;
     }
 
-    private Request request(@Nullable Service service, @Nullable DiagnosisStatus controller) {
+    private Request request(@Nullable Service service, List<ServicePort> ports, @Nullable DiagnosisStatus controller) {
         DiagnosisSpec spec = diagnosis.getSpec();
         Request.Origin origin = way.routing() != null
                 ? Request.Origin.Controller
@@ -173,11 +171,9 @@ final class DiagnosisInputReader {
                                 && way.to() == null
                                 && service.getSpec().getType().matches("NodePort|LoadBalancer")));
         // The plugin's machine connects only by TCP.
-        boolean tcp = service == null
-                || way.routing() != null
-                || way.portsOf(service).stream()
-                        .anyMatch(port -> port.getProtocol().equals("TCP"))
-                || way.portsOf(service).isEmpty();
+        boolean tcp = way.routing() != null
+                || ports.isEmpty()
+                || ports.stream().anyMatch(port -> port.getProtocol().equals("TCP"));
         OutsideView outside = tcp || spec.outside() == null
                 ? spec.outside()
                 : new OutsideView(spec.outside().addresses(), null, List.of());

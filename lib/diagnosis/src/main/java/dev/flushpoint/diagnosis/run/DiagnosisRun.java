@@ -195,20 +195,16 @@ public record DiagnosisRun(
     }
 
     private static DiagnosisStatus withProgress(DiagnosisStatus pending, Stream<NodeInspection> inspections) {
-        return DiagnosisStatusBuilder.builder(pending)
-                .attempts(inspections
-                        .flatMap(each -> each.getStatus().counts().stream())
-                        .filter(count -> count.to() != PodProbe.Destination.DNS)
-                        .reduce((one, other) -> new Attempts(
-                                one.to(),
-                                one.sent() + other.sent(),
-                                one.failed() + other.failed(),
-                                List.of(),
-                                List.of(),
-                                List.of()))
-                        .map(sum -> new Attempts(sum.to(), sum.sent(), sum.failed(), List.of(), List.of(), List.of()))
-                        .orElse(null))
-                .build();
+        List<Attempts> counts = inspections
+                .flatMap(each -> each.getStatus().counts().stream())
+                .filter(count -> count.to() != PodProbe.Destination.DNS)
+                .toList();
+        int sent = counts.stream().mapToInt(Attempts::sent).sum();
+        int failed = counts.stream().mapToInt(Attempts::failed).sum();
+        Attempts soFar = counts.isEmpty()
+                ? null
+                : new Attempts(counts.getFirst().to(), sent, failed, List.of(), List.of(), List.of());
+        return DiagnosisStatusBuilder.builder(pending).attempts(soFar).build();
     }
 
     /** Reads the API, and the answers of the nodes that the diagnosis's status lists. */

@@ -40,6 +40,12 @@ public record Way(
         return new Way(target, service, to, place, null, null, null, false);
     }
 
+    public static Way direct(
+            Target target, Service service, @Nullable IntOrString port, Destination to, @Nullable String place) {
+        ServiceRef ref = new ServiceRef(service.getMetadata().getNamespace(), DiagnosisInput.nameOf(service), port);
+        return direct(target, ref, to, place);
+    }
+
     public static Way none(Target target, String problem) {
         return new Way(target, null, null, null, null, null, problem, false);
     }

@@ -1,9 +1,7 @@
 package dev.flushpoint.diagnosis.run;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.Way;
@@ -23,7 +21,6 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the Services that an address leads to: as a ClusterIP, as a balancer's address, as a node's or as a backend's.
@@ -66,39 +63,26 @@ final class AddressLookup {
 
     List<Way> ways() {
         List<Way> owners = new ArrayList<>();
+        // Several Services can share a balancer's address, and that can be a node's too.
+        List<Way> withPort = new ArrayList<>();
         for (Service service : services) {
-            if (has(service.getSpec().getClusterIPs())) {
-                owners.add(way(service, target.port(), Destination.ClusterIP, null));
-            } else if (has(Addresses.ofBalancer(service))
+            boolean inside = has(service.getSpec().getClusterIPs());
+            if (inside
+                    || has(Addresses.ofBalancer(service))
                     || has(service.getSpec().getExternalIPs())) {
-                owners.add(way(service, target.port(), Destination.LoadBalancer, null));
+                Destination to = inside ? Destination.ClusterIP : Destination.LoadBalancer;
+                Way way = Way.direct(target, service, target.port(), to, null);
+                owners.add(way);
+                if (!way.portsOf(service).isEmpty()) {
+                    withPort.add(way);
+                }
             }
         }
-        // Several Services can share a balancer's address, and that can be a node's too.
-        List<Way> withPort = owners.stream()
-                .filter(way -> !way.portsOf(serviceOf(way)).isEmpty())
-                .toList();
         return Stream.<Supplier<List<Way>>>of(() -> withPort, this::atNodes, () -> owners, this::atPods)
                 .map(Supplier::get)
                 .filter(found -> !found.isEmpty())
                 .findFirst()
                 .orElse(List.of());
-    }
-
-    private Service serviceOf(Way way) {
-        return services.stream()
-                .filter(service -> DiagnosisInput.qualifiedNameOf(service)
-                        .equals(requireNonNull(way.service()).qualifiedName()))
-                .findFirst()
-                .orElseThrow();
-    }
-
-    private Way way(Service service, @Nullable IntOrString port, Destination to, @Nullable String place) {
-        return Way.direct(
-                target,
-                new ServiceRef(service.getMetadata().getNamespace(), DiagnosisInput.nameOf(service), port),
-                to,
-                place);
     }
 
     private Optional<String> node() {
@@ -117,13 +101,13 @@ final class AddressLookup {
         List<Way> ways = new ArrayList<>();
         for (Service service : port == null ? List.<Service>of() : services) {
             if (Objects.equals(port, service.getSpec().getHealthCheckNodePort())) {
-                node().ifPresent(node -> ways.add(way(service, null, Destination.HealthCheck, node)));
+                node().ifPresent(node -> ways.add(Way.direct(target, service, null, Destination.HealthCheck, node)));
             }
             service.getSpec().getPorts().stream()
                     .filter(own -> Objects.equals(port, own.getNodePort()))
                     .findFirst()
-                    .ifPresent(own -> node().ifPresent(node ->
-                            ways.add(way(service, new IntOrString(own.getPort()), Destination.NodePort, node))));
+                    .ifPresent(own -> node().ifPresent(node -> ways.add(
+                            Way.direct(target, service, new IntOrString(own.getPort()), Destination.NodePort, node))));
         }
         return ways;
     }
@@ -155,7 +139,7 @@ final class AddressLookup {
                 .anyMatch(service -> !"None".equals(service.getSpec().getClusterIP()));
         return selecting.stream()
                 .filter(service -> !anyPlain || !"None".equals(service.getSpec().getClusterIP()))
-                .map(service -> way(service, target.port(), Destination.Backend, target.host()))
+                .map(service -> Way.direct(target, service, target.port(), Destination.Backend, target.host()))
                 .toList();
     }
 

@@ -291,12 +291,6 @@ public final class WayFinder {
                 .flatMap(fits -> controller.getSpec().getPorts().stream().filter(fits))
                 .findFirst()
                 .map(port -> Way.direct(
-                        target,
-                        new ServiceRef(
-                                controller.getMetadata().getNamespace(),
-                                DiagnosisInput.nameOf(controller),
-                                new IntOrString(port.getPort())),
-                        Destination.LoadBalancer,
-                        null));
+                        target, controller, new IntOrString(port.getPort()), Destination.LoadBalancer, null));
     }
 }

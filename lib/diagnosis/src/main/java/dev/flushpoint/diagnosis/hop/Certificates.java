@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Judges the certificates that the client's requests were shown. */
-final class Certificates {
+record Certificates(DiagnosisInput input, Check.Report report) {
     private static final FindingType WRONG_NAME =
             FindingType.error("CertificateWrongName", "The server's certificate is not for this host.");
     private static final FindingType EXPIRED =
@@ -25,10 +25,8 @@ final class Certificates {
 
     static final List<FindingType> CODES = List.of(WRONG_NAME, EXPIRED, UNTRUSTED);
 
-    private Certificates() {}
-
     /** Returns what was checked, if nothing is wrong. */
-    static Optional<String> report(DiagnosisInput input, Check.Report report) {
+    Optional<String> run() {
         List<Certificate> shown = Tally.ofClient(input).all().stream()
                 .flatMap(sent -> Stream.ofNullable(sent.certificate()))
                 .distinct()
@@ -48,7 +46,7 @@ final class Certificates {
             if (!certificate.fits()) {
                 report.add(
                         WRONG_NAME.unless(standIn),
-                        Stream.concat(Stream.of("%s was shown for %s".formatted(what, host)), secret(input, host))
+                        Stream.concat(Stream.of("%s was shown for %s".formatted(what, host)), secret(host))
                                 .toList(),
                         "Give the route a certificate for this host. A controller shows its default one if the Secret is missing, is invalid, or is in another namespace.");
             } else if (input.now().isAfter(until) || input.now().isBefore(from)) {
@@ -56,7 +54,7 @@ final class Certificates {
                         EXPIRED.unless(standIn),
                         Stream.concat(
                                         Stream.of("%s is valid from %s until %s".formatted(what, from, until)),
-                                        secret(input, host))
+                                        secret(host))
                                 .toList(),
                         "Renew the certificate. If that was done, the server has not loaded the new one.");
             } else if (Boolean.FALSE.equals(certificate.trusted())) {
@@ -81,7 +79,7 @@ final class Certificates {
                                         : " and is trusted"));
     }
 
-    private static Stream<String> secret(DiagnosisInput input, String host) {
+    private Stream<String> secret(String host) {
         return input.routes().ingresses().stream()
                 .limit(1)
                 .filter(_ -> input.request().way().routing() != null)

@@ -57,6 +57,6 @@ public final class ConntrackCheck extends Check {
         });
         report.addOnNodes(conntrackFull, full, REMEDY);
         report.add(conntrackNearlyFull, nearlyFull, REMEDY);
-        StaleUdpEntries.report(input, report);
+        new StaleUdpEntries(input, report).run();
     }
 }

@@ -59,7 +59,7 @@ public final class EntryCheck extends Check {
                     .limit(3)
                     .reduce((one, other) -> one + " and " + other)
                     .ifPresent(extent::add);
-            Certificates.report(input, report).ifPresent(extent::add);
+            new Certificates(input, report).run().ifPresent(extent::add);
         }
         DiagnosisStatus controller = request.controller();
         if (controller != null) {

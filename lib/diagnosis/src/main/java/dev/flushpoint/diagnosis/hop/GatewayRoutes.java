@@ -17,7 +17,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Checks the Gateway API routes that lead to the Service. */
-final class GatewayRoutes {
+record GatewayRoutes(DiagnosisInput input, Check.Report report) {
     static final FindingType NO_GATEWAY =
             FindingType.error("GatewayNotFound", "A route attaches to a Gateway that does not exist.");
     static final FindingType NO_CLASS = FindingType.error(
@@ -35,21 +35,19 @@ final class GatewayRoutes {
 
     static final List<FindingType> CODES = List.of(NO_GATEWAY, NO_CLASS, PORT, REJECTED, NOT_PERMITTED, UNRESOLVED);
 
-    private GatewayRoutes() {}
-
     /** Returns the routes that lead to the Service. */
-    static List<String> report(DiagnosisInput input, Check.Report report) {
+    List<String> run() {
         List<JsonNode> routes = input.routes().routes().stream()
                 .filter(route -> !used(input, RouteInput.servicesOf(route)).isEmpty())
                 .toList();
-        routes.forEach(route -> report(input, route, report));
-        return routes.stream().map(route -> nameOf(input, route)).toList();
+        routes.forEach(this::check);
+        return routes.stream().map(this::nameOf).toList();
     }
 
     /** Anyone can write a route to any Service, so another namespace's breaks only the URL that selects it. */
-    private static void report(DiagnosisInput input, JsonNode route, Check.Report report) {
+    private void check(JsonNode route) {
         RouteInput api = input.routes();
-        String name = nameOf(input, route);
+        String name = nameOf(route);
         boolean foreign = !RouteInput.namespaceOf(route).equals(input.namespace());
         boolean selected = input.request().way().routing() != null;
         UnaryOperator<FindingType> rank = code -> foreign && !selected ? code.asWarning() : code;
@@ -88,7 +86,7 @@ final class GatewayRoutes {
                 noGateway.isEmpty() && noClass.isEmpty()
                         ? reasons(route, "Accepted").map((name + ": ")::concat).toList()
                         : List.of(),
-                remedyForRejection(route, api));
+                remedyForRejection(route));
         List<String> unresolved = reasons(route, "ResolvedRefs")
                 .map(why -> "%s has ResolvedRefs=False: %s".formatted(name, why))
                 .toList();
@@ -116,7 +114,7 @@ final class GatewayRoutes {
     }
 
     /** By the reasons that the Gateway API defines. */
-    private static String remedyForRejection(JsonNode route, RouteInput api) {
+    private String remedyForRejection(JsonNode route) {
         String reason = RouteInput.falseConditions(route, "Accepted")
                 .map(condition -> condition.path("reason").asText())
                 .findFirst()
@@ -127,8 +125,8 @@ final class GatewayRoutes {
                         6,
                         RouteInput.parentsOf(route).stream()
                                 .distinct()
-                                .flatMap(parent ->
-                                        Stream.ofNullable(api.gateways().get(parent)))
+                                .flatMap(parent -> Stream.ofNullable(
+                                        input.routes().gateways().get(parent)))
                                 .flatMap(
                                         gateway -> gateway.at("/spec/listeners").valueStream())
                                 .map(listener -> "%s (port %s, %s)"
@@ -148,7 +146,7 @@ final class GatewayRoutes {
         };
     }
 
-    private static String nameOf(DiagnosisInput input, JsonNode route) {
+    private String nameOf(JsonNode route) {
         String namespace = RouteInput.namespaceOf(route);
         return route.path("kind").asText() + " " + (namespace.equals(input.namespace()) ? "" : namespace + "/")
                 + RouteInput.nameOf(route);

@@ -35,7 +35,7 @@ public final class IngressCheck extends Check {
     @Override
     public void run(DiagnosisInput input, Report report) {
         List<String> names = new ArrayList<>(checkIngresses(input, report));
-        names.addAll(GatewayRoutes.report(input, report));
+        names.addAll(new GatewayRoutes(input, report).run());
         String where = input.routes().ownNamespaceOnly() ? " in this namespace" : "";
         report.checked(
                 names.isEmpty()

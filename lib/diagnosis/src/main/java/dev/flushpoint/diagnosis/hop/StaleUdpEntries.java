@@ -22,13 +22,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reports the UDP conntrack entries that keep a client from the Service's backends, or from the cluster DNS. */
-final class StaleUdpEntries {
+record StaleUdpEntries(DiagnosisInput input, Check.Report report) {
     static final FindingType STALE = FindingType.error(
             "StaleUdpEntries", "Conntrack entries pin UDP clients to a backend that is gone, or to none.");
 
-    private StaleUdpEntries() {}
-
-    static void report(DiagnosisInput input, Check.Report report) {
+    void run() {
         Set<String> failing = ProbeResults.failures(input).stream()
                 .map(ProbeResults.Seen::node)
                 .collect(Collectors.toSet());
@@ -38,7 +36,7 @@ final class StaleUdpEntries {
             // Where the rules are wrong or new flows fail too, the entries are a consequence of another fault.
             if (!proxy.differs() && !failing.contains(node)) {
                 flows.stream()
-                        .filter(flow -> concernsTheClient(input, flow) && !stillServes(input, flow))
+                        .filter(flow -> concernsTheClient(flow) && !stillServes(flow))
                         .forEach(flow -> stale.add(Map.entry(node, flow)));
             }
             if (flows.size() >= MOST_STALE_FLOWS) {
@@ -55,7 +53,7 @@ final class StaleUdpEntries {
         report.addOnNodes(
                 STALE.unless(first.backend() == null),
                 stale.stream()
-                        .map(entry -> Map.entry(entry.getKey(), describe(input, entry.getKey(), entry.getValue())))
+                        .map(entry -> Map.entry(entry.getKey(), describe(entry.getKey(), entry.getValue())))
                         .toList(),
                 "On %s, run `conntrack -D -p udp --orig-dst %s --reply-src %s --orig-port-dst %d`. The clients' next packets then get a current backend."
                         .formatted(
@@ -65,7 +63,7 @@ final class StaleUdpEntries {
                                 DiagnosisInput.portOf(first.frontend())));
     }
 
-    private static boolean concernsTheClient(DiagnosisInput input, StaleFlow flow) {
+    private boolean concernsTheClient(StaleFlow flow) {
         List<Pod> clients = input.clients().pods();
         return clients.isEmpty() || clients.stream().anyMatch(pod -> sentBy(pod, flow));
     }
@@ -75,7 +73,7 @@ final class StaleUdpEntries {
     }
 
     /** A terminating backend keeps its flows until it stops serving. */
-    private static boolean stillServes(DiagnosisInput input, StaleFlow flow) {
+    private boolean stillServes(StaleFlow flow) {
         return Optional.ofNullable(flow.backend())
                 .flatMap(input::podAt)
                 .filter(pod -> pod.isMarkedForDeletion() && Readiness.isPodReady(pod))
@@ -83,7 +81,7 @@ final class StaleUdpEntries {
     }
 
     /** A client that is not this namespace's pod is not identified. */
-    private static String describe(DiagnosisInput input, String node, StaleFlow flow) {
+    private String describe(String node, StaleFlow flow) {
         String client = Stream.concat(input.clients().pods().stream(), input.pods().stream())
                 .filter(pod -> sentBy(pod, flow))
                 .findFirst()

@@ -31,35 +31,20 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Works out which Service a target leads to, and by which way. */
-public final class WayFinder {
-    private final KubernetesClient client;
-    private final OptionalReads reads;
-    private final String namespace;
-    private final Target target;
-    private final @Nullable String named;
-    private final boolean confined;
-
-    /**
-     * @param namespace where a name without one is looked for
-     * @param named the Service of that namespace that is meant, if several fit
-     * @param confined true for a ServiceDiagnosis, which neither leads to another namespace's Service nor names one
-     */
-    WayFinder(
-            KubernetesClient client,
-            OptionalReads reads,
-            String namespace,
-            Target target,
-            @Nullable String named,
-            boolean confined) {
-        this.client = client;
-        this.reads = reads;
-        this.namespace = namespace;
-        this.target = target;
-        this.named = named;
-        this.confined = confined;
-    }
-
+/**
+ * Works out which Service a target leads to, and by which way.
+ *
+ * @param namespace where a name without one is looked for
+ * @param named the Service of that namespace that is meant, if several fit
+ * @param confined true for a ServiceDiagnosis, which neither leads to another namespace's Service nor names one
+ */
+public record WayFinder(
+        KubernetesClient client,
+        OptionalReads reads,
+        String namespace,
+        Target target,
+        @Nullable String named,
+        boolean confined) {
     /**
      * Looks with the user's own rights, in every namespace that they may read.
      *

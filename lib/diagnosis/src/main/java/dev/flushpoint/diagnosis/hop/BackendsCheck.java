@@ -54,7 +54,7 @@ public final class BackendsCheck extends Check {
         Map<String, Tally> byPod = new TreeMap<>();
         all.all()
                 .forEach(sent -> byPod.put(
-                        describe(input, sent.address()),
+                        input.describe(sent.address()),
                         all.only(each -> each.address().equals(sent.address()))));
         List<String> failing = byPod.entrySet().stream()
                 .filter(pod -> !pod.getValue().works())
@@ -103,19 +103,13 @@ public final class BackendsCheck extends Check {
                 .filter(sent -> sent.ending() == Ending.Answered)
                 .forEach(sent -> Optional.ofNullable(
                                 sent.to() == PodProbe.Destination.Backend ? sent.address() : sent.backend())
-                        .filter(address -> input.podAt(address)
-                                .filter(input.readyBackends()::contains)
-                                .isPresent())
-                        .ifPresent(address -> times.computeIfAbsent(describe(input, address), _ -> new ArrayList<>())
+                        .filter(input::isReadyBackend)
+                        .ifPresent(address -> times.computeIfAbsent(input.describe(address), _ -> new ArrayList<>())
                                 .addAll(Collections.nCopies(sent.count(), sent.medianMillis()))));
         return times.entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey,
                         pod -> Durations.median(pod.getValue().stream().mapToLong(millis -> millis))));
-    }
-
-    private static String describe(DiagnosisInput input, String address) {
-        return input.podAt(address).map(DiagnosisInput::withNode).orElse(address);
     }
 
     /** A controller, a balancer or a mesh can change a request in ways that the agents do not repeat. */

@@ -7,7 +7,6 @@ import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Attempt;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Outcome;
-import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
@@ -15,6 +14,7 @@ import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.probe.Loss;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.TraceReader;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import java.util.ArrayList;
@@ -72,7 +72,7 @@ public final class ConnectivityCheck extends Check {
     private boolean failsOnNodes(DiagnosisInput input, List<Attempt> all, Report report) {
         // A NetworkPolicy may block the nodes on purpose, and a starting or terminating pod loses some requests.
         Optional<TraceReader.Result> traced = TraceReader.read(input).filter(found -> found.cause() != null);
-        boolean guarded = input.policiesFor(null, input.backends()) != PacketSpec.Policies.None
+        boolean guarded = input.mayBeGuarded(null)
                 && traced.map(TraceReader.Result::cause)
                         .map(Cause::couldBeAPolicy)
                         .orElse(true);
@@ -155,7 +155,7 @@ public final class ConnectivityCheck extends Check {
                     "the nodes probed %d of %d backends at their own addresses"
                             .formatted(tried, input.published().size()));
         }
-        if ("None".equals(input.spec().getClusterIP()) || !input.request().translated()) {
+        if (input.headless() || !input.request().translated()) {
             return;
         }
         List<Integer> unprobed = ports.stream()
@@ -163,7 +163,7 @@ public final class ConnectivityCheck extends Check {
                 .map(ServicePort::getPort)
                 .filter(port -> all.stream()
                         .noneMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP
-                                && DiagnosisInput.portOf(attempt.address()) == port))
+                                && Addresses.portOf(attempt.address()) == port))
                 .toList();
         if (!unprobed.isEmpty() && all.stream().anyMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP)) {
             report.missing(null, "no node probed the ports " + unprobed);

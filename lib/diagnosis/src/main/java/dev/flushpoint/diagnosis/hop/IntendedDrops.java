@@ -15,6 +15,7 @@ import dev.flushpoint.diagnosis.probe.LostArrival;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
 import dev.flushpoint.diagnosis.probe.Tally;
+import dev.flushpoint.diagnosis.request.Addresses;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -38,7 +39,7 @@ record IntendedDrops(DiagnosisInput input, Check.Report report) {
         Way way = input.request().way();
         boolean usesClusterIp = input.request().translated()
                 && (way.routing() != null || !way.entersFromOutside())
-                && !"None".equals(input.spec().getClusterIP());
+                && !input.headless();
         List<String> stranded = input.clients().pods().stream()
                 .filter(pod ->
                         usesClusterIp && input.dropsFromInside(pod.getSpec().getNodeName()))
@@ -82,7 +83,7 @@ record IntendedDrops(DiagnosisInput input, Check.Report report) {
         if (lost.filter(found -> input.dropsFromOutside(found.node())
                         && !Objects.equals(
                                 input.spec().getHealthCheckNodePort(),
-                                DiagnosisInput.portOf(found.trace().probe().address())))
+                                Addresses.portOf(found.trace().probe().address())))
                 .isPresent()) {
             return atNode(lost.get().node(), lost.get().text());
         }

@@ -97,10 +97,7 @@ record NameAnswers(DiagnosisInput input, Check.Report report, String pod, PodVie
     }
 
     private String atDnsPod(PodView.Query query) {
-        String server = input.podAt(query.server())
-                .map(found -> "%s on %s"
-                        .formatted(DiagnosisInput.nameOf(found), found.getSpec().getNodeName()))
-                .orElse(query.server());
+        String server = input.describe(query.server());
         return Text.printable("the DNS pod %s gives %s for %s".formatted(server, text(query.answer()), query.name()));
     }
 

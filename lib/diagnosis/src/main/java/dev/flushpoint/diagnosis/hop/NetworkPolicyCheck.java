@@ -12,6 +12,7 @@ import dev.flushpoint.diagnosis.input.Selectors;
 import dev.flushpoint.diagnosis.probe.ClientPolicies;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.TraceReader;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -114,7 +115,7 @@ public final class NetworkPolicyCheck extends Check {
     private static Stream<Integer> backendPorts(Stream<ProbeResults.Seen> probes) {
         return probes.map(ProbeResults.Seen::probe)
                 .filter(probe -> probe.to() == PodProbe.Destination.Backend)
-                .map(probe -> DiagnosisInput.portOf(probe.address()));
+                .map(probe -> Addresses.portOf(probe.address()));
     }
 
     private static void add(

@@ -2,7 +2,6 @@ package dev.flushpoint.diagnosis.hop;
 
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
-import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.api.diagnosis.Requests;
@@ -14,6 +13,7 @@ import dev.flushpoint.diagnosis.probe.LostArrival;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
 import dev.flushpoint.diagnosis.probe.TraceReader;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,11 +69,11 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
                         .formatted(
                                 to == Destination.NodePort ? "NodePort" : "health check port",
                                 Text.some(worked.stream()
-                                        .map(probe -> String.valueOf(DiagnosisInput.portOf(probe.address())))
+                                        .map(probe -> String.valueOf(Addresses.portOf(probe.address())))
                                         .distinct()
                                         .toList()),
                                 worked.stream()
-                                        .map(probe -> DiagnosisInput.ipOf(probe.address()))
+                                        .map(probe -> Addresses.ipOf(probe.address()))
                                         .distinct()
                                         .count(),
                                 input.request().nodes().size()))
@@ -97,9 +97,8 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
         Destination to = failed.getFirst().probe().to();
         String summary = failed.stream().map(this::text).limit(3).collect(Collectors.joining(", "))
                 + (failed.size() > 3 ? ", and %d more".formatted(failed.size() - 3) : "");
-        boolean policy = to == Destination.NodePort
-                && input.policiesFor(null, input.backends()) != PacketSpec.Policies.None
-                && (cause == null || cause.couldBeAPolicy());
+        boolean policy =
+                to == Destination.NodePort && input.mayBeGuarded(null) && (cause == null || cause.couldBeAPolicy());
         boolean closedToNodes =
                 probes.stream().filter(seen -> seen.probe().to() == to).allMatch(failed::contains)
                         && (cause == null
@@ -137,7 +136,7 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
         return "the %s %d of %s %s"
                 .formatted(
                         probe.to() == Destination.NodePort ? "NodePort" : "health check port",
-                        DiagnosisInput.portOf(probe.address()),
+                        Addresses.portOf(probe.address()),
                         input.request().nodeAt(probe.address()).orElse(probe.address()),
                         probe.result() == PodProbe.Result.Refused
                                 ? "refused " + seen.node()

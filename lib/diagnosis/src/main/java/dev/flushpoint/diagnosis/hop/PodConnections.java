@@ -1,13 +1,11 @@
 package dev.flushpoint.diagnosis.hop;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.joining;
 
 import dev.flushpoint.api.diagnosis.Attempts;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Cause.Kind;
-import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.Passage;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
@@ -22,6 +20,7 @@ import dev.flushpoint.diagnosis.probe.Loss;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
 import dev.flushpoint.diagnosis.probe.TraceReader;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -201,12 +200,10 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
 
     /** What must have been probed, and was not. The agent probes a limited number of a Service's ports. */
     private Optional<String> unprobed(List<PodProbe> probes) {
-        Destination needed = requireNonNullElse(
-                input.request().way().to(),
-                "None".equals(input.spec().getClusterIP()) ? Destination.Backend : Destination.ClusterIP);
+        Destination needed = input.destination();
         Set<Integer> probed = probes.stream()
                 .filter(probe -> probe.to() == needed)
-                .map(probe -> DiagnosisInput.portOf(probe.address()))
+                .map(probe -> Addresses.portOf(probe.address()))
                 .collect(Collectors.toSet());
         if (probed.isEmpty()) {
             return Optional.of(needed.name());
@@ -330,8 +327,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                 || (probe.to() == Destination.NodePort
                         && input.request().way().to() == null
                         && ProbeResults.clientViews(input).stream()
-                                .anyMatch(client ->
-                                        input.policiesFor(client.pod(), input.backends()) != PacketSpec.Policies.None));
+                                .anyMatch(client -> input.mayBeGuarded(client.pod())));
     }
 
     private boolean left(PodProbe probe) {

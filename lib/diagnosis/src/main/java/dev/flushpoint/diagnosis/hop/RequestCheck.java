@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.Hop;
-import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.api.diagnosis.Requests;
 import dev.flushpoint.api.diagnosis.TraceReport;
@@ -206,8 +205,7 @@ public final class RequestCheck extends Check {
         boolean fromNodes = sent.every(each -> each.to() == Destination.NodePort)
                 && input.request().fromOutside().isEmpty()
                 && input.request().origin() != Request.Origin.Pod;
-        boolean guarded =
-                input.policiesFor(null, input.backends()) != PacketSpec.Policies.None || BackendsCheck.meshed(input);
+        boolean guarded = input.mayBeGuarded(null) || BackendsCheck.meshed(input);
         boolean standIn = mayHaveNoWay(sent)
                 || (unread && (input.request().origin() == Request.Origin.Cluster ? guarded : fromNodes));
         if (input.request().controller() == null
@@ -233,7 +231,7 @@ public final class RequestCheck extends Check {
     private static boolean mayHaveNoWay(Tally sent) {
         return sent.every(each -> each.from() == null
                 && each.ending() == Requests.Ending.ConnectTimedOut
-                && DiagnosisInput.ipOf(each.address()).isSiteLocalAddress());
+                && Addresses.ipOf(each.address()).isSiteLocalAddress());
     }
 
     private static List<String> withSettings(DiagnosisInput input, String seen) {

@@ -60,7 +60,7 @@ record StaleUdpEntries(DiagnosisInput input, Check.Report report) {
                                 stale.getFirst().getKey(),
                                 frontend,
                                 first.backend() == null ? frontend : Addresses.withoutPort(first.backend()),
-                                DiagnosisInput.portOf(first.frontend())));
+                                Addresses.portOf(first.frontend())));
     }
 
     private boolean concernsTheClient(StaleFlow flow) {
@@ -69,7 +69,7 @@ record StaleUdpEntries(DiagnosisInput input, Check.Report report) {
     }
 
     private static boolean sentBy(Pod pod, StaleFlow flow) {
-        return DiagnosisInput.ips(pod).map(InetAddress::ofLiteral).anyMatch(DiagnosisInput.ipOf(flow.client())::equals);
+        return DiagnosisInput.ips(pod).map(InetAddress::ofLiteral).anyMatch(Addresses.ipOf(flow.client())::equals);
     }
 
     /** A terminating backend keeps its flows until it stops serving. */

@@ -11,6 +11,7 @@ import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.readiness.Readiness;
@@ -104,14 +105,14 @@ public final class TargetPortCheck extends Check {
     private static Set<String> reached(DiagnosisInput input) {
         Stream<String> fromNodes = input.attempts()
                 .filter(attempt -> attempt.outcome() == NodeInspectionStatus.Outcome.Connected)
-                .map(attempt -> attempt.pod() + ":" + DiagnosisInput.portOf(attempt.address()));
+                .map(attempt -> attempt.pod() + ":" + Addresses.portOf(attempt.address()));
         Stream<String> fromPods = ProbeResults.of(input).stream()
                 .map(ProbeResults.Seen::probe)
                 .filter(probe ->
                         probe.to() == PodProbe.Destination.Backend && probe.result() == PodProbe.Result.Answered)
                 .flatMap(probe -> input
                         .podAt(probe.address())
-                        .map(pod -> DiagnosisInput.nameOf(pod) + ":" + DiagnosisInput.portOf(probe.address()))
+                        .map(pod -> DiagnosisInput.nameOf(pod) + ":" + Addresses.portOf(probe.address()))
                         .stream());
         return Stream.concat(fromNodes, fromPods).collect(Collectors.toSet());
     }

@@ -2,6 +2,7 @@ package dev.flushpoint.diagnosis.input;
 
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.Text;
+import dev.flushpoint.diagnosis.request.Addresses;
 import dev.flushpoint.diagnosis.request.EditDistance;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
@@ -63,7 +64,7 @@ public record ClientInput(
     }
 
     public boolean isDnsServer(String addressAndPort) {
-        return dnsServer().map(InetAddress::ofLiteral).equals(Optional.of(DiagnosisInput.ipOf(addressAndPort)));
+        return dnsServer().map(InetAddress::ofLiteral).equals(Optional.of(Addresses.ipOf(addressAndPort)));
     }
 
     /**

@@ -97,6 +97,10 @@ public record DiagnosisInput(
         return "ExternalName".equals(spec().getType());
     }
 
+    public boolean headless() {
+        return "None".equals(spec().getClusterIP());
+    }
+
     public boolean selects() {
         return found != null && !external() && !spec().getSelector().isEmpty();
     }
@@ -112,6 +116,11 @@ public record DiagnosisInput(
     /** Without a selector, the backends are the pods whose addresses the EndpointSlices list. */
     public List<Pod> backends() {
         return selects() ? selected() : podsAt(endpoints());
+    }
+
+    /** The pods that stand behind this kind of address. */
+    public List<Pod> serversAt(PodProbe.Destination to) {
+        return to == PodProbe.Destination.DNS ? clients.dnsPods() : backends();
     }
 
     /** The backends that should take new connections. If the target stands for one of them, it is only that. */
@@ -162,12 +171,15 @@ public record DiagnosisInput(
                 .allMatch(endpoint -> own.containsAll(endpoint.getAddresses()));
     }
 
+    /** The kind of address that the client uses. */
+    public PodProbe.Destination destination() {
+        return requireNonNullElse(
+                request.way().to(), headless() ? PodProbe.Destination.Backend : PodProbe.Destination.ClusterIP);
+    }
+
     /** The addresses of the Service that a client's name may resolve to. Empty if they are not known. */
     public List<String> ownAddresses() {
-        PodProbe.Destination to = requireNonNullElse(
-                request.way().to(),
-                "None".equals(spec().getClusterIP()) ? PodProbe.Destination.Backend : PodProbe.Destination.ClusterIP);
-        return switch (to) {
+        return switch (destination()) {
             case Backend ->
                 endpoints()
                         .flatMap(endpoint -> endpoint.getAddresses().stream())
@@ -215,6 +227,11 @@ public record DiagnosisInput(
             return PacketSpec.Policies.Selected;
         }
         return clients.otherPolicyKinds().isEmpty() ? PacketSpec.Policies.None : PacketSpec.Policies.OtherKinds;
+    }
+
+    /** Whether a network policy may keep this client, or a node if it is null, from the backends. */
+    public boolean mayBeGuarded(@Nullable Pod client) {
+        return policiesFor(client, backends()) != PacketSpec.Policies.None;
     }
 
     public List<Pod> staying() {
@@ -268,20 +285,20 @@ public record DiagnosisInput(
 
     /** The pod of this namespace or of the cluster DNS that has this address, which may have a port. */
     public Optional<Pod> podAt(String address) {
-        InetAddress ip = ipOf(address);
+        InetAddress ip = Addresses.ipOf(address);
         return Stream.of(backends(), clients.dnsPods(), pods)
                 .flatMap(List::stream)
                 .filter(pod -> ips(pod).map(InetAddress::ofLiteral).anyMatch(ip::equals))
                 .findFirst();
     }
 
-    /** The address in {@code 10.0.0.1:80} or {@code [fd00::1]:80}. */
-    public static InetAddress ipOf(String addressAndPort) {
-        return InetAddress.ofLiteral(addressAndPort.substring(0, addressAndPort.lastIndexOf(':')));
+    public boolean isReadyBackend(String address) {
+        return podAt(address).filter(readyBackends()::contains).isPresent();
     }
 
-    public static int portOf(String addressAndPort) {
-        return Integer.parseInt(addressAndPort.substring(addressAndPort.lastIndexOf(':') + 1));
+    /** The pod that has this address with its node, or else the address. */
+    public String describe(String address) {
+        return podAt(address).map(DiagnosisInput::withNode).orElse(address);
     }
 
     public static String qualifiedNameOf(HasMetadata object) {
@@ -356,5 +373,11 @@ public record DiagnosisInput(
 
     public static Stream<String> ips(Pod pod, Family family) {
         return ips(pod).filter(ip -> Family.of(InetAddress.ofLiteral(ip)) == family);
+    }
+
+    /** @param families as a Service lists them */
+    public static Stream<String> ips(Pod pod, List<String> families) {
+        return ips(pod).filter(ip ->
+                families.contains(Family.of(InetAddress.ofLiteral(ip)).name()));
     }
 }

@@ -7,6 +7,7 @@ import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.PolicyEvaluator;
 import dev.flushpoint.diagnosis.input.PolicyEvaluator.Connection;
 import dev.flushpoint.diagnosis.input.PolicyEvaluator.Denial;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
@@ -50,8 +51,8 @@ public record ClientPolicies(DiagnosisInput input, Pod client) {
 
     /** The denial of a probe's connection. If its backend is not known, every one that it could be must be denied. */
     public Optional<Denial> denial(PodProbe probe) {
-        InetAddress address = DiagnosisInput.ipOf(probe.finalAddress());
-        int port = DiagnosisInput.portOf(probe.finalAddress());
+        InetAddress address = Addresses.ipOf(probe.finalAddress());
+        int port = Addresses.portOf(probe.finalAddress());
         Stream<Connection> possible = switch (probe.to()) {
             case DNS ->
                 input.clients().isDnsServer(probe.address()) && (probe.backend() != null || !asksItsNode())
@@ -74,7 +75,7 @@ public record ClientPolicies(DiagnosisInput input, Pod client) {
                         .filter(own -> own.getProtocol().equals(probe.protocol()))
                         .filter(own -> Objects.equals(
                                 probe.to() == PodProbe.Destination.NodePort ? own.getNodePort() : own.getPort(),
-                                DiagnosisInput.portOf(probe.address())))
+                                Addresses.portOf(probe.address())))
                         .flatMap(this::toBackends);
         };
         List<Optional<Denial>> verdicts = possible.filter(connection -> probe.backend() == null
@@ -102,10 +103,8 @@ public record ClientPolicies(DiagnosisInput input, Pod client) {
     }
 
     private Stream<Connection> connections(Pod server, int port, String protocol, List<String> families) {
-        return DiagnosisInput.ips(server)
-                .map(InetAddress::ofLiteral)
-                .filter(address -> families.contains(Family.of(address).name()))
-                .map(address -> new Connection(client, server, address, port, protocol));
+        return DiagnosisInput.ips(server, families)
+                .map(ip -> new Connection(client, server, InetAddress.ofLiteral(ip), port, protocol));
     }
 
     private Optional<Denial> evaluate(Connection connection) {

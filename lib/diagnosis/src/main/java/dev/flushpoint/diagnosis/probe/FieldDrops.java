@@ -33,7 +33,7 @@ public record FieldDrops(DiagnosisInput input) {
         return probe.to() == PodProbe.Destination.LoadBalancer
                 && probe.result().failed()
                 && Stream.ofNullable(seen.pod())
-                        .flatMap(pod -> DiagnosisInput.ips(pod, Family.of(DiagnosisInput.ipOf(probe.address()))))
+                        .flatMap(pod -> DiagnosisInput.ips(pod, Family.of(Addresses.ipOf(probe.address()))))
                         .anyMatch(this::keepsOut);
     }
 

@@ -1,7 +1,6 @@
 package dev.flushpoint.diagnosis.probe;
 
 import dev.flushpoint.api.Condition;
-import dev.flushpoint.api.Family;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Pods;
 import dev.flushpoint.api.ServiceRef;
@@ -16,7 +15,6 @@ import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.input.Request.Origin;
 import io.fabric8.kubernetes.api.model.Pod;
-import java.net.InetAddress;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -234,11 +232,12 @@ public record InspectionPlanner(DiagnosisInput input) {
     }
 
     Stream<Target> targets(List<Pod> pods, String node) {
+        List<String> families = input.spec().getIpFamilies();
         return pods.stream()
                 .flatMap(pod -> input.spec().getPorts().stream()
                         .flatMap(port -> input.backendPort(port, pod).stream()
-                                .flatMap(number ->
-                                        addresses(pod).map(ip -> target(pod, ip, number, port.getProtocol(), node)))))
+                                .flatMap(number -> DiagnosisInput.ips(pod, families)
+                                        .map(ip -> target(pod, ip, number, port.getProtocol(), node)))))
                 .distinct();
     }
 
@@ -251,13 +250,6 @@ public record InspectionPlanner(DiagnosisInput input) {
                 port,
                 protocol,
                 local ? Pods.runningContainer(pod).orElse(null) : null);
-    }
-
-    private Stream<String> addresses(Pod pod) {
-        List<String> families = input.spec().getIpFamilies();
-        return DiagnosisInput.ips(pod)
-                .filter(ip ->
-                        families.contains(Family.of(InetAddress.ofLiteral(ip)).name()));
     }
 
     /**

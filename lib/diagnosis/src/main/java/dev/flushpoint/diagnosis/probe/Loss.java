@@ -7,6 +7,7 @@ import dev.flushpoint.api.diagnosis.Attempts.Share;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.net.InetAddress;
 import java.util.Comparator;
@@ -73,7 +74,7 @@ public final class Loss {
                 .flatMap(count -> count.backends().stream())
                 .filter(share -> !share.name().equals(Attempts.UNKNOWN_BACKEND))
                 .flatMap(share ->
-                        Optional.ofNullable(pods.get(DiagnosisInput.ipOf(share.name())))
+                        Optional.ofNullable(pods.get(Addresses.ipOf(share.name())))
                                 .map(name)
                                 .map(share::named)
                                 .stream()));
@@ -176,10 +177,7 @@ public final class Loss {
                 "over ",
                 merged(probes.stream()
                         .map(probe -> new Share(
-                                Family.of(DiagnosisInput.ipOf(probe.address())).name(),
-                                probe.sent(),
-                                probe.failed(),
-                                0))));
+                                Family.of(Addresses.ipOf(probe.address())).name(), probe.sent(), probe.failed(), 0))));
         kinds.put(
                 "at ",
                 merged(probes.stream()

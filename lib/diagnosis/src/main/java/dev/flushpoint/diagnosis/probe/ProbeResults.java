@@ -4,7 +4,6 @@ import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.View;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.PacketPath;
-import dev.flushpoint.api.diagnosis.PacketSpec;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.api.diagnosis.PodProbe.Result;
@@ -103,7 +102,7 @@ public final class ProbeResults {
 
     /** A backend that turned Ready after the agent had read the Service is no wrong one. */
     private static PodProbe withNewBackends(DiagnosisInput input, PodProbe probe) {
-        List<Pod> right = probe.to() == Destination.DNS ? input.clients().dnsPods() : input.backends();
+        List<Pod> right = input.serversAt(probe.to());
         boolean joined = probe.result() == Result.WrongBackend
                 && probe.to() != Destination.Backend
                 && input.podAt(probe.finalAddress()).filter(right::contains).isPresent();
@@ -151,7 +150,7 @@ public final class ProbeResults {
     public static boolean maskedFromPolicies(DiagnosisInput input, ClientView client, PodProbe probe) {
         return probe.to() == Destination.NodePort
                 && deniable(probe)
-                && input.policiesFor(client.pod(), input.backends()) != PacketSpec.Policies.None
+                && input.mayBeGuarded(client.pod())
                 && results(input, client, Destination.ClusterIP)
                         .collect(Collectors.toSet())
                         .equals(Set.of(Result.Answered));

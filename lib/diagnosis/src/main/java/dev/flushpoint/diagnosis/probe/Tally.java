@@ -25,10 +25,7 @@ public record Tally(List<Requests> all) {
     public static Stream<Requests> ofAgents(DiagnosisInput input) {
         Stream<Requests> own = input.answers().values().stream()
                 .flatMap(answer -> answer.requests().stream())
-                .filter(sent -> sent.to() != Destination.Backend
-                        || input.podAt(sent.address())
-                                .filter(input.readyBackends()::contains)
-                                .isPresent());
+                .filter(sent -> sent.to() != Destination.Backend || input.isReadyBackend(sent.address()));
         return Stream.concat(
                 Optional.ofNullable(input.request().controller()).stream()
                         .flatMap(controller -> controller.requests().stream())
@@ -51,9 +48,7 @@ public record Tally(List<Requests> all) {
         if (!request.fromOutside().isEmpty()) {
             return new Tally(request.fromOutside());
         }
-        boolean direct = request.inside()
-                && input.found() != null
-                && (!request.translated() || "None".equals(input.spec().getClusterIP()));
+        boolean direct = request.inside() && input.found() != null && (!request.translated() || input.headless());
         return direct ? toBackends(input) : throughService(input);
     }
 

@@ -13,6 +13,7 @@ import dev.flushpoint.diagnosis.input.Clients;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.HostIP;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.net.InetAddress;
@@ -82,7 +83,7 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                 nameOf(nodes.getLast()),
                 probe,
                 input.namespace(),
-                policies(null, false),
+                policies(null, probe.to()),
                 Map.of(),
                 List.of(),
                 null,
@@ -123,7 +124,7 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                 nameOf(failure.node()),
                 probe,
                 namespace,
-                policies(failure.pod(), dns),
+                policies(failure.pod(), probe.to()),
                 nodeAddresses(failure.pod(), backends, probe),
                 Optional.ofNullable(failure.pod()).stream()
                         .filter(pod -> !Clients.hostNetwork(pod))
@@ -147,15 +148,14 @@ public record TracePlanner(DiagnosisInput input, String uid) {
         return specs;
     }
 
-    private PacketSpec.Policies policies(@Nullable Pod client, boolean dns) {
+    private PacketSpec.Policies policies(@Nullable Pod client, PodProbe.Destination to) {
+        boolean dns = to == PodProbe.Destination.DNS;
         boolean denied = Optional.ofNullable(client).stream()
                 .map(pod -> new ClientPolicies(input, pod))
                 .flatMap(policies -> dns ? policies.clusterDnsDenials() : policies.serviceDenials())
                 .findAny()
                 .isPresent();
-        return denied
-                ? PacketSpec.Policies.Denied
-                : input.policiesFor(client, dns ? input.clients().dnsPods() : input.backends());
+        return denied ? PacketSpec.Policies.Denied : input.policiesFor(client, input.serversAt(to));
     }
 
     /** The backend that the probe failed at comes first, and then those that were probed directly and failed. */
@@ -165,7 +165,7 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                 .limit(2);
         Stream<Pod> failed = ProbeResults.failures(input).stream()
                 .flatMap(seen -> input.podAt(seen.probe().finalAddress()).stream());
-        List<Pod> all = probe.to() == PodProbe.Destination.DNS ? input.clients().dnsPods() : input.backends();
+        List<Pod> all = input.serversAt(probe.to());
         return Stream.of(
                         input.podAt(probe.finalAddress()).stream(),
                         failed,
@@ -180,7 +180,7 @@ public record TracePlanner(DiagnosisInput input, String uid) {
     }
 
     private static Map<String, String> nodeAddresses(@Nullable Pod client, List<Pod> backends, PodProbe probe) {
-        Family family = Family.of(DiagnosisInput.ipOf(probe.address()));
+        Family family = Family.of(Addresses.ipOf(probe.address()));
 
         Map<String, String> nodes = new TreeMap<>();
         Stream.concat(Stream.ofNullable(client), backends.stream())
@@ -192,8 +192,8 @@ public record TracePlanner(DiagnosisInput input, String uid) {
     }
 
     private Stream<Target> targets(Pod pod, PodProbe probe, String node) {
-        Family family = Family.of(DiagnosisInput.ipOf(probe.address()));
-        int asked = DiagnosisInput.portOf(probe.address());
+        Family family = Family.of(Addresses.ipOf(probe.address()));
+        int asked = Addresses.portOf(probe.address());
         int port = probe.to() == PodProbe.Destination.Backend || probe.to() == PodProbe.Destination.DNS
                 ? asked
                 : input.spec().getPorts().stream()

@@ -16,7 +16,7 @@ import dev.flushpoint.api.diagnosis.TraceReport;
 import dev.flushpoint.api.diagnosis.TraceReport.Observation;
 import dev.flushpoint.api.diagnosis.TraceReport.Role;
 import dev.flushpoint.diagnosis.input.Clients;
-import dev.flushpoint.diagnosis.input.DiagnosisInput;
+import dev.flushpoint.diagnosis.request.Addresses;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -238,7 +238,7 @@ public final class TraceWalk {
         boolean turned =
                 last != null && last.passage().direction() != next.passage().direction();
         if (last != null && last.passage().end() == End.Delivered && !turned) {
-            String address = DiagnosisInput.ipOf(probe.finalAddress()).getHostAddress();
+            String address = Addresses.ipOf(probe.finalAddress()).getHostAddress();
             return at(
                     last,
                     Kind.BadRoute,

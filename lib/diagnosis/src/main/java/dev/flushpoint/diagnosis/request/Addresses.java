@@ -46,6 +46,15 @@ public final class Addresses {
         return addressAndPort.replaceAll("^\\[|]?:\\d+$", "");
     }
 
+    /** The address in {@code 10.0.0.1:80} or {@code [fd00::1]:80}. */
+    public static InetAddress ipOf(String addressAndPort) {
+        return InetAddress.ofLiteral(addressAndPort.substring(0, addressAndPort.lastIndexOf(':')));
+    }
+
+    public static int portOf(String addressAndPort) {
+        return Integer.parseInt(addressAndPort.substring(addressAndPort.lastIndexOf(':') + 1));
+    }
+
     public static boolean inRange(String cidr, InetAddress address) {
         int slash = cidr.indexOf('/');
         byte[] network = InetAddress.ofLiteral(cidr.substring(0, slash)).getAddress();

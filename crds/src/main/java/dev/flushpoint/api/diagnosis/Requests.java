@@ -127,6 +127,11 @@ public record Requests(
         return failed() && (ending != Ending.Answered || (status >= 502 && status <= 504));
     }
 
+    /** The backend that they went to, directly or through the Service. Null if that was not seen. */
+    public @Nullable String finalBackend() {
+        return to == PodProbe.Destination.Backend ? address : backend;
+    }
+
     /** Joins those that differ only in their count and time. */
     public static List<Requests> joined(List<Requests> singles) {
         Map<Requests, List<Long>> times = new LinkedHashMap<>();

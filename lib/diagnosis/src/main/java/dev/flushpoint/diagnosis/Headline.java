@@ -48,7 +48,7 @@ record Headline(DiagnosisInput input) {
         String requests = sent.isEmpty()
                         || (sent.works() && !(evenIfWorking && input.request().sendsGets()))
                 ? ""
-                : sent.text(input.request().sendsGets() ? "request" : "connection") + ". ";
+                : sent.text(input.request().noun()) + ". ";
         return requests
                 + Loss.ofConnections(input)
                         .rate()

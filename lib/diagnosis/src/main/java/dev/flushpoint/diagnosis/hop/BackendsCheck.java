@@ -101,8 +101,7 @@ public final class BackendsCheck extends Check {
         Map<String, List<Long>> times = new TreeMap<>();
         Tally.ofAgents(input)
                 .filter(sent -> sent.ending() == Ending.Answered)
-                .forEach(sent -> Optional.ofNullable(
-                                sent.to() == PodProbe.Destination.Backend ? sent.address() : sent.backend())
+                .forEach(sent -> Optional.ofNullable(sent.finalBackend())
                         .filter(input::isReadyBackend)
                         .ifPresent(address -> times.computeIfAbsent(input.describe(address), _ -> new ArrayList<>())
                                 .addAll(Collections.nCopies(sent.count(), sent.medianMillis()))));
@@ -128,9 +127,7 @@ public final class BackendsCheck extends Check {
         boolean notAsAsked = unreadable
                 && request.origin() != Request.Origin.Pod
                 && (meshed(input)
-                        || (request.origin() == Request.Origin.Outside
-                                && request.fromOutside().isEmpty()
-                                && request.way().to() == PodProbe.Destination.LoadBalancer));
+                        || (request.nodesStandIn() && request.way().to() == PodProbe.Destination.LoadBalancer));
         if ((client.failed().count() < client.count() && !request.inside())
                 || client.works()
                 || rewritten

@@ -34,7 +34,7 @@ record Certificates(DiagnosisInput input, Check.Report report) {
         // A balancer in front of the nodes can show the client another certificate.
         boolean standIn = input.request().fromOutside().isEmpty()
                 && Tally.ofClient(input).every(sent -> sent.to() == PodProbe.Destination.NodePort)
-                && input.request().way().routing() != null;
+                && input.request().throughController();
         String host = input.request().target().name();
         for (Certificate certificate : shown) {
             Instant from = Instant.ofEpochSecond(certificate.notBefore());
@@ -82,7 +82,7 @@ record Certificates(DiagnosisInput input, Check.Report report) {
     private Stream<String> secret(String host) {
         return input.routes().ingresses().stream()
                 .limit(1)
-                .filter(_ -> input.request().way().routing() != null)
+                .filter(_ -> input.request().throughController())
                 .map(ingress -> ingress.getSpec().getTls().stream()
                         .filter(tls -> tls.getHosts().stream().anyMatch(own -> Addresses.hostFits(own, host)))
                         .map(tls -> "the Ingress names the Secret " + tls.getSecretName())

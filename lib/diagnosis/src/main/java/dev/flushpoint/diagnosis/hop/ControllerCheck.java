@@ -4,13 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
-import dev.flushpoint.diagnosis.input.Request;
 
 /** Checks that the ingress controller's pods reach the backends. */
 public final class ControllerCheck extends Check {
     @Override
     public boolean applies(DiagnosisInput input) {
-        return input.request().origin() == Request.Origin.Controller;
+        return input.request().throughController();
     }
 
     @Override

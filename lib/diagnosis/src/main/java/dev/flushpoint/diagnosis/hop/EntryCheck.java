@@ -35,7 +35,7 @@ public final class EntryCheck extends Check {
     @Override
     public boolean applies(DiagnosisInput input) {
         Request request = input.request();
-        return request.way().routing() != null
+        return request.throughController()
                 || request.origin() == Request.Origin.Outside
                 || !request.nodes().isEmpty()
                 || request.target().tls();
@@ -67,11 +67,11 @@ public final class EntryCheck extends Check {
             controller.checked().stream()
                     .filter(each -> each.hop() == Hop.Entry)
                     .forEach(each -> extent.add(each.extent()));
-        } else if (request.way().routing() != null) {
+        } else if (request.throughController()) {
             report.skip(
                     null,
                     "the nodes' ports were not tried, since " + request.way().problem());
-        } else if (!request.inside() || request.origin() == Request.Origin.Cluster) {
+        } else if (request.origin() != Request.Origin.Pod) {
             direct(input, report).ifPresent(extent::add);
         }
         if (!extent.isEmpty()) {

@@ -49,7 +49,7 @@ record GatewayRoutes(DiagnosisInput input, Check.Report report) {
         RouteInput api = input.routes();
         String name = nameOf(route);
         boolean foreign = !RouteInput.namespaceOf(route).equals(input.namespace());
-        boolean selected = input.request().way().routing() != null;
+        boolean selected = input.request().throughController();
         UnaryOperator<FindingType> rank = code -> foreign && !selected ? code.asWarning() : code;
         List<String> classes =
                 api.gatewayClasses().stream().map(RouteInput::nameOf).toList();

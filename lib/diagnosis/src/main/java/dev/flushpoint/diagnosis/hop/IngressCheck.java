@@ -28,7 +28,7 @@ public final class IngressCheck extends Check {
     @Override
     public boolean applies(DiagnosisInput input) {
         Request request = input.request();
-        return request.way().routing() != null
+        return request.throughController()
                 || (request.origin() == Request.Origin.Cluster && request.way().to() == null);
     }
 
@@ -36,16 +36,12 @@ public final class IngressCheck extends Check {
     public void run(DiagnosisInput input, Report report) {
         List<String> names = new ArrayList<>(checkIngresses(input, report));
         names.addAll(new GatewayRoutes(input, report).run());
+        String hint = input.request().throughController() ? "" : "; give a URL to send a request that way";
         String where = input.routes().ownNamespaceOnly() ? " in this namespace" : "";
         report.checked(
                 names.isEmpty()
                         ? "no Ingress or route%s leads here".formatted(where)
-                        : "the class, port and status of %s%s"
-                                .formatted(
-                                        Text.some(names),
-                                        input.request().way().routing() == null
-                                                ? "; give a URL to send a request that way"
-                                                : ""));
+                        : "the class, port and status of %s%s".formatted(Text.some(names), hint));
     }
 
     /** Returns those that lead to the Service. */

@@ -47,9 +47,7 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
             untried(
                     "no other node tried a NodePort: that needs a TCP NodePort, a second node with an agent, and backends that are pods of this namespace");
         }
-        if (input.request().origin() == Request.Origin.Outside
-                && input.request().fromOutside().isEmpty()
-                && !probes.isEmpty()) {
+        if (input.request().nodesStandIn() && !probes.isEmpty()) {
             report.skip(
                     null,
                     "no request came from outside, so nodes stood in, and a balancer in front of them was not tried");
@@ -82,11 +80,7 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
 
     /** It makes the result Unknown only if the client comes from outside, and was not seen to get through. */
     private void untried(String why) {
-        report.notChecked(
-                null,
-                why,
-                input.request().origin() == Request.Origin.Outside
-                        && input.request().fromOutside().isEmpty());
+        report.notChecked(null, why, input.request().nodesStandIn());
     }
 
     private void reportFailures(List<Seen> probes, List<Seen> failed) {

@@ -85,30 +85,26 @@ public final class RequestCheck extends Check {
     private void reportAnswers(DiagnosisInput input, Tally sent, Report report) {
         Tally backends = Tally.toBackends(input);
         Predicate<Requests> redirects = each -> each.status() / 100 == 3 && each.status() != 304;
-        boolean redirected = !sent.only(redirects).isEmpty();
+        boolean redirected = sent.any(redirects);
         report.checked("%s from %s%s"
                 .formatted(
-                        sent.text(input.request().sendsGets() ? "request" : "connection"),
+                        sent.text(input.request().noun()),
                         Text.some(sent.all().stream()
                                 .map(each -> requireNonNullElse(each.from(), "the plugin's machine"))
                                 .distinct()
                                 .toList()),
                         redirected ? "; no redirect is followed" : ""));
-        if (sent.has(403)
-                && backends.every(Requests::worked)
-                && input.request().way().routing() != null) {
+        if (sent.has(403) && backends.every(Requests::worked) && input.request().throughController()) {
             report.add(
                     controllerFails,
                     withSettings(input, sent.text("request") + ", and the pods answer " + backends.endings()),
                     "This may be intended: the controller, or a balancer before it, refuses this client. With a list of allowed addresses, check that the controller sees the client's own, as externalTrafficPolicy Cluster hides it.");
-        } else if (!sent.only(Requests::declined).isEmpty()) {
+        } else if (sent.any(Requests::declined)) {
             report.add(
                     requestNotServed.unless(true),
                     withSettings(input, sent.text("request")),
                     "A diagnosis sends only GET, and no credentials. Give a path that needs none.");
-        } else if (redirected
-                && input.request().way().routing() != null
-                && backends.only(redirects).isEmpty()) {
+        } else if (redirected && input.request().throughController() && !backends.any(redirects)) {
             report.add(
                     requestNotServed.unless(true),
                     withSettings(input, sent.text("request") + " from the controller"),
@@ -198,7 +194,7 @@ public final class RequestCheck extends Check {
 
     private void reportUnexplained(DiagnosisInput input, Tally sent, Report report) {
         Tally backends = Tally.toBackends(input);
-        String seen = sent.text(input.request().sendsGets() ? "request" : "connection")
+        String seen = sent.text(input.request().noun())
                 + (backends.works() ? ", and the pods answer " + backends.endings() : "");
         boolean unread = sent.failed().every(each -> each.status() == 0 || each.status() == 400);
         // A node adds nothing to a request, as a balancer can, and a policy or a mesh may keep it out.

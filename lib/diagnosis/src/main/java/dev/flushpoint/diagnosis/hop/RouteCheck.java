@@ -24,7 +24,7 @@ public final class RouteCheck extends Check {
 
     @Override
     public boolean applies(DiagnosisInput input) {
-        return input.request().way().routing() != null || input.request().way().service() == null;
+        return input.request().throughController() || input.request().way().service() == null;
     }
 
     @Override
@@ -47,8 +47,7 @@ public final class RouteCheck extends Check {
         if (rule == null) {
             // Something answers that these objects do not show: a controller's own kind of route, or another
             // namespace's.
-            boolean served = !sent.only(each -> each.status() != 0 && each.status() != 404)
-                            .isEmpty()
+            boolean served = sent.any(each -> each.status() != 0 && each.status() != 404)
                     || routing.api().ownNamespaceOnly();
             report.add(
                     noRoute.unless(served),
@@ -72,7 +71,7 @@ public final class RouteCheck extends Check {
         }
         report.add(
                 // The other rule answers, if the client's requests fail and this one's pods serve them.
-                !sent.failed().only(each -> each.status() != 0).isEmpty()
+                sent.failed().any(each -> each.status() != 0)
                                 && Tally.toBackends(input).works()
                                 && !sent.has(502, 504)
                         ? routesConflict

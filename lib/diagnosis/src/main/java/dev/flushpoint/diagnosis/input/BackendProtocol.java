@@ -8,10 +8,10 @@ import java.util.stream.Stream;
 /** How the backends get their requests. An ingress controller decides that by the Service, and a client by its URL. */
 public record BackendProtocol(DiagnosisInput input) {
     public boolean tls() {
-        return input.request().way().routing() == null
-                ? input.request().target().tls()
-                : declares("https|https-.*|kubernetes.io/wss")
-                        || input.spec().getPorts().stream().anyMatch(port -> port.getPort() == 443);
+        return input.request().throughController()
+                ? declares("https|https-.*|kubernetes.io/wss")
+                        || input.spec().getPorts().stream().anyMatch(port -> port.getPort() == 443)
+                : input.request().target().tls();
     }
 
     public boolean http1() {

@@ -45,9 +45,18 @@ public record Request(
         return target().path() != null;
     }
 
+    /** What a message calls one of the client's attempts. */
+    public String noun() {
+        return sendsGets() ? "request" : "connection";
+    }
+
     /** Whether the client is a pod or a node that connects to the Service itself. */
     public boolean inside() {
         return origin == Origin.Cluster || origin == Origin.Pod;
+    }
+
+    public boolean throughController() {
+        return origin == Origin.Controller;
     }
 
     public boolean looksUpAName() {
@@ -76,6 +85,11 @@ public record Request(
 
     public boolean failsFromOutside() {
         return fromOutside().stream().anyMatch(Requests::failed);
+    }
+
+    /** Whether the client is outside the cluster, and none of its requests was seen. */
+    public boolean nodesStandIn() {
+        return origin == Origin.Outside && fromOutside().isEmpty();
     }
 
     /** The node that has this address, which has a port. */

@@ -53,7 +53,7 @@ public final class TenantView {
 
     private TenantView(DiagnosisInput input) {
         namespace = input.namespace();
-        hidesClients = input.request().origin() == Request.Origin.Controller;
+        hidesClients = input.request().throughController();
     }
 
     public static DiagnosisInput of(DiagnosisInput input) {

@@ -165,7 +165,7 @@ public record InspectionPlanner(DiagnosisInput input) {
                                     : targets(backendsFor(node), node)
                                             .limit(PacketSpec.MOST_ADDRESSES)
                                             .toList())
-                    .podOnly(request.origin() == Origin.Controller
+                    .podOnly(request.throughController()
                             || (request.origin() == Origin.Pod
                                     && (!chosen.contains(node) || request.way().entersFromOutside())))
                     .attempts(request.origin() == Origin.Pod && input.clients().single() ? ATTEMPTS : ATTEMPTS / 2)

@@ -232,9 +232,7 @@ public final class ProbeResults {
                                 .flatMap(view -> view.probes().stream())
                                 .filter(probe -> probe.to() == PodProbe.Destination.Backend)
                                 .map(PodProbe::address),
-                        Tally.ofAgents(input)
-                                .flatMap(sent -> Stream.ofNullable(
-                                        sent.to() == PodProbe.Destination.Backend ? sent.address() : sent.backend())))
+                        Tally.ofAgents(input).flatMap(sent -> Stream.ofNullable(sent.finalBackend())))
                 .distinct()
                 .forEach(address ->
                         input.podAt(address).ifPresent(pod -> pods.put(address, DiagnosisInput.withNode(pod))));

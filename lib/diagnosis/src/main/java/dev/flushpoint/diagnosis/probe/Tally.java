@@ -72,6 +72,10 @@ public record Tally(List<Requests> all) {
         return !isEmpty() && failed().isEmpty();
     }
 
+    public boolean any(Predicate<Requests> test) {
+        return !only(test).isEmpty();
+    }
+
     public boolean every(Predicate<Requests> test) {
         return !isEmpty() && all.stream().allMatch(test);
     }

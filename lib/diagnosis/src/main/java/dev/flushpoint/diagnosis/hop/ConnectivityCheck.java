@@ -122,7 +122,7 @@ public final class ConnectivityCheck extends Check {
     private static boolean admittedPodsConnect(DiagnosisInput input) {
         return ProbeResults.failures(input).isEmpty()
                 && ProbeResults.of(input).stream()
-                        .anyMatch(seen -> seen.probe().to() == PodProbe.Destination.Backend
+                        .anyMatch(seen -> seen.to() == PodProbe.Destination.Backend
                                 && seen.probe().result() == PodProbe.Result.Answered
                                 && input.podAt(seen.probe().address())
                                         .filter(backend -> !backend.equals(seen.pod()))

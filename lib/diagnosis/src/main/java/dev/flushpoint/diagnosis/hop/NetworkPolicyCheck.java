@@ -107,7 +107,7 @@ public final class NetworkPolicyCheck extends Check {
     private static boolean anotherPortWorks(List<ProbeResults.Seen> probes, List<ProbeResults.Seen> failed) {
         Set<Integer> closed = backendPorts(failed.stream()).collect(Collectors.toSet());
         return !closed.isEmpty()
-                && failed.stream().noneMatch(seen -> seen.probe().to() == PodProbe.Destination.DNS)
+                && failed.stream().noneMatch(seen -> seen.to() == PodProbe.Destination.DNS)
                 && backendPorts(probes.stream().filter(seen -> seen.probe().result() == PodProbe.Result.Answered))
                         .anyMatch(port -> !closed.contains(port));
     }

@@ -32,8 +32,7 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
     /** Returns what was seen to work. */
     Optional<String> run() {
         List<Seen> probes = ProbeResults.offNode(input);
-        List<Seen> failed =
-                probes.stream().filter(seen -> seen.probe().result().failed()).toList();
+        List<Seen> failed = probes.stream().filter(Seen::failed).toList();
         Optional<LostArrival> lost = LostArrival.in(input);
         if (lost.isPresent()) {
             Cause cause = lost.get().cause();
@@ -88,16 +87,15 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
         boolean lost = request.fromOutside().stream().anyMatch(Requests::mayBeLost);
         Optional<TraceReader.Result> traced = TraceReader.read(input, failed);
         Cause cause = traced.map(TraceReader.Result::cause).orElse(null);
-        Destination to = failed.getFirst().probe().to();
+        Destination to = failed.getFirst().to();
         String summary = failed.stream().map(this::text).limit(3).collect(Collectors.joining(", "))
                 + (failed.size() > 3 ? ", and %d more".formatted(failed.size() - 3) : "");
         boolean policy =
                 to == Destination.NodePort && input.mayBeGuarded(null) && (cause == null || cause.couldBeAPolicy());
-        boolean closedToNodes =
-                probes.stream().filter(seen -> seen.probe().to() == to).allMatch(failed::contains)
-                        && (cause == null
-                                || cause.kind() == Cause.Kind.PacketLost
-                                || cause.kind() == Cause.Kind.DroppedByChainPolicy);
+        boolean closedToNodes = probes.stream().filter(seen -> seen.to() == to).allMatch(failed::contains)
+                && (cause == null
+                        || cause.kind() == Cause.Kind.PacketLost
+                        || cause.kind() == Cause.Kind.DroppedByChainPolicy);
         if (!lost && (policy || closedToNodes)) {
             untried("%s, as %s may intend for a node".formatted(summary, policy ? "a network policy" : "a firewall"));
             return;

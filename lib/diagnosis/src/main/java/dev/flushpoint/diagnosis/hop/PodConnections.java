@@ -69,16 +69,12 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
 
     /** Who probed which kinds of address. Empty if nobody did. */
     static Optional<String> extent(DiagnosisInput input) {
-        List<Seen> all = Stream.concat(
-                        ProbeResults.of(input).stream(),
-                        ProbeResults.fromNodes(input)
-                                .filter(_ -> input.request().inside()))
-                .filter(seen ->
-                        seen.probe().to() != Destination.DNS && seen.probe().result() != Result.Withheld)
+        List<Seen> all = Stream.concat(ProbeResults.of(input).stream(), ProbeResults.fromNodes(input))
+                .filter(seen -> seen.to() != Destination.DNS && seen.probe().result() != Result.Withheld)
                 .toList();
         long backends = reached(input, all.stream().map(Seen::probe));
         Stream<String> addresses = all.stream()
-                .map(seen -> seen.probe().to())
+                .map(Seen::to)
                 .distinct()
                 .sorted()
                 .map(to -> to == Destination.Backend
@@ -222,9 +218,8 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
     /** Returns whether any connection failed. */
     boolean reportFailures() {
         List<Seen> failures = ProbeResults.failures(input);
-        List<Seen> toService = failures.stream()
-                .filter(seen -> seen.probe().to() != Destination.DNS)
-                .toList();
+        List<Seen> toService =
+                failures.stream().filter(seen -> seen.to() != Destination.DNS).toList();
         Optional<TraceReader.Result> traced = TraceReader.read(input, toService);
         Cause cause = traced.map(TraceReader.Result::cause).orElse(null);
         boolean anotherCause = cause != null && !cause.couldBeAPolicy();
@@ -308,9 +303,9 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
     /** One failure for each client and kind of address. */
     private String summary(List<Seen> failures) {
         Map<String, String> first = new LinkedHashMap<>();
-        failures.forEach(seen -> first.putIfAbsent(seen.client() + seen.probe().to(), seen.text(!namesOneClient())));
+        failures.forEach(seen -> first.putIfAbsent(seen.client() + seen.to(), seen.text(!namesOneClient())));
         long backends = failures.stream()
-                .filter(seen -> seen.probe().to() == Destination.Backend)
+                .filter(seen -> seen.to() == Destination.Backend)
                 .flatMap(seen -> input.podAt(seen.probe().address()).stream())
                 .distinct()
                 .count();

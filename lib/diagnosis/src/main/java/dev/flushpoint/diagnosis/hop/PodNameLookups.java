@@ -63,9 +63,8 @@ record PodNameLookups(DiagnosisInput input, Check.Report report, FindingType dns
     }
 
     private void reportBlocked(List<Seen> failures) {
-        List<Seen> blocked = failures.stream()
-                .filter(seen -> seen.probe().to() == Destination.DNS)
-                .toList();
+        List<Seen> blocked =
+                failures.stream().filter(seen -> seen.to() == Destination.DNS).toList();
         Optional<TraceReader.Result> traced = TraceReader.read(input, blocked);
         Cause cause = traced.map(TraceReader.Result::cause).orElse(null);
         if (blocked.isEmpty()) {

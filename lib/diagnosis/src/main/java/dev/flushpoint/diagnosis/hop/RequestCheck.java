@@ -14,6 +14,7 @@ import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
+import dev.flushpoint.diagnosis.probe.ProbeResults.Seen;
 import dev.flushpoint.diagnosis.probe.Tally;
 import dev.flushpoint.diagnosis.probe.TraceReader;
 import dev.flushpoint.diagnosis.request.Addresses;
@@ -127,9 +128,8 @@ public final class RequestCheck extends Check {
             return true;
         }
         Tally atNodes = Tally.throughService(input);
-        boolean opens = !ProbeResults.offNode(input).isEmpty()
-                && ProbeResults.offNode(input).stream()
-                        .noneMatch(seen -> seen.probe().result().failed());
+        List<Seen> probes = ProbeResults.offNode(input);
+        boolean opens = !probes.isEmpty() && probes.stream().noneMatch(Seen::failed);
         boolean worksAtNodes = sent.failed().every(each -> !each.ending().connected())
                 ? opens
                 : atNodes.works()

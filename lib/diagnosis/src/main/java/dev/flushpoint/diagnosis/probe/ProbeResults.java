@@ -34,6 +34,14 @@ public final class ProbeResults {
      * @param deniedByPolicy whether it failed, and a NetworkPolicy denies exactly this connection
      */
     public record Seen(String node, @Nullable Pod pod, PodProbe probe, boolean deniedByPolicy) {
+        public Destination to() {
+            return probe.to();
+        }
+
+        public boolean failed() {
+            return probe.result().failed();
+        }
+
         public String client() {
             return pod == null ? node : DiagnosisInput.qualifiedNameOf(pod) + " on " + node;
         }
@@ -117,13 +125,11 @@ public final class ProbeResults {
                         // An address that always fails is the quickest to trace, and a loss also hits segments at
                         // random.
                         .thenComparing(seen -> seen.probe().intermittent())
-                        .thenComparing(seen ->
-                                seen.probe().intermittent() && seen.probe().to() != Destination.Backend)
+                        .thenComparing(seen -> seen.probe().intermittent() && seen.to() != Destination.Backend)
                         // Without kube-proxy the backend of a Service's address may stay unknown, and a direct probe's
                         // is known.
-                        .thenComparing(
-                                seen -> seen.probe().to() != Destination.Backend && !hasKubeProxy(input, seen.node()))
-                        .thenComparing(seen -> seen.probe().to()))
+                        .thenComparing(seen -> seen.to() != Destination.Backend && !hasKubeProxy(input, seen.node()))
+                        .thenComparing(Seen::to))
                 .toList();
     }
 
@@ -131,7 +137,7 @@ public final class ProbeResults {
         boolean dnsMatters = Clients.usesClusterDns(client.pod())
                 && results(input, client, Destination.DNS).allMatch(Result::failed);
         return of(input, client)
-                .filter(seen -> seen.probe().result().failed() && (seen.probe().to() != Destination.DNS || dnsMatters))
+                .filter(seen -> seen.failed() && (seen.to() != Destination.DNS || dnsMatters))
                 .filter(seen ->
                         !maskedFromPolicies(input, client, seen.probe()) && !new FieldDrops(input).explain(seen));
     }
@@ -162,9 +168,10 @@ public final class ProbeResults {
                 .isPresent();
     }
 
-    /** The connections from the nodes' own network, in the same form. */
+    /** The connections from the nodes' own network, in the same form, if the client is inside the cluster. */
     public static Stream<Seen> fromNodes(DiagnosisInput input) {
         return input.answers().entrySet().stream()
+                .filter(_ -> input.request().inside())
                 .flatMap(node ->
                         fromNode(input, node.getValue()).map(probe -> new Seen(node.getKey(), null, probe, false)));
     }

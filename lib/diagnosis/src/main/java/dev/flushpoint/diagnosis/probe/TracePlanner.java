@@ -43,11 +43,12 @@ public record TracePlanner(DiagnosisInput input, String uid) {
                 || (brokenHop != null && brokenHop.compareTo(Hop.DNS) < 0)) {
             return new LinkedHashMap<>();
         }
-        Stream<Seen> fromNodes =
-                ProbeResults.fromNodes(input).filter(_ -> input.request().inside());
-        return Stream.of(ProbeResults.failures(input).stream(), fromNodes, ProbeResults.offNode(input).stream())
+        return Stream.of(
+                        ProbeResults.failures(input).stream(),
+                        ProbeResults.fromNodes(input),
+                        ProbeResults.offNode(input).stream())
                 .flatMap(seen -> seen)
-                .filter(seen -> seen.probe().result().failed())
+                .filter(Seen::failed)
                 .findFirst()
                 .map(this::plan)
                 .orElseGet(LinkedHashMap::new);

@@ -62,7 +62,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -305,11 +304,9 @@ public final class CheckRunner {
     }
 
     private static String firstFew(Collection<String> texts) {
-        return texts.stream()
-                        .limit(EVIDENCE_SHOWN)
-                        .map(text -> text.replaceFirst("\\.$", ""))
-                        .collect(Collectors.joining("; "))
-                + (texts.size() > EVIDENCE_SHOWN ? "; and %d more".formatted(texts.size() - EVIDENCE_SHOWN) : "");
+        List<String> clauses =
+                texts.stream().map(text -> text.replaceFirst("\\.$", "")).toList();
+        return String.join("; ", Text.first(EVIDENCE_SHOWN, clauses));
     }
 
     private DiagnosisStatus status(ServiceDiagnosis diagnosis) {

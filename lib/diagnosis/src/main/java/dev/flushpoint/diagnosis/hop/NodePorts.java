@@ -18,7 +18,6 @@ import io.fabric8.kubernetes.api.model.Pod;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reports the connections from other hosts to the nodes' NodePorts and health check ports. */
@@ -88,8 +87,8 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
         Optional<TraceReader.Result> traced = TraceReader.read(input, failed);
         Cause cause = traced.map(TraceReader.Result::cause).orElse(null);
         Destination to = failed.getFirst().to();
-        String summary = failed.stream().map(this::text).limit(3).collect(Collectors.joining(", "))
-                + (failed.size() > 3 ? ", and %d more".formatted(failed.size() - 3) : "");
+        String summary =
+                String.join(", ", Text.first(3, failed.stream().map(this::text).toList()));
         boolean policy =
                 to == Destination.NodePort && input.mayBeGuarded(null) && (cause == null || cause.couldBeAPolicy());
         boolean closedToNodes = probes.stream().filter(seen -> seen.to() == to).allMatch(failed::contains)

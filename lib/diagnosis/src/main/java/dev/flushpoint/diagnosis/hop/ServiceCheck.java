@@ -25,11 +25,7 @@ public final class ServiceCheck extends Check {
         Way way = input.request().way();
         Service found = input.found();
         if (found == null) {
-            List<String> near = input.serviceNames().stream()
-                    .filter(name -> EditDistance.alike(input.name(), name))
-                    .sorted(EditDistance.from(input.name()))
-                    .limit(3)
-                    .toList();
+            List<String> near = EditDistance.nearest(input.name(), input.serviceNames());
             report.add(
                     serviceNotFound,
                     Stream.concat(

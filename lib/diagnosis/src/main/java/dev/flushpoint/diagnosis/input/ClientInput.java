@@ -75,11 +75,7 @@ public record ClientInput(
      */
     public static Optional<String> problemWith(String namespace, String name, @Nullable Pod pod, List<String> others) {
         if (pod == null) {
-            List<String> near = others.stream()
-                    .filter(other -> other.startsWith(name) || EditDistance.alike(name, other))
-                    .sorted(EditDistance.from(name))
-                    .limit(3)
-                    .toList();
+            List<String> near = EditDistance.nearest(name, others);
             String hint = near.isEmpty()
                     ? "choose one from 'kubectl get pods -n %s'".formatted(namespace)
                     : "did you mean %s?".formatted(String.join(" or ", near));

@@ -81,7 +81,7 @@ public record ClientInput(
                     : "did you mean %s?".formatted(String.join(" or ", near));
             return Optional.of(Text.printable("there is no pod '%s' in %s: %s".formatted(name, namespace, hint)));
         }
-        if (Clients.container(pod).isEmpty() || pod.getStatus().getPodIPs().isEmpty()) {
+        if (!Clients.runs(pod)) {
             return Optional.of("the pod %s/%s has no running container to send from: choose a pod that runs"
                     .formatted(namespace, name));
         }

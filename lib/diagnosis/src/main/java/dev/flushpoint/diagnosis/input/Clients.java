@@ -34,14 +34,19 @@ public final class Clients {
 
     /** Whether probes from the pod show what an ordinary application would see. */
     public static boolean plain(Pod pod) {
-        return container(pod).isPresent()
-                && !pod.getStatus().getPodIPs().isEmpty()
-                && !pod.isMarkedForDeletion()
+        return canSend(pod)
                 && !hostNetwork(pod)
-                && !sandboxed(pod)
                 && sidecar(pod).isEmpty()
                 && usesClusterDns(pod)
                 && !"None".equals(pod.getSpec().getDnsPolicy());
+    }
+
+    private static boolean canSend(Pod pod) {
+        return runs(pod) && !pod.isMarkedForDeletion() && !sandboxed(pod);
+    }
+
+    static boolean runs(Pod pod) {
+        return container(pod).isPresent() && !pod.getStatus().getPodIPs().isEmpty();
     }
 
     public static PacketSpec.Client spec(Pod pod, DiagnosisInput input) {
@@ -78,10 +83,7 @@ public final class Clients {
     public static List<Pod> onePerNode(List<Pod> pods, int most) {
         Map<String, Pod> byNode = new LinkedHashMap<>();
         pods.stream()
-                .filter(pod -> container(pod).isPresent()
-                        && !pod.getStatus().getPodIPs().isEmpty()
-                        && !pod.isMarkedForDeletion()
-                        && !sandboxed(pod))
+                .filter(Clients::canSend)
                 .sorted(Comparator.comparing((Pod pod) -> !Readiness.isPodReady(pod))
                         .thenComparing(DiagnosisInput::nameOf))
                 .forEach(pod -> byNode.putIfAbsent(pod.getSpec().getNodeName(), pod));
@@ -93,7 +95,7 @@ public final class Clients {
     }
 
     /** The id of a running container, and not a sidecar's if possible, since a mesh exempts the sidecar's own user. */
-    static Optional<String> container(Pod pod) {
+    private static Optional<String> container(Pod pod) {
         return Stream.concat(
                         pod.getStatus().getContainerStatuses().stream(),
                         pod.getStatus().getInitContainerStatuses().stream())

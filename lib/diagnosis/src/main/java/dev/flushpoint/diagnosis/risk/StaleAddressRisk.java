@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
+import dev.flushpoint.diagnosis.input.Clients;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.EnvVar;
@@ -29,7 +30,7 @@ public final class StaleAddressRisk extends Check {
     @Override
     public void run(DiagnosisInput input, Report report) {
         Set<String> addresses = input.selected().stream()
-                .filter(pod -> !Boolean.TRUE.equals(pod.getSpec().getHostNetwork()))
+                .filter(pod -> !Clients.hostNetwork(pod))
                 .flatMap(DiagnosisInput::ips)
                 .collect(Collectors.toSet());
         Pattern address = Pattern.compile("\\d+(\\.\\d+){3}|\\p{XDigit}*(:\\p{XDigit}*){2,7}");

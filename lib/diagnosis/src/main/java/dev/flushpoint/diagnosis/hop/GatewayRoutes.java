@@ -59,12 +59,9 @@ record GatewayRoutes(DiagnosisInput input, Check.Report report) {
             JsonNode gateway = api.gateways().get(parent);
             if (gateway == null) {
                 noGateway.add("%s attaches to %s".formatted(name, parent));
-            } else if (!classes.contains(gateway.at("/spec/gatewayClassName").asText())) {
+            } else if (!classes.contains(RouteInput.classOf(gateway))) {
                 noClass.add("%s attaches to %s, which has the class '%s'"
-                        .formatted(
-                                name,
-                                parent,
-                                gateway.at("/spec/gatewayClassName").asText()));
+                        .formatted(name, parent, RouteInput.classOf(gateway)));
             }
         }
         report.add(
@@ -119,22 +116,16 @@ record GatewayRoutes(DiagnosisInput input, Check.Report report) {
                 .map(condition -> condition.path("reason").asText())
                 .findFirst()
                 .orElse("");
-        String listeners = Text.printable(String.join(
-                ", ",
-                Text.first(
-                        6,
-                        RouteInput.parentsOf(route).stream()
-                                .distinct()
-                                .flatMap(parent -> Stream.ofNullable(
-                                        input.routes().gateways().get(parent)))
-                                .flatMap(
-                                        gateway -> gateway.at("/spec/listeners").valueStream())
-                                .map(listener -> "%s (port %s, %s)"
-                                        .formatted(
-                                                listener.path("name").asText(),
-                                                listener.path("port").asText(),
-                                                listener.path("hostname").asText("any host")))
-                                .toList())));
+        List<String> all = input.routes()
+                .gatewaysOf(route)
+                .flatMap(gateway -> gateway.at("/spec/listeners").valueStream())
+                .map(listener -> "%s (port %s, %s)"
+                        .formatted(
+                                listener.path("name").asText(),
+                                listener.path("port").asText(),
+                                listener.path("hostname").asText("any host")))
+                .toList();
+        String listeners = Text.printable(String.join(", ", Text.first(6, all)));
         return switch (reason) {
             case "NoMatchingParent" ->
                 "Make the sectionName and the port in the route's parentRefs those of a listener: %s."

@@ -46,6 +46,15 @@ public record RouteInput(
         return gatewayRefs(route).map(parent -> gatewayOf(route, parent)).toList();
     }
 
+    /** Those of them that exist. */
+    public Stream<JsonNode> gatewaysOf(JsonNode route) {
+        return parentsOf(route).stream().distinct().flatMap(parent -> Stream.ofNullable(gateways.get(parent)));
+    }
+
+    public static String classOf(JsonNode gateway) {
+        return gateway.at("/spec/gatewayClassName").asText();
+    }
+
     /** A mesh's route attaches to a Service instead. */
     static Stream<JsonNode> gatewayRefs(JsonNode route) {
         return route.at("/spec/parentRefs")

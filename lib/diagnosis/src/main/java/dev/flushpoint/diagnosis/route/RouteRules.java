@@ -155,13 +155,10 @@ public record RouteRules(RouteInput api) {
 
     private Source source(JsonNode route, List<JsonNode> listeners) {
         List<String> parents = RouteInput.parentsOf(route);
-        List<JsonNode> gateways = parents.stream()
-                .flatMap(parent -> Stream.ofNullable(api.gateways().get(parent)))
-                .toList();
+        List<JsonNode> gateways = api.gatewaysOf(route).toList();
+        List<String> classes = gateways.stream().map(RouteInput::classOf).toList();
         String controller = api.gatewayClasses().stream()
-                .filter(type -> gateways.stream()
-                        .anyMatch(gateway ->
-                                gateway.at("/spec/gatewayClassName").asText().equals(RouteInput.nameOf(type))))
+                .filter(type -> classes.contains(RouteInput.nameOf(type)))
                 .map(type -> RouteInput.nameOf(type) + " "
                         + type.at("/spec/controllerName").asText())
                 .collect(Collectors.joining(" "));

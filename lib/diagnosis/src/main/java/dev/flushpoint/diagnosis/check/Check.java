@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Answers one question about a Service. A check is a pure function of its {@link DiagnosisInput}. */
@@ -16,6 +17,10 @@ public abstract class Check {
 
         default void add(FindingType code, String evidence, String remedy) {
             add(code, List.of(evidence), remedy);
+        }
+
+        default void add(FindingType code, String evidence, Stream<String> details, String remedy) {
+            add(code, Stream.concat(Stream.of(evidence), details).toList(), remedy);
         }
 
         /** For a fault in a node's own state, which an experiment may have caused. The evidence is by node. */

@@ -156,7 +156,8 @@ public final class BackendsCheck extends Check {
                     .stream();
             report.add(
                     applicationFails,
-                    Stream.concat(Stream.of(seen), path).toList(),
+                    seen,
+                    path,
                     all.has(404)
                             ? "The application does not have this path. Correct the URL, or have the route rewrite its prefix."
                             : unreadable && !all.failed().every(sent -> sent.ending() == Ending.TimedOut)

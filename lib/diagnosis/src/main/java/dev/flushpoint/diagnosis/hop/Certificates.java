@@ -46,16 +46,14 @@ record Certificates(DiagnosisInput input, Check.Report report) {
             if (!certificate.fits()) {
                 report.add(
                         WRONG_NAME.unless(standIn),
-                        Stream.concat(Stream.of("%s was shown for %s".formatted(what, host)), secret(host))
-                                .toList(),
+                        "%s was shown for %s".formatted(what, host),
+                        secret(host),
                         "Give the route a certificate for this host. A controller shows its default one if the Secret is missing, is invalid, or is in another namespace.");
             } else if (input.now().isAfter(until) || input.now().isBefore(from)) {
                 report.add(
                         EXPIRED.unless(standIn),
-                        Stream.concat(
-                                        Stream.of("%s is valid from %s until %s".formatted(what, from, until)),
-                                        secret(host))
-                                .toList(),
+                        "%s is valid from %s until %s".formatted(what, from, until),
+                        secret(host),
                         "Renew the certificate. If that was done, the server has not loaded the new one.");
             } else if (Boolean.FALSE.equals(certificate.trusted())) {
                 report.add(

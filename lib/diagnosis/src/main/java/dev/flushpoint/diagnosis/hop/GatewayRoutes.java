@@ -93,11 +93,9 @@ record GatewayRoutes(DiagnosisInput input, Check.Report report) {
             String from = RouteInput.namespaceOf(route);
             report.add(
                     NOT_PERMITTED.unless(!selected),
-                    Stream.concat(
-                                    Stream.of("%s leads to %s, and no ReferenceGrant in %s names both"
-                                            .formatted(name, input.qualifiedName(), input.namespace())),
-                                    unresolved.stream().limit(1))
-                            .toList(),
+                    "%s leads to %s, and no ReferenceGrant in %s names both"
+                            .formatted(name, input.qualifiedName(), input.namespace()),
+                    unresolved.stream().limit(1),
                     "If %s may publish this Service, create a ReferenceGrant in %s, from the kind %s in %1$s to the Service %s alone."
                             .formatted(
                                     from, input.namespace(), route.path("kind").asText(), input.name()));

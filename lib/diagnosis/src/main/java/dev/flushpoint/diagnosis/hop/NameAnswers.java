@@ -54,12 +54,8 @@ record NameAnswers(DiagnosisInput input, Check.Report report, String pod, PodVie
         } else if (!name.unanswered().isEmpty()) {
             report.add(
                     WAITS,
-                    Stream.concat(
-                                    Stream.of(lookup),
-                                    name.unanswered().stream()
-                                            .map(query -> Text.printable("%s did not answer for %s"
-                                                    .formatted(query.server(), query.name()))))
-                            .toList(),
+                    lookup,
+                    unanswered(),
                     "Remove the name server or the search domain that does not answer, from the pod's dnsConfig or the node's resolv.conf. A final dot on the full name skips the search list.");
         } else if (name.library() == null && other != null && !right(other)) {
             report.add(
@@ -101,6 +97,11 @@ record NameAnswers(DiagnosisInput input, Check.Report report, String pod, PodVie
         return Text.printable("the DNS pod %s gives %s for %s".formatted(server, text(query.answer()), query.name()));
     }
 
+    private Stream<String> unanswered() {
+        return name.unanswered().stream()
+                .map(query -> Text.printable("%s did not answer for %s".formatted(query.server(), query.name())));
+    }
+
     private static String text(Lookup answer) {
         return answer.reply() == Reply.Found
                 ? String.join(" and ", answer.records())
@@ -140,10 +141,7 @@ record NameAnswers(DiagnosisInput input, Check.Report report, String pod, PodVie
                         name.onlyFullName()
                                 ? "only the full name resolves"
                                 : name.answer().reply())));
-        name.unanswered().stream()
-                .limit(1)
-                .forEach(query -> evidence.add(
-                        Text.printable("%s did not answer for %s".formatted(query.server(), query.name()))));
+        unanswered().limit(1).forEach(evidence::add);
         if (name.library() == PodView.Library.musl && other != null && right(other)) {
             evidence.add(
                     "glibc would find it. The pod has musl, which skips the search list for a name with ndots:%d dots or more, and stops at the first empty or failed answer"

@@ -64,7 +64,8 @@ public final class RequestCheck extends Check {
             boolean byPods = Tally.toBackends(input).every(each -> each.status() / 100 == 3);
             report.add(
                     redirectLoop,
-                    withSettings(input, sent.text("request") + (byPods ? ", and the pods themselves redirect" : "")),
+                    sent.text("request") + (byPods ? ", and the pods themselves redirect" : ""),
+                    settings(input),
                     !request.target().tls()
                             ? "Check the rewrites and redirects of the route and of the application."
                             : byPods
@@ -98,17 +99,20 @@ public final class RequestCheck extends Check {
         if (sent.has(403) && backends.every(Requests::worked) && input.request().throughController()) {
             report.add(
                     controllerFails,
-                    withSettings(input, sent.text("request") + ", and the pods answer " + backends.endings()),
+                    sent.text("request") + ", and the pods answer " + backends.endings(),
+                    settings(input),
                     "This may be intended: the controller, or a balancer before it, refuses this client. With a list of allowed addresses, check that the controller sees the client's own, as externalTrafficPolicy Cluster hides it.");
         } else if (sent.any(Requests::declined)) {
             report.add(
                     requestNotServed.unless(true),
-                    withSettings(input, sent.text("request")),
+                    sent.text("request"),
+                    settings(input),
                     "A diagnosis sends only GET, and no credentials. Give a path that needs none.");
         } else if (redirected && input.request().throughController() && !backends.any(redirects)) {
             report.add(
                     requestNotServed.unless(true),
-                    withSettings(input, sent.text("request") + " from the controller"),
+                    sent.text("request") + " from the controller",
+                    settings(input),
                     input.request().target().tls()
                             ? "Diagnose the URL that it leads to."
                             : "Diagnose the URL that it leads to, which usually begins with https.");
@@ -212,7 +216,7 @@ public final class RequestCheck extends Check {
                     "Run the diagnosis again, to see whether the failure stays. Check what else is on the client's way, such as a proxy or a balancer.");
             return;
         }
-        boolean annotated = withSettings(input, seen).size() > 1;
+        boolean annotated = settings(input).findAny().isPresent();
         String remedy = sent.has(404)
                 ? annotated
                         ? "Check those annotations first: a controller drops a route if one names an object that is missing, and one can change the path."
@@ -220,7 +224,7 @@ public final class RequestCheck extends Check {
                 : unread
                         ? "Check that the controller and its balancer agree on TLS and on the PROXY line at this port."
                         : "Check the route's annotations and filters, such as the backends' protocol and the timeouts, and that the controller still follows the API.";
-        report.add(controllerFails.unless(standIn), withSettings(input, seen), remedy + " Its log has the reason.");
+        report.add(controllerFails.unless(standIn), seen, settings(input), remedy + " Its log has the reason.");
     }
 
     /** The plugin's machine may simply be outside the private network that the clients are in. */
@@ -230,12 +234,9 @@ public final class RequestCheck extends Check {
                 && Addresses.ipOf(each.address()).isSiteLocalAddress());
     }
 
-    private static List<String> withSettings(DiagnosisInput input, String seen) {
-        return Stream.concat(
-                        Stream.of(seen),
-                        Optional.ofNullable(input.request().way().routing()).stream()
-                                .flatMap(routing -> routing.annotations().stream())
-                                .map("the Ingress has "::concat))
-                .toList();
+    private static Stream<String> settings(DiagnosisInput input) {
+        return Optional.ofNullable(input.request().way().routing()).stream()
+                .flatMap(routing -> routing.annotations().stream())
+                .map("the Ingress has "::concat);
     }
 }

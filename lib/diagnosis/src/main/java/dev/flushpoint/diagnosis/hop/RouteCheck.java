@@ -51,8 +51,8 @@ public final class RouteCheck extends Check {
                     || routing.api().ownNamespaceOnly();
             report.add(
                     noRoute.unless(served),
-                    Stream.concat(Stream.of("no rule takes " + asked), nearest.stream())
-                            .toList(),
+                    "no rule takes " + asked,
+                    nearest.stream(),
                     served
                             ? "A route of another kind, or in a namespace that you may not read, may take it: name its Service as the target. "
                                     + remedy

@@ -11,7 +11,6 @@ import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.probe.ProbeResults;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Checks that the Service's name resolves. */
@@ -31,9 +30,7 @@ public final class DnsCheck extends Check {
 
     @Override
     public void run(DiagnosisInput input, Report report) {
-        long onNodes = input.answers().values().stream()
-                .filter(answers -> answers.lookup() != null && answers.lookup().reply() == Reply.Found)
-                .count();
+        int onNodes = nodes(input, Reply.Found).size();
         List<PodView.Resolution> inPods = ProbeResults.clientViews(input).stream()
                 .flatMap(client -> Stream.ofNullable(client.view().name()))
                 .toList();
@@ -47,7 +44,7 @@ public final class DnsCheck extends Check {
                                 Text.count(name.byDnsPod().size(), "DNS pod"))));
         Stream.concat(
                         pods,
-                        Stream.of("the full name from " + Text.count((int) onNodes, "node"))
+                        Stream.of("the full name from " + Text.count(onNodes, "node"))
                                 .filter(_ -> onNodes > 0))
                 .reduce((one, other) -> one + "; " + other)
                 .ifPresent(report::checked);
@@ -56,32 +53,35 @@ public final class DnsCheck extends Check {
         }
     }
 
-    /** Reports the lookups from the nodes' own network, and returns whether they show a fault. */
-    private boolean failsOnNodes(DiagnosisInput input, Report report) {
-        Function<Reply, List<String>> nodes = reply -> input.answers().entrySet().stream()
+    /** The nodes whose own lookup got this reply. */
+    private static List<String> nodes(DiagnosisInput input, Reply reply) {
+        return input.answers().entrySet().stream()
                 .filter(node -> node.getValue().lookup() != null
                         && node.getValue().lookup().reply() == reply)
                 .map(Map.Entry::getKey)
                 .toList();
+    }
+
+    /** Reports the lookups from the nodes' own network, and returns whether they show a fault. */
+    private boolean failsOnNodes(DiagnosisInput input, Report report) {
         if (input.answers().values().stream().allMatch(answers -> answers.lookup() == null)
-                || !nodes.apply(Reply.WrongDomain).isEmpty()) {
+                || !nodes(input, Reply.WrongDomain).isEmpty()) {
             String reason =
                     "the cluster DNS or its domain was not found: an administrator sets the chart's dns.service and dns.clusterDomain";
             // An ExternalName Service is only a DNS record, so no other check observes it.
             report.notChecked(null, reason, input.external());
             return false;
         }
-        if (!nodes.apply(Reply.Truncated).isEmpty()) {
+        if (!nodes(input, Reply.Truncated).isEmpty()) {
             NameAnswers.reportTruncated(
                     input,
                     report,
                     "%s looked up %s.%s"
-                            .formatted(nodes.apply(Reply.Truncated).getFirst(), input.name(), input.namespace()));
+                            .formatted(nodes(input, Reply.Truncated).getFirst(), input.name(), input.namespace()));
             return true;
         }
         List<String> silent = Stream.of(Reply.NoAnswer, Reply.Failed)
-                .map(nodes)
-                .flatMap(List::stream)
+                .flatMap(reply -> nodes(input, reply).stream())
                 .toList();
         if (!silent.isEmpty()) {
             report.add(
@@ -91,12 +91,12 @@ public final class DnsCheck extends Check {
                     "Ask an administrator to check the cluster DNS's pods.");
         } else {
             report.add(
-                    dnsNameUnknown.unless(!nodes.apply(Reply.Found).isEmpty()),
-                    nodes.apply(Reply.NotFound).stream()
+                    dnsNameUnknown.unless(!nodes(input, Reply.Found).isEmpty()),
+                    nodes(input, Reply.NotFound).stream()
                             .map(node -> "%s got the answer that there is no such name".formatted(node))
                             .toList(),
                     "If the Service is over 30s old, ask an administrator whether the cluster DNS still reaches the API server.");
         }
-        return !silent.isEmpty() || !nodes.apply(Reply.NotFound).isEmpty();
+        return !silent.isEmpty() || !nodes(input, Reply.NotFound).isEmpty();
     }
 }

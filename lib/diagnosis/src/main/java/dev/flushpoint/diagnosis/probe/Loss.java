@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -175,43 +176,36 @@ public final class Loss {
                         .toList());
         kinds.put(
                 "over ",
-                merged(probes.stream()
-                        .map(probe -> new Share(
-                                Family.of(Addresses.ipOf(probe.address())).name(), probe.sent(), probe.failed(), 0))));
-        kinds.put(
-                "at ",
-                merged(probes.stream()
-                        .filter(probe -> probe.to() != Destination.Backend)
-                        .map(probe -> new Share(
-                                input.request()
-                                        .nodeAt(probe.address())
-                                        .map(node -> probe.address() + " of " + node)
-                                        .orElse(probe.address()),
-                                probe.sent(),
-                                probe.failed(),
-                                0))));
+                byAddress(
+                        probes.stream(),
+                        address -> Family.of(Addresses.ipOf(address)).name()));
+        kinds.put("at ", byAddress(probes.stream().filter(probe -> probe.to() != Destination.Backend), this::withNode));
         Optional<String> place = kinds.entrySet().stream()
                 .flatMap(kind ->
                         CommonFactor.among(kind.getValue()).map(found -> Map.entry(kind.getKey(), found)).stream())
                 .min(Comparator.comparingDouble(kind -> kind.getValue().chance()))
                 .map(kind -> text(
-                        kind.getValue(),
-                        kind.getKey()
-                                + Text.some(kind.getValue().shares().stream()
-                                        .map(Share::name)
-                                        .sorted()
-                                        .toList())));
+                        kind.getValue(), kind.getKey() + names(kind.getValue().shares())));
         Optional<String> ports = CommonFactor.adjacent(numbered(Attempts::sourcePorts))
-                .map(found -> text(
-                        found,
-                        "from the source ports %s-%d"
-                                .formatted(
-                                        found.shares().getFirst().name(),
-                                        Integer.parseInt(
-                                                        found.shares().getLast().name())
-                                                + Attempts.PORTS_OF_A_SHARE
-                                                - 1)));
+                .map(found -> text(found, "from the source ports " + range(found.shares())));
         return Stream.concat(place.stream(), ports.stream()).reduce((first, second) -> first + " " + second);
+    }
+
+    private static List<Share> byAddress(Stream<PodProbe> probes, UnaryOperator<String> name) {
+        return merged(probes.map(probe -> new Share(name.apply(probe.address()), probe.sent(), probe.failed(), 0)));
+    }
+
+    private String withNode(String address) {
+        return address + input.request().nodeAt(address).map(" of "::concat).orElse("");
+    }
+
+    private static String names(List<Share> shares) {
+        return Text.some(shares.stream().map(Share::name).sorted().toList());
+    }
+
+    private static String range(List<Share> ports) {
+        return ports.getFirst().name() + "-"
+                + (Integer.parseInt(ports.getLast().name()) + Attempts.PORTS_OF_A_SHARE - 1);
     }
 
     private static String text(CommonFactor.Found found, String factor) {

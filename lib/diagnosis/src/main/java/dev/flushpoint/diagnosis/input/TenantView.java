@@ -27,6 +27,7 @@ import dev.flushpoint.diagnosis.input.ClientInput.NamespaceInput;
 import dev.flushpoint.diagnosis.route.RouteInput;
 import dev.flushpoint.diagnosis.route.RouteRule;
 import dev.flushpoint.diagnosis.route.Routing;
+import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
@@ -51,9 +52,13 @@ public final class TenantView {
     /** Whether the clients are an ingress controller's pods, which the diagnosis's own spec does not name. */
     private final boolean hidesClients;
 
+    /** The pod that the diagnosis's own spec names. */
+    private final @Nullable String namedClient;
+
     private TenantView(DiagnosisInput input) {
         namespace = input.namespace();
         hidesClients = input.request().throughController();
+        namedClient = hidesClients ? null : input.clients().name();
     }
 
     public static DiagnosisInput of(DiagnosisInput input) {
@@ -74,13 +79,7 @@ public final class TenantView {
                 view.routes(input.routes()),
                 new TraceInput(
                         view.sender(input.trace().sender()),
-                        mapped(
-                                input.trace().parts(),
-                                (_, part) -> view.trace(
-                                        part,
-                                        view.hidesClients
-                                                ? null
-                                                : input.clients().name())),
+                        mapped(input.trace().parts(), (_, part) -> view.trace(part)),
                         input.trace().enabled()),
                 input.experiments(),
                 input.now());
@@ -235,28 +234,21 @@ public final class TenantView {
         return new ClientInput(
                 all.name() == null ? null : client(all.name()),
                 all.pods().stream()
-                        .map(pod -> pod.edit()
-                                .editMetadata()
-                                .withName(client(DiagnosisInput.qualifiedNameOf(pod))
-                                        .replaceFirst(".*/", ""))
-                                .endMetadata()
-                                .build())
+                        .map(pod -> hidesClients ? unnamed(pod) : pod)
                         .toList(),
                 all.problem(),
                 mapped(all.namespaces(), (name, read) -> name.equals(namespace) ? read : unnamed(read)),
                 all.dns(),
                 all.dnsService(),
-                all.dnsPods().stream()
-                        .map(pod -> namespace.equals(pod.getMetadata().getNamespace())
-                                ? pod
-                                : pod.edit()
-                                        .editMetadata()
-                                        .withName(HIDDEN)
-                                        .endMetadata()
-                                        .build())
-                        .toList(),
+                all.dnsPods().stream().map(this::unnamed).toList(),
                 all.domain(),
                 all.otherPolicyKinds());
+    }
+
+    private Pod unnamed(Pod pod) {
+        return namespace.equals(pod.getMetadata().getNamespace())
+                ? pod
+                : pod.edit().editMetadata().withName(HIDDEN).endMetadata().build();
     }
 
     private static NamespaceInput unnamed(NamespaceInput other) {
@@ -348,7 +340,7 @@ public final class TenantView {
                 .toList();
     }
 
-    private NodeInspectionStatus trace(NodeInspectionStatus part, @Nullable String client) {
+    private NodeInspectionStatus trace(NodeInspectionStatus part) {
         TraceReport report = part.trace();
         return report == null
                 ? part
@@ -356,7 +348,7 @@ public final class TenantView {
                         report.flow(),
                         report.probe(),
                         report.observations().stream()
-                                .map(seen -> own(seen.passage().pod()) ? seen : outline(seen, client))
+                                .map(seen -> own(seen.passage().pod()) ? seen : outline(seen))
                                 .toList(),
                         List.of(),
                         report.arrivals().stream().map(TenantView::outline).toList()));
@@ -377,10 +369,9 @@ public final class TenantView {
         return pod != null && pod.startsWith(namespace + "/");
     }
 
-    /** @param client the pod that the diagnosis's own spec names */
-    private static Observation outline(Observation seen, @Nullable String client) {
+    private Observation outline(Observation seen) {
         Passage way = seen.passage();
-        String pod = way.pod() == null || way.pod().equals(client) ? way.pod() : HIDDEN;
+        String pod = way.pod() == null || way.pod().equals(namedClient) ? way.pod() : HIDDEN;
         return new Observation(
                 seen.role(),
                 new Passage(way.node(), pod, way.direction(), List.of(), way.end(), null, null),

@@ -79,17 +79,11 @@ public final class BackendsCheck extends Check {
                             all.endings(),
                             Collections.max(times.values())));
         } else if (failing.size() < byPod.size()) {
+            String others = Text.count(byPod.size() - failing.size(), "other pod") + " got "
+                    + all.only(Requests::worked).endings();
             report.add(
                     backendFails,
-                    Stream.concat(
-                                    failing.stream(),
-                                    Stream.of("%s %s"
-                                            .formatted(
-                                                    Text.count(byPod.size() - failing.size(), "other pod"),
-                                                    "got "
-                                                            + all.only(Requests::worked)
-                                                                    .endings())))
-                            .toList(),
+                    Stream.concat(failing.stream(), Stream.of(others)).toList(),
                     "Read the log of those pods, and compare their version and settings with the others'. A readiness probe that fails with this request would take them out of the Service.");
         } else {
             reportAllFailing(input, all, client, report);

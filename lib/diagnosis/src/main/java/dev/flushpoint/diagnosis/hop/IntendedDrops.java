@@ -19,6 +19,7 @@ import dev.flushpoint.diagnosis.request.Addresses;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reports the drops that a field of the Service asks for. Each method returns whether it found one. */
@@ -51,26 +52,26 @@ record IntendedDrops(DiagnosisInput input, Check.Report report) {
                 .toList();
         report.add(
                 INTERNAL, stranded, INTENDED + "run a backend on every node, or set internalTrafficPolicy to Cluster.");
+        if (!stranded.isEmpty()) {
+            return true;
+        }
         FieldDrops fields = new FieldDrops(input);
         List<Seen> probes = ProbeResults.of(input);
-        return !stranded.isEmpty()
-                || probes.stream()
-                        .flatMap(seen -> fields.atNodeWithoutBackend(seen).stream())
-                        .findFirst()
-                        .map(node -> atNode(node, "the connection went to " + node))
-                        .orElse(false)
-                || probes.stream()
-                        .filter(fields::outsideSourceRanges)
-                        .findFirst()
-                        .map(
-                                seen -> ranges(
-                                        String.join(
-                                                " and ",
-                                                DiagnosisInput.ips(requireNonNull(seen.pod()))
-                                                        .toList()),
-                                        seen.text(true),
-                                        "use the Service's name from inside the cluster, or add the pods' range: kube-proxy enforces the ranges for pods too."))
-                        .orElse(false);
+        Optional<String> node = probes.stream()
+                .flatMap(seen -> fields.atNodeWithoutBackend(seen).stream())
+                .findFirst();
+        if (node.isPresent()) {
+            return atNode(node.get(), "the connection went to " + node.get());
+        }
+        for (Seen seen : probes) {
+            if (fields.outsideSourceRanges(seen)) {
+                return ranges(
+                        DiagnosisInput.ips(requireNonNull(seen.pod())).collect(Collectors.joining(" and ")),
+                        seen.text(true),
+                        "use the Service's name from inside the cluster, or add the pods' range: kube-proxy enforces the ranges for pods too.");
+            }
+        }
+        return false;
     }
 
     boolean fromOutside() {

@@ -244,16 +244,13 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
         if (cause == null) {
             String why = traced.isPresent() ? "every connection then worked in the trace" : TraceReader.whyNone(input);
             boolean large = notByPolicy.getFirst().probe().result() == Result.LargePacketLost;
+            boolean losesHandshakes = notByPolicy.stream()
+                    .map(Seen::probe)
+                    .anyMatch(probe -> probe.intermittent() && !probe.result().afterHandshake());
+            boolean mild = (traced.isPresent() && !losesHandshakes)
+                    || notByPolicy.stream().allMatch(seen -> mayPass(seen.probe()));
             report.add(
-                    (large ? MTU : UNTRACED)
-                            .unless((traced.isPresent()
-                                            && notByPolicy.stream()
-                                                    .noneMatch(
-                                                            seen -> seen.probe().intermittent()
-                                                                    && !seen.probe()
-                                                                            .result()
-                                                                            .afterHandshake()))
-                                    || notByPolicy.stream().allMatch(seen -> mayPass(seen.probe()))),
+                    (large ? MTU : UNTRACED).unless(mild),
                     List.of("on %s, %s".formatted(notByPolicy.getFirst().node(), summary(failures)), why),
                     traced.isPresent()
                             ? "The failure comes and goes. Run the diagnosis again, with --for 60s."

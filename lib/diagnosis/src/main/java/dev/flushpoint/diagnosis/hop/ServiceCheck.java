@@ -26,20 +26,15 @@ public final class ServiceCheck extends Check {
         Service found = input.found();
         if (found == null) {
             List<String> near = EditDistance.nearest(input.name(), input.serviceNames());
+            Stream<String> routes = way.rule()
+                    .map(rule -> Stream.of(rule.describe()))
+                    .orElseGet(() ->
+                            input.routes().leadingTo(input.qualifiedName()).map("%s leads to it"::formatted));
+            String absent = "%s has %d Services, and none is named '%s'"
+                    .formatted(input.namespace(), input.serviceNames().size(), input.name());
             report.add(
                     serviceNotFound,
-                    Stream.concat(
-                                    way.rule()
-                                            .map(rule -> Stream.of(rule.describe()))
-                                            .orElseGet(() -> input.routes()
-                                                    .leadingTo(input.qualifiedName())
-                                                    .map("%s leads to it"::formatted)),
-                                    Stream.of("%s has %d Services, and none is named '%s'"
-                                            .formatted(
-                                                    input.namespace(),
-                                                    input.serviceNames().size(),
-                                                    input.name())))
-                            .toList(),
+                    Stream.concat(routes, Stream.of(absent)).toList(),
                     near.isEmpty()
                             ? "Choose one from 'kubectl get services -n %s'.".formatted(input.namespace())
                             : "Did you mean %s?".formatted(String.join(" or ", near)));

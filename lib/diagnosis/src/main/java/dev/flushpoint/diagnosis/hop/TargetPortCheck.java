@@ -180,17 +180,10 @@ public final class TargetPortCheck extends Check {
 
     private static String describe(Listening seen) {
         NodeInspectionSpec.Target target = seen.target();
+        List<String> others = seen.otherPorts().stream().map(String::valueOf).toList();
         return seen.addresses().isEmpty()
                 ? "%s has nothing on %s port %d, and listens on %s"
-                        .formatted(
-                                target.pod(),
-                                target.protocol(),
-                                target.port(),
-                                Text.first(
-                                        10,
-                                        seen.otherPorts().stream()
-                                                .map(String::valueOf)
-                                                .toList()))
+                        .formatted(target.pod(), target.protocol(), target.port(), Text.first(10, others))
                 : "%s listens on port %d only at %s"
                         .formatted(target.pod(), target.port(), String.join(" and ", seen.addresses()));
     }

@@ -244,18 +244,14 @@ public final class TrafficCheck extends Check {
         if (reset < Math.max(SEVERAL, most(places, Connections::seen) / 20) || nodes.isEmpty() || stray.isEmpty()) {
             return false;
         }
+        List<String> evidence = new ArrayList<>();
+        evidence.add("%d of %d connections were reset".formatted(reset, most(places, Connections::seen)));
+        evidence.add("%s reset %d packets of no connection"
+                .formatted(stray.get().name(), stray.get().account.rise(KernelAccount.STRAY_RESETS)));
+        evidence.addAll(nodes);
         report.add(
                 invalid,
-                Stream.concat(
-                                Stream.of(
-                                        "%d of %d connections were reset"
-                                                .formatted(reset, most(places, Connections::seen)),
-                                        "%s reset %d packets of no connection"
-                                                .formatted(
-                                                        stray.get().name(),
-                                                        stray.get().account.rise(KernelAccount.STRAY_RESETS))),
-                                nodes.stream())
-                        .toList(),
+                evidence,
                 "Look for what reorders or rewrites the packets between the nodes. kube-proxy's --conntrack-tcp-be-liberal makes conntrack accept those outside the window.");
         return true;
     }

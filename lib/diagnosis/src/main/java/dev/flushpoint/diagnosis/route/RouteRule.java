@@ -13,6 +13,7 @@ import dev.flushpoint.diagnosis.request.Target;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -124,16 +125,11 @@ public record RouteRule(
 
     /** Such as {@code Ingress shop/shop, shop.example.com/checkout (Prefix) > checkout:80}. */
     public String describe() {
+        String conditions =
+                Stream.concat(Stream.of(match.name()), needs.stream()).collect(Collectors.joining(", "));
         String what = match == Match.Default
                 ? "its default backend"
-                : "%s%s (%s)"
-                        .formatted(
-                                host.isEmpty() ? "*" : host,
-                                path,
-                                String.join(
-                                        ", ",
-                                        Stream.concat(Stream.of(match.name()), needs.stream())
-                                                .toList()));
+                : "%s%s (%s)".formatted(host.isEmpty() ? "*" : host, path, conditions);
         List<String> names = services.stream()
                 .map(service ->
                         (service.namespace().equals(source.namespace) ? service.name() : service.qualifiedName()) + ":"

@@ -110,17 +110,14 @@ public final class ServiceSurvey {
 
     /** How many endpoints the cluster has in the larger address family, as far as the user may read. */
     public int endpoints() {
-        return (namespace == null
-                        ? slices.values().stream().flatMap(List::stream)
-                        : reads.everywhere(namespace, client.resources(EndpointSlice.class)))
-                        .collect(groupingBy(
-                                EndpointSlice::getAddressType,
-                                Collectors.summingInt(slice -> slice.getEndpoints() == null
-                                        ? 0
-                                        : slice.getEndpoints().size())))
-                        .values()
-                        .stream()
-                        .reduce(0, Math::max);
+        Stream<EndpointSlice> all = namespace == null
+                ? slices.values().stream().flatMap(List::stream)
+                : reads.everywhere(namespace, client.resources(EndpointSlice.class));
+        Map<String, Integer> byFamily = all.filter(slice -> slice.getEndpoints() != null)
+                .collect(groupingBy(
+                        EndpointSlice::getAddressType,
+                        Collectors.summingInt(slice -> slice.getEndpoints().size())));
+        return byFamily.values().stream().reduce(0, Math::max);
     }
 
     /** A Service is given only the pods that have its rarest label, so that the whole takes linear time. */

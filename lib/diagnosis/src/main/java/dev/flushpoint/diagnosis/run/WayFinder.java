@@ -190,12 +190,10 @@ public record WayFinder(
                                 || requireNonNull(way.service()).name().equals(named)))
                 .toList();
         if (meant.size() > 1) {
-            return Way.none(
-                    target,
-                    "several Services fit, so name one of %s"
-                            .formatted(Text.some(meant.stream()
-                                    .map(way -> requireNonNull(way.service()).qualifiedName())
-                                    .toList())));
+            List<String> names = meant.stream()
+                    .map(way -> requireNonNull(way.service()).qualifiedName())
+                    .toList();
+            return Way.none(target, "several Services fit, so name one of " + Text.some(names));
         }
         return Stream.concat(meant.stream(), owners.stream())
                 .findFirst()

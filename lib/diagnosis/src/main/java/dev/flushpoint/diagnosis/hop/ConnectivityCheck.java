@@ -138,8 +138,8 @@ public final class ConnectivityCheck extends Check {
         if (input.external()) {
             return;
         }
-        List<ServicePort> ports = input.spec().getPorts();
-        if (ports.stream().anyMatch(port -> !port.getProtocol().equals("TCP"))) {
+        List<ServicePort> tcp = input.ports("TCP");
+        if (tcp.size() < input.spec().getPorts().size()) {
             report.skip(null, "the nodes probe only TCP ports");
         }
         long tried = all.stream()
@@ -158,8 +158,7 @@ public final class ConnectivityCheck extends Check {
         if (input.headless() || !input.request().translated()) {
             return;
         }
-        List<Integer> unprobed = ports.stream()
-                .filter(port -> port.getProtocol().equals("TCP"))
+        List<Integer> unprobed = tcp.stream()
                 .map(ServicePort::getPort)
                 .filter(port -> all.stream()
                         .noneMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP
@@ -168,7 +167,7 @@ public final class ConnectivityCheck extends Check {
         if (!unprobed.isEmpty() && all.stream().anyMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP)) {
             report.missing(null, "no node probed the ports " + unprobed);
         }
-        if (ports.stream().anyMatch(port -> port.getProtocol().equals("TCP"))) {
+        if (!tcp.isEmpty()) {
             input.answers().forEach((node, answers) -> {
                 if (answers.attempts().stream().noneMatch(attempt -> attempt.to() == ProbeResult.To.ClusterIP)) {
                     report.missing(

@@ -92,7 +92,7 @@ public final class TrafficCheck extends Check {
         if (explained) {
             return;
         }
-        if (input.spec().getPorts().stream().anyMatch(port -> port.getProtocol().equals("UDP"))) {
+        if (!input.ports("UDP").isEmpty()) {
             report.add(
                     udpBuffer.unless(true),
                     places.stream()

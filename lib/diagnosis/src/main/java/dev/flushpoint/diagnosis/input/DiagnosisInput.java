@@ -93,6 +93,12 @@ public record DiagnosisInput(
         return requireNonNull(found).getSpec();
     }
 
+    public List<ServicePort> ports(String protocol) {
+        return spec().getPorts().stream()
+                .filter(port -> port.getProtocol().equals(protocol))
+                .toList();
+    }
+
     public boolean external() {
         return "ExternalName".equals(spec().getType());
     }

@@ -71,8 +71,7 @@ public record ClientPolicies(DiagnosisInput input, Pod client) {
                         .stream();
             case HealthCheck -> Stream.empty();
             case ClusterIP, NodePort, LoadBalancer ->
-                input.spec().getPorts().stream()
-                        .filter(own -> own.getProtocol().equals(probe.protocol()))
+                input.ports(probe.protocol()).stream()
                         .filter(own -> Objects.equals(
                                 probe.to() == PodProbe.Destination.NodePort ? own.getNodePort() : own.getPort(),
                                 Addresses.portOf(probe.address())))

@@ -13,7 +13,6 @@ import dev.flushpoint.diagnosis.input.Request;
 import dev.flushpoint.diagnosis.input.Request.Origin;
 import dev.flushpoint.diagnosis.input.Way;
 import dev.flushpoint.diagnosis.request.Addresses;
-import io.fabric8.kubernetes.api.model.ServicePort;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -55,7 +54,7 @@ record RequestPlanner(DiagnosisInput input, List<String> nodes, Set<String> with
         if (way.place() != null && !way.place().equals(node)) {
             return Stream.empty();
         }
-        Stream<Entry> nodePorts = tcpPorts()
+        Stream<Entry> nodePorts = input.ports("TCP").stream()
                 .filter(_ -> !input.dropsFromOutside(node))
                 .flatMap(port -> entry(Destination.NodePort, addressOf(node), port.getNodePort()));
         return Stream.concat(
@@ -68,11 +67,12 @@ record RequestPlanner(DiagnosisInput input, List<String> nodes, Set<String> with
         Way way = input.request().way();
         Optional<String> node = Optional.ofNullable(way.place()).flatMap(this::addressOf);
         return switch (way.to()) {
-            case NodePort -> tcpPorts().flatMap(port -> entry(Destination.NodePort, node, port.getNodePort()));
+            case NodePort ->
+                input.ports("TCP").stream().flatMap(port -> entry(Destination.NodePort, node, port.getNodePort()));
             case HealthCheck ->
                 entry(Destination.HealthCheck, node, input.spec().getHealthCheckNodePort());
             case LoadBalancer ->
-                tcpPorts()
+                input.ports("TCP").stream()
                         .flatMap(port -> entry(
                                 Destination.LoadBalancer,
                                 choose(Addresses.ofBalancer(requireNonNull(input.found()))),
@@ -106,11 +106,6 @@ record RequestPlanner(DiagnosisInput input, List<String> nodes, Set<String> with
         return port == null
                 ? Stream.empty()
                 : ip.stream().map(address -> new Entry(to, Addresses.withPort(address, port)));
-    }
-
-    private Stream<ServicePort> tcpPorts() {
-        return input.spec().getPorts().stream()
-                .filter(port -> port.getProtocol().equals("TCP"));
     }
 
     /**
@@ -173,7 +168,7 @@ record RequestPlanner(DiagnosisInput input, List<String> nodes, Set<String> with
 
     private Stream<Entry> clusterIp() {
         Request request = input.request();
-        return tcpPorts()
+        return input.ports("TCP").stream()
                 .filter(_ -> request.inside()
                         && request.translated()
                         && !request.way().entersFromOutside())

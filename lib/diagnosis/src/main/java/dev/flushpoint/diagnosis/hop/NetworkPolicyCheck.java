@@ -136,15 +136,15 @@ public final class NetworkPolicyCheck extends Check {
     private void list(DiagnosisInput input, Report report) {
         List<NetworkPolicy> policies = guarding(input);
         report.checked(policies.isEmpty() ? "none selects the backends" : "listed, and evaluated for no client");
-        Map<String, Integer> rules = new LinkedHashMap<>();
-        policies.forEach(policy -> rules.put(
-                DiagnosisInput.nameOf(policy), policy.getSpec().getIngress().size()));
+        boolean closed = policies.stream()
+                .allMatch(policy -> policy.getSpec().getIngress().isEmpty());
         report.add(
-                rules.values().stream().allMatch(count -> count == 0)
-                        ? networkPolicyAdmitsNobody
-                        : networkPolicySelectsBackends,
-                rules.keySet().stream()
-                        .map(name -> "%s has %d ingress rules".formatted(name, rules.get(name)))
+                closed ? networkPolicyAdmitsNobody : networkPolicySelectsBackends,
+                policies.stream()
+                        .map(policy -> "%s has %d ingress rules"
+                                .formatted(
+                                        DiagnosisInput.nameOf(policy),
+                                        policy.getSpec().getIngress().size()))
                         .toList(),
                 "Check that a rule admits your clients at the targetPort, which is the port that a policy sees.");
     }

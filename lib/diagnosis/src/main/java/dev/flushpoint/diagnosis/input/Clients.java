@@ -34,11 +34,7 @@ public final class Clients {
 
     /** Whether probes from the pod show what an ordinary application would see. */
     public static boolean plain(Pod pod) {
-        return canSend(pod)
-                && !hostNetwork(pod)
-                && sidecar(pod).isEmpty()
-                && usesClusterDns(pod)
-                && !"None".equals(pod.getSpec().getDnsPolicy());
+        return canSend(pod) && !hostNetwork(pod) && sidecar(pod).isEmpty() && asksClusterDns(pod);
     }
 
     private static boolean canSend(Pod pod) {
@@ -127,6 +123,11 @@ public final class Clients {
     public static boolean sandboxed(Pod pod) {
         return requireNonNullElse(pod.getSpec().getRuntimeClassName(), "")
                 .matches(".*(kata|gvisor|runsc|firecracker).*");
+    }
+
+    /** Like {@link #usesClusterDns}, and also false if the pod's dnsConfig alone names its servers. */
+    public static boolean asksClusterDns(Pod pod) {
+        return usesClusterDns(pod) && !"None".equals(pod.getSpec().getDnsPolicy());
     }
 
     /** False if the pod's dnsPolicy gives it the node's resolv.conf. */

@@ -20,22 +20,16 @@ import java.util.stream.Stream;
 /** Evaluates the NetworkPolicies for one client's connections to the Service's backends and to the cluster DNS. */
 public record ClientPolicies(DiagnosisInput input, Pod client) {
 
+    /** Those of the DNS queries hold only if these go to the cluster DNS's pods, which a probe has to show. */
     public Stream<Denial> denials() {
-        return Stream.concat(serviceDenials(), dnsDenials());
+        boolean asks = input.request().looksUpAName() && Clients.asksClusterDns(client);
+        return asks ? Stream.concat(serviceDenials(), clusterDnsDenials()) : serviceDenials();
     }
 
     public Stream<Denial> serviceDenials() {
         return input.spec().getPorts().stream()
                 .flatMap(this::toBackends)
                 .flatMap(connection -> evaluate(connection).stream());
-    }
-
-    /** These hold only if the queries go to the cluster DNS's pods, which a probe has to show. */
-    public Stream<Denial> dnsDenials() {
-        return clusterDnsDenials()
-                .filter(_ -> input.request().looksUpAName()
-                        && Clients.usesClusterDns(client)
-                        && !"None".equals(client.getSpec().getDnsPolicy()));
     }
 
     /** Whether or not the client asks the cluster DNS. */

@@ -31,6 +31,19 @@ class TracePlannerTest {
     }
 
     @Test
+    void aPortOfBothProtocolsIsTracedToTheTargetPortOfTheProbesOwn() {
+        String udpFirst =
+                " && {port: 80, targetPort: 8080 => {port: 80, targetPort: 9090, protocol: UDP}, {port: 80, targetPort: 8080";
+
+        assertThat(plan(TIMEOUT + udpFirst, Hop.Connectivity)
+                        .getFirst()
+                        .packets()
+                        .backends())
+                .extracting(NodeInspectionSpec.Target::port)
+                .containsOnly(8080);
+    }
+
+    @Test
     void aDnsFailureIsTracedToTheDnsPods() {
         assertThat(plan(":53\", result: Answered => :53\", result: TimedOut", Hop.DNS)
                         .getFirst()

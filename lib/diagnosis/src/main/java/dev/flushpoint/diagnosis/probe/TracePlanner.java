@@ -197,7 +197,7 @@ public record TracePlanner(DiagnosisInput input, String uid) {
         int asked = Addresses.portOf(probe.address());
         int port = probe.to() == PodProbe.Destination.Backend || probe.to() == PodProbe.Destination.DNS
                 ? asked
-                : input.spec().getPorts().stream()
+                : input.ports(probe.protocol()).stream()
                         .filter(own -> Objects.equals(own.getPort(), asked) || Objects.equals(own.getNodePort(), asked))
                         .flatMap(own -> input.backendPort(own, pod).stream())
                         .findFirst()

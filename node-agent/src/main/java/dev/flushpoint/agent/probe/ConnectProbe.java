@@ -84,7 +84,6 @@ final class ConnectProbe implements Probe {
         private final Attempt attempt;
         private final SocketChannel channel;
         private final ByteBuffer status = ByteBuffer.allocate(STATUS_FORM.length());
-        private @Nullable Tuple flow;
         private boolean connected;
         private long connectedAt;
         private boolean greeted;
@@ -96,15 +95,12 @@ final class ConnectProbe implements Probe {
 
         void advance() {
             try {
-                if (flow == null) {
-                    flow = sockets.connect(channel, path);
-                }
                 if (greeted) {
                     read();
                 } else if (connected) {
                     greeted = true;
-                    greet(flow);
-                } else if (channel.finishConnect()) {
+                    greet(sockets.flow(channel));
+                } else if (sockets.connect(channel, path)) {
                     // The conntrack lookup can block during a table flush, so defer it until every path has started.
                     connected = true;
                     connectedAt = System.nanoTime();
@@ -149,7 +145,7 @@ final class ConnectProbe implements Probe {
         void end(Outcome outcome) {
             attempt.end(outcome);
             open.remove(this);
-            sockets.discard(channel, flow);
+            sockets.discard(channel);
         }
     }
 }

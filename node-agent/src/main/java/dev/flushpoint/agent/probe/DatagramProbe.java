@@ -2,9 +2,7 @@ package dev.flushpoint.agent.probe;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.dataplane.conntrack.Tuple;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.SelectionKey;
@@ -19,7 +17,6 @@ final class DatagramProbe implements Probe {
     private final SequencedMap<Long, Attempt> unanswered = new LinkedHashMap<>();
 
     private @Nullable DatagramChannel channel;
-    private @Nullable Tuple flow;
     private long sequence;
 
     DatagramProbe(ProbePath path, Sockets sockets) {
@@ -35,11 +32,7 @@ final class DatagramProbe implements Probe {
             sockets.on(channel, SelectionKey.OP_READ, this::receive);
         }
         try {
-            if (flow == null) {
-                InetSocketAddress target = path.next();
-                flow = new Tuple(
-                        Tuple.UDP, (InetSocketAddress) channel.connect(target).getLocalAddress(), target);
-            }
+            sockets.connect(channel, path);
             unanswered.put(++sequence, attempt);
             channel.write(ByteBuffer.allocate(Long.BYTES).putLong(0, sequence));
         } catch (IOException e) {
@@ -70,7 +63,7 @@ final class DatagramProbe implements Probe {
     @Override
     public void close() {
         if (channel != null) {
-            sockets.discard(channel, flow);
+            sockets.discard(channel);
         }
     }
 }

@@ -70,7 +70,6 @@ final class HttpProbe implements Probe {
     private final class Exchange {
         private final Attempt attempt;
         private final SocketChannel channel;
-        private @Nullable Tuple tuple;
         private @Nullable CompletableFuture<RequestsBuilder> answer;
 
         Exchange(Attempt attempt, SocketChannel channel) {
@@ -88,11 +87,8 @@ final class HttpProbe implements Probe {
                 return;
             }
             try {
-                if (tuple == null) {
-                    tuple = sockets.connect(channel, path);
-                }
-                if (channel.finishConnect()) {
-                    send(tuple);
+                if (sockets.connect(channel, path)) {
+                    send();
                 } else if (age >= HttpGet.CONNECT_TIMEOUT.toNanos()) {
                     end(Ending.ConnectTimedOut);
                 }
@@ -101,8 +97,8 @@ final class HttpProbe implements Probe {
             }
         }
 
-        private void send(Tuple connected) throws IOException {
-            attempt.backend = sockets.backend(connected).orElse(null);
+        private void send() throws IOException {
+            attempt.backend = sockets.backend(sockets.flow(channel)).orElse(null);
             if (attempt.backend != null && !flow.mayReach().test(attempt.backend)) {
                 end(Ending.Withheld);
                 return;
@@ -129,7 +125,7 @@ final class HttpProbe implements Probe {
                     .build();
             attempt.end(attempt.request.failed() ? Outcome.HTTP_ERROR : Outcome.SUCCESS);
             open.remove(this);
-            sockets.discard(channel, tuple);
+            sockets.discard(channel);
         }
     }
 }

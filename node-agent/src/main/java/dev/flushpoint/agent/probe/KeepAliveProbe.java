@@ -1,6 +1,5 @@
 package dev.flushpoint.agent.probe;
 
-import dev.flushpoint.dataplane.conntrack.Tuple;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -65,7 +64,6 @@ final class KeepAliveProbe implements Probe {
     private final class Connection {
         private final SocketChannel channel;
         private final ByteBuffer head = ByteBuffer.allocate(LONGEST_HEAD);
-        private @Nullable Tuple flow;
         private @Nullable Attempt attempt;
         private boolean connected;
         private boolean sent;
@@ -76,12 +74,12 @@ final class KeepAliveProbe implements Probe {
 
         void advance() {
             try {
-                flow = flow != null ? flow : sockets.connect(channel, path);
-                connected = channel.finishConnect();
+                connected = sockets.connect(channel, path);
                 sockets.on(channel, connected ? SelectionKey.OP_READ : SelectionKey.OP_CONNECT, this::advance);
                 if (connected && !sent) {
                     sent = true;
-                    channel.write(StandardCharsets.US_ASCII.encode(ConnectProbe.request("HEAD", httpPath, flow)));
+                    String request = ConnectProbe.request("HEAD", httpPath, sockets.flow(channel));
+                    channel.write(StandardCharsets.US_ASCII.encode(request));
                 } else if (connected) {
                     read();
                 }
@@ -115,7 +113,7 @@ final class KeepAliveProbe implements Probe {
                 attempt.end(outcome);
             }
             pool.remove(this);
-            sockets.discard(channel, flow);
+            sockets.discard(channel);
         }
     }
 }

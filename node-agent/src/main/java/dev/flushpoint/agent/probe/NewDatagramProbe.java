@@ -58,7 +58,6 @@ final class NewDatagramProbe implements Probe {
     private final class Exchange {
         private final Attempt attempt;
         private final DatagramChannel channel;
-        private @Nullable Tuple flow;
         private boolean reachesBackend;
 
         Exchange(Attempt attempt, DatagramChannel channel) {
@@ -68,11 +67,10 @@ final class NewDatagramProbe implements Probe {
 
         void send() {
             try {
-                InetSocketAddress target = path.next();
-                channel.connect(target).configureBlocking(false);
-                flow = new Tuple(Tuple.UDP, (InetSocketAddress) channel.getLocalAddress(), target);
+                sockets.connect(channel, path);
+channel.configureBlocking(false);
                 channel.write(ByteBuffer.wrap(ProbePath.udpRequest()));
-                reachesBackend = !path.translatedHere() || sockets.backend(flow).isPresent();
+                reachesBackend = !path.translatedHere() || sockets.backend(sockets.flow(channel)).isPresent();
                 sockets.on(channel, SelectionKey.OP_READ, this::receive);
             } catch (IOException e) {
                 end(Outcome.REFUSED);
@@ -91,7 +89,7 @@ final class NewDatagramProbe implements Probe {
         void end(Outcome outcome) {
             attempt.end(outcome);
             open.remove(this);
-            sockets.discard(channel, flow);
+            sockets.discard(channel);
         }
     }
 }

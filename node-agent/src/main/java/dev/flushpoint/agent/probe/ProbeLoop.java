@@ -4,13 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flushpoint.dataplane.linux.SystemException;
 import java.io.IOException;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -123,7 +120,7 @@ final class ProbeLoop {
                 // Attempts that were missed in a pause are skipped, not sent in a burst.
                 due += inTurn ? 0 : ((last - due) / interval + 1) * interval;
             }
-            await(sockets.selector(), inTurn ? POLL : Math.min(due - System.nanoTime(), LONGEST_WAIT));
+            sockets.await(inTurn ? POLL : Math.min(due - System.nanoTime(), LONGEST_WAIT));
             long now = System.nanoTime();
             activeNanos += Math.min(now - last, MAX_ITERATION);
             last = now;
@@ -134,17 +131,6 @@ final class ProbeLoop {
 
     private static boolean busy(List<ActiveFlow> active) {
         return active.stream().anyMatch(each -> !each.inFlight.isEmpty());
-    }
-
-    /** A selector waits in whole milliseconds, so shorter waits park the thread. */
-    private static void await(Selector selector, long nanos) throws IOException {
-        Consumer<SelectionKey> handle = key -> ((Runnable) key.attachment()).run();
-        if (nanos >= 1_000_000) {
-            selector.select(handle, nanos / 1_000_000);
-        } else {
-            LockSupport.parkNanos(Math.min(nanos, 250_000));
-            selector.selectNow(handle);
-        }
     }
 
     private void settle(ActiveFlow active) {

@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.probe;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.flushpoint.dataplane.conntrack.Conntrack;
 import dev.flushpoint.dataplane.conntrack.ConntrackEntry;
 import dev.flushpoint.dataplane.conntrack.Tuple;
@@ -12,10 +14,13 @@ import java.net.StandardSocketOptions;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.NetworkChannel;
 import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.PrimitiveIterator;
@@ -23,6 +28,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +47,9 @@ final class Sockets implements AutoCloseable {
 
     private final Conntrack deleter = new Conntrack();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
+    /** The flow that the host tracks for each open channel that has begun to connect. */
+    private final Map<SelectableChannel, Tuple> flows = new HashMap<>();
+
     private final List<Tuple> finished = new ArrayList<>();
 
     private int portOffset = new SplittableRandom().nextInt(PORTS);
@@ -49,8 +58,18 @@ final class Sockets implements AutoCloseable {
     /** Must be made on the host's network, whose conntrack table holds the Service's translation. */
     Sockets() throws IOException {}
 
-    Selector selector() {
-        return selector;
+    /** Handles the channels that are ready. A selector waits in whole milliseconds, so shorter waits park. */
+    void await(long nanos) throws IOException {
+        if (nanos >= 1_000_000) {
+            selector.select(Sockets::handle, nanos / 1_000_000);
+        } else {
+            LockSupport.parkNanos(Math.min(nanos, 250_000));
+            selector.selectNow(Sockets::handle);
+        }
+    }
+
+    private static void handle(SelectionKey ready) {
+        ((Runnable) ready.attachment()).run();
     }
 
     SocketChannel openTcp(ProbePath path) throws IOException {
@@ -96,13 +115,29 @@ final class Sockets implements AutoCloseable {
         throw new BindException("no source port is free: raise spec.probes.interval");
     }
 
-    /** Starts to connect, and returns the flow that the host will track. */
-    Tuple connect(SocketChannel channel, ProbePath path) throws IOException {
-        InetSocketAddress target = path.next();
-        InetSocketAddress source =
-                new InetSocketAddress(sourceFor(target, path), channel.socket().getLocalPort());
-        channel.connect(target);
-        return new Tuple(Tuple.TCP, source, target);
+    /** Starts to connect at the first call, and returns whether the connection is made. It does not wait. */
+    boolean connect(SocketChannel channel, ProbePath path) throws IOException {
+        if (!flows.containsKey(channel)) {
+            InetSocketAddress target = path.next();
+            InetSocketAddress source = new InetSocketAddress(
+                    sourceFor(target, path), channel.socket().getLocalPort());
+            channel.connect(target);
+            flows.put(channel, new Tuple(Tuple.TCP, source, target));
+        }
+        return channel.finishConnect();
+    }
+
+    /** Does nothing if the channel is connected. */
+    void connect(DatagramChannel channel, ProbePath path) throws IOException {
+        if (!flows.containsKey(channel)) {
+            InetSocketAddress target = path.next();
+            channel.connect(target);
+            flows.put(channel, new Tuple(Tuple.UDP, (InetSocketAddress) channel.getLocalAddress(), target));
+        }
+    }
+
+    Tuple flow(SelectableChannel connected) {
+        return requireNonNull(flows.get(connected));
     }
 
     /** Finds the source address before TCP connects. A UDP connect does the same route lookup, and sends nothing. */
@@ -127,13 +162,13 @@ final class Sockets implements AutoCloseable {
                 .map(tracked -> tracked.reply().source());
     }
 
-    void discard(SelectableChannel channel, @Nullable Tuple flow) {
+    void discard(SelectableChannel channel) {
         try {
             channel.close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        forget(flow);
+        forget(flows.remove(channel));
     }
 
     /** Has the entry of a closed socket deleted. */
@@ -151,7 +186,7 @@ final class Sockets implements AutoCloseable {
         if (!finished.isEmpty()) {
             List<Tuple> closed = List.copyOf(finished);
             finished.clear();
-            selector.selectNow(key -> ((Runnable) key.attachment()).run());
+            selector.selectNow(Sockets::handle);
             deletions.execute(() -> delete(closed));
         }
         RuntimeException cause = failure.get();
@@ -160,9 +195,9 @@ final class Sockets implements AutoCloseable {
         }
     }
 
-    private void delete(List<Tuple> flows) {
+    private void delete(List<Tuple> closed) {
         try {
-            flows.forEach(deleter::delete);
+            closed.forEach(deleter::delete);
         } catch (RuntimeException e) {
             failure.set(e);
         }

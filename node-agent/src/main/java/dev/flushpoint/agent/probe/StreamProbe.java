@@ -2,7 +2,6 @@ package dev.flushpoint.agent.probe;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flushpoint.dataplane.conntrack.Tuple;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -21,7 +20,6 @@ final class StreamProbe implements Probe {
     private final Deque<Attempt> unanswered = new ArrayDeque<>();
 
     private @Nullable SocketChannel channel;
-    private @Nullable Tuple flow;
     private int unsent;
 
     StreamProbe(ProbePath path, Sockets sockets, Duration timeout) {
@@ -44,10 +42,7 @@ final class StreamProbe implements Probe {
         SocketChannel held = requireNonNull(channel);
         boolean connected = held.isConnected();
         try {
-            if (flow == null) {
-                flow = sockets.connect(held, path);
-            }
-            connected = held.finishConnect();
+            connected = sockets.connect(held, path);
             sockets.on(held, connected ? SelectionKey.OP_READ : SelectionKey.OP_CONNECT, this::advance);
             if (connected) {
                 unsent -= held.write(ByteBuffer.allocate(unsent));
@@ -84,10 +79,9 @@ final class StreamProbe implements Probe {
         unanswered.clear();
         unsent = 0;
         if (channel != null) {
-            sockets.discard(channel, flow);
+            sockets.discard(channel);
         }
         channel = null;
-        flow = null;
     }
 
     @Override

@@ -9,13 +9,10 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A new connection for each attempt, with an optional GET. It follows no redirect and reads only the status. */
-final class ConnectProbe implements Probe {
+final class ConnectProbe extends ExchangeProbe {
     /** The kernel resends a SYN after 1s, which could let an attempt that began in the outage succeed. */
     private static final long ONE_SYN_NANOS = Duration.ofMillis(950).toNanos();
 
@@ -30,7 +27,6 @@ final class ConnectProbe implements Probe {
     private final Sockets sockets;
     private final long timeout;
     private final @Nullable String httpPath;
-    private final Set<Connection> open = new LinkedHashSet<>();
 
     ConnectProbe(ProbePath path, Sockets sockets, Duration timeout, @Nullable String httpPath) {
         this.path = path;
@@ -41,31 +37,7 @@ final class ConnectProbe implements Probe {
 
     @Override
     public void start(Attempt attempt) throws IOException {
-        Connection connection = new Connection(attempt, sockets.openTcp(path));
-        open.add(connection);
-        connection.advance();
-    }
-
-    @Override
-    public void expire(long activeNanos) {
-        for (Connection connection : List.copyOf(open)) {
-            long age = activeNanos - connection.attempt.startActiveNanos;
-            if (connection.connected && !connection.greeted) {
-                connection.advance();
-            } else if (age >= timeout) {
-                connection.end(Outcome.TIMEOUT);
-            } else if (!connection.connected
-                    && age >= LEAST_WAIT_NANOS
-                    && System.nanoTime() - connection.attempt.startNanos >= ONE_SYN_NANOS) {
-                // The kernel's timer runs on while the agent is paused, so this limit is in real time.
-                connection.endUnlessConnected();
-            }
-        }
-    }
-
-    @Override
-    public void close() {
-        List.copyOf(open).forEach(connection -> connection.end(Outcome.TIMEOUT));
+        new Connection(attempt, sockets.openTcp(path)).advance();
     }
 
     static String request(String method, String httpPath, Tuple flow) {
@@ -80,8 +52,7 @@ final class ConnectProbe implements Probe {
         return statusLine.matches(".* [23]..") ? Outcome.SUCCESS : Outcome.HTTP_ERROR;
     }
 
-    private final class Connection {
-        private final Attempt attempt;
+    private final class Connection extends Exchange {
         private final SocketChannel channel;
         private final ByteBuffer status = ByteBuffer.allocate(STATUS_FORM.length());
         private boolean connected;
@@ -89,7 +60,7 @@ final class ConnectProbe implements Probe {
         private boolean greeted;
 
         Connection(Attempt attempt, SocketChannel channel) {
-            this.attempt = attempt;
+            super(attempt);
             this.channel = channel;
         }
 
@@ -113,7 +84,21 @@ final class ConnectProbe implements Probe {
             }
         }
 
-        void endUnlessConnected() {
+        @Override
+        void poll(long age) {
+            if (connected && !greeted) {
+                advance();
+            } else if (age >= timeout) {
+                end(Outcome.TIMEOUT);
+            } else if (!connected
+                    && age >= LEAST_WAIT_NANOS
+                    && System.nanoTime() - attempt.startNanos >= ONE_SYN_NANOS) {
+                // The kernel's timer runs on while the agent is paused, so this limit is in real time.
+                endUnlessConnected();
+            }
+        }
+
+        private void endUnlessConnected() {
             advance();
             if (!connected && attempt.outcome == null) {
                 end(Outcome.TIMEOUT);
@@ -142,9 +127,8 @@ final class ConnectProbe implements Probe {
             }
         }
 
-        void end(Outcome outcome) {
-            attempt.end(outcome);
-            open.remove(this);
+        @Override
+        void closeSocket() {
             sockets.discard(channel);
         }
     }

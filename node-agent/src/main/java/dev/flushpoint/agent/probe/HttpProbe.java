@@ -3,15 +3,12 @@ package dev.flushpoint.agent.probe;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.Requests.Ending;
 import dev.flushpoint.api.diagnosis.RequestsBuilder;
-import dev.flushpoint.dataplane.conntrack.Tuple;
 import dev.flushpoint.dataplane.packet.SourcePorts;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.diagnosis.request.HttpGet;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -19,7 +16,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Sends an {@link HttpFlow}. The loop's thread connects, and a thread of its own then waits for each answer. */
-final class HttpProbe implements Probe {
+final class HttpProbe extends ExchangeProbe {
     /**
      * A thread inherits its parent's network namespace, and the loop's may be in a pod's. This one starts on the
      * host's.
@@ -29,7 +26,6 @@ final class HttpProbe implements Probe {
     private final HttpFlow flow;
     private final ProbePath path;
     private final Sockets sockets;
-    private final Set<Exchange> open = new LinkedHashSet<>();
 
     HttpProbe(HttpFlow flow, Sockets sockets) {
         this.flow = flow;
@@ -51,38 +47,26 @@ final class HttpProbe implements Probe {
 
     @Override
     public void start(Attempt attempt) throws IOException {
-        Exchange exchange = new Exchange(
-                attempt, sockets.openTcp(path, SourcePorts.random(flow.to() == PodProbe.Destination.Backend)));
-        open.add(exchange);
-        exchange.advance(0);
+        OptionalInt port = SourcePorts.random(flow.to() == PodProbe.Destination.Backend);
+        new Request(attempt, sockets.openTcp(path, port)).poll(0);
     }
 
-    @Override
-    public void expire(long activeNanos) {
-        List.copyOf(open).forEach(exchange -> exchange.advance(activeNanos - exchange.attempt.startActiveNanos));
-    }
-
-    @Override
-    public void close() {
-        List.copyOf(open).forEach(exchange -> exchange.end(Ending.TimedOut));
-    }
-
-    private final class Exchange {
-        private final Attempt attempt;
+    private final class Request extends Exchange {
         private final SocketChannel channel;
         private @Nullable CompletableFuture<RequestsBuilder> answer;
 
-        Exchange(Attempt attempt, SocketChannel channel) {
-            this.attempt = attempt;
+        Request(Attempt attempt, SocketChannel channel) {
+            super(attempt);
             this.channel = channel;
         }
 
-        void advance(long age) {
+        @Override
+        void poll(long age) {
             if (answer != null) {
                 if (answer.isDone()) {
-                    end(answer.join());
+                    report(answer.join());
                 } else if (age >= HttpFlow.TIMEOUT.toNanos()) {
-                    end(Ending.TimedOut);
+                    report(Ending.TimedOut);
                 }
                 return;
             }
@@ -90,17 +74,17 @@ final class HttpProbe implements Probe {
                 if (sockets.connect(channel, path)) {
                     send();
                 } else if (age >= HttpGet.CONNECT_TIMEOUT.toNanos()) {
-                    end(Ending.ConnectTimedOut);
+                    report(Ending.ConnectTimedOut);
                 }
             } catch (IOException e) {
-                end(HttpGet.notConnected(e));
+                report(HttpGet.notConnected(e));
             }
         }
 
         private void send() throws IOException {
             attempt.backend = sockets.backend(sockets.flow(channel)).orElse(null);
             if (attempt.backend != null && !flow.mayReach().test(attempt.backend)) {
-                end(Ending.Withheld);
+                report(Ending.Withheld);
                 return;
             }
             channel.configureBlocking(true);
@@ -109,11 +93,11 @@ final class HttpProbe implements Probe {
                     task -> ON_HOST.execute(() -> Thread.startVirtualThread(task)));
         }
 
-        void end(Ending ending) {
-            end(RequestsBuilder.builder().count(1).ending(ending));
+        private void report(Ending ending) {
+            report(RequestsBuilder.builder().count(1).ending(ending));
         }
 
-        private void end(RequestsBuilder result) {
+        private void report(RequestsBuilder result) {
             String backend = attempt.backend()
                     .filter(flow.mayReach())
                     .map(Frontend::format)
@@ -123,8 +107,11 @@ final class HttpProbe implements Probe {
                     .address(Frontend.format(flow.address()))
                     .backend(backend)
                     .build();
-            attempt.end(attempt.request.failed() ? Outcome.HTTP_ERROR : Outcome.SUCCESS);
-            open.remove(this);
+            end(attempt.request.failed() ? Outcome.HTTP_ERROR : Outcome.SUCCESS);
+        }
+
+        @Override
+        void closeSocket() {
             sockets.discard(channel);
         }
     }

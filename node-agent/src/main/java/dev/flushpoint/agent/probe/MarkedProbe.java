@@ -17,14 +17,13 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a {@link MarkedFlow}. A selector cannot wait for its sockets, so they are polled. */
-final class MarkedProbe implements Probe {
+final class MarkedProbe extends ExchangeProbe {
     /** A transfer waits for the handshake, a small segment and two full-size ones. */
     private static final int MOST_WAITS = 4;
 
@@ -33,7 +32,6 @@ final class MarkedProbe implements Probe {
     private final Duration timeout;
     private final boolean onHost;
     private final Set<InetAddress> nodeAddresses = Interfaces.addresses();
-    private final Set<Exchange> open = new LinkedHashSet<>();
 
     private @Nullable Conntrack inPod;
 
@@ -55,19 +53,12 @@ final class MarkedProbe implements Probe {
         if (inPod == null && !onHost) {
             inPod = new Conntrack();
         }
-        Exchange exchange = new Exchange(attempt);
-        open.add(exchange);
-        exchange.send();
-    }
-
-    @Override
-    public void expire(long activeNanos) {
-        List.copyOf(open).forEach(Exchange::advance);
+        new MarkedExchange(attempt).send();
     }
 
     @Override
     public void close() {
-        List.copyOf(open).forEach(exchange -> exchange.end(Outcome.TIMEOUT));
+        super.close();
         if (inPod != null) {
             inPod.close();
         }
@@ -90,8 +81,7 @@ final class MarkedProbe implements Probe {
         return unknown ? Outcome.SUCCESS : Outcome.WRONG_RESPONDER;
     }
 
-    private final class Exchange {
-        private final Attempt attempt;
+    private final class MarkedExchange extends Exchange {
         private final MarkedFlow flow;
         private final ProbeTarget target;
         /** For each test segment that is still to be answered, whether it has the full size. */
@@ -105,8 +95,8 @@ final class MarkedProbe implements Probe {
 
         private boolean idling;
 
-        Exchange(Attempt attempt) {
-            this.attempt = attempt;
+        MarkedExchange(Attempt attempt) {
+            super(attempt);
             flow = flows.of(attempt);
             target = flow.target();
             segments = new ArrayDeque<>(
@@ -142,7 +132,8 @@ final class MarkedProbe implements Probe {
             }
         }
 
-        void advance() {
+        @Override
+        void poll(long age) {
             // The time is read first, so that an answer that came during a pause of the agent is seen.
             boolean late = System.nanoTime() - sentAt
                     >= (flow.kind() == MarkedFlow.Kind.IDLE && !idling ? Schedule.TIMEOUT : timeout).toNanos();
@@ -248,9 +239,8 @@ final class MarkedProbe implements Probe {
             }
         }
 
-        void end(Outcome outcome) {
-            attempt.end(outcome);
-            open.remove(this);
+        @Override
+        void closeSocket() {
             Optional.ofNullable(connection).ifPresent(TcpConnection::close);
             Optional.ofNullable(query).ifPresent(NativeSocket::close);
             sockets.forget(tuple);

@@ -1,27 +1,20 @@
 package dev.flushpoint.agent.probe;
 
 import dev.flushpoint.api.ProbeResult;
-import dev.flushpoint.dataplane.conntrack.Tuple;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.SelectionKey;
 import java.time.Duration;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A new UDP flow for each attempt, with one datagram. Where the backends never answer, an attempt succeeds if it was
  * sent on to a backend and no ICMP error came back.
  */
-final class NewDatagramProbe implements Probe {
+final class NewDatagramProbe extends ExchangeProbe {
     private final ProbePath path;
     private final Sockets sockets;
     private final long patience;
-    private final Set<Exchange> open = new LinkedHashSet<>();
 
     NewDatagramProbe(ProbePath path, Sockets sockets, Duration timeout) {
         this.path = path;
@@ -36,41 +29,25 @@ final class NewDatagramProbe implements Probe {
 
     @Override
     public void start(Attempt attempt) throws IOException {
-        Exchange exchange = new Exchange(attempt, sockets.openUdp(path));
-        open.add(exchange);
-        exchange.send();
+        new Datagram(attempt, sockets.openUdp(path)).send();
     }
 
-    @Override
-    public void expire(long activeNanos) {
-        open.stream()
-                .filter(exchange -> activeNanos - exchange.attempt.startActiveNanos >= patience)
-                .toList()
-                .forEach(exchange ->
-                        exchange.end(oneWay() && exchange.reachesBackend ? Outcome.SUCCESS : Outcome.TIMEOUT));
-    }
-
-    @Override
-    public void close() {
-        List.copyOf(open).forEach(exchange -> exchange.end(Outcome.TIMEOUT));
-    }
-
-    private final class Exchange {
-        private final Attempt attempt;
+    private final class Datagram extends Exchange {
         private final DatagramChannel channel;
         private boolean reachesBackend;
 
-        Exchange(Attempt attempt, DatagramChannel channel) {
-            this.attempt = attempt;
+        Datagram(Attempt attempt, DatagramChannel channel) {
+            super(attempt);
             this.channel = channel;
         }
 
         void send() {
             try {
                 sockets.connect(channel, path);
-channel.configureBlocking(false);
+                channel.configureBlocking(false);
                 channel.write(ByteBuffer.wrap(ProbePath.udpRequest()));
-                reachesBackend = !path.translatedHere() || sockets.backend(sockets.flow(channel)).isPresent();
+                reachesBackend = !path.translatedHere()
+                        || sockets.backend(sockets.flow(channel)).isPresent();
                 sockets.on(channel, SelectionKey.OP_READ, this::receive);
             } catch (IOException e) {
                 end(Outcome.REFUSED);
@@ -86,9 +63,15 @@ channel.configureBlocking(false);
             }
         }
 
-        void end(Outcome outcome) {
-            attempt.end(outcome);
-            open.remove(this);
+        @Override
+        void poll(long age) {
+            if (age >= patience) {
+                end(oneWay() && reachesBackend ? Outcome.SUCCESS : Outcome.TIMEOUT);
+            }
+        }
+
+        @Override
+        void closeSocket() {
             sockets.discard(channel);
         }
     }

@@ -3,10 +3,8 @@ package dev.flushpoint.agent.inspect;
 import static java.util.function.Predicate.not;
 
 import com.google.common.collect.Maps;
-import dev.flushpoint.agent.probe.Attempt;
 import dev.flushpoint.agent.probe.AttemptLog;
 import dev.flushpoint.agent.probe.MarkedFlow;
-import dev.flushpoint.agent.probe.Outcome;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.probe.Prober;
@@ -132,20 +130,15 @@ record AddressProber(@Nullable PodNetwork client, Marker marker, String domain) 
     /** A connection with a small and a full-size segment. It has failed when two such have. */
     PodProbe transfer(ProbeTarget target, boolean echoed) {
         MarkedFlow flow = flow(target, MarkedFlow.Kind.TRANSFER, echoed);
-        Attempt first =
-                Prober.send(client, flow, Schedule.once(Schedule.TIMEOUT)).getLast();
-        return target.result(
-                first.outcome() == Outcome.DATA_LOST
-                        ? Prober.send(client, flow, Schedule.untilFailure(FOR_EACH_CHOICE / 2))
-                                .getLast()
-                        : first);
+        PodProbe first = flow.send(client, Schedule.once(Schedule.TIMEOUT));
+        return first.result() == PodProbe.Result.DataLost
+                ? flow.send(client, Schedule.untilFailure(FOR_EACH_CHOICE / 2))
+                : first;
     }
 
     /** Empty if the connection did not open. */
     Optional<KernelAccount.Idle> holdIdle(ProbeTarget target, Duration time) {
-        PodProbe held =
-                target.result(Prober.send(client, flow(target, MarkedFlow.Kind.IDLE, false), Schedule.once(time))
-                        .getLast());
+        PodProbe held = flow(target, MarkedFlow.Kind.IDLE, false).send(client, Schedule.once(time));
         boolean lost = held.result() == PodProbe.Result.DataLost;
         return Optional.of(new KernelAccount.Idle(time.toSeconds(), lost, held.bothWays() == null))
                 .filter(_ -> lost || held.result() == PodProbe.Result.Answered);

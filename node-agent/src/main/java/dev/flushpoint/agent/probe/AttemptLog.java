@@ -36,9 +36,11 @@ public final class AttemptLog {
     }
 
     public synchronized int failed(ProbeTarget target) {
-        return (int) byTarget.getOrDefault(target, List.of()).stream()
-                .filter(AttemptLog::failed)
-                .count();
+        return failures(byTarget.getOrDefault(target, List.of()));
+    }
+
+    private static int failures(List<Attempt> attempts) {
+        return (int) attempts.stream().filter(AttemptLog::failed).count();
     }
 
     /** A backend that is not known may have joined since the routes were read, so its answer is no loss. */
@@ -93,7 +95,7 @@ public final class AttemptLog {
         return new Attempts(
                 to,
                 all.size(),
-                (int) all.stream().filter(AttemptLog::failed).count(),
+                failures(all),
                 shares(backends),
                 shares(grouped(
                         all.stream().filter(attempt -> attempt.sourcePort != 0),
@@ -131,9 +133,7 @@ public final class AttemptLog {
                 .map(group -> new Attempts.Share(
                         group.getKey().toString(),
                         group.getValue().size(),
-                        (int) group.getValue().stream()
-                                .filter(AttemptLog::failed)
-                                .count(),
+                        failures(group.getValue()),
                         Durations.median(group.getValue().stream()
                                 .filter(not(AttemptLog::failed))
                                 .mapToLong(attempt -> attempt.latencyNanos / 1_000))))

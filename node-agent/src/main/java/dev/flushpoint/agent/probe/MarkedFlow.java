@@ -6,6 +6,7 @@ import dev.flushpoint.dataplane.packet.Marker;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A flow whose packets carry a marker, so that a trace can follow them. No application reads any TCP data from it.
@@ -34,6 +35,15 @@ public record MarkedFlow(ProbeTarget target, Kind kind, Marker marker, String do
         public MarkedFlow of(Attempt attempt) {
             return flows.get(attempt.number() % flows.size());
         }
+    }
+
+    /**
+     * Returns the result of the schedule's last attempt.
+     *
+     * @param client null for the node's own network
+     */
+    public PodProbe send(@Nullable PodNetwork client, Schedule schedule) {
+        return target.result(Prober.send(client, this, schedule).getLast());
     }
 
     /** One SYN to a Service's address, for a check that no trace follows. */

@@ -8,7 +8,6 @@ import dev.flushpoint.agent.probe.MarkedFlow;
 import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbePath;
 import dev.flushpoint.agent.probe.ProbeTarget;
-import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.probe.Schedule;
 import dev.flushpoint.agent.proxy.ProxyFinder;
 import dev.flushpoint.agent.trace.NodeTracer;
@@ -28,7 +27,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** Sends real probes from a pod's network namespace. */
 public final class KernelProbes implements Probes, AutoCloseable {
@@ -87,17 +85,12 @@ public final class KernelProbes implements Probes, AutoCloseable {
 
     @Override
     public PodProbe fromPod(ProbeTarget target) {
-        return send(network, target);
+        return handshake(target).send(network, Schedule.once(Schedule.TIMEOUT));
     }
 
     @Override
     public PodProbe fromNode(ProbeTarget target) {
-        return send(null, target);
-    }
-
-    private PodProbe send(@Nullable PodNetwork from, ProbeTarget target) {
-        return target.result(Prober.send(from, handshake(target), Schedule.once(Schedule.TIMEOUT))
-                .getLast());
+        return handshake(target).send(null, Schedule.once(Schedule.TIMEOUT));
     }
 
     private MarkedFlow handshake(ProbeTarget target) {

@@ -1,6 +1,5 @@
 package dev.flushpoint.agent.trace;
 
-import com.google.common.base.Suppliers;
 import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.probe.Schedule;
@@ -33,7 +32,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -46,7 +44,6 @@ public final class ArrivalTracer implements AutoCloseable {
 
     private final String name;
     private final DesiredRoutes routes;
-    private final Supplier<Optional<FoundProxy>> proxy;
     private final TracedNamespace node;
 
     /**
@@ -58,7 +55,6 @@ public final class ArrivalTracer implements AutoCloseable {
     public ArrivalTracer(String name, PacketSpec.TraceSpec trace, DesiredRoutes routes, ProxyFinder finder) {
         this.name = name;
         this.routes = routes;
-        proxy = Suppliers.memoize(() -> FoundProxy.by(finder));
         TraceScope scope = new TraceScope(
                 new Remedies(trace.policies(), List.of(), Remedies.StandsFor.OUTSIDE_CLIENTS),
                 Set.of(),
@@ -68,7 +64,7 @@ public final class ArrivalTracer implements AutoCloseable {
                 scope,
                 IpFamily.of(Frontend.backend(trace.probe().address()).getAddress()),
                 new TraceFilter(Tuple.TCP, Marker.random(), Set.copyOf(trace.arrivalsAt()), true),
-                proxy);
+                finder);
     }
 
     /** Watches for a moment, and reports by source, those with the most failures first. */
@@ -146,14 +142,12 @@ public final class ArrivalTracer implements AutoCloseable {
         Destination to = route.isEmpty()
                 ? Destination.HealthCheck
                 : node.stack.owns(address.getAddress()) ? Destination.NodePort : Destination.LoadBalancer;
-        NatCauses nat = new NatCauses(
-                new ProbeTarget(
-                        to, address, Tuple.TCP, route.map(Route::allowed).orElse(Set.of())),
-                () -> proxy.get().map(FoundProxy::info));
+        ProbeTarget target = new ProbeTarget(
+                to, address, Tuple.TCP, route.map(Route::allowed).orElse(Set.of()));
         PodProbe probe = PodProbe.of(to, Frontend.format(address), "TCP", PodProbe.Result.TimedOut);
         PassageReader reader = new PassageReader(
                 name,
-                nat,
+                target,
                 probe,
                 Direction.Request,
                 new PassageReader.Ends(Optional.empty(), Optional.empty()),

@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.trace;
 
+import dev.flushpoint.dataplane.trace.NeighbourRules;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.net.InetAddresses;
@@ -137,8 +138,7 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
         String way = new RouteCauses(namespace).withItsRule(route);
         String what = "%s does not answer %s on %s, where %s leads"
                 .formatted(InetAddresses.toAddrString(neighbour), protocol, device, way);
-        return namespace
-                .neighbourRules
+        return new NeighbourRules(namespace.tools)
                 .dropping(neighbour, device)
                 // A CNI drops the node's own answers for its pods' addresses, which silences no neighbour.
                 .filter(rule -> RuleOwner.of(rule, List.of())

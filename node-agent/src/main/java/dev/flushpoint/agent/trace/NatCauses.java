@@ -2,7 +2,6 @@ package dev.flushpoint.agent.trace;
 
 import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.probe.ProbeTarget;
-import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Cause.Kind;
@@ -21,18 +20,14 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
-/**
- * Finds the rule that translated a packet wrongly, or kept it from being translated.
- *
- * @param proxy this node's kube-proxy, if it has one
- */
-record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
+/** Finds the rule that translated a packet wrongly, or kept it from being translated. */
+record NatCauses(PacketEvents packet, ProbeTarget target) {
     private static final String DNAT = "DNAT|REDIRECT|NETMAP|dnat|redirect";
     static final String NOTRACK = "NOTRACK|--notrack|notrack";
     private static final String PROXY_TABLE = "ip6? kube-proxy";
 
     /** A request's destination was changed to something that is not a backend. */
-    Optional<Cause> wrongDestination(PacketEvents packet) {
+    Optional<Cause> wrongDestination() {
         InetSocketAddress now = packet.last().flow().destination();
         if (now.equals(packet.first().flow().destination()) || target.backends().contains(now)) {
             return Optional.empty();
@@ -58,28 +53,28 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
             return Optional.of(packet.namespace().cause(Kind.TranslatedWrongly, what, advice));
         }
         if (packet.namespace().pod != null && rule.get().has("REDIRECT|redirect")) {
-            return Optional.of(toLocalProxy(packet, rule.get(), now));
+            return Optional.of(toLocalProxy(rule.get(), now));
         }
         if (!writtenByAProxy(rule.get())) {
-            return Optional.of(bypassed(packet, Kind.TranslatedWrongly, rule.get(), effect));
+            return Optional.of(bypassed(Kind.TranslatedWrongly, rule.get(), effect));
         }
         return Optional.of(rule.get())
                 .filter(found -> !live(found))
-                .map(found -> leftOver(packet, found, counted.map(LegacyCounters.Match::entrance), effect));
+                .map(found -> leftOver(found, counted.map(LegacyCounters.Match::entrance), effect));
     }
 
     /**
      * A rule that took the request before kube-proxy's rules could. In kube-proxy's own table, the flow must go to
      * those.
      */
-    private Cause bypassed(PacketEvents packet, Kind kind, FoundRule rule, String effect) {
+    private Cause bypassed(Kind kind, FoundRule rule, String effect) {
         boolean ownTable = !rule.nft() && packet.namespace().pod == null && inProxysStore(rule);
         String instead = ownTable && !target.backends().isEmpty() ? "KUBE-SERVICES" : "ACCEPT";
         return new RuleCauses(packet).misdirected(kind, rule, effect, packet.first(), instead);
     }
 
     /** Going past a mesh's rule would bypass its policies, so no command is given. */
-    private static Cause toLocalProxy(PacketEvents packet, FoundRule rule, InetSocketAddress proxy) {
+    private Cause toLocalProxy(FoundRule rule, InetSocketAddress proxy) {
         String effect = "redirected it to %s, where no proxy answers".formatted(Frontend.format(proxy));
         String advice =
                 "Get the pod's sidecar running. If it should have none, replace the pod, since the rule is left over.";
@@ -101,28 +96,31 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
 
     /** Whether the rule is where the running kube-proxy writes its own. */
     private boolean inProxysStore(FoundRule rule) {
-        return proxy.get()
+        return packet.namespace()
+                .proxy()
                 .filter(info -> info.backend() == null
                         ? rule.table().matches(PROXY_TABLE)
                         : rule.store().endsWith("-" + info.backend()))
                 .isPresent();
     }
 
-    private Cause leftOver(PacketEvents packet, FoundRule rule, Optional<FoundRule> entrance, String effect) {
+    private Cause leftOver(FoundRule rule, Optional<FoundRule> entrance, String effect) {
         if (inProxysStore(rule)) {
-            return bypassed(packet, Kind.TranslatedWrongly, rule, effect);
+            return bypassed(Kind.TranslatedWrongly, rule, effect);
         }
         String what = "%s %s. No running kube-proxy writes to %s"
                 .formatted(rule, effect, rule.nft() ? "that table" : rule.store());
-        FoundRule cut = entrance.or(() -> entranceOf(packet, rule)).orElse(rule);
+        FoundRule cut = entrance.or(() -> entranceOf(rule)).orElse(rule);
         String lasting =
                 "These are old Service rules from before a change of mode or of iptables backend. A reboot removes them all.";
+        Change removal =
+                new Change.RemoveLeftovers(cut, packet.namespace().proxy().isPresent());
         return packet.namespace()
-                .remedy(new Change.RemoveLeftovers(cut, proxy.get().isPresent()), lasting)
+                .remedy(removal, lasting)
                 .cause(Kind.TranslatedWrongly, Text.printable(what), "an earlier kube-proxy");
     }
 
-    private static Optional<FoundRule> entranceOf(PacketEvents packet, FoundRule rule) {
+    private Optional<FoundRule> entranceOf(FoundRule rule) {
         return packet.rules(Verdict.JUMP)
                 .filter(jump -> jump.inBuiltInChain()
                         && jump.has("KUBE-SERVICES")
@@ -132,7 +130,7 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
     }
 
     /** A request for a Service's address got past the place where the client's node translates it. */
-    Optional<Cause> notTranslated(PacketEvents packet) {
+    Optional<Cause> notTranslated() {
         // IPVS translates in the input hook, or in the output hook for the node's own packets.
         boolean past = packet.entered(Hook.forward)
                 || packet.entered(Hook.postrouting)
@@ -146,10 +144,10 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
                 .formatted(Frontend.format(target.address()));
         Supplier<Optional<Cause>> skipped =
                 () -> packet.rule(NatCauses::endsTheNatChain, Verdict.ACCEPT, Verdict.RETURN)
-                        .map(rule -> bypassed(packet, Kind.NotTranslated, rule, effect));
+                        .map(rule -> bypassed(Kind.NotTranslated, rule, effect));
         // A node-local DNS cache turns tracking off on purpose, and takes the packet itself.
         boolean taken = target.to() == PodProbe.Destination.DNS && packet.entered(Hook.input);
-        return taken ? Optional.empty() : untracked(packet).or(skipped).or(() -> Optional.of(noRule(packet)));
+        return taken ? Optional.empty() : untracked().or(skipped).or(() -> Optional.of(noRule()));
     }
 
     private static boolean endsTheNatChain(FoundRule rule) {
@@ -161,8 +159,8 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
                 && (rule.has("ACCEPT|accept") || (onTheWay && rule.has("RETURN|return")));
     }
 
-    private Cause noRule(PacketEvents packet) {
-        boolean none = proxy.get().isEmpty();
+    private Cause noRule() {
+        boolean none = packet.namespace().proxy().isEmpty();
         String what = "no rule translated " + Frontend.format(target.address())
                 + (none ? ", and no kube-proxy was found on the node" : "");
         String advice = none
@@ -171,7 +169,7 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
         return packet.namespace().cause(Kind.NotTranslated, what, advice);
     }
 
-    private static Optional<Cause> untracked(PacketEvents packet) {
+    private Optional<Cause> untracked() {
         String effect = "turned conntrack off for it, and NAT needs conntrack";
         RuleCauses rules = new RuleCauses(packet);
         boolean local = packet.direction() == Passage.Direction.Request && packet.entered(Hook.input);
@@ -186,7 +184,7 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
     }
 
     /** A reply goes on to the client with a source that the client did not ask for. */
-    Optional<Cause> replyNotTranslated(PacketEvents packet) {
+    Optional<Cause> replyNotTranslated() {
         InetSocketAddress source = packet.last().flow().source();
         if (source.equals(target.address())) {
             return Optional.empty();
@@ -201,9 +199,9 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
         }
         String advice =
                 "The reply must pass through the node that translated the request, and conntrack must find it valid there. Check the routes back, and the masquerade rules.";
-        return untracked(packet)
+        return untracked()
                 .or(() -> packet.ruleWith(Verdict.ACCEPT, "SNAT|snat")
-                        .map(rule -> wrongSource(packet, rule, "changed the reply: " + effect)))
+                        .map(rule -> wrongSource(rule, "changed the reply: " + effect)))
                 .or(() -> Optional.of(packet.namespace().cause(Kind.NotTranslated, effect, advice)));
     }
 
@@ -211,7 +209,7 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
      * A request's source was changed to an address at which the reply may not come back. A CNI or a mesh does so by
      * design.
      */
-    static Optional<Cause> foreignSource(PacketEvents packet) {
+    Optional<Cause> foreignSource() {
         InetAddress now = packet.last().source();
         if (now.equals(packet.first().source()) || packet.namespace().stack.owns(now)) {
             return Optional.empty();
@@ -222,10 +220,10 @@ record NatCauses(ProbeTarget target, Supplier<Optional<ProxyInfo>> proxy) {
                 .filter(rule -> RuleOwner.of(rule, List.of())
                         .filter(owner -> owner.role() != RuleOwner.Role.FIREWALL)
                         .isEmpty())
-                .map(rule -> wrongSource(packet, rule, effect));
+                .map(rule -> wrongSource(rule, effect));
     }
 
-    private static Cause wrongSource(PacketEvents packet, FoundRule rule, String effect) {
+    private Cause wrongSource(FoundRule rule, String effect) {
         return new RuleCauses(packet).misdirected(Kind.TranslatedWrongly, rule, effect, packet.asRouted(), "ACCEPT");
     }
 }

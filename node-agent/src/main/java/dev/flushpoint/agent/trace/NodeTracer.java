@@ -2,7 +2,6 @@ package dev.flushpoint.agent.trace;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
 import dev.flushpoint.agent.Refusal;
@@ -30,7 +29,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,9 +41,6 @@ public final class NodeTracer implements AutoCloseable {
     private final MarkedFlow flow;
     private final List<Integer> ports;
     private final ProbeTarget target;
-    private final TraceFilter filter;
-    private final TraceScope scope;
-    private final Supplier<Optional<FoundProxy>> proxy;
     private final TracedNamespace node;
     /** By pod. A pod that is both the client and a backend is traced once. */
     private final Map<String, TracedNamespace> pods = new HashMap<>();
@@ -61,22 +56,15 @@ public final class NodeTracer implements AutoCloseable {
      */
     public NodeTracer(
             String name, MarkedFlow flow, Stream<Integer> backendPorts, TraceScope scope, ProxyFinder finder) {
-        this.scope = scope;
         this.name = name;
         this.flow = flow;
         target = flow.target();
         ports = Stream.concat(Stream.of(target.address().getPort()), backendPorts)
                 .distinct()
                 .toList();
-        filter = new TraceFilter(
+        TraceFilter filter = new TraceFilter(
                 target.protocol(), flow.marker(), ImmutableSet.copyOf(Iterables.limit(ports, MOST_PORTS)));
-        proxy = Suppliers.memoize(() -> FoundProxy.by(finder));
-        node = TracedNamespace.ofNode(scope, target.family(), filter, proxy);
-    }
-
-    private TracedNamespace trace(PodNetwork network, String pod) {
-        return new TracedNamespace(
-                network, pod, node, scope, target.family(), filter, () -> FoundProxy.toolOwners(proxy.get()));
+        node = TracedNamespace.ofNode(scope, target.family(), filter, finder);
     }
 
     /** Takes over the network, and closes it later. */
@@ -84,7 +72,7 @@ public final class NodeTracer implements AutoCloseable {
         if (network.host()) {
             hostNetworkClient = network;
         } else {
-            client = new LocalPod(pods.computeIfAbsent(pod, _ -> trace(network, pod)), address);
+            client = new LocalPod(pods.computeIfAbsent(pod, _ -> node.inPod(pod, network)), address);
             node.localPods.add(address, client.namespace().stack);
         }
     }
@@ -94,7 +82,7 @@ public final class NodeTracer implements AutoCloseable {
         if (network.host() || pods.containsKey(pod)) {
             network.close();
         } else {
-            pods.put(pod, trace(network, pod));
+            pods.put(pod, node.inPod(pod, network));
         }
         Optional.ofNullable(pods.get(pod)).ifPresent(traced -> {
             backends.put(address, traced);
@@ -128,7 +116,7 @@ public final class NodeTracer implements AutoCloseable {
             return new TraceReport(attempt, sent, List.of(), List.of());
         }
         // A packet that was dropped has left no conntrack entry, so only the trace knows which backend it was for.
-        PacketSelector selector = new PacketSelector(filter.marker(), attempt, sent);
+        PacketSelector selector = new PacketSelector(flow.marker(), attempt, sent);
         List<PacketEvents> requests = new ArrayList<>(selector.select(node, Role.Node, Direction.Request));
         if (client != null) {
             // An eBPF data plane picks the backend at the socket, and may take the packet past the node's hooks.
@@ -141,7 +129,7 @@ public final class NodeTracer implements AutoCloseable {
                 .map(sent::withBackend)
                 .orElse(sent);
         List<Observation> observations = Stream.of(Direction.values())
-                .flatMap(direction -> observe(new PacketSelector(filter.marker(), attempt, probe), direction, sends))
+                .flatMap(direction -> observe(new PacketSelector(flow.marker(), attempt, probe), direction, sends))
                 .toList();
         return new TraceReport(attempt, probe, observations, blindSpots());
     }
@@ -156,15 +144,14 @@ public final class NodeTracer implements AutoCloseable {
         PassageReader.Ends ends = direction == Direction.Request
                 ? new PassageReader.Ends(sender, backend)
                 : new PassageReader.Ends(backend, sender);
-        NatCauses nat = new NatCauses(target, () -> proxy.get().map(FoundProxy::info));
         PassageReader reader = new PassageReader(
                 name,
-                nat,
+                target,
                 selector.probe(),
                 direction,
                 ends,
                 sends,
-                scope.entry() == null ? sends : name.equals(scope.entry()),
+                node.scope.entry() == null ? sends : name.equals(node.scope.entry()),
                 noSourcePort);
         Map<Role, TracedNamespace> places = new EnumMap<>(Map.of(Role.Node, node));
         sender.ifPresent(pod -> places.put(Role.Client, pod.namespace()));

@@ -3,6 +3,7 @@ package dev.flushpoint.agent.trace;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.net.InetAddresses;
+import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.Cause.Kind;
@@ -39,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  */
 record PassageReader(
         String node,
-        NatCauses nat,
+        ProbeTarget target,
         PodProbe probe,
         Direction direction,
         Ends ends,
@@ -125,24 +126,26 @@ record PassageReader(
     }
 
     private Optional<Cause> misdirected(PacketEvents packet, Role role, End end) {
+        NatCauses nat = new NatCauses(packet, target);
         if (direction == Direction.Reply) {
             boolean lastChance = translates && role != Role.Backend && end != End.Stopped;
-            return lastChance ? nat.replyNotTranslated(packet) : Optional.empty();
+            return lastChance ? nat.replyNotTranslated() : Optional.empty();
         }
         return role == Role.Backend
                 ? Optional.empty()
-                : nat.wrongDestination(packet)
-                        .or(() -> translates && role == Role.Node ? nat.notTranslated(packet) : Optional.empty());
+                : nat.wrongDestination()
+                        .or(() -> translates && role == Role.Node ? nat.notTranslated() : Optional.empty());
     }
 
     /** A sidecar redirects what arrives in a backend pod, so there a new destination is no fault in itself. */
     private Optional<Cause> change(PacketEvents packet, Role role) {
+        NatCauses nat = new NatCauses(packet, target);
         Optional<Cause> ttl = new KernelCauses(packet.namespace()).lowTtl(packet);
         return direction == Direction.Reply
                 ? ttl
                 : ttl.or(() -> role == Role.Backend
-                        ? nat.wrongDestination(packet)
-                        : NatCauses.foreignSource(packet).or(new CniCauses(packet)::notMasqueraded));
+                        ? nat.wrongDestination()
+                        : nat.foreignSource().or(new CniCauses(packet)::notMasqueraded));
     }
 
     /** The packet left one hook and never reached the next, so routing or a bridge dropped it. */
@@ -258,8 +261,7 @@ record PassageReader(
                     .or(() -> ends.from()
                             .flatMap(pod -> unrouted(namespace, pod)
                                     .or(() -> new RouteCauses(namespace)
-                                            .noProxyArp(
-                                                    pod, nat.target().address().getAddress()))));
+                                            .noProxyArp(pod, target.address().getAddress()))));
         }
         Optional<Cause> down = namespace.stack.links().stream()
                 .filter(link -> link.kind().equals("veth") && namespace.pod != null)
@@ -274,16 +276,13 @@ record PassageReader(
             return down.or(() -> lost.map(routes::notOwned)).or(() -> ingress);
         }
         // The client's own kernel did not send the request.
-        InetAddress target = nat.target().address().getAddress();
+        InetAddress destination = target.address().getAddress();
         KernelCauses kernel = new KernelCauses(namespace);
         InetSocketAddress anySource =
-                new InetSocketAddress(Prefix.around(target, 0).address(), 0);
-        return down.or(() -> routes.cannotSendTo(target))
+                new InetSocketAddress(Prefix.around(destination, 0).address(), 0);
+        return down.or(() -> routes.cannotSendTo(destination))
                 .or(() -> noSourcePort ? Optional.of(kernel.noPort()) : Optional.empty())
-                .or(() -> kernel.ipsec(
-                        new Tuple(
-                                nat.target().protocol(), anySource, nat.target().address()),
-                        0));
+                .or(() -> kernel.ipsec(new Tuple(target.protocol(), anySource, target.address()), 0));
     }
 
     /** A node that routes a pod's address elsewhere may not even answer that pod's ARP requests. */

@@ -3,10 +3,11 @@ package dev.flushpoint.agent.trace;
 import com.google.common.base.Suppliers;
 import dev.flushpoint.agent.Refusal;
 import dev.flushpoint.agent.probe.PodNetwork;
+import dev.flushpoint.agent.proxy.ProxyFinder;
+import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
-import dev.flushpoint.dataplane.linux.HostProcess;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.SystemException;
 import dev.flushpoint.dataplane.linux.Tools;
@@ -15,7 +16,6 @@ import dev.flushpoint.dataplane.network.NetworkStack;
 import dev.flushpoint.dataplane.network.Qdisc;
 import dev.flushpoint.dataplane.trace.Hook;
 import dev.flushpoint.dataplane.trace.LegacyCounters;
-import dev.flushpoint.dataplane.trace.NeighbourRules;
 import dev.flushpoint.dataplane.trace.PacketTracer;
 import dev.flushpoint.dataplane.trace.RuleLookup;
 import dev.flushpoint.dataplane.trace.TraceEvent;
@@ -39,11 +39,13 @@ final class TracedNamespace implements AutoCloseable {
     final @Nullable String pod;
     final NetworkStack stack;
     final RuleLookup rules;
-    final NeighbourRules neighbourRules;
     final Tools tools;
     final TraceScope scope;
     final LocalPods localPods;
 
+    private final IpFamily family;
+    private final TraceFilter filter;
+    private final Supplier<Optional<FoundProxy>> proxy;
     private final PacketTracer tracer;
     private final Map<String, Long> countersBefore;
     private final List<Qdisc> qdiscsBefore;
@@ -56,22 +58,25 @@ final class TracedNamespace implements AutoCloseable {
      *
      * @param node null if this is the node's own network
      */
-    TracedNamespace(
+    private TracedNamespace(
             PodNetwork network,
             @Nullable String pod,
             @Nullable TracedNamespace node,
             TraceScope scope,
             IpFamily family,
             TraceFilter filter,
-            Supplier<List<HostProcess>> toolOwners) {
+            Supplier<Optional<FoundProxy>> proxy) {
         this.network = network;
         this.pod = pod;
         this.scope = scope;
-        tools = new RuleTools(toolOwners, network.namespace());
+        this.family = family;
+        this.filter = filter;
+        this.proxy = proxy;
+        tools = new RuleTools(
+                () -> proxy.get().map(FoundProxy::process).stream().toList(), network.namespace());
         rules = new RuleLookup(network.namespace(), tools);
-        neighbourRules = new NeighbourRules(tools);
-        legacyBefore = legacy(family);
-        legacyAfter = Suppliers.memoize(() -> legacy(family));
+        legacyBefore = legacy();
+        legacyAfter = Suppliers.memoize(this::legacy);
         stack = new NetworkStack(network.namespace());
         localPods = node == null ? new LocalPods(stack) : node.localPods;
         try {
@@ -90,11 +95,10 @@ final class TracedNamespace implements AutoCloseable {
     }
 
     /** @throws Refusal if this kernel cannot trace */
-    static TracedNamespace ofNode(
-            TraceScope scope, IpFamily family, TraceFilter filter, Supplier<Optional<FoundProxy>> proxy) {
+    static TracedNamespace ofNode(TraceScope scope, IpFamily family, TraceFilter filter, ProxyFinder finder) {
+        Supplier<Optional<FoundProxy>> proxy = Suppliers.memoize(() -> FoundProxy.by(finder));
         try {
-            return new TracedNamespace(
-                    PodNetwork.ofNode(), null, null, scope, family, filter, () -> FoundProxy.toolOwners(proxy.get()));
+            return new TracedNamespace(PodNetwork.ofNode(), null, null, scope, family, filter, proxy);
         } catch (SystemException e) {
             throw new Refusal(
                     Reason.UnsupportedDataPlane,
@@ -102,7 +106,17 @@ final class TracedNamespace implements AutoCloseable {
         }
     }
 
-    private Optional<LegacyCounters> legacy(IpFamily family) {
+    /** Traces the same packets in one of this node's pods. */
+    TracedNamespace inPod(String name, PodNetwork podNetwork) {
+        return new TracedNamespace(podNetwork, name, this, scope, family, filter, proxy);
+    }
+
+    /** The node's kube-proxy, if it has one. */
+    Optional<ProxyInfo> proxy() {
+        return proxy.get().map(FoundProxy::info);
+    }
+
+    private Optional<LegacyCounters> legacy() {
         try {
             return Optional.of(LegacyCounters.read(network.namespace(), family, tools));
         } catch (SystemException noTool) {

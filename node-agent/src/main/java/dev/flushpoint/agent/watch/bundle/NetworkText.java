@@ -75,7 +75,7 @@ record NetworkText(NetworkStack stack) {
         }
     }
 
-    private static String lines(Stream<String> lines) {
+    static String lines(Stream<String> lines) {
         return lines.map(line -> line + "\n").collect(Collectors.joining());
     }
 }

@@ -34,7 +34,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -50,10 +49,7 @@ public record NodeEvidence(
         List<String> missing = new ArrayList<>();
         try (NetworkNamespace own = NetworkNamespace.own();
                 NetworkStack stack = new NetworkStack(own)) {
-            Tools tools = new RuleTools(
-                    () -> Stream.concat(processes.get().stream(), HostProcess.of(1).stream())
-                            .toList(),
-                    own);
+            Tools tools = new RuleTools(processes, own);
             Map<String, Callable<String>> files = new LinkedHashMap<>();
             files.put("difference.txt", () -> difference(proxy.get()));
             for (String tool : List.of("iptables-nft", "ip6tables-nft", "iptables-legacy", "ip6tables-legacy")) {
@@ -120,7 +116,7 @@ public record NodeEvidence(
                         proxy.info().describe(),
                         RuleChange.count(lines.size(), "difference"),
                         UnknownRules.in(tables, api).describe(),
-                        lines.stream().map(line -> line + "\n").collect(Collectors.joining()));
+                        NetworkText.lines(lines.stream()));
     }
 
     /** The end of the file that kubelet keeps for kube-proxy's container, or that kube-proxy writes itself. */

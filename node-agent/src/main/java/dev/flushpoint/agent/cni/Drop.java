@@ -13,9 +13,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record Drop(
         String why, @Nullable String advice, @Nullable List<Policy> policies) {
-    static final Drop INVALID = bySetting(
-            "conntrack found the packet invalid",
-            "Look for a route by which only one direction of the connection passes this node.");
+    public static final String LEAVE_THE_RULES =
+            "Leave the CNI's rules in place. Look for a policy of its own kinds or a setting of its own, and read its log.";
+    public static final String FIND_ONE_WAY_ROUTE =
+            "Look for a route by which only one direction of the connection passes this node.";
+
+    static final Drop INVALID = bySetting("conntrack found the packet invalid", FIND_ONE_WAY_ROUTE);
 
     /** @param name with its namespace, if it has one */
     public record Policy(String kind, String name) {
@@ -36,20 +39,11 @@ public record Drop(
     }
 
     static Drop notAllowed(List<Policy> selecting) {
+        List<String> names = selecting.stream().map(Policy::toString).toList();
         return selecting.isEmpty()
-                ? new Drop(
-                        "",
-                        "Leave the CNI's rules in place. Look for a policy of its own kinds or a setting of its own, and read its log.",
-                        selecting)
+                ? new Drop("", LEAVE_THE_RULES, selecting)
                 : new Drop(
-                        "None of the policies that apply allows it: "
-                                + String.join(
-                                        ", ",
-                                        Text.first(
-                                                5,
-                                                selecting.stream()
-                                                        .map(Policy::toString)
-                                                        .toList())),
+                        "None of the policies that apply allows it: " + String.join(", ", Text.first(5, names)),
                         "If this connection is meant to work, allow it in one of those policies or in a new one. Leave the node's rules in place.",
                         selecting);
     }

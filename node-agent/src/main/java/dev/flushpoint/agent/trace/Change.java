@@ -113,7 +113,7 @@ sealed interface Change {
     }
 
     private static List<List<String>> route(String verb, IpRoute route, NetworkStack stack) {
-        return ip(route.destination().address(), "route %s %s".formatted(verb, route.text(stack::linkName)));
+        return ip(route.destination().address(), "route %s %s".formatted(verb, stack.text(route)));
     }
 
     private static List<List<String>> ip(InetAddress address, String arguments) {

@@ -17,7 +17,6 @@ import dev.flushpoint.dataplane.trace.TracedPacket;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Tells a CNI's policy from a CNI that is not doing its job. */
 record CniCauses(PacketEvents packet) {
@@ -93,9 +92,8 @@ record CniCauses(PacketEvents packet) {
         return scope.remedies().policies() != PacketSpec.Policies.Denied
                 && scope.remedies().client().contains(packet.last().source())
                 && toAServer()
-                && Stream.of(packet.last().source(), packet.last().destination())
-                        .noneMatch(end ->
-                                scope.nodeAddresses().getOrDefault(end, end).equals(end));
+                && scope.inPodNetwork(packet.last().source())
+                && scope.inPodNetwork(packet.last().destination());
     }
 
     /**

@@ -124,11 +124,9 @@ record MissingRoutes(TracedNamespace namespace) {
 
     /** A packet for another node's pod took a wide route, although neighbouring ranges have routes of their own. */
     private Optional<Cause> missingAmongOthers(IpRoute taken, InetAddress pod) {
-        RouteCauses routes = new RouteCauses(namespace);
         return sibling(pod, taken.table(), taken.destination().length()).map(other -> {
-            String what =
-                    "the route to the pod range of %s is missing, so it took the route `%s` and did not arrive. Other ranges have routes such as `%s`"
-                            .formatted(InetAddresses.toAddrString(pod), routes.text(taken), routes.text(other));
+            String what = "%s. Other ranges have routes such as `%s`"
+                    .formatted(missingRange(taken, pod), namespace.stack.text(other));
             return namespace.cause(
                     Kind.BadRoute, what, like(other, pod).orElse(null), CniCauses.restartAgent(namespace));
         });
@@ -136,20 +134,20 @@ record MissingRoutes(TracedNamespace namespace) {
 
     /** A packet for another node's pod took the default route, although the CNI routes to pods itself. */
     private Optional<Cause> byDefaultRoute(IpRoute taken, InetAddress pod) {
-        boolean inPodNetwork =
-                !namespace.scope.nodeAddresses().getOrDefault(pod, pod).equals(pod);
-        return inPodNetwork
+        return namespace.scope.inPodNetwork(pod)
                         && taken.destination().length() == 0
                         && (CniCauses.hasTunnel(namespace, IpFamily.of(pod))
                                 || Cnis.routing(namespace.stack.links())
                                         .filter(Cni::routesEveryRange)
                                         .isPresent())
-                ? Optional.of(namespace.cause(
-                        Kind.BadRoute,
-                        "the route to the pod range of %s is missing, so it took the route `%s` and did not arrive"
-                                .formatted(InetAddresses.toAddrString(pod), new RouteCauses(namespace).text(taken)),
-                        CniCauses.restartAgent(namespace)))
+                ? Optional.of(
+                        namespace.cause(Kind.BadRoute, missingRange(taken, pod), CniCauses.restartAgent(namespace)))
                 : Optional.empty();
+    }
+
+    private String missingRange(IpRoute taken, InetAddress pod) {
+        return "the route to the pod range of %s is missing, so it took the route `%s` and did not arrive"
+                .formatted(InetAddresses.toAddrString(pod), namespace.stack.text(taken));
     }
 
     private Optional<IpRoute> sibling(InetAddress pod, int table, int longerThan) {

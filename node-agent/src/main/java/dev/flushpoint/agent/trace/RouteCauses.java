@@ -136,11 +136,11 @@ record RouteCauses(TracedNamespace namespace) {
                     namespace.cause(
                             Kind.BadRoute,
                             "rp_filter dropped it: it arrived on %s, and the route `%s` says that %s is behind a bridge of this node"
-                                    .formatted(stack.linkName(in), text(intoBridge.get()), source),
+                                    .formatted(stack.linkName(in), stack.text(intoBridge.get()), source),
                             "If no pod or container of this node is in that range, remove the bridge's address or that route."));
         }
         String device = stack.linkName(in);
-        String way = back.map(route -> "the route back to %s is `%s`".formatted(source, text(route)))
+        String way = back.map(route -> "the route back to %s is `%s`".formatted(source, stack.text(route)))
                 .orElse("there is no route back to " + source);
         return Stream.of(device, "all")
                 .map(each -> "net/ipv4/conf/" + each + "/rp_filter")
@@ -180,7 +180,7 @@ record RouteCauses(TracedNamespace namespace) {
                         ? ""
                         : ", which the rule `%s` selects,".formatted(rule.text());
                 String what = "the route `%s`%s discards packets for %s"
-                        .formatted(text(route.get()), chosen, InetAddresses.toAddrString(destination));
+                        .formatted(namespace.stack.text(route.get()), chosen, InetAddresses.toAddrString(destination));
                 return Optional.of(new MissingRoutes(namespace).discardedBy(route.get(), destination, what));
             }
         }
@@ -203,15 +203,11 @@ record RouteCauses(TracedNamespace namespace) {
 
     /** Names the routing rule too, if the route is not in the main table. */
     String withItsRule(IpRoute route) {
-        return "the route `%s`".formatted(text(route))
+        return "the route `%s`".formatted(namespace.stack.text(route))
                 + namespace.stack.rules(IpFamily.of(route.destination().address())).stream()
                         .filter(rule -> rule.table() == route.table() && route.table() != IpRoute.MAIN_TABLE)
                         .findFirst()
                         .map(rule -> " (selected by the rule `%s`)".formatted(rule.text()))
                         .orElse("");
-    }
-
-    String text(IpRoute route) {
-        return route.text(namespace.stack::linkName);
     }
 }

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.trace;
 
 import dev.flushpoint.agent.cni.Cni;
 import dev.flushpoint.agent.cni.Cnis;
+import dev.flushpoint.agent.cni.Drop;
 import dev.flushpoint.dataplane.trace.FoundRule;
 import java.util.List;
 import java.util.Optional;
@@ -73,12 +74,7 @@ public record RuleOwner(
     }
 
     private static RuleOwner of(Cni cni) {
-        return new RuleOwner(
-                cni.rules(),
-                cni.name(),
-                Role.CNI,
-                "Leave the CNI's rules in place. Look for a policy of its own kinds or a setting of its own, and read its log.",
-                cni);
+        return new RuleOwner(cni.rules(), cni.name(), Role.CNI, Drop.LEAVE_THE_RULES, cni);
     }
 
     private static RuleOwner mesh(String names, String name) {
@@ -109,7 +105,7 @@ public record RuleOwner(
     /** What to do about one of its rules that dropped a packet. */
     String adviceOn(FoundRule drop) {
         if (role == Role.KUBE_PROXY && drop.has("INVALID|invalid")) {
-            return "kube-proxy drops what conntrack finds invalid. Look for a route by which only one direction of the connection passes this node.";
+            return "kube-proxy drops what conntrack finds invalid. " + Drop.FIND_ONE_WAY_ROUTE;
         }
         return lasting;
     }

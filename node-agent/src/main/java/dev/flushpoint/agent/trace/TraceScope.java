@@ -17,4 +17,10 @@ public record TraceScope(
         Remedies remedies,
         Set<InetSocketAddress> servers,
         Map<InetAddress, InetAddress> nodeAddresses,
-        @Nullable String entry) {}
+        @Nullable String entry) {
+
+    /** False for a pod on its node's network, and for an address that is not known as a pod's. */
+    boolean inPodNetwork(InetAddress address) {
+        return !nodeAddresses.getOrDefault(address, address).equals(address);
+    }
+}

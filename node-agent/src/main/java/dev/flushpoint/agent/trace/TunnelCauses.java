@@ -35,8 +35,7 @@ record TunnelCauses(TracedNamespace namespace, Direction direction) {
         return last(Hook.prerouting, Hook.output)
                 .flatMap(packet -> new RuleCauses(packet).dropped().map(cause -> {
                     int port = packet.first().flow().destination().getPort();
-                    String what = "it came in a tunnel's packet from %s to UDP port %d, and %s"
-                            .formatted(InetAddresses.toAddrString(packet.first().source()), port, cause.what());
+                    String what = arrival(packet) + ", and " + cause.what();
                     boolean cni =
                             Cnis.ALL.stream().anyMatch(known -> known.name().equals(cause.owner()));
                     String advice = !cni
@@ -62,17 +61,9 @@ record TunnelCauses(TracedNamespace namespace, Direction direction) {
                             .filter(Link::udpTunnel)
                             .map(link -> "%s (%s)".formatted(link.name(), link.up() ? link.mac() : "down"))
                             .toList();
-                    String what =
-                            "it came in a tunnel's packet from %s to UDP port %d, and did not come out of it. The node's tunnels: %s%s"
-                                    .formatted(
-                                            InetAddresses.toAddrString(
-                                                    packet.first().source()),
-                                            packet.first().flow().destination().getPort(),
-                                            tunnels.isEmpty() ? "none" : String.join(", ", tunnels),
-                                            namespace.risenDropCounters().stream()
-                                                    .filter(name -> name.endsWith("CsumErrors"))
-                                                    .map(". %s rose"::formatted)
-                                                    .collect(Collectors.joining()));
+                    String checksums = namespace.risenDropCounters().stream()
+ .filter(name -> name.endsWith("CsumErrors")).map(". %s rose"::formatted).collect(Collectors.joining());
+ String what = "%s, and did not come out of it. The node's tunnels: %s%s".formatted(arrival(packet), String.join(", ", tunnels), checksums);
                     return namespace
                             .cause(
                                     Kind.LinkBroken,
@@ -81,6 +72,11 @@ record TunnelCauses(TracedNamespace namespace, Direction direction) {
                                             + CniCauses.restartAgent(namespace))
                             .notAPolicy();
                 });
+    }
+
+    private static String arrival(PacketEvents outer) {
+        TracedPacket first = outer.first();
+        return "it came in a tunnel's packet from %s to UDP port %d".formatted(InetAddresses.toAddrString(first.source()), first.flow().destination().getPort());
     }
 
     /**

@@ -71,8 +71,7 @@ public record IpRoute(
         return protocol == PROTO_RA;
     }
 
-    /** The route as {@code ip route} takes it. */
-    public String text(IntFunction<String> deviceName) {
+    String text(IntFunction<String> deviceName) {
         return (type.equals("unicast") ? "" : type + " ")
                 + (destination.length() == 0 ? "default" : destination)
                 + (gateway == null ? "" : " via " + InetAddresses.toAddrString(gateway))

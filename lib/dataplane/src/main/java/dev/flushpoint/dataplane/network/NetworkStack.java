@@ -110,6 +110,11 @@ public final class NetworkStack implements AutoCloseable {
         return dump(RTM_GETROUTE, header(family, IpRoute.HEADER).array(), route -> IpRoute.read(route, family));
     }
 
+    /** The route as {@code ip route} takes it. */
+    public String text(IpRoute route) {
+        return route.text(this::linkName);
+    }
+
     public List<RoutingRule> rules(IpFamily family) {
         return dump(RTM_GETRULE, header(family, IpRoute.HEADER).array(), rule -> RoutingRule.read(rule, family));
     }

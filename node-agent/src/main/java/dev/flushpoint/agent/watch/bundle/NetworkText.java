@@ -37,7 +37,7 @@ record NetworkText(NetworkStack stack) {
         return lines(Stream.of(IpFamily.values())
                 .flatMap(family -> Stream.of(
                                 Stream.of("# " + family + " routes"),
-                                stack.routes(family).stream().map(route -> route.text(stack::linkName)),
+                                stack.routes(family).stream().map(stack::text),
                                 Stream.of("# " + family + " rules"),
                                 stack.rules(family).stream().map(RoutingRule::text))
                         .flatMap(part -> part)));

@@ -80,9 +80,7 @@ final class KernelCounters implements AutoCloseable {
         Map<String, Long> counters = new TreeMap<>(Maps.filterKeys(tcp, OF_INTEREST.asMatchPredicate()::test));
         counters.put(
                 "interface drops",
-                namespace.stack.interfaceDrops().values().stream()
-                        .mapToLong(drops -> drops)
-                        .sum());
+                namespace.stack.interfaceDrops());
         if (namespace.pod == null) {
             Conntrack.errors().forEach((name, count) -> counters.put("conntrack " + name, count));
             counters.put("neighbour table_fulls", namespace.stack.neighbourTableFulls());

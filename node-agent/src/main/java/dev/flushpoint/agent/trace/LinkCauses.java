@@ -1,6 +1,5 @@
 package dev.flushpoint.agent.trace;
 
-import dev.flushpoint.dataplane.trace.NeighbourRules;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.net.InetAddresses;
@@ -12,6 +11,7 @@ import dev.flushpoint.dataplane.network.Link;
 import dev.flushpoint.dataplane.network.Neighbour;
 import dev.flushpoint.dataplane.network.NetworkStack;
 import dev.flushpoint.dataplane.network.Qdisc;
+import dev.flushpoint.dataplane.trace.NeighbourRules;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
@@ -181,12 +181,8 @@ record LinkCauses(TracedNamespace namespace, int packetLength) {
     /** Checks the interface and the neighbour that a route leads to. */
     Optional<Cause> nextHop(IpRoute route, InetAddress destination) {
         InetAddress next = requireNonNullElse(route.gateway(), destination);
-        IpFamily family = IpFamily.of(next);
         Optional<Link> device = namespace.stack.link(route.device());
-        Optional<Neighbour> neighbour = namespace.stack.neighbours(family).stream()
-                .filter(each ->
-                        each.device() == route.device() && each.address().equals(next))
-                .findFirst();
+        Optional<Neighbour> neighbour = namespace.stack.neighbour(route.device(), next);
 
         String name = namespace.stack.linkName(route.device());
 

@@ -62,8 +62,11 @@ record TunnelCauses(TracedNamespace namespace, Direction direction) {
                             .map(link -> "%s (%s)".formatted(link.name(), link.up() ? link.mac() : "down"))
                             .toList();
                     String checksums = namespace.risenDropCounters().stream()
- .filter(name -> name.endsWith("CsumErrors")).map(". %s rose"::formatted).collect(Collectors.joining());
- String what = "%s, and did not come out of it. The node's tunnels: %s%s".formatted(arrival(packet), String.join(", ", tunnels), checksums);
+                            .filter(name -> name.endsWith("CsumErrors"))
+                            .map(". %s rose"::formatted)
+                            .collect(Collectors.joining());
+                    String what = "%s, and did not come out of it. The node's tunnels: %s%s"
+                            .formatted(arrival(packet), String.join(", ", tunnels), checksums);
                     return namespace
                             .cause(
                                     Kind.LinkBroken,
@@ -76,7 +79,10 @@ record TunnelCauses(TracedNamespace namespace, Direction direction) {
 
     private static String arrival(PacketEvents outer) {
         TracedPacket first = outer.first();
-        return "it came in a tunnel's packet from %s to UDP port %d".formatted(InetAddresses.toAddrString(first.source()), first.flow().destination().getPort());
+        return "it came in a tunnel's packet from %s to UDP port %d"
+                .formatted(
+                        InetAddresses.toAddrString(first.source()),
+                        first.flow().destination().getPort());
     }
 
     /**
@@ -89,11 +95,11 @@ record TunnelCauses(TracedNamespace namespace, Direction direction) {
         if (gateway == null || tunnel.isEmpty()) {
             return Optional.empty();
         }
-        Optional<String> mac = namespace.stack.neighbours(IpFamily.of(gateway)).stream()
-                .filter(entry ->
-                        entry.device() == route.device() && entry.address().equals(gateway) && !entry.unanswered())
-                .map(Neighbour::mac)
-                .findFirst();
+        Optional<String> mac = namespace
+                .stack
+                .neighbour(route.device(), gateway)
+                .filter(entry -> !entry.unanswered())
+                .map(Neighbour::mac);
         List<Neighbour> entries = namespace.stack.forwardingEntries(route.device());
         Optional<Neighbour> entry = entries.stream()
                 .filter(each -> mac.equals(Optional.of(each.mac())))

@@ -24,8 +24,8 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads one network namespace's configuration. Each call asks the kernel again, except for the links. */
@@ -72,15 +72,11 @@ public final class NetworkStack implements AutoCloseable {
 
     /** The subnets of one interface's addresses. */
     public List<Prefix> subnets(IpFamily family, int device) {
-        List<Prefix> found = new ArrayList<>();
         byte[] header = header(family, ADDRESS_HEADER).array();
-        socket.request(new NetlinkMessage(RTM_GETADDR, NetlinkMessage.DUMP, header), reply -> {
-            if (reply.getInt(4) == device) {
-                InetAddress address = new NetlinkAttributes(reply.position(ADDRESS_HEADER)).address(IFA_ADDRESS);
-                found.add(Prefix.around(address, Byte.toUnsignedInt(reply.get(1))));
-            }
+        return dump(RTM_GETADDR, header, reply -> reply.getInt(4) == device, reply -> {
+            InetAddress address = new NetlinkAttributes(reply.position(ADDRESS_HEADER)).address(IFA_ADDRESS);
+            return Prefix.around(address, Byte.toUnsignedInt(reply.get(1)));
         });
-        return found;
     }
 
     public List<Qdisc> qdiscs() {
@@ -91,19 +87,17 @@ public final class NetworkStack implements AutoCloseable {
         return dump(RTM_GETNEIGH, header(family, Neighbour.HEADER).array(), Neighbour::read);
     }
 
+    public Optional<Neighbour> neighbour(int device, InetAddress address) {
+        return neighbours(IpFamily.of(address)).stream()
+                .filter(entry -> entry.device() == device && entry.address().equals(address))
+                .findFirst();
+    }
+
     /** A tunnel's forwarding entries: for a MAC address, the host that has it. */
     public List<Neighbour> forwardingEntries(int device) {
         byte[] header = ByteBuffer.allocate(Neighbour.HEADER).put(AF_BRIDGE).array();
-        return dump(
-                        RTM_GETNEIGH,
-                        header,
-                        entry -> Optional.of(entry)
-                                .filter(_ -> entry.getInt(4) == device)
-                                .filter(Neighbour::hasAddress)
-                                .map(Neighbour::read))
-                .stream()
-                .flatMap(Optional::stream)
-                .toList();
+        Predicate<ByteBuffer> wanted = entry -> entry.getInt(4) == device && Neighbour.hasAddress(entry);
+        return dump(RTM_GETNEIGH, header, wanted, Neighbour::read);
     }
 
     public List<IpRoute> routes(IpFamily family) {
@@ -196,13 +190,13 @@ public final class NetworkStack implements AutoCloseable {
         return counters;
     }
 
-    /** By interface, the packets that it has dropped in either direction. */
-    public Map<String, Long> interfaceDrops() {
+    /** The packets that all interfaces have dropped, in either direction. */
+    public long interfaceDrops() {
         return lines(Path.of("/proc/thread-self/net/dev")).stream()
                 .skip(2)
                 .map(line -> Splitter.onPattern("[\\s:]+").omitEmptyStrings().splitToList(line))
-                .collect(Collectors.toMap(
-                        List::getFirst, words -> Long.parseLong(words.get(4)) + Long.parseLong(words.get(12))));
+                .mapToLong(words -> Long.parseLong(words.get(4)) + Long.parseLong(words.get(12)))
+                .sum();
     }
 
     /** How often the neighbour tables had no room. Only the machine's first network namespace shows that. */
@@ -234,8 +228,16 @@ public final class NetworkStack implements AutoCloseable {
     }
 
     private <T> List<T> dump(int type, byte[] header, Function<ByteBuffer, T> read) {
+        return dump(type, header, _ -> true, read);
+    }
+
+    private <T> List<T> dump(int type, byte[] header, Predicate<ByteBuffer> wanted, Function<ByteBuffer, T> read) {
         List<T> found = new ArrayList<>();
-        socket.request(new NetlinkMessage(type, NetlinkMessage.DUMP, header), reply -> found.add(read.apply(reply)));
+        socket.request(new NetlinkMessage(type, NetlinkMessage.DUMP, header), reply -> {
+            if (wanted.test(reply)) {
+                found.add(read.apply(reply));
+            }
+        });
         return found;
     }
 

@@ -28,6 +28,7 @@ public record FoundRule(
         boolean editable,
         @Nullable String id) {
     static final String NFT = "nft";
+    static final List<String> IPTABLES_TABLES = List.of("raw", "mangle", "nat", "filter", "security");
 
     /** Splits a rule as iptables prints it. A word in double quotes may hold spaces, and escapes with a backslash. */
     private static final Pattern WORD = Pattern.compile("\"((?:\\\\.|[^\"\\\\])*+)\"|\\S+");

@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
  * rose meanwhile, the packet can reach it, and none of its addresses, ports and interfaces rules the packet out.
  */
 public final class LegacyCounters {
-    private static final List<String> TABLES = List.of("raw", "mangle", "nat", "filter", "security");
     private static final Pattern POLICY = Pattern.compile(":(\\S+) (DROP) \\[(\\d+):\\d+]");
     private static final Pattern RULE = Pattern.compile("\\[(\\d+):\\d+] -A (\\S+) (.*)");
 
@@ -73,8 +72,8 @@ public final class LegacyCounters {
      * @throws SystemException if it has one, and the tool is missing
      */
     public static LegacyCounters read(NetworkNamespace namespace, IpFamily family, Tools tools) {
-        boolean used = namespace.call(
-                () -> TABLES.stream().anyMatch(table -> TableFingerprints.legacyTableExists(family, table)));
+        boolean used = namespace.call(() -> FoundRule.IPTABLES_TABLES.stream()
+                .anyMatch(table -> TableFingerprints.legacyTableExists(family, table)));
         return new LegacyCounters(family, used ? tools.run(store(family) + "-save", "-c") : "");
     }
 
@@ -99,7 +98,7 @@ public final class LegacyCounters {
             }
         });
         List<Match> matches = new ArrayList<>();
-        for (String table : TABLES) {
+        for (String table : FoundRule.IPTABLES_TABLES) {
             risen.get(List.of(table, hook.builtInChain())).stream()
                     .sorted(Comparator.comparing(rule -> rule.text() == null))
                     .forEach(entrance -> follow(entrance, entrance, risen, matches));

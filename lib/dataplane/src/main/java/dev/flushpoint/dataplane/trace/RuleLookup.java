@@ -12,12 +12,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Turns a trace's handles into the rules' text. It only reads. */
 public final class RuleLookup {
-    private static final Set<String> IPTABLES_TABLES = Set.of("raw", "mangle", "nat", "filter", "security");
     /** nft parses its arguments as a script, so a name with any other character is never passed to it. */
     static final String PLAIN_NAME = "[A-Za-z_][\\w./-]*";
 
@@ -56,7 +54,7 @@ public final class RuleLookup {
     private Optional<FoundRule> asIptables(TraceEvent event) {
         boolean family = event.family() == NftFamily.ip || event.family() == NftFamily.ip6;
         if (!family
-                || !IPTABLES_TABLES.contains(event.table())
+                || !FoundRule.IPTABLES_TABLES.contains(event.table())
                 || !event.chain().matches(PLAIN_NAME)) {
             return Optional.empty();
         }

@@ -11,14 +11,12 @@ import java.util.Optional;
 /**
  * A packet's headers at one point of its way.
  *
- * @param length of the IP packet
  * @param id a TCP packet's sequence number, or a DNS message's id
  * @param acknowledged a TCP packet's acknowledgement number
  * @param in the index of the interface that it arrived on, or 0
  * @param out the index of the interface that it will leave by, or 0
  */
-public record TracedPacket(
-        Tuple flow, int length, int ttl, Type type, int id, int acknowledged, int in, int out, int mark) {
+public record TracedPacket(Tuple flow, int ttl, Type type, int id, int acknowledged, int in, int out, int mark) {
     private static final int NETWORK_HEADER = 8;
     private static final int TRANSPORT_HEADER = 9;
     private static final int IIF = 10;
@@ -60,7 +58,6 @@ public record TracedPacket(
         boolean tcp = protocol == Tuple.TCP;
         return Optional.of(new TracedPacket(
                         flow,
-                        length,
                         Byte.toUnsignedInt(ip.get(v4 ? 8 : 7)),
                         tcp ? tcpType(header, length - (v4 ? 20 : 40)) : Type.DATAGRAM,
                         tcp ? header.getInt(4) : header.getShort(8),

@@ -1,6 +1,6 @@
 package dev.flushpoint.agent.inspect;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
@@ -18,6 +18,7 @@ import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatus;
 import dev.flushpoint.api.diagnosis.NodeInspectionStatusBuilder;
 import dev.flushpoint.api.diagnosis.PacketSpec;
+import dev.flushpoint.api.diagnosis.PacketSpecBuilder;
 import dev.flushpoint.api.diagnosis.TraceReport;
 import java.time.Duration;
 import java.util.List;
@@ -27,6 +28,7 @@ import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Answers a node's inspections. Each namespace has its own queue and its own share of the traces, so that none can hold
@@ -38,6 +40,7 @@ public final class InspectionWorker {
     private static final int MOST_AT_ONCE = 4;
     private static final int MOST_TRACES = 12;
     private static final int TRACES_OF_A_NAMESPACE = 3;
+    private static final PacketSpec NO_PACKETS = PacketSpecBuilder.builder().build();
 
     private final Store store;
     private final InspectionContext context;
@@ -69,26 +72,26 @@ public final class InspectionWorker {
 
     /** Other nodes start to send once an inspection is Running, so its echoes and its trace must be ready by then. */
     public void take(NodeInspection inspection) {
-        PacketSpec packets = inspection.getSpec().packets();
+        PacketSpec packets = requireNonNullElse(inspection.getSpec().packets(), NO_PACKETS);
         long start = context.clock().now();
         BooleanSupplier wanted =
                 () -> store.holds(inspection) && !context.clock().elapsed(LONGEST_ECHO, start);
 
         try {
-            List<String> echoing = packets == null ? List.of() : echoes.start(packets, context.pods(), wanted);
-            if (packets != null && packets.trace() != null) {
-                startTrace(inspection, echoing);
-            } else if (packets != null && packets.seconds() > 0) {
-                startLong(inspection, () -> {
-                    if (claim(inspection, echoing)) {
-                        inspect(inspection, echoing);
-                    }
-                });
+            List<String> echoing = echoes.start(packets, context.pods(), wanted);
+            Supplier<NodeInspectionStatus> inspect = () -> inspect(inspection, packets, echoing);
+            PacketSpec.TraceSpec asked = packets.trace();
+            if (asked != null && !tracing) {
+                decline(inspection, "tracing is turned off");
+            } else if (asked != null) {
+                startLong(inspection, () -> trace(inspection, asked, echoing));
+            } else if (packets.seconds() > 0) {
+                startLong(inspection, () -> claimAndAnswer(inspection, echoing, inspect));
             } else if (claim(inspection, echoing)) {
                 queues.getUnchecked(inspection.getSpec().service().namespace()).execute(() -> {
                     // A diagnosis that has timed out has deleted its NodeInspections.
                     if (store.holds(inspection)) {
-                        inspect(inspection, echoing);
+                        answer(inspection, echoing, inspect);
                     }
                 });
             }
@@ -97,49 +100,28 @@ public final class InspectionWorker {
         }
     }
 
-    private void inspect(NodeInspection inspection, List<String> echoing) {
+    private NodeInspectionStatus inspect(NodeInspection inspection, PacketSpec packets, List<String> echoing) {
         NodeInspectionStatusBuilder running =
                 NodeInspectionStatusBuilder.builder().phase(Phase.Running).echoing(echoing);
-        answer(
-                inspection,
-                echoing,
-                () -> new Inspector(inspection.getSpec(), context)
-                        .inspect(sofar -> store.write(
-                                inspection,
-                                Phase.Running,
-                                running.counts(List.of(new Attempts(
-                                                sofar.to(),
-                                                sofar.sent(),
-                                                sofar.failed(),
-                                                List.of(),
-                                                List.of(),
-                                                List.of())))
-                                        .build())));
-    }
-
-    private void startTrace(NodeInspection inspection, List<String> echoing) {
-        if (tracing) {
-            startLong(inspection, () -> trace(inspection, echoing));
-        } else {
-            store.write(inspection, Phase.Pending, NodeInspectionStatus.in(Phase.Completed, "tracing is turned off"));
-        }
+        return new Inspector(inspection.getSpec(), packets, context).inspect(sofar -> {
+            Attempts totals = new Attempts(sofar.to(), sofar.sent(), sofar.failed(), List.of(), List.of(), List.of());
+            store.write(
+                    inspection, Phase.Running, running.counts(List.of(totals)).build());
+        });
     }
 
     /** A trace, and an inspection that watches for a time, have a thread of their own. */
     private void startLong(NodeInspection inspection, Runnable work) {
         String namespace = inspection.getSpec().service().namespace();
         if (!beginTrace(namespace)) {
-            store.write(
-                    inspection,
-                    Phase.Pending,
-                    NodeInspectionStatus.in(Phase.Completed, "it is busy with other traces"));
+            decline(inspection, "it is busy with other traces");
             return;
         }
         Thread.ofPlatform().name("trace").daemon().start(() -> {
             try {
                 work.run();
             } catch (Refusal e) {
-                store.write(inspection, Phase.Pending, NodeInspectionStatus.in(Phase.Completed, e.getMessage()));
+                decline(inspection, e.getMessage());
             } catch (RuntimeException e) {
                 store.write(inspection, Phase.Pending, failed(inspection, e));
             } finally {
@@ -148,29 +130,23 @@ public final class InspectionWorker {
         });
     }
 
-    private void trace(NodeInspection inspection, List<String> echoing) {
+    private void trace(NodeInspection inspection, PacketSpec.TraceSpec asked, List<String> echoing) {
         NodeInspectionSpec spec = inspection.getSpec();
-        PacketSpec.TraceSpec asked =
-                requireNonNull(requireNonNull(spec.packets()).trace());
         if (asked.arrivalsAt().isEmpty()) {
             try (TraceInspection trace = new TraceInspection(spec, context)) {
-                if (claim(inspection, echoing)) {
-                    answer(
-                            inspection,
-                            echoing,
-                            () -> trace.finish(inspection.getMetadata().getName()));
-                }
+                claimAndAnswer(
+                        inspection,
+                        echoing,
+                        () -> trace.finish(inspection.getMetadata().getName()));
             }
         } else {
             try (ArrivalTracer tracer =
                     new ArrivalTracer(spec.node(), asked, context.routesOf(spec.service()), context.proxies())) {
-                if (claim(inspection, echoing)) {
-                    answer(
-                            inspection,
-                            echoing,
-                            () -> NodeInspectionStatus.traced(new TraceReport(
-                                    0, asked.probe(), List.of(), List.of(), tracer.report(context.clock()))));
-                }
+                claimAndAnswer(
+                        inspection,
+                        echoing,
+                        () -> NodeInspectionStatus.traced(new TraceReport(
+                                0, asked.probe(), List.of(), List.of(), tracer.report(context.clock()))));
             }
         }
     }
@@ -181,6 +157,16 @@ public final class InspectionWorker {
 
     private synchronized void endTrace(String namespace) {
         traces.remove(namespace);
+    }
+
+    private void decline(NodeInspection inspection, @Nullable String why) {
+        store.write(inspection, Phase.Pending, NodeInspectionStatus.in(Phase.Completed, why));
+    }
+
+    private void claimAndAnswer(NodeInspection inspection, List<String> echoing, Supplier<NodeInspectionStatus> work) {
+        if (claim(inspection, echoing)) {
+            answer(inspection, echoing, work);
+        }
     }
 
     private boolean claim(NodeInspection inspection, List<String> echoing) {

@@ -78,6 +78,7 @@ public final class Inspector {
     private static final Lock READING = new ReentrantLock(true);
 
     private final NodeInspectionSpec spec;
+    private final PacketSpec packets;
     private final InspectionContext context;
     /** The desired routes of the inspected Service only. */
     private final Supplier<DesiredRoutes> api;
@@ -91,8 +92,9 @@ public final class Inspector {
 
     private Predicate<InetAddress> opensNodePorts = _ -> true;
 
-    public Inspector(NodeInspectionSpec spec, InspectionContext context) {
+    Inspector(NodeInspectionSpec spec, PacketSpec packets, InspectionContext context) {
         this.spec = spec;
+        this.packets = packets;
         this.context = context;
         api = () -> context.routesOf(spec.service());
         nodeAddresses = context.nodeAddresses();
@@ -101,22 +103,17 @@ public final class Inspector {
     /** @param progress is given the counts so far every few seconds, if the inspection lasts that long */
     public NodeInspectionStatus inspect(Consumer<Attempts> progress) {
         Conntrack.Losses before = Conntrack.losses();
-        PacketSpec packets = spec.packets();
-        PacketSpec.Client client = packets == null ? null : packets.client();
-        boolean fromNode = packets == null || !packets.podOnly();
+        PacketSpec.Client client = packets.client();
+        boolean fromNode = !packets.podOnly();
         // The rules do not matter on a node that only has a backend, or whose client goes straight to the backends.
-        NodeInspectionStatus.Proxy proxy =
-                fromNode || (client != null && usesRules(requireNonNull(packets))) ? proxy() : null;
+        NodeInspectionStatus.Proxy proxy = fromNode || (client != null && usesRules()) ? proxy() : null;
 
         // Other clients' entries must not crowd those of the pod that was asked about out of the list.
-        Predicate<InetAddress> concerned = fromNode || client == null
-                ? _ -> true
-                : address ->
-                        client.addresses().stream().map(InetAddress::ofLiteral).anyMatch(address::equals);
+        Predicate<InetAddress> concerned = fromNode || client == null ? _ -> true : addresses(client)::contains;
         DesiredRoutes table = api.get();
         AddressGuard guard = AddressGuard.of(table, spec.podAddresses());
         try (ExecutorService threads = Executors.newCachedThreadPool();
-                TrafficWatch traffic = new TrafficWatch(spec, context, guard, progress, threads)) {
+                TrafficWatch traffic = new TrafficWatch(spec, packets, context, guard, progress, threads)) {
             CompletableFuture<Optional<NodeInspectionStatus.Lookup>> lookup =
                     CompletableFuture.supplyAsync(() -> fromNode ? NameLookup.of(spec) : Optional.empty(), threads);
             List<CompletableFuture<Attempt>> started = (fromNode ? attempts(guard) : List.<Supplier<Attempt>>of())
@@ -126,8 +123,7 @@ public final class Inspector {
             CompletableFuture<AddressProber.Counted> entries =
                     CompletableFuture.supplyAsync(() -> entries(guard, traffic), threads);
             CompletableFuture<List<Requests>> requests = CompletableFuture.supplyAsync(
-                    () -> Optional.ofNullable(packets)
-                            .map(PacketSpec::gets)
+                    () -> Optional.ofNullable(packets.gets())
                             .map(gets -> new RequestSender(gets, guard, null, spec.node()).send(gets.fromNode()))
                             .orElse(List.of()),
                     threads);
@@ -135,9 +131,8 @@ public final class Inspector {
                     () -> proxy == null ? List.of() : new StaleUdpFlows(api, concerned).find(table, context.clock()),
                     threads);
             List<StaleFlow> staleFlows = new ArrayList<>();
-            Optional<PodProber.Result> inPod = packets == null || client == null
-                    ? Optional.empty()
-                    : Optional.of(fromPod(packets, client, guard, staleFlows, traffic));
+            Optional<PodProber.Result> inPod =
+                    Optional.ofNullable(client).map(pod -> fromPod(pod, guard, staleFlows, traffic));
             staleFlows.addAll(stale.join());
             NodeInspectionStatusBuilder status = NodeInspectionStatusBuilder.builder()
                     .phase(Phase.Completed)
@@ -164,8 +159,7 @@ public final class Inspector {
 
     /** The node stands in for a client from outside. Beside a client pod, it sends only a few probes. */
     private AddressProber.Counted entries(AddressGuard guard, TrafficWatch traffic) {
-        PacketSpec packets = spec.packets();
-        if (packets == null || packets.podOnly()) {
+        if (packets.podOnly()) {
             return new AddressProber.Counted(Map.of(), Optional.empty());
         }
         boolean alone = packets.client() == null;
@@ -194,7 +188,7 @@ public final class Inspector {
                 List.of());
     }
 
-    private static boolean usesRules(PacketSpec packets) {
+    private boolean usesRules() {
         return packets.ports() == null
                 || !packets.ports().isEmpty()
                 || !packets.entries().isEmpty();
@@ -202,11 +196,7 @@ public final class Inspector {
 
     /** @param staleFlows receives the pod's own stale entries for the cluster DNS */
     private PodProber.Result fromPod(
-            PacketSpec packets,
-            PacketSpec.Client client,
-            AddressGuard guard,
-            List<StaleFlow> staleFlows,
-            TrafficWatch traffic) {
+            PacketSpec.Client client, AddressGuard guard, List<StaleFlow> staleFlows, TrafficWatch traffic) {
         Optional<PodNetwork> found = context.pods().open(client.containerId());
         if (found.isEmpty()) {
             return PodProber.Result.none(client, "no process of its container was found on the node");
@@ -214,8 +204,7 @@ public final class Inspector {
         try (PodNetwork pod = found.get()) {
             Supplier<DesiredRoutes> dnsRoutes = () -> context.routesOf(packets.dnsService());
             DesiredRoutes dns = dnsRoutes.get();
-            Set<InetAddress> own =
-                    client.addresses().stream().map(InetAddress::ofLiteral).collect(Collectors.toSet());
+            Set<InetAddress> own = addresses(client);
             staleFlows.addAll(new StaleUdpFlows(dnsRoutes, own::contains).find(dns, context.clock()));
             if (pod.host() && Collections.disjoint(own, Interfaces.addresses())) {
                 return PodProber.Result.none(client, "its container's process is not in the pod's network");
@@ -227,6 +216,10 @@ public final class Inspector {
                             Suppliers.memoize(() -> context.awaitEchoes(packets)),
                             traffic::follow);
         }
+    }
+
+    private static Set<InetAddress> addresses(PacketSpec.Client client) {
+        return client.addresses().stream().map(InetAddress::ofLiteral).collect(Collectors.toSet());
     }
 
     private NodeInspectionStatus.Proxy proxy() {
@@ -324,8 +317,7 @@ public final class Inspector {
     }
 
     private Stream<Frontend> frontends(DesiredRoutes table) {
-        List<Integer> ports =
-                Optional.ofNullable(spec.packets()).map(PacketSpec::ports).orElse(null);
+        List<Integer> ports = packets.ports();
         return table.routes().keySet().stream()
                 .filter(frontend -> table.assigned(frontend) && (ports == null || ports.contains(frontend.port())))
                 .sorted(Comparator.comparing(Frontend::toString))

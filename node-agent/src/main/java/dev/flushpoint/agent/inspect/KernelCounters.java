@@ -45,14 +45,12 @@ final class KernelCounters implements AutoCloseable {
             Map<String, Long> before,
             List<Qdisc> qdiscs) {}
 
-    KernelCounters(NodeInspectionSpec spec, InspectionContext context) {
+    KernelCounters(NodeInspectionSpec spec, PacketSpec packets, InspectionContext context) {
         clock = context.clock();
         start = clock.now();
         Map<String, String> containers = new LinkedHashMap<>();
-        Optional<PacketSpec> packets = Optional.ofNullable(spec.packets());
-        packets.map(PacketSpec::client).ifPresent(client -> containers.put(client.pod(), client.containerId()));
-        packets.stream()
-                .flatMap(own -> own.backends().stream())
+        Optional.ofNullable(packets.client()).ifPresent(client -> containers.put(client.pod(), client.containerId()));
+        packets.backends().stream()
                 .filter(backend -> backend.containerId() != null)
                 .limit(MOST_BACKENDS)
                 .forEach(backend -> containers.put(
@@ -78,9 +76,7 @@ final class KernelCounters implements AutoCloseable {
     private static Map<String, Long> read(Namespace namespace) {
         Map<String, Long> tcp = namespace.stack.counters();
         Map<String, Long> counters = new TreeMap<>(Maps.filterKeys(tcp, OF_INTEREST.asMatchPredicate()::test));
-        counters.put(
-                "interface drops",
-                namespace.stack.interfaceDrops());
+        counters.put("interface drops", namespace.stack.interfaceDrops());
         if (namespace.pod == null) {
             Conntrack.errors().forEach((name, count) -> counters.put("conntrack " + name, count));
             counters.put("neighbour table_fulls", namespace.stack.neighbourTableFulls());

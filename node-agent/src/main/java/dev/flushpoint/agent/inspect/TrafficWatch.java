@@ -27,7 +27,7 @@ final class TrafficWatch implements AutoCloseable {
 
     private static final Duration PROGRESS = Duration.ofSeconds(3);
 
-    private final NodeInspectionSpec spec;
+    private final PacketSpec packets;
     private final MonotonicClock clock;
     private final long start;
     private final CompletableFuture<KernelCounters> counters;
@@ -36,15 +36,15 @@ final class TrafficWatch implements AutoCloseable {
 
     TrafficWatch(
             NodeInspectionSpec spec,
+            PacketSpec packets,
             InspectionContext context,
             AddressGuard service,
             Consumer<Attempts> progress,
             Executor threads) {
-        this.spec = spec;
+        this.packets = packets;
         clock = context.clock();
         start = clock.now();
-        PacketSpec packets = spec.packets();
-        if (packets == null || packets.seconds() == 0) {
+        if (packets.seconds() == 0) {
             connections = CompletableFuture.completedFuture(Optional.empty());
         } else {
             Duration time = Duration.ofSeconds(packets.seconds());
@@ -55,12 +55,12 @@ final class TrafficWatch implements AutoCloseable {
         }
         // The first probes come in a burst, which a bandwidth limit would hold back. A long inspection can leave them
         // out.
-        counters = packets == null || packets.seconds() <= PROGRESS.toSeconds()
-                ? CompletableFuture.completedFuture(new KernelCounters(spec, context))
+        counters = packets.seconds() <= PROGRESS.toSeconds()
+                ? CompletableFuture.completedFuture(new KernelCounters(spec, packets, context))
                 : CompletableFuture.supplyAsync(
                         () -> {
                             clock.sleep(PROGRESS);
-                            return new KernelCounters(spec, context);
+                            return new KernelCounters(spec, packets, context);
                         },
                         threads);
     }
@@ -79,8 +79,7 @@ final class TrafficWatch implements AutoCloseable {
     /** Waits for the watch to end. */
     List<KernelAccount> finish(List<KernelAccount.Idle> idle) {
         Optional<KernelAccount.Connections> watched = connections.join();
-        PacketSpec packets = spec.packets();
-        if (packets != null && packets.backends().stream().anyMatch(backend -> backend.containerId() != null)) {
+        if (packets.backends().stream().anyMatch(backend -> backend.containerId() != null)) {
             clock.until(SHORTEST, () -> clock.elapsed(SHORTEST, start));
         }
         return counters.join().accounts().stream()

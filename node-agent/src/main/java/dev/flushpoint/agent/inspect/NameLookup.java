@@ -60,10 +60,12 @@ final class NameLookup {
                 .map(server -> lookUp(new InetSocketAddress(server, PodProber.DNS_PORT), spec));
     }
 
+    static String fullName(NodeInspectionSpec spec) {
+        return "%s.%s.svc.%s".formatted(spec.service().name(), spec.service().namespace(), spec.domain());
+    }
+
     private static Lookup lookUp(InetSocketAddress server, NodeInspectionSpec spec) {
-        Lookup own = first(
-                server,
-                "%s.%s.svc.%s".formatted(spec.service().name(), spec.service().namespace(), spec.domain()));
+        Lookup own = first(server, fullName(spec));
         boolean wrongDomain = own.reply() != Reply.Found
                 && ask(server, "kubernetes.default.svc." + spec.domain(), Type.A, false)
                                 .reply()
@@ -96,9 +98,8 @@ final class NameLookup {
         }
         return IntStream.range(0, TRIES)
                 .mapToObj(_ -> overUdp(server, query, edns ? EDNS_SIZE : PLAIN_SIZE))
-                .filter(Optional::isPresent)
+                .flatMap(Optional::stream)
                 .findFirst()
-                .flatMap(answer -> answer)
                 .map(answer -> answer.getHeader().getFlag(Flags.TC)
                         ? overTcp(server, query).map(whole -> read(whole, type)).orElse(only(Reply.Truncated))
                         : read(answer, type))

@@ -202,12 +202,11 @@ record PodProber(
                 .filter(server -> !server.getValue().result().failed())
                 .map(Map.Entry::getKey)
                 .toList();
-        String fullName =
-                "%s.%s.svc.%s".formatted(spec.service().name(), spec.service().namespace(), spec.domain());
+        String fullName = client.followsName() ? null : NameLookup.fullName(spec);
         return answering.isEmpty()
                 ? Optional.empty()
                 : Optional.of(new PodResolver(pod, client.addresses(), settings, answering)
-                        .resolve(requireNonNull(client.query()), client.followsName() ? null : fullName));
+                        .resolve(requireNonNull(client.query()), fullName));
     }
 
     private boolean leadsToService(PodView.Resolution name) {

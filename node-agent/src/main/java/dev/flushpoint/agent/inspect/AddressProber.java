@@ -121,7 +121,7 @@ record AddressProber(@Nullable PodNetwork client, Marker marker, String domain) 
                     .toList());
             Prober.send(
                     client,
-                    flows,
+                    List.of(flows),
                     Schedule.counted(attempts, interval, Schedule.TIMEOUT),
                     attempt -> log.add(flows.of(attempt).target(), attempt));
         }

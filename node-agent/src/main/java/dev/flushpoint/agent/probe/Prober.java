@@ -102,20 +102,17 @@ public final class Prober implements AutoCloseable {
     }
 
     /** Hands each attempt over as it ends, on the probes' own thread. */
-    public static void send(@Nullable PodNetwork client, Flow flow, Schedule schedule, Consumer<Attempt> results) {
-        new ProbeLoop(List.of(new ProbeLoop.Sent(flow, results)), schedule, null).run(client);
+    public static void send(
+            @Nullable PodNetwork client, List<? extends Flow> flows, Schedule schedule, Consumer<Attempt> results) {
+        List<ProbeLoop.Sent> sent =
+                flows.stream().map(flow -> new ProbeLoop.Sent(flow, results)).toList();
+        new ProbeLoop(sent, schedule, null).run(client);
     }
 
     /** Sends several flows side by side, and returns the attempts of them all. */
     public static List<Attempt> send(@Nullable PodNetwork client, List<? extends Flow> flows, Schedule schedule) {
         List<Attempt> attempts = new ArrayList<>();
-        new ProbeLoop(
-                        flows.stream()
-                                .map(flow -> new ProbeLoop.Sent(flow, attempts::add))
-                                .toList(),
-                        schedule,
-                        null)
-                .run(client);
+        send(client, flows, schedule, attempts::add);
         return attempts;
     }
 

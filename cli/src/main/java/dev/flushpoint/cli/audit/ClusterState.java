@@ -6,6 +6,7 @@ import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.NodeDataplane;
 import dev.flushpoint.cli.base.NodeDataplanes;
+import dev.flushpoint.cli.base.Reads;
 import dev.flushpoint.cli.base.Workloads;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.run.ServiceSurvey;
@@ -94,7 +95,7 @@ public record ClusterState(
                             status);
                 })
                 .toList();
-        Optional<Install> install = NodeDataplanes.ifAllowed(() -> Workloads.daemonSet(client, "agent")
+        Optional<Install> install = Reads.ifAllowed(() -> Workloads.daemonSet(client, "agent")
                         .map(set -> set.getMetadata().getNamespace()))
                 .orElseGet(() -> Optional.of(Install.UNKNOWN.namespace()).filter(_ -> !reported.isEmpty()))
                 .map(own -> new Install(own, reported.isEmpty() ? null : false));
@@ -113,7 +114,7 @@ public record ClusterState(
     }
 
     private static <T> Optional<T> optional(String what, List<String> unread, Supplier<T> request) {
-        Optional<T> answer = NodeDataplanes.ifAllowed(request);
+        Optional<T> answer = Reads.ifAllowed(request);
         if (answer.isEmpty()) {
             unread.add(what);
         }

@@ -4,9 +4,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.NodeSystemInfo;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,20 +25,13 @@ public record ClusterVersions(@Nullable String kubernetes, List<NodeSystemInfo> 
                         .flatMap(name -> client.nodes().withField("metadata.name", name).list().getItems().stream())
                         .toList();
         return new ClusterVersions(
-                ifReadable(() -> client.getKubernetesVersion().getGitVersion()).orElse(null),
-                ifReadable(named).orElse(List.of()).stream()
+                Reads.ifReadable(() -> client.getKubernetesVersion().getGitVersion())
+                        .orElse(null),
+                Reads.ifReadable(named).orElse(List.of()).stream()
                         .filter(node -> nodes.contains(node.getMetadata().getName()))
                         .flatMap(node -> Stream.ofNullable(node.getStatus()))
                         .map(NodeStatus::getNodeInfo)
                         .flatMap(Stream::ofNullable)
                         .toList());
-    }
-
-    private static <T> Optional<T> ifReadable(Supplier<T> read) {
-        try {
-            return Optional.ofNullable(read.get());
-        } catch (KubernetesClientException e) {
-            return Optional.empty();
-        }
     }
 }

@@ -3,7 +3,6 @@ package dev.flushpoint.cli.base;
 import dev.flushpoint.api.diagnosis.DiagnosisDetail;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import java.util.Optional;
 
 /** Reads diagnoses' results. */
 public final class Diagnoses {
@@ -13,10 +12,7 @@ public final class Diagnoses {
     public static ServiceDiagnosis withDetail(KubernetesClient client, ServiceDiagnosis diagnosis) {
         var detail = client.resources(DiagnosisDetail.class)
                 .withName(diagnosis.getMetadata().getUid());
-        NodeDataplanes.ifAllowed(() -> Optional.ofNullable(detail.get()))
-                .flatMap(found -> found)
-                .map(DiagnosisDetail::getStatus)
-                .ifPresent(diagnosis::setStatus);
+        Reads.ifAllowed(detail::get).map(DiagnosisDetail::getStatus).ifPresent(diagnosis::setStatus);
         return diagnosis;
     }
 }

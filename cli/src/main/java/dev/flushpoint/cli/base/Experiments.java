@@ -25,7 +25,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -110,12 +109,7 @@ public record Experiments(KubernetesClient client) {
             return List.of(named(reference));
         } catch (CliException none) {
             String name = reference.replaceFirst("(?i)^(exs|(experiment)?schedules?(\\.flushpoint\\.dev)?)/", "");
-            ExperimentSchedule schedule = Optional.of(name)
-                    .filter(Names::valid)
-                    .flatMap(_ -> NodeDataplanes.ifAllowed(
-                            () -> Optional.ofNullable(client.resources(ExperimentSchedule.class)
-                                    .withName(name)
-                                    .get())))
+            ExperimentSchedule schedule = Reads.ifAllowed(() -> Reads.named(client, ExperimentSchedule.class, name))
                     .flatMap(found -> found)
                     .orElseThrow(() -> none);
             return all().stream()
@@ -150,11 +144,7 @@ public record Experiments(KubernetesClient client) {
 
     /** For output that adds to a verdict: a user who may not read NodeRuns, or a lost answer, must not cost that. */
     public List<NodeRun> runsIfReadable(Experiment<?, ?> experiment) {
-        try {
-            return runs(experiment);
-        } catch (KubernetesClientException e) {
-            return List.of();
-        }
+        return Reads.ifReadable(() -> runs(experiment)).orElse(List.of());
     }
 
     public void abort(Experiment<?, ?> experiment) {

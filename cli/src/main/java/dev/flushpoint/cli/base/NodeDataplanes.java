@@ -9,9 +9,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.readiness.Readiness;
-import java.net.HttpURLConnection;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -19,7 +17,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Reads the NodeDataplanes. The conditions of a node whose agent has stopped reporting become Unknown. */
@@ -36,12 +33,11 @@ public final class NodeDataplanes {
     public static Coverage read(KubernetesClient client) {
         Instant now = Instant.now();
         Optional<DaemonSet> set =
-                ifAllowed(() -> Workloads.daemonSet(client, "agent")).flatMap(found -> found);
+                Reads.ifAllowed(() -> Workloads.daemonSet(client, "agent")).flatMap(found -> found);
         var pods = set.isPresent()
                 ? client.pods().inNamespace(set.get().getMetadata().getNamespace())
                 : client.pods().inAnyNamespace();
-        Optional<List<Pod>> agents =
-                ifAllowed(() -> pods.withLabels(Names.labels("agent")).list().getItems());
+        Optional<List<Pod>> agents = Reads.listIfAllowed(pods.withLabels(Names.labels("agent")));
         Optional<Set<String>> readyAgents = agents.map(all -> all.stream()
                 .filter(Readiness::isPodReady)
                 .map(pod -> pod.getMetadata().getName())
@@ -65,7 +61,7 @@ public final class NodeDataplanes {
                 .map(pod -> pod.getSpec().getNodeName())
                 .collect(Collectors.toSet());
         Map<String, String> leftOut = new TreeMap<>();
-        for (Node node : ifAllowed(() -> linuxNodes.list().getItems()).orElse(List.of())) {
+        for (Node node : Reads.listIfAllowed(linuxNodes).orElse(List.of())) {
             String name = node.getMetadata().getName();
             DataplaneStatus status =
                     byNode.computeIfAbsent(name, NodeDataplanes::unwatched).getStatus();
@@ -86,22 +82,21 @@ public final class NodeDataplanes {
     /** Ends the command if there is no such Node. A user who may not read Nodes passes. */
     public static void requireNode(KubernetesClient client, String node) {
         if (!Names.valid(node)
-                || ifAllowed(() -> client.nodes().withName(node).get() == null).orElse(false)) {
+                || Reads.ifAllowed(() -> client.nodes().withName(node).get() == null)
+                        .orElse(false)) {
             throw CliException.usage("there is no node '%s'. Choose one from 'kubectl get nodes'.".formatted(node));
         }
     }
 
     /** One node's NodeDataplane, as it is stored. */
     public static NodeDataplane require(KubernetesClient client, String node) {
-        NodeDataplane found = Names.valid(node)
-                ? client.resources(NodeDataplane.class).withName(node).get()
-                : null;
-        if (found == null) {
+        Optional<NodeDataplane> found = Reads.named(client, NodeDataplane.class, node);
+        if (found.isEmpty()) {
             requireNode(client, node);
             throw CliException.other("no agent reports on %s. Install the chart, or run 'kubectl flushpoint nodes %s'."
                     .formatted(node, node));
         }
-        return found;
+        return found.get();
     }
 
     /** FAILED if any condition is False, GOOD if all are True, and otherwise OTHER. */
@@ -114,17 +109,5 @@ public final class NodeDataplanes {
         NodeDataplane empty = new NodeDataplane();
         empty.getMetadata().setName(node);
         return empty;
-    }
-
-    /** Empty if the user may not make the request. */
-    public static <T> Optional<T> ifAllowed(Supplier<T> request) {
-        try {
-            return Optional.of(request.get());
-        } catch (KubernetesClientException e) {
-            if (e.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
-                throw e;
-            }
-            return Optional.empty();
-        }
     }
 }

@@ -44,19 +44,10 @@ public final class Workloads {
     /** Quotes the causes. Where Kubernetes gives none, or the user may not read it, this says where to look. */
     public static String whyNotReady(KubernetesClient client, HasMetadata workload, LabelSelector selector) {
         String namespace = workload.getMetadata().getNamespace();
-        List<Pod> pods = NodeDataplanes.ifAllowed(() -> client.pods()
-                        .inNamespace(namespace)
-                        .withLabelSelector(selector)
-                        .list()
-                        .getItems())
-                .orElse(List.of());
-        List<Event> warnings = NodeDataplanes.ifAllowed(() -> client.v1()
-                        .events()
-                        .inNamespace(namespace)
-                        .withField("type", "Warning")
-                        .list()
-                        .getItems())
-                .orElse(List.of());
+        var selected = client.pods().inNamespace(namespace).withLabelSelector(selector);
+        List<Pod> pods = Reads.listIfAllowed(selected).orElse(List.of());
+        var events = client.v1().events().inNamespace(namespace).withField("type", "Warning");
+        List<Event> warnings = Reads.listIfAllowed(events).orElse(List.of());
         List<String> causes = new ArrayList<>();
         creationFailure(workload, warnings).ifPresent(why -> causes.add(sentence("A pod could not be created", why)));
         Map<String, String> byPod = new TreeMap<>();

@@ -19,6 +19,7 @@ import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.cli.base.NodeDataplanes;
 import dev.flushpoint.cli.base.OperatorLease;
 import dev.flushpoint.cli.base.Placement;
+import dev.flushpoint.cli.base.Reads;
 import dev.flushpoint.cli.base.Workloads;
 import dev.flushpoint.cli.view.Terminal;
 import dev.flushpoint.cli.view.Terminal.Color;
@@ -205,8 +206,7 @@ public final class DoctorCommand extends ClusterCommand {
         Result pods = pods(client, set);
         Placement agents = Placement.of(Workloads.daemonSet(client, "agent").orElse(set));
         Map<String, String> keptOff = new TreeMap<>();
-        for (Node node :
-                NodeDataplanes.ifAllowed(() -> client.nodes().list().getItems()).orElse(List.of())) {
+        for (Node node : Reads.listIfAllowed(client.nodes()).orElse(List.of())) {
             if (agents.excludes(node).isEmpty()) {
                 Placement.of(set)
                         .excludes(node)
@@ -223,7 +223,7 @@ public final class DoctorCommand extends ClusterCommand {
 
     private static Result dataplanes(KubernetesClient client) {
         NodeDataplanes.Coverage coverage = NodeDataplanes.read(client);
-        boolean watchIsOff = NodeDataplanes.ifAllowed(() -> Workloads.daemonSet(client, "agent"))
+        boolean watchIsOff = Reads.ifAllowed(() -> Workloads.daemonSet(client, "agent"))
                 .flatMap(set -> set)
                 .filter(set -> hasVariable(set.getSpec().getTemplate().getSpec(), "FLUSHPOINT_WATCH", "false"))
                 .isPresent();
@@ -269,8 +269,7 @@ public final class DoctorCommand extends ClusterCommand {
 
     /** The chart's test may not list schedules, so that a user's mistake in one cannot fail an upgrade. */
     private static Result schedules(KubernetesClient client) {
-        var all = NodeDataplanes.ifAllowed(
-                () -> client.resources(ExperimentSchedule.class).list().getItems());
+        var all = Reads.listIfAllowed(client.resources(ExperimentSchedule.class));
         if (all.isEmpty()) {
             return new Result(State.note, "Not checked, because you may not list them.");
         }

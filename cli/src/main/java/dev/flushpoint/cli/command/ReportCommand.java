@@ -3,7 +3,6 @@ package dev.flushpoint.cli.command;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Experiment;
-import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
@@ -15,6 +14,7 @@ import dev.flushpoint.cli.base.Diagnoses;
 import dev.flushpoint.cli.base.ExitCode;
 import dev.flushpoint.cli.base.Experiments;
 import dev.flushpoint.cli.base.NodeDataplanes;
+import dev.flushpoint.cli.base.Reads;
 import dev.flushpoint.cli.view.DiagnosisReport;
 import dev.flushpoint.cli.view.ExperimentReport;
 import dev.flushpoint.cli.view.IncidentReport;
@@ -134,14 +134,10 @@ public final class ReportCommand extends ClusterCommand {
     }
 
     private static Report diagnosis(KubernetesClient client, String name) {
-        ServiceDiagnosis found = Names.valid(name)
-                ? client.resources(ServiceDiagnosis.class).withName(name).get()
-                : null;
-        if (found == null) {
-            throw CliException.usage(
-                    "there is no ServiceDiagnosis %s in %s. The plugin deletes its own: use 'diagnose --report FILE'."
-                            .formatted(name, client.getNamespace()));
-        }
+        ServiceDiagnosis found = Reads.named(client, ServiceDiagnosis.class, name)
+                .orElseThrow(() -> CliException.usage(
+                        "there is no ServiceDiagnosis %s in %s. The plugin deletes its own: use 'diagnose --report FILE'."
+                                .formatted(name, client.getNamespace())));
         return DiagnosisReport.of(
                 Diagnoses.withDetail(client, found),
                 ClusterVersions.read(client, found.getStatus().nodes()));

@@ -13,6 +13,8 @@ import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.schedule.ExperimentSchedule;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ListOptions;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -25,13 +27,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Finds experiments of any kind, and stops them. */
 public record Experiments(KubernetesClient client) {
     public List<Experiment<?, ?>> all() {
-        return list(Kinds.EXPERIMENTS, type -> client.resources(type).list().getItems(), false);
+        return list(Kinds.EXPERIMENTS, new ListOptions(), false);
     }
 
     /**
@@ -39,16 +40,14 @@ public record Experiments(KubernetesClient client) {
      *
      * @param anyWillDo whether a kind that the user may not read is skipped too, if another kind has a match
      */
-    private static List<Experiment<?, ?>> list(
-            List<Class<? extends Experiment<?, ?>>> types,
-            Function<Class<? extends Experiment<?, ?>>, List<? extends Experiment<?, ?>>> read,
-            boolean anyWillDo) {
+    private List<Experiment<?, ?>> list(
+            List<Class<? extends Experiment<?, ?>>> types, ListOptions which, boolean anyWillDo) {
         List<Experiment<?, ?>> found = new ArrayList<>();
         List<KubernetesClientException> missing = new ArrayList<>();
         List<KubernetesClientException> forbidden = new ArrayList<>();
         for (Class<? extends Experiment<?, ?>> type : types) {
             try {
-                found.addAll(read.apply(type));
+                found.addAll(client.resources(type).list(which).getItems());
             } catch (KubernetesClientException e) {
                 switch (e.getCode()) {
                     case HttpURLConnection.HTTP_NOT_FOUND -> missing.add(e);
@@ -76,10 +75,9 @@ public record Experiments(KubernetesClient client) {
                 Kinds.EXPERIMENTS.stream()
                         .filter(type -> kind.isEmpty() || aliases(type).contains(kind))
                         .toList(),
-                type -> client.resources(type)
-                        .withField("metadata.name", name)
-                        .list()
-                        .getItems(),
+                new ListOptionsBuilder()
+                        .withFieldSelector("metadata.name=" + name)
+                        .build(),
                 true);
         if (found.isEmpty()) {
             throw CliException.usage(
@@ -94,13 +92,8 @@ public record Experiments(KubernetesClient client) {
     }
 
     public List<Experiment<?, ?>> labelled(String selector) {
-        return list(
-                Kinds.EXPERIMENTS,
-                type -> client.resources(type)
-                        .withLabelSelector(selector)
-                        .list()
-                        .getItems(),
-                false);
+        ListOptions which = new ListOptionsBuilder().withLabelSelector(selector).build();
+        return list(Kinds.EXPERIMENTS, which, false);
     }
 
     /** One experiment or, if none has that name and a schedule has, the experiments that it has made. */

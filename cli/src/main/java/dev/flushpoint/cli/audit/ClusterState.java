@@ -1,5 +1,7 @@
 package dev.flushpoint.cli.audit;
 
+import static dev.flushpoint.diagnosis.input.DiagnosisInput.nameOf;
+
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus;
@@ -13,14 +15,19 @@ import dev.flushpoint.diagnosis.run.ServiceSurvey;
 import dev.flushpoint.results.Install;
 import dev.flushpoint.results.healing.ProxyVersion;
 import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.Listable;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -57,44 +64,24 @@ public record ClusterState(
     public static ClusterState read(KubernetesClient client, @Nullable String namespace) {
         List<String> unread = new ArrayList<>();
         Instant now = Instant.now();
-        Map<String, DataplaneStatus> reported = !NodeDataplanes.installed(client)
-                ? Map.of()
-                : optional(
-                                "the NodeDataplanes",
-                                unread,
-                                () -> client.resources(NodeDataplane.class)
-                                        .list()
-                                        .getItems())
-                        .orElse(List.of())
-                        .stream()
-                        .collect(Collectors.toMap(
-                                DiagnosisInput::nameOf, node -> node.getStatus().asOf(now)));
-        List<Node> nodes = optional(
-                        "the Nodes",
-                        unread,
-                        () -> client.nodes()
-                                .withLabelNotIn("kubernetes.io/os", "windows")
-                                .list()
-                                .getItems())
-                .orElse(List.of());
-        Map<String, ProxyInfo> guessed = nodes.stream()
-                        .allMatch(node -> reported.getOrDefault(DiagnosisInput.nameOf(node), DataplaneStatus.EMPTY)
-                                        .proxy()
-                                != null)
+        Map<String, DataplaneStatus> reported = new HashMap<>();
+        if (NodeDataplanes.installed(client)) {
+            for (NodeDataplane node : list("the NodeDataplanes", unread, client.resources(NodeDataplane.class))) {
+                reported.put(nameOf(node), node.getStatus().asOf(now));
+            }
+        }
+        List<Node> nodes = list("the Nodes", unread, client.nodes().withLabelNotIn("kubernetes.io/os", "windows"));
+        Function<Node, DataplaneStatus> statusOf = node -> reported.getOrDefault(nameOf(node), DataplaneStatus.EMPTY);
+        Map<String, ProxyInfo> guessed = nodes.stream().map(statusOf).allMatch(status -> status.proxy() != null)
                 ? Map.of()
                 : optional("kube-proxy's pods", unread, () -> proxies(client, nodes))
                         .orElse(Map.of());
-        List<NodeState> states = nodes.stream()
-                .map(node -> {
-                    String name = DiagnosisInput.nameOf(node);
-                    DataplaneStatus status = reported.getOrDefault(name, DataplaneStatus.EMPTY);
-                    return new NodeState(
-                            name,
-                            Names.allowsFaults(node),
-                            status.proxy() == null ? guessed.get(name) : status.proxy(),
-                            status);
-                })
-                .toList();
+        List<NodeState> states = new ArrayList<>();
+        for (Node node : nodes) {
+            DataplaneStatus status = statusOf.apply(node);
+            ProxyInfo proxy = status.proxy() == null ? guessed.get(nameOf(node)) : status.proxy();
+            states.add(new NodeState(nameOf(node), Names.allowsFaults(node), proxy, status));
+        }
         Optional<Install> install = Reads.ifAllowed(() -> Workloads.daemonSet(client, "agent")
                         .map(set -> set.getMetadata().getNamespace()))
                 .orElseGet(() -> Optional.of(Install.UNKNOWN.namespace()).filter(_ -> !reported.isEmpty()))
@@ -113,6 +100,11 @@ public record ClusterState(
                 now);
     }
 
+    private static <T extends HasMetadata> List<T> list(
+            String what, List<String> unread, Listable<? extends KubernetesResourceList<T>> objects) {
+        return optional(what, unread, () -> objects.list().getItems()).orElse(List.of());
+    }
+
     private static <T> Optional<T> optional(String what, List<String> unread, Supplier<T> request) {
         Optional<T> answer = Reads.ifAllowed(request);
         if (answer.isEmpty()) {
@@ -128,45 +120,35 @@ public record ClusterState(
                 .collect(Collectors.toMap(
                         DiagnosisInput::nameOf,
                         node -> node.getStatus().getNodeInfo().getKubeletVersion()));
+        var configMaps = client.configMaps().inNamespace("kube-system");
         String config = Stream.of("kube-proxy", "kube-proxy-config")
-                .flatMap(name ->
-                        Optional.ofNullable(client.configMaps()
-                                        .inNamespace("kube-system")
-                                        .withName(name)
-                                        .get())
-                                .stream())
+                .flatMap(name -> Stream.ofNullable(configMaps.withName(name).get()))
                 .flatMap(map -> map.getData().values().stream())
                 .collect(Collectors.joining("\n"));
+        var pods = client.pods().inNamespace("kube-system");
         Map<String, ProxyInfo> found = new HashMap<>();
-        Stream.of("k8s-app", "component")
-                .flatMap(label ->
-                        client
-                                .pods()
-                                .inNamespace("kube-system")
-                                .withLabel(label, "kube-proxy")
-                                .list()
-                                .getItems()
-                                .stream())
-                .filter(pod -> pod.getSpec().getNodeName() != null)
-                .forEach(pod -> {
-                    Container container = pod.getSpec().getContainers().getFirst();
-                    Matcher mode = MODE.matcher(String.join(" ", container.getCommand()) + " "
-                            + String.join(" ", container.getArgs()) + "\n" + config);
-                    String version = ProxyVersion.parse(
-                                    container.getImage().replaceFirst("@.*", "").replaceFirst(".*:", ""))
-                            .or(() -> ProxyVersion.parse(
-                                    kubelets.getOrDefault(pod.getSpec().getNodeName(), "")))
-                            .map(ProxyVersion::toString)
-                            .orElse(null);
+        for (String label : List.of("k8s-app", "component")) {
+            for (Pod pod : pods.withLabel(label, "kube-proxy").list().getItems()) {
+                String node = pod.getSpec().getNodeName();
+                if (node != null) {
                     found.put(
-                            pod.getSpec().getNodeName(),
-                            new ProxyInfo(
-                                    ProxyInfo.Mode.valueOf(mode.find() ? mode.group(1) : "iptables"),
-                                    null,
-                                    version,
-                                    null,
-                                    ProxyInfo.Source.unknown));
-                });
+                            node,
+                            guess(pod.getSpec().getContainers().getFirst(), config, kubelets.getOrDefault(node, "")));
+                }
+            }
+        }
         return found;
+    }
+
+    private static ProxyInfo guess(Container proxy, String config, String kubeletVersion) {
+        String flags = String.join(" ", proxy.getCommand()) + " " + String.join(" ", proxy.getArgs());
+        Matcher stated = MODE.matcher(flags + "\n" + config);
+        ProxyInfo.Mode mode = ProxyInfo.Mode.valueOf(stated.find() ? stated.group(1) : "iptables");
+        String tag = proxy.getImage().replaceFirst("@.*", "").replaceFirst(".*:", "");
+        String version = ProxyVersion.parse(tag)
+                .or(() -> ProxyVersion.parse(kubeletVersion))
+                .map(ProxyVersion::toString)
+                .orElse(null);
+        return new ProxyInfo(mode, null, version, null, ProxyInfo.Source.unknown);
     }
 }

@@ -40,29 +40,24 @@ public record Audit(List<Risk> risks, List<String> fine, List<String> notSeen) {
                 .collect(Collectors.groupingBy(each -> each.getValue().code(), TreeMap::new, Collectors.toList()));
         byCode.values().stream()
                 .sorted(Comparator.comparingInt(all -> -all.size()))
-                .forEach(all -> {
-                    Found first = all.getFirst().getValue();
-                    String example = all.getFirst().getKey();
-                    risks.add(new Risk(
-                            first.code(),
-                            first.severity() == Severity.Error ? Risk.Severity.MEDIUM : Risk.Severity.LOW,
-                            "%s (%s): %s"
-                                    .formatted(
-                                            Text.count(all.size(), "Service"),
-                                            String.join(
-                                                    ", ",
-                                                    Text.first(
-                                                            2,
-                                                            all.stream()
-                                                                    .map(Map.Entry::getKey)
-                                                                    .toList())),
-                                            first.message()),
-                            (all.size() > 1 ? "For %s: ".formatted(example) : "") + first.remedy(),
-                            "kubectl flushpoint diagnose %s --risks".formatted(example)));
-                });
+                .forEach(all -> risks.add(riskOf(
+                        all.getFirst().getValue(),
+                        all.stream().map(Map.Entry::getKey).toList())));
         if (byCode.isEmpty() && !findings.isEmpty()) {
             fine.add("The API shows no risk for %s.".formatted(Text.count(findings.size(), "Service")));
         }
+    }
+
+    /** @param first the first Service's finding */
+    private static Risk riskOf(Found first, List<String> services) {
+        String example = services.getFirst();
+        String named = String.join(", ", Text.first(2, services));
+        return new Risk(
+                first.code(),
+                first.severity() == Severity.Error ? Risk.Severity.MEDIUM : Risk.Severity.LOW,
+                "%s (%s): %s".formatted(Text.count(services.size(), "Service"), named, first.message()),
+                (services.size() > 1 ? "For %s: ".formatted(example) : "") + first.remedy(),
+                "kubectl flushpoint diagnose %s --risks".formatted(example));
     }
 
     /** Without a high risk, it is good only if everything was seen. */

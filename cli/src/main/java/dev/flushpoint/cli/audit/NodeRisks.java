@@ -43,16 +43,13 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                         .anyMatch(condition -> condition.status() != Condition.Status.Unknown))
                 .toList();
         healing(watched);
-        if (watched.size() < cluster.nodes().size()) {
-            audit.notSeen()
-                    .add(
-                            "No agent reports on %d of %d nodes, so their conntrack tables, sync times and past incidents were not seen.%s"
-                                    .formatted(
-                                            cluster.nodes().size() - watched.size(),
-                                            cluster.nodes().size(),
-                                            cluster.install().isEmpty()
-                                                    ? " Install the chart."
-                                                    : " Run 'kubectl flushpoint doctor'."));
+        int total = cluster.nodes().size();
+        if (watched.size() < total) {
+            String advice = cluster.install().isEmpty() ? "Install the chart." : "Run 'kubectl flushpoint doctor'.";
+            String text =
+                    "No agent reports on %d of %d nodes, so their conntrack tables, sync times and past incidents were not seen. %s"
+                            .formatted(total - watched.size(), total, advice);
+            audit.notSeen().add(text);
         }
         if (!watched.isEmpty()) {
             broken(watched);
@@ -119,26 +116,19 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                 .filter(node -> !repaired.contains(node.name())
                         && prediction(cluster, node).heals() != Heals.WithinSyncPeriod)
                 .toList();
-        if (known.size() < cluster.nodes().size()) {
-            audit.notSeen()
-                    .add(
-                            "On %d of %d nodes no kube-proxy of a known version was found, so it is not known how they would heal."
-                                    .formatted(
-                                            cluster.nodes().size() - known.size(),
-                                            cluster.nodes().size()));
+        int total = cluster.nodes().size();
+        int unknown = total - known.size();
+        if (unknown > 0) {
+            String text =
+                    "On %d of %d nodes no kube-proxy of a known version was found, so it is not known how they would heal."
+                            .formatted(unknown, total);
+            audit.notSeen().add(text);
         }
         if (exposed.isEmpty()) {
             if (!known.isEmpty()) {
                 audit.fine()
                         .add("Lost rules would come back on %s, %s."
-                                .formatted(
-                                        Text.count(known.size(), "node"),
-                                        repaired.isEmpty()
-                                                ? "within kube-proxy's sync period"
-                                                : repaired.size() >= known.size()
-                                                        ? "by the automatic repair"
-                                                        : "on %d by the automatic repair and on the others within kube-proxy's sync period"
-                                                                .formatted(repaired.size())));
+                                .formatted(Text.count(known.size(), "node"), howHealed(repaired.size(), known.size())));
             }
             return;
         }
@@ -157,21 +147,23 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                 .sorted()
                 .toList());
         Install install = cluster.install().orElse(Install.UNKNOWN);
+        String rest = unknown > 0 ? " Of %d more it is not known.".formatted(unknown) : "";
         add(
                 "UnrepairedFlush",
                 Severity.HIGH,
                 "%d of %d nodes would stay cut off %s after a flush of their rules (kube-proxy %s).%s"
-                        .formatted(
-                                exposed.size(),
-                                cluster.nodes().size(),
-                                time,
-                                versions,
-                                known.size() < cluster.nodes().size()
-                                        ? " Of %d more it is not known."
-                                                .formatted(cluster.nodes().size() - known.size())
-                                        : ""),
+                        .formatted(exposed.size(), total, time, versions, rest),
                 turnOnRepair(exposed, !repaired.isEmpty()) + " The proof cuts one node off for a moment.",
                 install.afterRollout(experiment("flush", exposed, "--test-repair")));
+    }
+
+    private static String howHealed(int repaired, int nodes) {
+        if (repaired == 0) {
+            return "within kube-proxy's sync period";
+        }
+        return repaired >= nodes
+                ? "by the automatic repair"
+                : "on %d by the automatic repair and on the others within kube-proxy's sync period".formatted(repaired);
     }
 
     private String turnOnRepair(List<NodeState> exposed, boolean onElsewhere) {
@@ -191,21 +183,19 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                 .filter(node -> failing.apply(node).findAny().isPresent())
                 .toList();
         if (!broken.isEmpty()) {
+            String count = broken.size() == 1 ? "1 node is" : broken.size() + " nodes are";
+            List<String> reasons = broken.stream()
+                    .flatMap(failing)
+                    .map(Condition::reason)
+                    .distinct()
+                    .toList();
+            String command = "kubectl flushpoint nodes " + broken.getFirst().name();
             add(
                     "NodeUnhealthy",
                     Severity.HIGH,
-                    "%s unhealthy now (%s): %s."
-                            .formatted(
-                                    broken.size() == 1 ? "1 node is" : broken.size() + " nodes are",
-                                    names(broken),
-                                    Text.some(broken.stream()
-                                            .flatMap(failing)
-                                            .map(Condition::reason)
-                                            .distinct()
-                                            .toList())),
-                    "Follow the advice in `kubectl flushpoint nodes %s`."
-                            .formatted(broken.getFirst().name()),
-                    "kubectl flushpoint nodes " + broken.getFirst().name());
+                    "%s unhealthy now (%s): %s.".formatted(count, names(broken), Text.some(reasons)),
+                    "Follow the advice in `%s`.".formatted(command),
+                    command);
         }
     }
 
@@ -236,14 +226,13 @@ record NodeRisks(ClusterState cluster, Audit audit) {
         }
         NodeState worst = fullestFirst.getFirst();
         ConntrackUse use = requireNonNull(worst.status().conntrack());
-        if (peakPercent(worst) < NOTABLE_PERCENT) {
+        long peak = peak(worst);
+        long percent = peakPercent(worst);
+        if (percent < NOTABLE_PERCENT) {
+            int days = use.week().size();
             audit.fine()
                     .add("No conntrack table has passed %d%% of its limit while its agent watched, %s."
-                            .formatted(
-                                    peakPercent(worst) + 2,
-                                    use.week().size() < 2
-                                            ? "which is only today"
-                                            : "on %d days".formatted(use.week().size())));
+                            .formatted(percent + 2, days < 2 ? "which is only today" : "on %d days".formatted(days)));
             return;
         }
         String when = use.week().stream()
@@ -258,22 +247,18 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                         .filter(node -> peakPercent(node) >= NOTABLE_PERCENT)
                         .count()
                 - 1;
+        String filling = growth == 0
+                ? ""
+                : ", and at its fastest growth the rest would fill in %ds"
+                        .formatted(Math.max(0, use.limit() - peak) / growth);
+        String more = others == 0 ? "" : "; %d more nodes passed %d%%".formatted(others, NOTABLE_PERCENT);
         add(
                 "ConntrackPeak",
-                peakPercent(worst) >= HIGH_PERCENT ? Severity.HIGH : Severity.MEDIUM,
+                percent >= HIGH_PERCENT ? Severity.HIGH : Severity.MEDIUM,
                 "%s's conntrack table peaked at %d%% of %d%s%s%s."
-                        .formatted(
-                                worst.name(),
-                                peakPercent(worst),
-                                use.limit(),
-                                when,
-                                growth == 0
-                                        ? ""
-                                        : ", and at its fastest growth the rest would fill in %ds"
-                                                .formatted(Math.max(0, use.limit() - peak(worst)) / growth),
-                                others == 0 ? "" : "; %d more nodes passed %d%%".formatted(others, NOTABLE_PERCENT)),
-                ConntrackSizing.change(peak(worst)),
-                experiment("pressure", List.of(worst), "--add-entries %d --duration 5s".formatted(peak(worst))));
+                        .formatted(worst.name(), percent, use.limit(), when, filling, more),
+                ConntrackSizing.change(peak),
+                experiment("pressure", List.of(worst), "--add-entries %d --duration 5s".formatted(peak)));
     }
 
     private void syncs(List<NodeState> watched) {
@@ -327,6 +312,12 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                         .orElseGet(() -> Instant.parse(incident.startedAt()).until(cluster.now())))
                 .max(Comparator.naturalOrder())
                 .orElseThrow();
+        String writer = all.stream()
+                .flatMap(incident -> Stream.ofNullable(incident.writer()))
+                .findFirst()
+                .map(found -> found.describe() + " ")
+                .orElse("");
+        String node = hit.getFirst().name();
         add(
                 "PastIncidents",
                 Severity.MEDIUM,
@@ -337,13 +328,7 @@ record NodeRisks(ClusterState cluster, Audit audit) {
                                 names(hit),
                                 Durations.about(longest.toMillis())),
                 "Stop what caused them. %s`kubectl flushpoint report incident/%s -o incident.html` has the rest."
-                        .formatted(
-                                all.stream()
-                                        .flatMap(incident -> Optional.ofNullable(incident.writer()).stream())
-                                        .findFirst()
-                                        .map(writer -> writer.describe() + " ")
-                                        .orElse(""),
-                                hit.getFirst().name()),
-                "kubectl flushpoint nodes " + hit.getFirst().name());
+                        .formatted(writer, node),
+                "kubectl flushpoint nodes " + node);
     }
 }

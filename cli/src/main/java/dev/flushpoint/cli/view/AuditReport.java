@@ -74,8 +74,10 @@ public record AuditReport(Audit audit) {
     public Report page(ClusterState cluster, List<Tested> tested, int planned) {
         List<Report> experiments = tested.stream().map(Tested::report).toList();
         Optional<Risk> first = audit.risks().stream().findFirst();
+        boolean testFailed =
+                experiments.stream().anyMatch(each -> each.verdict().equals(Verdict.Failed.name()));
         List<Fact> opening = List.of(
-                new Fact("In short", inShort(experiments)),
+                new Fact("In short", inShort(experiments, testFailed)),
                 new Fact("Largest risk", first.map(Risk::message).orElse("")),
                 new Fact(Report.WHAT_TO_DO, first.map(Risk::change).orElse("")),
                 new Fact(
@@ -113,8 +115,7 @@ public record AuditReport(Audit audit) {
                                 new Fact("Today", risk.message()),
                                 new Fact("Change", risk.change()),
                                 new Fact("Proof", "`" + risk.proof() + "`"))));
-        boolean failed = audit.exit() == ExitCode.FAILED
-                || experiments.stream().anyMatch(each -> each.verdict().equals(Verdict.Failed.name()));
+        boolean failed = audit.exit() == ExitCode.FAILED || testFailed;
         boolean complete = audit.exit() == ExitCode.GOOD
                 && tested.size() == planned
                 && experiments.stream().allMatch(each -> each.verdict().equals(Verdict.Passed.name()));
@@ -127,25 +128,22 @@ public record AuditReport(Audit audit) {
                         .toList());
     }
 
-    private String inShort(List<Report> experiments) {
+    private String inShort(List<Report> experiments, boolean testFailed) {
         int high = (int) audit.risks().stream()
                 .filter(risk -> risk.severity() == Risk.Severity.HIGH)
                 .count();
         int others = audit.risks().size() - high;
-        boolean failed = experiments.stream().anyMatch(each -> each.verdict().equals(Verdict.Failed.name()));
-        String none = failed
+        String none = testFailed
                 ? "A test failed."
                 : audit.notSeen().isEmpty()
                         ? "No serious risk was found."
                         : "No serious risk was found, but not everything could be seen.";
-        return "%s%s %s"
-                .formatted(
-                        high == 0
-                                ? none
-                                : "Found %s, which could cause an outage.".formatted(Text.count(high, "serious risk")),
-                        others == 0 ? "" : " Worth a look: %s.".formatted(Text.count(others, "lesser risk")),
-                        experiments.isEmpty()
-                                ? "No fault was tested."
-                                : "Real faults were tested, in " + Report.tally(experiments));
+        String serious =
+                high == 0 ? none : "Found %s, which could cause an outage.".formatted(Text.count(high, "serious risk"));
+        String lesser = others == 0 ? "" : " Worth a look: %s.".formatted(Text.count(others, "lesser risk"));
+        String tests = experiments.isEmpty()
+                ? "No fault was tested."
+                : "Real faults were tested, in " + Report.tally(experiments);
+        return serious + lesser + " " + tests;
     }
 }

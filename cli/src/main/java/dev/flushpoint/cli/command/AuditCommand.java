@@ -30,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -87,13 +86,11 @@ public final class AuditCommand extends ClusterCommand {
         List<Experiment<?, ?>> done = run ? runAll(client, steps, terminal) : List.of();
         output.print(new Result(audit.risks(), audit.fine(), audit.notSeen(), done));
         if (page != null) {
-            page.write(view.page(
-                    cluster,
-                    IntStream.range(0, done.size())
-                            .mapToObj(index -> new AuditReport.Tested(
-                                    steps.get(index), done.get(index), ReportCommand.of(client, done.get(index))))
-                            .toList(),
-                    steps.size()));
+            List<AuditReport.Tested> tested = new ArrayList<>();
+            for (int i = 0; i < done.size(); i++) {
+                tested.add(new AuditReport.Tested(steps.get(i), done.get(i), ReportCommand.of(client, done.get(i))));
+            }
+            page.write(view.page(cluster, tested, steps.size()));
             terminal.note("Wrote " + report);
         }
         return done.size() < steps.size()
@@ -140,13 +137,10 @@ public final class AuditCommand extends ClusterCommand {
         ProgressWatcher watcher = new ProgressWatcher(client, terminal, Duration.ZERO).catchingInterrupts();
         List<Experiment<?, ?>> done = new ArrayList<>();
         for (GameDay.Step step : steps) {
-            Class<? extends Experiment<?, ?>> kind = step.kind();
             GenericKubernetesResource manifest =
-                    CreateAndWaitCommand.manifest(kind, null, "audit-%s-".formatted(step.verb()), step.spec());
+                    CreateAndWaitCommand.manifest(step.kind(), null, "audit-%s-".formatted(step.verb()), step.spec());
             manifest.getMetadata().setLabels(Map.of(Names.GROUP + "/audit", "true"));
-            Experiment<?, ?> ended = watcher.follow(client.getKubernetesSerialization()
-                    .convertValue(
-                            CreateAndWaitCommand.prepared(client, manifest).create(), kind));
+            Experiment<?, ?> ended = watcher.follow((Experiment<?, ?>) CreateAndWaitCommand.create(client, manifest));
             done.add(ended);
             Verdict verdict = requireNonNull(ended.getStatus().verdict());
             if (output.forPeople()) {

@@ -98,8 +98,7 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
             String unfinished = "The command ended before there was a result.";
             cases.add(new Junit.Case(manifest.getKind(), name, ExitCode.OTHER, "NoResult", unfinished, Duration.ZERO));
             write(cases);
-            HasMetadata created = client.getKubernetesSerialization()
-                    .convertValue(prepared(client, manifest).create(), typeOf(manifest));
+            HasMetadata created = create(client, manifest);
             terminal.note(Experiments.reference(created) + " created");
             Junit.Case ended;
             if (created instanceof Experiment<?, ?> started) {
@@ -186,7 +185,14 @@ abstract class CreateAndWaitCommand extends ClusterCommand {
                                 .formatted(manifest.getKind(), String.join(", ", kinds.keySet()))));
     }
 
-    static Resource<GenericKubernetesResource> prepared(KubernetesClient client, GenericKubernetesResource manifest) {
+    /** Returns the created object in its own type. */
+    static HasMetadata create(KubernetesClient client, GenericKubernetesResource manifest) {
+        return client.getKubernetesSerialization()
+                .convertValue(prepared(client, manifest).create(), typeOf(manifest));
+    }
+
+    private static Resource<GenericKubernetesResource> prepared(
+            KubernetesClient client, GenericKubernetesResource manifest) {
         return client.genericKubernetesResources(ResourceDefinitionContext.fromResourceType(typeOf(manifest)))
                 .resource(manifest);
     }

@@ -9,10 +9,12 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProbeSummary;
 import dev.flushpoint.api.ProxyInfo;
 import dev.flushpoint.api.Reason;
+import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.churn.ChurnRunSpec;
 import dev.flushpoint.api.flush.FlushRunSpec;
 import dev.flushpoint.api.outage.OutageRunSpec;
@@ -103,52 +105,39 @@ public abstract class Explanation {
                 .findFirst()
                 .orElseThrow();
         Map<String, String> fields = new LinkedHashMap<>();
-        all.path(kind)
-                .properties()
-                .forEach(field -> fields.put(
-                        field.getKey().equals("timeout") ? "observeFor" : field.getKey(),
-                        field.getValue().isArray()
-                                ? field.getValue()
-                                        .valueStream()
-                                        .map(JsonNode::asText)
-                                        .collect(Collectors.joining(","))
-                                : field.getValue().asText("")));
+        for (Map.Entry<String, JsonNode> field : all.path(kind).properties()) {
+            fields.put(field.getKey().equals("timeout") ? "observeFor" : field.getKey(), text(field.getValue()));
+        }
         fields.putAll(changed);
-        fields.put(
-                "service",
-                spec.service().name().equals(Names.ECHO_SERVICE)
-                        ? ""
-                        : service
-                                + Optional.ofNullable(spec.service().port())
-                                        .map(port -> ":" + port.getValue())
-                                        .orElse(""));
-        fields.put("probeInterval", all.at("/probes/interval").asText(""));
-        fields.put("probeTimeout", all.at("/probes/timeout").asText(""));
-        fields.put("httpPath", all.at("/probes/httpPath").asText(""));
-        fields.put("acceptRestarts", all.path("acceptRestarts").asText(""));
-        Stream<String> guards = all.path("abortIfDown")
-                .valueStream()
-                .map(guard -> flag(
-                        "abortIfDown",
-                        "%s/%s%s%s"
-                                .formatted(
-                                        guard.path("namespace").asText(),
-                                        guard.path("name").asText(),
-                                        guard.has("port")
-                                                ? ":" + guard.path("port").asText()
-                                                : "",
-                                        guard.has("for")
-                                                ? "=" + guard.path("for").asText()
-                                                : "")));
-        return Stream.concat(
-                        fields.entrySet().stream()
-                                .filter(field -> !field.getValue().matches("|false"))
-                                .map(field -> flag(field.getKey(), field.getValue())),
-                        guards)
-                .collect(Collectors.joining("", "kubectl flushpoint %s %s".formatted(kind, node), ""));
+        fields.put("service", spec.service().name().equals(Names.ECHO_SERVICE) ? "" : withPort(spec.service()));
+        fields.put("probeInterval", text(all.at("/probes/interval")));
+        fields.put("probeTimeout", text(all.at("/probes/timeout")));
+        fields.put("httpPath", text(all.at("/probes/httpPath")));
+        fields.put("acceptRestarts", text(all.path("acceptRestarts")));
+        StringBuilder command = new StringBuilder("kubectl flushpoint %s %s".formatted(kind, node));
+        fields.forEach((field, value) -> command.append(flag(field, value)));
+        for (GuardService guard : spec.guards()) {
+            String patience = guard.patience() == null ? "" : "=" + guard.patience();
+            command.append(flag("abortIfDown", withPort(guard.ref()) + patience));
+        }
+        return command.toString();
+    }
+
+    private static String text(JsonNode value) {
+        return value.isArray()
+                ? value.valueStream().map(JsonNode::asText).collect(Collectors.joining(","))
+                : value.asText("");
+    }
+
+    private static String withPort(ServiceRef service) {
+        return service.qualifiedName()
+                + (service.port() == null ? "" : ":" + service.port().getValue());
     }
 
     private static String flag(String field, String value) {
+        if (value.isEmpty() || value.equals("false")) {
+            return "";
+        }
         String name = " --" + field.replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);
         return value.equals("true")
                 ? name

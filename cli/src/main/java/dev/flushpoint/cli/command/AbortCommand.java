@@ -1,7 +1,5 @@
 package dev.flushpoint.cli.command;
 
-import dev.flushpoint.api.Condition;
-import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.ExperimentStatus;
 import dev.flushpoint.api.Names;
@@ -80,8 +78,6 @@ public final class AbortCommand extends ClusterCommand {
             }
         }
         output.print(ended, all);
-        return ended.stream().allMatch(each -> Condition.holds(each.getStatus().conditions(), ConditionType.Restored))
-                ? ExitCode.GOOD
-                : ExitCode.OTHER;
+        return ended.stream().allMatch(each -> each.getStatus().restored()) ? ExitCode.GOOD : ExitCode.OTHER;
     }
 }

@@ -56,9 +56,7 @@ public final class RepairCommand extends NodeRequestCommand {
 
     /** A loss has a remedy if it took the CNI's rules too. No repair ends it, so the user must hear of that at once. */
     private static boolean needsMore(DataplaneStatus status) {
-        return status.incidents().stream()
-                .anyMatch(incident -> incident.endedAt() == null
-                        && incident.cause() == Incident.Cause.RulesLost
-                        && incident.remedy() != null);
+        return status.openIncidents()
+                .anyMatch(incident -> incident.cause() == Incident.Cause.RulesLost && incident.remedy() != null);
     }
 }

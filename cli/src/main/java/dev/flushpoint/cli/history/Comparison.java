@@ -25,7 +25,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -81,7 +80,6 @@ public record Comparison(String title, Outcome outcome, String reason, List<RunG
         byNode(after)
                 .forEach((node, later) -> Optional.ofNullable(earlier.get(node))
                         .ifPresent(same -> byNode.put(node, List.of(same, later))));
-        Function<List<RunGroup>, Judgement> judged = pair -> judge(pair.getFirst(), pair.getLast());
         boolean several = !byNode.isEmpty()
                 && Math.max(
                                 before.getStatus().nodes().size(),
@@ -89,12 +87,11 @@ public record Comparison(String title, Outcome outcome, String reason, List<RunG
                         > 1;
         List<RunGroup> groups = several
                 ? Collections.min(
-                        byNode.values(),
-                        Comparator.comparingInt(pair -> WORST_FIRST.indexOf(judged.apply(pair).outcome)))
+                        byNode.values(), Comparator.comparingInt(pair -> WORST_FIRST.indexOf(judge(pair).outcome)))
                 : whole;
         List<String> caveats = new ArrayList<>();
         if (several) {
-            byNode.forEach((node, pair) -> caveats.add("On %s: %s.".formatted(node, judged.apply(pair).outcome)));
+            byNode.forEach((node, pair) -> caveats.add("On %s: %s.".formatted(node, judge(pair).outcome)));
         }
         if (byNode.isEmpty()) {
             caveats.add("They ran on different nodes.");
@@ -103,7 +100,7 @@ public record Comparison(String title, Outcome outcome, String reason, List<RunG
         if (!fields.isEmpty()) {
             caveats.add("Their specs differ in: " + String.join(", ", fields) + ".");
         }
-        Judgement judgement = judged.apply(groups);
+        Judgement judgement = judge(groups);
         if (!FIELDS_THAT_KEEP_THE_FAULT.containsAll(fields)) {
             judgement = new Judgement(
                     Outcome.Unknown,
@@ -123,17 +120,12 @@ public record Comparison(String title, Outcome outcome, String reason, List<RunG
         Map<String, RunGroup> groups = new HashMap<>();
         for (JsonNode node : all.at("/status/nodes")) {
             ObjectNode one = all.deepCopy();
-            one.withObject("/status")
-                    .put(
-                            "verdict",
-                            node.path("verdict")
-                                    .asText(all.at("/status/verdict").asText()))
-                    .putArray("nodes")
-                    .add(node);
+            String verdict =
+                    node.path("verdict").asText(all.at("/status/verdict").asText());
+            one.withObject("/status").put("verdict", verdict).putArray("nodes").add(node);
             RunGroup group = single(Serialization.lenient().convertValue(one, experiment.getClass()));
-            groups.put(
-                    node.path("name").asText(),
-                    new RunGroup(group.name() + " on " + node.path("name").asText(), group.runs()));
+            String name = node.path("name").asText();
+            groups.put(name, new RunGroup(group.name() + " on " + name, group.runs()));
         }
         return groups;
     }
@@ -210,7 +202,7 @@ public record Comparison(String title, Outcome outcome, String reason, List<RunG
                 ? new Judgement(
                         Outcome.Unknown,
                         "Every measured run had %s, so there is no upgrade to compare.".formatted(after.name()))
-                : judge(groups.get(groups.size() - 2), after);
+                : judge(groups);
     }
 
     private static String proxy(HistoryEntry run) {
@@ -218,7 +210,10 @@ public record Comparison(String title, Outcome outcome, String reason, List<RunG
                 + Optional.ofNullable(run.proxy()).map(Wording::proxy).orElse("unknown");
     }
 
-    private static Judgement judge(RunGroup before, RunGroup after) {
+    /** Judges the last group against the one before it. */
+    private static Judgement judge(List<RunGroup> groups) {
+        RunGroup before = groups.get(groups.size() - 2);
+        RunGroup after = groups.getLast();
         Optional<HistoryEntry> unmeasured = Stream.concat(after.runs().stream(), before.runs().stream())
                 .filter(run -> !run.measured())
                 .findFirst();

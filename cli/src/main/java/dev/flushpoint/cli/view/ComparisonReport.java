@@ -27,23 +27,22 @@ public record ComparisonReport(Comparison comparison) {
 
     private static List<String> row(RunGroup group) {
         List<Figure> figures = group.figures();
-        List<String> spread = group.median()
-                .map(median -> List.of(
-                        Wording.name(figures.getFirst()), figures.getFirst().format(median) + range(figures)))
-                .orElse(List.of("-", "-"));
+        String figure = figures.isEmpty() ? "-" : Wording.name(figures.getFirst());
+        String spread = group.median()
+                .map(median -> figures.getFirst().format(median) + range(figures))
+                .orElse("-");
         String verdicts = Stream.of(Verdict.values())
                 .filter(verdict -> group.count(verdict) > 0)
                 .map(verdict -> group.count(verdict) + " " + verdict)
                 .collect(joining(", "));
-        return Stream.of(
-                        List.of(group.name(), verdicts),
-                        spread,
-                        List.of(
-                                ofProxies(group, Wording::proxy),
-                                ofProxies(group, proxy -> proxy.syncPeriod() == null ? "-" : proxy.syncPeriod()),
-                                group.runs().getFirst().time()))
-                .flatMap(List::stream)
-                .toList();
+        return List.of(
+                group.name(),
+                verdicts,
+                figure,
+                spread,
+                ofProxies(group, Wording::proxy),
+                ofProxies(group, proxy -> proxy.syncPeriod() == null ? "-" : proxy.syncPeriod()),
+                group.runs().getFirst().time());
     }
 
     private static String range(List<Figure> sorted) {

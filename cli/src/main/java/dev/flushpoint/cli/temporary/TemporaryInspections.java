@@ -12,10 +12,12 @@ import dev.flushpoint.diagnosis.run.Inspections;
 import dev.flushpoint.diagnosis.run.ToolInput;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
+import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -114,23 +116,15 @@ public final class TemporaryInspections implements Inspections {
                         Stream.of(spec.service(), requireNonNull(spec.packets()).dnsService()))
                 .distinct()
                 .toList();
-        return new ToolInput(
-                wanted.stream()
-                        .flatMap(ref -> Stream.ofNullable(client.services()
-                                .inNamespace(ref.namespace())
-                                .withName(ref.name())
-                                .get()))
-                        .toList(),
-                wanted.stream()
-                        .flatMap(ref -> client
-                                .resources(EndpointSlice.class)
-                                .inNamespace(ref.namespace())
-                                .withLabel(Names.SERVICE_NAME, ref.name())
-                                .list()
-                                .getItems()
-                                .stream())
-                        .toList(),
-                List.copyOf(nodes.values()),
-                all);
+        List<Service> services = new ArrayList<>();
+        List<EndpointSlice> slices = new ArrayList<>();
+        for (ServiceRef ref : wanted) {
+            var service = client.services().inNamespace(ref.namespace()).withName(ref.name());
+            Optional.ofNullable(service.get()).ifPresent(services::add);
+            var inNamespace = client.resources(EndpointSlice.class).inNamespace(ref.namespace());
+            slices.addAll(
+                    inNamespace.withLabel(Names.SERVICE_NAME, ref.name()).list().getItems());
+        }
+        return new ToolInput(services, slices, List.copyOf(nodes.values()), all);
     }
 }

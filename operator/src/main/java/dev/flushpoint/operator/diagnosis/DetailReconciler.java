@@ -10,18 +10,14 @@ import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import jakarta.inject.Singleton;
 import java.util.Optional;
 
 /** Deletes a DiagnosisDetail whose diagnosis was deleted while no operator ran. */
+@Singleton
 @ControllerConfiguration(name = "diagnosis-detail")
-public final class DetailReconciler implements Reconciler<DiagnosisDetail>, CachesOutlines<DiagnosisDetail> {
-    private final KubernetesClient client;
-    private final DiagnosisStore diagnoses;
-
-    DetailReconciler(KubernetesClient client, DiagnosisStore diagnoses) {
-        this.client = client;
-        this.diagnoses = diagnoses;
-    }
+public record DetailReconciler(KubernetesClient client, DiagnosisStore diagnoses)
+        implements Reconciler<DiagnosisDetail>, CachesOutlines<DiagnosisDetail> {
 
     @Override
     public OutlineStore<DiagnosisDetail> store() {

@@ -11,23 +11,17 @@ import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import jakarta.inject.Singleton;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
 /** Deletes a NodeInspection that was left behind because its diagnosis was deleted early. */
+@Singleton
 @ControllerConfiguration(name = "inspection")
-public final class InspectionReconciler implements Reconciler<NodeInspection> {
+public record InspectionReconciler(KubernetesClient client, Clock clock) implements Reconciler<NodeInspection> {
     private static final Duration TTL = Duration.ofMinutes(5);
-
-    private final KubernetesClient client;
-    private final Clock clock;
-
-    InspectionReconciler(KubernetesClient client, Clock clock) {
-        this.client = client;
-        this.clock = clock;
-    }
 
     @Override
     public UpdateControl<NodeInspection> reconcile(NodeInspection inspection, Context<NodeInspection> context) {

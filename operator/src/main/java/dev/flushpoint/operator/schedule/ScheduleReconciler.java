@@ -25,6 +25,7 @@ import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEventSource;
 import io.javaoperatorsdk.operator.processing.event.source.informer.Mappers;
+import jakarta.inject.Singleton;
 import java.net.HttpURLConnection;
 import java.time.Clock;
 import java.time.Duration;
@@ -35,31 +36,17 @@ import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a schedule and its experiments, and applies what the {@link SchedulePlanner} returns. */
+@Singleton
 @ControllerConfiguration(name = "schedule", generationAwareEventProcessing = false)
-public final class ScheduleReconciler implements Reconciler<ExperimentSchedule> {
+public record ScheduleReconciler(
+        KubernetesClient client,
+        OperatorConfig config,
+        Events events,
+        ScheduleMetrics metrics,
+        TemplateNodes nodes,
+        Clock clock)
+        implements Reconciler<ExperimentSchedule> {
     private static final Logger LOG = Logger.getLogger(ScheduleReconciler.class);
-
-    private final KubernetesClient client;
-    private final OperatorConfig config;
-    private final Events events;
-    private final ScheduleMetrics metrics;
-    private final TemplateNodes nodes;
-    private final Clock clock;
-
-    ScheduleReconciler(
-            KubernetesClient client,
-            OperatorConfig config,
-            Events events,
-            ScheduleMetrics metrics,
-            TemplateNodes nodes,
-            Clock clock) {
-        this.client = client;
-        this.config = config;
-        this.events = events;
-        this.metrics = metrics;
-        this.nodes = nodes;
-        this.clock = clock;
-    }
 
     /** Wakes a schedule when one of its experiments changes. */
     @Override

@@ -22,14 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Tries a schedule's choice of nodes ahead of its slots, by the rule that its experiments will meet. */
 @Singleton
-final class TemplateNodes {
-    private final KubernetesClient client;
-    private final Instance<ExperimentReconciler<?, ?, ?>> kinds;
-
-    TemplateNodes(KubernetesClient client, Instance<ExperimentReconciler<?, ?, ?>> kinds) {
-        this.client = client;
-        this.kinds = kinds;
-    }
+record TemplateNodes(KubernetesClient client, Instance<ExperimentReconciler<?, ?, ?>> kinds) {
 
     /** Why the experiment would be refused for its nodes if it were created now. */
     Optional<Termination> refusal(Experiment<?, ?> draft) {

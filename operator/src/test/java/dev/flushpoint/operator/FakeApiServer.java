@@ -20,6 +20,9 @@ public final class FakeApiServer implements AutoCloseable {
     /** Each as "METHOD path". */
     public final List<String> requests = new CopyOnWriteArrayList<>();
 
+    /** The body of each POST. */
+    public final List<String> posted = new CopyOnWriteArrayList<>();
+
     public final KubernetesClient client;
     public volatile boolean writesConflict;
 
@@ -36,6 +39,9 @@ public final class FakeApiServer implements AutoCloseable {
             try (exchange) {
                 String path = exchange.getRequestURI().getPath();
                 requests.add(exchange.getRequestMethod() + " " + path);
+                if (exchange.getRequestMethod().equals("POST")) {
+                    posted.add(new String(exchange.getRequestBody().readAllBytes(), StandardCharsets.UTF_8));
+                }
                 boolean write = exchange.getRequestMethod().equals("PUT");
                 if (write && !writesConflict) {
                     stored.put(path, exchange.getRequestBody().readAllBytes());

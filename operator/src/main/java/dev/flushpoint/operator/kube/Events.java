@@ -7,7 +7,8 @@ import dev.flushpoint.api.Text;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -16,7 +17,6 @@ import java.time.Clock;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.jboss.logging.Logger;
-import org.jspecify.annotations.Nullable;
 
 /** Writes Events. Each has a name made from its content, so that a retry or a new leader repeats none. */
 @Singleton
@@ -42,20 +42,11 @@ public record Events(KubernetesClient client, Clock clock) {
         }
     }
 
-    public void on(HasMetadata object, EventDraft draft) {
-        ObjectMeta metadata = object.getMetadata();
-        write(
-                object.getApiVersion(),
-                object.getKind(),
-                metadata.getNamespace(),
-                metadata.getName(),
-                metadata.getUid(),
-                draft);
-    }
-
     /** kubelet gives a Node's name as its UID, and that is what kubectl describe looks for. */
     public void onNode(String node, EventDraft draft) {
-        write("v1", "Node", null, node, node, draft);
+        Node object = new Node();
+        object.setMetadata(new ObjectMetaBuilder().withName(node).withUid(node).build());
+        on(object, draft);
     }
 
     /** Reads the Service first, because kubectl describe finds Events by the object's UID. */
@@ -76,9 +67,11 @@ public record Events(KubernetesClient client, Clock clock) {
         }
     }
 
-    /** @param namespace null for a cluster-scoped object, whose Events live in the default namespace */
-    private void write(
-            String apiVersion, String kind, @Nullable String namespace, String name, String uid, EventDraft draft) {
+    /** A cluster-scoped object's Events live in the default namespace. */
+    public void on(HasMetadata object, EventDraft draft) {
+        String namespace = object.getMetadata().getNamespace();
+        String name = object.getMetadata().getName();
+        String uid = object.getMetadata().getUid();
         String now = clock.instant().truncatedTo(ChronoUnit.SECONDS).toString();
         Event event = new EventBuilder()
                 .withNewMetadata()
@@ -86,8 +79,8 @@ public record Events(KubernetesClient client, Clock clock) {
                 .withName(Names.withHash(name, uid + draft.key()))
                 .endMetadata()
                 .withNewInvolvedObject()
-                .withApiVersion(apiVersion)
-                .withKind(kind)
+                .withApiVersion(object.getApiVersion())
+                .withKind(object.getKind())
                 .withNamespace(namespace)
                 .withName(name)
                 .withUid(uid)

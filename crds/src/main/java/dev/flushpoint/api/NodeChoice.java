@@ -1,5 +1,7 @@
 package dev.flushpoint.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -27,6 +29,10 @@ public record NodeChoice(
         Integer count) {
 
     public static final int MOST = 1_000;
+
+    public int countOrDefault() {
+        return requireNonNullElse(count, 1);
+    }
 
     /** A LabelSelector that cannot be empty, because an empty one would match every node. */
     @ValidationRule(

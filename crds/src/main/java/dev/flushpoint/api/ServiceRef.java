@@ -27,6 +27,11 @@ public record ServiceRef(
             "type(self) == int ? self >= 1 && self <= 65535 : size(self) >= 1 && size(self) <= 63";
     static final String PORT_MESSAGE = "must be a port number from 1 to 65535, or a port's name";
 
+    /** Whether both names are safe in a request's path. */
+    public boolean valid() {
+        return Names.valid(namespace) && Names.valid(name);
+    }
+
     /** As people write it: {@code shop/web}. */
     public String qualifiedName() {
         return namespace + "/" + name;

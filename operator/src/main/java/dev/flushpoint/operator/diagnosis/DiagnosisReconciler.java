@@ -1,7 +1,6 @@
 package dev.flushpoint.operator.diagnosis;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Condition;
 import dev.flushpoint.api.ConditionUpdate;
@@ -176,7 +175,7 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis>, 
                 : Nodes.all(client)
                         .filter(node -> selector.matches(node.getMetadata().getLabels()))
                         .map(DiagnosisInput::nameOf)
-                        .limit(requireNonNullElse(choice.count(), 1))
+                        .limit(choice.countOrDefault())
                         .toList();
     }
 }

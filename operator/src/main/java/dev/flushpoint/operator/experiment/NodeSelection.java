@@ -1,7 +1,6 @@
 package dev.flushpoint.operator.experiment;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.NodeChoice;
@@ -42,7 +41,7 @@ public sealed interface NodeSelection {
         NodeChoice.Selector selector = choice.selector();
         return selector == null
                 ? byName(requireNonNull(choice.names()), nodes, optedIn)
-                : bySelector(selector, requireNonNullElse(choice.count(), 1), nodes, seed, optedIn);
+                : bySelector(selector, choice.countOrDefault(), nodes, seed, optedIn);
     }
 
     private static NodeSelection byName(List<String> names, List<Node> nodes, Predicate<Node> optedIn) {

@@ -51,7 +51,7 @@ public record Events(KubernetesClient client, Clock clock) {
 
     /** Reads the Service first, because kubectl describe finds Events by the object's UID. */
     public void onService(ServiceRef ref, List<EventDraft> drafts) {
-        if (!Names.valid(ref.namespace()) || !Names.valid(ref.name())) {
+        if (!ref.valid()) {
             return;
         }
         try {

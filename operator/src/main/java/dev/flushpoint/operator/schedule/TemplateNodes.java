@@ -47,7 +47,7 @@ record TemplateNodes(KubernetesClient client, Instance<ExperimentReconciler<?, ?
         }
         Predicate<Node> matches = node -> selector.matches(node.getMetadata().getLabels())
                 && !node.getMetadata().getName().equals(witness);
-        int count = requireNonNullElse(choice.count(), 1);
+        int count = choice.countOrDefault();
         List<Node> enough = (faulted ? Nodes.optedIn(client) : Nodes.all(client))
                 .filter(matches.and(Readiness::isNodeReady))
                 .limit(count)

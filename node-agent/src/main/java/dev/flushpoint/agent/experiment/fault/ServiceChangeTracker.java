@@ -9,7 +9,6 @@ import dev.flushpoint.agent.services.EndpointSliceInfo;
 import dev.flushpoint.agent.services.InformerServiceCache;
 import dev.flushpoint.agent.services.ServiceInfo;
 import dev.flushpoint.api.GuardService;
-import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ProbeResult.Flow;
 import dev.flushpoint.api.ServiceRef;
 import dev.flushpoint.api.run.NodeRunSpec;
@@ -47,7 +46,7 @@ public final class ServiceChangeTracker implements AutoCloseable {
         probed = spec.service().qualifiedName();
         Stream<ServiceRef> guards = spec.guards().stream().map(GuardService::ref);
         table = cache.confirmed(Stream.concat(Stream.of(spec.service()), guards)
-                .filter(ref -> Names.valid(ref.namespace()) && Names.valid(ref.name()))
+                .filter(ServiceRef::valid)
                 .map(ServiceRef::qualifiedName)
                 .toList());
         cache.listen(service -> changedAt.put(service.name(), clock.now()), this::changed);

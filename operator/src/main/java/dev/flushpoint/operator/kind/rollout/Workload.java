@@ -1,6 +1,5 @@
 package dev.flushpoint.operator.kind.rollout;
 
-import dev.flushpoint.api.Names;
 import dev.flushpoint.api.ServiceRef;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
@@ -21,8 +20,7 @@ import java.util.Optional;
 record Workload(String namespace, Map<String, String> selector, List<Pod> pods, Optional<String> owner) {
     static Optional<Service> service(KubernetesClient client, ServiceRef ref) {
         var services = client.services().inNamespace(ref.namespace());
-        boolean valid = Names.valid(ref.namespace()) && Names.valid(ref.name());
-        return Optional.ofNullable(valid ? services.withName(ref.name()).get() : null);
+        return Optional.ofNullable(ref.valid() ? services.withName(ref.name()).get() : null);
     }
 
     static Workload of(KubernetesClient client, Service service) {

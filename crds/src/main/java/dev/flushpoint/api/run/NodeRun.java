@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import dev.flushpoint.api.Names;
+import dev.flushpoint.api.Phase;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.CustomResource;
@@ -30,6 +31,18 @@ public final class NodeRun extends CustomResource<NodeRunSpec, NodeRunStatus> {
     @Override
     protected NodeRunStatus initStatus() {
         return NodeRunStatus.UNCLAIMED;
+    }
+
+    /** Whether the run has the label {@link Names#OPEN}. */
+    public boolean labelledOpen() {
+        return getMetadata().getLabels().containsKey(Names.OPEN);
+    }
+
+    /** Whether an agent has claimed a run that injects a fault, and its node is not yet known to be clean. */
+    public boolean mayHaveFaultInPlace() {
+        return getSpec().injects()
+                && getStatus().phase() != Phase.Pending
+                && !getStatus().settled();
     }
 
     /** The name of this run's witness, should it have one. */

@@ -188,9 +188,8 @@ public record ExperimentController(
             switch (action) {
                 case Plan.SelectNodes() -> observed.selection = selectNodes(experiment.getSpec());
                 case Plan.CreateRuns(var entry) -> {
-                    List<NodeRun> open = cache.list()
-                            .filter(run -> run.getMetadata().getLabels().containsKey(Names.OPEN))
-                            .toList();
+                    List<NodeRun> open =
+                            cache.list().filter(NodeRun::labelledOpen).toList();
                     observed.queueReason = queue.admit(entry, open, planner()::draft, this::createRuns)
                             .reason();
                     giveWayToStop();

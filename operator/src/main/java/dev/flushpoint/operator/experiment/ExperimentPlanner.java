@@ -251,8 +251,7 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
     private Plan<N> cleanUp(Observed observed, ExperimentStatus<N> status) {
         List<Plan.Action> actions = new ArrayList<>();
         observed.runs.values().stream()
-                .filter(run -> run.hasFinalizer(Names.FINALIZER))
-                .filter(run -> !run.getMetadata().getLabels().containsKey(Names.OPEN))
+                .filter(run -> run.hasFinalizer(Names.FINALIZER) && !run.labelledOpen())
                 .forEach(run -> actions.add(new Plan.RemoveRunFinalizer(run)));
         if (experiment.hasFinalizer(Names.FINALIZER)) {
             actions.add(new Plan.RemoveFinalizer());

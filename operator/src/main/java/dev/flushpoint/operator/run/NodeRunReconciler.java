@@ -103,8 +103,7 @@ public final class NodeRunReconciler implements Reconciler<NodeRun> {
     Optional<Duration> reconcile(NodeRun run) {
         boolean failedBefore =
                 run.getStatus().condition(ConditionType.Reconciled).isPresent();
-        boolean released = run.getStatus().phase() == Phase.Completed
-                && !run.getMetadata().getLabels().containsKey(Names.OPEN);
+        boolean released = run.getStatus().phase() == Phase.Completed && !run.labelledOpen();
         Optional<Duration> next;
         if (released) {
             // The operator may have stopped between removing the label and deleting the dependents.

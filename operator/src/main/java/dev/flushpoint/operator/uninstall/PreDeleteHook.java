@@ -142,7 +142,7 @@ public record PreDeleteHook(KubernetesClient client, String namespace) {
         }
         list(NodeRun.class)
                 .filter(run -> run.getStatus().phase() != Phase.Completed
-                        || run.getMetadata().getLabels().containsKey(Names.OPEN)
+                        || run.labelledOpen()
                         || run.hasFinalizer(Names.FINALIZER))
                 .forEach(open::add);
         return open;
@@ -161,10 +161,7 @@ public record PreDeleteHook(KubernetesClient client, String namespace) {
     }
 
     private static Stream<String> uncleanNode(HasMetadata object) {
-        return object instanceof NodeRun run
-                        && run.getSpec().injects()
-                        && run.getStatus().phase() != Phase.Pending
-                        && !run.getStatus().settled()
+        return object instanceof NodeRun run && run.mayHaveFaultInPlace()
                 ? Stream.of(run.getSpec().node())
                 : Stream.empty();
     }

@@ -28,7 +28,6 @@ import dev.flushpoint.agent.services.KubernetesClusterApi;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.GuardService;
 import dev.flushpoint.api.Names;
-import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.run.Exposure;
@@ -197,9 +196,7 @@ public record Preflight(
      */
     private static void requireFreeSlot(NodeRun claimed, List<NodeRun> open, int limit) {
         List<String> held = open.stream()
-                .filter(run -> run.getSpec().injects()
-                        && run.getStatus().phase() != Phase.Pending
-                        && !run.getStatus().settled())
+                .filter(NodeRun::mayHaveFaultInPlace)
                 .map(run -> run.getSpec().node())
                 .filter(node -> !node.equals(claimed.getSpec().node()))
                 .distinct()

@@ -179,8 +179,7 @@ public final class RunDispatcher {
                 .filter(run -> run.getSpec().node().equals(config.node())
 
                         // Other agents count runs towards the limit by this label, so claim only runs that have it.
-                        && (run.getStatus().phase() != Phase.Pending
-                                || run.getMetadata().getLabels().containsKey(Names.OPEN))
+                        && (run.getStatus().phase() != Phase.Pending || run.labelledOpen())
                         && !taken.containsKey(run.getMetadata().getUid()))
                 .sorted(Comparator.comparing(run -> run.getMetadata().getCreationTimestamp()));
     }

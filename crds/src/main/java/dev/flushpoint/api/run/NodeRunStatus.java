@@ -177,6 +177,12 @@ public record NodeRunStatus(
         return NodeRunStatusBuilder.builder(this);
     }
 
+    /** The final status of a run whose end was not observed, so that its node is not known to be clean. */
+    public NodeRunStatus unobserved(Termination reached, String advice, Instant now) {
+        var restored = new ConditionUpdate(ConditionType.Restored, Condition.Status.Unknown, reached.reason(), advice);
+        return in(Phase.Completed).with(reached).with(restored, now);
+    }
+
     /** The final status of a run that injected nothing. */
     public NodeRunStatus untouched(Termination reached, Instant now) {
         var accepted = new ConditionUpdate(

@@ -5,7 +5,6 @@ import static java.util.function.Predicate.not;
 
 import dev.flushpoint.api.Collateral;
 import dev.flushpoint.api.Condition;
-import dev.flushpoint.api.Condition.Status;
 import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
@@ -139,10 +138,7 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         NodeRun run = draft(node);
         String removed = "The NodeRun for %s was removed before its result was read.".formatted(node);
         String advice = "The agent restores when its NodeRun is deleted, but that was not observed: read its log.";
-        run.setStatus(run.getStatus()
-                .in(Phase.Completed)
-                .with(Termination.of(Kind.Error, Reason.ResultLost, removed))
-                .with(new ConditionUpdate(ConditionType.Restored, Status.Unknown, Reason.ResultLost, advice), now));
+        run.setStatus(run.getStatus().unobserved(Termination.of(Kind.Error, Reason.ResultLost, removed), advice, now));
         return run;
     }
 

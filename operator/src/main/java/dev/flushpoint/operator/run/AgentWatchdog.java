@@ -1,8 +1,5 @@
 package dev.flushpoint.operator.run;
 
-import dev.flushpoint.api.Condition;
-import dev.flushpoint.api.ConditionType;
-import dev.flushpoint.api.ConditionUpdate;
 import dev.flushpoint.api.Durations;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
@@ -45,8 +42,7 @@ final class AgentWatchdog {
         }
         String advice =
                 "The agent restores by its own deadline, but that was not observed: check the node as docs/runbook.md describes.";
-        var restored = new ConditionUpdate(ConditionType.Restored, Condition.Status.Unknown, Reason.AgentLost, advice);
-        return Optional.of(status.in(Phase.Completed).with(lost).with(restored, now));
+        return Optional.of(status.unobserved(lost, advice, now));
     }
 
     static Instant due(NodeRun run) {

@@ -87,10 +87,8 @@ public final class DiagnosisReconciler implements Reconciler<ServiceDiagnosis>, 
         if (turn == DiagnosisQueue.Turn.WAIT && seen.observedGeneration() >= 0) {
             return Optional.of(DiagnosisRun.POLL);
         }
-        ServiceDiagnosis diagnosis = client.resource(outline).get();
-        if (diagnosis == null
-                || !diagnosis.getMetadata().getUid().equals(metadata.getUid())
-                || diagnosis.getStatus().complete()) {
+        ServiceDiagnosis diagnosis = ReconcileRunner.reread(client, outline).orElse(null);
+        if (diagnosis == null || diagnosis.getStatus().complete()) {
             return Optional.empty();
         }
         DiagnosisStatus next = switch (turn) {

@@ -124,9 +124,7 @@ public record ExperimentController(
         private void observe() {
             if (experiment.hasFinalizer(Names.FINALIZER)) {
                 // A fault may be in place, so an abort must be seen even if the watch is down.
-                experiment = Optional.ofNullable(client.resource(experiment).get())
-                        .filter(live -> live.getMetadata().getUid().equals(uid))
-                        .orElse(experiment);
+                experiment = ReconcileRunner.reread(client, experiment).orElse(experiment);
             }
             ExperimentStatus<N> status = experiment.getStatus();
             boolean resultIsFinal = status.phase() == Phase.Completed && status.restored();

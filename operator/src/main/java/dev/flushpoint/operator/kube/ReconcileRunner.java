@@ -68,19 +68,24 @@ public final class ReconcileRunner {
     private static <R extends HasMetadata> void report(
             KubernetesClient client, R object, RuntimeException error, BiConsumer<R, ConditionUpdate> report) {
         String name = object.getKind() + " " + object.getMetadata().getName();
-        String uid = object.getMetadata().getUid();
         try {
-            R stored = client.resource(object).get();
-            if (stored != null && stored.getMetadata().getUid().equals(uid)) {
+            reread(client, object).ifPresent(stored -> {
                 LOG.warnf(error instanceof KubernetesClientException ? null : error, "%s: %s", name, describe(error));
                 String message = "The operator failed: %s.".formatted(describe(error));
                 var failed =
                         new ConditionUpdate(ConditionType.Reconciled, Status.False, Reason.OperatorFailed, message);
                 report.accept(stored, failed);
-            }
+            });
         } catch (RuntimeException e) {
             LOG.warnf("%s: %s. That could not be put in its status: %s", name, describe(error), describe(e));
         }
+    }
+
+    /** The object as the API server has it now. Empty if it was deleted, even if another has taken its name. */
+    public static <R extends HasMetadata> Optional<R> reread(KubernetesClient client, R object) {
+        String uid = object.getMetadata().getUid();
+        return Optional.ofNullable(client.resource(object).get())
+                .filter(stored -> stored.getMetadata().getUid().equals(uid));
     }
 
     /** Writes a status unless it is the one that the object has. Returns the object as it is stored afterwards. */

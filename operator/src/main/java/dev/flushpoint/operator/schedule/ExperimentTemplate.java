@@ -2,6 +2,8 @@ package dev.flushpoint.operator.schedule;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
 import dev.flushpoint.api.Experiment;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.api.Serialization;
@@ -12,14 +14,15 @@ import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.UUID;
 
 /** Makes experiments from a schedule's template. */
 record ExperimentTemplate(ExperimentSchedule schedule) {
     private static final KubernetesSerialization JSON = Serialization.lenient();
+    private static final KubernetesSerialization SORTED_JSON = new KubernetesSerialization(
+            new ObjectMapper().enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS), false);
     private static final DateTimeFormatter SLOT =
             DateTimeFormatter.ofPattern("yyyyMMdd-HHmm").withZone(ZoneOffset.UTC);
 
@@ -37,9 +40,9 @@ record ExperimentTemplate(ExperimentSchedule schedule) {
 
     /** Changes with every edit that could change what a run measures. */
     String hash() {
-        Map<String, Object> spec = new TreeMap<>(field().getValue());
+        Map<String, Object> spec = new HashMap<>(field().getValue());
         spec.remove("ttlAfterFinished");
-        String text = field().getKey() + JSON.asJson(sorted(spec));
+        String text = field().getKey() + SORTED_JSON.asJson(spec);
         return UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).toString().substring(0, 8);
     }
 
@@ -51,17 +54,5 @@ record ExperimentTemplate(ExperimentSchedule schedule) {
     /** The CRD allows exactly one. */
     private Map.Entry<String, Map<String, Object>> field() {
         return schedule.getSpec().template().entrySet().iterator().next();
-    }
-
-    private static Object sorted(Object value) {
-        return switch (value) {
-            case Map<?, ?> map -> {
-                Map<String, Object> result = new TreeMap<>();
-                map.forEach((key, each) -> result.put(key.toString(), sorted(each)));
-                yield result;
-            }
-            case List<?> list -> list.stream().map(ExperimentTemplate::sorted).toList();
-            default -> value;
-        };
     }
 }

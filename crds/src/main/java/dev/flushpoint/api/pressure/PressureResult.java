@@ -70,9 +70,4 @@ public record PressureResult(
         List<ProbeResult> probes,
 
         @JsonPropertyDescription("The kube-proxy that runs there.") @Nullable
-        ProxyInfo proxy) {
-
-    public PressureResult withPodsAtRisk(List<String> pods) {
-        return PressureResultBuilder.builder(this).podsAtRisk(pods).build();
-    }
-}
+        ProxyInfo proxy) {}

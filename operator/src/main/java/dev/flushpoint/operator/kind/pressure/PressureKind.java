@@ -5,6 +5,7 @@ import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.pressure.Period;
 import dev.flushpoint.api.pressure.PressureReport;
 import dev.flushpoint.api.pressure.PressureResult;
+import dev.flushpoint.api.pressure.PressureResultBuilder;
 import dev.flushpoint.api.pressure.PressureRunSpec;
 import dev.flushpoint.api.pressure.PressureSpec;
 import dev.flushpoint.api.pressure.PressureTrial;
@@ -37,7 +38,9 @@ public final class PressureKind implements ExperimentKind<PressureSpec, Pressure
 
     @Override
     public PressureResult withPodsAtRisk(PressureResult result, List<String> pods) {
-        return result.withPodsAtRisk(pods.stream().limit(PODS_LISTED).toList());
+        return PressureResultBuilder.builder(result)
+                .podsAtRisk(pods.stream().limit(PODS_LISTED).toList())
+                .build();
     }
 
     @Override

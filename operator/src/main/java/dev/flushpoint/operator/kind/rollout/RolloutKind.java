@@ -1,6 +1,7 @@
 package dev.flushpoint.operator.kind.rollout;
 
 import dev.flushpoint.api.ExperimentStatus;
+import dev.flushpoint.api.ExperimentStatusBuilder;
 import dev.flushpoint.api.TaskSpec;
 import dev.flushpoint.api.Verdict;
 import dev.flushpoint.api.WorkloadInfo;
@@ -75,7 +76,6 @@ public record RolloutKind(KubernetesClient client) implements ExperimentKind<Rol
             return facts;
         }
         String advised = status.summary() + " " + RolloutExplanation.preStopAdvice(facts, spec.service(), "");
-        return facts.withResult(
-                facts.observedGeneration(), facts.phase(), facts.verdict(), advised, facts.conditions());
+        return ExperimentStatusBuilder.builder(facts).summary(advised).build();
     }
 }

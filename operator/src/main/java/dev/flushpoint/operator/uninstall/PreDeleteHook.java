@@ -9,6 +9,7 @@ import dev.flushpoint.api.registry.Kinds;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.schedule.ExperimentSchedule;
 import dev.flushpoint.apiclient.DirectApiClient;
+import dev.flushpoint.operator.kube.ConcurrentRequests;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
@@ -24,7 +25,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 
 /**
@@ -107,10 +107,8 @@ public record PreDeleteHook(KubernetesClient client, String namespace) {
 
     /** NodeDataplanes remain after the uninstall, but nothing will update their conditions. */
     private void markDataplanesUnknown() {
-        list(NodeDataplane.class)
-                .gather(Gatherers.mapConcurrent(16, this::markUnknown))
-                .flatMap(Optional::stream)
-                .forEach(System.out::println);
+        ConcurrentRequests.map(list(NodeDataplane.class).toList(), this::markUnknown)
+                .forEach(error -> error.ifPresent(System.out::println));
     }
 
     /** Returns an error message instead of throwing, because a failure here must not block the uninstall. */

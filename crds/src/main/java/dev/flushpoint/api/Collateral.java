@@ -98,7 +98,7 @@ public record Collateral(
         }
         if (!uncheckedNodes.isEmpty()) {
             text.add("The pods on %s could not be read, so restarts there are not known."
-                    .formatted(Text.some(uncheckedNodes, uncheckedNodes.size())));
+                    .formatted(Text.some(uncheckedNodes)));
         }
         Reason reason =
                 !restarted.isEmpty() ? Reason.Restarted : !unready.isEmpty() ? Reason.TurnedUnready : Reason.NotChecked;

@@ -7,6 +7,7 @@ import dev.flushpoint.api.Collateral;
 import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
+import dev.flushpoint.api.run.Exposure;
 import dev.flushpoint.api.run.NodeRun;
 import dev.flushpoint.api.run.RestartCheck;
 import dev.flushpoint.api.run.RestartLimit;
@@ -74,15 +75,12 @@ record PodFindings(@Nullable Collateral collateral, Map<String, List<String>> at
         Map<String, List<String>> atRisk = new HashMap<>();
         for (NodeRun run : runs) {
             String node = run.getSpec().node();
-            read.getOrDefault(node, Optional.empty())
-                    .ifPresent(pods -> riskyMillis(run)
-                            .ifPresent(millis -> atRisk.put(
-                                    node,
-                                    pods.atRisk(
-                                            requireNonNull(run.getStatus().restarts())
-                                                    .exposure(),
-                                            millis,
-                                            now))));
+            Optional<NodePods> pods = read.getOrDefault(node, Optional.empty());
+            Optional<Long> millis = pods.flatMap(_ -> riskyMillis(run));
+            if (millis.isPresent()) {
+                Exposure fault = requireNonNull(run.getStatus().restarts()).exposure();
+                atRisk.put(node, pods.orElseThrow().atRisk(fault, millis.get(), now));
+            }
         }
         return new PodFindings(collateral, atRisk, pending);
     }
@@ -90,7 +88,7 @@ record PodFindings(@Nullable Collateral collateral, Map<String, List<String>> at
     /** The sentence that names a node's pods at risk, with a space before it. Empty if there are none. */
     String naming(String node) {
         List<String> pods = atRisk.getOrDefault(node, List.of());
-        return pods.isEmpty() ? "" : " At risk of a restart: %s.".formatted(Text.some(pods, pods.size()));
+        return pods.isEmpty() ? "" : " At risk of a restart: %s.".formatted(Text.some(pods));
     }
 
     /** Ranks first the node that bears the least, so that the duration in the summary is safe on all of them. */

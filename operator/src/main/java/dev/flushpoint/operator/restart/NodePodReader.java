@@ -13,6 +13,7 @@ import jakarta.inject.Singleton;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Reads a node's pods when they are needed. The operator does this, so that no agent needs the right to read them. */
 @Singleton
@@ -39,16 +40,13 @@ public final class NodePodReader {
      * Events.
      */
     public NodePods podsOf(NodeRun run) {
-        return new NodePods(list(run), events.known(), config.namespace());
-    }
-
-    private List<Pod> list(NodeRun run) {
         // Version 0 is answered from the API server's cache, which has an index by node.
-        return client.pods()
+        List<Pod> pods = client.pods()
                 .inAnyNamespace()
                 .withField("spec.nodeName", run.getSpec().node())
                 .list(new ListOptionsBuilder().withResourceVersion("0").build())
                 .getItems();
+        return new NodePods(pods, events.known(), config.namespace());
     }
 
     /** Answers the agent's latest {@link RestartCheck}, unless that is done. */
@@ -60,14 +58,11 @@ public final class NodePodReader {
                 && run.requestedEnding().isEmpty()) {
             Duration maxAge = run.getSpec().onlyPlans() ? EVENTS_FOR_A_DRY_RUN : EVENTS_FOR_A_FAULT;
             NodePods pods = podsOf(run);
-            events.refresh(
-                    pods.probed()
-                            .filter(container -> container
-                                    .killers(check.exposure())
-                                    .findAny()
-                                    .isPresent())
-                            .map(ProbedContainer::pod),
-                    maxAge);
+            Stream<Pod> exposed = pods.probed()
+                    .filter(container ->
+                            container.killers(check.exposure()).findAny().isPresent())
+                    .map(ProbedContainer::pod);
+            events.refresh(exposed, maxAge);
             RestartLimit limit = pods.limit(check.request(), check.exposure(), clock.instant());
             MergePatches.annotate(client, run, Names.RESTART_LIMIT, limit.toJson());
         }

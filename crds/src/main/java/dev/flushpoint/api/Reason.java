@@ -43,6 +43,7 @@ public enum Reason {
     RepairIsOff,
     EmbeddedProxy,
     NoRestarter,
+    NoXtablesLock,
     NamespaceNotOptedIn,
     NoWorkload,
     DisruptionForbidden,

@@ -62,7 +62,7 @@ final class OutageTask implements Task {
     private static void requireLock(KubeProxy proxy) {
         if (!proxy.info().takesXtablesLock() || !Files.exists(XtablesLock.fileOf(proxy.process()))) {
             throw new Refusal(
-                    OutageReason.NoXtablesLock,
+                    Reason.NoXtablesLock,
                     "%s takes no lock at /run/xtables.lock here: only iptables-legacy does. Use Pause."
                             .formatted(proxy.info().describe()));
         }

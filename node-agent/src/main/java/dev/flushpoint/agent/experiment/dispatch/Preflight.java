@@ -103,7 +103,7 @@ public record Preflight(
         NodeRun run = context.run();
         NodeRunSpec spec = context.spec();
         KubeProxy proxy = context.foundProxy();
-        Map<GuardService, List<ProbePath>> guardPaths = context.services().guardPaths(spec);
+        Map<GuardService, List<ProbePath>> guardPaths = context.services().guardPaths();
         Task task = kindOf(spec).preflight(context);
         RestartGuard restarts =
                 new RestartGuard(spec, task, () -> restartLimit(run), CniAgent.running(), report, clock);

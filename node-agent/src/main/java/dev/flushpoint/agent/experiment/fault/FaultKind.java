@@ -25,7 +25,7 @@ public interface FaultKind {
      */
     default List<ProbePath> paths(
             NodeRunSpec spec, ServiceChangeTracker services, Function<String, List<InetAddress>> nodePortAddresses) {
-        return services.paths(spec, nodePortAddresses.apply(spec.node()));
+        return services.paths(nodePortAddresses.apply(spec.node()));
     }
 
     /**

@@ -34,6 +34,7 @@ public final class ServiceChangeTracker implements AutoCloseable {
     private static final List<Protocol> TCP = List.of(Protocol.TCP);
 
     private final InformerServiceCache cache;
+    private final NodeRunSpec spec;
     private final String probed;
     private final MonotonicClock clock;
     private final DesiredRoutes table;
@@ -42,6 +43,7 @@ public final class ServiceChangeTracker implements AutoCloseable {
 
     public ServiceChangeTracker(InformerServiceCache cache, NodeRunSpec spec, MonotonicClock clock) {
         this.cache = cache;
+        this.spec = spec;
         this.clock = clock;
         probed = spec.service().qualifiedName();
         Stream<ServiceRef> guards = spec.guards().stream().map(GuardService::ref);
@@ -76,13 +78,13 @@ public final class ServiceChangeTracker implements AutoCloseable {
                 .toList();
     }
 
-    public List<ProbePath> paths(NodeRunSpec spec, List<InetAddress> nodePortAddresses) {
-        return plan(spec, TCP).paths(nodePortAddresses);
+    public List<ProbePath> paths(List<InetAddress> nodePortAddresses) {
+        return plan(TCP).paths(nodePortAddresses);
     }
 
     /** Like {@link #paths}, with no NodePort. The port may also be a UDP port. */
-    public List<ProbePath> tcpOrUdpPaths(NodeRunSpec spec) {
-        return plan(spec, List.of(Protocol.TCP, Protocol.UDP)).paths(List.of());
+    public List<ProbePath> tcpOrUdpPaths() {
+        return plan(List.of(Protocol.TCP, Protocol.UDP)).paths(List.of());
     }
 
     /** Whether the probed Service has an endpoint now that is ready, or that terminates and still serves. */
@@ -92,7 +94,7 @@ public final class ServiceChangeTracker implements AutoCloseable {
                 .anyMatch(endpoint -> endpoint.ready() || endpoint.draining());
     }
 
-    public Map<GuardService, List<ProbePath>> guardPaths(NodeRunSpec spec) {
+    public Map<GuardService, List<ProbePath>> guardPaths() {
         return Maps.toMap(spec.guards(), guard -> guardPlan(guard.ref()).clusterIpPaths());
     }
 
@@ -100,16 +102,16 @@ public final class ServiceChangeTracker implements AutoCloseable {
         return ProbePlan.of(cache, guard, "spec.abortIfDown[]", Flow.NewTCP, TCP, (_, backend) -> () -> backend);
     }
 
-    private ProbePlan plan(NodeRunSpec spec, List<Protocol> protocols) {
+    private ProbePlan plan(List<Protocol> protocols) {
         Flow flow = spec.probesOrDefault().httpPath() == null ? Flow.NewTCP : Flow.HTTP;
         return ProbePlan.of(cache, spec.service(), "spec.service", flow, protocols, this::control);
     }
 
     /** A witness's paths: the ClusterIP through this node's rules, and the faulted node's NodePort from outside. */
-    public List<ProbePath> witnessPaths(NodeRunSpec spec, String faulted, List<InetAddress> faultedAddresses) {
+    public List<ProbePath> witnessPaths(String faulted, List<InetAddress> faultedAddresses) {
         BiPredicate<ServiceInfo.Port, IpFamily> hasLocalBackend =
                 (port, family) -> !backends(port, family).on(faulted).mayBeEmpty();
-        return plan(spec, TCP).witnessPaths(faultedAddresses, hasLocalBackend);
+        return plan(TCP).witnessPaths(faultedAddresses, hasLocalBackend);
     }
 
     private Backends backends(ServiceInfo.Port port, IpFamily family) {

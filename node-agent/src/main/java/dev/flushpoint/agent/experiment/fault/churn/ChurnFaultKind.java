@@ -29,7 +29,7 @@ public final class ChurnFaultKind implements FaultKind {
     @Override
     public List<ProbePath> paths(
             NodeRunSpec spec, ServiceChangeTracker services, Function<String, List<InetAddress>> nodePortAddresses) {
-        return services.paths(spec, List.of()).stream()
+        return services.paths(List.of()).stream()
                 .filter(path -> path.from() == ProbeResult.From.Host)
                 .toList();
     }

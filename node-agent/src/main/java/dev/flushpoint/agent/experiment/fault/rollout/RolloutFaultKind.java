@@ -32,7 +32,7 @@ public final class RolloutFaultKind implements FaultKind {
     public List<ProbePath> paths(
             NodeRunSpec spec, ServiceChangeTracker services, Function<String, List<InetAddress>> nodePortAddresses) {
         List<ProbePath> paths = new ArrayList<>();
-        for (ProbePath path : oneWayIfUnanswered(services.tcpOrUdpPaths(spec), spec)) {
+        for (ProbePath path : oneWayIfUnanswered(services.tcpOrUdpPaths(), spec)) {
             if (path.from() == ProbeResult.From.Host) {
                 // Without backends the control probe would fail, and the rollout's outage would be blamed on them.
                 paths.add(path.counts() ? path : path.onlyWhile(services::hasUsableBackend));

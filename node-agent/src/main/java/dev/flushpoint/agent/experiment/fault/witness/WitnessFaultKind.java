@@ -27,7 +27,7 @@ public final class WitnessFaultKind implements FaultKind {
     public List<ProbePath> paths(
             NodeRunSpec spec, ServiceChangeTracker services, Function<String, List<InetAddress>> nodePortAddresses) {
         String faulted = requireNonNull(spec.witnessOf()).node();
-        return services.witnessPaths(spec, faulted, nodePortAddresses.apply(faulted));
+        return services.witnessPaths(faulted, nodePortAddresses.apply(faulted));
     }
 
     @Override

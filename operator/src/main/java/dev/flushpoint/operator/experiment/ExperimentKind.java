@@ -41,7 +41,9 @@ public interface ExperimentKind<S extends ExperimentSpec, N> {
     /** A fault that the operator injects once for the whole cluster, while the experiment's nodes only observe. */
     interface ClusterFault<S> {
         /** Why the fault cannot be injected, if a dry run can show that. */
-        Optional<Termination> refusal(S spec);
+        default Optional<Termination> refusal(S spec) {
+            return Optional.empty();
+        }
 
         /** Returns the Injected condition. */
         ConditionUpdate inject(S spec, List<NodeRun> observers);

@@ -137,11 +137,6 @@ final class ChurnDriver implements ExperimentKind.ClusterFault<ChurnSpec> {
     }
 
     @Override
-    public Optional<Termination> refusal(ChurnSpec spec) {
-        return Optional.empty();
-    }
-
-    @Override
     public ConditionUpdate inject(ChurnSpec spec, List<NodeRun> observers) {
         String uid = ChurnServices.of(observers.getFirst()).orElseThrow().experimentUid();
         Churn churn = claim(uid).orElseThrow(() -> new IllegalStateException("another churn has begun"));

@@ -43,6 +43,7 @@ final class ChurnTask implements Task, Trial {
     private final FaultContext context;
     private final MonotonicClock clock;
     private final ScratchRules rules = new ScratchRules();
+    private final ChurnServices names;
     private final Map<String, InetAddress> clusterIps = new HashMap<>();
     private final PropagationTimer timer;
     private @Nullable SyncStats before;
@@ -56,21 +57,17 @@ final class ChurnTask implements Task, Trial {
         polledAt = clock.now();
         context.cleanups().push(rules::close);
         timer = new PropagationTimer(service -> rules.endpointPort(requireNonNull(clusterIps.get(service))), clock);
+        names = ChurnServices.of(context.run())
+                .orElseThrow(() -> new Refusal(
+                        Reason.ServiceNotFound,
+                        "Only a ServiceChurnExperiment gets scratch Services. Create one instead of a NodeRun."));
         String namespace = context.config().namespace() + "/";
-        String prefix = namespace + new ChurnServices(experimentUid()).prefix();
+        String prefix = namespace + names.prefix();
         context.services().onSliceChange(slice -> {
             if (slice.service().startsWith(prefix)) {
                 slice.ports().forEach(port -> timer.seen(slice.service().substring(namespace.length()), port.number()));
             }
         });
-    }
-
-    private String experimentUid() {
-        return ChurnServices.of(context.run())
-                .orElseThrow(() -> new Refusal(
-                        Reason.ServiceNotFound,
-                        "Only a ServiceChurnExperiment gets scratch Services. Create one instead of a NodeRun."))
-                .experimentUid();
     }
 
     /** How long a change may wait before the observation ends. It leaves room to measure a missed objective. */
@@ -120,7 +117,7 @@ final class ChurnTask implements Task, Trial {
         context.client()
                 .services()
                 .inNamespace(context.config().namespace())
-                .withLabel(ChurnServices.LABEL, experimentUid())
+                .withLabel(ChurnServices.LABEL, names.experimentUid())
                 .list()
                 .getItems()
                 .forEach(service -> clusterIps.put(

@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.proxy;
 
+import com.google.common.reflect.Reflection;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
@@ -9,47 +10,10 @@ import java.util.Set;
 
 /** The API requests that a fault needs. Each throws {@link ApiUnreachable} if the request fails. */
 public interface ClusterApi {
-    /** For a process that has no API client. */
-    ClusterApi OUT_OF_REACH = new ClusterApi() {
-        @Override
-        public DesiredRoutes services(Collection<String> doubted) {
-            throw unreachable();
-        }
-
-        @Override
-        public String resyncService() {
-            throw unreachable();
-        }
-
-        @Override
-        public Set<Frontend> resyncFrontends() {
-            throw unreachable();
-        }
-
-        @Override
-        public boolean hasResyncSlice(IpFamily family) {
-            throw unreachable();
-        }
-
-        @Override
-        public void setResyncEndpoint(IpFamily family, boolean withEndpoint) {
-            throw unreachable();
-        }
-
-        @Override
-        public boolean tryAcquireLease(Duration duration) {
-            throw unreachable();
-        }
-
-        @Override
-        public void releaseLease() {
-            throw unreachable();
-        }
-
-        private static ApiUnreachable unreachable() {
-            return new ApiUnreachable("ask the API server", new IllegalStateException("this process has no client"));
-        }
-    };
+    /** For a process that has no API client. Every call fails. */
+    ClusterApi OUT_OF_REACH = Reflection.newProxy(ClusterApi.class, (_, _, _) -> {
+        throw new ApiUnreachable("ask the API server", new IllegalStateException("this process has no client"));
+    });
 
     /** The cache's desired routes, once the API server has confirmed those of the given Services. */
     DesiredRoutes services(Collection<String> doubted);

@@ -132,7 +132,7 @@ public final class RuleEvaluator {
         Predicate<String> works = hook -> hooked.computeIfAbsent(
                 client, _ -> leadsTo(rules, hook, rules.dispatch(), client, IpFamily.of(to.address())));
         return hooks.stream()
-                .map(hook -> rules.isNatHook(hook) && !works.test(hook) ? rules.dispatch() : hook)
+                .map(hook -> hook.startsWith("nat") && !works.test(hook) ? rules.dispatch() : hook)
                 .toList();
     }
 

@@ -8,11 +8,9 @@ import java.util.Optional;
 public interface RuleSet {
     /**
      * The chains at which a connection enters the rules, in the kernel's order, for as long as it is not translated.
+     * The name of the one that should lead to the {@link #dispatch} chain, and of no other, starts with "nat".
      */
     List<String> hooks(Client client, Destination to);
-
-    /** Whether one of the {@link #hooks} is there to lead to the {@link #dispatch} chain. */
-    boolean isNatHook(String chain);
 
     /** The chain that looks the Service up. */
     String dispatch();

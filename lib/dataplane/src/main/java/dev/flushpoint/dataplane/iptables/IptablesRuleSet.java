@@ -55,11 +55,6 @@ final class IptablesRuleSet implements RuleSet {
     }
 
     @Override
-    public boolean isNatHook(String chain) {
-        return chain.startsWith("nat ");
-    }
-
-    @Override
     public String postrouting() {
         return "nat POSTROUTING";
     }

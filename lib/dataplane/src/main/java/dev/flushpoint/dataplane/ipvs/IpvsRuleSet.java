@@ -30,11 +30,6 @@ record IpvsRuleSet(RuleSet iptables, Map<Frontend, VirtualServer> servers) imple
     }
 
     @Override
-    public boolean isNatHook(String chain) {
-        return iptables.isNatHook(chain);
-    }
-
-    @Override
     public String dispatch() {
         return iptables.dispatch();
     }

@@ -157,11 +157,6 @@ final class NftRuleSet implements RuleSet {
     }
 
     @Override
-    public boolean isNatHook(String chain) {
-        return chain.startsWith("nat-");
-    }
-
-    @Override
     public String postrouting() {
         return "nat-postrouting";
     }

@@ -206,13 +206,13 @@ public final class KubeProxy implements AutoCloseable {
 
     /** Reads the node's addresses anew on every call. */
     public ProxySettings settings() {
-        return mode.interpret(new ProxySettings(
+        return new ProxySettings(
                 minor,
                 ProxySettings.Mode.valueOf(info.mode().name()),
                 config.masqueradeAll(),
                 config.detectsPods(),
                 config.nodePortRanges(),
-                addresses.get()));
+                addresses.get());
     }
 
     /** Reads the kernel, and works out what one family's rules do. */

@@ -4,8 +4,6 @@ import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.Tools;
 import dev.flushpoint.dataplane.rules.FlushScope;
 import dev.flushpoint.dataplane.rules.ProxyMode;
-import dev.flushpoint.dataplane.rules.ProxySettings;
-import java.util.List;
 import java.util.Optional;
 
 /** kube-proxy's nftables mode. */
@@ -13,14 +11,6 @@ public record NftablesMode(Tools tools) implements ProxyMode {
     @Override
     public Nftables open(IpFamily family) {
         return new Nftables(tools, family);
-    }
-
-    /** Given no ranges, 1.30 opens NodePorts on the node's primary addresses, and its /configz does not say so. */
-    @Override
-    public ProxySettings interpret(ProxySettings configured) {
-        return configured.minor() == 30 && List.of().equals(configured.nodePortRanges())
-                ? configured.withPrimaryAddresses()
-                : configured;
     }
 
     @Override

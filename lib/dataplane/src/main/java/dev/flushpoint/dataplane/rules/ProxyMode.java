@@ -7,10 +7,7 @@ import java.util.Optional;
 public interface ProxyMode {
     Dataplane open(IpFamily family);
 
-    /** The settings as they take effect in this mode. */
-    default ProxySettings interpret(ProxySettings configured) {
-        return configured;
-    }
+    
 
     /** "nft" or "legacy". Empty if the mode does not use iptables. */
     Optional<String> iptablesBackend();

@@ -23,6 +23,13 @@ public record ProxySettings(
         @Nullable Set<IpFamily> detectsPods,
         @Nullable List<String> nodePortRanges,
         Set<InetAddress> addresses) {
+    public ProxySettings {
+        // Given no ranges, this version opens NodePorts on the primary addresses, and its /configz does not say so.
+        if (mode == Mode.nftables && minor == 30 && List.of().equals(nodePortRanges)) {
+            nodePortRanges = null;
+        }
+    }
+
     /** As kube-proxy names them. */
     public enum Mode {
         iptables,
@@ -33,10 +40,6 @@ public record ProxySettings(
     /** IPVS mode gives every kind of client the same backends. */
     public boolean ipvs() {
         return mode == Mode.ipvs;
-    }
-
-    public ProxySettings withPrimaryAddresses() {
-        return new ProxySettings(minor, mode, masqueradeAll, detectsPods, null, addresses);
     }
 
     /**

@@ -31,11 +31,6 @@ public record IptablesMode(Tools tools, Iptables.Backend backend) implements Pro
         return true;
     }
 
-    @Override
-    public boolean syncsPeriodically() {
-        return false;
-    }
-
     /** A source outside the ranges is never translated in this mode, so it cannot reach the backends. */
     @Override
     public boolean exposesSourceRanges(FlushScope.Kind flush) {

@@ -7,8 +7,6 @@ import java.util.Optional;
 public interface ProxyMode {
     Dataplane open(IpFamily family);
 
-    
-
     /** "nft" or "legacy". Empty if the mode does not use iptables. */
     Optional<String> iptablesBackend();
 
@@ -20,9 +18,9 @@ public interface ProxyMode {
         return false;
     }
 
-    /** Whether kube-proxy can sync by a timer alone in this mode. */
+    /** Whether kube-proxy can sync by a timer alone. Where it uses canaries, the timer only looks for those. */
     default boolean syncsPeriodically() {
-        return true;
+        return !usesCanaries();
     }
 
     /** Whether a flush stops loadBalancerSourceRanges from being enforced while traffic still flows. */

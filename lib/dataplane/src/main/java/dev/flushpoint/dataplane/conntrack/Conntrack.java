@@ -55,27 +55,26 @@ public final class Conntrack implements AutoCloseable {
         }
     }
 
-    /** Reads the counters through netlink, because not every kernel has /proc/net/stat/nf_conntrack. */
     public static Losses losses() {
-        int[] sums = new int[2];
-        try (Conntrack conntrack = new Conntrack()) {
-            conntrack.socket.request(message(GET_STATS_CPU, NetlinkMessage.DUMP, IpFamily.IPv4), reply -> {
-                NetlinkAttributes cpu = new NetlinkAttributes(reply.position(NFGENMSG));
-                sums[0] += (int) cpu.be32(CTA_STATS_DROP);
-                sums[1] += (int) cpu.be32(CTA_STATS_EARLY_DROP);
-            });
-        }
-        return new Losses(sums[0], sums[1]);
+        Map<String, Long> sums = counters(Map.of("drop", CTA_STATS_DROP, "early_drop", CTA_STATS_EARLY_DROP));
+        return new Losses(
+                sums.getOrDefault("drop", 0L).intValue(),
+                sums.getOrDefault("early_drop", 0L).intValue());
     }
 
     /** The counts of packets that conntrack could not place or could not keep, by the names of {@code conntrack -S}. */
     public static Map<String, Long> errors() {
+        return counters(
+                Map.of("invalid", CTA_STATS_INVALID, "insert_failed", CTA_STATS_INSERT_FAILED, "drop", CTA_STATS_DROP));
+    }
+
+    /** Sums the processors' counters. They are read through netlink, as not every kernel has them in /proc/net/stat. */
+    private static Map<String, Long> counters(Map<String, Integer> types) {
         Map<String, Long> sums = new TreeMap<>();
         try (Conntrack conntrack = new Conntrack()) {
             conntrack.socket.request(message(GET_STATS_CPU, NetlinkMessage.DUMP, IpFamily.IPv4), reply -> {
                 NetlinkAttributes cpu = new NetlinkAttributes(reply.position(NFGENMSG));
-                Map.of("invalid", CTA_STATS_INVALID, "insert_failed", CTA_STATS_INSERT_FAILED, "drop", CTA_STATS_DROP)
-                        .forEach((name, type) -> sums.merge(name, cpu.be32(type), Long::sum));
+                types.forEach((name, type) -> sums.merge(name, cpu.be32(type), Long::sum));
             });
         }
         return sums;

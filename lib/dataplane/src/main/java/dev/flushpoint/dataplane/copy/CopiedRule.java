@@ -48,6 +48,10 @@ public final class CopiedRule {
             return name.equals("lookup") || name.equals("dynset");
         }
 
+        boolean looksUpAnonymous() {
+            return looksUp() && isAnonymous(data.string(LOOKUP_SET));
+        }
+
         boolean isExtension(String kind, String extension) {
             return name.equals(kind) && data.string(NAME).equals(extension);
         }
@@ -80,7 +84,7 @@ public final class CopiedRule {
         List<CopiedSet> anonymous = new ArrayList<>();
         List<Expression> expressions = expressions(dumped);
         byte[] encoded = encode(dumped, expressions, expression -> {
-            if (expression.looksUp() && isAnonymous(expression.data.string(LOOKUP_SET))) {
+            if (expression.looksUpAnonymous()) {
                 anonymous.add(readSet.apply(expression.data.string(LOOKUP_SET)));
                 return withSet(expression, "");
             }
@@ -194,11 +198,7 @@ public final class CopiedRule {
                 encoded.attributes(),
                 expressions(),
                 expression -> expression.name.equals("immediate")
-                        ? expression.data.with(
-                                IMMEDIATE_DATA,
-                                change.apply(NftData.in(expression.data, IMMEDIATE_DATA))
-                                        .encoded()
-                                        .bytes())
+                        ? NftData.changedIn(expression.data, IMMEDIATE_DATA, change)
                         : expression.data.only(_ -> true)));
         return new CopiedRule(
                 changed,
@@ -216,11 +216,7 @@ public final class CopiedRule {
                         : encode(
                                 encoded.attributes(),
                                 all,
-                                expression -> expression.looksUp()
-                                                && expression
-                                                        .data
-                                                        .string(LOOKUP_SET)
-                                                        .isEmpty()
+                                expression -> expression.looksUpAnonymous()
                                         ? withSet(expression, addSet.apply(own.next()))
                                         : expression.data.only(_ -> true)));
         protocol(all)

@@ -57,11 +57,7 @@ public record CopiedSet(Encoded declaration, Set<Encoded> elements, List<String>
     CopiedSet withData(UnaryOperator<NftData> change) {
         return of(declaration, elements.stream().map(element -> {
             NetlinkAttributes parts = element.attributes();
-            return parts.has(DATA)
-                    ? new Encoded(parts.with(
-                            DATA,
-                            change.apply(NftData.in(parts, DATA)).encoded().bytes()))
-                    : element;
+            return parts.has(DATA) ? new Encoded(NftData.changedIn(parts, DATA, change)) : element;
         }));
     }
 }

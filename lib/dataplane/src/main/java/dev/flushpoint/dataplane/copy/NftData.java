@@ -2,6 +2,7 @@ package dev.flushpoint.dataplane.copy;
 
 import dev.flushpoint.dataplane.linux.NetlinkAttributes;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** What a rule's constant or a map's element gives: a verdict, or a value. */
 record NftData(Encoded encoded) {
@@ -11,6 +12,11 @@ record NftData(Encoded encoded) {
 
     static NftData in(NetlinkAttributes parent, int type) {
         return new NftData(new Encoded(parent.bytes(type)));
+    }
+
+    /** All of the parent's attributes, encoded, with the data in one of them changed. */
+    static byte[] changedIn(NetlinkAttributes parent, int type, UnaryOperator<NftData> change) {
+        return parent.with(type, change.apply(in(parent, type)).encoded.bytes());
     }
 
     /** The chain that a jump or a goto leads to. */

@@ -34,9 +34,11 @@ public final class DesiredRoutesBuilder {
     private final Map<Frontend, Route> routes = HashMap.newHashMap(1);
     private final Map<IpFamily, Integer> endpoints = new EnumMap<>(IpFamily.class);
 
-    private DesiredRoutesBuilder(ProxyNode node, ServiceInfo service) {
+    /** One Service's part. */
+    DesiredRoutesBuilder(ProxyNode node, ServiceInfo service, List<EndpointSliceInfo> slices) {
         this.service = service;
         this.node = node;
+        add(slices);
     }
 
     public static DesiredRoutes of(
@@ -44,15 +46,9 @@ public final class DesiredRoutesBuilder {
         Map<String, List<EndpointSliceInfo>> byService =
                 slices.stream().collect(Collectors.groupingBy(EndpointSliceInfo::service));
         return join(services.stream()
-                .map(service -> of(node, service, byService.getOrDefault(service.name(), List.of())))
+                .map(service ->
+                        new DesiredRoutesBuilder(node, service, byService.getOrDefault(service.name(), List.of())))
                 .toList());
-    }
-
-    /** One Service's part. */
-    public static DesiredRoutesBuilder of(ProxyNode node, ServiceInfo service, List<EndpointSliceInfo> slices) {
-        DesiredRoutesBuilder part = new DesiredRoutesBuilder(node, service);
-        part.add(slices);
-        return part;
     }
 
     static DesiredRoutes join(Collection<DesiredRoutesBuilder> parts) {

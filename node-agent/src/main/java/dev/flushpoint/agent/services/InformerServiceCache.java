@@ -124,7 +124,7 @@ public final class InformerServiceCache implements ServiceCache {
                 parts.compute(
                         name,
                         (_, _) -> service(name)
-                                .map(service -> DesiredRoutesBuilder.of(own, service, slices.of(name)))
+                                .map(service -> new DesiredRoutesBuilder(own, service, slices.of(name)))
                                 .orElse(null));
             }
             table = DesiredRoutesBuilder.join(parts.values());

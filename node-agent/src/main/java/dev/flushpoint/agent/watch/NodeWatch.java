@@ -40,8 +40,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the node's monitors, each on its own thread, and gathers what they see. */
 public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
-    private final RepairCoordinator coordinator;
-
     private final Parts parts;
     private volatile @Nullable Long fullSyncMillis;
     private final Runnable onChange;
@@ -71,7 +69,6 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
         this.onChange = onChange;
         this.parts = parts;
         fullSyncMillis = earlier.getStatus().fullSyncMillis();
-        coordinator = parts.coordinator;
         MonotonicClock clock = parts.clock;
         InformerServiceCache cache = parts.cluster.cache();
         Gauge.builder(
@@ -85,7 +82,7 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
                         parts.finder,
                         cache,
                         parts.cluster,
-                        coordinator,
+                        parts.coordinator,
                         new IncidentFiles(parts.config.stateDir()),
                         Thread::startVirtualThread,
                         this::probesFail,
@@ -94,7 +91,7 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
                 status,
                 this::onDriftState);
         ConntrackUse use = status.conntrack();
-        table = new ConntrackMonitor(cache, coordinator, parts.metrics, use, clock);
+        table = new ConntrackMonitor(cache, parts.coordinator, parts.metrics, use, clock);
         ReachabilityApi api =
                 new KubernetesReachabilityApi(parts.cluster.client(), parts.config, cache, parts.finder, clock);
         probes = parts.config.probe()
@@ -219,7 +216,7 @@ public final class NodeWatch implements ReachabilityMonitor.KnownFaults {
 
     @Override
     public Optional<String> experiment() {
-        return coordinator.faultedBy();
+        return parts.coordinator.faultedBy();
     }
 
     @Override

@@ -95,7 +95,8 @@ public final class RuleEvaluator {
                 .min(Comparator.comparing(each -> !connect(Client.OUTSIDE, each).untouched()))
                 .orElse(null);
         if (to == null) {
-            return RulePath.of(List.of("no address of the node takes NodePorts"));
+            List<String> steps = List.of("no address of the node takes NodePorts");
+            return new RulePath(steps, Map.of(), false, RulePath.Masquerade.Nobody);
         }
         Connection outside = connect(Client.OUTSIDE, to);
         RulePath.Masquerade masquerade = outside.outcome().masqueraded().isEmpty()

@@ -16,8 +16,6 @@ import java.util.Set;
 
 /** The addresses on kube-ipvs0, which make the node accept packets for Services. */
 record DummyInterface(IpFamily family) {
-    static final String NAME = IpvsMode.INTERFACE;
-
     private static final int RTM_NEWADDR = 20;
     private static final int RTM_DELADDR = 21;
     private static final int RTM_GETADDR = 22;
@@ -29,7 +27,7 @@ record DummyInterface(IpFamily family) {
     record Addresses(Set<InetAddress> bound, Set<InetAddress> own) {}
 
     Addresses read() {
-        int dummy = Interfaces.index(NAME).orElse(0);
+        int dummy = Interfaces.index(IpvsMode.INTERFACE).orElse(0);
         Addresses found = new Addresses(new LinkedHashSet<>(), new HashSet<>());
         try (NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.ROUTE)) {
             socket.request(new NetlinkMessage(RTM_GETADDR, NetlinkMessage.DUMP, header(0)), reply -> {
@@ -50,7 +48,8 @@ record DummyInterface(IpFamily family) {
     }
 
     private void change(Collection<InetAddress> addresses, int type, int flags, int harmless) {
-        int dummy = Interfaces.index(NAME).orElseThrow(() -> new SystemException("the interface " + NAME + " is gone"));
+        int dummy = Interfaces.index(IpvsMode.INTERFACE)
+                .orElseThrow(() -> new SystemException("the interface " + IpvsMode.INTERFACE + " is gone"));
         try (NetlinkSocket socket = new NetlinkSocket(NetlinkSocket.ROUTE)) {
             addresses.forEach(address -> socket.change(
                     new NetlinkMessage(type, flags, header(dummy))

@@ -94,7 +94,7 @@ public record Ipvs(Iptables iptables) implements Dataplane {
 
     RuleChange editAddresses(
             Collection<InetAddress> addresses, BiConsumer<DummyInterface, Collection<InetAddress>> change) {
-        String summary = RuleChange.count(addresses.size(), family() + " address") + " on " + DummyInterface.NAME;
+        String summary = RuleChange.count(addresses.size(), family() + " address") + " on " + IpvsMode.INTERFACE;
         return addresses.isEmpty() ? RuleChange.NONE : RuleChange.of(summary, () -> change.accept(dummy(), addresses));
     }
 

@@ -85,7 +85,7 @@ public record Nftables(Tools tools, IpFamily family) implements Dataplane {
     }
 
     public String table() {
-        return (family == IpFamily.IPv4 ? "ip" : "ip6") + " " + TABLE;
+        return NftFamily.of(family) + " " + TABLE;
     }
 
     /** One line of a script. */

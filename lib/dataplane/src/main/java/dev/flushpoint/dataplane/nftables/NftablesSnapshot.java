@@ -85,7 +85,7 @@ record NftablesSnapshot(Nftables nft, NftTable parsed) implements Snapshot {
     }
 
     private String whole() {
-        return parsed.countRules(List.copyOf(parsed.chains().keySet())) + " and "
+        return parsed.countRules(parsed.chains().keySet()) + " and "
                 + RuleChange.count(parsed.chains().size(), "chain");
     }
 

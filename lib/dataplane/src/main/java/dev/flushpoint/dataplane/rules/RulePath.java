@@ -17,9 +17,4 @@ public record RulePath(
         ClientsOutsideThePodRange,
         Everyone
     }
-
-    /** A path that leads to no backend. */
-    public static RulePath of(List<String> steps) {
-        return new RulePath(steps, Map.of(), false, Masquerade.Nobody);
-    }
 }

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.services;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Maps;
 import dev.flushpoint.agent.Captured;
 import dev.flushpoint.dataplane.iptables.Iptables;
 import dev.flushpoint.dataplane.linux.IpFamily;
@@ -9,6 +10,8 @@ import dev.flushpoint.dataplane.nftables.Nftables;
 import dev.flushpoint.dataplane.rules.Dataplane;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
+import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.Route;
 import io.fabric8.kubernetes.api.model.LoadBalancerIngressBuilder;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServiceBuilder;
@@ -27,19 +30,25 @@ class RouteOptionsTest {
     private final List<Service> services = Captured.objects("options-services.jsonl", Service.class);
 
     private List<String> differences(String mode, UnaryOperator<String> change) {
+        return Difference.texts(api(mode).differences(kernel(mode, change))).toList();
+    }
+
+    private static KernelRoutes kernel(String mode, UnaryOperator<String> change) {
         Dataplane dataplane = mode.equals("iptables")
                 ? new Iptables(null, IpFamily.IPv4, Iptables.Backend.nft)
                 : new Nftables(null, IpFamily.IPv4);
-        DesiredRoutes api = DesiredRoutesBuilder.of(
+        return dataplane
+                .load(change.apply(Captured.text("options-" + mode + ".txt")))
+                .table(Captured.SETTINGS);
+    }
+
+    private DesiredRoutes api(String mode) {
+        return DesiredRoutesBuilder.of(
                 new ProxyNode("worker-" + mode, ""),
                 services.stream().map(ServiceInfo::of).toList(),
                 Captured.objects("options-services.jsonl", EndpointSlice.class).stream()
                         .map(EndpointSliceInfo::of)
                         .toList());
-        return Difference.texts(api.differences(dataplane
-                        .load(change.apply(Captured.text("options-" + mode + ".txt")))
-                        .table(Captured.SETTINGS)))
-                .toList();
     }
 
     private ServiceSpec guarded() {
@@ -85,6 +94,19 @@ class RouteOptionsTest {
         assertThat(differences(mode, rules -> rules.replaceFirst(rule, "")))
                 .isNotEmpty()
                 .allMatch(text -> text.matches(".*" + difference));
+    }
+
+    /** That is how an update in flight is told from a loss, also at the moment of a flush. */
+    @ParameterizedTest
+    @CsvSource({"iptables, -A POSTROUTING .*KUBE-POSTROUTING", "nftables, .*jump masquerading"})
+    void aServicesRulesStillFitItWhenAHookIsLost(String mode, String hook) {
+        KernelRoutes kernel = kernel(mode, rules -> rules.replaceFirst(hook, ""));
+
+        assertThat(kernel.missingHooks()).hasSize(1);
+        assertThat(Maps.filterKeys(api(mode).routes(), frontend -> frontend.family() == IpFamily.IPv4))
+                .isNotEmpty()
+                .allSatisfy((frontend, route) ->
+                        assertThat(Route.accepts(route, frontend, kernel)).isTrue());
     }
 
     @ParameterizedTest

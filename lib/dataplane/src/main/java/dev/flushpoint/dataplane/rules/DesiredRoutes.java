@@ -67,7 +67,6 @@ public record DesiredRoutes(
             found.add(new Difference(
                     Difference.Kind.OPTION, family, null, null, "the %s %s is missing".formatted(family, rule)));
         }
-        boolean sharedRulesIntact = found.isEmpty();
         boolean nodePorts = kernel.settings().whyNoNodePorts(family).isEmpty();
         routes.forEach((frontend, route) -> {
             KernelRoute actual = kernel.at(frontend);
@@ -78,7 +77,7 @@ public record DesiredRoutes(
                 Difference.Kind kind = backends.isEmpty()
                         ? Difference.Kind.OPTION
                         : actual.backends().isEmpty() ? Difference.Kind.SERVICE : Difference.Kind.BACKEND;
-                backends.or(() -> sharedRulesIntact ? route.optionFault(actual, kernel) : Optional.empty())
+                backends.or(() -> route.optionFault(actual, kernel))
                         .map(fault -> route.service() + " at " + frontend + " " + fault)
                         .ifPresent(text -> found.add(new Difference(kind, family, frontend, route.service(), text)));
             }

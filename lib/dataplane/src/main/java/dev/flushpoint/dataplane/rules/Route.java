@@ -89,9 +89,14 @@ public record Route(
                         .isPresent();
     }
 
-    /** What else is wrong with rules whose backends are right, if anything. */
+    /**
+     * What else is wrong with rules whose backends are right, if anything. A lost hook or shared rule changes every
+     * Service's options, and is no fault of this one's rules.
+     */
     Optional<String> optionFault(KernelRoute actual, KernelRoutes kernel) {
         return Optional.ofNullable(under(kernel.settings()).options)
+                .filter(_ -> kernel.missingHooks().isEmpty()
+                        && kernel.missingShared().isEmpty())
                 .flatMap(wanted -> new OptionComparison(wanted, kernel.settings(), kernel.family()).fault(actual));
     }
 }

@@ -10,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -40,6 +41,7 @@ public final class ContainerTools implements Tools, AutoCloseable {
     private static final Duration TOOL_TIMEOUT = Duration.ofMinutes(2);
 
     private final HostProcess owner;
+    private final List<Integer> descriptors = new ArrayList<>();
     private final int mounts;
     private final int processes;
     private final int root;
@@ -49,17 +51,25 @@ public final class ContainerTools implements Tools, AutoCloseable {
     private boolean closed;
 
     public ContainerTools(HostProcess owner) {
-
         capabilities = owner.capabilities() & (HostProcess.CAP_NET_ADMIN | CAP_NET_RAW);
         path = pathOf(owner);
         this.owner = owner;
-        mounts = Libc.openToRead(owner.file("ns/mnt"));
-        processes = Libc.openToRead(owner.file("ns/pid"));
-        root = Libc.openToRead(owner.file("root"));
-        if (!owner.alive()) {
+        try {
+            mounts = open("ns/mnt");
+            processes = open("ns/pid");
+            root = open("root");
+            if (!owner.alive()) {
+                throw new SystemException("process " + owner.pid() + " ended while it was being inspected");
+            }
+        } catch (SystemException e) {
             close();
-            throw new SystemException("process " + owner.pid() + " ended while it was being inspected");
+            throw e;
         }
+    }
+
+    private int open(String file) {
+        descriptors.add(Libc.openToRead(owner.file(file)));
+        return descriptors.getLast();
     }
 
     /**
@@ -210,9 +220,7 @@ public final class ContainerTools implements Tools, AutoCloseable {
     public synchronized void close() {
         if (!closed) {
             closed = true;
-            Libc.CLOSE.call(mounts);
-            Libc.CLOSE.call(processes);
-            Libc.CLOSE.call(root);
+            descriptors.forEach(Libc.CLOSE::call);
         }
     }
 }

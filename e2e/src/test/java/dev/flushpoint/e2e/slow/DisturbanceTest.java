@@ -63,6 +63,7 @@ class DisturbanceTest {
         TestApp.app("web", 2);
         TestApp.optIn();
         // The pod goes on serving for 6s after its eviction. Meanwhile half of all connections to the pods are lost.
+        // The loss is random, since the two probes take turns, and every second SYN would always be the same probe's.
         Lab.kubectl(
                         "-n",
                         TestApp.NAMESPACE,
@@ -77,7 +78,7 @@ class DisturbanceTest {
         Lab.on(
                         "control",
                         "nft",
-                        "table ip overload { chain in { type filter hook forward priority 0; ip saddr 198.18.0.11 tcp dport 8080 tcp flags syn numgen inc mod 2 0 drop; }; }")
+                        "table ip overload { chain in { type filter hook forward priority 0; ip saddr 198.18.0.11 tcp dport 8080 tcp flags syn numgen random mod 2 0 drop; }; }")
                 .ok();
         Lab.sleep(Duration.ofSeconds(3));
         Lab.on("control", "nft", "delete table ip overload").ok();

@@ -94,6 +94,9 @@ class AlertsTest {
                     seq %d | awk '{ print "-I -p udp -s 203.0.113.1 -d 203.0.113." 2 + int($1 / 60000), "--sport",
                         1 + $1 %% 60000, "--dport 9 -t 120 -u ASSURED,SEEN_REPLY" }' | conntrack --load-file - 2>/dev/null
                     """.formatted(Pressure.limit()));
+            // Only a packet that finds no room counts as a drop, and an entry that the tool could not add does not.
+            Lab.shell(Lab.NFTABLES, "for i in $(seq 2000); do echo >/dev/udp/127.0.0.1/9 || true; done 2>/dev/null")
+                    .ok();
             awaitState(Lab.NFTABLES, "active", "ConntrackNearlyFull", "ConntrackDropping");
         } finally {
             Lab.shell(Lab.NFTABLES, "conntrack -D -s 203.0.113.1 >/dev/null").ok();

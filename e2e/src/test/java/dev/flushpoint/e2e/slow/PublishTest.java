@@ -57,7 +57,8 @@ class PublishTest {
 
     @AfterAll
     static void installTheWorkingTree() {
-        Lab.install(Lab.REPO, "--create-namespace", values);
+        // An upgrade would keep the client-side apply of the release that Helm 3 made.
+        Lab.install(Lab.REPO, "--create-namespace", "--server-side=true", "--force-conflicts", values);
     }
 
     @Test

@@ -457,6 +457,7 @@ spec:
                           - "LinkBroken"
                           - "NotMasqueraded"
                           - "NotTranslated"
+                          - "OutsideNodePortAddresses"
                           - "PacketLost"
                           - "StoppedBySysctl"
                           - "TranslatedWrongly"

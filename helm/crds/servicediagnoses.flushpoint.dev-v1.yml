@@ -788,6 +788,7 @@ spec:
                           - "LinkBroken"
                           - "NotMasqueraded"
                           - "NotTranslated"
+                          - "OutsideNodePortAddresses"
                           - "PacketLost"
                           - "StoppedBySysctl"
                           - "TranslatedWrongly"

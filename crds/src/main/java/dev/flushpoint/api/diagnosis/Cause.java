@@ -73,6 +73,7 @@ public record Cause(
         HairpinOff,
         DroppedByKernel,
         NotTranslated,
+        OutsideNodePortAddresses,
         TranslatedWrongly,
         NotMasqueraded,
         PacketLost,

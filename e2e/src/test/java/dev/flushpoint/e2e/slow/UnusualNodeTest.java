@@ -81,6 +81,19 @@ class UnusualNodeTest {
                 .filteredOn(found -> found.code().equals("NodePortsClosed"))
                 .singleElement()
                 .satisfies(found -> assertThat(found.evidence()).contains(Lab.NFTABLES, "198.18.99.0/24"));
+
+        int port = Lab.API
+                .services()
+                .inNamespace(TestApp.NAMESPACE)
+                .withName("web")
+                .get()
+                .getSpec()
+                .getPorts()
+                .getFirst()
+                .getNodePort();
+        assertThat(Lab.plugin("", "diagnose", "198.18.0.12:" + port).output())
+                .contains("OutsideNodePortAddresses", "198.18.0.12 is not in kube-proxy's nodePortAddresses")
+                .doesNotContainIgnoringCase("restart kube-proxy");
     }
 
     @Test

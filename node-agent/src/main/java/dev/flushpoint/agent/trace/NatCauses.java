@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.trace;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.net.InetAddresses;
 import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.api.Text;
@@ -9,6 +11,7 @@ import dev.flushpoint.api.diagnosis.Passage;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.Frontend;
+import dev.flushpoint.dataplane.rules.ProxySettings;
 import dev.flushpoint.dataplane.trace.FoundRule;
 import dev.flushpoint.dataplane.trace.Hook;
 import dev.flushpoint.dataplane.trace.LegacyCounters;
@@ -147,7 +150,9 @@ record NatCauses(PacketEvents packet, ProbeTarget target) {
                         .map(rule -> bypassed(Kind.NotTranslated, rule, effect));
         // A node-local DNS cache turns tracking off on purpose, and takes the packet itself.
         boolean taken = target.to() == PodProbe.Destination.DNS && packet.entered(Hook.input);
-        return taken ? Optional.empty() : untracked().or(skipped).or(() -> Optional.of(noRule()));
+        return taken
+                ? Optional.empty()
+                : outsideNodePortAddresses().or(this::untracked).or(skipped).or(() -> Optional.of(noRule()));
     }
 
     private static boolean endsTheNatChain(FoundRule rule) {
@@ -159,14 +164,43 @@ record NatCauses(PacketEvents packet, ProbeTarget target) {
                 && (rule.has("ACCEPT|accept") || (onTheWay && rule.has("RETURN|return")));
     }
 
+    private Optional<Cause> outsideNodePortAddresses() {
+        InetAddress address = target.address().getAddress();
+        return packet.namespace()
+                .proxySettings()
+                .filter(settings -> target.to() == PodProbe.Destination.NodePort
+                        && packet.namespace().stack.owns(address)
+                        && settings.opensNoNodePortsAt(address))
+                .map(
+                        settings -> packet.namespace()
+                                .cause(
+                                        Kind.OutsideNodePortAddresses,
+                                        "%s is not in kube-proxy's nodePortAddresses, %s"
+                                                .formatted(
+                                                        InetAddresses.toAddrString(address),
+                                                        String.join(", ", requireNonNull(settings.nodePortRanges()))),
+                                        "Use an address of the node that is in those ranges. If clients need this one, ask an administrator to add its subnet."));
+    }
+
     private Cause noRule() {
         boolean none = packet.namespace().proxy().isEmpty();
         String what = "no rule translated " + Frontend.format(target.address())
                 + (none ? ", and no kube-proxy was found on the node" : "");
-        String advice = none
-                ? "Start kube-proxy there, or check the program that replaces it."
-                : "Restart kube-proxy on that node. Look for an old entry in `conntrack -L` too.";
+        String advice = none ? "Start kube-proxy there, or check the program that replaces it." : whenToRestart();
         return packet.namespace().cause(Kind.NotTranslated, what, advice);
+    }
+
+    /** kube-proxy does not tell which address it takes for the primary one. */
+    private String whenToRestart() {
+        boolean onlyPrimary = target.to() == PodProbe.Destination.NodePort
+                && packet.namespace()
+                        .proxySettings()
+                        .map(ProxySettings::nodePortRanges)
+                        .isEmpty();
+        return (onlyPrimary
+                        ? "kube-proxy may open NodePorts only at the node's primary address: see its nodePortAddresses. If this is that address, restart"
+                        : "Restart")
+                + " kube-proxy on that node. Look for an old entry in `conntrack -L` too.";
     }
 
     private Optional<Cause> untracked() {

@@ -14,6 +14,7 @@ import dev.flushpoint.dataplane.linux.Tools;
 import dev.flushpoint.dataplane.network.Link;
 import dev.flushpoint.dataplane.network.NetworkStack;
 import dev.flushpoint.dataplane.network.Qdisc;
+import dev.flushpoint.dataplane.rules.ProxySettings;
 import dev.flushpoint.dataplane.trace.Hook;
 import dev.flushpoint.dataplane.trace.LegacyCounters;
 import dev.flushpoint.dataplane.trace.PacketTracer;
@@ -114,6 +115,10 @@ final class TracedNamespace implements AutoCloseable {
     /** The node's kube-proxy, if it has one. */
     Optional<ProxyInfo> proxy() {
         return proxy.get().map(FoundProxy::info);
+    }
+
+    Optional<ProxySettings> proxySettings() {
+        return proxy.get().map(FoundProxy::settings);
     }
 
     private Optional<LegacyCounters> legacy() {

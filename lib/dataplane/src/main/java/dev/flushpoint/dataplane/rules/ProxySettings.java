@@ -1,5 +1,7 @@
 package dev.flushpoint.dataplane.rules;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.flushpoint.dataplane.linux.IpFamily;
 import java.net.InetAddress;
 import java.util.Comparator;
@@ -65,6 +67,12 @@ public record ProxySettings(
                         .toList())
                 .filter(group -> !group.isEmpty())
                 .toList();
+    }
+
+    /** Whether its nodePortAddresses are known to leave out this address. */
+    public boolean opensNoNodePortsAt(InetAddress address) {
+        AddressRanges ranges = AddressRanges.parse(IpFamily.of(address), requireNonNullElse(nodePortRanges, List.of()));
+        return !ranges.isEmpty() && !ranges.contains(address);
     }
 
     /** Why this node has no NodePorts in a family, if it has none. */

@@ -18,4 +18,14 @@ class ProxySettingsTest {
 
         assertThat(settings.nodePortAddresses(IpFamily.IPv4)).containsExactly(List.of(InetAddress.ofLiteral(open)));
     }
+
+    @ParameterizedTest
+    @CsvSource({"192.0.2.0/24, false", "198.51.100.0/24, true", "0.0.0.0/0, false", "2001:db8::/32, false", ", false"})
+    void onlyARangeOfItsFamilyLeavesOutAnAddress(String range, boolean leftOut) {
+        ProxySettings settings = new ProxySettings(
+                34, ProxySettings.Mode.iptables, false, null, range == null ? null : List.of(range), Set.of());
+
+        assertThat(settings.opensNoNodePortsAt(InetAddress.ofLiteral("192.0.2.7")))
+                .isEqualTo(leftOut);
+    }
 }

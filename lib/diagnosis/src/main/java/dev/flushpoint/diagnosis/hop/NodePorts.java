@@ -2,6 +2,7 @@ package dev.flushpoint.diagnosis.hop;
 
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.diagnosis.Cause;
+import dev.flushpoint.api.diagnosis.NodeInspectionStatus.Proxy;
 import dev.flushpoint.api.diagnosis.PodProbe;
 import dev.flushpoint.api.diagnosis.PodProbe.Destination;
 import dev.flushpoint.api.diagnosis.Requests;
@@ -89,6 +90,20 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
         Destination to = failed.getFirst().to();
         String summary =
                 String.join(", ", Text.first(3, failed.stream().map(this::text).toList()));
+        boolean configured = cause == null
+                ? failed.stream().allMatch(this::opensNoNodePorts)
+                : cause.kind() == Cause.Kind.OutsideNodePortAddresses;
+        if (configured && !lost && request.way().place() == null) {
+            boolean allExplained = failed.stream()
+                    .allMatch(seen -> opensNoNodePorts(seen)
+                            || traced.filter(found -> found.isOf(seen)).isPresent());
+            report.notChecked(
+                    null,
+                    "%s, as %s"
+                            .formatted(summary, cause == null ? "kube-proxy's nodePortAddresses intend" : cause.what()),
+                    request.nodesStandIn() || !allExplained);
+            return;
+        }
         boolean policy =
                 to == Destination.NodePort && input.mayBeGuarded(null) && (cause == null || cause.couldBeAPolicy());
         boolean closedToNodes = probes.stream().filter(seen -> seen.to() == to).allMatch(failed::contains)
@@ -120,6 +135,15 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
                 cause == null
                         ? "Ask an administrator about that node's firewall, and kube-proxy's nodePortAddresses."
                         : traced.orElseThrow().remedy());
+    }
+
+    private boolean opensNoNodePorts(Seen seen) {
+        return seen.to() == Destination.NodePort
+                && input.request()
+                        .nodeAt(seen.probe().address())
+                        .map(node -> input.proxies().get(node))
+                        .map(Proxy::noNodePorts)
+                        .isPresent();
     }
 
     private String text(Seen seen) {

@@ -60,6 +60,8 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                     case DroppedByKernel -> "The kernel drops the client's packets outside the firewall.";
                     case NotTranslated ->
                         "The Service's address is not translated to a backend's, or not translated back.";
+                    case OutsideNodePortAddresses ->
+                        "kube-proxy is set to open no NodePorts at the address that was tried.";
                     case TranslatedWrongly -> "A NAT rule gives the client's packets a wrong address.";
                     case NotMasqueraded -> "The client's packets leave the pod network with the pod's own address.";
                     case PacketLost -> "The client's packets leave one place and do not arrive at the next.";

@@ -23,9 +23,18 @@ public record RestartLimit(
 
     private static final KubernetesSerialization JSON = Serialization.lenient();
 
+    public RestartLimit {
+        unready = List.copyOf(unready);
+    }
+
+    /** An annotation that cannot be read is no answer, so the agent waits and the operator answers again. */
     public static Optional<RestartLimit> of(NodeRun run) {
-        return Optional.ofNullable(run.getMetadata().getAnnotations().get(Names.RESTART_LIMIT))
-                .map(json -> JSON.unmarshal(json, RestartLimit.class));
+        try {
+            return Optional.ofNullable(run.getMetadata().getAnnotations().get(Names.RESTART_LIMIT))
+                    .map(json -> JSON.unmarshal(json, RestartLimit.class));
+        } catch (RuntimeException unreadable) {
+            return Optional.empty();
+        }
     }
 
     public String toJson() {

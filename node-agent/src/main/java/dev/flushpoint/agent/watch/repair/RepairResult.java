@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a repair did.
  *
- * @param failure why a write failed, if one did
+ * @param wrote whether a write succeeded in full
+ * @param failure why a write failed, if one did; some of its rules may be back all the same
  */
 public record RepairResult(boolean wrote, @Nullable String failure) {
     static final RepairResult NOTHING = new RepairResult(false, null);
@@ -16,7 +17,7 @@ public record RepairResult(boolean wrote, @Nullable String failure) {
 
     String describe() {
         String own = failure != null
-                ? "The agent could not put the rules back: %s.".formatted(failure.replaceFirst("\\.$", ""))
+                ? "The agent could not put all the rules back: %s.".formatted(failure.replaceFirst("\\.$", ""))
                 : wrote
                         ? "The agent has put back the rules that it had."
                         : "The agent had no copy of the missing rules, and has written nothing.";

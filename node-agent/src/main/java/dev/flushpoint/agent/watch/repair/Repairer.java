@@ -228,7 +228,10 @@ public final class Repairer {
             }
             return planned;
         }));
-        return result.wrote() ? result.and(attempt(_ -> StaleFlows.delete(good.routes()))) : result;
+        // A write that failed may have put some Services back, and their stale flows would keep them broken.
+        return result.equals(RepairResult.NOTHING)
+                ? result
+                : result.and(attempt(_ -> StaleFlows.delete(good.routes())));
     }
 
     private RepairResult attempt(Consumer<Runnable> write) {

@@ -48,7 +48,7 @@ record NatCauses(PacketEvents packet, ProbeTarget target) {
         Optional<FoundRule> rule = traced.or(() -> counted.map(LegacyCounters.Match::rule));
         if (rule.isEmpty()) {
             // IPVS translates with no rule, and a backend that has just left is no fault.
-            if (packet.entered(Hook.input) && packet.entered(Hook.output)) {
+            if ((packet.entered(Hook.input) && packet.entered(Hook.output)) || proxyChangedItsRule(now)) {
                 return Optional.empty();
             }
             String what = "a conntrack entry or a rule that could not be read " + effect;
@@ -64,6 +64,17 @@ record NatCauses(PacketEvents packet, ProbeTarget target) {
         return Optional.of(rule.get())
                 .filter(found -> !live(found))
                 .map(found -> leftOver(found, counted.map(LegacyCounters.Match::entrance), effect));
+    }
+
+    /**
+     * Whether kube-proxy picked this address, and changed its rules before they were read, as it does when a backend
+     * leaves. The traced rule is then gone, and the counters of iptables-legacy have started again.
+     */
+    private boolean proxyChangedItsRule(InetSocketAddress picked) {
+        return packet.rules(Verdict.ACCEPT).anyMatch(rule -> writtenByAProxy(rule) && !rule.editable())
+                || packet.namespace()
+                        .legacyRules()
+                        .anyMatch(rule -> writtenByAProxy(rule) && rule.has(addressPattern(picked)));
     }
 
     /**

@@ -15,6 +15,7 @@ import dev.flushpoint.dataplane.network.Link;
 import dev.flushpoint.dataplane.network.NetworkStack;
 import dev.flushpoint.dataplane.network.Qdisc;
 import dev.flushpoint.dataplane.rules.ProxySettings;
+import dev.flushpoint.dataplane.trace.FoundRule;
 import dev.flushpoint.dataplane.trace.Hook;
 import dev.flushpoint.dataplane.trace.LegacyCounters;
 import dev.flushpoint.dataplane.trace.PacketTracer;
@@ -151,6 +152,11 @@ final class TracedNamespace implements AutoCloseable {
         return legacyBefore
                 .flatMap(before -> legacyAfter.get().map(after -> after.matchesSince(before, hook, forms)))
                 .orElse(List.of());
+    }
+
+    /** The rules of iptables-legacy at the start of the trace, and those at its end. */
+    Stream<FoundRule> legacyRules() {
+        return Stream.concat(legacyBefore.stream(), legacyAfter.get().stream()).flatMap(LegacyCounters::rules);
     }
 
     /** The names of the kernel's counters of dropped packets that rose. Other traffic can raise them too. */

@@ -11,6 +11,7 @@ import dev.flushpoint.agent.probe.PodNetwork;
 import dev.flushpoint.agent.probe.ProbeTarget;
 import dev.flushpoint.agent.probe.Prober;
 import dev.flushpoint.agent.probe.Schedule;
+import dev.flushpoint.api.diagnosis.Cause;
 import dev.flushpoint.api.diagnosis.NodeInspectionSpec;
 import dev.flushpoint.api.diagnosis.PacketSpecBuilder;
 import dev.flushpoint.api.diagnosis.Passage;
@@ -51,6 +52,35 @@ class NodeTracerTest extends TwoPods {
                     .as("the request and the reply, each at the client and the backend")
                     .hasSize(4)
                     .allMatch(seen -> seen.passage().end() == Passage.End.Delivered);
+        }
+    }
+
+    /** A rollout does this: kube-proxy removes a backend's rule while the trace waits for that backend's answer. */
+    @ParameterizedTest
+    @CsvSource({
+        "nft, endpoint-OLD, false",
+        "iptables-nft, KUBE-SEP-OLD, false",
+        "iptables-legacy, KUBE-SEP-OLD, false",
+        "iptables-nft, OTHER, true",
+        "iptables-legacy, OTHER, true"
+    })
+    void aRuleThatIsGoneWhenTheTraceIsReadIsBlamedUnlessItWasKubeProxys(String tool, String chain, boolean blamed)
+            throws IOException {
+        boolean nft = tool.equals("nft");
+        String script = nft
+                ? "nft 'table ip kube-proxy { chain %2$s { ip protocol tcp dnat to 10.2.0.77:8080; }; chain services { jump %2$s; }; }'"
+                : "%1$s -t nat -N %2$s; %1$s -t nat -A %2$s -p tcp -j DNAT --to 10.2.0.77:8080; %1$s -t nat -A PREROUTING -j %2$s";
+        sh("nft flush table ip kube-proxy; " + script.formatted(tool, chain));
+
+        try (NodeTracer tracer = tracer(SERVICE);
+                PodNetwork pod = network(client)) {
+            PodProbe sent = sendOnce(pod, handshake(SERVICE, MARKER));
+            sh(nft ? "nft flush table ip kube-proxy" : "%1$s -t nat -F; %1$s -t nat -X".formatted(tool));
+            TraceReport report = tracer.report(0, sent, true);
+
+            assertThat(report.probe().backend()).isEqualTo("10.2.0.77:8080");
+            assertThat(report.observations().getFirst().cause())
+                    .matches(cause -> blamed ? cause.kind() == Cause.Kind.TranslatedWrongly : cause == null);
         }
     }
 

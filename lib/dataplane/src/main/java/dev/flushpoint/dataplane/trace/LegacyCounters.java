@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,6 +82,15 @@ public final class LegacyCounters {
         return family == IpFamily.IPv4 ? "iptables-legacy" : "ip6tables-legacy";
     }
 
+    /** Every rule and dropping policy, whatever its counter. */
+    public Stream<FoundRule> rules() {
+        return packets.keySet().stream().map(this::rule);
+    }
+
+    private FoundRule rule(Entry entry) {
+        return FoundRule.iptables(store, entry.table(), entry.chain(), entry.text(), positions.getOrDefault(entry, 0));
+    }
+
     /**
      * The rules and dropping policies of one hook that the packet probably met, in the order that it met them.
      *
@@ -90,8 +100,7 @@ public final class LegacyCounters {
         ListMultimap<List<String>, FoundRule> risen = ArrayListMultimap.create();
         packets.forEach((entry, count) -> {
             if (count > before.packets.getOrDefault(entry, count)) {
-                FoundRule rule = FoundRule.iptables(
-                        store, entry.table(), entry.chain(), entry.text(), positions.getOrDefault(entry, 0));
+                FoundRule rule = rule(entry);
                 if (forms.stream().anyMatch(form -> mayMatch(rule.words(), form))) {
                     risen.put(List.of(entry.table(), entry.chain()), rule);
                 }

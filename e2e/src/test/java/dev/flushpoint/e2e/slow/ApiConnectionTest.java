@@ -21,11 +21,11 @@ class ApiConnectionTest {
     private static final String NODE = Lab.NFTABLES;
     private final Watch watch = new Watch(NODE);
 
-    /** Drops the packets of the agent's open connections. New ones work. */
+    /** Drops the packets of the agent's open connections, which after a failover go to the ClusterIP. New ones work. */
     private static void dropOpenConnections() {
         String ports = Lab.shell(
                         NODE,
-                        "ss -Htnp state established '( dport = :6443 )' | grep 'pid=%s,' | awk '{print $3}' | sed 's/.*://' | paste -sd,"
+                        "ss -Htnp state established '( dport = :6443 or dport = :443 )' | grep 'pid=%s,' | awk '{print $3}' | sed 's/.*://' | paste -sd,"
                                 .formatted(Lab.pid(NODE, Lab.AGENT)))
                 .ok()
                 .strip();

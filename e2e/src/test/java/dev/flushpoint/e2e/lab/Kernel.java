@@ -10,8 +10,10 @@ import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -25,6 +27,11 @@ public record Kernel(String node, String iptables, String nftables) {
             Pattern.compile("\"(kubernetes|kube-proxy) |KUBE-FIREWALL|^[*]|^COMMIT|^:[A-Z]+ ACCEPT");
     private static final Pattern BACKEND = Pattern.compile("(?:--to-destination|dnat to) (\\S+)");
     private static final Pattern JUMP = Pattern.compile("(?:-j|goto) ((?:KUBE-SEP|endpoint)-[^\\s,]+)");
+    private static final Pattern CHAIN = Pattern.compile("-A (\\S+) .*|chain (\\S+) \\{(?s:.*?)\n\t}");
+    private static final Pattern IPTABLES_DISPATCH =
+            Pattern.compile("-A KUBE-SERVICES -d (\\S+)/\\d+ -p (\\w+) .*--dport (\\d+) -j (KUBE-SVC\\S+)");
+    private static final Pattern NFTABLES_DISPATCH =
+            Pattern.compile("\\s(\\S++) \\. (\\w+) \\. (\\d+) : goto (service-[^\\s,]+)");
     private static final Pattern STALE_CHAIN = Pattern.compile("\tchain \\S+/\\S+ \\{\n\t}\n");
 
     public static Kernel of(String node) {
@@ -130,6 +137,7 @@ public record Kernel(String node, String iptables, String nftables) {
 
     /** Checks that each ClusterIP leads to exactly the API's ready endpoints. */
     public void assertMatchesApi() {
+        Map<String, Set<String>> backends = backends();
         for (Service service : Lab.API.services().inAnyNamespace().list().getItems()) {
             List<EndpointSlice> slices = Services.slices(
                     service.getMetadata().getNamespace(), service.getMetadata().getName());
@@ -137,7 +145,9 @@ public record Kernel(String node, String iptables, String nftables) {
                     .filter(ip -> !ip.equals("None"))
                     .toList()) {
                 for (ServicePort port : service.getSpec().getPorts()) {
-                    assertThat(backends(ip, port))
+                    String frontend =
+                            "%s %s %d".formatted(ip, port.getProtocol().toLowerCase(Locale.ROOT), port.getPort());
+                    assertThat(backends.getOrDefault(frontend, Set.of()))
                             .as("%s:%d on %s", service.getMetadata().getName(), port.getPort(), node)
                             .isEqualTo(ready(slices, ip.contains(":"), port));
                 }
@@ -161,25 +171,24 @@ public record Kernel(String node, String iptables, String nftables) {
                 .collect(Collectors.toSet());
     }
 
-    private Set<String> backends(String ip, ServicePort port) {
-        String protocol = port.getProtocol().toLowerCase(Locale.ROOT);
-        String address = Pattern.quote(ip);
-        Pattern dispatch = Pattern.compile(
-                "-A KUBE-SERVICES -d %1$s/\\d+ -p %2$s .*--dport %3$d -j (KUBE-SVC\\S+)|%1$s \\. %2$s \\. %3$d : goto (service-[^\\s,]+)"
-                        .formatted(address, protocol, port.getPort()));
-        return dispatch.matcher(iptables + nftables)
+    /** By "address protocol port", where each ClusterIP leads. */
+    private Map<String, Set<String>> backends() {
+        Map<String, String> chains = CHAIN.matcher(iptables + nftables)
                 .results()
-                .flatMap(match -> find(JUMP, chain(requireNonNullElse(match.group(1), match.group(2)))))
-                .flatMap(endpoint -> find(BACKEND, chain(endpoint)))
-                .filter(backend -> backend.startsWith("[") == ip.contains(":"))
-                .collect(Collectors.toSet());
-    }
-
-    private String chain(String name) {
-        return find(
-                        Pattern.compile("(-A %1$s .*|chain %1$s \\{(?s:.*?)\n\t})".formatted(Pattern.quote(name))),
-                        iptables + nftables)
-                .collect(Collectors.joining("\n"));
+                .collect(Collectors.groupingBy(
+                        match -> requireNonNullElse(match.group(1), match.group(2)),
+                        Collectors.mapping(MatchResult::group, Collectors.joining("\n"))));
+        return Stream.concat(
+                        IPTABLES_DISPATCH.matcher(iptables).results(),
+                        NFTABLES_DISPATCH.matcher(nftables).results())
+                .collect(Collectors.groupingBy(
+                        match -> String.join(" ", match.group(1), match.group(2), match.group(3)),
+                        Collectors.flatMapping(
+                                match -> find(JUMP, chains.getOrDefault(match.group(4), ""))
+                                        .flatMap(endpoint -> find(BACKEND, chains.getOrDefault(endpoint, "")))
+                                        .filter(backend -> backend.startsWith("[")
+                                                == match.group(1).contains(":")),
+                                Collectors.toSet())));
     }
 
     private static Stream<String> find(Pattern pattern, String text) {

@@ -58,7 +58,10 @@ class RequestedRepairTest {
     @Test
     void theNewestServicesComeBackWithNoStallAndNoListOfTheCluster() {
         watch.awaitInSync();
-        Lab.eventually(() -> Kernel.settled(Lab.NFTABLES));
+        Lab.eventually(() -> {
+            Kernel.assertNoSyncPending(Lab.NFTABLES);
+            Kernel.of(Lab.NFTABLES).assertMatchesApi();
+        });
         Instant start = Instant.now();
         ManyServices.add(SERVICES, 2);
         Lab.eventually(() -> assertThat(Lab.shell(Lab.NFTABLES, "nft list map ip kube-proxy service-ips")

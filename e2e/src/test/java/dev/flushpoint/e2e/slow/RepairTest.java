@@ -71,7 +71,7 @@ class RepairTest {
         Lab.eventually(() -> assertThat(
                         Lab.on(node, "iptables", "-t", "mangle", "-S").ok().contains("KUBE-PROXY-CANARY"))
                 .isEqualTo(!node.equals(Lab.NFTABLES)));
-        Lab.eventually(() -> Kernel.settled(node));
+        Kernel.settled(node);
     }
 
     @Test
@@ -98,7 +98,7 @@ class RepairTest {
                 .as("the traffic's return during the stall")
                 .isPresent();
         assertThat(watch.ended(start).cause()).isEqualTo(Incident.Cause.RulesLost);
-        Lab.eventually(() -> Kernel.settled(Lab.NFTABLES));
+        Kernel.settled(Lab.NFTABLES);
     }
 
     @Test

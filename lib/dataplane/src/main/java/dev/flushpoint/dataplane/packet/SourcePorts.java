@@ -1,11 +1,15 @@
 package dev.flushpoint.dataplane.packet;
 
+import com.google.common.base.Splitter;
 import com.google.common.cache.CacheBuilder;
 import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.linux.NativeSocket;
 import dev.flushpoint.dataplane.linux.SystemException;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.OptionalInt;
@@ -30,7 +34,7 @@ public final class SourcePorts {
     private SourcePorts() {}
 
     /**
-     * A random port of the calling thread's network namespace, and if possible no recent one. None if all are in use.
+     * A random port of the calling thread's network namespace, and if possible no recent one. None if all are in use, or if the pick is reserved for a server: the kernel then chooses.
      */
     public static OptionalInt random(boolean straightToBackend) {
         OptionalInt port = any(straightToBackend);
@@ -47,9 +51,18 @@ public final class SourcePorts {
     private static OptionalInt any(boolean straightToBackend) {
         try (NativeSocket socket = new NativeSocket(IpFamily.IPv4, NativeSocket.Type.TCP)) {
             socket.bind(new InetSocketAddress(InetAddress.ofLiteral("0.0.0.0"), 0));
-            return OptionalInt.of(socket.localAddress().getPort() - (straightToBackend ? 0 : 1));
-        } catch (SystemException noneFree) {
+            int port = socket.localAddress().getPort() - (straightToBackend ? 0 : 1);
+            return reserved(port) ? OptionalInt.empty() : OptionalInt.of(port);
+        } catch (SystemException | IOException unknown) {
             return OptionalInt.empty();
         }
+    }
+
+    private static boolean reserved(int port) throws IOException {
+        return Files.readAllLines(Path.of("/proc/sys/net/ipv4/ip_local_reserved_ports")).stream()
+                .flatMap(Splitter.on(',').omitEmptyStrings()::splitToStream)
+                .map(Splitter.on('-')::splitToList)
+                .anyMatch(
+                        ends -> Integer.parseInt(ends.getFirst()) <= port && port <= Integer.parseInt(ends.getLast()));
     }
 }

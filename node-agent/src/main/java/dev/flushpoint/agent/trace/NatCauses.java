@@ -69,11 +69,11 @@ record NatCauses(PacketEvents packet, ProbeTarget target) {
     /**
      * Whether kube-proxy picked this address, and changed its rules before they were read, as it does when a backend
      * leaves. The traced rule is then gone, and the counters of iptables-legacy have started again.
+     * There, a rule for that address on the packet's way has to be enough.
      */
     private boolean proxyChangedItsRule(InetSocketAddress picked) {
         return packet.rules(Verdict.ACCEPT).anyMatch(rule -> writtenByAProxy(rule) && !rule.editable())
-                || packet.namespace()
-                        .legacyRules()
+                || packet.reachableLegacyRules()
                         .anyMatch(rule -> writtenByAProxy(rule) && rule.has(addressPattern(picked)));
     }
 

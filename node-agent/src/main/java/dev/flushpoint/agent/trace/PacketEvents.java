@@ -80,15 +80,23 @@ record PacketEvents(TracedNamespace namespace, Direction direction, List<TraceEv
     }
 
     List<LegacyCounters.Match> legacyMatches(Hook hook) {
+        return namespace.legacyMatches(hook, forms(hook));
+    }
+
+    Stream<FoundRule> reachableLegacyRules() {
+        return Stream.of(Hook.values())
+                .filter(this::entered)
+                .flatMap(hook -> namespace.reachableLegacyRules(hook, forms(hook)));
+    }
+
+    private List<LegacyCounters.Form> forms(Hook hook) {
         IntFunction<String> name = index -> index == 0 ? "" : namespace.stack.linkName(index);
-        return namespace.legacyMatches(
-                hook,
-                events.stream()
-                        .filter(event -> !event.bridged() && (event.starts(hook) || event.ends(hook)))
-                        .map(TraceEvent::packet)
-                        .map(packet -> new LegacyCounters.Form(
-                                packet.flow(), name.apply(packet.in()), name.apply(packet.out())))
-                        .toList());
+        return events.stream()
+                .filter(event -> !event.bridged() && (event.starts(hook) || event.ends(hook)))
+                .map(TraceEvent::packet)
+                .map(packet ->
+                        new LegacyCounters.Form(packet.flow(), name.apply(packet.in()), name.apply(packet.out())))
+                .toList();
     }
 
     /** The jumps through which the packet came to the chain of its last event. */

@@ -154,9 +154,10 @@ final class TracedNamespace implements AutoCloseable {
                 .orElse(List.of());
     }
 
-    /** The rules of iptables-legacy at the start of the trace, and those at its end. */
-    Stream<FoundRule> legacyRules() {
-        return Stream.concat(legacyBefore.stream(), legacyAfter.get().stream()).flatMap(LegacyCounters::rules);
+    /** The nat rules of iptables-legacy that a packet could reach at the start of the trace, or at its end. */
+    Stream<FoundRule> reachableLegacyRules(Hook hook, List<LegacyCounters.Form> forms) {
+        return Stream.concat(legacyBefore.stream(), legacyAfter.get().stream())
+                .flatMap(rules -> rules.reachable(hook, forms));
     }
 
     /** The names of the kernel's counters of dropped packets that rose. Other traffic can raise them too. */

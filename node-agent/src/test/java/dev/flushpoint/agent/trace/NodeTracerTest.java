@@ -85,6 +85,29 @@ class NodeTracerTest extends TwoPods {
     }
 
     @Test
+    void anotherServicesLegacyRuleDoesNotExcuseAWrongAddress() throws IOException {
+        sh("""
+                nft flush table ip kube-proxy
+                iptables-legacy -t nat -N KUBE-SEP-OTHER
+                iptables-legacy -t nat -A KUBE-SEP-OTHER -p tcp -j DNAT --to 10.2.0.77:8080
+                iptables-legacy -t nat -A PREROUTING -d 10.96.0.10 -j KUBE-SEP-OTHER
+                iptables-legacy -t nat -A PREROUTING -p tcp -j DNAT --to 10.2.0.77:8080""");
+
+        try (NodeTracer tracer = tracer(SERVICE);
+                PodNetwork pod = network(client)) {
+            PodProbe sent = sendOnce(pod, handshake(SERVICE, MARKER));
+            sh("iptables-legacy -t nat -D PREROUTING 2");
+
+            assertThat(tracer.report(0, sent, true)
+                            .observations()
+                            .getFirst()
+                            .cause()
+                            .kind())
+                    .isEqualTo(Cause.Kind.TranslatedWrongly);
+        }
+    }
+
+    @Test
     void onlyMarkedPacketsAreTracedAndNothingIsLeft() throws IOException {
         String before = sh("nft list ruleset");
         try (PodNetwork node = PodNetwork.ofNode();

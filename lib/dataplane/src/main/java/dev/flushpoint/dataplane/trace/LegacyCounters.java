@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -82,11 +83,6 @@ public final class LegacyCounters {
         return family == IpFamily.IPv4 ? "iptables-legacy" : "ip6tables-legacy";
     }
 
-    /** Every rule and dropping policy, whatever its counter. */
-    public Stream<FoundRule> rules() {
-        return packets.keySet().stream().map(this::rule);
-    }
-
     private FoundRule rule(Entry entry) {
         return FoundRule.iptables(store, entry.table(), entry.chain(), entry.text(), positions.getOrDefault(entry, 0));
     }
@@ -97,33 +93,43 @@ public final class LegacyCounters {
      * @param forms the packet before and after any NAT in this hook
      */
     public List<Match> matchesSince(LegacyCounters before, Hook hook, List<Form> forms) {
-        ListMultimap<List<String>, FoundRule> risen = ArrayListMultimap.create();
+        return matches(hook, forms, (entry, count) -> count > before.packets.getOrDefault(entry, count));
+    }
+
+    /** The nat rules of one hook that the packet could reach and match, whatever their counters. */
+    public Stream<FoundRule> reachable(Hook hook, List<Form> forms) {
+        return matches(hook, forms, (entry, _) -> entry.table().equals("nat")).stream()
+                .map(Match::rule);
+    }
+
+    private List<Match> matches(Hook hook, List<Form> forms, BiPredicate<Entry, Long> counted) {
+        ListMultimap<List<String>, FoundRule> possible = ArrayListMultimap.create();
         packets.forEach((entry, count) -> {
-            if (count > before.packets.getOrDefault(entry, count)) {
+            if (counted.test(entry, count)) {
                 FoundRule rule = rule(entry);
                 if (forms.stream().anyMatch(form -> mayMatch(rule.words(), form))) {
-                    risen.put(List.of(entry.table(), entry.chain()), rule);
+                    possible.put(List.of(entry.table(), entry.chain()), rule);
                 }
             }
         });
         List<Match> matches = new ArrayList<>();
         for (String table : FoundRule.IPTABLES_TABLES) {
-            risen.get(List.of(table, hook.builtInChain())).stream()
+            possible.get(List.of(table, hook.builtInChain())).stream()
                     .sorted(Comparator.comparing(rule -> rule.text() == null))
-                    .forEach(entrance -> follow(entrance, entrance, risen, matches));
+                    .forEach(entrance -> follow(entrance, entrance, possible, matches));
         }
         return matches;
     }
 
     /** The kernel refuses a loop of jumps, so this ends. */
     private static void follow(
-            FoundRule rule, FoundRule entrance, ListMultimap<List<String>, FoundRule> risen, List<Match> matches) {
+            FoundRule rule, FoundRule entrance, ListMultimap<List<String>, FoundRule> possible, List<Match> matches) {
         matches.add(new Match(rule, entrance));
         List<String> words = rule.words();
         int jump = Math.max(words.lastIndexOf("-j"), words.lastIndexOf("-g"));
         if (jump >= 0 && jump + 1 < words.size()) {
-            risen.get(List.of(rule.table(), words.get(jump + 1)))
-                    .forEach(next -> follow(next, entrance, risen, matches));
+            possible.get(List.of(rule.table(), words.get(jump + 1)))
+                    .forEach(next -> follow(next, entrance, possible, matches));
         }
     }
 

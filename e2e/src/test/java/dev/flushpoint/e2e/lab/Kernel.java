@@ -4,10 +4,15 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.Multimap;
+import com.google.common.collect.Multimaps;
+import dev.flushpoint.api.Names;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -48,14 +53,15 @@ public record Kernel(String node, String iptables, String nftables) {
      * shorter than its timers.
      */
     public static Kernel settled(String node) {
+        return settled(node, Duration.ofSeconds(4));
+    }
+
+    public static Kernel settled(String node, Duration limit) {
         AtomicReference<Kernel> seen = new AtomicReference<>();
-        await().pollInSameThread()
-                .pollDelay(Duration.ZERO)
-                .atMost(Duration.ofSeconds(4))
-                .untilAsserted(() -> {
-                    assertNoSyncPending(node);
-                    seen.updateAndGet(_ -> of(node)).assertMatchesApi();
-                });
+        await().pollInSameThread().pollDelay(Duration.ZERO).atMost(limit).untilAsserted(() -> {
+            assertNoSyncPending(node);
+            seen.updateAndGet(_ -> of(node)).assertMatchesApi();
+        });
         return seen.get();
     }
 
@@ -138,9 +144,18 @@ public record Kernel(String node, String iptables, String nftables) {
     /** Checks that each ClusterIP leads to exactly the API's ready endpoints. */
     public void assertMatchesApi() {
         Map<String, Set<String>> backends = backends();
+        Multimap<String, EndpointSlice> byService = Multimaps.index(
+                Lab.API
+                        .discovery()
+                        .v1()
+                        .endpointSlices()
+                        .inAnyNamespace()
+                        .list()
+                        .getItems(),
+                slice -> slice.getMetadata().getNamespace() + "/"
+                        + slice.getMetadata().getLabels().get(Names.SERVICE_NAME));
         for (Service service : Lab.API.services().inAnyNamespace().list().getItems()) {
-            List<EndpointSlice> slices = Services.slices(
-                    service.getMetadata().getNamespace(), service.getMetadata().getName());
+            Collection<EndpointSlice> slices = byService.get(Cache.metaNamespaceKeyFunc(service));
             for (String ip : service.getSpec().getClusterIPs().stream()
                     .filter(ip -> !ip.equals("None"))
                     .toList()) {
@@ -155,7 +170,7 @@ public record Kernel(String node, String iptables, String nftables) {
         }
     }
 
-    private static Set<String> ready(List<EndpointSlice> slices, boolean six, ServicePort port) {
+    private static Set<String> ready(Collection<EndpointSlice> slices, boolean six, ServicePort port) {
         return slices.stream()
                 .filter(slice -> slice.getAddressType().equals(six ? "IPv6" : "IPv4")
                         && slice.getEndpoints() != null

@@ -68,15 +68,15 @@ class AlertsTest {
         Lab.eventually(
                 () -> assertThat(monitoring.alerts(Lab.IPTABLES)).doesNotContainKey("FlushpointServicesUnreachable"));
         assertThat(monitoring.query("increase(flushpoint_outage_seconds_sum{node='worker-iptables'}[5m]) > 4"))
-                .as(
-                        "An Unknown condition or a failed scrape also ends the alert: %s%n%s",
-                        monitoring.query(
-                                "{__name__=~'up|flushpoint_dataplane_condition',type=~'|ServicesReachable',node='worker-iptables'}[20s]"),
-                        Lab.API
-                                .pods()
-                                .resource(Lab.agent(Lab.IPTABLES))
-                                .tailingLines(20)
-                                .getLog())
+                .as(() -> "An Unknown condition or a failed scrape also ends the alert: %s%n%s"
+                        .formatted(
+                                monitoring.query(
+                                        "{__name__=~'up|flushpoint_dataplane_condition',type=~'|ServicesReachable',node='worker-iptables'}[20s]"),
+                                Lab.API
+                                        .pods()
+                                        .resource(Lab.agent(Lab.IPTABLES))
+                                        .tailingLines(20)
+                                        .getLog()))
                 .hasSize(1);
         Lab.awaitProduct();
     }

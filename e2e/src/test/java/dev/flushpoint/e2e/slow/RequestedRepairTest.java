@@ -58,10 +58,7 @@ class RequestedRepairTest {
     @Test
     void theNewestServicesComeBackWithNoStallAndNoListOfTheCluster() {
         watch.awaitInSync();
-        Lab.eventually(() -> {
-            Kernel.assertNoSyncPending(Lab.NFTABLES);
-            Kernel.of(Lab.NFTABLES).assertMatchesApi();
-        });
+        Kernel.settled(Lab.NFTABLES, Duration.ofSeconds(90));
         Instant start = Instant.now();
         ManyServices.add(SERVICES, 2);
         Lab.eventually(() -> assertThat(Lab.shell(Lab.NFTABLES, "nft list map ip kube-proxy service-ips")

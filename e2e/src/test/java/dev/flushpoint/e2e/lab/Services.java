@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flushpoint.api.Names;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.util.List;
-import java.util.Map;
 
 /** Services for the tests, and plain traffic to them. Those that a test makes are removed after it. */
 public final class Services {
@@ -46,17 +45,14 @@ public final class Services {
     /** The Services of service-options.yaml, with addresses for their load balancers. */
     public static void createWithOptions() {
         Lab.kubectl("apply", "-f", OPTIONS).ok();
-        Map.of("guarded", "198.18.1.9", "empty", "198.18.1.10")
-                .forEach((name, ip) -> Lab.kubectl(
-                                "-n",
-                                Lab.NAMESPACE,
-                                "patch",
-                                "service",
-                                name,
-                                "--subresource=status",
-                                "-p",
-                                "{\"status\":{\"loadBalancer\":{\"ingress\":[{\"ip\":\"%s\"}]}}}".formatted(ip))
-                        .ok());
+        setLoadBalancer("guarded", "198.18.1.9");
+        setLoadBalancer("empty", "198.18.1.10");
+    }
+
+    public static void setLoadBalancer(String name, String ip) {
+        String status = "{\"status\":{\"loadBalancer\":{\"ingress\":[{\"ip\":\"%s\"}]}}}".formatted(ip);
+        Lab.kubectl("-n", Lab.NAMESPACE, "patch", "service", name, "--subresource=status", "-p", status)
+                .ok();
     }
 
     public static void deleteWithOptions() {

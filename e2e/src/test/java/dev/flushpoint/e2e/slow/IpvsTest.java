@@ -145,6 +145,35 @@ class IpvsTest {
     }
 
     @Test
+    void aLocalServiceThatLosesItsClientsAddressIsDriftUnlessKubeProxyDoesThatItself() {
+        runProxyThatNeverResyncs();
+        Watch watch = new Watch(Lab.IPVS).awaitInSync();
+        Instant start = Instant.now();
+        Services.create("open", "type: NodePort, ports: [{port: 80, targetPort: 8080, nodePort: 30071}]");
+        // kube-proxy masquerades this load balancer's clients, since its port is the other Service's NodePort.
+        Services.create(
+                "local",
+                "type: LoadBalancer, externalTrafficPolicy: Local, ports: [{port: 30071, targetPort: 8080, nodePort: 30072}]");
+        Services.setLoadBalancer("local", "198.18.1.11");
+        awaitIdleProxy();
+
+        try {
+            Lab.on(Lab.IPVS, "ipset", "del", "KUBE-NODE-PORT-LOCAL-TCP", "30072")
+                    .ok();
+            // The ipsets are not polled, and this makes the agent compare now.
+            Lab.on(Lab.IPVS, "ipvsadm", "-D", "-t", FOREIGN).ok();
+            assertThat(watch.incident(start).describe())
+                    .contains("30072", "masquerades clients whose address it should keep")
+                    .doesNotContain("198.18.1.11");
+        } finally {
+            addAForeignServer();
+            Services.create("nudge", 8080);
+        }
+        assertThat(watch.ended(start).endedBy()).isEqualTo(Incident.EndedBy.KubeProxy);
+        watch.awaitInSync();
+    }
+
+    @Test
     @ExtendWith(TestApp.class)
     void aDiagnosisFollowsTheVirtualServer() {
         runProxyThatNeverResyncs();

@@ -77,7 +77,7 @@ public record DesiredRoutes(
                 Difference.Kind kind = backends.isEmpty()
                         ? Difference.Kind.OPTION
                         : actual.backends().isEmpty() ? Difference.Kind.SERVICE : Difference.Kind.BACKEND;
-                backends.or(() -> route.optionFault(actual, kernel))
+                backends.or(() -> route.optionFault(frontend, kernel))
                         .map(fault -> route.service() + " at " + frontend + " " + fault)
                         .ifPresent(text -> found.add(new Difference(kind, family, frontend, route.service(), text)));
             }

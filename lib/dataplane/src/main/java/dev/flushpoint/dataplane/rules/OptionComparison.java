@@ -11,14 +11,19 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Compares what one frontend's rules do with each kind of client with what kube-proxy would have them do. */
-record OptionComparison(RouteOptions wanted, ProxySettings settings, IpFamily family) {
+record OptionComparison(RouteOptions wanted, Frontend frontend, KernelRoutes kernel) {
     /** From this version on, kube-proxy masquerades only a backend on its own node when that reaches itself. */
     private static final int LOCAL_HAIRPINS_ONLY = 36;
 
     private static final String NO_FIREWALL = "lacks the rule that drops clients outside its loadBalancerSourceRanges";
     private static final String NO_REJECT = "has no backend, and no rule rejects its connections";
 
-    Optional<String> fault(KernelRoute actual) {
+    private ProxySettings settings() {
+        return kernel.settings();
+    }
+
+    Optional<String> fault() {
+        KernelRoute actual = kernel.at(frontend);
         if (actual.outcomes().isEmpty()) {
             return Optional.of(NO_REJECT);
         }
@@ -41,7 +46,7 @@ record OptionComparison(RouteOptions wanted, ProxySettings settings, IpFamily fa
         }
         return affinityFault(outcome.affinity())
                 .or(() -> masqueradeFault(client, outcome))
-                .or(() -> client == Client.NODE && settings.ipvs() ? Optional.empty() : sourceFault(outcome));
+                .or(() -> client == Client.NODE && settings().ipvs() ? Optional.empty() : sourceFault(outcome));
     }
 
     private Bounds backendsFor(Client client) {
@@ -49,7 +54,7 @@ record OptionComparison(RouteOptions wanted, ProxySettings settings, IpFamily fa
         if (local == null) {
             return wanted.cluster();
         }
-        if (settings.ipvs()) {
+        if (settings().ipvs()) {
             return ipvsBackends(local, wanted.cluster());
         }
         if (!wanted.external() || client == Client.OUTSIDE) {
@@ -58,7 +63,7 @@ record OptionComparison(RouteOptions wanted, ProxySettings settings, IpFamily fa
         if (client == Client.NODE || detectsPods()) {
             return wanted.cluster();
         }
-        return settings.detectsPods() == null ? local.or(wanted.cluster()) : local;
+        return settings().detectsPods() == null ? local.or(wanted.cluster()) : local;
     }
 
     /**
@@ -73,8 +78,8 @@ record OptionComparison(RouteOptions wanted, ProxySettings settings, IpFamily fa
     }
 
     private boolean detectsPods() {
-        Set<IpFamily> families = settings.detectsPods();
-        return families != null && families.contains(family);
+        Set<IpFamily> families = settings().detectsPods();
+        return families != null && families.contains(frontend.family());
     }
 
     /** A Service with no endpoint is rejected. One that only lacks a local endpoint is dropped. */
@@ -89,7 +94,7 @@ record OptionComparison(RouteOptions wanted, ProxySettings settings, IpFamily fa
         if (dropsStrangersFirst() && !fates.contains(Outcome.Fate.DROPPED)) {
             return Optional.of(NO_FIREWALL);
         }
-        if (settings.ipvs() || wanted.cluster().optional()) {
+        if (settings().ipvs() || wanted.cluster().optional()) {
             return Optional.empty();
         }
         boolean none = wanted.cluster().allowed().isEmpty();
@@ -100,8 +105,8 @@ record OptionComparison(RouteOptions wanted, ProxySettings settings, IpFamily fa
     /** Whether loadBalancerSourceRanges are enforced even while there is no backend. */
     private boolean dropsStrangersFirst() {
         RouteOptions.Sources sources = wanted.sources();
-        return settings.mode() == ProxySettings.Mode.nftables
-                && settings.minor() >= 34
+        return settings().mode() == ProxySettings.Mode.nftables
+                && settings().minor() >= 34
                 && sources != null
                 && !sources.required().isEmpty();
     }
@@ -122,25 +127,33 @@ record OptionComparison(RouteOptions wanted, ProxySettings settings, IpFamily fa
         Set<InetSocketAddress> unmasked = Sets.difference(outcome.backends(), outcome.masqueraded());
         if (wanted.external() && wanted.local() != null && client == Client.OUTSIDE) {
             return Optional.of("masquerades clients whose address it should keep")
-                    .filter(_ -> !settings.ipvs() && !outcome.masqueraded().isEmpty());
+                    .filter(_ -> !outcome.masqueraded().isEmpty() && !meetsANodePortsRule());
         }
         if (unmasked.isEmpty()) {
             return Optional.empty();
         }
-        if (wanted.external() ? wanted.local() == null : settings.masqueradeAll()) {
+        if (wanted.external() ? wanted.local() == null : settings().masqueradeAll()) {
             return Optional.of("lacks the rule that masquerades its clients");
         }
         if (client == Client.BACKEND) {
-            boolean everyBackend = !settings.ipvs() && settings.minor() > 0 && settings.minor() < LOCAL_HAIRPINS_ONLY;
+            boolean everyBackend =
+                    !settings().ipvs() && settings().minor() > 0 && settings().minor() < LOCAL_HAIRPINS_ONLY;
             return Optional.of("lacks the rule that masquerades a backend that reaches itself")
                     .filter(_ -> everyBackend || !Collections.disjoint(unmasked, wanted.onThisNode()));
         }
         if (wanted.external()) {
             return Optional.of("lacks the rule that masquerades the node's own connections")
-                    .filter(_ -> client == Client.NODE && !settings.ipvs());
+                    .filter(_ -> client == Client.NODE && !settings().ipvs());
         }
         return Optional.of("lacks the rule that masquerades clients outside the pod range")
                 .filter(_ -> client != Client.POD && detectsPods());
+    }
+
+    /** IPVS mode makes a load balancer's address local, and masquerades a NodePort's number at every local address. */
+    private boolean meetsANodePortsRule() {
+        return settings().ipvs()
+                && frontend.address() != null
+                && kernel.frontends().containsKey(frontend.atAnyAddress());
     }
 
     private Optional<String> sourceFault(Outcome outcome) {
@@ -149,7 +162,7 @@ record OptionComparison(RouteOptions wanted, ProxySettings settings, IpFamily fa
         }
         RouteOptions.Sources sources = wanted.sources();
         AddressRanges admitted = outcome.admitted();
-        AddressRanges required = sources == null ? AddressRanges.everyone(family) : sources.required();
+        AddressRanges required = sources == null ? AddressRanges.everyone(frontend.family()) : sources.required();
         if (admitted.equals(required)) {
             return Optional.empty();
         }

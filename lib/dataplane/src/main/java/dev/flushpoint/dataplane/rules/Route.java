@@ -61,7 +61,7 @@ public record Route(
         return route == null
                 ? actual.equals(KernelRoute.NONE)
                 : route.backendFault(actual, kernel)
-                        .or(() -> route.optionFault(actual, kernel))
+                        .or(() -> route.optionFault(frontend, kernel))
                         .isEmpty();
     }
 
@@ -93,10 +93,10 @@ public record Route(
      * What else is wrong with rules whose backends are right, if anything. A lost hook or shared rule changes every
      * Service's options, and is no fault of this one's rules.
      */
-    Optional<String> optionFault(KernelRoute actual, KernelRoutes kernel) {
+    Optional<String> optionFault(Frontend frontend, KernelRoutes kernel) {
         return Optional.ofNullable(under(kernel.settings()).options)
                 .filter(_ -> kernel.missingHooks().isEmpty()
                         && kernel.missingShared().isEmpty())
-                .flatMap(wanted -> new OptionComparison(wanted, kernel.settings(), kernel.family()).fault(actual));
+                .flatMap(wanted -> new OptionComparison(wanted, frontend, kernel).fault());
     }
 }

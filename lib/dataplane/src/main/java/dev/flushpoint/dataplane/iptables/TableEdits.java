@@ -4,6 +4,7 @@ import dev.flushpoint.dataplane.linux.IpFamily;
 import dev.flushpoint.dataplane.rules.Chains;
 import dev.flushpoint.dataplane.rules.FlushScope;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -126,11 +127,16 @@ final class TableEdits {
         return wanted;
     }
 
-    /** Moves hooks back behind other owners' rules, because kube-proxy inserts a recreated hook first. */
+    /** Moves hooks back behind other owners' rules, because kube-proxy inserts a recreated hook first. Removes new copies of a hook. */
     static Table reordered(Table before, Table now) {
         Table wanted = now.copy();
         wanted.chains()
                 .replaceAll((chain, rules) -> Table.builtIn(chain) ? withHooksInPlace(before, now, chain) : rules);
+        // A jump to a chain that another program has deleted would fail the whole write.
+        Table.BUILT_IN.forEach(chain -> removeRules(
+                wanted,
+                chain,
+                rule -> Ownership.hook(before, rule) && !now.chains().containsKey(rule.target())));
         return wanted;
     }
 
@@ -139,11 +145,18 @@ final class TableEdits {
      * behind those rules is not moved, so a rule that was inserted ahead of the hook stays ahead.
      */
     private static List<Rule> withHooksInPlace(Table before, Table now, String chain) {
-        List<Rule> old = before.rules(chain);
+        List<Rule> old = before.rules(chain).stream().distinct().toList();
         List<Rule> rules = new ArrayList<>(now.rules(chain));
         for (int i = 0; i < old.size(); i++) {
             Rule hook = old.get(i);
-            if (Ownership.hook(before, hook) && rules.indexOf(hook) < endOf(old.subList(0, i), rules)) {
+            if (!Ownership.hook(before, hook)) {
+                continue;
+            }
+            // kube-proxy checks for a hook and then inserts it, and a restore can write it in between.
+            while (Collections.frequency(rules, hook) > Collections.frequency(before.rules(chain), hook)) {
+                rules.remove(hook);
+            }
+            if (rules.indexOf(hook) < endOf(old.subList(0, i), rules)) {
                 rules.remove(hook);
                 int earliest = endOf(old.subList(0, i), rules);
                 IntStream later = old.subList(i + 1, old.size()).stream().mapToInt(rules::indexOf);

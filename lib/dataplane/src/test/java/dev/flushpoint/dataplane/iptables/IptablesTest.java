@@ -116,6 +116,26 @@ class IptablesTest {
     }
 
     @Test
+    void aHookThatWasThereTwiceIsKeptSoAndComesBackInItsFirstPlace() {
+        Table once = nat(BEFORE).copy();
+        once.chains().compute("PREROUTING", (_, rules) -> rules.reversed());
+        Table twice = once.copy();
+        twice.chains().compute("PREROUTING", (_, rules) -> List.of(rules.get(0), rules.get(1), rules.get(0)));
+        Table left = TableEdits.flushed(twice, IpFamily.IPv4, FlushScope.of(FlushScope.Kind.Hooks));
+
+        assertThat(TableEdits.reordered(twice, twice)).isEqualTo(twice);
+        assertThat(TableEdits.repaired(twice, left, left)).isEqualTo(once);
+    }
+
+    @Test
+    void reorderingAddsNoHookWhoseChainIsGone() {
+        Table wiped = TableEdits.flushed(nat(BEFORE), IpFamily.IPv4, FlushScope.of(FlushScope.Kind.Everything));
+        wiped.chains().keySet().removeIf(chain -> Ownership.owned(wiped, chain));
+
+        assertThat(TableEdits.reordered(nat(BEFORE), wiped)).isEqualTo(wiped);
+    }
+
+    @Test
     void aRuleThatWasPutFirstDuringTheRunStaysFirst() {
         Table before = Table.parse(BEFORE).get("filter");
         UnaryOperator<Table> banning = table -> {

@@ -57,6 +57,38 @@ class RestorersTest extends KernelFixture {
         return new FlushUndo(journalled, null, FlushScope.Kind.Rules, Set.of(), Map.of(IpFamily.IPv4, dump));
     }
 
+    private static void loadIptables() {
+        TOOLS.run("nft", "flush ruleset");
+        // Only kube-proxy creates the nfacct counters.
+        String dump = Captured.text("iptables-ipv4.txt").replaceAll(" -m nfacct --nfacct-name +\\S+", "");
+        TOOLS.run(List.of("iptables-restore"), dump);
+    }
+
+    private static FlushUndo journalOfIptables(ScriptedProxy proxy) {
+        return new FlushUndo(
+                ProxyInfo.Mode.iptables,
+                proxy.find().info().backend(),
+                FlushScope.Kind.Rules,
+                Set.of(),
+                Map.of(IpFamily.IPv4, dump(proxy)));
+    }
+
+    /** kube-proxy inserts a hook first. It has it twice if a restore wrote it between its check and its insert. */
+    @ParameterizedTest
+    @ValueSource(strings = {"-D PREROUTING 2\n", ""})
+    void withNoAgentAHookThatKubeProxyInsertedIsLeftOnceAndInItsOldPlace(String removal) {
+        loadIptables();
+        ScriptedProxy proxy = new ScriptedProxy(TOOLS, ProxyInfo.Mode.iptables, folder);
+        String before = TOOLS.run("iptables", "-t", "nat", "-S", "PREROUTING");
+        Restorer restorer = journalOfIptables(proxy).restorer(proxy, ClusterApi.OUT_OF_REACH);
+        String insert = before.lines().toList().getLast().replaceFirst("^-A", "-I");
+        TOOLS.run(List.of("iptables-restore", "--noflush"), "*nat\n" + removal + insert + "\nCOMMIT\n");
+
+        restorer.restore();
+
+        assertThat(TOOLS.run("iptables", "-t", "nat", "-S", "PREROUTING")).isEqualTo(before);
+    }
+
     @Test
     void aFlushIsRestoredFromTheJournalWithNoApiAndOnlyOnce() {
         ScriptedProxy proxy = nftables();
@@ -84,21 +116,12 @@ class RestorersTest extends KernelFixture {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aFlushIsVerifiedOnlyIfTheKernelMatchesTheApi(boolean matches) {
-        TOOLS.run("nft", "flush ruleset");
-        // Only kube-proxy creates the nfacct counters.
-        String dump = Captured.text("iptables-ipv4.txt").replaceAll(" -m nfacct --nfacct-name +\\S+", "");
-        TOOLS.run(List.of("iptables-restore"), dump);
+        loadIptables();
         Tools withCanaries =
                 (command, input) -> input.contains("-X KUBE-PROXY-CANARY") ? "" : TOOLS.run(command, input);
         ScriptedProxy proxy = new ScriptedProxy(withCanaries, ProxyInfo.Mode.iptables, folder);
         DesiredRoutes api = ScriptedProxy.matching(rules(proxy).table(Captured.SETTINGS));
-        Restorer restorer = new FlushUndo(
-                        ProxyInfo.Mode.iptables,
-                        proxy.find().info().backend(),
-                        FlushScope.Kind.Rules,
-                        Set.of(),
-                        Map.of(IpFamily.IPv4, dump(proxy)))
-                .restorer(proxy, new ScriptedCluster(api));
+        Restorer restorer = journalOfIptables(proxy).restorer(proxy, new ScriptedCluster(api));
         if (matches) {
             assertThat(restorer.verify(_ -> {})).contains("match the API, after a full sync");
         } else {

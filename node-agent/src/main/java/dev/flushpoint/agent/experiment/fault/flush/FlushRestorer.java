@@ -108,6 +108,14 @@ final class FlushRestorer implements Restorer {
         restoredAt = owner.clock().now();
         failedMerges = 0;
         snapshots.forEach(snapshot -> StaleFlows.delete(snapshot.table(owner.settings())));
+        if (before == null) {
+            // The dead man's switch verifies nothing, and no agent may come that can read the journal.
+            reorder(owner, snapshots);
+        }
+    }
+
+    private static void reorder(KubeProxy owner, List<Snapshot> snapshots) {
+        snapshots.forEach(snapshot -> owner.lock().apply(snapshot::reorder));
     }
 
     /** Empty if kube-proxy has restarted in another mode, in which the old rules would be leftovers. */
@@ -148,7 +156,7 @@ final class FlushRestorer implements Restorer {
                         + Difference.summarize(differences));
             }
         }
-        snapshots(owner).forEach(snapshot -> owner.lock().apply(snapshot::reorder));
+        reorder(owner, snapshots(owner));
         if (resynced) {
             resync.deleteStaleFlows();
         }

@@ -127,7 +127,10 @@ final class TableEdits {
         return wanted;
     }
 
-    /** Moves hooks back behind other owners' rules, because kube-proxy inserts a recreated hook first. Removes new copies of a hook. */
+    /**
+     * Moves hooks back behind other owners' rules, because kube-proxy inserts a recreated hook first. Removes new
+     * copies of a hook.
+     */
     static Table reordered(Table before, Table now) {
         Table wanted = now.copy();
         wanted.chains()

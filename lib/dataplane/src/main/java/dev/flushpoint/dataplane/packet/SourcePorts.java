@@ -34,7 +34,8 @@ public final class SourcePorts {
     private SourcePorts() {}
 
     /**
-     * A random port of the calling thread's network namespace, and if possible no recent one. None if all are in use, or if the pick is reserved for a server: the kernel then chooses.
+     * A random port of the calling thread's network namespace, and if possible no recent one. None if all are in use,
+     * or if the pick is reserved for a server: the kernel then chooses.
      */
     public static OptionalInt random(boolean straightToBackend) {
         OptionalInt port = any(straightToBackend);

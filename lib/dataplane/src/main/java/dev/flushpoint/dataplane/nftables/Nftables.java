@@ -33,6 +33,11 @@ public record Nftables(Tools tools, IpFamily family) implements Dataplane {
         return new NftablesSnapshot(this, readTable());
     }
 
+    @Override
+    public Snapshot readWithTools() {
+        return load(dump());
+    }
+
     /**
      * nft starts its listing again after every transaction, so on a busy node it takes minutes to list a large table.
      * The process's one copy of the rules stands in for it.

@@ -30,7 +30,6 @@ import dev.flushpoint.dataplane.rules.Snapshot;
 import dev.flushpoint.results.healing.HealingModel;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -66,7 +65,10 @@ final class FlushTask implements Task {
         RecoveryObjective asked =
                 RecoveryObjective.of(spec, proxy.syncPeriod(), proxy.fullSyncTime(), context.longestFault());
         long start = context.clock().now();
-        Map<IpFamily, Snapshot> snapshots = proxy.snapshots(context.families());
+        List<Snapshot> snapshots = context.families().stream()
+                .sorted()
+                .map(family -> proxy.dataplane(family).readWithTools())
+                .toList();
         Duration repair = context.clock().since(start).multipliedBy(READS_PER_RESTORE);
         FlushScope.Kind kind = FlushScope.Kind.valueOf(spec.flush().name());
         checkNode(proxy, context.cluster(), context.api(), context.families(), kind);
@@ -74,7 +76,7 @@ final class FlushTask implements Task {
         scope = new FlushScope(
                 kind, kind == FlushScope.Kind.Service ? context.api().frontendsOf(context.service()) : Set.of());
         prediction = HealingModel.predict(proxy.info(), context.api().endpoints(), spec.flush());
-        plan = plan(snapshots.values(), repair);
+        plan = plan(snapshots, repair);
         // Only the probed Service's families are flushed, and kube-proxy keeps a table for the other even without
         // Services.
         deletesProxyTables = proxy.mode().deletesOwnTable(kind)
@@ -117,7 +119,7 @@ final class FlushTask implements Task {
         }
     }
 
-    private FlushPlan plan(Collection<Snapshot> snapshots, Duration repair) {
+    private FlushPlan plan(List<Snapshot> snapshots, Duration repair) {
         int services = (int) context.api().routes().entrySet().stream()
                 .filter(entry -> context.families().contains(entry.getKey().family()))
                 .map(Map.Entry::getValue)

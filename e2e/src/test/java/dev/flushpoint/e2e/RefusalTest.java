@@ -62,16 +62,7 @@ class RefusalTest {
         Services.create(
                 "private",
                 "type: LoadBalancer, loadBalancerSourceRanges: [192.0.2.0/24], ports: [{port: 80, targetPort: 8080}]");
-        Lab.kubectl(
-                        "-n",
-                        Lab.NAMESPACE,
-                        "patch",
-                        "service/private",
-                        "--subresource=status",
-                        "--type=merge",
-                        "-p",
-                        "{\"status\":{\"loadBalancer\":{\"ingress\":[{\"ip\":\"198.18.0.200\"}]}}}")
-                .ok();
+        Services.setLoadBalancer("private", "198.18.0.200");
 
         Flush.start(Lab.NFTABLES, FlushKind.Filter)
                 .assertRefused(Reason.WouldExposeService, "flushpoint/private", "Choose another flush");

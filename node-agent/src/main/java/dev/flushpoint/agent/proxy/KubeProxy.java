@@ -19,13 +19,10 @@ import dev.flushpoint.dataplane.rules.KernelRoutes;
 import dev.flushpoint.dataplane.rules.ProxyMode;
 import dev.flushpoint.dataplane.rules.ProxySettings;
 import dev.flushpoint.dataplane.rules.RuleParseException;
-import dev.flushpoint.dataplane.rules.Snapshot;
 import dev.flushpoint.results.healing.ProxyVersion;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.EnumMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -195,13 +192,6 @@ public final class KubeProxy implements AutoCloseable {
 
     public Dataplane dataplane(IpFamily family) {
         return mode.open(family);
-    }
-
-    /** Reads the rules of each family from the kernel. */
-    public Map<IpFamily, Snapshot> snapshots(Set<IpFamily> families) {
-        Map<IpFamily, Snapshot> found = new EnumMap<>(IpFamily.class);
-        families.forEach(family -> found.put(family, dataplane(family).read()));
-        return found;
     }
 
     /** Reads the node's addresses anew on every call. */

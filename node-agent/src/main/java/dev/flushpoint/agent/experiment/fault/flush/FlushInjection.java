@@ -65,16 +65,16 @@ final class FlushInjection implements Injection {
         // In a mode with no periodic sync, an unprompted sync follows a canary that somebody else removed.
         syncsRegularly = proxy.mode().syncsPeriodically()
                 && before.idleFor(Instant.now()).compareTo(proxy.timerTime()) <= 0;
-        Map<IpFamily, Snapshot> snapshots = new EnumMap<>(IpFamily.class);
         Map<IpFamily, String> dumps = new EnumMap<>(IpFamily.class);
         context.families()
                 .forEach(family -> dumps.put(family, proxy.dataplane(family).dump()));
-        dumps.forEach(
-                (family, dump) -> snapshots.put(family, proxy.dataplane(family).load(dump)));
+        List<Snapshot> snapshots = dumps.entrySet().stream()
+                .map(dump -> proxy.dataplane(dump.getKey()).load(dump.getValue()))
+                .toList();
         flush = flushOf(snapshots);
         undo = new FlushUndo(proxy.info().mode(), proxy.info().backend(), scope.kind(), scope.frontends(), dumps);
-        monitor = new RuleReturnMonitor(snapshots.values(), scope, this::hooksIntact, clock);
-        FlushRestorer.Before known = new FlushRestorer.Before(proxy, before, List.copyOf(snapshots.values()), monitor);
+        monitor = new RuleReturnMonitor(snapshots, scope, this::hooksIntact, clock);
+        FlushRestorer.Before known = new FlushRestorer.Before(proxy, before, snapshots, monitor);
         restorer = new FlushRestorer(undo, context.finder(), context.cluster(), known);
     }
 
@@ -102,13 +102,17 @@ final class FlushInjection implements Injection {
             if (scope.kind() != FlushScope.Kind.Everything || attemptsLeft == 1) {
                 throw e;
             }
-            apply(flushOf(context.proxy().snapshots(context.families())), attemptsLeft - 1);
+            List<Snapshot> now = context.families().stream()
+                    .sorted()
+                    .map(family -> context.proxy().dataplane(family).read())
+                    .toList();
+            apply(flushOf(now), attemptsLeft - 1);
         }
     }
 
-    private RuleChange flushOf(Map<IpFamily, Snapshot> snapshots) {
+    private RuleChange flushOf(List<Snapshot> snapshots) {
         return RuleChange.all(
-                snapshots.values().stream().map(rules -> rules.flush(scope)).toList());
+                snapshots.stream().map(rules -> rules.flush(scope)).toList());
     }
 
     /** The trial is over when the rules are back, or when the objective has passed and no probe has failed. */

@@ -37,7 +37,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
-import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -53,12 +52,6 @@ public record ExperimentController(
         NodePodReader nodePods,
         Clock clock) {
     private static final Logger LOG = Logger.getLogger(ExperimentController.class);
-
-    /** More NodeRuns than this are listed instead. */
-    private static final int MOST_GETS = 20;
-
-    /** Keeps the URL of such a list under 8 KiB. */
-    private static final int NODES_PER_LIST = 100;
 
     <S extends ExperimentSpec, N, E extends Experiment<S, N>> UpdateControl<E> reconcile(
             E experiment, ExperimentKind<S, N> kind, Context<E> context) {
@@ -139,33 +132,15 @@ public record ExperimentController(
             }
         }
 
+        /** By name, since for a list the API server may read every experiment's runs from etcd. */
         private void fetchRuns(List<String> nodes) {
-            if (nodes.size() <= MOST_GETS) {
-                nodes.forEach(this::fetchRun);
-            } else {
-                nodes.stream().gather(Gatherers.windowFixed(NODES_PER_LIST)).forEach(this::listRuns);
-            }
-        }
-
-        private void listRuns(List<String> nodes) {
-            String name = experiment.getMetadata().getName();
-            String[] labels = nodes.stream().map(Names::labelValue).toArray(String[]::new);
-            var labelled = client.resources(NodeRun.class)
-                    .withLabel(Names.EXPERIMENT, Names.labelValue(name))
-                    .withLabelIn(Names.NODE, labels);
-            for (NodeRun run : labelled.list().getItems()) {
-                // An earlier experiment of the same name gave its runs the same labels, but other names.
-                String own = planner().runName(run.getSpec().node());
-                if (run.getMetadata().getName().equals(own)) {
-                    remember(run);
-                }
-            }
-        }
-
-        private void fetchRun(String node) {
-            String name = planner().runName(node);
-            Optional.ofNullable(client.resources(NodeRun.class).withName(name).get())
-                    .ifPresent(this::remember);
+            List<String> names = nodes.stream().map(planner()::runName).toList();
+            ConcurrentRequests.map(
+                            names,
+                            name -> Optional.ofNullable(client.resources(NodeRun.class)
+                                    .withName(name)
+                                    .get()))
+                    .forEach(found -> found.ifPresent(this::remember));
         }
 
         private void remember(NodeRun run) {

@@ -198,9 +198,15 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
         return report(observed, List.of());
     }
 
-    /** Skips the waiting nodes. The aborts come before the kind evaluates anything, so its errors cannot block them. */
+    /**
+     * Skips the waiting nodes. The aborts come before the kind evaluates anything, so its errors cannot block them. The
+     * search takes a request for each waiting node, so it is made with the aborts and before the verdict, not between.
+     */
     private Plan<N> cancel(Observed observed, List<Plan.Action> aborts) {
-        return observed.searched
+        boolean between = aborts.isEmpty()
+                && observed.runs.values().stream()
+                        .anyMatch(run -> run.getStatus().phase() != Phase.Completed);
+        return observed.searched || between
                 ? report(observed, aborts)
                 : Plan.thenReplan(null, append(aborts, new Plan.FindRuns(waiting(observed))));
     }

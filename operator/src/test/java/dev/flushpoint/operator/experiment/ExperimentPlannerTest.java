@@ -128,6 +128,23 @@ class ExperimentPlannerTest extends PlannerFixture {
     }
 
     @Test
+    void abortingSearchesWithTheAbortsAndBeforeTheVerdictButNotAtEachPoll() {
+        select("a", "b");
+        abort();
+        NodeRun run = Runs.faulted("a");
+        see(run);
+        var search = new Plan.FindRuns(List.of("b"));
+        assertThat(step(Aborting, Aborting).actions()).endsWith(search);
+
+        run.getMetadata().getAnnotations().put(Names.ABORT, Reason.AbortRequested.name());
+        see(run);
+        assertThat(step(Aborting, Aborting).actions()).doesNotContain(search);
+
+        see(ended(Termination.aborted(Reason.AbortRequested)));
+        assertThat(step(Aborting, Aborting).actions()).containsExactly(search);
+    }
+
+    @Test
     void runningStaysRunningWhileARunIsActive() {
         start(Runs.pending("a"));
         see(steady());

@@ -9,6 +9,7 @@ import dev.flushpoint.api.diagnosis.DiagnosisStatus;
 import dev.flushpoint.api.diagnosis.DiagnosisStatus.Found;
 import dev.flushpoint.api.diagnosis.Hop;
 import dev.flushpoint.api.diagnosis.PodProbe;
+import dev.flushpoint.api.diagnosis.ServiceDiagnosis;
 import dev.flushpoint.e2e.lab.CleanNodes;
 import dev.flushpoint.e2e.lab.ClientPods;
 import dev.flushpoint.e2e.lab.Diagnosis;
@@ -19,6 +20,7 @@ import dev.flushpoint.e2e.lab.TestApp;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -85,6 +87,39 @@ class PodDiagnosisTest {
                         .forEach(_ -> Lab.WORKERS.forEach(node ->
                                 Diagnosis.healthy("web", "from: {pod: %s}".formatted(ClientPods.client(node)))));
             }
+        } finally {
+            Lab.kubectl("-n", TestApp.NAMESPACE, "delete", "deployment/web", "service/web")
+                    .ok();
+        }
+    }
+
+    @Test
+    void connectionsThatAnExitingBackendRefusesAreExplainedByItsLeaving() {
+        TestApp.app("web", 4);
+        try {
+            Lab.runProxy("--min-sync-period", "4s");
+            CompletableFuture<DiagnosisStatus> diagnosis =
+                    CompletableFuture.supplyAsync(() -> Diagnosis.healthy("web", FROM, "for: 30s"));
+            Lab.eventually(() -> assertThat(Lab.API
+                            .resources(ServiceDiagnosis.class)
+                            .inNamespace(TestApp.NAMESPACE)
+                            .list()
+                            .getItems())
+                    .anyMatch(each ->
+                            !each.getStatus().complete() && each.getStatus().attempts() != null));
+            // Each sync starts a period in which an exited pod stays in the rules. The first ones may come at once.
+            for (int replicas = 3; replicas > 0; replicas--) {
+                Lab.kubectl("-n", TestApp.NAMESPACE, "scale", "deployment/web", "--replicas=" + replicas)
+                        .ok();
+                TestApp.awaitRollout("web");
+            }
+            DiagnosisStatus status = diagnosis.join();
+
+            assertThat(ready(status)).as(status.toString()).isEqualTo(Condition.Status.Unknown);
+            assertThat(status.findings())
+                    .filteredOn(found -> found.code().equals("UnreachableFromPod"))
+                    .singleElement()
+                    .satisfies(found -> assertThat(found.evidence()).contains("left during the diagnosis"));
         } finally {
             Lab.kubectl("-n", TestApp.NAMESPACE, "delete", "deployment/web", "service/web")
                     .ok();

@@ -88,8 +88,14 @@ record NameAnswers(DiagnosisInput input, Check.Report report, String pod, PodVie
         List<String> own = input.ownAddresses();
         boolean known = !own.isEmpty()
                 && own.stream().allMatch(address -> Addresses.parse(address).isPresent());
+        // A headless Service's pods can be replaced after the lookup.
+        List<String> earlier = input.found() != null && input.headless()
+                ? DepartedBackends.of(input).ips()
+                : List.of();
         return answer.reply() == Reply.Found
-                && (!known || answer.records().stream().anyMatch(record -> Addresses.among(record, own)));
+                && (!known
+                        || answer.records().stream()
+                                .anyMatch(record -> Addresses.among(record, own) || Addresses.among(record, earlier)));
     }
 
     private String atDnsPod(PodView.Query query) {

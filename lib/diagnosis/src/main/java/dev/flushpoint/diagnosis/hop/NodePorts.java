@@ -34,7 +34,17 @@ record NodePorts(DiagnosisInput input, Check.Report report) {
         List<Seen> probes = ProbeResults.offNode(input);
         List<Seen> failed = probes.stream().filter(Seen::failed).toList();
         Optional<LostArrival> lost = LostArrival.in(input);
-        if (lost.isPresent()) {
+        DepartedBackends departed = DepartedBackends.of(input);
+        boolean refusedOrUntraced = lost.map(LostArrival::cause)
+                .or(() -> TraceReader.read(input, failed).map(TraceReader.Result::cause))
+                .map(cause -> cause.kind() == Cause.Kind.ConnectionRefused)
+                .orElse(true);
+        if (!failed.isEmpty()
+                && refusedOrUntraced
+                && failed.stream()
+                        .allMatch(seen -> seen.to() == Destination.NodePort && departed.explain(seen.probe()))) {
+            departed.report(report, UNTRACED, text(failed.getFirst()));
+        } else if (lost.isPresent()) {
             Cause cause = lost.get().cause();
             report.add(
                     PodConnections.code(cause.kind()).unless(!lost.get().certain()),

@@ -243,6 +243,12 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
             }
             return !toService.isEmpty();
         }
+        DepartedBackends departed = DepartedBackends.of(input);
+        String where = "on %s, %s".formatted(notByPolicy.getFirst().node(), summary(failures));
+        if (cause == null && notByPolicy.stream().map(Seen::probe).allMatch(departed::explain)) {
+            departed.report(report, UNTRACED, where);
+            return true;
+        }
         if (cause == null) {
             String why = traced.isPresent() ? "every connection then worked in the trace" : TraceReader.whyNone(input);
             boolean large = notByPolicy.getFirst().probe().result() == Result.LargePacketLost;
@@ -253,7 +259,7 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
                     || notByPolicy.stream().allMatch(seen -> mayPass(seen.probe()));
             report.add(
                     (large ? MTU : UNTRACED).unless(mild),
-                    List.of("on %s, %s".formatted(notByPolicy.getFirst().node(), summary(failures)), why),
+                    List.of(where, why),
                     traced.isPresent()
                             ? "The failure comes and goes. Run the diagnosis again, with --for 60s."
                             : "Ask an administrator about the node's firewall, routes and MTU.");

@@ -54,6 +54,7 @@ public final class RequestCheck extends Check {
         Request request = input.request();
         Tally sent = Tally.ofClient(input);
         DiagnosisStatus controller = request.controller();
+        DepartedBackends departed = DepartedBackends.of(input);
         if (request.way().toController()) {
             reportInFront(input, sent, report);
         } else if (sent.isEmpty()) {
@@ -71,11 +72,19 @@ public final class RequestCheck extends Check {
                             : byPods
                                     ? "TLS ends before the pods, and they redirect plain HTTP to https. Have them trust X-Forwarded-Proto or turn their redirect off, or have the controller speak TLS to them."
                                     : "If a balancer ends TLS, the controller takes the request for plain HTTP. Have it trust the balancer's X-Forwarded-Proto, or turn its redirect to https off.");
+        } else if (departed.any() && someLostAtWorkingAddresses(sent)) {
+            departed.report(report, requestFails, sent.text(request.noun()));
         } else if (controller == null
                 ? !reportInFront(input, sent, report)
                 : !EntryCheck.replay(input, controller, report, hop -> hop == Hop.Request)) {
             reportUnexplained(input, sent, report);
         }
+    }
+
+    private static boolean someLostAtWorkingAddresses(Tally sent) {
+        return sent.failed()
+                .every(lost -> lost.mayBeLost()
+                        && sent.any(other -> other.worked() && other.address().equals(lost.address())));
     }
 
     static String bypass(Tally sent) {

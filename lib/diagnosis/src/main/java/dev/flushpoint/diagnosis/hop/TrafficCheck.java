@@ -88,7 +88,7 @@ public final class TrafficCheck extends Check {
                 && (shaped(input, places, loss, report)
                         || overflows(places, loss, report)
                         || resets(places, report)
-                        || idle(places, report));
+                        || idle(places, DepartedBackends.of(input), report));
         if (explained) {
             return;
         }
@@ -256,7 +256,7 @@ public final class TrafficCheck extends Check {
         return true;
     }
 
-    private boolean idle(List<Place> places, Report report) {
+    private boolean idle(List<Place> places, DepartedBackends departed, Report report) {
         List<String> evidence = new ArrayList<>();
         shortestTimeout(places).ifPresent(place -> {
             Connections seen = requireNonNull(place.account.connections());
@@ -272,6 +272,10 @@ public final class TrafficCheck extends Check {
                 .map(Idle::seconds)
                 .min(Long::compare)
                 .ifPresent(seconds -> evidence.add("one that was idle for %ds was lost".formatted(seconds)));
+        if (!known && !evidence.isEmpty() && departed.any()) {
+            departed.report(report, idleLost, evidence.getFirst());
+            return true;
+        }
         report.add(
                 idleLost,
                 evidence,

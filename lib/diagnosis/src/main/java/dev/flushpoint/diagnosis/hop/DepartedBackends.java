@@ -11,8 +11,11 @@ import dev.flushpoint.diagnosis.check.Check;
 import dev.flushpoint.diagnosis.check.FindingType;
 import dev.flushpoint.diagnosis.input.DiagnosisInput;
 import dev.flushpoint.diagnosis.request.Addresses;
+import java.net.InetAddress;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -22,16 +25,17 @@ import java.util.stream.Stream;
  */
 record DepartedBackends(List<String> ips) {
     static DepartedBackends of(DiagnosisInput input) {
-        List<String> listed = input.endpoints()
-                .filter(DiagnosisInput::isReady)
-                .flatMap(endpoint -> endpoint.getAddresses().stream())
-                .toList();
+        Set<InetAddress> staying = Stream.concat(
+                        input.readyBackends().stream().flatMap(DiagnosisInput::ips),
+                        input.endpoints()
+                                .filter(DiagnosisInput::isReady)
+                                .flatMap(endpoint -> endpoint.getAddresses().stream()))
+                .flatMap(ip -> Addresses.parse(ip).stream())
+                .collect(Collectors.toSet());
         return new DepartedBackends(input.answers().values().stream()
                 .flatMap(DepartedBackends::met)
-                .distinct()
-                .filter(address -> !input.isReadyBackend(address))
+                .filter(address -> !staying.contains(Addresses.ipOf(address)))
                 .map(Addresses::withoutPort)
-                .filter(ip -> !Addresses.among(ip, listed))
                 .distinct()
                 .toList());
     }

@@ -243,13 +243,13 @@ record PodConnections(DiagnosisInput input, Check.Report report) {
             }
             return !toService.isEmpty();
         }
-        DepartedBackends departed = DepartedBackends.of(input);
-        String where = "on %s, %s".formatted(notByPolicy.getFirst().node(), summary(failures));
-        if (cause == null && notByPolicy.stream().map(Seen::probe).allMatch(departed::explain)) {
-            departed.report(report, UNTRACED, where);
-            return true;
-        }
         if (cause == null) {
+            DepartedBackends departed = DepartedBackends.of(input);
+            String where = "on %s, %s".formatted(notByPolicy.getFirst().node(), summary(failures));
+            if (notByPolicy.stream().map(Seen::probe).allMatch(departed::explain)) {
+                departed.report(report, UNTRACED, where);
+                return true;
+            }
             String why = traced.isPresent() ? "every connection then worked in the trace" : TraceReader.whyNone(input);
             boolean large = notByPolicy.getFirst().probe().result() == Result.LargePacketLost;
             boolean losesHandshakes = notByPolicy.stream()

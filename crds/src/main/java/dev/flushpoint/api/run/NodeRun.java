@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
+import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 
@@ -70,5 +71,9 @@ public final class NodeRun extends CustomResource<NodeRunSpec, NodeRunStatus> {
                 getStatus().count(TimelineEvent.Kind.Injected) > 0 ? Termination.Kind.Error : Termination.Kind.Refused,
                 requireNonNull(annotations.get(Names.ABORT)),
                 denied));
+    }
+
+    public static boolean allCompleted(Collection<NodeRun> runs) {
+        return runs.stream().allMatch(run -> run.getStatus().phase() == Phase.Completed);
     }
 }

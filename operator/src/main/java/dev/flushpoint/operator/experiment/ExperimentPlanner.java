@@ -91,7 +91,7 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
      * as an Error. This method does not call the kind, because the kind may be what failed.
      */
     Plan<N> planFailure(ConditionUpdate error, List<NodeRun> runs) {
-        boolean idle = runs.stream().allMatch(run -> run.getStatus().phase() == Phase.Completed);
+        boolean idle = NodeRun.allCompleted(runs);
         if (experiment.isMarkedForDeletion() && idle && experiment.hasFinalizer(Names.FINALIZER)) {
             return new Plan<>(null, false, List.of(new Plan.RemoveFinalizer()), Optional.empty());
         }
@@ -203,9 +203,7 @@ record ExperimentPlanner<S extends ExperimentSpec, N>(
      * search takes a request for each waiting node, so it is made with the aborts and before the verdict, not between.
      */
     private Plan<N> cancel(Observed observed, List<Plan.Action> aborts) {
-        boolean between = aborts.isEmpty()
-                && observed.runs.values().stream()
-                        .anyMatch(run -> run.getStatus().phase() != Phase.Completed);
+        boolean between = aborts.isEmpty() && !NodeRun.allCompleted(observed.runs.values());
         return observed.searched || between
                 ? report(observed, aborts)
                 : Plan.thenReplan(null, append(aborts, new Plan.FindRuns(waiting(observed))));

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.flushpoint.api.Collateral;
-import dev.flushpoint.api.Phase;
 import dev.flushpoint.api.Reason;
 import dev.flushpoint.api.Text;
 import dev.flushpoint.api.run.Exposure;
@@ -38,8 +37,7 @@ record PodFindings(@Nullable Collateral collateral, Map<String, List<String>> at
      * nodes that had pods at risk.
      */
     static List<NodeRun> toRead(@Nullable Collateral stored, StatusAggregator.Progress progress) {
-        boolean ended = progress.queued().isEmpty()
-                && progress.runs().stream().allMatch(run -> run.getStatus().phase() == Phase.Completed);
+        boolean ended = progress.queued().isEmpty() && NodeRun.allCompleted(progress.runs());
         Stream<NodeRun> risky = progress.runs().stream()
                 .filter(run -> ended && riskyMillis(run).isPresent())
                 .sorted(Comparator.comparingLong(PodFindings::severity)

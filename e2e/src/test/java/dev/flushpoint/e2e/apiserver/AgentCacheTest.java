@@ -35,12 +35,21 @@ class AgentCacheTest {
     }
 
     private static void serveFrom(String backend) {
+        applyService();
+        applySlice(backend);
+    }
+
+    private static void applyService() {
         Lab.apply("""
                 apiVersion: v1
                 kind: Service
                 metadata: {name: cached, namespace: default}
                 spec: {ports: [{port: 80}]}
-                ---
+                """).ok();
+    }
+
+    private static void applySlice(String backend) {
+        Lab.apply("""
                 apiVersion: discovery.k8s.io/v1
                 kind: EndpointSlice
                 metadata: {name: cached, namespace: default, labels: {kubernetes.io/service-name: cached}}
@@ -75,6 +84,25 @@ class AgentCacheTest {
         Lab.eventually(
                 () -> assertThat(heard).containsExactlyInAnyOrder("slice " + WEB, "slice " + WEB, "Service " + WEB));
         assertThat(cache.table().orElseThrow().frontendsOf(WEB)).isEmpty();
+    }
+
+    @Test
+    void itsHistoryHasAServiceWithoutItsSliceEvenIfTheSliceCameFirst() {
+        cache.confirmed(List.of(WEB));
+        long since = System.nanoTime();
+        applySlice("192.0.2.1");
+        Lab.eventually(() -> assertThat(cache.slicesOf(WEB)).hasSize(1));
+        applyService();
+        cache.confirmed(List.of(WEB));
+
+        assertThat(cache.history(WEB, since))
+                .extracting(row -> row.stream()
+                        .map(routes -> routes.values().stream()
+                                .map(route -> route.allowed().size())
+                                .toList())
+                        .toList())
+                .as("how many backends each route has")
+                .containsExactly(List.of(List.of(), List.of()), List.of(List.of(0), List.of(1)));
     }
 
     @Test

@@ -22,8 +22,12 @@ public interface ServiceCache {
 
     boolean quietFor(String service, Duration time);
 
-    /** Each set of desired routes that one Service has had since the given time. The current set comes last. */
-    List<Map<Frontend, Route>> history(String service, long sinceNanos);
+    /**
+     * The desired routes that kube-proxy may have had for one Service since the given time: a row for each version of
+     * the Service, and a column for each version of its EndpointSlices, oldest first. They arrive on separate watches,
+     * so kube-proxy may have paired them differently than the agent did.
+     */
+    List<List<Map<Frontend, Route>>> history(String service, long sinceNanos);
 
     /**
      * Asks the API server whether the cached Service is current. False if the server is unreachable. If the watch does

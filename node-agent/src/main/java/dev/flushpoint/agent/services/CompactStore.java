@@ -51,7 +51,7 @@ final class CompactStore<T extends HasMetadata, C> extends ReducedStateItemStore
     private volatile Consumer<C> listener = _ -> {};
 
     /** One object's change. {@code before} is null if the object is new. */
-    record Change<C>(
+    private record Change<C>(
             long at, String service, String key, @Nullable C before) {}
 
     /** @param onChange gets each Service whose compact form has changed, and the time */
@@ -153,7 +153,15 @@ final class CompactStore<T extends HasMetadata, C> extends ReducedStateItemStore
         }
     }
 
-    synchronized List<Change<C>> changesOf(String service, long sinceNanos) {
+    /** One Service's objects as they were at the given time, and after each change since. */
+    synchronized List<Set<C>> versionsOf(String service, long sinceNanos) {
+        return Stream.concat(
+                        changesOf(service, sinceNanos).stream().map(change -> before(service, change.at)),
+                        Stream.of(Set.copyOf(of(service))))
+                .toList();
+    }
+
+    private List<Change<C>> changesOf(String service, long sinceNanos) {
         return changes.stream()
                 .filter(change -> change.service.equals(service) && change.at - sinceNanos >= 0)
                 .toList();
@@ -166,7 +174,7 @@ final class CompactStore<T extends HasMetadata, C> extends ReducedStateItemStore
     }
 
     /** One Service's objects as they were just before a moment. */
-    synchronized Set<C> before(String service, long nanoTime) {
+    private synchronized Set<C> before(String service, long nanoTime) {
         Map<String, C> own =
                 new HashMap<>(Maps.toMap(keysByService.get(service), key -> requireNonNull(items.get(key))));
         changesOf(service, nanoTime).reversed().forEach(change -> own.compute(change.key, (_, _) -> change.before));

@@ -25,7 +25,6 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Caches the cluster's Services and EndpointSlices, reduced to the fields that kube-proxy uses. */
@@ -151,14 +150,13 @@ public final class InformerServiceCache implements ServiceCache {
     }
 
     @Override
-    public List<Map<Frontend, Route>> history(String service, long sinceNanos) {
-        Stream<Long> changeTimes = Stream.concat(
-                        services.changesOf(service, sinceNanos).stream(),
-                        slices.changesOf(service, sinceNanos).stream())
-                .map(CompactStore.Change::at);
-        return Stream.concat(changeTimes.sorted(), Stream.of(clock.now()))
-                .map(time -> DesiredRoutesBuilder.of(node, services.before(service, time), slices.before(service, time))
-                        .routes())
+    public List<List<Map<Frontend, Route>>> history(String service, long sinceNanos) {
+        List<Set<EndpointSliceInfo>> columns = slices.versionsOf(service, sinceNanos);
+        return services.versionsOf(service, sinceNanos).stream()
+                .map(row -> columns.stream()
+                        .map(column ->
+                                DesiredRoutesBuilder.of(node, row, column).routes())
+                        .toList())
                 .toList();
     }
 

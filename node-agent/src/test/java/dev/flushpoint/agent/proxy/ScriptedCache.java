@@ -13,7 +13,7 @@ import java.util.function.BooleanSupplier;
 public final class ScriptedCache implements ServiceCache {
     public boolean following = true;
     public boolean quiet = true;
-    public List<Map<Frontend, Route>> history = List.of();
+    public List<List<Map<Frontend, Route>>> history = List.of();
 
     /** The API server's answer. */
     public BooleanSupplier confirms = () -> true;
@@ -47,7 +47,7 @@ public final class ScriptedCache implements ServiceCache {
     }
 
     @Override
-    public List<Map<Frontend, Route>> history(String service, long sinceNanos) {
+    public List<List<Map<Frontend, Route>>> history(String service, long sinceNanos) {
         return history;
     }
 

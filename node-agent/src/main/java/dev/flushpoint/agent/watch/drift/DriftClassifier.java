@@ -188,9 +188,18 @@ final class DriftClassifier {
         Function<KernelRoutes, Predicate<Map<Frontend, Route>>> fits =
                 kernel -> wanted -> Route.accepts(wanted.get(frontend), frontend, kernel);
         KernelRoutes before = previous.get(frontend.family());
-        return api.history(service, since).stream()
-                .dropWhile(before == null ? _ -> false : fits.apply(before).negate())
-                .anyMatch(fits.apply(requireNonNull(comparison.tables().get(frontend.family()))));
+        Predicate<Map<Frontend, Route>> fitsBefore = before == null ? _ -> true : fits.apply(before);
+        Predicate<Map<Frontend, Route>> fitsNow =
+                fits.apply(requireNonNull(comparison.tables().get(frontend.family())));
+        long firstColumn = Long.MAX_VALUE;
+        for (List<Map<Frontend, Route>> row : api.history(service, since)) {
+            firstColumn = Math.min(
+                    firstColumn, row.stream().takeWhile(fitsBefore.negate()).count());
+            if (row.stream().skip(firstColumn).anyMatch(fitsNow)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /**

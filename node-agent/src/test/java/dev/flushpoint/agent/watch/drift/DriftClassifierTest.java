@@ -28,6 +28,7 @@ class DriftClassifierTest {
     private static final Frontend WEB = Captured.tcp("198.19.0.20", 80);
     private static final InetSocketAddress A = Frontend.backend("198.18.210.1:80");
     private static final InetSocketAddress B = Frontend.backend("198.18.210.2:80");
+    private static final InetSocketAddress C = Frontend.backend("198.18.210.3:80");
 
     private final long origin = System.nanoTime();
     private final DriftClassifier classifier = new DriftClassifier(origin, 0);
@@ -148,8 +149,28 @@ class DriftClassifierTest {
         assertThat(at(9, Set.of(A, B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
     }
 
+    @Test
+    void aKubeProxyThatStopsBetweenAServiceAndItsSlicesHasStalled() {
+        api.quiet = false;
+        api.history = List.of(row(List.of(Set.of(A, B), Set.of(C))), row(List.of(Set.of(A), Set.of(B))));
+        assertThat(at(1, Set.of(B), Set.of(A))).isEmpty();
+        assertThat(at(9, Set.of(B), Set.of(A))).containsExactly(Incident.Cause.ProxyStalled);
+    }
+
+    @Test
+    void aKernelWithANewerServiceAndOlderSlicesHasLostRules() {
+        api.quiet = false;
+        api.history = List.of(row(List.of(Set.of(C), Set.of(A, B))), row(List.of(Set.of(A), Set.of(B))));
+        assertThat(at(1, Set.of(B), Set.of(A))).isEmpty();
+        assertThat(at(9, Set.of(B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
+    }
+
     private void history(List<Set<InetSocketAddress>> states) {
-        api.history = states.stream()
+        api.history = List.of(row(states));
+    }
+
+    private static List<Map<Frontend, Route>> row(List<Set<InetSocketAddress>> states) {
+        return states.stream()
                 .map(backends -> Map.of(WEB, new Route("shop/web", backends, backends, false)))
                 .toList();
     }

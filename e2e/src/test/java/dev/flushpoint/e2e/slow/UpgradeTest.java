@@ -143,9 +143,12 @@ class UpgradeTest {
         awaitMeasurement(saveJournal(
                 "pressure",
                 Pressure.start(NODE, "fillPercent: 10, duration: 5s").awaitInjected()));
+        // The released watch can take a stall for lost rules unless it has seen the new scratch Service in sync.
         awaitMeasurement(saveJournal(
                 "outage",
-                new Outage(NODE, "action: Pause, duration: 5s").apply().awaitInjected()));
+                new Outage(NODE, "action: Pause, duration: 5s, baseline: 6s")
+                        .apply()
+                        .awaitInjected()));
         TestApp.app("web", 2);
         TestApp.optIn();
         awaitMeasurement(new Rollout(Lab.IPTABLES, "web", "action: EvictOne").apply());

@@ -77,10 +77,7 @@ class PluginTest {
     @Test
     void theOtherCommands() {
         Watch.all().forEach(Watch::forgetIncidents);
-        Flush running = Flush.start(Lab.IPTABLES, FlushKind.Service, Flush.LONG).awaitInjected();
-        Pressure waiting = Pressure.start(Lab.NFTABLES, "fillPercent: 10, duration: 1s");
-        assertThat(exits(0, "abort --all")).contains(running.name() + ": Aborted", waiting.name() + ": Aborted");
-        new Watch(Lab.IPTABLES).awaitInSync();
+        Watch.all().forEach(Watch::awaitHealthy);
         assertThat(exits(0, "nodes")).containsPattern("worker-nftables +nftables");
         assertThat(exits(0, "nodes -o json")).contains("\"kind\" : \"List\"", "RulesInSync");
         assertThat(exits(0, "doctor")).contains("This cluster is ready");
@@ -97,5 +94,11 @@ class PluginTest {
         assertThat(Command.run(List.of("kubectl", "__complete", "flushpoint", "flush", "--flush", "E"), "")
                         .ok())
                 .contains("Everything");
+
+        // This comes last, because the watch may report a short flush only after it has ended.
+        Flush running = Flush.start(Lab.IPTABLES, FlushKind.Service, Flush.LONG).awaitInjected();
+        Pressure waiting = Pressure.start(Lab.NFTABLES, "fillPercent: 10, duration: 1s");
+        assertThat(exits(0, "abort --all")).contains(running.name() + ": Aborted", waiting.name() + ": Aborted");
+        new Watch(Lab.IPTABLES).awaitHealthy();
     }
 }

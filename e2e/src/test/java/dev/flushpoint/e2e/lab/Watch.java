@@ -46,6 +46,14 @@ public record Watch(String node) {
         return this;
     }
 
+    /** Waits until every condition is true, which is what the plugin calls healthy. */
+    public void awaitHealthy() {
+        Lab.eventually(() -> assertThat(status().conditions())
+                .as("the conditions on %s", node)
+                .isNotEmpty()
+                .allMatch(condition -> condition.status() == Condition.Status.True));
+    }
+
     public List<Incident> since(Instant time) {
         return status().incidents().stream()
                 .filter(incident -> Instant.parse(incident.startedAt()).isAfter(time))

@@ -184,21 +184,31 @@ class PodDiagnosisTest {
     void anEntryThatPinsTheClientToAGoneDnsBackendIsNamed() {
         String pid = ClientPods.pid(NODE, "client");
         // busybox's nslookup cannot choose its source port, so the client is the shell's own UDP socket.
+        // It stays open as a real client's does. Otherwise a probe could get its port, and then delete the entry.
         String pinned = """
             exec 3<>/dev/udp/198.19.0.10/53
             port=$(ss -Hun | grep -oP ':\\K\\d+(?= +198.19.0.10:53)')
             nsenter -t 1 -n conntrack -I -p udp -t 60 -s %1$s -d 198.19.0.10 --sport $port --dport 53 \\
               -r 198.18.210.250 -q %1$s --reply-port-src 53 --reply-port-dst $port --dst-nat 198.18.210.250
             printf '\\0\\1\\1\\0\\0\\1\\0\\0\\0\\0\\0\\0\\7cluster\\5local\\0\\0\\1\\0\\1' >&3
-            ! timeout 1 head -c1 <&3
+            timeout 1 head -c1 <&3 && exit 1
+            sleep 600 >/dev/null 2>&1 &
+            echo $!
             """.formatted(ClientPods.ip(CLIENT));
-        Lab.on(NODE, "nsenter", "-t", pid, "-n", "bash", "-ec", pinned).ok();
+        String holder = Lab.on(NODE, "nsenter", "-t", pid, "-n", "bash", "-ec", pinned)
+                .ok()
+                .lines()
+                .toList()
+                .getLast();
+        try {
+            Found error = Diagnosis.broken("far", Hop.Conntrack, "StaleUdpEntries", FROM);
 
-        Found error = Diagnosis.broken("far", Hop.Conntrack, "StaleUdpEntries", FROM);
-
-        assertThat(error.evidence()).contains(NODE, "shop/" + CLIENT, "198.18.210.250:53");
-        Lab.shell(NODE, error.remedy().split("`")[1]).ok();
-        Diagnosis.green("far", FROM);
+            assertThat(error.evidence()).contains(NODE, "shop/" + CLIENT, "198.18.210.250:53");
+            Lab.shell(NODE, error.remedy().split("`")[1]).ok();
+            Diagnosis.green("far", FROM);
+        } finally {
+            Lab.kill(NODE, "TERM", holder);
+        }
     }
 
     @Test

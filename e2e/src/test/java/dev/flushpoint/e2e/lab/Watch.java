@@ -7,6 +7,7 @@ import dev.flushpoint.api.ConditionType;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.NodeDataplane;
+import io.fabric8.kubernetes.client.readiness.Readiness;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -46,12 +47,15 @@ public record Watch(String node) {
         return this;
     }
 
-    /** Waits until every condition is true, which is what the plugin calls healthy. */
+    /** Waits for what the plugin calls healthy: the agent's pod is Ready, and every condition is true. */
     public void awaitHealthy() {
-        Lab.eventually(() -> assertThat(status().conditions())
-                .as("the conditions on %s", node)
-                .isNotEmpty()
-                .allMatch(condition -> condition.status() == Condition.Status.True));
+        Lab.eventually(() -> {
+            assertThat(Lab.agent(node)).matches(Readiness::isPodReady, "Ready");
+            assertThat(status().conditions())
+                    .as("the conditions on %s", node)
+                    .isNotEmpty()
+                    .allMatch(condition -> condition.status() == Condition.Status.True);
+        });
     }
 
     public List<Incident> since(Instant time) {

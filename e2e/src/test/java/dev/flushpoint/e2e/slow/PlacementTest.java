@@ -120,14 +120,18 @@ class PlacementTest {
         var fillers = Lab.API.pods().inNamespace(TestApp.NAMESPACE);
         try {
             Lab.uninstall();
-            // Each waits for its volume, and so takes a place on the node without running anything.
+            // Each waits for its volume, and so takes a place on the node without running anything. Without a
+            // grace period a victim can be gone before the scheduler's cache shows that, and one more is preempted.
             TestApp.apply(IntStream.range(0, limit)
                     .mapToObj(number -> """
-                        {apiVersion: v1, kind: Pod, metadata: {name: filler-%d}, spec: {nodeName: %s, terminationGracePeriodSeconds: 0,
+                        {apiVersion: v1, kind: Pod, metadata: {name: filler-%d}, spec: {nodeName: %s, terminationGracePeriodSeconds: 1,
                          automountServiceAccountToken: false, containers: [{name: a, image: none, volumeMounts: [{name: a, mountPath: /a}]}],
                          volumes: [{name: a, hostPath: {path: /absent, type: Directory}}]}}
                         """.formatted(number, Lab.NFTABLES))
                     .collect(Collectors.joining("---\n")));
+            // The scheduler orders its victims by start time.
+            Lab.eventually(() -> assertThat(fillers.list().getItems())
+                    .allMatch(pod -> pod.getStatus().getStartTime() != null));
         } finally {
             Lab.install(Lab.REPO, values);
         }

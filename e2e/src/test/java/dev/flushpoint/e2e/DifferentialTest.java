@@ -33,7 +33,7 @@ class DifferentialTest {
                 "--mode iptables --flag --detect-local-mode=InterfaceNamePrefix --flag --pod-interface-name-prefix=azv --flag --nodeport-addresses=198.18.0.0/24",
                 "--mode iptables --proxy-version 1.29.4 --flag --cluster-cidr=",
                 "--mode nftables --flag --detect-local-mode=InterfaceNamePrefix --flag --pod-interface-name-prefix=azv --flag --nodeport-addresses=0.0.0.0/0,::/0",
-                "--mode nftables --proxy-version 1.31.4 --flag --masquerade-all",
+                "--mode nftables --proxy-version 1.31.4 --flag --masquerade-all --flag --feature-gates=LoadBalancerIPMode=false",
                 "--mode nftables --proxy-version 1.33.4 --flag --nodeport-addresses=198.18.99.0/24"
             })
     void withOtherVersionsAndSettings(String options) {

@@ -21,6 +21,7 @@ public final class Captured {
     public static final ProxySettings SETTINGS = new ProxySettings(
             34,
             ProxySettings.Mode.iptables,
+            true,
             false,
             Set.of(IpFamily.values()),
             null,

@@ -35,6 +35,9 @@ public final class KubeProxy implements AutoCloseable {
     /** Only bounds waits where the period is unknown. It is never reported, and no objective uses it. */
     private static final Duration GENEROUS_PERIOD = Duration.ofMinutes(1);
 
+    /** The minor version from which kube-proxy reads ipMode, unless its feature gate is turned off. */
+    private static final int IP_MODE_BY_DEFAULT = 30;
+
     private final HostProcess process;
     private final Tools tools;
     private final ProxyMode mode;
@@ -45,6 +48,7 @@ public final class KubeProxy implements AutoCloseable {
     private final MonotonicClock clock;
     private final ProxyInfo info;
     private final int minor;
+    private final boolean readsIpMode;
     private volatile Duration fullSyncTime;
 
     /** Reads kube-proxy's metrics, with a long or a short timeout. */
@@ -71,6 +75,7 @@ public final class KubeProxy implements AutoCloseable {
         this.clock = clock;
         SyncStats stats = metrics.read(true);
         minor = stats.version().map(ProxyVersion::minor).orElse(0);
+        readsIpMode = stats.ipModeGate().orElse(minor >= IP_MODE_BY_DEFAULT);
         fullSyncTime = stats.fullSyncTime();
         mode = new ProxyModes(tools).named(modeName.name());
         info = new ProxyInfo(
@@ -199,6 +204,7 @@ public final class KubeProxy implements AutoCloseable {
         return new ProxySettings(
                 minor,
                 ProxySettings.Mode.valueOf(info.mode().name()),
+                readsIpMode,
                 config.masqueradeAll(),
                 config.detectsPods(),
                 config.nodePortRanges(),

@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 /**
  * What kube-proxy's metrics say about its syncs. Counts are summed over both families and include failed attempts.
  *
+ * @param ipModeGate whether the feature gate LoadBalancerIPMode is on; only 1.29 to 1.34 have it
  * @param lastQueued by family, when a change last asked for a sync, in seconds since the epoch
  * @param lastSynced by family, when a sync last succeeded
  * @param syncTime the time spent in all syncs together
@@ -29,6 +30,7 @@ import java.util.stream.Stream;
  */
 public record SyncStats(
         Optional<ProxyVersion> version,
+        Optional<Boolean> ipModeGate,
         long attempts,
         long fullAttempts,
         long failures,
@@ -39,11 +41,13 @@ public record SyncStats(
     private static final Pattern SAMPLE =
             Pattern.compile("kubeproxy_sync_(\\w+)(\\{[^}]*})? (\\d[\\d.]*(?:e[-+]\\d+)?)");
     private static final Pattern VERSION = Pattern.compile("kubernetes_build_info\\{.*git_version=\"([^\"]+)\".*");
+    private static final String IP_MODE_GATE = "kubernetes_feature_enabled{name=\"LoadBalancerIPMode\",";
 
     /** @throws IllegalArgumentException if these are not kube-proxy's metrics */
     public static SyncStats parse(Stream<String> lines) {
         Map<String, Map<String, Double>> series = new HashMap<>();
         List<ProxyVersion> versions = new ArrayList<>();
+        List<Boolean> gates = new ArrayList<>();
         lines.filter(line -> line.startsWith("kube") && !line.contains("_bucket{"))
                 .forEach(line -> {
                     Matcher sample = SAMPLE.matcher(line);
@@ -53,6 +57,8 @@ public record SyncStats(
                                 .put(requireNonNullElse(sample.group(2), ""), Double.parseDouble(sample.group(3)));
                     } else if (build.matches()) {
                         ProxyVersion.parse(build.group(1)).ifPresent(versions::add);
+                    } else if (line.startsWith(IP_MODE_GATE)) {
+                        gates.add(line.endsWith(" 1"));
                     }
                 });
         if (series.isEmpty()) {
@@ -70,6 +76,7 @@ public record SyncStats(
                 .orElse(0);
         return new SyncStats(
                 versions.stream().findFirst(),
+                gates.stream().findFirst(),
                 sum(named.apply("proxy_rules_duration_seconds_count")),
                 sum(named.apply(full + "_count")),
                 sum(named.apply("proxy_rules_iptables_restore_failures_total"))

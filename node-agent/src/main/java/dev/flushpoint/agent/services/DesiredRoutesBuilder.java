@@ -1,5 +1,7 @@
 package dev.flushpoint.agent.services;
 
+import com.google.common.collect.ImmutableSortedMap;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.flushpoint.api.Names;
 import dev.flushpoint.dataplane.linux.IpFamily;
@@ -17,9 +19,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** Works out the routes that kube-proxy should have written on one node. */
@@ -82,35 +82,42 @@ public final class DesiredRoutesBuilder {
     }
 
     private void add(List<EndpointSliceInfo> slices) {
-        boolean versionMatters = service.labelledHeadless()
+        boolean varies = service.labelledHeadless()
+                || !service.proxiedIps().isEmpty()
                 || slices.stream().anyMatch(slice -> slice.forOtherProxy() || slice.hinted());
         for (InetAddress clusterIp : service.clusterIps()) {
             IpFamily family = IpFamily.of(clusterIp);
             for (ServiceInfo.Port port : service.ports()) {
                 Backends backends = new Backends(slices, port, family);
                 endpoints.merge(family, backends.count(), Integer::sum);
-                Map<Frontend, Route> ofPort = versionMatters
-                        ? byVersion(clusterIp, port, slices)
-                        : new PortRoutes(service, clusterIp, port, backends, node, ONE_LABEL_EACH).all();
+                Map<Frontend, Route> ofPort = varies
+                        ? byVariant(clusterIp, port, slices)
+                        : new PortRoutes(service, clusterIp, port, backends, node, ONE_LABEL_EACH).all(true);
                 ofPort.forEach((frontend, route) -> routes.merge(frontend, route, Route::or));
             }
         }
     }
 
-    private Map<Frontend, Route> byVersion(
+    private Map<Frontend, Route> byVariant(
             InetAddress clusterIp, ServiceInfo.Port port, List<EndpointSliceInfo> slices) {
-        Map<Frontend, NavigableMap<Integer, Route>> all = new HashMap<>();
+        Map<Route.Variant, Map<Frontend, Route>> written = new HashMap<>();
         Route ignored = new Route(service.name(), Set.of(), Set.of(), false);
         for (int minor : VERSIONS) {
             boolean bothLabels = minor < ONE_LABEL_EACH;
             List<EndpointSliceInfo> read = slices.stream()
                     .filter(slice -> !(bothLabels && slice.forOtherProxy()))
                     .toList();
-            new PortRoutes(service, clusterIp, port, new Backends(read, port, IpFamily.of(clusterIp)), node, minor)
-                    .all()
-                    .forEach((frontend, route) -> all.computeIfAbsent(frontend, _ -> new TreeMap<>())
-                            .put(minor, bothLabels && service.labelledHeadless() ? ignored : route));
+            PortRoutes ofPort = new PortRoutes(
+                    service, clusterIp, port, new Backends(read, port, IpFamily.of(clusterIp)), node, minor);
+            for (boolean readsIpMode : List.of(false, true)) {
+                written.put(
+                        new Route.Variant(readsIpMode, minor),
+                        bothLabels && service.labelledHeadless() ? Map.of() : ofPort.all(readsIpMode));
+            }
         }
-        return Maps.transformValues(all, Route::ofVersions);
+        return Maps.toMap(
+                Iterables.concat(Iterables.transform(written.values(), Map::keySet)),
+                frontend -> Route.ofVariants(ImmutableSortedMap.copyOf(
+                        Maps.transformValues(written, each -> each.getOrDefault(frontend, ignored)))));
     }
 }

@@ -43,7 +43,7 @@ final class PortRoutes {
         onThisNode = backends.placedOn(node.name());
     }
 
-    Map<Frontend, Route> all() {
+    Map<Frontend, Route> all(boolean readsIpMode) {
         Map<Frontend, Route> routes = new HashMap<>();
         BiConsumer<@Nullable InetAddress, Route> at = (address, route) -> {
             IpFamily family = IpFamily.of(clusterIp);
@@ -53,15 +53,11 @@ final class PortRoutes {
             }
         };
         at.accept(clusterIp, internal());
-        service.externalIps().forEach(address -> at.accept(address, external(List.of())));
-        service.balancerIps().forEach(address -> at.accept(address, external(service.sourceRanges())));
-        // Before 1.30 kube-proxy writes rules for an address that it later ignores.
-        service.proxiedIps()
-                .forEach(address -> at.accept(
-                        address,
-                        new Route(service.name(), Set.of(), external(List.of()).allowed(), true)));
+        service.externalIps().forEach(address -> at.accept(address, external(List.of(), List.of())));
+        List<InetAddress> balancers = service.servedBalancerIps(readsIpMode);
+        balancers.forEach(address -> at.accept(address, external(service.sourceRanges(), balancers)));
         if (port.nodePort() != 0) {
-            at.accept(null, external(List.of()));
+            at.accept(null, external(List.of(), List.of()));
         }
         return routes;
     }
@@ -77,13 +73,13 @@ final class PortRoutes {
     }
 
     /** Under a Local policy, the node's and its pods' traffic still goes to every backend, except on IPVS. */
-    private Route external(List<String> sourceRanges) {
+    private Route external(List<String> sourceRanges, List<InetAddress> balancers) {
         Bounds backends = service.localOutside()
                 ? new Bounds(local.required(), local.or(cluster).allowed(), local.mayBeEmpty())
                 : cluster;
         RouteOptions.Sources sources;
         try {
-            sources = sources(sourceRanges);
+            sources = sources(sourceRanges, balancers);
         } catch (IllegalArgumentException acceptedOnlyByOlderApiServers) {
             return route(backends, null);
         }
@@ -98,15 +94,14 @@ final class PortRoutes {
         return new RouteOptions(external, cluster, localOnly, onThisNode, service.affinity(), sources);
     }
 
-    private RouteOptions.@Nullable Sources sources(List<String> texts) {
+    private RouteOptions.@Nullable Sources sources(List<String> texts, List<InetAddress> balancers) {
         IpFamily family = IpFamily.of(clusterIp);
         AddressRanges ranges = AddressRanges.parse(family, texts);
         if (ranges.equals(AddressRanges.everyone(family))) {
             // An ipset cannot hold a /0, and what IPVS mode does about that differs by version.
             return new RouteOptions.Sources(AddressRanges.nobody(family), ranges);
         }
-        List<String> balancers =
-                service.balancerIps().stream().map(InetAddresses::toAddrString).toList();
-        return ranges.isEmpty() ? null : new RouteOptions.Sources(ranges, AddressRanges.parse(family, balancers));
+        List<String> own = balancers.stream().map(InetAddresses::toAddrString).toList();
+        return ranges.isEmpty() ? null : new RouteOptions.Sources(ranges, AddressRanges.parse(family, own));
     }
 }

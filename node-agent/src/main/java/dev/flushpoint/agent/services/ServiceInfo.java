@@ -22,7 +22,8 @@ import java.util.stream.Stream;
  * @param name as {@code namespace/name}
  * @param clusterIps none for a headless or an ExternalName Service
  * @param balancerIps the load balancer addresses that kube-proxy must serve
- * @param proxiedIps load balancer addresses with ipMode Proxy, which kube-proxy ignores from 1.30
+ * @param proxiedIps load balancer addresses with ipMode Proxy, which only a kube-proxy that does not read ipMode
+ *     serves
  * @param labelledHeadless whether it has the label of a headless Service's slices, for which kube-proxy ignores it
  *     before 1.36
  * @param sourceRanges its loadBalancerSourceRanges
@@ -84,9 +85,15 @@ public record ServiceInfo(
                 service.getMetadata().getLabels().containsKey(Names.ECHO));
     }
 
+    List<InetAddress> servedBalancerIps(boolean readsIpMode) {
+        return readsIpMode || proxiedIps.isEmpty()
+                ? balancerIps
+                : Stream.concat(balancerIps.stream(), proxiedIps.stream()).toList();
+    }
+
     /** Whether its loadBalancerSourceRanges keep any client from one of its load balancer addresses. */
     boolean firewalled() {
-        return Stream.concat(balancerIps.stream(), proxiedIps.stream())
+        return servedBalancerIps(false).stream()
                 .map(IpFamily::of)
                 .filter(family -> clusterIps.stream().map(IpFamily::of).anyMatch(family::equals))
                 .anyMatch(this::keepsSomeoneOut);

@@ -113,6 +113,13 @@ class DiscoveryTest {
         assertThat(stats.caughtUpWith(stats)).isTrue();
     }
 
+    @ParameterizedTest
+    @CsvSource({"1.25.3,", "1.29.4, false", "1.34.3, true"})
+    void readsTheIpModeGate(String version, Boolean on) {
+        assertThat(stats(Captured.text("metrics-" + version + ".txt")).ipModeGate())
+                .isEqualTo(Optional.ofNullable(on));
+    }
+
     @Test
     void aChangeThatWasQueuedAndNeverWrittenShows() {
         String metrics = Captured.text("metrics-1.34.3.txt");

@@ -73,6 +73,7 @@ public final class ScriptedProxy implements ProxyFinder {
         onScrape.run();
         return new SyncStats(
                 ProxyVersion.parse("1.34.3"),
+                Optional.of(true),
                 syncs + partialSyncs,
                 syncs,
                 failures,

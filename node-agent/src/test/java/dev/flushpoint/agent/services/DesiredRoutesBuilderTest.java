@@ -168,7 +168,7 @@ class DesiredRoutesBuilderTest {
         KernelRoutes kernel = new Iptables(null, IpFamily.IPv4, Iptables.Backend.nft)
                 .load(dump)
                 .table(new ProxySettings(
-                        minor, ProxySettings.Mode.iptables, false, null, null, Captured.SETTINGS.addresses()));
+                        minor, ProxySettings.Mode.iptables, true, false, null, null, Captured.SETTINGS.addresses()));
         assertThat(kernel.at(frontend).backends()).isEqualTo(reached);
         return expected("worker-iptables").differences(kernel).stream()
                 .filter(difference -> difference.kind() != Difference.Kind.OPTION)

@@ -35,12 +35,18 @@ class PacketPathsTest {
     private void use136() {
         capture = "1.36";
         settings = new ProxySettings(
-                36, ProxySettings.Mode.iptables, false, settings.detectsPods(), null, settings.addresses());
+                36, ProxySettings.Mode.iptables, true, false, settings.detectsPods(), null, settings.addresses());
     }
 
     private void restrictNodePorts(String... ranges) {
         settings = new ProxySettings(
-                34, ProxySettings.Mode.iptables, false, settings.detectsPods(), List.of(ranges), settings.addresses());
+                34,
+                ProxySettings.Mode.iptables,
+                true,
+                false,
+                settings.detectsPods(),
+                List.of(ranges),
+                settings.addresses());
     }
 
     private Snapshot rules(String mode, String pattern, String replacement) {
@@ -125,7 +131,7 @@ class PacketPathsTest {
     @Test
     void nftablesModeEnforcesSourceRangesAlsoWithNoBackend() {
         settings = new ProxySettings(
-                34, ProxySettings.Mode.nftables, false, settings.detectsPods(), null, settings.addresses());
+                34, ProxySettings.Mode.nftables, true, false, settings.detectsPods(), null, settings.addresses());
         DesiredRoutes api = DesiredRoutesBuilder.of(
                 new ProxyNode("worker-nftables", ""),
                 Captured.objects("options-services.jsonl", Service.class).stream()

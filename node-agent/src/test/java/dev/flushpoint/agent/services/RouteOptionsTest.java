@@ -11,6 +11,7 @@ import dev.flushpoint.dataplane.rules.Dataplane;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Difference;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.ProxySettings;
 import dev.flushpoint.dataplane.rules.Route;
 import io.fabric8.kubernetes.api.model.LoadBalancerIngressBuilder;
 import io.fabric8.kubernetes.api.model.Service;
@@ -29,17 +30,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RouteOptionsTest {
     private final List<Service> services = Captured.objects("options-services.jsonl", Service.class);
 
+    private ProxySettings settings = Captured.SETTINGS;
+
     private List<String> differences(String mode, UnaryOperator<String> change) {
         return Difference.texts(api(mode).differences(kernel(mode, change))).toList();
     }
 
-    private static KernelRoutes kernel(String mode, UnaryOperator<String> change) {
+    private KernelRoutes kernel(String mode, UnaryOperator<String> change) {
         Dataplane dataplane = mode.equals("iptables")
                 ? new Iptables(null, IpFamily.IPv4, Iptables.Backend.nft)
                 : new Nftables(null, IpFamily.IPv4);
         return dataplane
                 .load(change.apply(Captured.text("options-" + mode + ".txt")))
-                .table(Captured.SETTINGS);
+                .table(settings);
     }
 
     private DesiredRoutes api(String mode) {
@@ -137,6 +140,47 @@ class RouteOptionsTest {
         assertThat(differences(mode, rules -> rules))
                 .hasSize(4)
                 .allMatch(text -> text.endsWith("affinity that it should not"));
+    }
+
+    /** The address keeps the rules that were written for it as a VIP. */
+    private void giveGuardedIpModeProxy(int minor, boolean readsIpMode) {
+        services.stream()
+                .filter(service -> service.getMetadata().getName().equals("guarded"))
+                .flatMap(service -> service.getStatus().getLoadBalancer().getIngress().stream())
+                .forEach(ingress -> ingress.setIpMode("Proxy"));
+        settings = new ProxySettings(
+                minor, settings.mode(), readsIpMode, false, settings.detectsPods(), null, settings.addresses());
+    }
+
+    private static String withoutGuardedsBalancer(String rules) {
+        return rules.replaceAll("-A .* -d 198.18.1.9/32 .*\n", "");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {29, 31})
+    void aKubeProxyThatDoesNotReadIpModeMustServeAProxiedAddress(int minor) {
+        giveGuardedIpModeProxy(minor, false);
+
+        assertThat(differences("iptables", rules -> rules)).isEmpty();
+        assertThat(differences("iptables", RouteOptionsTest::withoutGuardedsBalancer))
+                .containsExactly("flushpoint/guarded at 198.18.1.9:80/TCP has no rules");
+        assertThat(differences("iptables", rules -> rules.replaceFirst("-A KUBE-FW-.* -s 192.0.2.3.*", "")))
+                .singleElement()
+                .asString()
+                .contains("keeps out 192.0.2.3");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {29, 31, 36})
+    void aKubeProxyThatReadsIpModeMustNotServeAProxiedAddress(int minor) {
+        giveGuardedIpModeProxy(minor, true);
+
+        assertThat(differences("iptables", RouteOptionsTest::withoutGuardedsBalancer))
+                .isEmpty();
+        assertThat(differences("iptables", rules -> rules))
+                .singleElement()
+                .asString()
+                .startsWith("flushpoint/guarded at 198.18.1.9:80/TCP still leads to");
     }
 
     @ParameterizedTest

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * What decides the rules that kube-proxy writes on one node, besides the Services and EndpointSlices.
  *
  * @param minor its minor version, or 0 if that is not known
+ * @param readsIpMode whether it writes no rules for a load balancer address with ipMode Proxy
  * @param detectsPods the families in which it tells pods from other clients; null if its configuration is not known
  * @param nodePortRanges its nodePortAddresses; null if it picks the addresses by itself, or if they are not known
  * @param addresses the node's own addresses
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record ProxySettings(
         int minor,
         Mode mode,
+        boolean readsIpMode,
         boolean masqueradeAll,
         @Nullable Set<IpFamily> detectsPods,
         @Nullable List<String> nodePortRanges,

@@ -3,6 +3,7 @@ package dev.flushpoint.dataplane.rules;
 import com.google.common.collect.ImmutableSortedMap;
 import com.google.common.collect.Sets;
 import java.net.InetSocketAddress;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
@@ -15,15 +16,26 @@ import org.jspecify.annotations.Nullable;
  * @param backends bounds on the backends that all clients together reach
  * @param serving backends that a flow may stay on, which include those that terminate and still serve
  * @param options null if only the backends are compared
- * @param byVersion if kube-proxy's versions read the Service differently, the route from each minor version on. This
- *     route then fits all of them.
+ * @param variants if not every kube-proxy reads the Service alike, the route for each. This route then fits all of
+ *     them.
  */
 public record Route(
         String service,
         Bounds backends,
         Set<InetSocketAddress> serving,
         @Nullable RouteOptions options,
-        NavigableMap<Integer, Route> byVersion) {
+        NavigableMap<Variant, Route> variants) {
+    /** A kube-proxy of this minor version, or of a later one that has no variant of its own. */
+    public record Variant(boolean readsIpMode, int minor) implements Comparable<Variant> {
+        private static final Comparator<Variant> ORDER =
+                Comparator.comparing(Variant::readsIpMode).thenComparingInt(Variant::minor);
+
+        @Override
+        public int compareTo(Variant other) {
+            return ORDER.compare(this, other);
+        }
+    }
+
     public Route(String service, Bounds backends, Set<InetSocketAddress> serving, @Nullable RouteOptions options) {
         this(service, backends, serving, options, ImmutableSortedMap.of());
     }
@@ -32,12 +44,11 @@ public record Route(
         this(service, new Bounds(required, allowed, optional), allowed, null);
     }
 
-    /** @param byVersion the route from each minor version of kube-proxy on */
-    public static Route ofVersions(NavigableMap<Integer, Route> byVersion) {
-        Route any = byVersion.values().stream().reduce(Route::or).orElseThrow();
-        return Set.copyOf(byVersion.values()).size() == 1
+    public static Route ofVariants(NavigableMap<Variant, Route> variants) {
+        Route any = variants.values().stream().reduce(Route::or).orElseThrow();
+        return Set.copyOf(variants.values()).size() == 1
                 ? any
-                : new Route(any.service, any.backends, any.serving, null, byVersion);
+                : new Route(any.service, any.backends, any.serving, null, variants);
     }
 
     public Set<InetSocketAddress> allowed() {
@@ -66,7 +77,9 @@ public record Route(
     }
 
     private Route under(ProxySettings settings) {
-        Map.Entry<Integer, Route> own = settings.minor() == 0 ? null : byVersion.floorEntry(settings.minor());
+        Map.Entry<Variant, Route> own = settings.minor() == 0
+                ? null
+                : variants.floorEntry(new Variant(settings.readsIpMode(), settings.minor()));
         return own == null ? this : own.getValue();
     }
 

@@ -41,7 +41,7 @@ class IpvsPathsTest {
                 .trace(
                         Frontend.parse(family, "sctp", null, port),
                         new ProxySettings(
-                                34, ProxySettings.Mode.ipvs, false, null, List.of(), Set.of(server.address())));
+                                34, ProxySettings.Mode.ipvs, true, false, null, List.of(), Set.of(server.address())));
 
         assertThat(path.shares().values()).containsExactly(1.0);
         assertThat(path.masquerade()).isEqualTo(expected);

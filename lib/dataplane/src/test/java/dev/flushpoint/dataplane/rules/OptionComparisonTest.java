@@ -28,7 +28,8 @@ class OptionComparisonTest {
             Frontend... frontends) {
         RouteOptions wanted =
                 new RouteOptions(external, new Bounds(BOTH, BOTH, false), Bounds.NONE, Set.of(), false, null);
-        ProxySettings settings = new ProxySettings(34, ProxySettings.Mode.ipvs, false, Set.of(), List.of(), Set.of());
+        ProxySettings settings =
+                new ProxySettings(34, ProxySettings.Mode.ipvs, true, false, Set.of(), List.of(), Set.of());
         Outcome outcome = new Outcome(
                 reached,
                 masqueraded,

@@ -13,8 +13,8 @@ class ProxySettingsTest {
     @ParameterizedTest
     @CsvSource({"nftables, 30, 192.0.2.7", "nftables, 29, 0.0.0.0", "nftables, 31, 0.0.0.0", "iptables, 30, 0.0.0.0"})
     void withNoRangesNodePortsAreOpenEverywhereExceptInOneVersion(ProxySettings.Mode mode, int minor, String open) {
-        ProxySettings settings =
-                new ProxySettings(minor, mode, false, null, List.of(), Set.of(InetAddress.ofLiteral("192.0.2.7")));
+        ProxySettings settings = new ProxySettings(
+                minor, mode, true, false, null, List.of(), Set.of(InetAddress.ofLiteral("192.0.2.7")));
 
         assertThat(settings.nodePortAddresses(IpFamily.IPv4)).containsExactly(List.of(InetAddress.ofLiteral(open)));
     }
@@ -23,7 +23,7 @@ class ProxySettingsTest {
     @CsvSource({"192.0.2.0/24, false", "198.51.100.0/24, true", "0.0.0.0/0, false", "2001:db8::/32, false", ", false"})
     void onlyARangeOfItsFamilyLeavesOutAnAddress(String range, boolean leftOut) {
         ProxySettings settings = new ProxySettings(
-                34, ProxySettings.Mode.iptables, false, null, range == null ? null : List.of(range), Set.of());
+                34, ProxySettings.Mode.iptables, true, false, null, range == null ? null : List.of(range), Set.of());
 
         assertThat(settings.opensNoNodePortsAt(InetAddress.ofLiteral("192.0.2.7")))
                 .isEqualTo(leftOut);

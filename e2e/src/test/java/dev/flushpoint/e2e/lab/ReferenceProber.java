@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +48,10 @@ public final class ReferenceProber implements AutoCloseable {
         return prober;
     }
 
-    /** The length of each outage, in milliseconds. */
+    /**
+     * The length of each outage, in milliseconds. None ends while the conntrack table is nearly full. The kernel frees
+     * closed connections' entries in one go, and if no agent takes that room, traffic works until it is used up.
+     */
     public List<Long> stop() throws IOException {
         close();
         List<Long> outages = new ArrayList<>();
@@ -59,7 +64,7 @@ public final class ReferenceProber implements AutoCloseable {
                 back = -1;
             } else if (first >= 0 && back < 0) {
                 back = time;
-            } else if (first >= 0 && time - back > APART_MILLIS) {
+            } else if (first >= 0 && time - back > APART_MILLIS && !line.contains("full")) {
                 outages.add(back - first);
                 first = -1;
             }
@@ -92,17 +97,24 @@ public final class ReferenceProber implements AutoCloseable {
 
     public static void main(String[] arguments) throws IOException {
         InetSocketAddress target = new InetSocketAddress(InetAddress.ofLiteral(arguments[0]), 80);
-        Map<Long, Boolean> attempts = new ConcurrentSkipListMap<>();
+        Map<Long, String> attempts = new ConcurrentSkipListMap<>();
+        long nearlyFull = conntrack("max") * 99 / 100;
         System.out.println(connects(target, 5_000) ? "ready" : "failed");
         Thread input = Thread.startVirtualThread(() -> IO.readln());
         long start = System.nanoTime();
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
             for (int turn = 0; input.isAlive() && turn < Duration.ofMinutes(5).dividedBy(INTERVAL); turn++) {
                 LockSupport.parkNanos(start + turn * INTERVAL.toNanos() - System.nanoTime());
-                threads.execute(() -> attempts.put(System.nanoTime() - start, connects(target, 500)));
+                String table = conntrack("count") >= nearlyFull ? "full " : "room ";
+                threads.execute(() -> attempts.put(System.nanoTime() - start, table + connects(target, 500)));
             }
         }
-        attempts.forEach((time, worked) -> System.out.println(time / 1_000_000 + " " + worked));
+        attempts.forEach((time, result) -> System.out.println(time / 1_000_000 + " " + result));
+    }
+
+    private static long conntrack(String setting) throws IOException {
+        return Long.parseLong(Files.readAllLines(Path.of("/proc/sys/net/netfilter/nf_conntrack_" + setting))
+                .getFirst());
     }
 
     static boolean connects(InetSocketAddress target, int timeoutMillis) {

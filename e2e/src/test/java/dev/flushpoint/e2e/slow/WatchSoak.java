@@ -38,12 +38,17 @@ class WatchSoak {
                                 .filter(condition -> condition.status() != Condition.Status.True
                                         && Instant.parse(condition.lastTransitionTime())
                                                 .isAfter(start))
-                                .forEach(condition -> seen.add(condition.status() + " "
+                                .map(condition -> condition.status() + " "
                                         + node.getMetadata().getName() + " " + condition.type() + " "
                                         + condition.reason()
                                         + (condition.status() == Condition.Status.False
                                                 ? ": " + condition.message()
-                                                : "")));
+                                                : ""))
+                                .forEach(text -> {
+                                    if (seen.add(text) && text.startsWith("False")) {
+                                        threads.execute(() -> printLogs(text));
+                                    }
+                                });
                     }
 
                     @Override
@@ -76,6 +81,11 @@ class WatchSoak {
         assertThat(Watch.all())
                 .allSatisfy(
                         watch -> assertThat(watch.awaitReachable().since(start)).isEmpty());
+    }
+
+    /** By the end of the test, the agent has been replaced and the other logs have moved on. */
+    private static void printLogs(String alarm) {
+        System.out.printf("%s %s%n%s%n", Instant.now(), alarm, Lab.lab("logs").output());
     }
 
     private static void cycle(int number) {

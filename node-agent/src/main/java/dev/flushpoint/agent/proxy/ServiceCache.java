@@ -3,10 +3,10 @@ package dev.flushpoint.agent.proxy;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.Route;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The agent's cache of the cluster's Services and EndpointSlices. */
@@ -20,7 +20,8 @@ public interface ServiceCache {
     /** False while the API watches are down. */
     boolean following();
 
-    boolean quietFor(String service, Duration time);
+    /** The Services that have changed since that time, or whose EndpointSlices have. Deleted ones are included. */
+    Set<String> changedSince(long nanoTime);
 
     /**
      * The desired routes that kube-proxy may have had for one Service since the given time: a row for each version of

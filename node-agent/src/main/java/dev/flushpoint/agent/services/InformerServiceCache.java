@@ -1,5 +1,6 @@
 package dev.flushpoint.agent.services;
 
+import com.google.common.collect.Maps;
 import dev.flushpoint.agent.proxy.ApiUnreachable;
 import dev.flushpoint.agent.proxy.ServiceCache;
 import dev.flushpoint.dataplane.linux.MonotonicClock;
@@ -144,6 +145,11 @@ public final class InformerServiceCache implements ServiceCache {
     }
 
     @Override
+    public Set<String> changedSince(long nanoTime) {
+        return Set.copyOf(
+                Maps.filterValues(changedAt, time -> time - nanoTime >= 0).keySet());
+    }
+
     public boolean quietFor(String service, Duration time) {
         Long last = changedAt.get(service);
         return last == null || clock.elapsed(time, last);

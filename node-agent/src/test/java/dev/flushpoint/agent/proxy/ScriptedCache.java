@@ -3,17 +3,21 @@ package dev.flushpoint.agent.proxy;
 import dev.flushpoint.dataplane.rules.DesiredRoutes;
 import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.Route;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongFunction;
+import java.util.function.LongPredicate;
 
 /** A Service cache whose routes the test sets. */
 public final class ScriptedCache implements ServiceCache {
     public boolean following = true;
-    public boolean quiet = true;
-    public List<List<Map<Frontend, Route>>> history = List.of();
+    /** Whether shop/web has changed since a time. */
+    public LongPredicate changedSince = _ -> false;
+
+    public LongFunction<List<List<Map<Frontend, Route>>>> history = _ -> List.of();
 
     /** The API server's answer. */
     public BooleanSupplier confirms = () -> true;
@@ -42,13 +46,13 @@ public final class ScriptedCache implements ServiceCache {
     }
 
     @Override
-    public boolean quietFor(String service, Duration time) {
-        return quiet;
+    public Set<String> changedSince(long nanoTime) {
+        return changedSince.test(nanoTime) ? Set.of("shop/web") : Set.of();
     }
 
     @Override
     public List<List<Map<Frontend, Route>>> history(String service, long sinceNanos) {
-        return history;
+        return history.apply(sinceNanos);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.flushpoint.agent.watch.drift;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Range;
 import dev.flushpoint.agent.proxy.ServiceCache;
 import dev.flushpoint.api.node.Incident;
@@ -20,7 +21,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Distinguishes drift from updates in flight. kube-proxy and the agent receive a change at different times, so the
@@ -103,8 +106,10 @@ final class DriftClassifier {
                             ? pending.ofUnknownOrigin()
                             : pending);
         }
+        // The time that the comparison itself took is no time in which kube-proxy could have written what was read.
+        Set<String> changed = api.changedSince(comparison.startedAt() - grace.toNanos());
         Predicate<PendingDifference> quiet =
-                pending -> pending.difference.service() != null && api.quietFor(pending.difference.service(), grace);
+                pending -> pending.difference.service() != null && !changed.contains(pending.difference.service());
         long endedAt = comparison.endedAt();
         old = pending -> endedAt - pending.seenAt >= 2 * grace.toNanos();
         boolean following = api.following();
@@ -135,15 +140,22 @@ final class DriftClassifier {
         Range<Long> transactions = Range.openClosed(
                 previousGeneration,
                 Math.max(previousGeneration, comparison.generations().upperEndpoint()));
+        Predicate<Difference> mayHaveEnded = mayHaveEnded(comparison, api);
+        long since = previousAt - grace.toNanos();
+        Set<String> changed = api.changedSince(since);
         for (Difference difference : comparison.differences()) {
             Optional<Boolean> moved = moved(difference, comparison);
             // Wrong rules that have not been touched stay the same drift, even if the desired routes have changed.
             PendingDifference known =
                     differences.getOrDefault(difference, moved.orElse(true) ? null : broken.get(difference.frontend()));
-            if (known != null) {
+            if (known != null && (known.confirmed || !mayHaveEnded.test(difference))) {
                 next.put(difference, known.with(difference, known.confirmed));
             } else {
-                boolean behind = moved.orElse(true) && onlyBehind(difference, comparison, api, grace);
+                String service = difference.service();
+                boolean behind = moved.orElse(true)
+                        && service != null
+                        && changed.contains(service)
+                        && onlyBehind(difference, comparison, api.history(service, since));
                 next.put(
                         difference,
                         new PendingDifference(
@@ -156,6 +168,38 @@ final class DriftClassifier {
             }
         }
         return next;
+    }
+
+    /**
+     * Holds if the API has called for the rules that the kernel now has at some time since the previous comparison.
+     * Comparisons can be half a minute apart, and two of them may each have met another update in flight.
+     */
+    private Predicate<Difference> mayHaveEnded(Comparison comparison, ServiceCache api) {
+        Set<String> changed = api.changedSince(previousAt);
+        Function<String, Stream<Map<Frontend, Route>>> states =
+                service -> api.history(service, previousAt).stream().flatMap(List::stream);
+        Supplier<Set<Frontend>> claimed = Suppliers.memoize(() -> changed.stream()
+                .flatMap(states)
+                .flatMap(wanted -> wanted.keySet().stream())
+                .collect(Collectors.toSet()));
+        return difference -> {
+            Frontend frontend = difference.frontend();
+            String service = difference.service();
+            if (frontend == null) {
+                return false;
+            }
+            return service == null
+                    ? claimed.get().contains(frontend)
+                    : changed.contains(service)
+                            && states.apply(service)
+                                    .anyMatch(fits(
+                                            frontend,
+                                            requireNonNull(comparison.tables().get(frontend.family()))));
+        };
+    }
+
+    private static Predicate<Map<Frontend, Route>> fits(Frontend frontend, KernelRoutes kernel) {
+        return wanted -> Route.accepts(wanted.get(frontend), frontend, kernel);
     }
 
     /** The undecided differences that are drift, unless the agent's cache is stale. */
@@ -176,23 +220,17 @@ final class DriftClassifier {
      * Whether the kernel now matches a past state of the API, as when kube-proxy stops between two changes. kube-proxy
      * only moves forward, so that state must be newer than the state at the previous comparison.
      */
-    private boolean onlyBehind(Difference difference, Comparison comparison, ServiceCache api, Duration grace) {
+    private boolean onlyBehind(Difference difference, Comparison comparison, List<List<Map<Frontend, Route>>> history) {
         Frontend frontend = difference.frontend();
-        String service = difference.service();
-        long since = previousAt - grace.toNanos();
-        if (frontend == null
-                || service == null
-                || api.quietFor(service, Duration.ofNanos(comparison.endedAt() - since))) {
+        if (frontend == null) {
             return false;
         }
-        Function<KernelRoutes, Predicate<Map<Frontend, Route>>> fits =
-                kernel -> wanted -> Route.accepts(wanted.get(frontend), frontend, kernel);
         KernelRoutes before = previous.get(frontend.family());
-        Predicate<Map<Frontend, Route>> fitsBefore = before == null ? _ -> true : fits.apply(before);
+        Predicate<Map<Frontend, Route>> fitsBefore = before == null ? _ -> true : fits(frontend, before);
         Predicate<Map<Frontend, Route>> fitsNow =
-                fits.apply(requireNonNull(comparison.tables().get(frontend.family())));
+                fits(frontend, requireNonNull(comparison.tables().get(frontend.family())));
         long firstColumn = Long.MAX_VALUE;
-        for (List<Map<Frontend, Route>> row : api.history(service, since)) {
+        for (List<Map<Frontend, Route>> row : history) {
             firstColumn = Math.min(
                     firstColumn, row.stream().takeWhile(fitsBefore.negate()).count());
             if (row.stream().skip(firstColumn).anyMatch(fitsNow)) {

@@ -35,6 +35,7 @@ class DriftClassifierTest {
     private final ScriptedCache api = new ScriptedCache();
     private boolean confirms = true;
     private boolean chainsLost;
+    private Duration readingTime = Duration.ZERO;
 
     @Test
     void aRuleThatRejectsDoesNotFitTheTimeBeforeItsServiceExisted() {
@@ -57,16 +58,18 @@ class DriftClassifierTest {
                         .map(hook -> new KernelRoutes.Hook(hook, true))
                         .toList(),
                 List.of());
-        long time = origin + Duration.ofSeconds(second).toNanos();
+        long time = time(second);
         classifier.update(
                 new Comparison(
                         time,
-                        time,
+                        time + readingTime.toNanos(),
                         Range.singleton(0L),
                         chainsLost,
                         Map.of(IpFamily.IPv4, table),
                         new DesiredRoutes(
-                                        Map.of(WEB, new Route("shop/web", wanted, wanted, false)),
+                                        wanted == null
+                                                ? Map.of()
+                                                : Map.of(WEB, new Route("shop/web", wanted, wanted, false)),
                                         Set.of(),
                                         List.of(),
                                         2)
@@ -99,7 +102,7 @@ class DriftClassifierTest {
 
     @Test
     void aChangeThatIsNeverWrittenIsAStallEvenWhileTheServiceKeepsChanging() {
-        api.quiet = false;
+        api.changedSince = _ -> true;
         assertThat(at(1, Set.of(A), Set.of(A, B))).isEmpty();
         assertThat(at(8, Set.of(A), Set.of(A, B))).isEmpty();
         assertThat(at(9, Set.of(A), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
@@ -108,7 +111,7 @@ class DriftClassifierTest {
     @Test
     void aStallStaysProvenWhenTheServiceChangesAgain() {
         assertThat(at(1, Set.of(A), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
-        api.quiet = false;
+        api.changedSince = _ -> true;
         assertThat(at(2, Set.of(B), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
         assertThat(at(3, Set.of(A), Set.of(B)))
                 .as("kube-proxy has written since")
@@ -135,7 +138,7 @@ class DriftClassifierTest {
 
     @Test
     void aKubeProxyThatStopsBetweenTwoChangesHasStalled() {
-        api.quiet = false;
+        api.changedSince = _ -> true;
         history(List.of(Set.of(A, B), Set.of(A), Set.of(B)));
         assertThat(at(1, Set.of(B), Set.of(A))).isEmpty();
         assertThat(at(9, Set.of(B), Set.of(A))).containsExactly(Incident.Cause.ProxyStalled);
@@ -143,7 +146,7 @@ class DriftClassifierTest {
 
     @Test
     void aKernelThatGoesBackToAnOlderStateHasLostRules() {
-        api.quiet = false;
+        api.changedSince = _ -> true;
         history(List.of(Set.of(A), Set.of(A, B)));
         assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
         assertThat(at(9, Set.of(A, B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
@@ -151,22 +154,78 @@ class DriftClassifierTest {
 
     @Test
     void aKubeProxyThatStopsBetweenAServiceAndItsSlicesHasStalled() {
-        api.quiet = false;
-        api.history = List.of(row(List.of(Set.of(A, B), Set.of(C))), row(List.of(Set.of(A), Set.of(B))));
+        api.changedSince = _ -> true;
+        historyBefore(1, List.of(row(List.of(Set.of(A, B), Set.of(C))), row(List.of(Set.of(A), Set.of(B)))));
         assertThat(at(1, Set.of(B), Set.of(A))).isEmpty();
         assertThat(at(9, Set.of(B), Set.of(A))).containsExactly(Incident.Cause.ProxyStalled);
     }
 
     @Test
     void aKernelWithANewerServiceAndOlderSlicesHasLostRules() {
-        api.quiet = false;
-        api.history = List.of(row(List.of(Set.of(C), Set.of(A, B))), row(List.of(Set.of(A), Set.of(B))));
+        api.changedSince = _ -> true;
+        historyBefore(1, List.of(row(List.of(Set.of(C), Set.of(A, B))), row(List.of(Set.of(A), Set.of(B)))));
         assertThat(at(1, Set.of(B), Set.of(A))).isEmpty();
         assertThat(at(9, Set.of(B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
     }
 
+    @Test
+    void twoUpdatesInFlightWithTheSameRulesAreNoStall() {
+        api.changedSince = _ -> true;
+        assertThat(at(1, Set.of(A), Set.of(A, B))).isEmpty();
+
+        historyBefore(20, List.of(row(List.of(Set.of(A), Set.of(A, B), Set.of(A, B, C)))));
+        assertThat(at(20, Set.of(A, B, C), Set.of(A, B))).isEmpty();
+        assertThat(at(28, Set.of(A, B, C), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
+    }
+
+    @Test
+    void aKernelThatWasAheadAndIsNowBehindHasLostNothing() {
+        api.changedSince = _ -> true;
+        assertThat(at(1, Set.of(A, B), Set.of(A))).isEmpty();
+
+        historyBefore(20, List.of(row(List.of(Set.of(A, B), Set.of(A), Set.of(A, C)))));
+        assertThat(at(20, Set.of(A, C), Set.of(A))).isEmpty();
+    }
+
+    @Test
+    void twoDeletionsInFlightOfServicesWithOneAddressAreNoStall() {
+        api.changedSince = _ -> true;
+        assertThat(at(1, null, Set.of(A, B))).isEmpty();
+
+        historyBefore(20, List.of(List.of(Map.of()), row(List.of(Set.of(A, B))), List.of(Map.of())));
+        assertThat(at(20, null, Set.of(A, B))).isEmpty();
+        assertThat(at(28, null, Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
+    }
+
+    @Test
+    void changesThatNeverCallForTheKernelsRulesAgainDoNotHideAStall() {
+        api.changedSince = _ -> true;
+        assertThat(at(1, Set.of(A), Set.of(A, B))).isEmpty();
+
+        historyBefore(20, List.of(row(List.of(Set.of(A), Set.of(C), Set.of(A, C)))));
+        assertThat(at(20, Set.of(A, C), Set.of(A, B))).containsExactly(Incident.Cause.ProxyStalled);
+    }
+
+    @Test
+    void aSlowComparisonDoesNotMakeAChangeOld() {
+        api.changedSince = time -> time - time(10) <= 0;
+        readingTime = GRACE.multipliedBy(2);
+        assertThat(at(11, Set.of(A, B, C), Set.of(A, B))).isEmpty();
+    }
+
+    private long time(int second) {
+        return origin + Duration.ofSeconds(second).toNanos();
+    }
+
     private void history(List<Set<InetSocketAddress>> states) {
-        api.history = List.of(row(states));
+        historyBefore(1, List.of(row(states)));
+    }
+
+    /** The API went through these states, and reached the last just before that second. */
+    private void historyBefore(int second, List<List<Map<Frontend, Route>>> states) {
+        api.history = since -> since - time(second) < 0
+                ? states
+                : List.of(List.of(states.getLast().getLast()));
     }
 
     private static List<Map<Frontend, Route>> row(List<Set<InetSocketAddress>> states) {
@@ -178,7 +237,7 @@ class DriftClassifierTest {
     @Test
     void anEmptiedChainNeedsNoConfirmation() {
         confirms = false;
-        api.quiet = false;
+        api.changedSince = _ -> true;
         chainsLost = true;
         assertThat(at(1, Set.of(A, B), Set.of(A))).containsExactly(Incident.Cause.RulesLost);
     }

@@ -112,6 +112,11 @@ public record SyncStats(
         return !earlier.idle() || !lastQueued.equals(earlier.lastQueued);
     }
 
+    /** Whether a change has asked for a sync after that time. One that came during a sync may still be waiting. */
+    public boolean promptedAfter(Instant time) {
+        return lastQueued.values().stream().anyMatch(seconds -> seconds * 1000 > time.toEpochMilli());
+    }
+
     /** Whether kube-proxy may be serving this family. Before 1.33 its metrics have no family label. */
     public boolean covers(IpFamily family) {
         return lastSynced.keySet().stream().anyMatch(labels -> labels.isEmpty() || labels.contains(family.name()));

@@ -34,6 +34,7 @@ final class DriftClassifier {
     private Map<Difference, PendingDifference> differences = new LinkedHashMap<>();
     private final Map<IpFamily, KernelRoutes> previous = new EnumMap<>(IpFamily.class);
     private long previousAt;
+    private long previousEnd;
     private long previousGeneration;
 
     /** The undecided differences that only a stale cache could still explain. */
@@ -106,29 +107,50 @@ final class DriftClassifier {
                             ? pending.ofUnknownOrigin()
                             : pending);
         }
-        // The time that the comparison itself took is no time in which kube-proxy could have written what was read.
-        Set<String> changed = api.changedSince(comparison.startedAt() - grace.toNanos());
-        Predicate<PendingDifference> quiet =
-                pending -> pending.difference.service() != null && !changed.contains(pending.difference.service());
-        long endedAt = comparison.endedAt();
-        old = pending -> endedAt - pending.seenAt >= 2 * grace.toNanos();
-        boolean following = api.following();
-        // Age alone confirms a missed update. It does not confirm lost rules, where the cache may be the stale side.
-        Predicate<PendingDifference> stalled =
-                old.and(pending -> following && pending.cause() != Incident.Cause.RulesLost);
-        boolean certainLoss = following && next.values().stream().anyMatch(certain);
-        next.replaceAll((difference, pending) -> certain.or(stalled).test(pending)
-                        || (certainLoss && quiet.or(old).test(pending))
-                ? pending.with(difference, true)
-                : pending);
+        previousAt = comparison.startedAt();
+        previousEnd = comparison.endedAt();
+        Predicate<PendingDifference> quiet = quiet(api, grace);
+        old = old(grace);
+        boolean certainLoss = api.following() && next.values().stream().anyMatch(certain);
+        next.replaceAll((difference, pending) ->
+                certain.test(pending) || (certainLoss && quiet.or(old).test(pending))
+                        ? pending.with(difference, true)
+                        : pending);
         differences = next;
         likely = undecided().stream()
                 .filter(quiet.or(old))
                 .map(PendingDifference::difference)
                 .collect(Collectors.toSet());
         previous.putAll(comparison.tables());
-        previousAt = comparison.startedAt();
         previousGeneration = comparison.generations().lowerEndpoint();
+    }
+
+    /**
+     * Weighs the {@link #likely} missed updates again, and confirms the old ones. Age alone does not confirm lost
+     * rules, where the cache may be the stale side.
+     *
+     * @param grace how long kube-proxy may take to write a change, going by what it is doing now
+     */
+    void confirmStalls(ServiceCache api, Duration grace) {
+        Predicate<PendingDifference> lost = pending -> pending.cause() == Incident.Cause.RulesLost;
+        old = old.and(lost.or(old(grace)));
+        likely = likely().stream()
+                .filter(lost.or(quiet(api, grace)).or(old))
+                .map(PendingDifference::difference)
+                .collect(Collectors.toSet());
+        if (api.following()) {
+            confirm(old.and(lost.negate()));
+        }
+    }
+
+    /** Holds if the Service had not changed for that long when the rules were last read. */
+    private Predicate<PendingDifference> quiet(ServiceCache api, Duration grace) {
+        Set<String> changed = api.changedSince(previousAt - grace.toNanos());
+        return pending -> pending.difference.service() != null && !changed.contains(pending.difference.service());
+    }
+
+    private Predicate<PendingDifference> old(Duration grace) {
+        return pending -> previousEnd - pending.seenAt >= 2 * grace.toNanos();
     }
 
     private Map<Difference, PendingDifference> carryOver(Comparison comparison, ServiceCache api, Duration grace) {

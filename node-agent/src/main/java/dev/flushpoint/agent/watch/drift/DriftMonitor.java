@@ -240,7 +240,10 @@ public final class DriftMonitor {
                 "A check for the reason %s took %d ms", need, clock.since(start).toMillis());
         parts.metrics.timer("flushpoint.drift.check").record(end - start, TimeUnit.NANOSECONDS);
         if (!current.likely().isEmpty()) {
-            tracker.scrape().ifPresent(current::confirmIfProxyWasIdle);
+            // The metrics from before the check can be half a minute old.
+            Optional<SyncStats> fresh = tracker.scrape();
+            fresh.ifPresent(current::confirmIfProxyWasIdle);
+            current.confirmStalls(fresh.orElse(stats));
             confirmer.ask(current.likely());
         }
         pace = pace.after(need, start, end, size(current.findings()) != size(findings));

@@ -154,6 +154,13 @@ final class RuleChecker implements AutoCloseable {
         return classifier.likely();
     }
 
+    /** A kube-proxy that has changes queued, or has just received some, may only be slow. It gets a whole period. */
+    void confirmStalls(SyncStats stats) {
+        Duration reaction = proxy.reactionTime();
+        boolean busy = !stats.idle() || stats.promptedAfter(Instant.now().minus(reaction.multipliedBy(2)));
+        classifier.confirmStalls(api, busy ? proxy.timerTime() : reaction);
+    }
+
     /**
      * Rules that changed while kube-proxy made no sync were changed by someone else, whatever the API server would say.
      */

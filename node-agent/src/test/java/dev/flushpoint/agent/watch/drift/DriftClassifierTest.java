@@ -76,6 +76,7 @@ class DriftClassifierTest {
                                 .differences(table)),
                 api,
                 GRACE);
+        classifier.confirmStalls(api, GRACE);
         classifier.confirm(_ -> confirms);
         return classifier.confirmed().stream()
                 .map(DriftClassifier.PendingDifference::cause)

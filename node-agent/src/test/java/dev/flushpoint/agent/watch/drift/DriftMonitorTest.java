@@ -3,6 +3,7 @@ package dev.flushpoint.agent.watch.drift;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.common.collect.Maps;
 import dev.flushpoint.agent.Captured;
 import dev.flushpoint.agent.KernelFixture;
 import dev.flushpoint.agent.RepairCoordinator;
@@ -10,14 +11,21 @@ import dev.flushpoint.agent.proxy.ScriptedProxy;
 import dev.flushpoint.api.node.DataplaneStatus;
 import dev.flushpoint.api.node.Incident;
 import dev.flushpoint.api.node.RepairAnswer;
+import dev.flushpoint.dataplane.rules.DesiredRoutes;
+import dev.flushpoint.dataplane.rules.Frontend;
 import dev.flushpoint.dataplane.rules.KernelRoutes;
+import dev.flushpoint.dataplane.rules.Route;
+import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The watch and the repair on the real kernel, with rules that a real kube-proxy wrote. */
 class DriftMonitorTest extends KernelFixture {
@@ -122,6 +130,45 @@ class DriftMonitorTest extends KernelFixture {
         node.step(node.resyncs());
 
         assertThat(node.routes()).isEqualTo(intact);
+    }
+
+    /** Calls for one backend of every Service that the kernel does not have. */
+    private void changeTheApi() {
+        long changedAt = node.proxy.clock.now();
+        DesiredRoutes before = node.cache.table().orElseThrow();
+        Set<InetSocketAddress> other = Set.of(Frontend.backend("198.18.210.99:80"));
+        node.cache.changedSince = time -> time - changedAt <= 0;
+        node.cache.set(new DesiredRoutes(
+                Maps.transformValues(before.routes(), _ -> new Route("shop/web", other, other, false)),
+                before.clusterIps(),
+                List.of(),
+                before.endpoints()));
+    }
+
+    private String reasonAfter(int seconds) {
+        node.run(Duration.ofSeconds(seconds), node.checks());
+        return node.settle();
+    }
+
+    @Test
+    void aKubeProxyThatHasNotHeardOfAChangeHasStalled() {
+        start(false);
+        changeTheApi();
+        assertThat(reasonAfter(7)).isEqualTo("ProxyStalled");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aKubeProxyThatHasHeardOfAChangeSinceTheLastScrapeGetsAWholePeriod(boolean duringASync) {
+        start(false);
+        changeTheApi();
+        node.proxy.onScrape = () -> {
+            node.proxy.lastQueued = Instant.now().getEpochSecond();
+            node.proxy.lastSynced = node.proxy.lastQueued + (duringASync ? 1 : -1);
+        };
+
+        assertThat(reasonAfter(11)).isEqualTo("InSync");
+        assertThat(reasonAfter(7)).isEqualTo("ProxyStalled");
     }
 
     @Test
